@@ -1,0 +1,15 @@
+// The subcommands that report. docs/command-line.md describes their JSON.
+#pragma once
+
+#include "app/arguments.h"
+#include "app/report.h"
+
+namespace fuselens::app {
+
+Report info(const Arguments& arguments);
+Report listFusions(const Arguments& arguments);
+Report listMatches(const Arguments& arguments);
+Report fuse(const Arguments& arguments);
+Report verify(const Arguments& arguments);
+
+} // namespace fuselens::app

@@ -1,0 +1,112 @@
+#include "app/commands.h"
+#include "core/base/text.h"
+#include "core/fusions/catalogue.h"
+#include "core/io/read.h"
+#include "core/recipe/survey.h"
+
+namespace fuselens::app {
+namespace {
+
+Json shapeJson(const Facts& facts) {
+    Json sizes = facts.shape ? Json::array() : Json();
+    for (const Dim& dim : facts.shape.value_or(Shape()))
+        sizes.push_back(dim.value() ? Json(*dim.value()) : Json(dim.text()));
+    return sizes;
+}
+
+Json findingJson(const Model& model, const Finding& finding) {
+    Json json{{"fusion", finding.key.fusion->name},
+              {"result", model[finding.key.result].name},
+              {"nodes", Json::array()},
+              {"applicable", finding.kind == Finding::Kind::Applicable}};
+    for (const NodeId node : finding.nodes)
+        json["nodes"].push_back(model.label(node));
+    if (finding.kind == Finding::Kind::Applicable)
+        return json;
+    json["reason"] = finding.reason;
+    json["blocker"] = finding.blocker ? Json(model.label(finding.blocker)) : Json();
+    json["remedies"] = finding.remedies | std::views::transform(&Remedy::flag) | std::ranges::to<std::vector>();
+    return json;
+}
+
+std::string groupText(const Model& model, std::span<const Finding> group) {
+    const Finding& first = group.front();
+    std::string text = first.key.fusion->name + ": ";
+    if (first.kind == Finding::Kind::NearMiss)
+        text += counted(group.size(), "near miss", "near misses");
+    else
+        text += counted(group.size(), "match", "matches") + (first.kind == Finding::Kind::Blocked ? ", blocked" : "");
+    if (!first.reason.empty())
+        text += std::format("\n  Why: {}", first.reason);
+    for (const Remedy& remedy : first.remedies)
+        text += std::format("\n  {}: {}", remedy.text(), remedy.flag());
+    for (const Finding& finding : group)
+        text += std::format("\n    {} ({})", printable(finding.label(model)), counted(finding.nodes.size(), "node"));
+    return text + "\n";
+}
+
+} // namespace
+
+Report info(const Arguments& arguments) {
+    const Model model = readModel(arguments.model);
+    Report report{std::format("{}\n", printable(arguments.model, 1000)),
+                  {{"path", arguments.model},
+                   {"ir_version", model.source().irVersion},
+                   {"opset", model.requiredOpset()},
+                   {"properties", Json::object()},
+                   {"nodes", model.operatorCount()},
+                   {"operators", model.operatorCounts()},
+                   {"inputs", Json::array()},
+                   {"outputs", Json::array()},
+                   {"problems", problemsOf(model)}}};
+    for (const auto& [name, value] : model.source().properties) {
+        report.text += std::format("  {}: {}\n", printable(name), printable(value));
+        report.json["properties"][name] = value;
+    }
+    const Graph& graph = model[Model::mainGraph];
+    for (const auto& [title, key, values] :
+         {std::tuple{"Inputs", "inputs", &graph.inputs}, {"Outputs", "outputs", &graph.outputs}}) {
+        report.text += std::format("{}\n", title);
+        for (const ValueId id : *values) {
+            const Value& value = model[id];
+            report.text += std::format("  {}: {}\n", printable(value.name), printable(value.facts.text()));
+            report.json[key].push_back(
+                {{"name", value.name}, {"type", nameOf(value.facts.type)}, {"shape", shapeJson(value.facts)}});
+        }
+    }
+    report.text += counted(model.operatorCount(), "node") + "\n";
+    for (const auto& [op, count] : model.operatorCounts())
+        report.text += std::format("  {:>6} {}\n", count, printable(op));
+    for (const std::string& problem : problemsOf(model))
+        report.text += std::format("Problem: {}\n", problem);
+    return report;
+}
+
+Report listFusions(const Arguments& /*arguments*/) {
+    Report report{"", {{"fusions", Json::array()}}};
+    for (const Fusion* fusion : catalogue()) {
+        report.text += std::format("{:20}{}\n{:20}→ {}\n", fusion->name, fusion->formula, "", fusion->becomes);
+        report.json["fusions"].push_back(
+            {{"name", fusion->name}, {"formula", fusion->formula}, {"becomes", fusion->becomes}});
+    }
+    return report;
+}
+
+Report listMatches(const Arguments& arguments) {
+    const auto fusions = arguments.fusions();
+    const Workpiece work = arguments.prepare(readModel(arguments.model));
+    const std::vector<Finding> findings = survey(work, fusions, arguments.nearMisses || arguments.json);
+    Report report{findings.empty() ? "Nothing matches.\n" : "",
+                  {{"target", nameOf(work.target)}, {"matches", Json::array()}, {"near_misses", Json::array()}}};
+    for (const auto group : groupsOf(findings))
+        report.text += groupText(work.model, group);
+    for (const Finding& finding : findings) {
+        if (finding.match)
+            report.json["matches"].push_back(findingJson(work.model, finding));
+        if (finding.kind != Finding::Kind::Applicable)
+            report.json["near_misses"].push_back(findingJson(work.model, finding));
+    }
+    return report;
+}
+
+} // namespace fuselens::app

@@ -1,0 +1,44 @@
+#include "app/report.h"
+
+#include <unistd.h>
+
+#include <format>
+#include <iostream>
+
+namespace fuselens::app {
+namespace {
+
+constexpr std::string_view eraseLine = "\r\033[K";
+
+} // namespace
+
+void Report::print(bool asJson) const {
+    // A model's names need not be valid UTF-8, and JSON must be.
+    std::cout << (asJson ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+}
+
+Json jsonOf(const Proof& proof) {
+    return {{"answer", nameOf(proof.answer)}, {"largest_difference", proof.error}, {"note", proof.note}};
+}
+
+ProgressBar::~ProgressBar() {
+    if (isShown_)
+        std::cerr << eraseLine;
+}
+
+Progress ProgressBar::progress() {
+    if (isatty(STDERR_FILENO) == 0)
+        return {};
+    return {[this](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+        const auto now = std::chrono::steady_clock::now();
+        if (now - lastDrawn_ < std::chrono::milliseconds(100))
+            return;
+        lastDrawn_ = now;
+        isShown_ = true;
+        std::cerr << eraseLine << stage;
+        if (total > 0)
+            std::cerr << std::format(" [{:30}] {}%", std::string(30 * done / total, '#'), 100 * done / total);
+    }};
+}
+
+} // namespace fuselens::app

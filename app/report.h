@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/verify/proof.h"
+
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+
+namespace fuselens::app {
+
+using Json = nlohmann::ordered_json;
+
+enum class ExitCode { Done = 0, Failed = 1, WrongUsage = 2, ResultsDiffer = 3 };
+
+/// What a subcommand has to say, for people and for programs.
+struct Report {
+    std::string text;
+    Json json;
+    ExitCode exitCode = ExitCode::Done;
+
+    void print(bool asJson) const;
+};
+
+Json jsonOf(const Proof& proof);
+
+/// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.
+class ProgressBar {
+public:
+    ProgressBar() = default;
+    ~ProgressBar();
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
+
+    Progress progress();
+
+private:
+    std::chrono::steady_clock::time_point lastDrawn_ = std::chrono::steady_clock::now();
+    bool isShown_ = false;
+};
+
+} // namespace fuselens::app

@@ -1,0 +1,126 @@
+// All of the core's POSIX file calls are here.
+#include "core/base/file.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <random>
+#include <system_error>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+[[noreturn]] void throwSystemError() {
+    throw Error("{}", std::generic_category().message(errno));
+}
+
+std::int64_t modificationTime(const struct stat& status) {
+    return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+} // namespace
+
+InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
+    struct stat status{};
+    if (::stat(path_.c_str(), &status) != 0)
+        throwSystemError();
+    if (!S_ISREG(status.st_mode))
+        throw Error("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ < 0)
+        throwSystemError();
+    ::fstat(descriptor_, &status);
+    size_ = status.st_size;
+    modified_ = modificationTime(status);
+}
+
+InputFile::InputFile(std::filesystem::path path, std::string problem)
+    : path_(std::move(path)), problem_(std::move(problem)) {}
+
+InputFile::~InputFile() {
+    if (descriptor_ >= 0)
+        ::close(descriptor_);
+}
+
+std::string InputFile::read(std::uint64_t offset, std::uint64_t length) const {
+    if (!problem_.empty())
+        throw Error("{}", problem_);
+    std::string bytes(length, '\0');
+    std::uint64_t done = 0;
+    while (done < length) {
+        const auto count = ::pread(descriptor_, bytes.data() + done, length - done, static_cast<off_t>(offset + done));
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0)
+            throw Error("{}: {}", printable(path_.string()), std::generic_category().message(errno));
+        if (count == 0)
+            break;
+        done += count;
+    }
+    // Checked afterwards, so that a write during the read is noticed too.
+    struct stat status{};
+    ::fstat(descriptor_, &status);
+    if (done < length || std::cmp_not_equal(status.st_size, size_) || modificationTime(status) != modified_)
+        throw Error("{} has changed on disk since it was opened; open it again", printable(path_.string()));
+    return bytes;
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
+    struct stat existing{};
+    const bool replaces = ::stat(path.c_str(), &existing) == 0;
+    if (replaces && !S_ISREG(existing.st_mode))
+        throw Error("it is {}", S_ISDIR(existing.st_mode) ? "a folder" : "not a regular file");
+    if (replaces && ::access(path.c_str(), W_OK) != 0)
+        throwSystemError();
+    temporary_ = path.parent_path() / std::format(".fuselens-{:08x}.tmp", std::random_device()());
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0)
+        throwSystemError();
+    if (replaces)
+        ::fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+    ::close(descriptor_);
+    if (!temporary_.empty())
+        ::unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const auto count = ::write(descriptor_, bytes.data(), bytes.size());
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0)
+            throwSystemError();
+        bytes.remove_prefix(count);
+        size_ += count;
+    }
+}
+
+void OutputFile::commit() {
+    if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0)
+        throwSystemError();
+    temporary_.clear();
+}
+
+TemporaryFolder::TemporaryFolder() {
+    std::error_code error;
+    std::string name = std::filesystem::temp_directory_path(error) / "fuselens-XXXXXX";
+    if (error || !::mkdtemp(name.data()))
+        throw Error("no temporary folder can be made: {}",
+                    std::generic_category().message(error ? error.value() : errno));
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+} // namespace fuselens

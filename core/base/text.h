@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace fuselens {
+
+/// Text from a model, made fit for one line of a label or terminal: no control characters, and cut to `limit` bytes.
+std::string printable(std::string_view text, std::size_t limit = 200);
+
+/// A name in a sentence.
+std::string quote(std::string_view name);
+
+/// "1 node", "2 nodes".
+std::string counted(std::size_t count, std::string_view one, std::string_view many = {});
+
+/// "436 MB".
+std::string byteSize(std::uint64_t bytes);
+
+template <typename Range, typename ToText = std::identity>
+std::string joined(const Range& items, std::string_view separator, ToText toText = {}) {
+    std::string result;
+    bool first = true;
+    for (const auto& item : items) {
+        if (!first)
+            result += separator;
+        result += std::invoke(toText, item);
+        first = false;
+    }
+    return result;
+}
+
+} // namespace fuselens

@@ -1,0 +1,21 @@
+#include "core/fusions/catalogue.h"
+#include "core/fusions/norms.h"
+
+namespace fuselens::fusions {
+
+Fusion layerNorm() {
+    using namespace patterns;
+    const Moments moments;
+    const Pattern scale = value("scale");
+    const Pattern bias = value("bias");
+    return {.name = "layer-norm",
+            .formula = "d / √(mean(d²) + ε) · scale + bias, with d = x − mean(x)",
+            .becomes = "LayerNormalization",
+            .pattern = standardized(moments, scale, bias),
+            .throughCasts = true,
+            .hallmarks = {moments.average, moments.variance},
+            .where = layerNormConditions(moments, scale, bias),
+            .replacement = [=](Rewrite& r) { return emitLayerNorm(r, moments, scale, bias); }};
+}
+
+} // namespace fuselens::fusions

@@ -1,0 +1,60 @@
+#include "core/fusions/catalogue.h"
+#include "core/fusions/norms.h"
+
+namespace fuselens::fusions {
+namespace {
+
+using namespace patterns;
+
+Condition isPerChannel(const Pattern& weights, const Pattern& x) {
+    return [=](const Site& site) -> Verdict {
+        if (!site.has(weights))
+            return {};
+        const Shape shape = site.facts(weights).shape.value_or(Shape());
+        const Dim& channels = site.facts(x).shape->at(1);
+        const Dim own = shape.size() >= 3 ? shape.end()[-3] : 1;
+        const bool fits = own == channels || (!channels.value() && own != 1);
+        if (fits && (shape == Shape{own, 1, 1} || shape == Shape{1, own, 1, 1}))
+            return {};
+        return no(site[weights], "the {} {} is {}, and must be {}×1×1", weights->name, site.name(weights),
+                  site.facts(weights).text(), channels.text());
+    };
+}
+
+/// Constant weights are flattened now, and others when the model runs.
+Operand flattened(Rewrite& r, const Pattern& weights) {
+    if (!r.has(weights))
+        return weights;
+    if (const TensorPtr& tensor = r.facts(weights).constant)
+        return r.constant(tensor->reshaped({tensor->count()}));
+    return r.emit(ops::reshape, {weights, r.constant(Tensor::of({-1}))});
+}
+
+} // namespace
+
+Fusion layerNormNchw() {
+    const Moments moments;
+    const Pattern x = moments.x;
+    const Pattern scale = value("scale");
+    const Pattern bias = value("bias");
+    return {.name = "layer-norm-nchw",
+            .formula = "layer-norm over axis 1 of N×C×H×W",
+            .becomes = "Transpose, LayerNormalization, Transpose",
+            .pattern = standardized(moments, scale, bias),
+            .throughCasts = true,
+            .hallmarks = {moments.average, moments.variance},
+            .given = {hasRank(x, 4), reduceAlike(x, {moments.average, moments.variance}),
+                      reducesAxis(x, moments.average, 1)},
+            .where = {hasNormTypes(x, scale, bias), isPerChannel(scale, x), isPerChannel(bias, x),
+                      hasOrImpliesScale(scale, x, moments.average)},
+            .replacement = [=](Rewrite& r) {
+                const Operand channelsLast = r.emit(ops::transpose, {x}, {{"perm", Integers{0, 2, 3, 1}}});
+                const Operand gain = r.has(scale) ? flattened(r, scale) : scaleOrOnes(r, scale, x, moments.average);
+                const Operand normed =
+                    r.emit(ops::layerNorm, {channelsLast, gain, flattened(r, bias)},
+                           {{"axis", -1}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
+                return r.emit(ops::transpose, {normed}, {{"perm", Integers{0, 3, 1, 2}}});
+            }};
+}
+
+} // namespace fuselens::fusions

@@ -1,0 +1,179 @@
+#include "core/fusions/norms.h"
+
+#include "core/base/text.h"
+#include "core/shapes/inference.h"
+
+#include <algorithm>
+
+namespace fuselens::patterns {
+namespace {
+
+/// Nothing if they are not known, or cannot be counted from the end because the rank is not.
+std::optional<Integers> axesFromEnd(const Site& site, const Pattern& x, const Pattern& mean) {
+    const Node& node = site.node(mean);
+    const auto rank = site.facts(x).rank();
+    auto axes = axesOf(node, node.input(1) ? &site.model[node.input(1)].facts : nullptr);
+    if (!axes || (!rank && (axes->empty() || std::ranges::max(*axes) >= 0)))
+        return {};
+    if (axes->empty() && node.integer("noop_with_empty_axes", 0) == 0)
+        axes->append_range(std::views::iota(0Z, *rank));
+    for (std::int64_t& axis : *axes)
+        axis -= axis >= 0 ? *rank : 0;
+    std::ranges::sort(*axes);
+    return axes;
+}
+
+std::string axesText(const Site& site, const Pattern& x, const Pattern& mean) {
+    const Integers axes = reducedAxes(site, x, mean);
+    const std::int64_t rank = site.facts(x).rank().value_or(0);
+    return (axes.size() == 1 ? "axis " : "axes ") +
+           joined(axes, ", ", [&](std::int64_t axis) { return std::to_string(axis + rank); });
+}
+
+std::optional<Integers> normalizedSizes(const Site& site, const Pattern& x, const Pattern& mean) {
+    const auto& shape = site.facts(x).shape;
+    if (!shape)
+        return {};
+    Shape sizes;
+    for (const std::int64_t axis : reducedAxes(site, x, mean))
+        sizes.push_back(shape->end()[axis]);
+    return Facts{.shape = sizes}.sizes();
+}
+
+} // namespace
+
+Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias) {
+    // A handle of its own, since old PyTorch subtracts the mean a second time.
+    const Pattern centred = moments.x - moments.average;
+    const Pattern root = sqrt(moments.padded);
+    const Pattern inverse = inverseRoot(moments.padded);
+    const Pattern bare = oneOf({centred / root, centred * inverse});
+    const Pattern scaled = oneOf({bare * scale, centred * (inverse * scale), centred * scale * inverse,
+                                  centred * scale / root, centred * (scale / root), bare});
+    const Pattern whole = oneOf({scaled + bias, scaled});
+    return oneOf({whole, op("Cast", {whole})});
+}
+
+Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias) {
+    return [=](const Site& site) -> Verdict {
+        using enum ElementType;
+        if (site.facts(x).type == Float64)
+            return no(site[x], "{} is float64, and the fused operator takes its statistics in float32", site.name(x));
+        for (const Condition& condition : {isFloat(x), sameTypeAsResult({x, scale, bias}), castsKeepPrecisionOf(x)})
+            if (Verdict verdict = condition(site))
+                return verdict;
+        return {};
+    };
+}
+
+Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
+    return [=](const Site& site) -> Verdict {
+        for (const Pattern& mean : means) {
+            const Node& node = site.node(mean);
+            const std::string label = site.name(site.nodeId(mean));
+            const auto axes = axesFromEnd(site, x, mean);
+            if (node.integer("keepdims", 1) == 0)
+                return no(site[mean], "{} drops the axes that it reduces, and must keep them", label);
+            if (node.input(1) && !site.model[node.input(1)].facts.integers())
+                return no(node.input(1), "the axes of {} are known only at run time, and must be constant", label);
+            if (!axes)
+                return unknown(site[x], "the rank of {} is not known, so neither are the axes of {}", site.name(x),
+                               label);
+            if (axes->empty() || axes->back() >= 0 || -axes->front() > site.facts(x).rank().value_or(INT32_MAX))
+                return no(site[mean], "{} reduces no axis that {} has", label, site.name(x));
+            if (axes != axesFromEnd(site, x, means.front()))
+                return no(site[mean], "{} reduces {} and {} reduces {}, and they must agree", label,
+                          axesText(site, x, mean), site.name(site.nodeId(means.front())),
+                          axesText(site, x, means.front()));
+        }
+        return {};
+    };
+}
+
+Integers reducedAxes(const Site& site, const Pattern& x, const Pattern& mean) {
+    return axesFromEnd(site, x, mean).value();
+}
+
+Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> Verdict {
+        const Integers axes = reducedAxes(site, x, mean);
+        if (std::ranges::equal(axes, std::views::iota(-std::ssize(axes), 0Z)))
+            return {};
+        return no(site[mean], "{} reduces {}, and must reduce the last axes", site.name(site.nodeId(mean)),
+                  axesText(site, x, mean));
+    };
+}
+
+Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis) {
+    return [=](const Site& site) -> Verdict {
+        if (reducedAxes(site, x, mean) == Integers{axis - site.facts(x).rank().value()})
+            return {};
+        return no(site[mean], "{} reduces {}, and must reduce axis {}", site.name(site.nodeId(mean)),
+                  axesText(site, x, mean), axis);
+    };
+}
+
+Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> Verdict {
+        if (!site.has(weights))
+            return {};
+        if (!site.facts(weights).shape)
+            return unknown(site[weights], "the shape of the {} {} is not known", weights->name, site.name(weights));
+        const Shape& own = *site.facts(weights).shape;
+        const std::size_t normalized = reducedAxes(site, x, mean).size();
+        const Shape shape = site.facts(x).shape.value_or(unknownShape(normalized));
+        const auto objection = [&](bool isUnknown, std::string_view does) {
+            return Objection{std::format("the {} {} is {}, which {} {}", weights->name, site.name(weights),
+                                         shapeText(own), does, site.name(x)),
+                             site[isUnknown ? x : weights], isUnknown};
+        };
+        if (own.size() > shape.size())
+            return site.facts(x).shape ? objection(false, "widens") : objection(true, "may widen");
+        for (std::size_t back = 1; back <= own.size(); ++back) {
+            const Dim& mine = own[own.size() - back];
+            const Dim& size = shape[shape.size() - back];
+            // A valid model cannot widen a size above 1, and a normalised axis of unknown size is taken to be one.
+            const bool cannotWiden = size.value() ? size != 1 : back <= normalized;
+            if (mine != 1 && mine != size && !cannotWiden)
+                return size == 1 && mine.value() ? objection(false, "widens") : objection(true, "may widen");
+        }
+        return {};
+    };
+}
+
+Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> Verdict {
+        if (site.has(scale))
+            return {};
+        const auto count = normalizedSizes(site, x, mean).and_then(elementCount);
+        if (!count)
+            return unknown(site[x], "there is no scale, and the size for one of ones is not known from {}",
+                           site.name(x));
+        if (*count > 1 << 16)
+            return no(site[x], "there is no scale, and one of {} ones would enlarge the model", *count);
+        return {};
+    };
+}
+
+Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean) {
+    if (r.has(scale))
+        return scale;
+    const Integers sizes = normalizedSizes(r, x, mean).value();
+    return r.constant(Tensor::of(r.facts(x).type, sizes, std::vector(elementCount(sizes).value(), 1.0)));
+}
+
+std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias) {
+    const Pattern& x = moments.x;
+    const Pattern& mean = moments.average;
+    return {hasNormTypes(x, scale, bias), reduceAlike(x, {mean, moments.variance}),
+            reducesTrailingAxes(x, mean), fitsNorm(scale, x, mean),
+            fitsNorm(bias, x, mean),      hasOrImpliesScale(scale, x, mean)};
+}
+
+Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias) {
+    return r.emit(ops::layerNorm, {moments.x, scaleOrOnes(r, scale, moments.x, moments.average), bias},
+                  {{"axis", reducedAxes(r, moments.x, moments.average).front()},
+                   {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
+}
+
+} // namespace fuselens::patterns

@@ -1,0 +1,41 @@
+// What the normalisations share.
+#pragma once
+
+#include "core/match/conditions.h"
+#include "core/match/rewrite.h"
+
+namespace fuselens::patterns {
+
+/// The mean and variance of `x`, with the parts that fusions refer to.
+struct Moments {
+    Pattern x = value("x");
+    Pattern average = mean(x);
+    Pattern variance = mean(square(x - average));
+    Pattern epsilon = scalar("epsilon");
+    Pattern padded = variance + epsilon;
+};
+
+/// d / √(mean(d²) + ε) · scale + bias with d = x − mean(x). Scale and bias may each be missing.
+Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias);
+
+/// `x` and the weights have one type that the norm kernels compute well in, and no Cast is narrower.
+Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias);
+
+/// The means keep their dimensions and reduce the same constant axes.
+Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means);
+/// The axes of a mean that `reduceAlike` has accepted: sorted, and counted from the end.
+Integers reducedAxes(const Site& site, const Pattern& x, const Pattern& mean);
+Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean);
+Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis);
+
+/// `weights` broadcast to `x` without widening it.
+Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean);
+/// There is a scale, or the size for one of all ones is known.
+Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean);
+Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean);
+
+/// All that LayerNormalization over trailing axes needs, and that node.
+std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias);
+Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias);
+
+} // namespace fuselens::patterns

@@ -1,0 +1,65 @@
+#include "core/base/text.h"
+#include "core/fusions/catalogue.h"
+#include "core/match/conditions.h"
+
+#include <algorithm>
+#include <expected>
+
+namespace fuselens::fusions {
+namespace {
+
+using namespace patterns;
+
+/// The constant that gives the same output shape: known sizes, 0 to copy the input's, and -1 for at most one other.
+std::expected<Integers, Objection> constantTarget(const Site& site, const Pattern& data, const Pattern& target) {
+    const auto& written = site.facts(target).elements;
+    const auto& output = site.model[site.result].facts.shape;
+    const Shape input = site.facts(data).shape.value_or(Shape());
+    if (!written || !output || written->size() != output->size() ||
+        !std::ranges::all_of(*written, &Dim::followsFromSizes))
+        return std::unexpected(unknown(
+            site[target], "the shape {} does not follow from constants and tensor sizes alone", site.name(target)));
+    const bool zeroCopies = site.model[site.model[site.result].producer].integer("allowzero", 0) == 0;
+    Integers sizes;
+    for (const auto [i, size] : std::views::enumerate(*output)) {
+        const bool copies = (i < std::ssize(input) && input[i] == size) || ((*written)[i] == 0 && zeroCopies);
+        if (size == 0 && !copies)
+            return std::unexpected(
+                no(site[target], "size {} of the result is 0, which a constant shape cannot say", i));
+        sizes.push_back(size.value().value_or(copies ? 0 : -1));
+    }
+    const auto open = std::ranges::count(sizes, -1);
+    if (open > 1)
+        return std::unexpected(unknown(site[target],
+                                       "{} sizes of the result ({}) are neither known nor those of the input ({}), "
+                                       "and a constant shape can leave only one open",
+                                       open, shapeText(*output), site.facts(data).text()));
+    if (std::ranges::contains(*output, 0) || std::ranges::contains(input, 0)) {
+        if (open > 0)
+            return std::unexpected(
+                no(site[data], "{} is empty, so a -1 in the shape could not be resolved", site.name(data)));
+    } else if (const auto own = std::ranges::find(*written, -1); open == 0 && own != written->end()) {
+        sizes[own - written->begin()] = -1; // as flexible as the model's author made it
+    }
+    return sizes;
+}
+
+} // namespace
+
+Fusion reshape() {
+    const Pattern data = value("data");
+    const Pattern target = computed("shape");
+    return {.name = "reshape",
+            .formula = "Reshape to a shape computed from constants and tensor sizes",
+            .becomes = "Reshape to a constant shape",
+            .pattern = op("Reshape", {data, target}),
+            .where = {[=](const Site& site) -> Verdict {
+                const auto sizes = constantTarget(site, data, target);
+                return sizes ? Verdict() : sizes.error();
+            }},
+            .replacement = [=](Rewrite& r) {
+                return r.emit(ops::reshape, {data, r.constant(Tensor::of(*constantTarget(r, data, target)))});
+            }};
+}
+
+} // namespace fuselens::fusions

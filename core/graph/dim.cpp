@@ -1,0 +1,286 @@
+#include "core/graph/dim.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+
+namespace fuselens {
+
+struct Dim::Symbol {
+    /// A hash of what the symbol stands for, so that equal formulas meet without a table.
+    std::uint64_t id = 0;
+    std::string name;
+    /// 1 for a size, 0 for a rounded quotient of sizes, nothing for any integer.
+    std::optional<int> minimum = 1;
+    /// For min(x, a constant above 1): the hash of x.
+    std::uint64_t cappedFrom = 0;
+    /// For a broadcast: the hashes of the sizes that went into it.
+    std::set<std::uint64_t> broadcastOf;
+};
+
+struct Dim::Term {
+    std::int64_t factor = 1;
+    std::vector<std::shared_ptr<const Symbol>> symbols;
+};
+
+namespace {
+
+/// Formulas beyond this many terms, factors or broadcast sizes become one unknown, which keeps each step O(1).
+constexpr std::size_t complexityLimit = 8;
+
+constexpr auto idOf = [](const std::shared_ptr<const Dim::Symbol>& symbol) { return symbol->id; };
+
+std::uint64_t mix(std::uint64_t seed, std::uint64_t value) {
+    const std::uint64_t pair[]{seed, value}; // NOLINT(modernize-avoid-c-arrays): hashed as bytes
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(pair), sizeof pair});
+}
+
+std::uint64_t hashOf(const std::string& function, const std::vector<Dim>& arguments) {
+    std::uint64_t hash = std::hash<std::string>()(function);
+    for (const Dim& argument : arguments)
+        hash = mix(hash, argument.hash());
+    return hash;
+}
+
+std::uint64_t freshId() {
+    static std::atomic<std::uint64_t> count;
+    return mix(0, ++count);
+}
+
+bool sameSymbols(const Dim::Term& a, const Dim::Term& b) {
+    return std::ranges::equal(a.symbols, b.symbols, {}, idOf, idOf);
+}
+
+std::optional<Dim::Term> divide(const Dim::Term& a, const Dim::Term& b) {
+    if (a.factor == INT64_MIN || a.factor % b.factor != 0 ||
+        !std::ranges::includes(a.symbols, b.symbols, {}, idOf, idOf))
+        return {};
+    Dim::Term result{a.factor / b.factor, {}};
+    std::ranges::set_difference(a.symbols, b.symbols, std::back_inserter(result.symbols), {}, idOf, idOf);
+    return result;
+}
+
+} // namespace
+
+Dim::Dim(Symbol symbol)
+    : terms_(std::make_shared<std::vector<Term>>(1, Term{1, {std::make_shared<Symbol>(std::move(symbol))}})) {}
+
+Dim::Dim(std::vector<Term> terms) {
+    std::ranges::sort(terms, [](const Term& a, const Term& b) {
+        return std::ranges::lexicographical_compare(a.symbols, b.symbols, {}, idOf, idOf);
+    });
+    std::vector<Term> merged;
+    bool tooComplex = false;
+    for (Term& term : terms) {
+        tooComplex |= term.symbols.size() > complexityLimit;
+        if (term.symbols.empty())
+            tooComplex |= __builtin_add_overflow(constant_, term.factor, &constant_);
+        else if (!merged.empty() && sameSymbols(merged.back(), term))
+            tooComplex |= __builtin_add_overflow(merged.back().factor, term.factor, &merged.back().factor);
+        else
+            merged.push_back(std::move(term));
+    }
+    std::erase_if(merged, [](const Term& term) { return term.factor == 0; });
+    if (tooComplex || merged.size() > complexityLimit)
+        *this = unknownInteger();
+    else if (!merged.empty())
+        terms_ = std::make_shared<std::vector<Term>>(std::move(merged));
+}
+
+Dim Dim::named(const std::string& name) {
+    return Dim(Symbol{.id = hashOf("named " + name, {}), .name = name});
+}
+
+Dim Dim::unknownSize() {
+    return Dim(Symbol{.id = freshId()});
+}
+
+Dim Dim::unknownInteger() {
+    return Dim(Symbol{.id = freshId(), .minimum = std::nullopt});
+}
+
+Dim Dim::sizeFrom(const std::string& function, const std::vector<Dim>& arguments) {
+    return Dim(Symbol{.id = hashOf(function, arguments)});
+}
+
+std::vector<Dim::Term> Dim::allTerms() const {
+    std::vector<Term> terms = terms_ ? *terms_ : std::vector<Term>();
+    if (constant_ != 0)
+        terms.push_back({constant_, {}});
+    return terms;
+}
+
+const Dim::Symbol* Dim::soleSymbol() const {
+    if (!terms_ || constant_ != 0 || terms_->size() != 1)
+        return nullptr;
+    const Term& term = terms_->front();
+    return term.factor == 1 && term.symbols.size() == 1 ? term.symbols.front().get() : nullptr;
+}
+
+bool Dim::isAtLeast(std::int64_t bound) const {
+    if (!terms_)
+        return constant_ >= bound;
+    std::int64_t least = constant_;
+    for (const Term& term : *terms_) {
+        const bool positive = std::ranges::all_of(term.symbols, [](const auto& s) { return s->minimum == 1; });
+        if (term.factor < 0 || __builtin_add_overflow(least, positive ? term.factor : 0, &least))
+            return false;
+    }
+    return followsFromSizes() && least >= bound;
+}
+
+bool Dim::followsFromSizes() const {
+    return !terms_ || std::ranges::all_of(*terms_, [](const Term& term) {
+        return std::ranges::all_of(term.symbols, [](const auto& symbol) { return symbol->minimum.has_value(); });
+    });
+}
+
+std::string Dim::text() const {
+    if (!terms_)
+        return std::to_string(constant_);
+    std::string result;
+    for (const Term& term : allTerms()) {
+        std::vector<std::string> factors;
+        for (const auto& symbol : term.symbols)
+            factors.push_back(printable(symbol->name, 40));
+        if (std::ranges::contains(factors, ""))
+            return "?";
+        std::ranges::sort(factors);
+        if (factors.empty() || (term.factor != 1 && term.factor != -1))
+            factors.insert(factors.begin(), std::to_string(term.factor).substr(term.factor < 0 ? 1 : 0));
+        if (term.factor < 0 || !result.empty())
+            result += term.factor < 0 ? '-' : '+';
+        result += joined(factors, "·");
+    }
+    return result;
+}
+
+std::string Dim::name() const {
+    return soleSymbol() ? soleSymbol()->name : "";
+}
+
+std::int64_t Dim::evaluate(const std::function<std::int64_t(std::uint64_t)>& valueOf) const {
+    Dim sum = 0; // a Dim, since its arithmetic notices overflow
+    for (const Term& term : allTerms())
+        sum = sum + std::ranges::fold_left(term.symbols, Dim(term.factor), [&](const Dim& soFar, const auto& symbol) {
+                  return soFar * valueOf(symbol->id);
+              });
+    return sum.value().value_or(INT64_MAX);
+}
+
+std::uint64_t Dim::hash() const {
+    std::uint64_t hash = mix(1, constant_);
+    if (terms_)
+        for (const Term& term : *terms_) {
+            hash = mix(hash, term.factor);
+            for (const auto& symbol : term.symbols)
+                hash = mix(hash, symbol->id);
+        }
+    return hash;
+}
+
+bool Dim::operator==(const Dim& other) const {
+    if (constant_ != other.constant_ || !terms_ != !other.terms_)
+        return false;
+    return terms_ == other.terms_ || std::ranges::equal(*terms_, *other.terms_, [](const Term& a, const Term& b) {
+               return a.factor == b.factor && sameSymbols(a, b);
+           });
+}
+
+Dim operator+(const Dim& a, const Dim& b) {
+    auto terms = a.allTerms();
+    terms.append_range(b.allTerms());
+    return Dim(std::move(terms));
+}
+
+Dim operator*(const Dim& a, const Dim& b) {
+    std::vector<Dim::Term> terms;
+    for (const Dim::Term& left : a.allTerms())
+        for (const Dim::Term& right : b.allTerms()) {
+            Dim::Term& term = terms.emplace_back();
+            if (__builtin_mul_overflow(left.factor, right.factor, &term.factor))
+                return Dim::unknownInteger();
+            std::ranges::merge(left.symbols, right.symbols, std::back_inserter(term.symbols), {}, idOf, idOf);
+        }
+    return Dim(std::move(terms));
+}
+
+std::optional<Dim> exactQuotient(const Dim& a, const Dim& b) {
+    const auto divisor = b.allTerms();
+    if (divisor.empty())
+        return {};
+    std::vector<Dim::Term> parts;
+    for (const Dim::Term& term : a.allTerms())
+        if (auto part = divide(term, divisor.front()))
+            parts.push_back(std::move(*part));
+    if (Dim whole(parts); whole * b == a)
+        return whole;
+    for (const Dim::Term& part : parts)
+        if (Dim single(std::vector{part}); single * b == a)
+            return single;
+    return {};
+}
+
+Dim operator/(const Dim& a, const Dim& b) {
+    if (auto exact = exactQuotient(a, b))
+        return *exact;
+    if (a.value() && b.value() > 0)
+        return *a.value() / *b.value();
+    const bool ofSizes = a.isAtLeast(0) && b.isAtLeast(0);
+    return Dim(Dim::Symbol{.id = hashOf("/", {a, b}), .minimum = ofSizes ? std::optional(0) : std::nullopt});
+}
+
+Dim smallerSize(const Dim& a, const Dim& b) {
+    if ((b - a).isAtLeast(0))
+        return a;
+    if ((a - b).isAtLeast(0))
+        return b;
+    if (a.value())
+        return smallerSize(b, a);
+    return Dim(Dim::Symbol{.id = hashOf("min", {a, b}), .cappedFrom = b.value() > 1 ? a.hash() : 0});
+}
+
+Dim broadcast(const Dim& a, const Dim& b) {
+    if (a == b || b == 1 || (a.value() && a != 1))
+        return a;
+    if (b.value() || a == 1)
+        return b;
+    const auto sourcesOf = [](const Dim& dim) {
+        const Dim::Symbol* symbol = dim.soleSymbol();
+        return symbol && !symbol->broadcastOf.empty() ? symbol->broadcastOf : std::set{dim.hash()};
+    };
+    // x and min(x, 512) broadcast only where they are equal. Position tables are sliced this way.
+    const auto covers = [&](const Dim& wide, const Dim& other) {
+        const auto sources = sourcesOf(wide);
+        return std::ranges::includes(sources, sourcesOf(other)) ||
+               (other.soleSymbol() && sources.contains(other.soleSymbol()->cappedFrom));
+    };
+    if (covers(a, b))
+        return a;
+    if (covers(b, a))
+        return b;
+    Dim::Symbol result{.id = hashOf("broadcast", {}), .broadcastOf = sourcesOf(a)};
+    result.broadcastOf.merge(sourcesOf(b));
+    if (result.broadcastOf.size() > complexityLimit)
+        return Dim::unknownSize();
+    for (const std::uint64_t source : result.broadcastOf)
+        result.id = mix(result.id, source);
+    return Dim(std::move(result));
+}
+
+Dim product(const Shape& dims) {
+    return std::ranges::fold_left(dims, Dim(1), std::multiplies());
+}
+
+std::string shapeText(const Shape& shape) {
+    if (shape.empty())
+        return "scalar";
+    return joined(shape, "×", [](const Dim& dim) {
+        const std::string text = dim.text();
+        return text.find_first_of("+-") == std::string::npos ? text : "(" + text + ")";
+    });
+}
+
+} // namespace fuselens

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fuselens {
+
+/// An integer that may be known only at run time: a polynomial over symbols, such as `batch·seq` or `past + 1`.
+/// Two Dims that compare equal are equal for every valid input. Unequal ones may still coincide.
+class Dim {
+public:
+    Dim(std::int64_t value = 0) : constant_(value) {}
+
+    /// A size that the model names. Equal names mean equal sizes.
+    static Dim named(const std::string& name);
+    /// A size that equals no other Dim.
+    static Dim unknownSize();
+    /// Any integer, such as an element of a run-time tensor.
+    static Dim unknownInteger();
+    /// An unknown size that depends only on its arguments: the same arguments give the same Dim.
+    static Dim sizeFrom(const std::string& function, const std::vector<Dim>& arguments);
+
+    std::optional<std::int64_t> value() const { return terms_ ? std::nullopt : std::optional(constant_); }
+    /// Whether it is provably `bound` or more, given that no unknown size is 0.
+    bool isAtLeast(std::int64_t bound) const;
+    /// Whether it is computed from constants and tensor sizes alone.
+    bool followsFromSizes() const;
+    /// The formula, or "?" if it holds a symbol without a name.
+    std::string text() const;
+    /// The name, if this is just a named size.
+    std::string name() const;
+    std::uint64_t hash() const;
+    /// The number, given one for each symbol by its id.
+    std::int64_t evaluate(const std::function<std::int64_t(std::uint64_t)>& valueOf) const;
+
+    bool operator==(const Dim& other) const;
+    friend Dim operator+(const Dim& a, const Dim& b);
+    friend Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
+    friend Dim operator*(const Dim& a, const Dim& b);
+    /// Rounds toward zero, as integer Div does.
+    friend Dim operator/(const Dim& a, const Dim& b);
+    /// a / b, if b provably divides a.
+    friend std::optional<Dim> exactQuotient(const Dim& a, const Dim& b);
+    /// The smaller of two integers that are not negative.
+    friend Dim smallerSize(const Dim& a, const Dim& b);
+    /// The size that results from broadcasting, in a valid model.
+    friend Dim broadcast(const Dim& a, const Dim& b);
+
+    struct Symbol;
+    struct Term;
+
+private:
+    explicit Dim(Symbol symbol);
+    explicit Dim(std::vector<Term> terms);
+    std::vector<Term> allTerms() const;
+    const Symbol* soleSymbol() const;
+
+    std::int64_t constant_ = 0;
+    std::shared_ptr<const std::vector<Term>> terms_;
+};
+
+using Shape = std::vector<Dim>;
+
+Dim product(const Shape& dims);
+
+/// "batch×seq×768", or "scalar".
+std::string shapeText(const Shape& shape);
+
+} // namespace fuselens

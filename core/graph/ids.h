@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+
+namespace fuselens {
+
+/// An index into one of a model's arenas. The default one names nothing, like an omitted optional input.
+template <typename Tag>
+struct Id {
+    static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+    std::uint32_t index = none;
+
+    explicit operator bool() const { return index != none; }
+    auto operator<=>(const Id&) const = default;
+};
+
+using NodeId = Id<struct NodeTag>;
+using ValueId = Id<struct ValueTag>;
+using GraphId = Id<struct GraphTag>;
+
+} // namespace fuselens
+
+template <typename Tag>
+struct std::hash<fuselens::Id<Tag>> {
+    std::size_t operator()(fuselens::Id<Tag> id) const noexcept { return id.index; }
+};

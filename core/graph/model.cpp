@@ -1,0 +1,98 @@
+#include "core/graph/model.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <format>
+
+namespace fuselens {
+
+GraphId Model::rootOf(GraphId graph) const {
+    while (const NodeId owner = graphs_[graph].owner)
+        graph = (*this)[owner].graph;
+    return graph;
+}
+
+std::string Model::label(NodeId id) const {
+    const Node& node = (*this)[id];
+    if (!node.name.empty())
+        return printable(node.name);
+    if (node.outputs.empty() || !node.outputs.front())
+        return printable(node.op);
+    return std::format("{} ({})", printable(values_[node.outputs.front()].name), printable(node.op));
+}
+
+std::string Model::label(GraphId id) const {
+    const Graph& graph = graphs_[id];
+    if (graph.kind == Graph::Kind::Body)
+        return std::format("{} of {}", printable(graph.name), label(graph.owner));
+    return graph.kind == Graph::Kind::Main ? "main graph" : "function " + printable(graph.name);
+}
+
+std::map<std::string, std::size_t> Model::operatorCounts() const {
+    std::map<std::string, std::size_t> counts;
+    for (const NodeId id : nodes())
+        if (const Node& node = (*this)[id]; !node.is("Constant"))
+            ++counts[node.domain.empty() ? node.op : node.domain + "." + node.op];
+    return counts;
+}
+
+std::size_t Model::operatorCount() const {
+    return std::ranges::count_if(nodes(), [this](NodeId id) { return !(*this)[id].is("Constant"); });
+}
+
+int Model::requiredOpset() const {
+    int opset = graphs_[mainGraph].opset;
+    for (const NodeId id : nodes())
+        if (const Node& node = (*this)[id]; node.opset > graphs_[node.graph].opset)
+            opset = std::max(opset, node.opset);
+    return opset;
+}
+
+NodeId Model::add(Node node) {
+    const auto inputCount = static_cast<std::uint32_t>(node.inputs.size());
+    const NodeId id = nodes_.add({std::move(node), std::vector<std::uint32_t>(inputCount)});
+    for (std::uint32_t input = 0; input < inputCount; ++input)
+        link({id, input});
+    for (const ValueId output : (*this)[id].outputs)
+        if (output)
+            values_.edit(output).producer = id;
+    return id;
+}
+
+void Model::remove(NodeId id) {
+    nodes_.edit(id).node.removed = true;
+    for (std::uint32_t input = 0; input < (*this)[id].inputs.size(); ++input)
+        unlink({id, input});
+}
+
+void Model::setInput(Use use, ValueId value) {
+    unlink(use);
+    nodes_.edit(use.node).node.inputs[use.input] = value;
+    link(use);
+}
+
+void Model::setOutput(NodeId id, std::size_t index, ValueId value) {
+    nodes_.edit(id).node.outputs[index] = value;
+    values_.edit(value).producer = id;
+}
+
+void Model::link(Use use) {
+    if (const ValueId value = (*this)[use.node].inputs[use.input]) {
+        auto& uses = values_.edit(value).uses;
+        nodes_.edit(use.node).useSlots[use.input] = uses.size();
+        uses.push_back(use);
+    }
+}
+
+void Model::unlink(Use use) {
+    if (const ValueId value = (*this)[use.node].inputs[use.input]) {
+        auto& uses = values_.edit(value).uses;
+        const std::uint32_t slot = nodes_[use.node].useSlots[use.input];
+        uses[slot] = uses.back();
+        nodes_.edit(uses[slot].node).useSlots[uses[slot].input] = slot;
+        uses.pop_back();
+    }
+}
+
+} // namespace fuselens

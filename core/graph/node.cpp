@@ -1,0 +1,49 @@
+#include "core/graph/node.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+namespace fuselens {
+namespace {
+
+struct AttributeText {
+    std::string operator()(Attribute::Opaque /*unused*/) const { return "…"; }
+    std::string operator()(const Attribute::Reference& reference) const { return "@" + printable(reference.name); }
+    std::string operator()(std::int64_t number) const { return std::to_string(number); }
+    std::string operator()(float number) const { return std::format("{}", number); }
+    std::string operator()(const std::string& text) const { return printable(text); }
+    std::string operator()(const TensorPtr& tensor) const { return nameOf(tensor->type) + " " + tensor->summary(); }
+    std::string operator()(const std::vector<GraphId>& graphs) const { return counted(graphs.size(), "graph"); }
+
+    template <typename T>
+    std::string operator()(const std::vector<T>& list) const {
+        constexpr std::size_t shown = 16;
+        const std::string rest = list.size() > shown ? std::format(", … {} in all", list.size()) : "";
+        return "[" + joined(list | std::views::take(shown), ", ", *this) + rest + "]";
+    }
+};
+
+} // namespace
+
+std::string Attribute::text() const {
+    return std::visit(AttributeText(), value);
+}
+
+std::vector<GraphId> Node::bodies() const {
+    std::vector<GraphId> result;
+    for (const Attribute& attribute : attributes)
+        if (const auto* graphs = std::get_if<std::vector<GraphId>>(&attribute.value))
+            result.append_range(*graphs);
+    return result;
+}
+
+bool Node::hasReferences() const {
+    return std::ranges::any_of(attributes, [](const Attribute& attribute) {
+        return std::holds_alternative<Attribute::Reference>(attribute.value);
+    });
+}
+
+} // namespace fuselens

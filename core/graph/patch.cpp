@@ -1,0 +1,158 @@
+#include "core/graph/patch.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace fuselens {
+namespace {
+
+/// Counts readers as they would be after a patch, and follows what falls unread.
+class Garbage {
+public:
+    Garbage(const Model& model, const Patch& patch) : model_(model) {
+        for (const Patch::NewNode& added : patch.nodes)
+            for (const Patch::Operand& input : added.inputs)
+                gain(input);
+        for (const Patch::Move& move : patch.moves) {
+            gain(move.to);
+            lose(model[move.use.node].inputs[move.use.input]);
+        }
+        for (const Patch::NewValue& value : patch.values)
+            if (value.redefines) {
+                redefined_.insert(value.redefines);
+                candidates_.push_back(model[value.redefines].producer);
+            }
+        while (!candidates_.empty()) {
+            const NodeId id = candidates_.back();
+            candidates_.pop_back();
+            if (std::ranges::none_of(model[id].outputs, [this](ValueId output) { return needsOldProducer(output); }))
+                remove(id);
+        }
+    }
+
+    std::vector<NodeId> nodes;
+
+private:
+    void gain(const Patch::Operand& operand) {
+        if (const auto* value = std::get_if<ValueId>(&operand); value && *value)
+            ++gained_[*value];
+    }
+
+    void lose(ValueId value) {
+        if (!value)
+            return;
+        --gained_[value];
+        if (model_[value].producer)
+            candidates_.push_back(model_[value].producer);
+    }
+
+    bool needsOldProducer(ValueId id) {
+        return id && !redefined_.contains(id) && std::ssize(model_[id].uses) + model_[id].outputCount + gained_[id] > 0;
+    }
+
+    void remove(NodeId id) {
+        if (model_[id].removed || !gone_.insert(id).second)
+            return;
+        nodes.push_back(id);
+        for (const ValueId input : model_[id].inputs)
+            lose(input);
+        for (const GraphId body : model_[id].bodies()) {
+            for (const ValueId output : model_[body].outputs)
+                lose(output);
+            for (const NodeId inner : model_[body].originalNodes)
+                remove(inner);
+        }
+    }
+
+    const Model& model_;
+    std::unordered_map<ValueId, std::int64_t> gained_;
+    std::unordered_set<ValueId> redefined_;
+    std::unordered_set<NodeId> gone_;
+    std::vector<NodeId> candidates_;
+};
+
+/// The module path of a name such as "/layer.0/output/Add_1", so that a fused node stays in its module.
+std::string moduleOf(const std::string& name) {
+    return name.substr(0, name.rfind('/') + 1);
+}
+
+void dropIfUnread(Model& model, ValueId id) {
+    if (id && model[id].kind == Value::Kind::Initializer && model[id].stored && model[id].uses.empty() &&
+        model[id].outputCount == 0)
+        model.edit(id).removed = true;
+}
+
+void removeNode(Model& model, NodeId id) {
+    model.remove(id);
+    const Node& node = model[id];
+    for (const ValueId output : node.outputs)
+        if (output && model[output].producer == id)
+            model.edit(output).removed = true;
+    for (const GraphId body : node.bodies())
+        for (const ValueId output : model[body].outputs) {
+            --model.edit(output).outputCount;
+            dropIfUnread(model, output);
+        }
+    for (const ValueId input : node.inputs)
+        dropIfUnread(model, input);
+}
+
+/// A producer that stays for its other outputs needs a new value in place of the one that it loses.
+void detach(Model& model, ValueId id) {
+    const Value old = model[id];
+    const auto& outputs = model[old.producer].outputs;
+    const auto index = std::ranges::find(outputs, id) - outputs.begin();
+    model.setOutput(
+        old.producer, index,
+        model.add(Value{.name = old.name + "_unused", .graph = old.graph, .facts = old.facts, .added = true}));
+}
+
+} // namespace
+
+std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch) {
+    return Garbage(model, patch).nodes;
+}
+
+Change applyPatch(Model& model, const Patch& patch) {
+    Change change{.removed = nodesRemovedBy(model, patch)};
+    const Node site = model[patch.site];
+    const std::string stem = site.outputs.front() ? model[site.outputs.front()].name : site.name;
+
+    std::vector<ValueId> ids;
+    for (const Patch::NewValue& value : patch.values) {
+        if (value.redefines && !std::ranges::contains(change.removed, model[value.redefines].producer))
+            detach(model, value.redefines);
+        Value made{
+            .name = stem + "_" + std::to_string(ids.size()), .graph = site.graph, .facts = value.facts, .added = true};
+        if (value.isConstant) {
+            made.kind = Value::Kind::Initializer;
+            made.graph = model.rootOf(site.graph); // bodies may not have initializers in every IR version
+            made.stored = value.facts.constant;
+        }
+        ids.push_back(value.redefines ? value.redefines : model.add(std::move(made)));
+    }
+    const auto idOf = [&](const Patch::Operand& operand) {
+        const auto* made = std::get_if<Patch::New>(&operand);
+        return made ? ids[made->index] : std::get<ValueId>(operand);
+    };
+
+    const auto origin = std::make_shared<Origin>(patch.fusion, change.removed);
+    for (const Patch::NewNode& added : patch.nodes) {
+        Node node = added.node;
+        node.name = node.op == site.op ? site.name : moduleOf(site.name) + node.op;
+        node.graph = site.graph;
+        node.position = site.position;
+        node.origin = origin;
+        node.inputs.append_range(added.inputs | std::views::transform(idOf));
+        node.outputs.append_range(added.outputs | std::views::transform(idOf));
+        change.added.push_back(model.add(std::move(node)));
+    }
+    for (const Patch::Move& move : patch.moves)
+        model.setInput(move.use, idOf(move.to));
+    for (const NodeId id : change.removed)
+        removeNode(model, id);
+    return change;
+}
+
+} // namespace fuselens

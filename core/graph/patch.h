@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+namespace fuselens {
+
+/// A change to a model, as data. It gives existing values new producers; what nothing reads afterwards goes.
+struct Patch {
+    /// A value that the patch makes: an index into `values`.
+    struct New {
+        std::size_t index = 0;
+    };
+    using Operand = std::variant<ValueId, New>;
+
+    struct NewValue {
+        /// Holds the data if this is a new constant rather than a result.
+        Facts facts;
+        bool isConstant = false;
+        /// The value that this one takes over, with its name, readers and facts.
+        ValueId redefines;
+    };
+    struct NewNode {
+        /// Without inputs and outputs, which have no ids yet.
+        Node node;
+        std::vector<Operand> inputs;
+        std::vector<New> outputs;
+    };
+    struct Move {
+        Use use;
+        Operand to;
+    };
+
+    std::string fusion;
+    /// The node whose graph, place and name the new nodes take.
+    NodeId site;
+    std::vector<NewValue> values;
+    /// Producers before readers.
+    std::vector<NewNode> nodes;
+    /// Readers that stay but get another input.
+    std::vector<Move> moves;
+};
+
+struct Change {
+    std::vector<NodeId> removed;
+    std::vector<NodeId> added;
+};
+
+/// The nodes that `applyPatch` would remove, readers before producers.
+std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch);
+
+/// `patch` must have been made for this revision.
+Change applyPatch(Model& model, const Patch& patch);
+
+} // namespace fuselens

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "core/graph/element_type.h"
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace fuselens {
+
+using Integers = std::vector<std::int64_t>;
+
+struct Tensor;
+using TensorPtr = std::shared_ptr<const Tensor>;
+
+/// Constant data, laid out like ONNX's `raw_data`. Large tensors stay in their file until someone asks.
+struct Tensor {
+    ElementType type = ElementType::Unknown;
+    Integers dims;
+    std::variant<std::string, FileSpan> data;
+
+    /// Rounds the numbers to `type`, which must be numeric.
+    static TensorPtr of(ElementType type, Integers dims, const std::vector<double>& numbers);
+    /// An int64 vector.
+    static TensorPtr of(const Integers& integers);
+
+    std::int64_t count() const;
+    /// False for types that `numbers` cannot decode, and for data in a missing file.
+    bool isReadable() const;
+    std::string bytes() const;
+    std::vector<double> numbers() const;
+    Integers integers() const;
+    /// The same data under other dimensions; data on disk stays there.
+    TensorPtr reshaped(Integers newDims) const;
+    /// The elements of a tiny tensor ("0.5", "[0, 1]"), else its size ("768×3072").
+    std::string summary() const;
+};
+
+/// The product of `dims`, or nothing if one is negative or it overflows.
+std::optional<std::int64_t> elementCount(const Integers& dims);
+
+} // namespace fuselens

@@ -1,0 +1,103 @@
+#include "core/io/binary_format.h"
+
+#include "core/base/error.h"
+#include "core/io/wire.h"
+
+namespace fuselens {
+namespace {
+
+namespace fs = std::filesystem;
+
+void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
+    constexpr std::uint64_t chunk = 1 << 20;
+    for (const auto& piece : rope.pieces) {
+        const auto* span = std::get_if<FileSpan>(&piece);
+        if (!span)
+            file.write(std::get<std::string>(piece));
+        for (std::uint64_t done = 0; span && done < span->length; done += chunk) {
+            progress("Writing", file.size(), rope.size);
+            file.write(span->file->read(span->offset + done, std::min(chunk, span->length - done)));
+        }
+    }
+    progress("Writing", rope.size, rope.size);
+}
+
+/// Points the large tensors at `location`, and returns what that file must hold.
+Rope moveToExternalData(onnx::ModelProto& proto, const Source& source, const std::string& location) {
+    constexpr std::uint64_t pageSize = 4096;
+    Rope data;
+    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) {
+        const auto span = spanOnDisk(tensor, source);
+        const std::uint64_t length = span ? span->length : tensor.raw_data().size();
+        if (length < largeTensor)
+            return;
+        const std::uint64_t alignment = length >= 256 * pageSize ? pageSize : 64; // runtimes map the file
+        data.append(std::string((alignment - data.size % alignment) % alignment, '\0'));
+        const std::uint64_t offset = data.size;
+        if (span)
+            data.append(*span);
+        else
+            data.append(tensor.raw_data());
+        setExternal(tensor, location, offset, length);
+    });
+    return data;
+}
+
+/// "model.onnx.data", then "model.onnx.2.data" and so on. onnx refuses a location with ".." in it.
+fs::path dataPathFor(const fs::path& model, int attempt) {
+    std::string name = model.filename().string() + (attempt == 1 ? ".data" : std::format(".{}.data", attempt));
+    name.erase(std::ranges::unique(name, [](char a, char b) { return a == '.' && b == '.'; }).begin(), name.end());
+    return model.parent_path() / name;
+}
+
+/// A name that is free: overwriting a data file would leave the old model with new weights until it is replaced too.
+fs::path freeDataPath(const fs::path& model) {
+    int attempt = 1;
+    for (std::error_code error; fs::exists(fs::symlink_status(dataPathFor(model, attempt), error));)
+        ++attempt;
+    return dataPathFor(model, attempt);
+}
+
+/// The data file of an earlier export to `model`, which goes with the model that it belongs to.
+fs::path supersededData(const fs::path& model) {
+    fs::path found;
+    try {
+        onnx::ModelProto old = parseWithoutWeights(InputFile(model));
+        forEach<onnx::TensorProto>(old, [&](const onnx::TensorProto& tensor) {
+            for (const int attempt : {1, 2, 3})
+                if (externalEntry(tensor, "location") == dataPathFor(model, attempt).filename())
+                    found = dataPathFor(model, attempt);
+        });
+    } catch (const Error&) {
+        return {}; // no model was there
+    }
+    return found;
+}
+
+} // namespace
+
+WrittenFiles writeBinary(onnx::ModelProto proto, const Source& source, const fs::path& path, const Progress& progress) {
+    WrittenFiles written;
+    OutputFile file(path);
+    Rope bytes = serializeWithWeights(proto, source);
+    std::optional<OutputFile> dataFile;
+    if (source.hasExternalData() || bytes.size >= INT_MAX) {
+        const fs::path dataPath = freeDataPath(path);
+        if (const Rope data = moveToExternalData(proto, source, dataPath.filename()); data.size > 0) {
+            writeRope(data, dataFile.emplace(dataPath), progress);
+            written.dataPath = dataPath;
+            bytes = serializeWithWeights(proto, source);
+        }
+    }
+    writeRope(bytes, file, progress);
+    written.bytes = file.size() + (dataFile ? dataFile->size() : 0);
+    const fs::path superseded = supersededData(path);
+    if (dataFile)
+        dataFile->commit();
+    file.commit();
+    if (std::error_code ignored; superseded != written.dataPath)
+        fs::remove(superseded, ignored);
+    return written;
+}
+
+} // namespace fuselens

@@ -1,0 +1,84 @@
+#include "core/io/extract.h"
+
+#include "core/io/opset.h"
+#include "core/io/protos.h"
+
+namespace fuselens {
+namespace {
+
+std::shared_ptr<Source> sourceFor(const Model& model, int opset, const std::shared_ptr<onnx::ModelProto>& shell) {
+    shell->mutable_graph()->set_name("part");
+    shell->add_opset_import()->set_version(opset);
+    for (const onnx::OperatorSetIdProto& import : model.source().shell->opset_import())
+        if (!isStandardDomain(import.domain()))
+            *shell->add_opset_import() = import;
+    // The model's own source owns the messages that the copied nodes point to.
+    return std::make_shared<Source>(Source{.files = model.source().files,
+                                           .shell = shell,
+                                           .parts = {std::make_shared<Model>(model)},
+                                           .irVersion = std::max(irVersionFor(opset), 8)});
+}
+
+TensorPtr constantOf(const Facts& facts) {
+    if (facts.constant)
+        return facts.constant;
+    const Integers integers = facts.integers().value();
+    if (facts.type == ElementType::Int64)
+        return Tensor::of(integers)->reshaped(*facts.sizes());
+    return Tensor::of(facts.type, *facts.sizes(), {integers.begin(), integers.end()});
+}
+
+} // namespace
+
+std::vector<ValueId> boundaryOf(const Model& model, const std::vector<NodeId>& nodes) {
+    std::unordered_set<ValueId> seen{ValueId()};
+    for (const NodeId id : nodes)
+        seen.insert_range(model[id].outputs);
+    std::vector<ValueId> boundary;
+    for (const NodeId id : nodes)
+        for (const ValueId input : model[id].inputs)
+            if (seen.insert(input).second)
+                boundary.push_back(input);
+    return boundary;
+}
+
+Model extract(const Model& model, const std::vector<NodeId>& nodes, const std::vector<ValueId>& inputs,
+              const std::vector<ValueId>& outputs) {
+    const int opset = model[model[nodes.front()].graph].opset;
+    const auto shell = std::make_shared<onnx::ModelProto>();
+    Model part(sourceFor(model, opset, shell));
+    part.add(Graph{.opset = opset});
+    std::unordered_map<ValueId, ValueId> copies{{ValueId(), ValueId()}};
+    const auto copy = [&](ValueId id, Value value) {
+        value.graph = Model::mainGraph;
+        value.facts = model[id].facts;
+        if (value.name.empty())
+            value.name = std::format("v{}", copies.size());
+        return copies[id] = part.add(std::move(value));
+    };
+    const auto declare = [&](ValueId id, const std::string& name, onnx::ValueInfoProto& info) {
+        info.set_name(name);
+        if (model[id].facts.type != ElementType::Unknown)
+            info.mutable_type()->mutable_tensor_type()->set_elem_type(static_cast<int>(model[id].facts.type));
+        return name;
+    };
+    for (const auto [i, id] : std::views::enumerate(inputs))
+        copy(id, {declare(id, std::format("in{}", i), *shell->mutable_graph()->add_input()), Value::Kind::Input});
+    for (const auto [i, id] : std::views::enumerate(outputs))
+        copy(id, {declare(id, std::format("out{}", i), *shell->mutable_graph()->add_output())});
+    for (const ValueId id : boundaryOf(model, nodes))
+        if (!copies.contains(id))
+            copy(id, {.kind = Value::Kind::Initializer, .stored = constantOf(model[id].facts), .added = true});
+    for (const auto [position, id] : std::views::enumerate(nodes)) {
+        Node node = model[id];
+        node.graph = Model::mainGraph;
+        node.position = position;
+        for (auto* values : {&node.inputs, &node.outputs})
+            for (ValueId& value : *values)
+                value = copies.contains(value) ? copies[value] : copy(value, {});
+        part.add(std::move(node));
+    }
+    return part;
+}
+
+} // namespace fuselens

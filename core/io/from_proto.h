@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/graph/model.h"
+#include "core/io/protos.h"
+
+namespace fuselens {
+
+/// Builds the first revision and infers its facts. Fills in the rest of `source`, whose files must be open.
+Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& source);
+
+} // namespace fuselens

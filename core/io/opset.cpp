@@ -1,0 +1,224 @@
+// libonnx's version converter is quadratic, drops functions and metadata, and gets a few operators wrong. So it sees
+// only one specimen of each distinct node whose operator changed, and its answer is a template for all such nodes.
+#include "core/io/opset.h"
+
+#include "core/base/text.h"
+#include "core/io/protos.h"
+#include "core/io/to_proto.h"
+
+#include <onnx/defs/schema.h>
+#include <onnx/version_converter/convert.h>
+
+#include <format>
+#include <mutex>
+
+namespace fuselens {
+namespace {
+
+constexpr std::size_t specimensPerBatch = 100;
+
+struct Conversion {
+    /// Null if the node needs no change.
+    std::shared_ptr<const onnx::GraphProto> graph;
+    bool failed = false;
+};
+
+bool crosses(const Node& node, int opset, std::string_view op, int version) {
+    return node.op == op && node.opset < version && opset >= version;
+}
+
+bool hasChanged(const Node& node, int opset) {
+    if (!node.domain.empty() || node.opset >= opset || node.is("Constant"))
+        return false;
+    // ONNX Runtime saves LayerNormalization below the opset that has it. Such a node needs nothing.
+    const onnx::OpSchema* before = schemaOf(node.op, node.opset);
+    return before && before != schemaOf(node.op, opset);
+}
+
+/// Whether the converter would give a node that is valid but computes something else, or none at all.
+bool defeatsConverter(const Model& model, const Node& node, int opset) {
+    const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
+    if (crosses(node, opset, "Hardmax", 13))
+        return node.integer("axis", 1) != -1 && node.integer("axis", 1) + 1 != input.rank();
+    if (crosses(node, opset, "Clip", 11) || crosses(node, opset, "Pad", 11))
+        return input.type != ElementType::Float32; // their attributes become float32 inputs
+    return crosses(node, opset, "GroupNormalization", 21) || crosses(node, opset, "Scan", 9);
+}
+
+/// The converter cannot see an attribute that comes from a function's caller. That is harmless where the operator
+/// kept its attributes and their meaning.
+bool keepsAttributes(const Node& node, int opset) {
+    const auto names = [&](int at) { return schemaOf(node.op, at)->attributes() | std::views::keys; };
+    return std::ranges::all_of(names(node.opset),
+                               [&](const auto& name) { return std::ranges::contains(names(opset), name); }) &&
+           !(node.op.ends_with("max") && node.opset < 13) && !crosses(node, opset, "Split", 18) &&
+           !crosses(node, opset, "Resize", 11) && !crosses(node, opset, "RoiAlign", 16) &&
+           !crosses(node, opset, "GridSample", 20) && !node.is("Upsample") && !node.is("Scatter");
+}
+
+/// The node alone in a model, with only what conversion depends on.
+onnx::ModelProto specimenOf(const Model& model, const Node& node) {
+    onnx::ModelProto specimen;
+    specimen.add_opset_import()->set_version(node.opset);
+    onnx::GraphProto& graph = *specimen.mutable_graph();
+    onnx::NodeProto& proto = *graph.add_node();
+    proto.set_op_type(node.op);
+    *proto.mutable_attribute() = nodeProto(node).attribute();
+    const auto declare = [&](ValueId id, const std::string& name, auto& infos) {
+        if (!id)
+            return std::string();
+        Facts facts{.type = model[id].facts.type, .container = model[id].facts.container};
+        facts.shape = model[id].facts.rank().transform(unknownShape);
+        onnx::ValueInfoProto& info = *infos.Add();
+        info.set_name(name);
+        *info.mutable_type() = typeProto(facts, [](const Dim&) { return ""; });
+        return name;
+    };
+    for (const auto [i, input] : std::views::enumerate(node.inputs))
+        proto.add_input(declare(input, std::format("in{}", i), *graph.mutable_input()));
+    for (const auto [i, output] : std::views::enumerate(node.outputs))
+        proto.add_output(declare(output, std::format("out{}", i), *graph.mutable_output()));
+    return specimen;
+}
+
+void rename(onnx::GraphProto& graph, const std::function<void(std::string&)>& change) {
+    for (onnx::NodeProto& node : *graph.mutable_node())
+        for (auto* names : {node.mutable_input(), node.mutable_output()})
+            for (std::string& name : *names)
+                if (!name.empty())
+                    change(name);
+    for (auto* infos : {graph.mutable_input(), graph.mutable_output()})
+        for (onnx::ValueInfoProto& info : *infos)
+            change(*info.mutable_name());
+}
+
+/// The nodes of `converted` that lead to the outputs whose names start with `prefix`.
+onnx::GraphProto extract(const onnx::GraphProto& converted, const std::string& prefix) {
+    std::set<std::string> needed;
+    for (const onnx::ValueInfoProto& output : converted.output())
+        if (output.name().starts_with(prefix))
+            needed.insert(output.name());
+    onnx::GraphProto graph;
+    for (const onnx::NodeProto& node : converted.node() | std::views::reverse)
+        if (std::ranges::any_of(node.output(),
+                                [&](const auto& name) { return !name.empty() && needed.contains(name); })) {
+            *graph.add_node() = node;
+            needed.insert(node.input().begin(), node.input().end());
+        }
+    for (const onnx::TensorProto& initializer : converted.initializer())
+        if (needed.contains(initializer.name()))
+            *graph.add_node() = constantNode(initializer);
+    std::ranges::reverse(*graph.mutable_node());
+    rename(graph,
+           [&](std::string& name) { name = name.starts_with(prefix) ? name.substr(prefix.size()) : "t" + name; });
+    return graph;
+}
+
+/// Makes up for defaults that changed without the converter noticing.
+void keepOldDefaults(onnx::NodeProto& node, int from, int to) {
+    const auto ensure = [&](const Attribute& attribute) {
+        if (!std::ranges::contains(node.attribute(), attribute.name, &onnx::AttributeProto::name))
+            *node.add_attribute() = attributeProto(attribute);
+    };
+    if (node.op_type() == "Resize" && from < 11 && to >= 11)
+        ensure({"coordinate_transformation_mode", "asymmetric"});
+}
+
+/// Converts specimens of one opset in one call, since each call has a large fixed cost.
+std::vector<Conversion> convert(std::span<const std::string> specimens, int opset) {
+    onnx::ModelProto batch;
+    std::vector<onnx::ModelProto> originals(specimens.size());
+    for (auto [i, original] : std::views::enumerate(originals)) {
+        std::ignore = original.ParseFromString(specimens[i]);
+        onnx::GraphProto graph = original.graph();
+        rename(graph, [&](std::string& name) { name = std::format("{}:{}", i, name); });
+        batch.mutable_graph()->MergeFrom(graph);
+    }
+    batch.set_ir_version(onnx::IR_VERSION);
+    *batch.mutable_opset_import() = originals.front().opset_import();
+    try {
+        const onnx::ModelProto converted = onnx::version_conversion::ConvertVersion(batch, opset);
+        std::vector<Conversion> results;
+        for (const auto [i, original] : std::views::enumerate(originals)) {
+            auto graph = std::make_shared<onnx::GraphProto>(extract(converted.graph(), std::format("{}:", i)));
+            for (onnx::NodeProto& node : *graph->mutable_node()) {
+                keepOldDefaults(node, static_cast<int>(batch.opset_import(0).version()), opset);
+                schemaOf(node.op_type(), opset)->Verify(node);
+            }
+            const bool same = graph->node_size() == 1 &&
+                              graph->node(0).SerializeAsString() == original.graph().node(0).SerializeAsString();
+            results.push_back({same ? nullptr : graph});
+        }
+        return results;
+    } catch (const std::exception&) {
+        if (specimens.size() == 1)
+            return {{.failed = true}};
+        auto results = convert(specimens.first(specimens.size() / 2), opset);
+        results.append_range(convert(specimens.subspan(specimens.size() / 2), opset));
+        return results;
+    }
+}
+
+/// Matching asks again after every change, so answers are remembered.
+std::map<std::string, Conversion> conversionsOf(const std::map<int, std::set<std::string>>& specimensByOpset,
+                                                int opset) {
+    static std::mutex mutex;
+    static std::map<int, std::map<std::string, Conversion>> memory;
+    const std::scoped_lock lock(mutex);
+    auto& known = memory[opset];
+    std::map<std::string, Conversion> results;
+    for (const auto& specimens : specimensByOpset | std::views::values) {
+        const auto missing = specimens | std::views::filter([&](const auto& s) { return !known.contains(s); }) |
+                             std::ranges::to<std::vector>();
+        for (const auto batch : missing | std::views::chunk(specimensPerBatch))
+            for (const auto& [specimen, conversion] : std::views::zip(batch, convert(batch, opset)))
+                known[specimen] = conversion;
+        for (const std::string& specimen : specimens)
+            results[specimen] = known[specimen];
+    }
+    return results;
+}
+
+} // namespace
+
+OpsetRaise::OpsetRaise(const Model& model, int opset) {
+    const auto refuse = [&](NodeId id) {
+        obstacle_ = std::format("the {} node {} cannot be converted to opset {}", printable(model[id].op),
+                                model.label(id), opset);
+    };
+    std::map<int, std::set<std::string>> specimens;
+    std::vector<std::pair<NodeId, const std::string*>> changed;
+    for (const NodeId id : model.nodes()) {
+        const Node& node = model[id];
+        if (!hasChanged(node, opset))
+            continue;
+        if (defeatsConverter(model, node, opset) || (node.hasReferences() && !keepsAttributes(node, opset))) {
+            refuse(id);
+            return;
+        }
+        if (!node.hasReferences() && node.bodies().empty())
+            changed.emplace_back(id, &*specimens[node.opset].insert(specimenOf(model, node).SerializeAsString()).first);
+    }
+    const auto conversions = conversionsOf(specimens, opset);
+    for (const auto& [id, specimen] : changed) {
+        const Conversion& conversion = conversions.at(*specimen);
+        if (conversion.failed) {
+            refuse(id);
+            return;
+        }
+        if (conversion.graph)
+            replacements_[id] = conversion.graph;
+    }
+}
+
+const onnx::GraphProto* OpsetRaise::replacement(NodeId node) const {
+    const auto found = replacements_.find(node);
+    return found == replacements_.end() ? nullptr : found->second.get();
+}
+
+int irVersionFor(int opset) {
+    constexpr auto firstOpsetOfVersion = std::to_array({9, 10, 11, 12, 15, 19, 21, 23, 24, 25}); // from IR version 4
+    return 3 + static_cast<int>(std::ranges::upper_bound(firstOpsetOfVersion, opset) - firstOpsetOfVersion.begin());
+}
+
+} // namespace fuselens

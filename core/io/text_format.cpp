@@ -1,0 +1,120 @@
+#include "core/io/text_format.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <google/protobuf/util/message_differencer.h>
+#include <onnx/defs/parser.h>
+#include <onnx/defs/printer.h>
+
+namespace fuselens {
+namespace {
+
+/// The printer shows `raw_data` of few types, so data goes to the field that the parser would put it in.
+void useTypedField(onnx::TensorProto& proto, const Source& source) {
+    using enum ElementType;
+    const TensorPtr tensor = tensorOf(proto, source);
+    if (!proto.has_raw_data() || bitsOf(tensor->type) == 0)
+        return;
+    proto.clear_raw_data();
+    const auto fill = [&](auto& field, ElementType storedAs) {
+        const Tensor stored{storedAs, {}, tensor->data};
+        if (isFloating(storedAs))
+            std::ranges::copy(stored.numbers(), RepeatedFieldBackInserter(&field));
+        else
+            std::ranges::copy(stored.integers(), RepeatedFieldBackInserter(&field));
+    };
+    if (tensor->type == Float32 || proto.data_type() == onnx::TensorProto::COMPLEX64)
+        fill(*proto.mutable_float_data(), Float32);
+    else if (tensor->type == Float64 || proto.data_type() == onnx::TensorProto::COMPLEX128)
+        fill(*proto.mutable_double_data(), Float64);
+    else if (tensor->type == Int64)
+        fill(*proto.mutable_int64_data(), Int64);
+    else if (tensor->type == UInt32 || tensor->type == UInt64)
+        fill(*proto.mutable_uint64_data(), tensor->type);
+    else if (isFloating(tensor->type))
+        fill(*proto.mutable_int32_data(), UInt16);
+    else
+        fill(*proto.mutable_int32_data(), isNumeric(tensor->type) ? tensor->type : UInt8);
+}
+
+bool equivalent(const onnx::ModelProto& a, const onnx::ModelProto& b) {
+    google::protobuf::util::DefaultFieldComparator comparator;
+    comparator.set_treat_nan_as_equal(true);
+    google::protobuf::util::MessageDifferencer differencer;
+    differencer.set_message_field_comparison(google::protobuf::util::MessageDifferencer::EQUIVALENT);
+    differencer.set_field_comparator(&comparator);
+    return differencer.Compare(a, b);
+}
+
+template <typename... Messages>
+void clearNotes(onnx::ModelProto& model) {
+    const auto clear = [](auto& message) {
+        message.clear_doc_string();
+        message.clear_metadata_props();
+    };
+    (forEach<Messages>(model, clear), ...);
+}
+
+void clearNotes(onnx::ModelProto& model) {
+    clearNotes<onnx::ModelProto, onnx::GraphProto, onnx::NodeProto, onnx::FunctionProto, onnx::TensorProto,
+               onnx::ValueInfoProto>(model);
+    forEach<onnx::AttributeProto>(model, [](onnx::AttributeProto& attribute) {
+        attribute.clear_doc_string();
+        if (attribute.has_t())
+            attribute.mutable_t()->clear_name();
+    });
+    forEach<onnx::TypeProto>(model, [](auto& type) { type.clear_denotation(); });
+    forEach<onnx::TensorShapeProto_Dimension>(model, [](auto& dim) { dim.clear_denotation(); });
+}
+
+} // namespace
+
+onnx::ModelProto parseText(std::string_view text) {
+    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+    const std::string terminated(text.substr(text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
+    if (terminated.contains('\0'))
+        throw Error("it is not UTF-8 text");
+    onnx::ModelProto model;
+    std::string problem;
+    try {
+        onnx::OnnxParser parser(terminated.c_str());
+        const auto status = parser.Parse(model);
+        if (status.IsOK())
+            return model;
+        problem = status.ErrorMessage();
+    } catch (const std::exception& failure) {
+        problem = std::format("a number is malformed or out of range ({})", failure.what());
+    }
+    // The parser says "[ParseError at position (line: 3 column: 9)]", then the context, then the cause.
+    const auto line = problem.find("line: ");
+    if (line != std::string::npos)
+        problem =
+            std::format("line {}: {}", std::stoi(problem.substr(line + 6)), problem.substr(problem.rfind('\n') + 1));
+    throw Error("it is not valid ONNX text: {}", printable(problem));
+}
+
+PrintedModel printText(onnx::ModelProto model, const Source& source) {
+    forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) { useTypedField(tensor, source); });
+    std::ostringstream out;
+    out.imbue(std::locale::classic());
+    out.precision(std::numeric_limits<double>::max_digits10);
+    out << model << '\n';
+    PrintedModel printed{out.str()};
+
+    const auto inexpressible = [] { return Error("ONNX text cannot express all of this model; export it as .onnx"); };
+    onnx::ModelProto readBack;
+    try {
+        readBack = parseText(printed.text);
+    } catch (const Error&) {
+        throw inexpressible();
+    }
+    printed.losesNotes = !equivalent(model, readBack);
+    clearNotes(model);
+    clearNotes(readBack);
+    if (!equivalent(model, readBack))
+        throw inexpressible();
+    return printed;
+}
+
+} // namespace fuselens

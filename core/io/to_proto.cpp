@@ -1,0 +1,256 @@
+#include "core/io/to_proto.h"
+
+#include "core/base/error.h"
+#include "core/graph/order.h"
+#include "core/io/opset.h"
+
+#include <onnx/defs/attr_proto_util.h>
+
+namespace fuselens {
+namespace {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+/// Hands out names that nothing in the model has.
+class Names {
+public:
+    void reserve(const std::string& name) { nextSuffix_.try_emplace(name, 1); }
+
+    std::string unique(const std::string& wanted) {
+        std::string name = wanted;
+        while (!nextSuffix_.try_emplace(name, 1).second)
+            name = std::format("{}_{}", wanted, nextSuffix_[wanted]++);
+        return name;
+    }
+
+private:
+    std::unordered_map<std::string, int> nextSuffix_;
+};
+
+template <typename T, typename Predicate>
+void eraseIf(Repeated<T>& list, Predicate unwanted) {
+    list.erase(std::remove_if(list.begin(), list.end(), unwanted), list.end());
+}
+
+void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string& domain, int version) {
+    bool found = false;
+    for (onnx::OperatorSetIdProto& import : imports)
+        if (domain.empty() ? isStandardDomain(import.domain()) : import.domain() == domain) {
+            import.set_version(std::max<std::int64_t>(import.version(), version));
+            found = true;
+        }
+    if (!found) {
+        imports.Add()->set_domain(domain);
+        imports.rbegin()->set_version(version);
+    }
+}
+
+class Writer {
+public:
+    explicit Writer(const Model& model)
+        : model_(model), order_(model), opset_(model.requiredOpset()), irVersion_(model.source().irVersion),
+          valuesOf_(model.graphs().size()) {
+        if (opset_ > model[Model::mainGraph].opset) {
+            raise_.emplace(model, opset_);
+            if (!raise_->obstacle().empty())
+                throw Error("{}", raise_->obstacle());
+            irVersion_ = std::max<std::int64_t>(irVersion_, irVersionFor(opset_));
+        }
+        for (const NodeId id : model.nodes())
+            if (model[id].source)
+                nodeNames_.reserve(model[id].name);
+        // Removed values count too: a stale mention of one must not describe a new value.
+        for (ValueId id{0}; id.index < model.valueIdLimit(); ++id.index) {
+            valuesOf_[model[id].graph.index].push_back(id);
+            if (!model[id].added)
+                valueNames_.reserve(model[id].name);
+        }
+        for (const ValueId id : model.values())
+            if (model[id].added)
+                addedNames_[id] = valueNames_.unique(model[id].name);
+    }
+
+    onnx::ModelProto write() {
+        onnx::ModelProto proto = *model_.source().shell;
+        proto.set_ir_version(irVersion_);
+        fill(*proto.mutable_graph(), Model::mainGraph);
+        importDomains(*proto.mutable_opset_import());
+        int index = 0;
+        for (const GraphId id : model_.graphs())
+            if (model_[id].kind == Graph::Kind::Function) {
+                domains_.clear();
+                fill(*proto.mutable_functions(index), id);
+                importDomains(*proto.mutable_functions(index++)->mutable_opset_import());
+                importDomains(*proto.mutable_opset_import());
+            }
+        if (!model_.fixedDims.empty())
+            forEach<onnx::TensorShapeProto_Dimension>(proto, [this](auto& dim) {
+                if (const auto fixed = model_.fixedDims.find(dim.dim_param()); fixed != model_.fixedDims.end())
+                    dim.set_dim_value(fixed->second);
+            });
+        return proto;
+    }
+
+private:
+    void importDomains(Repeated<onnx::OperatorSetIdProto>& imports) const {
+        if (raise_)
+            importDomain(imports, "", opset_);
+        for (const std::string& domain : domains_)
+            importDomain(imports, domain, 1);
+    }
+
+    void fill(onnx::GraphProto& proto, GraphId graph) {
+        // Before IR version 4, initializers are listed as inputs. From then on, that would make them overridable.
+        std::unordered_set<std::string> unlisted;
+        for (const ValueId id : valuesOf_[graph.index]) {
+            const Value& value = model_[id];
+            if (value.kind == Value::Kind::Initializer && (value.removed || irVersion_ >= 4))
+                unlisted.insert(value.name);
+            if (value.source && !value.removed)
+                *proto.add_initializer() = *value.source;
+        }
+        eraseIf(*proto.mutable_input(), [&](const auto& input) { return unlisted.contains(input.name()); });
+        for (const ValueId id : addedConstants(graph)) {
+            *proto.add_initializer() = constantProto(id);
+            if (irVersion_ < 4) {
+                onnx::ValueInfoProto& input = *proto.add_input();
+                input.set_name(nameOf(id));
+                *input.mutable_type() = typeProto(model_[id].facts, &Dim::text);
+            }
+        }
+        fillNodes(proto, graph);
+    }
+
+    void fill(onnx::FunctionProto& proto, GraphId graph) {
+        for (const ValueId id : addedConstants(graph))
+            *proto.add_node() = constantNode(constantProto(id));
+        fillNodes(proto, graph);
+    }
+
+    void fillNodes(auto& proto, GraphId graph) {
+        for (const NodeId id : order_.nodesOf(graph))
+            addNode(*proto.mutable_node(), id);
+        std::unordered_set<std::string> removed;
+        for (const ValueId id : valuesOf_[graph.index])
+            if (model_[id].removed && !model_[id].added)
+                removed.insert(model_[id].name);
+        eraseIf(*proto.mutable_value_info(), [&](const auto& info) { return removed.contains(info.name()); });
+    }
+
+    void addNode(Repeated<onnx::NodeProto>& list, NodeId id) {
+        const Node& node = model_[id];
+        onnx::NodeProto proto = nodeProto(node);
+        if (!node.source) {
+            proto.set_name(nodeNames_.unique(node.name.empty() ? node.op : node.name));
+            if (!node.domain.empty())
+                domains_.insert(node.domain);
+        }
+        for (const ValueId input : node.inputs)
+            proto.add_input(nameOf(input));
+        for (const ValueId output : node.outputs)
+            proto.add_output(nameOf(output));
+        for (auto [attribute, written] : std::views::zip(node.attributes, *proto.mutable_attribute()))
+            if (const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value))
+                for (const auto [i, body] : std::views::enumerate(*bodies))
+                    fill(written.has_g() && i == 0 ? *written.mutable_g()
+                                                   : *written.mutable_graphs(i - written.has_g()),
+                         body);
+        if (const onnx::GraphProto* replacement = raise_ ? raise_->replacement(id) : nullptr)
+            addConverted(list, proto, *replacement);
+        else
+            list.Add(std::move(proto));
+    }
+
+    void addConverted(Repeated<onnx::NodeProto>& list, const onnx::NodeProto& original, const onnx::GraphProto& steps) {
+        std::unordered_map<std::string, std::string> names{{"", ""}};
+        for (const auto [i, input] : std::views::enumerate(original.input()))
+            names[std::format("in{}", i)] = input;
+        for (const auto [i, output] : std::views::enumerate(original.output()))
+            names[std::format("out{}", i)] = output;
+        const auto actual = [&](const std::string& name) {
+            if (!names.contains(name))
+                names[name] = valueNames_.unique(original.output(0) + "_" + original.op_type());
+            return names[name];
+        };
+        for (const onnx::NodeProto& step : steps.node()) {
+            onnx::NodeProto& added = *list.Add();
+            if (&step == &*steps.node().rbegin())
+                added = original; // its name, doc string and metadata
+            added.set_op_type(step.op_type());
+            *added.mutable_attribute() = step.attribute();
+            added.clear_input();
+            added.clear_output();
+            for (const std::string& input : step.input())
+                added.add_input(actual(input));
+            for (const std::string& output : step.output())
+                added.add_output(actual(output));
+        }
+    }
+
+    std::vector<ValueId> addedConstants(GraphId graph) const {
+        const auto isNew = [this](ValueId id) { return model_[id].added && model_[id].stored && !model_[id].removed; };
+        return valuesOf_[graph.index] | std::views::filter(isNew) | std::ranges::to<std::vector>();
+    }
+
+    onnx::TensorProto constantProto(ValueId id) const {
+        const Tensor& tensor = *model_[id].stored;
+        const auto* span = std::get_if<FileSpan>(&tensor.data);
+        onnx::TensorProto proto = tensorProto(span ? Tensor{tensor.type, tensor.dims} : tensor);
+        if (const auto& files = model_.source().files; span)
+            setOnDisk(proto, std::ranges::find(files, span->file) - files.begin(), span->offset, span->length);
+        proto.set_name(nameOf(id));
+        return proto;
+    }
+
+    std::string nameOf(ValueId id) const {
+        if (!id)
+            return "";
+        return model_[id].added ? addedNames_.at(id) : model_[id].name;
+    }
+
+    const Model& model_;
+    const Order order_;
+    const int opset_;
+    std::int64_t irVersion_;
+    std::optional<OpsetRaise> raise_;
+    std::vector<std::vector<ValueId>> valuesOf_;
+    Names valueNames_;
+    Names nodeNames_;
+    std::unordered_map<ValueId, std::string> addedNames_;
+    /// Those of the nodes added to the main graph or function that is being written.
+    std::set<std::string> domains_;
+};
+
+} // namespace
+
+onnx::ModelProto modelProto(const Model& model) {
+    return Writer(model).write();
+}
+
+onnx::NodeProto nodeProto(const Node& node) {
+    onnx::NodeProto proto;
+    if (node.source) {
+        proto = *node.source;
+        proto.clear_input();
+        proto.clear_output();
+        return proto;
+    }
+    proto.set_op_type(node.op);
+    proto.set_name(node.name);
+    if (!node.domain.empty())
+        proto.set_domain(node.domain);
+    for (const Attribute& attribute : node.attributes)
+        *proto.add_attribute() = attributeProto(attribute);
+    return proto;
+}
+
+onnx::NodeProto constantNode(const onnx::TensorProto& tensor) {
+    onnx::NodeProto node;
+    node.set_op_type("Constant");
+    node.add_output(tensor.name());
+    *node.add_attribute() = onnx::MakeAttribute("value", tensor);
+    return node;
+}
+
+} // namespace fuselens

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/graph/model.h"
+#include "core/io/protos.h"
+
+namespace fuselens {
+
+/// The model as a message at the opset that its nodes need, with large tensors still marked as on disk.
+/// Throws Error if the opset cannot be raised.
+onnx::ModelProto modelProto(const Model& model);
+
+/// The node's operator, name and attributes. Its inputs and outputs are for the caller to set.
+onnx::NodeProto nodeProto(const Node& node);
+
+/// A Constant node that gives `tensor` under its name.
+onnx::NodeProto constantNode(const onnx::TensorProto& tensor);
+
+} // namespace fuselens

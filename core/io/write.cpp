@@ -1,0 +1,101 @@
+#include "core/io/write.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/io/binary_format.h"
+#include "core/io/check.h"
+#include "core/io/read.h"
+#include "core/io/text_format.h"
+#include "core/io/to_proto.h"
+#include "core/io/wire.h"
+
+namespace fuselens {
+namespace {
+
+namespace fs = std::filesystem;
+
+void writeText(onnx::ModelProto proto, const Source& source, ExportReport& report) {
+    constexpr std::uint64_t limit = 100'000'000;
+    if (serializeWithWeights(proto, source).size > limit)
+        throw Error("models over {} are not written as text; export it as .onnx", byteSize(limit));
+    OutputFile file(report.path);
+    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, source); });
+    const PrintedModel printed = printText(std::move(proto), source);
+    if (printed.losesNotes)
+        report.warnings.emplace_back("ONNX text has no place for some doc strings or metadata; .onnx keeps them");
+    file.write(printed.text);
+    file.commit();
+    report.bytes = file.size();
+}
+
+void check(const Model& model, const Model& original, ExportReport& report) {
+    const std::string complaint = checkerComplaint(model);
+    report.passedChecker = complaint.empty();
+    if (report.passedChecker)
+        return;
+    if (checkerComplaint(original).empty())
+        throw Error("the result fails the ONNX checker, which the original passes: {}", complaint);
+    report.warnings.push_back("it fails the ONNX checker, as the original does: " + complaint);
+}
+
+ExportReport compare(const Model& model, const Model& original) {
+    ExportReport report{
+        .nodes = {original.operatorCount(), model.operatorCount()},
+        .opset = {static_cast<std::size_t>(original.requiredOpset()), static_cast<std::size_t>(model.requiredOpset())}};
+    for (const auto& [op, count] : original.operatorCounts())
+        report.operators[op].before = count;
+    for (const auto& [op, count] : model.operatorCounts())
+        report.operators[op].after = count;
+    std::erase_if(report.operators, [](const auto& entry) { return entry.second.before == entry.second.after; });
+    return report;
+}
+
+} // namespace
+
+std::string ExportReport::summary() const {
+    std::string text = std::format("Wrote {} ({})\n", printable(path.string(), 1000), byteSize(bytes));
+    if (!dataPath.empty())
+        text += std::format("Its weights are beside it in {}\n", printable(dataPath.filename().string()));
+    text += std::format("Nodes: {} → {}\n", nodes.before, nodes.after);
+    if (opset.before != opset.after)
+        text += std::format("Opset: {} → {}\n", opset.before, opset.after);
+    for (const auto& [label, grew] : {std::pair{"More", true}, {"Fewer", false}}) {
+        std::vector<std::string> entries;
+        for (const auto& [op, count] : operators)
+            if ((count.after > count.before) == grew)
+                entries.push_back(std::format("{} {} → {}", printable(op), count.before, count.after));
+        if (!entries.empty())
+            text += std::format("{}: {}\n", label, joined(entries, ", "));
+    }
+    if (passedChecker)
+        text += "It passes the ONNX checker.\n";
+    for (const std::string& warning : warnings)
+        text += std::format("Warning: {}\n", warning);
+    return text;
+}
+
+ExportReport exportModel(const Model& model, const Model& original, const fs::path& path,
+                         const ExportOptions& options) {
+    try {
+        if (const auto problems = problemsOf(model); !problems.empty())
+            throw Error("{}", problems.front());
+        ExportReport report = compare(model, original);
+        report.path = path;
+        if (options.check) {
+            options.progress("Checking", 0, 0);
+            check(model, original, report);
+        }
+        if (isTextFormat(path)) {
+            writeText(modelProto(model), model.source(), report);
+        } else {
+            const WrittenFiles written = writeBinary(modelProto(model), model.source(), path, options.progress);
+            report.dataPath = written.dataPath;
+            report.bytes = written.bytes;
+        }
+        return report;
+    } catch (const Error& error) {
+        throw Error("Cannot write {}: {}", printable(path.string(), 1000), error.what());
+    }
+}
+
+} // namespace fuselens

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/graph/model.h"
+
+namespace fuselens {
+
+struct ExportOptions {
+    /// Whether to run the ONNX checker first.
+    bool check = true;
+    Progress progress;
+};
+
+/// What an export wrote, and how it differs from the model as it was opened.
+struct ExportReport {
+    struct Count {
+        std::size_t before = 0;
+        std::size_t after = 0;
+    };
+
+    std::filesystem::path path;
+    /// Empty if the weights are inside the model.
+    std::filesystem::path dataPath;
+    std::uint64_t bytes = 0;
+    Count nodes;
+    Count opset;
+    /// The operators whose number changed.
+    std::map<std::string, Count> operators;
+    bool passedChecker = false;
+    std::vector<std::string> warnings;
+
+    /// A few lines for people.
+    std::string summary() const;
+};
+
+/// Writes `model` as `.onnx`, or as text if the name ends in `.onnxtxt`. `original` is its first revision: a checker
+/// complaint that applies to that as well is a warning, and any other stops the export. On failure this throws Error
+/// naming the file and the cause, and leaves what was there.
+ExportReport exportModel(const Model& model, const Model& original, const std::filesystem::path& path,
+                         const ExportOptions& options = {});
+
+} // namespace fuselens

@@ -1,0 +1,38 @@
+// Conditions that several fusions share. Each holds for handles that are not bound.
+#pragma once
+
+#include "core/match/site.h"
+
+#include <format>
+
+namespace fuselens::patterns {
+
+template <typename... Args>
+Objection no(ValueId value, std::format_string<Args...> reason, Args&&... args) {
+    return {std::format(reason, std::forward<Args>(args)...), value};
+}
+
+template <typename... Args>
+Objection unknown(ValueId value, std::format_string<Args...> reason, Args&&... args) {
+    return {std::format(reason, std::forward<Args>(args)...), value, true};
+}
+
+Condition hasType(const Pattern& x, std::vector<ElementType> types);
+Condition isFloat(const Pattern& x);
+/// The values and the pattern's result have one type.
+Condition sameTypeAsResult(std::vector<Pattern> values);
+/// Every Cast in the match is to the type of `x` or a wider floating one.
+Condition castsKeepPrecisionOf(const Pattern& x);
+
+Condition hasRank(const Pattern& x, std::int64_t rank);
+Condition sameShape(const Pattern& a, const Pattern& b);
+/// `vector` has rank 1 and the length of the last axis of `x`.
+Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);
+
+Condition isConstant(const Pattern& x);
+/// A constant of one element, and of rank 0 or 1, for which `test` holds. `wanted` ends "and must be …".
+Condition isNumber(const Pattern& x, bool (*test)(double), std::string wanted);
+/// Nothing but the match reads `inner`, so that fusing removes it. Shape and Size nodes may be excused.
+Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape = false);
+
+} // namespace fuselens::patterns

@@ -1,0 +1,253 @@
+// A backtracking search over a list of goals, each a pattern that some value must fit. Its depth follows the size of
+// the pattern, never that of the graph. To explain a miss, the same search may pass over one misfit.
+#include "core/match/matcher.h"
+
+#include "core/match/misfit.h"
+
+#include <algorithm>
+#include <format>
+
+namespace fuselens {
+namespace {
+
+using Kind = Pattern::Kind;
+
+/// The most Identity and Cast nodes passed over in a row.
+constexpr int detourLimit = 3;
+
+struct Goal {
+    const Pattern* pattern = nullptr;
+    ValueId value;
+    /// The input that `value` is read at. None for the whole pattern.
+    Use use;
+    int detoursLeft = 0;
+    const Goal* rest = nullptr;
+};
+
+class Search {
+public:
+    /// `finish` hears of each complete fit, and ends the search by returning true.
+    Search(const Model& model, const Fusion& fusion, ValueId result, bool tolerant, std::function<bool(Search&)> finish)
+        : site{model, result}, model_(model), fusion_(fusion), tolerant_(tolerant), finish_(std::move(finish)) {}
+
+    bool run() {
+        const Goal goal{&fusion_.pattern, site.result};
+        return solve(&goal);
+    }
+
+    Site site;
+    std::vector<Misfit> misfits;
+
+private:
+    bool solve(const Goal* goal) {
+        if (!goal)
+            return finish_(*this);
+        if (const ValueId bound = site[*goal->pattern])
+            return bound == goal->value ? solve(goal->rest)
+                                        : detour(*goal) || tolerate(*goal, Misfit::Kind::OtherValue);
+        return bind(*goal) || detour(*goal);
+    }
+
+    bool bind(const Goal& goal) {
+        site.bindings.emplace_back(goal.pattern->identity(), goal.value);
+        const bool solved = fit(goal);
+        if (!solved)
+            site.bindings.pop_back();
+        return solved;
+    }
+
+    bool fit(const Goal& goal) {
+        const Pattern& pattern = *goal.pattern;
+        if (pattern->kind == Kind::OneOf)
+            return std::ranges::any_of(pattern->parts, [&](const Pattern& alternative) {
+                const Goal chosen{&alternative, goal.value, goal.use, 0, goal.rest};
+                return solve(&chosen);
+            });
+        if (pattern->kind == Kind::Absent || !goal.value)
+            return pattern->kind == Kind::Absent && !goal.value && solve(goal.rest);
+        if (pattern->kind == Kind::Operator)
+            return fitOperator(goal);
+        if (pattern->kind == Kind::Computed && model_[goal.value].isStoredConstant())
+            return false;
+        const auto misfit = leafMisfit(model_, pattern, goal.value, goal.use);
+        return misfit ? tolerate(goal, *misfit) : solve(goal.rest);
+    }
+
+    bool fitOperator(const Goal& goal) {
+        const Pattern& pattern = *goal.pattern;
+        const Node* node = producerOf(goal.value);
+        if (!node || node->op != pattern->name || node->domain != pattern->domain)
+            return tolerateUnbound(goal, Misfit::Kind::OtherOperator);
+        const NodeId id = model_[goal.value].producer;
+        const std::size_t count = pattern->parts.size();
+        const auto extra = std::ranges::find_if(node->inputs | std::views::drop(count), &ValueId::operator bool);
+        const bool hasExtra = extra != node->inputs.end();
+        if (hasExtra && !mayTolerate())
+            return false;
+        if (hasExtra)
+            misfits.push_back({Misfit::Kind::ExtraInput, goal.pattern, *extra, Use{id}});
+
+        site.visited.push_back(id);
+        const bool commutes = (node->is("Add") || node->is("Mul")) && node->input(0) != node->input(1);
+        std::vector<Goal> goals(count);
+        for (std::size_t shift = 0; shift < (commutes ? 2 : 1); ++shift) {
+            for (std::size_t i = 0; i < count; ++i) {
+                const auto input = static_cast<std::uint32_t>((i + shift) % count);
+                goals[i] = {&pattern->parts[i],
+                            node->input(input),
+                            {id, input},
+                            detourLimit,
+                            i + 1 < count ? &goals[i + 1] : goal.rest};
+            }
+            if (solve(goals.empty() ? goal.rest : goals.data()))
+                return true;
+        }
+        site.visited.pop_back();
+        if (hasExtra)
+            misfits.pop_back();
+        return false;
+    }
+
+    /// Tries the goal again behind an Identity or a Cast. Constants need no detour: inference has folded those.
+    bool detour(const Goal& goal) {
+        const Node* node = goal.detoursLeft > 0 && goal.value ? producerOf(goal.value) : nullptr;
+        const Kind kind = (*goal.pattern)->kind;
+        if (!node || !(node->is("Identity") || (node->is("Cast") && fusion_.throughCasts)) || kind == Kind::Literal ||
+            kind == Kind::Scalar)
+            return false;
+        const Goal behind{goal.pattern, node->input(0), goal.use, goal.detoursLeft - 1, goal.rest};
+        site.visited.push_back(model_[goal.value].producer);
+        const bool solved = behind.value && solve(&behind);
+        if (!solved)
+            site.visited.pop_back();
+        return solved;
+    }
+
+    /// A node that a pattern may include: in the graph of the result, with a meaning that we can read off it.
+    const Node* producerOf(ValueId value) const {
+        const NodeId id = model_[value].producer;
+        if (!id)
+            return nullptr;
+        const Node& node = model_[id];
+        const bool readable = node.opset >= 7 && !node.hasReferences() && node.outputs.front() == value;
+        return readable && node.graph == model_[site.result].graph ? &node : nullptr;
+    }
+
+    /// Overridable defaults come in bulk and have one remedy, so they do not count as the one misfit.
+    bool mayTolerate() const {
+        return tolerant_ &&
+               std::ranges::all_of(misfits, [](const Misfit& m) { return m.kind == Misfit::Kind::Overridable; });
+    }
+
+    bool tolerate(const Goal& goal, Misfit::Kind kind) {
+        if (!goal.use.node || !goal.value || !(kind == Misfit::Kind::Overridable ? tolerant_ : mayTolerate()))
+            return false;
+        misfits.push_back({kind, goal.pattern, goal.value, goal.use});
+        const bool solved = solve(goal.rest);
+        misfits.pop_back();
+        return solved;
+    }
+
+    /// The handles that were just bound to a value that is no such operator stay free for their other uses.
+    bool tolerateUnbound(const Goal& goal, Misfit::Kind kind) {
+        if (!mayTolerate())
+            return false;
+        const auto saved = site.bindings;
+        while (!site.bindings.empty() && site.bindings.back().second == goal.value &&
+               site.bindings.back().first->kind >= Kind::Operator)
+            site.bindings.pop_back();
+        const bool solved = tolerate(goal, kind);
+        site.bindings = saved;
+        return solved;
+    }
+
+    const Model& model_;
+    const Fusion& fusion_;
+    bool tolerant_;
+    std::function<bool(Search&)> finish_;
+};
+
+/// The first objection, and how many conditions held before it.
+std::pair<Verdict, std::size_t> judge(const Fusion& fusion, const Site& site) {
+    std::size_t held = 0;
+    for (const auto* conditions : {&fusion.given, &fusion.where})
+        for (const Condition& condition : *conditions) {
+            if (Verdict verdict = condition(site))
+                return {std::move(verdict), held};
+            ++held;
+        }
+    return {std::nullopt, held};
+}
+
+bool mayEndIn(const Pattern& pattern, const Node& node) {
+    if (pattern->kind == Kind::OneOf)
+        return std::ranges::any_of(pattern->parts, [&](const Pattern& part) { return mayEndIn(part, node); });
+    return pattern->name == node.op;
+}
+
+bool isWorthTrying(const Model& model, const Fusion& fusion, ValueId result) {
+    return !model[result].removed && model[result].producer && mayEndIn(fusion.pattern, model[model[result].producer]);
+}
+
+std::vector<NodeId> hallmarkNodes(const Fusion& fusion, const Site& site, bool fitsWhole) {
+    if (fusion.hallmarks.empty())
+        return fitsWhole ? std::vector{site.model[site.result].producer} : std::vector<NodeId>();
+    std::vector<NodeId> nodes;
+    for (const Pattern& hallmark : fusion.hallmarks) {
+        if (!site.has(hallmark))
+            return {};
+        nodes.push_back(site.nodeId(hallmark));
+    }
+    return nodes;
+}
+
+/// Makes `best` the fit that `search` has found, if that is closer. Returns whether the fit is a match.
+bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search& search) {
+    const Site& site = search.site;
+    const bool fitsWhole = search.misfits.empty();
+    const auto [verdict, held] = fitsWhole ? judge(fusion, site) : std::pair<Verdict, std::size_t>();
+    if (fitsWhole && !verdict)
+        return true;
+    Attempt attempt{&fusion, site.result, site.nodes()};
+    const auto gravest = std::ranges::min_element(search.misfits, {}, &Misfit::kind);
+    constexpr auto wholeFit = static_cast<std::size_t>(Misfit::Kind::Overridable) + 1;
+    attempt.closeness = {attempt.nodes.size(), fitsWhole ? wholeFit + held : static_cast<std::size_t>(gravest->kind)};
+    if (best && best->closeness >= attempt.closeness)
+        return false;
+    attempt.wanted = attempt.nodes.size();
+    attempt.objection = fitsWhole ? *verdict : explain(*gravest, site);
+    attempt.blocker = fitsWhole ? site.model[verdict->value].producer : gravest->use.node;
+    if (!fitsWhole && gravest->kind == Misfit::Kind::OtherOperator)
+        ++attempt.wanted;
+    else if (!fitsWhole)
+        std::erase(attempt.nodes, attempt.blocker);
+    if (!fitsWhole || held >= fusion.given.size())
+        attempt.hallmarks = hallmarkNodes(fusion, site, fitsWhole);
+    best = std::move(attempt);
+    return false;
+}
+
+} // namespace
+
+std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result) {
+    if (!isWorthTrying(model, fusion, result))
+        return {};
+    Search search(model, fusion, result, false, [&](const Search& found) { return !judge(fusion, found.site).first; });
+    return search.run() ? std::optional(std::move(search.site)) : std::nullopt;
+}
+
+std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result) {
+    if (!isWorthTrying(model, fusion, result))
+        return {};
+    std::optional<Attempt> best;
+    Search search(model, fusion, result, true, [&](const Search& found) { return keepCloser(best, fusion, found); });
+    return search.run() ? std::nullopt : best;
+}
+
+std::string Attempt::sentence() const {
+    if (nodes.size() < wanted)
+        return std::format("{} of {} nodes match; {}", nodes.size(), wanted, objection.reason);
+    return wanted == 1 ? objection.reason : std::format("all {} nodes match, but {}", wanted, objection.reason);
+}
+
+} // namespace fuselens

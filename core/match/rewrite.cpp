@@ -1,0 +1,61 @@
+#include "core/match/rewrite.h"
+
+#include "core/shapes/inference.h"
+
+namespace fuselens {
+
+std::vector<const Facts*> inputFacts(const Model& model, const Patch& patch, const Patch::NewNode& node) {
+    std::vector<const Facts*> facts;
+    for (const Patch::Operand& input : node.inputs)
+        if (const auto* made = std::get_if<Patch::New>(&input))
+            facts.push_back(&patch.values[made->index].facts);
+        else
+            facts.push_back(std::get<ValueId>(input) ? &model[std::get<ValueId>(input)].facts : nullptr);
+    return facts;
+}
+
+Patch::Operand Rewrite::resolve(const Operand& operand) const {
+    if (const auto* pattern = std::get_if<Pattern>(&operand))
+        return (*this)[*pattern];
+    if (const auto* made = std::get_if<Patch::New>(&operand))
+        return *made;
+    return std::get<ValueId>(operand);
+}
+
+Operand Rewrite::emit(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes) {
+    Patch::NewNode added{Node{.op = std::string(op.name),
+                              .domain = std::string(op.domain),
+                              .attributes = std::move(attributes),
+                              .opset = std::max(opset(), op.opset)}};
+    for (const Operand& input : inputs)
+        added.inputs.push_back(resolve(input));
+    auto facts = inputFacts(model, patch_, added);
+    for (; !facts.back(); facts.pop_back())
+        added.inputs.pop_back();
+    const Patch::New output{patch_.values.size()};
+    added.outputs.push_back(output);
+    patch_.values.push_back({inferNode(added.node, facts, 1).front()});
+    patch_.nodes.push_back(std::move(added));
+    return output;
+}
+
+Operand Rewrite::constant(const TensorPtr& tensor) {
+    patch_.values.push_back({.facts = Facts::of(tensor), .isConstant = true});
+    return Patch::New{patch_.values.size() - 1};
+}
+
+void Rewrite::moveShapeReaders(const Pattern& inner, const Operand& sameShape) {
+    for (const Use use : model[(*this)[inner]].uses)
+        if (const Node& reader = model[use.node];
+            (reader.is("Shape") || reader.is("Size")) && reader.graph == model[result].graph)
+            patch_.moves.push_back({use, resolve(sameShape)});
+}
+
+Patch Rewrite::finish(std::string fusion, const Operand& value) && {
+    patch_.fusion = std::move(fusion);
+    patch_.site = model[result].producer;
+    patch_.values[std::get<Patch::New>(value).index].redefines = result;
+    return std::move(patch_);
+}
+
+} // namespace fuselens

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/graph/model.h"
+#include "core/match/pattern.h"
+
+namespace fuselens {
+
+/// A place in a model where a pattern fits: which value each handle stands for.
+struct Site {
+    const Model& model;
+    /// The value of the whole pattern.
+    ValueId result;
+    std::vector<std::pair<const Pattern::Data*, ValueId>> bindings;
+    /// The nodes passed on the way, some more than once.
+    std::vector<NodeId> visited;
+
+    /// Nothing, for an omitted input or a handle in an alternative that was not taken.
+    ValueId operator[](const Pattern& pattern) const;
+    bool has(const Pattern& pattern) const { return static_cast<bool>((*this)[pattern]); }
+    const Facts& facts(const Pattern& pattern) const { return model[(*this)[pattern]].facts; }
+    NodeId nodeId(const Pattern& pattern) const { return model[(*this)[pattern]].producer; }
+    const Node& node(const Pattern& pattern) const { return model[nodeId(pattern)]; }
+    /// The element of a scalar.
+    double number(const Pattern& pattern) const { return facts(pattern).number().value(); }
+    /// Quoted names, for explanations.
+    std::string name(const Pattern& pattern) const;
+    std::string name(NodeId node) const;
+    /// Each visited node once, by id.
+    std::vector<NodeId> nodes() const;
+};
+
+/// Why a fusion does not apply.
+struct Objection {
+    /// The end of a sentence, such as "the exponent of Pow_12 is 4, and must be 2".
+    std::string reason;
+    /// The value at fault.
+    ValueId value;
+    /// Whether too little is known, rather than something known to be wrong.
+    bool isUnknown = false;
+};
+
+/// No objection means yes.
+using Verdict = std::optional<Objection>;
+using Condition = std::function<Verdict(const Site&)>;
+
+} // namespace fuselens

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/recipe/step.h"
+
+namespace fuselens {
+
+/// Steps to repeat on another export of a model. docs/recipes.md has the file format.
+struct Recipe {
+    static constexpr int formatVersion = 1;
+
+    /// They start from the target ort-cpu, with the opset free to rise.
+    std::vector<Step> steps;
+
+    /// Both throw Error naming the file and the cause.
+    static Recipe read(const std::filesystem::path& path);
+    void write(const std::filesystem::path& path) const;
+
+    /// The arguments of `fuselens fuse` that do the same, if flags can say it.
+    std::optional<std::vector<std::string>> flags() const;
+};
+
+/// Performs every step, telling `afterStep` of each. A step that no longer matches is an Error that names the step,
+/// and `work` is then unchanged.
+Outcome replay(Workpiece& work, const Recipe& recipe, Prover* prover, const Progress& progress = {},
+               const std::function<void(const Step&, const Workpiece&)>& afterStep = {});
+
+} // namespace fuselens

@@ -1,0 +1,205 @@
+#include "core/recipe/step.h"
+
+#include "core/base/text.h"
+#include "core/shapes/assumptions.h"
+#include "core/verify/prover.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+using namespace steps;
+
+class Performer {
+public:
+    Performer(Workpiece& work, Prover* prover, const Progress& progress)
+        : work_(work), prover_(prover), progress_(progress), finder_(work.searchOptions({})) {}
+
+    Outcome outcome;
+
+    void operator()(const SetTarget& step) { work_.target = step.target; }
+    void operator()(const KeepOpset& step) { work_.keepOpset = step.keep; }
+    void operator()(const FreezeInitializers& /*step*/) { freezeInitializers(work_.model); }
+    void operator()(const FixDimension& step) { fixDimension(work_.model, step.name, step.size); }
+
+    void operator()(const ApplyAll& step) {
+        // Done when every fusion in a row has found nothing to do.
+        for (std::size_t turn = 0, idle = 0; idle < step.fusions.size(); ++turn) {
+            std::vector<MatchKey> keys;
+            for (const Match& match : finder_.all(work_.model, {step.fusions[turn % step.fusions.size()]}))
+                keys.push_back(match.key);
+            idle = apply(keys).empty() ? idle + 1 : 0;
+        }
+    }
+
+    void operator()(const ApplyMatches& step) {
+        std::map<std::pair<GraphId, std::string_view>, std::vector<ValueId>> named;
+        for (const ApplyMatches::Place& place : step.places)
+            named[{place.graph, place.value}];
+        const Model model = work_.model;
+        for (const ValueId id : model.values())
+            if (const auto found = named.find({model[id].graph, model[id].name}); found != named.end())
+                found->second.push_back(id);
+        std::vector<MatchKey> keys;
+        for (const ApplyMatches::Place& place : step.places)
+            keys.push_back(resolve(place, named[{place.graph, place.value}]));
+        outcome.appliedMatches = apply(keys);
+    }
+
+private:
+    MatchKey resolve(const ApplyMatches::Place& place, const std::vector<ValueId>& candidates) {
+        if (candidates.empty())
+            throw Error("the model has no value {}", quote(place.value));
+        for (const ValueId id : candidates)
+            if (const auto match = finder_.at(work_.model, {place.fusion, id})) {
+                if (match->block)
+                    throw Error("{}", match->block->reason);
+                return match->key;
+            }
+        const auto attempt = nearestAttempt(work_.model, *place.fusion, candidates.front());
+        throw Error("{} does not match at {}{}", place.fusion->name, quote(place.value),
+                    attempt ? ": " + attempt->sentence() : "");
+    }
+
+    /// Each is looked for again in its turn, since an earlier one may have changed it or ruled it out.
+    std::vector<MatchKey> apply(const std::vector<MatchKey>& keys) {
+        std::vector<MatchKey> applied;
+        for (const auto [index, key] : std::views::enumerate(keys)) {
+            const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
+            report();
+            const auto match = refused_.contains(key) ? std::nullopt : finder_.at(work_.model, key);
+            if (!match || match->block || (prover_ && !passes(*match, report)))
+                continue;
+            applyPatch(work_.model, match->patch);
+            ++outcome.applied[key.fusion->name];
+            applied.push_back(key);
+        }
+        return applied;
+    }
+
+    bool passes(const Match& match, const std::function<void()>& whileWaiting) {
+        const Outcome::Doubt doubt{match.key.fusion, work_.model.label(match.patch.site),
+                                   prover_->prove(work_.model, match, whileWaiting)};
+        if (doubt.proof.answer == Proof::Answer::Differs) {
+            outcome.leftOut.push_back(doubt);
+            refused_.insert(match.key);
+            return false;
+        }
+        if (doubt.proof.answer == Proof::Answer::NotChecked)
+            outcome.unchecked.push_back(doubt);
+        else
+            ++outcome.proven;
+        outcome.largestError = std::max(outcome.largestError, doubt.proof.error);
+        return true;
+    }
+
+    Workpiece& work_;
+    Prover* prover_;
+    const Progress& progress_;
+    Finder finder_;
+    std::set<MatchKey> refused_;
+};
+
+struct Describer {
+    std::string operator()(const SetTarget& step) const { return std::format("Target {}", nameOf(step.target)); }
+    std::string operator()(const KeepOpset& step) const { return step.keep ? "Keep the opset" : "Allow a newer opset"; }
+    std::string operator()(const FreezeInitializers& /*step*/) const { return "Treat input defaults as constants"; }
+    std::string operator()(const FixDimension& step) const {
+        return std::format("Fix {} at {}", printable(step.name), step.size);
+    }
+    std::string operator()(const ApplyAll& step) const {
+        return step.fusions.size() == 1 ? "Apply all " + step.fusions.front()->name : "Apply all";
+    }
+    std::string operator()(const ApplyMatches& step) const {
+        if (step.places.size() == 1)
+            return std::format("Apply {} at {}", step.places.front().fusion->name,
+                               printable(step.places.front().value));
+        return std::format("Apply {} matches", step.places.size());
+    }
+};
+
+} // namespace
+
+ApplyMatches ApplyMatches::of(const Model& model, const std::vector<MatchKey>& matches) {
+    ApplyMatches step;
+    for (const MatchKey& match : matches)
+        step.places.push_back({match.fusion, model[match.result].name, model[match.result].graph});
+    return step;
+}
+
+std::string describe(const Step& step) {
+    return std::visit(Describer(), step);
+}
+
+bool appliesMatches(const Step& step) {
+    return std::holds_alternative<ApplyAll>(step) || std::holds_alternative<ApplyMatches>(step);
+}
+
+bool isSetting(const Step& step) {
+    return std::holds_alternative<SetTarget>(step) || std::holds_alternative<KeepOpset>(step);
+}
+
+std::vector<Step> settingSteps(const Workpiece& from, const Workpiece& to) {
+    std::vector<Step> steps;
+    if (from.target != to.target)
+        steps.emplace_back(SetTarget{to.target});
+    if (from.keepOpset != to.keepOpset)
+        steps.emplace_back(KeepOpset{to.keepOpset});
+    return steps;
+}
+
+std::size_t Outcome::appliedCount() const {
+    return std::ranges::fold_left(applied | std::views::values, 0UZ, std::plus());
+}
+
+void Outcome::merge(const Outcome& later) {
+    for (const auto& [fusion, count] : later.applied)
+        applied[fusion] += count;
+    unchecked.append_range(later.unchecked);
+    leftOut.append_range(later.leftOut);
+    appliedMatches.append_range(later.appliedMatches);
+    proven += later.proven;
+    largestError = std::max(largestError, later.largestError);
+}
+
+std::string Outcome::summary() const {
+    const auto entry = [](const auto& fusion) { return std::format("{} {}", fusion.second, fusion.first); };
+    std::string text =
+        applied.empty() ? "Applied nothing\n" : std::format("Applied {}\n", joined(applied, ", ", entry));
+    if (proven > 0)
+        text += std::format("{} the same result; the largest difference is {:.2g}\n",
+                            counted(proven, "match gives", "matches give"), largestError);
+    constexpr std::size_t listed = 10;
+    for (const auto& [doubts, verb] : {std::pair{&leftOut, "Left out"}, {&unchecked, "Applied"}}) {
+        for (const Doubt& doubt : *doubts | std::views::take(listed))
+            text += std::format("{} {} at {}: {}\n", verb, doubt.fusion->name, quote(doubt.node), doubt.proof.text());
+        if (doubts->size() > listed)
+            text += std::format("… and {} more\n", doubts->size() - listed);
+    }
+    return text;
+}
+
+Outcome perform(Workpiece& work, const Step& step, Prover* prover, const Progress& progress) {
+    Workpiece changed = work;
+    Performer performer(changed, prover, progress);
+    std::visit(performer, step);
+    work = std::move(changed);
+    return std::move(performer.outcome);
+}
+
+std::vector<std::string> targetWarnings(const Workpiece& work) {
+    std::set<std::string> warnings;
+    for (const NodeId id : work.model.nodes())
+        if (const Node& node = work.model[id]; node.origin) {
+            std::vector<const Facts*> inputs;
+            for (const ValueId input : node.inputs)
+                inputs.push_back(input ? &work.model[input].facts : nullptr);
+            if (const std::string obstacle = kernelObstacle(work.target, node, inputs); !obstacle.empty())
+                warnings.insert(std::format("it holds a node fused for another target: {}", obstacle));
+        }
+    return {warnings.begin(), warnings.end()};
+}
+
+} // namespace fuselens

@@ -1,0 +1,174 @@
+// Operators that take tensors apart and put them together. On shape tensors they are evaluated.
+#include "core/shapes/rules.h"
+
+#include <algorithm>
+
+namespace fuselens::shapes {
+namespace {
+
+/// Python's rule for the bounds of a slice.
+std::int64_t clampedIndex(std::int64_t index, std::int64_t size, std::int64_t lowest, std::int64_t highest) {
+    return std::clamp(index < 0 ? index + size : index, lowest, std::max(lowest, highest));
+}
+
+void shapeOf(Call& call) {
+    call.out() = {.type = ElementType::Int64, .shape = unknownShape(1)};
+    const auto& shape = call.in(0).shape;
+    if (!shape)
+        return;
+    const std::int64_t rank = std::ssize(*shape);
+    const std::int64_t start = clampedIndex(call.node.integer("start", 0), rank, 0, rank);
+    const std::int64_t end = clampedIndex(call.node.integer("end", rank), rank, start, rank);
+    call.out().shape = Shape{end - start};
+    call.out().elements.emplace(shape->begin() + start, shape->begin() + end);
+}
+
+void sizeOf(Call& call) {
+    call.out() = {.type = ElementType::Int64, .shape = Shape()};
+    if (call.in(0).shape)
+        call.out().elements = Shape{product(*call.in(0).shape)};
+}
+
+void gather(Call& call) {
+    const Facts& data = call.in(0);
+    const Facts& indices = call.in(1);
+    call.out().type = data.type;
+    if (!data.shape || !indices.shape)
+        return;
+    Shape& shape = call.out().shape.emplace(*data.shape);
+    const auto at = shape.erase(shape.begin() + axisIndex(call.node.integer("axis", 0), shape.size()));
+    shape.insert_range(at, *indices.shape);
+    if (const auto picks = indices.integers(); picks && data.elements && data.rank() == 1) {
+        call.out().elements.emplace();
+        for (const std::int64_t pick : *picks)
+            call.out().elements->push_back((*data.elements)[axisIndex(pick, data.elements->size())]);
+    }
+}
+
+struct Stride {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+};
+
+Stride knownSlice(std::int64_t size, std::int64_t start, std::int64_t end, std::int64_t step) {
+    const std::int64_t first = clampedIndex(start, size, 0, step > 0 ? size : size - 1);
+    const std::int64_t last = step > 0 ? clampedIndex(end, size, 0, size) : clampedIndex(end, size, -1, size - 1);
+    if (size == 0 || (step > 0 ? last <= first : last >= first))
+        return {first, 0};
+    return {first, (last - first - (step > 0 ? 1 : -1)) / step + 1};
+}
+
+/// Where a forward slice of an axis of `size` begins or ends.
+std::optional<Dim> sliceBound(const Dim& bound, const Dim& size) {
+    if (bound.value() >= INT32_MAX)
+        return size;
+    if (bound.isAtLeast(0))
+        return bound == 0 ? 0 : smallerSize(bound, size);
+    if (bound.value() && (size + bound).isAtLeast(0))
+        return size + bound;
+    return {};
+}
+
+Dim sliceLength(const Dim& size, const Dim& start, const Dim& end, const Dim& step) {
+    if (size.value() && start.value() && end.value() && step.value() && step != 0)
+        return knownSlice(*size.value(), *start.value(), *end.value(), *step.value()).count;
+    const auto first = sliceBound(start, size);
+    const auto last = sliceBound(end, size);
+    if (step == 1 && first && last && (*last - *first).isAtLeast(0))
+        return *last - *first;
+    return Dim::sizeFrom("slice", {size, start, end, step});
+}
+
+void slice(Call& call) {
+    likeInput(call);
+    const Facts& data = call.in(0);
+    if (!data.shape)
+        return;
+    Shape& shape = *call.out().shape;
+    const auto starts = call.list("starts", 1);
+    const auto ends = call.list("ends", 2);
+    const auto steps = call.list("steps", 4);
+    auto axes = Facts{.elements = call.list("axes", 3)}.integers();
+    if (axes && axes->empty())
+        axes = starts.transform(
+            [](const Shape& s) { return Integers(std::from_range, std::views::iota(0Z, std::ssize(s))); });
+    if (!axes) {
+        shape = unknownShape(shape.size());
+        return;
+    }
+    for (const auto [i, axis] : std::views::enumerate(*axes)) {
+        Dim& size = shape[axisIndex(axis, shape.size())];
+        if (!starts || !ends || !steps) {
+            size = Dim::unknownSize();
+            continue;
+        }
+        const Dim step = steps->empty() ? 1 : steps->at(i);
+        size = sliceLength(size, starts->at(i), ends->at(i), step);
+        if (data.elements && data.rank() == 1 && (*starts)[i].value() && (*ends)[i].value() && size.value()) {
+            const Stride stride =
+                knownSlice(std::ssize(*data.elements), *(*starts)[i].value(), *(*ends)[i].value(), *step.value());
+            call.out().elements.emplace();
+            for (std::int64_t k = 0; k < stride.count; ++k)
+                call.out().elements->push_back(data.elements->at(stride.first + k * *step.value()));
+        }
+    }
+}
+
+void concat(Call& call) {
+    Facts& output = call.out();
+    Dim length = 0;
+    std::optional<Shape> elements = Shape();
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+        const Facts& part = call.in(i);
+        if (output.type == ElementType::Unknown)
+            output.type = part.type;
+        // Some exporters join an empty vector to tensors of any shape.
+        if (part.shape == Shape{0})
+            continue;
+        if (!output.shape)
+            output.shape = part.shape;
+        length = length + (part.shape ? (*part.shape)[axisIndex(call.node.integer("axis", 0), part.shape->size())]
+                                      : Dim::unknownSize());
+        const auto count = part.rank() == 1 ? part.shape->front().value() : std::nullopt;
+        if (!elements || !count || *count + std::ssize(*elements) > Facts::elementLimit)
+            elements.reset();
+        for (std::int64_t k = 0; elements && k < *count; ++k)
+            elements->push_back(part.elements ? part.elements->at(k) : Dim::unknownInteger());
+    }
+    if (output.shape)
+        (*output.shape)[axisIndex(call.node.integer("axis", 0), output.shape->size())] = length;
+    if (isShapeType(output.type))
+        output.elements = elements;
+}
+
+void split(Call& call) {
+    const Facts& data = call.in(0);
+    const auto sizes = call.list("split", 1);
+    std::int64_t offset = 0;
+    for (auto [i, output] : std::views::enumerate(call.outputs)) {
+        output = {.type = data.type, .shape = data.shape};
+        if (!data.shape)
+            continue;
+        Dim& size = (*output.shape)[axisIndex(call.node.integer("axis", 0), data.shape->size())];
+        if (sizes && sizes->empty())
+            size = exactQuotient(size, std::ssize(call.outputs)).value_or(Dim::unknownSize());
+        else
+            size = sizes && sizes->at(i).isAtLeast(0) ? sizes->at(i) : Dim::unknownSize();
+        if (!data.elements || data.rank() != 1 || !size.value() || offset < 0) {
+            offset = -1;
+            continue;
+        }
+        output.elements.emplace();
+        for (std::int64_t k = 0; k < *size.value(); ++k)
+            output.elements->push_back(data.elements->at(offset++));
+    }
+}
+
+} // namespace
+
+Rules indexingRules() {
+    return {{"Shape", shapeOf}, {"Size", sizeOf},   {"Gather", gather},
+            {"Slice", slice},   {"Concat", concat}, {"Split", split}};
+}
+
+} // namespace fuselens::shapes

@@ -1,0 +1,213 @@
+// Walks the graphs of a model. What single operators do is in the rules.
+#include "core/shapes/inference.h"
+
+#include "core/graph/order.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+/// Finds what holds in each of two alternatives, such as the branches of an If or two calls of a function.
+class Join {
+public:
+    Facts operator()(const Facts& a, const Facts& b) {
+        Facts result{.type = a.type == b.type ? a.type : ElementType::Unknown, .container = a.container};
+        if (a.constant == b.constant)
+            result.constant = a.constant;
+        result.shape = join(a.shape, b.shape);
+        result.elements = join(a.elements, b.elements);
+        return result;
+    }
+
+private:
+    std::optional<Shape> join(const std::optional<Shape>& a, const std::optional<Shape>& b) {
+        if (!a || !b || a->size() != b->size())
+            return {};
+        return std::views::zip_transform([this](const Dim& x, const Dim& y) { return join(x, y); }, *a, *b) |
+               std::ranges::to<Shape>();
+    }
+
+    /// The same pair gives the same symbol, so sizes that are equal in both alternatives stay equal.
+    Dim join(const Dim& a, const Dim& b) {
+        if (a == b)
+            return a;
+        const Dim fresh = a.isAtLeast(1) && b.isAtLeast(1) ? Dim::unknownSize() : Dim::unknownInteger();
+        return symbols_.try_emplace({a.hash(), b.hash()}, fresh).first->second;
+    }
+
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Dim> symbols_;
+};
+
+bool sharesOneType(const Node& node) {
+    static const std::set<std::string_view> operators{"Add",  "Sub",  "Mul",        "Div",      "Neg",   "Erf",
+                                                      "Sqrt", "Tanh", "Reciprocal", "Identity", "MatMul"};
+    return node.domain.empty() && operators.contains(node.op);
+}
+
+class Inference {
+public:
+    Inference(Model& model, const std::unordered_map<ValueId, Facts>& declared)
+        : model_(model), declared_(declared), order_(model), valuesOfRoot_(model.graphs().size()) {
+        for (const GraphId id : model.graphs())
+            if (const Graph& graph = model[id]; graph.kind == Graph::Kind::Function)
+                functions_[{graph.domain, graph.name, graph.overload}] = id;
+        if (!functions_.empty())
+            for (const ValueId id : model.values())
+                valuesOfRoot_[model.rootOf(model[id].graph).index].push_back(id);
+    }
+
+    void run() {
+        walk(Model::mainGraph);
+        // If any call was not followed, what the other calls showed is not the whole truth.
+        const bool allFollowed = !skippedCall_;
+        for (const GraphId function : functions_ | std::views::values)
+            if (!allFollowed || !called_.contains(function))
+                call(function, {});
+        for (auto& [id, facts] : acrossCalls_)
+            model_.edit(id).facts = std::move(facts);
+        for (const GraphId graph : model_.graphs()) {
+            const auto share = [this](NodeId id) { shareTypes(model_[id]); };
+            std::ranges::for_each(order_.nodesOf(graph) | std::views::reverse, share);
+            std::ranges::for_each(order_.nodesOf(graph), share);
+        }
+    }
+
+private:
+    static constexpr std::size_t callDepthLimit = 32;
+    static constexpr std::size_t callBudget = 2'000'000;
+
+    void walk(GraphId graph) {
+        for (const NodeId id : order_.nodesOf(graph)) {
+            const Node& node = model_[id];
+            std::vector<Facts> results = evaluate(node);
+            results.resize(node.outputs.size());
+            for (auto [output, facts] : std::views::zip(node.outputs, results))
+                if (output && !model_[output].stored)
+                    assign(output, std::move(facts));
+        }
+    }
+
+    void assign(ValueId id, Facts facts) {
+        if (const auto found = declared_.find(id); found != declared_.end()) {
+            const Facts& claim = found->second;
+            if (facts.type == ElementType::Unknown && !facts.container) {
+                facts.type = claim.type;
+                facts.container = claim.container;
+            }
+            if (!facts.shape && claim.shape)
+                facts.shape = unknownShape(claim.shape->size());
+        }
+        model_.edit(id).facts = std::move(facts);
+    }
+
+    std::vector<Facts> evaluate(const Node& node) {
+        if (const auto bodies = node.bodies(); !bodies.empty())
+            return evaluateBodies(node, bodies);
+        std::vector<const Facts*> inputs;
+        for (const ValueId input : node.inputs)
+            inputs.push_back(input ? &model_[input].facts : nullptr);
+        if (const GraphId function = calledBy(node)) {
+            if (active_.size() < callDepthLimit && spent_ < callBudget && !active_.contains(function))
+                return call(function, inputs);
+            skippedCall_ = true;
+            return {};
+        }
+        return inferNode(node, std::move(inputs), node.outputs.size());
+    }
+
+    std::vector<Facts> evaluateBodies(const Node& node, const std::vector<GraphId>& bodies) {
+        std::vector<std::vector<Facts>> results;
+        for (const GraphId body : bodies) {
+            for (const ValueId input : model_[body].inputs)
+                assign(input, {});
+            walk(body);
+            results.push_back(resultsOf(body));
+        }
+        std::vector<Facts> outputs;
+        if (Join join; node.is("If") && results.size() == 2)
+            for (const auto& [a, b] : std::views::zip(results[0], results[1]))
+                outputs.push_back(join(a, b));
+        if (node.is("Loop") || node.is("Scan"))
+            for (const Facts& result : results.front() | std::views::drop(node.is("Loop") ? 1 : 0))
+                outputs.push_back({.type = result.type, .container = result.container});
+        return outputs;
+    }
+
+    /// A function's values get the facts that hold in every call. Only types and shapes cross its boundary.
+    std::vector<Facts> call(GraphId function, const std::vector<const Facts*>& arguments) {
+        std::vector<Facts> passed;
+        for (const Facts* argument : arguments)
+            passed.push_back(argument ? withoutData(*argument) : Facts());
+        passed.resize(model_[function].inputs.size());
+        for (auto [input, facts] : std::views::zip(model_[function].inputs, passed))
+            assign(input, std::move(facts));
+
+        called_.insert(function);
+        active_.insert(function);
+        spent_ += valuesOfRoot_[function.index].size() + 1;
+        walk(function);
+        active_.erase(function);
+
+        Join join;
+        for (const ValueId id : valuesOfRoot_[function.index])
+            if (const auto [entry, isFirst] = acrossCalls_.try_emplace(id, model_[id].facts); !isFirst)
+                entry->second = join(entry->second, model_[id].facts);
+        return resultsOf(function);
+    }
+
+    static Facts withoutData(const Facts& facts) {
+        return {.type = facts.type, .shape = facts.shape, .container = facts.container};
+    }
+
+    std::vector<Facts> resultsOf(GraphId graph) const {
+        std::vector<Facts> results;
+        for (const ValueId output : model_[graph].outputs)
+            results.push_back(withoutData(model_[output].facts));
+        return results;
+    }
+
+    GraphId calledBy(const Node& node) const {
+        const auto found =
+            functions_.empty() ? functions_.end() : functions_.find({node.domain, node.op, node.overload});
+        return found == functions_.end() ? GraphId() : found->second;
+    }
+
+    /// After an operator that we do not know, a value's type often still follows from its siblings.
+    void shareTypes(const Node& node) {
+        if (node.inputs.empty() || node.outputs.empty())
+            return;
+        std::vector<ValueId> siblings{node.inputs.front(), node.outputs.front()};
+        if (sharesOneType(node))
+            siblings.push_back(node.inputs.back());
+        else if (!node.is("ReduceMean") && !node.is("Pow"))
+            return;
+        std::erase(siblings, ValueId());
+        const auto typeOf = [this](ValueId id) { return model_[id].facts.type; };
+        const auto known =
+            std::ranges::find_if(siblings, [&](ValueId id) { return typeOf(id) != ElementType::Unknown; });
+        for (const ValueId id : siblings)
+            if (known != siblings.end() && typeOf(id) == ElementType::Unknown)
+                model_.edit(id).facts.type = typeOf(*known);
+    }
+
+    Model& model_;
+    const std::unordered_map<ValueId, Facts>& declared_;
+    const Order order_;
+    std::map<std::array<std::string, 3>, GraphId> functions_;
+    std::vector<std::vector<ValueId>> valuesOfRoot_;
+    std::unordered_map<ValueId, Facts> acrossCalls_;
+    std::set<GraphId> called_;
+    std::set<GraphId> active_;
+    std::size_t spent_ = 0;
+    bool skippedCall_ = false;
+};
+
+} // namespace
+
+void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared) {
+    Inference(model, declared).run();
+}
+
+} // namespace fuselens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+#include <unordered_map>
+
+namespace fuselens {
+
+/// Works out the facts of every result from those of the inputs and constants. `declared` holds what the file claims
+/// of results; it may be stale, so only type and rank are taken, and only where nothing else is known.
+void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared);
+
+/// The facts of the outputs of a node without bodies. An omitted input is null.
+std::vector<Facts> inferNode(const Node& node, std::vector<const Facts*> inputs, std::size_t outputCount);
+
+/// The axes of a Reduce, Squeeze or Unsqueeze, from the attribute or from `axesInput`, which is null if omitted.
+/// Empty if there are none, and nothing if they are known only at run time.
+std::optional<Integers> axesOf(const Node& node, const Facts* axesInput);
+
+} // namespace fuselens

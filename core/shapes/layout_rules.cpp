@@ -1,0 +1,179 @@
+// Operators that rearrange a tensor, or make one of a given shape.
+#include "core/shapes/rules.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens::shapes {
+namespace {
+
+/// The output has the first input's elements in the same order.
+void view(Call& call, std::optional<Shape> shape) {
+    const Facts& input = call.in(0);
+    Facts& output = call.out() = {.type = input.type, .shape = std::move(shape), .elements = input.elements};
+    if (const auto sizes = output.sizes(); sizes && input.constant && elementCount(*sizes) == input.constant->count())
+        output.constant = input.constant->reshaped(*sizes);
+}
+
+/// The elements of a shape tensor; unknown ones if only its length is known.
+std::optional<Shape> shapeElements(const Facts& facts) {
+    if (facts.elements)
+        return facts.elements;
+    const auto sizes = facts.sizes();
+    if (!sizes || sizes->size() != 1 || sizes->front() > Facts::elementLimit)
+        return {};
+    Shape elements;
+    while (std::ssize(elements) < sizes->front())
+        elements.push_back(Dim::unknownInteger());
+    return elements;
+}
+
+/// What -1 stands for in a Reshape of `input` whose other sizes are `others`.
+Dim remainingSize(Shape input, const Shape& others) {
+    Dim divisor = 1;
+    for (const Dim& dim : others)
+        if (const auto twin = std::ranges::find(input, dim); twin != input.end())
+            input.erase(twin);
+        else
+            divisor = divisor * dim;
+    const Dim total = product(input);
+    return exactQuotient(total, divisor).value_or(Dim::sizeFrom("quotient", {total, divisor}));
+}
+
+void reshape(Call& call) {
+    const auto& input = call.in(0).shape;
+    auto shape = shapeElements(call.in(1));
+    if (!shape) {
+        view(call, {});
+        return;
+    }
+    Shape others;
+    Dim* open = nullptr;
+    for (auto [i, dim] : std::views::enumerate(*shape)) {
+        if (dim == -1 && !open) {
+            open = &dim;
+            continue;
+        }
+        if (dim == 0 && call.node.integer("allowzero", 0) == 0)
+            dim = input ? input->at(i) : Dim::unknownSize();
+        else if (!dim.isAtLeast(0) && !(input && std::ranges::contains(*input, dim)))
+            dim = Dim::unknownSize(); // it may be -1 at run time
+        others.push_back(dim);
+    }
+    if (open)
+        *open = input ? remainingSize(*input, others) : Dim::unknownSize();
+    view(call, shape);
+}
+
+void flatten(Call& call) {
+    const auto& input = call.in(0).shape;
+    if (!input) {
+        view(call, unknownShape(2));
+        return;
+    }
+    const std::int64_t axis = call.node.integer("axis", 1);
+    const auto cut = input->begin() + (axis == std::ssize(*input) ? axis : axisIndex(axis, input->size()));
+    view(call, Shape{product({input->begin(), cut}), product({cut, input->end()})});
+}
+
+std::set<std::size_t> axisIndexes(const Integers& axes, std::size_t rank) {
+    std::set<std::size_t> indexes;
+    for (const std::int64_t axis : axes)
+        indexes.insert(axisIndex(axis, rank));
+    return indexes;
+}
+
+void unsqueeze(Call& call) {
+    auto shape = call.in(0).shape;
+    const auto axes = call.axes();
+    if (shape && axes)
+        for (const std::size_t axis : axisIndexes(*axes, shape->size() + axes->size()))
+            shape->insert(shape->begin() + axisIndex(axis, shape->size() + 1), 1);
+    view(call, axes ? shape : std::nullopt);
+}
+
+void squeeze(Call& call) {
+    auto shape = call.in(0).shape;
+    const auto axes = call.axes();
+    if (!shape || !axes || (axes->empty() && (call.has(1) || !call.in(0).sizes())))
+        shape.reset();
+    else if (axes->empty())
+        std::erase(*shape, 1);
+    else
+        for (const std::size_t axis : axisIndexes(*axes, shape->size()) | std::views::reverse)
+            shape->erase(shape->begin() + axis);
+    view(call, shape);
+}
+
+void transpose(Call& call) {
+    likeInput(call);
+    const auto& input = call.in(0).shape;
+    if (const auto* permutation = call.node.find<Integers>("perm")) {
+        call.out().shape.emplace();
+        for (const std::int64_t axis : *permutation)
+            call.out().shape->push_back(input ? input->at(axis) : Dim::unknownSize());
+    } else if (input) {
+        std::ranges::reverse(*call.out().shape);
+    }
+}
+
+/// Elements of a shape tensor that an operator uses as sizes; so they are sizes.
+std::optional<Shape> sizesIn(const Facts& facts) {
+    auto shape = shapeElements(facts);
+    if (shape)
+        for (Dim& dim : *shape)
+            if (!dim.followsFromSizes() || dim.value().value_or(0) < 0)
+                dim = Dim::unknownSize();
+    return shape;
+}
+
+void expand(Call& call) {
+    call.out().type = call.in(0).type;
+    if (const auto target = sizesIn(call.in(1)); target && call.in(0).shape)
+        call.out().shape = broadcastShapes(*call.in(0).shape, *target);
+}
+
+void tile(Call& call) {
+    call.out().type = call.in(0).type;
+    if (const auto repeats = sizesIn(call.in(1)); repeats && call.in(0).rank() == std::ssize(*repeats))
+        call.out().shape.emplace(std::from_range,
+                                 std::views::zip_transform(std::multiplies(), *call.in(0).shape, *repeats));
+}
+
+void constantOfShape(Call& call) {
+    const auto* given = call.node.find<TensorPtr>("value");
+    const Facts fill = Facts::of(given ? *given : Tensor::of(ElementType::Float32, {1}, {0}));
+    Facts& output = call.out() = {.type = fill.type, .shape = sizesIn(call.in(0))};
+    const auto count = output.sizes().and_then(elementCount);
+    if (!count || *count > Facts::elementLimit || !fill.number())
+        return;
+    if (fill.elements)
+        output.elements.emplace(*count, fill.elements->front());
+    else if (isFloating(fill.type))
+        output.constant = Tensor::of(fill.type, *output.sizes(), std::vector(*count, *fill.number()));
+}
+
+void range(Call& call) {
+    Facts& output = call.out() = {.type = call.in(0).type, .shape = unknownShape(1)};
+    const auto& start = call.in(0).elements;
+    const auto& limit = call.in(1).elements;
+    if (!start || !limit || call.in(2).number() != 1)
+        return;
+    const Dim length = limit->at(0) - start->at(0);
+    if (length.isAtLeast(0))
+        output.shape = Shape{length};
+    else
+        output.shape = Shape{length.value() ? 0 : Dim::sizeFrom("range", {length})};
+}
+
+} // namespace
+
+Rules layoutRules() {
+    return {
+        {"Reshape", reshape}, {"Flatten", flatten},     {"Unsqueeze", unsqueeze},
+        {"Squeeze", squeeze}, {"Transpose", transpose}, {"Expand", expand},
+        {"Tile", tile},       {"Range", range},         {"ConstantOfShape", constantOfShape},
+    };
+}
+
+} // namespace fuselens::shapes

@@ -1,0 +1,109 @@
+#include "core/io/protos.h"
+#include "core/shapes/rules.h"
+
+#include <onnx/defs/schema.h>
+
+#include <charconv>
+
+namespace fuselens::shapes {
+namespace {
+
+/// Shows one node to libonnx. A symbolic size travels as its index in `symbols_`.
+class Context : public onnx::InferenceContext {
+public:
+    explicit Context(const Call& call)
+        : call_(call), inputs_(call.inputs.size()), data_(call.inputs.size()), outputs_(call.outputs.size()) {
+        for (std::size_t i = 0; i < inputs_.size(); ++i) {
+            const Facts& facts = call.in(i);
+            inputs_[i] = typeProto(facts, [this](const Dim& dim) {
+                auto known = std::ranges::find(symbols_, dim);
+                if (known == symbols_.end())
+                    known = symbols_.insert(known, dim);
+                return std::to_string(known - symbols_.begin());
+            });
+            if (facts.constant && facts.constant->count() <= Facts::elementLimit && facts.constant->isReadable())
+                data_[i] = tensorProto(*facts.constant);
+            else if (const auto integers = facts.integers(); integers && facts.type == ElementType::Int64)
+                data_[i] = tensorProto(*Tensor::of(*integers)->reshaped(*facts.sizes()));
+        }
+    }
+
+    Facts result(std::size_t output) const {
+        return factsOf(outputs_[output], [this](const std::string& name) {
+            std::size_t index = symbols_.size();
+            std::from_chars(name.data(), name.data() + name.size(), index);
+            return index < symbols_.size() ? symbols_[index] : Dim::unknownSize();
+        });
+    }
+
+    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+        const auto& attributes = call_.node.source->attribute();
+        const auto found = std::ranges::find(attributes, name, &onnx::AttributeProto::name);
+        return found == attributes.end() ? nullptr : &*found;
+    }
+    std::size_t getNumInputs() const override { return inputs_.size(); }
+    std::size_t getNumOutputs() const override { return outputs_.size(); }
+    const onnx::TypeProto* getInputType(std::size_t i) const override { return call_.has(i) ? &inputs_[i] : nullptr; }
+    const onnx::TensorProto* getInputData(std::size_t i) const override { return data_.at(i) ? &*data_[i] : nullptr; }
+    onnx::TypeProto* getOutputType(std::size_t i) override { return &outputs_.at(i); }
+    onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& /*name*/) override { return nullptr; }
+    const onnx::SparseTensorProto* getInputSparseData(std::size_t /*i*/) const override { return nullptr; }
+    const onnx::TensorShapeProto* getSymbolicInput(std::size_t /*i*/) const override { return nullptr; }
+
+private:
+    const Call& call_;
+    std::vector<Dim> symbols_;
+    std::vector<onnx::TypeProto> inputs_;
+    std::vector<std::optional<onnx::TensorProto>> data_;
+    std::vector<onnx::TypeProto> outputs_;
+};
+
+/// How many leading axes libonnx gets right for certain. Runtimes round some spatial sizes differently, and a wrong
+/// size would end up in a constant.
+std::size_t trustedAxes(const Node& node) {
+    const auto* padding = node.find<std::string>("auto_pad");
+    const bool roundsPool = node.op.ends_with("Pool") && padding && padding->starts_with("SAME");
+    return node.integer("ceil_mode", 0) != 0 || roundsPool ? 2 : SIZE_MAX;
+}
+
+/// Sizes times a scale are rounded in float, and exactly only for whole scales.
+void resizeByScales(Call& call) {
+    const Facts& scales = call.in(call.node.is("Resize") && call.node.opset >= 11 ? 2 : 1);
+    const auto& input = call.in(0).shape;
+    if (!input || !call.out().shape || (call.has(3) && scales.sizes().value_or(Integers{0}) == Integers{0}))
+        return;
+    call.out().shape = unknownShape(input->size());
+    const auto* mode = call.node.find<std::string>("coordinate_transformation_mode");
+    if (!scales.constant || !scales.constant->isReadable() || scales.constant->count() != std::ssize(*input) ||
+        call.node.find<Integers>("axes") || (mode && *mode == "tf_crop_and_resize"))
+        return;
+    for (auto [size, from, scale] : std::views::zip(*call.out().shape, *input, scales.constant->numbers()))
+        if (scale >= 1 && scale <= 1024 && scale == std::floor(scale))
+            size = from * static_cast<std::int64_t>(scale);
+}
+
+} // namespace
+
+void inferWithLibonnx(Call& call) {
+    const Node& node = call.node;
+    const onnx::OpSchema* schema = node.source && node.domain.empty() ? schemaOf(node.op, node.opset) : nullptr;
+    const auto isUntyped = [](const Facts* f) { return f && f->type == ElementType::Unknown && !f->container; };
+    if (!schema || !schema->has_type_and_shape_inference_function() || std::ranges::any_of(call.inputs, isUntyped))
+        return;
+    Context context(call);
+    try {
+        schema->Verify(*node.source);
+        schema->GetTypeAndShapeInferenceFunction()(context);
+    } catch (const std::exception&) {
+        return; // an invalid node; the checker reports it
+    }
+    for (auto [i, output] : std::views::enumerate(call.outputs)) {
+        output = context.result(i);
+        for (std::size_t axis = trustedAxes(node); output.shape && axis < output.shape->size(); ++axis)
+            (*output.shape)[axis] = Dim::unknownSize();
+    }
+    if (node.is("Resize") || node.is("Upsample"))
+        resizeByScales(call);
+}
+
+} // namespace fuselens::shapes

@@ -1,0 +1,126 @@
+// The layers of neural networks, and the fused operators that libonnx does not know.
+#include "core/shapes/rules.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens::shapes {
+namespace {
+
+void matMul(Call& call) {
+    call.out().type = call.in(call.in(0).type == ElementType::Unknown ? 1 : 0).type;
+    const auto& a = call.in(0).shape;
+    const auto& b = call.in(1).shape;
+    if (!a || !b)
+        return;
+    const auto batchOf = [](const Shape& shape) {
+        return Shape(shape.begin(), shape.end() - std::min(2Z, std::ssize(shape)));
+    };
+    Shape& shape = call.out().shape.emplace(broadcastShapes(batchOf(*a), batchOf(*b)));
+    if (a->size() > 1)
+        shape.push_back((*a)[a->size() - 2]);
+    if (b->size() > 1)
+        shape.push_back(b->back());
+}
+
+void gemm(Call& call) {
+    const auto size = [&](std::size_t input, bool second) {
+        return call.in(input).shape ? call.in(input).shape->at(second ? 1 : 0) : Dim::unknownSize();
+    };
+    call.out() = {.type = call.in(1).type,
+                  .shape = Shape{size(0, call.node.integer("transA", 0)), size(1, !call.node.integer("transB", 0))}};
+}
+
+void convolution(Call& call) {
+    call.out().type = call.in(1).type;
+    const auto& weights = call.in(1).shape;
+    if (!weights)
+        return;
+    const Shape input = call.in(0).shape.value_or(unknownShape(weights->size()));
+    const auto* padding = call.node.find<std::string>("auto_pad");
+    const auto setting = [&](const char* name, std::size_t index, std::int64_t absent) -> Dim {
+        const auto* list = call.node.find<Integers>(name);
+        return list ? list->at(index) : absent;
+    };
+    Shape& shape = call.out().shape.emplace(Shape{input.at(0), weights->at(0)});
+    for (std::size_t axis = 0; axis + 2 < input.size(); ++axis) {
+        const Dim stride = setting("strides", axis, 1);
+        Dim reach = input[axis + 2] + stride - 1;
+        if (!padding || !padding->starts_with("SAME"))
+            reach = reach - setting("dilations", axis, 1) * (weights->at(axis + 2) - 1);
+        if (!padding || *padding == "NOTSET")
+            reach = reach + setting("pads", axis, 0) + setting("pads", axis + input.size() - 2, 0);
+        shape.push_back(reach.value() || stride == 1 ? reach / stride : Dim::sizeFrom("stride", {reach, stride}));
+    }
+}
+
+void reduce(Call& call) {
+    const auto& input = call.in(0).shape;
+    const auto axes = call.axes();
+    const bool keeps = call.node.integer("keepdims", 1) != 0;
+    call.out().type = call.in(0).type;
+    if (!input || (!axes && !keeps))
+        return;
+    if (!axes) {
+        call.out().shape = unknownShape(input->size());
+        return;
+    }
+    std::vector<bool> reduced(input->size(), axes->empty() && call.node.integer("noop_with_empty_axes", 0) == 0);
+    for (const std::int64_t axis : *axes)
+        reduced[axisIndex(axis, input->size())] = true;
+    Shape& shape = call.out().shape.emplace();
+    for (std::size_t axis = 0; axis < input->size(); ++axis)
+        if (keeps || !reduced[axis])
+            shape.push_back(reduced[axis] ? 1 : (*input)[axis]);
+    if (call.node.op == "ReduceProd" && call.in(0).elements && input->size() == 1 && reduced[0])
+        call.out().elements = Shape{product(*call.in(0).elements)};
+}
+
+void skipNorm(Call& call) {
+    likeInput(call);
+    if (call.outputs.size() > 3)
+        call.outputs[3] = call.out();
+}
+
+void simplifiedNorm(Call& call) {
+    call.out() = {.type = call.in(1).type, .shape = call.in(0).shape};
+}
+
+void biasSplitGelu(Call& call) {
+    likeInput(call);
+    if (call.out().shape)
+        call.out().shape->at(2) = call.out().shape->at(2) / 2;
+}
+
+void embedLayerNorm(Call& call) {
+    call.out().type = call.in(2).type;
+    if (call.in(0).shape && call.in(2).shape)
+        call.out().shape = Shape{call.in(0).shape->at(0), call.in(0).shape->at(1), call.in(2).shape->at(1)};
+    if (call.outputs.size() > 2)
+        call.outputs[2] = call.out();
+}
+
+} // namespace
+
+Rules networkRules() {
+    Rules rules{
+        {"MatMul", matMul},
+        {"Gemm", gemm},
+        {"Conv", convolution},
+        {"SimplifiedLayerNormalization", simplifiedNorm},
+        {"com.microsoft.SkipLayerNormalization", skipNorm},
+        {"com.microsoft.SkipSimplifiedLayerNormalization", skipNorm},
+        {"com.microsoft.BiasSplitGelu", biasSplitGelu},
+        {"com.microsoft.EmbedLayerNormalization", embedLayerNorm},
+    };
+    for (const char* op : {"ReduceMean", "ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceL2"})
+        rules[op] = reduce;
+    for (const char* op : {"LayerNormalization", "InstanceNormalization", "Softmax"})
+        rules[op] = likeInput;
+    for (const char* op : {"Gelu", "FastGelu", "BiasGelu", "QuickGelu", "BiasAdd", "GroupNorm", "RotaryEmbedding",
+                           "QOrderedGelu", "QOrderedLayerNormalization"})
+        rules[std::string(microsoftDomain) + "." + op] = likeInput;
+    return rules;
+}
+
+} // namespace fuselens::shapes

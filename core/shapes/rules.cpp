@@ -1,0 +1,89 @@
+#include "core/shapes/rules.h"
+
+#include "core/shapes/inference.h"
+
+#include <stdexcept>
+
+namespace fuselens {
+namespace shapes {
+
+const Facts& Call::in(std::size_t input) const {
+    static const Facts unknown;
+    return has(input) ? *inputs[input] : unknown;
+}
+
+std::optional<std::vector<Dim>> Call::list(std::string_view attribute, std::size_t input) const {
+    if (const auto* integers = node.find<Integers>(attribute))
+        return std::vector<Dim>(std::from_range, *integers);
+    return has(input) ? in(input).elements : std::vector<Dim>();
+}
+
+std::optional<Integers> Call::axes() const {
+    return axesOf(node, has(1) ? inputs[1] : nullptr);
+}
+
+std::size_t axisIndex(std::int64_t axis, std::size_t rank) {
+    const auto index = static_cast<std::size_t>(axis) + (axis < 0 ? rank : 0);
+    if (index >= rank)
+        throw std::out_of_range("axis");
+    return index;
+}
+
+Shape broadcastShapes(const Shape& a, const Shape& b) {
+    if (a.size() < b.size())
+        return broadcastShapes(b, a);
+    Shape result = a;
+    for (std::size_t i = 1; i <= b.size(); ++i)
+        result[a.size() - i] = broadcast(a[a.size() - i], b[b.size() - i]);
+    return result;
+}
+
+void likeInput(Call& call) {
+    call.out() = {.type = call.in(0).type, .shape = call.in(0).shape};
+}
+
+} // namespace shapes
+
+namespace {
+
+/// Data that disagrees with its shape comes from an invalid model, and nothing may rely on it.
+void dropDoubtfulData(Facts& facts) {
+    const auto count = facts.sizes().and_then(elementCount);
+    if (facts.elements && (count != std::ssize(*facts.elements) || count > Facts::elementLimit))
+        facts.elements.reset();
+}
+
+} // namespace
+
+std::optional<Integers> axesOf(const Node& node, const Facts* axesInput) {
+    if (const auto* axes = node.find<Integers>("axes"))
+        return *axes;
+    return axesInput ? axesInput->integers() : Integers();
+}
+
+std::vector<Facts> inferNode(const Node& node, std::vector<const Facts*> inputs, std::size_t outputCount) {
+    static const shapes::Rules rules = [] {
+        shapes::Rules all = shapes::elementwiseRules();
+        all.merge(shapes::layoutRules());
+        all.merge(shapes::indexingRules());
+        all.merge(shapes::networkRules());
+        return all;
+    }();
+    shapes::Call call{node, std::move(inputs), std::vector<Facts>(outputCount)};
+    if (node.hasReferences())
+        return call.outputs;
+    // The rules assume the broadcasting that came with opset 7.
+    const auto rule = node.opset < 7 && node.domain.empty()
+                          ? rules.end()
+                          : rules.find(node.domain.empty() ? node.op : node.domain + "." + node.op);
+    try {
+        (rule == rules.end() ? shapes::inferWithLibonnx : rule->second)(call);
+    } catch (const std::out_of_range&) {
+        return std::vector<Facts>(outputCount);
+    }
+    for (Facts& output : call.outputs)
+        dropDoubtfulData(output);
+    return std::move(call.outputs);
+}
+
+} // namespace fuselens

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/graph/model.h"
+#include "core/verify/runtime.h"
+
+namespace fuselens {
+
+/// The sizes of a model's open dimensions for one run, by name. "" stands for those without a name.
+using Sizes = std::map<std::string, std::int64_t>;
+
+/// Sizes to try in turn until the model runs. They differ from round to round, and `fixed` ones stay.
+std::vector<Sizes> sizeCandidates(const Model& model, int round, const Sizes& fixed);
+
+/// Inputs that make sense for the model: token ids within their table, positions that count up, and random floats.
+/// With `variant` 0 nothing is padded, with 1 masks are padded on the right, and with 2 on the left; conditions
+/// alternate. Inputs in `given` are taken as they are, and those with a default keep it.
+Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, int variant, int draw);
+
+} // namespace fuselens

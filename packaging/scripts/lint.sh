@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# lint.sh BUILD_FOLDER CACHE_FOLDER: checks all code. Called by ./run lint, after a build.
+set -euo pipefail
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+export build=$1 clean=$2
+mkdir -p "$clean" "$build/lint"
+
+# Runs clang-tidy on one file, unless it was clean with the same flags, checks and project headers.
+tidy() {
+    set -euo pipefail
+    local entry object key
+    entry=$(grep -F -e "-c $PWD/$1\"" -e "-c \\\"$PWD/$1\\\"" "$build/lint/compile_commands.json") || {
+        echo "$1 is in no build target" >&2
+        return 1
+    }
+    object=$(sed -E 's/.* -o ([^ ]+) .*/\1/' <<<"$entry")
+    key=$({
+        echo "${entry//"$PWD"/}"
+        cat .clang-tidy tests/.clang-tidy "$1"
+        ninja -C "$build" -t deps "$object" | grep -F "    $PWD/" | grep -vF "$build/" | sed 's/^ *//' | sort -u |
+            xargs -r -d '\n' cat
+    } | sha256sum | head -c 64)
+    [[ -f $clean/$key ]] && return
+    echo "clang-tidy $1"
+    clang-tidy --quiet -p "$build/lint" "$1" 2> >(grep -v 'warnings\? generated' >&2) || return 1
+    touch "$clean/$key"
+}
+export -f tidy
+
+find app core ui tests \( -name '*.cpp' -o -name '*.h' \) -exec clang-format --dry-run --Werror {} +
+find run .ci/run packaging tests -type f \( -name run -o -name '*.sh' \) -exec shellcheck --external-sources {} +
+
+# Clang cannot read GCC's precompiled headers.
+sed -E 's/ -Winvalid-pch//; s/ -include (\\"[^"]*|[^ ]*)cmake_pch\.hxx(\\")?//' "$build/compile_commands.json" \
+    >"$build/lint/compile_commands.json"
+# shellcheck disable=SC2016  # $1 belongs to the inner shell
+find app core ui tests -name '*.cpp' | sort | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
+echo "Lint is clean."

@@ -1,0 +1,68 @@
+#include "ui/canvas/theme.h"
+
+#include "core/fusions/catalogue.h"
+
+#include <array>
+
+namespace fuselens::ui::theme {
+namespace {
+
+struct Category {
+    QRgb colour;
+    /// An operator belongs here if its name contains one of these.
+    std::vector<std::string_view> words;
+};
+
+QFont fontOf(int pixels, QFont::Weight weight) {
+    QFont font;
+    font.setPixelSize(pixels);
+    font.setWeight(weight);
+    // Hinted text does not keep its width when zoomed.
+    font.setHintingPreference(QFont::PreferNoHinting);
+    return font;
+}
+
+} // namespace
+
+QColor colourOf(const Fusion& fusion) {
+    constexpr std::array<QRgb, 19> colours{0xd9730d, 0x2f6fde, 0x0e9aa7, 0x7b4fd6, 0x5f9a1c, 0xc93a8c, 0xa08000,
+                                           0x3949ab, 0xc2492e, 0x00897b, 0x9c3fb0, 0x8d6e3f, 0x0a84c0, 0xb0405c,
+                                           0x2e8b47, 0x6667c4, 0xb86b4b, 0x557a8a, 0x777777};
+    return colours.at((std::ranges::find(catalogue(), &fusion) - catalogue().begin()) % colours.size());
+}
+
+QColor colourOf(const Node& node) {
+    static const std::vector<Category> categories{
+        {0x6b4f8f, {"Quantize", "Cast"}},
+        {0x8a3d66, {"Attention", "Rotary"}},
+        {0x2f6b4f, {"Norm", "LRN"}},
+        {0x34598f, {"MatMul", "Gemm", "Conv", "Einsum", "LSTM", "GRU", "RNN"}},
+        {0x8f3b2c, {"elu", "Elu", "Sigmoid", "Tanh", "Softmax", "Softplus", "Swish", "Mish", "Erf", "Clip"}},
+        {0x2c6b75, {"Pool", "Reduce", "ArgM", "TopK", "Resize"}},
+        {0x74593f,
+         {"hape", "Transpose", "queeze", "Flatten", "Concat", "Split", "Slice", "Gather", "Scatter", "Expand", "Tile",
+          "Pad", "Range", "Size"}},
+    };
+    if (!node.bodies().empty())
+        return 0x7a6a12;
+    for (const Category& category : categories)
+        if (std::ranges::any_of(category.words, [&](std::string_view word) { return node.op.contains(word); }))
+            return category.colour;
+    return 0x3c414b;
+}
+
+QColor tint(const QColor& colour, float strength) {
+    return QColor::fromRgbF(std::lerp(paper.redF(), colour.redF(), strength),
+                            std::lerp(paper.greenF(), colour.greenF(), strength),
+                            std::lerp(paper.blueF(), colour.blueF(), strength));
+}
+
+QFont titleFont() {
+    return fontOf(12, QFont::DemiBold);
+}
+
+QFont rowFont() {
+    return fontOf(10, QFont::Normal);
+}
+
+} // namespace fuselens::ui::theme

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ui/canvas/scene.h"
+
+namespace fuselens::ui {
+
+/// One change as two small graphs, each with a little of what lies around it.
+struct Preview {
+    Scene before;
+    Scene after;
+    std::size_t removed = 0;
+    std::vector<Node> added;
+
+    /// What applying the match would do.
+    static Preview of(const Model& model, const Match& match);
+    /// What was done to make a fused node.
+    static Preview of(const Model& model, NodeId fused);
+};
+
+} // namespace fuselens::ui

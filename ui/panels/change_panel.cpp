@@ -1,0 +1,189 @@
+#include "ui/panels/change_panel.h"
+
+#include "ui/document/preview.h"
+#include "ui/panels/proof_style.h"
+
+#include <QGridLayout>
+#include <QInputDialog>
+#include <QLabel>
+#include <QPushButton>
+
+namespace fuselens::ui {
+namespace {
+
+QLabel* paragraph(const char* name) {
+    auto* label = new QLabel;
+    label->setObjectName(name);
+    label->setTextFormat(Qt::RichText);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    label->setMinimumWidth(1); // a long name must not widen the panel
+    return label;
+}
+
+QString coloured(const QColor& colour, const QString& html) {
+    return QString("<span style='color:%1'>%2</span>").arg(colour.name(), html);
+}
+
+QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
+    const Snapshot::Row& row = snapshot.rows[snapshot.rowByKey.at(finding.key)];
+    constexpr std::array kinds{"match", "blocked match", "near miss"};
+    const QString place = QString("%1 %2 of %3")
+                              .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
+                              .arg(row.placeInParent + 1)
+                              .arg(snapshot.rows[row.parent].findings.size());
+    return coloured(theme::colourOf(*finding.key.fusion), "<b>" + escaped(finding.key.fusion->name) + "</b>") + " · " +
+           place + (chosen > 1 ? QString(" · %1 chosen").arg(chosen) : "");
+}
+
+QString sentence(const std::string& text) {
+    const QString body = qt(text);
+    return (body.left(1).toUpper() + body.mid(1)).toHtmlEscaped() + ".";
+}
+
+QString nodeText(const Node& node) {
+    const auto assignment = [](const Attribute& attribute) { return attribute.name + " = " + attribute.text(); };
+    return coloured(theme::added,
+                    "<b>+ " + escaped(node.domain.empty() ? node.op : node.domain + "." + node.op) + "</b>") +
+           " &nbsp;" + escaped(joined(node.attributes, ", ", assignment));
+}
+
+} // namespace
+
+ChangePanel::ChangePanel(Document& document)
+    : document_(document), title_(paragraph("title")), explanation_(paragraph("explanation")), sides_(new QWidget),
+      beforeCaption_(paragraph("beforeCaption")), afterCaption_(paragraph("afterCaption")), before_(new Canvas),
+      after_(new Canvas), details_(paragraph("details")), proof_(paragraph("proof")), remedies_(new QWidget),
+      apply_(new QPushButton) {
+    before_->setAccessibleName("Before");
+    after_->setAccessibleName("After");
+    apply_->setObjectName("primary");
+    auto* grid = new QGridLayout(sides_);
+    grid->setContentsMargins({});
+    grid->addWidget(beforeCaption_, 0, 0);
+    grid->addWidget(afterCaption_, 0, 1);
+    grid->addWidget(before_, 1, 0);
+    grid->addWidget(after_, 1, 1);
+    grid->setRowStretch(1, 1);
+    grid->setColumnStretch(0, 1);
+    grid->setColumnStretch(1, 1);
+    (new QVBoxLayout(remedies_))->setContentsMargins({});
+    auto* column = new QVBoxLayout(this);
+    for (QWidget* part :
+         std::initializer_list<QWidget*>{title_, explanation_, sides_, details_, proof_, remedies_, apply_})
+        column->addWidget(part, part == sides_ ? 1000 : 0);
+    column->addStretch(1);
+
+    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.applicableSelection()); });
+    connect(&document, &Document::selectionChanged, this, &ChangePanel::refresh);
+    connect(&document.proofs(), &Proofs::changed, this, &ChangePanel::showProof);
+    connect(&worker_, &Worker::failed, &document, &Document::failed);
+    connect(&document, &Document::busyChanged, this, [this] {
+        apply_->setDisabled(document_.isBusy());
+        remedies_->setDisabled(document_.isBusy());
+    });
+}
+
+const Finding* ChangePanel::finding() const {
+    const std::set<MatchKey>& chosen = document_.selection().findings;
+    return chosen.empty() ? nullptr : document_.snapshot()->find(*chosen.begin());
+}
+
+void ChangePanel::refresh() {
+    const Finding* chosen = finding();
+    const NodeId node = document_.selection().node;
+    const Origin* origin = node ? document_.model()[node].origin.get() : nullptr;
+    if (chosen) {
+        title_->setText(titleOf(*document_.snapshot(), *chosen, document_.selection().findings.size()));
+        explanation_->setText(chosen->reason.empty() ? escaped(chosen->key.fusion->formula) : sentence(chosen->reason));
+    } else if (origin) {
+        title_->setText("<b>" + escaped(origin->fusion) + "</b> · applied");
+        explanation_->setText("This is what the node replaced.");
+    } else {
+        title_->setText("<b>Before and after</b>");
+        explanation_->setText("Choose a match, on the graph or in the list, to see what it would change.");
+    }
+    const std::size_t applicable = document_.applicableSelection().size();
+    apply_->setText(applicable > 1 ? QString("Apply %1 matches").arg(applicable) : "Apply");
+    apply_->setVisible(applicable > 0);
+    showProof();
+    showRemedies();
+    if (chosen ? chosen->match.has_value() : origin != nullptr) {
+        startPreview(node);
+    } else {
+        worker_.cancel();
+        sides_->hide();
+        details_->hide();
+    }
+}
+
+void ChangePanel::startPreview(NodeId fused) {
+    worker_.start([this, fused, snapshot = document_.snapshot(), chosen = finding(),
+                   keys = document_.applicableSelection()](const Progress& /*progress*/) {
+        const Model& model = snapshot->work.model;
+        const auto preview =
+            std::make_shared<Preview>(chosen ? Preview::of(model, *chosen->match) : Preview::of(model, fused));
+        return [this, preview, loss = lossText(snapshot->work, keys, snapshot->findings)] {
+            showPreview(preview, qt(loss));
+        };
+    });
+}
+
+void ChangePanel::showPreview(const std::shared_ptr<const Preview>& preview, const QString& loss) {
+    beforeCaption_->setText("Before: " + coloured(theme::removed, QString("%1 removed").arg(preview->removed)));
+    afterCaption_->setText("After: " + coloured(theme::added, QString("%1 added").arg(preview->added.size())));
+    QStringList lines;
+    for (const Node& node : preview->added)
+        if (preview->added.size() < 4 || !node.attributes.empty())
+            lines.append(nodeText(node));
+    if (!loss.isEmpty())
+        lines.append(coloured(theme::doubt, loss.toHtmlEscaped()));
+    details_->setText(lines.join("<br>"));
+    details_->setVisible(!lines.empty());
+    sides_->show();
+    for (const auto& [canvas, scene] : {std::pair{before_, &preview->before}, {after_, &preview->after}}) {
+        canvas->setScene({preview, scene});
+        canvas->fit();
+    }
+}
+
+void ChangePanel::showProof() {
+    const Finding* chosen = finding();
+    proof_->setVisible(chosen && chosen->match);
+    if (const ProofStyle style(chosen ? document_.proofs().of(chosen->key) : nullptr); chosen)
+        proof_->setText(coloured(style.colour, style.mark + " " + style.text.toHtmlEscaped()));
+}
+
+void ChangePanel::showRemedies() {
+    // A button may be in the middle of its own click.
+    for (QPushButton* old : remedies_->findChildren<QPushButton*>()) {
+        old->hide();
+        old->deleteLater();
+    }
+    const std::vector<Remedy> remedies = finding() ? finding()->remedies : std::vector<Remedy>();
+    remedies_->setVisible(!remedies.empty());
+    for (const Remedy& offer : remedies) {
+        auto* button = new QPushButton(literal(offer.text()));
+        button->setToolTip(tooltip("On the command line: " + qt(offer.flag())));
+        connect(button, &QPushButton::clicked, this, [this, step = offer.step] { remedy(step); });
+        remedies_->layout()->addWidget(button);
+    }
+}
+
+void ChangePanel::remedy(const Step& step) {
+    const auto* dimension = std::get_if<steps::FixDimension>(&step);
+    if (!dimension) {
+        document_.perform(step);
+        return;
+    }
+    auto* dialog = new QInputDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Fix a dimension");
+    dialog->setLabelText(tooltip("The export will take only this size for " + plain(dimension->name) + ":"));
+    dialog->setIntRange(1, INT_MAX);
+    connect(dialog, &QInputDialog::intValueSelected, this,
+            [this, name = dimension->name](int size) { document_.perform(steps::FixDimension{name, size}); });
+    dialog->open();
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,118 @@
+#include "ui/panels/fusion_list.h"
+
+#include <QHeaderView>
+#include <QScopedValueRollback>
+#include <QScrollBar>
+#include <QStyledItemDelegate>
+
+namespace fuselens::ui {
+namespace {
+
+/// Node names differ at their ends, and sentences at their starts.
+class NameDelegate : public QStyledItemDelegate {
+public:
+    NameDelegate(const FusionModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->textElideMode = model_.rowAt(index).kind == Snapshot::Row::Kind::Site ? Qt::ElideLeft : Qt::ElideRight;
+    }
+
+private:
+    const FusionModel& model_;
+};
+
+} // namespace
+
+FusionList::FusionList(Document& document) : document_(document), model_(document) {
+    setAccessibleName("Fusions");
+    QTreeView::setModel(&model_);
+    setItemDelegateForColumn(FusionModel::Name, new NameDelegate(model_, this));
+    setHeaderHidden(true);
+    setUniformRowHeights(true);
+    setSelectionMode(ExtendedSelection);
+    setIconSize({11, 11});
+    setIndentation(14);
+    header()->setStretchLastSection(false);
+    header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
+    header()->resizeSection(FusionModel::Status, fontMetrics().horizontalAdvance(" 000 (00)"));
+    header()->resizeSection(FusionModel::Action, fontMetrics().horizontalAdvance(" Apply  "));
+
+    connect(&document, &Document::snapshotChanged, this, &FusionList::refresh);
+    connect(&document, &Document::selectionChanged, this, &FusionList::selectChosenRows);
+    connect(&document.proofs(), &Proofs::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &FusionList::chooseSelectedRows);
+    connect(this, &QTreeView::clicked, this, &FusionList::act);
+}
+
+std::map<std::string, QModelIndex> FusionList::branches() const {
+    std::map<std::string, QModelIndex> found;
+    for (int row = 0; row < model_.rowCount({}); ++row) {
+        const QModelIndex fusion = model_.index(row, FusionModel::Name, {});
+        found[model_.rowAt(fusion).fusion->name] = fusion;
+        for (auto child = static_cast<int>(model_.rowAt(fusion).findings.size()); child < model_.rowCount(fusion);
+             ++child) {
+            const QModelIndex reason = model_.index(child, FusionModel::Name, fusion);
+            found[model_.rowAt(reason).findings.front().group()] = reason;
+        }
+    }
+    return found;
+}
+
+void FusionList::refresh() {
+    std::set<std::string> expanded;
+    for (const auto& [name, index] : branches())
+        if (isExpanded(index))
+            expanded.insert(name);
+    const int scrolled = verticalScrollBar()->value();
+    const QScopedValueRollback guard(isSynchronising_, true);
+    model_.refresh();
+    for (const auto& [name, index] : branches())
+        setExpanded(index, expanded.contains(name));
+    executeDelayedItemsLayout();
+    verticalScrollBar()->setValue(scrolled);
+}
+
+void FusionList::chooseSelectedRows() {
+    if (isSynchronising_)
+        return;
+    const QScopedValueRollback guard(isSynchronising_, true);
+    Emphasis chosen;
+    for (const QModelIndex& index : selectionModel()->selectedRows())
+        chosen.findings.insert_range(model_.rowAt(index).findings | std::views::transform(&Finding::key));
+    document_.goTo(chosen);
+}
+
+void FusionList::selectChosenRows() {
+    if (isSynchronising_)
+        return;
+    const QScopedValueRollback guard(isSynchronising_, true);
+    const std::set<MatchKey>& chosen = document_.selection().findings;
+    QItemSelection rows;
+    for (const MatchKey key : chosen) {
+        const QModelIndex index = model_.indexOf(key);
+        // Neighbours join one range, which keeps a selection of thousands quick.
+        if (!rows.empty() && rows.back().parent() == index.parent() && rows.back().bottom() + 1 == index.row())
+            rows.back() = {rows.back().topLeft(), index};
+        else
+            rows.select(index, index);
+    }
+    selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+    if (!chosen.empty()) {
+        selectionModel()->setCurrentIndex(rows.front().topLeft(), QItemSelectionModel::NoUpdate);
+        scrollTo(rows.front().topLeft());
+    }
+}
+
+void FusionList::act(const QModelIndex& index) {
+    if (index.column() != FusionModel::Action || !model_.offersAction(index))
+        return;
+    const Snapshot::Row& row = model_.rowAt(index);
+    if (row.kind == Snapshot::Row::Kind::Fusion)
+        document_.applyAllOf(row.fusion);
+    else
+        document_.apply({row.findings.front().key});
+}
+
+} // namespace fuselens::ui

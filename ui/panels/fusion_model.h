@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+#include <QAbstractItemModel>
+
+namespace fuselens::ui {
+
+/// The document's findings as a tree: fusions, their matches, and their misses by reason.
+class FusionModel : public QAbstractItemModel {
+    Q_OBJECT
+
+public:
+    enum Column { Name, Status, Action, ColumnCount };
+
+    explicit FusionModel(Document& document);
+
+    /// Moves on to the document's current snapshot.
+    void refresh();
+    const Snapshot::Row& rowAt(const QModelIndex& index) const { return snapshot_->rows[index.internalId()]; }
+    QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->rowByKey.at(key)); }
+    /// Whether the row has something to apply.
+    bool offersAction(const QModelIndex& index) const;
+
+    QModelIndex index(int row, int column, const QModelIndex& parent) const override;
+    QModelIndex parent(const QModelIndex& child) const override;
+    int rowCount(const QModelIndex& parent) const override;
+    int columnCount(const QModelIndex& /*parent*/) const override { return ColumnCount; }
+    Qt::ItemFlags flags(const QModelIndex& index) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+private:
+    QModelIndex indexOfRow(int row) const;
+    QVariant nameData(const Snapshot::Row& row, int role) const;
+    QVariant statusData(const Snapshot::Row& row, int role) const;
+
+    Document& document_;
+    SnapshotPtr snapshot_;
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,47 @@
+#include "ui/window/dialogs.h"
+
+#include "ui/text.h"
+
+#include <QFileDialog>
+#include <QPushButton>
+
+namespace fuselens::ui {
+namespace {
+
+void openFileDialog(QFileDialog* dialog, PathAction then) {
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QFileDialog::fileSelected,
+                     [then = std::move(then)](const QString& path) { then(pathOf(path)); });
+    dialog->open();
+}
+
+} // namespace
+
+void askFileToOpen(QWidget* parent, const QString& title, const QString& folder, const QString& filter,
+                   PathAction then) {
+    auto* dialog = new QFileDialog(parent, title, folder, filter + ";;All files (*)");
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    openFileDialog(dialog, std::move(then));
+}
+
+void askFileToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
+                   PathAction then) {
+    auto* dialog = new QFileDialog(parent, title, suggestion, filter);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
+    openFileDialog(dialog, std::move(then));
+}
+
+void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, const Choices& choices) {
+    auto* box = new QMessageBox(icon, "Fuselens", text.trimmed(),
+                                choices.empty() ? QMessageBox::Ok : QMessageBox::Cancel, parent);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setTextFormat(Qt::PlainText);
+    box->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    for (const auto& [title, action] : choices)
+        QObject::connect(box->addButton(title, QMessageBox::AcceptRole), &QPushButton::clicked, parent, action,
+                         Qt::QueuedConnection);
+    box->open();
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,23 @@
+// Dialogs that return at once, and call back. Their text is never taken for markup.
+#pragma once
+
+#include <QMessageBox>
+
+#include <filesystem>
+#include <functional>
+
+namespace fuselens::ui {
+
+using PathAction = std::function<void(const std::filesystem::path&)>;
+
+void askFileToOpen(QWidget* parent, const QString& title, const QString& folder, const QString& filter,
+                   PathAction then);
+/// A name without a suffix gets that of `suggestion`.
+void askFileToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
+                   PathAction then);
+
+/// Buttons with these titles stand beside Cancel. With none, there is just OK.
+using Choices = std::vector<std::pair<QString, std::function<void()>>>;
+void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, const Choices& choices = {});
+
+} // namespace fuselens::ui

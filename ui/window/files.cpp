@@ -1,0 +1,117 @@
+#include "ui/window/files.h"
+
+#include "core/io/source.h"
+#include "ui/canvas/picture.h"
+#include "ui/text.h"
+#include "ui/window/dialogs.h"
+
+#include <QClipboard>
+#include <QDir>
+#include <QGuiApplication>
+#include <QRegularExpression>
+#include <QSettings>
+
+namespace fuselens::ui {
+namespace {
+
+constexpr auto recentKey = "recentFiles";
+constexpr qsizetype recentLimit = 10;
+constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt)";
+constexpr auto recipeFilter = "Recipes (*.json)";
+
+QString shellWord(QString word) {
+    static const QRegularExpression harmless(R"(\A[\w@%+=:,./-]+\z)");
+    return harmless.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'";
+}
+
+} // namespace
+
+Files::Files(Document& document, QWidget* window) : document_(document), window_(window) {
+    QObject::connect(&document, &Document::opened, window, [this] {
+        QStringList paths = recent();
+        paths.prepend(QFileInfo(document_.model().source().path).absoluteFilePath());
+        paths.removeDuplicates();
+        QSettings().setValue(recentKey, paths.mid(0, recentLimit));
+    });
+}
+
+QStringList Files::recent() {
+    return QSettings().value(recentKey).toStringList();
+}
+
+QString Files::besideModel(const QString& ending) const {
+    const QFileInfo model(document_.model().source().path);
+    return model.absoluteDir().filePath(model.completeBaseName() + ending);
+}
+
+QString Files::folder() const {
+    return document_.snapshot() ? QFileInfo(document_.model().source().path).absolutePath() : QString();
+}
+
+void Files::open(const QString& path) {
+    whenChangesAreSafe([this, path] { document_.open(pathOf(path)); });
+}
+
+void Files::chooseAndOpen() {
+    askFileToOpen(window_, "Open a model", folder(), modelFilter,
+                  [this](const auto& path) { open(qt(path.string())); });
+}
+
+void Files::exportModel(const std::function<void()>& then) {
+    askFileToSave(window_, "Export the model", besideModel("-fused.onnx"), modelFilter,
+                  [this, then](const auto& path) { document_.exportTo(path, then); });
+}
+
+void Files::exportPicture() {
+    askFileToSave(window_, "Export a picture", besideModel(".svg"), "Pictures (*.svg *.png *.pdf)",
+                  [this](const auto& path) {
+                      document_.run([this, path, snapshot = document_.snapshot()](const Progress& /*progress*/) {
+                          writePicture(snapshot->scene, path);
+                          return [this, path] { emit document_.noted("Wrote " + qt(path.string())); };
+                      });
+                  });
+}
+
+void Files::saveRecipe(const std::function<void(const std::filesystem::path&)>& then) {
+    askFileToSave(window_, "Save the recipe", besideModel("-recipe.json"), recipeFilter,
+                  [this, then](const auto& path) {
+                      document_.run([this, then, path, recipe = document_.recipe()](const Progress& /*progress*/) {
+                          recipe.write(path);
+                          return [this, then, path] {
+                              emit document_.noted("Wrote " + qt(path.string()));
+                              if (then)
+                                  then(path);
+                          };
+                      });
+                  });
+}
+
+void Files::replayRecipe() {
+    askFileToOpen(window_, "Replay a recipe", folder(), recipeFilter,
+                  [this](const auto& path) { document_.replay(path); });
+}
+
+void Files::copyCommand() {
+    const auto copy = [this](const std::vector<std::string>& flags) {
+        QStringList words{"fuselens", "fuse", shellWord(QFileInfo(document_.model().source().path).absoluteFilePath()),
+                          "-o", shellWord(besideModel("-fused.onnx"))};
+        for (const std::string& flag : flags)
+            words.append(shellWord(qt(flag)));
+        QGuiApplication::clipboard()->setText(words.join(' '));
+        emit document_.noted("Copied " + words.join(' '));
+    };
+    if (const auto flags = document_.recipe().flags())
+        copy(*flags);
+    else
+        saveRecipe([copy](const std::filesystem::path& path) { copy({"--recipe", path.string()}); });
+}
+
+void Files::whenChangesAreSafe(const std::function<void()>& proceed) {
+    if (document_.isModified())
+        showMessage(window_, QMessageBox::Warning, "The changes to this model have not been exported.",
+                    {{"Export…", [this, proceed] { exportModel(proceed); }}, {"Discard", proceed}});
+    else
+        proceed();
+}
+
+} // namespace fuselens::ui

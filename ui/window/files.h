@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+namespace fuselens::ui {
+
+/// The commands that ask for a file, and the list of recent ones.
+class Files {
+public:
+    Files(Document& document, QWidget* window);
+
+    /// Newest first.
+    static QStringList recent();
+
+    void open(const QString& path);
+    void chooseAndOpen();
+    void exportModel(const std::function<void()>& then = {});
+    void exportPicture();
+    void saveRecipe(const std::function<void(const std::filesystem::path&)>& then = {});
+    void replayRecipe();
+    /// Puts the `fuselens fuse` command that repeats the history on the clipboard. Clicks on single matches need a
+    /// recipe.
+    void copyCommand();
+    /// Calls `proceed` at once if nothing would be lost, and else if the user exports or agrees.
+    void whenChangesAreSafe(const std::function<void()>& proceed);
+
+private:
+    /// The open model's path with another ending.
+    QString besideModel(const QString& ending) const;
+    QString folder() const;
+
+    Document& document_;
+    QWidget* window_;
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,64 @@
+#include "ui/window/status_bar.h"
+
+#include "ui/text.h"
+
+#include <QLabel>
+#include <QProgressBar>
+#include <QTimer>
+#include <QToolButton>
+
+namespace fuselens::ui {
+namespace {
+
+QString countsOf(const Document& document) {
+    const Snapshot& now = *document.snapshot();
+    const int ownOpset = document.model()[Model::mainGraph].opset;
+    const QString before =
+        now.nodeCount == document.originalNodeCount() ? "" : QString("%1 → ").arg(document.originalNodeCount());
+    return before + qt(counted(now.nodeCount, "node")) +
+           (now.opset == ownOpset ? " · opset " : " · exports as opset ") + QString::number(now.opset);
+}
+
+} // namespace
+
+StatusBar::StatusBar(Document& document) {
+    auto* bar = new QProgressBar;
+    auto* cancel = new QToolButton;
+    auto* counts = new QLabel;
+    auto* delay = new QTimer(this);
+    bar->setFixedWidth(260);
+    cancel->setText("Cancel");
+    counts->setObjectName("counts");
+    addPermanentWidget(bar);
+    addPermanentWidget(cancel);
+    addPermanentWidget(counts);
+    bar->hide();
+    cancel->hide();
+
+    // Quick jobs come and go without a flash of the bar.
+    delay->setInterval(150);
+    connect(delay, &QTimer::timeout, this, [=, &document] {
+        bar->show();
+        cancel->setVisible(document.isEditing());
+    });
+    connect(&document, &Document::busyChanged, this, [=, &document] {
+        bar->setRange(0, 0);
+        if (document.isBusy()) {
+            delay->start();
+            return;
+        }
+        delay->stop();
+        bar->hide();
+        cancel->hide();
+    });
+    connect(&document, &Document::progressed, this, [=](const QString& stage, int percent) {
+        bar->setRange(0, percent < 0 ? 0 : 100);
+        bar->setFormat(stage + " %p%");
+        bar->setValue(percent);
+    });
+    connect(cancel, &QToolButton::clicked, &document, &Document::cancel);
+    connect(&document, &Document::noted, this, [this](const QString& text) { showMessage(text, 15'000); });
+    connect(&document, &Document::snapshotChanged, this, [=, &document] { counts->setText(countsOf(document)); });
+}
+
+} // namespace fuselens::ui
