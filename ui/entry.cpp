@@ -1,5 +1,6 @@
 #include "ui/entry.h"
 
+#include "core/base/text.h"
 #include "ui/canvas/picture.h"
 #include "ui/canvas/scene_builder.h"
 #include "ui/window/main_window.h"

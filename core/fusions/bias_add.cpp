@@ -15,7 +15,7 @@ Fusion biasAdd() {
             .pattern = biased + skip,
             .given = {hasRank(x, 3), hasRank(bias, 1), hasRank(skip, 3), isFloat(x)},
             .where = {spansLastAxisOf(bias, x), sameShape(skip, x), isReadOnlyHere(biased)},
-            .replacement = [=](Rewrite& r) { return r.emit(ops::biasAdd, {x, bias, skip}); }};
+            .replacement = [=](Rewrite& r) { return r.make(ops::biasAdd, {x, bias, skip}); }};
 }
 
 } // namespace fuselens::fusions

@@ -17,7 +17,7 @@ Fusion gelu() {
             .hallmarks = {erf},
             .where = {isFloat(x)},
             .replacement = [=](Rewrite& r) {
-                return r.emit(r.target == Target::Onnx || r.opset() >= ops::gelu.opset ? ops::gelu : ops::msGelu, {x});
+                return r.make(r.target == Target::Onnx || r.opset() >= ops::gelu.opset ? ops::gelu : ops::msGelu, {x});
             }};
 }
 

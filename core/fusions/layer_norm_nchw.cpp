@@ -27,7 +27,7 @@ Operand flattened(Rewrite& r, const Pattern& weights) {
         return weights;
     if (const TensorPtr& tensor = r.facts(weights).constant)
         return r.constant(tensor->reshaped({tensor->count()}));
-    return r.emit(ops::reshape, {weights, r.constant(Tensor::of({-1}))});
+    return r.make(ops::reshape, {weights, r.constant(Tensor::of({-1}))});
 }
 
 } // namespace
@@ -48,12 +48,12 @@ Fusion layerNormNchw() {
             .where = {hasNormTypes(x, scale, bias), isPerChannel(scale, x), isPerChannel(bias, x),
                       hasOrImpliesScale(scale, x, moments.average)},
             .replacement = [=](Rewrite& r) {
-                const Operand channelsLast = r.emit(ops::transpose, {x}, {{"perm", Integers{0, 2, 3, 1}}});
+                const Operand channelsLast = r.make(ops::transpose, {x}, {{"perm", Integers{0, 2, 3, 1}}});
                 const Operand gain = r.has(scale) ? flattened(r, scale) : scaleOrOnes(r, scale, x, moments.average);
                 const Operand normed =
-                    r.emit(ops::layerNorm, {channelsLast, gain, flattened(r, bias)},
+                    r.make(ops::layerNorm, {channelsLast, gain, flattened(r, bias)},
                            {{"axis", -1}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
-                return r.emit(ops::transpose, {normed}, {{"perm", Integers{0, 3, 1, 2}}});
+                return r.make(ops::transpose, {normed}, {{"perm", Integers{0, 3, 1, 2}}});
             }};
 }
 

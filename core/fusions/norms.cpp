@@ -171,7 +171,7 @@ std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern
 }
 
 Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias) {
-    return r.emit(ops::layerNorm, {moments.x, scaleOrOnes(r, scale, moments.x, moments.average), bias},
+    return r.make(ops::layerNorm, {moments.x, scaleOrOnes(r, scale, moments.x, moments.average), bias},
                   {{"axis", reducedAxes(r, moments.x, moments.average).front()},
                    {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
 }

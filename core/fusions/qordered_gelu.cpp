@@ -57,7 +57,7 @@ Fusion qOrderedGelu() {
                       isNumber(scaleY, positive, "positive"), isNumber(zeroX, zero, "0"), isNumber(zeroY, zero, "0"),
                       givesErfCodes(gelu, scaleX, scaleY), isReadOnlyHere(gelu, true)},
             .replacement = [=](Rewrite& r) {
-                const Operand result = r.emit(ops::qOrderedGelu, {x, scaleX, scaleY}, {{"order_X", 1}, {"order_Y", 1}});
+                const Operand result = r.make(ops::qOrderedGelu, {x, scaleX, scaleY}, {{"order_X", 1}, {"order_Y", 1}});
                 r.moveShapeReaders(gelu, result);
                 return result;
             }};

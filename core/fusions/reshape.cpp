@@ -15,10 +15,10 @@ std::expected<Integers, Objection> constantTarget(const Site& site, const Patter
     const auto& written = site.facts(target).elements;
     const auto& output = site.model[site.result].facts.shape;
     const Shape input = site.facts(data).shape.value_or(Shape());
-    if (!written || !output || written->size() != output->size() ||
-        !std::ranges::all_of(*written, &Dim::followsFromSizes))
-        return std::unexpected(unknown(
-            site[target], "the shape {} does not follow from constants and tensor sizes alone", site.name(target)));
+    if (const Verdict verdict = followsFromSizes(site.model, site[target]))
+        return std::unexpected(*verdict);
+    if (!output || written->size() != output->size())
+        return std::unexpected(unknown(site.result, "the shape of the result is not known"));
     const bool zeroCopies = site.model[site.model[site.result].producer].integer("allowzero", 0) == 0;
     Integers sizes;
     for (const auto [i, size] : std::views::enumerate(*output)) {
@@ -58,7 +58,7 @@ Fusion reshape() {
                 return sizes ? Verdict() : sizes.error();
             }},
             .replacement = [=](Rewrite& r) {
-                return r.emit(ops::reshape, {data, r.constant(Tensor::of(*constantTarget(r, data, target)))});
+                return r.make(ops::reshape, {data, r.constant(Tensor::of(*constantTarget(r, data, target)))});
             }};
 }
 

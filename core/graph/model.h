@@ -74,7 +74,8 @@ public:
     /// The named sizes that the user has fixed.
     std::map<std::string, std::int64_t> fixedDims;
 
-    explicit Model(std::shared_ptr<const Source> source = nullptr) : source_(std::move(source)) {}
+    Model() = default;
+    explicit Model(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
 
     const Node& operator[](NodeId id) const { return nodes_[id].node; }
     const Value& operator[](ValueId id) const { return values_[id]; }

@@ -123,7 +123,7 @@ std::string Tensor::summary() const {
     const auto integer = [](std::int64_t n) { return n == INT64_MAX ? "max" : std::to_string(n); };
     if (count() > 6 || dims.size() > 1 || (count() > 2 && isFloating(type)) || !isReadable() ||
         std::holds_alternative<FileSpan>(data))
-        return dims.empty() ? "scalar" : joined(dims, "×", integer);
+        return dims.empty() ? "scalar" : "⟨" + joined(dims, "×", integer) + "⟩";
     const std::string elements = isFloating(type)
                                      ? joined(numbers(), ", ", [](double n) { return std::format("{:.5g}", n); })
                                      : joined(integers(), ", ", integer);

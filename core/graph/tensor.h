@@ -33,7 +33,7 @@ struct Tensor {
     Integers integers() const;
     /// The same data under other dimensions; data on disk stays there.
     TensorPtr reshaped(Integers newDims) const;
-    /// The elements of a tiny tensor ("0.5", "[0, 1]"), else its size ("768×3072").
+    /// The elements of a tiny tensor ("0.5", "[0, 1]"), else its size ("⟨768×3072⟩").
     std::string summary() const;
 };
 

@@ -73,6 +73,7 @@ Model extract(const Model& model, const std::vector<NodeId>& nodes, const std::v
         Node node = model[id];
         node.graph = Model::mainGraph;
         node.position = position;
+        node.removed = false;
         for (auto* values : {&node.inputs, &node.outputs})
             for (ValueId& value : *values)
                 value = copies.contains(value) ? copies[value] : copy(value, {});

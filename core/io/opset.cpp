@@ -6,6 +6,7 @@
 #include "core/io/protos.h"
 #include "core/io/to_proto.h"
 
+#include <onnx/defs/parser.h>
 #include <onnx/defs/schema.h>
 #include <onnx/version_converter/convert.h>
 
@@ -179,6 +180,23 @@ std::map<std::string, Conversion> conversionsOf(const std::map<int, std::set<std
     return results;
 }
 
+std::shared_ptr<const onnx::GraphProto> graphOf(const std::string& nodes) {
+    const auto graph = std::make_shared<onnx::GraphProto>();
+    std::ignore = onnx::OnnxParser::Parse(*graph, ("g () => () {" + nodes + "}").c_str());
+    return graph;
+}
+
+/// The one reader of a node's result, if that only gives it another shape, and one that is known.
+NodeId soleViewOf(const Model& model, const Node& node) {
+    const Value& result = model[node.outputs.at(0)];
+    if (result.uses.size() != 1 || result.outputCount > 0 || model.source().declared.contains(node.outputs[0]))
+        return {};
+    const Node& reader = model[result.uses.front().node];
+    const bool isView = reader.is("Squeeze") || reader.is("Unsqueeze") || reader.is("Flatten");
+    return isView && model[reader.outputs.at(0)].facts.sizes().and_then(elementCount) > 0 ? result.uses.front().node
+                                                                                          : NodeId();
+}
+
 } // namespace
 
 OpsetRaise::OpsetRaise(const Model& model, int opset) {
@@ -209,6 +227,16 @@ OpsetRaise::OpsetRaise(const Model& model, int opset) {
         if (conversion.graph)
             replacements_[id] = conversion.graph;
     }
+    // An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.
+    for (const NodeId id : changed | std::views::keys)
+        if (const Node& node = model[id]; node.op.ends_with("oftmax") && node.opset < 13 && replacements_.contains(id))
+            if (const NodeId view = soleViewOf(model, node)) {
+                replacements_[id] = graphOf(std::format("flat = Flatten <axis = {}> (in0) out0 = {} <axis = -1> (flat)",
+                                                        node.integer("axis", 1), node.op));
+                replacements_[view] =
+                    graphOf(std::format("shape = Constant <value_ints : ints = {}> () out0 = Reshape(in0, shape)",
+                                        *model[model[view].outputs[0]].facts.sizes()));
+            }
 }
 
 const onnx::GraphProto* OpsetRaise::replacement(NodeId node) const {

@@ -46,6 +46,18 @@ void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string
     }
 }
 
+/// A wrong size, such as -1 for an open one, passes the checker only as long as the checker cannot infer the true one.
+void correctSizes(onnx::ValueInfoProto& info, const Shape& known) {
+    if (known.empty() || info.type().tensor_type().shape().dim_size() != std::ssize(known))
+        return;
+    for (auto [declared, size] :
+         std::views::zip(*info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(), known))
+        if (declared.has_dim_value() && size.value())
+            declared.set_dim_value(*size.value());
+        else if (declared.dim_value() < 0)
+            declared.clear_dim_value();
+}
+
 class Writer {
 public:
     explicit Writer(const Model& model)
@@ -120,6 +132,19 @@ private:
             }
         }
         fillNodes(proto, graph);
+        if (isEdited_)
+            correctDeclarations(proto, graph);
+    }
+
+    void correctDeclarations(onnx::GraphProto& proto, GraphId graph) const {
+        std::unordered_map<std::string_view, const Shape*> shapes;
+        for (const ValueId id : valuesOf_[graph.index])
+            if (const Value& value = model_[id]; value.producer && value.facts.shape && !value.added)
+                shapes[value.name] = &*value.facts.shape;
+        for (auto* infos : {proto.mutable_output(), proto.mutable_value_info()})
+            for (onnx::ValueInfoProto& info : *infos)
+                if (const auto known = shapes.find(info.name()); known != shapes.end())
+                    correctSizes(info, *known->second);
     }
 
     void fill(onnx::FunctionProto& proto, GraphId graph) {
@@ -212,6 +237,8 @@ private:
     const Model& model_;
     const Order order_;
     const int opset_;
+    const bool isEdited_ = std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
+                                               [this](std::uint32_t index) { return model_[NodeId{index}].removed; });
     std::int64_t irVersion_;
     std::optional<OpsetRaise> raise_;
     std::vector<std::vector<ValueId>> valuesOf_;

@@ -103,6 +103,27 @@ Condition spansLastAxisOf(const Pattern& vector, const Pattern& x) {
     };
 }
 
+Verdict followsFromSizes(const Model& model, ValueId shape) {
+    const auto isOpen = [&](ValueId id) {
+        return id &&
+               !(model[id].facts.elements && std::ranges::all_of(*model[id].facts.elements, &Dim::followsFromSizes));
+    };
+    if (!isOpen(shape))
+        return {};
+    ValueId source = shape;
+    for (int step = 0; step < 16 && model[source].producer; ++step) {
+        const auto& inputs = model[model[source].producer].inputs;
+        const auto open = std::ranges::find_if(inputs, isOpen);
+        if (open == inputs.end() || !isShapeType(model[*open].facts.type))
+            break;
+        source = *open;
+    }
+    if (model[source].stored && !model[source].isStoredConstant())
+        return no(source, "the shape depends on {}, a model input with a default, which a caller may override",
+                  quote(model[source].name));
+    return unknown(source, "the shape depends on {}, which is known only at run time", quote(model[source].name));
+}
+
 Condition isConstant(const Pattern& x) {
     return [=](const Site& site) -> Verdict {
         if (!site.has(x) || site.facts(x).constant || site.facts(x).integers())

@@ -29,6 +29,9 @@ Condition sameShape(const Pattern& a, const Pattern& b);
 /// `vector` has rank 1 and the length of the last axis of `x`.
 Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);
 
+/// Says where the sizes in a shape tensor come from, if not from constants and tensor sizes alone.
+Verdict followsFromSizes(const Model& model, ValueId shape);
+
 Condition isConstant(const Pattern& x);
 /// A constant of one element, and of rank 0 or 1, for which `test` holds. `wanted` ends "and must be …".
 Condition isNumber(const Pattern& x, bool (*test)(double), std::string wanted);

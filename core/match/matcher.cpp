@@ -247,7 +247,10 @@ std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, 
 std::string Attempt::sentence() const {
     if (nodes.size() < wanted)
         return std::format("{} of {} nodes match; {}", nodes.size(), wanted, objection.reason);
-    return wanted == 1 ? objection.reason : std::format("all {} nodes match, but {}", wanted, objection.reason);
+    if (wanted == 1)
+        return objection.reason;
+    return std::format("{} nodes match, but {}", wanted == 2 ? "both" : std::format("all {}", wanted),
+                       objection.reason);
 }
 
 } // namespace fuselens

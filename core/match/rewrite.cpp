@@ -22,7 +22,7 @@ Patch::Operand Rewrite::resolve(const Operand& operand) const {
     return std::get<ValueId>(operand);
 }
 
-Operand Rewrite::emit(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes) {
+Operand Rewrite::make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes) {
     Patch::NewNode added{Node{.op = std::string(op.name),
                               .domain = std::string(op.domain),
                               .attributes = std::move(attributes),

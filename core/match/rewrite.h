@@ -19,7 +19,7 @@ public:
 
     /// The standard opset of the graph that the site is in.
     int opset() const { return model[model[result].graph].opset; }
-    Operand emit(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes = {});
+    Operand make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes = {});
     Operand constant(const TensorPtr& tensor);
     /// Shape and Size nodes that read `inner` read `sameShape` instead, so that they do not keep `inner` alive.
     void moveShapeReaders(const Pattern& inner, const Operand& sameShape);

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <regex>
 
 namespace fuselens {
 namespace {
@@ -29,6 +30,8 @@ std::string gistOf(std::string message) {
     for (const std::string_view mark : {"Status Message: ", " was false. "})
         if (const auto found = message.rfind(mark); found != std::string::npos && found + mark.size() < message.size())
             message.erase(0, found + mark.size());
+    static const std::regex place(R"(/\S+:\d+ [^(]*(\([^)]*\))?( const)? ?)");
+    message = std::regex_replace(message.substr(0, 2000), place, "");
     return printable(message.substr(0, message.find_last_not_of(". ") + 1), 300);
 }
 

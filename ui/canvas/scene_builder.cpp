@@ -191,7 +191,7 @@ void SceneBuilder::placeLabels(Scene::Band& band) {
         const QSizeF size(rows_.widthOf(link.shape) + 2, 13);
         const QPointF next = wire.path.elementAt(3);
         const double x = std::lerp(start.x(), next.x(), std::min(1.0, 17 / std::max(1.0, next.y() - start.y())));
-        for (const double left : {x + 5, x - 5 - size.width()})
+        for (const double left : {x + 12, x - 12 - size.width()})
             if (const QRectF label({left, scene_.cards[link.from].rect.bottom() + 11}, size);
                 std::ranges::none_of(taken, [&](const QRectF& other) { return other.intersects(label); })) {
                 wire.label = taken.emplace_back(label);

@@ -15,6 +15,7 @@
 #include <QFile>
 #include <QLabel>
 #include <QMimeData>
+#include <QScreen>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QToolBar>
@@ -59,7 +60,7 @@ MainWindow::MainWindow() {
     setWindowIcon(QIcon(":/icon.svg"));
     setWindowTitle("Fuselens[*]");
     setAcceptDrops(true);
-    resize(1440, 900);
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(4, 32)));
 
     auto* graph = new GraphView(document_);
     auto* properties = new Properties(document_);

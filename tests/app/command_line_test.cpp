@@ -1,0 +1,118 @@
+#include "tests/support/models.h"
+
+#include <QImage>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+#include <QXmlStreamReader>
+
+namespace fuselens::tests {
+namespace {
+
+const std::string bert = projectFile("resources/samples/bert.onnx");
+
+struct Run {
+    int code;
+    QString out;
+    QString error;
+
+    /// With an empty environment, so without a display.
+    Run(std::initializer_list<std::string> arguments) {
+        QProcess process;
+        process.setProcessEnvironment(QProcessEnvironment());
+        process.start(FUSELENS_PROGRAM, arguments | std::views::transform(qt) | std::ranges::to<QStringList>());
+        process.waitForFinished(-1);
+        code = process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
+        out = process.readAllStandardOutput();
+        error = process.readAllStandardError();
+    }
+
+    QJsonValue operator[](const char* key) const { return QJsonDocument::fromJson(out.toUtf8())[key]; }
+};
+
+} // namespace
+
+class CommandLineTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void describesItselfAndAModel() {
+        VERIFY_CONTAINS(Run{"--version"}.out, "fuselens 0.");
+        VERIFY_CONTAINS((Run{"fuse", "--help"}.out), "--recipe");
+        QCOMPARE((Run{"fusions", "--json"}["fusions"].toArray().size()), std::ssize(fusionsNamed("-")));
+        const Run info{"info", bert, "--json"};
+        QCOMPARE(info["opset"].toInt(), 14);
+        QCOMPARE(info["operators"]["Erf"].toInt(), 2);
+        QCOMPARE(info["inputs"][0]["shape"].toArray(), QJsonArray({"batch", "seq"}));
+    }
+
+    void listsMatchesAndNearMisses() {
+        const Run matches{"matches", bert, "--only", "gelu", "--json"};
+        QCOMPARE(matches["matches"].toArray().size(), 2);
+        QCOMPARE(matches["matches"][0]["fusion"].toString(), "gelu");
+        QCOMPARE(matches["matches"][0]["nodes"].toArray().size(), 5);
+        VERIFY_CONTAINS((Run{"matches", caseFile("ln_fourth_power"), "--json"}["near_misses"][0]["reason"].toString()),
+                        "must be 2");
+        VERIFY_CONTAINS((Run{"matches", caseFile("gelu_half_overridable"), "--near-misses"}.out),
+                        "--freeze-initializers");
+    }
+
+    void fusesAndVerifies() {
+        const Path out = scratchFile("out.onnx");
+        const Run fuse{"fuse", bert, "-o", out, "--only", "gelu,layer-norm", "--json"};
+        QCOMPARE(fuse.code, 0);
+        QCOMPARE(fuse.error, "");
+        QCOMPARE(fuse["applied"].toObject(), QJsonObject({{"gelu", 2}, {"layer-norm", 5}}));
+        QCOMPARE(fuse["proven"].toInt(), 7);
+        const Run verify{"verify", bert, out, "--dim", "batch=1", "--json"};
+        QCOMPARE(verify.code, 0);
+        QCOMPARE(verify["rounds"][1]["sizes"]["batch"].toInt(), 1);
+        QCOMPARE((Run{"fuse", bert, "-o", out, "--keep-opset", "--json"}["opset"]["after"].toInt()), 14);
+    }
+
+    void exitCodesTellWhatHappened() {
+        const Path out = scratchFile("out.onnx");
+        QCOMPARE((Run{"fuse", bert}.code), 2);
+        QCOMPARE((Run{"fuse", bert, "-o", out, "--only", "glue"}.code), 2);
+        const Run missing{"fuse", "absent.onnx", "-o", out};
+        QCOMPARE(missing.code, 1);
+        VERIFY_CONTAINS(missing.error, "absent.onnx");
+        const Path recipe =
+            writeFile(scratchFile("r.json"), R"({"fuselens_recipe": 1, "steps": [{"apply_all": ["layer-norm-tf"]}]})");
+        const Run stale{"fuse", bert, "-o", out, "--recipe", recipe};
+        QCOMPARE(stale.code, 1);
+        VERIFY_CONTAINS(stale.error, "Step 1");
+        QVERIFY(!std::filesystem::exists(out));
+        QCOMPARE((Run{"verify", caseFile("ln_plain"), caseFile("ln_large_epsilon")}.code), 3);
+        QCOMPARE((Run{"fuse", caseFile("ln_fourth_power"), "-o", out}.code), 0);
+    }
+
+    void namesStayTextInPicturesAndOnTheTerminal() {
+        const Path model =
+            writeFile(scratchFile("m.onnxtxt"),
+                      replaced(modelText("g (float[1] X) => (float[1] y) { y = Neg(X) }"), "X", "\"<i>&\033[2J\""));
+        QVERIFY(!(Run{"info", model}.out.contains('\033')));
+        const Path svg = scratchFile("m.svg");
+        QCOMPARE((Run{"render", model, "-o", svg}.code), 0);
+        QXmlStreamReader xml(QByteArray::fromStdString(bytesOf(svg)));
+        xml.readNextStartElement();
+        VERIFY_CONTAINS(xml.readElementText(QXmlStreamReader::IncludeChildElements), "<i>&");
+        QVERIFY(!xml.hasError());
+    }
+
+    void rendersTheMatches() {
+        const Path folder = scratchFile("pictures").parent_path();
+        for (const char* name : {"m.svg", "m.png", "m.pdf"})
+            QCOMPARE((Run{"render", caseFile("ln_plain"), "-o", folder / name}.code), 0);
+        VERIFY_CONTAINS(qt(bytesOf(folder / "m.svg")), "layer-norm");
+        QCOMPARE_GT(QImage(qt((folder / "m.png").string())).height(), 500);
+        QVERIFY(bytesOf(folder / "m.pdf").starts_with("%PDF"));
+    }
+};
+
+const bool registered = registerSuite<CommandLineTest>();
+
+} // namespace fuselens::tests
+
+#include "command_line_test.moc"

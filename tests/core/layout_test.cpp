@@ -1,0 +1,85 @@
+#include "core/layout/layout.h"
+#include "tests/support/suite.h"
+
+#include <QRectF>
+
+#include <set>
+
+namespace fuselens::tests {
+namespace {
+
+using namespace layout;
+
+/// Each box reads the boxes that `readsOf` gives.
+Diagram diagramOf(int count, const std::function<std::vector<int>(int)>& readsOf) {
+    Diagram diagram;
+    for (int box = 0; box < count; ++box) {
+        diagram.boxes.push_back({60.0 + 10 * (box % 3), 22, static_cast<std::uint32_t>(box)});
+        for (const int from : readsOf(box))
+            if (from >= 0 && from < box)
+                diagram.links.push_back({from, box, static_cast<std::uint32_t>(from)});
+    }
+    return diagram;
+}
+
+QRectF rectOf(const Rect& rect) {
+    return {rect.x, rect.y, rect.width, rect.height};
+}
+
+} // namespace
+
+class LayoutTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void boxesAreApartAndNoLinkIsLost_data() {
+        QTest::addColumn<Diagram>("diagram");
+        std::minstd_rand random(1);
+        QTest::newRow("one box") << diagramOf(1, [](int) { return std::vector<int>(); });
+        QTest::newRow("long chain") << diagramOf(30'000, [](int box) { return std::vector{box - 1}; });
+        QTest::newRow("residuals and a mask") << diagramOf(
+            2000, [](int box) { return box % 20 == 0 ? std::vector{box - 1, box - 20, 1} : std::vector{box - 1}; });
+        QTest::newRow("many readers") << diagramOf(2000, [](int) { return std::vector{0}; });
+        QTest::newRow("tangle") << diagramOf(400, [&](int box) {
+            return std::vector{box - 1 - static_cast<int>(random() % 4), box - 5 - static_cast<int>(random() % 60)};
+        });
+    }
+
+    void boxesAreApartAndNoLinkIsLost() {
+        QFETCH(Diagram, diagram);
+        const Layout result = layOut(diagram);
+        std::set<int> drawn;
+        std::size_t placed = 0;
+        for (const Segment& segment : result.segments) {
+            for (const auto [index, box] : std::views::enumerate(segment.boxes)) {
+                QVERIFY(rectOf(segment.bounds).adjusted(-1, -1, 1, 1).contains(rectOf(result.boxes[box])));
+                for (const int other : segment.boxes | std::views::take(index))
+                    QVERIFY(!rectOf(result.boxes[box]).intersects(rectOf(result.boxes[other])));
+            }
+            placed += segment.boxes.size();
+            for (const Route& route : segment.routes)
+                if (route.endsAtBox)
+                    drawn.insert(route.link);
+        }
+        QCOMPARE(placed, diagram.boxes.size());
+        QCOMPARE(drawn.size(), diagram.links.size());
+        for (const Diagram::Link& link : diagram.links)
+            QCOMPARE_LT(result.boxes[link.from].y, result.boxes[link.to].y);
+    }
+
+    void cutsStayWhenBoxesGo() {
+        const auto chain = [](int box) { return std::vector{box - 1}; };
+        const Layout before = layOut(diagramOf(1000, chain));
+        Diagram shorter = diagramOf(992, chain);
+        for (Diagram::Box& box : shorter.boxes | std::views::drop(10))
+            box.key += 8;
+        QCOMPARE_GT(before.cuts.size(), 5);
+        QCOMPARE(layOut(shorter, before.cuts).cuts, before.cuts);
+    }
+};
+
+const bool registered = registerSuite<LayoutTest>();
+
+} // namespace fuselens::tests
+
+#include "layout_test.moc"

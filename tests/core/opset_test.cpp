@@ -1,0 +1,91 @@
+// Fusing raises the opset, and every other node must then compute what it did before.
+#include "tests/support/models.h"
+
+namespace fuselens::tests {
+namespace {
+
+/// A Gelu, which needs opset 20 for the target onnx, followed by `nodes` that turn `a` into `y`.
+Model afterGelu(const QString& nodes, int opset) {
+    return modelOf(std::format(R"(g (float[2, 4, 6, 6] x) => (float[?, ?, ?, ?] y)
+        <float root = {{1.4142135}}, float one = {{1}}, float half = {{0.5}}, float[4] scales = {{1, 1, 2, 1.5}},
+         float[4] smaller = {{1, 1, 0.6, 0.6}}, float[4] w = {{1, 2, 3, 4}}, float[2] g2 = {{1, 2}}, float[0] none = {{}}> {{
+        s = Div(x, root)
+        e = Erf(s)
+        gate = Add(e, one)
+        h = Mul(x, half)
+        a = Mul(h, gate)
+        {} }})",
+                               nodes.toStdString()),
+                   opset);
+}
+
+} // namespace
+
+class OpsetTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void oldOperatorsKeepTheirMeaning_data() {
+        QTest::addColumn<int>("opset");
+        QTest::addColumn<QString>("nodes");
+        const auto row = [](int opset, const char* nodes) {
+            QTest::addRow("%d %.200s", opset, nodes) << opset << nodes;
+        };
+        row(9, R"(y = Upsample <mode = "nearest"> (a, scales))");
+        row(9, R"(y = Upsample <mode = "linear"> (a, scales))");
+        row(10, R"(y = Resize <mode = "nearest"> (a, scales))");
+        row(10, R"(y = Resize (a, smaller))");
+        row(10, R"(y = Resize <mode = "linear"> (a, smaller))");
+        row(11, R"(y = Resize <mode = "linear"> (a, none, scales))");
+        row(9, "y = Slice <starts = [1], ends = [-1], axes = [2]> (a)");
+        row(9, "y, i = TopK <k = 2> (a)");
+        row(9, "y = Dropout <ratio = 0.3> (a)");
+        row(9, "y = BatchNormalization (a, w, w, w, w)");
+        row(9, "y = AveragePool <kernel_shape = [2, 2], pads = [1, 1, 1, 1]> (a)");
+        row(10, "y = Clip <min = 0.1> (a)");
+        row(10, "y = Pad <pads = [0, 0, 1, 2, 0, 0, 0, 1], value = 3.0> (a)");
+        row(10, R"(y = Pad <mode = "reflect", pads = [0, 0, 1, 2, 0, 0, 0, 1]> (a))");
+        row(11, "y = Softmax (a)");
+        row(11, "p = Softmax <axis = 2> (a) u = Unsqueeze <axes = [0]> (p) y = Squeeze (u)");
+        row(11, "y = Softmax <axis = 3> (a)");
+        row(11, "y = LogSoftmax <axis = -2> (a)");
+        row(11, "y = Hardmax <axis = -1> (a)");
+        row(11, "p, y = Split <axis = 1, split = [1, 3]> (a)");
+        row(13, "p, q, y = Split <axis = 2> (a)");
+        row(11, "u = Unsqueeze <axes = [0, -1]> (a) y = Squeeze (u)");
+        row(11, "y = ReduceSum <axes = [1]> (a)");
+        row(13, "y = ReduceMax (a)");
+        row(13, "y = ReduceL2 <axes = [-1, 1]> (a)");
+        row(11, R"(c = Constant <value = bool {1}> ()
+            y = If (c) <then_branch = t () => (float[?, ?, ?, ?] r) { r = Softmax <axis = 2> (a) },
+                        else_branch = f () => (float[?, ?, ?, ?] r) { r = ReduceMin <axes = [1]> (a) }>)");
+    }
+
+    void oldOperatorsKeepTheirMeaning() {
+        QFETCH(int, opset);
+        QFETCH(QString, nodes);
+        const Model original = afterGelu(nodes, opset);
+        const Model result = exported(fused(original, "gelu", Target::Onnx), original);
+        QCOMPARE(result[Model::mainGraph].opset, 20);
+        QCOMPARE(differences(original, result), "");
+    }
+
+    void aNodeThatCannotBeConvertedBlocksTheMatch() {
+        const auto findings =
+            survey({afterGelu("[pick] y = Hardmax <axis = 1> (a)", 11), Target::Onnx}, fusionsNamed("gelu"));
+        QCOMPARE(findings.at(0).kind, Finding::Kind::Blocked);
+        QCOMPARE(findings.at(0).reason,
+                 "Gelu needs opset 20, and the Hardmax node pick cannot be converted to opset 20");
+    }
+
+    void theOpsetStaysWhenNothingNeedsMore() {
+        const Model original = afterGelu("y = Softmax (a)", 11);
+        QCOMPARE(exported(fused(original, "gelu"), original)[Model::mainGraph].opset, 11);
+    }
+};
+
+const bool registered = registerSuite<OpsetTest>();
+
+} // namespace fuselens::tests
+
+#include "opset_test.moc"

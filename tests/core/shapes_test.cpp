@@ -1,0 +1,53 @@
+#include "tests/support/models.h"
+
+namespace fuselens::tests {
+
+class ShapesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void infers_data() {
+        QTest::addColumn<QString>("nodes");
+        QTest::addColumn<QString>("facts");
+        QTest::newRow("-1") << "t = Constant <value = int64[2] {-1, 8}> () y = Reshape(x, t)" << "float32 b·s×8";
+        QTest::newRow("shape arithmetic") << R"(n = Shape(x) first = Gather(n, zero) second = Gather(n, one)
+            both = Mul(first, second) t = Concat <axis = 0> (both, two, minus) y = Reshape(x, t))"
+                                          << "float32 b·s×2×4";
+        QTest::newRow("concat") << "y = Concat <axis = 1> (x, x)" << "float32 b×2·s×8";
+        QTest::newRow("slice") << "y = Slice(x, one, minus, two)" << "float32 b×s×6";
+        QTest::newRow("matmul") << "t = Transpose <perm = [0, 2, 1]> (x) y = MatMul(x, t)" << "float32 b×s×s";
+        QTest::newRow("reduce") << "y = ReduceMean <axes = [1], keepdims = 0> (x)" << "float32 b×8";
+        QTest::newRow("libonnx") << "y = ArgMax <axis = 2> (x)" << "int64 b×s×1";
+        QTest::newRow("contrib") << "y = com.microsoft.FastGelu(x)" << "float32 b×s×8";
+        QTest::newRow("unknown operator") << "u = com.microsoft.Unheard(x) y = Add(u, x)" << "float32";
+    }
+
+    void infers() {
+        QFETCH(QString, nodes);
+        QFETCH(QString, facts);
+        const Model model = modelOf(R"(g (float[b, s, 8] x) => (float[?] out)
+            <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[1] minus = {-1}> { )" +
+                                    nodes.toStdString() + " out = Identity(y) }");
+        QCOMPARE(qt(model[valueNamed(model, "y")].facts.text()), facts);
+    }
+
+    void everyNormOfBertHasItsShape() {
+        const Model model = fused(readModel(projectFile("resources/samples/bert.onnx")), "layer-norm");
+        QCOMPARE(countOf(model, "LayerNormalization"), 5);
+        for (const NodeId id : model.nodes())
+            if (model[id].is("LayerNormalization"))
+                QCOMPARE(model[model[id].inputs[0]].facts.text(), "float32 batch×seq×32");
+    }
+
+    void aStaleDeclarationGivesNoSizes() {
+        const Model model =
+            modelOf("g (float[n] x) => (float[n] y) <float[7] u> { u = com.microsoft.Unheard(x) y = Neg(u) }");
+        QCOMPARE(model[valueNamed(model, "u")].facts.text(), "float32 ?");
+    }
+};
+
+const bool registered = registerSuite<ShapesTest>();
+
+} // namespace fuselens::tests
+
+#include "shapes_test.moc"

@@ -1,0 +1,65 @@
+// Fuses each model of the tables, and checks the export's operators and results.
+#include "core/verify/prover.h"
+#include "tests/support/models.h"
+
+#include <QRegularExpression>
+
+namespace fuselens::tests {
+namespace {
+
+int totalOf(const Model& model, const QString& names) {
+    const auto isComputedReshape = [&](NodeId id) {
+        return model[id].is("Reshape") && model[model[id].inputs[1]].producer && !model[model[id].inputs[1]].stored;
+    };
+    std::size_t total = 0;
+    for (const QString& name : names.split('+'))
+        if (name == "ComputedReshape")
+            total += std::ranges::count_if(model.nodes(), isComputedReshape);
+        else
+            total += name == "nodes" ? model.operatorCount() : countOf(model, name.toStdString());
+    return static_cast<int>(total);
+}
+
+} // namespace
+
+class TablesTest : public QObject {
+    Q_OBJECT
+
+    Prover prover_;
+
+private slots:
+    void fusesAsListed_data() {
+        QTest::addColumn<QString>("file");
+        QTest::addColumn<QStringList>("row");
+        for (const char* table : {"tests/models/cases/cases.tsv", "tests/models/real.tsv"})
+            for (const QStringList& row : tableRows(projectFile(table)))
+                QTest::newRow(qPrintable(row.mid(0, 3).join(' ')))
+                    << qt((projectFile(table).parent_path() / row[0].toStdString()).string()) << row;
+    }
+
+    void fusesAsListed() {
+        QFETCH(QString, file);
+        QFETCH(QStringList, row);
+        const Model original = readModel(file.toStdString());
+        Workpiece work{original, targetNamed(row[1].toStdString()).value()};
+        const Outcome outcome = perform(work, steps::ApplyAll{fusionsNamed(row[2].toStdString())}, &prover_);
+        QVERIFY2(outcome.leftOut.empty() && outcome.unchecked.empty(), outcome.summary().c_str());
+
+        const Model result = exported(work.model, original);
+        static const QRegularExpression expectation(R"(([\w+]+)(<=|=)(\d+))");
+        for (const QRegularExpressionMatch& wanted : expectation.globalMatch(row.last())) {
+            const int total = totalOf(result, wanted.captured(1));
+            const int number = wanted.captured(3).toInt();
+            QVERIFY2(wanted.captured(2) == "=" ? total == number : total <= number,
+                     qPrintable(QString("%1, but there are %2").arg(wanted.captured()).arg(total)));
+        }
+        if (outcome.appliedCount() > 0)
+            QCOMPARE(differences(original, result), "");
+    }
+};
+
+const bool registered = registerSuite<TablesTest>();
+
+} // namespace fuselens::tests
+
+#include "tables_test.moc"

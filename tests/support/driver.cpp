@@ -1,0 +1,131 @@
+#include "tests/support/driver.h"
+
+#include <QApplication>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QTextBrowser>
+#include <QTextDocumentFragment>
+#include <QTreeView>
+
+namespace fuselens::tests {
+namespace {
+
+template <typename Dialog>
+Dialog& openDialog() {
+    Driver::waitUntil(Dialog::staticMetaObject.className(),
+                      [] { return qobject_cast<Dialog*>(QApplication::activeModalWidget()); });
+    return *qobject_cast<Dialog*>(QApplication::activeModalWidget());
+}
+
+QRect rowRect(QTreeView& list, const QString& text, int column) {
+    const auto rows = list.model()->match(list.model()->index(0, 0), Qt::DisplayRole, text, 1,
+                                          Qt::MatchStartsWith | Qt::MatchRecursive);
+    if (rows.empty())
+        throw std::runtime_error("the list has no row " + text.toStdString());
+    list.scrollTo(rows.front());
+    return list.visualRect(rows.front().siblingAtColumn(column));
+}
+
+} // namespace
+
+Driver::Driver() {
+    window.resize(1440, 900);
+    window.show();
+    waitUntil("the window", [this] { return window.isActiveWindow(); });
+}
+
+void Driver::waitUntil(const QString& what, const std::function<bool()>& holds) {
+    if (!QTest::qWaitFor(holds, 60'000))
+        throw std::runtime_error("gave up waiting for " + what.toStdString());
+}
+
+void Driver::settle() {
+    QCoreApplication::processEvents();
+    waitUntil("the end of the work", [this] { return !document().isBusy(); });
+}
+
+QString Driver::text(const QString& name) {
+    if (const auto* browser = qobject_cast<QTextBrowser*>(&widget<QFrame>(name)))
+        return browser->toPlainText();
+    return QTextDocumentFragment::fromHtml(widget<QLabel>(name).text()).toPlainText();
+}
+
+QStringList Driver::cards(const QString& canvasName, const QColor& colour) {
+    QStringList titles;
+    for (const ui::Scene::Card& card : canvas(canvasName).scene().cards)
+        if (card.colour == colour)
+            titles.append(card.title.section(' ', 0, 0));
+    titles.sort();
+    return titles;
+}
+
+const Finding& Driver::finding(const std::string& fusion, std::size_t index) {
+    for (const Finding& candidate : document().snapshot()->findings)
+        if (candidate.key.fusion->name == fusion && index-- == 0)
+            return candidate;
+    throw std::runtime_error("too few findings of " + fusion);
+}
+
+void Driver::open(const Path& path) {
+    press(QKeySequence::Open);
+    chooseFile(path);
+}
+
+void Driver::press(const QKeySequence& keys) {
+    window.activateWindow();
+    waitUntil("the focus", [this] { return window.isActiveWindow(); });
+    QTest::keySequence(&window, keys);
+    settle();
+}
+
+void Driver::clickButton(const QString& text, const QWidget* within) {
+    QAbstractButton* found = nullptr;
+    waitUntil("the button " + text, [&] {
+        for (QAbstractButton* button : (within ? within : &window)->findChildren<QAbstractButton*>())
+            if (button->isVisible() && button->isEnabled() && button->text().remove('&') == text)
+                found = button;
+        return found != nullptr;
+    });
+    QTest::mouseClick(found, Qt::LeftButton);
+    settle();
+}
+
+void Driver::clickRow(const QString& text, int column, Qt::KeyboardModifiers modifiers) {
+    auto& list = widget<QTreeView>("Fusions");
+    QTest::mouseClick(list.viewport(), Qt::LeftButton, modifiers, rowRect(list, text, column).center());
+    settle();
+}
+
+void Driver::toggleFusion(const QString& name) {
+    auto& list = widget<QTreeView>("Fusions");
+    const QRect row = rowRect(list, name, 0);
+    QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, {row.left() + 10, row.center().y()});
+    settle();
+}
+
+void Driver::clickNode(NodeId node, Qt::KeyboardModifiers modifiers) {
+    ui::Canvas& graph = canvas();
+    const auto place = [&] { return graph.toView(graph.scene().cardOf(node)->rect.center()).toPoint(); };
+    const QPoint middle = graph.mapTo(&window, graph.rect().center());
+    QTest::wheelEvent(window.windowHandle(), middle, graph.rect().center() - place());
+    QTest::mouseClick(&graph, Qt::LeftButton, modifiers, place());
+    settle();
+}
+
+void Driver::chooseFile(const Path& path) {
+    auto* name = openDialog<QFileDialog>().findChild<QLineEdit*>("fileNameEdit");
+    name->setText(qt(path.string()));
+    QTest::keyClick(name, Qt::Key_Return);
+    settle();
+}
+
+QString Driver::answer(const QString& button) {
+    auto& box = openDialog<QMessageBox>();
+    const QString text = box.text();
+    clickButton(button, &box);
+    return text;
+}
+
+} // namespace fuselens::tests

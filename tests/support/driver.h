@@ -1,0 +1,58 @@
+#pragma once
+
+#include "tests/support/models.h"
+#include "ui/canvas/canvas.h"
+#include "ui/window/main_window.h"
+
+#include <QAbstractButton>
+
+namespace fuselens::tests {
+
+/// Works a window with clicks and keys. Each action returns when the window has settled, and throws if it cannot be
+/// done.
+class Driver {
+public:
+    Driver();
+
+    ui::MainWindow window;
+
+    ui::Document& document() { return window.document(); }
+    ui::Canvas& canvas(const QString& name = "Graph") { return widget<ui::Canvas>(name); }
+
+    /// The visible widget with this object name or accessible name.
+    template <typename Widget>
+    Widget& widget(const QString& name) {
+        Widget* found = nullptr;
+        waitUntil(name, [&] {
+            for (Widget* candidate : window.findChildren<Widget*>())
+                if (candidate->isVisible() && (candidate->objectName() == name || candidate->accessibleName() == name))
+                    found = candidate;
+            return found != nullptr;
+        });
+        return *found;
+    }
+
+    /// What a label or a text panel shows, without markup.
+    QString text(const QString& name);
+    /// The titles of a canvas's cards of one colour, sorted.
+    QStringList cards(const QString& canvasName, const QColor& colour);
+    const Finding& finding(const std::string& fusion, std::size_t index = 0);
+
+    void open(const Path& path);
+    void press(const QKeySequence& keys);
+    void clickButton(const QString& text, const QWidget* within = nullptr);
+    /// Clicks the list's row whose text starts so, in this column.
+    void clickRow(const QString& text, int column = 0, Qt::KeyboardModifiers modifiers = {});
+    void toggleFusion(const QString& name);
+    /// Scrolls the graph to the node with the wheel, and clicks it.
+    void clickNode(NodeId node, Qt::KeyboardModifiers modifiers = {});
+    /// Types a path into the file dialog that is open.
+    void chooseFile(const Path& path);
+    /// Clicks a button of the message box that is open, and gives the box's text.
+    QString answer(const QString& button = "OK");
+
+    void settle();
+    static void waitUntil(const QString& what, const std::function<bool()>& holds);
+};
+
+} // namespace fuselens::tests

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/io/read.h"
+#include "core/recipe/survey.h"
+#include "tests/support/suite.h"
+
+namespace fuselens::tests {
+
+using Path = std::filesystem::path;
+
+/// A path from the project's root.
+Path projectFile(const std::string& path);
+Path caseFile(const std::string& name);
+/// In a folder that goes when the tests end. Each call gives another folder.
+Path scratchFile(const std::string& name);
+Path writeFile(const Path& path, std::string_view bytes);
+std::string bytesOf(const Path& path);
+
+/// A graph in ONNX text, with a header for this opset put in front.
+std::string modelText(const std::string& graph, int opset = 17);
+Model modelOf(const std::string& graph, int opset = 17);
+/// `text` with every `from` replaced, of which there must be one.
+std::string replaced(const std::string& text, const std::string& from, const std::string& to);
+
+/// Fusions by their names, with commas between. "-" stands for all.
+std::vector<const Fusion*> fusionsNamed(const std::string& names);
+/// After Apply all, without the proofs.
+Model fused(const Model& model, const std::string& fusions = "-", Target target = Target::OrtCpu);
+/// Exports the model past the checker, and opens the export.
+Model exported(const Model& model, const Model& original, const std::string& name = "out.onnx");
+/// "" if both compute the same in ONNX Runtime, and else the report.
+QString differences(const Model& original, const Model& changed);
+
+ValueId valueNamed(const Model& model, const std::string& name);
+/// In any domain.
+int countOf(const Model& model, const std::string& op);
+
+/// The rows of a tab-separated file under its heading.
+std::vector<QStringList> tableRows(const Path& path);
+
+} // namespace fuselens::tests

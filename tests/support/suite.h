@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "ui/text.h"
+
+#include <QTest>
+
+#include <source_location>
+
+namespace fuselens::tests {
+
+using ui::qt;
+
+/// By the stem of the file that defines each.
+std::map<std::string, std::function<QObject*()>>& suites();
+
+/// A suite's file ends by registering it: `const bool registered = registerSuite<MyTest>();`.
+template <typename Suite>
+bool registerSuite(std::source_location where = std::source_location::current()) {
+    return suites().emplace(std::filesystem::path(where.file_name()).stem(), [] { return new Suite; }).second;
+}
+
+/// The message of the Error that `action` throws, or "no error".
+QString errorOf(const std::function<void()>& action);
+
+} // namespace fuselens::tests
+
+#define VERIFY_CONTAINS(text, part)                                                                                    \
+    do {                                                                                                               \
+        const QString whole = (text);                                                                                  \
+        QVERIFY2(whole.contains(part), qUtf8Printable(whole));                                                         \
+    } while (false)
