@@ -36,6 +36,22 @@ bool hasChanged(const Node& node, int opset) {
     return before && before != schemaOf(node.op, opset);
 }
 
+bool isOldNearestResize(const Node& node, int opset) {
+    const auto* mode = node.find<std::string>("mode");
+    return crosses(node, opset, "Resize", 11) && (!mode || *mode == "nearest");
+}
+
+/// Resize-10 rounds down on axes that grow and up on those that shrink. Later ones round one way; "" if none will do.
+std::string roundingOfResize(const Model& model, const Node& node) {
+    const TensorPtr scales = node.input(1) ? model[node.input(1)].facts.constant : nullptr;
+    if (!scales || !scales->isReadable() || scales->count() == 0)
+        return "";
+    const auto [least, most] = std::ranges::minmax(scales->numbers());
+    if (least >= 1)
+        return "floor";
+    return most <= 1 ? "ceil" : "";
+}
+
 /// Whether the converter would give a node that is valid but computes something else, or none at all.
 bool defeatsConverter(const Model& model, const Node& node, int opset) {
     const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
@@ -43,6 +59,8 @@ bool defeatsConverter(const Model& model, const Node& node, int opset) {
         return node.integer("axis", 1) != -1 && node.integer("axis", 1) + 1 != input.rank();
     if (crosses(node, opset, "Clip", 11) || crosses(node, opset, "Pad", 11))
         return input.type != ElementType::Float32; // their attributes become float32 inputs
+    if (isOldNearestResize(node, opset))
+        return roundingOfResize(model, node).empty();
     return crosses(node, opset, "GroupNormalization", 21) || crosses(node, opset, "Scan", 9);
 }
 
@@ -121,8 +139,10 @@ void keepOldDefaults(onnx::NodeProto& node, int from, int to) {
         if (!std::ranges::contains(node.attribute(), attribute.name, &onnx::AttributeProto::name))
             *node.add_attribute() = attributeProto(attribute);
     };
-    if (node.op_type() == "Resize" && from < 11 && to >= 11)
+    if (node.op_type() == "Resize" && from < 11 && to >= 11) {
         ensure({"coordinate_transformation_mode", "asymmetric"});
+        ensure({"nearest_mode", "floor"});
+    }
 }
 
 /// Converts specimens of one opset in one call, since each call has a large fixed cost.
@@ -224,7 +244,11 @@ OpsetRaise::OpsetRaise(const Model& model, int opset) {
             refuse(id);
             return;
         }
-        if (conversion.graph)
+        if (isOldNearestResize(model[id], opset))
+            replacements_[id] = graphOf(std::format(R"(out0 = Resize <coordinate_transformation_mode = "asymmetric", )"
+                                                    R"(nearest_mode = "{}"> (in0, "", in1))",
+                                                    roundingOfResize(model, model[id])));
+        else if (conversion.graph)
             replacements_[id] = conversion.graph;
     }
     // An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.

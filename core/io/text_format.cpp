@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <absl/strings/str_replace.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <onnx/defs/parser.h>
 #include <onnx/defs/printer.h>
@@ -36,6 +37,32 @@ void useTypedField(onnx::TensorProto& proto, const Source& source) {
         fill(*proto.mutable_int32_data(), UInt16);
     else
         fill(*proto.mutable_int32_data(), isNumeric(tensor->type) ? tensor->type : UInt8);
+}
+
+/// The printer leaves out the data of float16 and the newer types, which the parser reads as integers. So they are
+/// printed as int32 with a mark for a first dimension, and the mark is then replaced by the type.
+std::string textOf(onnx::ModelProto model) {
+    std::map<std::string, std::string> marks;
+    forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) {
+        const auto type = static_cast<ElementType>(tensor.data_type());
+        if (tensor.int32_data().empty() || (isNumeric(type) && !isFloating(type)))
+            return;
+        const std::int64_t mark = INT64_MIN + tensor.data_type();
+        const std::string name = onnx::PrimitiveTypeNameMap::ToString(tensor.data_type());
+        marks[std::format("int32[{}]", mark)] = name;
+        marks[std::format("int32[{},", mark)] = name + "[";
+        tensor.set_data_type(onnx::TensorProto::INT32);
+        tensor.add_dims(mark);
+        std::rotate(tensor.mutable_dims()->begin(), tensor.mutable_dims()->end() - 1, tensor.mutable_dims()->end());
+    });
+    std::ostringstream out;
+    out.imbue(std::locale::classic());
+    out.precision(std::numeric_limits<double>::max_digits10);
+    out << model << '\n';
+    std::string text = out.str();
+    for (const auto& [mark, name] : marks)
+        text = absl::StrReplaceAll(text, {{mark, name}});
+    return text;
 }
 
 bool equivalent(const onnx::ModelProto& a, const onnx::ModelProto& b) {
@@ -96,11 +123,7 @@ onnx::ModelProto parseText(std::string_view text) {
 
 PrintedModel printText(onnx::ModelProto model, const Source& source) {
     forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) { useTypedField(tensor, source); });
-    std::ostringstream out;
-    out.imbue(std::locale::classic());
-    out.precision(std::numeric_limits<double>::max_digits10);
-    out << model << '\n';
-    PrintedModel printed{out.str()};
+    PrintedModel printed{textOf(model)};
 
     const auto inexpressible = [] { return Error("ONNX text cannot express all of this model; export it as .onnx"); };
     onnx::ModelProto readBack;

@@ -1,4 +1,5 @@
 // Fuses each model of the tables, and checks the export's operators and results.
+#include "core/shapes/assumptions.h"
 #include "core/verify/prover.h"
 #include "tests/support/models.h"
 
@@ -18,6 +19,16 @@ int totalOf(const Model& model, const QString& names) {
         else
             total += name == "nodes" ? model.operatorCount() : countOf(model, name.toStdString());
     return static_cast<int>(total);
+}
+
+/// A row that lists just one set of sizes runs at no other.
+Sizes requiredSizes(const Model& model, const QString& listed) {
+    Sizes sizes;
+    for (const QString& entry : listed.split(','))
+        if (const std::string name = entry.section('=', 0, 0).toStdString();
+            !listed.contains(';') && std::ranges::contains(openDimensions(model), name))
+            sizes[name] = entry.section('=', 1).toInt();
+    return sizes;
 }
 
 } // namespace
@@ -54,7 +65,7 @@ private slots:
                      qPrintable(QString("%1, but there are %2").arg(wanted.captured()).arg(total)));
         }
         if (outcome.appliedCount() > 0)
-            QCOMPARE(differences(original, result), "");
+            QCOMPARE(differences(original, result, requiredSizes(original, row[3])), "");
     }
 };
 

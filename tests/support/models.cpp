@@ -66,8 +66,8 @@ Model exported(const Model& model, const Model& original, const std::string& nam
     return readModel(exportModel(model, original, scratchFile(name)).path);
 }
 
-QString differences(const Model& original, const Model& changed) {
-    const Comparison comparison = compareModels(original, changed);
+QString differences(const Model& original, const Model& changed, const Sizes& sizes) {
+    const Comparison comparison = compareModels(original, changed, {.dims = sizes});
     return comparison.proof.answer == Proof::Answer::Same ? "" : qt(comparison.summary(changed));
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/io/read.h"
 #include "core/recipe/survey.h"
+#include "core/verify/model_inputs.h"
 #include "tests/support/suite.h"
 
 namespace fuselens::tests {
@@ -29,7 +30,7 @@ Model fused(const Model& model, const std::string& fusions = "-", Target target 
 /// Exports the model past the checker, and opens the export.
 Model exported(const Model& model, const Model& original, const std::string& name = "out.onnx");
 /// "" if both compute the same in ONNX Runtime, and else the report.
-QString differences(const Model& original, const Model& changed);
+QString differences(const Model& original, const Model& changed, const Sizes& sizes = {});
 
 ValueId valueNamed(const Model& model, const std::string& name);
 /// In any domain.

@@ -181,7 +181,7 @@ private slots:
         user.press(QKeySequence::Save);
         user.chooseFile(scratchFile("missing") / "out.onnx");
         VERIFY_CONTAINS(user.answer(), "out.onnx");
-        QCOMPARE(countOf(user.document().model(), "LayerNormalization"), 1);
+        QCOMPARE(countOf(user.document().model(), "LayerNormalization"), 2);
 
         user.press(QKeySequence("Ctrl+Q"));
         user.answer("Cancel");

@@ -28,9 +28,9 @@ struct Sample {
 
 inline constexpr std::array samples{
     Sample{"bert.onnx", "BERT", "layer norms, Gelu, reshapes and residual sums"},
-    Sample{"convnext.onnx", "ConvNeXt", "layer norms over channels"},
+    Sample{"convnext.onnx", "ConvNeXt", "norms and Gelu in a convolutional network"},
     Sample{"bert-int8.onnx", "Quantised BERT", "Gelu in int8, which needs another target"},
-    Sample{"near-misses.onnxtxt", "Near misses", "a TensorFlow layer norm, and look-alikes that must not fuse"},
+    Sample{"near-misses.onnxtxt", "Near misses", "two rarer layer norms, and look-alikes that must not fuse"},
 };
 
 } // namespace fuselens::ui
