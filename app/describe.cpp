@@ -40,9 +40,12 @@ std::string groupText(const Model& model, std::span<const Finding> group) {
         text += std::format("\n  Why: {}", first.reason);
     for (const Remedy& remedy : first.remedies)
         text += std::format("\n  {}: {}", remedy.text(), remedy.flag());
-    for (const Finding& finding : group)
+    if (!first.key.fusion->assumes.empty())
+        text += "\n  " + caveatOf(*first.key.fusion);
+    const std::size_t listed = first.key.fusion->isMinor ? 3 : group.size();
+    for (const Finding& finding : group | std::views::take(listed))
         text += std::format("\n    {} ({})", printable(finding.label(model)), counted(finding.nodes.size(), "node"));
-    return text + "\n";
+    return text + (group.size() > listed ? "\n    …\n" : "\n");
 }
 
 } // namespace
@@ -86,8 +89,12 @@ Report listFusions(const Arguments& /*arguments*/) {
     Report report{"", {{"fusions", Json::array()}}};
     for (const Fusion* fusion : catalogue()) {
         report.text += std::format("{:20}{}\n{:20}→ {}\n", fusion->name, fusion->formula, "", fusion->becomes);
-        report.json["fusions"].push_back(
-            {{"name", fusion->name}, {"formula", fusion->formula}, {"becomes", fusion->becomes}});
+        if (!fusion->assumes.empty())
+            report.text += std::format("{:20}{}\n", "", caveatOf(*fusion));
+        report.json["fusions"].push_back({{"name", fusion->name},
+                                          {"formula", fusion->formula},
+                                          {"becomes", fusion->becomes},
+                                          {"assumes", fusion->assumes.empty() ? Json() : Json(fusion->assumes)}});
     }
     return report;
 }

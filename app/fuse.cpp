@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "core/fusions/catalogue.h"
 #include "core/io/read.h"
 #include "core/io/write.h"
 #include "core/recipe/recipe.h"
@@ -21,7 +22,7 @@ Json countJson(ExportReport::Count count) {
 } // namespace
 
 Report fuse(const Arguments& arguments) {
-    const auto fusions = arguments.fusions();
+    const auto fusions = arguments.only.empty() ? withoutAssumptions(arguments.fusions()) : arguments.fusions();
     const Model original = readModel(arguments.model);
     Workpiece work = arguments.prepare(original);
     ProgressBar bar;

@@ -5,27 +5,44 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fuselens {
 
+/// Bytes that are not in memory until they are read.
+class Storage {
+public:
+    Storage() = default;
+    virtual ~Storage() = default;
+    Storage(const Storage&) = delete;
+    Storage& operator=(const Storage&) = delete;
+
+    virtual std::uint64_t size() const = 0;
+    virtual std::string read(std::uint64_t offset, std::uint64_t length) const = 0;
+    /// Why it cannot be read, or "".
+    virtual std::string problem() const { return ""; }
+    /// How much to read at a time when copying it.
+    virtual std::uint64_t chunkSize() const { return 1 << 20; }
+};
+
+using Storages = std::vector<std::shared_ptr<const Storage>>;
+
 /// A file held open for reading, so that its bytes stay ours when its name is given to another file.
-class InputFile {
+class InputFile final : public Storage {
 public:
     /// Throws Error with the cause alone; callers know best what to call the file.
     explicit InputFile(std::filesystem::path path);
     /// Stands for a file that could not be opened. Reading it throws `problem`.
     InputFile(std::filesystem::path path, std::string problem);
-    ~InputFile();
-    InputFile(const InputFile&) = delete;
-    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile() override;
 
     const std::filesystem::path& path() const { return path_; }
-    const std::string& problem() const { return problem_; }
-    std::uint64_t size() const { return size_; }
+    std::string problem() const override { return problem_; }
+    std::uint64_t size() const override { return size_; }
     int descriptor() const { return descriptor_; }
 
     /// Throws if another program has written to the file since it was opened.
-    std::string read(std::uint64_t offset, std::uint64_t length) const;
+    std::string read(std::uint64_t offset, std::uint64_t length) const override;
 
 private:
     std::filesystem::path path_;
@@ -36,7 +53,7 @@ private:
 };
 
 struct FileSpan {
-    std::shared_ptr<const InputFile> file;
+    std::shared_ptr<const Storage> file;
     std::uint64_t offset = 0;
     std::uint64_t length = 0;
 

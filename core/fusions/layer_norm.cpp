@@ -1,5 +1,5 @@
 #include "core/fusions/catalogue.h"
-#include "core/fusions/norms.h"
+#include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
 

@@ -1,25 +1,10 @@
 #include "core/fusions/catalogue.h"
-#include "core/fusions/norms.h"
+#include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
 namespace {
 
 using namespace patterns;
-
-Condition isPerChannel(const Pattern& weights, const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
-        if (!site.has(weights))
-            return {};
-        const Shape shape = site.facts(weights).shape.value_or(Shape());
-        const Dim& channels = site.facts(x).shape->at(1);
-        const Dim own = shape.size() >= 3 ? shape.end()[-3] : 1;
-        const bool fits = own == channels || (!channels.value() && own != 1);
-        if (fits && (shape == Shape{own, 1, 1} || shape == Shape{1, own, 1, 1}))
-            return {};
-        return no(site[weights], "the {} {} is {}, and must be {}×1×1", weights->name, site.name(weights),
-                  site.facts(weights).text(), channels.text());
-    };
-}
 
 /// Constant weights are flattened now, and others when the model runs.
 Operand flattened(Rewrite& r, const Pattern& weights) {

@@ -1,5 +1,5 @@
 #include "core/fusions/catalogue.h"
-#include "core/match/conditions.h"
+#include "core/fusions/parts/quantized.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,8 +13,7 @@ using namespace patterns;
 /// The kernel computes the erf form. The tanh form will do if it rounds to the same code for every input.
 Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Pattern& scaleY) {
     return [=](const Site& site) -> Verdict {
-        const auto* approximate = site.node(gelu).find<std::string>("approximate");
-        if (site.node(gelu).op == "Gelu" && (!approximate || *approximate == "none"))
+        if (!isTanhGelu(site.node(gelu)))
             return {};
         const auto differs = [&](int input) {
             const double x = input * site.number(scaleX);
@@ -36,28 +35,18 @@ Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Patter
 } // namespace
 
 Fusion qOrderedGelu() {
-    using enum ElementType;
-    const Pattern x = value("x");
-    const Pattern scaleX = value("scale");
-    const Pattern scaleY = value("scale");
-    const Pattern zeroX = value("zero point");
-    const Pattern zeroY = value("zero point");
-    const Pattern real = op("DequantizeLinear", {x, scaleX, optional(zeroX)});
-    const Pattern gelu = oneOf({op("Gelu", {real}), msOp("Gelu", {real}), msOp("FastGelu", {real})});
-    const Pattern y = op("QuantizeLinear", {gelu, scaleY, optional(zeroY)});
-    const auto positive = [](double number) { return number > 0 && std::isfinite(number); };
-    const auto zero = [](double number) { return number == 0; };
+    const Quantized q;
+    const Pattern gelu = geluOf(q.real);
+    const Pattern y = q.around(gelu);
     return {.name = "qordered-gelu",
             .formula = "QuantizeLinear(Gelu(DequantizeLinear(x))) in int8",
             .becomes = "QOrderedGelu",
             .pattern = y,
-            .hallmarks = {gelu, real},
-            .where = {hasType(x, {Int8}), hasType(y, {Int8}), hasType(scaleX, {Float32}), hasType(scaleY, {Float32}),
-                      hasType(gelu, {Float32}), isNumber(scaleX, positive, "positive"),
-                      isNumber(scaleY, positive, "positive"), isNumber(zeroX, zero, "0"), isNumber(zeroY, zero, "0"),
-                      givesErfCodes(gelu, scaleX, scaleY), isReadOnlyHere(gelu, true)},
+            .hallmarks = {gelu, q.real},
+            .where = {q.isSymmetricInt8(gelu, y), givesErfCodes(gelu, q.scaleX, q.scaleY), isReadOnlyHere(gelu, true)},
             .replacement = [=](Rewrite& r) {
-                const Operand result = r.make(ops::qOrderedGelu, {x, scaleX, scaleY}, {{"order_X", 1}, {"order_Y", 1}});
+                const Operand result =
+                    r.make(ops::qOrderedGelu, {q.x, q.scaleX, q.scaleY}, {{"order_X", 1}, {"order_Y", 1}});
                 r.moveShapeReaders(gelu, result);
                 return result;
             }};

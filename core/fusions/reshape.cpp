@@ -3,7 +3,6 @@
 #include "core/match/conditions.h"
 
 #include <algorithm>
-#include <expected>
 
 namespace fuselens::fusions {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 using namespace patterns;
 
 /// The constant that gives the same output shape: known sizes, 0 to copy the input's, and -1 for at most one other.
-std::expected<Integers, Objection> constantTarget(const Site& site, const Pattern& data, const Pattern& target) {
+std::expected<Integers, Objection> fixedTarget(const Site& site, const Pattern& data, const Pattern& target) {
     const auto& written = site.facts(target).elements;
     const auto& output = site.model[site.result].facts.shape;
     const Shape input = site.facts(data).shape.value_or(Shape());
@@ -53,12 +52,9 @@ Fusion reshape() {
             .formula = "Reshape to a shape computed from constants and tensor sizes",
             .becomes = "Reshape to a constant shape",
             .pattern = op("Reshape", {data, target}),
-            .where = {[=](const Site& site) -> Verdict {
-                const auto sizes = constantTarget(site, data, target);
-                return sizes ? Verdict() : sizes.error();
-            }},
+            .where = {succeeds([=](const Site& site) { return fixedTarget(site, data, target); })},
             .replacement = [=](Rewrite& r) {
-                return r.make(ops::reshape, {data, r.constant(Tensor::of(*constantTarget(r, data, target)))});
+                return r.make(ops::reshape, {data, r.constant(Tensor::of(*fixedTarget(r, data, target)))});
             }};
 }
 

@@ -270,6 +270,13 @@ Dim broadcast(const Dim& a, const Dim& b) {
     return Dim(std::move(result));
 }
 
+bool coincide(const Dim& a, const Dim& b) {
+    const auto isCapped = [](const Dim& x, const Dim& y) {
+        return x.soleSymbol() && x.soleSymbol()->cappedFrom == y.hash();
+    };
+    return a == b || isCapped(a, b) || isCapped(b, a);
+}
+
 Dim product(const Shape& dims) {
     return std::ranges::fold_left(dims, Dim(1), std::multiplies());
 }

@@ -50,6 +50,9 @@ public:
     /// The size that results from broadcasting, in a valid model.
     friend Dim broadcast(const Dim& a, const Dim& b);
 
+    /// Whether two sizes that broadcast with each other are equal.
+    friend bool coincide(const Dim& a, const Dim& b);
+
     struct Symbol;
     struct Term;
 

@@ -55,6 +55,15 @@ std::optional<double> Facts::number() const {
     return {};
 }
 
+TensorPtr Facts::tensor() const {
+    const auto known = constant ? std::nullopt : integers();
+    if (!known)
+        return constant;
+    if (type == ElementType::Int64)
+        return Tensor::of(*known)->reshaped(*sizes());
+    return Tensor::of(type, *sizes(), {known->begin(), known->end()});
+}
+
 std::string Facts::text() const {
     if (container)
         return "sequence, map or optional";

@@ -20,6 +20,8 @@ struct Facts {
     std::optional<std::vector<Dim>> elements;
     /// The data, if it is stored in the model or follows from a little arithmetic on what is.
     TensorPtr constant;
+    /// The number that every element is, where the shape may be open.
+    std::optional<double> fill;
     /// The type of a sequence, map or optional.
     std::shared_ptr<const onnx::TypeProto> container;
 
@@ -32,6 +34,10 @@ struct Facts {
     std::optional<Integers> integers() const;
     /// The element of a constant that has just one.
     std::optional<double> number() const;
+    /// The number that every element is.
+    std::optional<double> uniform() const { return fill ? fill : number(); }
+    /// The constant, or the elements as one if all of them are numbers. Null if neither is known.
+    TensorPtr tensor() const;
     /// "float32 batch×768".
     std::string text() const;
 };

@@ -13,6 +13,20 @@ GraphId Model::rootOf(GraphId graph) const {
     return graph;
 }
 
+std::vector<const Facts*> Model::inputFacts(const Node& node) const {
+    std::vector<const Facts*> facts;
+    facts.reserve(node.inputs.size());
+    for (const ValueId input : node.inputs)
+        facts.push_back(input ? &values_[input].facts : nullptr);
+    return facts;
+}
+
+bool Model::passesOn(const Node& node) const {
+    return node.input(0) &&
+           (node.is("Identity") ||
+            (node.is("Cast") && node.integer("to", -1) == static_cast<int>(values_[node.input(0)].facts.type)));
+}
+
 std::string Model::label(NodeId id) const {
     const Node& node = (*this)[id];
     if (!node.name.empty())

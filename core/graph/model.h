@@ -44,6 +44,7 @@ struct Value {
     bool added = false;
     bool removed = false;
 
+    bool isRead() const { return !uses.empty() || outputCount > 0; }
     bool isStoredConstant() const { return stored && kind != Kind::Input; }
 };
 
@@ -96,6 +97,14 @@ public:
 
     /// The main graph or function that `graph` lies in.
     GraphId rootOf(GraphId graph) const;
+    /// What is known of each input of the node. An omitted one is null.
+    std::vector<const Facts*> inputFacts(const Node& node) const;
+    /// The node that gives the value, or null.
+    const Node* producerOf(ValueId id) const {
+        return id && values_[id].producer ? &(*this)[values_[id].producer] : nullptr;
+    }
+    /// Whether it is an Identity, or a Cast to the type that its input has.
+    bool passesOn(const Node& node) const;
     /// A name for users, also when the node has none.
     std::string label(NodeId id) const;
     std::string label(GraphId id) const;

@@ -71,6 +71,10 @@ struct Node {
         const auto* found = find<std::int64_t>(attribute);
         return found ? *found : absent;
     }
+    float real(std::string_view attribute, float absent) const {
+        const auto* found = find<float>(attribute);
+        return found ? *found : absent;
+    }
 };
 
 } // namespace fuselens

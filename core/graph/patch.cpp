@@ -23,6 +23,11 @@ public:
                 redefined_.insert(value.redefines);
                 candidates_.push_back(model[value.redefines].producer);
             }
+        if (patch.forward) {
+            gain(patch.forward->to);
+            redefined_.insert(patch.forward->from);
+        }
+        candidates_.push_back(patch.site);
         while (!candidates_.empty()) {
             const NodeId id = candidates_.back();
             candidates_.pop_back();
@@ -108,7 +113,34 @@ void detach(Model& model, ValueId id) {
         model.add(Value{.name = old.name + "_unused", .graph = old.graph, .facts = old.facts, .added = true}));
 }
 
+void moveReaders(Model& model, ValueId from, ValueId to, Change& change) {
+    while (!model[from].uses.empty()) {
+        const Use use = model[from].uses.back();
+        model.setInput(use, to);
+        change.rewired.push_back(use.node);
+    }
+}
+
+void forward(Model& model, ValueId from, ValueId to, Change& change) {
+    if (model[from].outputCount == 0) {
+        moveReaders(model, from, to, change);
+        return;
+    }
+    const NodeId producer = model[to].producer;
+    model.setOutput(producer, std::ranges::find(model[producer].outputs, to) - model[producer].outputs.begin(), from);
+    moveReaders(model, to, from, change);
+    model.edit(to).removed = true;
+}
+
 } // namespace
+
+bool canForward(const Model& model, ValueId from, ValueId to) {
+    const auto isOtherResult = [&](ValueId id) { return id && id != from && model[id].isRead(); };
+    const Value& other = model[to];
+    return std::ranges::none_of(model.producerOf(from)->outputs, isOtherResult) &&
+           (model[from].outputCount == 0 ||
+            (other.producer && !other.stored && other.outputCount == 0 && other.graph == model[from].graph));
+}
 
 std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch) {
     return Garbage(model, patch).nodes;
@@ -150,6 +182,8 @@ Change applyPatch(Model& model, const Patch& patch) {
     }
     for (const Patch::Move& move : patch.moves)
         model.setInput(move.use, idOf(move.to));
+    if (patch.forward)
+        forward(model, patch.forward->from, idOf(patch.forward->to), change);
     for (const NodeId id : change.removed)
         removeNode(model, id);
     return change;

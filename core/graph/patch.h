@@ -23,10 +23,17 @@ struct Patch {
         /// Without inputs and outputs, which have no ids yet.
         Node node;
         std::vector<Operand> inputs;
-        std::vector<New> outputs;
+        /// An omitted one is a ValueId that names nothing.
+        std::vector<Operand> outputs;
     };
     struct Move {
         Use use;
+        Operand to;
+    };
+
+    /// A value that gives way to one that is there already, or to a new constant.
+    struct Forward {
+        ValueId from;
         Operand to;
     };
 
@@ -38,12 +45,21 @@ struct Patch {
     std::vector<NewNode> nodes;
     /// Readers that stay but get another input.
     std::vector<Move> moves;
+    std::optional<Forward> forward;
+    /// Whether it changes no computation at all, so that there is nothing to run and compare.
+    bool isEvident = false;
 };
 
 struct Change {
     std::vector<NodeId> removed;
     std::vector<NodeId> added;
+    /// The nodes that read another value now.
+    std::vector<NodeId> rewired;
 };
+
+/// Whether a patch may forward `from` to `to`. An output keeps its name, so then `to`'s producer must be free to take
+/// it.
+bool canForward(const Model& model, ValueId from, ValueId to);
 
 /// The nodes that `applyPatch` would remove, readers before producers.
 std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch);

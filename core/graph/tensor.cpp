@@ -74,6 +74,21 @@ std::string encode(ElementType type, const std::vector<Number>& numbers) {
     });
 }
 
+class Computation final : public Storage {
+public:
+    Computation(std::uint64_t size, std::function<std::string()> compute) : size_(size), compute_(std::move(compute)) {}
+
+    std::uint64_t size() const override { return size_; }
+    std::uint64_t chunkSize() const override { return size_; }
+    std::string read(std::uint64_t offset, std::uint64_t length) const override {
+        return compute_().substr(offset, length);
+    }
+
+private:
+    std::uint64_t size_;
+    std::function<std::string()> compute_;
+};
+
 } // namespace
 
 std::optional<std::int64_t> elementCount(const Integers& dims) {
@@ -91,6 +106,20 @@ TensorPtr Tensor::of(ElementType type, Integers dims, const std::vector<double>&
 TensorPtr Tensor::of(const Integers& integers) {
     return std::make_shared<Tensor>(ElementType::Int64, Integers{std::ssize(integers)},
                                     encode(ElementType::Int64, integers));
+}
+
+TensorPtr Tensor::computed(ElementType type, Integers dims, const std::vector<TensorPtr>& inputs,
+                           std::function<std::string()> compute) {
+    const auto tensor = std::make_shared<Tensor>(type, std::move(dims));
+    const auto size = static_cast<std::uint64_t>(tensor->byteCount());
+    for (const TensorPtr& input : inputs)
+        tensor->generation = std::max(tensor->generation, input ? input->generation + 1 : 0);
+    // Reading recurses through the generations, so their number is bounded.
+    if (size < 4096 || tensor->generation > 8)
+        *tensor = {type, tensor->dims, compute()};
+    else
+        tensor->data = FileSpan{std::make_shared<Computation>(size, std::move(compute)), 0, size};
+    return tensor;
 }
 
 std::int64_t Tensor::count() const {
@@ -116,7 +145,7 @@ Integers Tensor::integers() const {
 }
 
 TensorPtr Tensor::reshaped(Integers newDims) const {
-    return std::make_shared<Tensor>(type, std::move(newDims), data);
+    return std::make_shared<Tensor>(type, std::move(newDims), data, generation);
 }
 
 std::string Tensor::summary() const {

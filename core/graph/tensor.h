@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/graph/element_type.h"
 
+#include <functional>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -19,13 +20,20 @@ struct Tensor {
     ElementType type = ElementType::Unknown;
     Integers dims;
     std::variant<std::string, FileSpan> data;
+    /// How many computations lie between this and stored data.
+    int generation = 0;
 
     /// Rounds the numbers to `type`, which must be numeric.
     static TensorPtr of(ElementType type, Integers dims, const std::vector<double>& numbers);
     /// An int64 vector.
     static TensorPtr of(const Integers& integers);
 
+    /// Made by `compute` from `inputs`: now if it is small, and else whenever it is read, so that it takes no memory.
+    static TensorPtr computed(ElementType type, Integers dims, const std::vector<TensorPtr>& inputs,
+                              std::function<std::string()> compute);
+
     std::int64_t count() const;
+    std::int64_t byteCount() const { return count() * bitsOf(type) / 8; }
     /// False for types that `numbers` cannot decode, and for data in a missing file.
     bool isReadable() const;
     std::string bytes() const;

@@ -9,11 +9,12 @@ namespace {
 namespace fs = std::filesystem;
 
 void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
-    constexpr std::uint64_t chunk = 1 << 20;
+
     for (const auto& piece : rope.pieces) {
         const auto* span = std::get_if<FileSpan>(&piece);
         if (!span)
             file.write(std::get<std::string>(piece));
+        const std::uint64_t chunk = span ? span->file->chunkSize() : 0;
         for (std::uint64_t done = 0; span && done < span->length; done += chunk) {
             progress("Writing", file.size(), rope.size);
             file.write(span->file->read(span->offset + done, std::min(chunk, span->length - done)));
@@ -23,11 +24,11 @@ void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
 }
 
 /// Points the large tensors at `location`, and returns what that file must hold.
-Rope moveToExternalData(onnx::ModelProto& proto, const Source& source, const std::string& location) {
+Rope moveToExternalData(onnx::ModelProto& proto, const Storages& storages, const std::string& location) {
     constexpr std::uint64_t pageSize = 4096;
     Rope data;
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) {
-        const auto span = spanOnDisk(tensor, source);
+        const auto span = spanOnDisk(tensor, storages);
         const std::uint64_t length = span ? span->length : tensor.raw_data().size();
         if (length < largeTensor)
             return;
@@ -76,17 +77,18 @@ fs::path supersededData(const fs::path& model) {
 
 } // namespace
 
-WrittenFiles writeBinary(onnx::ModelProto proto, const Source& source, const fs::path& path, const Progress& progress) {
+WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::path& path, const Progress& progress) {
     WrittenFiles written;
+    const Storages storages = storagesOf(model);
     OutputFile file(path);
-    Rope bytes = serializeWithWeights(proto, source);
+    Rope bytes = serializeWithWeights(proto, storages);
     std::optional<OutputFile> dataFile;
-    if (source.hasExternalData() || bytes.size >= INT_MAX) {
+    if (model.source().hasExternalData() || bytes.size >= INT_MAX) {
         const fs::path dataPath = freeDataPath(path);
-        if (const Rope data = moveToExternalData(proto, source, dataPath.filename()); data.size > 0) {
+        if (const Rope data = moveToExternalData(proto, storages, dataPath.filename()); data.size > 0) {
             writeRope(data, dataFile.emplace(dataPath), progress);
             written.dataPath = dataPath;
-            bytes = serializeWithWeights(proto, source);
+            bytes = serializeWithWeights(proto, storages);
         }
     }
     writeRope(bytes, file, progress);

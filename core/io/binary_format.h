@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/io/protos.h"
+#include "core/io/to_proto.h"
 
 namespace fuselens {
 
@@ -13,7 +13,7 @@ struct WrittenFiles {
 
 /// Streams the weights across. They go to a file beside the model if the source had them in external data, or if the
 /// model would pass protobuf's limit of 2 GB.
-WrittenFiles writeBinary(onnx::ModelProto proto, const Source& source, const std::filesystem::path& path,
+WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const std::filesystem::path& path,
                          const Progress& progress);
 
 } // namespace fuselens

@@ -9,11 +9,12 @@ namespace fuselens {
 
 std::string checkerComplaint(const Model& model) {
     onnx::ModelProto proto = modelProto(model);
+    const Storages storages = storagesOf(model);
     // Shape inference reads lists of sizes and indexes.
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) {
         if (isShapeType(static_cast<ElementType>(tensor.data_type())) && tensor.dims_size() <= 1 &&
             rawSize(tensor) < 1'000'000)
-            loadFromDisk(tensor, model.source());
+            loadFromDisk(tensor, storages);
     });
     // ONNX Runtime keeps its RMS norm in the standard domain, where the checker cannot know it.
     const std::string runtime = "fuselens.runtime";

@@ -54,7 +54,7 @@ void openExternalData(onnx::ModelProto& model, Source& source) {
         const auto [entry, isNew] = indexes.try_emplace(location, source.files.size());
         if (isNew)
             source.files.push_back(openDataFile(source.path, location));
-        const InputFile& file = *source.files[entry->second];
+        const Storage& file = *source.files[entry->second];
         const std::uint64_t offset = numberEntry(tensor, "offset");
         std::uint64_t length = numberEntry(tensor, "length");
         if (length == 0)
@@ -64,7 +64,7 @@ void openExternalData(onnx::ModelProto& model, Source& source) {
                         printable(tensor.name()));
         setOnDisk(tensor, entry->second, offset, length);
         if (length < largeTensor && file.problem().empty())
-            loadFromDisk(tensor, source); // runtimes want shapes and axes inside the model
+            loadFromDisk(tensor, source.files); // runtimes want shapes and axes inside the model
     });
 }
 

@@ -19,15 +19,6 @@ std::shared_ptr<Source> sourceFor(const Model& model, int opset, const std::shar
                                            .irVersion = std::max(irVersionFor(opset), 8)});
 }
 
-TensorPtr constantOf(const Facts& facts) {
-    if (facts.constant)
-        return facts.constant;
-    const Integers integers = facts.integers().value();
-    if (facts.type == ElementType::Int64)
-        return Tensor::of(integers)->reshaped(*facts.sizes());
-    return Tensor::of(facts.type, *facts.sizes(), {integers.begin(), integers.end()});
-}
-
 } // namespace
 
 std::vector<ValueId> boundaryOf(const Model& model, const std::vector<NodeId>& nodes) {
@@ -68,7 +59,7 @@ Model extract(const Model& model, const std::vector<NodeId>& nodes, const std::v
         copy(id, {declare(id, std::format("out{}", i), *shell->mutable_graph()->add_output())});
     for (const ValueId id : boundaryOf(model, nodes))
         if (!copies.contains(id))
-            copy(id, {.kind = Value::Kind::Initializer, .stored = constantOf(model[id].facts), .added = true});
+            copy(id, {.kind = Value::Kind::Initializer, .stored = model[id].facts.tensor(), .added = true});
     for (const auto [position, id] : std::views::enumerate(nodes)) {
         Node node = model[id];
         node.graph = Model::mainGraph;

@@ -79,7 +79,7 @@ private:
         for (const onnx::TensorProto& initializer : take(*proto.mutable_initializer())) {
             Value& value = model_.edit(define(scope, initializer.name(), Value::Kind::Initializer));
             value.source = &initializer;
-            value.stored = tensorOf(initializer, source_);
+            value.stored = tensorOf(initializer, source_.files);
             value.facts = Facts::of(value.stored);
         }
         for (const onnx::SparseTensorProto& sparse : proto.sparse_initializer())
@@ -154,8 +154,8 @@ private:
         for (const std::string& output : proto.output())
             node.outputs.push_back(output.empty() ? ValueId() : scope.names.at(output));
         for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-            auto* bodies =
-                std::get_if<std::vector<GraphId>>(&node.attributes.emplace_back(attributeOf(attribute, source_)).value);
+            auto* bodies = std::get_if<std::vector<GraphId>>(
+                &node.attributes.emplace_back(attributeOf(attribute, source_.files)).value);
             const Graph body{.kind = Graph::Kind::Body, .name = attribute.name(), .opset = node.opset};
             if (bodies && attribute.has_g())
                 bodies->push_back(addGraph(*attribute.mutable_g(), body, &scope));

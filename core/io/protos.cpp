@@ -94,10 +94,10 @@ std::optional<std::uint64_t> rawSize(const onnx::TensorProto& proto) {
     return bits == 0 ? std::nullopt : std::optional((*count * bits + 7) / 8);
 }
 
-TensorPtr tensorOf(const onnx::TensorProto& proto, const Source& source) {
+TensorPtr tensorOf(const onnx::TensorProto& proto, const Storages& storages) {
     auto tensor = std::make_shared<Tensor>(static_cast<ElementType>(proto.data_type()),
                                            Integers(proto.dims().begin(), proto.dims().end()));
-    const auto span = spanOnDisk(proto, source);
+    const auto span = spanOnDisk(proto, storages);
     if (span)
         tensor->data = *span;
     else
@@ -117,7 +117,7 @@ onnx::TensorProto tensorProto(const Tensor& tensor) {
     return proto;
 }
 
-Attribute attributeOf(const onnx::AttributeProto& proto, const Source& source) {
+Attribute attributeOf(const onnx::AttributeProto& proto, const Storages& storages) {
     const std::string& name = proto.name();
     if (!proto.ref_attr_name().empty())
         return {name, Attribute::Reference{proto.ref_attr_name()}};
@@ -135,7 +135,7 @@ Attribute attributeOf(const onnx::AttributeProto& proto, const Source& source) {
     case onnx::AttributeProto::STRINGS:
         return {name, std::ranges::to<std::vector>(proto.strings())};
     case onnx::AttributeProto::TENSOR:
-        return {name, tensorOf(proto.t(), source)};
+        return {name, tensorOf(proto.t(), storages)};
     case onnx::AttributeProto::GRAPH:
     case onnx::AttributeProto::GRAPHS:
         return {name, std::vector<GraphId>()};
@@ -171,16 +171,16 @@ std::string externalEntry(const onnx::TensorProto& proto, std::string_view key) 
     return found == proto.external_data().end() ? "" : found->value();
 }
 
-std::optional<FileSpan> spanOnDisk(const onnx::TensorProto& proto, const Source& source) {
+std::optional<FileSpan> spanOnDisk(const onnx::TensorProto& proto, const Storages& storages) {
     const std::string location = externalEntry(proto, "location");
     if (proto.data_location() != onnx::TensorProto::EXTERNAL || !location.starts_with(diskMark))
         return {};
-    return FileSpan{source.files.at(std::stoull(location.substr(diskMark.size()))),
+    return FileSpan{storages.at(std::stoull(location.substr(diskMark.size()))),
                     std::stoull(externalEntry(proto, "offset")), std::stoull(externalEntry(proto, "length"))};
 }
 
-void loadFromDisk(onnx::TensorProto& proto, const Source& source) {
-    if (const auto span = spanOnDisk(proto, source)) {
+void loadFromDisk(onnx::TensorProto& proto, const Storages& storages) {
+    if (const auto span = spanOnDisk(proto, storages)) {
         proto.set_raw_data(span->read());
         proto.clear_external_data();
         proto.clear_data_location();

@@ -25,25 +25,25 @@ Facts factsOf(const onnx::TypeProto& type, const std::function<Dim(const std::st
 onnx::TypeProto typeProto(const Facts& facts, const std::function<std::string(const Dim&)>& nameOf);
 
 /// Throws Error if the data does not fit the shape.
-TensorPtr tensorOf(const onnx::TensorProto& proto, const Source& source);
+TensorPtr tensorOf(const onnx::TensorProto& proto, const Storages& storages);
 /// With the data in it, wherever that was.
 onnx::TensorProto tensorProto(const Tensor& tensor);
 
 /// Graph attributes come back without their graphs.
-Attribute attributeOf(const onnx::AttributeProto& proto, const Source& source);
+Attribute attributeOf(const onnx::AttributeProto& proto, const Storages& storages);
 onnx::AttributeProto attributeProto(const Attribute& attribute);
 
 /// The size of a tensor as `raw_data`; nothing for strings and unknown types. Throws Error on an impossible shape.
 std::optional<std::uint64_t> rawSize(const onnx::TensorProto& proto);
 
 /// In memory, a tensor whose data is on disk is an external one whose location is this mark and an index into
-/// Source::files. libonnx's checker accepts such a location without looking for it.
+/// the model's storages. libonnx's checker accepts such a location without looking for it.
 inline constexpr std::string_view diskMark = "#fuselens/";
 void setExternal(onnx::TensorProto& proto, const std::string& location, std::uint64_t offset, std::uint64_t length);
 void setOnDisk(onnx::TensorProto& proto, std::size_t file, std::uint64_t offset, std::uint64_t length);
-std::optional<FileSpan> spanOnDisk(const onnx::TensorProto& proto, const Source& source);
+std::optional<FileSpan> spanOnDisk(const onnx::TensorProto& proto, const Storages& storages);
 /// Moves data from disk into `raw_data`.
-void loadFromDisk(onnx::TensorProto& proto, const Source& source);
+void loadFromDisk(onnx::TensorProto& proto, const Storages& storages);
 /// An entry of `external_data`, or "".
 std::string externalEntry(const onnx::TensorProto& proto, std::string_view key);
 

@@ -52,7 +52,7 @@ Model readModel(const std::filesystem::path& path) {
             throw Error("it holds no ONNX graph");
         if (proto.opset_import().empty() && proto.ir_version() >= 3)
             throw Error("it imports no opset, so it is cut off or incomplete");
-        const auto source = std::make_shared<Source>(path, std::vector<std::shared_ptr<const InputFile>>{file});
+        const auto source = std::make_shared<Source>(path, Storages{file});
         openExternalData(proto, *source);
         return modelFromProto(std::move(proto), source);
     } catch (const Error& error) {

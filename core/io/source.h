@@ -15,7 +15,7 @@ namespace fuselens {
 struct Source {
     std::filesystem::path path;
     /// The model's own file, then its external data files.
-    std::vector<std::shared_ptr<const InputFile>> files;
+    Storages files;
     /// The message without its nodes and initializers: all that is written back as it was.
     std::shared_ptr<const onnx::ModelProto> shell;
     /// Owns the nodes and initializers that were taken out of `shell`.

@@ -12,9 +12,9 @@ namespace fuselens {
 namespace {
 
 /// The printer shows `raw_data` of few types, so data goes to the field that the parser would put it in.
-void useTypedField(onnx::TensorProto& proto, const Source& source) {
+void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
     using enum ElementType;
-    const TensorPtr tensor = tensorOf(proto, source);
+    const TensorPtr tensor = tensorOf(proto, storages);
     if (!proto.has_raw_data() || bitsOf(tensor->type) == 0)
         return;
     proto.clear_raw_data();
@@ -121,8 +121,8 @@ onnx::ModelProto parseText(std::string_view text) {
     throw Error("it is not valid ONNX text: {}", printable(problem));
 }
 
-PrintedModel printText(onnx::ModelProto model, const Source& source) {
-    forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) { useTypedField(tensor, source); });
+PrintedModel printText(onnx::ModelProto model, const Storages& storages) {
+    forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) { useTypedField(tensor, storages); });
     PrintedModel printed{textOf(model)};
 
     const auto inexpressible = [] { return Error("ONNX text cannot express all of this model; export it as .onnx"); };

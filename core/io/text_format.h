@@ -14,6 +14,6 @@ struct PrintedModel {
 };
 
 /// The model's data must be in memory. Throws Error unless the text reads back as the same computation.
-PrintedModel printText(onnx::ModelProto model, const Source& source);
+PrintedModel printText(onnx::ModelProto model, const Storages& storages);
 
 } // namespace fuselens

@@ -69,6 +69,8 @@ public:
                 throw Error("{}", raise_->obstacle());
             irVersion_ = std::max<std::int64_t>(irVersion_, irVersionFor(opset_));
         }
+        for (const auto& storage : storagesOf(model))
+            storageIndexes_.try_emplace(storage.get(), storageIndexes_.size());
         for (const NodeId id : model.nodes())
             if (model[id].source)
                 nodeNames_.reserve(model[id].name);
@@ -222,8 +224,8 @@ private:
         const Tensor& tensor = *model_[id].stored;
         const auto* span = std::get_if<FileSpan>(&tensor.data);
         onnx::TensorProto proto = tensorProto(span ? Tensor{tensor.type, tensor.dims} : tensor);
-        if (const auto& files = model_.source().files; span)
-            setOnDisk(proto, std::ranges::find(files, span->file) - files.begin(), span->offset, span->length);
+        if (span)
+            setOnDisk(proto, storageIndexes_.at(span->file.get()), span->offset, span->length);
         proto.set_name(nameOf(id));
         return proto;
     }
@@ -242,6 +244,7 @@ private:
     std::int64_t irVersion_;
     std::optional<OpsetRaise> raise_;
     std::vector<std::vector<ValueId>> valuesOf_;
+    std::unordered_map<const Storage*, std::size_t> storageIndexes_;
     Names valueNames_;
     Names nodeNames_;
     std::unordered_map<ValueId, std::string> addedNames_;
@@ -253,6 +256,17 @@ private:
 
 onnx::ModelProto modelProto(const Model& model) {
     return Writer(model).write();
+}
+
+Storages storagesOf(const Model& model) {
+    Storages storages = model.source().files;
+    std::unordered_set seen(std::from_range, storages);
+    for (const ValueId id : model.values())
+        if (const auto* span =
+                model[id].added && model[id].stored ? std::get_if<FileSpan>(&model[id].stored->data) : nullptr;
+            span && seen.insert(span->file).second)
+            storages.push_back(span->file);
+    return storages;
 }
 
 onnx::NodeProto nodeProto(const Node& node) {

@@ -9,6 +9,9 @@ namespace fuselens {
 /// Throws Error if the opset cannot be raised.
 onnx::ModelProto modelProto(const Model& model);
 
+/// Where the tensors that `modelProto` marks have their data: the model's files, then what fusions compute.
+Storages storagesOf(const Model& model);
+
 /// The node's operator, name and attributes. Its inputs and outputs are for the caller to set.
 onnx::NodeProto nodeProto(const Node& node);
 

@@ -130,7 +130,7 @@ onnx::ModelProto parseWithoutWeights(const InputFile& file) {
     return model;
 }
 
-Rope serializeWithWeights(const onnx::ModelProto& model, const Source& source) {
+Rope serializeWithWeights(const onnx::ModelProto& model, const Storages& storages) {
     const std::string slim = model.SerializeAsString();
     CodedInputStream in(reinterpret_cast<const std::uint8_t*>(slim.data()), static_cast<int>(slim.size()));
     std::ignore = in.PushLimit(static_cast<int>(slim.size()));
@@ -138,7 +138,7 @@ Rope serializeWithWeights(const onnx::ModelProto& model, const Source& source) {
         const std::string bytes = readBytes(in, in.BytesUntilLimit());
         onnx::TensorProto tensor;
         const auto span =
-            bytes.contains(diskMark) && tensor.ParseFromString(bytes) ? spanOnDisk(tensor, source) : std::nullopt;
+            bytes.contains(diskMark) && tensor.ParseFromString(bytes) ? spanOnDisk(tensor, storages) : std::nullopt;
         Rope out;
         if (span) {
             tensor.clear_external_data();

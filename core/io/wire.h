@@ -24,6 +24,6 @@ struct Rope {
 onnx::ModelProto parseWithoutWeights(const InputFile& file);
 
 /// Serialises a model, with the data of tensors that are marked as on disk as their `raw_data`.
-Rope serializeWithWeights(const onnx::ModelProto& model, const Source& source);
+Rope serializeWithWeights(const onnx::ModelProto& model, const Storages& storages);
 
 } // namespace fuselens

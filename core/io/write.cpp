@@ -14,13 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void writeText(onnx::ModelProto proto, const Source& source, ExportReport& report) {
+void writeText(onnx::ModelProto proto, const Storages& storages, ExportReport& report) {
     constexpr std::uint64_t limit = 100'000'000;
-    if (serializeWithWeights(proto, source).size > limit)
+    if (serializeWithWeights(proto, storages).size > limit)
         throw Error("models over {} are not written as text; export it as .onnx", byteSize(limit));
     OutputFile file(report.path);
-    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, source); });
-    const PrintedModel printed = printText(std::move(proto), source);
+    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, storages); });
+    const PrintedModel printed = printText(std::move(proto), storages);
     if (printed.losesNotes)
         report.warnings.emplace_back("ONNX text has no place for some doc strings or metadata; .onnx keeps them");
     file.write(printed.text);
@@ -86,9 +86,9 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
             check(model, original, report);
         }
         if (isTextFormat(path)) {
-            writeText(modelProto(model), model.source(), report);
+            writeText(modelProto(model), storagesOf(model), report);
         } else {
-            const WrittenFiles written = writeBinary(modelProto(model), model.source(), path, options.progress);
+            const WrittenFiles written = writeBinary(modelProto(model), model, path, options.progress);
             report.dataPath = written.dataPath;
             report.bytes = written.bytes;
         }

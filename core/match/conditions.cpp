@@ -49,7 +49,8 @@ Condition castsKeepPrecisionOf(const Pattern& x) {
         for (const NodeId id : site.visited) {
             const Node& node = site.model[id];
             const auto to = static_cast<ElementType>(node.integer("to", 0));
-            if (node.is("Cast") && to != own && (!isFloating(to) || bitsOf(to) <= bitsOf(own)))
+            if (node.is("Cast") && !site.model.passesOn(node) && to != own &&
+                (!isFloating(to) || bitsOf(to) <= bitsOf(own)))
                 return no(node.outputs[0], "{} rounds to {}, which is narrower than the {} of {}", site.name(id),
                           nameOf(to), nameOf(own), site.name(x));
         }
@@ -147,22 +148,61 @@ Condition isNumber(const Pattern& x, bool (*test)(double), std::string wanted) {
     };
 }
 
+Verdict isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape) {
+    const Value& value = site.model[inner];
+    if (value.outputCount > 0)
+        return no(inner, "{} is also an output, so it would be computed twice", quote(value.name));
+    for (const Use use : value.uses) {
+        const Node& reader = site.model[use.node];
+        const bool excused = exceptForShape && (reader.is("Shape") || reader.is("Size"));
+        if (!excused && !std::ranges::contains(site.visited, use.node))
+            return no(inner, "{} is also read by {}, so it would be computed twice", quote(value.name),
+                      site.name(use.node));
+    }
+    return {};
+}
+
 Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape) {
+    return [=](const Site& site) {
+        return site.has(inner) ? isReadOnlyHere(site, site[inner], exceptForShape) : Verdict();
+    };
+}
+
+Condition givesNothingElse(const Pattern& x) {
     return [=](const Site& site) -> Verdict {
-        if (!site.has(inner))
-            return {};
-        const Value& value = site.model[site[inner]];
-        if (value.outputCount > 0)
-            return no(site[inner], "{} is also an output, so it would be computed twice", site.name(inner));
-        for (const Use use : value.uses) {
-            const Node& reader = site.model[use.node];
-            const bool excused = exceptForShape && (reader.is("Shape") || reader.is("Size"));
-            if (!excused && !std::ranges::contains(site.visited, use.node))
-                return no(site[inner], "{} is also read by {}, so it would be computed twice", site.name(inner),
-                          site.name(use.node));
-        }
+        if (site.has(x))
+            for (const ValueId output : site.node(x).outputs)
+                if (output && output != site[x] && site.model[output].isRead())
+                    return no(output, "{} also gives {}, which the fused operator does not", site.name(site.nodeId(x)),
+                              quote(site.model[output].name));
         return {};
     };
+}
+
+Condition allOf(std::vector<Condition> conditions) {
+    return [conditions = std::move(conditions)](const Site& site) -> Verdict {
+        for (const Condition& condition : conditions)
+            if (Verdict verdict = condition(site))
+                return verdict;
+        return {};
+    };
+}
+
+Condition isReadable(const Pattern& x) {
+    return [=](const Site& site) -> Verdict {
+        if (!site.has(x) || (site.facts(x).constant && site.facts(x).constant->isReadable()))
+            return {};
+        return no(site[x], "the {} {} cannot be read", x->name, site.name(x));
+    };
+}
+
+Condition isConstantVectorFor(const Pattern& vector, const Pattern& x) {
+    return allOf({isConstant(vector), spansLastAxisOf(vector, x)});
+}
+
+bool isTanhGelu(const Node& node) {
+    const auto* approximate = node.find<std::string>("approximate");
+    return node.op == "FastGelu" || (approximate && *approximate == "tanh");
 }
 
 } // namespace fuselens::patterns

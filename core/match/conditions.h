@@ -3,6 +3,7 @@
 
 #include "core/match/site.h"
 
+#include <expected>
 #include <format>
 
 namespace fuselens::patterns {
@@ -16,6 +17,17 @@ template <typename... Args>
 Objection unknown(ValueId value, std::format_string<Args...> reason, Args&&... args) {
     return {std::format(reason, std::forward<Args>(args)...), value, true};
 }
+
+/// The objection of a function that works something out for both a condition and the replacement.
+template <typename Function>
+Condition succeeds(Function function) {
+    return [=](const Site& site) -> Verdict {
+        const auto outcome = function(site);
+        return outcome ? Verdict() : outcome.error();
+    };
+}
+
+Condition allOf(std::vector<Condition> conditions);
 
 Condition hasType(const Pattern& x, std::vector<ElementType> types);
 Condition isFloat(const Pattern& x);
@@ -33,9 +45,19 @@ Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);
 Verdict followsFromSizes(const Model& model, ValueId shape);
 
 Condition isConstant(const Pattern& x);
+/// A constant whose numbers can be read, which they cannot if its file is missing.
+Condition isReadable(const Pattern& x);
+/// Both `isConstant` and `spansLastAxisOf`.
+Condition isConstantVectorFor(const Pattern& vector, const Pattern& x);
 /// A constant of one element, and of rank 0 or 1, for which `test` holds. `wanted` ends "and must be …".
 Condition isNumber(const Pattern& x, bool (*test)(double), std::string wanted);
 /// Nothing but the match reads `inner`, so that fusing removes it. Shape and Size nodes may be excused.
 Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape = false);
+Verdict isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape);
+/// No other output of the node that gives `x` is read.
+Condition givesNothingElse(const Pattern& x);
+
+/// Whether a node that `geluOf` has matched is the tanh form.
+bool isTanhGelu(const Node& node);
 
 } // namespace fuselens::patterns

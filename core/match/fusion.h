@@ -11,6 +11,10 @@ struct Fusion {
     std::string formula;
     /// What the matched nodes become, in words.
     std::string becomes;
+    /// What it takes for granted beyond a valid model. With any such assumption, it runs only when chosen.
+    std::string assumes;
+    /// Whether it tidies up at many small sites. Those are shown quietly, and have no near misses.
+    bool isMinor = false;
     Pattern pattern;
     /// Whether Cast nodes may lie anywhere inside the pattern. `castsKeepPrecisionOf` must then be a condition.
     bool throughCasts = false;
@@ -21,7 +25,7 @@ struct Fusion {
     std::vector<Condition> given;
     /// Conditions under which the replacement is right. They are asked in order, so one may rely on those before it.
     std::vector<Condition> where;
-    /// Gives the new value of the pattern.
+    /// Gives the new value of the pattern: a result that it makes, a constant, or a value that is there already.
     std::function<Operand(Rewrite&)> replacement;
 };
 

@@ -22,13 +22,16 @@ struct Goal {
     Use use;
     int detoursLeft = 0;
     const Goal* rest = nullptr;
+    /// For the goal that asks a guard's test: how many misfits there were before the guarded pattern.
+    std::optional<std::size_t> misfitsBefore;
 };
 
 class Search {
 public:
     /// `finish` hears of each complete fit, and ends the search by returning true.
-    Search(const Model& model, const Fusion& fusion, ValueId result, bool tolerant, std::function<bool(Search&)> finish)
-        : site{model, result}, model_(model), fusion_(fusion), tolerant_(tolerant), finish_(std::move(finish)) {}
+    Search(Site start, const Fusion& fusion, bool tolerant, std::function<bool(Search&)> finish)
+        : site(std::move(start)), model_(site.model), fusion_(fusion), tolerant_(tolerant), finish_(std::move(finish)) {
+    }
 
     bool run() {
         const Goal goal{&fusion_.pattern, site.result};
@@ -42,6 +45,9 @@ private:
     bool solve(const Goal* goal) {
         if (!goal)
             return finish_(*this);
+        if (goal->misfitsBefore) // after a misfit, the handles that the test reads may not be bound
+            return (misfits.size() > goal->misfitsBefore || (*goal->pattern)->test(site, goal->value)) &&
+                   solve(goal->rest);
         if (const ValueId bound = site[*goal->pattern])
             return bound == goal->value ? solve(goal->rest)
                                         : detour(*goal) || tolerate(*goal, Misfit::Kind::OtherValue);
@@ -67,6 +73,11 @@ private:
             return pattern->kind == Kind::Absent && !goal.value && solve(goal.rest);
         if (pattern->kind == Kind::Operator)
             return fitOperator(goal);
+        if (pattern->kind == Kind::Guard) {
+            const Goal test{&pattern, goal.value, goal.use, 0, goal.rest, misfits.size()};
+            const Goal guarded{&pattern->parts.front(), goal.value, goal.use, 0, &test};
+            return solve(&guarded);
+        }
         if (pattern->kind == Kind::Computed && model_[goal.value].isStoredConstant())
             return false;
         const auto misfit = leafMisfit(model_, pattern, goal.value, goal.use);
@@ -76,12 +87,13 @@ private:
     bool fitOperator(const Goal& goal) {
         const Pattern& pattern = *goal.pattern;
         const Node* node = producerOf(goal.value);
-        if (!node || node->op != pattern->name || node->domain != pattern->domain)
+        if (!node || (!pattern->name.empty() && (node->op != pattern->name || node->domain != pattern->domain)) ||
+            (!pattern->isOpen && node->outputs.front() != goal.value))
             return tolerateUnbound(goal, Misfit::Kind::OtherOperator);
         const NodeId id = model_[goal.value].producer;
         const std::size_t count = pattern->parts.size();
         const auto extra = std::ranges::find_if(node->inputs | std::views::drop(count), &ValueId::operator bool);
-        const bool hasExtra = extra != node->inputs.end();
+        const bool hasExtra = extra != node->inputs.end() && !pattern->isOpen;
         if (hasExtra && !mayTolerate())
             return false;
         if (hasExtra)
@@ -112,7 +124,7 @@ private:
     bool detour(const Goal& goal) {
         const Node* node = goal.detoursLeft > 0 && goal.value ? producerOf(goal.value) : nullptr;
         const Kind kind = (*goal.pattern)->kind;
-        if (!node || !(node->is("Identity") || (node->is("Cast") && fusion_.throughCasts)) || kind == Kind::Literal ||
+        if (!node || !(model_.passesOn(*node) || (node->is("Cast") && fusion_.throughCasts)) || kind == Kind::Literal ||
             kind == Kind::Scalar)
             return false;
         const Goal behind{goal.pattern, node->input(0), goal.use, goal.detoursLeft - 1, goal.rest};
@@ -129,7 +141,7 @@ private:
         if (!id)
             return nullptr;
         const Node& node = model_[id];
-        const bool readable = node.opset >= 7 && !node.hasReferences() && node.outputs.front() == value;
+        const bool readable = node.opset >= 7 && !node.hasReferences();
         return readable && node.graph == model_[site.result].graph ? &node : nullptr;
     }
 
@@ -180,9 +192,9 @@ std::pair<Verdict, std::size_t> judge(const Fusion& fusion, const Site& site) {
 }
 
 bool mayEndIn(const Pattern& pattern, const Node& node) {
-    if (pattern->kind == Kind::OneOf)
+    if (pattern->kind == Kind::OneOf || pattern->kind == Kind::Guard)
         return std::ranges::any_of(pattern->parts, [&](const Pattern& part) { return mayEndIn(part, node); });
-    return pattern->name == node.op;
+    return pattern->name.empty() || pattern->name == node.op;
 }
 
 bool isWorthTrying(const Model& model, const Fusion& fusion, ValueId result) {
@@ -229,18 +241,19 @@ bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search
 
 } // namespace
 
-std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result) {
+std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result, Twins* twins) {
     if (!isWorthTrying(model, fusion, result))
         return {};
-    Search search(model, fusion, result, false, [&](const Search& found) { return !judge(fusion, found.site).first; });
+    Search search({model, result, twins}, fusion, false,
+                  [&](const Search& found) { return !judge(fusion, found.site).first; });
     return search.run() ? std::optional(std::move(search.site)) : std::nullopt;
 }
 
 std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result) {
-    if (!isWorthTrying(model, fusion, result))
+    if (fusion.isMinor || !isWorthTrying(model, fusion, result))
         return {};
     std::optional<Attempt> best;
-    Search search(model, fusion, result, true, [&](const Search& found) { return keepCloser(best, fusion, found); });
+    Search search({model, result}, fusion, true, [&](const Search& found) { return keepCloser(best, fusion, found); });
     return search.run() ? std::nullopt : best;
 }
 

@@ -5,7 +5,7 @@
 namespace fuselens {
 
 /// Where the fusion's pattern gives `result` and all its conditions hold. Every alternative and operand order is tried.
-std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result);
+std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result, Twins* twins = nullptr);
 
 /// The closest that a fusion comes to matching at one value.
 struct Attempt {
@@ -26,7 +26,7 @@ struct Attempt {
     std::string sentence() const;
 };
 
-/// Nothing if the fusion matches here, or if not even the last node fits.
+/// Nothing if the fusion matches here, or if not even the last node fits. A minor fusion makes no attempts.
 std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result);
 
 } // namespace fuselens

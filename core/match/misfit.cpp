@@ -31,7 +31,7 @@ std::string describe(const Pattern& pattern, const Site& site, int depth) {
         return site.name(pattern);
     if (pattern->kind == Kind::Literal)
         return std::format("{:.5g}", pattern->number);
-    if (pattern->kind == Kind::OneOf)
+    if (pattern->kind == Kind::OneOf || pattern->kind == Kind::Guard)
         return describe(pattern->parts.front(), site, depth);
     if (pattern->kind != Kind::Operator)
         return pattern->name;

@@ -11,7 +11,7 @@ std::vector<Attempt> findNearMisses(const Model& model, const std::vector<const 
     const auto isTaken = [&](NodeId node) { return taken[node.index]; };
     for (const Match& match : matches)
         for (const NodeId node : match.nodes)
-            taken[node.index] = true;
+            taken[node.index] = taken[node.index] || !match.key.fusion->isMinor;
 
     std::vector<Attempt> attempts;
     for (const Fusion* fusion : fusions)

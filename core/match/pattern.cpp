@@ -27,6 +27,25 @@ namespace patterns {
 using Kind = Pattern::Kind;
 using Data = Pattern::Data;
 
+namespace {
+
+Pattern anyGrouping(const std::string& name, const std::vector<Pattern>& operands) {
+    if (operands.size() == 1)
+        return operands.front();
+    // Each way to split the operands in two. The last one stays on the right, since the operator commutes.
+    std::vector<Pattern> groupings;
+    for (std::size_t onLeft = 1; onLeft < std::size_t{1} << (operands.size() - 1); ++onLeft) {
+        std::vector<Pattern> left;
+        std::vector<Pattern> right;
+        for (std::size_t i = 0; i < operands.size(); ++i)
+            (onLeft >> i & 1 ? left : right).push_back(operands[i]);
+        groupings.push_back(op(name, {anyGrouping(name, left), anyGrouping(name, right)}));
+    }
+    return oneOf(std::move(groupings));
+}
+
+} // namespace
+
 Pattern value(std::string name) {
     return Pattern(Data{Kind::Value, std::move(name)});
 }
@@ -55,6 +74,26 @@ Pattern msOp(std::string name, std::vector<Pattern> inputs) {
     return Pattern(Data{Kind::Operator, std::move(name), std::string(microsoftDomain), std::move(inputs)});
 }
 
+Pattern openOp(std::string name, std::vector<Pattern> inputs) {
+    return Pattern(Data{.kind = Kind::Operator, .name = std::move(name), .parts = std::move(inputs), .isOpen = true});
+}
+
+Pattern anyOp() {
+    return openOp("", {});
+}
+
+Pattern suchThat(const Pattern& pattern, Pattern::Test test) {
+    return Pattern(Data{.kind = Kind::Guard, .parts = {pattern}, .test = std::move(test)});
+}
+
+Pattern repeated(const Pattern& x, int limit, const std::function<std::vector<Pattern>(const Pattern&)>& steps) {
+    if (limit == 0)
+        return x;
+    std::vector alternatives{x};
+    alternatives.append_range(steps(repeated(x, limit - 1, steps)));
+    return oneOf(std::move(alternatives));
+}
+
 Pattern oneOf(std::vector<Pattern> alternatives) {
     return Pattern(Data{.kind = Kind::OneOf, .parts = std::move(alternatives)});
 }
@@ -64,18 +103,23 @@ Pattern optional(const Pattern& input) {
 }
 
 Pattern product(const std::vector<Pattern>& factors) {
-    if (factors.size() == 1)
-        return factors.front();
-    // Each way to split the factors in two. The last one stays on the right, since Mul commutes.
-    std::vector<Pattern> groupings;
-    for (std::size_t onLeft = 1; onLeft < std::size_t{1} << (factors.size() - 1); ++onLeft) {
-        std::vector<Pattern> left;
-        std::vector<Pattern> right;
-        for (std::size_t i = 0; i < factors.size(); ++i)
-            (onLeft >> i & 1 ? left : right).push_back(factors[i]);
-        groupings.push_back(product(left) * product(right));
-    }
-    return oneOf(std::move(groupings));
+    return anyGrouping("Mul", factors);
+}
+
+Pattern sum(const std::vector<Pattern>& terms) {
+    return anyGrouping("Add", terms);
+}
+
+Pattern rearranged(const Pattern& x, int limit) {
+    const auto views = [](const Pattern& before) -> std::vector<Pattern> {
+        return {openOp("Reshape", {before}), op("Transpose", {before}), openOp("Unsqueeze", {before}),
+                openOp("Squeeze", {before}), op("Flatten", {before})};
+    };
+    return oneOf(views(repeated(x, limit - 1, views)));
+}
+
+Pattern geluOf(const Pattern& x) {
+    return oneOf({op("Gelu", {x}), msOp("Gelu", {x}), msOp("FastGelu", {x})});
 }
 
 Pattern sqrt(const Pattern& x) {

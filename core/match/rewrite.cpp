@@ -1,5 +1,6 @@
 #include "core/match/rewrite.h"
 
+#include "core/match/conditions.h"
 #include "core/shapes/inference.h"
 
 namespace fuselens {
@@ -22,6 +23,10 @@ Patch::Operand Rewrite::resolve(const Operand& operand) const {
     return std::get<ValueId>(operand);
 }
 
+Facts Rewrite::factsOf(const Operand& operand) const {
+    return *inputFacts(model, patch_, {.inputs = {resolve(operand)}}).front();
+}
+
 Operand Rewrite::make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes) {
     Patch::NewNode added{Node{.op = std::string(op.name),
                               .domain = std::string(op.domain),
@@ -33,7 +38,7 @@ Operand Rewrite::make(const Operator& op, const std::vector<Operand>& inputs, st
     for (; !facts.back(); facts.pop_back())
         added.inputs.pop_back();
     const Patch::New output{patch_.values.size()};
-    added.outputs.push_back(output);
+    added.outputs.emplace_back(output);
     patch_.values.push_back({inferNode(added.node, facts, 1).front()});
     patch_.nodes.push_back(std::move(added));
     return output;
@@ -44,6 +49,24 @@ Operand Rewrite::constant(const TensorPtr& tensor) {
     return Patch::New{patch_.values.size() - 1};
 }
 
+void Rewrite::alsoGive(std::size_t index, const Pattern& inner) {
+    if (!has(inner) || !patterns::isReadOnlyHere(inner)(*this))
+        return;
+    auto& outputs = patch_.nodes.back().outputs;
+    outputs.resize(index);
+    outputs.emplace_back(Patch::New{patch_.values.size()});
+    patch_.values.push_back({.facts = facts(inner), .redefines = (*this)[inner]});
+}
+
+Operand Rewrite::evidently(const Operand& value) {
+    patch_.isEvident = true;
+    return value;
+}
+
+Operand Rewrite::cast(const Operand& x, ElementType type) {
+    return factsOf(x).type == type ? x : make(ops::cast, {x}, {{"to", static_cast<std::int64_t>(type)}});
+}
+
 void Rewrite::moveShapeReaders(const Pattern& inner, const Operand& sameShape) {
     for (const Use use : model[(*this)[inner]].uses)
         if (const Node& reader = model[use.node];
@@ -51,10 +74,20 @@ void Rewrite::moveShapeReaders(const Pattern& inner, const Operand& sameShape) {
             patch_.moves.push_back({use, resolve(sameShape)});
 }
 
-Patch Rewrite::finish(std::string fusion, const Operand& value) && {
+void Rewrite::redefine(ValueId old, const Operand& value) {
+    patch_.values[std::get<Patch::New>(value).index].redefines = old;
+}
+
+Patch Rewrite::finish(std::string fusion, const Operand& value) {
     patch_.fusion = std::move(fusion);
     patch_.site = model[result].producer;
-    patch_.values[std::get<Patch::New>(value).index].redefines = result;
+    const Patch::Operand resolved = resolve(value);
+    if (const auto* made = std::get_if<Patch::New>(&resolved); made && !patch_.values[made->index].isConstant)
+        redefine(result, value);
+    else if (made || std::get<ValueId>(resolved))
+        patch_.forward = {result, resolved};
+    if (rebuildsShapeReaders_)
+        releaseShapes();
     return std::move(patch_);
 }
 

@@ -3,34 +3,60 @@
 #include "core/graph/patch.h"
 #include "core/match/site.h"
 #include "core/match/targets.h"
+#include "core/match/views.h"
 
 namespace fuselens {
 
 /// An input of a new node: a matched value, or something that the replacement has made. A handle that is not bound
-/// stands for an omitted input.
-using Operand = std::variant<Pattern, ValueId, Patch::New>;
+/// stands for an omitted input, and so does `Operand()`.
+using Operand = std::variant<ValueId, Pattern, Patch::New>;
 
-/// Collects what a fusion's replacement emits into a patch.
+/// Collects what a fusion's replacement makes into a patch.
 class Rewrite : public Site {
 public:
     Rewrite(const Site& site, Target target) : Site(site), target(target) {}
 
     const Target target;
+    /// Nodes outside the pattern that the replacement relies on. A proof runs them too.
+    std::vector<NodeId> premises;
 
     /// The standard opset of the graph that the site is in.
     int opset() const { return model[model[result].graph].opset; }
+    Facts factsOf(const Operand& operand) const;
+
+    /// A node, and its first output.
     Operand make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes = {});
     Operand constant(const TensorPtr& tensor);
+    /// Output `index` of the node made last takes the place of `inner`, if anything outside the match reads that.
+    void alsoGive(std::size_t index, const Pattern& inner);
+    /// For a replacement that changes no computation at all.
+    Operand evidently(const Operand& value);
+
+    // These make as few nodes as will do, which may be none.
+    Operand cast(const Operand& x, ElementType type);
+    /// All but one of the open sizes must be among those of `x`.
+    Operand reshaped(const Operand& x, const Shape& shape);
+    Operand arranged(const Operand& x, const Arrangement& arrangement);
+    /// The view's source in this shape.
+    Operand sourceOf(const View& view, const Shape& shape);
+    /// An int64 vector of these sizes, read off the shapes of `sources`. Nothing if those do not have them.
+    std::optional<Operand> sizes(const Shape& shape, const std::vector<Operand>& sources);
+
     /// Shape and Size nodes that read `inner` read `sameShape` instead, so that they do not keep `inner` alive.
     void moveShapeReaders(const Pattern& inner, const Operand& sameShape);
+    /// Shape nodes that would keep any replaced node alive get their sizes from earlier values instead.
+    void rebuildShapeReaders() { rebuildsShapeReaders_ = true; }
 
-    /// Ends the replacement: `value`, an emitted result, takes the place of the pattern's.
-    Patch finish(std::string fusion, const Operand& value) &&;
+    /// Ends the replacement: `value` takes the place of the pattern's. With `Operand()`, nothing does.
+    Patch finish(std::string fusion, const Operand& value);
 
 private:
     Patch::Operand resolve(const Operand& operand) const;
+    void redefine(ValueId old, const Operand& value);
+    void releaseShapes();
 
     Patch patch_;
+    bool rebuildsShapeReaders_ = false;
 };
 
 /// What is known of the inputs of one of a patch's nodes. An omitted one is null.

@@ -8,13 +8,20 @@
 namespace fuselens {
 namespace {
 
-Patch patchFor(const Fusion& fusion, const Site& site, Target target) {
+Match matchFor(const Fusion& fusion, const Site& site, Target target) {
     Rewrite rewrite(site, target);
     const Operand value = fusion.replacement(rewrite);
-    return std::move(rewrite).finish(fusion.name, value);
+    return {.key = {&fusion, site.result}, .patch = rewrite.finish(fusion.name, value), .premises = rewrite.premises};
 }
 
-/// Every layer norm with a bias holds one without. A blocked match hides only other blocked ones.
+/// A match that Apply all would pass over hides none that it would apply, and tidying hides no fusion.
+bool mayHide(const Match& outer, const Match& inner) {
+    const Fusion& fusion = *outer.key.fusion;
+    return (!outer.block || inner.block) && (fusion.assumes.empty() || &fusion == inner.key.fusion) &&
+           (!fusion.isMinor || inner.key.fusion->isMinor);
+}
+
+/// Every layer norm with a bias holds one without.
 void dropContained(const Model& model, std::vector<Match>& matches) {
     std::unordered_map<NodeId, std::vector<std::size_t>> endingAt;
     for (const auto [index, match] : std::views::enumerate(matches))
@@ -25,7 +32,7 @@ void dropContained(const Model& model, std::vector<Match>& matches) {
             if (const auto found = endingAt.find(node); found != endingAt.end())
                 for (const std::size_t index : found->second) {
                     const Match& inner = matches[index];
-                    if (inner.nodes.size() < outer.nodes.size() && (!outer.block || inner.block) &&
+                    if (inner.nodes.size() < outer.nodes.size() && mayHide(outer, inner) &&
                         std::ranges::includes(outer.nodes, inner.nodes))
                         contained[index] = true;
                 }
@@ -55,14 +62,15 @@ std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& pa
 }
 
 std::optional<Match> Finder::at(const Model& model, MatchKey key) {
-    auto site = key.result.index < model.valueIdLimit() ? matchAt(model, *key.fusion, key.result) : std::nullopt;
+    auto site =
+        key.result.index < model.valueIdLimit() ? matchAt(model, *key.fusion, key.result, &twins_) : std::nullopt;
     if (!site)
         return {};
-    Match match{.key = key, .patch = patchFor(*key.fusion, *site, options_.target)};
+    Match match = matchFor(*key.fusion, *site, options_.target);
     match.block = obstacle(model, match.patch, options_.target);
     if (match.block)
         for (const Target other : allTargets)
-            if (other != options_.target && !obstacle(model, patchFor(*key.fusion, *site, other), other))
+            if (other != options_.target && !obstacle(model, matchFor(*key.fusion, *site, other).patch, other))
                 match.block->targets.push_back(other);
     site->visited.append_range(nodesRemovedBy(model, match.patch));
     match.nodes = site->nodes();
@@ -71,6 +79,7 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
 }
 
 std::vector<Match> Finder::all(const Model& model, const std::vector<const Fusion*>& fusions) {
+    twins_ = {};
     std::vector<Match> matches;
     for (const Fusion* fusion : fusions)
         for (const ValueId value : model.values())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/match/matcher.h"
+#include "core/match/twins.h"
 
 namespace fuselens {
 
@@ -33,6 +34,8 @@ struct Match {
     /// The pattern's nodes and all that only they need, without Constant nodes, by id.
     std::vector<NodeId> nodes;
     Patch patch;
+    /// Other nodes that the patch relies on.
+    std::vector<NodeId> premises;
     std::optional<Block> block;
 };
 
@@ -52,6 +55,7 @@ private:
     std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, Target target);
 
     SearchOptions options_;
+    Twins twins_;
     /// By opset, why the model cannot be raised to it, or "".
     std::map<int, std::string> opsetObstacles_;
 };

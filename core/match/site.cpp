@@ -28,4 +28,16 @@ std::vector<NodeId> Site::nodes() const {
     return unique;
 }
 
+std::vector<Use> Site::path(ValueId from, ValueId to) const {
+    const NodeId node = model[to].producer;
+    if (from == to || !std::ranges::contains(visited, node))
+        return {};
+    for (const auto [index, input] : std::views::enumerate(model[node].inputs))
+        if (std::vector<Use> uses = input ? path(from, input) : std::vector<Use>(); input == from || !uses.empty()) {
+            uses.push_back({node, static_cast<std::uint32_t>(index)});
+            return uses;
+        }
+    return {};
+}
+
 } // namespace fuselens

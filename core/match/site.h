@@ -5,11 +5,15 @@
 
 namespace fuselens {
 
+class Twins;
+
 /// A place in a model where a pattern fits: which value each handle stands for.
 struct Site {
     const Model& model;
     /// The value of the whole pattern.
     ValueId result;
+    /// Null where repeated computations are not looked for.
+    Twins* twins = nullptr;
     std::vector<std::pair<const Pattern::Data*, ValueId>> bindings;
     /// The nodes passed on the way, some more than once.
     std::vector<NodeId> visited;
@@ -27,6 +31,10 @@ struct Site {
     std::string name(NodeId node) const;
     /// Each visited node once, by id.
     std::vector<NodeId> nodes() const;
+    /// The inputs by which `from` leads through visited nodes to `to`, in that direction.
+    std::vector<Use> path(ValueId from, ValueId to) const;
+    /// The shape of a value whose rank a condition has established.
+    const Shape& shape(const Pattern& pattern) const { return facts(pattern).shape.value(); }
 };
 
 /// Why a fusion does not apply.

@@ -14,7 +14,7 @@ using Inputs = std::vector<const Facts*>;
 using Limit = std::string (*)(const Node&, const Inputs&);
 
 struct Kernel {
-    /// Of the first input. None means that there is no kernel.
+    /// None means that there is no kernel.
     Types types;
     Limit limit = nullptr;
 };
@@ -23,6 +23,8 @@ struct Row {
     Operator op;
     Kernel cpu;
     Kernel cuda;
+    /// The input whose type picks the kernel.
+    std::size_t typedInput = 0;
 };
 
 /// The kernel takes four elements at a time, with no check at the end.
@@ -50,13 +52,45 @@ std::string cudaNormWeights(const Node& node, const Inputs& inputs) {
     return plain || perRow ? "" : "one scale and bias per normalised element, or both of one rank-3 shape";
 }
 
+std::string widthIsMultipleOfFour(const Node& /*node*/, const Inputs& inputs) {
+    return inputs[0]->rank() == 3 && exactQuotient(inputs[0]->shape->back(), 4)
+               ? ""
+               : "rank 3, and a width that is a multiple of 4";
+}
+
+std::string widthOfStableDiffusion(const Node& /*node*/, const Inputs& inputs) {
+    constexpr std::array widths{2560, 5120, 6144, 10240, 12288};
+    return std::ranges::contains(widths, inputs[0]->shape->back()) ? "" : "a width of 2560, 5120, 6144, 10240 or 12288";
+}
+
+std::string evenGroups(const Node& node, const Inputs& inputs) {
+    const std::int64_t channels = inputs[1]->shape->front().value().value() / node.integer("groups", 1);
+    return channels % 2 == 0 && channels <= 512 ? "" : "an even number of channels in each group, up to 512";
+}
+
 const std::vector<Row>& kernelTable() {
     const Types common{Float32, Float16};
+    const Types single{Float32, Float16, BFloat16};
     const Types all{Float32, Float16, BFloat16, Float64};
     static const std::vector<Row> table{
         {ops::layerNorm, {common}, {all, cudaNormWeights}},
         {ops::gelu, {common}, {all}},
         {ops::msGelu, {common}, {all}},
+        {ops::simplifiedLayerNorm, {common}, {all, cudaNormWeights}},
+        {ops::rmsNorm, {common}, {all, cudaNormWeights}},
+        {ops::fastGelu, {common}, {all}},
+        {ops::quickGelu, {common}, {all}},
+        {ops::biasGelu, {common}, {all}},
+        {ops::skipLayerNorm, {common}, {single}},
+        {ops::skipSimplifiedLayerNorm, {common}, {single}},
+        {ops::embedLayerNorm, {common}, {common}, 2},
+        {ops::attention, {common}, {single}},
+        {ops::multiHeadAttention, {common}, {single}},
+        {ops::rotaryEmbedding, {common}, {single}},
+        {ops::msRotaryEmbedding, {common}, {single}},
+        {ops::groupNorm, {}, {common, evenGroups}},
+        {ops::biasSplitGelu, {}, {common, widthOfStableDiffusion}},
+        {ops::qOrderedLayerNorm, {}, {{Int8}, widthIsMultipleOfFour}},
         {ops::biasAdd, {}, {common}},
         {ops::qOrderedGelu, {}, {{Int8}, countIsMultipleOfFour}},
     };
@@ -82,14 +116,16 @@ std::string kernelObstacle(Target target, const Node& node, const Inputs& inputs
     const auto row =
         std::ranges::find_if(table, [&](const Row& r) { return r.op.name == node.op && r.op.domain == node.domain; });
     if (target == Target::Onnx)
-        return node.domain.empty() ? "" : std::format("{} is not a standard ONNX operator", node.op);
+        return node.domain.empty() && node.op != ops::simplifiedLayerNorm.name
+                   ? ""
+                   : std::format("{} is not a standard ONNX operator", node.op);
     if (row == table.end())
         return "";
     const Kernel& kernel = target == Target::OrtCpu ? row->cpu : row->cuda;
     if (kernel.types.empty())
         return std::format("{} has no {} kernel", nameOf(target), node.op);
-    if (!std::ranges::contains(kernel.types, inputs[0]->type))
-        return std::format("{} has no {} kernel for {}", nameOf(target), node.op, nameOf(inputs[0]->type));
+    if (const ElementType type = inputs[row->typedInput]->type; !std::ranges::contains(kernel.types, type))
+        return std::format("{} has no {} kernel for {}", nameOf(target), node.op, nameOf(type));
     const std::string need = kernel.limit ? kernel.limit(node, inputs) : "";
     return need.empty() ? "" : std::format("the {} kernel of {} needs {}", node.op, nameOf(target), need);
 }

@@ -24,13 +24,44 @@ struct Operator {
 
 /// What fusions emit.
 namespace ops {
+inline constexpr Operator add{"Add"};
+inline constexpr Operator cast{"Cast"};
+inline constexpr Operator concat{"Concat"};
+inline constexpr Operator conv{"Conv"};
+inline constexpr Operator expand{"Expand", "", 8};
+inline constexpr Operator gather{"Gather"};
+inline constexpr Operator isNaN{"IsNaN", "", 9};
+inline constexpr Operator max{"Max", "", 8};
+inline constexpr Operator mul{"Mul"};
+inline constexpr Operator range{"Range", "", 11};
 inline constexpr Operator reshape{"Reshape"};
+inline constexpr Operator shape{"Shape"};
+inline constexpr Operator slice{"Slice", "", 10};
 inline constexpr Operator transpose{"Transpose"};
-inline constexpr Operator layerNorm{"LayerNormalization", "", 17};
+inline constexpr Operator where{"Where", "", 9};
+
+inline constexpr Operator attention{"Attention", "", 23};
 inline constexpr Operator gelu{"Gelu", "", 20};
-inline constexpr Operator msGelu{"Gelu", microsoftDomain};
+inline constexpr Operator layerNorm{"LayerNormalization", "", 17};
+inline constexpr Operator rmsNorm{"RMSNormalization", "", 23};
+inline constexpr Operator rotaryEmbedding{"RotaryEmbedding", "", 23};
+
+/// ONNX Runtime's own, although it is in the standard domain.
+inline constexpr Operator simplifiedLayerNorm{"SimplifiedLayerNormalization"};
 inline constexpr Operator biasAdd{"BiasAdd", microsoftDomain};
+inline constexpr Operator biasGelu{"BiasGelu", microsoftDomain};
+inline constexpr Operator biasSplitGelu{"BiasSplitGelu", microsoftDomain};
+inline constexpr Operator embedLayerNorm{"EmbedLayerNormalization", microsoftDomain};
+inline constexpr Operator fastGelu{"FastGelu", microsoftDomain};
+inline constexpr Operator groupNorm{"GroupNorm", microsoftDomain};
+inline constexpr Operator msGelu{"Gelu", microsoftDomain};
+inline constexpr Operator msRotaryEmbedding{"RotaryEmbedding", microsoftDomain};
+inline constexpr Operator multiHeadAttention{"MultiHeadAttention", microsoftDomain};
 inline constexpr Operator qOrderedGelu{"QOrderedGelu", microsoftDomain};
+inline constexpr Operator qOrderedLayerNorm{"QOrderedLayerNormalization", microsoftDomain};
+inline constexpr Operator quickGelu{"QuickGelu", microsoftDomain};
+inline constexpr Operator skipLayerNorm{"SkipLayerNormalization", microsoftDomain};
+inline constexpr Operator skipSimplifiedLayerNorm{"SkipSimplifiedLayerNormalization", microsoftDomain};
 } // namespace ops
 
 /// Why `target` cannot run an emitted node on these inputs, or "". An omitted input is null.

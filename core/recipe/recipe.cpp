@@ -156,7 +156,7 @@ std::optional<std::vector<std::string>> Recipe::flags() const {
     flags.append_range(std::array<std::string, 2>{"--target", std::string(nameOf(settings.target))});
     if (settings.keepOpset)
         flags.emplace_back("--keep-opset");
-    if (all->fusions != catalogue())
+    if (all->fusions != withoutAssumptions(catalogue()))
         flags.append_range(std::array<std::string, 2>{"--only", joined(all->fusions, ",", &Fusion::name)});
     return flags;
 }

@@ -25,12 +25,12 @@ public:
     void operator()(const FixDimension& step) { fixDimension(work_.model, step.name, step.size); }
 
     void operator()(const ApplyAll& step) {
-        // Done when every fusion in a row has found nothing to do.
-        for (std::size_t turn = 0, idle = 0; idle < step.fusions.size(); ++turn) {
+        // Each goes on while it finds something to do. All is done when every fusion in a row has found nothing.
+        for (std::size_t turn = 0, idle = 0; idle < step.fusions.size(); turn += idle > 0 ? 1 : 0) {
             std::vector<MatchKey> keys;
             for (const Match& match : finder_.all(work_.model, {step.fusions[turn % step.fusions.size()]}))
                 keys.push_back(match.key);
-            idle = apply(keys).empty() ? idle + 1 : 0;
+            idle = apply(keys, true).empty() ? idle + 1 : 0;
         }
     }
 
@@ -45,7 +45,7 @@ public:
         std::vector<MatchKey> keys;
         for (const ApplyMatches::Place& place : step.places)
             keys.push_back(resolve(place, named[{place.graph, place.value}]));
-        outcome.appliedMatches = apply(keys);
+        outcome.appliedMatches = apply(keys, false);
     }
 
 private:
@@ -64,15 +64,19 @@ private:
     }
 
     /// Each is looked for again in its turn, since an earlier one may have changed it or ruled it out.
-    std::vector<MatchKey> apply(const std::vector<MatchKey>& keys) {
+    /// With `spreads`, the nodes that a patch rewires are tried as well.
+    std::vector<MatchKey> apply(std::vector<MatchKey> keys, bool spreads) {
         std::vector<MatchKey> applied;
-        for (const auto [index, key] : std::views::enumerate(keys)) {
+        for (std::size_t index = 0; index < keys.size(); ++index) {
+            const MatchKey key = keys[index];
             const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
             report();
             const auto match = refused_.contains(key) ? std::nullopt : finder_.at(work_.model, key);
             if (!match || match->block || (prover_ && !passes(*match, report)))
                 continue;
-            applyPatch(work_.model, match->patch);
+            for (const NodeId id : applyPatch(work_.model, match->patch).rewired)
+                if (const auto& outputs = work_.model[id].outputs; spreads && !outputs.empty() && outputs.front())
+                    keys.push_back({key.fusion, outputs.front()});
             ++outcome.applied[key.fusion->name];
             applied.push_back(key);
         }
@@ -193,10 +197,9 @@ std::vector<std::string> targetWarnings(const Workpiece& work) {
     std::set<std::string> warnings;
     for (const NodeId id : work.model.nodes())
         if (const Node& node = work.model[id]; node.origin) {
-            std::vector<const Facts*> inputs;
-            for (const ValueId input : node.inputs)
-                inputs.push_back(input ? &work.model[input].facts : nullptr);
-            if (const std::string obstacle = kernelObstacle(work.target, node, inputs); !obstacle.empty())
+
+            if (const std::string obstacle = kernelObstacle(work.target, node, work.model.inputFacts(node));
+                !obstacle.empty())
                 warnings.insert(std::format("it holds a node fused for another target: {}", obstacle));
         }
     return {warnings.begin(), warnings.end()};

@@ -89,9 +89,10 @@ std::vector<Finding> survey(const Workpiece& work, const std::vector<const Fusio
     for (Match& match : matches)
         findings.push_back(findingOf(std::move(match)));
 
-    std::map<std::tuple<std::ptrdiff_t, Finding::Kind, std::string>, std::vector<Finding>> groups;
+    std::map<std::tuple<bool, std::ptrdiff_t, Finding::Kind, std::string>, std::vector<Finding>> groups;
     for (Finding& finding : findings)
-        groups[{std::ranges::find(fusions, finding.key.fusion) - fusions.begin(), finding.kind, finding.group()}]
+        groups[{finding.key.fusion->isMinor, std::ranges::find(fusions, finding.key.fusion) - fusions.begin(),
+                finding.kind, finding.group()}]
             .push_back(std::move(finding));
     return groups | std::views::values | std::views::join | std::views::as_rvalue | std::ranges::to<std::vector>();
 }
@@ -114,7 +115,7 @@ std::string lossText(const Workpiece& work, const std::vector<MatchKey>& matches
     const std::set<MatchKey> chosen(std::from_range, matches);
     std::vector<const Finding*> lost;
     for (const Finding& other : findings)
-        if (other.kind == Finding::Kind::Applicable && !chosen.contains(other.key) &&
+        if (other.kind == Finding::Kind::Applicable && !other.key.fusion->isMinor && !chosen.contains(other.key) &&
             !after[other.key.result].removed &&
             std::ranges::any_of(other.nodes, [&](NodeId node) { return touched.contains(node); }) &&
             !finder.at(after, other.key))
@@ -138,7 +139,7 @@ std::vector<Reply> whyNotHere(const Model& model, const std::vector<Finding>& fi
                 {SIZE_MAX, {fusion, found->reason.empty() ? "it matches" : "it matches, but " + found->reason}});
         else if (const auto attempt = attemptAround(model, *fusion, node))
             replies.push_back({attempt->closeness[0], {fusion, attempt->sentence()}});
-        else
+        else if (!fusion->isMinor)
             replies.push_back({0, {fusion, "nothing here resembles it"}});
     }
     std::ranges::stable_sort(replies, std::greater(), [](const auto& reply) { return reply.first; });

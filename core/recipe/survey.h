@@ -44,7 +44,8 @@ struct Finding {
     std::string label(const Model& model) const { return model.label(model[key.result].producer); }
 };
 
-/// All that the fusions have to say about one revision: by fusion, then by group, with applicable findings first.
+/// All that the fusions have to say about one revision: by fusion with the minor ones last, then by group, with
+/// applicable findings first.
 std::vector<Finding> survey(const Workpiece& work, const std::vector<const Fusion*>& fusions,
                             bool withNearMisses = true);
 

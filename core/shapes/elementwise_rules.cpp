@@ -75,6 +75,15 @@ void arithmetic(Call& call) {
     foldIntegers(call, apply);
 }
 
+void multiply(Call& call) {
+    arithmetic<std::multiplies<>>(call);
+    // PyTorch writes a product without an addend as one with "0 times an empty tensor" added.
+    const auto a = call.in(0).uniform();
+    const auto b = call.in(1).uniform();
+    if (a && b && (a == 0 || b == 0) && *a * *b == 0)
+        call.out().fill = 0;
+}
+
 void predicate(Call& call) {
     broadcastInputs(call);
     call.out().type = ElementType::Bool;
@@ -148,7 +157,7 @@ Rules elementwiseRules() {
         {"Identity", [](Call& call) { call.out() = call.in(0); }},
         {"Add", arithmetic<std::plus<>>},
         {"Sub", arithmetic<std::minus<>>},
-        {"Mul", arithmetic<std::multiplies<>>},
+        {"Mul", multiply},
         {"Div", arithmetic<std::divides<>>},
         {"Pow", power},
         {"Neg", negate},
@@ -160,7 +169,7 @@ Rules elementwiseRules() {
     };
     for (const char* op : {"Max", "Min", "Sum", "Mean", "Mod"})
         rules[op] = broadcastInputs;
-    for (const char* op : {"And", "Or", "Xor", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"})
+    for (const char* op : {"And", "Or", "Xor", "IsNaN", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"})
         rules[op] = predicate;
     for (const char* op : {"Abs", "Clip", "Cos", "Erf", "Exp", "Gelu", "Log", "Not", "Relu", "Sigmoid", "Sin", "Tanh"})
         rules[op] = likeInput;

@@ -1,4 +1,5 @@
 // Operators that take tensors apart and put them together. On shape tensors they are evaluated.
+#include "core/shapes/inference.h"
 #include "core/shapes/rules.h"
 
 #include <algorithm>
@@ -45,17 +46,12 @@ void gather(Call& call) {
     }
 }
 
-struct Stride {
-    std::int64_t first = 0;
-    std::int64_t count = 0;
-};
-
 Stride knownSlice(std::int64_t size, std::int64_t start, std::int64_t end, std::int64_t step) {
     const std::int64_t first = clampedIndex(start, size, 0, step > 0 ? size : size - 1);
     const std::int64_t last = step > 0 ? clampedIndex(end, size, 0, size) : clampedIndex(end, size, -1, size - 1);
     if (size == 0 || (step > 0 ? last <= first : last >= first))
-        return {first, 0};
-    return {first, (last - first - (step > 0 ? 1 : -1)) / step + 1};
+        return {first, 0, step};
+    return {first, (last - first - (step > 0 ? 1 : -1)) / step + 1, step};
 }
 
 /// Where a forward slice of an axis of `size` begins or ends.
@@ -64,7 +60,9 @@ std::optional<Dim> sliceBound(const Dim& bound, const Dim& size) {
         return size;
     if (bound.isAtLeast(0))
         return bound == 0 ? 0 : smallerSize(bound, size);
-    if (bound.value() && (size + bound).isAtLeast(0))
+    if (bound.value().value_or(0) <= INT32_MIN)
+        return 0;
+    if ((bound * -1).isAtLeast(1) && (size + bound).isAtLeast(0))
         return size + bound;
     return {};
 }
@@ -172,3 +170,29 @@ Rules indexingRules() {
 }
 
 } // namespace fuselens::shapes
+
+namespace fuselens {
+
+std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, std::vector<const Facts*> inputs) try {
+    const shapes::Call call{node, std::move(inputs)};
+    const auto list = [&](std::string_view attribute, std::size_t input) {
+        return Facts{.elements = call.list(attribute, input)}.integers().value();
+    };
+    const Integers ends = list("ends", 2);
+    const Integers axes = list("axes", 3);
+    const Integers steps = list("steps", 4);
+    const Shape& shape = call.in(0).shape.value();
+    std::map<std::size_t, Stride> strides;
+    for (const auto [i, start] : std::views::enumerate(list("starts", 1))) {
+        const std::size_t axis = shapes::axisIndex(axes.empty() ? i : axes.at(i), shape.size());
+        const std::int64_t step = steps.empty() ? 1 : steps.at(i);
+        if (step == 0 || !shape[axis].value())
+            return {};
+        strides[axis] = shapes::knownSlice(*shape[axis].value(), start, ends.at(i), step);
+    }
+    return strides;
+} catch (const std::exception&) {
+    return {}; // something is unknown or malformed
+}
+
+} // namespace fuselens

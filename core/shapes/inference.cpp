@@ -86,7 +86,24 @@ private:
             for (auto [output, facts] : std::views::zip(node.outputs, results))
                 if (output && !model_[output].stored)
                     assign(output, std::move(facts));
+            if (node.is("Reshape") && !node.outputs.empty() && node.outputs[0])
+                learnWidthFromReaders(node.outputs[0]);
         }
+    }
+
+    /// A -1 that cannot be worked out from the input is often the last size, and then a MatMul with weights tells it.
+    void learnWidthFromReaders(ValueId id) {
+        const auto& shape = model_[id].facts.shape;
+        if (!shape || shape->empty() || shape->back().value())
+            return;
+        for (const Use use : model_[id].uses)
+            if (const Node& reader = model_[use.node];
+                reader.is("MatMul") && reader.graph == model_[id].graph && use.input == 0 && reader.input(1))
+                if (const TensorPtr weights = model_[reader.input(1)].facts.constant;
+                    weights && weights->dims.size() == 2) {
+                    model_.edit(id).facts.shape->back() = weights->dims.front();
+                    return;
+                }
     }
 
     void assign(ValueId id, Facts facts) {
@@ -105,9 +122,7 @@ private:
     std::vector<Facts> evaluate(const Node& node) {
         if (const auto bodies = node.bodies(); !bodies.empty())
             return evaluateBodies(node, bodies);
-        std::vector<const Facts*> inputs;
-        for (const ValueId input : node.inputs)
-            inputs.push_back(input ? &model_[input].facts : nullptr);
+        std::vector<const Facts*> inputs = model_.inputFacts(node);
         if (const GraphId function = calledBy(node)) {
             if (active_.size() < callDepthLimit && spent_ < callBudget && !active_.contains(function))
                 return call(function, inputs);

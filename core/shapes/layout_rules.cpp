@@ -10,7 +10,8 @@ namespace {
 /// The output has the first input's elements in the same order.
 void view(Call& call, std::optional<Shape> shape) {
     const Facts& input = call.in(0);
-    Facts& output = call.out() = {.type = input.type, .shape = std::move(shape), .elements = input.elements};
+    Facts& output =
+        call.out() = {.type = input.type, .shape = std::move(shape), .elements = input.elements, .fill = input.fill};
     if (const auto sizes = output.sizes(); sizes && input.constant && elementCount(*sizes) == input.constant->count())
         output.constant = input.constant->reshaped(*sizes);
 }
@@ -128,7 +129,7 @@ std::optional<Shape> sizesIn(const Facts& facts) {
 }
 
 void expand(Call& call) {
-    call.out().type = call.in(0).type;
+    call.out() = {.type = call.in(0).type, .fill = call.in(0).uniform()};
     if (const auto target = sizesIn(call.in(1)); target && call.in(0).shape)
         call.out().shape = broadcastShapes(*call.in(0).shape, *target);
 }
@@ -143,7 +144,7 @@ void tile(Call& call) {
 void constantOfShape(Call& call) {
     const auto* given = call.node.find<TensorPtr>("value");
     const Facts fill = Facts::of(given ? *given : Tensor::of(ElementType::Float32, {1}, {0}));
-    Facts& output = call.out() = {.type = fill.type, .shape = sizesIn(call.in(0))};
+    Facts& output = call.out() = {.type = fill.type, .shape = sizesIn(call.in(0)), .fill = fill.number()};
     const auto count = output.sizes().and_then(elementCount);
     if (!count || *count > Facts::elementLimit || !fill.number())
         return;

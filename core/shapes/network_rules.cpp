@@ -92,6 +92,22 @@ void biasSplitGelu(Call& call) {
         call.out().shape->at(2) = call.out().shape->at(2) / 2;
 }
 
+/// For Q of rank 3 or 4, and V of either.
+void attention(Call& call) {
+    likeInput(call);
+    auto& shape = call.out().shape;
+    const auto& values = call.in(2).shape;
+    if (!shape || !values || shape->size() < 3 || values->size() < 3) {
+        shape.reset();
+        return;
+    }
+    const Dim heads = call.node.integer("num_heads", call.node.integer("q_num_heads", 1));
+    const Dim size = values->size() == 4
+                         ? values->back()
+                         : values->back() / (call.node.domain.empty() ? call.node.integer("kv_num_heads", 1) : heads);
+    shape->back() = shape->size() == 4 ? size : heads * size;
+}
+
 void embedLayerNorm(Call& call) {
     call.out().type = call.in(2).type;
     if (call.in(0).shape && call.in(2).shape)
@@ -111,11 +127,14 @@ Rules networkRules() {
         {"com.microsoft.SkipLayerNormalization", skipNorm},
         {"com.microsoft.SkipSimplifiedLayerNormalization", skipNorm},
         {"com.microsoft.BiasSplitGelu", biasSplitGelu},
+        {"RMSNormalization", simplifiedNorm},
+        {"Attention", attention},
+        {"com.microsoft.MultiHeadAttention", attention},
         {"com.microsoft.EmbedLayerNormalization", embedLayerNorm},
     };
     for (const char* op : {"ReduceMean", "ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceL2"})
         rules[op] = reduce;
-    for (const char* op : {"LayerNormalization", "InstanceNormalization", "Softmax"})
+    for (const char* op : {"LayerNormalization", "InstanceNormalization", "RotaryEmbedding", "Softmax"})
         rules[op] = likeInput;
     for (const char* op : {"Gelu", "FastGelu", "BiasGelu", "QuickGelu", "BiasAdd", "GroupNorm", "RotaryEmbedding",
                            "QOrderedGelu", "QOrderedLayerNormalization"})

@@ -33,7 +33,18 @@ bool isSequence(const std::string& name) {
     return mentions(name, {"seq"}) && !isPast(name) && !isTotal(name);
 }
 
-/// The rows of the smallest table that `input` indexes, looking through reshapes and casts.
+/// A tensor whose elements depend on their row and column, where the last axis is the columns.
+TensorPtr byPosition(const Tensor& like, const std::function<double(bool isLastRow, std::int64_t column)>& element) {
+    const std::int64_t columns = like.dims.empty() ? 1 : like.dims.back();
+    std::vector<double> numbers;
+    numbers.reserve(like.count());
+    for (std::int64_t i = 0; i < like.count(); ++i)
+        numbers.push_back(element(i >= like.count() - columns, i % columns));
+    return Tensor::of(like.type, like.dims, numbers);
+}
+
+} // namespace
+
 std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input) {
     static const std::set<std::string_view> passing{"Cast",  "Expand",  "Flatten",   "Identity", "Reshape",
                                                     "Slice", "Squeeze", "Transpose", "Unsqueeze"};
@@ -56,18 +67,6 @@ std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input) {
     }
     return rows;
 }
-
-/// A tensor whose elements depend on their row and column, where the last axis is the columns.
-TensorPtr byPosition(const Tensor& like, const std::function<double(bool isLastRow, std::int64_t column)>& element) {
-    const std::int64_t columns = like.dims.empty() ? 1 : like.dims.back();
-    std::vector<double> numbers;
-    numbers.reserve(like.count());
-    for (std::int64_t i = 0; i < like.count(); ++i)
-        numbers.push_back(element(i >= like.count() - columns, i % columns));
-    return Tensor::of(like.type, like.dims, numbers);
-}
-
-} // namespace
 
 std::vector<Sizes> sizeCandidates(const Model& model, int round, const Sizes& fixed) {
     std::vector<std::string> names = openDimensions(model);
@@ -108,7 +107,7 @@ Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, i
             throw Error("the input {} has no shape to generate it with; give it as a .npy file", quote(input.name));
         Integers dims;
         for (const Dim& dim : *input.facts.shape)
-            dims.push_back(dim.value().value_or(dim.value() ? 0 : sizes.at(dim.name())));
+            dims.push_back(dim.value() ? *dim.value() : sizes.at(dim.name()));
         const auto rows = rowsIndexedBy(model, id);
         const bool isInteger = !isFloating(input.facts.type);
         TensorPtr& tensor = feed[input.name] = random.tensor(input.facts.type, dims, 1, rows.value_or(2));

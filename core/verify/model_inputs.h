@@ -11,6 +11,9 @@ using Sizes = std::map<std::string, std::int64_t>;
 /// Sizes to try in turn until the model runs. They differ from round to round, and `fixed` ones stay.
 std::vector<Sizes> sizeCandidates(const Model& model, int round, const Sizes& fixed);
 
+/// The rows of the smallest table that `input` indexes, looking through reshapes and casts.
+std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
+
 /// Inputs that make sense for the model: token ids within their table, positions that count up, and random floats.
 /// With `variant` 0 nothing is padded, with 1 masks are padded on the right, and with 2 on the left; conditions
 /// alternate. Inputs in `given` are taken as they are, and those with a default keep it.

@@ -1,3 +1,4 @@
+#include "core/fusions/catalogue.h"
 #include "tests/support/models.h"
 
 #include <QImage>
@@ -40,7 +41,7 @@ private slots:
     void describesItselfAndAModel() {
         VERIFY_CONTAINS(Run{"--version"}.out, "fuselens 0.");
         VERIFY_CONTAINS((Run{"fuse", "--help"}.out), "--recipe");
-        QCOMPARE((Run{"fusions", "--json"}["fusions"].toArray().size()), std::ssize(fusionsNamed("-")));
+        QCOMPARE((Run{"fusions", "--json"}["fusions"].toArray().size()), std::ssize(catalogue()));
         const Run info{"info", bert, "--json"};
         QCOMPARE(info["opset"].toInt(), 14);
         QCOMPARE(info["operators"]["Erf"].toInt(), 2);

@@ -1,6 +1,6 @@
 // Breaks rules and runtimes on purpose.
 #include "core/fusions/catalogue.h"
-#include "core/fusions/norms.h"
+#include "core/fusions/parts/norms.h"
 #include "core/verify/prover.h"
 #include "tests/support/models.h"
 

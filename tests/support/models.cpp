@@ -51,7 +51,7 @@ std::string replaced(const std::string& text, const std::string& from, const std
 
 std::vector<const Fusion*> fusionsNamed(const std::string& names) {
     const auto isNamed = [&](const Fusion* fusion) {
-        return names == "-" || qt(names).split(',').contains(qt(fusion->name));
+        return names == "-" ? fusion->assumes.empty() : qt(names).split(',').contains(qt(fusion->name));
     };
     return catalogue() | std::views::filter(isNamed) | std::ranges::to<std::vector>();
 }

@@ -23,7 +23,7 @@ Model modelOf(const std::string& graph, int opset = 17);
 /// `text` with every `from` replaced, of which there must be one.
 std::string replaced(const std::string& text, const std::string& from, const std::string& to);
 
-/// Fusions by their names, with commas between. "-" stands for all.
+/// Fusions by their names, with commas between. "-" stands for the default ones.
 std::vector<const Fusion*> fusionsNamed(const std::string& names);
 /// After Apply all, without the proofs.
 Model fused(const Model& model, const std::string& fusions = "-", Target target = Target::OrtCpu);

@@ -36,10 +36,10 @@ void addReaders(const Model& model, onnx::GraphProto& graph, std::mt19937& rando
     }
 }
 
-void perturb(const Source& source, onnx::ModelProto& proto, std::mt19937& random) {
+void perturb(const Storages& storages, onnx::ModelProto& proto, std::mt19937& random) {
     std::vector<std::function<void()>> changes;
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& stored) {
-        const TensorPtr tensor = tensorOf(stored, source);
+        const TensorPtr tensor = tensorOf(stored, storages);
         if (tensor->count() != 1 || !tensor->isReadable())
             return;
         changes.emplace_back([&stored, &random, tensor] {
@@ -68,11 +68,11 @@ void perturb(const Source& source, onnx::ModelProto& proto, std::mt19937& random
 
 Path mutated(const Model& model, bool perturbs, std::mt19937& random) {
     onnx::ModelProto proto = modelProto(model);
-    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, model.source()); });
+    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, model.source().files); });
     onnx::GraphProto& graph = *proto.mutable_graph();
     addReaders(model, graph, random);
     if (perturbs)
-        perturb(model.source(), proto, random);
+        perturb(model.source().files, proto, random);
     forEach<onnx::NodeProto>(proto, [&](onnx::NodeProto& node) {
         if ((node.op_type() == "Add" || node.op_type() == "Mul") && random() % 2 == 0)
             node.mutable_input()->SwapElements(0, 1);

@@ -83,7 +83,7 @@ private slots:
             offered.resize(std::min<std::size_t>(offered.size(), 1 + random() % 4));
             perform(steps::ApplyMatches::of(document.model(), offered));
         }
-        perform(steps::ApplyAll{document.fusions()});
+        perform(steps::ApplyAll{fusionsNamed("-")});
         // A match that the proof had to leave out is a fault in a rule.
         QCOMPARE(complaints.join('\n'), "");
         QCOMPARE(differences(original, exported(document.model(), original)), "");

@@ -66,7 +66,7 @@ private slots:
 
         user.clickButton("Apply all");
         QCOMPARE(count("Erf") + count("ReduceMean"), 0);
-        VERIFY_CONTAINS(user.text("counts"), "exports as opset 17");
+        VERIFY_CONTAINS(user.text("counts"), "153 → 36 nodes");
 
         const Path out = scratchFile("fused.onnx");
         user.press(QKeySequence::Save);

@@ -19,7 +19,8 @@ public:
         painter_.setRenderHint(QPainter::Antialiasing, zoom_ >= curvesFromZoom);
         const auto highlights = visibleHighlights();
         for (const Scene::Highlight* highlight : highlights)
-            paintHighlight(*highlight);
+            if (!isQuiet(*highlight))
+                paintHighlight(*highlight);
         for (const Scene::Band& band : bands_)
             for (const Scene::Wire& wire : band.wires)
                 if (wire.bounds.intersects(area_))
@@ -35,21 +36,24 @@ public:
         }
         if (zoom_ >= curvesFromZoom)
             for (const Scene::Highlight* highlight : highlights)
-                paintBadge(*highlight);
+                isQuiet(*highlight) ? paintQuietly(*highlight) : paintBadge(*highlight);
     }
 
 private:
     bool isChosen(const Scene::Highlight& highlight) const { return emphasis_.findings.contains(highlight.key); }
+
+    bool isQuiet(const Scene::Highlight& highlight) const { return highlight.isMinor() && !isChosen(highlight); }
 
     /// From the bottom layer to the top one.
     std::vector<const Scene::Highlight*> visibleHighlights() const {
         std::vector<const Scene::Highlight*> visible;
         for (const Scene::Band& band : bands_)
             for (const int index : band.highlights)
-                if (scene_.highlights[index].bounds.intersects(area_))
-                    visible.push_back(&scene_.highlights[index]);
+                if (const Scene::Highlight& h = scene_.highlights[index];
+                    h.bounds.intersects(area_) && (!h.isMinor() || isChosen(h) || zoom_ >= textFromZoom))
+                    visible.push_back(&h);
         std::ranges::sort(visible, std::greater(), [&](const Scene::Highlight* h) {
-            return std::tuple(!isChosen(*h), h->kind, h->cards.size(), h);
+            return std::tuple(!isChosen(*h), !h->isMinor(), h->kind, h->cards.size(), h);
         });
         visible.erase(std::ranges::unique(visible).begin(), visible.end());
         return visible;
@@ -78,6 +82,14 @@ private:
         painter_.setBrush(brush);
         for (const int card : highlight.cards)
             painter_.drawRoundedRect(grown(scene_.cards[card].rect, margin), margin + 3, margin + 3);
+    }
+
+    /// Tidying has thousands of sites, so it only marks the card that each ends in.
+    void paintQuietly(const Scene::Highlight& highlight) {
+        painter_.setPen(QPen(theme::unchanged, 1, Qt::DotLine));
+        painter_.setBrush(Qt::NoBrush);
+        painter_.drawRoundedRect(grown(scene_.cards[std::ranges::max(highlight.cards)].rect, 3), corner + 2,
+                                 corner + 2);
     }
 
     void paintBadge(const Scene::Highlight& highlight) {

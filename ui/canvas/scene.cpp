@@ -73,11 +73,11 @@ std::vector<const Scene::Highlight*> Scene::highlightsAt(QPointF point) const {
         for (const int index : band.highlights)
             if (const Highlight& h = highlights[index];
                 h.bounds.contains(point) && !std::ranges::contains(found, &h) &&
-                (h.badgeRect.contains(point) || std::ranges::any_of(h.cards, covers) ||
+                ((!h.isMinor() && h.badgeRect.contains(point)) || std::ranges::any_of(h.cards, covers) ||
                  isNear(h.wires, point, highlightMargin)))
                 found.push_back(&h);
     std::ranges::sort(found, {}, [&](const Highlight* h) {
-        return std::tuple(!h->badgeRect.contains(point), h->kind, h->cards.size());
+        return std::tuple(h->isMinor(), !h->badgeRect.contains(point), h->kind, h->cards.size());
     });
     return found;
 }

@@ -62,6 +62,8 @@ struct Scene {
         int blocker = -1;
         QRectF bounds;
         QRectF badgeRect;
+
+        bool isMinor() const { return key.fusion->isMinor; }
     };
     struct Band {
         QRectF bounds;
@@ -91,7 +93,7 @@ struct Scene {
     const Card* cardAt(QPointF point) const;
     const Tag* tagAt(QPointF point) const;
     const Link* linkAt(QPointF point) const;
-    /// Applicable matches first, then from small to large.
+    /// Applicable matches first, then from small to large. Minor ones come last.
     std::vector<const Highlight*> highlightsAt(QPointF point) const;
 
     static std::uint32_t keyOf(ValueId value) { return 2 * value.index; }

@@ -148,7 +148,8 @@ void SceneBuilder::place(const std::vector<std::uint32_t>& earlierCuts, const Pr
     }
     for (const auto [index, highlight] : std::views::enumerate(scene_.highlights))
         for (const int card : highlight.cards)
-            diagram.boxes[card].group = static_cast<int>(index);
+            if (!highlight.isMinor())
+                diagram.boxes[card].group = static_cast<int>(index);
     for (const Scene::Link& link : scene_.links)
         diagram.links.push_back({link.from, link.to, link.value.index});
 

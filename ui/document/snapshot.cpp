@@ -11,8 +11,10 @@ Snapshot::Snapshot(Workpiece revision, const std::vector<const Fusion*>& fusions
       scene(sceneOf(work.model, graph, findings, cuts, progress)), nodeCount(work.model.operatorCount()),
       opset(work.model.requiredOpset()) {
     std::map<const Fusion*, int> fusionRows;
-    for (const Fusion* fusion : catalogue())
-        fusionRows[fusion] = addRow({Row::Kind::Fusion, fusion});
+    for (const bool minor : {false, true})
+        for (const Fusion* fusion : catalogue())
+            if (fusion->isMinor == minor)
+                fusionRows[fusion] = addRow({Row::Kind::Fusion, fusion});
     for (const std::span<const Finding> group : groupsOf(findings)) {
         const Fusion* fusion = group.front().key.fusion;
         int parent = fusionRows[fusion];

@@ -1,5 +1,6 @@
 #include "ui/panels/change_panel.h"
 
+#include "core/fusions/catalogue.h"
 #include "ui/document/preview.h"
 #include "ui/panels/proof_style.h"
 
@@ -136,8 +137,9 @@ void ChangePanel::showPreview(const std::shared_ptr<const Preview>& preview, con
     for (const Node& node : preview->added)
         if (preview->added.size() < 4 || !node.attributes.empty())
             lines.append(nodeText(node));
-    if (!loss.isEmpty())
-        lines.append(coloured(theme::doubt, loss.toHtmlEscaped()));
+    for (const QString& warning : {loss, finding() ? qt(caveatOf(*finding()->key.fusion)) : QString()})
+        if (!warning.isEmpty())
+            lines.append(coloured(theme::doubt, warning.toHtmlEscaped()));
     details_->setText(lines.join("<br>"));
     details_->setVisible(!lines.empty());
     sides_->show();

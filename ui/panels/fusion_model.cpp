@@ -1,5 +1,6 @@
 #include "ui/panels/fusion_model.h"
 
+#include "core/fusions/catalogue.h"
 #include "ui/canvas/theme.h"
 #include "ui/panels/proof_style.h"
 #include "ui/text.h"
@@ -58,7 +59,8 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
         case Qt::DisplayRole:
             return qt(row.fusion->name);
         case Qt::ToolTipRole:
-            return tooltip(qt(row.fusion->formula + "\n→ " + row.fusion->becomes));
+            return tooltip(
+                qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + caveatOf(*row.fusion)).trimmed());
         case Qt::DecorationRole:
             return theme::tint(theme::colourOf(*row.fusion), row.children.empty() ? 0.3F : 1);
         case Qt::CheckStateRole:

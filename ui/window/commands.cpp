@@ -1,5 +1,6 @@
 #include "ui/window/commands.h"
 
+#include "core/fusions/catalogue.h"
 #include "ui/canvas/canvas.h"
 #include "ui/panels/properties.h"
 #include "ui/panels/welcome.h"
@@ -102,10 +103,11 @@ void Commands::addFuseMenu(Properties& properties) {
         [this] { return isIdle_() && !document_.applicableSelection().empty(); });
     QAction* all = add(
         menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"),
-        [this] { document_.perform(steps::ApplyAll{document_.fusions()}); },
+        [this] { document_.perform(steps::ApplyAll{withoutAssumptions(document_.fusions())}); },
         [this] {
-            return isIdle_() &&
-                   std::ranges::contains(document_.snapshot()->findings, Finding::Kind::Applicable, &Finding::kind);
+            return isIdle_() && std::ranges::any_of(document_.snapshot()->findings, [](const Finding& finding) {
+                       return finding.kind == Finding::Kind::Applicable && finding.key.fusion->assumes.empty();
+                   });
         });
     QAction* verify = add(
         menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { (new VerifyDialog(document_, &window_))->open(); }, isIdle_);

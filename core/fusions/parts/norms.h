@@ -15,6 +15,8 @@ struct Moments {
     Pattern padded = variance + epsilon;
 };
 
+/// x / √square · scale, in any grouping. The scale may be missing.
+Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& scale);
 /// d / √(mean(d²) + ε) · scale + bias with d = x − mean(x). Scale and bias may each be missing.
 Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias);
 
@@ -30,9 +32,16 @@ Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis);
 
 /// `weights` broadcast to `x` without widening it.
 Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean);
+/// `weights` are C×1×1 or 1×C×1×1 for `x` of rank 4.
+Condition isPerChannel(const Pattern& weights, const Pattern& x);
 /// There is a scale, or the size for one of all ones is known.
 Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean);
 Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean);
+
+/// A norm node works on the last axis of `x` alone.
+Condition normalizesLastAxis(const Pattern& norm, const Pattern& x);
+/// The epsilon of a norm node, as an attribute for the one that replaces it.
+Attribute epsilonOf(const Node& norm);
 
 /// All that LayerNormalization over trailing axes needs, and that node.
 std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias);

@@ -1,4 +1,4 @@
-#include "core/fusions/norms.h"
+#include "core/fusions/parts/norms.h"
 
 #include "core/base/text.h"
 #include "core/shapes/inference.h"
@@ -42,14 +42,17 @@ std::optional<Integers> normalizedSizes(const Site& site, const Pattern& x, cons
 
 } // namespace
 
+Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& scale) {
+    const Pattern root = sqrt(square);
+    const Pattern inverse = inverseRoot(square);
+    const Pattern bare = oneOf({x / root, x * inverse});
+    return oneOf(
+        {bare * scale, x * (inverse * scale), x * scale * inverse, x * scale / root, x * (scale / root), bare});
+}
+
 Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias) {
-    // A handle of its own, since old PyTorch subtracts the mean a second time.
-    const Pattern centred = moments.x - moments.average;
-    const Pattern root = sqrt(moments.padded);
-    const Pattern inverse = inverseRoot(moments.padded);
-    const Pattern bare = oneOf({centred / root, centred * inverse});
-    const Pattern scaled = oneOf({bare * scale, centred * (inverse * scale), centred * scale * inverse,
-                                  centred * scale / root, centred * (scale / root), bare});
+    // The difference has a handle of its own, since old PyTorch subtracts the mean a second time.
+    const Pattern scaled = dividedByRoot(moments.x - moments.average, moments.padded, scale);
     const Pattern whole = oneOf({scaled + bias, scaled});
     return oneOf({whole, op("Cast", {whole})});
 }
@@ -141,6 +144,21 @@ Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean
     };
 }
 
+Condition isPerChannel(const Pattern& weights, const Pattern& x) {
+    return [=](const Site& site) -> Verdict {
+        if (!site.has(weights))
+            return {};
+        const Shape shape = site.facts(weights).shape.value_or(Shape());
+        const Dim& channels = site.shape(x).at(1);
+        const Dim own = shape.size() >= 3 ? shape.end()[-3] : 1;
+        const bool fits = own == channels || (!channels.value() && own != 1);
+        if (fits && (shape == Shape{own, 1, 1} || shape == Shape{1, own, 1, 1}))
+            return {};
+        return no(site[weights], "the {} {} is {}, and must be {}×1×1", weights->name, site.name(weights),
+                  site.facts(weights).text(), channels.text());
+    };
+}
+
 Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean) {
     return [=](const Site& site) -> Verdict {
         if (site.has(scale))
@@ -160,6 +178,20 @@ Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pa
         return scale;
     const Integers sizes = normalizedSizes(r, x, mean).value();
     return r.constant(Tensor::of(r.facts(x).type, sizes, std::vector(elementCount(sizes).value(), 1.0)));
+}
+
+Condition normalizesLastAxis(const Pattern& norm, const Pattern& x) {
+    return [=](const Site& site) -> Verdict {
+        const std::int64_t axis = site.node(norm).integer("axis", -1);
+        if (axis == -1 || axis + 1 == site.facts(x).rank())
+            return {};
+        return no(site[norm], "{} normalises from axis {} on, and must normalise just the last",
+                  site.name(site.nodeId(norm)), axis);
+    };
+}
+
+Attribute epsilonOf(const Node& norm) {
+    return {"epsilon", norm.real("epsilon", norm.domain.empty() ? 1e-5F : 1e-12F)};
 }
 
 std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias) {

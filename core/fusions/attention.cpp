@@ -1,0 +1,92 @@
+#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/scores.h"
+
+#include <algorithm>
+
+namespace fuselens::fusions {
+namespace {
+
+using namespace patterns;
+
+struct Block {
+    Pattern q = value("Q");
+    Pattern kt = value("Kᵀ");
+    Pattern v = value("V");
+    Scores scores{op("MatMul", {q, kt})};
+    Pattern context = op("MatMul", {scores.weights, v});
+    Pattern merged = rearranged(context, 4);
+
+    std::expected<Heads, Objection> heads(const Site& site) const {
+        return Heads::of(site, q, kt, v, scores.headsShown(site));
+    }
+};
+
+/// Whether the nodes after the second product put the heads side by side, and serve nothing else.
+bool mergesHeads(const Site& site, const Block& block, ValueId id) {
+    const auto heads = block.heads(site);
+    const auto walk = walkBetween(site.model, site[block.context], id);
+    if (!heads || !walk)
+        return !heads; // a condition then says what is wrong with the heads
+    const Shape& shape = *site.model[id].facts.shape;
+    const Shape split{heads->batch, heads->count, site.shape(block.context).end()[-2], heads->valueSize};
+    const auto isInner = [&](Use use) { return !isReadOnlyHere(site, site.model[use.node].inputs[use.input], true); };
+    return (shape == heads->merged() || shape == Shape{heads->batch * heads->queries, heads->merged().back()}) &&
+           (walk == Walk(site.shape(block.context)).transposed(split, {0, 2, 1, 3})) &&
+           std::ranges::all_of(site.path(site[block.context], id), isInner);
+}
+
+/// Broadcasting only ever adds elements, so the result's size shows whether any mask did.
+Verdict keepsSize(const Site& site, const Block& block) {
+    const Heads heads = *block.heads(site);
+    if (site.has(block.merged) || (site.facts(block.context).shape && heads.leads(site.shape(block.context)) &&
+                                   site.shape(block.context).end()[-2] == heads.queries))
+        return {};
+    return unknown(site[block.scores.masked], "the masked scores are {}, so a mask may widen them",
+                   site.facts(block.scores.masked).text());
+}
+
+Operand fused(Rewrite& r, const Block& block) {
+    const Heads heads = *block.heads(r);
+    const AttentionOperands in = operandsOf(r, heads, r[block.q], r[block.kt], r[block.v]);
+    const Operand mask = block.scores.bias(r, heads, {in.q, in.k});
+    const Attribute scale{"scale", static_cast<float>(in.scale * block.scores.scale(r))};
+    const bool isMerged = r.factsOf(in.q).rank() == 3;
+    Operand out =
+        r.target == Target::Onnx
+            ? r.make(ops::attention, {in.q, in.k, in.v, mask},
+                     isMerged ? std::vector{scale, {"q_num_heads", heads.count}, {"kv_num_heads", in.keyHeads}}
+                              : std::vector{scale})
+            : r.make(ops::multiHeadAttention, {in.q, in.k, in.v, in.bias, {}, mask},
+                     {scale, {"num_heads", heads.count}});
+    if (r.has(block.scores.withoutNaN))
+        out = r.make(ops::where,
+                     {r.make(ops::isNaN, {out}), r.constant(Tensor::of(r.facts(block.q).type, {}, {0})), out});
+    r.rebuildShapeReaders();
+
+    const Shape& shape = *r.model[r.result].facts.shape;
+    if (isMerged == r.has(block.merged))
+        return r.reshaped(out, shape);
+    const Shape split =
+        isMerged ? Shape{heads.batch, heads.queries, heads.count, heads.valueSize} : *r.factsOf(out).shape;
+    return r.arranged(out, {split, {0, 2, 1, 3}, shape});
+}
+
+} // namespace
+
+Fusion attention() {
+    const Block block;
+    return {.name = "attention",
+            .formula = "softmax(scale · Q·Kᵀ + mask) · V, with its split into heads and their merge",
+            .becomes = "MultiHeadAttention, or Attention for the target onnx",
+            .pattern = oneOf(
+                {suchThat(block.merged, [=](const Site& site, ValueId id) { return mergesHeads(site, block, id); }),
+                 block.context}),
+            .hallmarks = {block.scores.softmax},
+            .where = {isFloat(block.q), sameTypeAsResult({block.q, block.kt, block.v}), castsKeepPrecisionOf(block.q),
+                      succeeds([=](const Site& site) { return block.heads(site); }),
+                      [=](const Site& site) { return block.scores.objection(site, *block.heads(site)); },
+                      [=](const Site& site) { return keepsSize(site, block); }},
+            .replacement = [=](Rewrite& r) { return fused(r, block); }};
+}
+
+} // namespace fuselens::fusions

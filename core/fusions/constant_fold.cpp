@@ -1,0 +1,65 @@
+#include "core/fusions/catalogue.h"
+#include "core/shapes/evaluation.h"
+
+#include <algorithm>
+
+namespace fuselens::fusions {
+namespace {
+
+/// A new constant of this many bytes is worth a node less, whatever it replaces.
+constexpr std::int64_t negligible = 1024;
+
+/// An Identity is for `cleanup`, which copies no data. An output needs its node.
+bool mayFold(const Model& model, ValueId id) {
+    const Node& node = *model.producerOf(id);
+    return !node.is("Constant") && !model.passesOn(node) && model[id].outputCount == 0 && !model[id].uses.empty();
+}
+
+bool isInferred(const Model& model, ValueId id) {
+    const Facts& facts = model[id].facts;
+    return facts.integers() || (facts.constant && facts.constant->byteCount() <= negligible);
+}
+
+/// The bytes of the constants that only this node reads.
+std::int64_t bytesFreed(const Model& model, const Node& node) {
+    std::int64_t bytes = 0;
+    for (const ValueId id : node.inputs)
+        if (id && model[id].isStoredConstant() && model[id].uses.size() == 1 && model[id].outputCount == 0)
+            bytes += model[id].stored->byteCount();
+    return bytes;
+}
+
+TensorPtr folded(const Model& model, ValueId id) {
+    const Facts& facts = model[id].facts;
+    if (!mayFold(model, id))
+        return nullptr;
+    if (isInferred(model, id)) {
+        // A whole chain of arithmetic is one match, at its end.
+        const auto foldsToo = [&](Use use) {
+            const auto& outputs = model[use.node].outputs;
+            return outputs.size() == 1 && outputs[0] && isInferred(model, outputs[0]) && mayFold(model, outputs[0]);
+        };
+        return std::ranges::all_of(model[id].uses, foldsToo) ? nullptr : facts.tensor();
+    }
+    const Node& node = *model.producerOf(id);
+    const auto count = facts.sizes().and_then(elementCount);
+    if (!count || node.outputs.size() != 1 ||
+        *count > 8 * std::max(negligible, bytesFreed(model, node)) / std::max(8, bitsOf(facts.type)))
+        return nullptr;
+    return facts.constant ? facts.constant : evaluate(model, node);
+}
+
+} // namespace
+
+Fusion constantFold() {
+    using namespace patterns;
+    return {.name = "constant-fold",
+            .formula = "a computation on constants and known sizes that does not enlarge the model",
+            .becomes = "a constant",
+            .isMinor = true,
+            .pattern =
+                suchThat(anyOp(), [](const Site& site, ValueId id) { return folded(site.model, id) != nullptr; }),
+            .replacement = [](Rewrite& r) { return r.constant(folded(r.model, r.result)); }};
+}
+
+} // namespace fuselens::fusions

@@ -1,0 +1,72 @@
+#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/norms.h"
+
+namespace fuselens::fusions {
+namespace {
+
+using namespace patterns;
+
+struct Lookup {
+    Pattern table = constant("table");
+    Pattern ids = value("ids");
+    Pattern rows = suchThat(op("Gather", {table, ids}), [](const Site& site, ValueId id) {
+        return site.model.producerOf(id)->integer("axis", 0) == 0;
+    });
+
+    Condition fits(const Pattern& gamma) const {
+        return allOf({hasRank(table, 2), hasRank(ids, 2), isReadOnlyHere(rows), [=, table = table](const Site& site) {
+                          return site.has(table) ? spansLastAxisOf(gamma, table)(site) : Verdict();
+                      }});
+    }
+    Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
+};
+
+Condition servesEachRow(const Pattern& positions, const Pattern& words) {
+    return [=](const Site& site) {
+        const Shape& own = site.shape(positions);
+        const bool fits = (own[0] == 1 || own[0] == site.shape(words)[0]) && coincide(own[1], site.shape(words)[1]);
+        return fits ? Verdict() : sameShape(positions, words)(site);
+    };
+}
+
+} // namespace
+
+Fusion embedLayerNorm() {
+    const Lookup word;
+    const Lookup position;
+    const Lookup segment;
+    const Pattern gamma = value("scale");
+    const Pattern beta = value("shift");
+    const Pattern total = oneOf({sum({word.rows, position.rows, segment.rows}), word.rows + position.rows});
+    const auto skipNorm = [&](const Pattern& x, const Pattern& skip) {
+        return msOp("SkipLayerNormalization", {x, skip, gamma, beta});
+    };
+    const Pattern norm =
+        oneOf({op("LayerNormalization", {total, gamma, beta}), skipNorm(word.rows + segment.rows, position.rows),
+               skipNorm(word.rows + position.rows, segment.rows), skipNorm(word.rows, position.rows)});
+    return {.name = "embed-layer-norm",
+            .formula = "LayerNormalization(words[ids] + positions[ids] + segments[ids])",
+            .becomes = "EmbedLayerNormalization",
+            .assumes = "no id is negative: Gather counts those from the end, and the fused operator fails",
+            .pattern = norm,
+            .where = {word.fits(gamma), position.fits(gamma), segment.fits(gamma), sameShape(segment.ids, word.ids),
+                      servesEachRow(position.ids, word.ids), normalizesLastAxis(norm, word.rows),
+                      givesNothingElse(norm), isConstant(gamma), isConstantVectorFor(beta, word.table)},
+            .replacement = [=](Rewrite& r) {
+                const Operand normed = r.make(ops::embedLayerNorm,
+                                              {word.ids32(r),
+                                               segment.ids32(r),
+                                               word.table,
+                                               position.table,
+                                               segment.table,
+                                               gamma,
+                                               beta,
+                                               {},
+                                               position.ids32(r)},
+                                              {epsilonOf(r.node(norm)), {"mask_index_type", 0}});
+                r.alsoGive(2, total);
+                return normed;
+            }};
+}
+
+} // namespace fuselens::fusions

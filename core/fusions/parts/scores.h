@@ -1,0 +1,29 @@
+// What happens to attention scores between the two matrix products: scales, masks, the Softmax and changes of form.
+
+#pragma once
+
+#include "core/fusions/parts/heads.h"
+
+namespace fuselens::patterns {
+
+struct Scores {
+    explicit Scores(const Pattern& product);
+
+    Pattern product;
+    Pattern masked;
+    Pattern softmax = op("Softmax", {masked});
+    /// PyTorch gives a row that is masked with -∞ throughout zeros instead of NaN.
+    Pattern withoutNaN = op("Where", {op("IsNaN", {softmax}), 0.0, softmax});
+    /// What V is multiplied by.
+    Pattern weights;
+
+    /// The number of heads that a Reshape on the way shows, or 0.
+    std::int64_t headsShown(const Site& site) const;
+    /// Why the steps do not amount to softmax(scale · product + bias) over the last axis.
+    Verdict objection(const Site& site, const Heads& heads) const;
+    double scale(const Site& site) const;
+    /// That bias, as the kernels want it: (B or 1)×(N or 1)×S×T. `sized` are operands that have S and T.
+    Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized) const;
+};
+
+} // namespace fuselens::patterns

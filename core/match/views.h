@@ -1,0 +1,72 @@
+// What a chain of Reshape, Transpose and their like does, however it is spelled.
+
+#pragma once
+
+#include "core/graph/model.h"
+
+namespace fuselens {
+
+/// The order in which one tensor's elements are found in another: nested runs, each of a length and a stride, with the
+/// slowest first. A Reshape leaves it as it is, and equal orders have equal runs.
+class Walk {
+public:
+    /// Straight through a tensor of this shape.
+    explicit Walk(const Shape& shape);
+
+    /// After a Transpose of a tensor that has this shape. Nothing if the runs cannot be cut at its axes.
+    std::optional<Walk> transposed(const Shape& shape, const Integers& permutation) const;
+    std::optional<Walk> expanded(Shape from, const Shape& to) const;
+
+    /// Whether it goes straight through, once or, if the slowest run stands still, several times.
+    bool isStraight() const;
+    /// The length of a run that stands still, or 1.
+    std::int64_t repeats() const;
+
+    bool operator==(const Walk&) const = default;
+
+private:
+    struct Run {
+        Dim length;
+        Dim stride;
+
+        bool operator==(const Run&) const = default;
+    };
+    using Runs = std::vector<Run>;
+
+    explicit Walk(const std::vector<Runs>& axes);
+    std::optional<std::vector<Runs>> byAxis(const Shape& shape) const;
+
+    Runs runs_;
+};
+
+/// A value as a rearrangement of an earlier one, times a number.
+struct View {
+    ValueId source;
+    Walk walk;
+    double factor = 1;
+    /// The nodes between the two.
+    std::vector<NodeId> nodes;
+};
+
+/// `value` as a view of itself and of ever earlier values. Empty if its shape is not known.
+std::vector<View> viewsBehind(const Model& model, ValueId value, bool throughFactors = false);
+/// How `value` is a view of `source`, if it is one.
+std::optional<Walk> walkBetween(const Model& model, ValueId source, ValueId value);
+
+/// A Reshape to `split`, a Transpose, and a Reshape to `shape`.
+struct Arrangement {
+    Shape split;
+    Integers permutation;
+    Shape shape;
+};
+
+/// Among `views` of a value, the earliest source that is the value so arranged already, or else but for a Reshape.
+const View* sourceArranged(const Model& model, const std::vector<View>& views, const Arrangement& wanted);
+
+/// The constant for a Reshape from one shape to another: sizes, 0 to copy one, and at most one -1.
+std::optional<Integers> constantTarget(const Shape& from, const Shape& to);
+
+/// The `perm` of a Transpose whose input has this rank. Nothing if it is no permutation.
+std::optional<Integers> permutationOf(const Node& transpose, std::size_t rank);
+
+} // namespace fuselens
