@@ -16,5 +16,3 @@ dependencies:
   - ninja
   - pkg-config
   - ccache
-  - clang-tools=22
-  - shellcheck=0.11

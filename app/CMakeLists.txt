@@ -1,2 +1,3 @@
-add_executable(fuselens main.cpp arguments.cpp describe.cpp fuse.cpp report.cpp verify.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fuselens ${sources})
 target_link_libraries(fuselens PRIVATE fuselens_ui CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/fusions/catalogue.h"
+#include "core/io/npy.h"
 
 #include <algorithm>
 #include <charconv>
@@ -35,15 +36,15 @@ std::map<std::string, std::int64_t> Arguments::sizes() const {
     return sizes;
 }
 
-std::map<std::string, std::string> Arguments::inputFiles() const {
-    std::map<std::string, std::string> files;
+ComparisonOptions Arguments::runOptions(const Progress& progress) const {
+    ComparisonOptions options{.dims = sizes(), .progress = progress};
     for (const std::string& text : inputs) {
         const std::size_t equals = text.find('=');
         if (equals == std::string::npos)
             throw UsageError("--input takes a name and a file, as in input_ids=ids.npy, and not {}.", quote(text));
-        files[text.substr(0, equals)] = text.substr(equals + 1);
+        options.inputs[text.substr(0, equals)] = readNpy(text.substr(equals + 1));
     }
-    return files;
+    return options;
 }
 
 Workpiece Arguments::prepare(const Model& opened) const {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/recipe/step.h"
+#include "core/verify/compare_models.h"
 
 namespace fuselens::app {
 
@@ -18,6 +19,10 @@ struct Arguments {
     std::string output;
     std::string recipe;
     std::string graph;
+    std::string fold;
+    std::string weights = "auto";
+    std::vector<std::string> models;
+    std::vector<std::string> nodes;
     std::string target = "ort-cpu";
     std::vector<std::string> only;
     std::vector<std::string> skip;
@@ -33,7 +38,8 @@ struct Arguments {
     /// In the catalogue's order.
     std::vector<const Fusion*> fusions() const;
     std::map<std::string, std::int64_t> sizes() const;
-    std::map<std::string, std::string> inputFiles() const;
+    /// The sizes and the tensors to run with.
+    ComparisonOptions runOptions(const Progress& progress) const;
     /// `opened` with the target and the assumptions that were asked for.
     Workpiece prepare(const Model& opened) const;
 };

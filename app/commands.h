@@ -11,5 +11,8 @@ Report listFusions(const Arguments& arguments);
 Report listMatches(const Arguments& arguments);
 Report fuse(const Arguments& arguments);
 Report verify(const Arguments& arguments);
+Report diff(const Arguments& arguments);
+Report profile(const Arguments& arguments);
+Report render(const Arguments& arguments);
 
 } // namespace fuselens::app

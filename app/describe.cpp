@@ -1,6 +1,8 @@
 #include "app/commands.h"
 #include "core/base/text.h"
 #include "core/fusions/catalogue.h"
+#include "core/inspect/parameters.h"
+#include "core/io/check.h"
 #include "core/io/read.h"
 #include "core/recipe/survey.h"
 
@@ -52,6 +54,7 @@ std::string groupText(const Model& model, std::span<const Finding> group) {
 
 Report info(const Arguments& arguments) {
     const Model model = readModel(arguments.model);
+    const Parameters parameters = Parameters::of(model);
     Report report{std::format("{}\n", printable(arguments.model, 1000)),
                   {{"path", arguments.model},
                    {"ir_version", model.source().irVersion},
@@ -61,11 +64,13 @@ Report info(const Arguments& arguments) {
                    {"operators", model.operatorCounts()},
                    {"inputs", Json::array()},
                    {"outputs", Json::array()},
-                   {"problems", problemsOf(model)}}};
+                   {"parameters", parameters.count},
+                   {"problems", Json::array()}}};
     for (const auto& [name, value] : model.source().properties) {
         report.text += std::format("  {}: {}\n", printable(name), printable(value));
         report.json["properties"][name] = value;
     }
+    report.text += std::format("  parameters: {} in {}\n", parameters.count, byteSize(parameters.bytes));
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [title, key, values] :
          {std::tuple{"Inputs", "inputs", &graph.inputs}, {"Outputs", "outputs", &graph.outputs}}) {
@@ -80,8 +85,10 @@ Report info(const Arguments& arguments) {
     report.text += counted(model.operatorCount(), "node") + "\n";
     for (const auto& [op, count] : model.operatorCounts())
         report.text += std::format("  {:>6} {}\n", count, printable(op));
-    for (const std::string& problem : problemsOf(model))
-        report.text += std::format("Problem: {}\n", problem);
+    for (const auto& [text, node] : problemsOf(model)) {
+        report.text += std::format("Problem{}: {}\n", node ? " at " + quote(model.label(node)) : "", text);
+        report.json["problems"].push_back({{"text", text}, {"node", node ? Json(model.label(node)) : Json()}});
+    }
     return report;
 }
 
@@ -102,7 +109,11 @@ Report listFusions(const Arguments& /*arguments*/) {
 Report listMatches(const Arguments& arguments) {
     const auto fusions = arguments.fusions();
     const Workpiece work = arguments.prepare(readModel(arguments.model));
-    const std::vector<Finding> findings = survey(work, fusions, arguments.nearMisses || arguments.json);
+    ProgressBar bar;
+    std::vector<Finding> findings = Survey(work, fusions, nullptr, bar.progress()).findings();
+    if (!arguments.nearMisses && !arguments.json)
+        std::erase_if(findings, [](const Finding& finding) { return !finding.match; });
+    addRemedies(work, findings);
     Report report{findings.empty() ? "Nothing matches.\n" : "",
                   {{"target", nameOf(work.target)}, {"matches", Json::array()}, {"near_misses", Json::array()}}};
     for (const auto group : groupsOf(findings))

@@ -15,6 +15,12 @@ Json doubtsJson(const std::vector<Outcome::Doubt>& doubts) {
     return list;
 }
 
+Weights weightsNamed(std::string_view name) {
+    if (name == "auto")
+        return Weights::Automatic;
+    return name == "inside" ? Weights::Inside : Weights::Beside;
+}
+
 Json countJson(ExportReport::Count count) {
     return {{"before", count.before}, {"after", count.after}};
 }
@@ -31,7 +37,8 @@ Report fuse(const Arguments& arguments) {
     const Outcome outcome = arguments.recipe.empty()
                                 ? perform(work, steps::ApplyAll{fusions}, checker, bar.progress())
                                 : replay(work, Recipe::read(arguments.recipe), checker, bar.progress());
-    ExportReport written = exportModel(work.model, original, arguments.output, {!arguments.noVerify, bar.progress()});
+    ExportReport written = exportModel(work.model, original, arguments.output,
+                                       {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)});
     written.warnings.append_range(targetWarnings(work));
     return {outcome.summary() + written.summary(),
             {{"output", written.path.string()},

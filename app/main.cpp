@@ -1,6 +1,5 @@
 #include "app/commands.h"
-#include "core/base/text.h"
-#include "core/io/read.h"
+#include "core/base/process.h"
 #include "ui/entry.h"
 
 #include <CLI/CLI.hpp>
@@ -14,8 +13,8 @@ class CommandLine {
 public:
     CommandLine() {
         program_.set_version_flag("--version", "fuselens " FUSELENS_VERSION);
-        program_.add_option("MODEL", arguments_.model,
-                            "A model to open in the window: .onnx, or .onnxtxt for ONNX text");
+        program_.add_option("MODEL", arguments_.models,
+                            "Models to open, each in a window: .onnx, or .onnxtxt for ONNX text");
         program_.require_subcommand(0, 1);
         program_.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 results differ.");
 
@@ -33,19 +32,37 @@ public:
         CLI::Option* recipe = fusing.add_option("--recipe", arguments_.recipe, "Replay the steps in this file");
         for (CLI::Option* option : addSearchOptions(fusing))
             recipe->excludes(option);
+        fusing.add_option("--weights", arguments_.weights, "Keep the weights inside the model or in a file beside it")
+            ->check(CLI::IsMember({"auto", "inside", "beside"}))
+            ->capture_default_str();
         fusing.add_flag("--no-verify", arguments_.noVerify, "Skip the ONNX checker and the run of each match");
 
         CLI::App& verifying = *addReporting("verify", "Run two models on the same inputs and compare", verify);
-        verifying.add_option("MODEL_A", arguments_.model, "The original")->required();
-        verifying.add_option("MODEL_B", arguments_.secondModel, "The changed model")->required();
-        addList(verifying, "--dim", arguments_.dims, "NAME=SIZE", "Run with this size for a named dimension");
-        addList(verifying, "--input", arguments_.inputs, "NAME=FILE.npy",
-                "Feed this tensor instead of a generated one");
+        addTwoModels(verifying);
+        addRunOptions(verifying);
+
+        CLI::App& comparing = *addReporting("diff", "List what differs between two models", diff);
+        addTwoModels(comparing);
+
+        CLI::App& profiling =
+            *addReporting("profile", "Time a model and its nodes, or one model against another", profile);
+        addModel(profiling);
+        profiling.add_option("MODEL_B", arguments_.secondModel, "A changed model");
+        addRunOptions(profiling);
 
         CLI::App& rendering = *addReporting("render", "Draw a model with its matches highlighted", render);
         addModel(rendering);
+        CLI::Option* second =
+            rendering.add_option("MODEL_B", arguments_.secondModel, "Draw this beside it, with the differences marked");
         rendering.add_option("-o,--output", arguments_.output, "The .svg, .png or .pdf file to write")->required();
-        rendering.add_option("--graph", arguments_.graph, "Draw this body or function instead of the main graph");
+        rendering.add_option("--graph", arguments_.graph, "Draw this body or function instead of the main graph")
+            ->excludes(second);
+        rendering.add_option("--fold", arguments_.fold, "Draw each repeated block, or each module, as one card")
+            ->check(CLI::IsMember({"repeats", "modules"}))
+            ->excludes(second);
+        addList(rendering, "--nodes", arguments_.nodes, "A,B", "Draw just the nodes whose names start so")
+            ->delimiter(',')
+            ->excludes(second);
         addSearchOptions(rendering);
     }
 
@@ -56,7 +73,7 @@ public:
             return static_cast<int>(program_.exit(error) == 0 ? ExitCode::Done : ExitCode::WrongUsage);
         }
         if (!command_)
-            return ui::showWindow(arguments_.model);
+            return ui::showWindows(arguments_.models);
         const Report report = command_(arguments_);
         report.print(arguments_.json);
         return static_cast<int>(report.exitCode);
@@ -64,12 +81,6 @@ public:
 
 private:
     using Command = Report (*)(const Arguments&);
-
-    static Report render(const Arguments& arguments) {
-        const auto fusions = arguments.fusions();
-        ui::renderPicture(arguments.prepare(readModel(arguments.model)), fusions, arguments.graph, arguments.output);
-        return {std::format("Wrote {}\n", printable(arguments.output, 1000)), {{"output", arguments.output}}};
-    }
 
     CLI::App* addReporting(const std::string& name, const std::string& description, Command command) {
         CLI::App* subcommand = program_.add_subcommand(name, description);
@@ -79,6 +90,16 @@ private:
 
     void addModel(CLI::App& command) {
         command.add_option("MODEL", arguments_.model, "An .onnx file, or .onnxtxt for ONNX text")->required();
+    }
+
+    void addTwoModels(CLI::App& command) {
+        command.add_option("MODEL_A", arguments_.model, "The original")->required();
+        command.add_option("MODEL_B", arguments_.secondModel, "The changed model")->required();
+    }
+
+    void addRunOptions(CLI::App& command) {
+        addList(command, "--dim", arguments_.dims, "NAME=SIZE", "Run with this size for a named dimension");
+        addList(command, "--input", arguments_.inputs, "NAME=FILE.npy", "Feed this tensor instead of a generated one");
     }
 
     static CLI::Option* addList(CLI::App& command, const std::string& name, std::vector<std::string>& values,
@@ -110,7 +131,11 @@ private:
 } // namespace fuselens::app
 
 int main(int argc, char** argv) try {
+    fuselens::keepFreedMemory();
     return fuselens::app::CommandLine().run(argc, argv);
+} catch (const fuselens::Cancelled&) {
+    std::cerr << "fuselens: cancelled\n";
+    return static_cast<int>(fuselens::app::ExitCode::Cancelled);
 } catch (const std::exception& failure) {
     using namespace fuselens::app;
     std::cerr << "fuselens: " << failure.what() << '\n';

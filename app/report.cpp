@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <atomic>
+#include <csignal>
 #include <format>
 #include <iostream>
 
@@ -9,6 +11,13 @@ namespace fuselens::app {
 namespace {
 
 constexpr std::string_view eraseLine = "\r\033[K";
+
+std::atomic<bool> isInterrupted = false;
+
+void interrupt(int number) {
+    isInterrupted = true;
+    std::signal(number, SIG_DFL);
+}
 
 } // namespace
 
@@ -21,15 +30,23 @@ Json jsonOf(const Proof& proof) {
     return {{"answer", nameOf(proof.answer)}, {"largest_difference", proof.error}, {"note", proof.note}};
 }
 
+ProgressBar::ProgressBar() {
+    for (const int number : {SIGINT, SIGTERM})
+        std::signal(number, interrupt);
+}
+
 ProgressBar::~ProgressBar() {
     if (isShown_)
         std::cerr << eraseLine;
 }
 
 Progress ProgressBar::progress() {
-    if (isatty(STDERR_FILENO) == 0)
-        return {};
-    return {[this](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    return {[this, isTerminal = isatty(STDERR_FILENO) != 0](std::string_view stage, std::uint64_t done,
+                                                            std::uint64_t total) {
+        if (isInterrupted)
+            throw Cancelled();
+        if (!isTerminal)
+            return;
         const auto now = std::chrono::steady_clock::now();
         if (now - lastDrawn_ < std::chrono::milliseconds(100))
             return;

@@ -11,7 +11,7 @@ namespace fuselens::app {
 
 using Json = nlohmann::ordered_json;
 
-enum class ExitCode { Done = 0, Failed = 1, WrongUsage = 2, ResultsDiffer = 3 };
+enum class ExitCode { Done = 0, Failed = 1, WrongUsage = 2, ResultsDiffer = 3, Cancelled = 130 };
 
 /// What a subcommand has to say, for people and for programs.
 struct Report {
@@ -25,9 +25,11 @@ struct Report {
 Json jsonOf(const Proof& proof);
 
 /// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.
+/// Meanwhile Ctrl+C makes the work throw Cancelled, so that it removes its temporary files. A second one ends it at
+/// once.
 class ProgressBar {
 public:
-    ProgressBar() = default;
+    ProgressBar();
     ~ProgressBar();
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;

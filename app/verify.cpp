@@ -1,6 +1,5 @@
 #include "app/commands.h"
 #include "core/base/text.h"
-#include "core/io/npy.h"
 #include "core/io/read.h"
 #include "core/verify/compare_models.h"
 
@@ -25,9 +24,7 @@ ExitCode exitCodeFor(Proof::Answer answer) {
 
 Report verify(const Arguments& arguments) {
     ProgressBar bar;
-    ComparisonOptions options{.dims = arguments.sizes(), .progress = bar.progress()};
-    for (const auto& [name, file] : arguments.inputFiles())
-        options.inputs[name] = readNpy(file);
+    const ComparisonOptions options = arguments.runOptions(bar.progress());
     const Model first = readModel(arguments.model);
     const Model second = readModel(arguments.secondModel);
     try {

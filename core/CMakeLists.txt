@@ -5,13 +5,13 @@ set(proto_sources ${sources})
 list(FILTER proto_sources INCLUDE REGEX "^io/|libonnx_rules|runnable")
 list(REMOVE_ITEM sources ${proto_sources} verify/runner_main.cpp)
 add_library(fuselens_protos OBJECT ${proto_sources})
-target_include_directories(fuselens_protos PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(fuselens_protos PRIVATE ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(fuselens_protos PUBLIC ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 target_precompile_headers(fuselens_protos PRIVATE <onnx/onnx_pb.h> <onnx/defs/schema.h> <filesystem> <format> <ranges>)
 
 find_library(GRAPHVIZ_DOT_LAYOUT gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 add_library(fuselens_core SHARED ${sources})
-target_include_directories(fuselens_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(fuselens_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(fuselens_core PRIVATE fuselens_protos PkgConfig::Graphviz ${GRAPHVIZ_DOT_LAYOUT}
     nlohmann_json::nlohmann_json)
 cmake_path(GET GRAPHVIZ_DOT_LAYOUT PARENT_PATH graphviz_plugins)
@@ -21,7 +21,7 @@ target_precompile_headers(fuselens_core PRIVATE <algorithm> <filesystem> <format
 
 # The child process that holds ONNX Runtime. The core looks for it beside itself.
 get_target_property(runtime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
-add_executable(fuselens-runner verify/runner_main.cpp base/file.cpp base/text.cpp verify/channel.cpp)
+add_executable(fuselens-runner verify/runner_main.cpp base/file.cpp base/process.cpp base/text.cpp verify/channel.cpp)
 target_include_directories(fuselens-runner PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(fuselens-runner SYSTEM PRIVATE ${runtime_headers}/core/session) # which its target omits
 target_link_libraries(fuselens-runner PRIVATE onnxruntime::onnxruntime)

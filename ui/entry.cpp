@@ -1,14 +1,19 @@
 #include "ui/entry.h"
 
-#include "core/base/text.h"
+#include "core/base/error.h"
+#include "core/base/process.h"
 #include "ui/canvas/picture.h"
-#include "ui/canvas/scene_builder.h"
+#include "ui/document/comparison_sheets.h"
 #include "ui/window/main_window.h"
 
 #include <QApplication>
+#include <QCoreApplication>
+#include <QFileInfo>
+#include <QGuiApplication>
 #include <QStyleHints>
 
 namespace fuselens::ui {
+
 namespace {
 
 /// Qt keeps references to these. It gets none of the user's arguments, which are ours.
@@ -18,38 +23,65 @@ struct QtArguments {
     int count = 1;
 };
 
-GraphId graphLabelled(const Model& model, const std::string& label) {
-    for (const GraphId graph : model.graphs())
-        if (label.empty() || label == model.label(graph) || label == model[graph].name)
-            return graph;
-    throw Error("There is no graph {}. There are {}.", quote(label),
-                joined(model.graphs(), ", ", [&](GraphId graph) { return quote(model.label(graph)); }));
+/// The libraries of an installed program would look for their files where it was built.
+void useInstalledFiles() {
+    const std::filesystem::path folder = libraryFolder();
+    if (!std::filesystem::exists(folder / "fonts.conf"))
+        return;
+    QCoreApplication::setLibraryPaths({QFileInfo(folder / "qt6/plugins").filePath()});
+    qputenv("FONTCONFIG_FILE", (folder / "fonts.conf").c_str());
+    for (const auto& [name, path] :
+         {std::pair{"XKB_CONFIG_ROOT", "/usr/share/X11/xkb"}, {"XLOCALEDIR", "/usr/share/X11/locale"}})
+        if (qEnvironmentVariableIsEmpty(name))
+            qputenv(name, path);
+}
+
+void withoutDisplay(const std::function<void()>& draw) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    useInstalledFiles();
+    QtArguments arguments;
+    const QGuiApplication application(arguments.count, arguments.values.data());
+    draw();
 }
 
 } // namespace
 
-int showWindow(const std::filesystem::path& model) {
+int showWindows(const std::vector<std::string>& models) {
     // Qt would abort, with advice about its plugins.
     if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty))
         throw Error("There is no display for the window. The subcommands need none: see fuselens --help.");
+    useInstalledFiles();
     QtArguments arguments;
     const QApplication application(arguments.count, arguments.values.data());
     QApplication::setOrganizationName("fuselens");
+    QApplication::setDesktopFileName("fuselens");
     QApplication::setStyle("Fusion");
-    QApplication::styleHints()->setColorScheme(Qt::ColorScheme::Light); // as the canvas is
-    MainWindow window;
-    window.show();
-    if (!model.empty())
-        window.document().open(model);
+    const auto applyTheme = [] { theme::choose(theme::choice()); };
+    applyTheme();
+    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, applyTheme);
+
+    MainWindow* first = MainWindow::another();
+    for (const auto [index, model] : std::views::enumerate(models))
+        (index == 0 ? first : MainWindow::another())->document().open(model);
+    first->offerRecovery();
     return QApplication::exec();
 }
 
-void renderPicture(const Workpiece& work, const std::vector<const Fusion*>& fusions, const std::string& graph,
-                   const std::filesystem::path& picture) {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    QtArguments arguments;
-    const QGuiApplication application(arguments.count, arguments.values.data());
-    writePicture(sceneOf(work.model, graphLabelled(work.model, graph), survey(work, fusions)), picture);
+void renderGraph(const Workpiece& work, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
+                 const std::filesystem::path& picture, const Progress& progress) {
+    withoutDisplay([&] {
+        const std::vector<Finding> findings = Survey(work, fusions, nullptr, progress).findings();
+        const SceneOptions options{.graph = viewpoint.graph, .progress = progress};
+        writePicture(std::array{Sheet{Scene(work.model, Outline(work.model, viewpoint), findings, options)}}, picture);
+    });
+}
+
+void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
+                      const Progress& progress) {
+    withoutDisplay([&] {
+        const Difference difference(models[0], models[1], progress);
+        writePicture(comparisonSheets(models, difference, {Model::mainGraph, Model::mainGraph}, progress), picture);
+    });
 }
 
 } // namespace fuselens::ui

@@ -1,15 +1,18 @@
-// The two ways into the interface. This header keeps Qt out of the program's own files.
+// The ways into the interface. This header keeps Qt out of the program's own files.
 #pragma once
 
+#include "core/inspect/outline.h"
 #include "core/recipe/step.h"
 
 namespace fuselens::ui {
 
-/// Runs the window until it is closed, and returns the exit code. `model` may be empty.
-int showWindow(const std::filesystem::path& model);
+/// Runs a window for each model, or one empty window, until all are closed. Returns the exit code.
+int showWindows(const std::vector<std::string>& models);
 
-/// Draws the graph with this label, or else the main one, without a display. Throws Error.
-void renderPicture(const Workpiece& work, const std::vector<const Fusion*>& fusions, const std::string& graph,
-                   const std::filesystem::path& picture);
+// These draw without a display, and throw Error.
+void renderGraph(const Workpiece& work, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
+                 const std::filesystem::path& picture, const Progress& progress);
+void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
+                      const Progress& progress);
 
 } // namespace fuselens::ui

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,14 @@ namespace {
     throw Error("{}", std::generic_category().message(errno));
 }
 
+/// A model may have a file for each of thousands of tensors.
+void allowManyFiles() {
+    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+        limit.rlim_cur = limit.rlim_max;
+        ::setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 std::int64_t modificationTime(const struct stat& status) {
     return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
@@ -31,6 +40,7 @@ InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
         throwSystemError();
     if (!S_ISREG(status.st_mode))
         throw Error("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    allowManyFiles();
     descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor_ < 0)
         throwSystemError();
@@ -101,12 +111,21 @@ void OutputFile::write(std::string_view bytes) {
         bytes.remove_prefix(count);
         size_ += count;
     }
+    // The disk works while we copy, so that little is left for `commit` to wait for.
+    if (constexpr std::uint64_t batch = 8 << 20; size_ - flushed_ >= batch) {
+        ::sync_file_range(descriptor_, static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
+        flushed_ = size_;
+    }
 }
 
 void OutputFile::commit() {
     if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0)
         throwSystemError();
     temporary_.clear();
+    // A model must not reach the disk before the name of its data file has.
+    const int folder = ::open(std::filesystem::absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+    ::fsync(folder);
+    ::close(folder);
 }
 
 TemporaryFolder::TemporaryFolder() {

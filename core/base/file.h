@@ -22,7 +22,7 @@ public:
     /// Why it cannot be read, or "".
     virtual std::string problem() const { return ""; }
     /// How much to read at a time when copying it.
-    virtual std::uint64_t chunkSize() const { return 1 << 20; }
+    virtual std::uint64_t chunkSize() const { return 1 << 18; }
 };
 
 using Storages = std::vector<std::shared_ptr<const Storage>>;
@@ -77,6 +77,7 @@ private:
     std::string temporary_;
     int descriptor_ = -1;
     std::uint64_t size_ = 0;
+    std::uint64_t flushed_ = 0;
 };
 
 /// A private folder that is deleted with all it holds.

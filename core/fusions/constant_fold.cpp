@@ -8,6 +8,8 @@ namespace {
 
 /// A new constant of this many bytes is worth a node less, whatever it replaces.
 constexpr std::int64_t negligible = 1024;
+/// The most elements that one folded node reads from a tensor or gives, which bounds time and memory.
+constexpr std::int64_t budget = 1 << 22;
 
 /// An Identity is for `cleanup`, which copies no data. An output needs its node.
 bool mayFold(const Model& model, ValueId id) {
@@ -17,7 +19,7 @@ bool mayFold(const Model& model, ValueId id) {
 
 bool isInferred(const Model& model, ValueId id) {
     const Facts& facts = model[id].facts;
-    return facts.integers() || (facts.constant && facts.constant->byteCount() <= negligible);
+    return facts.integers() || (facts.constant && isNumeric(facts.type) && facts.constant->byteCount() <= negligible);
 }
 
 /// The bytes of the constants that only this node reads.
@@ -42,11 +44,22 @@ TensorPtr folded(const Model& model, ValueId id) {
         return std::ranges::all_of(model[id].uses, foldsToo) ? nullptr : facts.tensor();
     }
     const Node& node = *model.producerOf(id);
+    const auto isComputed = [&](ValueId input) {
+        return input && !model[input].facts.constant && !model[input].facts.elements;
+    };
+    if (std::ranges::any_of(node.inputs, isComputed))
+        return nullptr;
     const auto count = facts.sizes().and_then(elementCount);
     if (!count || node.outputs.size() != 1 ||
         *count > 8 * std::max(negligible, bytesFreed(model, node)) / std::max(8, bitsOf(facts.type)))
         return nullptr;
-    return facts.constant ? facts.constant : evaluate(model, node);
+    if (facts.constant)
+        return isNumeric(facts.type) ? facts.constant : nullptr;
+    const std::vector<const Facts*> inputs = model.inputFacts(node);
+    const auto isTooLarge = [](const Facts* input) {
+        return input && input->constant && input->constant->count() > budget;
+    };
+    return *count > budget || std::ranges::any_of(inputs, isTooLarge) ? nullptr : evaluate(node, inputs, facts);
 }
 
 } // namespace

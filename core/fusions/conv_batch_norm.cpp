@@ -36,17 +36,6 @@ Condition isForInference(const Pattern& norm) {
     };
 }
 
-TensorPtr scaledByChannel(const TensorPtr& weights, const std::vector<double>& gains) {
-    return Tensor::computed(weights->type, weights->dims, {weights}, [=] {
-        std::vector<double> numbers = weights->numbers();
-        for (const auto [channel, gain] :
-             std::views::zip(numbers | std::views::chunk(numbers.size() / gains.size()), gains))
-            for (double& number : channel)
-                number *= gain;
-        return Tensor::of(weights->type, weights->dims, numbers)->bytes();
-    });
-}
-
 } // namespace
 
 Fusion convBatchNorm() {
@@ -74,7 +63,7 @@ Fusion convBatchNorm() {
                 }
                 const TensorPtr& kernel = r.facts(weights).constant;
                 return r.make(ops::conv,
-                              {x, r.constant(scaledByChannel(kernel, gains)),
+                              {x, r.constant(Tensor::scaledByRow(kernel, gains)),
                                r.constant(Tensor::of(kernel->type, {std::ssize(shifts)}, shifts))},
                               r.node(conv).attributes);
             }};

@@ -14,9 +14,10 @@ struct Lookup {
     });
 
     Condition fits(const Pattern& gamma) const {
-        return allOf({hasRank(table, 2), hasRank(ids, 2), isReadOnlyHere(rows), [=, table = table](const Site& site) {
-                          return site.has(table) ? spansLastAxisOf(gamma, table)(site) : Verdict();
-                      }});
+        return allOf(
+            {hasRank(table, 2), hasRank(ids, 2), isReadOnlyHere(rows, true), [=, table = table](const Site& site) {
+                 return site.has(table) ? spansLastAxisOf(gamma, table)(site) : Verdict();
+             }});
     }
     Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
 };
@@ -51,7 +52,7 @@ Fusion embedLayerNorm() {
             .pattern = norm,
             .where = {word.fits(gamma), position.fits(gamma), segment.fits(gamma), sameShape(segment.ids, word.ids),
                       servesEachRow(position.ids, word.ids), normalizesLastAxis(norm, word.rows),
-                      givesNothingElse(norm), isConstant(gamma), isConstantVectorFor(beta, word.table)},
+                      givesNothingElse(norm, 3), isConstant(gamma), isConstantVectorFor(beta, word.table)},
             .replacement = [=](Rewrite& r) {
                 const Operand normed = r.make(ops::embedLayerNorm,
                                               {word.ids32(r),
@@ -64,7 +65,8 @@ Fusion embedLayerNorm() {
                                                {},
                                                position.ids32(r)},
                                               {epsilonOf(r.node(norm)), {"mask_index_type", 0}});
-                r.alsoGive(2, total);
+                r.alsoGive(2, r.has(total) ? r[total] : r.node(norm).output(3));
+                r.rebuildShapeReaders();
                 return normed;
             }};
 }

@@ -61,7 +61,7 @@ Fusion skipLayerNorm() {
             const Operand normed =
                 r.has(full) ? r.make(ops::skipLayerNorm, {x, skip, gamma, beta, bias}, {epsilonOf(r.node(norm))})
                             : r.make(ops::skipSimplifiedLayerNorm, {x, skip, gamma, bias}, {epsilonOf(r.node(norm))});
-            r.alsoGive(3, total);
+            r.alsoGive(3, r[total]);
             return normed;
         }};
 }

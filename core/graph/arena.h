@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -26,6 +27,16 @@ public:
         if (chunk.use_count() > 1)
             chunk = std::make_shared<Chunk>(*chunk);
         return (*chunk)[id.index % chunkSize];
+    }
+
+    /// The ids, among this arena's, whose items may differ from those in `other`.
+    std::vector<IdType> unsharedWith(const Arena& other) const {
+        std::vector<IdType> found;
+        for (std::uint32_t chunk = 0; chunk < chunks_.size(); ++chunk)
+            if (chunk >= other.chunks_.size() || chunks_[chunk] != other.chunks_[chunk])
+                for (std::uint32_t index = chunk * chunkSize; index < std::min(size_, (chunk + 1) * chunkSize); ++index)
+                    found.push_back({index});
+        return found;
     }
 
     IdType add(Item item) {

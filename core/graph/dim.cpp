@@ -190,15 +190,22 @@ bool Dim::operator==(const Dim& other) const {
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
+    if (Dim sum = a; !b.terms_ && !__builtin_add_overflow(a.constant_, b.constant_, &sum.constant_))
+        return sum;
     auto terms = a.allTerms();
     terms.append_range(b.allTerms());
     return Dim(std::move(terms));
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
+    if (std::int64_t product = 0; !a.terms_ && !b.terms_ && !__builtin_mul_overflow(a.constant_, b.constant_, &product))
+        return product;
+    if (a == 1 || b == 1)
+        return a == 1 ? b : a;
     std::vector<Dim::Term> terms;
+    const auto rights = b.allTerms();
     for (const Dim::Term& left : a.allTerms())
-        for (const Dim::Term& right : b.allTerms()) {
+        for (const Dim::Term& right : rights) {
             Dim::Term& term = terms.emplace_back();
             if (__builtin_mul_overflow(left.factor, right.factor, &term.factor))
                 return Dim::unknownInteger();
@@ -208,6 +215,11 @@ Dim operator*(const Dim& a, const Dim& b) {
 }
 
 std::optional<Dim> exactQuotient(const Dim& a, const Dim& b) {
+    if (b == 1 || (a == b && b != 0))
+        return b == 1 ? a : 1;
+    if (!a.terms_ && (b.terms_ ? a != 0 : b.constant_ > 0))
+        return !b.terms_ && a.constant_ % b.constant_ == 0 ? std::optional<Dim>(a.constant_ / b.constant_)
+                                                           : std::nullopt;
     const auto divisor = b.allTerms();
     if (divisor.empty())
         return {};

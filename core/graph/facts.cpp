@@ -1,18 +1,15 @@
 #include "core/graph/facts.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace fuselens {
 namespace {
 
 std::optional<Integers> valuesOf(const std::optional<std::vector<Dim>>& dims) {
-    if (!dims)
+    if (!dims || !std::ranges::all_of(*dims, [](const Dim& dim) { return dim.value().has_value(); }))
         return {};
-    Integers values;
-    for (const Dim& dim : *dims) {
-        if (!dim.value())
-            return {};
-        values.push_back(*dim.value());
-    }
-    return values;
+    return Integers(std::from_range, *dims | std::views::transform([](const Dim& dim) { return *dim.value(); }));
 }
 
 } // namespace

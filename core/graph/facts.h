@@ -13,6 +13,8 @@ namespace fuselens {
 struct Facts {
     /// The most elements that inference computes with.
     static constexpr std::int64_t elementLimit = 64;
+    /// Longer shapes count as unknown.
+    static constexpr std::int64_t rankLimit = 64;
 
     ElementType type = ElementType::Unknown;
     std::optional<Shape> shape;

@@ -13,12 +13,26 @@ GraphId Model::rootOf(GraphId graph) const {
     return graph;
 }
 
+NodeId Model::ownerIn(GraphId graph, NodeId node) const {
+    while (node && (*this)[node].graph != graph)
+        node = graphs_[(*this)[node].graph].owner;
+    return node;
+}
+
 std::vector<const Facts*> Model::inputFacts(const Node& node) const {
     std::vector<const Facts*> facts;
     facts.reserve(node.inputs.size());
     for (const ValueId input : node.inputs)
         facts.push_back(input ? &values_[input].facts : nullptr);
     return facts;
+}
+
+GraphId Model::calledBy(const Node& node) const {
+    for (const GraphId id : graphs())
+        if (const Graph& graph = graphs_[id]; graph.kind == Graph::Kind::Function && graph.name == node.op &&
+                                              graph.domain == node.domain && graph.overload == node.overload)
+            return id;
+    return {};
 }
 
 bool Model::passesOn(const Node& node) const {
@@ -61,6 +75,25 @@ int Model::requiredOpset() const {
         if (const Node& node = (*this)[id]; node.opset > graphs_[node.graph].opset)
             opset = std::max(opset, node.opset);
     return opset;
+}
+
+bool Model::sharesFactsWith(const Model& other) const {
+    return source_ == other.source_ && fixedDims == other.fixedDims &&
+           graphs_[mainGraph].inputs == other[mainGraph].inputs;
+}
+
+std::vector<ValueId> Model::changesSince(const Model& other) const {
+    std::vector<ValueId> changed;
+    for (const ValueId id : values_.unsharedWith(other.values_))
+        if (const Value& value = values_[id]; id.index >= other.valueIdLimit() || value.removed != other[id].removed ||
+                                              value.producer != other[id].producer || value.uses != other[id].uses)
+            changed.push_back(id);
+    // After an undo, another node may take an id.
+    for (const NodeId id : nodes_.unsharedWith(other.nodes_))
+        if (const Node& node = (*this)[id];
+            id.index >= other.nodeIdLimit() || node.inputs != other[id].inputs || node.origin != other[id].origin)
+            changed.append_range(node.outputs | std::views::filter(&ValueId::operator bool));
+    return changed;
 }
 
 NodeId Model::add(Node node) {

@@ -17,6 +17,8 @@ struct Source;
 struct Use {
     NodeId node;
     std::uint32_t input = 0;
+
+    bool operator==(const Use&) const = default;
 };
 
 struct Value {
@@ -97,14 +99,21 @@ public:
 
     /// The main graph or function that `graph` lies in.
     GraphId rootOf(GraphId graph) const;
+    /// The node of `graph` that is `node` or holds it in a body. None if it lies elsewhere.
+    NodeId ownerIn(GraphId graph, NodeId node) const;
     /// What is known of each input of the node. An omitted one is null.
     std::vector<const Facts*> inputFacts(const Node& node) const;
     /// The node that gives the value, or null.
     const Node* producerOf(ValueId id) const {
         return id && values_[id].producer ? &(*this)[values_[id].producer] : nullptr;
     }
+    /// Whether the id is that of a node or value that this revision has.
+    bool has(NodeId id) const { return id.index < nodes_.size() && !(*this)[id].removed; }
+    bool has(ValueId id) const { return id.index < values_.size() && !(*this)[id].removed; }
     /// Whether it is an Identity, or a Cast to the type that its input has.
     bool passesOn(const Node& node) const;
+    /// The local function that the node calls, or none.
+    GraphId calledBy(const Node& node) const;
     /// A name for users, also when the node has none.
     std::string label(NodeId id) const;
     std::string label(GraphId id) const;
@@ -114,6 +123,13 @@ public:
     /// The lowest standard opset that has every node.
     int requiredOpset() const;
 
+    /// Whether both are revisions of one file under the same assumptions, so that a value has the same facts in both.
+    bool sharesFactsWith(const Model& other) const;
+    /// The values that have another producer or other readers than in `other`, a model that shares its facts, and the
+    /// results of the nodes that read something else. It takes time in proportion to the difference.
+    std::vector<ValueId> changesSince(const Model& other) const;
+
+    void setSource(std::shared_ptr<const Source> source) { source_ = std::move(source); }
     GraphId add(Graph graph) { return graphs_.add(std::move(graph)); }
     ValueId add(Value value) { return values_.add(std::move(value)); }
     /// Makes the node a reader of its inputs and the producer of its outputs.

@@ -54,6 +54,7 @@ struct Node {
 
     bool is(std::string_view standardOp) const { return domain.empty() && op == standardOp; }
     ValueId input(std::size_t index) const { return index < inputs.size() ? inputs[index] : ValueId(); }
+    ValueId output(std::size_t index) const { return index < outputs.size() ? outputs[index] : ValueId(); }
     /// The graphs in its attributes.
     std::vector<GraphId> bodies() const;
     /// Whether an attribute is known only where the enclosing function is called.

@@ -7,9 +7,12 @@
 namespace fuselens {
 
 Order::Order(const Model& model) : nodes_(model.graphs().size()) {
-    findCaptures(model);
-    auto listed = std::ranges::to<std::vector>(model.nodes());
-    std::ranges::stable_sort(listed, {}, [&](NodeId id) { return model[id].position; });
+    if (model.graphs().size() > 1)
+        findCaptures(model);
+    std::vector<std::pair<std::uint32_t, NodeId>> listed;
+    for (const NodeId id : model.nodes())
+        listed.emplace_back(model[id].position, id);
+    std::ranges::stable_sort(listed);
 
     enum class State : char { Unseen, Open, Placed };
     std::vector<State> states(model.nodeIdLimit(), State::Unseen);
@@ -26,7 +29,7 @@ Order::Order(const Model& model) : nodes_(model.graphs().size()) {
             stack.push_back({id});
         }
     };
-    for (const NodeId start : listed)
+    for (const NodeId start : listed | std::views::values)
         for (open(start); !stack.empty();) {
             const NodeId id = stack.back().node;
             const Node& node = model[id];

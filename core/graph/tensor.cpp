@@ -12,6 +12,9 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "ONNX data is little-endian");
 
+/// Reading recurses through the generations of a computed tensor, so their number is bounded.
+constexpr int generationLimit = 8;
+
 __extension__ using Float16 = _Float16;
 
 struct BFloat16 {
@@ -89,6 +92,26 @@ private:
     std::function<std::string()> compute_;
 };
 
+class Scaling final : public Storage {
+public:
+    Scaling(TensorPtr weights, std::vector<double> gains) : weights_(std::move(weights)), gains_(std::move(gains)) {}
+
+    std::uint64_t size() const override { return weights_->byteCount(); }
+
+    /// Reads start and end between elements.
+    std::string read(std::uint64_t offset, std::uint64_t length) const override {
+        std::vector<double> numbers = Tensor{weights_->type, {}, weights_->bytes(offset, length)}.numbers();
+        const std::uint64_t rowLength = weights_->count() / gains_.size();
+        for (std::uint64_t index = offset * 8 / bitsOf(weights_->type); double& number : numbers)
+            number *= gains_[index++ / rowLength];
+        return encode(weights_->type, numbers);
+    }
+
+private:
+    TensorPtr weights_;
+    std::vector<double> gains_;
+};
+
 } // namespace
 
 std::optional<std::int64_t> elementCount(const Integers& dims) {
@@ -114,12 +137,19 @@ TensorPtr Tensor::computed(ElementType type, Integers dims, const std::vector<Te
     const auto size = static_cast<std::uint64_t>(tensor->byteCount());
     for (const TensorPtr& input : inputs)
         tensor->generation = std::max(tensor->generation, input ? input->generation + 1 : 0);
-    // Reading recurses through the generations, so their number is bounded.
-    if (size < 4096 || tensor->generation > 8)
+    if (size < 4096 || tensor->generation > generationLimit)
         *tensor = {type, tensor->dims, compute()};
     else
         tensor->data = FileSpan{std::make_shared<Computation>(size, std::move(compute)), 0, size};
     return tensor;
+}
+
+TensorPtr Tensor::scaledByRow(const TensorPtr& weights, std::vector<double> gains) {
+    const auto scaling = std::make_shared<Scaling>(weights, std::move(gains));
+    const FileSpan span{scaling, 0, scaling->size()};
+    if (weights->generation > generationLimit)
+        return std::make_shared<Tensor>(weights->type, weights->dims, span.read());
+    return std::make_shared<Tensor>(weights->type, weights->dims, span, weights->generation + 1);
 }
 
 std::int64_t Tensor::count() const {
@@ -134,6 +164,11 @@ bool Tensor::isReadable() const {
 std::string Tensor::bytes() const {
     const auto* span = std::get_if<FileSpan>(&data);
     return span ? span->read() : std::get<std::string>(data);
+}
+
+std::string Tensor::bytes(std::uint64_t offset, std::uint64_t length) const {
+    const auto* span = std::get_if<FileSpan>(&data);
+    return span ? span->file->read(span->offset + offset, length) : std::get<std::string>(data).substr(offset, length);
 }
 
 std::vector<double> Tensor::numbers() const {

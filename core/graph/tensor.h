@@ -15,7 +15,8 @@ using Integers = std::vector<std::int64_t>;
 struct Tensor;
 using TensorPtr = std::shared_ptr<const Tensor>;
 
-/// Constant data, laid out like ONNX's `raw_data`. Large tensors stay in their file until someone asks.
+/// Constant data, laid out like ONNX's `raw_data`, or strings with NUL between them. Large tensors stay in their file
+/// until someone asks.
 struct Tensor {
     ElementType type = ElementType::Unknown;
     Integers dims;
@@ -32,11 +33,16 @@ struct Tensor {
     static TensorPtr computed(ElementType type, Integers dims, const std::vector<TensorPtr>& inputs,
                               std::function<std::string()> compute);
 
+    /// Each slice along the first axis times its gain. It is computed piece by piece whenever it is read.
+    static TensorPtr scaledByRow(const TensorPtr& weights, std::vector<double> gains);
+
     std::int64_t count() const;
     std::int64_t byteCount() const { return count() * bitsOf(type) / 8; }
     /// False for types that `numbers` cannot decode, and for data in a missing file.
     bool isReadable() const;
     std::string bytes() const;
+    /// Part of the bytes.
+    std::string bytes(std::uint64_t offset, std::uint64_t length) const;
     std::vector<double> numbers() const;
     Integers integers() const;
     /// The same data under other dimensions; data on disk stays there.

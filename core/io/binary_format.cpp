@@ -1,7 +1,10 @@
 #include "core/io/binary_format.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/wire.h"
+
+#include <algorithm>
 
 namespace fuselens {
 namespace {
@@ -77,13 +80,15 @@ fs::path supersededData(const fs::path& model) {
 
 } // namespace
 
-WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::path& path, const Progress& progress) {
+WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::path& path, const Progress& progress,
+                         Weights weights) {
     WrittenFiles written;
     const Storages storages = storagesOf(model);
     OutputFile file(path);
     Rope bytes = serializeWithWeights(proto, storages);
     std::optional<OutputFile> dataFile;
-    if (model.source().hasExternalData() || bytes.size >= INT_MAX) {
+    if (weights == Weights::Beside ||
+        (weights == Weights::Automatic && (model.source().hasExternalData() || bytes.size >= INT_MAX))) {
         const fs::path dataPath = freeDataPath(path);
         if (const Rope data = moveToExternalData(proto, storages, dataPath.filename()); data.size > 0) {
             writeRope(data, dataFile.emplace(dataPath), progress);
@@ -91,6 +96,9 @@ WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::p
             bytes = serializeWithWeights(proto, storages);
         }
     }
+    if (bytes.size >= INT_MAX)
+        throw Error("it would be {}, and one ONNX file holds at most 2 GB; keep the weights beside it",
+                    byteSize(bytes.size));
     writeRope(bytes, file, progress);
     written.bytes = file.size() + (dataFile ? dataFile->size() : 0);
     const fs::path superseded = supersededData(path);

@@ -2,6 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/io/to_proto.h"
+#include "core/io/write.h"
 
 namespace fuselens {
 
@@ -11,9 +12,8 @@ struct WrittenFiles {
     std::uint64_t bytes = 0;
 };
 
-/// Streams the weights across. They go to a file beside the model if the source had them in external data, or if the
-/// model would pass protobuf's limit of 2 GB.
+/// Streams the weights across.
 WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const std::filesystem::path& path,
-                         const Progress& progress);
+                         const Progress& progress, Weights weights = Weights::Automatic);
 
 } // namespace fuselens

@@ -1,11 +1,42 @@
 #include "core/io/check.h"
 
 #include "core/base/text.h"
+#include "core/io/read.h"
 #include "core/io/to_proto.h"
 
 #include <onnx/checker.h>
+#include <onnx/defs/schema.h>
+
+#include <algorithm>
+#include <format>
 
 namespace fuselens {
+
+namespace {
+
+std::string oneLine(std::string text) {
+    std::ranges::replace(text, '\n', ' ');
+    return printable(text, 400);
+}
+
+std::string problemOf(const Model& model, const Node& node) {
+    for (const ValueId input : node.inputs)
+        if (input && model[input].kind == Value::Kind::Undefined)
+            return std::format("it reads {}, which nothing defines", quote(model[input].name));
+    if (!node.source || !node.domain.empty() || node.hasReferences() || node.is("SimplifiedLayerNormalization"))
+        return "";
+    const onnx::OpSchema* schema = schemaOf(node.op, node.opset);
+    if (!schema)
+        return std::format("opset {} has no operator {}", node.opset, printable(node.op));
+    try {
+        schema->Verify(*node.source);
+        return "";
+    } catch (const std::exception& complaint) {
+        return oneLine(complaint.what());
+    }
+}
+
+} // namespace
 
 std::string checkerComplaint(const Model& model) {
     onnx::ModelProto proto = modelProto(model);
@@ -34,10 +65,25 @@ std::string checkerComplaint(const Model& model) {
         onnx::checker::check_model(proto, true);
         return "";
     } catch (const std::exception& complaint) {
-        std::string text = complaint.what();
-        std::ranges::replace(text, '\n', ' ');
-        return printable(text, 400);
+        return oneLine(complaint.what());
     }
+}
+
+std::vector<Problem> problemsOf(const Model& model) {
+    std::vector<Problem> problems;
+    for (const NodeId id : model.nodes())
+        if (std::string text = problemOf(model, model[id]); !text.empty())
+            problems.push_back({std::move(text), id});
+    if (const std::string complaint = problems.empty() ? checkerComplaint(model) : ""; !complaint.empty()) {
+        auto nodes = model.nodes();
+        const auto named = std::ranges::find_if(nodes, [&](NodeId id) {
+            return !model[id].name.empty() && complaint.contains("node name: " + model[id].name + ")");
+        });
+        problems.push_back({complaint, named == nodes.end() ? NodeId() : *named});
+    }
+    for (const std::string& missing : missingWeightsOf(model))
+        problems.push_back({missing});
+    return problems;
 }
 
 } // namespace fuselens

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/wire.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace fuselens {

@@ -3,6 +3,9 @@
 #include "core/io/opset.h"
 #include "core/io/protos.h"
 
+#include <format>
+#include <unordered_set>
+
 namespace fuselens {
 namespace {
 

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/shapes/inference.h"
 
+#include <algorithm>
+
 namespace fuselens {
 namespace {
 

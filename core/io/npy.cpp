@@ -2,11 +2,14 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/inspect/elements.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstring>
-#include <map>
+#include <ranges>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -21,12 +24,24 @@ std::string_view entry(std::string_view header, std::string_view key, char open,
     return header.substr(start + 1, end - start - 1);
 }
 
+using enum ElementType;
+constexpr auto types = std::to_array<std::pair<std::string_view, ElementType>>({{"f2", Float16},
+                                                                                {"f4", Float32},
+                                                                                {"f8", Float64},
+                                                                                {"i1", Int8},
+                                                                                {"i2", Int16},
+                                                                                {"i4", Int32},
+                                                                                {"i8", Int64},
+                                                                                {"u1", UInt8},
+                                                                                {"u2", UInt16},
+                                                                                {"u4", UInt32},
+                                                                                {"u8", UInt64},
+                                                                                {"b1", Bool}});
+
 ElementType typeOf(std::string_view description) {
-    using enum ElementType;
-    static const std::map<std::string_view, ElementType> types{
-        {"f2", Float16}, {"f4", Float32}, {"f8", Float64}, {"i1", Int8},   {"i2", Int16},  {"i4", Int32},
-        {"i8", Int64},   {"u1", UInt8},   {"u2", UInt16},  {"u4", UInt32}, {"u8", UInt64}, {"b1", Bool}};
-    const auto found = description.empty() ? types.end() : types.find(description.substr(1));
+    const auto found = description.empty() ? types.end()
+                                           : std::ranges::find(types, description.substr(1),
+                                                               [](const auto& type) { return type.first; });
     if (found == types.end())
         throw Error("it holds elements of type {}, and only plain numbers can be inputs", quote(description));
     return found->second;
@@ -85,7 +100,57 @@ TensorPtr read(const InputFile& file) {
     return std::make_shared<Tensor>(type, dims, std::move(bytes));
 }
 
+void writeHeader(OutputFile& file, const std::string& description, const Integers& dims) {
+    std::string header = std::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description,
+                                     joined(dims, " ", [](std::int64_t dim) { return std::format("{},", dim); }));
+    header.resize((header.size() + 11 + 63) / 64 * 64 - 11, ' ');
+    const std::size_t length = header.size() + 1;
+    file.write(std::string("\x93NUMPY\x01\0", 8) + static_cast<char>(length & 0xFF) + static_cast<char>(length >> 8) +
+               header + '\n');
+}
+
+void writeStrings(const Tensor& tensor, OutputFile& file) {
+    auto strings = tensor.bytes() | std::views::split('\0') | std::ranges::to<std::vector<std::string>>();
+    strings.resize(std::min<std::size_t>(tensor.count(), strings.size() + 1));
+    const std::size_t width =
+        std::ranges::fold_left(strings | std::views::transform(&std::string::size), 1UZ, std::ranges::max);
+    writeHeader(file, std::format("|S{}", width), tensor.dims);
+    for (std::string& text : strings)
+        file.write(text.append(width - text.size(), '\0'));
+}
+
+void writeNumbers(const Tensor& tensor, OutputFile& file, const Progress& progress) {
+    constexpr std::int64_t piece = 1 << 16;
+    const std::int64_t width = bitsOf(tensor.type) / 8;
+    const auto native = std::ranges::find(types, tensor.type, [](const auto& entry) { return entry.second; });
+    const bool isComplex = nameOf(tensor.type).starts_with("complex");
+    if (bitsOf(tensor.type) == 0)
+        throw Error("{} is not a type that we know", nameOf(tensor.type));
+    writeHeader(
+        file, isComplex ? std::format("<c{}", width) : std::format("<{}", native == types.end() ? "f4" : native->first),
+        tensor.dims);
+    for (std::int64_t first = 0; first < tensor.count(); first += piece) {
+        progress("Writing", first, tensor.count());
+        file.write(isComplex || native != types.end()
+                       ? tensor.bytes(first * width, std::min(piece, tensor.count() - first) * width)
+                       : Tensor::of(Float32, {}, numbersOf(tensor, first, piece))->bytes());
+    }
+}
+
 } // namespace
+
+void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress) {
+    try {
+        OutputFile file(path);
+        if (tensor.type == String)
+            writeStrings(tensor, file);
+        else
+            writeNumbers(tensor, file, progress);
+        file.commit();
+    } catch (const Error& error) {
+        throw Error("Cannot write {}: {}", printable(path.string(), 1000), error.what());
+    }
+}
 
 TensorPtr readNpy(const std::filesystem::path& path) {
     try {

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/graph/tensor.h"
 
 namespace fuselens {
 
 /// Reads a NumPy `.npy` file of numbers or booleans. Throws Error naming the file and the cause.
 TensorPtr readNpy(const std::filesystem::path& path);
+
+/// Types that NumPy lacks are written as float32, which holds them exactly. Throws Error naming the file and the cause.
+void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress = {});
 
 } // namespace fuselens

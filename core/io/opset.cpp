@@ -10,8 +10,11 @@
 #include <onnx/defs/schema.h>
 #include <onnx/version_converter/convert.h>
 
+#include <algorithm>
 #include <format>
 #include <mutex>
+#include <set>
+#include <span>
 
 namespace fuselens {
 namespace {
@@ -29,7 +32,7 @@ bool crosses(const Node& node, int opset, std::string_view op, int version) {
 }
 
 bool hasChanged(const Node& node, int opset) {
-    if (!node.domain.empty() || node.opset >= opset || node.is("Constant"))
+    if (node.opset >= opset || node.is("Constant"))
         return false;
     // ONNX Runtime saves LayerNormalization below the opset that has it. Such a node needs nothing.
     const onnx::OpSchema* before = schemaOf(node.op, node.opset);
@@ -219,16 +222,35 @@ NodeId soleViewOf(const Model& model, const Node& node) {
 
 } // namespace
 
-OpsetRaise::OpsetRaise(const Model& model, int opset) {
+std::string OpsetRaise::obstacleFor(const Model& model, int opset) {
+    const std::uint64_t bit = opset < 64 ? 1UL << opset : 0;
+    if ((*model.source().convertibleTo & bit) != 0)
+        return "";
+    std::vector<NodeId> original;
+    for (const GraphId graph : model.graphs())
+        original.append_range(model[graph].originalNodes);
+    if (!OpsetRaise(model, opset, original).obstacle().empty())
+        return OpsetRaise(model, opset).obstacle();
+    *model.source().convertibleTo |= bit;
+    return "";
+}
+
+OpsetRaise::OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes) {
     const auto refuse = [&](NodeId id) {
         obstacle_ = std::format("the {} node {} cannot be converted to opset {}", printable(model[id].op),
                                 model.label(id), opset);
     };
     std::map<int, std::set<std::string>> specimens;
     std::vector<std::pair<NodeId, const std::string*>> changed;
-    for (const NodeId id : model.nodes()) {
+    std::map<std::pair<std::string_view, int>, bool> changedOperators;
+    for (const NodeId id : nodes) {
         const Node& node = model[id];
-        if (!hasChanged(node, opset))
+        if (!node.domain.empty())
+            continue;
+        const auto [known, isNew] = changedOperators.try_emplace({node.op, node.opset});
+        if (isNew)
+            known->second = hasChanged(node, opset);
+        if (!known->second)
             continue;
         if (defeatsConverter(model, node, opset) || (node.hasReferences() && !keepsAttributes(node, opset))) {
             refuse(id);

@@ -13,7 +13,10 @@ namespace fuselens {
 /// How a model's nodes are written at a higher opset.
 class OpsetRaise {
 public:
-    OpsetRaise(const Model& model, int opset);
+    OpsetRaise(const Model& model, int opset) : OpsetRaise(model, opset, std::ranges::to<std::vector>(model.nodes())) {}
+
+    /// The `obstacle` alone, which is quick to give again for another revision.
+    static std::string obstacleFor(const Model& model, int opset);
 
     /// Why the model cannot be raised, or "".
     const std::string& obstacle() const { return obstacle_; }
@@ -21,6 +24,8 @@ public:
     const onnx::GraphProto* replacement(NodeId node) const;
 
 private:
+    OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes);
+
     std::string obstacle_;
     std::unordered_map<NodeId, std::shared_ptr<const onnx::GraphProto>> replacements_;
 };

@@ -6,6 +6,9 @@
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx/defs/schema.h>
 
+#include <algorithm>
+#include <ranges>
+
 namespace fuselens {
 namespace {
 
@@ -22,10 +25,64 @@ std::string packed(const Field& field, std::size_t width) {
 std::string rawData(const onnx::TensorProto& proto) {
     if (!proto.raw_data().empty())
         return proto.raw_data();
+    if (proto.data_type() == onnx::TensorProto::STRING)
+        return joined(proto.string_data(), {"\0", 1});
     const std::size_t width = std::max(1, bitsOf(static_cast<ElementType>(proto.data_type())) / 8);
     return packed(proto.float_data(), 4) + packed(proto.double_data(), 8) + packed(proto.int64_data(), 8) +
            packed(proto.int32_data(), width) + packed(proto.uint64_data(), width);
 }
+
+struct Walker {
+    const std::function<void(onnx::NodeProto&)>& visitNode;
+    const std::function<void(onnx::TensorProto&)>& visitTensor;
+
+    void walkAll(auto&... lists) const {
+        (std::ranges::for_each(lists, [this](auto& message) { walk(message); }), ...);
+    }
+
+    void walk(onnx::TensorProto& tensor) const {
+        if (visitTensor)
+            visitTensor(tensor);
+    }
+
+    void walk(onnx::SparseTensorProto& sparse) const {
+        if (sparse.has_values())
+            walk(*sparse.mutable_values());
+        if (sparse.has_indices())
+            walk(*sparse.mutable_indices());
+    }
+
+    void walk(onnx::AttributeProto& attribute) const {
+        if (attribute.has_t())
+            walk(*attribute.mutable_t());
+        if (attribute.has_g())
+            walk(*attribute.mutable_g());
+        if (attribute.has_sparse_tensor())
+            walk(*attribute.mutable_sparse_tensor());
+        walkAll(*attribute.mutable_tensors(), *attribute.mutable_graphs(), *attribute.mutable_sparse_tensors());
+    }
+
+    void walk(onnx::NodeProto& node) const {
+        if (visitNode)
+            visitNode(node);
+        walkAll(*node.mutable_attribute());
+    }
+
+    void walk(onnx::GraphProto& graph) const {
+        walkAll(*graph.mutable_node(), *graph.mutable_initializer(), *graph.mutable_sparse_initializer());
+    }
+
+    void walk(onnx::FunctionProto& function) const {
+        walkAll(*function.mutable_node(), *function.mutable_attribute_proto());
+    }
+
+    void walk(onnx::TrainingInfoProto& training) const {
+        if (training.has_initialization())
+            walk(*training.mutable_initialization());
+        if (training.has_algorithm())
+            walk(*training.mutable_algorithm());
+    }
+};
 
 struct AttributeWriter {
     const std::string& name;
@@ -59,7 +116,7 @@ Facts factsOf(const onnx::TypeProto& type, const std::function<Dim(const std::st
         return {.container = container};
     }
     Facts facts{.type = static_cast<ElementType>(type.tensor_type().elem_type())};
-    if (type.tensor_type().has_shape()) {
+    if (type.tensor_type().has_shape() && type.tensor_type().shape().dim_size() <= Facts::rankLimit) {
         facts.shape.emplace();
         for (const auto& dim : type.tensor_type().shape().dim())
             facts.shape->push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value()
@@ -88,7 +145,7 @@ onnx::TypeProto typeProto(const Facts& facts, const std::function<std::string(co
 
 std::optional<std::uint64_t> rawSize(const onnx::TensorProto& proto) {
     const auto count = elementCount(Integers(proto.dims().begin(), proto.dims().end()));
-    if (!count || *count > INT64_MAX / 128)
+    if (!count || *count > INT64_MAX / 128 || proto.dims_size() > Facts::rankLimit)
         throw Error("the tensor \"{}\" has an impossible shape", printable(proto.name()));
     const int bits = bitsOf(static_cast<ElementType>(proto.data_type()));
     return bits == 0 ? std::nullopt : std::optional((*count * bits + 7) / 8);
@@ -185,6 +242,15 @@ void loadFromDisk(onnx::TensorProto& proto, const Storages& storages) {
         proto.clear_external_data();
         proto.clear_data_location();
     }
+}
+
+void forEachPart(onnx::ModelProto& model, const std::function<void(onnx::NodeProto&)>& visitNode,
+                 const std::function<void(onnx::TensorProto&)>& visitTensor) {
+    const Walker walker{visitNode, visitTensor};
+    walker.walkAll(*model.mutable_functions());
+    if (model.has_graph())
+        walker.walk(*model.mutable_graph());
+    walker.walkAll(*model.mutable_training_info());
 }
 
 void forEachMessage(google::protobuf::Message& root, const google::protobuf::Descriptor* type,

@@ -51,9 +51,18 @@ std::string externalEntry(const onnx::TensorProto& proto, std::string_view key);
 void forEachMessage(google::protobuf::Message& root, const google::protobuf::Descriptor* type,
                     const std::function<void(google::protobuf::Message&)>& visit);
 
+/// The same for nodes and tensors, without reflection, which is slow. Either visitor may be empty.
+void forEachPart(onnx::ModelProto& model, const std::function<void(onnx::NodeProto&)>& visitNode,
+                 const std::function<void(onnx::TensorProto&)>& visitTensor);
+
 template <typename T>
-void forEach(google::protobuf::Message& root, const std::function<void(T&)>& visit) {
-    forEachMessage(root, T::descriptor(), [&](google::protobuf::Message& found) { visit(static_cast<T&>(found)); });
+void forEach(auto& root, const std::function<void(T&)>& visit) {
+    if constexpr (std::same_as<T, onnx::NodeProto>)
+        forEachPart(root, visit, {});
+    else if constexpr (std::same_as<T, onnx::TensorProto>)
+        forEachPart(root, {}, visit);
+    else
+        forEachMessage(root, T::descriptor(), [&](google::protobuf::Message& found) { visit(static_cast<T&>(found)); });
 }
 
 } // namespace fuselens

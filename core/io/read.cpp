@@ -4,11 +4,17 @@
 #include "core/base/text.h"
 #include "core/io/external_data.h"
 #include "core/io/from_proto.h"
+#include "core/io/protos.h"
 #include "core/io/text_format.h"
 #include "core/io/wire.h"
 
+#include <algorithm>
+#include <thread>
+
 namespace fuselens {
 namespace {
+
+constexpr std::uint64_t largestText = 1'000'000'000;
 
 /// Names the files that people take for ONNX models.
 void refuseLookAlikes(const InputFile& file) {
@@ -25,10 +31,15 @@ void refuseLookAlikes(const InputFile& file) {
         {0, "<!doctype", "a web page, not the model that it shows"},
         {0, "<html", "a web page, not the model that it shows"},
         {0, "PK\3\4", "a zip archive, such as a PyTorch checkpoint, not an ONNX model"},
+        {0, "\x80\x02", "a Python pickle, such as a PyTorch checkpoint, not an ONNX model"},
         {4, "ORTM", "in ONNX Runtime's own .ort format; open the .onnx file that it was made from"},
         {5, {"\0\0\0{\"", 5}, "a safetensors file, which holds weights but no graph"},
     });
-    const std::string head = file.read(0, std::min<std::uint64_t>(file.size(), 32));
+    std::string head = file.read(0, std::min<std::uint64_t>(file.size(), 256));
+    // Saved pages often start with a byte-order mark or blank lines.
+    if (const auto start = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+        start != std::string::npos && head[start] == '<')
+        head.erase(0, start);
     for (const auto& [offset, bytes, what] : signatures)
         if (head.size() > offset && std::string_view(head).substr(offset).starts_with(bytes))
             throw Error("it is {}", what);
@@ -44,8 +55,12 @@ bool isTextFormat(const std::filesystem::path& path) {
 
 Model readModel(const std::filesystem::path& path) {
     try {
+        // libonnx takes as long to set up its operators as a large graph takes to parse.
+        const std::jthread schemas([] { schemaOf("Identity", 1); });
         const auto file = std::make_shared<InputFile>(path);
         refuseLookAlikes(*file);
+        if (isTextFormat(path) && file->size() > largestText)
+            throw Error("it is over {}, the limit for ONNX text", byteSize(largestText));
         onnx::ModelProto proto =
             isTextFormat(path) ? parseText(file->read(0, file->size())) : parseWithoutWeights(*file);
         if (!proto.has_graph())
@@ -57,10 +72,12 @@ Model readModel(const std::filesystem::path& path) {
         return modelFromProto(std::move(proto), source);
     } catch (const Error& error) {
         throw Error("Cannot open {}: {}", printable(path.string(), 1000), error.what());
+    } catch (const std::bad_alloc&) {
+        throw Error("Cannot open {}: there is not enough memory", printable(path.string(), 1000));
     }
 }
 
-std::vector<std::string> problemsOf(const Model& model) {
+std::vector<std::string> missingWeightsOf(const Model& model) {
     std::vector<std::string> problems;
     for (const auto& file : model.source().files)
         if (!file->problem().empty())

@@ -11,7 +11,7 @@ Model readModel(const std::filesystem::path& path);
 /// Whether the file's name says that it holds ONNX text.
 bool isTextFormat(const std::filesystem::path& path);
 
-/// What keeps a model that opened from being exported, such as a missing weights file.
-std::vector<std::string> problemsOf(const Model& model);
+/// A sentence on each weights file that cannot be read. Such a model opens, and can be neither run nor exported.
+std::vector<std::string> missingWeightsOf(const Model& model);
 
 } // namespace fuselens

@@ -3,6 +3,7 @@
 #include "core/graph/facts.h"
 #include "core/graph/ids.h"
 
+#include <atomic>
 #include <unordered_map>
 
 namespace onnx {
@@ -11,7 +12,10 @@ class ModelProto;
 
 namespace fuselens {
 
-/// What a model was read from. Every revision shares it, and it never changes.
+/// The most nodes, initializers, inputs, outputs and value descriptions in one model, together.
+inline constexpr std::size_t partLimit = 2'000'000;
+
+/// What a model was read from. Every revision shares it, and what it says never changes.
 struct Source {
     std::filesystem::path path;
     /// The model's own file, then its external data files.
@@ -25,6 +29,9 @@ struct Source {
     std::unordered_map<ValueId, Facts> declared;
     /// Producer, opsets, doc string and metadata, for display.
     std::vector<std::pair<std::string, std::string>> properties;
+
+    /// The opsets that every node of the file is known to convert to, as bits.
+    std::shared_ptr<std::atomic<std::uint64_t>> convertibleTo = std::make_shared<std::atomic<std::uint64_t>>();
 
     bool hasExternalData() const { return files.size() > 1; }
 };

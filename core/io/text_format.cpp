@@ -2,11 +2,15 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/io/source.h"
 
 #include <absl/strings/str_replace.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <onnx/defs/parser.h>
 #include <onnx/defs/printer.h>
+
+#include <algorithm>
+#include <map>
 
 namespace fuselens {
 namespace {
@@ -65,6 +69,28 @@ std::string textOf(onnx::ModelProto model) {
     return text;
 }
 
+/// The parser recurses into brackets, and knows no limit.
+void refuseExcess(std::string_view text) {
+    constexpr int depthLimit = 64;
+    int depth = 0;
+    std::size_t nodes = 0;
+    for (std::size_t at = 0; (at = text.find_first_of("\"#({)}", at)) != std::string_view::npos; ++at) {
+        if (text[at] == '#')
+            at = std::min(text.find('\n', at), text.size());
+        else if (text[at] == '"')
+            for (++at; at < text.size() && text[at] != '"'; ++at)
+                at += text[at] == '\\' ? 1 : 0;
+        else {
+            nodes += text[at] == '(' ? 1 : 0;
+            depth = std::max(0, depth + (text[at] == '(' || text[at] == '{' ? 1 : -1));
+        }
+        if (depth > depthLimit)
+            throw Error("its brackets are nested more than {} deep, which is the limit", depthLimit);
+        if (nodes > partLimit)
+            throw Error("it has more than {} nodes and values, which is the limit", partLimit);
+    }
+}
+
 bool equivalent(const onnx::ModelProto& a, const onnx::ModelProto& b) {
     google::protobuf::util::DefaultFieldComparator comparator;
     comparator.set_treat_nan_as_equal(true);
@@ -102,6 +128,7 @@ onnx::ModelProto parseText(std::string_view text) {
     const std::string terminated(text.substr(text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
     if (terminated.contains('\0'))
         throw Error("it is not UTF-8 text");
+    refuseExcess(terminated);
     onnx::ModelProto model;
     std::string problem;
     try {

@@ -6,6 +6,10 @@
 
 #include <onnx/defs/attr_proto_util.h>
 
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
 namespace fuselens {
 namespace {
 

@@ -1,9 +1,13 @@
 #include "core/io/wire.h"
 
 #include "core/base/error.h"
+#include "core/io/source.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
+
+#include <array>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -17,7 +21,7 @@ constexpr std::uint32_t rawDataTag = onnx::TensorProto::kRawDataFieldNumber << 3
 
 void require(bool intact) {
     if (!intact)
-        throw Error("it is not an ONNX model, or it is damaged or cut off");
+        throw Error("it is not an ONNX model, or it is damaged, cut off or nested over 30 graphs deep");
 }
 
 std::string varint(std::uint64_t number) {
@@ -62,10 +66,12 @@ void copyField(Rope& out, CodedInputStream& in, std::uint32_t tag, int length) {
 
 /// Copies a message, passing each tensor in it through `rewriteTensor`. Parts under `smallest` bytes are not entered.
 Rope rewriteTensors(CodedInputStream& in, const Descriptor& type, std::uint64_t smallest,
-                    const std::function<Rope()>& rewriteTensor) {
+                    const std::function<Rope()>& rewriteTensor, std::size_t& partsLeft) {
     if (&type == onnx::TensorProto::descriptor())
         return rewriteTensor();
     return copyFields(in, [&](Rope& out, std::uint32_t tag, int length) {
+        if ((&type == onnx::GraphProto::descriptor() || &type == onnx::FunctionProto::descriptor()) && partsLeft-- == 0)
+            throw Error("it has more than {} nodes and values, which is the limit", partLimit);
         const auto* field =
             std::cmp_less(length, smallest) ? nullptr : type.FindFieldByNumber(static_cast<int>(tag >> 3));
         if (!field || !field->message_type()) {
@@ -75,7 +81,7 @@ Rope rewriteTensors(CodedInputStream& in, const Descriptor& type, std::uint64_t 
         const auto [limit, depthLeft] = in.IncrementRecursionDepthAndPushLimit(length);
         if (depthLeft < 0)
             throw Error("its graphs are nested too deeply");
-        const Rope inner = rewriteTensors(in, *field->message_type(), smallest, rewriteTensor);
+        const Rope inner = rewriteTensors(in, *field->message_type(), smallest, rewriteTensor, partsLeft);
         std::ignore = in.DecrementRecursionDepthAndPopLimit(limit);
         out.append(varint(tag) + varint(inner.size));
         out.append(inner);
@@ -108,18 +114,22 @@ onnx::ModelProto parseWithoutWeights(const InputFile& file) {
     google::protobuf::io::FileInputStream stream(file.descriptor());
     CodedInputStream in(&stream);
     std::ignore = in.PushLimit(static_cast<int>(file.size()));
-    const Rope slim = rewriteTensors(in, *onnx::ModelProto::descriptor(), largeTensor, [&] {
-        return copyFields(in, [&](Rope& out, std::uint32_t tag, int length) {
-            if (tag != rawDataTag || std::cmp_less(length, largeTensor)) {
-                copyField(out, in, tag, length);
-                return;
-            }
-            onnx::TensorProto mark;
-            setOnDisk(mark, 0, in.CurrentPosition(), length);
-            require(in.Skip(length));
-            out.append(mark.SerializeAsString());
-        });
-    });
+    std::size_t partsLeft = partLimit;
+    const Rope slim = rewriteTensors(
+        in, *onnx::ModelProto::descriptor(), largeTensor,
+        [&] {
+            return copyFields(in, [&](Rope& out, std::uint32_t tag, int length) {
+                if (tag != rawDataTag || std::cmp_less(length, largeTensor)) {
+                    copyField(out, in, tag, length);
+                    return;
+                }
+                onnx::TensorProto mark;
+                setOnDisk(mark, 0, in.CurrentPosition(), length);
+                require(in.Skip(length));
+                out.append(mark.SerializeAsString());
+            });
+        },
+        partsLeft);
     onnx::ModelProto model;
     require(!slim.pieces.empty() && model.ParseFromString(std::get<std::string>(slim.pieces.front())));
     // A file may say "not external" after the data, which overrides the mark's flag.
@@ -134,22 +144,26 @@ Rope serializeWithWeights(const onnx::ModelProto& model, const Storages& storage
     const std::string slim = model.SerializeAsString();
     CodedInputStream in(reinterpret_cast<const std::uint8_t*>(slim.data()), static_cast<int>(slim.size()));
     std::ignore = in.PushLimit(static_cast<int>(slim.size()));
-    return rewriteTensors(in, *onnx::ModelProto::descriptor(), diskMark.size(), [&] {
-        const std::string bytes = readBytes(in, in.BytesUntilLimit());
-        onnx::TensorProto tensor;
-        const auto span =
-            bytes.contains(diskMark) && tensor.ParseFromString(bytes) ? spanOnDisk(tensor, storages) : std::nullopt;
-        Rope out;
-        if (span) {
-            tensor.clear_external_data();
-            tensor.clear_data_location();
-            out.append(tensor.SerializeAsString() + varint(rawDataTag) + varint(span->length));
-            out.append(*span);
-        } else {
-            out.append(bytes);
-        }
-        return out;
-    });
+    std::size_t partsLeft = SIZE_MAX;
+    return rewriteTensors(
+        in, *onnx::ModelProto::descriptor(), diskMark.size(),
+        [&] {
+            const std::string bytes = readBytes(in, in.BytesUntilLimit());
+            onnx::TensorProto tensor;
+            const auto span =
+                bytes.contains(diskMark) && tensor.ParseFromString(bytes) ? spanOnDisk(tensor, storages) : std::nullopt;
+            Rope out;
+            if (span) {
+                tensor.clear_external_data();
+                tensor.clear_data_location();
+                out.append(tensor.SerializeAsString() + varint(rawDataTag) + varint(span->length));
+                out.append(*span);
+            } else {
+                out.append(bytes);
+            }
+            return out;
+        },
+        partsLeft);
 }
 
 } // namespace fuselens

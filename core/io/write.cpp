@@ -77,7 +77,7 @@ std::string ExportReport::summary() const {
 ExportReport exportModel(const Model& model, const Model& original, const fs::path& path,
                          const ExportOptions& options) {
     try {
-        if (const auto problems = problemsOf(model); !problems.empty())
+        if (const auto problems = missingWeightsOf(model); !problems.empty())
             throw Error("{}", problems.front());
         ExportReport report = compare(model, original);
         report.path = path;
@@ -88,7 +88,7 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
         if (isTextFormat(path)) {
             writeText(modelProto(model), storagesOf(model), report);
         } else {
-            const WrittenFiles written = writeBinary(modelProto(model), model, path, options.progress);
+            const WrittenFiles written = writeBinary(modelProto(model), model, path, options.progress, options.weights);
             report.dataPath = written.dataPath;
             report.bytes = written.bytes;
         }

@@ -5,10 +5,19 @@
 
 namespace fuselens {
 
+/// Where an export keeps its weights.
+enum class Weights {
+    /// As the source does, or beside the model if it would pass protobuf's limit of 2 GB.
+    Automatic,
+    Inside,
+    Beside,
+};
+
 struct ExportOptions {
     /// Whether to run the ONNX checker first.
     bool check = true;
     Progress progress;
+    Weights weights = Weights::Automatic;
 };
 
 /// What an export wrote, and how it differs from the model as it was opened.

@@ -6,8 +6,9 @@
 // side of the cut. One that goes further ends in a tag, and starts again from a tag where it is read.
 #pragma once
 
-#include "core/base/progress.h"
-
+#include <cstdint>
+#include <map>
+#include <span>
 #include <vector>
 
 namespace fuselens::layout {
@@ -24,10 +25,13 @@ struct Rect {
     double height = 0;
 };
 
+struct Size {
+    double width = 0;
+    double height = 0;
+};
+
 struct Diagram {
     struct Box {
-        double width = 0;
-        double height = 0;
         /// Names the box across edits.
         std::uint32_t key = 0;
         /// Boxes of one group stay in one segment if they can. Negative for none.
@@ -40,18 +44,48 @@ struct Diagram {
         std::uint32_t value = 0;
     };
 
-    /// In an order in which every link leads forward.
+    /// In an order in which links lead forward, as far as there is one.
     std::vector<Box> boxes;
     std::vector<Link> links;
-    /// The space between two rows of boxes.
-    int rowGap = 33;
+};
+
+/// For each box, the indexes of the links that start or end at it.
+class LinksByBox {
+public:
+    LinksByBox(const Diagram& diagram, int Diagram::Link::* end);
+
+    std::span<const int> operator[](int box) const {
+        return {links_.begin() + starts_[box], links_.begin() + starts_[box + 1]};
+    }
+
+private:
+    std::vector<int> starts_;
+    std::vector<int> links_;
+};
+
+/// How a link gets from its producer to its reader.
+enum class Passage : char { Direct, Ports, Tags, Bundle };
+
+/// A diagram, cut into segments.
+struct Plan {
+    /// Cuts stay after the boxes with the keys `earlierCuts`, so that an edit changes only its own segment.
+    explicit Plan(Diagram diagram, const std::vector<std::uint32_t>& earlierCuts = {});
+
+    Diagram diagram;
+    LinksByBox incoming;
+    LinksByBox outgoing;
+    /// The boxes of each, from top to bottom.
+    std::vector<std::vector<int>> segments;
+    /// By box.
+    std::vector<int> segmentOf;
+    /// By link.
+    std::vector<Passage> passages;
 };
 
 struct Route {
     int link = 0;
     /// Cubic Bézier pieces: a start, then three points each.
     std::vector<Point> points;
-    bool startsAtBox = false;
     bool endsAtBox = false;
 };
 
@@ -63,24 +97,19 @@ struct Tag {
     bool isIncoming = false;
 };
 
-/// A horizontal band of the picture. Segments double as the spatial index.
+/// One segment, with its top at y = 0 and the picture's axis at x = 0.
 struct Segment {
     Rect bounds;
-    std::vector<int> boxes;
+    /// In the order of the plan's segment.
+    std::vector<Rect> boxes;
     std::vector<Route> routes;
     std::vector<Tag> tags;
+    /// By value, where it comes in from the segment above, and leaves for the one below.
+    std::map<std::uint32_t, Point> inPorts;
+    std::map<std::uint32_t, Point> outPorts;
 };
 
-struct Layout {
-    std::vector<Rect> boxes;
-    /// From top to bottom.
-    std::vector<Segment> segments;
-    /// The key of the last box of each segment.
-    std::vector<std::uint32_t> cuts;
-};
-
-/// Cuts stay where `earlierCuts` had them, so that an edit changes only its own segment.
-Layout layOut(const Diagram& diagram, const std::vector<std::uint32_t>& earlierCuts = {},
-              const Progress& progress = {});
+/// `sizes` are those of the segment's boxes, and `rowGap` is the space between two rows of them.
+Segment arrange(const Plan& plan, int segment, const std::vector<Size>& sizes, int rowGap);
 
 } // namespace fuselens::layout

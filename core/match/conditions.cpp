@@ -18,7 +18,7 @@ bool mayBeEqual(const Shape& a, const Shape& b) {
 
 } // namespace
 
-Condition hasType(const Pattern& x, std::vector<ElementType> types) {
+Condition hasType(const Pattern& x, const std::vector<ElementType>& types) {
     return [=](const Site& site) -> Verdict {
         if (!site.has(x) || std::ranges::contains(types, site.facts(x).type))
             return {};
@@ -34,7 +34,7 @@ Condition isFloat(const Pattern& x) {
     return hasType(x, {Float32, Float16, BFloat16, Float64});
 }
 
-Condition sameTypeAsResult(std::vector<Pattern> values) {
+Condition sameTypeAsResult(const std::vector<Pattern>& values) {
     return [=](const Site& site) -> Verdict {
         for (const Pattern& value : values)
             if (Verdict verdict = hasType(value, {site.model[site.result].facts.type})(site))
@@ -135,7 +135,7 @@ Condition isConstant(const Pattern& x) {
     };
 }
 
-Condition isNumber(const Pattern& x, bool (*test)(double), std::string wanted) {
+Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wanted) {
     return [=](const Site& site) -> Verdict {
         if (Verdict verdict = isConstant(x)(site); verdict || !site.has(x))
             return verdict;
@@ -168,11 +168,11 @@ Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape) {
     };
 }
 
-Condition givesNothingElse(const Pattern& x) {
+Condition givesNothingElse(const Pattern& x, std::size_t kept) {
     return [=](const Site& site) -> Verdict {
         if (site.has(x))
             for (const ValueId output : site.node(x).outputs)
-                if (output && output != site[x] && site.model[output].isRead())
+                if (output && output != site[x] && output != site.node(x).output(kept) && site.model[output].isRead())
                     return no(output, "{} also gives {}, which the fused operator does not", site.name(site.nodeId(x)),
                               quote(site.model[output].name));
         return {};

@@ -20,7 +20,7 @@ Objection unknown(ValueId value, std::format_string<Args...> reason, Args&&... a
 
 /// The objection of a function that works something out for both a condition and the replacement.
 template <typename Function>
-Condition succeeds(Function function) {
+Condition succeeds(const Function& function) {
     return [=](const Site& site) -> Verdict {
         const auto outcome = function(site);
         return outcome ? Verdict() : outcome.error();
@@ -29,10 +29,10 @@ Condition succeeds(Function function) {
 
 Condition allOf(std::vector<Condition> conditions);
 
-Condition hasType(const Pattern& x, std::vector<ElementType> types);
+Condition hasType(const Pattern& x, const std::vector<ElementType>& types);
 Condition isFloat(const Pattern& x);
 /// The values and the pattern's result have one type.
-Condition sameTypeAsResult(std::vector<Pattern> values);
+Condition sameTypeAsResult(const std::vector<Pattern>& values);
 /// Every Cast in the match is to the type of `x` or a wider floating one.
 Condition castsKeepPrecisionOf(const Pattern& x);
 
@@ -50,12 +50,12 @@ Condition isReadable(const Pattern& x);
 /// Both `isConstant` and `spansLastAxisOf`.
 Condition isConstantVectorFor(const Pattern& vector, const Pattern& x);
 /// A constant of one element, and of rank 0 or 1, for which `test` holds. `wanted` ends "and must be …".
-Condition isNumber(const Pattern& x, bool (*test)(double), std::string wanted);
+Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wanted);
 /// Nothing but the match reads `inner`, so that fusing removes it. Shape and Size nodes may be excused.
 Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape = false);
 Verdict isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape);
-/// No other output of the node that gives `x` is read.
-Condition givesNothingElse(const Pattern& x);
+/// No other output of the node that gives `x` is read, unless it is the one with the index `kept`.
+Condition givesNothingElse(const Pattern& x, std::size_t kept = 0);
 
 /// Whether a node that `geluOf` has matched is the tanh form.
 bool isTanhGelu(const Node& node);

@@ -6,14 +6,20 @@
 
 #include <algorithm>
 #include <format>
+#include <span>
 
 namespace fuselens {
 namespace {
 
-using Kind = Pattern::Kind;
+using Kind = PatternData::Kind;
 
 /// The most Identity and Cast nodes passed over in a row.
 constexpr int detourLimit = 3;
+
+bool mayEndIn(const Pattern& pattern, const Model& model, ValueId value) {
+    const Node* node = model.producerOf(value);
+    return pattern->endings.empty() || (node && std::ranges::contains(pattern->endings, node->op));
+}
 
 struct Goal {
     const Pattern* pattern = nullptr;
@@ -31,6 +37,7 @@ public:
     /// `finish` hears of each complete fit, and ends the search by returning true.
     Search(Site start, const Fusion& fusion, bool tolerant, std::function<bool(Search&)> finish)
         : site(std::move(start)), model_(site.model), fusion_(fusion), tolerant_(tolerant), finish_(std::move(finish)) {
+        site.bindings.reserve(16);
     }
 
     bool run() {
@@ -51,11 +58,16 @@ private:
         if (const ValueId bound = site[*goal->pattern])
             return bound == goal->value ? solve(goal->rest)
                                         : detour(*goal) || tolerate(*goal, Misfit::Kind::OtherValue);
-        return bind(*goal) || detour(*goal);
+        return (mayFit(*goal) && bind(*goal)) || detour(*goal);
+    }
+
+    /// A quick look that spares most of the search.
+    bool mayFit(const Goal& goal) const {
+        return (goal.use.node && mayTolerate()) || mayEndIn(*goal.pattern, model_, goal.value);
     }
 
     bool bind(const Goal& goal) {
-        site.bindings.emplace_back(goal.pattern->identity(), goal.value);
+        site.bindings.emplace_back(identityOf(*goal.pattern), goal.value);
         const bool solved = fit(goal);
         if (!solved)
             site.bindings.pop_back();
@@ -101,8 +113,10 @@ private:
 
         site.visited.push_back(id);
         const bool commutes = (node->is("Add") || node->is("Mul")) && node->input(0) != node->input(1);
-        std::vector<Goal> goals(count);
-        for (std::size_t shift = 0; shift < (commutes ? 2 : 1); ++shift) {
+        std::array<Goal, 3> few;
+        std::vector<Goal> many(count > few.size() ? count : 0);
+        const std::span<Goal> goals(many.empty() ? few.data() : many.data(), count);
+        for (std::size_t shift = 0; shift < (commutes ? 2U : 1U); ++shift) {
             for (std::size_t i = 0; i < count; ++i) {
                 const auto input = static_cast<std::uint32_t>((i + shift) % count);
                 goals[i] = {&pattern->parts[i],
@@ -191,14 +205,8 @@ std::pair<Verdict, std::size_t> judge(const Fusion& fusion, const Site& site) {
     return {std::nullopt, held};
 }
 
-bool mayEndIn(const Pattern& pattern, const Node& node) {
-    if (pattern->kind == Kind::OneOf || pattern->kind == Kind::Guard)
-        return std::ranges::any_of(pattern->parts, [&](const Pattern& part) { return mayEndIn(part, node); });
-    return pattern->name.empty() || pattern->name == node.op;
-}
-
 bool isWorthTrying(const Model& model, const Fusion& fusion, ValueId result) {
-    return !model[result].removed && model[result].producer && mayEndIn(fusion.pattern, model[model[result].producer]);
+    return model.has(result) && model[result].producer && mayEndIn(fusion.pattern, model, result);
 }
 
 std::vector<NodeId> hallmarkNodes(const Fusion& fusion, const Site& site, bool fitsWhole) {

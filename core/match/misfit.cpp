@@ -9,7 +9,7 @@
 namespace fuselens {
 namespace {
 
-using Kind = Pattern::Kind;
+using Kind = PatternData::Kind;
 
 bool isNumber(const Pattern& literal, double number, ElementType type) {
     const double tolerance = literal->isIrrational ? std::max(1e-4, roundingOf(type)) : 0;

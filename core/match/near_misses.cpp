@@ -5,32 +5,34 @@
 
 namespace fuselens {
 
-std::vector<Attempt> findNearMisses(const Model& model, const std::vector<const Fusion*>& fusions,
-                                    const std::vector<Match>& matches) {
+AttemptPtr nearMissAt(const Model& model, MatchKey key) {
+    auto attempt = nearestAttempt(model, *key.fusion, key.result);
+    return attempt && !attempt->hallmarks.empty() ? std::make_shared<Attempt>(std::move(*attempt)) : nullptr;
+}
+
+std::vector<bool> nodesTakenBy(const Model& model, const std::vector<MatchPtr>& matches) {
     std::vector<bool> taken(model.nodeIdLimit());
+    for (const MatchPtr& match : matches)
+        if (!match->key.fusion->isMinor)
+            for (const NodeId node : match->nodes)
+                taken[node.index] = true;
+    return taken;
+}
+
+std::vector<AttemptPtr> closestOf(const Model& model, std::vector<AttemptPtr> attempts, std::vector<bool> taken) {
     const auto isTaken = [&](NodeId node) { return taken[node.index]; };
-    for (const Match& match : matches)
-        for (const NodeId node : match.nodes)
-            taken[node.index] = taken[node.index] || !match.key.fusion->isMinor;
-
-    std::vector<Attempt> attempts;
-    for (const Fusion* fusion : fusions)
-        for (const ValueId value : model.values())
-            if (model[value].producer && !isTaken(model[value].producer))
-                if (auto attempt = nearestAttempt(model, *fusion, value); attempt && !attempt->hallmarks.empty())
-                    attempts.push_back(std::move(*attempt));
-
-    std::vector<Attempt*> closestFirst;
-    for (Attempt& attempt : attempts)
-        closestFirst.push_back(&attempt);
-    std::ranges::stable_sort(closestFirst, std::greater(), &Attempt::closeness);
-    for (Attempt* attempt : closestFirst) {
-        if (std::ranges::any_of(attempt->hallmarks, isTaken))
-            attempt->hallmarks.clear();
-        for (const NodeId node : attempt->hallmarks)
-            taken[node.index] = true;
-    }
-    std::erase_if(attempts, [](const Attempt& attempt) { return attempt.hallmarks.empty(); });
+    std::erase_if(attempts, [&](const AttemptPtr& attempt) { return isTaken(model[attempt->result].producer); });
+    std::vector<AttemptPtr*> closestFirst(
+        std::from_range, attempts | std::views::transform([](AttemptPtr& attempt) { return &attempt; }));
+    std::ranges::stable_sort(closestFirst, std::greater(),
+                             [](const AttemptPtr* attempt) { return (*attempt)->closeness; });
+    for (AttemptPtr* attempt : closestFirst)
+        if (std::ranges::any_of((*attempt)->hallmarks, isTaken))
+            attempt->reset();
+        else
+            for (const NodeId node : (*attempt)->hallmarks)
+                taken[node.index] = true;
+    std::erase(attempts, nullptr);
     return attempts;
 }
 

@@ -2,7 +2,24 @@
 
 #include "core/graph/node.h"
 
+#include <algorithm>
+#include <ranges>
+#include <set>
+
 namespace fuselens {
+
+using Kind = PatternData::Kind;
+using Data = PatternData;
+
+Pattern::Pattern(Data data) {
+    if (data.kind == Kind::Operator && !data.name.empty())
+        data.endings = {data.name};
+    if ((data.kind == Kind::OneOf || data.kind == Kind::Guard) &&
+        std::ranges::none_of(data.parts, [](const Pattern& part) { return part->endings.empty(); }))
+        data.endings = data.parts | std::views::transform([](const Pattern& part) { return part->endings; }) |
+                       std::views::join | std::ranges::to<std::set>() | std::ranges::to<std::vector>();
+    data_ = std::make_shared<const Data>(std::move(data));
+}
 
 Pattern::Pattern(double literal) : Pattern(Data{.kind = Kind::Literal, .number = literal}) {}
 
@@ -23,9 +40,6 @@ Pattern operator/(const Pattern& a, const Pattern& b) {
 }
 
 namespace patterns {
-
-using Kind = Pattern::Kind;
-using Data = Pattern::Data;
 
 namespace {
 
@@ -82,7 +96,7 @@ Pattern anyOp() {
     return openOp("", {});
 }
 
-Pattern suchThat(const Pattern& pattern, Pattern::Test test) {
+Pattern suchThat(const Pattern& pattern, PatternData::Test test) {
     return Pattern(Data{.kind = Kind::Guard, .parts = {pattern}, .test = std::move(test)});
 }
 

@@ -35,7 +35,7 @@ Operand Rewrite::make(const Operator& op, const std::vector<Operand>& inputs, st
     for (const Operand& input : inputs)
         added.inputs.push_back(resolve(input));
     auto facts = inputFacts(model, patch_, added);
-    for (; !facts.back(); facts.pop_back())
+    for (; !facts.empty() && !facts.back(); facts.pop_back())
         added.inputs.pop_back();
     const Patch::New output{patch_.values.size()};
     added.outputs.emplace_back(output);
@@ -49,13 +49,13 @@ Operand Rewrite::constant(const TensorPtr& tensor) {
     return Patch::New{patch_.values.size() - 1};
 }
 
-void Rewrite::alsoGive(std::size_t index, const Pattern& inner) {
-    if (!has(inner) || !patterns::isReadOnlyHere(inner)(*this))
+void Rewrite::alsoGive(std::size_t index, ValueId inner) {
+    if (!inner || !patterns::isReadOnlyHere(*this, inner, false))
         return;
     auto& outputs = patch_.nodes.back().outputs;
     outputs.resize(index);
     outputs.emplace_back(Patch::New{patch_.values.size()});
-    patch_.values.push_back({.facts = facts(inner), .redefines = (*this)[inner]});
+    patch_.values.push_back({.facts = model[inner].facts, .redefines = inner});
 }
 
 Operand Rewrite::evidently(const Operand& value) {

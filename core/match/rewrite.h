@@ -28,7 +28,7 @@ public:
     Operand make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes = {});
     Operand constant(const TensorPtr& tensor);
     /// Output `index` of the node made last takes the place of `inner`, if anything outside the match reads that.
-    void alsoGive(std::size_t index, const Pattern& inner);
+    void alsoGive(std::size_t index, ValueId inner);
     /// For a replacement that changes no computation at all.
     Operand evidently(const Operand& value);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <format>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -21,25 +22,27 @@ bool mayHide(const Match& outer, const Match& inner) {
            (!fusion.isMinor || inner.key.fusion->isMinor);
 }
 
-/// Every layer norm with a bias holds one without.
-void dropContained(const Model& model, std::vector<Match>& matches) {
-    std::unordered_map<NodeId, std::vector<std::size_t>> endingAt;
-    for (const auto [index, match] : std::views::enumerate(matches))
-        endingAt[model[match.key.result].producer].push_back(index);
-    std::vector<bool> contained(matches.size());
-    for (const Match& outer : matches)
-        for (const NodeId node : outer.nodes)
-            if (const auto found = endingAt.find(node); found != endingAt.end())
-                for (const std::size_t index : found->second) {
-                    const Match& inner = matches[index];
-                    if (inner.nodes.size() < outer.nodes.size() && mayHide(outer, inner) &&
-                        std::ranges::includes(outer.nodes, inner.nodes))
-                        contained[index] = true;
-                }
-    std::erase_if(matches, [&](const Match& match) { return contained[&match - matches.data()]; });
-}
-
 } // namespace
+
+std::vector<MatchPtr> outermost(const Model& model, std::vector<MatchPtr> matches) {
+    // The matches that end at one node form a linked list.
+    std::vector<int> lastEndingAt(model.nodeIdLimit(), -1);
+    std::vector<int> previous(matches.size());
+    for (const auto [index, match] : std::views::enumerate(matches))
+        previous[index] = std::exchange(lastEndingAt[match->patch.site.index], static_cast<int>(index));
+
+    std::vector<bool> contained(matches.size());
+    for (const MatchPtr& outer : matches)
+        for (const NodeId node : outer->nodes)
+            for (int index = lastEndingAt[node.index]; index >= 0; index = previous[index])
+                if (const Match& inner = *matches[index];
+                    inner.nodes.size() < outer->nodes.size() && mayHide(*outer, inner) &&
+                    std::ranges::all_of(inner.nodes,
+                                        [&](NodeId id) { return std::ranges::binary_search(outer->nodes, id); }))
+                    contained[index] = true;
+    std::erase_if(matches, [&](const MatchPtr& match) { return contained[&match - matches.data()]; });
+    return matches;
+}
 
 std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& patch, Target target) {
     const int ownOpset = model[model[patch.site].graph].opset;
@@ -54,7 +57,7 @@ std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& pa
         if (options_.keepOpset)
             return Match::Block{std::format("{}, and the model is to keep opset {}", need, ownOpset), {}, true};
         if (!opsetObstacles_.contains(opset))
-            opsetObstacles_[opset] = OpsetRaise(model, opset).obstacle();
+            opsetObstacles_[opset] = OpsetRaise::obstacleFor(model, opset);
         if (!opsetObstacles_[opset].empty())
             return Match::Block{std::format("{}, and {}", need, opsetObstacles_[opset])};
     }
@@ -62,8 +65,7 @@ std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& pa
 }
 
 std::optional<Match> Finder::at(const Model& model, MatchKey key) {
-    auto site =
-        key.result.index < model.valueIdLimit() ? matchAt(model, *key.fusion, key.result, &twins_) : std::nullopt;
+    auto site = matchAt(model, *key.fusion, key.result, &twins_);
     if (!site)
         return {};
     Match match = matchFor(*key.fusion, *site, options_.target);
@@ -78,15 +80,13 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
     return match;
 }
 
-std::vector<Match> Finder::all(const Model& model, const std::vector<const Fusion*>& fusions) {
+std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion) {
     twins_ = {};
-    std::vector<Match> matches;
-    for (const Fusion* fusion : fusions)
-        for (const ValueId value : model.values())
-            if (auto match = at(model, {fusion, value}))
-                matches.push_back(std::move(*match));
-    dropContained(model, matches);
-    return matches;
+    std::vector<MatchPtr> matches;
+    for (const ValueId value : model.values())
+        if (auto match = at(model, {fusion, value}))
+            matches.push_back(std::make_shared<Match>(std::move(*match)));
+    return outermost(model, std::move(matches));
 }
 
 } // namespace fuselens

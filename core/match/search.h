@@ -6,10 +6,12 @@
 namespace fuselens {
 
 struct SearchOptions {
-    std::vector<const Fusion*> fusions;
+
     Target target = Target::OrtCpu;
     /// Blocks the matches that would raise the model's opset.
     bool keepOpset = false;
+
+    bool operator==(const SearchOptions&) const = default;
 };
 
 /// Names a match across revisions: fusing redefines a value, so its id stays.
@@ -39,17 +41,19 @@ struct Match {
     std::optional<Block> block;
 };
 
+using MatchPtr = std::shared_ptr<const Match>;
+
+/// Leaves out each match that lies inside a larger one, as a layer norm without a bias does in one with.
+std::vector<MatchPtr> outermost(const Model& model, std::vector<MatchPtr> matches);
+
 /// Finds matches in revisions of one model, with one set of options.
 class Finder {
 public:
-    explicit Finder(SearchOptions options) : options_(std::move(options)) {}
-
-    const SearchOptions& options() const { return options_; }
+    explicit Finder(SearchOptions options) : options_(options) {}
 
     std::optional<Match> at(const Model& model, MatchKey key);
-    /// By fusion, then in the order of the graph. A match that lies inside a larger one is left out.
-    std::vector<Match> all(const Model& model) { return all(model, options_.fusions); }
-    std::vector<Match> all(const Model& model, const std::vector<const Fusion*>& fusions);
+    /// In the order of the graph, and only the outermost.
+    std::vector<MatchPtr> all(const Model& model, const Fusion* fusion);
 
 private:
     std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, Target target);

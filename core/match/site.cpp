@@ -8,7 +8,7 @@ namespace fuselens {
 
 ValueId Site::operator[](const Pattern& pattern) const {
     for (const auto& [handle, value] : bindings)
-        if (handle == pattern.identity())
+        if (handle == identityOf(pattern))
             return value;
     return {};
 }

@@ -14,7 +14,7 @@ struct Site {
     ValueId result;
     /// Null where repeated computations are not looked for.
     Twins* twins = nullptr;
-    std::vector<std::pair<const Pattern::Data*, ValueId>> bindings;
+    std::vector<std::pair<const PatternData*, ValueId>> bindings;
     /// The nodes passed on the way, some more than once.
     std::vector<NodeId> visited;
 

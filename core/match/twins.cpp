@@ -1,4 +1,4 @@
-// Value numbering: each value gets a description in terms of its inputs' first twins.
+// Of two equal chains only the starts are twins, so that each match is small. The rest follows as they are applied.
 
 #include "core/match/twins.h"
 
@@ -11,7 +11,10 @@ namespace {
 
 template <typename T>
 void append(std::string& key, const T& item) {
-    if constexpr (std::ranges::range<T>) {
+    if constexpr (std::same_as<T, std::string>) {
+        append(key, item.size());
+        key += item;
+    } else if constexpr (std::ranges::range<T>) {
         append(key, std::ranges::size(item));
         for (const auto& element : item)
             append(key, element);
@@ -57,53 +60,56 @@ bool mayBeShared(const Node& node) {
            node.op != "Bernoulli" && node.op != "Multinomial" && !node.op.ends_with("uantizeLinear");
 }
 
-std::unordered_map<ValueId, ValueId> findEarliest(const Model& model) {
-    std::unordered_map<ValueId, ValueId> earliest;
-    const auto describe = [&](std::string& key, const Node& node) {
-        append(key, node.domain + "." + node.op);
-        append(key, node.opset);
-        for (const ValueId input : node.inputs) {
-            key += ',';
-            if (!input || !appendContents(key, model[input].facts))
-                append(key += '=', earliest.contains(input) ? earliest[input] : input);
-        }
-        return std::ranges::all_of(node.attributes, [&](const Attribute& attribute) {
-            append(key, attribute.name);
-            return std::visit(AttributeAppender{key}, attribute.value);
-        });
-    };
-    const Order order(model);
-    for (const GraphId graph : model.graphs()) {
-        std::unordered_map<std::string, ValueId> seen;
-        for (const NodeId id : order.nodesOf(graph)) {
-            const Node& node = model[id];
-            const ValueId value = mayBeShared(node) ? node.outputs.front() : ValueId();
-            if (!value || model[value].facts.constant || model[value].facts.integers())
-                continue;
-            if (std::string key; appendContents(key, model[value].facts) || describe(key += '!', node))
-                if (const auto [entry, isFirst] = seen.try_emplace(std::move(key), value); !isFirst)
-                    earliest[value] = entry->second;
-        }
-    }
-    return earliest;
+/// Writes what the value holds, or else how it is computed. False if it can have no twin.
+bool describe(std::string& key, const Model& model, ValueId value) {
+    const Node* node = model.has(value) ? model.producerOf(value) : nullptr;
+    if (!node || !mayBeShared(*node) || model[value].facts.constant || model[value].facts.integers())
+        return false;
+    key.clear();
+    append(key, node->graph);
+    if (appendContents(key, model[value].facts))
+        return true;
+    append(key += '!', node->domain);
+    append(key, node->op);
+    append(key, node->opset);
+    for (const ValueId input : node->inputs)
+        if (!input || !appendContents(key += ',', model[input].facts))
+            append(key += '=', input);
+    return std::ranges::all_of(node->attributes, [&](const Attribute& attribute) {
+        append(key, attribute.name);
+        return std::visit(AttributeAppender{key}, attribute.value);
+    });
 }
 
 } // namespace
 
 ValueId Twins::of(const Model& model, ValueId value) {
-    if (!earliest_)
-        earliest_ = findEarliest(model);
-    const auto found = earliest_->find(value);
-    if (found == earliest_->end() || model[found->second].removed)
-        return {};
-    // Of two equal chains only the starts count, so that each match is small. The rest follows as they are applied.
-    const auto isShared = [&](ValueId a, ValueId b) {
-        return a == b || (a && (model[a].facts.elements || model[a].facts.constant));
+    const auto key = [this] { return std::hash<std::string>()(description_); };
+    const auto precedes = [&](ValueId a, ValueId b) {
+        return std::pair(model.producerOf(a)->position, a) < std::pair(model.producerOf(b)->position, b);
     };
-    const bool isStart =
-        model[value].facts.elements ||
-        std::ranges::equal(model.producerOf(value)->inputs, model.producerOf(found->second)->inputs, isShared);
-    return isStart ? found->second : ValueId();
+    if (!firsts_) {
+        firsts_.emplace();
+        const Order order(model);
+        for (const GraphId graph : model.graphs())
+            for (const NodeId id : order.nodesOf(graph))
+                if (const ValueId result = model[id].output(0); describe(description_, model, result))
+                    if (ValueId& first = firsts_->try_emplace(key(), result).first->second;
+                        !model[result].facts.elements && precedes(result, first))
+                        first = result;
+    }
+    if (!describe(description_, model, value))
+        return {};
+
+    // A value may be computed from one with equal contents, so only the order at the start tells which is first.
+    const bool isByContents = model[value].facts.elements.has_value();
+    ValueId& first = (*firsts_)[key()];
+    if (std::string other; first != value && describe(other, model, first) && other == description_ &&
+                           (isByContents || precedes(first, value)))
+        return first;
+    if (!isByContents)
+        first = value;
+    return {};
 }
 
 } // namespace fuselens

@@ -6,8 +6,8 @@
 
 namespace fuselens {
 
-/// Finds values that are computed twice. It looks at the first revision that it is asked about. Patches change no
-/// value's meaning, so what it saw stays true in later ones.
+/// Finds values that are computed twice. It indexes the first revision that it is asked about, and learns of later
+/// changes from the values that it is asked about then.
 class Twins {
 public:
     /// An earlier value of the same graph that comes from the same operator on the same inputs, or that holds the same
@@ -15,7 +15,9 @@ public:
     ValueId of(const Model& model, ValueId value);
 
 private:
-    std::optional<std::unordered_map<ValueId, ValueId>> earliest_;
+    /// By a hash of its description, the first value that has it.
+    std::optional<std::unordered_map<std::size_t, ValueId>> firsts_;
+    std::string description_;
 };
 
 } // namespace fuselens

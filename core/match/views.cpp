@@ -1,6 +1,7 @@
 #include "core/match/views.h"
 
 #include <algorithm>
+#include <span>
 
 namespace fuselens {
 namespace {
@@ -155,8 +156,7 @@ std::optional<Integers> constantTarget(const Shape& from, const Shape& to) {
 }
 
 std::optional<Integers> permutationOf(const Node& transpose, std::size_t rank) {
-    const Integers reversed(std::from_range,
-                            std::views::iota(0Z, static_cast<std::int64_t>(rank)) | std::views::reverse);
+    Integers reversed(std::from_range, std::views::iota(0Z, static_cast<std::int64_t>(rank)) | std::views::reverse);
     const auto* given = transpose.find<Integers>("perm");
     if (!given)
         return reversed;

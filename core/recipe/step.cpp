@@ -15,7 +15,7 @@ using namespace steps;
 class Performer {
 public:
     Performer(Workpiece& work, Prover* prover, const Progress& progress)
-        : work_(work), prover_(prover), progress_(progress), finder_(work.searchOptions({})) {}
+        : work_(work), prover_(prover), progress_(progress), finder_(work.searchOptions()) {}
 
     Outcome outcome;
 
@@ -27,9 +27,10 @@ public:
     void operator()(const ApplyAll& step) {
         // Each goes on while it finds something to do. All is done when every fusion in a row has found nothing.
         for (std::size_t turn = 0, idle = 0; idle < step.fusions.size(); turn += idle > 0 ? 1 : 0) {
-            std::vector<MatchKey> keys;
-            for (const Match& match : finder_.all(work_.model, {step.fusions[turn % step.fusions.size()]}))
-                keys.push_back(match.key);
+            const Fusion* fusion = step.fusions[turn % step.fusions.size()];
+            progress_(fusion->name, 0, 0);
+            const auto keys =
+                finder_.all(work_.model, fusion) | std::views::transform(&Match::key) | std::ranges::to<std::vector>();
             idle = apply(keys, true).empty() ? idle + 1 : 0;
         }
     }
@@ -43,6 +44,7 @@ public:
             if (const auto found = named.find({model[id].graph, model[id].name}); found != named.end())
                 found->second.push_back(id);
         std::vector<MatchKey> keys;
+        keys.reserve(step.places.size());
         for (const ApplyMatches::Place& place : step.places)
             keys.push_back(resolve(place, named[{place.graph, place.value}]));
         outcome.appliedMatches = apply(keys, false);

@@ -16,9 +16,7 @@ struct Workpiece {
     Target target = Target::OrtCpu;
     bool keepOpset = false;
 
-    SearchOptions searchOptions(std::vector<const Fusion*> fusions) const {
-        return {std::move(fusions), target, keepOpset};
-    }
+    SearchOptions searchOptions() const { return {target, keepOpset}; }
 };
 
 namespace steps {

@@ -1,149 +1,151 @@
 #include "core/recipe/survey.h"
 
-#include "core/base/text.h"
-#include "core/match/near_misses.h"
-#include "core/shapes/assumptions.h"
-
 #include <algorithm>
-#include <format>
-#include <set>
 
 namespace fuselens {
 namespace {
 
-using namespace steps;
+/// No pattern or condition looks further upstream than this many nodes.
+constexpr int reach = 32;
+/// With more readers than this, one more or less makes no difference to a match.
+constexpr std::size_t manyReaders = 8;
 
-/// Each costs one pass of inference.
-constexpr std::size_t dimensionsTried = 8;
-constexpr std::int64_t trialSize = 16;
-
-Finding findingOf(Match match) {
-    Finding finding{.key = match.key, .nodes = match.nodes};
-    if (match.block) {
-        finding.kind = Finding::Kind::Blocked;
-        finding.reason = match.block->reason;
-        if (match.block->byKeptOpset)
-            finding.remedies.push_back({KeepOpset{false}});
-        for (const Target target : match.block->targets)
-            finding.remedies.push_back({SetTarget{target}});
+/// The values at which a match may differ between two revisions.
+std::vector<ValueId> affectedValues(const Model& model, const Model& before, std::vector<bool>& isAffected) {
+    std::vector<ValueId> found;
+    const auto addResults = [&](NodeId node) {
+        for (const ValueId id : model[node].outputs)
+            if (id && !isAffected[id.index]) {
+                isAffected[id.index] = true;
+                found.push_back(id);
+            }
+    };
+    for (const ValueId id : model.changesSince(before)) {
+        const Value& value = model[id];
+        if (before.has(id) && value.producer == before[id].producer &&
+            std::min(value.uses.size(), before[id].uses.size()) > manyReaders &&
+            (!value.producer || model[value.producer].inputs == before[value.producer].inputs))
+            continue;
+        if (value.producer)
+            addResults(value.producer);
+        else
+            for (const Use use : value.uses)
+                addResults(use.node);
     }
-    finding.match = std::move(match);
-    return finding;
+    std::size_t next = 0;
+    for (int depth = 0; depth < reach; ++depth)
+        for (const std::size_t end = found.size(); next < end; ++next)
+            for (const Use use : model[found[next]].uses)
+                addResults(use.node);
+    std::ranges::sort(found);
+    return found;
 }
 
-std::vector<Finding> findingsOf(const Workpiece& work, const std::vector<Attempt>& misses) {
-    std::vector<Finding> findings;
-    for (const Attempt& miss : misses)
-        findings.push_back({.kind = Finding::Kind::NearMiss,
-                            .key = {miss.fusion, miss.result},
-                            .nodes = miss.nodes,
-                            .reason = miss.sentence(),
-                            .blocker = miss.blocker,
-                            .culprit = miss.objection.value});
-    std::vector<Step> candidates;
-    if (!misses.empty() && !overridableInitializers(work.model).empty())
-        candidates.emplace_back(FreezeInitializers());
-    if (std::ranges::any_of(misses, [](const Attempt& miss) { return miss.objection.isUnknown; }))
-        for (const std::string& name : openDimensions(work.model) | std::views::take(dimensionsTried))
-            candidates.emplace_back(FixDimension{name, trialSize});
-    for (const Step& step : candidates) {
-        Workpiece trial = work;
-        perform(trial, step, nullptr);
-        for (Finding& finding : findings)
-            if (matchAt(trial.model, *finding.key.fusion, finding.key.result))
-                finding.remedies.push_back({step});
-    }
-    return findings;
+/// Whether all that the match refers to is still there. Some of that, such as a twin, may be far away.
+bool isIntact(const Model& model, const Match& match) {
+    const auto has = [&](auto id) { return model.has(id); };
+    const auto* target = match.patch.forward ? std::get_if<ValueId>(&match.patch.forward->to) : nullptr;
+    return has(match.key.result) && (!target || has(*target)) && std::ranges::all_of(match.nodes, has) &&
+           std::ranges::all_of(match.premises, has);
 }
 
 } // namespace
 
-std::string Remedy::text() const {
-    if (const auto* target = std::get_if<SetTarget>(&step))
-        return std::format("Switch to {}", nameOf(target->target));
-    if (const auto* fixed = std::get_if<FixDimension>(&step))
-        return std::format("Give {} a size", printable(fixed->name));
-    return describe(step);
-}
+Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey* earlier, const Progress& progress)
+    : work_(std::move(work)), fusions_(std::move(fusions)), sites_(fusions_.size()) {
+    const Model& model = work_.model;
+    const bool inherits = earlier && earlier->fusions_ == fusions_ &&
+                          earlier->work_.searchOptions() == work_.searchOptions() &&
+                          model.sharesFactsWith(earlier->work_.model);
+    std::vector<ValueId> open = inherits ? inherit(*earlier) : std::ranges::to<std::vector>(model.values());
+    std::erase_if(open, [&](ValueId id) { return !model[id].producer || model[id].stored; });
+    // The index of twins is worth making anew after a large change.
+    finder_ = inherits && open.size() < model.valueIdLimit() / 8 ? earlier->finder_
+                                                                 : std::make_shared<Finder>(work_.searchOptions());
 
-std::string Remedy::flag() const {
-    if (const auto* target = std::get_if<SetTarget>(&step))
-        return std::format("--target {}", nameOf(target->target));
-    if (const auto* fixed = std::get_if<FixDimension>(&step))
-        return std::format("--dim {}=SIZE", printable(fixed->name));
-    return std::holds_alternative<KeepOpset>(step) ? "without --keep-opset" : "--freeze-initializers";
-}
-
-std::string Finding::group() const {
-    std::string nameless = reason;
-    for (std::size_t start = 0; (start = nameless.find("“", start)) != std::string::npos;)
-        nameless.erase(start, nameless.find("”", start) - start);
-    return key.fusion->name + ": " + nameless;
-}
-
-std::vector<Finding> survey(const Workpiece& work, const std::vector<const Fusion*>& fusions, bool withNearMisses) {
-    std::vector<Match> matches = Finder(work.searchOptions(fusions)).all(work.model);
-    std::vector<Finding> findings;
-    if (withNearMisses)
-        findings = findingsOf(work, findNearMisses(work.model, fusions, matches));
-    for (Match& match : matches)
-        findings.push_back(findingOf(std::move(match)));
-
-    std::map<std::tuple<bool, std::ptrdiff_t, Finding::Kind, std::string>, std::vector<Finding>> groups;
-    for (Finding& finding : findings)
-        groups[{finding.key.fusion->isMinor, std::ranges::find(fusions, finding.key.fusion) - fusions.begin(),
-                finding.kind, finding.group()}]
-            .push_back(std::move(finding));
-    return groups | std::views::values | std::views::join | std::views::as_rvalue | std::ranges::to<std::vector>();
-}
-
-std::vector<std::span<const Finding>> groupsOf(const std::vector<Finding>& findings) {
-    const auto together = [](const Finding& a, const Finding& b) { return a.kind == b.kind && a.group() == b.group(); };
-    return {std::from_range, findings | std::views::chunk_by(together)};
-}
-
-std::string lossText(const Workpiece& work, const std::vector<MatchKey>& matches,
-                     const std::vector<Finding>& findings) {
-    Model after = work.model;
-    Finder finder(work.searchOptions({}));
-    std::set<NodeId> touched;
-    for (const MatchKey key : matches)
-        if (const auto match = finder.at(after, key)) {
-            touched.insert_range(match->nodes);
-            applyPatch(after, match->patch);
-        }
-    const std::set<MatchKey> chosen(std::from_range, matches);
-    std::vector<const Finding*> lost;
-    for (const Finding& other : findings)
-        if (other.kind == Finding::Kind::Applicable && !other.key.fusion->isMinor && !chosen.contains(other.key) &&
-            !after[other.key.result].removed &&
-            std::ranges::any_of(other.nodes, [&](NodeId node) { return touched.contains(node); }) &&
-            !finder.at(after, other.key))
-            lost.push_back(&other);
-    if (lost.empty())
-        return "";
-    return std::format("Applying this rules out {} at {}{}.", lost.front()->key.fusion->name,
-                       quote(lost.front()->label(work.model)),
-                       lost.size() > 1 ? ", and " + counted(lost.size() - 1, "other match", "other matches") : "");
-}
-
-std::vector<Reply> whyNotHere(const Model& model, const std::vector<Finding>& findings,
-                              const std::vector<const Fusion*>& fusions, NodeId node) {
-    std::vector<std::pair<std::size_t, Reply>> replies;
-    for (const Fusion* fusion : fusions) {
-        const auto found = std::ranges::find_if(findings, [&](const Finding& finding) {
-            return finding.match && finding.key.fusion == fusion && std::ranges::binary_search(finding.nodes, node);
-        });
-        if (found != findings.end())
-            replies.push_back(
-                {SIZE_MAX, {fusion, found->reason.empty() ? "it matches" : "it matches, but " + found->reason}});
-        else if (const auto attempt = attemptAround(model, *fusion, node))
-            replies.push_back({attempt->closeness[0], {fusion, attempt->sentence()}});
-        else if (!fusion->isMinor)
-            replies.push_back({0, {fusion, "nothing here resembles it"}});
+    // All fusions are tried at one value after another, while that part of the model is in the cache.
+    for (const auto [done, id] : std::views::enumerate(open)) {
+        progress("Matching", done, 2 * open.size());
+        for (auto [fusion, sites] : std::views::zip(fusions_, sites_))
+            if (auto match = finder_->at(model, {fusion, id}))
+                sites.matches.push_back(std::make_shared<Match>(std::move(*match)));
     }
-    std::ranges::stable_sort(replies, std::greater(), [](const auto& reply) { return reply.first; });
-    return replies | std::views::values | std::ranges::to<std::vector>();
+    const std::vector<bool> taken = nodesTakenBy(model, outermostMatches());
+    for (const auto [done, id] : std::views::enumerate(open)) {
+        progress("Matching", open.size() + done, 2 * open.size());
+        for (auto [fusion, sites] : std::views::zip(fusions_, sites_))
+            if (AttemptPtr miss = taken[model[id].producer.index] ? nullptr : nearMissAt(model, {fusion, id}))
+                sites.misses.push_back(std::move(miss));
+    }
+
+    const auto mergeRuns = [](auto& list, const auto& resultOf) {
+        std::ranges::inplace_merge(list, std::ranges::is_sorted_until(list, {}, resultOf), {}, resultOf);
+    };
+    for (Sites& sites : sites_) {
+        mergeRuns(sites.matches, [](const MatchPtr& match) { return match->key.result; });
+        mergeRuns(sites.misses, [](const AttemptPtr& miss) { return miss->result; });
+    }
+}
+
+std::vector<ValueId> Survey::inherit(const Survey& earlier) {
+    const Model& model = work_.model;
+    std::vector<bool> isAffected(std::max(model.valueIdLimit(), earlier.work_.model.valueIdLimit()));
+    std::vector<ValueId> open = affectedValues(model, earlier.work_.model, isAffected);
+    for (const Sites& sites : earlier.sites_)
+        for (const MatchPtr& match : sites.matches)
+            if (const ValueId id = match->key.result; !isAffected[id.index] && !isIntact(model, *match)) {
+                isAffected[id.index] = true;
+                open.push_back(id);
+            }
+    for (auto [now, before] : std::views::zip(sites_, earlier.sites_)) {
+        std::ranges::copy_if(before.matches, std::back_inserter(now.matches),
+                             [&](const MatchPtr& match) { return !isAffected[match->key.result.index]; });
+        std::ranges::copy_if(before.misses, std::back_inserter(now.misses), [&](const AttemptPtr& miss) {
+            return !isAffected[miss->result.index] && model.has(miss->result);
+        });
+    }
+    std::erase_if(open, [&](ValueId id) { return !model.has(id); });
+    std::ranges::sort(open);
+    return open;
+}
+
+std::vector<MatchPtr> Survey::outermostMatches() const {
+    return outermost(work_.model,
+                     {std::from_range, sites_ | std::views::transform(&Sites::matches) | std::views::join});
+}
+
+std::vector<Finding> Survey::findings() const {
+    const std::vector<MatchPtr> matches = outermostMatches();
+    const std::vector<AttemptPtr> misses =
+        closestOf(work_.model, {std::from_range, sites_ | std::views::transform(&Sites::misses) | std::views::join},
+                  nodesTakenBy(work_.model, matches));
+
+    std::vector<Finding> findings;
+    findings.reserve(matches.size() + misses.size());
+    for (const bool minor : {false, true}) {
+        auto match = matches.begin();
+        auto miss = misses.begin();
+        for (const Fusion* fusion : fusions_) {
+            const auto first = std::ssize(findings);
+            for (; match != matches.end() && (*match)->key.fusion == fusion; ++match)
+                if (fusion->isMinor == minor)
+                    findings.push_back(Finding::of(*match));
+            for (; miss != misses.end() && (*miss)->fusion == fusion; ++miss)
+                if (fusion->isMinor == minor)
+                    findings.push_back(Finding::of(**miss));
+            const auto rank = [](const Finding& finding) { return std::tie(finding.kind, finding.group); };
+            if (const auto own = std::span(findings).subspan(first); !std::ranges::is_sorted(own, {}, rank))
+                std::ranges::stable_sort(own, {}, rank);
+        }
+    }
+    return findings;
+}
+
+std::vector<Finding> survey(const Workpiece& work, const std::vector<const Fusion*>& fusions,
+                            const Progress& progress) {
+    std::vector<Finding> findings = Survey(work, fusions, nullptr, progress).findings();
+    addRemedies(work, findings);
+    return findings;
 }
 
 } // namespace fuselens

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -79,7 +80,8 @@ Computation slicing(const std::map<std::size_t, Stride>& taken, const TensorPtr&
 Computation joining(const Inputs& parts, const Integers& dims, std::size_t axis) {
     return [=] {
         const std::int64_t rows = elementCount({dims.begin(), dims.begin() + axis}).value();
-        const auto pieces = parts | std::views::transform(&Tensor::bytes) | std::ranges::to<std::vector>();
+        const auto pieces = parts | std::views::transform([](const TensorPtr& part) { return part->bytes(); }) |
+                            std::ranges::to<std::vector>();
         std::string bytes;
         for (std::int64_t row = 0; row < rows; ++row)
             for (const std::string& piece : pieces)
@@ -166,15 +168,19 @@ Computation calculating(Formula formula, const Inputs& inputs, ElementType type,
     };
 }
 
-Computation computationOf(const Model& model, const Node& node, const Inputs& inputs, const Facts& result) {
+Computation computationOf(const Node& node, const std::vector<const Facts*>& facts, const Inputs& inputs,
+                          const Facts& result) {
     const Integers dims = *result.sizes();
-    const TensorPtr x = inputs.at(0);
+    const TensorPtr& x = inputs.at(0);
     const auto axis = [&](std::size_t rank) { return shapes::axisIndex(node.integer("axis", 0), rank); };
     if (result.fill && result.type != ElementType::Int64)
         return [=] { return broadcastTo(*Tensor::of(result.type, {}, {*result.fill}), dims).bytes(); };
+    if (std::ranges::contains(std::array{"Reshape", "Squeeze", "Unsqueeze", "Flatten"}, node.op) &&
+        x->count() == elementCount(dims))
+        return [=] { return x->bytes(); };
     if (node.op == "Transpose" && x->count() == elementCount(dims))
         return transposing(node, x, dims);
-    if (const auto taken = node.op == "Slice" ? stridesOfSlice(node, model.inputFacts(node)) : std::nullopt)
+    if (const auto taken = node.op == "Slice" ? stridesOfSlice(node, facts) : std::nullopt)
         return slicing(*taken, x, dims);
     if (node.op == "Gather")
         return gathering(x, inputs.at(1)->integers(), axis(x->dims.size()));
@@ -200,20 +206,18 @@ Computation computationOf(const Model& model, const Node& node, const Inputs& in
 
 } // namespace
 
-TensorPtr evaluate(const Model& model, const Node& node) {
-    const Facts& result = model[node.outputs.front()].facts;
+TensorPtr evaluate(const Node& node, const std::vector<const Facts*>& inputs, const Facts& result) {
     const auto count = result.sizes().and_then(elementCount);
     if (!node.domain.empty() || node.opset < 7 || node.hasReferences() || !isNumeric(result.type) ||
         count.value_or(0) == 0)
         return nullptr;
-    Inputs inputs;
-    for (const ValueId input : node.inputs | std::views::filter(&ValueId::operator bool))
-        if (const TensorPtr& tensor = inputs.emplace_back(model[input].facts.tensor());
-            !tensor || !tensor->isReadable())
+    Inputs tensors;
+    for (const Facts* input : inputs)
+        if (input && (!tensors.emplace_back(input->tensor()) || !tensors.back()->isReadable()))
             return nullptr;
     try {
-        Computation computation = computationOf(model, node, inputs, result);
-        return computation ? Tensor::computed(result.type, *result.sizes(), inputs, std::move(computation)) : nullptr;
+        Computation computation = computationOf(node, inputs, tensors, result);
+        return computation ? Tensor::computed(result.type, *result.sizes(), tensors, std::move(computation)) : nullptr;
     } catch (const std::out_of_range&) {
         return nullptr; // the node is malformed
     }

@@ -2,6 +2,7 @@
 #include "core/shapes/rules.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace fuselens::shapes {
@@ -141,6 +142,21 @@ void tile(Call& call) {
                                  std::views::zip_transform(std::multiplies(), *call.in(0).shape, *repeats));
 }
 
+void pad(Call& call) {
+    likeInput(call);
+    auto& shape = call.out().shape;
+    const auto pads = call.list("pads", 1);
+    if (call.has(3))
+        inferWithLibonnx(call);
+    else if (shape)
+        for (auto [axis, size] : std::views::enumerate(*shape)) {
+            size = pads && pads->size() == 2 * shape->size() ? size + (*pads)[axis] + (*pads)[axis + shape->size()]
+                                                             : Dim::unknownSize();
+            if (!size.isAtLeast(0))
+                size = Dim::sizeFrom("pad", {size});
+        }
+}
+
 void constantOfShape(Call& call) {
     const auto* given = call.node.find<TensorPtr>("value");
     const Facts fill = Facts::of(given ? *given : Tensor::of(ElementType::Float32, {1}, {0}));
@@ -171,9 +187,11 @@ void range(Call& call) {
 
 Rules layoutRules() {
     return {
-        {"Reshape", reshape}, {"Flatten", flatten},     {"Unsqueeze", unsqueeze},
-        {"Squeeze", squeeze}, {"Transpose", transpose}, {"Expand", expand},
-        {"Tile", tile},       {"Range", range},         {"ConstantOfShape", constantOfShape},
+        {"Reshape", reshape},     {"Flatten", flatten},
+        {"Unsqueeze", unsqueeze}, {"Squeeze", squeeze},
+        {"Transpose", transpose}, {"Expand", expand},
+        {"Tile", tile},           {"Pad", pad},
+        {"Range", range},         {"ConstantOfShape", constantOfShape},
     };
 }
 

@@ -3,7 +3,10 @@
 
 #include <onnx/defs/schema.h>
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <ranges>
 
 namespace fuselens::shapes {
 namespace {

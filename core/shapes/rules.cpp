@@ -1,7 +1,9 @@
 #include "core/shapes/rules.h"
 
+#include "core/shapes/evaluation.h"
 #include "core/shapes/inference.h"
 
+#include <ranges>
 #include <stdexcept>
 
 namespace fuselens {
@@ -51,6 +53,29 @@ void dropDoubtfulData(Facts& facts) {
     const auto count = facts.sizes().and_then(elementCount);
     if (facts.elements && (count != std::ssize(*facts.elements) || count > Facts::elementLimit))
         facts.elements.reset();
+    if (facts.rank() > Facts::rankLimit)
+        facts = {.type = facts.type};
+}
+
+/// Exporters work out the pads of a Pad in a small matrix, whose elements may be open sizes.
+void evaluateSmall(shapes::Call& call) {
+    Facts& result = call.out();
+    if (!isShapeType(result.type) || result.elements ||
+        result.sizes().and_then(elementCount).value_or(INT64_MAX) > Facts::elementLimit)
+        return;
+    const Facts& data = call.in(0);
+    if (!data.elements ||
+        !(call.node.is("Transpose") || call.node.is("Slice") || call.node.is("Expand") || call.node.is("Gather")))
+        return;
+    // Moving the elements' positions tells where each one goes.
+    const Facts positions = Facts::of(
+        Tensor::of({std::from_range, std::views::iota(0Z, std::ssize(*data.elements))})->reshaped(*data.sizes()));
+    call.inputs.front() = &positions;
+    if (const TensorPtr moved = evaluate(call.node, call.inputs, {.type = ElementType::Int64, .shape = result.shape}))
+        result.elements.emplace(std::from_range, moved->integers() | std::views::transform([&](std::int64_t at) {
+                                                     return data.elements->at(at);
+                                                 }));
+    call.inputs.front() = &data;
 }
 
 } // namespace
@@ -83,6 +108,8 @@ std::vector<Facts> inferNode(const Node& node, std::vector<const Facts*> inputs,
     }
     for (Facts& output : call.outputs)
         dropDoubtfulData(output);
+    if (outputCount == 1 && !call.inputs.empty())
+        evaluateSmall(call);
     return std::move(call.outputs);
 }
 

@@ -1,27 +1,13 @@
 #include "core/verify/channel.h"
 
 #include "core/base/error.h"
-
-#include <poll.h>
-#include <sys/socket.h>
+#include "core/base/process.h"
 
 namespace fuselens {
 
 void Channel::transfer(char* bytes, std::size_t size, bool sending) {
-    while (size > 0) {
-        const auto count = sending ? ::send(socket_, bytes, size, MSG_NOSIGNAL | MSG_DONTWAIT)
-                                   : ::recv(socket_, bytes, size, MSG_DONTWAIT);
-        if (count > 0) {
-            bytes += count;
-            size -= count;
-            continue;
-        }
-        if (count == 0 || (errno != EAGAIN && errno != EINTR))
-            throw Error("ONNX Runtime crashed");
-        pollfd wanted{socket_, static_cast<short>(sending ? POLLOUT : POLLIN), 0};
-        if (::poll(&wanted, 1, whileWaiting_ ? 50 : -1) == 0)
-            whileWaiting_();
-    }
+    if (!fuselens::transfer(socket_, {bytes, size}, sending, whileWaiting_))
+        throw Error("ONNX Runtime crashed");
 }
 
 void Channel::write(std::int64_t number) {

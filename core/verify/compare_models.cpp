@@ -7,6 +7,7 @@
 #include "core/verify/runnable.h"
 
 #include <algorithm>
+#include <span>
 
 namespace fuselens {
 namespace {
@@ -24,18 +25,10 @@ Names namesOf(const Model& model, const std::vector<ValueId>& values) {
     return names;
 }
 
-std::string sizesText(const Sizes& sizes) {
-    const auto named = sizes | std::views::drop(1) | std::ranges::to<std::vector>();
-    if (named.empty())
-        return "the declared sizes";
-    return joined(named, ", ",
-                  [](const auto& size) { return std::format("{}={}", printable(size.first), size.second); });
-}
-
 void checkInterfaces(const Model& first, const Model& second) {
     for (const auto& [one, other] : {std::pair{&first, &second}, {&second, &first}}) {
         const std::string which = one == &first ? "first" : "second";
-        if (const auto problems = problemsOf(*one); !problems.empty())
+        if (const auto problems = missingWeightsOf(*one); !problems.empty())
             throw Error("the {} model cannot run: {}", which, problems.front());
         const Names inputs = namesOf(*other, (*other)[Model::mainGraph].inputs);
         for (const ValueId id : (*one)[Model::mainGraph].inputs)
@@ -46,32 +39,6 @@ void checkInterfaces(const Model& first, const Model& second) {
             if (!outputs.contains((*one)[id].name))
                 throw Error("only the {} model has the output {}", which, quote((*one)[id].name));
     }
-}
-
-/// The sizes that the user, the given tensors or the second model's inputs prescribe.
-Sizes fixedSizes(const Model& first, const Model& second, const ComparisonOptions& options) {
-    Sizes fixed = options.dims;
-    Model check = first;
-    for (const auto& [name, size] : fixed)
-        fixDimension(check, name, size);
-    const Names inputs = namesOf(first, first[Model::mainGraph].inputs);
-    const auto take = [&](const std::string& input, const Shape& shape) {
-        for (const auto& [own, given] : std::views::zip(first[inputs.at(input)].facts.shape.value_or(Shape()), shape))
-            if (!own.name().empty() && given.value())
-                fixed[own.name()] = *given.value();
-    };
-    for (const ValueId id : second[Model::mainGraph].inputs)
-        if (inputs.contains(second[id].name))
-            take(second[id].name, second[id].facts.shape.value_or(Shape()));
-    for (const auto& [name, tensor] : options.inputs) {
-        if (!inputs.contains(name))
-            throw Error("there is no input {}; there are {}", quote(name),
-                        joined(inputs | std::views::keys, ", ", quote));
-        if (const Facts& wanted = first[inputs.at(name)].facts; wanted.type != tensor->type)
-            throw Error("the input {} is {}, and its file holds {}", quote(name), wanted.text(), nameOf(tensor->type));
-        take(name, Shape(std::from_range, tensor->dims));
-    }
-    return fixed;
 }
 
 /// Errors add up over a whole model, and a quantised value that rounds the other way moves all that follows.
@@ -102,18 +69,17 @@ public:
 
     const std::vector<std::string>& byDefinition() const { return b_.byDefinition; }
 
-    /// The first of `candidates` at which the first model runs.
-    Sizes workingSizes(const std::vector<Sizes>& candidates) {
-        std::string firstRefusal;
-        for (const Sizes& sizes : candidates)
-            try {
-                run(a_, generateInputs(first_, sizes, options_.inputs, 0, 0));
-                return sizes;
-            } catch (const Refusal& refusal) {
-                firstRefusal = firstRefusal.empty() ? refusal.what() : firstRefusal;
-            }
-        throw Error("the first model does not run with {}; it may need other sizes or real inputs. {}",
-                    sizesText(candidates.front()), firstRefusal);
+    Sizes sizesThatRun(const std::vector<Sizes>& candidates) {
+        Sizes sizes = firstThatRuns(candidates, "the first model", [&](const Sizes& tried) {
+            run(a_, generateInputs(first_, tried, options_.inputs, 0, 0));
+        });
+        try {
+            run(b_, generateInputs(first_, sizes, options_.inputs, 0, 0));
+        } // which keeps their random operators in step
+        catch (const Refusal&) {
+            return sizes;
+        } // `compare` reports it
+        return sizes;
     }
 
     std::vector<Proof> compare(const Sizes& sizes, int variant) {
@@ -191,13 +157,13 @@ ValueId findDivergence(const Model& first, const Model& second, const Sizes& siz
 
 Comparison compareModels(const Model& first, const Model& second, const ComparisonOptions& options) {
     checkInterfaces(first, second);
-    const Sizes fixed = fixedSizes(first, second, options);
+    const Sizes fixed = fixedSizes(first, second, options.dims, options.inputs);
     Comparison comparison;
     std::optional<std::tuple<Sizes, int, std::string>> failure;
     {
         Bench bench(first, second, {}, options);
         for (int index = 0; index < rounds; ++index) {
-            Comparison::Round round{bench.workingSizes(sizeCandidates(first, index, fixed))};
+            Comparison::Round round{bench.sizesThatRun(sizeCandidates(first, index, fixed))};
             if (index > 0 && sizesText(round.sizes) == sizesText(comparison.rounds[0].sizes))
                 break;
             for (const ValueId id : first[Model::mainGraph].outputs)

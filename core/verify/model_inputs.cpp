@@ -125,8 +125,62 @@ Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, i
             });
         else if (isInteger && !rows && dims.size() <= 1) // counts and lengths
             tensor = byPosition(*tensor, [&](bool, std::int64_t) { return 1 + variant; });
+        else if (!isInteger && dims.size() <= 1 && input.facts.sizes() && columns < 4) // settings, such as a speed
+            tensor = byPosition(*tensor, [&](bool, std::int64_t column) {
+                return 0.9 + 0.1 * static_cast<double>((variant + draw + column) % 3);
+            });
     }
     return feed;
+}
+
+std::string sizesText(const Sizes& sizes) {
+    const auto named = sizes | std::views::drop(1) | std::ranges::to<std::vector>();
+    if (named.empty())
+        return "the declared sizes";
+    return joined(named, ", ",
+                  [](const auto& size) { return std::format("{}={}", printable(size.first), size.second); });
+}
+
+Sizes fixedSizes(const Model& first, const Model& second, const Sizes& dims, const Feed& inputs) {
+    Sizes fixed = dims;
+    Model check = first;
+    for (const auto& [name, size] : fixed)
+        fixDimension(check, name, size);
+
+    std::map<std::string, const Facts*> own;
+    for (const ValueId id : first[Model::mainGraph].inputs)
+        own[first[id].name] = &first[id].facts;
+    const auto take = [&](const std::string& input, const Shape& shape) {
+        for (const auto& [size, given] : std::views::zip(own.at(input)->shape.value_or(Shape()), shape))
+            if (!size.name().empty() && given.value())
+                fixed[size.name()] = *given.value();
+    };
+    for (const ValueId id : second[Model::mainGraph].inputs)
+        if (own.contains(second[id].name))
+            take(second[id].name, second[id].facts.shape.value_or(Shape()));
+    for (const auto& [name, tensor] : inputs) {
+        if (!own.contains(name))
+            throw Error("there is no input {}; there are {}", quote(name), joined(own | std::views::keys, ", ", quote));
+        if (own[name]->type != tensor->type)
+            throw Error("the input {} is {}, and its file holds {}", quote(name), own[name]->text(),
+                        nameOf(tensor->type));
+        take(name, Shape(std::from_range, tensor->dims));
+    }
+    return fixed;
+}
+
+Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
+                    const std::function<void(const Sizes&)>& run) {
+    std::string firstRefusal;
+    for (const Sizes& sizes : candidates)
+        try {
+            run(sizes);
+            return sizes;
+        } catch (const Refusal& refusal) {
+            firstRefusal = firstRefusal.empty() ? refusal.what() : firstRefusal;
+        }
+    throw Error("{} does not run with {}; it may need other sizes or real inputs. {}", subject,
+                sizesText(candidates.front()), firstRefusal);
 }
 
 } // namespace fuselens

@@ -19,4 +19,15 @@ std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
 /// alternate. Inputs in `given` are taken as they are, and those with a default keep it.
 Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, int variant, int draw);
 
+/// "batch=2, seq=7".
+std::string sizesText(const Sizes& sizes);
+
+/// The sizes that the user, the given tensors or the second model's inputs prescribe for the first. Throws Error if the
+/// first has no such size or input.
+Sizes fixedSizes(const Model& first, const Model& second, const Sizes& dims, const Feed& inputs);
+
+/// The first of the `candidates` for which `run` throws no Refusal. Throws Error about `subject` if there is none.
+Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
+                    const std::function<void(const Sizes&)>& run);
+
 } // namespace fuselens

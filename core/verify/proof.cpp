@@ -4,8 +4,10 @@
 #include "core/graph/facts.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <format>
+#include <ranges>
 
 namespace fuselens {
 namespace {

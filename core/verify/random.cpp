@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 
 #include <algorithm>
+#include <numbers>
 
 namespace fuselens {
 
@@ -15,10 +16,14 @@ TensorPtr Random::tensor(ElementType type, const Integers& dims, double spread, 
         throw Error("an input would have more than {} elements", largest);
     std::vector<double> numbers(*count);
     if (isFloating(type)) {
-        std::normal_distribution<float> normal;
-        std::ranges::generate(numbers, [&] { return normal(engine_) * spread; });
+        // A sum of four even draws is close enough to normal, and ten times as quick.
+        std::ranges::generate(numbers, [&] {
+            const std::uint64_t bits = engine_();
+            const auto sum = (bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48);
+            return (static_cast<double>(sum) - 2 * 0xFFFF + 0.37) * (spread * std::numbers::sqrt3 / 0xFFFF);
+        });
     } else if (type == ElementType::Int8 || type == ElementType::UInt8) {
-        std::ranges::generate(numbers, [&, code = engine_()] mutable {
+        std::ranges::generate(numbers, [&, code = engine_() % 256] mutable {
             return static_cast<int>((code += 73) % 256) - (type == ElementType::Int8 ? 128 : 0);
         });
     } else {

@@ -6,6 +6,8 @@
 
 #include <onnx/defs/parser.h>
 
+#include <algorithm>
+
 namespace fuselens {
 namespace {
 
@@ -99,7 +101,14 @@ onnx::ModelProto prepare(Model model, std::vector<std::string>& byDefinition) {
         }
     onnx::ModelProto proto = modelProto(model);
     forEach<onnx::NodeProto>(proto, [](onnx::NodeProto& node) {
-        node.clear_name(); // ONNX Runtime refuses repeated ones
+        // ONNX Runtime refuses repeated names, and its trace tells nodes by theirs.
+        node.set_name(node.output().empty() ? "" : node.output(0));
+        // Both of two models then draw the same numbers.
+        if (node.domain().empty() &&
+            (node.op_type().starts_with("Random") || node.op_type() == "Bernoulli" ||
+             node.op_type() == "Multinomial") &&
+            !std::ranges::contains(node.attribute(), "seed", &onnx::AttributeProto::name))
+            *node.add_attribute() = attributeProto({"seed", 1.0F});
         node.clear_doc_string();
         node.clear_metadata_props();
     });

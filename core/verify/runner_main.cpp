@@ -1,11 +1,13 @@
 // fuselens-runner: runs models for the core, on the socket that is its standard input. It is a process of its own
 // because some valid models crash ONNX Runtime.
 #include "core/base/error.h"
+#include "core/base/process.h"
 #include "core/verify/channel.h"
 
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
+#include <chrono>
 #include <list>
 #include <ranges>
 
@@ -14,27 +16,35 @@ namespace {
 
 class Sessions {
 public:
-    Ort::Session& operator[](const std::string& model) {
-        const auto found = std::ranges::find(recent_, model, &Entry::first);
+    Ort::Session& get(RunMode mode, std::string model) {
+        Key key{mode, std::move(model)};
+        const auto found = std::ranges::find(recent_, key, &Entry::first);
         if (found != recent_.end()) {
             recent_.splice(recent_.begin(), recent_, found);
         } else {
             if (recent_.size() == remembered)
                 recent_.pop_back();
-            recent_.emplace_front(model, open(model));
+            recent_.emplace_front(key, open(mode, key.second));
         }
         return recent_.front().second;
     }
 
+    /// Ends the session that was used last.
+    void close() { recent_.pop_front(); }
+
 private:
-    using Entry = std::pair<std::string, Ort::Session>;
+    using Key = std::pair<RunMode, std::string>;
+    using Entry = std::pair<Key, Ort::Session>;
     static constexpr std::size_t remembered = 64;
 
-    Ort::Session open(const std::string& model) {
+    Ort::Session open(RunMode mode, const std::string& model) {
         Ort::SessionOptions options;
-        // With its own fusions on, ONNX Runtime would compare its rewrite with ours.
-        options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
-        options.DisableCpuMemArena();
+        options.SetGraphOptimizationLevel(mode == RunMode::Timed ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+        options.AddConfigEntry("session.intra_op.allow_spinning", "0"); // sessions take turns
+        if (mode == RunMode::Plain)
+            options.DisableCpuMemArena();
+        if (mode == RunMode::Traced)
+            options.EnableProfiling((model.substr(1) + ".trace").c_str());
         if (model.starts_with('@'))
             return {environment_, model.substr(1).c_str(), options};
         options.SetIntraOpNumThreads(1);
@@ -57,7 +67,8 @@ Tensor tensorOf(const Ort::Value& value) {
             size == 0 ? std::string() : std::string(static_cast<const char*>(value.GetTensorRawData()), size)};
 }
 
-std::vector<Tensor> run(Ort::Session& session, const std::vector<std::string>& names, std::vector<Tensor>& tensors) {
+std::vector<Ort::Value> run(Ort::Session& session, const std::vector<std::string>& names,
+                            std::vector<Tensor>& tensors) {
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
     std::vector<Ort::Value> inputs;
     for (Tensor& tensor : tensors) {
@@ -70,13 +81,13 @@ std::vector<Tensor> run(Ort::Session& session, const std::vector<std::string>& n
         return strings | std::views::transform(&std::string::c_str) | std::ranges::to<std::vector>();
     };
     const std::vector<std::string> outputs = session.GetOutputNames();
-    const auto results = session.Run(Ort::RunOptions(), pointers(names).data(), inputs.data(), inputs.size(),
-                                     pointers(outputs).data(), outputs.size());
-    return results | std::views::transform(tensorOf) | std::ranges::to<std::vector>();
+    return session.Run(Ort::RunOptions(), pointers(names).data(), inputs.data(), inputs.size(),
+                       pointers(outputs).data(), outputs.size());
 }
 
 void answer(Channel& channel, Sessions& sessions) {
-    const std::string model = channel.readBytes();
+    const auto mode = static_cast<RunMode>(channel.readNumber());
+    std::string model = channel.readBytes();
     std::vector<std::string> names(channel.readNumber());
     std::vector<Tensor> inputs;
     for (std::string& name : names) {
@@ -85,12 +96,23 @@ void answer(Channel& channel, Sessions& sessions) {
     }
     std::vector<Tensor> outputs;
     std::string error;
+    std::chrono::nanoseconds elapsed{};
     try {
-        outputs = run(sessions[model], names, inputs);
+        Ort::Session& session = sessions.get(mode, std::move(model));
+        for (int extra = 0; mode == RunMode::Traced && extra < 5; ++extra)
+            run(session, names, inputs);
+        const auto start = std::chrono::steady_clock::now();
+        const auto results = run(session, names, inputs);
+        elapsed = std::chrono::steady_clock::now() - start;
+        if (mode == RunMode::Plain)
+            outputs.append_range(results | std::views::transform(tensorOf));
+        if (mode == RunMode::Traced)
+            sessions.close();
     } catch (const std::exception& failure) {
         error = failure.what();
     }
     channel.write(error);
+    channel.write(elapsed.count());
     channel.write(std::ssize(outputs));
     for (const Tensor& output : outputs)
         channel.write(output);
@@ -100,6 +122,7 @@ void answer(Channel& channel, Sessions& sessions) {
 } // namespace fuselens
 
 int main() try {
+    fuselens::keepFreedMemory();
     fuselens::Channel channel(0);
     fuselens::Sessions sessions;
     for (;;)

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/process.h"
 #include "core/graph/tensor.h"
+#include "core/verify/channel.h"
 
 #include <chrono>
 #include <functional>
@@ -30,21 +32,28 @@ public:
     };
 
     explicit Runtime(Options options) : options_(std::move(options)) {}
-    ~Runtime() { stop(); }
-    Runtime(const Runtime&) = delete;
-    Runtime& operator=(const Runtime&) = delete;
 
     /// `model` is a serialised model, or "@" and a path; recent ones are not loaded again. Throws Refusal, or Error if
     /// ONNX Runtime crashes or does not answer in time. `whileWaiting` may throw to give up.
-    std::vector<Tensor> run(const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting = {});
+    std::vector<Tensor> run(const std::string& model, const Feed& feed,
+                            const std::function<void()>& whileWaiting = {}) {
+        return ask(RunMode::Plain, model, feed, whileWaiting).outputs;
+    }
+    /// The same for the seconds that the run takes, without loading.
+    double time(RunMode mode, const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting) {
+        return ask(mode, model, feed, whileWaiting).seconds;
+    }
 
 private:
-    void start();
-    void stop();
+    struct Answer {
+        std::vector<Tensor> outputs;
+        double seconds = 0;
+    };
+
+    Answer ask(RunMode mode, const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting);
 
     Options options_;
-    int process_ = -1;
-    int socket_ = -1;
+    std::optional<ChildProcess> runner_;
 };
 
 } // namespace fuselens

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# lint.sh BUILD_FOLDER CACHE_FOLDER: checks all code. Called by ./run lint, after a build.
+# lint.sh BUILD_FOLDER ENVIRONMENT CACHE_FOLDER: checks all code. Called by ./run lint, after a build.
 set -euo pipefail
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
-export build=$1 clean=$2
+export build=$1 environment=$2 clean=$3
 mkdir -p "$clean" "$build/lint"
 
 # Runs clang-tidy on one file, unless it was clean with the same flags, checks and project headers.
@@ -23,17 +23,20 @@ tidy() {
     } | sha256sum | head -c 64)
     [[ -f $clean/$key ]] && return
     echo "clang-tidy $1"
-    clang-tidy --quiet -p "$build/lint" "$1" 2> >(grep -v 'warnings\? generated' >&2) || return 1
+    clang-tidy --quiet -p "$build/lint" --extra-arg="-isystem$environment/include" "$1" 2> >(grep -v 'warnings\? generated' >&2) || return 1
     touch "$clean/$key"
 }
 export -f tidy
 
-find app core ui tests \( -name '*.cpp' -o -name '*.h' \) -exec clang-format --dry-run --Werror {} +
-find run .ci/run packaging tests -type f \( -name run -o -name '*.sh' \) -exec shellcheck --external-sources {} +
+find app core docs ui tests \( -name '*.cpp' -o -name '*.h' \) -exec clang-format --dry-run --Werror {} +
+find run .ci/run packaging tests -type f \( -name run -o -name '*sh' \) -exec shellcheck --external-sources {} +
+ruff check --no-cache --quiet tests
+ruff format --no-cache --quiet --check tests
+mypy --cache-dir "$clean/mypy" --no-error-summary tests/benchmarks
 
 # Clang cannot read GCC's precompiled headers.
 sed -E 's/ -Winvalid-pch//; s/ -include (\\"[^"]*|[^ ]*)cmake_pch\.hxx(\\")?//' "$build/compile_commands.json" \
     >"$build/lint/compile_commands.json"
 # shellcheck disable=SC2016  # $1 belongs to the inner shell
-find app core ui tests -name '*.cpp' | sort | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
+find app core docs ui tests -name '*.cpp' | sort | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
 echo "Lint is clean."

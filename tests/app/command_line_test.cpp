@@ -1,36 +1,16 @@
 #include "core/fusions/catalogue.h"
-#include "tests/support/models.h"
+#include "tests/support/program.h"
 
 #include <QImage>
 #include <QJsonArray>
-#include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
+#include <QRegularExpression>
 #include <QXmlStreamReader>
 
 namespace fuselens::tests {
 namespace {
 
 const std::string bert = projectFile("resources/samples/bert.onnx");
-
-struct Run {
-    int code;
-    QString out;
-    QString error;
-
-    /// With an empty environment, so without a display.
-    Run(std::initializer_list<std::string> arguments) {
-        QProcess process;
-        process.setProcessEnvironment(QProcessEnvironment());
-        process.start(FUSELENS_PROGRAM, arguments | std::views::transform(qt) | std::ranges::to<QStringList>());
-        process.waitForFinished(-1);
-        code = process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
-        out = process.readAllStandardOutput();
-        error = process.readAllStandardError();
-    }
-
-    QJsonValue operator[](const char* key) const { return QJsonDocument::fromJson(out.toUtf8())[key]; }
-};
 
 } // namespace
 
@@ -100,6 +80,50 @@ private slots:
         xml.readNextStartElement();
         VERIFY_CONTAINS(xml.readElementText(QXmlStreamReader::IncludeChildElements), "<i>&");
         QVERIFY(!xml.hasError());
+    }
+
+    void diffPrintsOnlyWhatChanged() {
+        QCOMPARE((Run{"diff", bert, bert}.out), "No changes.\n");
+        const Path out = scratchFile("out.onnx");
+        QCOMPARE((Run{"fuse", bert, "-o", out, "--only", "gelu"}.code), 0);
+        const Run diff{"diff", bert, out, "--json"};
+        QCOMPARE(diff["changes"].toArray().size(), 2);
+        QCOMPARE(diff["changes"][1]["text"].toString(), "Add, Div, Erf, Mul ×2 → Gelu");
+        QCOMPARE(diff["changes"][1]["first"].toArray().size(), 5);
+    }
+
+    void profilesOneModelOrTwo() {
+        const Path out = scratchFile("out.onnx");
+        QCOMPARE((Run{"fuse", bert, "-o", out}.code), 0);
+        VERIFY_CONTAINS((Run{"profile", bert}.out), "Slowest nodes");
+        const Run both{"profile", bert, out, "--dim", "seq=5", "--json"};
+        QCOMPARE(both["sizes"]["seq"].toInt(), 5);
+        QCOMPARE(both["latencies"].toArray().size(), 2);
+        QCOMPARE_LE(both["latencies"][1]["lower_quartile"].toDouble(), both["latencies"][1]["median"].toDouble());
+        QCOMPARE(both["nodes"].toArray().size(), static_cast<qsizetype>(readModel(out).operatorCount()));
+    }
+
+    void weightsGoWhereTheyAreAskedTo() {
+        const Path out = scratchFile("out.onnx");
+        QVERIFY((Run{"fuse", bert, "-o", out, "--weights", "beside", "--json"}["data"].isString()));
+        QVERIFY((Run{"fuse", out, "-o", out, "--weights", "inside", "--json"}["data"].isNull()));
+        QCOMPARE(differences(readModel(bert), readModel(out)), "");
+    }
+
+    void rendersFoldsSelectionsAndDifferences() {
+        const Path svg = scratchFile("m.svg");
+        const auto picture = [&](const Run& run) { return run.error + qt(bytesOf(svg)); };
+        VERIFY_CONTAINS(picture({"render", bert, "-o", svg, "--fold", "repeats"}), "layer.* ×2");
+        const QString part = picture({"render", bert, "-o", svg, "--nodes", "/model/encoder/layer.1/intermediate"});
+        QVERIFY(part.contains(">Erf<") && !part.contains(">Softmax<"));
+        VERIFY_CONTAINS(picture({"render", caseFile("ln_plain"), caseFile("ln_large_epsilon"), "-o", svg}), "≠");
+    }
+
+    void theManualNamesEveryFlag() {
+        const QString manual = qt(bytesOf(projectFile("docs/command-line.md")));
+        for (const char* command : {"info", "fusions", "matches", "fuse", "verify", "diff", "profile", "render"})
+            for (const auto& flag : QRegularExpression("--[a-z-]+").globalMatch(Run{command, "--help"}.out))
+                QVERIFY2(manual.contains(flag.captured()), qPrintable(flag.captured()));
     }
 
     void rendersTheMatches() {

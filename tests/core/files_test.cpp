@@ -1,63 +1,15 @@
 #include "core/io/npy.h"
 #include "core/io/write.h"
 #include "tests/support/models.h"
+#include "tests/support/protos.h"
 
-#include <google/protobuf/util/message_differencer.h>
-#include <onnx/defs/parser.h>
-
+#include <algorithm>
 #include <fstream>
 
 namespace fuselens::tests {
 namespace {
 
 namespace fs = std::filesystem;
-
-onnx::ModelProto protoOf(const Path& path) {
-    onnx::ModelProto proto;
-    const bool isRead = isTextFormat(path) ? onnx::OnnxParser::Parse(proto, bytesOf(path).c_str()).IsOK()
-                                           : proto.ParseFromString(bytesOf(path));
-    return isRead ? proto : throw std::logic_error("cannot parse " + path.string());
-}
-
-QString lossInExport(const Path& path) {
-    const Model model = readModel(path);
-    std::string report;
-    google::protobuf::util::MessageDifferencer differencer;
-    differencer.ReportDifferencesToString(&report);
-    differencer.Compare(protoOf(path), protoOf(exportModel(model, model, scratchFile("out.onnx")).path));
-    return qt(report);
-}
-
-/// A model whose one weight is large enough to be left on disk.
-onnx::ModelProto withLargeWeight() {
-    onnx::ModelProto proto = protoOf(
-        writeFile(scratchFile("m.onnxtxt"), modelText("g (float[n, 1000] x) => (float[n, 1000] y) { y = Mul(x, w) }")));
-    onnx::TensorProto& weight = *proto.mutable_graph()->add_initializer();
-    weight.set_name("w");
-    weight.set_data_type(onnx::TensorProto::FLOAT);
-    weight.add_dims(1000);
-    weight.set_raw_data(
-        Tensor::of(ElementType::Float32, {1000}, {std::from_range, std::views::iota(0, 1000)})->bytes());
-    return proto;
-}
-
-/// Writes that model, with its weight in `location`.
-Path withExternalWeight(const std::string& location) {
-    const Path path = scratchFile("model.onnx");
-    onnx::ModelProto proto = withLargeWeight();
-    onnx::TensorProto& weight = *proto.mutable_graph()->mutable_initializer(0);
-    fs::create_directories((path.parent_path() / location).parent_path());
-    writeFile(path.parent_path() / location, weight.raw_data());
-    weight.clear_raw_data();
-    weight.set_data_location(onnx::TensorProto::EXTERNAL);
-    weight.add_external_data()->set_key("location");
-    weight.mutable_external_data(0)->set_value(location);
-    return writeFile(path, proto.SerializeAsString());
-}
-
-double lastWeightOf(const Model& model) {
-    return model[valueNamed(model, "w")].stored->numbers().back();
-}
 
 } // namespace
 
@@ -179,6 +131,11 @@ private slots:
         row("cut.onnx", bytesOf(projectFile("resources/samples/bert.onnx")).substr(0, 50'000), "cut off");
         row("pointer.onnx", "version https://git-lfs.github.com/spec/v1\n", "Git LFS");
         row("page.onnx", "<!DOCTYPE html>", "web page");
+        row("weights.onnx", std::string("\x40\0\0\0\0\0\0\0{\"a\":{}}", 16), "safetensors");
+        row("checkpoint.onnx", "PK\3\4archive", "PyTorch");
+        row("small.ort", std::string("\x14\0\0\0ORTM", 8), ".ort format");
+        row("brackets.onnxtxt", graph(std::string(100'000, '{')), "nested more than 64");
+        row("huge.onnxtxt", graph("<float[4000000000, 4000000000] w = {1}> { y = Add(x, w) }"), "shape");
         row("typo.onnxtxt", graph("{\n y = Relu(x }"), "line 3");
         row("cycle.onnxtxt", graph("{ a = Add(x, y) y = Relu(a) }"), "cycle");
         row("twice.onnxtxt", graph("{ y = Relu(x) y = Neg(x) }"), "defined twice");
@@ -193,6 +150,44 @@ private slots:
         const QString message = errorOf([&] { readModel(path); });
         VERIFY_CONTAINS(message, qt(path.string()));
         VERIFY_CONTAINS(message.section(name, 1), cause);
+    }
+
+    void aFolderIsNoModel() {
+        VERIFY_CONTAINS(errorOf([] { readModel(scratchFile("m").parent_path()); }), "it is a folder");
+    }
+
+    void tooManyNodesAndTooDeepGraphsAreRefused() {
+        std::string nodes;
+        for (std::size_t node = 0; node <= partLimit; ++node)
+            nodes.append("\x0a\0", 2);
+        onnx::ModelProto wide;
+        wide.mutable_unknown_fields()->AddLengthDelimited(onnx::ModelProto::kGraphFieldNumber, nodes);
+        VERIFY_CONTAINS(errorOf([&] { readModel(writeFile(scratchFile("m.onnx"), wide.SerializeAsString())); }),
+                        "which is the limit");
+
+        onnx::ModelProto deep = withLargeWeight();
+        onnx::GraphProto* graph = deep.mutable_graph();
+        for (int depth = 0; depth < 200; ++depth)
+            graph = graph->add_node()->add_attribute()->mutable_g();
+        VERIFY_CONTAINS(errorOf([&] { readModel(writeFile(scratchFile("m.onnx"), deep.SerializeAsString())); }),
+                        "nested");
+    }
+
+    void foldingConstantsHasABudget() {
+        const Model model =
+            modelOf(R"(g (float[1] x) => (float[n, m] y) <int64[2] size = {1000000, 1000000}, float one = {1}> {
+        a = Expand(one, size) b = Sqrt(a) y = Add(b, x) })");
+        QCOMPARE_LT(exportModel(fused(model), model, scratchFile("out.onnx")).bytes, 1000U);
+    }
+
+    void aLinkOutOfTheFolderIsNotFollowed() {
+        const Path path = withExternalWeight("w.bin");
+        const Path secret = scratchFile("secret");
+        fs::rename(path.parent_path() / "w.bin", secret);
+        fs::create_symlink(secret, path.parent_path() / "w.bin");
+        VERIFY_CONTAINS(qt(missingWeightsOf(readModel(path)).at(0)), "outside the model's folder");
+        VERIFY_CONTAINS(qt(missingWeightsOf(readModel(withExternalWeight(secret))).at(0)),
+                        "outside the model's folder");
     }
 
     void readsNumpyArrays() {

@@ -6,6 +6,10 @@
 #include "tests/support/models.h"
 #include "tests/support/suite.h"
 
+#include <QRegularExpression>
+
+#include <cmath>
+
 namespace fuselens::tests {
 namespace {
 

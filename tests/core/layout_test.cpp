@@ -3,6 +3,8 @@
 
 #include <QRectF>
 
+#include <random>
+#include <ranges>
 #include <set>
 
 namespace fuselens::tests {
@@ -14,7 +16,7 @@ using namespace layout;
 Diagram diagramOf(int count, const std::function<std::vector<int>(int)>& readsOf) {
     Diagram diagram;
     for (int box = 0; box < count; ++box) {
-        diagram.boxes.push_back({60.0 + 10 * (box % 3), 22, static_cast<std::uint32_t>(box)});
+        diagram.boxes.push_back({static_cast<std::uint32_t>(box)});
         for (const int from : readsOf(box))
             if (from >= 0 && from < box)
                 diagram.links.push_back({from, box, static_cast<std::uint32_t>(from)});
@@ -24,6 +26,12 @@ Diagram diagramOf(int count, const std::function<std::vector<int>(int)>& readsOf
 
 QRectF rectOf(const Rect& rect) {
     return {rect.x, rect.y, rect.width, rect.height};
+}
+
+std::vector<std::uint32_t> cutsOf(const Plan& plan) {
+    return plan.segments |
+           std::views::transform([&](const auto& boxes) { return plan.diagram.boxes[boxes.back()].key; }) |
+           std::ranges::to<std::vector>();
 }
 
 } // namespace
@@ -47,34 +55,38 @@ private slots:
 
     void boxesAreApartAndNoLinkIsLost() {
         QFETCH(Diagram, diagram);
-        const Layout result = layOut(diagram);
+        const Plan plan(diagram);
         std::set<int> drawn;
-        std::size_t placed = 0;
-        for (const Segment& segment : result.segments) {
-            for (const auto [index, box] : std::views::enumerate(segment.boxes)) {
-                QVERIFY(rectOf(segment.bounds).adjusted(-1, -1, 1, 1).contains(rectOf(result.boxes[box])));
-                for (const int other : segment.boxes | std::views::take(index))
-                    QVERIFY(!rectOf(result.boxes[box]).intersects(rectOf(result.boxes[other])));
+        std::map<int, std::pair<int, double>> heights;
+        for (int index = 0; index < std::ssize(plan.segments); ++index) {
+            std::vector<Size> sizes;
+            for (const int box : plan.segments[index])
+                sizes.push_back({60.0 + 10 * (box % 3), 22});
+            const Segment segment = arrange(plan, index, sizes, 36);
+            for (const auto [place, box] : std::views::enumerate(segment.boxes)) {
+                QVERIFY(rectOf(segment.bounds).adjusted(-1, -1, 1, 1).contains(rectOf(box)));
+                for (const Rect& other : segment.boxes | std::views::take(place))
+                    QVERIFY(!rectOf(box).intersects(rectOf(other)));
+                heights[plan.segments[index][place]] = {index, box.y};
             }
-            placed += segment.boxes.size();
             for (const Route& route : segment.routes)
                 if (route.endsAtBox)
                     drawn.insert(route.link);
         }
-        QCOMPARE(placed, diagram.boxes.size());
+        QCOMPARE(heights.size(), diagram.boxes.size());
         QCOMPARE(drawn.size(), diagram.links.size());
         for (const Diagram::Link& link : diagram.links)
-            QCOMPARE_LT(result.boxes[link.from].y, result.boxes[link.to].y);
+            QVERIFY(heights[link.from] < heights[link.to]);
     }
 
     void cutsStayWhenBoxesGo() {
         const auto chain = [](int box) { return std::vector{box - 1}; };
-        const Layout before = layOut(diagramOf(1000, chain));
+        const auto cuts = cutsOf(Plan(diagramOf(1000, chain)));
         Diagram shorter = diagramOf(992, chain);
         for (Diagram::Box& box : shorter.boxes | std::views::drop(10))
             box.key += 8;
-        QCOMPARE_GT(before.cuts.size(), 5);
-        QCOMPARE(layOut(shorter, before.cuts).cuts, before.cuts);
+        QCOMPARE_GT(cuts.size(), 5);
+        QCOMPARE(cutsOf(Plan(shorter, cuts)), cuts);
     }
 };
 

@@ -1,5 +1,7 @@
 #include "tests/support/models.h"
 
+#include <algorithm>
+
 namespace fuselens::tests {
 namespace {
 

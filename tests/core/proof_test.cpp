@@ -48,7 +48,7 @@ Fusion layerNormWith(Fault fault) {
 }
 
 Proof proofOf(const Model& model, const Fusion& fusion, Prover& prover, Target target = Target::OrtCpu) {
-    return prover.prove(model, Finder({{&fusion}, target}).all(model).at(0));
+    return prover.prove(model, *Finder({target}).all(model, &fusion).at(0));
 }
 
 Path standIn(const std::string& script) {

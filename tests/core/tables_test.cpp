@@ -4,6 +4,9 @@
 #include "tests/support/models.h"
 
 #include <QRegularExpression>
+#include <QRegularExpressionMatch>
+
+#include <algorithm>
 
 namespace fuselens::tests {
 namespace {

@@ -1,11 +1,15 @@
 #include "tests/support/driver.h"
 
 #include <QApplication>
+#include <QCoreApplication>
 #include <QFileDialog>
+#include <QFrame>
+#include <QKeySequence>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QTextBrowser>
+#include <QTextCursor>
 #include <QTextDocumentFragment>
 #include <QTreeView>
 
@@ -54,9 +58,10 @@ QString Driver::text(const QString& name) {
 
 QStringList Driver::cards(const QString& canvasName, const QColor& colour) {
     QStringList titles;
-    for (const ui::Scene::Card& card : canvas(canvasName).scene().cards)
-        if (card.colour == colour)
-            titles.append(card.title.section(' ', 0, 0));
+    const ui::Canvas& shown = canvas(canvasName);
+    for (const ui::Scene::Spot& spot : shown.scene().spotsIn(shown.scene().bounds()))
+        if (!spot.card->isTerminal() && shown.marks().colourOf(*spot.card) == colour)
+            titles.append(spot.card->title.section(' ', 0, 0));
     titles.sort();
     return titles;
 }
@@ -105,16 +110,58 @@ void Driver::toggleFusion(const QString& name) {
     settle();
 }
 
-void Driver::clickNode(NodeId node, Qt::KeyboardModifiers modifiers) {
+QPoint Driver::scrollTo(NodeId node) {
     ui::Canvas& graph = canvas();
-    const auto place = [&] { return graph.toView(graph.scene().cardOf(node)->rect.center()).toPoint(); };
+    const auto place = [&] { return graph.toView(graph.scene().spotOf(node).rect.center()).toPoint(); };
     const QPoint middle = graph.mapTo(&window, graph.rect().center());
     QTest::wheelEvent(window.windowHandle(), middle, graph.rect().center() - place());
-    QTest::mouseClick(&graph, Qt::LeftButton, modifiers, place());
+    return place();
+}
+
+void Driver::clickNode(NodeId node, Qt::KeyboardModifiers modifiers) {
+    QTest::mouseClick(&canvas(), Qt::LeftButton, modifiers, scrollTo(node));
     settle();
 }
 
-void Driver::chooseFile(const Path& path) {
+QStringList Driver::titles(const QString& canvasName) {
+    const ui::Scene& scene = canvas(canvasName).scene();
+    return scene.spotsIn(scene.bounds()) |
+           std::views::transform([](const ui::Scene::Spot& spot) { return spot.card->title; }) |
+           std::ranges::to<QStringList>();
+}
+
+void Driver::type(const QString& text) {
+    QTest::keyClicks(QApplication::focusWidget(), text);
+    settle();
+}
+
+void Driver::pick(const QString& letters) {
+    press(QKeySequence("Alt+" + letters.first(1)));
+    for (const QChar letter : letters.sliced(1)) {
+        waitUntil("a menu", [] { return QApplication::activePopupWidget() != nullptr; });
+        QTest::keyClick(QApplication::activePopupWidget(), letter.toLatin1());
+    }
+    settle();
+}
+
+void Driver::clickLink(const QString& text) {
+    auto& page = widget<QTextBrowser>("Properties");
+    QTextCursor found;
+    waitUntil("the link " + text, [&] {
+        for (found = page.document()->find(text); !found.isNull() && !found.charFormat().isAnchor();)
+            found = page.document()->find(text, found);
+        return !found.isNull();
+    });
+    found.setPosition(found.selectionStart() + 1);
+    page.setTextCursor(found);
+    QTest::mouseClick(page.viewport(), Qt::LeftButton, {}, page.cursorRect().center());
+    settle();
+}
+
+void Driver::chooseFile(const Path& path, bool replaces) {
+    // The question whether to replace a file has an event loop of its own.
+    if (replaces)
+        QTimer::singleShot(0, [] { openDialog<QMessageBox>().button(QMessageBox::Yes)->click(); });
     auto* name = openDialog<QFileDialog>().findChild<QLineEdit*>("fileNameEdit");
     name->setText(qt(path.string()));
     QTest::keyClick(name, Qt::Key_Return);
@@ -123,7 +170,7 @@ void Driver::chooseFile(const Path& path) {
 
 QString Driver::answer(const QString& button) {
     auto& box = openDialog<QMessageBox>();
-    const QString text = box.text();
+    QString text = box.text();
     clickButton(button, &box);
     return text;
 }

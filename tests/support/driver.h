@@ -4,7 +4,7 @@
 #include "ui/canvas/canvas.h"
 #include "ui/window/main_window.h"
 
-#include <QAbstractButton>
+#include <QKeySequence>
 
 namespace fuselens::tests {
 
@@ -46,8 +46,18 @@ public:
     void toggleFusion(const QString& name);
     /// Scrolls the graph to the node with the wheel, and clicks it.
     void clickNode(NodeId node, Qt::KeyboardModifiers modifiers = {});
+    /// Where the node's card is in the graph's view, after scrolling there with the wheel.
+    QPoint scrollTo(NodeId node);
+    /// The titles of a canvas's cards.
+    QStringList titles(const QString& canvasName = "Graph");
+    /// Types into the widget that has the focus.
+    void type(const QString& text);
+    /// Picks an entry of a menu by keys: Alt and the first letter, then the others.
+    void pick(const QString& letters);
+    /// Clicks the link with this text in the properties panel.
+    void clickLink(const QString& text);
     /// Types a path into the file dialog that is open.
-    void chooseFile(const Path& path);
+    void chooseFile(const Path& path, bool replaces = false);
     /// Clicks a button of the message box that is open, and gives the box's text.
     QString answer(const QString& button = "OK");
 

@@ -4,6 +4,8 @@
 #include "core/io/write.h"
 #include "core/verify/compare_models.h"
 
+#include <algorithm>
+
 namespace fuselens::tests {
 
 Path projectFile(const std::string& path) {
@@ -87,6 +89,10 @@ std::vector<QStringList> tableRows(const Path& path) {
     for (const QString& line : qt(bytesOf(path)).split('\n', Qt::SkipEmptyParts).mid(1))
         rows.push_back(line.split('\t'));
     return rows;
+}
+
+NodeId producerOf(const Model& model, const std::string& value) {
+    return model[valueNamed(model, value)].producer;
 }
 
 } // namespace fuselens::tests

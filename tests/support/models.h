@@ -33,6 +33,7 @@ Model exported(const Model& model, const Model& original, const std::string& nam
 QString differences(const Model& original, const Model& changed, const Sizes& sizes = {});
 
 ValueId valueNamed(const Model& model, const std::string& name);
+NodeId producerOf(const Model& model, const std::string& value);
 /// In any domain.
 int countOf(const Model& model, const std::string& op);
 

@@ -2,6 +2,8 @@
 
 #include "core/io/to_proto.h"
 
+#include <algorithm>
+
 namespace fuselens::tests {
 namespace {
 

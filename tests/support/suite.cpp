@@ -1,9 +1,8 @@
 #include "tests/support/suite.h"
 
-#include <QApplication>
-#include <QTemporaryDir>
+#include "ui/canvas/theme.h"
 
-#include <iostream>
+#include <QApplication>
 
 namespace fuselens::tests {
 
@@ -21,20 +20,13 @@ QString errorOf(const std::function<void()>& action) {
     }
 }
 
-} // namespace fuselens::tests
-
-/// fuselens-tests SUITE [QtTest's arguments]
-int main(int argc, char** argv) {
-    using fuselens::tests::suites;
-    if (argc < 2 || !suites().contains(argv[1])) {
-        std::cerr << "Name one of the suites: " << fuselens::joined(suites() | std::views::keys, ", ") << '\n';
-        return 2;
-    }
-    const QTemporaryDir home;
-    for (const char* folder : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME"})
-        qputenv(folder, home.path().toUtf8());
-    const QApplication application(argc, argv);
+Sandbox::Sandbox(int& argc, char** argv) {
+    for (const char* folder : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"})
+        qputenv(folder, home_.path().toUtf8());
+    application_.emplace(argc, argv);
     QApplication::setOrganizationName("fuselens");
-    const std::unique_ptr<QObject> suite(suites()[argv[1]]());
-    return QTest::qExec(suite.get(), argc - 1, argv + 1);
+    QApplication::setStyle("Fusion");
+    ui::theme::choose(ui::theme::Choice::Light);
 }
+
+} // namespace fuselens::tests

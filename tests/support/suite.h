@@ -3,8 +3,12 @@
 #include "core/base/error.h"
 #include "ui/text.h"
 
+#include <QApplication>
+#include <QTemporaryDir>
 #include <QTest>
 
+#include <map>
+#include <optional>
 #include <source_location>
 
 namespace fuselens::tests {
@@ -23,10 +27,22 @@ bool registerSuite(std::source_location where = std::source_location::current())
 /// The message of the Error that `action` throws, or "no error".
 QString errorOf(const std::function<void()>& action);
 
+/// The application, with settings and data of its own.
+class Sandbox {
+public:
+    Sandbox(int& argc, char** argv);
+
+private:
+    QTemporaryDir home_;
+    std::optional<QApplication> application_;
+};
+
 } // namespace fuselens::tests
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const QString whole = (text);                                                                                  \
+        const QString& whole = (text);                                                                                 \
         QVERIFY2(whole.contains(part), qUtf8Printable(whole));                                                         \
     } while (false)
+
+#define TRY_CONTAINS(text, part) QTRY_VERIFY2_WITH_TIMEOUT((text).contains(part), qUtf8Printable(text), 60'000)

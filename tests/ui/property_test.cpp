@@ -5,7 +5,10 @@
 #include "tests/support/mutation.h"
 #include "ui/document/document.h"
 
+#include <QCoreApplication>
 #include <QEventLoop>
+
+#include <algorithm>
 
 namespace fuselens::tests {
 namespace {

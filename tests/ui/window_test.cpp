@@ -9,8 +9,7 @@
 #include <QMimeData>
 #include <QProcess>
 #include <QTreeView>
-
-#define TRY_CONTAINS(text, part) QTRY_VERIFY2_WITH_TIMEOUT((text).contains(part), qUtf8Printable(text), 30'000)
+#include <QUrl>
 
 namespace fuselens::tests {
 namespace {
@@ -46,9 +45,7 @@ private slots:
         TRY_CONTAINS(user.text("proof"), "✓ same result");
 
         const auto place = [&] {
-            return user.canvas()
-                .toView(user.canvas().scene().cardOf(user.document().model(), gelu.key.result)->rect.center())
-                .toPoint();
+            return user.canvas().toView(user.canvas().scene().spotOf(gelu.key.result).rect.center()).toPoint();
         };
         const QPoint before = place();
         user.clickButton("Apply", &user.canvas());
@@ -82,7 +79,7 @@ private slots:
         user.open(bert);
         const Finding norm = user.finding("layer-norm", 4);
         user.clickRow(qt(norm.label(user.document().model())));
-        QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().highlightOf(norm.key)->bounds));
+        QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().areaOf(norm).bounds));
         TRY_CONTAINS(user.text("details"), "LayerNormalization  axis = -1, epsilon = 1e-12");
 
         user.clickNode(lastNodeOf(user, "gelu"), Qt::ControlModifier);
@@ -127,9 +124,9 @@ private slots:
         Driver user;
         user.open(caseFile("gelu_in_if"));
         user.clickRow("gelu");
-        QVERIFY(user.canvas().scene().highlightOf(user.finding("gelu").key));
+        QVERIFY(user.canvas().scene().spotOf(user.finding("gelu").key.result));
         user.press(QKeySequence("Alt+Up"));
-        QVERIFY(!user.canvas().scene().highlightOf(user.finding("gelu").key));
+        QVERIFY(!user.canvas().scene().spotOf(user.finding("gelu").key.result));
     }
 
     void theCopiedCommandAndTheRecipeRepeatTheClicks() {

@@ -4,8 +4,22 @@
 #include "ui/text.h"
 
 #include <QApplication>
+#include <QEvent>
+#include <QHelpEvent>
+#include <QKeyEvent>
 #include <QMouseEvent>
+#include <QNativeGestureEvent>
+#include <QPaintEvent>
+#include <QPainter>
+#include <QPen>
+#include <QResizeEvent>
+#include <QSizePolicy>
 #include <QToolTip>
+#include <QWheelEvent>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace fuselens::ui {
 namespace {
@@ -20,42 +34,48 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(120, 120);
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    connect(this, &Canvas::contentChanged, this, qOverload<>(&QWidget::update));
 }
 
 void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     scene_ = std::move(scene);
-    const QRectF top =
-        scene_->cards.empty()
-            ? QRectF()
-            : std::ranges::min(scene_->cards, {}, [](const Scene::Card& card) { return card.rect.top(); }).rect;
-    const bool isNarrow = scene_->bounds.width() < width();
-    pin({(isNarrow ? scene_->bounds : top).center().x(), top.top()}, {width() / 2.0, 3 * border}, 1);
+    const QRectF& bounds = scene_->bounds();
+    const auto first = scene_->spotsIn({bounds.topLeft(), QSizeF(bounds.width(), 200)});
+    const QRectF top = first.empty()
+                           ? bounds
+                           : std::ranges::min(first, {}, [](const Scene::Spot& spot) { return spot.rect.top(); }).rect;
+    pin({(bounds.width() < width() ? bounds : top).center().x(), top.top()}, {width() / 2.0, 3 * border}, 1);
+    emit contentChanged();
 }
 
 void Canvas::replaceScene(std::shared_ptr<const Scene> scene) {
-    // The card that holds still is the result of a chosen match, or else the one nearest the middle.
-    const QRectF area = visibleArea();
-    std::optional<std::pair<bool, double>> best;
-    QPointF shift;
-    for (const Scene::Band& band : scene_->bandsIn(area))
-        for (const int index : band.cards) {
-            const Scene::Card& card = scene_->cards[index];
-            const auto kept = scene->cardByKey.find(card.key);
-            const bool isChosen =
-                area.intersects(card.rect) && std::ranges::contains(emphasis_.findings, card.value, &MatchKey::result);
-            const std::pair rank{!isChosen, (card.rect.center() - area.center()).manhattanLength()};
-            if (kept != scene->cardByKey.end() && (!best || rank < best)) {
-                best = rank;
-                shift = scene->cards[kept->second].rect.center() - card.rect.center();
-            }
-        }
+    // The card that holds still is the one that is picked, or else the one nearest the middle.
+    const auto stays = [&](const Scene::Spot& spot) { return spot && scene->spotOf(spot.card->item); };
+    Scene::Spot still = scene_->spotOf(emphasis_.group.empty() ? emphasis_.node : *emphasis_.group.begin());
+    if (emphasis_.findings.size() == 1)
+        still = scene_->spotOf(emphasis_.findings.begin()->result);
+    if (!stays(still) || !visibleArea().intersects(still.rect))
+        still = scene_->spotNear(visibleArea().center(), stays);
+    const QPointF shift = still ? scene->spotOf(still.card->item).rect.center() - still.rect.center() : QPointF();
     scene_ = std::move(scene);
     pin(topLeft_ + shift, {}, zoom_);
+    emit contentChanged();
 }
 
 void Canvas::setEmphasis(Emphasis emphasis) {
     emphasis_ = std::move(emphasis);
-    update();
+    emit contentChanged();
+}
+
+void Canvas::setMarks(std::shared_ptr<const Marks> marks) {
+    marks_ = std::move(marks);
+    emit contentChanged();
+}
+
+void Canvas::setSheet(const std::shared_ptr<const void>& owner, const Sheet& sheet) {
+    setMarks({owner, &sheet.marks});
+    setScene({owner, &sheet.scene});
 }
 
 double Canvas::fittingZoom(const QRectF& area) const {
@@ -63,11 +83,11 @@ double Canvas::fittingZoom(const QRectF& area) const {
 }
 
 void Canvas::pin(QPointF inScene, QPointF inView, double zoom) {
-    zoom_ = std::clamp(zoom, std::min(fittingZoom(scene_->bounds), 0.2), largestZoom);
+    zoom_ = std::clamp(zoom, std::min(fittingZoom(scene_->bounds()), 0.2), largestZoom);
     topLeft_ = inScene - inView / zoom_;
     // Some of the scene stays in view.
     const QSizeF view = visibleArea().size();
-    const QRectF& bounds = scene_->bounds;
+    const QRectF& bounds = scene_->bounds();
     topLeft_ = {std::clamp(topLeft_.x(), bounds.left() - 0.95 * view.width(), bounds.right() - 0.05 * view.width()),
                 std::clamp(topLeft_.y(), bounds.top() - 0.95 * view.height(), bounds.bottom() - 0.05 * view.height())};
     isFitted_ = false;
@@ -84,7 +104,7 @@ void Canvas::zoomBy(double factor) {
 }
 
 void Canvas::fit() {
-    pin(scene_->bounds.center(), QRectF(rect()).center(), fittingZoom(scene_->bounds));
+    pin(scene_->bounds().center(), QRectF(rect()).center(), fittingZoom(scene_->bounds()));
     isFitted_ = true;
 }
 
@@ -99,12 +119,12 @@ void Canvas::reveal(const QRectF& area) {
 }
 
 QString Canvas::tooltipAt(QPointF inScene) const {
-    if (const Scene::Card* card = scene_->cardAt(inScene))
-        return tooltip(card->tooltip);
-    if (const Scene::Tag* tag = scene_->tagAt(inScene))
-        return tooltip("Go to " + scene_->cards[tag->farCard].tooltip);
-    const Scene::Link* link = scene_->linkAt(inScene);
-    return link ? tooltip((link->name + "\n" + link->shape).trimmed()) : QString();
+    if (const Scene::Spot spot = scene_->spotAt(inScene))
+        return tooltip(spot.card->tooltip);
+    if (const Tag* tag = scene_->tagAt(inScene))
+        return tooltip("Go to " + scene_->spotOf(tag->far).card->tooltip);
+    const Wire* wire = scene_->wireAt(inScene);
+    return wire ? tooltip((wire->name + "\n" + wire->shape).trimmed()) : QString();
 }
 
 bool Canvas::event(QEvent* event) {
@@ -122,10 +142,15 @@ bool Canvas::event(QEvent* event) {
 
 void Canvas::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
-    painter.fillRect(rect(), theme::paper);
+    painter.fillRect(rect(), theme::current().paper);
     painter.scale(zoom_, zoom_);
     painter.translate(-topLeft_);
-    paintScene(painter, *scene_, visibleArea(), zoom_, emphasis_);
+    paintScene(painter, *scene_, visibleArea(), {theme::current(), *marks_, emphasis_, zoom_});
+    if (frame_) {
+        painter.setPen(QPen(theme::selection, 0, Qt::DashLine));
+        painter.setBrush(Qt::NoBrush);
+        painter.drawRect(*frame_);
+    }
 }
 
 void Canvas::resizeEvent(QResizeEvent* event) {
@@ -143,6 +168,12 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
     if (!grip_ || (!isDragging_ && (event->position() - *grip_).manhattanLength() < QApplication::startDragDistance()))
         return;
+    if (frame_ || (!isDragging_ && event->modifiers().testFlag(Qt::ShiftModifier))) {
+        isDragging_ = true;
+        frame_ = QRectF(toScene(*grip_), toScene(event->position())).normalized();
+        update();
+        return;
+    }
     isDragging_ = true;
     setCursor(Qt::ClosedHandCursor);
     panBy(event->position() - *grip_);
@@ -155,10 +186,14 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     isDragging_ = false;
     unsetCursor();
     const QPointF point = toScene(event->position());
-    if (const Scene::Tag* tag = scene_->tagAt(point); isClick && tag)
-        reveal(scene_->cards[tag->farCard].rect);
-    else if (isClick)
+    if (const auto frame = std::exchange(frame_, {})) {
+        update();
+        emit framed(*frame);
+    } else if (const Tag* tag = scene_->tagAt(point); isClick && tag) {
+        reveal(scene_->spotOf(tag->far).rect);
+    } else if (isClick) {
         emit clicked(point, event->modifiers());
+    }
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -175,7 +210,7 @@ void Canvas::wheelEvent(QWheelEvent* event) {
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
     const double page = 0.85 * height();
-    const double whole = scene_->bounds.height() * zoom_;
+    const double whole = scene_->bounds().height() * zoom_;
     const std::map<int, QPointF> moves{{Qt::Key_Up, {0, 60}},
                                        {Qt::Key_Down, {0, -60}},
                                        {Qt::Key_Left, {60, 0}},

@@ -2,6 +2,12 @@
 
 #include "ui/canvas/painter.h"
 
+#include <QEvent>
+#include <QKeyEvent>
+#include <QMouseEvent>
+#include <QPaintEvent>
+#include <QResizeEvent>
+#include <QWheelEvent>
 #include <QWidget>
 
 namespace fuselens::ui {
@@ -18,10 +24,18 @@ public:
     void setScene(std::shared_ptr<const Scene> scene);
     /// For another revision of the same graph: what is in view stays where it is.
     void replaceScene(std::shared_ptr<const Scene> scene);
+    const Emphasis& emphasis() const { return emphasis_; }
     void setEmphasis(Emphasis emphasis);
+    const Marks& marks() const { return *marks_; }
+    void setMarks(std::shared_ptr<const Marks> marks);
+    /// Shows a sheet that `owner` holds.
+    void setSheet(const std::shared_ptr<const void>& owner, const Sheet& sheet);
 
     double zoom() const { return zoom_; }
     void zoomBy(double factor);
+    double fittingZoom(const QRectF& area) const;
+    /// Puts a point of the scene at a point of the view.
+    void pin(QPointF inScene, QPointF inView, double zoom);
     /// Shows the whole scene, also after a resize, until the user moves the view.
     void fit();
     /// Moves the view only if `area` is not readable in it.
@@ -34,7 +48,11 @@ public:
 signals:
     void clicked(QPointF inScene, Qt::KeyboardModifiers modifiers);
     void doubleClicked(QPointF inScene);
+    /// Shift and a drag drew a frame.
+    void framed(const QRectF& inScene);
     void viewChanged();
+    /// The scene, its marks or what is picked in it.
+    void contentChanged();
 
 protected:
     bool event(QEvent* event) override;
@@ -48,13 +66,12 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    /// Puts a point of the scene at a point of the view.
-    void pin(QPointF inScene, QPointF inView, double zoom);
     void panBy(QPointF pixels);
-    double fittingZoom(const QRectF& area) const;
+
     QString tooltipAt(QPointF inScene) const;
 
     std::shared_ptr<const Scene> scene_ = std::make_shared<Scene>();
+    std::shared_ptr<const Marks> marks_ = std::make_shared<Marks>();
     Emphasis emphasis_;
     QPointF topLeft_;
     double zoom_ = 1;
@@ -62,6 +79,8 @@ private:
     /// Where the button went down, or the drag last was.
     std::optional<QPointF> grip_;
     bool isDragging_ = false;
+    /// While one is being drawn, in the scene.
+    std::optional<QRectF> frame_;
 };
 
 } // namespace fuselens::ui

@@ -1,175 +1,266 @@
 #include "ui/canvas/painter.h"
 
-#include "ui/canvas/theme.h"
+#include <QBrush>
+#include <QColor>
+#include <QFont>
+#include <QFontMetricsF>
+#include <QLineF>
+#include <QPainter>
+#include <QPainterPath>
+#include <QPen>
+#include <QTransform>
+
+#include <cmath>
+#include <utility>
 
 namespace fuselens::ui {
+
 namespace {
 
 constexpr double textFromZoom = 0.38;
 constexpr double curvesFromZoom = 0.12;
+/// With more cards than this in view, each band is one block, so that a frame costs the same on any model.
+constexpr std::size_t mostCards = 1500;
 constexpr double corner = 5;
+constexpr double dimmed = 0.25;
 
-class ScenePainter {
+/// Cards as plain rectangles and wires as straight lines, or less.
+class FarPainter {
 public:
-    ScenePainter(QPainter& painter, const Scene& scene, const QRectF& area, double zoom, const Emphasis& emphasis)
-        : painter_(painter), scene_(scene), area_(area), zoom_(zoom), emphasis_(emphasis),
-          bands_(scene.bandsIn(grown(area, 2 * highlightMargin))) {}
+    FarPainter(QPainter& painter, const Look& look)
+        : painter_(painter), look_(look), pixel_(1 / painter.transform().m11(), 1 / painter.transform().m22()),
+          grey_(look.palette.tint(theme::unchanged, 0.45F)) {}
 
-    void paint() {
-        painter_.setRenderHint(QPainter::Antialiasing, zoom_ >= curvesFromZoom);
-        const auto highlights = visibleHighlights();
-        for (const Scene::Highlight* highlight : highlights)
-            if (!isQuiet(*highlight))
-                paintHighlight(*highlight);
-        for (const Scene::Band& band : bands_)
-            for (const Scene::Wire& wire : band.wires)
-                if (wire.bounds.intersects(area_))
-                    paintWire(wire);
-        for (const Scene::Band& band : bands_) {
-            for (const int card : band.cards)
-                if (grown(scene_.cards[card].rect, 4).intersects(area_))
-                    paintCard(scene_.cards[card]);
-            for (const Scene::Tag& tag : band.tags)
-                if (zoom_ >= curvesFromZoom && tag.rect.intersects(area_))
-                    paintPill(tag.rect, tag.text, theme::card, theme::faintInk,
-                              QPen(theme::unchanged, 1, Qt::DashLine));
+    void paintCards(const Band& band) {
+        paintHighlights(band, 0.45F);
+        std::vector<QLineF> lines;
+        for (const Wire& wire : band.wires)
+            lines.emplace_back(wire.path.elementAt(0), wire.path.currentPosition());
+        painter_.setPen(QPen(grey_, 0));
+        painter_.drawLines(lines.data(), static_cast<int>(lines.size()));
+        for (const Card& card : band.cards)
+            if (look_.marks.hits.contains(card.item.key))
+                fill(card.rect, theme::hit, 2);
+            else
+                painter_.fillRect(card.rect, look_.marks.colourOf(card));
+    }
+
+    /// A block that shares its row of pixels with the one before adds only its marks.
+    void paintBlock(const Scene::PlacedBand& placed) {
+        const Band& band = *placed.band;
+        if (const double row = std::floor(placed.top / pixel_.height()); std::exchange(lastRow_, row) != row) {
+            fill(band.bounds, grey_, 0.5);
+            paintHighlights(band, 0.8F, 1 + static_cast<std::size_t>(band.bounds.height() / pixel_.height() / 2));
         }
-        if (zoom_ >= curvesFromZoom)
-            for (const Scene::Highlight* highlight : highlights)
-                isQuiet(*highlight) ? paintQuietly(*highlight) : paintBadge(*highlight);
+        if (const auto mark = look_.marks.bands.find(&band); mark != look_.marks.bands.end())
+            fill(band.bounds, mark->second, 1);
     }
 
 private:
-    bool isChosen(const Scene::Highlight& highlight) const { return emphasis_.findings.contains(highlight.key); }
+    void paintHighlights(const Band& band, float strength, std::size_t most = SIZE_MAX) {
+        for (const Highlight& highlight : band.highlights | std::views::take(std::min(most, band.highlights.size())))
+            if (look_.emphasis.findings.contains(highlight.key))
+                fill(highlight.bounds, highlight.colour, 2);
+            else if (!highlight.isMinor() && !look_.marks.isExclusive)
+                fill(highlight.bounds, look_.palette.tint(highlight.colour, strength), 0.5);
+    }
 
-    bool isQuiet(const Scene::Highlight& highlight) const { return highlight.isMinor() && !isChosen(highlight); }
+    void fill(const QRectF& rect, const QColor& colour, double extraPixels) {
+        const QSizeF extra = pixel_ * extraPixels;
+        painter_.fillRect(rect.adjusted(-extra.width(), -extra.height(), extra.width(), extra.height()), colour);
+    }
+
+    QPainter& painter_;
+    const Look& look_;
+    QSizeF pixel_;
+    QColor grey_;
+    double lastRow_ = -1;
+};
+
+/// One band in full.
+class NearPainter {
+public:
+    NearPainter(QPainter& painter, const Band& band, const QRectF& area, const Look& look)
+        : painter_(painter), band_(band), area_(area), look_(look), palette_(look.palette) {}
+
+    void paint() {
+        const auto highlights = visibleHighlights();
+        for (const Highlight* highlight : highlights)
+            if (!isQuiet(*highlight))
+                paintHighlight(*highlight);
+        for (const Wire& wire : band_.wires)
+            if (wire.bounds.intersects(area_))
+                paintWire(wire);
+        for (const Card& card : band_.cards)
+            if (grown(card.rect, 24).intersects(area_))
+                paintCard(card);
+        painter_.setOpacity(1);
+        for (const Tag& tag : band_.tags)
+            if (tag.rect.intersects(area_))
+                paintPill(tag.rect, tag.text, palette_.card, palette_.faintInk,
+                          QPen(theme::unchanged, 1, Qt::DashLine));
+        for (const Highlight* highlight : highlights)
+            isQuiet(*highlight) ? paintQuietly(*highlight) : paintBadge(*highlight);
+    }
+
+    /// Continues the wires that leave the band above, whose top is at `top`.
+    void paintJoins(const Band& above, double top) {
+        for (const auto& [value, end] : band_.inPorts)
+            if (const auto port = above.outPorts.find(value); port != above.outPorts.end()) {
+                const QPointF start = port->second + QPointF(0, top);
+                const QPointF bend(0, (end.y() - start.y()) / 2);
+                Wire join{value, QPainterPath(start)};
+                join.path.cubicTo(start + bend, end - bend, end);
+                paintWire(join);
+            }
+    }
+
+private:
+    bool isChosen(const Highlight& highlight) const { return look_.emphasis.findings.contains(highlight.key); }
+    bool isQuiet(const Highlight& highlight) const { return highlight.isMinor() && !isChosen(highlight); }
+    bool hasText() const { return look_.zoom >= textFromZoom; }
 
     /// From the bottom layer to the top one.
-    std::vector<const Scene::Highlight*> visibleHighlights() const {
-        std::vector<const Scene::Highlight*> visible;
-        for (const Scene::Band& band : bands_)
-            for (const int index : band.highlights)
-                if (const Scene::Highlight& h = scene_.highlights[index];
-                    h.bounds.intersects(area_) && (!h.isMinor() || isChosen(h) || zoom_ >= textFromZoom))
-                    visible.push_back(&h);
-        std::ranges::sort(visible, std::greater(), [&](const Scene::Highlight* h) {
+    std::vector<const Highlight*> visibleHighlights() const {
+        std::vector<const Highlight*> visible;
+        for (const Highlight& h : band_.highlights)
+            if (h.bounds.intersects(area_) &&
+                (isChosen(h) || (!look_.marks.isExclusive && (!h.isMinor() || hasText()))))
+                visible.push_back(&h);
+        std::ranges::sort(visible, std::greater(), [&](const Highlight* h) {
             return std::tuple(!isChosen(*h), !h->isMinor(), h->kind, h->cards.size(), h);
         });
-        visible.erase(std::ranges::unique(visible).begin(), visible.end());
         return visible;
     }
 
     /// The outline of a union of shapes is slow to compute. Painting them wide, then narrow, gives the same picture.
-    void paintHighlight(const Scene::Highlight& highlight) {
-        const QColor colour = theme::colourOf(*highlight.key.fusion);
-        if (zoom_ < curvesFromZoom) {
-            painter_.fillRect(grown(highlight.bounds, 1 / zoom_), theme::tint(colour, isChosen(highlight) ? 1 : 0.45F));
-            return;
-        }
+    void paintHighlight(const Highlight& highlight) {
         const float strength = isChosen(highlight) ? 0.3F : 0.15F;
-        const double outline = (isChosen(highlight) ? 2.6 : 1.1) / std::min(zoom_, 1.0);
+        const double outline = (isChosen(highlight) ? 2.6 : 1.1) / std::min(look_.zoom, 1.0);
         const bool isApplicable = highlight.kind == Finding::Kind::Applicable;
         paintShapes(highlight, highlightMargin + outline,
-                    theme::tint(colour, isApplicable || isChosen(highlight) ? 1 : 0.6F));
-        paintShapes(highlight, highlightMargin, isApplicable ? theme::tint(colour, strength) : theme::paper);
+                    palette_.tint(highlight.colour, isApplicable || isChosen(highlight) ? 1 : 0.6F));
+        paintShapes(highlight, highlightMargin, palette_.tint(highlight.colour, isApplicable ? strength : 0));
         if (highlight.kind == Finding::Kind::NearMiss)
-            paintShapes(highlight, highlightMargin, QBrush(theme::tint(colour, 0.6F), Qt::BDiagPattern));
+            paintShapes(highlight, highlightMargin, QBrush(palette_.tint(highlight.colour, 0.6F), Qt::BDiagPattern));
     }
 
-    void paintShapes(const Scene::Highlight& highlight, double margin, const QBrush& brush) {
+    void paintShapes(const Highlight& highlight, double margin, const QBrush& brush) {
         painter_.strokePath(highlight.wires, QPen(brush, 2 * margin - 4, Qt::SolidLine, Qt::RoundCap));
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(brush);
         for (const int card : highlight.cards)
-            painter_.drawRoundedRect(grown(scene_.cards[card].rect, margin), margin + 3, margin + 3);
+            paintBox(grown(band_.cards[card].rect, margin), margin + 3);
     }
 
     /// Tidying has thousands of sites, so it only marks the card that each ends in.
-    void paintQuietly(const Scene::Highlight& highlight) {
-        painter_.setPen(QPen(theme::unchanged, 1, Qt::DotLine));
-        painter_.setBrush(Qt::NoBrush);
-        painter_.drawRoundedRect(grown(scene_.cards[std::ranges::max(highlight.cards)].rect, 3), corner + 2,
-                                 corner + 2);
+    void paintQuietly(const Highlight& highlight) {
+        paintFrame(grown(band_.cards[highlight.cards.back()].rect, 0.5), QPen(theme::unchanged, 1, Qt::DotLine));
     }
 
-    void paintBadge(const Scene::Highlight& highlight) {
-        const QColor colour = theme::colourOf(*highlight.key.fusion);
+    void paintBadge(const Highlight& highlight) {
         if (highlight.kind == Finding::Kind::Applicable)
-            paintPill(highlight.badgeRect, highlight.badge, colour, Qt::white, Qt::NoPen);
+            paintPill(highlight.badgeRect, highlight.badge, highlight.colour, Qt::white, Qt::NoPen);
         else
-            paintPill(highlight.badgeRect, highlight.badge, theme::card, colour.darker(130), colour);
+            paintPill(highlight.badgeRect, highlight.badge, palette_.card,
+                      palette_.legible(highlight.colour.darker(130)), highlight.colour);
         if (highlight.blocker < 0)
             return;
-        const QRectF card = scene_.cards[highlight.blocker].rect;
-        paintFrame(card, theme::removed);
-        paintPill({card.topLeft() - QPointF(11, 11), QSizeF(16, 16)}, "✕", theme::removed, Qt::white, Qt::NoPen);
+        const QRectF card = band_.cards[highlight.blocker].rect;
+        paintFrame(card, QPen(theme::removed, 2.2));
+        paintLabel(card, "✕", theme::removed);
     }
 
-    void paintWire(const Scene::Wire& wire) {
-        const Scene::Link& link = scene_.links[wire.link];
-        const bool isPicked = link.value == emphasis_.value;
-        const QColor colour = isPicked ? theme::selection : theme::wire;
-        if (zoom_ < curvesFromZoom) {
-            painter_.setPen(QPen(theme::tint(colour, 0.5F), 0));
-            painter_.drawLine(QPointF(wire.path.elementAt(0)), wire.path.currentPosition());
-            return;
-        }
-        painter_.strokePath(wire.path, QPen(colour, isPicked ? 2.4 : 1));
-        if (zoom_ < textFromZoom)
+    void paintWire(const Wire& wire) {
+        const bool isPicked = wire.value == look_.emphasis.value;
+        const QColor colour = isPicked ? palette_.legible(theme::selection) : palette_.wire;
+        painter_.setOpacity(wire.isShapeArithmetic && look_.marks.dimsShapeArithmetic ? dimmed : 1);
+        // Hairlines are much quicker to draw.
+        if (isPicked || look_.zoom > 1)
+            painter_.strokePath(wire.path, QPen(colour, isPicked ? 2.4 : 1));
+        else
+            painter_.strokePath(wire.path, QPen(palette_.tint(colour, static_cast<float>(0.4 + 0.6 * look_.zoom)),
+                                                look_.zoom < 1 ? 0 : 1));
+        if (!hasText())
             return;
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(colour);
         if (!wire.arrow.isEmpty())
             painter_.drawPolygon(wire.arrow);
         if (!wire.label.isNull())
-            paintText(wire.label, link.shape, rowFont_, theme::faintInk, Qt::AlignLeft);
+            paintText(wire.label, wire.shape, rowFont_, palette_.faintInk, Qt::AlignLeft);
     }
 
-    void paintCard(const Scene::Card& card) {
+    void paintCard(const Card& card) {
         const QRectF& rect = card.rect;
-        if (zoom_ < curvesFromZoom) {
-            painter_.fillRect(rect, card.node ? card.colour : theme::unchanged);
-            return;
-        }
+        const QColor colour = look_.marks.colourOf(card);
+        painter_.setOpacity(card.isShapeArithmetic && look_.marks.dimsShapeArithmetic ? dimmed : 1);
+        if (look_.marks.hits.contains(card.item.key))
+            paintFrame(grown(rect, 1), QPen(theme::hit, 7));
+        painter_.setPen(hasText() ? QPen(colour) : Qt::NoPen);
+        painter_.setBrush(palette_.terminal);
+        if (card.isFold())
+            paintBox(rect.translated(4, 4), corner);
+        if (!card.isTerminal())
+            painter_.setBrush(colour);
+        paintBox(rect, card.isTerminal() ? rect.height() / 2 : corner);
         const QRectF title(rect.topLeft(), QSizeF(rect.width(), theme::titleHeight));
-        const double radius = card.node ? corner : rect.height() / 2;
-        painter_.setPen(card.node ? card.colour : theme::unchanged);
-        painter_.setBrush(card.node ? card.colour : theme::terminal);
-        painter_.drawRoundedRect(rect, radius, radius);
-        if (!card.rows.empty()) {
-            painter_.setPen(Qt::NoPen);
-            painter_.setBrush(theme::card);
-            const QRectF body = rect.adjusted(0.5, theme::titleHeight, -0.5, -0.5);
-            painter_.drawRoundedRect(body, corner - 1, corner - 1);
-            painter_.drawRect(body.adjusted(0, 0, 0, -corner));
-        }
-        paintText(title, card.title, titleFont_, card.node ? Qt::white : theme::ink, Qt::AlignHCenter);
-        QRectF line(rect.left() + theme::padding, title.bottom() + 2, rect.width() - 2 * theme::padding,
+        paintText(title, card.title, titleFont_, card.isTerminal() ? palette_.ink : Qt::white, Qt::AlignHCenter);
+        paintRows(card);
+        if (const auto tint = look_.marks.tints.find(card.item.key);
+            tint != look_.marks.tints.end() && !tint->second.label.isEmpty())
+            paintLabel(rect, tint->second.label, colour.darker(150));
+        const Emphasis& picked = look_.emphasis;
+        if (card.isTerminal() ? card.item.value == picked.value
+                              : card.item.node == picked.node || picked.group.contains(card.item.node))
+            paintFrame(rect, QPen(palette_.legible(theme::selection), 2.2));
+    }
+
+    void paintRows(const Card& card) {
+        if (card.rows.empty())
+            return;
+        const QRectF body = card.rect.adjusted(0.5, theme::titleHeight, -0.5, -0.5);
+        painter_.setPen(Qt::NoPen);
+        painter_.setBrush(palette_.card);
+        paintBox(body, corner - 1);
+        painter_.drawRect(body.adjusted(0, 0, 0, -corner));
+        QRectF line(card.rect.left() + theme::padding, body.top() + 2, card.rect.width() - 2 * theme::padding,
                     theme::rowHeight);
-        for (const Scene::Card::Row& row : card.rows) {
-            paintText(line, row.name, rowFont_, theme::faintInk, Qt::AlignLeft);
-            paintText(line, row.text, rowFont_, theme::ink, Qt::AlignRight);
+        for (const Card::Row& row : card.rows) {
+            paintText(line, row.name, rowFont_, palette_.faintInk, Qt::AlignLeft);
+            paintText(line, row.text, rowFont_, palette_.ink, Qt::AlignRight);
             line.translate(0, theme::rowHeight);
         }
-        if (card.node ? card.node == emphasis_.node : card.value == emphasis_.value)
-            paintFrame(rect, theme::selection);
     }
 
-    void paintFrame(const QRectF& rect, const QColor& colour) {
-        painter_.setPen(QPen(colour, 2.2));
+    /// On the card's top left corner.
+    void paintLabel(const QRectF& card, const QString& text, const QColor& fill) {
+        const double width = std::max(15.0, QFontMetricsF(rowFont_).horizontalAdvance(text) + 8);
+        paintPill({card.left() + 6 - width, card.top() - 8, width, 15}, text, fill, Qt::white, Qt::NoPen);
+    }
+
+    void paintFrame(const QRectF& rect, const QPen& pen) {
+        painter_.setPen(pen);
         painter_.setBrush(Qt::NoBrush);
-        painter_.drawRoundedRect(grown(rect, 2.5), corner + 2, corner + 2);
+        paintBox(grown(rect, 2.5), corner + 2);
     }
 
     void paintPill(const QRectF& rect, const QString& text, const QColor& fill, const QColor& ink, const QPen& border) {
         painter_.setPen(border);
         painter_.setBrush(fill);
-        painter_.drawRoundedRect(rect, rect.height() / 2, rect.height() / 2);
+        paintBox(rect, rect.height() / 2);
         paintText(rect, text, rowFont_, ink, Qt::AlignHCenter);
     }
 
+    void paintBox(const QRectF& rect, double radius) {
+        if (hasText())
+            painter_.drawRoundedRect(rect, radius, radius);
+        else
+            painter_.drawRect(rect);
+    }
+
     void paintText(const QRectF& rect, const QString& text, const QFont& font, const QColor& ink, Qt::Alignment side) {
-        if (zoom_ < textFromZoom)
+        if (!hasText())
             return;
         painter_.setFont(font);
         painter_.setPen(ink);
@@ -178,19 +269,37 @@ private:
     }
 
     QPainter& painter_;
-    const Scene& scene_;
+    const Band& band_;
     QRectF area_;
-    double zoom_;
-    const Emphasis& emphasis_;
-    std::span<const Scene::Band> bands_;
+    const Look& look_;
+    const theme::Palette& palette_;
     QFont titleFont_ = theme::titleFont();
     QFont rowFont_ = theme::rowFont();
 };
 
 } // namespace
 
-void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, double zoom, const Emphasis& emphasis) {
-    ScenePainter(painter, scene, area, zoom, emphasis).paint();
+void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const Look& look) {
+    const auto bands = scene.bandsIn(grown(area, 2 * highlightMargin));
+    std::size_t cards = 0;
+    for (const Scene::PlacedBand& placed : bands)
+        cards += placed.band->cards.size();
+    const bool isFar = look.zoom < curvesFromZoom;
+    const QTransform transform = painter.transform();
+    painter.setRenderHint(QPainter::Antialiasing, !isFar);
+    FarPainter far(painter, look);
+    for (const Scene::PlacedBand& placed : bands) {
+        painter.translate(0, placed.top);
+        if (isFar) {
+            cards > mostCards ? far.paintBlock(placed) : far.paintCards(*placed.band);
+        } else {
+            NearPainter near(painter, *placed.band, area.translated(0, -placed.top), look);
+            if (&placed != scene.bands().data())
+                near.paintJoins(*std::prev(&placed)->band, std::prev(&placed)->top - placed.top);
+            near.paint();
+        }
+        painter.setTransform(transform);
+    }
 }
 
 } // namespace fuselens::ui

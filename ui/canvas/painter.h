@@ -1,21 +1,20 @@
 #pragma once
 
-#include "ui/canvas/scene.h"
+#include "ui/canvas/marks.h"
 
 #include <QPainter>
 
-#include <set>
-
 namespace fuselens::ui {
 
-/// What the user has picked.
-struct Emphasis {
-    std::set<MatchKey> findings;
-    NodeId node;
-    ValueId value;
+struct Look {
+    const theme::Palette& palette;
+    const Marks& marks;
+    const Emphasis& emphasis;
+    /// The smaller it is, the less detail is painted.
+    double zoom = 1;
 };
 
-/// Paints what lies in `area`, with less detail the smaller the `zoom`. It serves the screen and pictures alike.
-void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, double zoom, const Emphasis& emphasis = {});
+/// Paints what lies in `area`. It serves the screen, the minimap and pictures alike.
+void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const Look& look);
 
 } // namespace fuselens::ui

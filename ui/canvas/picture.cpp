@@ -6,8 +6,14 @@
 #include "ui/text.h"
 
 #include <QBuffer>
+#include <QIODevice>
+#include <QImage>
+#include <QPageSize>
+#include <QPaintDevice>
 #include <QPdfWriter>
 #include <QSvgGenerator>
+
+#include <cmath>
 
 namespace fuselens::ui {
 namespace {
@@ -17,15 +23,21 @@ constexpr double longestPng = 32000;
 constexpr double longestPdf = 14400;
 constexpr double mostPixels = 60e6;
 
-QByteArray encode(const Scene& scene, const QString& suffix) {
-    const QRectF area = grown(scene.bounds, 24);
+QByteArray encode(std::span<const Sheet> sheets, const QString& suffix) {
+    const auto areaOf = [](const Sheet& sheet) { return grown(sheet.scene.bounds(), 40); };
+    QRectF area;
+    for (const Sheet& sheet : sheets)
+        area |= QRectF(area.topRight(), areaOf(sheet).size());
     const double longest = std::max(area.width(), area.height());
     const auto paintOn = [&](QPaintDevice& device, double scale, double detail) {
         QPainter painter(&device);
         painter.scale(scale, scale);
-        painter.translate(-area.topLeft());
-        painter.fillRect(area, theme::paper);
-        paintScene(painter, scene, area, detail);
+        painter.fillRect(area, theme::light.paper);
+        for (const Sheet& sheet : sheets) {
+            painter.translate(-areaOf(sheet).topLeft());
+            paintScene(painter, sheet.scene, areaOf(sheet), {theme::light, sheet.marks, {}, detail});
+            painter.translate(areaOf(sheet).topRight());
+        }
     };
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
@@ -50,7 +62,7 @@ QByteArray encode(const Scene& scene, const QString& suffix) {
         const double scale =
             std::min({2.0, longestPng / longest, std::sqrt(mostPixels / area.width() / area.height())});
         QImage image((area.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
-        image.fill(theme::paper);
+        image.fill(theme::light.paper);
         paintOn(image, scale, scale);
         image.save(&buffer, "PNG");
     } else {
@@ -61,9 +73,9 @@ QByteArray encode(const Scene& scene, const QString& suffix) {
 
 } // namespace
 
-void writePicture(const Scene& scene, const std::filesystem::path& path) {
+void writePicture(std::span<const Sheet> sheets, const std::filesystem::path& path) {
     try {
-        const QByteArray bytes = encode(scene, qt(path.extension().string()).toLower());
+        const QByteArray bytes = encode(sheets, qt(path.extension().string()).toLower());
         OutputFile file(path);
         file.write({bytes.begin(), bytes.end()});
         file.commit();

@@ -1,109 +1,87 @@
 #pragma once
 
-#include "core/recipe/survey.h"
-
-#include <QColor>
-#include <QPainterPath>
-
-#include <span>
+#include "core/layout/layout.h"
+#include "ui/canvas/band.h"
 
 namespace fuselens::ui {
 
+struct SceneOptions;
+
 /// A graph, laid out and ready to paint. It is built off the interface thread, and never changes afterwards.
-struct Scene {
-    struct Card {
-        struct Row {
-            QString name;
-            QString text;
-        };
+class Scene {
+public:
+    struct PlacedBand {
+        std::shared_ptr<const Band> band;
+        double top = 0;
+        /// Equal for bands that look the same.
+        std::size_t signature = 0;
 
-        /// None for an input or output, which has a value instead.
-        NodeId node;
-        /// A node's first output.
-        ValueId value;
-        QString title;
-        std::vector<Row> rows;
-        QString tooltip;
-        QColor colour;
+        double bottom() const { return top + band->bounds.bottom(); }
+    };
+
+    /// A card and where it is. False if there is none.
+    struct Spot {
+        const Card* card = nullptr;
+        const Band* band = nullptr;
         QRectF rect;
-        /// Names the card across edits. A fused node takes over the key of the last node that it replaced.
-        std::uint32_t key = 0;
-    };
-    struct Link {
-        int from = 0;
-        int to = 0;
-        ValueId value;
-        QString name;
-        QString shape;
-    };
-    struct Wire {
-        int link = 0;
-        QPainterPath path;
-        QRectF bounds;
-        /// Empty unless it ends at a card.
-        QPolygonF arrow;
-        /// Where the shape is written. Null if it is not.
-        QRectF label;
-    };
-    /// Stands for a link's far end.
-    struct Tag {
-        QRectF rect;
-        QString text;
-        int farCard = 0;
-    };
-    struct Highlight {
-        MatchKey key;
-        Finding::Kind kind = Finding::Kind::Applicable;
-        QString badge;
-        std::vector<int> cards;
-        /// The wires between its cards.
-        QPainterPath wires;
-        /// The card in a near miss's way, or -1.
-        int blocker = -1;
-        QRectF bounds;
-        QRectF badgeRect;
+        /// Its index in the outline.
+        int item = -1;
 
-        bool isMinor() const { return key.fusion->isMinor; }
-    };
-    struct Band {
-        QRectF bounds;
-        std::vector<int> cards;
-        std::vector<Wire> wires;
-        std::vector<Tag> tags;
-        std::vector<int> highlights;
+        explicit operator bool() const { return card != nullptr; }
     };
 
-    std::vector<Card> cards;
-    std::vector<Link> links;
-    std::vector<Highlight> highlights;
+    /// Where a finding is. Null rectangles if it is not shown.
+    struct Area {
+        QRectF bounds;
+        QRectF badge;
+    };
+
+    Scene();
+    Scene(const Model& model, Outline outline, std::span<const Finding> findings, const SceneOptions& options);
+
+    const Outline& outline() const { return outline_; }
+    const layout::Plan& plan() const { return plan_; }
+    const QRectF& bounds() const { return bounds_; }
     /// From top to bottom.
-    std::vector<Band> bands;
-    QRectF bounds;
-    std::vector<std::uint32_t> cuts;
-    std::unordered_map<std::uint32_t, int> cardByKey;
-    std::unordered_map<NodeId, int> cardByNode;
-    std::map<MatchKey, int> highlightByKey;
+    const std::vector<PlacedBand>& bands() const { return bands_; }
+    std::span<const PlacedBand> bandsIn(const QRectF& area) const;
 
-    std::span<const Band> bandsIn(const QRectF& area) const;
-    /// Each is null if there is none.
-    const Card* cardOf(NodeId node) const;
-    /// The card that gives the value, or else one that reads it.
-    const Card* cardOf(const Model& model, ValueId value) const;
-    const Highlight* highlightOf(MatchKey key) const;
-    const Card* cardAt(QPointF point) const;
+    Spot spotOf(int item) const;
+    /// The node's card, or the fold that holds it.
+    Spot spotOf(NodeId node) const;
+    /// The card that gives the value.
+    Spot spotOf(ValueId value) const;
+    /// What stands here for an item of another scene of the same graph.
+    Spot spotOf(const Outline::Item& item) const;
+    Area areaOf(const Finding& finding) const;
+    /// The card's node, or all those in a fold.
+    std::vector<NodeId> nodesOf(const Spot& spot) const;
+
+    std::vector<Spot> spotsIn(const QRectF& area) const;
+    Spot spotAt(QPointF point) const;
+    /// The nearest card that `counts`, if there is one in the bands around the point.
+    Spot spotNear(QPointF point, const std::function<bool(const Spot&)>& counts) const;
     const Tag* tagAt(QPointF point) const;
-    const Link* linkAt(QPointF point) const;
+    const Wire* wireAt(QPointF point) const;
     /// Applicable matches first, then from small to large. Minor ones come last.
-    std::vector<const Highlight*> highlightsAt(QPointF point) const;
+    std::vector<MatchKey> findingsAt(QPointF point) const;
 
-    static std::uint32_t keyOf(ValueId value) { return 2 * value.index; }
+private:
+    Outline outline_;
+    layout::Plan plan_;
+    /// By item, its place among its band's cards.
+    std::vector<int> placeOfItem_;
+    std::vector<PlacedBand> bands_;
+    QRectF bounds_;
 };
 
-/// How far a highlight reaches beyond its cards.
-inline constexpr double highlightMargin = 9;
-
-inline QRectF grown(const QRectF& rect, double margin) {
-    return rect.adjusted(-margin, -margin, margin, margin);
-}
+struct SceneOptions {
+    GraphId graph = Model::mainGraph;
+    /// A compact scene, for a narrow pane, has one line for each card and no shapes on its wires.
+    bool isCompact = false;
+    /// A scene of the same graph in a revision that shares its facts. Its cuts and unchanged bands are kept.
+    const Scene* earlier = nullptr;
+    Progress progress;
+};
 
 } // namespace fuselens::ui

@@ -2,10 +2,23 @@
 
 #include "core/fusions/catalogue.h"
 
+#include <QApplication>
+#include <QColor>
+#include <QFont>
+#include <QPalette>
+#include <QRgb>
+#include <QSettings>
+#include <QStyleHints>
+
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace fuselens::ui::theme {
 namespace {
+
+constexpr auto choiceKey = "theme";
+const Palette* shown = &light;
 
 struct Category {
     QRgb colour;
@@ -23,6 +36,40 @@ QFont fontOf(int pixels, QFont::Weight weight) {
 }
 
 } // namespace
+
+QColor Palette::tint(const QColor& colour, float strength) const {
+    return mix(paper, colour, strength);
+}
+
+QColor Palette::legible(const QColor& colour) const {
+    return paper.lightness() < 128 ? mix(colour, Qt::white, 0.45F) : colour;
+}
+
+const Palette& current() {
+    return *shown;
+}
+
+Choice choice() {
+    return static_cast<Choice>(QSettings().value(choiceKey).toInt());
+}
+
+void choose(Choice choice) {
+    QSettings().setValue(choiceKey, static_cast<int>(choice));
+    const bool isDark = choice == Choice::System ? QApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
+                                                 : choice == Choice::Dark;
+    shown = isDark ? &dark : &light;
+    QPalette widgets(shown->tint(shown->terminal, 0.6F));
+    widgets.setColor(QPalette::Base, shown->card);
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+        widgets.setColor(role, shown->ink);
+        widgets.setColor(QPalette::Disabled, role, shown->tint(shown->faintInk, 0.6F));
+    }
+    widgets.setColor(QPalette::PlaceholderText, shown->faintInk);
+    widgets.setColor(QPalette::Highlight, selection);
+    widgets.setColor(QPalette::HighlightedText, Qt::white);
+    widgets.setColor(QPalette::Link, shown->legible(selection));
+    QApplication::setPalette(widgets);
+}
 
 QColor colourOf(const Fusion& fusion) {
     if (fusion.isMinor)
@@ -50,13 +97,12 @@ QColor colourOf(const Node& node) {
     for (const Category& category : categories)
         if (std::ranges::any_of(category.words, [&](std::string_view word) { return node.op.contains(word); }))
             return category.colour;
-    return 0x3c414b;
+    return 0x484e5a;
 }
 
-QColor tint(const QColor& colour, float strength) {
-    return QColor::fromRgbF(std::lerp(paper.redF(), colour.redF(), strength),
-                            std::lerp(paper.greenF(), colour.greenF(), strength),
-                            std::lerp(paper.blueF(), colour.blueF(), strength));
+QColor mix(const QColor& from, const QColor& to, float share) {
+    return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), share), std::lerp(from.greenF(), to.greenF(), share),
+                            std::lerp(from.blueF(), to.blueF(), share));
 }
 
 QFont titleFont() {

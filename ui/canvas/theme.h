@@ -7,17 +7,41 @@
 
 namespace fuselens::ui::theme {
 
-inline constexpr QColor paper{0xf7, 0xf7, 0xf9};
-inline constexpr QColor card{0xff, 0xff, 0xff};
-inline constexpr QColor ink{0x22, 0x25, 0x2b};
-inline constexpr QColor faintInk{0x6a, 0x70, 0x7c};
-inline constexpr QColor wire{0x55, 0x5b, 0x66};
-inline constexpr QColor terminal{0xe4, 0xe6, 0xeb};
+/// The colours that differ between the light theme and the dark one.
+struct Palette {
+    QColor paper;
+    QColor card;
+    QColor ink;
+    QColor faintInk;
+    QColor wire;
+    QColor terminal;
+
+    /// `colour` laid thinly over the paper.
+    QColor tint(const QColor& colour, float strength) const;
+    /// A fill colour, made fit for text and lines on the paper.
+    QColor legible(const QColor& colour) const;
+};
+
+inline constexpr Palette light{{0xf7, 0xf7, 0xf9}, {0xff, 0xff, 0xff}, {0x22, 0x25, 0x2b},
+                               {0x66, 0x6c, 0x78}, {0x55, 0x5b, 0x66}, {0xe4, 0xe6, 0xeb}};
+inline constexpr Palette dark{{0x1c, 0x1e, 0x23}, {0x26, 0x29, 0x30}, {0xe6, 0xe8, 0xec},
+                              {0xa0, 0xa6, 0xb2}, {0x98, 0x9e, 0xaa}, {0x36, 0x3a, 0x44}};
+
+enum class Choice { System, Light, Dark };
+
+const Palette& current();
+Choice choice();
+/// Remembers the choice, and gives the whole program its colours.
+void choose(Choice choice);
+
+// Fills that carry white text. Removed and added also differ for those who cannot tell red from green.
 inline constexpr QColor selection{0x14, 0x6c, 0xe8};
-inline constexpr QColor removed{0xbe, 0x37, 0x32};
-inline constexpr QColor added{0x1d, 0x7f, 0x45};
-inline constexpr QColor unchanged{0x87, 0x8d, 0x98};
+inline constexpr QColor removed{0xc4, 0x42, 0x12};
+inline constexpr QColor added{0x08, 0x78, 0x86};
 inline constexpr QColor doubt{0x9a, 0x62, 0x00};
+inline constexpr QColor unchanged{0x7c, 0x82, 0x8e};
+inline constexpr QColor fold{0x45, 0x52, 0x7a};
+inline constexpr QColor hit{0xff, 0xc4, 0x00};
 
 inline constexpr double titleHeight = 22;
 inline constexpr double rowHeight = 15;
@@ -26,8 +50,7 @@ inline constexpr double padding = 8;
 QColor colourOf(const Fusion& fusion);
 /// By the operator's category.
 QColor colourOf(const Node& node);
-/// `colour` laid thinly over the paper.
-QColor tint(const QColor& colour, float strength);
+QColor mix(const QColor& from, const QColor& to, float share);
 
 QFont titleFont();
 QFont rowFont();

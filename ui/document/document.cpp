@@ -5,6 +5,12 @@
 #include "core/io/write.h"
 #include "ui/text.h"
 
+#include <QFileInfo>
+#include <QUndoCommand>
+
+#include <algorithm>
+#include <utility>
+
 namespace fuselens::ui {
 
 /// Revisions are cheap to keep, so undo and redo are both one swap.
@@ -38,27 +44,37 @@ Document::Document() : fusions_(catalogue()) {
     }
 }
 
-void Document::open(const std::filesystem::path& path) {
+void Document::open(const std::filesystem::path& path, const std::function<void()>& then) {
     const Workpiece settings{.target = state_.work.target};
-    edits_.start([this, path, settings, fusions = fusions_](const Progress& progress) {
+    edits_.start([this, path, then, settings, fusions = fusions_](const Progress& progress) {
         Workpiece work = settings;
         work.model = readModel(path);
-        const auto first =
-            std::make_shared<Snapshot>(work, fusions, Model::mainGraph, std::vector<std::uint32_t>(), progress);
-        return [this, first, problems = problemsOf(work.model)] {
+        return [this, then, first = std::make_shared<Snapshot>(work, fusions, Viewpoint(), nullptr, progress)] {
             views_.cancel();
-            history_.clear();
             original_ = first->work.model;
             originalNodeCount_ = first->nodeCount;
+            savedEdition_ = ++lastEdition_;
             state_ = {first->work, savedEdition_};
+            history_.clear();
             firstTarget_ = first->work.target;
-            graph_ = Model::mainGraph;
+            trail_ = {};
             nextSelection_.emplace();
+            findProblems();
             show(first);
             emit opened();
             emit modifiedChanged();
-            if (!problems.empty())
-                emit reported("This model can be viewed, but not exported", qt(joined(problems, "\n")));
+            if (then)
+                then();
+        };
+    });
+}
+
+void Document::findProblems() {
+    problems_.clear();
+    checks_.start([this, model = original_](const Progress& /*progress*/) {
+        return [this, problems = problemsOf(model)] {
+            problems_ = problems;
+            emit checked();
         };
     });
 }
@@ -123,18 +139,20 @@ std::vector<MatchKey> Document::applicableSelection() const {
     return selection_.findings | std::views::filter(isApplicable) | std::ranges::to<std::vector>();
 }
 
-void Document::replay(const std::filesystem::path& recipeFile) {
-    edits_.start([this, recipeFile, before = state_.work](const Progress& progress) {
+void Document::replay(const std::function<Recipe()>& recipe, const std::function<void()>& then) {
+    edits_.start([this, recipe, then, before = state_.work](const Progress& progress) {
         std::vector<std::pair<Step, Workpiece>> done;
         const auto note = [&](const Step& step, const Workpiece& result) { done.emplace_back(step, result); };
-        const Recipe recipe = Recipe::read(recipeFile);
+
         Workpiece work = before;
         fuselens::replay(work, {settingSteps(before, Workpiece())}, nullptr, progress, note);
-        const Outcome outcome = fuselens::replay(work, recipe, &prover_, progress, note);
-        return [this, done, outcome] {
+        const Outcome outcome = fuselens::replay(work, recipe(), &prover_, progress, note);
+        return [this, done, outcome, then] {
             for (const auto& [step, result] : done)
                 push(step, result);
             tell(outcome);
+            if (then)
+                then();
         };
     });
 }
@@ -147,14 +165,27 @@ Recipe Document::recipe() const {
     return recipe;
 }
 
-void Document::exportTo(const std::filesystem::path& path, const std::function<void()>& then) {
-    edits_.start([this, path, then, state = state_, original = original_](const Progress& progress) {
-        ExportReport report = exportModel(state.work.model, original, path, {.progress = progress});
+void Document::exportTo(const std::filesystem::path& path, Weights weights, const std::function<void()>& then) {
+    edits_.start([this, path, weights, then, state = state_, original = original_](const Progress& progress) {
+        ExportReport report = exportModel(state.work.model, original, path, {.progress = progress, .weights = weights});
         report.warnings.append_range(targetWarnings(state.work));
         return [this, then, report, edition = state.edition] {
             savedEdition_ = edition;
+            emit exported(QFileInfo(report.path) == QFileInfo(original_.source().path));
             emit modifiedChanged();
             emit reported("Exported", qt(report.summary()));
+            if (then)
+                then();
+        };
+    });
+}
+
+void Document::write(const std::filesystem::path& path, const std::function<void(const Progress&)>& job,
+                     const std::function<void()>& then) {
+    run([=, this](const Progress& progress) {
+        job(progress);
+        return [=, this] {
+            emit noted("Wrote " + qt(path.string()));
             if (then)
                 then();
         };
@@ -180,56 +211,30 @@ void Document::setEnabled(const Fusion* fusion, bool isEnabled) {
     refresh();
 }
 
-void Document::showGraph(GraphId graph) {
-    graph_ = graph;
-    refresh();
-}
-
-void Document::select(Emphasis selection) {
-    selection_ = std::move(selection);
-    std::erase_if(selection_.findings, [this](MatchKey key) { return !snapshot_->find(key); });
-    if (selection_.node.index >= model().nodeIdLimit() || model()[selection_.node].removed)
-        selection_.node = {};
-    if (selection_.value.index >= model().valueIdLimit() || model()[selection_.value].removed)
-        selection_.value = {};
-    if (!selection_.findings.empty())
-        proofs_.hurry(*selection_.findings.begin());
-    emit selectionChanged();
-}
-
-void Document::goTo(const Emphasis& selection) {
-    select(selection);
-    GraphId graph = graph_;
-    if (selection_.findings.size() == 1)
-        graph = model()[selection_.findings.begin()->result].graph;
-    else if (selection_.node || selection_.value)
-        graph = selection_.node ? model()[selection_.node].graph : model()[selection_.value].graph;
-    if (graph == snapshot_->graph) {
-        emit revealRequested();
-        return;
-    }
-    nextSelection_ = {selection_, true};
-    showGraph(graph);
-}
-
 void Document::refresh() {
-    const auto cuts = graph_ == snapshot_->graph ? snapshot_->scene.cuts : std::vector<std::uint32_t>();
-    views_.start([this, cuts, work = state_.work, fusions = fusions_, graph = graph_](const Progress& progress) {
-        return [this, snapshot = std::make_shared<Snapshot>(work, fusions, graph, cuts, progress)] { show(snapshot); };
+    views_.start([this, earlier = snapshot_, work = state_.work, fusions = fusions_,
+                  shown = viewpoint()](const Progress& progress) {
+        return [this, snapshot = std::make_shared<Snapshot>(work, fusions, shown, earlier.get(), progress)] {
+            show(snapshot);
+        };
     });
 }
 
 void Document::show(SnapshotPtr snapshot) {
-    const bool isSameGraph =
-        snapshot_ && snapshot_->graph == snapshot->graph && &model().source() == &snapshot->work.model.source();
+    const auto viewOf = [](const Snapshot& s) {
+        return std::tuple(&s.work.model.source(), s.viewpoint.graph, s.viewpoint.focus, s.viewpoint.folding.base);
+    };
+    const bool isSameView = snapshot_ && viewOf(*snapshot_) == viewOf(*snapshot);
     auto [selection, isRevealed] = std::exchange(nextSelection_, {}).value_or(std::pair(selection_, false));
-    snapshot_ = std::move(snapshot);
+    SnapshotPtr old = std::exchange(snapshot_, std::move(snapshot));
     selection_ = {};
     proofs_.follow(snapshot_);
-    emit snapshotChanged(isSameGraph);
+    emit snapshotChanged(isSameView);
     select(std::move(selection));
     if (isRevealed)
         emit revealRequested();
+    // Freeing a large one takes longer than a frame.
+    disposals_.start([old = std::move(old)](const Progress& /*progress*/) { return [] {}; });
 }
 
 } // namespace fuselens::ui

@@ -1,8 +1,5 @@
 #include "ui/document/preview.h"
 
-#include "ui/canvas/scene_builder.h"
-#include "ui/canvas/theme.h"
-
 #include <set>
 
 namespace fuselens::ui {
@@ -61,11 +58,11 @@ std::vector<NodeId> producersFirst(const Model& model, const Nodes& nodes) {
     return order;
 }
 
-Scene sideOf(const Model& model, const Nodes& changed, const QColor& colour, const Surroundings& around) {
-    SceneBuilder builder(model, true);
+Sheet sideOf(const Model& model, const Nodes& changed, const Marks::Tint& tint, const Surroundings& around) {
+    Outline outline(model);
     std::set<ValueId> given;
     const auto add = [&](NodeId id, const std::vector<ValueId>& reads) {
-        builder.addNode(id, reads).colour = changed.contains(id) ? colour : theme::unchanged;
+        outline.addNode(id, reads);
         given.insert_range(model[id].outputs);
     };
     const auto addWithProducers = [&](NodeId id, const std::vector<ValueId>& reads) {
@@ -85,14 +82,17 @@ Scene sideOf(const Model& model, const Nodes& changed, const QColor& colour, con
         addWithProducers(reader, reads);
     }
     for (const ValueId output : around.outputs)
-        builder.addOutput(output);
-    return std::move(builder).finish();
+        outline.addOutput(output);
+    Sheet sheet{Scene(model, std::move(outline), {}, {.isCompact = true}), {.isExclusive = true}};
+    for (const NodeId id : changed)
+        sheet.marks.tint(sheet.scene.spotOf(id), tint);
+    return sheet;
 }
 
 Preview previewOf(const Model& before, const Model& after, const Change& change, const Surroundings& around) {
     const Nodes removed = withoutConstants(before, change.removed);
-    return {sideOf(before, removed, theme::removed, around),
-            sideOf(after, {std::from_range, change.added}, theme::added, around), removed.size(),
+    return {sideOf(before, removed, {theme::removed, "−"}, around),
+            sideOf(after, {std::from_range, change.added}, {theme::added, "+"}, around), removed.size(),
             change.added | std::views::transform([&](NodeId id) { return after[id]; }) |
                 std::ranges::to<std::vector>()};
 }

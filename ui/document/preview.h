@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ui/canvas/scene.h"
+#include "ui/canvas/marks.h"
 
 namespace fuselens::ui {
 
 /// One change as two small graphs, each with a little of what lies around it.
 struct Preview {
-    Scene before;
-    Scene after;
+    Sheet before;
+    Sheet after;
     std::size_t removed = 0;
     std::vector<Node> added;
 

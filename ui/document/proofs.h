@@ -14,7 +14,7 @@ public:
     explicit Proofs(Prover& prover);
 
     /// Null until it is known.
-    const Proof* of(MatchKey key) const;
+    const Proof* of(const Finding& finding) const;
     /// Keeps the proofs of matches that are as they were.
     void follow(SnapshotPtr snapshot);
     /// This match is next.
@@ -30,7 +30,8 @@ private:
 
     Prover& prover_;
     SnapshotPtr snapshot_;
-    std::map<MatchKey, Proof> known_;
+    /// A survey keeps the very match where nothing changed, so its address tells whether a proof still holds.
+    std::map<MatchKey, std::pair<MatchPtr, Proof>> known_;
     MatchKey urgent_;
     /// The findings before this one have their proofs.
     std::size_t next_ = 0;

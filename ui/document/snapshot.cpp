@@ -1,15 +1,27 @@
 #include "ui/document/snapshot.h"
 
 #include "core/fusions/catalogue.h"
-#include "ui/canvas/scene_builder.h"
 
 namespace fuselens::ui {
 
-Snapshot::Snapshot(Workpiece revision, const std::vector<const Fusion*>& fusions, GraphId shown,
-                   const std::vector<std::uint32_t>& cuts, const Progress& progress)
-    : work(std::move(revision)), graph(shown), findings(survey(work, fusions)), rows(1),
-      scene(sceneOf(work.model, graph, findings, cuts, progress)), nodeCount(work.model.operatorCount()),
-      opset(work.model.requiredOpset()) {
+namespace {
+
+const Scene* sceneToKeep(const Snapshot* earlier, const Model& model, const Viewpoint& viewpoint) {
+    const bool fits =
+        earlier && earlier->viewpoint.graph == viewpoint.graph && earlier->viewpoint.focus == viewpoint.focus &&
+        earlier->viewpoint.folding.base == viewpoint.folding.base && model.sharesFactsWith(earlier->work.model);
+    return fits ? &earlier->scene : nullptr;
+}
+
+} // namespace
+
+Snapshot::Snapshot(Workpiece revision, const std::vector<const Fusion*>& fusions, Viewpoint shown,
+                   const Snapshot* earlier, const Progress& progress)
+    : work(std::move(revision)), viewpoint(std::move(shown)),
+      survey(work, fusions, earlier ? &earlier->survey : nullptr, progress), findings(survey.findings()), rows(1),
+      scene(work.model, Outline(work.model, viewpoint), findings,
+            {viewpoint.graph, false, sceneToKeep(earlier, work.model, viewpoint), progress}),
+      nodeCount(work.model.operatorCount()), opset(work.model.requiredOpset()) {
     std::map<const Fusion*, int> fusionRows;
     for (const bool minor : {false, true})
         for (const Fusion* fusion : catalogue())
@@ -25,8 +37,9 @@ Snapshot::Snapshot(Workpiece revision, const std::vector<const Fusion*>& fusions
             parent = addRow({Row::Kind::Reason, fusion, group, parent});
         }
         for (const Finding& finding : group)
-            rowByKey[finding.key] = addRow({Row::Kind::Site, fusion, {&finding, 1}, parent});
+            rowByKey_.emplace_back(finding.key, addRow({Row::Kind::Site, fusion, {&finding, 1}, parent}));
     }
+    std::ranges::stable_sort(rowByKey_);
 }
 
 int Snapshot::addRow(Row row) {
@@ -38,8 +51,12 @@ int Snapshot::addRow(Row row) {
 }
 
 const Finding* Snapshot::find(MatchKey key) const {
-    const auto found = rowByKey.find(key);
-    return found == rowByKey.end() ? nullptr : rows[found->second].findings.data();
+    return rows[rowOf(key)].findings.data();
+}
+
+int Snapshot::rowOf(MatchKey key) const {
+    const auto found = std::ranges::lower_bound(rowByKey_, std::pair(key, 0));
+    return found != rowByKey_.end() && found->first == key ? found->second : 0;
 }
 
 } // namespace fuselens::ui

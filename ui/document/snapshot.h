@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/recipe/survey.h"
 #include "ui/canvas/scene.h"
 
 namespace fuselens::ui {
@@ -21,27 +22,33 @@ struct Snapshot {
         std::size_t misses = 0;
     };
 
-    /// `cuts` are those of the same graph's previous scene.
-    Snapshot(Workpiece revision, const std::vector<const Fusion*>& fusions, GraphId shown,
-             const std::vector<std::uint32_t>& cuts, const Progress& progress);
+    /// It takes over from an `earlier` snapshot all that has not changed.
+    Snapshot(Workpiece revision, const std::vector<const Fusion*>& fusions, Viewpoint shown, const Snapshot* earlier,
+             const Progress& progress);
     Snapshot(const Snapshot&) = delete;
     Snapshot& operator=(const Snapshot&) = delete;
 
     /// Null if there is none.
     const Finding* find(MatchKey key) const;
+    /// 0 if there is none.
+    int rowOf(MatchKey key) const;
 
     Workpiece work;
-    GraphId graph;
+    Viewpoint viewpoint;
+    Survey survey;
     std::vector<Finding> findings;
     /// The root comes first.
     std::vector<Row> rows;
-    std::map<MatchKey, int> rowByKey;
+
     Scene scene;
     std::size_t nodeCount;
     int opset;
 
 private:
     int addRow(Row row);
+
+    /// Sorted.
+    std::vector<std::pair<MatchKey, int>> rowByKey_;
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

@@ -2,22 +2,20 @@
 
 #include "ui/text.h"
 
+#include <QCoreApplication>
 #include <QElapsedTimer>
+#include <QEvent>
+
+#include <utility>
 
 namespace fuselens::ui {
 
-Worker::Worker() {
-    thread_.setMaxThreadCount(1);
-}
-
-Worker::~Worker() {
-    ++wantedTicket_;
-    thread_.waitForDone();
-}
-
 void Worker::start(Job job) {
-    thread_.clear();
-    thread_.start([this, job = std::move(job), ticket = ++wantedTicket_] { run(job, ticket); });
+    {
+        const std::scoped_lock lock(mutex_);
+        waiting_ = {++wantedTicket_, std::move(job)};
+    }
+    hasWork_.notify_one();
     isBusy_ = true;
     emit busyChanged();
 }
@@ -29,11 +27,30 @@ void Worker::cancel() {
 }
 
 void Worker::post(int ticket, Finish action) {
-    const auto deliver = [this, ticket, action = std::move(action)] {
+    const std::scoped_lock lock(mutex_);
+    posted_.emplace_back(ticket, std::move(action));
+    QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+}
+
+void Worker::customEvent(QEvent* /*event*/) {
+    std::unique_lock lock(mutex_);
+    const auto posted = std::exchange(posted_, {});
+    lock.unlock();
+    for (const auto& [ticket, action] : posted)
         if (ticket == wantedTicket_)
             action();
-    };
-    QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+}
+
+void Worker::serve(const std::stop_token& stop) {
+    while (true) {
+        std::unique_lock lock(mutex_);
+        if (!hasWork_.wait(lock, stop, [this] { return waiting_.second != nullptr; }))
+            return;
+        const auto [ticket, job] = std::exchange(waiting_, {});
+        lock.unlock();
+        if (ticket == wantedTicket_)
+            run(job, ticket);
+    }
 }
 
 void Worker::run(const Job& job, int ticket) {

@@ -2,10 +2,14 @@
 
 #include "core/base/progress.h"
 
+#include <QEvent>
 #include <QObject>
-#include <QThreadPool>
 
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 namespace fuselens::ui {
 
@@ -19,8 +23,7 @@ public:
     /// A job owns copies of what it reads. Reporting progress is where it notices that it was cancelled.
     using Job = std::function<Finish(const Progress&)>;
 
-    Worker();
-    ~Worker() override;
+    ~Worker() override { ++wantedTicket_; }
 
     void start(Job job);
     void cancel();
@@ -32,14 +35,24 @@ signals:
     void progressed(const QString& stage, int percent);
     void failed(const QString& message);
 
+protected:
+    void customEvent(QEvent* event) override;
+
 private:
+    void serve(const std::stop_token& stop);
     void run(const Job& job, int ticket);
     /// Queues `action` for the interface thread, which drops it if the job is no longer wanted.
     void post(int ticket, Finish action);
 
-    QThreadPool thread_;
+    std::mutex mutex_;
+    std::condition_variable_any hasWork_;
+    /// Both with their tickets.
+    std::pair<int, Job> waiting_;
+    std::vector<std::pair<int, Finish>> posted_;
+
     std::atomic<int> wantedTicket_ = 0;
     bool isBusy_ = false;
+    std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};
 };
 
 } // namespace fuselens::ui

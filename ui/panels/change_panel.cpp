@@ -8,6 +8,9 @@
 #include <QInputDialog>
 #include <QLabel>
 #include <QPushButton>
+#include <QVBoxLayout>
+
+#include <set>
 
 namespace fuselens::ui {
 namespace {
@@ -23,11 +26,11 @@ QLabel* paragraph(const char* name) {
 }
 
 QString coloured(const QColor& colour, const QString& html) {
-    return QString("<span style='color:%1'>%2</span>").arg(colour.name(), html);
+    return QString("<span style='color:%1'>%2</span>").arg(theme::current().legible(colour).name(), html);
 }
 
 QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
-    const Snapshot::Row& row = snapshot.rows[snapshot.rowByKey.at(finding.key)];
+    const Snapshot::Row& row = snapshot.rows[snapshot.rowOf(finding.key)];
     constexpr std::array kinds{"match", "blocked match", "near miss"};
     const QString place = QString("%1 %2 of %3")
                               .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
@@ -108,14 +111,25 @@ void ChangePanel::refresh() {
     apply_->setText(applicable > 1 ? QString("Apply %1 matches").arg(applicable) : "Apply");
     apply_->setVisible(applicable > 0);
     showProof();
-    showRemedies();
-    if (chosen ? chosen->match.has_value() : origin != nullptr) {
+
+    showRemedies(chosen ? chosen->remedies : std::vector<Remedy>());
+    if (chosen ? chosen->match != nullptr : origin != nullptr) {
         startPreview(node);
-    } else {
-        worker_.cancel();
-        sides_->hide();
-        details_->hide();
+        return;
     }
+    worker_.cancel();
+    sides_->hide();
+    details_->hide();
+    if (chosen)
+        findRemedies(*chosen);
+}
+
+void ChangePanel::findRemedies(const Finding& miss) {
+    worker_.start([this, miss, work = document_.snapshot()->work](const Progress& /*progress*/) {
+        std::array findings{miss};
+        addRemedies(work, findings);
+        return [this, remedies = findings.front().remedies] { showRemedies(remedies); };
+    });
 }
 
 void ChangePanel::startPreview(NodeId fused) {
@@ -143,8 +157,8 @@ void ChangePanel::showPreview(const std::shared_ptr<const Preview>& preview, con
     details_->setText(lines.join("<br>"));
     details_->setVisible(!lines.empty());
     sides_->show();
-    for (const auto& [canvas, scene] : {std::pair{before_, &preview->before}, {after_, &preview->after}}) {
-        canvas->setScene({preview, scene});
+    for (const auto& [canvas, sheet] : {std::pair{before_, &preview->before}, {after_, &preview->after}}) {
+        canvas->setSheet(preview, *sheet);
         canvas->fit();
     }
 }
@@ -152,17 +166,18 @@ void ChangePanel::showPreview(const std::shared_ptr<const Preview>& preview, con
 void ChangePanel::showProof() {
     const Finding* chosen = finding();
     proof_->setVisible(chosen && chosen->match);
-    if (const ProofStyle style(chosen ? document_.proofs().of(chosen->key) : nullptr); chosen)
-        proof_->setText(coloured(style.colour, style.mark + " " + style.text.toHtmlEscaped()));
+    if (const ProofStyle style(chosen ? document_.proofs().of(*chosen) : nullptr); chosen)
+        proof_->setText(QString("<span style='color:%1'>%2 %3</span>")
+                            .arg(style.colour.name(), style.mark, style.text.toHtmlEscaped()));
 }
 
-void ChangePanel::showRemedies() {
+void ChangePanel::showRemedies(const std::vector<Remedy>& remedies) {
     // A button may be in the middle of its own click.
     for (QPushButton* old : remedies_->findChildren<QPushButton*>()) {
         old->hide();
         old->deleteLater();
     }
-    const std::vector<Remedy> remedies = finding() ? finding()->remedies : std::vector<Remedy>();
+
     remedies_->setVisible(!remedies.empty());
     for (const Remedy& offer : remedies) {
         auto* button = new QPushButton(literal(offer.text()));

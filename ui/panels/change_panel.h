@@ -25,7 +25,8 @@ private:
     void startPreview(NodeId fused);
     void showPreview(const std::shared_ptr<const Preview>& preview, const QString& loss);
     void showProof();
-    void showRemedies();
+    void findRemedies(const Finding& miss);
+    void showRemedies(const std::vector<Remedy>& remedies);
     void remedy(const Step& step);
 
     Document& document_;

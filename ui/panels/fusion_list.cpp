@@ -1,9 +1,16 @@
 #include "ui/panels/fusion_list.h"
 
 #include <QHeaderView>
+#include <QItemSelection>
+#include <QItemSelectionModel>
+#include <QModelIndex>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QStyleOptionViewItem>
 #include <QStyledItemDelegate>
+#include <QWidget>
+
+#include <set>
 
 namespace fuselens::ui {
 namespace {
@@ -54,7 +61,7 @@ std::map<std::string, QModelIndex> FusionList::branches() const {
         for (auto child = static_cast<int>(model_.rowAt(fusion).findings.size()); child < model_.rowCount(fusion);
              ++child) {
             const QModelIndex reason = model_.index(child, FusionModel::Name, fusion);
-            found[model_.rowAt(reason).findings.front().group()] = reason;
+            found[model_.rowAt(reason).findings.front().group] = reason;
         }
     }
     return found;

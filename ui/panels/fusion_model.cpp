@@ -5,6 +5,10 @@
 #include "ui/panels/proof_style.h"
 #include "ui/text.h"
 
+#include <QModelIndex>
+
+#include <algorithm>
+
 namespace fuselens::ui {
 
 using Kind = Snapshot::Row::Kind;
@@ -49,7 +53,7 @@ QVariant FusionModel::data(const QModelIndex& index, int role) const {
         return index.column() == Name ? nameData(row, role) : statusData(row, role);
     if (role == Qt::DisplayRole && offersAction(index))
         return "Apply";
-    return role == Qt::ForegroundRole ? theme::selection : QVariant();
+    return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
 }
 
 QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
@@ -62,7 +66,7 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
             return tooltip(
                 qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + caveatOf(*row.fusion)).trimmed());
         case Qt::DecorationRole:
-            return theme::tint(theme::colourOf(*row.fusion), row.children.empty() ? 0.3F : 1);
+            return theme::current().tint(theme::colourOf(*row.fusion), row.children.empty() ? 0.3F : 1);
         case Qt::CheckStateRole:
             return isOn ? Qt::Checked : Qt::Unchecked;
         default:
@@ -76,7 +80,7 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
     if (role == Qt::ToolTipRole)
         return tooltip((label + "\n" + qt(first.reason)).trimmed());
     if (role == Qt::ForegroundRole && row.kind == Kind::Reason)
-        return theme::doubt;
+        return theme::current().legible(theme::doubt);
     return role == Qt::DisplayRole ? label : QVariant();
 }
 
@@ -87,13 +91,12 @@ QVariant FusionModel::statusData(const Snapshot::Row& row, int role) const {
         if (role == Qt::ToolTipRole && row.kind == Kind::Fusion)
             return qt(counted(row.findings.size(), "match", "matches")) + QString(", %1 missed").arg(row.misses);
         const QString count = row.findings.empty() ? "" : QString::number(row.findings.size());
-        return role == Qt::DisplayRole
-                   ? (row.misses > 0 ? QString("%1 (%2)").arg(count).arg(row.misses).trimmed() : count)
-                   : QVariant();
+        const QString misses = row.misses > 0 ? QString(" (%1)").arg(row.misses) : "";
+        return role == Qt::DisplayRole ? (count + misses).trimmed() : QVariant();
     }
     if (!row.findings.front().match)
         return {};
-    const ProofStyle style(document_.proofs().of(row.findings.front().key));
+    const ProofStyle style(document_.proofs().of(row.findings.front()));
     if (role == Qt::DisplayRole)
         return style.mark;
     if (role == Qt::ToolTipRole)

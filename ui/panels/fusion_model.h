@@ -3,6 +3,7 @@
 #include "ui/document/document.h"
 
 #include <QAbstractItemModel>
+#include <QModelIndex>
 
 namespace fuselens::ui {
 
@@ -18,7 +19,7 @@ public:
     /// Moves on to the document's current snapshot.
     void refresh();
     const Snapshot::Row& rowAt(const QModelIndex& index) const { return snapshot_->rows[index.internalId()]; }
-    QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->rowByKey.at(key)); }
+    QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->rowOf(key)); }
     /// Whether the row has something to apply.
     bool offersAction(const QModelIndex& index) const;
 

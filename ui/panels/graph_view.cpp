@@ -2,16 +2,58 @@
 
 #include <QPushButton>
 
+#include <cmath>
+#include <set>
+
 namespace fuselens::ui {
+
+namespace {
+
+void markTimes(Marks& marks, const Scene& scene, const Profile& profile) {
+    std::unordered_map<int, double> byItem;
+    for (const auto& [node, seconds] : profile.nodes)
+        if (const Scene::Spot spot = scene.spotOf(node))
+            byItem[spot.item] += seconds;
+    // Slowest last, so that it gives its band's colour.
+    std::vector<std::pair<int, double>> times(std::from_range, byItem);
+    std::ranges::sort(times, {}, &std::pair<int, double>::second);
+    const double total = profile.total();
+    for (const auto& [item, seconds] : times) {
+        const auto heat = static_cast<float>(std::sqrt(seconds / std::max(times.back().second, 1e-9)));
+        const double percent = 100 * seconds / total;
+        marks.tint(scene.spotOf(item), {theme::mix(theme::unchanged, theme::removed, heat),
+                                        percent >= 0.1 ? QString("%1%").arg(percent, 0, 'f', 1) : ""});
+    }
+    marks.isExclusive = true;
+}
+
+Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
+    const Model& model = snapshot.work.model;
+    Marks marks{.dimsShapeArithmetic = overlay.dimsShapeArithmetic};
+    if (overlay.profile)
+        markTimes(marks, snapshot.scene, *overlay.profile);
+    for (const Hit& hit : overlay.hits ? std::span(*overlay.hits) : std::span<const Hit>())
+        if (model.has(hit.value) && model[hit.value].isStoredConstant()) {
+            for (const Use use : model[hit.value].uses)
+                marks.hit(snapshot.scene.spotOf(use.node));
+        } else {
+            marks.hit(hit.node ? snapshot.scene.spotOf(hit.node) : snapshot.scene.spotOf(hit.value));
+        }
+    return marks;
+}
+
+} // namespace
 
 GraphView::GraphView(Document& document) : document_(document), apply_(new QPushButton("Apply", this)) {
     setAccessibleName("Graph");
+    setContextMenuPolicy(Qt::ActionsContextMenu);
     apply_->setObjectName("primary");
     apply_->setFocusPolicy(Qt::NoFocus);
     apply_->hide();
     connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.applicableSelection()); });
     connect(this, &Canvas::clicked, this, &GraphView::selectAt);
-    connect(this, &Canvas::doubleClicked, this, &GraphView::enterAt);
+    connect(this, &Canvas::framed, this, &GraphView::selectIn);
+    connect(this, &Canvas::doubleClicked, this, &GraphView::enter);
     connect(this, &Canvas::viewChanged, this, &GraphView::placeButton);
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
@@ -22,67 +64,192 @@ GraphView::GraphView(Document& document) : document_(document), apply_(new QPush
     });
 }
 
-void GraphView::showSnapshot(bool isSameGraph) {
-    const std::shared_ptr<const Scene> scene(document_.snapshot(), &document_.snapshot()->scene);
-    if (isSameGraph)
-        replaceScene(scene);
+void GraphView::setOverlay(Overlay overlay) {
+    overlay_ = std::move(overlay);
+    if (document_.snapshot())
+        worker_.start([this, overlay = overlay_, snapshot = document_.snapshot()](const Progress& /*progress*/) {
+            return [this, marks = std::make_shared<Marks>(marksOf(*snapshot, overlay))] { setMarks(marks); };
+        });
+}
+
+void GraphView::showSnapshot(bool isSameView) {
+    const SnapshotPtr& snapshot = document_.snapshot();
+    alternatives_.clear();
+    if (isSameView)
+        replaceScene({snapshot, &snapshot->scene});
     else
-        setScene(scene);
+        setScene({snapshot, &snapshot->scene});
+    const bool isOverview = snapshot->viewpoint.focus || snapshot->viewpoint.folding.isActive();
+    if (!isSameView && isOverview && fittingZoom(scene().bounds()) > 0.15)
+        fit();
+    setOverlay(overlay_);
+}
+
+Scene::Spot GraphView::selectedSpot() const {
+    const Emphasis& picked = document_.selection();
+    if (picked.value) {
+        const Value& value = document_.model()[picked.value];
+        if (value.isStoredConstant() && !value.uses.empty())
+            return scene().spotOf(value.uses.front().node);
+        const auto kind = value.outputCount > 0 ? Outline::Item::Kind::Output : Outline::Item::Kind::Input;
+        return scene().spotOf(Outline::Item{kind, Outline::keyOf(picked.value) + 1, {}, picked.value});
+    }
+    if (picked.node || !picked.group.empty())
+        return scene().spotOf(picked.node ? picked.node : *picked.group.begin());
+    return picked.findings.size() == 1 ? scene().spotOf(picked.findings.begin()->result) : Scene::Spot();
+}
+
+Emphasis GraphView::emphasisOf(const Scene::Spot& spot) const {
+    if (spot.card->isFold())
+        return {.group = {std::from_range, scene().nodesOf(spot)}};
+    return spot.card->isTerminal() ? Emphasis{.value = spot.card->item.value} : Emphasis{.node = spot.card->item.node};
 }
 
 void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
     Emphasis picked;
-    if (const Scene::Card* card = scene().cardAt(point))
-        picked = card->node ? Emphasis{.node = card->node} : Emphasis{.value = card->value};
-    else if (const Scene::Link* link = scene().linkAt(point))
-        picked.value = link->value;
+    if (const Scene::Spot spot = scene().spotAt(point))
+        picked = emphasisOf(spot);
+    else if (const Wire* wire = scene().wireAt(point))
+        picked.value = wire->value;
 
-    const std::set<MatchKey>& chosen = document_.selection().findings;
-    const auto here = scene().highlightsAt(point);
+    const Emphasis& before = document_.selection();
+    const std::vector<MatchKey> here = scene().findingsAt(point);
     if (modifiers.testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier)) {
-        picked.findings = chosen;
-        if (!here.empty() && picked.findings.erase(here.front()->key) == 0)
-            picked.findings.insert(here.front()->key);
+        picked.findings = before.findings;
+        picked.group.insert_range(before.group);
+        if (before.node && before.findings.empty())
+            picked.group.insert(before.node);
+        if (!here.empty() && picked.findings.erase(here.front()) == 0)
+            picked.findings.insert(here.front());
     } else if (!here.empty()) {
         // Where matches overlap, each further click takes the next.
-        const auto current =
-            std::ranges::find_if(here, [&](const auto* highlight) { return chosen.contains(highlight->key); });
-        const bool isLast = current == here.end() || current + 1 == here.end();
-        picked.findings = {(isLast ? here.front() : current[1])->key};
+        const auto current = std::ranges::find_if(here, [&](MatchKey key) { return before.findings.contains(key); });
+        picked.findings = {current == here.end() || current + 1 == here.end() ? here.front() : current[1]};
     }
     document_.select(picked);
 }
 
-void GraphView::enterAt(QPointF point) {
-    const Scene::Card* card = scene().cardAt(point);
-    if (const auto bodies = card && card->node ? document_.model()[card->node].bodies() : std::vector<GraphId>();
-        !bodies.empty())
-        document_.showGraph(bodies.front());
+void GraphView::selectIn(const QRectF& frame) {
+    Emphasis picked;
+    std::vector<bool> isFramed(scene().outline().items.size());
+    for (const Scene::Spot& spot : scene().spotsIn(frame))
+        isFramed[spot.item] = true;
+    for (const auto [index, item] : std::views::enumerate(scene().outline().itemOfNode))
+        if (item >= 0 && isFramed[item])
+            picked.group.insert(picked.group.end(), {static_cast<std::uint32_t>(index)});
+    for (const Finding& finding : document_.snapshot()->findings)
+        if (finding.match && !finding.key.fusion->isMinor && std::ranges::includes(picked.group, finding.nodes))
+            picked.findings.insert(finding.key);
+    document_.select(picked);
+}
+
+void GraphView::enter() {
+    const Scene::Spot spot = selectedSpot();
+    if (!spot || document_.isBusy())
+        return;
+    const Model& model = document_.model();
+    const Outline::Item& item = spot.card->item;
+    if (spot.card->isFold()) {
+        Folding folding = document_.viewpoint().folding;
+        folding.chosen[scene().outline().modules->all()[scene().outline().items[spot.item].module].path] = false;
+        document_.select({.node = item.node});
+        document_.fold(folding);
+    } else if (spot.card->isTerminal()) {
+        document_.goTo({.value = item.value});
+    } else if (const auto bodies = model[item.node].bodies(); !bodies.empty() || model.calledBy(model[item.node])) {
+        document_.showGraph(bodies.empty() ? model.calledBy(model[item.node]) : bodies.front());
+    }
+}
+
+void GraphView::foldAround() {
+    const Scene::Spot spot = selectedSpot();
+    if (!spot || spot.card->isTerminal())
+        return;
+    document_.run([&document = document_, snapshot = document_.snapshot(),
+                   item = scene().outline().items[spot.item]](const Progress& /*progress*/) {
+        const Model& model = snapshot->work.model;
+        const Modules modules(model, Order(model).nodesOf(snapshot->viewpoint.graph));
+        int module = item.module == 0 ? modules.of(item.node) : modules.all()[item.module].parent;
+        while (module != 0 && modules.all()[module].nodeCount < 2)
+            module = modules.all()[module].parent;
+        Folding folding = snapshot->viewpoint.folding;
+        folding.chosen[modules.all()[module].path] = true;
+        return [&document, folding, module] {
+            if (module == 0)
+                emit document.noted("This lies in no module.");
+            else
+                document.fold(folding);
+        };
+    });
+}
+
+void GraphView::keyPressEvent(QKeyEvent* event) {
+    const bool isArrow =
+        event->key() >= Qt::Key_Left && event->key() <= Qt::Key_Down && event->modifiers() == Qt::NoModifier;
+    if (const Scene::Spot spot = selectedSpot(); spot && isArrow)
+        walk(spot, event->key());
+    else if (event->key() == Qt::Key_Return && spot)
+        enter();
+    else if (event->key() != Qt::Key_Return)
+        Canvas::keyPressEvent(event);
+    else if (const Scene::Spot middle = scene().spotNear(visibleArea().center(), &Scene::Spot::operator bool))
+        document_.select(emphasisOf(middle));
+}
+
+void GraphView::walk(const Scene::Spot& from, int key) {
+    int next = -1;
+    if (key == Qt::Key_Up || key == Qt::Key_Down) {
+        const layout::Plan& plan = scene().plan();
+        alternatives_.clear();
+        for (const int link : (key == Qt::Key_Up ? plan.incoming : plan.outgoing)[from.item])
+            alternatives_.push_back(key == Qt::Key_Up ? plan.diagram.links[link].from : plan.diagram.links[link].to);
+        const auto centre = [this](int item) { return scene().spotOf(item).rect.center(); };
+        std::ranges::sort(alternatives_, {}, [&](int item) { return std::pair(centre(item).x(), item); });
+        if (!alternatives_.empty())
+            next = std::ranges::min(alternatives_, {},
+                                    [&](int item) { return (centre(item) - from.rect.center()).manhattanLength(); });
+    } else if (const auto here = std::ranges::find(alternatives_, from.item); here != alternatives_.end()) {
+        const auto count = std::ssize(alternatives_);
+        next = alternatives_[(here - alternatives_.begin() + (key == Qt::Key_Left ? count - 1 : 1)) % count];
+    }
+    if (const Scene::Spot spot = scene().spotOf(next)) {
+        Emphasis picked = emphasisOf(spot);
+        picked.findings.insert_range(scene().findingsAt(spot.rect.center()) | std::views::take(1));
+        document_.select(picked);
+        reveal(spot.rect);
+    }
+}
+
+void GraphView::mousePressEvent(QMouseEvent* event) {
+    // The context menu is about the card under the pointer, unless that is part of what is selected.
+    const Scene::Spot spot = scene().spotAt(toScene(event->position()));
+    if (event->button() == Qt::RightButton && spot && !document_.selection().group.contains(spot.card->item.node))
+        selectAt(toScene(event->position()), {});
+    Canvas::mousePressEvent(event);
 }
 
 void GraphView::revealSelection() {
-    const Emphasis& selection = document_.selection();
-    const Scene::Highlight* highlight = nullptr;
-    for (const MatchKey key : selection.findings)
-        if (const Scene::Highlight* candidate = scene().highlightOf(key);
-            candidate && (!highlight || (!visibleArea().intersects(highlight->bounds) &&
-                                         visibleArea().intersects(candidate->bounds))))
-            highlight = candidate;
-    const Scene::Card* card =
-        selection.value ? scene().cardOf(document_.model(), selection.value) : scene().cardOf(selection.node);
-    if (highlight || card)
-        reveal(highlight ? highlight->bounds : card->rect);
+    QRectF area;
+    for (const MatchKey key : document_.selection().findings)
+        if (const QRectF bounds = scene().areaOf(*document_.snapshot()->find(key)).bounds;
+            area.isNull() || (!visibleArea().intersects(area) && visibleArea().intersects(bounds)))
+            area = bounds;
+    if (area.isNull())
+        area = selectedSpot().rect;
+    if (!area.isNull())
+        reveal(area);
 }
 
 void GraphView::placeButton() {
     const std::set<MatchKey>& chosen = document_.selection().findings;
-    const Scene::Highlight* highlight = chosen.size() == 1 ? scene().highlightOf(*chosen.begin()) : nullptr;
-    apply_->setVisible(highlight && highlight->kind == Finding::Kind::Applicable &&
-                       visibleArea().intersects(highlight->bounds));
+    const Finding* finding = chosen.size() == 1 ? document_.snapshot()->find(*chosen.begin()) : nullptr;
+    const Scene::Area area =
+        finding && finding->kind == Finding::Kind::Applicable ? scene().areaOf(*finding) : Scene::Area();
+    apply_->setVisible(!area.badge.isNull() && visibleArea().intersects(area.bounds));
     if (apply_->isHidden())
         return;
     apply_->adjustSize();
-    const QPoint beside = toView(highlight->badgeRect.bottomLeft()).toPoint() + QPoint(10, 8);
+    const QPoint beside = toView(area.badge.bottomLeft()).toPoint() + QPoint(10, 8);
     apply_->move(std::max(4, std::min(beside.x(), width() - apply_->width() - 4)),
                  std::max(4, std::min(beside.y(), height() - apply_->height() - 4)));
 }

@@ -9,21 +9,16 @@ namespace fuselens::ui {
 /// How a proof is shown. The mark says what the colour says.
 struct ProofStyle {
     QString mark = "…";
-    QColor colour = theme::faintInk;
+    QColor colour = theme::current().faintInk;
     QString text = "checking";
 
     /// `proof` is null while it is being made.
     explicit ProofStyle(const Proof* proof) {
         if (!proof)
             return;
-        const bool isSame = proof->answer == Proof::Answer::Same;
-        const bool isChecked = proof->answer != Proof::Answer::NotChecked;
-        mark = isSame ? "✓" : "✕";
-        colour = isSame ? theme::added : theme::removed;
-        if (!isChecked) {
-            mark = "?";
-            colour = theme::doubt;
-        }
+        const auto answer = static_cast<std::size_t>(proof->answer);
+        mark = std::array{"✓", "✕", "?"}.at(answer);
+        colour = theme::current().legible(std::array{theme::added, theme::removed, theme::doubt}.at(answer));
         text = qt(proof->text());
     }
 };

@@ -2,7 +2,9 @@
 
 #include "ui/document/document.h"
 
+#include <QEvent>
 #include <QTextBrowser>
+#include <QUrl>
 
 namespace fuselens::ui {
 
@@ -16,11 +18,20 @@ public:
     /// Shows what each fusion has to say about the selected node.
     void askWhyNotHere();
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     void refresh();
+    void describeValue(bool statistics);
+    void showPage(const QString& html);
     void follow(const QUrl& link);
+    void saveTensor();
 
     Document& document_;
+    QString html_;
+    /// False while the page is about to be replaced, and its links may lead nowhere.
+    bool isCurrent_ = false;
     Worker worker_;
 };
 

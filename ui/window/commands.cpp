@@ -1,35 +1,48 @@
 #include "ui/window/commands.h"
 
 #include "core/fusions/catalogue.h"
-#include "ui/canvas/canvas.h"
+#include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
+#include "ui/panels/search_bar.h"
 #include "ui/panels/welcome.h"
 #include "ui/text.h"
 #include "ui/window/dialogs.h"
-#include "ui/window/verify_dialog.h"
+#include "ui/window/main_window.h"
+#include "ui/window/run_dialog.h"
 
+#include <QAction>
+#include <QActionGroup>
+#include <QApplication>
 #include <QComboBox>
+#include <QKeySequence>
 #include <QLabel>
-#include <QMainWindow>
+#include <QMenu>
 #include <QMenuBar>
 #include <QToolBar>
 
+#include <algorithm>
+#include <set>
+
 namespace fuselens::ui {
 
-Commands::Commands(QMainWindow& window, Document& document, Files& files, Canvas& canvas, Properties& properties)
-    : window_(window), document_(document), files_(files), tools_(window.addToolBar("Tools")) {
+Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
+    : window_(window), document_(window.document()), files_(files), panels_(panels),
+      tools_(window.addToolBar("Tools")) {
     tools_->setMovable(false);
     tools_->toggleViewAction()->setVisible(false);
     addFileMenu();
     addEditMenu();
-    addFuseMenu(properties);
-    addViewMenu(canvas);
-    addGraphChoice();
+    addViewMenu();
+    addGoMenu();
+    addFuseMenu();
+    addCheckMenu();
+    tools_->addWidget(&panels.search);
     window.menuBar()->addMenu("&Help")->addAction("&About", this, [this] {
         showMessage(&window_, QMessageBox::NoIcon, "Fuselens " FUSELENS_VERSION "\nInspect and fuse ONNX graphs.");
     });
     for (const auto signal : {&Document::busyChanged, &Document::selectionChanged})
-        connect(&document, signal, this, &Commands::update);
+        connect(&document_, signal, this, &Commands::update);
+    connect(&panels.search, &SearchBar::hitsChanged, this, &Commands::update);
     update();
 }
 
@@ -40,6 +53,17 @@ QAction* Commands::add(QMenu* menu, const QString& text, const QKeySequence& key
     return entry;
 }
 
+void Commands::addChoice(QMenu* menu, const QString& title, const QStringList& entries, int chosen,
+                         const std::function<void(int)>& choose) {
+    QMenu* submenu = menu->addMenu(title);
+    auto* group = new QActionGroup(submenu);
+    for (int index = 0; index < entries.size(); ++index) {
+        QAction* entry = group->addAction(submenu->addAction(entries[index], [=] { choose(index); }));
+        entry->setCheckable(true);
+        entry->setChecked(index == chosen);
+    }
+}
+
 void Commands::update() {
     for (const auto& updateOne : updates_)
         updateOne();
@@ -47,6 +71,7 @@ void Commands::update() {
 
 void Commands::addFileMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&File");
+    menu->addAction("&New window", QKeySequence::New, [] { MainWindow::another(); });
     open_ = menu->addAction("&Open…", QKeySequence::Open, this, [this] { files_.chooseAndOpen(); });
     QMenu* recent = menu->addMenu("Open &recent");
     connect(menu, &QMenu::aboutToShow, this, [=, this] {
@@ -60,7 +85,16 @@ void Commands::addFileMenu() {
         sampleMenu->addAction(sample.title, this, [this, &sample] { files_.open(sample.unpack()); });
     menu->addSeparator();
     tools_->addActions({open_, add(menu, "&Export…", QKeySequence::Save, [this] { files_.exportModel(); }, isIdle_)});
-    add(menu, "Export &picture…", {}, [this] { files_.exportPicture(); }, isIdle_);
+    addChoice(menu, "&Weights in exports", {"&As in the source", "&Inside the model", "&Beside the model"}, 0,
+              [this](int index) { files_.weights = static_cast<Weights>(index); });
+    panels_.graph.addAction(
+        add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));
+    add(
+        menu, "Export &picture…", QKeySequence("Ctrl+P"),
+        [this] { files_.exportPicture(panels_.graph.marks(), false); }, isIdle_);
+    panels_.graph.addAction(add(
+        menu, "Export p&icture of selection…", QKeySequence("Ctrl+Shift+P"),
+        [this] { files_.exportPicture(panels_.graph.marks(), true); }, hasNodes_));
     menu->addSeparator();
     const Test hasHistory = [this] { return isIdle_() && document_.history().canUndo(); };
     recipeActions_ = {add(
@@ -70,7 +104,8 @@ void Commands::addFileMenu() {
                       add(menu, "&Copy command", {}, [this] { files_.copyCommand(); }, hasHistory)};
     recipeActions_[1]->setIconText("Replay");
     menu->addSeparator();
-    menu->addAction("&Quit", QKeySequence("Ctrl+Q"), &window_, &QWidget::close);
+    menu->addAction("Close win&dow", QKeySequence("Ctrl+W"), &window_, &QWidget::close);
+    menu->addAction("&Quit", QKeySequence("Ctrl+Q"), &QApplication::closeAllWindows);
 }
 
 void Commands::addEditMenu() {
@@ -84,21 +119,29 @@ void Commands::addEditMenu() {
         [=, this] { return history->canRedo() && !document_.isEditing(); });
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     connect(history, &QUndoStack::indexChanged, this, &Commands::update);
-    add(menu, "Select &nothing", Qt::Key_Escape, [this] { document_.select({}); });
+    menu->addSeparator();
+    add(menu, "&Search", QKeySequence::Find, [this] { panels_.search.begin(); });
+    const Test hasHits = [this] { return panels_.search.hasHits(); };
+    add(menu, "Next &hit", Qt::Key_F3, [this] { panels_.search.step(1); }, hasHits);
+    add(menu, "&Previous hit", QKeySequence("Shift+F3"), [this] { panels_.search.step(-1); }, hasHits);
+    add(menu, "Select &nothing", Qt::Key_Escape, [this] {
+        document_.select({});
+        panels_.graph.setFocus();
+    });
     tools_->addSeparator();
     tools_->addActions({undo, redo});
 }
 
-void Commands::addFuseMenu(Properties& properties) {
+void Commands::addFuseMenu() {
     QMenu* menu = window_.menuBar()->addMenu("F&use");
     const Test hasFindings = [this] { return !document_.snapshot()->findings.empty(); };
     add(menu, "&Next match", Qt::Key_F8, [this] { chooseNext(1); }, hasFindings);
     add(menu, "&Previous match", QKeySequence("Shift+F8"), [this] { chooseNext(-1); }, hasFindings);
-    add(
-        menu, "&Why not here?", QKeySequence("Ctrl+/"), [&properties] { properties.askWhyNotHere(); },
+    QAction* why = add(
+        menu, "&Why not here?", QKeySequence("Ctrl+/"), [this] { panels_.properties.askWhyNotHere(); },
         [this] { return static_cast<bool>(document_.selection().node); });
     menu->addSeparator();
-    add(
+    QAction* apply = add(
         menu, "&Apply", QKeySequence("Ctrl+Return"), [this] { document_.apply(document_.applicableSelection()); },
         [this] { return isIdle_() && !document_.applicableSelection().empty(); });
     QAction* all = add(
@@ -109,13 +152,12 @@ void Commands::addFuseMenu(Properties& properties) {
                        return finding.kind == Finding::Kind::Applicable && finding.key.fusion->assumes.empty();
                    });
         });
-    QAction* verify = add(
-        menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { (new VerifyDialog(document_, &window_))->open(); }, isIdle_);
+    panels_.graph.insertActions(panels_.graph.actions().front(), {apply, why});
     menu->addSeparator();
     tools_->addSeparator();
     addTargetChoice(menu);
     tools_->addSeparator();
-    tools_->addActions({all, verify});
+    tools_->addAction(all);
 }
 
 void Commands::addTargetChoice(QMenu* menu) {
@@ -152,36 +194,17 @@ void Commands::addTargetChoice(QMenu* menu) {
     });
 }
 
-void Commands::addViewMenu(Canvas& canvas) {
-    QMenu* menu = window_.menuBar()->addMenu("&View");
-    add(menu, "Zoom &in", {}, [&canvas] {
-        canvas.zoomBy(1.25);
-    })->setShortcuts({QKeySequence::ZoomIn, QKeySequence("Ctrl+=")});
-    add(menu, "Zoom &out", QKeySequence::ZoomOut, [&canvas] { canvas.zoomBy(0.8); });
-    add(menu, "&Actual size", QKeySequence("Ctrl+0"), [&canvas] { canvas.zoomBy(1 / canvas.zoom()); });
-    add(menu, "&Whole graph", QKeySequence("Ctrl+9"), [&canvas] { canvas.fit(); });
-    add(
-        menu, "&Main graph", QKeySequence("Alt+Up"), [this] { document_.showGraph(Model::mainGraph); },
-        [this] { return document_.snapshot()->graph != Model::mainGraph; });
-}
-
-void Commands::addGraphChoice() {
-    auto* box = new QComboBox;
-    box->setAccessibleName("Shown graph");
-    box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    box->setMinimumContentsLength(30);
-    QAction* slot = tools_->addWidget(box);
-    slot->setVisible(false);
-    connect(box, &QComboBox::activated, this,
-            [this](int index) { document_.showGraph({static_cast<std::uint32_t>(index)}); });
-    connect(&document_, &Document::snapshotChanged, this,
-            [=, this] { box->setCurrentIndex(static_cast<int>(document_.snapshot()->graph.index)); });
-    connect(&document_, &Document::opened, this, [=, this] {
-        box->clear();
-        for (const GraphId graph : document_.model().graphs())
-            box->addItem(qt(document_.model().label(graph)));
-        slot->setVisible(box->count() > 1);
-    });
+void Commands::addCheckMenu() {
+    QMenu* menu = window_.menuBar()->addMenu("&Check");
+    QAction* verify =
+        add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { askToVerify(document_, &window_); }, isIdle_);
+    QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
+    QAction* compare = add(
+        menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
+        [this] { return isIdle_() && document_.history().canUndo(); });
+    compare->setIconText("Compare");
+    add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
+    tools_->addActions({verify, profile, compare});
 }
 
 void Commands::chooseNext(int direction) {

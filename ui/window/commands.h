@@ -2,25 +2,39 @@
 
 #include "ui/window/files.h"
 
-class QMainWindow;
-class QMenu;
-class QToolBar;
+#include <QAction>
+#include <QKeySequence>
+#include <QMenu>
+#include <QToolBar>
+#include <QWidget>
 
 namespace fuselens::ui {
 
-class Canvas;
+class GraphView;
+class MainWindow;
+class ProfilePanel;
 class Properties;
+class SearchBar;
 
 /// The menus and the tool bar, and when each of their entries can be used.
 class Commands : public QObject {
     Q_OBJECT
 
 public:
-    Commands(QMainWindow& window, Document& document, Files& files, Canvas& canvas, Properties& properties);
+    struct Panels {
+        GraphView& graph;
+        QWidget& minimap;
+        Properties& properties;
+        ProfilePanel& profile;
+        SearchBar& search;
+    };
+
+    Commands(MainWindow& window, Files& files, const Panels& panels);
 
     QAction* openAction() const { return open_; }
     /// What the history panel offers.
     const QList<QAction*>& recipeActions() const { return recipeActions_; }
+    const QList<QAction*>& backAndForward() const { return backAndForward_; }
 
 private:
     using Test = std::function<bool()>;
@@ -28,24 +42,37 @@ private:
     /// The entry is enabled while a model is open and `isUsable` holds.
     QAction* add(QMenu* menu, const QString& text, const QKeySequence& keys, const std::function<void()>& action,
                  const Test& isUsable = {});
-    void addFileMenu();
-    void addEditMenu();
-    void addFuseMenu(Properties& properties);
-    void addViewMenu(Canvas& canvas);
-    void addTargetChoice(QMenu* menu);
-    void addGraphChoice();
-    void chooseNext(int direction);
+    /// A submenu of which one entry is ticked.
+    static void addChoice(QMenu* menu, const QString& title, const QStringList& entries, int chosen,
+                          const std::function<void(int)>& choose);
     void update();
 
-    QMainWindow& window_;
+    void addFileMenu();
+    void addEditMenu();
+    void addFuseMenu();
+    void addTargetChoice(QMenu* menu);
+    void addCheckMenu();
+    void chooseNext(int direction);
+
+    void addViewMenu();
+    void addFoldEntries(QMenu* menu);
+    void addGoMenu();
+
+    MainWindow& window_;
     Document& document_;
     Files& files_;
+    Panels panels_;
     QToolBar* tools_;
     QAction* open_ = nullptr;
     QList<QAction*> recipeActions_;
+    QList<QAction*> backAndForward_;
     /// Each brings one control in line with the document.
     std::vector<std::function<void()>> updates_;
     const Test isIdle_ = [this] { return !document_.isBusy(); };
+    const Test hasNodes_ = [this] {
+        const Emphasis& picked = document_.selection();
+        return isIdle_() && (picked.node || !picked.group.empty() || !picked.findings.empty());
+    };
 };
 
 } // namespace fuselens::ui

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <QMessageBox>
+#include <QWidget>
 
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 namespace fuselens::ui {
 
@@ -19,5 +21,8 @@ void askFileToSave(QWidget* parent, const QString& title, const QString& suggest
 /// Buttons with these titles stand beside Cancel. With none, there is just OK.
 using Choices = std::vector<std::pair<QString, std::function<void()>>>;
 void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, const Choices& choices = {});
+
+inline constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt)";
+inline constexpr auto pictureFilter = "Pictures (*.svg *.png *.pdf)";
 
 } // namespace fuselens::ui

@@ -1,12 +1,15 @@
 #include "ui/window/files.h"
 
+#include "core/io/excerpt.h"
+#include "core/io/read.h"
 #include "core/io/source.h"
 #include "ui/canvas/picture.h"
 #include "ui/text.h"
+#include "ui/window/compare_window.h"
 #include "ui/window/dialogs.h"
 
 #include <QClipboard>
-#include <QDir>
+#include <QFileInfo>
 #include <QGuiApplication>
 #include <QRegularExpression>
 #include <QSettings>
@@ -16,7 +19,7 @@ namespace {
 
 constexpr auto recentKey = "recentFiles";
 constexpr qsizetype recentLimit = 10;
-constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt)";
+
 constexpr auto recipeFilter = "Recipes (*.json)";
 
 QString shellWord(QString word) {
@@ -59,36 +62,68 @@ void Files::chooseAndOpen() {
 
 void Files::exportModel(const std::function<void()>& then) {
     askFileToSave(window_, "Export the model", besideModel("-fused.onnx"), modelFilter,
-                  [this, then](const auto& path) { document_.exportTo(path, then); });
+                  [this, then](const auto& path) { document_.exportTo(path, weights, then); });
 }
 
-void Files::exportPicture() {
-    askFileToSave(window_, "Export a picture", besideModel(".svg"), "Pictures (*.svg *.png *.pdf)",
-                  [this](const auto& path) {
-                      document_.run([this, path, snapshot = document_.snapshot()](const Progress& /*progress*/) {
-                          writePicture(snapshot->scene, path);
-                          return [this, path] { emit document_.noted("Wrote " + qt(path.string())); };
-                      });
-                  });
+void Files::exportSelection() {
+    askFileToSave(window_, "Export the selection", besideModel("-part.onnx"), modelFilter, [this](const auto& path) {
+        document_.write(path, [path, form = weights, model = document_.model(),
+                               nodes = document_.selectedNodes()](const Progress& progress) {
+            const Model part = excerpt(model, nodes);
+            fuselens::exportModel(part, part, path, {.progress = progress, .weights = form});
+        });
+    });
+}
+
+void Files::exportPicture(const Marks& marks, bool isOfSelection) {
+    askFileToSave(window_, "Export a picture", besideModel(".svg"), pictureFilter, [=, this](const auto& path) {
+        document_.write(
+            path, [=, snapshot = document_.snapshot(), nodes = document_.selectedNodes()](const Progress& progress) {
+                Viewpoint part = snapshot->viewpoint;
+                part.focus = {Focus::Reach::Selection, nodes};
+                const Model& model = snapshot->work.model;
+                const Scene scene = isOfSelection ? Scene(model, Outline(model, part), snapshot->findings,
+                                                          {.graph = part.graph, .progress = progress})
+                                                  : snapshot->scene;
+                writePicture(std::array{Sheet{scene, marks}}, path);
+            });
+    });
+}
+
+void Files::compare(const std::function<std::array<Model, 2>()>& models, const std::array<QString, 2>& names) {
+    document_.run([=, window = window_](const Progress& progress) {
+        return [=, content = std::make_shared<CompareWindow::Content>(models(), progress)] {
+            new CompareWindow(content, names, window);
+        };
+    });
+}
+
+void Files::compareWithOriginal() {
+    compare([models = std::array{document_.original(), document_.model()}] { return models; }, {"As opened", "Now"});
+}
+
+void Files::compareWithFile() {
+    askFileToOpen(window_, "Compare with", folder(), modelFilter, [this](const std::filesystem::path& path) {
+        compare([path, model = document_.model()] { return std::array{model, readModel(path)}; },
+                {plain(document_.model().source().path.filename().string()), plain(path.filename().string())});
+    });
 }
 
 void Files::saveRecipe(const std::function<void(const std::filesystem::path&)>& then) {
-    askFileToSave(window_, "Save the recipe", besideModel("-recipe.json"), recipeFilter,
-                  [this, then](const auto& path) {
-                      document_.run([this, then, path, recipe = document_.recipe()](const Progress& /*progress*/) {
-                          recipe.write(path);
-                          return [this, then, path] {
-                              emit document_.noted("Wrote " + qt(path.string()));
-                              if (then)
-                                  then(path);
-                          };
-                      });
-                  });
+    askFileToSave(
+        window_, "Save the recipe", besideModel("-recipe.json"), recipeFilter, [this, then](const auto& path) {
+            document_.write(
+                path, [path, recipe = document_.recipe()](const Progress& /*progress*/) { recipe.write(path); },
+                [then, path] {
+                    if (then)
+                        then(path);
+                });
+        });
 }
 
 void Files::replayRecipe() {
     askFileToOpen(window_, "Replay a recipe", folder(), recipeFilter,
-                  [this](const auto& path) { document_.replay(path); });
+                  [this](const auto& path) { document_.replay([path] { return Recipe::read(path); }); });
 }
 
 void Files::copyCommand() {

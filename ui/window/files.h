@@ -2,6 +2,8 @@
 
 #include "ui/document/document.h"
 
+#include <QWidget>
+
 namespace fuselens::ui {
 
 /// The commands that ask for a file, and the list of recent ones.
@@ -15,7 +17,13 @@ public:
     void open(const QString& path);
     void chooseAndOpen();
     void exportModel(const std::function<void()>& then = {});
-    void exportPicture();
+
+    void exportSelection();
+    /// Of the shown graph with its `marks`, or of just the selected nodes.
+    void exportPicture(const Marks& marks, bool isOfSelection);
+    /// The model as it was opened beside what it is now.
+    void compareWithOriginal();
+    void compareWithFile();
     void saveRecipe(const std::function<void(const std::filesystem::path&)>& then = {});
     void replayRecipe();
     /// Puts the `fuselens fuse` command that repeats the history on the clipboard. Clicks on single matches need a
@@ -24,10 +32,14 @@ public:
     /// Calls `proceed` at once if nothing would be lost, and else if the user exports or agrees.
     void whenChangesAreSafe(const std::function<void()>& proceed);
 
+    /// Where exports keep their weights.
+    Weights weights = Weights::Automatic;
+
 private:
     /// The open model's path with another ending.
     QString besideModel(const QString& ending) const;
     QString folder() const;
+    void compare(const std::function<std::array<Model, 2>()>& models, const std::array<QString, 2>& names);
 
     Document& document_;
     QWidget* window_;

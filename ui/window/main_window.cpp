@@ -1,86 +1,83 @@
 #include "ui/window/main_window.h"
 
 #include "core/io/source.h"
+#include "ui/canvas/minimap.h"
 #include "ui/panels/change_panel.h"
 #include "ui/panels/fusion_list.h"
-#include "ui/panels/graph_view.h"
+#include "ui/panels/place_bar.h"
+#include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
+#include "ui/panels/search_bar.h"
 #include "ui/panels/welcome.h"
 #include "ui/text.h"
+#include "ui/window/banner.h"
 #include "ui/window/commands.h"
-#include "ui/window/dialogs.h"
+#include "ui/window/panes.h"
 #include "ui/window/status_bar.h"
 
 #include <QCloseEvent>
+#include <QDragEnterEvent>
+#include <QDropEvent>
 #include <QFile>
-#include <QLabel>
+#include <QIODevice>
+#include <QIcon>
+#include <QMainWindow>
 #include <QMimeData>
+#include <QRegularExpression>
 #include <QScreen>
+#include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
-#include <QToolBar>
 #include <QUndoView>
-#include <QVBoxLayout>
 
 namespace fuselens::ui {
+
 namespace {
 
-QWidget* titled(const QString& title, const QList<QWidget*>& parts) {
-    auto* panel = new QWidget;
-    auto* column = new QVBoxLayout(panel);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    auto* heading = new QLabel(title);
-    heading->setObjectName("heading");
-    column->addWidget(heading);
-    for (QWidget* part : parts)
-        column->addWidget(part);
-    return panel;
-}
+constexpr auto geometryKey = "window/geometry";
 
-/// The largest part takes what a resize adds.
-QSplitter* split(Qt::Orientation orientation, const QList<QWidget*>& parts, const QList<int>& sizes) {
-    auto* splitter = new QSplitter(orientation);
-    for (QWidget* part : parts)
-        splitter->addWidget(part);
-    splitter->setStretchFactor(static_cast<int>(sizes.indexOf(std::ranges::max(sizes))), 1);
-    splitter->setSizes(sizes);
+/// Its sizes are saved under its name when the window closes.
+QSplitter* remembered(const QString& name, QSplitter* splitter) {
+    splitter->setObjectName("window/" + name);
+    splitter->restoreState(QSettings().value(splitter->objectName()).toByteArray());
     return splitter;
 }
 
-QString droppedFile(const QMimeData& data) {
-    return data.urls().value(0).toLocalFile();
+QStringList droppedFiles(const QMimeData& data) {
+    QStringList files;
+    for (const QUrl& url : data.urls())
+        if (url.isLocalFile())
+            files.append(url.toLocalFile());
+    return files;
+}
+
+QString nameOf(const Model& model) {
+    return plain(model.source().path.filename().string());
 }
 
 } // namespace
 
-MainWindow::MainWindow() {
-    if (QFile style(":/style.qss"); style.open(QIODevice::ReadOnly))
-        setStyleSheet(style.readAll());
+MainWindow::MainWindow() : banner_(new Banner) {
+    applyStyle();
     setWindowIcon(QIcon(":/icon.svg"));
     setWindowTitle("Fuselens[*]");
     setAcceptDrops(true);
-    resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(4, 32)));
+    if (!restoreGeometry(QSettings().value(geometryKey).toByteArray()))
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(4, 32)));
 
-    auto* graph = new GraphView(document_);
-    auto* properties = new Properties(document_);
-    commands_ = std::make_unique<Commands>(*this, document_, files_, *graph, *properties);
-    QWidget* left = split(Qt::Vertical, {titled("Fusions", {new FusionList(document_)}), historyPanel()}, {640, 180});
-    QWidget* right = split(Qt::Vertical, {new ChangePanel(document_), titled("Properties", {properties})}, {560, 260});
-    auto* welcome = new Welcome(commands_->openAction(), Files::recent());
     auto* pages = new QStackedWidget;
-    pages->addWidget(welcome);
-    pages->addWidget(split(Qt::Horizontal, {left, graph, right}, {310, 720, 400}));
-    setCentralWidget(pages);
+    pages->addWidget(workspace());
+    auto* welcome = new Welcome(commands_->openAction(), Files::recent());
+    pages->setCurrentIndex(pages->addWidget(welcome));
+    setCentralWidget(stacked({banner_, pages}));
     setStatusBar(new StatusBar(document_));
 
     connect(welcome, &Welcome::fileChosen, this, [this](const QString& path) { files_.open(path); });
     connect(&document_, &Document::modifiedChanged, this, [this] { setWindowModified(document_.isModified()); });
     connect(&document_, &Document::opened, this, [=, this] {
-        const QString name = plain(document_.model().source().path.filename().string());
-        setWindowTitle(QString(name).replace("[*]", "[*][*]") + "[*] — Fuselens");
-        pages->setCurrentIndex(1);
-        graph->setFocus();
+        setWindowTitle(nameOf(document_.model()).replace("[*]", "[*][*]") + "[*] — Fuselens");
+        pages->setCurrentIndex(0);
+        findChild<GraphView*>()->setFocus();
     });
     connectMessages();
 }
@@ -88,7 +85,32 @@ MainWindow::MainWindow() {
 MainWindow::~MainWindow() {
     // The panels refer to the document, and would otherwise outlive it.
     commands_.reset();
+    delete findChild<SearchBar*>();
     delete takeCentralWidget();
+}
+
+MainWindow* MainWindow::another() {
+    auto* window = new MainWindow;
+    window->setAttribute(Qt::WA_DeleteOnClose);
+    window->show();
+    return window;
+}
+
+QWidget* MainWindow::workspace() {
+    auto* graph = new GraphView(document_);
+    auto* minimap = new Minimap(*graph);
+    auto* properties = new Properties(document_);
+    auto* profile = new ProfilePanel(document_, *graph);
+    commands_ = std::make_unique<Commands>(
+        *this, files_, Commands::Panels{*graph, *minimap, *properties, *profile, *new SearchBar(document_, *graph)});
+
+    QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), sideBySide({graph, minimap})});
+    QWidget* left = remembered(
+        "left", split(Qt::Vertical, {titled("Fusions", {new FusionList(document_)}), historyPanel()}, {640, 180}));
+    QWidget* middle = split(Qt::Vertical, {picture, profile}, {540, 280});
+    QWidget* right = remembered(
+        "right", split(Qt::Vertical, {new ChangePanel(document_), titled("Properties", {properties})}, {500, 320}));
+    return remembered("columns", split(Qt::Horizontal, {left, middle, right}, {300, 750, 390}));
 }
 
 QWidget* MainWindow::historyPanel() {
@@ -111,24 +133,81 @@ void MainWindow::connectMessages() {
             [this](const QString& question, const std::function<void()>& proceed) {
                 showMessage(this, QMessageBox::Question, question, {{"Apply", proceed}});
             });
+    connect(&document_, &Document::checked, this, [this] {
+        if (const std::vector<Problem>& problems = document_.problems(); !problems.empty())
+            banner_->offer(qt(std::format("This model has {}: {}", counted(problems.size(), "problem"),
+                                          printable(problems.front().text))),
+                           {{"&List the problems", [this] { document_.select({}); }}});
+    });
+    connect(&watcher_, &SourceWatcher::changed, this, &MainWindow::offerReload);
+}
+
+void MainWindow::offerReload() {
+    const std::filesystem::path path = document_.model().source().path;
+    Choices choices{{"&Reload", [=, this] { files_.open(qt(path.string())); }}};
+    if (document_.history().canUndo())
+        choices.emplace_back("Reload and repeat my &steps", [=, this] {
+            document_.open(path,
+                           [this, recipe = document_.recipe()] { document_.replay([recipe] { return recipe; }); });
+        });
+    banner_->offer(nameOf(document_.model()) + " has changed on disk.", choices);
+}
+
+void MainWindow::offerRecovery() {
+    const auto leftover = Recovery::leftover();
+    if (!leftover)
+        return;
+    const auto restore = [=, this] {
+        MainWindow* window = document_.snapshot() || document_.isBusy() ? another() : this;
+        leftover->restore(window->document());
+        window->offerRecovery();
+    };
+    banner_->offer("Fuselens ended before your changes to " + leftover->model + " were exported.",
+                   {{"&Restore them", restore}, {"Dis&card them", [=] { leftover->discard(); }}});
+}
+
+/// A style sheet reads the palette once.
+void MainWindow::applyStyle() {
+    if (QFile style(":/style.qss"); style.open(QIODevice::ReadOnly))
+        setStyleSheet(style.readAll());
+}
+
+bool MainWindow::event(QEvent* event) {
+    if (event->type() == QEvent::ApplicationPaletteChange) {
+        applyStyle();
+        if (document_.snapshot())
+            document_.select(document_.selection());
+    }
+    return QMainWindow::event(event);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(mayClose_ || !document_.isModified());
-    if (!event->isAccepted())
+    if (!event->isAccepted()) {
         files_.whenChangesAreSafe([this] {
             mayClose_ = true;
             close();
         });
+        return;
+    }
+    QSettings settings;
+    settings.setValue(geometryKey, saveGeometry());
+    // Until a model is shown, the panels have no sizes.
+    for (const QSplitter* splitter : findChildren<QSplitter*>(QRegularExpression("^window/")))
+        if (document_.snapshot())
+            settings.setValue(splitter->objectName(), splitter->saveState());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (!droppedFile(*event->mimeData()).isEmpty())
+    if (!droppedFiles(*event->mimeData()).empty())
         event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    files_.open(droppedFile(*event->mimeData()));
+    QStringList files = droppedFiles(*event->mimeData());
+    files_.open(files.takeFirst());
+    for (const QString& file : files)
+        another()->document().open(pathOf(file));
 }
 
 } // namespace fuselens::ui

@@ -1,11 +1,18 @@
 #pragma once
 
+#include "ui/document/recovery.h"
+#include "ui/document/source_watcher.h"
 #include "ui/window/files.h"
 
+#include <QCloseEvent>
+#include <QDragEnterEvent>
+#include <QDropEvent>
+#include <QEvent>
 #include <QMainWindow>
 
 namespace fuselens::ui {
 
+class Banner;
 class Commands;
 
 /// Arranges the panels around one document.
@@ -16,19 +23,31 @@ public:
     MainWindow();
     ~MainWindow() override;
 
+    /// Shows a new window, which deletes itself on closing.
+    static MainWindow* another();
+
     Document& document() { return document_; }
+    /// Offers to restore what a crash has left behind, if anything.
+    void offerRecovery();
 
 protected:
+    bool event(QEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
 private:
+    QWidget* workspace();
     QWidget* historyPanel();
     void connectMessages();
+    void offerReload();
+    void applyStyle();
 
     Document document_;
     Files files_{document_, this};
+    SourceWatcher watcher_{document_};
+    Recovery recovery_{document_};
+    Banner* banner_;
     std::unique_ptr<Commands> commands_;
     bool mayClose_ = false;
 };

@@ -15,7 +15,7 @@ public:
         : model_(model), split_(std::move(split)), isTransposed_(isTransposed),
           views_(viewsBehind(model, value, mayBeScaled)) {
         // The fused operators want a positive scale.
-        std::erase_if(views_, [](const View& view) { return !(view.factor > 0 && std::isfinite(view.factor)); });
+        std::erase_if(views_, [](const View& view) { return view.factor <= 0 || !std::isfinite(view.factor); });
     }
 
     std::int64_t repeats() const { return views_.back().walk.repeats(); }

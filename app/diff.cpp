@@ -1,0 +1,33 @@
+#include "app/commands.h"
+#include "core/inspect/difference.h"
+#include "core/io/read.h"
+
+namespace fuselens::app {
+
+namespace {
+
+Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
+    return nodes | std::views::transform([&](NodeId node) { return model.label(node); }) |
+           std::ranges::to<std::vector>();
+}
+
+} // namespace
+
+Report diff(const Arguments& arguments) {
+    const Model first = readModel(arguments.model);
+    const Model second = readModel(arguments.secondModel);
+    ProgressBar bar;
+    const Difference difference(first, second, bar.progress());
+    Report report{difference.entries.empty() ? "No changes.\n" : "", {{"changes", Json::array()}}};
+    for (const Difference::Entry& entry : difference.entries) {
+        report.text += std::format("{:10}{}: {}\n", nameOf(entry.kind), entry.place, entry.text);
+        report.json["changes"].push_back({{"kind", nameOf(entry.kind)},
+                                          {"place", entry.place},
+                                          {"text", entry.text},
+                                          {"first", labelsOf(first, entry.first)},
+                                          {"second", labelsOf(second, entry.second)}});
+    }
+    return report;
+}
+
+} // namespace fuselens::app

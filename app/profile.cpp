@@ -1,0 +1,48 @@
+#include "core/verify/profile.h"
+
+#include "app/commands.h"
+#include "core/base/text.h"
+#include "core/io/read.h"
+
+namespace fuselens::app {
+
+Report profile(const Arguments& arguments) {
+    constexpr std::size_t listed = 20;
+    std::vector<std::string> names{printable(arguments.model, 1000)};
+    std::vector<Model> models{readModel(arguments.model)};
+    if (!arguments.secondModel.empty()) {
+        names.push_back(printable(arguments.secondModel, 1000));
+        models.push_back(readModel(arguments.secondModel));
+    }
+    ProgressBar bar;
+    const ComparisonOptions options = arguments.runOptions(bar.progress());
+    Profile times;
+    try {
+        times = Profile::of(models, options);
+    } catch (const Error& error) {
+        throw Error("Cannot profile {}: {}", joined(names, " and "), error.what());
+    }
+
+    Report report{times.summary(names) + std::format("Slowest nodes of {}\n", names.back()),
+                  {{"sizes", times.sizes},
+                   {"latencies", Json::array()},
+                   {"nodes", Json::array()},
+                   {"by_definition", times.byDefinition}}};
+    report.json["sizes"].erase("");
+    for (const Profile::Latency& latency : times.latencies)
+        report.json["latencies"].push_back({{"median", latency.median},
+                                            {"lower_quartile", latency.lowerQuartile},
+                                            {"upper_quartile", latency.upperQuartile},
+                                            {"runs", latency.runs}});
+    const Model& model = models.back();
+    const double total = std::max(times.total(), 1e-12);
+    for (const auto& [node, seconds] : times.nodes | std::views::take(listed))
+        report.text += std::format("  {:>9} {:5.1f}%  {:24} {}\n", durationText(seconds), 100 * seconds / total,
+                                   printable(model[node].op), model.label(node));
+    for (const auto& [node, seconds] : times.nodes)
+        report.json["nodes"].push_back(
+            {{"node", model.label(node)}, {"operator", model[node].op}, {"seconds", seconds}});
+    return report;
+}
+
+} // namespace fuselens::app

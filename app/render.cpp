@@ -1,0 +1,49 @@
+#include "app/commands.h"
+#include "core/base/text.h"
+#include "core/io/read.h"
+#include "ui/entry.h"
+
+namespace fuselens::app {
+
+namespace {
+
+GraphId graphLabelled(const Model& model, const std::string& label) {
+    for (const GraphId graph : model.graphs())
+        if (label.empty() || label == model.label(graph) || label == model[graph].name)
+            return graph;
+    throw Error("There is no graph {}. There are {}.", quote(label),
+                joined(model.graphs(), ", ", [&](GraphId graph) { return quote(model.label(graph)); }));
+}
+
+Focus selectionOf(const Model& model, GraphId graph, const std::vector<std::string>& prefixes) {
+    Focus focus{Focus::Reach::Selection};
+    for (const std::string& prefix : prefixes) {
+        const std::size_t before = focus.nodes.size();
+        for (const NodeId node : model.nodes())
+            if (model[node].graph == graph && model.label(node).starts_with(prefix))
+                focus.nodes.push_back(node);
+        if (focus.nodes.size() == before)
+            throw Error("No node's name starts with {}.", quote(prefix));
+    }
+    return focus;
+}
+
+} // namespace
+
+Report render(const Arguments& arguments) {
+    const auto fusions = arguments.fusions();
+    const Workpiece work = arguments.prepare(readModel(arguments.model));
+    Viewpoint viewpoint{graphLabelled(work.model, arguments.graph)};
+    if (!arguments.fold.empty())
+        viewpoint.folding.base = arguments.fold == "repeats" ? Folding::Base::Repeats : Folding::Base::Everything;
+    if (!arguments.nodes.empty())
+        viewpoint.focus = selectionOf(work.model, viewpoint.graph, arguments.nodes);
+    ProgressBar bar;
+    if (arguments.secondModel.empty())
+        ui::renderGraph(work, fusions, viewpoint, arguments.output, bar.progress());
+    else
+        ui::renderComparison({work.model, readModel(arguments.secondModel)}, arguments.output, bar.progress());
+    return {std::format("Wrote {}\n", printable(arguments.output, 1000)), {{"output", arguments.output}}};
+}
+
+} // namespace fuselens::app

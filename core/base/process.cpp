@@ -1,0 +1,75 @@
+#include "core/base/process.h"
+
+#include "core/base/error.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <string>
+
+namespace fuselens {
+
+void keepFreedMemory() {
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    ::mallopt(M_TOP_PAD, 4 << 20);
+}
+
+std::filesystem::path libraryFolder() {
+    Dl_info library{};
+    ::dladdr(reinterpret_cast<void*>(&libraryFolder), &library);
+    return std::filesystem::absolute(library.dli_fname).parent_path();
+}
+
+ChildProcess::ChildProcess(std::string program) {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        throw Error("{} could not be started: {}", program, std::generic_category().message(errno));
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    ::posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+        ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
+    const std::array<char*, 2> arguments{program.data(), nullptr};
+    const int failure = ::posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
+    ::posix_spawn_file_actions_destroy(&actions);
+    ::close(ends[1]);
+    if (failure != 0) {
+        ::close(ends[0]);
+        throw Error("{} could not be started: {}", program, std::generic_category().message(failure));
+    }
+    socket_ = ends[0];
+}
+
+ChildProcess::~ChildProcess() {
+    ::close(socket_);
+    ::kill(process_, SIGKILL);
+    ::waitpid(process_, nullptr, 0);
+}
+
+bool transfer(int socket, std::span<char> bytes, bool sending, const std::function<void()>& whileWaiting) {
+    while (!bytes.empty()) {
+        const auto count = sending ? ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT)
+                                   : ::recv(socket, bytes.data(), bytes.size(), MSG_DONTWAIT);
+        if (count > 0) {
+            bytes = bytes.subspan(count);
+            continue;
+        }
+        if (count == 0 || (errno != EAGAIN && errno != EINTR))
+            return false;
+        pollfd wanted{socket, static_cast<short>(sending ? POLLOUT : POLLIN), 0};
+        if (::poll(&wanted, 1, whileWaiting ? 50 : -1) == 0)
+            whileWaiting();
+    }
+    return true;
+}
+
+} // namespace fuselens

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+namespace fuselens {
+
+/// Which node of one model is which of another, by their structure and weights rather than their names.
+struct Alignment {
+    Alignment(const Model& first, const Model& second);
+
+    /// By id, the counterpart in the other model, or none.
+    std::vector<NodeId> inSecond;
+    std::vector<NodeId> inFirst;
+    /// The graphs that correspond.
+    std::vector<std::pair<GraphId, GraphId>> graphs;
+    /// The values that no node gives and that correspond, by their id in the first.
+    std::map<ValueId, ValueId> inputs;
+};
+
+/// Pairs two lists of inputs or outputs by name, and what is left by position. One of a pair may be none.
+std::vector<std::pair<ValueId, ValueId>> pairUp(const Model& first, const std::vector<ValueId>& a, const Model& second,
+                                                const std::vector<ValueId>& b);
+
+} // namespace fuselens

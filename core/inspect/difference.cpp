@@ -1,0 +1,262 @@
+#include "core/inspect/difference.h"
+
+#include "core/base/text.h"
+#include "core/io/schema.h"
+
+#include <algorithm>
+#include <format>
+#include <numeric>
+
+namespace fuselens {
+namespace {
+
+using Entry = Difference::Entry;
+
+bool holdSameData(const Tensor& a, const Tensor& b, const Progress& progress) {
+    constexpr std::int64_t piece = 1 << 20;
+    if (&a == &b || a.type != b.type || a.dims != b.dims)
+        return &a == &b;
+    if (bitsOf(a.type) < 8)
+        return a.bytes() == b.bytes();
+    for (std::int64_t done = 0; done < a.byteCount(); done += piece) {
+        progress("Comparing weights", 0, 0);
+        if (const auto length = std::min(piece, a.byteCount() - done); a.bytes(done, length) != b.bytes(done, length))
+            return false;
+    }
+    return true;
+}
+
+/// Open sizes may just be named differently, and one model may show less than the other.
+bool contradict(const Facts& a, const Facts& b) {
+    const auto agree = [](const Dim& x, const Dim& y) { return !x.value() || !y.value() || x == y; };
+    return (a.type != b.type && a.type != ElementType::Unknown && b.type != ElementType::Unknown) ||
+           (a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, agree));
+}
+
+std::string operatorsOf(const Model& model, const std::vector<NodeId>& nodes) {
+    std::map<std::string, int> counts;
+    for (const NodeId id : nodes)
+        ++counts[printable(model[id].op, 60)];
+    return joined(counts, ", ", [](const auto& entry) {
+        return entry.second == 1 ? entry.first : std::format("{} ×{}", entry.first, entry.second);
+    });
+}
+
+/// Joins the nodes that only one model has into connected pieces, and those into changes.
+class Pieces {
+public:
+    explicit Pieces(std::size_t count) : parents_(count) { std::ranges::iota(parents_, 0); }
+
+    std::size_t of(std::size_t index) {
+        while (parents_[index] != index)
+            index = parents_[index] = parents_[parents_[index]];
+        return index;
+    }
+
+    void join(std::size_t a, std::size_t b) { parents_[of(a)] = of(b); }
+
+private:
+    std::vector<std::size_t> parents_;
+};
+
+class Comparer {
+public:
+    Comparer(const Model& first, const Model& second, const Alignment& alignment, const Progress& progress)
+        : a_(first), b_(second), alignment_(alignment), progress_(progress),
+          pieces_(first.nodeIdLimit() + second.nodeIdLimit()) {}
+
+    std::vector<Entry> run() && {
+        compareInterface("input", a_[Model::mainGraph].inputs, b_[Model::mainGraph].inputs);
+        compareInterface("output", a_[Model::mainGraph].outputs, b_[Model::mainGraph].outputs);
+        if (a_.requiredOpset() != b_.requiredOpset())
+            entries_.push_back({Entry::Kind::Interface,
+                                {},
+                                {},
+                                "opset",
+                                std::format("{} → {}", a_.requiredOpset(), b_.requiredOpset())});
+        const auto interface = std::ssize(entries_);
+
+        for (const NodeId x : a_.nodes())
+            if (const NodeId y = alignment_.inSecond[x.index])
+                comparePair(x, y);
+        for (const auto& [graphA, graphB] : alignment_.graphs)
+            for (const auto& [x, y] : pairUp(a_, a_[graphA].outputs, b_, b_[graphB].outputs))
+                if (x && y && !correspond(x, y) && !isExplained(x, y))
+                    entries_.push_back(
+                        {Entry::Kind::Interface, {}, {}, printable(b_[y].name), "the output comes from another value"});
+        addPieces();
+
+        // Nodes that only the second has are placed by their share of its nodes.
+        const auto placeOf = [this](const Entry& entry) {
+            const bool inFirst = !entry.first.empty();
+            if (!inFirst && entry.second.empty())
+                return std::pair(0.0, 0U);
+            const Node& node = inFirst ? a_[entry.first.back()] : b_[entry.second.back()];
+            return std::pair(node.position /
+                                 static_cast<double>((inFirst ? a_ : b_)[node.graph].originalNodes.size() + 1),
+                             node.graph.index);
+        };
+        std::ranges::stable_sort(entries_.begin() + interface, entries_.end(), {}, placeOf);
+        return std::move(entries_);
+    }
+
+private:
+    void compareInterface(std::string_view role, const std::vector<ValueId>& first,
+                          const std::vector<ValueId>& second) {
+        const auto areOpenAlike = [](const Dim& x, const Dim& y) { return x.value() == y.value(); };
+        for (const auto& [x, y] : pairUp(a_, first, b_, second))
+            if (!x || !y)
+                entries_.push_back({Entry::Kind::Interface,
+                                    {},
+                                    {},
+                                    printable((x ? a_[x] : b_[y]).name),
+                                    std::format("{} {}", role, x ? "removed" : "added")});
+            else if (const Facts& before = a_[x].facts, &after = b_[y].facts;
+                     contradict(before, after) || (role == "input" && before.shape && after.shape &&
+                                                   !std::ranges::equal(*before.shape, *after.shape, areOpenAlike)))
+                entries_.push_back({Entry::Kind::Interface,
+                                    {},
+                                    {},
+                                    printable(b_[y].name),
+                                    std::format("{} {} → {}", role, before.text(), after.text())});
+    }
+
+    bool isUnpaired(const Model& model, NodeId id) const {
+        return id && !model[id].is("Constant") && !(&model == &a_ ? alignment_.inSecond : alignment_.inFirst)[id.index];
+    }
+
+    bool correspond(ValueId x, ValueId y) const {
+        if (!x || !y)
+            return !x && !y;
+        if (a_[x].isStoredConstant() || b_[y].isStoredConstant())
+            return a_[x].isStoredConstant() && b_[y].isStoredConstant();
+        if (!a_[x].producer || !b_[y].producer)
+            return alignment_.inputs.contains(x) ? alignment_.inputs.at(x) == y : a_[x].name == b_[y].name;
+        const auto place = [](const Model& model, ValueId id) {
+            const auto& outputs = model.producerOf(id)->outputs;
+            return std::ranges::find(outputs, id) - outputs.begin();
+        };
+        return alignment_.inSecond[a_[x].producer.index] == b_[y].producer && place(a_, x) == place(b_, y);
+    }
+
+    /// Whether a removed or added node gives one of the two. If one gives each, they belong to one change.
+    bool isExplained(ValueId x, ValueId y) {
+        const bool isRemoved = x && isUnpaired(a_, a_[x].producer);
+        const bool isAdded = y && isUnpaired(b_, b_[y].producer);
+        if (isRemoved && isAdded)
+            pieces_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[y].producer.index);
+        return isRemoved || isAdded;
+    }
+
+    void compareAttributes(const Node& x, const Node& y, std::vector<std::string>& notes) const {
+        std::map<std::string, std::array<const Attribute*, 2>> attributes;
+        for (const Attribute& attribute : x.attributes)
+            attributes[attribute.name][0] = &attribute;
+        for (const Attribute& attribute : y.attributes)
+            attributes[attribute.name][1] = &attribute;
+        const auto areEqual = [this]<typename T, typename U>(const T& p, const U& q) {
+            if constexpr (!std::same_as<T, U>)
+                return false;
+            else if constexpr (std::same_as<T, TensorPtr>)
+                return holdSameData(*p, *q, progress_);
+            else if constexpr (std::same_as<T, Attribute::Reference>)
+                return p.name == q.name;
+            else if constexpr (std::same_as<T, Attribute::Opaque> || std::same_as<T, std::vector<GraphId>>)
+                return true;
+            else
+                return p == q;
+        };
+        for (const auto& [name, both] : attributes) {
+            const Attribute fallback = defaultOf(both[0] ? y : x, name);
+            const Attribute& before = both[0] ? *both[0] : fallback;
+            const Attribute& after = both[1] ? *both[1] : fallback;
+            if (!std::visit(areEqual, before.value, after.value))
+                notes.push_back(std::format("{} {} → {}", printable(name), both[0] ? before.text() : "absent",
+                                            both[1] ? after.text() : "absent"));
+        }
+    }
+
+    void compareInputs(const Node& x, Node y, std::vector<std::string>& notes) {
+        if ((x.is("Add") || x.is("Mul")) && y.inputs.size() == 2 && !correspond(x.input(0), y.input(0)) &&
+            !correspond(x.input(1), y.input(1)) &&
+            (correspond(x.input(0), y.input(1)) || correspond(x.input(1), y.input(0))))
+            std::swap(y.inputs[0], y.inputs[1]);
+        const auto text = [](const Model& model, ValueId id) { return id ? quote(model[id].name) : "omitted"; };
+        for (std::size_t i = 0; i < std::max(x.inputs.size(), y.inputs.size()); ++i) {
+            const ValueId p = x.input(i);
+            const ValueId q = y.input(i);
+            if (!correspond(p, q) && !isExplained(p, q)) {
+                notes.push_back(std::format("input {} {} → {}", inputName(y, i), text(a_, p), text(b_, q)));
+            } else if (p && q && a_[p].stored && b_[q].stored &&
+                       !holdSameData(*a_[p].stored, *b_[q].stored, progress_)) {
+                const std::string before = nameOf(a_[p].stored->type) + " " + a_[p].stored->summary();
+                const std::string after = nameOf(b_[q].stored->type) + " " + b_[q].stored->summary();
+                notes.push_back(before == after ? std::format("the values of {} differ", text(b_, q))
+                                                : std::format("input {} {} → {}", inputName(y, i), before, after));
+            }
+        }
+    }
+
+    void comparePair(NodeId first, NodeId second) {
+        const Node& x = a_[first];
+        const Node& y = b_[second];
+        std::vector<std::string> notes;
+        compareAttributes(x, y, notes);
+        compareInputs(x, y, notes);
+        for (const auto [p, q] : std::views::zip(x.outputs, y.outputs))
+            if (p && q && contradict(a_[p].facts, b_[q].facts))
+                notes.push_back(std::format("result {} → {}", a_[p].facts.text(), b_[q].facts.text()));
+        if (!notes.empty())
+            entries_.push_back({Entry::Kind::Changed,
+                                {first},
+                                {second},
+                                b_.label(second),
+                                printable(y.op) + ": " + joined(notes, "; ")});
+    }
+
+    void addPieces() {
+        const std::array<std::pair<const Model*, std::size_t>, 2> sides{{{&a_, 0}, {&b_, a_.nodeIdLimit()}}};
+        // A value with many readers, such as a mask, would make one change of all layers.
+        for (const auto& [model, offset] : sides)
+            for (const NodeId id : model->nodes())
+                for (const ValueId input : (*model)[id].inputs)
+                    if (input && isUnpaired(*model, id) && isUnpaired(*model, (*model)[input].producer) &&
+                        (*model)[input].uses.size() <= 4)
+                        pieces_.join(offset + id.index, offset + (*model)[input].producer.index);
+        std::map<std::size_t, Entry> pieces;
+        for (const auto& [model, offset] : sides)
+            for (const NodeId id : model->nodes())
+                if (isUnpaired(*model, id)) {
+                    Entry& entry = pieces[pieces_.of(offset + id.index)];
+                    (model == &a_ ? entry.first : entry.second).push_back(id);
+                }
+        for (Entry& entry : pieces | std::views::values) {
+            entry.kind = entry.first.empty() ? Entry::Kind::Added : Entry::Kind::Removed;
+            if (!entry.first.empty() && !entry.second.empty())
+                entry.kind = Entry::Kind::Replaced;
+            entry.place = entry.first.empty() ? b_.label(entry.second.back()) : a_.label(entry.first.back());
+            entry.text = operatorsOf(a_, entry.first) + (entry.kind == Entry::Kind::Replaced ? " → " : "") +
+                         operatorsOf(b_, entry.second);
+            entries_.push_back(std::move(entry));
+        }
+    }
+
+    const Model a_;
+    const Model b_;
+    const Alignment& alignment_;
+    const Progress& progress_;
+    Pieces pieces_;
+    std::vector<Entry> entries_;
+};
+
+} // namespace
+
+Difference::Difference(const Model& first, const Model& second, const Progress& progress)
+    : alignment(first, second), entries(Comparer(first, second, alignment, progress).run()) {}
+
+std::string_view nameOf(Entry::Kind kind) {
+    constexpr std::array names{"replaced", "removed", "added", "changed", "interface"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+} // namespace fuselens

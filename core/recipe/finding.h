@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/recipe/step.h"
+
+#include <span>
+
+namespace fuselens {
+
+/// A step that has been tried on a copy, and removes an obstacle. The size in a FixDimension is the user's to choose.
+struct Remedy {
+    Step step;
+
+    /// "Switch to ort-cuda".
+    std::string text() const;
+    /// How to do it on the command line.
+    std::string flag() const;
+};
+
+/// A place where a fusion matches, or nearly does.
+struct Finding {
+    enum class Kind {
+        Applicable,
+        /// It matches, but the target or the opset does not allow its replacement.
+        Blocked,
+        NearMiss,
+    };
+
+    Kind kind = Kind::Applicable;
+    MatchKey key;
+    /// The nodes that match, by id.
+    std::vector<NodeId> nodes;
+    /// Null for a near miss.
+    MatchPtr match;
+    /// Why it is not applicable, in one sentence.
+    std::string reason;
+    /// What stands in a near miss's way. Either may be none.
+    NodeId blocker;
+    ValueId culprit;
+    /// Whether too little is known, rather than something known to be wrong.
+    bool isUncertain = false;
+    std::vector<Remedy> remedies;
+
+    /// Equal for findings that have the same reason, whatever their nodes are called and their shapes are.
+    std::string group;
+
+    static Finding of(const MatchPtr& match);
+    static Finding of(const Attempt& miss);
+
+    /// The name of its last node.
+    std::string label(const Model& model) const { return model.label(model[key.result].producer); }
+};
+
+/// Fills in the remedies of the near misses among `findings`. Each that is tried costs a pass over the model.
+void addRemedies(const Workpiece& work, std::span<Finding> findings);
+
+/// The runs of a survey's findings that share a group.
+std::vector<std::span<const Finding>> groupsOf(const std::vector<Finding>& findings);
+
+/// Says which other applicable `findings` could no longer be applied after `matches`. Empty if there are none.
+std::string lossText(const Workpiece& work, const std::vector<MatchKey>& matches, const std::vector<Finding>& findings);
+
+/// What one fusion has to say about one node.
+struct Reply {
+    const Fusion* fusion = nullptr;
+    std::string sentence;
+};
+
+/// For each fusion, closest first: that the node is in one of its matches, or why not.
+std::vector<Reply> whyNotHere(const Model& model, const std::vector<Finding>& findings,
+                              const std::vector<const Fusion*>& fusions, NodeId node);
+
+} // namespace fuselens

@@ -1,0 +1,137 @@
+#include "core/verify/profile.h"
+
+#include "core/base/text.h"
+#include "core/io/read.h"
+#include "core/verify/runnable.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <fstream>
+
+namespace fuselens {
+namespace {
+
+constexpr std::size_t fewestRuns = 7;
+constexpr std::size_t mostRuns = 300;
+constexpr double secondsToSpend = 3;
+
+Profile::Latency latencyOf(std::vector<double> times) {
+    std::ranges::sort(times);
+    return {times[times.size() / 2], times[times.size() / 4], times[times.size() * 3 / 4], times.size()};
+}
+
+/// Sizes as in use come first: one sample of some length.
+std::vector<Sizes> candidatesFor(const Model& model, const Sizes& fixed) {
+    std::vector<Sizes> candidates = sizeCandidates(model, 0, fixed);
+    Sizes usual = candidates.front();
+    for (auto& [name, size] : usual)
+        if (!fixed.contains(name) && !name.empty())
+            size = size == 2 ? 1 : 64;
+    candidates.insert(candidates.begin(), usual);
+    return candidates;
+}
+
+/// Reads ONNX Runtime's trace, in which each node is named after its first output.
+std::vector<Profile::NodeTime> nodeTimes(const Model& model, const std::filesystem::path& folder) {
+    std::unordered_map<std::string, NodeId> named;
+    for (const NodeId id : model.nodes())
+        if (const ValueId output = model[id].output(0))
+            named.try_emplace(model[output].name + "_kernel_time", id);
+
+    std::map<NodeId, std::vector<double>> runs;
+    std::size_t finished = 0;
+    for (const auto& entry : std::filesystem::directory_iterator(folder))
+        if (entry.path().extension() == ".json") {
+            std::ifstream trace(entry.path());
+            // It has one event on each line, and may be hundreds of megabytes.
+            for (std::string line; std::getline(trace, line);) {
+                const auto event = nlohmann::json::parse(line.substr(0, line.rfind('}') + 1), nullptr, false);
+                const std::string name = event.is_object() ? event.value("name", "") : "";
+                finished += name == "model_run" ? 1 : 0;
+                if (const auto found = named.find(name); found != named.end()) {
+                    std::vector<double>& times = runs[found->second];
+                    times.resize(finished + 1);
+                    times.back() += event.value("dur", 0.0) / 1e6;
+                }
+            }
+        }
+
+    std::vector<Profile::NodeTime> nodes;
+    for (const auto& [node, times] : runs)
+        nodes.push_back({node, latencyOf(times).median});
+    std::ranges::stable_sort(nodes, std::greater(), &Profile::NodeTime::seconds);
+    return nodes;
+}
+
+} // namespace
+
+Profile Profile::of(const std::vector<Model>& models, const ComparisonOptions& options) {
+    const TemporaryFolder folder;
+    Profile profile;
+    std::vector<Runnable> runnables;
+    for (const Model& model : models) {
+        if (const auto missing = missingWeightsOf(model); !missing.empty())
+            throw Error("{}", missing.front());
+        runnables.push_back(
+            Runnable::inFile(model, folder.path() / std::format("{}.onnx", runnables.size()), {}, options.progress));
+    }
+    profile.byDefinition = runnables.back().byDefinition;
+
+    Runtime runtime(options.runtime);
+    const auto waiting = [&] { options.progress("Profiling", 0, 0); };
+    const auto feedFor = [&](const Sizes& sizes) {
+        return generateInputs(models.front(), sizes, options.inputs, 0, 0);
+    };
+    profile.sizes = firstThatRuns(
+        candidatesFor(models.front(), fixedSizes(models.front(), models.back(), options.dims, options.inputs)),
+        "the model",
+        [&](const Sizes& sizes) { runtime.time(RunMode::Traced, runnables.back().model, feedFor(sizes), waiting); });
+    profile.nodes = nodeTimes(models.back(), folder.path());
+
+    const Feed feed = feedFor(profile.sizes);
+    std::vector<std::vector<double>> times(models.size());
+    double spent = 0;
+    // The first two rounds warm up.
+    for (std::size_t round = 0; round < 2 + fewestRuns || (round < 2 + mostRuns && spent < secondsToSpend); ++round)
+        for (auto [runnable, own] : std::views::zip(runnables, times)) {
+            waiting();
+            const double seconds = runtime.time(RunMode::Timed, runnable.model, feed, waiting);
+            if (round >= 2)
+                spent += own.emplace_back(seconds);
+        }
+    profile.latencies.append_range(times | std::views::transform(latencyOf));
+    return profile;
+}
+
+double Profile::total() const {
+    return std::ranges::fold_left(nodes | std::views::transform(&NodeTime::seconds), 0.0, std::plus());
+}
+
+std::string Profile::Latency::text() const {
+    return std::format("{} (half of {} runs within {} to {})", durationText(median), runs, durationText(lowerQuartile),
+                       durationText(upperQuartile));
+}
+
+std::string Profile::summary(const std::vector<std::string>& names) const {
+    std::string text = std::format("Latency on the CPU with {}:\n", sizesText(sizes));
+    for (const auto& [name, latency] : std::views::zip(names, latencies))
+        text += std::format("  {}: {}\n", name, latency.text());
+    if (const Latency &before = latencies.front(), &after = latencies.back(); latencies.size() > 1)
+        text += std::format("  Change: {:+.1f}%{}\n", 100 * (after.median / before.median - 1),
+                            after.upperQuartile < before.lowerQuartile || after.lowerQuartile > before.upperQuartile
+                                ? ""
+                                : ", which is within the spread");
+    if (!byDefinition.empty())
+        text += std::format("Without a CPU kernel, {} ran as its definition, so its time says nothing of a GPU.\n",
+                            joined(byDefinition, ", "));
+    return text;
+}
+
+std::string durationText(double seconds) {
+    if (seconds < 0.9995e-3)
+        return std::format("{:.3g} µs", seconds * 1e6);
+    return seconds < 0.9995 ? std::format("{:.3g} ms", seconds * 1e3) : std::format("{:.3g} s", seconds);
+}
+
+} // namespace fuselens

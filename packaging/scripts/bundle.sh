@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# bundle.sh BUILD_FOLDER ENVIRONMENT PREFIX: installs Fuselens with all that it needs but the C library.
+set -euo pipefail
+
+packaging=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+build=$1 environment=$(readlink -f "$2")
+mkdir -p "$3"
+prefix=$(readlink -f "$3")
+own=$prefix/lib/fuselens
+licences=$prefix/share/doc/fuselens/licences
+plugins=(platforms/libq{xcb,wayland,offscreen}.so iconengines/libqsvgicon.so imageformats/libqsvg.so
+    platforminputcontexts/libcomposeplatforminputcontextplugin.so platformthemes/libqxdgdesktopportal.so
+    wayland-decoration-client/libbradient.so wayland-shell-integration/libxdg-shell.so)
+
+# Prints the environment's files that the program needs, relative to it.
+needed_files() {
+    printf 'lib/qt6/plugins/%s\n' "${plugins[@]}"
+    ldd "$build/bin/fuselens" "$build/lib/fuselens-runner" "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
+        sed -n 's/.* => \(.*\) (0x.*/\1/p' | xargs -d '\n' realpath --no-symlinks --relative-base="$environment" |
+        grep -v '^/' | sort -u
+    echo fonts/DejaVuSans.ttf
+}
+
+# field RECORD NAME: a string from the record of an installed package.
+field() { sed -n "s/^ *\"$2\": \"\(.*\)\",\?\$/\1/p" "$1" | head -n 1; }
+
+# copy_licence RECORD
+copy_licence() {
+    local name texts
+    name=$(field "$1" name)
+    texts=$(field "$1" extracted_package_dir)/info/licenses
+    echo "$name $(field "$1" version): $(field "$1" license)" >>"$licences/README"
+    if [[ -d $texts ]]; then
+        cp -r "$texts" "$licences/$name"
+    else
+        echo "Warning: the package $name came without the text of its licence." >&2
+    fi
+}
+
+# The program's own help, as a manual page.
+manual_page() {
+    local program=$prefix/bin/fuselens command
+    printf '.TH FUSELENS 1 "" "%s"\n.SH NAME\nfuselens \\- inspect and fuse ONNX graphs\n' "$("$program" --version)"
+    for command in '' $("$program" --help | sed -n '/^SUBCOMMANDS/,$ s/^  \([a-z]\+\) .*/\1/p'); do
+        printf '.SH "%s"\n.nf\n' "${command:+FUSELENS }$(tr '[:lower:]' '[:upper:]' <<<"${command:-DESCRIPTION}")"
+        "$program" ${command:+"$command"} --help | sed "s|$program|fuselens|; s/-/\\\\-/g; s/^/\\\\\&/"
+        echo .fi
+    done
+}
+
+rm -rf "$own" "$licences"
+cmake --install "$build" --prefix "$prefix" --strip >/dev/null
+mkdir -p "$licences" "$prefix/share/man/man1"
+cp "$packaging/fonts.conf" "$own"
+mapfile -t files < <(needed_files)
+# The copies keep their places relative to lib/, which is how they find each other.
+for file in "${files[@]}"; do
+    install -D -m 644 "$environment/$file" "$own/${file#lib/}"
+done
+{
+    printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/onnx/onnx_pb.h |
+        grep -lF --file=-  "$environment"/conda-meta/*.json
+} | while read -r record; do copy_licence "$record"; done
+manual_page | gzip -9n >"$prefix/share/man/man1/fuselens.1.gz"
+echo "Installed $prefix/bin/fuselens, with $(du -sm --apparent-size "$own" | cut -f 1) MB of libraries." >&2

@@ -1,0 +1,18 @@
+# What makes the benchmark's models, and the peers that it runs.
+name: fuselens-benchmarks
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch-cpu=2.10
+  - transformers=4.57
+  - diffusers
+  - onnx
+  - onnxruntime=1.24.2=*cpu*
+  - onnxscript
+  - nodejs
+  - pip
+  - pip:
+      - netron
+      - onnxslim

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# fuzz.sh BUILD_FOLDER SECONDS: seeds a corpus from our own small models and runs the fuzzer. Called by ./run fuzz.
+set -euo pipefail
+
+root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../..
+corpus=$1/corpus
+if [[ ! -d $corpus ]]; then
+    mkdir "$corpus"
+    for model in "$root"/tests/models/cases/*.onnxtxt; do
+        "$root/build/bin/fuselens" fuse "$model" --only conv-batch-norm --no-verify --weights inside \
+            -o "$corpus/$(basename "$model" txt)" >/dev/null
+    done
+    echo '{"fuselens_recipe": 1, "steps": [{"target": "ort-cuda"}, {"keep_opset": true}, {"dimension": "batch", "size": 2},
+        {"apply": [{"fusion": "quick-gelu", "at": "y"}]}, {"apply_all": ["gelu"]}]}' >"$corpus/recipe"
+    printf "\x93NUMPY\x01\x00\x3b\x00{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }\nabcdefghijkl" >"$corpus/array"
+fi
+# An export waits for the disk, unless that is memory.
+TMPDIR=/dev/shm ASAN_OPTIONS=detect_leaks=0 exec "$1/tests/fuselens-fuzz" "$corpus" -max_total_time="$2" -max_len=16384 \
+    -timeout=10 -artifact_prefix="$1/"

@@ -1,0 +1,52 @@
+// Takes its input for a model, a NumPy array or a recipe, by its first bytes. Only an Error may come of it.
+#include "core/base/error.h"
+#include "core/fusions/catalogue.h"
+#include "core/io/npy.h"
+#include "core/io/read.h"
+#include "core/io/write.h"
+#include "core/recipe/recipe.h"
+#include "core/recipe/survey.h"
+
+#include <fstream>
+
+namespace fuselens {
+namespace {
+
+const TemporaryFolder folder;
+
+std::filesystem::path fileWith(const char* name, std::string_view bytes) {
+    std::ofstream(folder.path() / name, std::ios::binary) << bytes;
+    return folder.path() / name;
+}
+
+void tryRecipe(std::string_view bytes) {
+    static const Model model = readModel(fileWith("silu.onnxtxt", R"(<ir_version: 8, opset_import: ["" : 17]>
+        g (float[batch] x) => (float[batch] y) { s = Sigmoid(x) y = Mul(x, s) })"));
+    Workpiece work{model};
+    replay(work, Recipe::read(fileWith("recipe.json", bytes)), nullptr);
+}
+
+void tryModel(std::string_view bytes) {
+    const Model model = readModel(fileWith("model.onnx", bytes));
+    Workpiece work{model, allTargets.at(bytes.size() % allTargets.size())};
+    survey(work, catalogue());
+    perform(work, steps::ApplyAll{catalogue()}, nullptr);
+    exportModel(work.model, model, folder.path() / "out.onnx", {.check = false});
+}
+
+} // namespace
+} // namespace fuselens
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
+    const std::string_view bytes(data, size);
+    if (bytes.starts_with("\x93NUMPY"))
+        fuselens::readNpy(fuselens::fileWith("array.npy", bytes))->bytes();
+    else if (bytes.starts_with('{'))
+        fuselens::tryRecipe(bytes);
+    else
+        fuselens::tryModel(bytes);
+    return 0;
+} catch (const fuselens::Error&) {
+    return 0;
+}

@@ -1,0 +1,76 @@
+#include "tests/support/program.h"
+
+namespace fuselens::tests {
+
+class InstallTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() {
+        if (!std::filesystem::exists(FUSELENS_ENVIRONMENT "/conda-meta"))
+            QSKIP("Only the environment of ./run can be bundled.");
+        const Path first = scratchFile("first place");
+        const Run install(projectFile("packaging/scripts/bundle.sh"), {FUSELENS_BUILD, FUSELENS_ENVIRONMENT, first});
+        QVERIFY2(install.code == 0, qPrintable(install.error));
+        std::filesystem::rename(first, prefix_);
+    }
+
+    void aMovedInstallNeedsNothingOfTheBuild() {
+        const Run libraries("ldd", {program_, prefix_ / "lib/fuselens/fuselens-runner",
+                                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
+                                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
+        for (const char* foreign : {FUSELENS_ENVIRONMENT, FUSELENS_BUILD, "not found"})
+            QVERIFY2(!libraries.out.contains(foreign), qPrintable(libraries.out));
+        QCOMPARE(
+            Run(program_, {"fuse", caseFile("ln_plain"), "-o", scratchFile("out.onnx"), "--json"})["proven"].toInt(),
+            1);
+        QCOMPARE(Run(program_, {"render", caseFile("ln_plain"), "-o", scratchFile("out.png")}).code, 0);
+    }
+
+    void licencesAndAManualComeAlong() {
+        const QString list = qt(bytesOf(prefix_ / "share/doc/fuselens/licences/README"));
+        for (const char* package : {"qt6-main", "graphviz", "onnxruntime", "libonnx", "dejavu"})
+            VERIFY_CONTAINS(list, package);
+        VERIFY_CONTAINS(Run("zcat", {prefix_ / "share/man/man1/fuselens.1.gz"}).out, R"(\-\-recipe)");
+    }
+
+    void theShellCompletes() {
+        const auto offers = [this](std::vector<std::string> words) {
+            words.insert(
+                words.begin(),
+                {"-c",
+                 R"(source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _fuselens "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}")",
+                 prefix_ / "share/bash-completion/completions/fuselens", program_});
+            return Run("bash", words).out.trimmed();
+        };
+        QCOMPARE(offers({"ver"}), "verify");
+        QCOMPARE(offers({"fuse", "--rec"}), "--recipe");
+        QCOMPARE(offers({"fuse", "--only", "gelu,rms"}), "gelu,rms-norm");
+    }
+
+    void theExampleBuildsAgainstIt() {
+        const Path build = scratchFile("build");
+        for (const Run& step : {Run("cmake", {"-G", "Ninja", "-S", projectFile("docs/example"), "-B", build,
+                                              "-DCMAKE_PREFIX_PATH=" + prefix_.string()}),
+                                Run("cmake", {"--build", build})})
+            QVERIFY2(step.code == 0, qPrintable(step.out + step.error));
+        const Path model =
+            writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[n] x) => (float[n] y) <float one = {1}> {
+        e = Exp(x) a = Add(e, one) p = Log(a) s = Sigmoid(p) y = Mul(p, s) })"));
+        const Path out = scratchFile("out.onnx");
+        const Run example(build / "example", {model, out});
+        VERIFY_CONTAINS(example.out + example.error, "softplus at p");
+        QCOMPARE(example.code, 0);
+        QCOMPARE(joined(readModel(out).operatorCounts() | std::views::keys, " "), "QuickGelu Softplus");
+    }
+
+private:
+    const Path prefix_ = scratchFile("second place");
+    const Path program_ = prefix_ / "bin/fuselens";
+};
+
+const bool registered = registerSuite<InstallTest>();
+
+} // namespace fuselens::tests
+
+#include "install_test.moc"

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/inspect/outline.h"
+#include "core/recipe/finding.h"
+
+#include <QColor>
+#include <QPainterPath>
+#include <QPolygonF>
+
+namespace fuselens::ui {
+
+struct Card {
+    struct Row {
+        QString name;
+        QString text;
+    };
+
+    Outline::Item item;
+    QString title;
+    std::vector<Row> rows;
+    QString tooltip;
+    QColor colour;
+    QRectF rect;
+    bool isShapeArithmetic = false;
+
+    bool isFold() const { return item.kind == Outline::Item::Kind::Fold; }
+    /// Whether it is an input or an output.
+    bool isTerminal() const { return !item.node; }
+};
+
+struct Wire {
+    ValueId value;
+    QPainterPath path;
+    QRectF bounds;
+    /// Empty unless it ends at a card.
+    QPolygonF arrow;
+    QString name;
+    QString shape;
+    /// Where the shape is written. Null if it is not.
+    QRectF label;
+    bool isShapeArithmetic = false;
+};
+
+/// Stands for a link's far end.
+struct Tag {
+    QRectF rect;
+    QString text;
+    Outline::Item far;
+};
+
+/// The part of a finding that lies in one band.
+struct Highlight {
+    MatchKey key;
+    Finding::Kind kind = Finding::Kind::Applicable;
+    QColor colour;
+    QString badge;
+    std::vector<int> cards;
+    /// The wires between its cards.
+    QPainterPath wires;
+    /// The card in a near miss's way, or -1.
+    int blocker = -1;
+    QRectF bounds;
+    QRectF badgeRect;
+
+    bool isMinor() const { return key.fusion->isMinor; }
+};
+
+/// One segment of a graph, ready to paint, with its top at y = 0. Scenes share the bands that an edit left alone.
+struct Band {
+    QRectF bounds;
+    std::vector<Card> cards;
+    std::vector<Wire> wires;
+    std::vector<Tag> tags;
+    std::vector<Highlight> highlights;
+    /// Where values come in from the band above, and leave for the one below.
+    std::map<ValueId, QPointF> inPorts;
+    std::map<ValueId, QPointF> outPorts;
+};
+
+/// How far a highlight reaches beyond its cards.
+inline constexpr double highlightMargin = 9;
+
+inline QRectF grown(const QRectF& rect, double margin) {
+    return rect.adjusted(-margin, -margin, margin, margin);
+}
+
+} // namespace fuselens::ui

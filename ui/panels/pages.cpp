@@ -1,0 +1,177 @@
+#include "ui/panels/pages.h"
+
+#include "core/base/error.h"
+#include "core/inspect/elements.h"
+#include "core/inspect/parameters.h"
+#include "core/io/schema.h"
+#include "core/io/source.h"
+#include "ui/canvas/theme.h"
+#include "ui/panels/page.h"
+
+#include <QBuffer>
+#include <QImage>
+#include <QLocale>
+#include <QPainter>
+
+#include <set>
+
+namespace fuselens::ui {
+
+namespace {
+
+QString number(double value) {
+    return QString::number(value, 'g', 6);
+}
+
+QString grouped(std::uint64_t count) {
+    return QLocale(QLocale::English).toString(static_cast<qulonglong>(count));
+}
+
+QString histogramOf(const std::vector<std::int64_t>& counts) {
+    constexpr QSize size(256, 64);
+    QImage image(2 * size, QImage::Format_ARGB32_Premultiplied);
+    image.fill(Qt::transparent);
+    const auto most = static_cast<double>(std::ranges::max(counts));
+    const double width = image.width() / static_cast<double>(counts.size());
+    QPainter painter(&image);
+    // A lone outlier stays visible.
+    for (const auto [bin, count] : std::views::enumerate(counts))
+        if (const double height = std::max(3.0, image.height() * count / most); count > 0)
+            painter.fillRect(QRectF(bin * width, image.height() - height, width - 1, height), theme::selection);
+    painter.end();
+    QBuffer png;
+    image.save(&png, "PNG");
+    return QString("<img width=%1 height=%2 src='data:image/png;base64,%3'>")
+        .arg(size.width())
+        .arg(size.height())
+        .arg(png.data().toBase64());
+}
+
+void addStatistics(Page& page, const Statistics& numbers) {
+    if (numbers.finite + numbers.notANumber + numbers.infinite == 0)
+        return;
+    if (numbers.finite > 0) {
+        page.row("range", number(numbers.lowest) + " to " + number(numbers.highest));
+        page.row("mean", number(numbers.mean));
+    }
+    page.row("special", QString("%1 zero, %2 NaN, %3 infinite")
+                            .arg(grouped(numbers.zeros), grouped(numbers.notANumber), grouped(numbers.infinite)));
+    if (numbers.finite > 1 && numbers.lowest < numbers.highest)
+        page.wideRow(histogramOf(numbers.histogram));
+}
+
+void addTensor(Page& page, const Tensor& tensor, bool statistics, const Progress& progress) {
+    constexpr std::int64_t listed = 128;
+    page.row("size", qt(counted(tensor.count(), "element") + ", " + byteSize(tensor.byteCount())) + " · " +
+                         Page::link("npy", 0, "Save as .npy…"));
+    try {
+        if (statistics)
+            addStatistics(page, Statistics::of(tensor, progress));
+        page.row("values", escaped(joined(firstElements(tensor, listed), ", ",
+                                          [](const std::string& element) { return printable(element); })) +
+                               (tensor.count() > listed ? ", …" : ""));
+    } catch (const Error& error) {
+        page.row("values", Page::text(error.what()));
+    }
+}
+
+} // namespace
+
+QString nodePage(const Model& model, NodeId id) {
+    const Node& node = model[id];
+    Page page(model, node.op);
+    if (!node.name.empty())
+        page.row("name", Page::text(node.name));
+    if (!node.domain.empty())
+        page.row("domain", Page::text(node.domain));
+    if (node.origin)
+        page.row("fused by", Page::text(node.origin->fusion));
+    if (const GraphId function = model.calledBy(node))
+        page.row("function", Page::link("graph", function.index, "step in"));
+    page.row("fusions", Page::link("why", 0, "Why not here?"));
+    page.section("Attributes");
+    for (const Attribute& attribute : node.attributes) {
+        const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value);
+        page.row(attribute.name, bodies && !bodies->empty() ? Page::link("graph", bodies->front().index, "step in")
+                                                            : Page::text(attribute.text()));
+    }
+    page.section("Inputs");
+    for (const auto [index, input] : std::views::enumerate(node.inputs))
+        page.row(inputName(node, index), input ? page.link(input) : "omitted");
+    page.section("Outputs");
+    for (const auto [index, output] : std::views::enumerate(node.outputs))
+        page.row(outputName(node, index), output ? page.link(output) : "omitted");
+    page.section("Notes");
+    for (const auto& [name, text] : notesOf(node))
+        page.wideRow("<span class='faint'>" + Page::text(name) + "</span><br>" + Page::text(text));
+    page.section("Documentation");
+    for (const QString& paragraph : qt(documentationOf(node)).trimmed().split("\n\n", Qt::SkipEmptyParts))
+        page.wideRow(paragraph.contains("```") ? paragraph.toHtmlEscaped().remove("```").trimmed().replace('\n', "<br>")
+                                               : paragraph.toHtmlEscaped());
+    return page.html();
+}
+
+QString valuePage(const Model& model, ValueId id, bool statistics, const Progress& progress) {
+    const Value& value = model[id];
+    Page page(model, value.name);
+    constexpr std::array kinds{"result", "input", "initializer", "defined nowhere"};
+    page.row("kind", QString(kinds.at(static_cast<std::size_t>(value.kind))) +
+                         (value.outputCount > 0 ? ", and an output" : ""));
+    page.row("type", Page::text(value.facts.text()));
+    if (value.graph != Model::mainGraph)
+        page.row("graph", Page::link("graph", value.graph.index, model.label(value.graph)));
+    if (value.producer)
+        page.row("from", page.link(value.producer));
+    page.section(value.kind == Value::Kind::Input ? "Default" : "Data");
+    if (const TensorPtr tensor = tensorOf(value))
+        addTensor(page, *tensor, statistics, progress);
+    else if (value.facts.elements)
+        page.row("values", Page::text(joined(*value.facts.elements, ", ", &Dim::text)));
+    page.section("Read by");
+    for (const Use use : value.uses)
+        page.row(model[use.node].op, page.link(use.node));
+    return page.html();
+}
+
+QString groupPage(const Model& model, const std::set<NodeId>& nodes) {
+    Page page(model, counted(nodes.size(), "node"));
+    std::map<std::string_view, std::size_t> counts;
+    for (const NodeId node : nodes)
+        ++counts[model[node].op];
+    page.section("Operators");
+    for (const auto& [op, count] : counts)
+        page.row(std::to_string(count), Page::text(op));
+    return page.html();
+}
+
+QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems) {
+    Page page(model, model.source().path.filename().string());
+    page.section("Problems");
+    for (const Problem& problem : problems)
+        page.wideRow((model.has(problem.node) ? page.link(problem.node) + "<br>" : "") + Page::text(problem.text));
+    page.section(problems.empty() ? "" : "Model");
+    for (const auto& [name, value] : model.source().properties)
+        page.row(name, Page::text(value));
+    const Parameters parameters = Parameters::of(model);
+    page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
+    page.section("Inputs");
+    for (const ValueId input : model[Model::mainGraph].inputs)
+        page.wideRow(page.link(input));
+    page.section("Outputs");
+    for (const ValueId output : model[Model::mainGraph].outputs)
+        page.wideRow(page.link(output));
+
+    std::map<std::string, std::pair<std::size_t, std::size_t>> counts;
+    for (const auto& [op, count] : original.operatorCounts())
+        counts[op].first = count;
+    for (const auto& [op, count] : model.operatorCounts())
+        counts[op].second = count;
+    page.section("Operators");
+    for (const auto& [op, count] : counts)
+        page.row(count.first == count.second ? std::to_string(count.first)
+                                             : std::format("{} → {}", count.first, count.second),
+                 Page::text(op));
+    return page.html();
+}
+
+} // namespace fuselens::ui

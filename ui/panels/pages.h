@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/io/check.h"
+
+#include <set>
+
+namespace fuselens::ui {
+
+// The pages of the properties panel, as rich text. Links have the schemes node, value, graph, why and npy.
+
+QString nodePage(const Model& model, NodeId id);
+/// With `statistics` it reads the whole of a tensor.
+QString valuePage(const Model& model, ValueId id, bool statistics, const Progress& progress);
+QString groupPage(const Model& model, const std::set<NodeId>& nodes);
+QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems);
+
+/// The value's data, or null.
+inline TensorPtr tensorOf(const Value& value) {
+    return value.stored ? value.stored : value.facts.constant;
+}
+
+} // namespace fuselens::ui

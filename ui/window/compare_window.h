@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/inspect/difference.h"
+#include "ui/canvas/canvas.h"
+#include "ui/document/worker.h"
+
+#include <QLabel>
+#include <QListView>
+#include <QMainWindow>
+
+namespace fuselens::ui {
+
+/// Two models side by side with linked views, and the list of what differs.
+class CompareWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    /// It is made off the interface thread.
+    struct Content {
+        Content(std::array<Model, 2> models, const Progress& progress);
+
+        std::array<Model, 2> models;
+        Difference difference;
+        QStringList lines;
+        /// Of the main graphs.
+        std::shared_ptr<const std::array<Sheet, 2>> sheets;
+    };
+
+    CompareWindow(std::shared_ptr<const Content> content, const std::array<QString, 2>& names, QWidget* parent);
+
+private:
+    void showSheets(std::shared_ptr<const std::array<Sheet, 2>> sheets);
+    void showEntry(int row);
+    void showNodes(const Difference::Entry& entry);
+    void chooseEntryAt(std::size_t side, QPointF point);
+    /// Moves the other view so that corresponding nodes lie alike.
+    void follow(std::size_t leader);
+    void step(int direction);
+    void exportPicture();
+
+    std::shared_ptr<const Content> content_;
+    std::shared_ptr<const std::array<Sheet, 2>> sheets_;
+    std::array<GraphId, 2> graphs_{Model::mainGraph, Model::mainGraph};
+    std::array<Canvas*, 2> canvases_{new Canvas, new Canvas};
+    QListView* list_ = new QListView;
+    QLabel* detail_ = new QLabel;
+    bool isFollowing_ = false;
+    Worker worker_;
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/verify/compare_models.h"
+#include "ui/document/document.h"
+
+#include <QDialog>
+#include <QWidget>
+
+class QFormLayout;
+class QLineEdit;
+class QSpinBox;
+
+namespace fuselens::ui {
+
+/// Asks what to compare the current model with, and on which inputs. Accepting it starts the job.
+class RunDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    using Job = std::function<Worker::Finish(const Model& reference, const ComparisonOptions& options)>;
+
+    /// `openSizes` says what the job does about a size that the user leaves open.
+    RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent);
+
+private:
+    QLineEdit* addFileRow(const QString& label, const QString& placeholder, const QString& filter);
+    void start();
+
+    Document& document_;
+    Job job_;
+    QFormLayout* form_;
+    QLineEdit* reference_;
+    std::map<std::string, QSpinBox*> sizes_;
+    std::map<std::string, QLineEdit*> inputs_;
+};
+
+/// Compares the whole model with another, reports, and goes to the first value that diverges.
+void askToVerify(Document& document, QWidget* parent);
+
+} // namespace fuselens::ui
