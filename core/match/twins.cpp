@@ -72,8 +72,9 @@ bool describe(std::string& key, const Model& model, ValueId value) {
     append(key += '!', node->domain);
     append(key, node->op);
     append(key, node->opset);
+    // A computed input counts as itself, whatever it holds: it may depend on the twin, which would close a cycle.
     for (const ValueId input : node->inputs)
-        if (!input || !appendContents(key += ',', model[input].facts))
+        if (!input || !model[input].isStoredConstant() || !appendContents(key += ',', model[input].facts))
             append(key += '=', input);
     return std::ranges::all_of(node->attributes, [&](const Attribute& attribute) {
         append(key, attribute.name);

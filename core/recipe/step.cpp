@@ -71,6 +71,9 @@ private:
         std::vector<MatchKey> applied;
         for (std::size_t index = 0; index < keys.size(); ++index) {
             const MatchKey key = keys[index];
+            // Twins are indexed in the order of the graph, which another fusion may have changed.
+            if (index > 0 && key.fusion != keys[index - 1].fusion)
+                finder_ = Finder(work_.searchOptions());
             const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
             report();
             const auto match = refused_.contains(key) ? std::nullopt : finder_.at(work_.model, key);

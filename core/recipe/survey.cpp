@@ -57,11 +57,17 @@ Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey*
     const bool inherits = earlier && earlier->fusions_ == fusions_ &&
                           earlier->work_.searchOptions() == work_.searchOptions() &&
                           model.sharesFactsWith(earlier->work_.model);
-    std::vector<ValueId> open = inherits ? inherit(*earlier) : std::ranges::to<std::vector>(model.values());
+    // Equal sizes are twins at any distance, so a change to some shape arithmetic concerns all of it.
+    const bool movesShapes = inherits && std::ranges::any_of(model.changesSince(earlier->work_.model), [&](ValueId id) {
+                                 return model[id].facts.elements && !model[id].stored;
+                             });
+    std::vector<ValueId> open =
+        inherits ? inherit(*earlier, movesShapes) : std::ranges::to<std::vector>(model.values());
     std::erase_if(open, [&](ValueId id) { return !model[id].producer || model[id].stored; });
     // The index of twins is worth making anew after a large change.
-    finder_ = inherits && open.size() < model.valueIdLimit() / 8 ? earlier->finder_
-                                                                 : std::make_shared<Finder>(work_.searchOptions());
+    finder_ = inherits && !movesShapes && open.size() < model.valueIdLimit() / 8
+                  ? earlier->finder_
+                  : std::make_shared<Finder>(work_.searchOptions());
 
     // All fusions are tried at one value after another, while that part of the model is in the cache.
     for (const auto [done, id] : std::views::enumerate(open)) {
@@ -87,10 +93,16 @@ Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey*
     }
 }
 
-std::vector<ValueId> Survey::inherit(const Survey& earlier) {
+std::vector<ValueId> Survey::inherit(const Survey& earlier, bool movesShapes) {
     const Model& model = work_.model;
     std::vector<bool> isAffected(std::max(model.valueIdLimit(), earlier.work_.model.valueIdLimit()));
     std::vector<ValueId> open = affectedValues(model, earlier.work_.model, isAffected);
+    if (movesShapes)
+        for (const ValueId id : model.values())
+            if (model[id].facts.elements && !isAffected[id.index]) {
+                isAffected[id.index] = true;
+                open.push_back(id);
+            }
     for (const Sites& sites : earlier.sites_)
         for (const MatchPtr& match : sites.matches)
             if (const ValueId id = match->key.result; !isAffected[id.index] && !isIntact(model, *match)) {

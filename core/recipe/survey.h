@@ -23,7 +23,7 @@ private:
     };
 
     /// Takes over what is far from any change, and gives the values that need a new look.
-    std::vector<ValueId> inherit(const Survey& earlier);
+    std::vector<ValueId> inherit(const Survey& earlier, bool movesShapes);
     std::vector<MatchPtr> outermostMatches() const;
 
     Workpiece work_;

@@ -1,6 +1,7 @@
 // Spellings of the transformer and diffusion fusions that must fuse, and look-alikes that must say why they do not.
 
 #include "core/fusions/catalogue.h"
+#include "core/io/write.h"
 #include "core/recipe/survey.h"
 #include "core/verify/prover.h"
 #include "tests/support/models.h"
@@ -99,6 +100,21 @@ class FusionsTest : public QObject {
     Prover prover_;
 
 private slots:
+    void sharingAComputationClosesNoCycle() {
+        // The two ConstantOfShape nodes are equal, and the one that the file lists first depends on the other.
+        const Model model = modelOf(R"(g (float[n] x) => (float[n] y) {
+        late = Shape(sum) again = ConstantOfShape <value = float[1] {2}> (late) y = Mul(sum, again)
+        early = Shape(x) twos = ConstantOfShape <value = float[1] {2}> (early) sum = Add(x, twos) })");
+        Workpiece work{model};
+        for (const Finding& finding : survey(work, fusionsNamed("cleanup"))) {
+            Model changed = model;
+            applyPatch(changed, finding.match->patch);
+            QCOMPARE(errorOf([&] { exportModel(changed, changed, scratchFile("out.onnx"), {.check = false}); }),
+                     "no error");
+        }
+        QCOMPARE(countOf(fused(model, "cleanup"), "ConstantOfShape"), 1);
+    }
+
     /// `expected` lists the operators that are left, other than those that rearrange or compute shapes.
     void spellingsFuse_data() {
         using enum Target;

@@ -61,7 +61,7 @@ private slots:
         const Run example(build / "example", {model, out});
         VERIFY_CONTAINS(example.out + example.error, "softplus at p");
         QCOMPARE(example.code, 0);
-        QCOMPARE(joined(readModel(out).operatorCounts() | std::views::keys, " "), "QuickGelu Softplus");
+        QCOMPARE(joined(readModel(out).operatorCounts() | std::views::keys, " "), "Softplus com.microsoft.QuickGelu");
     }
 
 private:

@@ -1,5 +1,7 @@
 #include "tests/support/driver.h"
 
+#include "ui/panels/properties.h"
+
 #include <QApplication>
 #include <QCoreApplication>
 #include <QFileDialog>
@@ -24,8 +26,10 @@ Dialog& openDialog() {
 }
 
 QRect rowRect(QTreeView& list, const QString& text, int column) {
-    const auto rows = list.model()->match(list.model()->index(0, 0), Qt::DisplayRole, text, 1,
-                                          Qt::MatchStartsWith | Qt::MatchRecursive);
+    // A site's row has its node's whole name only in the tooltip.
+    const bool isSite = text.contains('/');
+    const auto rows = list.model()->match(list.model()->index(0, 0), isSite ? Qt::ToolTipRole : Qt::DisplayRole, text,
+                                          1, (isSite ? Qt::MatchContains : Qt::MatchStartsWith) | Qt::MatchRecursive);
     if (rows.empty())
         throw std::runtime_error("the list has no row " + text.toStdString());
     list.scrollTo(rows.front());
@@ -47,7 +51,8 @@ void Driver::waitUntil(const QString& what, const std::function<bool()>& holds) 
 
 void Driver::settle() {
     QCoreApplication::processEvents();
-    waitUntil("the end of the work", [this] { return !document().isBusy(); });
+    waitUntil("the end of the work",
+              [this] { return !document().isBusy() && !window.findChild<ui::Properties*>()->isBusy(); });
 }
 
 QString Driver::text(const QString& name) {
@@ -81,7 +86,7 @@ void Driver::open(const Path& path) {
 void Driver::press(const QKeySequence& keys) {
     window.activateWindow();
     waitUntil("the focus", [this] { return window.isActiveWindow(); });
-    QTest::keySequence(&window, keys);
+    QTest::keySequence(window.windowHandle(), keys);
     settle();
 }
 
@@ -114,7 +119,8 @@ QPoint Driver::scrollTo(NodeId node) {
     ui::Canvas& graph = canvas();
     const auto place = [&] { return graph.toView(graph.scene().spotOf(node).rect.center()).toPoint(); };
     const QPoint middle = graph.mapTo(&window, graph.rect().center());
-    QTest::wheelEvent(window.windowHandle(), middle, graph.rect().center() - place());
+    if (place() != graph.rect().center())
+        QTest::wheelEvent(window.windowHandle(), middle, graph.rect().center() - place());
     return place();
 }
 
@@ -146,15 +152,16 @@ void Driver::pick(const QString& letters) {
 
 void Driver::clickLink(const QString& text) {
     auto& page = widget<QTextBrowser>("Properties");
+    const auto exactly = QTextDocument::FindCaseSensitively | QTextDocument::FindWholeWords;
     QTextCursor found;
     waitUntil("the link " + text, [&] {
-        for (found = page.document()->find(text); !found.isNull() && !found.charFormat().isAnchor();)
-            found = page.document()->find(text, found);
+        for (found = page.document()->find(text, 0, exactly); !found.isNull() && !found.charFormat().isAnchor();)
+            found = page.document()->find(text, found, exactly);
         return !found.isNull();
     });
-    found.setPosition(found.selectionStart() + 1);
+    found.setPosition(found.selectionStart());
     page.setTextCursor(found);
-    QTest::mouseClick(page.viewport(), Qt::LeftButton, {}, page.cursorRect().center());
+    QTest::mouseClick(page.viewport(), Qt::LeftButton, {}, page.cursorRect().center() + QPoint(3, 0));
     settle();
 }
 

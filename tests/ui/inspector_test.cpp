@@ -28,7 +28,9 @@ const std::string fork = R"(g (float[4] x) => (float[4] y) <float[4] w = {1, 0, 
 
 std::string selected(Driver& user) {
     const ui::Emphasis& picked = user.document().selection();
-    return picked.node ? user.document().model().label(picked.node) : user.document().model()[picked.value].name;
+    if (picked.value)
+        return user.document().model()[picked.value].name;
+    return picked.node ? user.document().model().label(picked.node) : "";
 }
 
 void clickProducer(Driver& user, const std::string& value) {

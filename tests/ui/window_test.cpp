@@ -37,7 +37,7 @@ private slots:
         user.clickNode(gelu.nodes[1]);
         QVERIFY(user.document().selection().findings == std::set{gelu.key});
         QCOMPARE(user.widget<QTreeView>("Fusions").selectionModel()->selectedRows().value(0).data().toString(),
-                 qt(gelu.label(user.document().model())));
+                 "layer.1/intermediate/intermediate_act_fn/Mul_1");
         QCOMPARE(user.text("title"), "gelu · match 2 of 2");
         QCOMPARE(user.cards("Before", ui::theme::removed), QStringList({"Add", "Div", "Erf", "Mul", "Mul"}));
         QCOMPARE(user.cards("After", ui::theme::added), QStringList{"Gelu"});

@@ -15,7 +15,7 @@
 namespace fuselens::ui {
 namespace {
 
-/// Node names differ at their ends, and sentences at their starts.
+/// Node names differ at both ends, and sentences at their starts.
 class NameDelegate : public QStyledItemDelegate {
 public:
     NameDelegate(const FusionModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
@@ -23,7 +23,8 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
-        option->textElideMode = model_.rowAt(index).kind == Snapshot::Row::Kind::Site ? Qt::ElideLeft : Qt::ElideRight;
+        option->textElideMode =
+            model_.rowAt(index).kind == Snapshot::Row::Kind::Site ? Qt::ElideMiddle : Qt::ElideRight;
     }
 
 private:

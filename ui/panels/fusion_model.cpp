@@ -81,7 +81,16 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
         return tooltip((label + "\n" + qt(first.reason)).trimmed());
     if (role == Qt::ForegroundRole && row.kind == Kind::Reason)
         return theme::current().legible(theme::doubt);
-    return role == Qt::DisplayRole ? label : QVariant();
+    if (role != Qt::DisplayRole)
+        return {};
+    // The path that all sites share tells none of them apart.
+    const auto siblings = snapshot_->rows[row.parent].findings;
+    qsizetype shared = label.lastIndexOf('/');
+    for (const Finding* other : {&siblings.front(), &siblings.back()})
+        shared = std::min(
+            shared, static_cast<qsizetype>(std::ranges::mismatch(label, qt(other->label(snapshot_->work.model))).in1 -
+                                           label.begin()));
+    return siblings.size() > 1 && shared > 0 ? label.mid(label.lastIndexOf('/', shared - 1) + 1) : label;
 }
 
 QVariant FusionModel::statusData(const Snapshot::Row& row, int role) const {

@@ -17,6 +17,8 @@ public:
 
     /// Shows what each fusion has to say about the selected node.
     void askWhyNotHere();
+    /// Whether the page is about to be replaced.
+    bool isBusy() const { return worker_.isBusy(); }
 
 protected:
     void changeEvent(QEvent* event) override;
