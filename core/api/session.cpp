@@ -30,8 +30,9 @@ Operand emit(Rewrite& r, const Rule& rule) {
             else
                 throw Error("in the rule {}, {} reads a node that does not come before it", quote(rule.name), node.op);
         std::vector<Attribute> attributes;
-        for (const auto& [name, value] : node.attributes)
-            std::visit([&](const auto& content) { attributes.push_back({name, content}); }, value);
+        for (const auto& entry : node.attributes)
+            attributes.push_back(
+                std::visit([&](const auto& content) { return Attribute{entry.first, content}; }, entry.second));
         made.push_back(r.make({node.op, node.domain, node.opset}, inputs, attributes));
     }
     if (made.empty())

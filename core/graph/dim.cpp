@@ -202,6 +202,16 @@ Dim operator*(const Dim& a, const Dim& b) {
         return product;
     if (a == 1 || b == 1)
         return a == 1 ? b : a;
+    if (!a.terms_ != !b.terms_ && a != 0 && b != 0) { // the commonest case, in which the terms keep their order
+        Dim scaled = a.terms_ ? a : b;
+        const std::int64_t factor = (a.terms_ ? b : a).constant_;
+        const auto terms = std::make_shared<std::vector<Dim::Term>>(*scaled.terms_);
+        bool overflows = __builtin_mul_overflow(scaled.constant_, factor, &scaled.constant_);
+        for (Dim::Term& term : *terms)
+            overflows |= __builtin_mul_overflow(term.factor, factor, &term.factor);
+        scaled.terms_ = terms;
+        return overflows ? Dim::unknownInteger() : scaled;
+    }
     std::vector<Dim::Term> terms;
     const auto rights = b.allTerms();
     for (const Dim::Term& left : a.allTerms())

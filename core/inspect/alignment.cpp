@@ -49,26 +49,29 @@ struct Side {
                    tensor.isReadable() ? hashOf(tensor.bytes(0, std::min(tensor.byteCount(), 512Z))) : 0);
     }
 
+    void hashUpstream(NodeId id, const std::map<ValueId, Hash>& inputs) {
+        const Node& node = model[id];
+        Hashes& own = hashes[id.index];
+        own.contentsAbove = own.above = own.below = hashOf(node.domain + node.op);
+        for (const Attribute& attribute : node.attributes)
+            own.contentsAbove += hashOf(attribute.name + attribute.text());
+        for (const auto [index, input] : std::views::enumerate(node.inputs)) {
+            const Hash place = node.is("Add") || node.is("Mul") ? 0 : index;
+            const NodeId producer = producerOf(input);
+            const Hash source = inputs.contains(input) ? inputs.at(input) : 0;
+            const TensorPtr data = input ? model[input].stored : nullptr;
+            const Hash contents = data ? fingerprintOf(*data) : source;
+            own.above += mix(producer ? hashes[producer.index].above : source, place);
+            own.contentsAbove += mix(producer ? hashes[producer.index].contentsAbove : contents, place);
+            if (data && data->count() > 8)
+                own.weights += mix(contents, hashOf(node.op));
+        }
+    }
+
     void hash(GraphId graph, const std::map<ValueId, Hash>& inputs) {
         const std::vector<NodeId> nodes = nodesOf(graph);
-        for (const NodeId id : nodes) {
-            const Node& node = model[id];
-            Hashes& own = hashes[id.index];
-            own.contentsAbove = own.above = own.below = hashOf(node.domain + node.op);
-            for (const Attribute& attribute : node.attributes)
-                own.contentsAbove += hashOf(attribute.name + attribute.text());
-            for (const auto [index, input] : std::views::enumerate(node.inputs)) {
-                const Hash place = node.is("Add") || node.is("Mul") ? 0 : index;
-                const NodeId producer = producerOf(input);
-                const Hash source = inputs.contains(input) ? inputs.at(input) : 0;
-                const TensorPtr data = input ? model[input].stored : nullptr;
-                const Hash contents = data ? fingerprintOf(*data) : source;
-                own.above += mix(producer ? hashes[producer.index].above : source, place);
-                own.contentsAbove += mix(producer ? hashes[producer.index].contentsAbove : contents, place);
-                if (data && data->count() > 8)
-                    own.weights += mix(contents, hashOf(node.op));
-            }
-        }
+        for (const NodeId id : nodes)
+            hashUpstream(id, inputs);
         for (const NodeId id : nodes | std::views::reverse)
             for (const auto [index, input] : std::views::enumerate(model[id].inputs))
                 if (const NodeId producer = producerOf(input); producer && model[producer].graph == graph)

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <format>
 #include <numeric>
+#include <set>
+#include <unordered_map>
 
 namespace fuselens {
 namespace {
@@ -84,8 +86,8 @@ public:
                 if (x && y && !correspond(x, y) && !isExplained(x, y))
                     entries_.push_back(
                         {Entry::Kind::Interface, {}, {}, printable(b_[y].name), "the output comes from another value"});
+        joinNeighbours();
         addPieces();
-
         // Nodes that only the second has are placed by their share of its nodes.
         const auto placeOf = [this](const Entry& entry) {
             const bool inFirst = !entry.first.empty();
@@ -214,17 +216,39 @@ private:
                                 printable(y.op) + ": " + joined(notes, "; ")});
     }
 
-    void addPieces() {
-        const std::array<std::pair<const Model*, std::size_t>, 2> sides{{{&a_, 0}, {&b_, a_.nodeIdLimit()}}};
+    /// Where one replaced part follows another, only a value that kept its name tells where the first ends.
+    std::set<std::string_view> joinAtNamesakes() {
+        std::unordered_map<std::string_view, ValueId> named;
+        for (const ValueId y : b_.values())
+            if (isUnpaired(b_, b_[y].producer))
+                named[b_[y].name] = y;
+        std::set<std::string_view> shared;
+        for (const ValueId x : a_.values())
+            if (const auto found = named.find(a_[x].name); found != named.end() && isUnpaired(a_, a_[x].producer) &&
+                                                           !contradict(a_[x].facts, b_[found->second].facts)) {
+                pieces_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[found->second].producer.index);
+                shared.insert(found->first);
+            }
+        return shared;
+    }
+
+    /// Each model, and where its nodes start among the pieces.
+    std::array<std::pair<const Model*, std::size_t>, 2> sides() const { return {{{&a_, 0}, {&b_, a_.nodeIdLimit()}}}; }
+
+    void joinNeighbours() {
+        const std::set<std::string_view> ends = joinAtNamesakes();
         // A value with many readers, such as a mask, would make one change of all layers.
-        for (const auto& [model, offset] : sides)
+        for (const auto& [model, offset] : sides())
             for (const NodeId id : model->nodes())
                 for (const ValueId input : (*model)[id].inputs)
                     if (input && isUnpaired(*model, id) && isUnpaired(*model, (*model)[input].producer) &&
-                        (*model)[input].uses.size() <= 4)
+                        (*model)[input].uses.size() <= 4 && !ends.contains((*model)[input].name))
                         pieces_.join(offset + id.index, offset + (*model)[input].producer.index);
+    }
+
+    void addPieces() {
         std::map<std::size_t, Entry> pieces;
-        for (const auto& [model, offset] : sides)
+        for (const auto& [model, offset] : sides())
             for (const NodeId id : model->nodes())
                 if (isUnpaired(*model, id)) {
                     Entry& entry = pieces[pieces_.of(offset + id.index)];

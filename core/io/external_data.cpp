@@ -40,7 +40,7 @@ std::uint64_t numberEntry(const onnx::TensorProto& tensor, std::string_view key)
     std::uint64_t number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (!text.empty() && (error != std::errc() || end != text.data() + text.size()))
-        throw Error("the tensor \"{}\" has the {} \"{}\"", printable(tensor.name()), key, printable(text));
+        throw Error("the tensor {} has the {} {}", quote(tensor.name()), key, quote(text));
     return number;
 }
 
@@ -61,8 +61,7 @@ void openExternalData(onnx::ModelProto& model, Source& source) {
         if (length == 0)
             length = rawSize(tensor).value_or(file.size() - std::min(offset, file.size()));
         if (file.problem().empty() && (offset > file.size() || length > file.size() - offset))
-            throw Error("its weights file \"{}\" is too short for the tensor \"{}\"", printable(location),
-                        printable(tensor.name()));
+            throw Error("its weights file {} is too short for the tensor {}", quote(location), quote(tensor.name()));
         setOnDisk(tensor, entry->second, offset, length);
         if (length < largeTensor && file.problem().empty())
             loadFromDisk(tensor, source.files); // runtimes want shapes and axes inside the model

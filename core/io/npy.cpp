@@ -39,9 +39,9 @@ constexpr auto types = std::to_array<std::pair<std::string_view, ElementType>>({
                                                                                 {"b1", Bool}});
 
 ElementType typeOf(std::string_view description) {
-    const auto found = description.empty() ? types.end()
-                                           : std::ranges::find(types, description.substr(1),
-                                                               [](const auto& type) { return type.first; });
+    const auto* found = description.empty() ? types.end()
+                                            : std::ranges::find(types, description.substr(1),
+                                                                [](const auto& type) { return type.first; });
     if (found == types.end())
         throw Error("it holds elements of type {}, and only plain numbers can be inputs", quote(description));
     return found->second;
@@ -122,7 +122,7 @@ void writeStrings(const Tensor& tensor, OutputFile& file) {
 void writeNumbers(const Tensor& tensor, OutputFile& file, const Progress& progress) {
     constexpr std::int64_t piece = 1 << 16;
     const std::int64_t width = bitsOf(tensor.type) / 8;
-    const auto native = std::ranges::find(types, tensor.type, [](const auto& entry) { return entry.second; });
+    const auto* native = std::ranges::find(types, tensor.type, [](const auto& entry) { return entry.second; });
     const bool isComplex = nameOf(tensor.type).starts_with("complex");
     if (bitsOf(tensor.type) == 0)
         throw Error("{} is not a type that we know", nameOf(tensor.type));

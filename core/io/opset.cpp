@@ -73,7 +73,7 @@ bool keepsAttributes(const Node& node, int opset) {
     const auto names = [&](int at) { return schemaOf(node.op, at)->attributes() | std::views::keys; };
     return std::ranges::all_of(names(node.opset),
                                [&](const auto& name) { return std::ranges::contains(names(opset), name); }) &&
-           !(node.op.ends_with("max") && node.opset < 13) && !crosses(node, opset, "Split", 18) &&
+           (!node.op.ends_with("max") || node.opset >= 13) && !crosses(node, opset, "Split", 18) &&
            !crosses(node, opset, "Resize", 11) && !crosses(node, opset, "RoiAlign", 16) &&
            !crosses(node, opset, "GridSample", 20) && !node.is("Upsample") && !node.is("Scatter");
 }
@@ -155,7 +155,7 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
     for (auto [i, original] : std::views::enumerate(originals)) {
         std::ignore = original.ParseFromString(specimens[i]);
         onnx::GraphProto graph = original.graph();
-        rename(graph, [&](std::string& name) { name = std::format("{}:{}", i, name); });
+        rename(graph, [prefix = std::format("{}:", i)](std::string& name) { name.insert(0, prefix); });
         batch.mutable_graph()->MergeFrom(graph);
     }
     batch.set_ir_version(onnx::IR_VERSION);

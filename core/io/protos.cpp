@@ -37,7 +37,7 @@ struct Walker {
     const std::function<void(onnx::TensorProto&)>& visitTensor;
 
     void walkAll(auto&... lists) const {
-        (std::ranges::for_each(lists, [this](auto& message) { walk(message); }), ...);
+        (std::ranges::for_each(lists, [this](auto& message) { this->walk(message); }), ...);
     }
 
     void walk(onnx::TensorProto& tensor) const {

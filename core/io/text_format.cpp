@@ -75,12 +75,12 @@ void refuseExcess(std::string_view text) {
     int depth = 0;
     std::size_t nodes = 0;
     for (std::size_t at = 0; (at = text.find_first_of("\"#({)}", at)) != std::string_view::npos; ++at) {
-        if (text[at] == '#')
+        if (text[at] == '#') {
             at = std::min(text.find('\n', at), text.size());
-        else if (text[at] == '"')
+        } else if (text[at] == '"') {
             for (++at; at < text.size() && text[at] != '"'; ++at)
                 at += text[at] == '\\' ? 1 : 0;
-        else {
+        } else {
             nodes += text[at] == '(' ? 1 : 0;
             depth = std::max(0, depth + (text[at] == '(' || text[at] == '{' ? 1 : -1));
         }

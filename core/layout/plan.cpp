@@ -13,6 +13,9 @@ constexpr int largestSegment = 120;
 constexpr int costOfSplittingGroup = 1000;
 /// A box with more inputs than this from other segments gets one tag for them all.
 constexpr int bundleAbove = 16;
+/// A box with more readers than this reaches all but the nearest through tags, since so many long wires hide the rest.
+constexpr std::size_t crowd = 12;
+constexpr int nearest = 6;
 
 /// Depth first from the deepest box, longest branch first, so that a short branch comes just before its reader. What
 /// the deepest box does not need, such as a side output, follows its last input.
@@ -135,19 +138,25 @@ Plan::Plan(Diagram diagram, const std::vector<std::uint32_t>& earlierCuts)
     : diagram(std::move(diagram)), incoming(this->diagram, &Diagram::Link::to),
       outgoing(this->diagram, &Diagram::Link::from), segments(splitIntoSegments(this->diagram, incoming, earlierCuts)),
       segmentOf(this->diagram.boxes.size()) {
-    for (const auto [segment, boxes] : std::views::enumerate(segments))
-        for (const int box : boxes)
+    std::vector<int> place(segmentOf.size());
+    for (int next = 0; const auto [segment, boxes] : std::views::enumerate(segments))
+        for (const int box : boxes) {
             segmentOf[box] = static_cast<int>(segment);
+            place[box] = next++;
+        }
     std::vector<int> foreignInputs(segmentOf.size());
     for (const Diagram::Link& link : this->diagram.links)
         foreignInputs[link.to] += segmentOf[link.from] != segmentOf[link.to] ? 1 : 0;
-    for (const Diagram::Link& link : this->diagram.links)
-        if (const int distance = segmentOf[link.to] - segmentOf[link.from]; distance == 0)
-            passages.push_back(Passage::Direct);
-        else if (foreignInputs[link.to] > bundleAbove)
+    for (const Diagram::Link& link : this->diagram.links) {
+        const int distance = segmentOf[link.to] - segmentOf[link.from];
+        if (distance != 0 && foreignInputs[link.to] > bundleAbove)
             passages.push_back(Passage::Bundle);
+        else if (distance < 0 || distance > 1 ||
+                 (outgoing[link.from].size() > crowd && place[link.to] - place[link.from] > nearest))
+            passages.push_back(Passage::Tags);
         else
-            passages.push_back(distance == 1 ? Passage::Ports : Passage::Tags);
+            passages.push_back(distance == 0 ? Passage::Direct : Passage::Ports);
+    }
 }
 
 } // namespace fuselens::layout

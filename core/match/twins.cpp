@@ -73,9 +73,11 @@ bool describe(std::string& key, const Model& model, ValueId value) {
     append(key, node->op);
     append(key, node->opset);
     // A computed input counts as itself, whatever it holds: it may depend on the twin, which would close a cycle.
-    for (const ValueId input : node->inputs)
-        if (!input || !model[input].isStoredConstant() || !appendContents(key += ',', model[input].facts))
+    for (const ValueId input : node->inputs) {
+        key += ',';
+        if (!input || !model[input].isStoredConstant() || !appendContents(key, model[input].facts))
             append(key += '=', input);
+    }
     return std::ranges::all_of(node->attributes, [&](const Attribute& attribute) {
         append(key, attribute.name);
         return std::visit(AttributeAppender{key}, attribute.value);

@@ -52,7 +52,9 @@ Patch spelledOut(const Model& model, Patch patch) {
 
 Experiment::Experiment(const Model& model, const Match& match) {
     const Patch patch = spelledOut(model, match.patch);
-    Model changed = model;
+    // Assigning touches only the chunks that differ from last time. A new copy for each match would touch them all.
+    thread_local Model changed;
+    changed = model;
     std::unordered_set<NodeId> within(std::from_range, match.nodes);
     within.insert_range(match.premises);
     within.insert_range(applyPatch(changed, patch).added);

@@ -43,6 +43,14 @@ TensorPtr byPosition(const Tensor& like, const std::function<double(bool isLastR
     return Tensor::of(like.type, like.dims, numbers);
 }
 
+/// The length of a decoder's mask is that of its cache and its new tokens together.
+void addUpTotals(Sizes& sizes, const Sizes& fixed) {
+    const std::int64_t total = sizeCalled(sizes, isPast) + sizeCalled(sizes, isSequence);
+    for (auto& [name, size] : sizes)
+        if (isTotal(name) && total > 0 && !fixed.contains(name))
+            size = total;
+}
+
 } // namespace
 
 std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input) {
@@ -86,10 +94,7 @@ std::vector<Sizes> sizeCandidates(const Model& model, int round, const Sizes& fi
                 sizes[name] = (scheme == Scheme::Distinct ? 16Z : 64Z) * (1 + (next++ + round) % 2 + round);
             else
                 sizes[name] = scheme == Scheme::Distinct ? (next += 2) : 4 + 4 * round;
-        const std::int64_t total = sizeCalled(sizes, isPast) + sizeCalled(sizes, isSequence);
-        for (auto& [name, size] : sizes)
-            if (isTotal(name) && total > 0 && !fixed.contains(name))
-                size = total;
+        addUpTotals(sizes, fixed);
         if (!std::ranges::contains(candidates, sizes))
             candidates.push_back(std::move(sizes));
     }

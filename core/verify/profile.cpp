@@ -21,12 +21,12 @@ Profile::Latency latencyOf(std::vector<double> times) {
     return {times[times.size() / 2], times[times.size() / 4], times[times.size() * 3 / 4], times.size()};
 }
 
-/// Sizes as in use come first: one sample of some length.
+/// Sizes as in use come first: one sample of some length. An image stays small.
 std::vector<Sizes> candidatesFor(const Model& model, const Sizes& fixed) {
     std::vector<Sizes> candidates = sizeCandidates(model, 0, fixed);
     Sizes usual = candidates.front();
     for (auto& [name, size] : usual)
-        if (!fixed.contains(name) && !name.empty())
+        if (!fixed.contains(name) && !name.empty() && size < 16)
             size = size == 2 ? 1 : 64;
     candidates.insert(candidates.begin(), usual);
     return candidates;

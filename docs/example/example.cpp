@@ -7,14 +7,18 @@
 using fuselens::Pattern;
 using fuselens::Rule;
 
+namespace {
+
 /// log(1 + exp(x)) is Softplus.
-static Rule softplus() {
+Rule softplus() {
     using namespace fuselens::patterns;
     const Pattern x = value("x");
     return {"softplus", op("Log", {1.0 + op("Exp", {x})}),
             [x](const Rule::Values& found) { return found.type(x) == "float32" ? "" : "x must be float32"; },
             [x](const Rule::Values& /*found*/) { return std::vector<Rule::NewNode>{{"Softplus", {x}}}; }};
 }
+
+} // namespace
 
 int main(int argc, char** argv) try {
     if (argc != 3) {

@@ -57,9 +57,7 @@ mapfile -t files < <(needed_files)
 for file in "${files[@]}"; do
     install -D -m 644 "$environment/$file" "$own/${file#lib/}"
 done
-{
-    printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/onnx/onnx_pb.h |
-        grep -lF --file=-  "$environment"/conda-meta/*.json
-} | while read -r record; do copy_licence "$record"; done
+wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/onnx/onnx_pb.h)
+grep -lF "$wanted" "$environment"/conda-meta/*.json | while read -r record; do copy_licence "$record"; done
 manual_page | gzip -9n >"$prefix/share/man/man1/fuselens.1.gz"
 echo "Installed $prefix/bin/fuselens, with $(du -sm --apparent-size "$own" | cut -f 1) MB of libraries." >&2

@@ -14,7 +14,7 @@ tidy() {
         echo "$1 is in no build target" >&2
         return 1
     }
-    object=$(sed -E 's/.* -o ([^ ]+) .*/\1/' <<<"$entry")
+    object=$(sed -E 's/.* -o ([^ ]+) .*/\1/; q' <<<"$entry")
     key=$({
         echo "${entry//"$PWD"/}"
         cat .clang-tidy tests/.clang-tidy "$1"

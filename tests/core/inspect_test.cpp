@@ -34,6 +34,8 @@ private slots:
         VERIFY_CONTAINS(changesTo(replaced(original, "{1, 2}", "{1, 3}")), "[1, 2] → float32 [1, 3]");
         VERIFY_CONTAINS(changesTo(replaced(original, "[n, 2]", "[4, 2]")), "input float32 n×2 → float32 4×2");
         QCOMPARE(changesTo(replaced(original, "Relu", "Tanh")), "Relu → Tanh");
+        QCOMPARE(changesTo(replaced(replaced(original, "Relu", "Tanh"), "Softmax", "Hardmax")),
+                 "Softmax → Hardmax; Relu → Tanh");
         QCOMPARE(changesTo(replaced(original, "Relu(second)", "Relu(third) third = Neg(second)")), "Neg");
     }
 
@@ -43,7 +45,7 @@ private slots:
         QTest::addColumn<QString>("elements");
         QTest::newRow("bfloat16") << 16 << QByteArray("\x80\x3f\x00\xc0", 4) << "1 -2";
         QTest::newRow("float8e4m3fn") << 17 << QByteArray("\x38\xfe") << "1 -448";
-        QTest::newRow("float8e5m2") << 19 << QByteArray("\x3c\x7b") << "1 57344";
+        QTest::newRow("float8e5m2") << 19 << QByteArray::fromHex("3c7b") << "1 57344";
         QTest::newRow("uint4") << 21 << QByteArray("\xf1") << "1 15";
         QTest::newRow("int4") << 22 << QByteArray("\x81") << "1 -8";
         QTest::newRow("float4e2m1") << 23 << QByteArray("\xf1") << "0.5 -6";

@@ -42,7 +42,7 @@ class LayoutTest : public QObject {
 private slots:
     void boxesAreApartAndNoLinkIsLost_data() {
         QTest::addColumn<Diagram>("diagram");
-        std::minstd_rand random(1);
+        std::minstd_rand random(1); // NOLINT(bugprone-random-generator-seed): tests repeat
         QTest::newRow("one box") << diagramOf(1, [](int) { return std::vector<int>(); });
         QTest::newRow("long chain") << diagramOf(30'000, [](int box) { return std::vector{box - 1}; });
         QTest::newRow("residuals and a mask") << diagramOf(

@@ -2,6 +2,7 @@
 
 #include "ui/panels/properties.h"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QCoreApplication>
 #include <QFileDialog>

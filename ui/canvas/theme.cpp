@@ -58,7 +58,7 @@ void choose(Choice choice) {
     const bool isDark = choice == Choice::System ? QApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
                                                  : choice == Choice::Dark;
     shown = isDark ? &dark : &light;
-    QPalette widgets(shown->tint(shown->terminal, 0.6F));
+    QPalette widgets(shown->tint(shown->terminal, isDark ? 0.9F : 0.6F));
     widgets.setColor(QPalette::Base, shown->card);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
         widgets.setColor(role, shown->ink);

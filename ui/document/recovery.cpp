@@ -70,8 +70,8 @@ void Recovery::save() {
 std::optional<Recovery::Leftover> Recovery::leftover() {
     for (const QFileInfo& entry : root().entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot, QDir::Time)) {
         const QDir folder(entry.filePath());
-        const Leftover found{folder.path(), QFile::symLinkTarget(folder.filePath(modelName)),
-                             std::make_shared<QLockFile>(folder.filePath(lockName))};
+        Leftover found{folder.path(), QFile::symLinkTarget(folder.filePath(modelName)),
+                       std::make_shared<QLockFile>(folder.filePath(lockName))};
         // A lock is stale when its program is gone, however old it is.
         found.lock->setStaleLockTime(0);
         if (!found.lock->tryLock())

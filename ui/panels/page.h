@@ -29,7 +29,7 @@ public:
 
     /// A section shows only its first rows, and no heading if it has none.
     void row(std::string_view name, const QString& html) {
-        add("<td class='name'>" + text(printable(name, 40)) + "</td><td>" + html + "</td>");
+        add("<td class='name'>" + text(printable(name, 40)) + "</td><td width='99%'>" + html + "</td>");
     }
     void wideRow(const QString& html) { add("<td colspan=2>" + html + "</td>"); }
 

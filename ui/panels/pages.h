@@ -3,6 +3,8 @@
 #include "core/base/progress.h"
 #include "core/io/check.h"
 
+#include <QString>
+
 #include <set>
 
 namespace fuselens::ui {

@@ -7,6 +7,7 @@
 #include "ui/panels/pages.h"
 #include "ui/window/dialogs.h"
 
+#include <QDir>
 #include <QEvent>
 #include <QFileInfo>
 #include <QRegularExpression>

@@ -24,10 +24,10 @@ void Banner::offer(const QString& text, Choices choices, const std::function<voi
     }
     text_->setText(text);
     choices.emplace_back("&Dismiss", dismissed);
-    for (const auto& [title, action] : choices) {
-        auto* button = new QPushButton(title);
+    for (const auto& choice : choices) {
+        auto* button = new QPushButton(choice.first);
         layout()->addWidget(button);
-        connect(button, &QPushButton::clicked, this, [this, action] {
+        connect(button, &QPushButton::clicked, this, [this, action = choice.second] {
             hide();
             action();
         });

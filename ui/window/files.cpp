@@ -9,6 +9,7 @@
 #include "ui/window/dialogs.h"
 
 #include <QClipboard>
+#include <QDir>
 #include <QFileInfo>
 #include <QGuiApplication>
 #include <QRegularExpression>

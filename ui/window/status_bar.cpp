@@ -51,7 +51,10 @@ StatusBar::StatusBar(Document& document) {
         bar->hide();
         cancel->hide();
     });
-    connect(&document, &Document::progressed, this, [=](const QString& stage, int percent) {
+    connect(&document, &Document::progressed, this, [=, this](const QString& stage, int percent) {
+        if (percent < 0)
+            showMessage(stage, 1000); // a bar without an end shows no text
+
         bar->setRange(0, percent < 0 ? 0 : 100);
         bar->setFormat(stage + " %p%");
         bar->setValue(percent);

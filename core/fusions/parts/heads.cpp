@@ -116,19 +116,19 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
     const Shape& values = site.shape(v);
     const bool isFlat = queries.size() == 3;
     const std::int64_t flatCount = isFlat && hint == 0 ? countOfHeads(site.model, site[q]) : hint;
-    const Heads heads{isFlat ? queries[0] / flatCount : queries[0],
-                      isFlat ? flatCount : queries[1].value().value_or(0),
-                      queries.end()[-2],
-                      keys.back(),
-                      queries.back().value().value_or(0),
-                      values.back().value().value_or(0)};
+    Heads heads{isFlat ? queries[0] / flatCount : queries[0],
+                isFlat ? flatCount : queries[1].value().value_or(0),
+                queries.end()[-2],
+                keys.back(),
+                queries.back().value().value_or(0),
+                values.back().value().value_or(0)};
     if (heads.count < 1 || heads.size < 1 || heads.valueSize < 1 || !heads.leads(queries) || product(queries) == 0 ||
         heads.keys == 0)
         return std::unexpected(unknown(site[q], "{} is {}, and the number and size of its heads must be known",
                                        site.name(q), shapeText(queries)));
     for (const Pattern& operand : {kt, v})
         if (const Shape& own = site.shape(operand);
-            !heads.leads(own) && !(own.size() == 4 && own[0] == heads.batch && own[1] == 1))
+            !heads.leads(own) && (own.size() != 4 || own[0] != heads.batch || own[1] != 1))
             return std::unexpected(unknown(site[operand],
                                            "{} is {}, and must provably have the batch and heads of {}, which is {}",
                                            site.name(operand), shapeText(own), site.name(q), shapeText(queries)));

@@ -147,7 +147,7 @@ Verdict Scores::objection(const Site& site, const Heads& heads) const {
             return verdict;
         if (Verdict verdict = fills ? objectionToFill(site, step, masks == 1) : Verdict())
             return verdict;
-        if (step.scales() && (isFilled || !(step.factor() > 0 && std::isfinite(step.factor()))))
+        if (step.scales() && (isFilled || step.factor() <= 0 || !std::isfinite(step.factor())))
             return no(step.operand(), "{} must scale by a positive number, before any fill", site.name(step.use.node));
         isFilled = isFilled || fills;
     }
