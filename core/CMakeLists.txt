@@ -16,7 +16,7 @@ target_link_libraries(fuselens_core PRIVATE fuselens_protos PkgConfig::Graphviz 
     nlohmann_json::nlohmann_json)
 cmake_path(GET GRAPHVIZ_DOT_LAYOUT PARENT_PATH graphviz_plugins)
 target_link_options(fuselens_core PRIVATE LINKER:-Bsymbolic-functions) # calls within the library are direct
-target_link_options(fuselens_core INTERFACE LINKER:-rpath-link,${graphviz_plugins})
+target_link_options(fuselens_core INTERFACE LINKER:-rpath-link,${graphviz_plugins}:${graphviz_plugins}/..)
 target_precompile_headers(fuselens_core PRIVATE <algorithm> <filesystem> <format> <functional> <map> <memory> <ranges>
     <set> <unordered_map> <variant>)
 

@@ -16,9 +16,11 @@ std::shared_ptr<Source> sourceFor(const Model& model, int opset, const std::shar
         if (!isStandardDomain(import.domain()))
             *shell->add_opset_import() = import;
     // The model's own source owns the messages that the copied nodes point to.
+    auto parts = model.source().parts;
+    parts.push_back(model.source().shell);
     return std::make_shared<Source>(Source{.files = model.source().files,
                                            .shell = shell,
-                                           .parts = {std::make_shared<Model>(model)},
+                                           .parts = std::move(parts),
                                            .irVersion = std::max(irVersionFor(opset), 8)});
 }
 

@@ -4,6 +4,8 @@
 
 #include <onnx/defs/schema.h>
 
+#include <map>
+
 namespace fuselens {
 namespace {
 
@@ -19,6 +21,19 @@ std::string parameterName(const std::vector<onnx::OpSchema::FormalParameter>& pa
 } // namespace
 
 std::string inputName(const Node& node, std::size_t index) {
+    // libonnx does not know ONNX Runtime's operators. These are the ones that fusions give weights.
+    static const std::map<std::string, std::vector<std::string>> fused{
+        {"BiasAdd", {"X", "bias", "skip"}},
+        {"BiasGelu", {"X", "bias"}},
+        {"BiasSplitGelu", {"X", "bias"}},
+        {"FastGelu", {"X", "bias"}},
+        {"GroupNorm", {"X", "gamma", "beta"}},
+        {"MultiHeadAttention", {"query", "key", "value", "bias", "key_padding_mask", "attention_bias"}},
+        {"SkipLayerNormalization", {"input", "skip", "gamma", "beta", "bias"}},
+        {"SkipSimplifiedLayerNormalization", {"input", "skip", "gamma", "bias"}}};
+    if (const auto found = fused.find(node.op);
+        node.domain == microsoftDomain && found != fused.end() && index < found->second.size())
+        return found->second[index];
     const auto* schema = schemaFor(node);
     return schema ? parameterName(schema->inputs(), index) : std::to_string(index);
 }

@@ -29,6 +29,11 @@ copy_licence() {
     local name texts
     name=$(field "$1" name)
     texts=$(field "$1" extracted_package_dir)/info/licenses
+    # These packages leave the text to another.
+    case $name in
+    libfreetype6) texts=$(field "$environment"/conda-meta/freetype-[0-9]*.json extracted_package_dir)/info/licenses ;;
+    libgcc | libstdcxx) texts=$environment/share/licenses/gcc-libs ;;
+    esac
     echo "$name $(field "$1" version): $(field "$1" license)" >>"$licences/README"
     if [[ -d $texts ]]; then
         cp -r "$texts" "$licences/$name"

@@ -6,7 +6,7 @@ namespace {
 
 constexpr int count = 20'000;
 
-std::string linesOf(const std::function<std::string(int)>& line) {
+std::string linesOf(std::string (*line)(int)) {
     return joined(std::views::iota(0, count), "\n", line);
 }
 

@@ -109,7 +109,7 @@ class Bench:
             ours = statistics.median(json.loads(one.out)["picture_at"] - one.started for one in runs)
             self.peer("netron_input", name)
             layout = run(
-                "node", HERE / "netron_layout.mjs", Path(netron.origin).with_name("dagre.js"), self.out, limit=120
+                "node", HERE / "netron_layout.mjs", Path(netron.origin).with_name("dagre.js"), self.out, limit=90
             )
             theirs, over = (float(layout.out), "") if layout.ended else (layout.seconds, "over ")
             yield [

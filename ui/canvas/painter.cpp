@@ -17,7 +17,7 @@ namespace fuselens::ui {
 
 namespace {
 
-constexpr double textFromZoom = 0.38;
+constexpr double textFromZoom = 0.3;
 constexpr double curvesFromZoom = 0.12;
 /// With more cards than this in view, each band is one block, so that a frame costs the same on any model.
 constexpr std::size_t mostCards = 1500;

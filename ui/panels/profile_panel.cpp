@@ -29,6 +29,7 @@ ProfilePanel::ProfilePanel(Document& document, GraphView& graph)
     view_->setSortingEnabled(true);
     view_->sortByColumn(TimeTable::Time, Qt::DescendingOrder);
     view_->header()->setStretchLastSection(false);
+    view_->header()->resizeSection(TimeTable::Detail, fontMetrics().horizontalAdvance("SkipLayerNormalization "));
     view_->header()->setSectionResizeMode(TimeTable::Name, QHeaderView::Stretch);
     auto* close = new QPushButton("Close");
 
