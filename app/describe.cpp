@@ -19,10 +19,9 @@ Json shapeJson(const Facts& facts) {
 Json findingJson(const Model& model, const Finding& finding) {
     Json json{{"fusion", finding.key.fusion->name},
               {"result", model[finding.key.result].name},
-              {"nodes", Json::array()},
+              {"nodes", labelsOf(model, finding.nodes)},
               {"applicable", finding.kind == Finding::Kind::Applicable}};
-    for (const NodeId node : finding.nodes)
-        json["nodes"].push_back(model.label(node));
+
     if (finding.kind == Finding::Kind::Applicable)
         return json;
     json["reason"] = finding.reason;

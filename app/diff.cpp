@@ -4,15 +4,6 @@
 
 namespace fuselens::app {
 
-namespace {
-
-Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
-    return nodes | std::views::transform([&](NodeId node) { return model.label(node); }) |
-           std::ranges::to<std::vector>();
-}
-
-} // namespace
-
 Report diff(const Arguments& arguments) {
     const Model first = readModel(arguments.model);
     const Model second = readModel(arguments.secondModel);

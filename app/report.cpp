@@ -30,6 +30,11 @@ Json jsonOf(const Proof& proof) {
     return {{"answer", nameOf(proof.answer)}, {"largest_difference", proof.error}, {"note", proof.note}};
 }
 
+Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
+    return nodes | std::views::transform([&](NodeId node) { return model.label(node); }) |
+           std::ranges::to<std::vector>();
+}
+
 ProgressBar::ProgressBar() {
     for (const int number : {SIGINT, SIGTERM})
         std::signal(number, interrupt);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/graph/model.h"
 #include "core/verify/proof.h"
 
 #include <nlohmann/json.hpp>
@@ -23,6 +24,7 @@ struct Report {
 };
 
 Json jsonOf(const Proof& proof);
+Json labelsOf(const Model& model, const std::vector<NodeId>& nodes);
 
 /// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.
 /// Meanwhile Ctrl+C makes the work throw Cancelled, so that it removes its temporary files. A second one ends it at
