@@ -1,5 +1,7 @@
 #include "app/report.h"
 
+#include "core/base/error.h"
+
 #include <unistd.h>
 
 #include <atomic>
@@ -24,6 +26,8 @@ void interrupt(int number) {
 void Report::print(bool asJson) const {
     // A model's names need not be valid UTF-8, and JSON must be.
     std::cout << (asJson ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+    if (!std::cout.flush())
+        throw Error("Cannot write the report to standard output");
 }
 
 Json jsonOf(const Proof& proof) {

@@ -1,9 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "_main.cpp$")
 
 # The files that include protobuf's and libonnx's headers, which are slow to compile.
 set(proto_sources ${sources})
 list(FILTER proto_sources INCLUDE REGEX "^io/|libonnx_rules|runnable")
-list(REMOVE_ITEM sources ${proto_sources} verify/runner_main.cpp)
+list(REMOVE_ITEM sources ${proto_sources})
 add_library(fuselens_protos OBJECT ${proto_sources})
 target_include_directories(fuselens_protos PRIVATE ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(fuselens_protos PUBLIC ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
@@ -20,11 +21,15 @@ target_link_options(fuselens_core INTERFACE LINKER:-rpath-link,${graphviz_plugin
 target_precompile_headers(fuselens_core PRIVATE <algorithm> <filesystem> <format> <functional> <map> <memory> <ranges>
     <set> <unordered_map> <variant>)
 
-# The child process that holds ONNX Runtime. The core looks for it beside itself.
-get_target_property(runtime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
-add_executable(fuselens-runner verify/runner_main.cpp base/file.cpp base/process.cpp base/text.cpp verify/channel.cpp)
-target_include_directories(fuselens-runner PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(fuselens-runner SYSTEM PRIVATE ${runtime_headers}/core/session) # which its target omits
+# The child processes, which hold what may crash or never end. The core looks for them beside itself.
+add_executable(fuselens-checker io/checker_main.cpp base/channel.cpp)
+target_link_libraries(fuselens-checker PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+add_executable(fuselens-runner verify/runner_main.cpp base/channel.cpp base/process.cpp)
 target_link_libraries(fuselens-runner PRIVATE onnxruntime::onnxruntime)
-set_target_properties(fuselens-runner PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-add_dependencies(fuselens_core fuselens-runner)
+get_target_property(runtime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(fuselens-runner SYSTEM PRIVATE ${runtime_headers}/core/session) # which its target omits
+foreach(child IN ITEMS fuselens-checker fuselens-runner)
+    target_include_directories(${child} PRIVATE ${PROJECT_SOURCE_DIR})
+    set_target_properties(${child} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    add_dependencies(fuselens_core ${child})
+endforeach()

@@ -1,9 +1,9 @@
 # What `cmake --install` installs. scripts/bundle.sh then adds the libraries that it needs, the manual page and licences.
 set_target_properties(fuselens PROPERTIES INSTALL_RPATH $ORIGIN/../lib/fuselens)
 set_target_properties(fuselens_core PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/graphviz")
-set_target_properties(fuselens-runner PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(fuselens-checker fuselens-runner PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS fuselens DESTINATION bin)
-install(TARGETS fuselens_core fuselens-runner DESTINATION lib/fuselens)
+install(TARGETS fuselens_core fuselens-checker fuselens-runner DESTINATION lib/fuselens)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(FuselensConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -70,7 +70,9 @@ struct Session::State {
     std::vector<const Fusion*> fusions() const {
         std::vector<const Fusion*> all(std::from_range,
                                        rules | std::views::transform([](const auto& rule) { return rule.get(); }));
-        all.append_range(catalogue());
+        for (const Fusion* fusion : catalogue())
+            if (!std::ranges::contains(rules, fusion->name, &Fusion::name))
+                all.push_back(fusion);
         return all;
     }
 
@@ -97,8 +99,8 @@ Session::Session(const std::filesystem::path& model, const std::string& target) 
 }
 
 void Session::add(const Rule& rule) {
-    if (std::ranges::contains(state_->fusions(), rule.name, &Fusion::name))
-        throw Error("there is a fusion {} already", quote(rule.name));
+    if (std::ranges::contains(state_->rules, rule.name, &Fusion::name))
+        throw Error("there is a rule {} already", quote(rule.name));
     const Condition isRight = [rule](const Site& site) {
         const std::string reason = rule.objection ? rule.objection(Rule::Values(site)) : "";
         return reason.empty() ? Verdict() : Objection{reason, site.result};

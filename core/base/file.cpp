@@ -1,4 +1,3 @@
-// All of the core's POSIX file calls are here.
 #include "core/base/file.h"
 
 #include "core/base/error.h"
@@ -140,6 +139,10 @@ TemporaryFolder::TemporaryFolder() {
 TemporaryFolder::~TemporaryFolder() {
     std::error_code ignored;
     std::filesystem::remove_all(path_, ignored);
+}
+
+Error fileError(std::string_view verb, const std::filesystem::path& path, std::string_view cause) {
+    return Error("Cannot {} {}: {}", verb, printable(path.string(), 1000), cause);
 }
 
 } // namespace fuselens

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/error.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -93,5 +95,19 @@ public:
 private:
     std::filesystem::path path_;
 };
+
+Error fileError(std::string_view verb, const std::filesystem::path& path, std::string_view cause);
+
+/// Runs `action`, and turns its failure into "Cannot VERB PATH: cause".
+template <typename Action>
+auto namingTheFile(std::string_view verb, const std::filesystem::path& path, Action action) {
+    try {
+        return action();
+    } catch (const Error& error) {
+        throw fileError(verb, path, error.what());
+    } catch (const std::bad_alloc&) {
+        throw fileError(verb, path, "there is not enough memory");
+    }
+}
 
 } // namespace fuselens

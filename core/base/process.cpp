@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <malloc.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,6 +12,8 @@
 
 #include <array>
 #include <csignal>
+#include <ctime>
+#include <fstream>
 #include <string>
 
 namespace fuselens {
@@ -55,21 +56,17 @@ ChildProcess::~ChildProcess() {
     ::waitpid(process_, nullptr, 0);
 }
 
-bool transfer(int socket, std::span<char> bytes, bool sending, const std::function<void()>& whileWaiting) {
-    while (!bytes.empty()) {
-        const auto count = sending ? ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT)
-                                   : ::recv(socket, bytes.data(), bytes.size(), MSG_DONTWAIT);
-        if (count > 0) {
-            bytes = bytes.subspan(count);
-            continue;
-        }
-        if (count == 0 || (errno != EAGAIN && errno != EINTR))
-            return false;
-        pollfd wanted{socket, static_cast<short>(sending ? POLLOUT : POLLIN), 0};
-        if (::poll(&wanted, 1, whileWaiting ? 50 : -1) == 0)
-            whileWaiting();
-    }
-    return true;
+std::chrono::seconds ChildProcess::processorTime() const {
+    timespec time{};
+    if (clockid_t clock{}; ::clock_getcpuclockid(process_, &clock) == 0)
+        ::clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec);
+}
+
+std::uint64_t ChildProcess::residentBytes() const {
+    std::uint64_t pages = 0;
+    std::ifstream(std::format("/proc/{}/statm", process_)).ignore(100, ' ') >> pages;
+    return pages * ::getpagesize();
 }
 
 } // namespace fuselens

@@ -1,9 +1,8 @@
-// With file.cpp, this holds all of the core that is particular to Linux.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <filesystem>
-#include <functional>
-#include <span>
 #include <string>
 
 namespace fuselens {
@@ -24,14 +23,12 @@ public:
     ChildProcess& operator=(const ChildProcess&) = delete;
 
     int socket() const { return socket_; }
+    std::chrono::seconds processorTime() const;
+    std::uint64_t residentBytes() const;
 
 private:
     int process_ = -1;
     int socket_ = -1;
 };
-
-/// Sends or receives all of `bytes`. False if the other end has gone. `whileWaiting`, if there is one, is called
-/// several times a second.
-bool transfer(int socket, std::span<char> bytes, bool sending, const std::function<void()>& whileWaiting);
 
 } // namespace fuselens

@@ -20,38 +20,53 @@ public:
         return std::views::iota(0U, size_) | std::views::transform([](std::uint32_t index) { return IdType{index}; });
     }
 
-    const Item& operator[](IdType id) const { return (*chunks_[id.index / chunkSize])[id.index % chunkSize]; }
+    const Item& operator[](IdType id) const { return (*chunkOf(id.index))[id.index % chunkSize]; }
 
     Item& edit(IdType id) {
-        auto& chunk = chunks_[id.index / chunkSize];
-        if (chunk.use_count() > 1)
-            chunk = std::make_shared<Chunk>(*chunk);
-        return (*chunk)[id.index % chunkSize];
+        Page& page = own(pages_[id.index / pageSize]);
+        return own(page[id.index % pageSize / chunkSize])[id.index % chunkSize];
     }
 
     /// The ids, among this arena's, whose items may differ from those in `other`.
     std::vector<IdType> unsharedWith(const Arena& other) const {
         std::vector<IdType> found;
-        for (std::uint32_t chunk = 0; chunk < chunks_.size(); ++chunk)
-            if (chunk >= other.chunks_.size() || chunks_[chunk] != other.chunks_[chunk])
-                for (std::uint32_t index = chunk * chunkSize; index < std::min(size_, (chunk + 1) * chunkSize); ++index)
+        for (std::uint32_t first = 0; first < size_; first += chunkSize)
+            if (first >= other.size_ || chunkOf(first) != other.chunkOf(first))
+                for (std::uint32_t index = first; index < std::min(size_, first + chunkSize); ++index)
                     found.push_back({index});
         return found;
     }
 
     IdType add(Item item) {
-        if (size_ % chunkSize == 0)
-            chunks_.push_back(std::make_shared<Chunk>());
+        if (size_ % pageSize == 0)
+            pages_.emplace_back();
         const IdType id{size_++};
         edit(id) = std::move(item);
         return id;
     }
 
 private:
+    // With two levels, a copy of 100,000 items is 25 pointers.
     static constexpr std::uint32_t chunkSize = 64;
+    static constexpr std::uint32_t pageSize = 64 * chunkSize;
     using Chunk = std::array<Item, chunkSize>;
+    using Page = std::array<std::shared_ptr<Chunk>, pageSize / chunkSize>;
 
-    std::vector<std::shared_ptr<Chunk>> chunks_;
+    const Chunk* chunkOf(std::uint32_t index) const {
+        return (*pages_[index / pageSize])[index % pageSize / chunkSize].get();
+    }
+
+    template <typename Part>
+    static Part& own(std::shared_ptr<Part>& part) {
+        // Unlike use_count alone, taking a reference synchronises with a thread that has just let go of its own.
+        if (!part)
+            part = std::make_shared<Part>();
+        else if (std::shared_ptr(part).use_count() > 2)
+            part = std::make_shared<Part>(*part);
+        return *part;
+    }
+
+    std::vector<std::shared_ptr<Page>> pages_;
     std::uint32_t size_ = 0;
 };
 

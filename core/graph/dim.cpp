@@ -1,5 +1,6 @@
 #include "core/graph/dim.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -31,11 +32,6 @@ namespace {
 constexpr std::size_t complexityLimit = 8;
 
 constexpr auto idOf = [](const std::shared_ptr<const Dim::Symbol>& symbol) { return symbol->id; };
-
-std::uint64_t mix(std::uint64_t seed, std::uint64_t value) {
-    const std::uint64_t pair[]{seed, value}; // NOLINT(modernize-avoid-c-arrays): hashed as bytes
-    return std::hash<std::string_view>()({reinterpret_cast<const char*>(pair), sizeof pair});
-}
 
 std::uint64_t hashOf(const std::string& function, const std::vector<Dim>& arguments) {
     std::uint64_t hash = std::hash<std::string>()(function);

@@ -28,11 +28,8 @@ std::vector<const Facts*> Model::inputFacts(const Node& node) const {
 }
 
 GraphId Model::calledBy(const Node& node) const {
-    for (const GraphId id : graphs())
-        if (const Graph& graph = graphs_[id]; graph.kind == Graph::Kind::Function && graph.name == node.op &&
-                                              graph.domain == node.domain && graph.overload == node.overload)
-            return id;
-    return {};
+    const auto found = functions_->find(std::tie(node.domain, node.op, node.overload));
+    return found == functions_->end() ? GraphId() : found->second;
 }
 
 bool Model::passesOn(const Node& node) const {
@@ -94,6 +91,13 @@ std::vector<ValueId> Model::changesSince(const Model& other) const {
             id.index >= other.nodeIdLimit() || node.inputs != other[id].inputs || node.origin != other[id].origin)
             changed.append_range(node.outputs | std::views::filter(&ValueId::operator bool));
     return changed;
+}
+
+GraphId Model::add(Graph graph) {
+    const GraphId id{graphs_.size()};
+    if (graph.kind == Graph::Kind::Function)
+        (*functions_)[{graph.domain, graph.name, graph.overload}] = id;
+    return graphs_.add(std::move(graph));
 }
 
 NodeId Model::add(Node node) {

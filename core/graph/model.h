@@ -130,7 +130,8 @@ public:
     std::vector<ValueId> changesSince(const Model& other) const;
 
     void setSource(std::shared_ptr<const Source> source) { source_ = std::move(source); }
-    GraphId add(Graph graph) { return graphs_.add(std::move(graph)); }
+    /// Only while loading.
+    GraphId add(Graph graph);
     ValueId add(Value value) { return values_.add(std::move(value)); }
     /// Makes the node a reader of its inputs and the producer of its outputs.
     NodeId add(Node node);
@@ -155,6 +156,9 @@ private:
     Arena<NodeId, NodeEntry> nodes_;
     Arena<ValueId, Value> values_;
     Arena<GraphId, Graph> graphs_;
+    /// By domain, name and overload. All revisions share it.
+    using Functions = std::map<std::tuple<std::string, std::string, std::string>, GraphId, std::less<>>;
+    std::shared_ptr<Functions> functions_ = std::make_shared<Functions>();
 };
 
 } // namespace fuselens

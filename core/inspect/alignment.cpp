@@ -3,6 +3,7 @@
 
 #include "core/inspect/alignment.h"
 
+#include "core/base/hash.h"
 #include "core/graph/order.h"
 
 #include <algorithm>
@@ -12,11 +13,6 @@ namespace fuselens {
 namespace {
 
 using Hash = std::size_t;
-
-Hash mix(Hash a, Hash b) {
-    const Hash sum = (a ^ (a >> 29)) * 0x9E3779B97F4A7C15 + b;
-    return (sum ^ (sum >> 32)) * 0xBF58476D1CE4E5B9;
-}
 
 Hash hashOf(const std::string& text) {
     return std::hash<std::string>()(text);

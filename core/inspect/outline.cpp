@@ -44,13 +44,12 @@ std::vector<NodeId> spread(const Model& model, const Order& order, const std::ve
 
 } // namespace
 
-std::vector<bool> Focus::members(const Model& model) const {
+std::vector<bool> Focus::members(const Model& model, const Order& order) const {
     constexpr int neighbourhood = 3;
     std::vector<NodeId> starts;
     for (const NodeId id : nodes)
         if (id.index < model.nodeIdLimit())
             starts.push_back(model.has(id) || !model[id].output(0) ? id : model[model[id].output(0)].producer);
-    const Order order(model);
     std::vector<bool> isMember(model.nodeIdLimit());
     for (const Reach direction : {Reach::Upstream, Reach::Downstream}) {
         const int steps = reach == Reach::Neighbours ? neighbourhood : INT32_MAX * static_cast<int>(reach == direction);
@@ -68,7 +67,7 @@ Outline::Outline(const Model& model, const Viewpoint& viewpoint) : Outline(model
     const Graph& graph = model[viewpoint.graph];
     const std::vector<NodeId>& nodes = order.nodesOf(viewpoint.graph);
     const std::vector<bool> isShown =
-        viewpoint.focus ? viewpoint.focus->members(model) : std::vector(model.nodeIdLimit(), true);
+        viewpoint.focus ? viewpoint.focus->members(model, order) : std::vector(model.nodeIdLimit(), true);
     std::vector<int> folds;
     if (viewpoint.folding.isActive()) {
         modules = std::make_shared<Modules>(model, nodes);

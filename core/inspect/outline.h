@@ -15,7 +15,7 @@ struct Focus {
     std::vector<NodeId> nodes;
 
     /// By id, whether a node is in it. A node that has been fused since stands for what gives its value now.
-    std::vector<bool> members(const Model& model) const;
+    std::vector<bool> members(const Model& model, const Order& order) const;
     bool operator==(const Focus&) const = default;
 };
 
@@ -25,7 +25,10 @@ struct Viewpoint {
     Folding folding;
     std::optional<Focus> focus;
 
-    bool operator==(const Viewpoint&) const = default;
+    /// Whether the two differ only in single folds.
+    bool resembles(const Viewpoint& other) const {
+        return graph == other.graph && focus == other.focus && folding.base == other.folding.base;
+    }
 };
 
 class Outline {

@@ -5,6 +5,7 @@
 #include "core/io/wire.h"
 
 #include <algorithm>
+#include <set>
 
 namespace fuselens {
 namespace {
@@ -62,20 +63,36 @@ fs::path freeDataPath(const fs::path& model) {
     return dataPathFor(model, attempt);
 }
 
-/// The data file of an earlier export to `model`, which goes with the model that it belongs to.
-fs::path supersededData(const fs::path& model) {
-    fs::path found;
+/// None if there is no model.
+std::set<fs::path> dataFilesOf(const fs::path& model) {
+    std::set<fs::path> files;
     try {
-        onnx::ModelProto old = parseWithoutWeights(InputFile(model));
-        forEach<onnx::TensorProto>(old, [&](const onnx::TensorProto& tensor) {
-            for (const int attempt : {1, 2, 3})
-                if (externalEntry(tensor, "location") == dataPathFor(model, attempt).filename())
-                    found = dataPathFor(model, attempt);
+        onnx::ModelProto proto = parseWithoutWeights(InputFile(model));
+        forEach<onnx::TensorProto>(proto, [&](const onnx::TensorProto& tensor) {
+            files.insert(fs::path(externalEntry(tensor, "location")).lexically_normal());
         });
     } catch (const Error&) {
-        return {}; // no model was there
+        return {};
     }
-    return found;
+    return files;
+}
+
+/// The data file of an earlier export to `model`, which goes with it unless a copy of that export uses it too.
+fs::path supersededData(const fs::path& model, const fs::path& source) {
+    const std::set<fs::path> used = dataFilesOf(model);
+    int attempt = 1;
+    while (!used.contains(dataPathFor(model, attempt).filename()))
+        if (++attempt > 100)
+            return {};
+    const fs::path data = dataPathFor(model, attempt);
+    std::error_code error;
+    for (const fs::path& other : fs::directory_iterator(fs::absolute(model).parent_path(), error))
+        if (const std::string name = other.filename();
+            name != model.filename() &&
+            (name.contains(".onnx") || name.contains(".ONNX") || name == source.filename()) &&
+            !name.ends_with("data") && dataFilesOf(other).contains(data.filename()))
+            return {};
+    return error ? fs::path() : data;
 }
 
 } // namespace
@@ -101,7 +118,7 @@ WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::p
                     byteSize(bytes.size));
     writeRope(bytes, file, progress);
     written.bytes = file.size() + (dataFile ? dataFile->size() : 0);
-    const fs::path superseded = supersededData(path);
+    const fs::path superseded = supersededData(path, model.source().path);
     if (dataFile)
         dataFile->commit();
     file.commit();

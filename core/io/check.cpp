@@ -1,10 +1,12 @@
 #include "core/io/check.h"
 
+#include "core/base/channel.h"
+#include "core/base/error.h"
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/io/read.h"
 #include "core/io/to_proto.h"
 
-#include <onnx/checker.h>
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
@@ -36,9 +38,7 @@ std::string problemOf(const Model& model, const Node& node) {
     }
 }
 
-} // namespace
-
-std::string checkerComplaint(const Model& model) {
+onnx::ModelProto protoToCheck(const Model& model) {
     onnx::ModelProto proto = modelProto(model);
     const Storages storages = storagesOf(model);
     // Shape inference reads lists of sizes and indexes.
@@ -61,20 +61,37 @@ std::string checkerComplaint(const Model& model) {
     if (proto.ir_version() >= 3)
         importRuntime(proto);
     std::ranges::for_each(*proto.mutable_functions(), importRuntime);
+    return proto;
+}
+
+} // namespace
+
+std::string checkerComplaint(const Model& model, const Progress& progress) {
+    const ChildProcess checker(libraryFolder() / "fuselens-checker");
+    const std::string bytes = protoToCheck(model).SerializeAsString();
+    const std::chrono::seconds mostTime(5 + bytes.size() / 1'000'000);
+    const std::uint64_t mostMemory = 1'000'000'000 + 50 * bytes.size();
+    Channel channel(checker.socket(), "the checker", [&] {
+        progress("Checking", 0, 0);
+        if (checker.processorTime() >= mostTime)
+            throw Error("the checker did not finish within its limit of {} s", mostTime.count());
+        if (checker.residentBytes() > mostMemory)
+            throw Error("the checker did not finish within its limit of {}", byteSize(mostMemory));
+    });
     try {
-        onnx::checker::check_model(proto, true);
-        return "";
-    } catch (const std::exception& complaint) {
-        return oneLine(complaint.what());
+        channel.write(bytes);
+        return oneLine(channel.readBytes());
+    } catch (const Error& failure) {
+        return failure.what();
     }
 }
 
-std::vector<Problem> problemsOf(const Model& model) {
+std::vector<Problem> problemsOf(const Model& model, const Progress& progress) {
     std::vector<Problem> problems;
     for (const NodeId id : model.nodes())
         if (std::string text = problemOf(model, model[id]); !text.empty())
             problems.push_back({std::move(text), id});
-    if (const std::string complaint = problems.empty() ? checkerComplaint(model) : ""; !complaint.empty()) {
+    if (const std::string complaint = problems.empty() ? checkerComplaint(model, progress) : ""; !complaint.empty()) {
         auto nodes = model.nodes();
         const auto named = std::ranges::find_if(nodes, [&](NodeId id) {
             return !model[id].name.empty() && complaint.contains("node name: " + model[id].name + ")");

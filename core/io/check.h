@@ -1,11 +1,13 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/graph/model.h"
 
 namespace fuselens {
 
 /// What ONNX's full checker finds wrong with the model as it would be exported, or "". Weights are not read.
-std::string checkerComplaint(const Model& model);
+/// It runs in a child process, and a crash or too much time or memory counts as a complaint.
+std::string checkerComplaint(const Model& model, const Progress& progress = {});
 
 struct Problem {
     std::string text;
@@ -14,6 +16,6 @@ struct Problem {
 };
 
 /// Missing weights, and what is wrong with each node; if nothing is, the checker's complaint.
-std::vector<Problem> problemsOf(const Model& model);
+std::vector<Problem> problemsOf(const Model& model, const Progress& progress = {});
 
 } // namespace fuselens

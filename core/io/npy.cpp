@@ -140,24 +140,18 @@ void writeNumbers(const Tensor& tensor, OutputFile& file, const Progress& progre
 } // namespace
 
 void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress) {
-    try {
+    namingTheFile("write", path, [&] {
         OutputFile file(path);
         if (tensor.type == String)
             writeStrings(tensor, file);
         else
             writeNumbers(tensor, file, progress);
         file.commit();
-    } catch (const Error& error) {
-        throw Error("Cannot write {}: {}", printable(path.string(), 1000), error.what());
-    }
+    });
 }
 
 TensorPtr readNpy(const std::filesystem::path& path) {
-    try {
-        return read(InputFile(path));
-    } catch (const Error& error) {
-        throw Error("Cannot read {}: {}", printable(path.string(), 1000), error.what());
-    }
+    return namingTheFile("read", path, [&] { return read(InputFile(path)); });
 }
 
 } // namespace fuselens

@@ -54,7 +54,7 @@ bool isTextFormat(const std::filesystem::path& path) {
 }
 
 Model readModel(const std::filesystem::path& path) {
-    try {
+    return namingTheFile("open", path, [&] {
         // libonnx takes as long to set up its operators as a large graph takes to parse.
         const std::jthread schemas([] { schemaOf("Identity", 1); });
         const auto file = std::make_shared<InputFile>(path);
@@ -70,11 +70,7 @@ Model readModel(const std::filesystem::path& path) {
         const auto source = std::make_shared<Source>(path, Storages{file});
         openExternalData(proto, *source);
         return modelFromProto(std::move(proto), source);
-    } catch (const Error& error) {
-        throw Error("Cannot open {}: {}", printable(path.string(), 1000), error.what());
-    } catch (const std::bad_alloc&) {
-        throw Error("Cannot open {}: there is not enough memory", printable(path.string(), 1000));
-    }
+    });
 }
 
 std::vector<std::string> missingWeightsOf(const Model& model) {

@@ -28,12 +28,13 @@ void writeText(onnx::ModelProto proto, const Storages& storages, ExportReport& r
     report.bytes = file.size();
 }
 
-void check(const Model& model, const Model& original, ExportReport& report) {
-    const std::string complaint = checkerComplaint(model);
+void check(const Model& model, const Model& original, const Progress& progress, ExportReport& report) {
+    progress("Checking", 0, 0);
+    const std::string complaint = checkerComplaint(model, progress);
     report.passedChecker = complaint.empty();
     if (report.passedChecker)
         return;
-    if (checkerComplaint(original).empty())
+    if (checkerComplaint(original, progress).empty())
         throw Error("the result fails the ONNX checker, which the original passes: {}", complaint);
     report.warnings.push_back("it fails the ONNX checker, as the original does: " + complaint);
 }
@@ -76,15 +77,13 @@ std::string ExportReport::summary() const {
 
 ExportReport exportModel(const Model& model, const Model& original, const fs::path& path,
                          const ExportOptions& options) {
-    try {
+    return namingTheFile("write", path, [&] {
         if (const auto problems = missingWeightsOf(model); !problems.empty())
             throw Error("{}", problems.front());
         ExportReport report = compare(model, original);
         report.path = path;
-        if (options.check) {
-            options.progress("Checking", 0, 0);
-            check(model, original, report);
-        }
+        if (options.check)
+            check(model, original, options.progress, report);
         if (isTextFormat(path)) {
             writeText(modelProto(model), storagesOf(model), report);
         } else {
@@ -93,9 +92,7 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
             report.bytes = written.bytes;
         }
         return report;
-    } catch (const Error& error) {
-        throw Error("Cannot write {}: {}", printable(path.string(), 1000), error.what());
-    }
+    });
 }
 
 } // namespace fuselens

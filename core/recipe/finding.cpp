@@ -47,7 +47,7 @@ Finding Finding::of(const Attempt& miss) {
             .nodes = miss.nodes,
             .reason = reason,
             .blocker = miss.blocker,
-            .culprit = miss.objection.value,
+
             .isUncertain = miss.objection.isUnknown,
             .group = groupOf(reason)};
 }

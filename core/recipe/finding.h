@@ -33,9 +33,8 @@ struct Finding {
     MatchPtr match;
     /// Why it is not applicable, in one sentence.
     std::string reason;
-    /// What stands in a near miss's way. Either may be none.
+    /// The node that stands in a near miss's way, or none.
     NodeId blocker;
-    ValueId culprit;
     /// Whether too little is known, rather than something known to be wrong.
     bool isUncertain = false;
     std::vector<Remedy> remedies;

@@ -123,7 +123,7 @@ Recipe Recipe::read(const std::filesystem::path& path) {
             throw Error("it is over {}, too large for a recipe", byteSize(largestFile));
         return parse(file.read(0, file.size()));
     } catch (const std::exception& failure) {
-        throw Error("Cannot read {}: {}", printable(path.string(), 1000), causeOf(failure));
+        throw fileError("read", path, causeOf(failure));
     }
 }
 
@@ -136,7 +136,7 @@ void Recipe::write(const std::filesystem::path& path) const {
                                joined(steps, ",", line)));
         file.commit();
     } catch (const std::exception& failure) {
-        throw Error("Cannot write {}: {}", printable(path.string(), 1000), causeOf(failure));
+        throw fileError("write", path, causeOf(failure));
     }
 }
 

@@ -11,7 +11,8 @@ constexpr int reach = 32;
 constexpr std::size_t manyReaders = 8;
 
 /// The values at which a match may differ between two revisions.
-std::vector<ValueId> affectedValues(const Model& model, const Model& before, std::vector<bool>& isAffected) {
+std::vector<ValueId> affectedValues(const Model& model, const Model& before, const std::vector<ValueId>& changes,
+                                    std::vector<bool>& isAffected) {
     std::vector<ValueId> found;
     const auto addResults = [&](NodeId node) {
         for (const ValueId id : model[node].outputs)
@@ -20,7 +21,7 @@ std::vector<ValueId> affectedValues(const Model& model, const Model& before, std
                 found.push_back(id);
             }
     };
-    for (const ValueId id : model.changesSince(before)) {
+    for (const ValueId id : changes) {
         const Value& value = model[id];
         if (before.has(id) && value.producer == before[id].producer &&
             std::min(value.uses.size(), before[id].uses.size()) > manyReaders &&
@@ -49,6 +50,11 @@ bool isIntact(const Model& model, const Match& match) {
            std::ranges::all_of(match.premises, has);
 }
 
+/// What was inherited and what was found are each in order.
+void mergeRuns(auto& list, const auto& resultOf) {
+    std::ranges::inplace_merge(list, std::ranges::is_sorted_until(list, {}, resultOf), {}, resultOf);
+}
+
 } // namespace
 
 Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey* earlier, const Progress& progress)
@@ -57,12 +63,12 @@ Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey*
     const bool inherits = earlier && earlier->fusions_ == fusions_ &&
                           earlier->work_.searchOptions() == work_.searchOptions() &&
                           model.sharesFactsWith(earlier->work_.model);
+    const auto changes = inherits ? model.changesSince(earlier->work_.model) : std::vector<ValueId>();
     // Equal sizes are twins at any distance, so a change to some shape arithmetic concerns all of it.
-    const bool movesShapes = inherits && std::ranges::any_of(model.changesSince(earlier->work_.model), [&](ValueId id) {
-                                 return model[id].facts.elements && !model[id].stored;
-                             });
+    const bool movesShapes =
+        std::ranges::any_of(changes, [&](ValueId id) { return model[id].facts.elements && !model[id].stored; });
     std::vector<ValueId> open =
-        inherits ? inherit(*earlier, movesShapes) : std::ranges::to<std::vector>(model.values());
+        inherits ? inherit(*earlier, changes, movesShapes) : std::ranges::to<std::vector>(model.values());
     std::erase_if(open, [&](ValueId id) { return !model[id].producer || model[id].stored; });
     // The index of twins is worth making anew after a large change.
     finder_ = inherits && !movesShapes && open.size() < model.valueIdLimit() / 8
@@ -76,27 +82,27 @@ Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey*
             if (auto match = finder_->at(model, {fusion, id}))
                 sites.matches.push_back(std::make_shared<Match>(std::move(*match)));
     }
-    const std::vector<bool> taken = nodesTakenBy(model, outermostMatches());
+    for (Sites& sites : sites_)
+        mergeRuns(sites.matches, [](const MatchPtr& match) { return match->key.result; });
+    outermost_ =
+        outermost(model, {std::from_range, sites_ | std::views::transform(&Sites::matches) | std::views::join});
+    isTaken_ = nodesTakenBy(model, outermost_);
+
     for (const auto [done, id] : std::views::enumerate(open)) {
         progress("Matching", open.size() + done, 2 * open.size());
         for (auto [fusion, sites] : std::views::zip(fusions_, sites_))
-            if (AttemptPtr miss = taken[model[id].producer.index] ? nullptr : nearMissAt(model, {fusion, id}))
+            if (AttemptPtr miss = isTaken_[model[id].producer.index] ? nullptr : nearMissAt(model, {fusion, id}))
                 sites.misses.push_back(std::move(miss));
     }
 
-    const auto mergeRuns = [](auto& list, const auto& resultOf) {
-        std::ranges::inplace_merge(list, std::ranges::is_sorted_until(list, {}, resultOf), {}, resultOf);
-    };
-    for (Sites& sites : sites_) {
-        mergeRuns(sites.matches, [](const MatchPtr& match) { return match->key.result; });
+    for (Sites& sites : sites_)
         mergeRuns(sites.misses, [](const AttemptPtr& miss) { return miss->result; });
-    }
 }
 
-std::vector<ValueId> Survey::inherit(const Survey& earlier, bool movesShapes) {
+std::vector<ValueId> Survey::inherit(const Survey& earlier, const std::vector<ValueId>& changes, bool movesShapes) {
     const Model& model = work_.model;
     std::vector<bool> isAffected(std::max(model.valueIdLimit(), earlier.work_.model.valueIdLimit()));
-    std::vector<ValueId> open = affectedValues(model, earlier.work_.model, isAffected);
+    std::vector<ValueId> open = affectedValues(model, earlier.work_.model, changes, isAffected);
     if (movesShapes)
         for (const ValueId id : model.values())
             if (model[id].facts.elements && !isAffected[id.index]) {
@@ -121,25 +127,19 @@ std::vector<ValueId> Survey::inherit(const Survey& earlier, bool movesShapes) {
     return open;
 }
 
-std::vector<MatchPtr> Survey::outermostMatches() const {
-    return outermost(work_.model,
-                     {std::from_range, sites_ | std::views::transform(&Sites::matches) | std::views::join});
-}
-
 std::vector<Finding> Survey::findings() const {
-    const std::vector<MatchPtr> matches = outermostMatches();
-    const std::vector<AttemptPtr> misses =
-        closestOf(work_.model, {std::from_range, sites_ | std::views::transform(&Sites::misses) | std::views::join},
-                  nodesTakenBy(work_.model, matches));
+
+    const std::vector<AttemptPtr> misses = closestOf(
+        work_.model, {std::from_range, sites_ | std::views::transform(&Sites::misses) | std::views::join}, isTaken_);
 
     std::vector<Finding> findings;
-    findings.reserve(matches.size() + misses.size());
+    findings.reserve(outermost_.size() + misses.size());
     for (const bool minor : {false, true}) {
-        auto match = matches.begin();
+        auto match = outermost_.begin();
         auto miss = misses.begin();
         for (const Fusion* fusion : fusions_) {
             const auto first = std::ssize(findings);
-            for (; match != matches.end() && (*match)->key.fusion == fusion; ++match)
+            for (; match != outermost_.end() && (*match)->key.fusion == fusion; ++match)
                 if (fusion->isMinor == minor)
                     findings.push_back(Finding::of(*match));
             for (; miss != misses.end() && (*miss)->fusion == fusion; ++miss)

@@ -23,14 +23,16 @@ private:
     };
 
     /// Takes over what is far from any change, and gives the values that need a new look.
-    std::vector<ValueId> inherit(const Survey& earlier, bool movesShapes);
-    std::vector<MatchPtr> outermostMatches() const;
+    std::vector<ValueId> inherit(const Survey& earlier, const std::vector<ValueId>& changes, bool movesShapes);
 
     Workpiece work_;
     std::vector<const Fusion*> fusions_;
     std::shared_ptr<Finder> finder_;
     /// By fusion, in the order of the graph, and including those that others hide.
     std::vector<Sites> sites_;
+    std::vector<MatchPtr> outermost_;
+    /// By id, whether a node is in one of those, other than tidying.
+    std::vector<bool> isTaken_;
 };
 
 /// The findings of a new survey, with all remedies.

@@ -51,8 +51,8 @@ public:
     Inference(Model& model, const std::unordered_map<ValueId, Facts>& declared)
         : model_(model), declared_(declared), order_(model), valuesOfRoot_(model.graphs().size()) {
         for (const GraphId id : model.graphs())
-            if (const Graph& graph = model[id]; graph.kind == Graph::Kind::Function)
-                functions_[{graph.domain, graph.name, graph.overload}] = id;
+            if (model[id].kind == Graph::Kind::Function)
+                functions_.push_back(id);
         if (!functions_.empty())
             for (const ValueId id : model.values())
                 valuesOfRoot_[model.rootOf(model[id].graph).index].push_back(id);
@@ -62,7 +62,7 @@ public:
         walk(Model::mainGraph);
         // If any call was not followed, what the other calls showed is not the whole truth.
         const bool allFollowed = !skippedCall_;
-        for (const GraphId function : functions_ | std::views::values)
+        for (const GraphId function : functions_)
             if (!allFollowed || !called_.contains(function))
                 call(function, {});
         for (auto& [id, facts] : acrossCalls_)
@@ -123,7 +123,7 @@ private:
         if (const auto bodies = node.bodies(); !bodies.empty())
             return evaluateBodies(node, bodies);
         std::vector<const Facts*> inputs = model_.inputFacts(node);
-        if (const GraphId function = calledBy(node)) {
+        if (const GraphId function = model_.calledBy(node)) {
             if (active_.size() < callDepthLimit && spent_ < callBudget && !active_.contains(function))
                 return call(function, inputs);
             skippedCall_ = true;
@@ -183,12 +183,6 @@ private:
         return results;
     }
 
-    GraphId calledBy(const Node& node) const {
-        const auto found =
-            functions_.empty() ? functions_.end() : functions_.find({node.domain, node.op, node.overload});
-        return found == functions_.end() ? GraphId() : found->second;
-    }
-
     /// After an operator that we do not know, a value's type often still follows from its siblings.
     void shareTypes(const Node& node) {
         if (node.inputs.empty() || node.outputs.empty())
@@ -210,7 +204,7 @@ private:
     Model& model_;
     const std::unordered_map<ValueId, Facts>& declared_;
     const Order order_;
-    std::map<std::array<std::string, 3>, GraphId> functions_;
+    std::vector<GraphId> functions_;
     std::vector<std::vector<ValueId>> valuesOfRoot_;
     std::unordered_map<ValueId, Facts> acrossCalls_;
     std::set<GraphId> called_;

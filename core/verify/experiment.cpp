@@ -52,9 +52,7 @@ Patch spelledOut(const Model& model, Patch patch) {
 
 Experiment::Experiment(const Model& model, const Match& match) {
     const Patch patch = spelledOut(model, match.patch);
-    // Assigning touches only the chunks that differ from last time. A new copy for each match would touch them all.
-    thread_local Model changed;
-    changed = model;
+    Model changed = model;
     std::unordered_set<NodeId> within(std::from_range, match.nodes);
     within.insert_range(match.premises);
     within.insert_range(applyPatch(changed, patch).added);

@@ -2,7 +2,7 @@
 // because some valid models crash ONNX Runtime.
 #include "core/base/error.h"
 #include "core/base/process.h"
-#include "core/verify/channel.h"
+#include "core/verify/protocol.h"
 
 #include <onnxruntime_cxx_api.h>
 
@@ -92,7 +92,7 @@ void answer(Channel& channel, Sessions& sessions) {
     std::vector<Tensor> inputs;
     for (std::string& name : names) {
         name = channel.readBytes();
-        inputs.push_back(channel.readTensor());
+        inputs.push_back(readTensor(channel));
     }
     std::vector<Tensor> outputs;
     std::string error;
@@ -115,7 +115,7 @@ void answer(Channel& channel, Sessions& sessions) {
     channel.write(elapsed.count());
     channel.write(std::ssize(outputs));
     for (const Tensor& output : outputs)
-        channel.write(output);
+        writeTensor(channel, output);
 }
 
 } // namespace
@@ -123,7 +123,7 @@ void answer(Channel& channel, Sessions& sessions) {
 
 int main() try {
     fuselens::keepFreedMemory();
-    fuselens::Channel channel(0);
+    fuselens::Channel channel(0, "Fuselens");
     fuselens::Sessions sessions;
     for (;;)
         fuselens::answer(channel, sessions);

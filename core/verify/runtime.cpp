@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/verify/channel.h"
+#include "core/verify/protocol.h"
 
 #include <algorithm>
 #include <regex>
@@ -28,7 +28,7 @@ Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed&
     if (!runner_)
         runner_.emplace(options_.runner.empty() ? libraryFolder() / "fuselens-runner" : options_.runner);
     const auto deadline = std::chrono::steady_clock::now() + options_.patience;
-    Channel channel(runner_->socket(), [&] {
+    Channel channel(runner_->socket(), "ONNX Runtime", [&] {
         if (whileWaiting)
             whileWaiting();
         if (std::chrono::steady_clock::now() > deadline)
@@ -43,13 +43,13 @@ Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed&
         channel.write(std::ssize(feed));
         for (const auto& [name, tensor] : feed) {
             channel.write(name);
-            channel.write(*tensor);
+            writeTensor(channel, *tensor);
         }
         error = channel.readBytes();
         answer.seconds = static_cast<double>(channel.readNumber()) / 1e9;
         answer.outputs.resize(channel.readNumber());
         for (Tensor& output : answer.outputs)
-            output = channel.readTensor();
+            output = readTensor(channel);
     } catch (...) {
         runner_.reset(); // it is in the middle of a message
         throw;

@@ -15,7 +15,7 @@ plugins=(platforms/libq{xcb,wayland,offscreen}.so iconengines/libqsvgicon.so ima
 # Prints the environment's files that the program needs, relative to it.
 needed_files() {
     printf 'lib/qt6/plugins/%s\n' "${plugins[@]}"
-    ldd "$build/bin/fuselens" "$build/lib/fuselens-runner" "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
+    ldd "$build/bin/fuselens" "$build"/lib/fuselens-{checker,runner} "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
         sed -n 's/.* => \(.*\) (0x.*/\1/p' | xargs -d '\n' realpath --no-symlinks --relative-base="$environment" |
         grep -v '^/' | sort -u
     echo fonts/DejaVuSans.ttf
@@ -24,14 +24,17 @@ needed_files() {
 # field RECORD NAME: a string from the record of an installed package.
 field() { sed -n "s/^ *\"$2\": \"\(.*\)\",\?\$/\1/p" "$1" | head -n 1; }
 
+# texts_of RECORD: the folder of a package's licences.
+texts_of() { echo "$(field "$1" extracted_package_dir)/info/licenses"; }
+
 # copy_licence RECORD
 copy_licence() {
     local name texts
     name=$(field "$1" name)
-    texts=$(field "$1" extracted_package_dir)/info/licenses
+    texts=$(texts_of "$1")
     # These packages leave the text to another.
     case $name in
-    libfreetype6) texts=$(field "$environment"/conda-meta/freetype-[0-9]*.json extracted_package_dir)/info/licenses ;;
+    libfreetype6) texts=$(texts_of "$environment"/conda-meta/freetype-[0-9]*.json) ;;
     libgcc | libstdcxx) texts=$environment/share/licenses/gcc-libs ;;
     esac
     echo "$name $(field "$1" version): $(field "$1" license)" >>"$licences/README"
@@ -64,5 +67,8 @@ for file in "${files[@]}"; do
 done
 wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/onnx/onnx_pb.h)
 grep -lF "$wanted" "$environment"/conda-meta/*.json | while read -r record; do copy_licence "$record"; done
+# Qt's LGPL and GCC's runtime exception both add to the GPL, whose text neither package has.
+cp "$(texts_of "$environment"/conda-meta/ld_impl_*.json)/COPYING3" "$licences/GPL-3.0.txt" ||
+    echo "Warning: the text of the GPL is missing." >&2
 manual_page | gzip -9n >"$prefix/share/man/man1/fuselens.1.gz"
 echo "Installed $prefix/bin/fuselens, with $(du -sm --apparent-size "$own" | cut -f 1) MB of libraries." >&2

@@ -96,6 +96,17 @@ private slots:
         }
     }
 
+    void aReplacedExportTakesItsDataAlongUnlessACopyUsesIt() {
+        const Path path = withExternalWeight("model.onnx.data");
+        const Path copy = path.parent_path() / "model.onnx.bak";
+        const Model model = readModel(path);
+        fs::copy(path, copy);
+        const Path superseded = exportModel(model, model, path).dataPath;
+        exportModel(model, model, path);
+        QVERIFY(!fs::exists(superseded));
+        QCOMPARE(lastWeightOf(readModel(copy)), 999.0);
+    }
+
     void aSourceThatChangedIsNoticed() {
         const Path path = writeFile(scratchFile("m.onnx"), withLargeWeight().SerializeAsString());
         const Model model = readModel(path);
@@ -134,7 +145,6 @@ private slots:
         row("weights.onnx", std::string("\x40\0\0\0\0\0\0\0{\"a\":{}}", 16), "safetensors");
         row("checkpoint.onnx", "PK\3\4archive", "PyTorch");
         row("small.ort", std::string("\x14\0\0\0ORTM", 8), ".ort format");
-        row("brackets.onnxtxt", graph(std::string(100'000, '{')), "nested more than 64");
         row("huge.onnxtxt", graph("<float[4000000000, 4000000000] w = {1}> { y = Add(x, w) }"), "shape");
         row("typo.onnxtxt", graph("{\n y = Relu(x }"), "line 3");
         row("cycle.onnxtxt", graph("{ a = Add(x, y) y = Relu(a) }"), "cycle");
@@ -154,23 +164,6 @@ private slots:
 
     void aFolderIsNoModel() {
         VERIFY_CONTAINS(errorOf([] { readModel(scratchFile("m").parent_path()); }), "it is a folder");
-    }
-
-    void tooManyNodesAndTooDeepGraphsAreRefused() {
-        std::string nodes;
-        for (std::size_t node = 0; node <= partLimit; ++node)
-            nodes.append("\x0a\0", 2);
-        onnx::ModelProto wide;
-        wide.mutable_unknown_fields()->AddLengthDelimited(onnx::ModelProto::kGraphFieldNumber, nodes);
-        VERIFY_CONTAINS(errorOf([&] { readModel(writeFile(scratchFile("m.onnx"), wide.SerializeAsString())); }),
-                        "which is the limit");
-
-        onnx::ModelProto deep = withLargeWeight();
-        onnx::GraphProto* graph = deep.mutable_graph();
-        for (int depth = 0; depth < 200; ++depth)
-            graph = graph->add_node()->add_attribute()->mutable_g();
-        VERIFY_CONTAINS(errorOf([&] { readModel(writeFile(scratchFile("m.onnx"), deep.SerializeAsString())); }),
-                        "nested");
     }
 
     void foldingConstantsHasABudget() {

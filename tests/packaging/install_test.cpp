@@ -17,6 +17,7 @@ private slots:
 
     void aMovedInstallNeedsNothingOfTheBuild() {
         const Run libraries("ldd", {program_, prefix_ / "lib/fuselens/fuselens-runner",
+                                    prefix_ / "lib/fuselens/fuselens-checker",
                                     prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
                                     prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
         for (const char* foreign : {FUSELENS_ENVIRONMENT, FUSELENS_BUILD, "not found"})

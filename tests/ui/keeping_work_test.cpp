@@ -19,6 +19,24 @@ int gelusOf(Driver& user) {
     return countOf(user.document().model(), "Gelu");
 }
 
+/// Leaves what a crash would, once a step of this fusion has been noted: the same files, and no lock.
+void crashAfter(const char* fusion, const std::function<void(Driver&)>& work) {
+    namespace fs = std::filesystem;
+    const Path recovery = Path(qgetenv("XDG_DATA_HOME").toStdString()) / "fuselens/recovery";
+    const Path remains = scratchFile("remains");
+    {
+        Driver user;
+        work(user);
+        const Path folder = *fs::directory_iterator(recovery);
+        QTRY_VERIFY(fs::exists(folder / "model") && bytesOf(folder / "recipe.json").contains(fusion));
+        QVERIFY(!ui::Recovery::leftover());
+        fs::copy(folder, remains, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    }
+    QVERIFY(fs::is_empty(recovery));
+    fs::remove(remains / "lock");
+    fs::rename(remains, recovery / "crashed");
+}
+
 } // namespace
 
 class KeepingWorkTest : public QObject {
@@ -51,26 +69,43 @@ private slots:
         QCOMPARE(gelusOf(user), 3);
     }
 
+    void stepsThatTheChangedFileDoesNotTakeAreKept() {
+        const Path path = copyOfBert();
+        Driver user;
+        user.open(path);
+        user.clickNode(user.finding("gelu").nodes.back());
+        user.press(QKeySequence("Ctrl+Return"));
+        writeFile(path, bytesOf(projectFile("resources/samples/convnext.onnx")));
+        QCOMPARE(user.text("notice"), "bert.onnx has changed on disk.");
+        user.clickButton("Reload and repeat my steps");
+        VERIFY_CONTAINS(user.answer(), "the model has no value");
+        QCOMPARE(gelusOf(user), 1);
+        QCOMPARE(user.document().history().count(), 1);
+    }
+
+    void aCrashAfterAnExportOverTheSourceRestoresWhatCameSince() {
+        const Path path = copyOfBert();
+        crashAfter("layer-norm", [&](Driver& user) {
+            user.open(path);
+            user.clickRow("gelu", 2);
+            user.press(QKeySequence::Save);
+            user.chooseFile(path, true);
+            user.answer();
+            user.press(QKeySequence::Undo);
+            user.clickRow("layer-norm", 2);
+        });
+        Driver user;
+        user.window.offerRecovery();
+        user.clickButton("Restore them");
+        QCOMPARE(countOf(user.document().model(), "LayerNormalization"), 5);
+        QCOMPARE(user.document().history().count(), 1);
+    }
+
     void theNextStartRestoresWhatACrashLeft() {
-        const Path recovery = Path(qgetenv("XDG_DATA_HOME").toStdString()) / "fuselens/recovery";
-        const Path remains = scratchFile("remains");
-        {
-            Driver user;
+        crashAfter("gelu", [](Driver& user) {
             user.open(bert);
             user.clickRow("gelu", 2);
-            QTRY_VERIFY(
-                QDirIterator(qt(recovery.string()), {"model"}, QDir::Files, QDirIterator::Subdirectories).hasNext());
-            QVERIFY(!ui::Recovery::leftover());
-            std::filesystem::copy(recovery, remains,
-                                  std::filesystem::copy_options::recursive |
-                                      std::filesystem::copy_options::copy_symlinks);
-        }
-        QVERIFY(std::filesystem::is_empty(recovery));
-        // What a crash leaves: the same files, and a lock whose owner is gone.
-        for (const auto& folder : std::filesystem::directory_iterator(remains))
-            std::filesystem::remove(folder.path() / "lock");
-        std::filesystem::rename(remains, recovery);
-
+        });
         Driver user;
         user.window.offerRecovery();
         VERIFY_CONTAINS(user.text("notice"), "bert.onnx");

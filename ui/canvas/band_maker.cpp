@@ -1,5 +1,6 @@
 #include "ui/canvas/band_maker.h"
 
+#include "core/base/hash.h"
 #include "core/io/schema.h"
 #include "ui/canvas/theme.h"
 #include "ui/text.h"
@@ -7,7 +8,6 @@
 #include <QFontMetricsF>
 #include <QLineF>
 
-#include <bit>
 #include <cmath>
 #include <set>
 
@@ -36,7 +36,7 @@ struct Hash {
 
     template <typename... Parts>
     void add(const Parts&... parts) {
-        ((value = (std::rotl(value, 23) ^ std::hash<Parts>()(parts)) * 0x9e3779b97f4a7c15 + 1), ...);
+        ((value = mix(value, std::hash<Parts>()(parts))), ...);
     }
 };
 

@@ -74,14 +74,12 @@ QByteArray encode(std::span<const Sheet> sheets, const QString& suffix) {
 } // namespace
 
 void writePicture(std::span<const Sheet> sheets, const std::filesystem::path& path) {
-    try {
+    namingTheFile("write", path, [&] {
         const QByteArray bytes = encode(sheets, qt(path.extension().string()).toLower());
         OutputFile file(path);
         file.write({bytes.begin(), bytes.end()});
         file.commit();
-    } catch (const Error& error) {
-        throw Error("Cannot write {}: {}", printable(path.string(), 1000), error.what());
-    }
+    });
 }
 
 } // namespace fuselens::ui

@@ -17,9 +17,12 @@ namespace fuselens::ui {
 class Document::Command : public QUndoCommand {
 public:
     Command(Document& document, Step step, State other)
-        : QUndoCommand(qt(describe(step))), step(std::move(step)), document_(document), other_(std::move(other)) {}
+        : QUndoCommand(qt(describe(step))), step(std::move(step)), edition(other.edition), document_(document),
+          other_(std::move(other)) {}
 
     const Step step;
+    /// Of the model after it.
+    const int edition;
 
     void undo() override { redo(); }
     void redo() override {
@@ -69,10 +72,19 @@ void Document::open(const std::filesystem::path& path, const std::function<void(
     });
 }
 
+void Document::reopenAndRepeat() {
+    // The steps are tried first, so that what is open stays if the new file does not take them.
+    edits_.start([this, path = original_.source().path, steps = recipe()](const Progress& progress) {
+        Workpiece trial{readModel(path)};
+        fuselens::replay(trial, steps, nullptr, progress);
+        return [=, this] { open(path, [=, this] { replay([steps] { return steps; }); }); };
+    });
+}
+
 void Document::findProblems() {
     problems_.clear();
-    checks_.start([this, model = original_](const Progress& /*progress*/) {
-        return [this, problems = problemsOf(model)] {
+    checks_.start([this, model = original_](const Progress& progress) {
+        return [this, problems = problemsOf(model, progress)] {
             problems_ = problems;
             emit checked();
         };
@@ -157,11 +169,13 @@ void Document::replay(const std::function<Recipe()>& recipe, const std::function
     });
 }
 
-Recipe Document::recipe() const {
+Recipe Document::recipe(int sinceEdition) const {
     // The target may have come over from the model that was open before.
     Recipe recipe{settingSteps(Workpiece(), {.target = firstTarget_})};
     for (int index = 0; index < history_.index(); ++index)
-        recipe.steps.push_back(dynamic_cast<const Command&>(*history_.command(index)).step);
+        if (const auto& done = dynamic_cast<const Command&>(*history_.command(index));
+            done.edition > sinceEdition || isSetting(done.step))
+            recipe.steps.push_back(done.step);
     return recipe;
 }
 
@@ -221,10 +235,8 @@ void Document::refresh() {
 }
 
 void Document::show(SnapshotPtr snapshot) {
-    const auto viewOf = [](const Snapshot& s) {
-        return std::tuple(&s.work.model.source(), s.viewpoint.graph, s.viewpoint.focus, s.viewpoint.folding.base);
-    };
-    const bool isSameView = snapshot_ && viewOf(*snapshot_) == viewOf(*snapshot);
+    const bool isSameView = snapshot_ && &model().source() == &snapshot->work.model.source() &&
+                            snapshot_->viewpoint.resembles(snapshot->viewpoint);
     auto [selection, isRevealed] = std::exchange(nextSelection_, {}).value_or(std::pair(selection_, false));
     SnapshotPtr old = std::exchange(snapshot_, std::move(snapshot));
     selection_ = {};

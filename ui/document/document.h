@@ -20,6 +20,8 @@ public:
 
     /// If the file cannot be read, what was open stays. Otherwise `then` is called.
     void open(const std::filesystem::path& path, const std::function<void()>& then = {});
+    /// Reads the file again and repeats the history on it. If that fails, what was open stays.
+    void reopenAndRepeat();
     /// Null until a model is open. The methods below need one.
     const SnapshotPtr& snapshot() const { return snapshot_; }
     const Model& model() const { return snapshot_->work.model; }
@@ -43,12 +45,12 @@ public:
     std::vector<MatchKey> applicableSelection() const;
     /// `recipe` is called in the background, and `then` if all steps succeed.
     void replay(const std::function<Recipe()>& recipe, const std::function<void()>& then = {});
-    /// The steps that are not undone.
-    Recipe recipe() const;
+    /// The steps that are not undone. Of those that change the model, only the ones that are newer than an edition.
+    Recipe recipe(int sinceEdition = 0) const;
     QUndoStack& history() { return history_; }
     /// Whether the model differs from what was last opened or exported.
     bool isModified() const { return state_.edition != savedEdition_; }
-    /// Equal while the model stays the same.
+    /// Equal while the model stays the same, and larger for each new one.
     int edition() const { return state_.edition; }
     /// `then` is called if the export succeeds.
     void exportTo(const std::filesystem::path& path, Weights weights, const std::function<void()>& then = {});

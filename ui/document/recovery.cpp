@@ -32,10 +32,10 @@ Recovery::Recovery(Document& document)
     lock_.tryLock();
     connect(writer_.get(), &Worker::failed, this,
             [this](const QString& cause) { emit document_.noted("These steps would not survive a crash. " + cause); });
-    connect(&document, &Document::opened, this, [this] { stepsInSource_ = 0; });
+
     connect(&document, &Document::exported, this, [this](bool replacedSource) {
         if (replacedSource)
-            stepsInSource_ = document_.recipe().steps.size();
+            editionInSource_ = document_.edition();
     });
     // Queued, since the history takes in a step after the model has.
     connect(&document, &Document::modifiedChanged, this, &Recovery::save, Qt::QueuedConnection);
@@ -48,18 +48,15 @@ Recovery::~Recovery() {
 }
 
 void Recovery::save() {
-    Recipe recipe;
-    for (const auto [index, step] : std::views::enumerate(document_.recipe().steps))
-        if (std::cmp_greater_equal(index, stepsInSource_) || isSetting(step))
-            recipe.steps.push_back(step);
-
+    const Recipe recipe = document_.recipe(editionInSource_);
     writer_->start(
-        [recipe, folder = folder_.path(), isModified = document_.isModified(),
+        [recipe, folder = folder_.path(),
+         hasWork = document_.isModified() && !std::ranges::all_of(recipe.steps, isSetting),
          model = QFileInfo(document_.model().source().path).absoluteFilePath()](const Progress& /*progress*/) {
             const QString link = QDir(folder).filePath(modelName);
-            if (!isModified || QFile::symLinkTarget(link) != model)
+            if (!hasWork || QFile::symLinkTarget(link) != model)
                 QFile::remove(link);
-            if (isModified) {
+            if (hasWork) {
                 recipe.write(pathOf(QDir(folder).filePath(recipeName)));
                 QFile::link(model, link);
             }

@@ -35,8 +35,8 @@ private:
     Document& document_;
     QDir folder_;
     QLockFile lock_;
-    /// How many of the recipe's steps the model's own file holds, after an export over it.
-    std::size_t stepsInSource_ = 0;
+    /// What the model's own file holds, after an export over it.
+    int editionInSource_ = 0;
     std::unique_ptr<Worker> writer_ = std::make_unique<Worker>();
 };
 

@@ -7,9 +7,7 @@ namespace fuselens::ui {
 namespace {
 
 const Scene* sceneToKeep(const Snapshot* earlier, const Model& model, const Viewpoint& viewpoint) {
-    const bool fits =
-        earlier && earlier->viewpoint.graph == viewpoint.graph && earlier->viewpoint.focus == viewpoint.focus &&
-        earlier->viewpoint.folding.base == viewpoint.folding.base && model.sharesFactsWith(earlier->work.model);
+    const bool fits = earlier && earlier->viewpoint.resembles(viewpoint) && model.sharesFactsWith(earlier->work.model);
     return fits ? &earlier->scene : nullptr;
 }
 

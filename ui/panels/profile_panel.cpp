@@ -1,7 +1,7 @@
 #include "ui/panels/profile_panel.h"
 
+#include "ui/dialogs/run_dialog.h"
 #include "ui/text.h"
-#include "ui/window/run_dialog.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>

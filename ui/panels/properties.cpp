@@ -3,9 +3,9 @@
 #include "core/io/npy.h"
 #include "core/io/source.h"
 #include "ui/canvas/theme.h"
+#include "ui/dialogs/dialogs.h"
 #include "ui/panels/page.h"
 #include "ui/panels/pages.h"
-#include "ui/window/dialogs.h"
 
 #include <QDir>
 #include <QEvent>

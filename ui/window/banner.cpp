@@ -17,13 +17,13 @@ Banner::Banner() {
     hide();
 }
 
-void Banner::offer(const QString& text, Choices choices, const std::function<void()>& dismissed) {
+void Banner::offer(const QString& text, Choices choices) {
     for (QPushButton* old : findChildren<QPushButton*>()) {
         old->hide();
         old->deleteLater();
     }
     text_->setText(text);
-    choices.emplace_back("&Dismiss", dismissed);
+    choices.emplace_back("&Dismiss", [] {});
     for (const auto& choice : choices) {
         auto* button = new QPushButton(choice.first);
         layout()->addWidget(button);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/window/dialogs.h"
+#include "ui/dialogs/dialogs.h"
 
 #include <QFrame>
 #include <QLabel>
@@ -14,8 +14,8 @@ class Banner : public QFrame {
 public:
     Banner();
 
-    /// Each choice is a button that also closes the banner. So does Dismiss, after calling `dismissed`.
-    void offer(const QString& text, Choices choices, const std::function<void()>& dismissed = [] {});
+    /// Each choice is a button that also closes the banner.
+    void offer(const QString& text, Choices choices);
 
 private:
     QLabel* text_ = new QLabel;

@@ -1,14 +1,14 @@
 #include "ui/window/commands.h"
 
 #include "core/fusions/catalogue.h"
+#include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/run_dialog.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
 #include "ui/panels/search_bar.h"
 #include "ui/panels/welcome.h"
 #include "ui/text.h"
-#include "ui/window/dialogs.h"
 #include "ui/window/main_window.h"
-#include "ui/window/run_dialog.h"
 
 #include <QAction>
 #include <QActionGroup>

@@ -2,9 +2,9 @@
 
 #include "ui/canvas/minimap.h"
 #include "ui/canvas/picture.h"
+#include "ui/dialogs/dialogs.h"
 #include "ui/document/comparison_sheets.h"
 #include "ui/text.h"
-#include "ui/window/dialogs.h"
 #include "ui/window/panes.h"
 
 #include <QItemSelectionModel>

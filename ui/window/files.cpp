@@ -4,9 +4,9 @@
 #include "core/io/read.h"
 #include "core/io/source.h"
 #include "ui/canvas/picture.h"
+#include "ui/dialogs/dialogs.h"
 #include "ui/text.h"
 #include "ui/window/compare_window.h"
-#include "ui/window/dialogs.h"
 
 #include <QClipboard>
 #include <QDir>

@@ -146,10 +146,7 @@ void MainWindow::offerReload() {
     const std::filesystem::path path = document_.model().source().path;
     Choices choices{{"&Reload", [=, this] { files_.open(qt(path.string())); }}};
     if (document_.history().canUndo())
-        choices.emplace_back("Reload and repeat my &steps", [=, this] {
-            document_.open(path,
-                           [this, recipe = document_.recipe()] { document_.replay([recipe] { return recipe; }); });
-        });
+        choices.emplace_back("Reload and repeat my &steps", [this] { document_.reopenAndRepeat(); });
     banner_->offer(nameOf(document_.model()) + " has changed on disk.", choices);
 }
 

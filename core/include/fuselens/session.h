@@ -78,7 +78,8 @@ public:
     /// The target is "onnx", "ort-cpu" or "ort-cuda".
     explicit Session(const std::filesystem::path& model, const std::string& target = "ort-cpu");
 
-    /// Rules are tried before the catalogue, in the order in which they were added.
+    /// Rules are tried before the catalogue, in the order in which they were added. One that has the name of a
+    /// fusion of the catalogue takes its place.
     void add(const Rule& rule);
 
     /// With the blocked matches and the near misses, which have a reason.

@@ -1,10 +1,10 @@
-#include "ui/window/run_dialog.h"
+#include "ui/dialogs/run_dialog.h"
 
 #include "core/io/npy.h"
 #include "core/io/read.h"
 #include "core/shapes/assumptions.h"
+#include "ui/dialogs/dialogs.h"
 #include "ui/text.h"
-#include "ui/window/dialogs.h"
 
 #include <QAction>
 #include <QDialogButtonBox>

@@ -4,9 +4,8 @@
 // The answer is an error text, empty on success, the nanoseconds that the run took, and a tensor for each output.
 #pragma once
 
+#include "core/base/channel.h"
 #include "core/graph/tensor.h"
-
-#include <functional>
 
 namespace fuselens {
 
@@ -19,25 +18,24 @@ enum class RunMode {
     Traced,
 };
 
-/// Reads and writes over a socket. Throws Error when the other end has gone.
-class Channel {
-public:
-    /// `whileWaiting` is called several times a second during a wait, and may throw to end it.
-    explicit Channel(int socket, std::function<void()> whileWaiting = {})
-        : socket_(socket), whileWaiting_(std::move(whileWaiting)) {}
+inline void writeTensor(Channel& channel, const Tensor& tensor) {
+    channel.write(static_cast<std::int64_t>(tensor.type));
+    channel.write(std::ssize(tensor.dims));
+    for (const std::int64_t dim : tensor.dims)
+        channel.write(dim);
+    if (const auto* bytes = std::get_if<std::string>(&tensor.data))
+        channel.write(*bytes);
+    else
+        channel.write(std::get<FileSpan>(tensor.data).read());
+}
 
-    void write(std::int64_t number);
-    void write(std::string_view bytes);
-    void write(const Tensor& tensor);
-    std::int64_t readNumber();
-    std::string readBytes();
-    Tensor readTensor();
-
-private:
-    void transfer(char* bytes, std::size_t size, bool sending);
-
-    int socket_;
-    std::function<void()> whileWaiting_;
-};
+inline Tensor readTensor(Channel& channel) {
+    Tensor tensor{static_cast<ElementType>(channel.readNumber())};
+    tensor.dims.resize(channel.readNumber());
+    for (std::int64_t& dim : tensor.dims)
+        dim = channel.readNumber();
+    tensor.data = channel.readBytes();
+    return tensor;
+}
 
 } // namespace fuselens

@@ -1,4 +1,4 @@
-#include "ui/window/dialogs.h"
+#include "ui/dialogs/dialogs.h"
 
 #include "ui/text.h"
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace fuselens {
+
+/// Numbers and strings over a socket to another process. Throws Error when that has gone.
+class Channel {
+public:
+    /// `peer` is what errors call the other end. `whileWaiting` is called several times a second during a wait, and may
+    /// throw to end it.
+    Channel(int socket, std::string peer, std::function<void()> whileWaiting = {})
+        : socket_(socket), peer_(std::move(peer)), whileWaiting_(std::move(whileWaiting)) {}
+
+    void write(std::int64_t number);
+    void write(std::string_view bytes);
+    std::int64_t readNumber();
+    std::string readBytes();
+
+private:
+    void transfer(char* bytes, std::size_t size, bool sending);
+
+    int socket_;
+    std::string peer_;
+    std::function<void()> whileWaiting_;
+};
+
+} // namespace fuselens

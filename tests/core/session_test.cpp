@@ -1,0 +1,77 @@
+// The public library, which programs rely on from one release to the next.
+#include "fuselens/session.h"
+#include "tests/support/models.h"
+
+namespace fuselens::tests {
+namespace {
+
+Session sessionOf(const std::string& nodes) {
+    return Session(
+        writeFile(scratchFile("m.onnxtxt"), modelText("g (float[n, 3] x) => (float[n, 3] y) {" + nodes + "}")));
+}
+
+/// Takes -(-x) for this operator of x.
+Rule negatedTwice(const std::string& name, const std::string& op) {
+    const Pattern x = patterns::value("x");
+    return {name, patterns::op("Neg", {patterns::op("Neg", {x})}), {}, [=](const Rule::Values& /*found*/) {
+                return std::vector<Rule::NewNode>{{op, {x}}};
+            }};
+}
+
+std::string savedOperators(const Session& session) {
+    const Path path = scratchFile("out.onnx");
+    session.save(path);
+    return joined(readModel(path).operatorCounts() | std::views::keys, " ");
+}
+
+} // namespace
+
+class SessionTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aCopyIsAnUndo() {
+        Session session = sessionOf("[a] s = Sigmoid(x) [b] y = Mul(x, s)");
+        const Session before = session;
+        const Session::Match match = session.matches().at(0);
+        QCOMPARE(match.fusion + " " + match.result + " " + joined(match.nodes, ","), "quick-gelu y a,b");
+        QVERIFY(session.apply(match).isSame);
+        QVERIFY(session.verify().isSame);
+        QCOMPARE(savedOperators(session), "com.microsoft.QuickGelu");
+        QCOMPARE(savedOperators(before), "Mul Sigmoid");
+        VERIFY_CONTAINS(errorOf([&] { session.apply(match); }), "does not match");
+    }
+
+    void aWrongRuleIsLeftOut() {
+        Session session = sessionOf("a = Neg(x) y = Neg(a)");
+        session.add(negatedTwice("wrong", "Abs"));
+        const Session::Report report = session.applyAll({"wrong"});
+        QVERIFY(!report.isSame);
+        VERIFY_CONTAINS(qt(report.text), "Left out wrong");
+        QCOMPARE(savedOperators(session), "Neg");
+    }
+
+    void aRuleSeesTypesAndShapes() {
+        Session session = sessionOf("a = Neg(x) y = Neg(a)");
+        Rule rule = negatedTwice("picky", "Identity");
+        rule.objection = [result = rule.pattern](const Rule::Values& found) {
+            return std::format("{} {}", found.type(result), found.shape(result).value_or(Integers()));
+        };
+        session.add(rule);
+        VERIFY_CONTAINS(qt(session.matches().at(0).reason), "float32 [-1, 3]");
+    }
+
+    void aRuleKeepsItsNameWhenTheCatalogueHasItToo() {
+        Session session = sessionOf("a = Neg(x) b = Neg(a) s = Sigmoid(b) y = Mul(b, s)");
+        session.add(negatedTwice("quick-gelu", "Identity"));
+        QVERIFY(session.applyAll().isSame);
+        QCOMPARE(savedOperators(session), "Mul Sigmoid");
+        VERIFY_CONTAINS(errorOf([&] { session.add(negatedTwice("quick-gelu", "Abs")); }), "already");
+    }
+};
+
+const bool registered = registerSuite<SessionTest>();
+
+} // namespace fuselens::tests
+
+#include "session_test.moc"
