@@ -1,8 +1,7 @@
 #include "app/report.h"
 
 #include "core/base/error.h"
-
-#include <unistd.h>
+#include "core/base/process.h"
 
 #include <atomic>
 #include <csignal>
@@ -50,8 +49,7 @@ ProgressBar::~ProgressBar() {
 }
 
 Progress ProgressBar::progress() {
-    return {[this, isTerminal = isatty(STDERR_FILENO) != 0](std::string_view stage, std::uint64_t done,
-                                                            std::uint64_t total) {
+    return {[this, isTerminal = isWatched()](std::string_view stage, std::uint64_t done, std::uint64_t total) {
         if (isInterrupted)
             throw Cancelled();
         if (!isTerminal)

@@ -11,7 +11,7 @@ install(DIRECTORY ../core/include/fuselens DESTINATION include)
 install(FILES FuselensConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/FuselensConfigVersion.cmake DESTINATION lib/cmake/Fuselens)
 
 install(FILES desktop/fuselens.desktop DESTINATION share/applications)
-install(FILES desktop/org.fuselens.Fuselens.metainfo.xml DESTINATION share/metainfo)
+install(FILES desktop/org.fuselens.fuselens.metainfo.xml DESTINATION share/metainfo)
 install(FILES desktop/mime.xml DESTINATION share/mime/packages RENAME fuselens.xml)
 install(FILES ../resources/icon.svg DESTINATION share/icons/hicolor/scalable/apps RENAME fuselens.svg)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME fuselens)

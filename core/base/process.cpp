@@ -24,6 +24,10 @@ void keepFreedMemory() {
     ::mallopt(M_TOP_PAD, 4 << 20);
 }
 
+bool isWatched() {
+    return ::isatty(STDERR_FILENO) != 0;
+}
+
 std::filesystem::path libraryFolder() {
     Dl_info library{};
     ::dladdr(reinterpret_cast<void*>(&libraryFolder), &library);

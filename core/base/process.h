@@ -11,6 +11,9 @@ namespace fuselens {
 /// a tensor.
 void keepFreedMemory();
 
+/// Whether standard error is a terminal.
+bool isWatched();
+
 /// The folder of the core library, where an installed program keeps all that it brings along.
 std::filesystem::path libraryFolder();
 

@@ -18,7 +18,7 @@ download() {
     elif command -v wget >/dev/null; then
         wget --quiet --show-progress --output-document "$2" "$1"
     else
-        fail "downloading micromamba needs curl or wget; install one, or put micromamba, mamba or conda on PATH"
+        fail "downloading micromamba needs curl or wget; on Debian: apt install curl ca-certificates"
     fi || fail "cannot download $1"
 }
 

@@ -10,6 +10,12 @@ if [[ ! -d $corpus ]]; then
         "$root/build/bin/fuselens" fuse "$model" --only conv-batch-norm --no-verify --weights inside \
             -o "$corpus/$(basename "$model" txt)" >/dev/null
     done
+    # Weights that are large enough to be skipped, inside the model and beside it.
+    printf '<ir_version: 8, opset_import: ["" : 17]> g (float[n, 20] x) => (float[n, 20] y) <float[20, 20] w = {%s}>
+        { t = Transpose(w) y = MatMul(x, t) }' "$(seq -s , 400)" >"$1/weights.onnxtxt"
+    for form in inside beside; do
+        "$root/build/bin/fuselens" fuse "$1/weights.onnxtxt" --weights $form -o "$corpus/$form.onnx" >/dev/null
+    done
     echo '{"fuselens_recipe": 1, "steps": [{"target": "ort-cuda"}, {"keep_opset": true}, {"dimension": "batch", "size": 2},
         {"apply": [{"fusion": "quick-gelu", "at": "y"}]}, {"apply_all": ["gelu"]}]}' >"$corpus/recipe"
     printf "\x93NUMPY\x01\x00\x3b\x00{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }\nabcdefghijkl" >"$corpus/array"

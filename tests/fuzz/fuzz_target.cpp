@@ -27,6 +27,7 @@ void tryRecipe(std::string_view bytes) {
 }
 
 void tryModel(std::string_view bytes) {
+    static const auto weights = fileWith("beside.onnx.data", std::string(1600, '?')); // what one seed refers to
     const Model model = readModel(fileWith("model.onnx", bytes));
     Workpiece work{model, allTargets.at(bytes.size() % allTargets.size())};
     survey(work, catalogue());

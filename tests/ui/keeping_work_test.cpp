@@ -115,6 +115,19 @@ private slots:
         QVERIFY(!ui::Recovery::leftover());
     }
 
+    /// Users have such files, so this text must always open.
+    void storedSettingsOpen() {
+        QSettings settings;
+        settings.sync();
+        writeFile(settings.fileName().toStdString(),
+                  "[General]\nrecentFiles=/gone.onnx, " + bert.string() + "\ntheme=2\n");
+        settings.sync();
+        QCOMPARE(ui::theme::choice(), ui::theme::Choice::Dark);
+        Driver user;
+        user.clickButton("bert.onnx");
+        QCOMPARE(user.document().model().source().path, bert);
+    }
+
     void problemsAreListedAndLeadToTheirNodes() {
         Driver user;
         user.open(writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[1] x) => (float[1] y) {

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <component type="desktop-application">
-  <id>org.fuselens.Fuselens</id>
+  <id>org.fuselens.fuselens</id>
   <metadata_license>CC0-1.0</metadata_license>
   <name>Fuselens</name>
   <summary>Inspect and fuse ONNX graphs</summary>
