@@ -9,6 +9,7 @@ if [[ ! -d $corpus ]]; then
     for model in "$root"/tests/models/cases/*.onnxtxt; do
         "$root/build/bin/fuselens" fuse "$model" --only conv-batch-norm --no-verify --weights inside \
             -o "$corpus/$(basename "$model" txt)" >/dev/null
+        grep -v '^#' "$model" >"$corpus/$(basename "$model")"
     done
     # Weights that are large enough to be skipped, inside the model and beside it.
     printf '<ir_version: 8, opset_import: ["" : 17]> g (float[n, 20] x) => (float[n, 20] y) <float[20, 20] w = {%s}>
@@ -20,6 +21,11 @@ if [[ ! -d $corpus ]]; then
         {"apply": [{"fusion": "quick-gelu", "at": "y"}]}, {"apply_all": ["gelu"]}]}' >"$corpus/recipe"
     printf "\x93NUMPY\x01\x00\x3b\x00{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }\nabcdefghijkl" >"$corpus/array"
 fi
+# Words for the text: the operators that have a shape rule, and numbers at the edges.
+{
+    grep -ohE '"[A-Z][A-Za-z]+"' "$root"/core/shapes/*.cpp
+    printf '"%s"\n' 0 -1 1e38 2147483647 9223372036854775807 -9223372036854775808
+} | sort -u >"$1/dictionary"
 # An export waits for the disk, unless that is memory.
 TMPDIR=/dev/shm ASAN_OPTIONS=detect_leaks=0 exec "$1/tests/fuselens-fuzz" "$corpus" -max_total_time="$2" -max_len=16384 \
-    -timeout=10 -artifact_prefix="$1/"
+    -dict="$1/dictionary" -timeout=10 -artifact_prefix="$1/"

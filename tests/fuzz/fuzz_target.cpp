@@ -1,4 +1,4 @@
-// Takes its input for a model, a NumPy array or a recipe, by its first bytes. Only an Error may come of it.
+// Takes its input for a model, ONNX text, a NumPy array or a recipe, by its first bytes. Only an Error may come of it.
 #include "core/base/error.h"
 #include "core/fusions/catalogue.h"
 #include "core/io/npy.h"
@@ -28,7 +28,7 @@ void tryRecipe(std::string_view bytes) {
 
 void tryModel(std::string_view bytes) {
     static const auto weights = fileWith("beside.onnx.data", std::string(1600, '?')); // what one seed refers to
-    const Model model = readModel(fileWith("model.onnx", bytes));
+    const Model model = readModel(fileWith(bytes.starts_with('<') ? "model.onnxtxt" : "model.onnx", bytes));
     Workpiece work{model, allTargets.at(bytes.size() % allTargets.size())};
     survey(work, catalogue());
     perform(work, steps::ApplyAll{catalogue()}, nullptr);
