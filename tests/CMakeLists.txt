@@ -11,6 +11,13 @@ target_compile_options(fuselens_test_support PUBLIC -O0)
 target_precompile_headers(fuselens_test_support PRIVATE <QTest> <QtWidgets> <filesystem> <format> <random> <ranges>)
 add_dependencies(fuselens_test_support fuselens)
 
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+    set(prebuilt --include=${CMAKE_CURRENT_SOURCE_DIR}/support/prebuilt_protobuf.h)
+    target_compile_options(fuselens_protos PRIVATE ${prebuilt})
+    target_compile_options(fuselens-checker PRIVATE ${prebuilt})
+    target_compile_options(fuselens_test_support PUBLIC ${prebuilt})
+endif()
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # One program holds all suites, since linking and the heavy headers cost more than the tests do.
