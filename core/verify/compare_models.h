@@ -9,7 +9,7 @@ namespace fuselens {
 struct ComparisonOptions {
     Sizes dims;
     Feed inputs;
-    Runtime::Options runtime{.patience = std::chrono::minutes(20)};
+    Runtime::Options runtime{.patience = std::chrono::minutes(20), .memory = std::nullopt};
     Progress progress;
 };
 

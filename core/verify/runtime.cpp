@@ -28,9 +28,14 @@ Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed&
     if (!runner_)
         runner_.emplace(options_.runner.empty() ? libraryFolder() / "fuselens-runner" : options_.runner);
     const auto deadline = std::chrono::steady_clock::now() + options_.patience;
+    std::uint64_t inputBytes = 0;
+    for (const auto& input : feed)
+        inputBytes += input.second->byteCount();
     Channel channel(runner_->socket(), "ONNX Runtime", [&] {
         if (whileWaiting)
             whileWaiting();
+        if (options_.memory && runner_->residentBytes() > *options_.memory + 2 * inputBytes)
+            throw Error("ONNX Runtime needs more than {} for it", byteSize(*options_.memory));
         if (std::chrono::steady_clock::now() > deadline)
             throw Error("ONNX Runtime did not answer within {:g} s",
                         std::chrono::duration<double>(options_.patience).count());

@@ -29,12 +29,14 @@ public:
         /// Empty for the fuselens-runner beside the core library.
         std::filesystem::path runner;
         std::chrono::milliseconds patience = std::chrono::seconds(30);
+        /// The bytes that it may take beyond its inputs. Matches run unasked as soon as a model opens.
+        std::optional<std::uint64_t> memory = 4'000'000'000;
     };
 
     explicit Runtime(Options options) : options_(std::move(options)) {}
 
     /// `model` is a serialised model, or "@" and a path; recent ones are not loaded again. Throws Refusal, or Error if
-    /// ONNX Runtime crashes or does not answer in time. `whileWaiting` may throw to give up.
+    /// ONNX Runtime crashes or takes too much time or memory. `whileWaiting` may throw to give up.
     std::vector<Tensor> run(const std::string& model, const Feed& feed,
                             const std::function<void()>& whileWaiting = {}) {
         return ask(RunMode::Plain, model, feed, whileWaiting).outputs;

@@ -115,6 +115,12 @@ private slots:
         QCOMPARE(proofOf(model, *fusionNamed("layer-norm"), prover).answer, Answer::Same);
     }
 
+    void tooMuchMemoryIsNotChecked() {
+        Prover prover({.runner = standIn("exec sleep 600"), .memory = 1000});
+        QCOMPARE(proofOf(readModel(caseFile("ln_plain")), *fusionNamed("layer-norm"), prover).text(),
+                 "not checked: ONNX Runtime needs more than 1 kB for it");
+    }
+
     void aHangIsNotCheckedAndDoesNotBlock() {
         Prover prover({standIn("exec sleep 600"), std::chrono::milliseconds(200)});
         Workpiece work{readModel(caseFile("ln_plain"))};
