@@ -1,6 +1,10 @@
-# Packs a folder that scripts/bundle.sh has filled. ./run sets STAGE, VERSION and MACHINE.
-set(CPACK_GENERATOR TGZ DEB)
-set(CPACK_INSTALLED_DIRECTORIES "$ENV{STAGE}" .)
+# Packs a folder that scripts/bundle.sh has filled. ./run sets FORMAT, STAGE, VERSION and MACHINE.
+set(CPACK_GENERATOR $ENV{FORMAT})
+if(CPACK_GENERATOR STREQUAL DEB)
+    set(CPACK_INSTALLED_DIRECTORIES "$ENV{STAGE}" usr)
+else()
+    set(CPACK_INSTALLED_DIRECTORIES "$ENV{STAGE}" .)
+endif()
 set(CPACK_PACKAGE_NAME fuselens)
 set(CPACK_PACKAGE_VERSION $ENV{VERSION})
 set(CPACK_PACKAGE_FILE_NAME fuselens-$ENV{VERSION}-linux-$ENV{MACHINE})

@@ -162,7 +162,7 @@ Change applyPatch(Model& model, const Patch& patch) {
             made.graph = model.rootOf(site.graph); // bodies may not have initializers in every IR version
             made.stored = value.facts.constant;
         }
-        ids.push_back(value.redefines ? value.redefines : model.add(std::move(made)));
+        ids.push_back(value.redefines ? value.redefines : model.add(made));
     }
     const auto idOf = [&](const Patch::Operand& operand) {
         const auto* made = std::get_if<Patch::New>(&operand);

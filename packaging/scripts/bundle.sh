@@ -58,6 +58,9 @@ manual_page() {
 
 rm -rf "$own" "$licences"
 cmake --install "$build" --prefix "$prefix" --strip >/dev/null
+for file in "$prefix/bin/fuselens" "$own"/*; do
+    cmake -DFILE="$file" -P "$packaging/scripts/relative_rpath.cmake" >/dev/null
+done
 mkdir -p "$licences" "$prefix/share/man/man1"
 cp "$packaging/fonts.conf" "$own"
 mapfile -t files < <(needed_files)

@@ -28,10 +28,25 @@ private slots:
         QCOMPARE(Run(program_, {"render", caseFile("ln_plain"), "-o", scratchFile("out.png")}).code, 0);
     }
 
+    void noBinaryLooksInTheBuildsFolders() {
+        for (const char* binary : {"bin/fuselens", "lib/fuselens/libfuselens_core.so", "lib/fuselens/fuselens-runner"})
+            QVERIFY2(!bytesOf(prefix_ / binary).contains(FUSELENS_ENVIRONMENT "/lib"), binary);
+    }
+
+    void theDebianPackageInstallsUnderUsr() {
+        const Path out = scratchFile("packages");
+        const Run pack("env", {"FORMAT=DEB", "STAGE=" + (prefix_ / "include").string(), "VERSION=1", "MACHINE=x86_64",
+                               "cpack", "--config", projectFile("packaging/cpack.cmake"), "-B", out});
+        QVERIFY2(pack.code == 0, qPrintable(pack.error));
+        QCOMPARE(Run("cmake", {"-E", "chdir", out, "cmake", "-E", "tar", "xf", "fuselens_1_amd64.deb"}).code, 0);
+        VERIFY_CONTAINS(Run("cmake", {"-E", "tar", "tf", out / "data.tar.gz"}).out, "./usr/fuselens/session.h");
+    }
+
     void licencesAndAManualComeAlong() {
         const QString list = qt(bytesOf(prefix_ / "share/doc/fuselens/licences/README"));
         for (const char* package : {"qt6-main", "graphviz", "onnxruntime", "libonnx", "dejavu"})
             VERIFY_CONTAINS(list, package);
+        VERIFY_CONTAINS(qt(bytesOf(prefix_ / "share/doc/fuselens/licences/GPL-3.0.txt")), "Version 3");
         VERIFY_CONTAINS(Run("zcat", {prefix_ / "share/man/man1/fuselens.1.gz"}).out, R"(\-\-recipe)");
     }
 
