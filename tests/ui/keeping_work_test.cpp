@@ -1,8 +1,8 @@
 #include "core/io/write.h"
 #include "tests/support/driver.h"
 
-#include <QDirIterator>
 #include <QLabel>
+#include <QSettings>
 
 namespace fuselens::tests {
 
