@@ -22,9 +22,9 @@ target_precompile_headers(fuselens_core PRIVATE <algorithm> <filesystem> <format
     <set> <unordered_map> <variant>)
 
 # The child processes, which hold what may crash or never end. The core looks for them beside itself.
-add_executable(fuselens-checker io/checker_main.cpp base/channel.cpp)
+add_executable(fuselens-checker io/checker_main.cpp base/channel.cpp base/child.cpp)
 target_link_libraries(fuselens-checker PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
-add_executable(fuselens-runner verify/runner_main.cpp base/channel.cpp base/process.cpp)
+add_executable(fuselens-runner verify/runner_main.cpp base/channel.cpp base/child.cpp base/process.cpp)
 target_link_libraries(fuselens-runner PRIVATE onnxruntime::onnxruntime)
 get_target_property(runtime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(fuselens-runner SYSTEM PRIVATE ${runtime_headers}/core/session) # which its target omits

@@ -1,5 +1,6 @@
 // fuselens-runner: runs models for the core, on the socket that is its standard input. It is a process of its own
 // because some valid models crash ONNX Runtime.
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/verify/protocol.h"
@@ -122,6 +123,7 @@ void answer(Channel& channel, Sessions& sessions) {
 } // namespace fuselens
 
 int main() try {
+    fuselens::exitWithParent();
     fuselens::keepFreedMemory();
     fuselens::Channel channel(0, "Fuselens");
     fuselens::Sessions sessions;

@@ -1,7 +1,11 @@
 // Small files that ask for much. The program gets a cap on memory and processor time, and dies past either.
+#include "core/base/channel.h"
+#include "core/base/process.h"
 #include "core/io/source.h"
 #include "tests/support/program.h"
 #include "tests/support/protos.h"
+
+#include <sys/socket.h>
 
 namespace fuselens::tests {
 namespace {
@@ -17,6 +21,15 @@ Run fuseUnderCap(const Path& model, const Path& out) {
 
 std::string linesOf(int count, std::string (*line)(int)) {
     return joined(std::views::iota(0, count), "\n", line);
+}
+
+std::string doublingFunctions() {
+    const auto function = [](int i) {
+        return std::format(R"(<domain: "own", opset_import: ["" : 18, "own" : 1]>
+            f{0} (a) => (c) {{ b = own.f{1}(a) c = own.f{1}(b) }})",
+                           i, i + 1);
+    };
+    return linesOf(60, function) + R"(<domain: "own", opset_import: ["" : 18]> f60 (a) => (b) { b = Neg(a) })";
 }
 
 std::string tooManyNodes() {
@@ -95,12 +108,7 @@ private slots:
                 " z = Neg(v200)",
             "passes");
         row("a huge rank", "e = Expand(x, long) z = Reshape(e, long)", "did not finish within its limit");
-        row("calls that double", "z = own.f0(x)", "did not finish within its limit of 5 s",
-            linesOf(60, [](int i) {
-                return std::format(R"(<domain: "own", opset_import: ["" : 18, "own" : 1]>
-                    f{0} (a) => (c) {{ b = own.f{1}(a) c = own.f{1}(b) }})",
-                                   i, i + 1);
-            }) + R"(<domain: "own", opset_import: ["" : 18]> f60 (a) => (b) { b = Neg(a) })");
+        row("calls that double", "z = own.f0(x)", "did not finish within its limit of 5 s", doublingFunctions());
     }
 
     void whatWouldExplodeIsLeftAsItIs() {
@@ -111,6 +119,18 @@ private slots:
         VERIFY_CONTAINS(run.out + run.error, report);
         QCOMPARE(countOf(readModel(out), "QuickGelu"), 1);
         QCOMPARE_LT(std::filesystem::file_size(out), 100'000U);
+    }
+
+    void anEndlessCheckEndsWithItsParent() {
+        const Path model = writeFile(scratchFile("m.onnxtxt"), R"(<ir_version: 10, opset_import: ["" : 18, "own" : 1]>
+            g (float[1] x) => (float[1] y) { y = own.f0(x) })" + doublingFunctions());
+        const ChildProcess checker(libraryFolder() / "fuselens-checker");
+        Channel channel(checker.socket(), "it", [&] {
+            if (checker.processorTime().count() >= 1)
+                ::shutdown(checker.socket(), SHUT_WR); // what the child sees of a killed parent
+        });
+        channel.write(protoOf(model).SerializeAsString());
+        QCOMPARE(errorOf([&] { channel.readBytes(); }), "it crashed");
     }
 };
 
