@@ -1,3 +1,4 @@
+#include "tests/support/lines.h"
 #include "tests/support/program.h"
 
 namespace fuselens::tests {
@@ -5,10 +6,6 @@ namespace fuselens::tests {
 namespace {
 
 constexpr int count = 20'000;
-
-std::string linesOf(std::string (*line)(int)) {
-    return joined(std::views::iota(0, count), "\n", line);
-}
 
 } // namespace
 
@@ -18,14 +15,14 @@ class LargeGraphsTest : public QObject {
 private slots:
     void anyShapeFusesAndDrawsOnASmallStack_data() {
         QTest::addColumn<QString>("nodes");
-        QTest::newRow("one chain") << qt(linesOf([](int i) { return std::format("v{} = Neg(v{})", i + 1, i); }) +
+        QTest::newRow("one chain") << qt(linesOf(count, [](int i) { return std::format("v{} = Neg(v{})", i + 1, i); }) +
                                          std::format(" x = Neg(v{})", count));
         QTest::newRow("a chain backwards")
-            << qt(linesOf([](int i) { return std::format("v{} = Identity(v{})", count - i, count - i - 1); }) +
+            << qt(linesOf(count, [](int i) { return std::format("v{} = Identity(v{})", count - i, count - i - 1); }) +
                   std::format(" x = Neg(v{})", count));
         QTest::newRow("one value with many readers")
-            << qt(linesOf([](int i) { return std::format("w{0} = LeakyRelu <alpha = {0}.0> (v0)", i); }) + " x = Sum(" +
-                  linesOf([](int i) { return std::format("w{},", i); }) + "v0)");
+            << qt(linesOf(count, [](int i) { return std::format("w{0} = LeakyRelu <alpha = {0}.0> (v0)", i); }) +
+                  " x = Sum(" + linesOf(count, [](int i) { return std::format("w{},", i); }) + "v0)");
     }
 
     void anyShapeFusesAndDrawsOnASmallStack() {

@@ -2,6 +2,7 @@
 #include "core/base/channel.h"
 #include "core/base/process.h"
 #include "core/io/source.h"
+#include "tests/support/lines.h"
 #include "tests/support/program.h"
 #include "tests/support/protos.h"
 
@@ -17,10 +18,6 @@ Run fuseUnderCap(const Path& model, const Path& out) {
     const std::string cap = "ulimit -t 20 -v 3000000";
 #endif
     return {"bash", {"-c", cap + R"(; exec "$@")", "bash", FUSELENS_PROGRAM, "fuse", model, "-o", out}};
-}
-
-std::string linesOf(int count, std::string (*line)(int)) {
-    return joined(std::views::iota(0, count), "\n", line);
 }
 
 std::string doublingFunctions() {
