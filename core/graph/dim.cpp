@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <set>
 
 namespace fuselens {
@@ -13,8 +14,8 @@ struct Dim::Symbol {
     /// A hash of what the symbol stands for, so that equal formulas meet without a table.
     std::uint64_t id = 0;
     std::string name;
-    /// 1 for a size, 0 for a rounded quotient of sizes, nothing for any integer.
-    std::optional<int> minimum = 1;
+    /// 0 for a size, 1 for one that is not empty, nothing for any integer.
+    std::optional<int> minimum = 0;
     /// For min(x, a constant above 1): the hash of x.
     std::uint64_t cappedFrom = 0;
     /// For a broadcast: the hashes of the sizes that went into it.
@@ -43,6 +44,15 @@ std::uint64_t hashOf(const std::string& function, const std::vector<Dim>& argume
 std::uint64_t freshId() {
     static std::atomic<std::uint64_t> count;
     return mix(0, ++count);
+}
+
+int minimumOf(std::int64_t least) {
+    return least > 0 ? 1 : 0;
+}
+
+/// The minimum of a size that is one of two.
+int minimumOfEither(const Dim& a, const Dim& b) {
+    return a.isAtLeast(1) && b.isAtLeast(1) ? 1 : 0;
 }
 
 bool sameSymbols(const Dim::Term& a, const Dim::Term& b) {
@@ -86,19 +96,34 @@ Dim::Dim(std::vector<Term> terms) {
 }
 
 Dim Dim::named(const std::string& name) {
-    return Dim(Symbol{.id = hashOf("named " + name, {}), .name = name});
+    return Dim(Symbol{.id = hashOf("named " + name, {}), .name = name, .minimum = 1});
 }
 
-Dim Dim::unknownSize() {
-    return Dim(Symbol{.id = freshId()});
+Dim Dim::unknownSize(std::int64_t least) {
+    return Dim(Symbol{.id = freshId(), .minimum = minimumOf(least)});
 }
 
 Dim Dim::unknownInteger() {
     return Dim(Symbol{.id = freshId(), .minimum = std::nullopt});
 }
 
-Dim Dim::sizeFrom(const std::string& function, const std::vector<Dim>& arguments) {
-    return Dim(Symbol{.id = hashOf(function, arguments)});
+Dim Dim::sizeFrom(const std::string& function, const std::vector<Dim>& arguments, std::int64_t least) {
+    return Dim(Symbol{.id = hashOf(function, arguments), .minimum = minimumOf(least)});
+}
+
+Dim Dim::knownToReach(std::int64_t bound) const {
+    Dim result = *this;
+    if (terms_ && !isAtLeast(bound))
+        result.reaches_ = bound;
+    return result;
+}
+
+Dim Dim::orZero() const {
+    if (!soleSymbol())
+        return *this;
+    Symbol symbol = *soleSymbol();
+    symbol.minimum = 0;
+    return Dim(std::move(symbol));
 }
 
 std::vector<Dim::Term> Dim::allTerms() const {
@@ -115,16 +140,35 @@ const Dim::Symbol* Dim::soleSymbol() const {
     return term.factor == 1 && term.symbols.size() == 1 ? term.symbols.front().get() : nullptr;
 }
 
-bool Dim::isAtLeast(std::int64_t bound) const {
-    if (!terms_)
-        return constant_ >= bound;
+std::optional<std::int64_t> Dim::leastOfFormula() const {
     std::int64_t least = constant_;
     for (const Term& term : *terms_) {
         const bool positive = std::ranges::all_of(term.symbols, [](const auto& s) { return s->minimum == 1; });
         if (term.factor < 0 || __builtin_add_overflow(least, positive ? term.factor : 0, &least))
-            return false;
+            return {};
     }
-    return followsFromSizes() && least >= bound;
+    return followsFromSizes() ? std::optional(least) : std::nullopt;
+}
+
+std::optional<std::int64_t> Dim::least() const {
+    if (!terms_)
+        return constant_;
+    return reaches_ == unbounded ? leastOfFormula() : reaches_;
+}
+
+double Dim::magnitudeAt(double size) const {
+    double sum = 0;
+    for (const Term& term : allTerms())
+        sum += std::abs(static_cast<double>(term.factor)) * std::pow(size, term.symbols.size());
+    return sum;
+}
+
+std::vector<Dim> Dim::symbols() const {
+    std::vector<Dim> all;
+    for (const Term& term : allTerms())
+        for (const auto& symbol : term.symbols)
+            all.push_back(Dim(*symbol));
+    return all;
 }
 
 bool Dim::followsFromSizes() const {
@@ -186,14 +230,32 @@ bool Dim::operator==(const Dim& other) const {
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
-    if (Dim sum = a; !b.terms_ && !__builtin_add_overflow(a.constant_, b.constant_, &sum.constant_))
+    const Dim sum = Dim::add(a, b);
+    std::int64_t least = 0;
+    const bool inherits = (a.reaches_ != Dim::unbounded || b.reaches_ != Dim::unbounded) && a.least() && b.least() &&
+                          !__builtin_add_overflow(*a.least(), *b.least(), &least);
+    return inherits ? sum.knownToReach(least) : sum;
+}
+
+Dim operator*(const Dim& a, const Dim& b) {
+    const Dim product = Dim::multiply(a, b);
+    std::int64_t least = 0;
+    const bool inherits =
+        product.terms_ && a.isAtLeast(0) && b.isAtLeast(0) && !__builtin_mul_overflow(*a.least(), *b.least(), &least);
+    return inherits ? product.knownToReach(least) : product;
+}
+
+Dim Dim::add(const Dim& a, const Dim& b) {
+    if (Dim sum = a; !b.terms_ && !__builtin_add_overflow(a.constant_, b.constant_, &sum.constant_)) {
+        sum.reaches_ = unbounded;
         return sum;
+    }
     auto terms = a.allTerms();
     terms.append_range(b.allTerms());
     return Dim(std::move(terms));
 }
 
-Dim operator*(const Dim& a, const Dim& b) {
+Dim Dim::multiply(const Dim& a, const Dim& b) {
     if (std::int64_t product = 0; !a.terms_ && !b.terms_ && !__builtin_mul_overflow(a.constant_, b.constant_, &product))
         return product;
     if (a == 1 || b == 1)
@@ -206,6 +268,7 @@ Dim operator*(const Dim& a, const Dim& b) {
         for (Dim::Term& term : *terms)
             overflows |= __builtin_mul_overflow(term.factor, factor, &term.factor);
         scaled.terms_ = terms;
+        scaled.reaches_ = unbounded;
         return overflows ? Dim::unknownInteger() : scaled;
     }
     std::vector<Dim::Term> terms;
@@ -243,11 +306,12 @@ std::optional<Dim> exactQuotient(const Dim& a, const Dim& b) {
 
 Dim operator/(const Dim& a, const Dim& b) {
     if (auto exact = exactQuotient(a, b))
-        return *exact;
+        return a.isAtLeast(0) && b.isAtLeast(0) ? exact->knownToReach(minimumOf(*a.least())) : *exact;
     if (a.value() && b.value() > 0)
         return *a.value() / *b.value();
-    const bool ofSizes = a.isAtLeast(0) && b.isAtLeast(0);
-    return Dim(Dim::Symbol{.id = hashOf("/", {a, b}), .minimum = ofSizes ? std::optional(0) : std::nullopt});
+    if (!a.isAtLeast(0) || !b.isAtLeast(0))
+        return Dim(Dim::Symbol{.id = hashOf("/", {a, b}), .minimum = std::nullopt});
+    return Dim::sizeFrom("/", {a, b}, b.value() > 0 ? *a.least() / *b.value() : 0);
 }
 
 Dim smallerSize(const Dim& a, const Dim& b) {
@@ -257,7 +321,8 @@ Dim smallerSize(const Dim& a, const Dim& b) {
         return b;
     if (a.value())
         return smallerSize(b, a);
-    return Dim(Dim::Symbol{.id = hashOf("min", {a, b}), .cappedFrom = b.value() > 1 ? a.hash() : 0});
+    return Dim(Dim::Symbol{
+        .id = hashOf("min", {a, b}), .minimum = minimumOfEither(a, b), .cappedFrom = b.value() > 1 ? a.hash() : 0});
 }
 
 Dim broadcast(const Dim& a, const Dim& b) {
@@ -279,10 +344,10 @@ Dim broadcast(const Dim& a, const Dim& b) {
         return a;
     if (covers(b, a))
         return b;
-    Dim::Symbol result{.id = hashOf("broadcast", {}), .broadcastOf = sourcesOf(a)};
+    Dim::Symbol result{.id = hashOf("broadcast", {}), .minimum = minimumOfEither(a, b), .broadcastOf = sourcesOf(a)};
     result.broadcastOf.merge(sourcesOf(b));
     if (result.broadcastOf.size() > complexityLimit)
-        return Dim::unknownSize();
+        return Dim::unknownSize(minimumOfEither(a, b));
     for (const std::uint64_t source : result.broadcastOf)
         result.id = mix(result.id, source);
     return Dim(std::move(result));
@@ -297,6 +362,10 @@ bool coincide(const Dim& a, const Dim& b) {
 
 Dim product(const Shape& dims) {
     return std::ranges::fold_left(dims, Dim(1), std::multiplies());
+}
+
+bool mayBeEmpty(const Shape& shape) {
+    return !std::ranges::all_of(shape, [](const Dim& size) { return size.isAtLeast(1); });
 }
 
 std::string shapeText(const Shape& shape) {

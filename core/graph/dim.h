@@ -15,18 +15,29 @@ class Dim {
 public:
     Dim(std::int64_t value = 0) : constant_(value) {}
 
-    /// A size that the model names. Equal names mean equal sizes.
+    /// A size that the model names. Equal names mean equal sizes. It is taken not to be 0.
     static Dim named(const std::string& name);
     /// A size that equals no other Dim.
-    static Dim unknownSize();
+    static Dim unknownSize(std::int64_t least = 0);
     /// Any integer, such as an element of a run-time tensor.
     static Dim unknownInteger();
     /// An unknown size that depends only on its arguments: the same arguments give the same Dim.
-    static Dim sizeFrom(const std::string& function, const std::vector<Dim>& arguments);
+    static Dim sizeFrom(const std::string& function, const std::vector<Dim>& arguments, std::int64_t least = 0);
+
+    /// The same integer, known to be `bound` or more, as it is after an operator that fails on less. What is computed
+    /// from the result knows that too; other copies do not.
+    Dim knownToReach(std::int64_t bound) const;
+    /// The same symbol, without the assumption that it is not 0.
+    Dim orZero() const;
 
     std::optional<std::int64_t> value() const { return terms_ ? std::nullopt : std::optional(constant_); }
-    /// Whether it is provably `bound` or more, given that no unknown size is 0.
-    bool isAtLeast(std::int64_t bound) const;
+    /// A number that it is never below.
+    std::optional<std::int64_t> least() const;
+    bool isAtLeast(std::int64_t bound) const { return least() >= bound; }
+    /// How far from 0 it can be if no symbol is beyond `size`.
+    double magnitudeAt(double size) const;
+    /// The symbols in the formula, some more than once.
+    std::vector<Dim> symbols() const;
     /// Whether it is computed from constants and tensor sizes alone.
     bool followsFromSizes() const;
     /// The formula, or "?" if it holds a symbol without a name.
@@ -61,14 +72,23 @@ private:
     explicit Dim(std::vector<Term> terms);
     std::vector<Term> allTerms() const;
     const Symbol* soleSymbol() const;
+    std::optional<std::int64_t> leastOfFormula() const;
+    static Dim add(const Dim& a, const Dim& b);
+    static Dim multiply(const Dim& a, const Dim& b);
+
+    static constexpr std::int64_t unbounded = INT64_MIN;
 
     std::int64_t constant_ = 0;
+    /// What is known beyond the formula. It has no part in equality.
+    std::int64_t reaches_ = unbounded;
     std::shared_ptr<const std::vector<Term>> terms_;
 };
 
 using Shape = std::vector<Dim>;
 
 Dim product(const Shape& dims);
+/// Whether a tensor of this shape may have no elements.
+bool mayBeEmpty(const Shape& shape);
 
 /// "batch×seq×768", or "scalar".
 std::string shapeText(const Shape& shape);

@@ -20,7 +20,7 @@ int standardOpset(const Repeated<onnx::OperatorSetIdProto>& imports, int absent)
 /// Some exporters name every unknown size alike, without meaning that they are equal.
 Dim dimNamed(const std::string& name) {
     const bool isPlaceholder = name.empty() || name == "?" || name == "None" || name == "-1" || name == "*";
-    return isPlaceholder ? Dim::unknownSize() : Dim::named(name);
+    return isPlaceholder ? Dim::unknownSize(1) : Dim::named(name);
 }
 
 TensorPtr constantOf(const Node& node) {
