@@ -19,6 +19,13 @@ NodeId Model::ownerIn(GraphId graph, NodeId node) const {
     return node;
 }
 
+std::vector<NodeId> Model::nodesOfBody(GraphId body) const {
+    std::vector<NodeId> found = graphs_[body].originalNodes;
+    found.append_range(graphs_[body].laterNodes);
+    std::erase_if(found, [&](NodeId id) { return !has(id) || (*this)[id].graph != body; });
+    return found;
+}
+
 std::vector<const Facts*> Model::inputFacts(const Node& node) const {
     std::vector<const Facts*> facts;
     facts.reserve(node.inputs.size());
@@ -83,7 +90,8 @@ std::vector<ValueId> Model::changesSince(const Model& other) const {
     std::vector<ValueId> changed;
     for (const ValueId id : values_.unsharedWith(other.values_))
         if (const Value& value = values_[id]; id.index >= other.valueIdLimit() || value.removed != other[id].removed ||
-                                              value.producer != other[id].producer || value.uses != other[id].uses)
+                                              value.producer != other[id].producer || value.graph != other[id].graph ||
+                                              value.uses != other[id].uses)
             changed.push_back(id);
     // After an undo, another node may take an id.
     for (const NodeId id : nodes_.unsharedWith(other.nodes_))
@@ -108,6 +116,9 @@ NodeId Model::add(Node node) {
     for (const ValueId output : (*this)[id].outputs)
         if (output)
             values_.edit(output).producer = id;
+    // While a body is being loaded, it has no owner yet.
+    if (const GraphId graph = (*this)[id].graph; graphs_[graph].owner)
+        graphs_.edit(graph).laterNodes.push_back(id);
     return id;
 }
 
@@ -115,6 +126,19 @@ void Model::remove(NodeId id) {
     nodes_.edit(id).node.removed = true;
     for (std::uint32_t input = 0; input < (*this)[id].inputs.size(); ++input)
         unlink({id, input});
+}
+
+void Model::move(NodeId id, NodeId place) {
+    const GraphId graph = (*this)[place].graph;
+    const std::uint32_t position = (*this)[place].position;
+    Node& node = nodes_.edit(id).node;
+    node.graph = graph;
+    node.position = position;
+    for (const ValueId output : node.outputs)
+        if (output)
+            values_.edit(output).graph = graph;
+    if (graphs_[graph].owner)
+        graphs_.edit(graph).laterNodes.push_back(id);
 }
 
 void Model::setInput(Use use, ValueId value) {

@@ -66,6 +66,8 @@ struct Graph {
     std::vector<ValueId> outputs;
     /// What the file listed. Order gives the current nodes.
     std::vector<NodeId> originalNodes;
+    /// For a body, the nodes that were added or moved to it since. Like those above, they may have left again.
+    std::vector<NodeId> laterNodes;
 };
 
 /// One revision of a model. A copy is cheap and independent, so undo keeps copies and background jobs read them.
@@ -110,6 +112,10 @@ public:
     /// Whether the id is that of a node or value that this revision has.
     bool has(NodeId id) const { return id.index < nodes_.size() && !(*this)[id].removed; }
     bool has(ValueId id) const { return id.index < values_.size() && !(*this)[id].removed; }
+    /// A body goes with the node that holds it.
+    bool has(GraphId id) const { return !graphs_[id].owner || has(graphs_[id].owner); }
+    /// The current nodes of a body, in no particular order. It takes time in proportion to that body alone.
+    std::vector<NodeId> nodesOfBody(GraphId body) const;
     /// Whether it is an Identity, or a Cast to the type that its input has.
     bool passesOn(const Node& node) const;
     /// The local function that the node calls, or none.
@@ -137,6 +143,8 @@ public:
     NodeId add(Node node);
     /// Takes the node off its inputs' readers. It keeps its id and contents.
     void remove(NodeId id);
+    /// Puts the node and its results into the graph of `place`, where that stands.
+    void move(NodeId id, NodeId place);
     void setInput(Use use, ValueId value);
     void setOutput(NodeId id, std::size_t index, ValueId value);
     Value& edit(ValueId id) { return values_.edit(id); }

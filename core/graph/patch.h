@@ -46,6 +46,8 @@ struct Patch {
     /// Readers that stay but get another input.
     std::vector<Move> moves;
     std::optional<Forward> forward;
+    /// A body of `site` whose nodes take the place of that, and whose outputs take the place of its results.
+    GraphId inlined;
     /// Whether it changes no computation at all, so that there is nothing to run and compare.
     bool isEvident = false;
 };
