@@ -79,15 +79,15 @@ std::string InputFile::read(std::uint64_t offset, std::uint64_t length) const {
     return bytes;
 }
 
-OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
+OutputFile::OutputFile(const std::filesystem::path& path, std::string_view ending) : path_(path) {
     struct stat existing{};
     const bool replaces = ::stat(path.c_str(), &existing) == 0;
     if (replaces && !S_ISREG(existing.st_mode))
         throw Error("it is {}", S_ISDIR(existing.st_mode) ? "a folder" : "not a regular file");
     if (replaces && ::access(path.c_str(), W_OK) != 0)
         throwSystemError();
-    temporary_ = path.parent_path() / std::format(".fuselens-{:08x}.tmp", std::random_device()());
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    staged_ = path.parent_path() / std::format(".fuselens-{:08x}{}", std::random_device()(), ending);
+    descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0)
         throwSystemError();
     if (replaces)
@@ -96,8 +96,8 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
 
 OutputFile::~OutputFile() {
     ::close(descriptor_);
-    if (!temporary_.empty())
-        ::unlink(temporary_.c_str());
+    if (!staged_.empty())
+        ::unlink(staged_.c_str());
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -117,12 +117,28 @@ void OutputFile::write(std::string_view bytes) {
     }
 }
 
-void OutputFile::commit() {
-    if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0)
+void OutputFile::claimName() {
+    // An empty file holds the name, so that the rename cannot replace what another program has put there meanwhile.
+    const int placeholder = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (placeholder < 0)
         throwSystemError();
-    temporary_.clear();
+    ::close(placeholder);
+    try {
+        commit();
+    } catch (const Error&) {
+        ::unlink(path_.c_str());
+        throw;
+    }
+    staged_ = path_;
+}
+
+void OutputFile::commit() {
+    const std::filesystem::path parent = std::filesystem::absolute(path_).parent_path(); // nothing may fail afterwards
+    if (staged_ != path_ && (::fsync(descriptor_) != 0 || ::rename(staged_.c_str(), path_.c_str()) != 0))
+        throwSystemError();
+    staged_.clear();
     // A model must not reach the disk before the name of its data file has.
-    const int folder = ::open(std::filesystem::absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+    const int folder = ::open(parent.c_str(), O_RDONLY | O_CLOEXEC);
     ::fsync(folder);
     ::close(folder);
 }

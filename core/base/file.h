@@ -65,18 +65,23 @@ struct FileSpan {
 /// A file that appears whole or not at all: it is written under a temporary name until `commit`.
 class OutputFile {
 public:
-    explicit OutputFile(const std::filesystem::path& path);
+    /// `ending` is that of the temporary name.
+    explicit OutputFile(const std::filesystem::path& path, std::string_view ending = ".tmp");
     ~OutputFile();
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
 
     std::uint64_t size() const { return size_; }
+    /// Where what has been written can be read until `commit`.
+    const std::filesystem::path& stagedPath() const { return staged_; }
     void write(std::string_view bytes);
+    /// Takes its name, which must be free, ahead of `commit`. Without that, it still goes with this object.
+    void claimName();
     void commit();
 
 private:
     std::filesystem::path path_;
-    std::string temporary_;
+    std::filesystem::path staged_;
     int descriptor_ = -1;
     std::uint64_t size_ = 0;
     std::uint64_t flushed_ = 0;

@@ -5,7 +5,6 @@
 #include "core/io/wire.h"
 
 #include <algorithm>
-#include <set>
 
 namespace fuselens {
 namespace {
@@ -63,42 +62,10 @@ fs::path freeDataPath(const fs::path& model) {
     return dataPathFor(model, attempt);
 }
 
-/// None if there is no model.
-std::set<fs::path> dataFilesOf(const fs::path& model) {
-    std::set<fs::path> files;
-    try {
-        onnx::ModelProto proto = parseWithoutWeights(InputFile(model));
-        forEach<onnx::TensorProto>(proto, [&](const onnx::TensorProto& tensor) {
-            files.insert(fs::path(externalEntry(tensor, "location")).lexically_normal());
-        });
-    } catch (const Error&) {
-        return {};
-    }
-    return files;
-}
-
-/// The data file of an earlier export to `model`, which goes with it unless a copy of that export uses it too.
-fs::path supersededData(const fs::path& model, const fs::path& source) {
-    const std::set<fs::path> used = dataFilesOf(model);
-    int attempt = 1;
-    while (!used.contains(dataPathFor(model, attempt).filename()))
-        if (++attempt > 100)
-            return {};
-    const fs::path data = dataPathFor(model, attempt);
-    std::error_code error;
-    for (const fs::path& other : fs::directory_iterator(fs::absolute(model).parent_path(), error))
-        if (const std::string name = other.filename();
-            name != model.filename() &&
-            (name.contains(".onnx") || name.contains(".ONNX") || name == source.filename()) &&
-            !name.ends_with("data") && dataFilesOf(other).contains(data.filename()))
-            return {};
-    return error ? fs::path() : data;
-}
-
 } // namespace
 
 WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::path& path, const Progress& progress,
-                         Weights weights) {
+                         Weights weights, const decltype(ExportOptions::approve)& approve) {
     WrittenFiles written;
     const Storages storages = storagesOf(model);
     OutputFile file(path);
@@ -118,12 +85,13 @@ WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::p
                     byteSize(bytes.size));
     writeRope(bytes, file, progress);
     written.bytes = file.size() + (dataFile ? dataFile->size() : 0);
-    const fs::path superseded = supersededData(path, model.source().path);
+    if (dataFile)
+        dataFile->claimName();
+    if (approve)
+        approve(file.stagedPath());
+    file.commit();
     if (dataFile)
         dataFile->commit();
-    file.commit();
-    if (std::error_code ignored; superseded != written.dataPath)
-        fs::remove(superseded, ignored);
     return written;
 }
 

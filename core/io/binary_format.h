@@ -14,6 +14,7 @@ struct WrittenFiles {
 
 /// Streams the weights across.
 WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const std::filesystem::path& path,
-                         const Progress& progress, Weights weights = Weights::Automatic);
+                         const Progress& progress, Weights weights = Weights::Automatic,
+                         const decltype(ExportOptions::approve)& approve = {});
 
 } // namespace fuselens

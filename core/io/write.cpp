@@ -14,16 +14,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void writeText(onnx::ModelProto proto, const Storages& storages, ExportReport& report) {
+void writeText(onnx::ModelProto proto, const Storages& storages, const ExportOptions& options, ExportReport& report) {
     constexpr std::uint64_t limit = 100'000'000;
     if (serializeWithWeights(proto, storages).size > limit)
         throw Error("models over {} are not written as text; export it as .onnx", byteSize(limit));
-    OutputFile file(report.path);
+    OutputFile file(report.path, ".tmp.onnxtxt");
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, storages); });
     const PrintedModel printed = printText(std::move(proto), storages);
     if (printed.losesNotes)
         report.warnings.emplace_back("ONNX text has no place for some doc strings or metadata; .onnx keeps them");
     file.write(printed.text);
+    if (options.approve)
+        options.approve(file.stagedPath());
     file.commit();
     report.bytes = file.size();
 }
@@ -85,9 +87,10 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
         if (options.check)
             check(model, original, options.progress, report);
         if (isTextFormat(path)) {
-            writeText(modelProto(model), storagesOf(model), report);
+            writeText(modelProto(model), storagesOf(model), options, report);
         } else {
-            const WrittenFiles written = writeBinary(modelProto(model), model, path, options.progress, options.weights);
+            const WrittenFiles written =
+                writeBinary(modelProto(model), model, path, options.progress, options.weights, options.approve);
             report.dataPath = written.dataPath;
             report.bytes = written.bytes;
         }

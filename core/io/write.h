@@ -18,6 +18,9 @@ struct ExportOptions {
     bool check = true;
     Progress progress;
     Weights weights = Weights::Automatic;
+    /// Sees the complete export under a temporary name in the target's folder, with its data file in place. If it
+    /// throws, nothing of the export stays.
+    std::function<void(const std::filesystem::path& staged)> approve;
 };
 
 /// What an export wrote, and how it differs from the model as it was opened.

@@ -72,16 +72,16 @@ private slots:
         for (const bool isGentle : {true, false})
             for (const int delay : {0, 5, 20, 50, 100, 200}) {
                 QProcess fuse;
-                Run::start(fuse, FUSELENS_PROGRAM,
-                           {"fuse", weightOf(out_) == 1 ? new_ : old_, "-o", out_, "--no-verify"});
+                const float old = weightOf(out_);
                 const std::ptrdiff_t before = filesBeside(out_);
+                Run::start(fuse, FUSELENS_PROGRAM, {"fuse", old == 1 ? new_ : old_, "-o", out_, "--no-verify"});
                 while (filesBeside(out_) == before && !fuse.waitForFinished(1)) {
                 }
                 QThread::msleep(delay);
                 isGentle ? fuse.terminate() : fuse.kill();
                 fuse.waitForFinished(-1);
                 QCOMPARE_GT(weightOf(out_), 0);
-                QVERIFY(!isGentle || filesBeside(out_) == 2);
+                QVERIFY(!isGentle || filesBeside(out_) == before + (weightOf(out_) == old ? 0 : 1));
             }
     }
 

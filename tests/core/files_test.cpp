@@ -96,15 +96,29 @@ private slots:
         }
     }
 
-    void aReplacedExportTakesItsDataAlongUnlessACopyUsesIt() {
+    void aRefusedExportLeavesNothing() {
+        const Model model = readModel(withExternalWeight("w.bin"));
+        for (const char* name : {"out.onnx", "out.onnxtxt"}) {
+            const Path out = writeFile(scratchFile(name), "what was there");
+            double staged = 0;
+            const auto refuse = [&](const Path& path) {
+                staged = lastWeightOf(readModel(path));
+                throw Cancelled();
+            };
+            QVERIFY_THROWS_EXCEPTION(Cancelled, exportModel(model, model, out, {.approve = refuse}));
+            QCOMPARE(staged, 999.0);
+            QCOMPARE(bytesOf(out), "what was there");
+            QCOMPARE(std::ranges::distance(fs::directory_iterator(out.parent_path())), 1);
+        }
+    }
+
+    void aReplacedModelLeavesItsDataForItsBackups() {
         const Path path = withExternalWeight("model.onnx.data");
-        const Path copy = path.parent_path() / "model.onnx.bak";
+        const Path backup = path.parent_path() / "model.bak";
         const Model model = readModel(path);
-        fs::copy(path, copy);
-        const Path superseded = exportModel(model, model, path).dataPath;
+        fs::copy(path, backup);
         exportModel(model, model, path);
-        QVERIFY(!fs::exists(superseded));
-        QCOMPARE(lastWeightOf(readModel(copy)), 999.0);
+        QCOMPARE(lastWeightOf(readModel(backup)), 999.0);
     }
 
     void aSourceThatChangedIsNoticed() {
