@@ -37,6 +37,11 @@ foreach(program IN ITEMS fuselens-tests fuselens-bench fuselens-pictures)
     target_precompile_headers(${program} REUSE_FROM fuselens_test_support)
 endforeach()
 
+add_executable(fuselens-released-example release/example.cpp)
+target_link_libraries(fuselens-released-example PRIVATE fuselens_core)
+set_target_properties(fuselens-released-example PROPERTIES CXX_STANDARD 17)
+add_dependencies(fuselens-tests fuselens-released-example)
+
 # These are compiled in every build, so that they stay valid and are linted.
 add_library(fuselens_example OBJECT ../docs/example/example.cpp)
 add_library(fuselens_fuzz_target OBJECT fuzz/fuzz_target.cpp)

@@ -12,16 +12,6 @@ namespace {
 
 const std::string bert = projectFile("resources/samples/bert.onnx");
 
-/// Every key at any depth, as "rounds.outputs.name".
-QStringList keysOf(const QJsonValue& json, const QString& prefix = "") {
-    QStringList keys;
-    for (const QJsonValue element : json.toArray())
-        keys += keysOf(element, prefix);
-    for (const QString& key : json.toObject().keys())
-        keys += QStringList(prefix + key) + keysOf(json[key], prefix + key + ".");
-    return keys;
-}
-
 } // namespace
 
 class CommandLineTest : public QObject {
@@ -128,34 +118,6 @@ private slots:
         const QString part = picture({"render", bert, "-o", svg, "--nodes", "/model/encoder/layer.1/intermediate"});
         QVERIFY(part.contains(">Erf<") && !part.contains(">Softmax<"));
         VERIFY_CONTAINS(picture({"render", caseFile("ln_plain"), caseFile("ln_large_epsilon"), "-o", svg}), "≠");
-    }
-
-    /// Scripts read these, so none may go.
-    void theJsonKeepsItsKeys() {
-        const Path out = scratchFile("out.onnx");
-        const Path model = caseFile("ln_plain");
-        const auto check = [](const Run& run, const QString& promised) {
-            const QStringList keys = keysOf(QJsonValue::fromJson(run.out.toUtf8()));
-            for (const QString& key : promised.split(' '))
-                QVERIFY2(keys.contains(key), qPrintable(key + run.error));
-        };
-        check({"info", writeFile(scratchFile("m.onnxtxt"), modelText("g (float[1] x) => (float[1] y) { y = Odd(x) }")),
-               "--json"},
-              "path ir_version opset properties nodes operators parameters inputs.name inputs.type inputs.shape "
-              "outputs.name problems.text problems.node");
-        check({"fusions", "--json"}, "fusions.name fusions.formula fusions.becomes fusions.assumes");
-        check({"matches", projectFile("resources/samples/near-misses.onnxtxt"), "--json"},
-              "target matches.fusion matches.result matches.nodes matches.applicable near_misses.reason "
-              "near_misses.blocker near_misses.remedies");
-        check({"fuse", model, "-o", out, "--json"},
-              "output data target applied proven largest_difference unchecked left_out nodes.before nodes.after "
-              "opset.before opset.after passed_checker warnings");
-        check({"verify", model, out, "--json"}, "proof.answer proof.largest_difference proof.note rounds.sizes "
-                                                "rounds.outputs.name rounds.outputs.proof first_divergence");
-        check({"diff", model, out, "--json"}, "changes.kind changes.place changes.text changes.first changes.second");
-        check({"profile", model, "--json"}, "sizes latencies.median latencies.lower_quartile latencies.upper_quartile "
-                                            "latencies.runs nodes.node nodes.operator nodes.seconds by_definition");
-        check({"render", model, "-o", scratchFile("m.svg"), "--json"}, "output");
     }
 
     void theManualNamesEveryFlag() {

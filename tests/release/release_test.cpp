@@ -1,0 +1,85 @@
+// Holds the program to what release 0.1.0 offers, on which users' scripts, recipes and programs rely. The files beside
+// this one were recorded with that release. When a test here fails, change the program and leave them as they are.
+#include "core/recipe/recipe.h"
+#include "tests/support/program.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+
+namespace fuselens::tests {
+namespace {
+
+const Path release = projectFile("tests/release");
+
+/// Every key at any depth, as "rounds.outputs.name", and again with its type, as "rounds.outputs.name:string".
+QStringList keysOf(const QJsonValue& json, const QString& prefix = "") {
+    static const QMap<QJsonValue::Type, QString> types{{QJsonValue::Bool, "bool"},
+                                                       {QJsonValue::Double, "number"},
+                                                       {QJsonValue::String, "string"},
+                                                       {QJsonValue::Array, "list"},
+                                                       {QJsonValue::Object, "object"}};
+    QStringList keys;
+    for (const QJsonValue element : json.toArray())
+        keys += keysOf(element, prefix);
+    for (const QString& key : json.toObject().keys())
+        keys += QStringList{prefix + key, prefix + key + ":" + types.value(json[key].type())} +
+                keysOf(json[key], prefix + key + ".");
+    return keys;
+}
+
+} // namespace
+
+class ReleaseTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void commandsKeepTheirFlagsExitCodesAndKeys_data() {
+        QTest::addColumn<QStringList>("row");
+        for (const QStringList& row : tableRows(release / "commands.tsv"))
+            QTest::newRow(qPrintable(row[0])) << row;
+    }
+
+    void commandsKeepTheirFlagsExitCodesAndKeys() {
+        QFETCH(QStringList, row);
+        const QString out = qt(scratchFile("m").parent_path().string());
+        std::vector<std::string> arguments;
+        for (QString word : row[0].split(' '))
+            arguments.push_back(word.replace("OUT", out).replace("ROOT", FUSELENS_ROOT).toStdString());
+        const Run run(FUSELENS_PROGRAM, arguments);
+        QVERIFY2(run.code == row[1].toInt(), qPrintable(run.out + run.error));
+        const QStringList keys = keysOf(QJsonValue::fromJson(run.out.toUtf8()));
+        for (const QString& key : row[2].split(' '))
+            QVERIFY2(key == "-" || keys.contains(key), qPrintable(key));
+    }
+
+    /// Between them they name a site of every fusion, values in bodies and functions, and values that fusions generate.
+    void recipesReplay_data() {
+        QTest::addColumn<QString>("model");
+        for (const QStringList& row : tableRows(release / "recipes.tsv"))
+            QTest::newRow(qPrintable(row[1])) << row[0];
+    }
+
+    void recipesReplay() {
+        QFETCH(QString, model);
+        const Recipe recipe = Recipe::read(release / "recipes" / QTest::currentDataTag());
+        Workpiece work{readModel(projectFile(model.toStdString()))};
+        QCOMPARE(errorOf([&] { replay(work, recipe, nullptr); }), "no error");
+    }
+
+    void theLibraryExampleCompilesAndWorks() {
+        const Path model =
+            writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[n] x) => (float[n] y) <float one = {1}> {
+        e = Exp(x) a = Add(e, one) p = Log(a) s = Sigmoid(p) y = Mul(p, s) })"));
+        const Path out = scratchFile("out.onnx");
+        const Run example(FUSELENS_BUILD "/tests/fuselens-released-example", {model, out});
+        QVERIFY2(example.code == 0, qPrintable(example.out + example.error));
+        VERIFY_CONTAINS(example.out, "softplus at p");
+        QCOMPARE(joined(readModel(out).operatorCounts() | std::views::keys, " "), "Softplus com.microsoft.QuickGelu");
+    }
+};
+
+const bool registered = registerSuite<ReleaseTest>();
+
+} // namespace fuselens::tests
+
+#include "release_test.moc"
