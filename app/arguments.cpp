@@ -2,19 +2,45 @@
 
 #include "core/base/text.h"
 #include "core/fusions/catalogue.h"
-#include "core/io/npy.h"
+#include "core/io/input_files.h"
+#include "core/recipe/recipe.h"
 
 #include <algorithm>
 #include <charconv>
 
 namespace fuselens::app {
 
+namespace {
+
+const Fusion* knownFusion(const std::string& name) {
+    if (const Fusion* fusion = fusionNamed(name))
+        return fusion;
+    throw UsageError("There is no fusion {}. There are {}.", quote(name), joined(catalogue(), ", ", &Fusion::name));
+}
+
+MatchPlace placeNamed(const std::string& text) {
+    const std::size_t at = text.find('@');
+    if (at == std::string::npos)
+        throw UsageError("--except takes a fusion and the value that it gives, as in gelu@y, and not {}.", quote(text));
+    return {knownFusion(text.substr(0, at)), text.substr(at + 1), GraphId()};
+}
+
+/// A match may appear only after others have been applied, and then it takes a trial to tell.
+void requireExceptedMatches(Workpiece trial, const Arguments& arguments) {
+    const auto isMissing = [&](const MatchPlace& place) { return !trial.exceptions.wasMet(place); };
+    if (std::ranges::none_of(trial.exceptions.places(), isMissing))
+        return;
+    arguments.apply(trial, nullptr);
+    for (const MatchPlace& place : trial.exceptions.places() | std::views::filter(isMissing))
+        throw Error("{} has no match of {} to leave alone. “fuselens matches --json” gives the result of each match.",
+                    printable(arguments.model, 1000), place.text());
+}
+
+} // namespace
+
 std::vector<const Fusion*> Arguments::fusions() const {
     for (const auto* names : {&only, &skip})
-        for (const std::string& name : *names)
-            if (!fusionNamed(name))
-                throw UsageError("There is no fusion {}. There are {}.", quote(name),
-                                 joined(catalogue(), ", ", &Fusion::name));
+        std::ranges::for_each(*names, knownFusion);
     std::vector<const Fusion*> chosen = catalogue();
     std::erase_if(chosen, [&](const Fusion* fusion) {
         return (!only.empty() && !std::ranges::contains(only, fusion->name)) ||
@@ -36,15 +62,17 @@ std::map<std::string, std::int64_t> Arguments::sizes() const {
     return sizes;
 }
 
-ComparisonOptions Arguments::runOptions(const Progress& progress) const {
-    ComparisonOptions options{.dims = sizes(), .progress = progress};
-    for (const std::string& text : inputs) {
-        const std::size_t equals = text.find('=');
-        if (equals == std::string::npos)
-            throw UsageError("--input takes a name and a file, as in input_ids=ids.npy, and not {}.", quote(text));
-        options.inputs[text.substr(0, equals)] = readNpy(text.substr(equals + 1));
-    }
-    return options;
+std::vector<Feed> Arguments::inputSets(const Model& model) const {
+    for (const std::string& text : inputs)
+        if (!isInputSpec(text))
+            throw UsageError("--input takes a name and a file, as in input_ids=ids.npy, or an .npz file or a folder, "
+                             "and not {}.",
+                             quote(text));
+    return readInputs(inputs, model);
+}
+
+ComparisonOptions Arguments::runOptions(const Model& model, const Progress& progress) const {
+    return {.dims = sizes(), .inputs = inputSets(model), .tolerance = tolerance, .progress = progress};
 }
 
 Workpiece Arguments::prepare(const Model& opened) const {
@@ -53,7 +81,16 @@ Workpiece Arguments::prepare(const Model& opened) const {
         perform(work, steps::FreezeInitializers(), nullptr);
     for (const auto& [name, size] : sizes())
         perform(work, steps::FixDimension{name, size}, nullptr);
+    for (const std::string& text : exceptions)
+        perform(work, steps::Except{placeNamed(text)}, nullptr);
+    requireExceptedMatches(work, *this);
     return work;
+}
+
+Outcome Arguments::apply(Workpiece& work, Prover* prover, const Progress& progress) const {
+    if (!recipe.empty())
+        return replay(work, Recipe::read(recipe), prover, progress);
+    return perform(work, steps::ApplyAll{only.empty() ? withoutAssumptions(fusions()) : fusions()}, prover, progress);
 }
 
 } // namespace fuselens::app

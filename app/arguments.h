@@ -21,14 +21,18 @@ struct Arguments {
     std::string graph;
     std::string fold;
     std::string weights = "auto";
+    std::string check = "model";
     std::vector<std::string> models;
     std::vector<std::string> nodes;
     std::string target = "ort-cpu";
     std::vector<std::string> only;
     std::vector<std::string> skip;
+    /// Each is FUSION@VALUE.
+    std::vector<std::string> exceptions;
     /// Each is NAME=VALUE.
     std::vector<std::string> dims;
     std::vector<std::string> inputs;
+    std::optional<double> tolerance;
     bool keepOpset = false;
     bool freezeInitializers = false;
     bool nearMisses = false;
@@ -38,10 +42,13 @@ struct Arguments {
     /// In the catalogue's order.
     std::vector<const Fusion*> fusions() const;
     std::map<std::string, std::int64_t> sizes() const;
-    /// The sizes and the tensors to run with.
-    ComparisonOptions runOptions(const Progress& progress) const;
-    /// `opened` with the target and the assumptions that were asked for.
+    std::vector<Feed> inputSets(const Model& model) const;
+    /// The sizes and the tensors to run `model` with.
+    ComparisonOptions runOptions(const Model& model, const Progress& progress) const;
+    /// `opened` with the target, the assumptions and the exceptions that were asked for.
     Workpiece prepare(const Model& opened) const;
+    /// Replays the recipe, or else applies all of the chosen fusions.
+    Outcome apply(Workpiece& work, Prover* prover, const Progress& progress = {}) const;
 };
 
 } // namespace fuselens::app

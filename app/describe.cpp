@@ -76,9 +76,12 @@ Report info(const Arguments& arguments) {
         report.text += std::format("{}\n", title);
         for (const ValueId id : *values) {
             const Value& value = model[id];
-            report.text += std::format("  {}: {}\n", printable(value.name), printable(value.facts.text()));
+            // Fusions do not rely on a declared shape, but it is all there is to show where none is inferred.
+            const auto& declared = model.source().declared;
+            const Facts& facts = !value.facts.shape && declared.contains(id) ? declared.at(id) : value.facts;
+            report.text += std::format("  {}: {}\n", printable(value.name), printable(facts.text()));
             report.json[key].push_back(
-                {{"name", value.name}, {"type", nameOf(value.facts.type)}, {"shape", shapeJson(value.facts)}});
+                {{"name", value.name}, {"type", nameOf(facts.type)}, {"shape", shapeJson(facts)}});
         }
     }
     report.text += counted(model.operatorCount(), "node") + "\n";

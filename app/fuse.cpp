@@ -1,8 +1,6 @@
 #include "app/commands.h"
-#include "core/fusions/catalogue.h"
 #include "core/io/read.h"
-#include "core/io/write.h"
-#include "core/recipe/recipe.h"
+#include "core/recipe/checked_export.h"
 #include "core/verify/prover.h"
 
 namespace fuselens::app {
@@ -28,19 +26,20 @@ Json countJson(ExportReport::Count count) {
 } // namespace
 
 Report fuse(const Arguments& arguments) {
-    const auto fusions = arguments.only.empty() ? withoutAssumptions(arguments.fusions()) : arguments.fusions();
+    std::ignore = arguments.fusions(); // a misspelt one is reported before any file is read
     const Model original = readModel(arguments.model);
-    Workpiece work = arguments.prepare(original);
     ProgressBar bar;
     Prover prover;
-    Prover* const checker = arguments.noVerify ? nullptr : &prover;
-    const Outcome outcome = arguments.recipe.empty()
-                                ? perform(work, steps::ApplyAll{fusions}, checker, bar.progress())
-                                : replay(work, Recipe::read(arguments.recipe), checker, bar.progress());
-    ExportReport written = exportModel(work.model, original, arguments.output,
-                                       {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)});
-    written.warnings.append_range(targetWarnings(work));
-    return {outcome.summary() + written.summary(),
+    const Derivation derivation{original, arguments.prepare(original), [&](Workpiece& work, const Progress& progress) {
+                                    return arguments.apply(work, arguments.noVerify ? nullptr : &prover, progress);
+                                }};
+    const auto [work, outcome, exported] =
+        deliver(derivation, arguments.output,
+                {.file = {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)},
+                 .runsModel = !arguments.noVerify && arguments.check == "model",
+                 .inputs = arguments.inputSets(original)});
+    const ExportReport& written = exported.report;
+    return {outcome.summary() + exported.summary(),
             {{"output", written.path.string()},
              {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
              {"target", nameOf(work.target)},
@@ -52,6 +51,7 @@ Report fuse(const Arguments& arguments) {
              {"nodes", countJson(written.nodes)},
              {"opset", countJson(written.opset)},
              {"passed_checker", written.passedChecker},
+             {"whole_model", jsonOf(exported.wholeModel)},
              {"warnings", written.warnings}},
             outcome.leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
 }

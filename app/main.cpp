@@ -1,5 +1,6 @@
 #include "app/commands.h"
 #include "core/base/process.h"
+#include "core/base/safe_text.h"
 #include "ui/entry.h"
 
 #include <CLI/CLI.hpp>
@@ -32,14 +33,24 @@ public:
         CLI::Option* recipe = fusing.add_option("--recipe", arguments_.recipe, "Replay the steps in this file");
         for (CLI::Option* option : addSearchOptions(fusing))
             recipe->excludes(option);
+        addList(fusing, "--except", arguments_.exceptions, "FUSION@VALUE",
+                "Leave alone the match that gives this value");
         fusing.add_option("--weights", arguments_.weights, "Keep the weights inside the model or in a file beside it")
             ->check(CLI::IsMember({"auto", "inside", "beside"}))
             ->capture_default_str();
-        fusing.add_flag("--no-verify", arguments_.noVerify, "Skip the ONNX checker and the run of each match");
+        CLI::Option* check =
+            fusing.add_option("--check", arguments_.check, "Run just each match, or the written model as well")
+                ->check(CLI::IsMember({"matches", "model"}))
+                ->capture_default_str();
+        addInputs(fusing);
+        fusing.add_flag("--no-verify", arguments_.noVerify, "Skip the ONNX checker and every run")->excludes(check);
 
         CLI::App& verifying = *addReporting("verify", "Run two models on the same inputs and compare", verify);
         addTwoModels(verifying);
         addRunOptions(verifying);
+        verifying.add_option("--tolerance", arguments_.tolerance, "Let an element be off by T times (1 + its size)")
+            ->type_name("T")
+            ->check(CLI::NonNegativeNumber.description(""));
 
         CLI::App& comparing = *addReporting("diff", "List what differs between two models", diff);
         addTwoModels(comparing);
@@ -99,7 +110,12 @@ private:
 
     void addRunOptions(CLI::App& command) {
         addList(command, "--dim", arguments_.dims, "NAME=SIZE", "Run with this size for a named dimension");
-        addList(command, "--input", arguments_.inputs, "NAME=FILE.npy", "Feed this tensor instead of a generated one");
+        addInputs(command);
+    }
+
+    void addInputs(CLI::App& command) {
+        addList(command, "--input", arguments_.inputs, "INPUTS",
+                "Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets");
     }
 
     static CLI::Option* addList(CLI::App& command, const std::string& name, std::vector<std::string>& values,
@@ -132,12 +148,13 @@ private:
 
 int main(int argc, char** argv) try {
     fuselens::keepFreedMemory();
+    fuselens::explainLackOfMemory();
     return fuselens::app::CommandLine().run(argc, argv);
 } catch (const fuselens::Cancelled&) {
     std::cerr << "fuselens: cancelled\n";
     return static_cast<int>(fuselens::app::ExitCode::Cancelled);
 } catch (const std::exception& failure) {
     using namespace fuselens::app;
-    std::cerr << "fuselens: " << failure.what() << '\n';
+    std::cerr << "fuselens: " << fuselens::safeText(failure.what()) << '\n';
     return static_cast<int>(dynamic_cast<const UsageError*>(&failure) ? ExitCode::WrongUsage : ExitCode::Failed);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/process.h"
+#include "core/base/safe_text.h"
 
 #include <atomic>
 #include <csignal>
@@ -24,13 +25,19 @@ void interrupt(int number) {
 
 void Report::print(bool asJson) const {
     // A model's names need not be valid UTF-8, and JSON must be.
-    std::cout << (asJson ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+    std::cout << safeText(asJson ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
     if (!std::cout.flush())
         throw Error("Cannot write the report to standard output");
 }
 
 Json jsonOf(const Proof& proof) {
-    return {{"answer", nameOf(proof.answer)}, {"largest_difference", proof.error}, {"note", proof.note}};
+    const auto figure = [](const std::optional<double>& number) { return number ? Json(*number) : Json(); };
+    return {{"answer", nameOf(proof.answer)},
+            {"largest_difference", proof.error},
+            {"note", proof.note},
+            {"relative_error", figure(proof.relativeError)},
+            {"cosine", figure(proof.cosine)},
+            {"noise", figure(proof.noise)}};
 }
 
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
@@ -59,7 +66,7 @@ Progress ProgressBar::progress() {
             return;
         lastDrawn_ = now;
         isShown_ = true;
-        std::cerr << eraseLine << stage;
+        std::cerr << eraseLine << safeText(stage);
         if (total > 0)
             std::cerr << std::format(" [{:30}] {}%", std::string(30 * done / total, '#'), 100 * done / total);
     }};

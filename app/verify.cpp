@@ -6,12 +6,15 @@
 namespace fuselens::app {
 namespace {
 
+Json outputsJson(const std::vector<Comparison::Output>& outputs) {
+    Json list = Json::array();
+    for (const Comparison::Output& output : outputs)
+        list.push_back({{"name", output.name}, {"proof", jsonOf(output.proof)}});
+    return list;
+}
+
 Json roundJson(const Comparison::Round& round) {
-    Json json{{"sizes", round.sizes}, {"outputs", Json::array()}};
-    json["sizes"].erase("");
-    for (const Comparison::Output& output : round.outputs)
-        json["outputs"].push_back({{"name", output.name}, {"proof", jsonOf(output.proof)}});
-    return json;
+    return {{"sizes", round.sizes}, {"outputs", outputsJson(round.outputs)}};
 }
 
 ExitCode exitCodeFor(Proof::Answer answer) {
@@ -24,14 +27,15 @@ ExitCode exitCodeFor(Proof::Answer answer) {
 
 Report verify(const Arguments& arguments) {
     ProgressBar bar;
-    const ComparisonOptions options = arguments.runOptions(bar.progress());
     const Model first = readModel(arguments.model);
+    const ComparisonOptions options = arguments.runOptions(first, bar.progress());
     const Model second = readModel(arguments.secondModel);
     try {
         const Comparison comparison = compareModels(first, second, options);
         const ValueId divergence = comparison.firstDivergence;
         return {comparison.summary(second),
                 {{"proof", jsonOf(comparison.proof)},
+                 {"outputs", outputsJson(comparison.outputs)},
                  {"rounds", comparison.rounds | std::views::transform(roundJson) | std::ranges::to<std::vector>()},
                  {"first_divergence", divergence ? Json(second[divergence].name) : Json()}},
                 exitCodeFor(comparison.proof.answer)};

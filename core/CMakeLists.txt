@@ -11,10 +11,11 @@ target_link_libraries(fuselens_protos PUBLIC ONNX::onnx ONNX::onnx_proto protobu
 target_precompile_headers(fuselens_protos PRIVATE <onnx/onnx_pb.h> <onnx/defs/schema.h> <filesystem> <format> <ranges>)
 
 find_library(GRAPHVIZ_DOT_LAYOUT gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
+find_library(LIBDEFLATE deflate REQUIRED)
 add_library(fuselens_core SHARED ${sources})
 target_include_directories(fuselens_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(fuselens_core PRIVATE fuselens_protos PkgConfig::Graphviz ${GRAPHVIZ_DOT_LAYOUT}
-    nlohmann_json::nlohmann_json)
+    ${LIBDEFLATE} nlohmann_json::nlohmann_json)
 cmake_path(GET GRAPHVIZ_DOT_LAYOUT PARENT_PATH graphviz_plugins)
 target_link_options(fuselens_core PRIVATE LINKER:-Bsymbolic-functions) # calls within the library are direct
 target_link_options(fuselens_core INTERFACE LINKER:-rpath-link,${graphviz_plugins}:${graphviz_plugins}/..)

@@ -5,6 +5,7 @@ _fuselens() {
     case $3 in
     --target) words='onnx ort-cpu ort-cuda' ;;
     --weights) words='auto inside beside' ;;
+    --check) words='matches model' ;;
     --fold) words='repeats modules' ;;
     --only | --skip)
         words=$("$1" fusions | grep -o '^[a-z-]\+')

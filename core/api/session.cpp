@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/fusions/catalogue.h"
 #include "core/io/read.h"
+#include "core/io/schema.h"
 #include "core/io/write.h"
 #include "core/recipe/survey.h"
 #include "core/verify/compare_models.h"
@@ -29,6 +30,10 @@ Operand emit(Rewrite& r, const Rule& rule) {
                 inputs.push_back(made[index]);
             else
                 throw Error("in the rule {}, {} reads a node that does not come before it", quote(rule.name), node.op);
+        const Node kind{.op = node.op, .domain = node.domain, .opset = std::max(node.opset, r.opset())};
+        if (const std::size_t required = requiredInputs(kind); inputs.size() < required)
+            throw Error("in the rule {}, {} gets {} and needs {}", quote(rule.name), node.op,
+                        counted(inputs.size(), "input"), required);
         std::vector<Attribute> attributes;
         for (const auto& entry : node.attributes)
             attributes.push_back(

@@ -11,10 +11,15 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <new>
 #include <string>
+#include <tuple>
 
 namespace fuselens {
 
@@ -22,6 +27,28 @@ void keepFreedMemory() {
     ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
     ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
     ::mallopt(M_TOP_PAD, 4 << 20);
+}
+
+std::uint64_t physicalMemory() {
+    return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize();
+}
+
+void explainLackOfMemory() {
+    struct LackOfMemory : std::bad_alloc {
+        const char* what() const noexcept override { return "there is not enough memory"; }
+    };
+    // Unwinding can fail in turn, as when a destructor allocates.
+    static std::atomic<bool> hasRunOut = false;
+    std::set_new_handler([] {
+        hasRunOut = true;
+        throw LackOfMemory();
+    });
+    static const std::terminate_handler usual = std::set_terminate([] {
+        if (!hasRunOut)
+            usual();
+        std::ignore = std::fputs("fuselens: there is not enough memory\n", stderr);
+        std::_Exit(1);
+    });
 }
 
 bool isWatched() {

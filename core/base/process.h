@@ -11,6 +11,13 @@ namespace fuselens {
 /// a tensor.
 void keepFreedMemory();
 
+/// In bytes.
+std::uint64_t physicalMemory();
+
+/// For a program's `main`. From then on, std::bad_alloc says what happened in a user's words, and where nothing can
+/// catch it, the program ends with those words and exit code 1.
+void explainLackOfMemory();
+
 /// Whether standard error is a terminal.
 bool isWatched();
 

@@ -1,26 +1,22 @@
 #include "core/base/text.h"
 
+#include "core/base/safe_text.h"
+
+#include <algorithm>
 #include <array>
 #include <format>
 
 namespace fuselens {
 
 std::string printable(std::string_view text, std::size_t limit) {
-    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
-    std::string result;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const bool continuesCharacter = (byte(i) & 0xC0) == 0x80;
-        if (i >= limit + (continuesCharacter ? 3 : 0))
-            return result + "…";
-        // Terminals also obey U+0080 to U+009F, which take two bytes.
-        const bool wideControl = byte(i) == 0xC2 && (byte(i + 1) & 0xE0) == 0x80;
-        i += wideControl ? 1 : 0;
-        if (wideControl || byte(i) < 0x20 || byte(i) == 0x7F)
-            result += std::format("\\x{:02x}", byte(i));
-        else
-            result += text[i];
-    }
-    return result;
+    // A character that the limit would split stays whole.
+    std::size_t end = std::min(limit, text.size());
+    while (end < text.size() && end - limit < 3 && (text[end] & 0xC0) == 0x80)
+        ++end;
+    std::string result = safeText(text.substr(0, end));
+    for (std::size_t at = 0; (at = result.find('\n', at)) != std::string::npos;)
+        result.replace(at, 1, "\\x0a");
+    return end < text.size() ? result + "…" : result;
 }
 
 std::string quote(std::string_view name) {

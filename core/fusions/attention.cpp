@@ -45,19 +45,33 @@ Verdict keepsSize(const Site& site, const Block& block) {
                    site.facts(block.scores.masked).text());
 }
 
+/// ONNX Runtime's kernel holds the products in float16 before it scales them, and garbles shared heads in that type.
+/// So float16 goes through it as float32.
+Operand standardAttention(Rewrite& r, const Heads& heads, const AttentionOperands& in, const Operand& mask,
+                          const Attribute& scale) {
+    const Facts q = r.factsOf(in.q);
+    const ElementType inside = q.type == ElementType::Float16 ? ElementType::Float32 : q.type;
+    std::vector operands{r.cast(in.q, inside), r.cast(in.k, inside), r.cast(in.v, inside)};
+    if (const auto* id = std::get_if<ValueId>(&mask); !id || *id)
+        operands.push_back(r.cast(mask, inside));
+    std::vector attributes{scale};
+    if (q.rank() == 3)
+        attributes.insert(attributes.end(), {{"q_num_heads", heads.count}, {"kv_num_heads", in.keyHeads}});
+    return r.cast(r.make(ops::attention, operands, attributes), q.type);
+}
+
 Operand fused(Rewrite& r, const Block& block) {
     const Heads heads = *block.heads(r);
-    const AttentionOperands in = operandsOf(r, heads, r[block.q], r[block.kt], r[block.v]);
+    const bool isStandard = r.target == Target::Onnx;
+    // Only the standard operator repeats heads, and ONNX Runtime's kernel then refuses a mask for each head.
+    const AttentionOperands in =
+        operandsOf(r, heads, r[block.q], r[block.kt], r[block.v], isStandard && !block.scores.masksEachHead(r));
     const Operand mask = block.scores.bias(r, heads, {in.q, in.k});
     const Attribute scale{"scale", static_cast<float>(in.scale * block.scores.scale(r))};
     const bool isMerged = r.factsOf(in.q).rank() == 3;
-    Operand out =
-        r.target == Target::Onnx
-            ? r.make(ops::attention, {in.q, in.k, in.v, mask},
-                     isMerged ? std::vector{scale, {"q_num_heads", heads.count}, {"kv_num_heads", in.keyHeads}}
-                              : std::vector{scale})
-            : r.make(ops::multiHeadAttention, {in.q, in.k, in.v, in.bias, {}, mask},
-                     {scale, {"num_heads", heads.count}});
+    Operand out = isStandard ? standardAttention(r, heads, in, mask, scale)
+                             : r.make(ops::multiHeadAttention, {in.q, in.k, in.v, in.bias, {}, mask},
+                                      {scale, {"num_heads", heads.count}});
     if (r.has(block.scores.withoutNaN))
         out = r.make(ops::where,
                      {r.make(ops::isNaN, {out}), r.constant(Tensor::of(r.facts(block.q).type, {}, {0})), out});

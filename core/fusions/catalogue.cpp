@@ -11,7 +11,7 @@ const std::vector<const Fusion*>& catalogue() {
         // Formulas come first, while each of their steps is still there.
         gelu(), fastGelu(), layerNorm(), layerNormNchw(), layerNormTf(), rmsNorm(), groupNorm(), quickGelu(),
         // Tidying clears the way for larger blocks.
-        reshape(), constantFold(), cleanup(), convBatchNorm(), rotaryEmbedding(), attention(),
+        constantIf(), reshape(), constantFold(), cleanup(), convBatchNorm(), rotaryEmbedding(), attention(),
         // These extend fused operators.
         qOrderedGelu(), qOrderedLayerNorm(), biasSplitGelu(), biasGelu(), embedLayerNorm(), skipLayerNorm(),
         // This takes Adds that the others may absorb.

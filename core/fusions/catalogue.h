@@ -23,6 +23,7 @@ Fusion biasGelu();
 Fusion biasSplitGelu();
 Fusion cleanup();
 Fusion constantFold();
+Fusion constantIf();
 Fusion convBatchNorm();
 Fusion embedLayerNorm();
 Fusion fastGelu();

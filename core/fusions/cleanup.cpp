@@ -1,4 +1,5 @@
 #include "core/fusions/catalogue.h"
+#include "core/fusions/parts/optimiser.h"
 #include "core/match/conditions.h"
 #include "core/match/twins.h"
 
@@ -64,8 +65,9 @@ std::optional<Integers> combined(const Site& site, const Pattern& first, const P
 Fusion cleanup() {
     const Pattern x = value("x");
     const Pattern unread = suchThat(anyOp(), isUnread);
-    const Pattern unchanged =
-        suchThat(noChangeTo(x), [=](const Site& site, ValueId id) { return canForward(site.model, id, site[x]); });
+    const Pattern unchanged = suchThat(noChangeTo(x), [=](const Site& site, ValueId id) {
+        return canForward(site.model, id, site[x]) && !shieldsNorm(site.model, id);
+    });
     const Pattern twice = suchThat(anyOp(), hasTwin);
     const Pattern turned = op("Transpose", {x});
     const Pattern turnedAgain = op("Transpose", {turned});

@@ -1,4 +1,5 @@
 #include "core/fusions/catalogue.h"
+#include "core/fusions/parts/ids.h"
 #include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
@@ -20,6 +21,12 @@ struct Lookup {
              }});
     }
     Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
+    /// What the caller gives falls under the fusion's assumption, but the kernel does not check positions.
+    Operand counted(Rewrite& r, const Operand& narrow, bool isChecked) const {
+        const Sign sign = r.has(ids) ? signOfIds(r.model, r[ids]) : Sign::NeverNegative;
+        const bool isSafe = sign == Sign::NeverNegative || (sign == Sign::UpToCaller && isChecked);
+        return isSafe ? narrow : countedFromStart(r, narrow, r.shape(table)[0]);
+    }
 };
 
 Condition servesEachRow(const Pattern& positions, const Pattern& words) {
@@ -54,16 +61,17 @@ Fusion embedLayerNorm() {
                       servesEachRow(position.ids, word.ids), normalizesLastAxis(norm, word.rows),
                       givesNothingElse(norm, 3), isConstant(gamma), isConstantVectorFor(beta, word.table)},
             .replacement = [=](Rewrite& r) {
+                const std::array ids{word.ids32(r), segment.ids32(r), position.ids32(r)};
                 const Operand normed = r.make(ops::embedLayerNorm,
-                                              {word.ids32(r),
-                                               segment.ids32(r),
+                                              {word.counted(r, ids[0], true),
+                                               segment.counted(r, ids[1], true),
                                                word.table,
                                                position.table,
                                                segment.table,
                                                gamma,
                                                beta,
                                                {},
-                                               position.ids32(r)},
+                                               position.counted(r, ids[2], false)},
                                               {epsilonOf(r.node(norm)), {"mask_index_type", 0}});
                 r.alsoGive(2, r.has(total) ? r[total] : r.node(norm).output(3));
                 r.rebuildShapeReaders();

@@ -2,22 +2,9 @@
 #include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
-namespace {
-
-using namespace patterns;
-
-/// Constant weights are flattened now, and others when the model runs.
-Operand flattened(Rewrite& r, const Pattern& weights) {
-    if (!r.has(weights))
-        return weights;
-    if (const TensorPtr& tensor = r.facts(weights).constant)
-        return r.constant(tensor->reshaped({tensor->count()}));
-    return r.make(ops::reshape, {weights, r.constant(Tensor::of({-1}))});
-}
-
-} // namespace
 
 Fusion layerNormNchw() {
+    using namespace patterns;
     const Moments moments;
     const Pattern x = moments.x;
     const Pattern scale = value("scale");

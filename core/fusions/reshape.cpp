@@ -33,13 +33,14 @@ std::expected<Integers, Objection> fixedTarget(const Site& site, const Pattern& 
                                        "{} sizes of the result ({}) are neither known nor those of the input ({}), "
                                        "and a constant shape can leave only one open",
                                        open, shapeText(*output), site.facts(data).text()));
-    if (std::ranges::contains(*output, 0) || std::ranges::contains(input, 0)) {
-        if (open > 0)
-            return std::unexpected(
-                no(site[data], "{} is empty, so a -1 in the shape could not be resolved", site.name(data)));
-    } else if (const auto own = std::ranges::find(*written, -1); open == 0 && own != written->end()) {
+    const auto own = std::ranges::find(*written, -1);
+    if (open == 0 && own != written->end() && !std::ranges::contains(*output, 0))
         sizes[own - written->begin()] = -1; // as flexible as the model's author made it
-    }
+    for (const auto [size, entry] : std::views::zip(*output, sizes))
+        if (open > 0 && entry != -1 && !size.isAtLeast(1))
+            return std::unexpected(Objection{std::format("{} {} empty, so a -1 in the shape could not be resolved",
+                                                         site.name(data), size == 0 ? "is" : "may be"),
+                                             site[data], size != 0});
     return sizes;
 }
 

@@ -19,7 +19,7 @@ Fusion rmsNorm() {
             .hallmarks = {meanSquare, padded},
             .where = {hasNormTypes(x, scale, value("bias")), reduceAlike(x, {meanSquare}),
                       reducesTrailingAxes(x, meanSquare), fitsNorm(scale, x, meanSquare),
-                      hasOrImpliesScale(scale, x, meanSquare)},
+                      hasOrImpliesScale(scale, x, meanSquare), normalizesSomething(scale, x, meanSquare)},
             .replacement = [=](Rewrite& r) {
                 return r.make(r.target == Target::Onnx ? ops::rmsNorm : ops::simplifiedLayerNorm,
                               {x, scaleOrOnes(r, scale, x, meanSquare)},

@@ -64,7 +64,7 @@ Fusion rotaryEmbedding() {
             .pattern = x * cos + rotated * sin,
             .hallmarks = {rotated, negated, first},
             .where = {isFloat(x), hasRank(x, 4), areHalvesOf(x, first, second), sameShape(rotated, x), succeeds(axis),
-                      sameShape(sin, cos), repeats(cos), repeats(sin)},
+                      sameShape(sin, cos), repeats(cos), repeats(sin), isNeverEmpty(x)},
             .replacement = [=](Rewrite& r) {
                 // Where x has just been split into heads, the operator takes it unsplit, as attention does after it.
                 const Shape& shape = r.shape(x);

@@ -76,14 +76,16 @@ std::size_t Model::operatorCount() const {
 int Model::requiredOpset() const {
     int opset = graphs_[mainGraph].opset;
     for (const NodeId id : nodes())
-        if (const Node& node = (*this)[id]; node.opset > graphs_[node.graph].opset)
+        if (const Node& node = (*this)[id]; node.origin || node.opset > graphs_[node.graph].opset)
             opset = std::max(opset, node.opset);
     return opset;
 }
 
 bool Model::sharesFactsWith(const Model& other) const {
     return source_ == other.source_ && fixedDims == other.fixedDims &&
-           graphs_[mainGraph].inputs == other[mainGraph].inputs;
+           graphs_[mainGraph].inputs == other[mainGraph].inputs &&
+           // More is known once a branch has taken the place of its If.
+           std::ranges::all_of(graphs(), [&](GraphId id) { return has(id) == other.has(id); });
 }
 
 std::vector<ValueId> Model::changesSince(const Model& other) const {
@@ -130,10 +132,8 @@ void Model::remove(NodeId id) {
 
 void Model::move(NodeId id, NodeId place) {
     const GraphId graph = (*this)[place].graph;
-    const std::uint32_t position = (*this)[place].position;
     Node& node = nodes_.edit(id).node;
     node.graph = graph;
-    node.position = position;
     for (const ValueId output : node.outputs)
         if (output)
             values_.edit(output).graph = graph;

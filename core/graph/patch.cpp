@@ -1,5 +1,7 @@
 #include "core/graph/patch.h"
 
+#include "core/graph/branches.h"
+
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -10,7 +12,7 @@ namespace {
 /// Counts readers as they would be after a patch, and follows what falls unread.
 class Garbage {
 public:
-    Garbage(const Model& model, const Patch& patch) : model_(model) {
+    Garbage(const Model& model, const Patch& patch) : model_(model), inlined_(patch.inlined) {
         for (const Patch::NewNode& added : patch.nodes)
             for (const Patch::Operand& input : added.inputs)
                 gain(input);
@@ -27,6 +29,11 @@ public:
             gain(patch.forward->to);
             redefined_.insert(patch.forward->from);
         }
+        if (inlined_)
+            for (const auto [result, given] : std::views::zip(model[patch.site].outputs, model[inlined_].outputs)) {
+                gain(result && model[result].isRead() ? given : ValueId());
+                redefined_.insert(result);
+            }
         candidates_.push_back(patch.site);
         while (!candidates_.empty()) {
             const NodeId id = candidates_.back();
@@ -65,12 +72,14 @@ private:
         for (const GraphId body : model_[id].bodies()) {
             for (const ValueId output : model_[body].outputs)
                 lose(output);
-            for (const NodeId inner : model_[body].originalNodes)
-                remove(inner);
+            if (body != inlined_)
+                for (const NodeId inner : model_.nodesOfBody(body))
+                    remove(inner);
         }
     }
 
     const Model& model_;
+    GraphId inlined_;
     std::unordered_map<ValueId, std::int64_t> gained_;
     std::unordered_set<ValueId> redefined_;
     std::unordered_set<NodeId> gone_;
@@ -132,6 +141,28 @@ void forward(Model& model, ValueId from, ValueId to, Change& change) {
     model.edit(to).removed = true;
 }
 
+void inlineBranch(Model& model, const Patch& patch, Change& change) {
+    const Node site = model[patch.site];
+    const std::vector<ValueId> outputs = model[patch.inlined].outputs;
+    const auto yields = outputs |
+                        std::views::transform([&](ValueId id) { return canYield(model, patch.inlined, id); }) |
+                        std::ranges::to<std::vector>();
+    moveOutOf(model, patch.inlined, change.removed);
+    for (const auto [result, given, isFree] : std::views::zip(site.outputs, outputs, yields)) {
+        if (!result || !model[result].isRead())
+            continue;
+        if (model[result].outputCount == 0 || isFree)
+            forward(model, result, given, change);
+        else
+            change.added.push_back(model.add(Node{.op = "Identity",
+                                                  .inputs = {given},
+                                                  .outputs = {result},
+                                                  .graph = site.graph,
+                                                  .opset = site.opset,
+                                                  .position = site.position}));
+    }
+}
+
 } // namespace
 
 bool canForward(const Model& model, ValueId from, ValueId to) {
@@ -149,7 +180,7 @@ std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch) {
 Change applyPatch(Model& model, const Patch& patch) {
     Change change{.removed = nodesRemovedBy(model, patch)};
     const Node site = model[patch.site];
-    const std::string stem = site.outputs.front() ? model[site.outputs.front()].name : site.name;
+    const std::string stem = site.output(0) ? model[site.output(0)].name : site.name;
 
     std::vector<ValueId> ids;
     for (const Patch::NewValue& value : patch.values) {
@@ -184,6 +215,8 @@ Change applyPatch(Model& model, const Patch& patch) {
         model.setInput(move.use, idOf(move.to));
     if (patch.forward)
         forward(model, patch.forward->from, idOf(patch.forward->to), change);
+    if (patch.inlined)
+        inlineBranch(model, patch, change);
     for (const NodeId id : change.removed)
         removeNode(model, id);
     return change;

@@ -26,6 +26,8 @@ struct Side {
         Hash above = 0;
         Hash below = 0;
         Hash weights = 0;
+        /// An If has few edges to go by, since its branches read what they need.
+        Hash bodies = 0;
     };
 
     const Model& model;
@@ -33,7 +35,7 @@ struct Side {
     std::vector<Hashes> hashes = std::vector<Hashes>(model.nodeIdLimit());
 
     std::vector<NodeId> nodesOf(GraphId graph) const {
-        return order.nodesOf(graph) | std::views::filter([&](NodeId id) { return !model[id].is("Constant"); }) |
+        return order.nodesOf(graph) | std::views::filter([&](NodeId id) { return !isData(model, id); }) |
                std::ranges::to<std::vector>();
     }
 
@@ -49,6 +51,8 @@ struct Side {
         const Node& node = model[id];
         Hashes& own = hashes[id.index];
         own.contentsAbove = own.above = own.below = hashOf(node.domain + node.op);
+        if (!node.bodies().empty() && node.output(0))
+            own.bodies = hashOf(model[node.output(0)].name);
         for (const Attribute& attribute : node.attributes)
             own.contentsAbove += hashOf(attribute.name + attribute.text());
         for (const auto [index, input] : std::views::enumerate(node.inputs)) {
@@ -81,7 +85,7 @@ public:
     Aligner(const Model& first, const Model& second, Alignment& result) : a_{first}, b_{second}, result_(result) {}
 
     void align(GraphId graphA, GraphId graphB) {
-        const auto inputs = pairUp(a_.model, a_.model[graphA].inputs, b_.model, b_.model[graphB].inputs);
+        const auto inputs = pairUp(a_.model, graphA, b_.model, graphB, &Graph::inputs);
         std::map<ValueId, Hash> inputsA;
         std::map<ValueId, Hash> inputsB;
         for (const auto& [x, y] : inputs)
@@ -100,7 +104,7 @@ public:
         pairBy(&Hashes::weights, true);
         pairBy(&Hashes::contentsAbove, true);
         spread();
-        for (const auto& [x, y] : pairUp(a_.model, a_.model[graphA].outputs, b_.model, b_.model[graphB].outputs))
+        for (const auto& [x, y] : pairUp(a_.model, graphA, b_.model, graphB, &Graph::outputs))
             pair(a_.producerOf(x), b_.producerOf(y));
         for (const auto& [x, y] : inputs)
             pairReaders(x, y);
@@ -108,12 +112,14 @@ public:
         pairBy(&Hashes::above, true);
         pairBy(&Hashes::below, true);
         spread();
+        pairBy(&Hashes::bodies, true);
+        spread();
     }
 
 private:
     void pair(NodeId x, NodeId y) {
         if (!x || !y || result_.inSecond[x.index] || result_.inFirst[y.index] || a_.model[x].op != b_.model[y].op ||
-            a_.model[x].domain != b_.model[y].domain)
+            a_.model[x].domain != b_.model[y].domain || a_.model[x].overload != b_.model[y].overload)
             return;
         result_.inSecond[x.index] = y;
         result_.inFirst[y.index] = x;
@@ -182,12 +188,23 @@ private:
 
 } // namespace
 
-std::vector<std::pair<ValueId, ValueId>> pairUp(const Model& first, const std::vector<ValueId>& a, const Model& second,
-                                                const std::vector<ValueId>& b) {
+bool isData(const Model& model, NodeId id) {
+    return model[id].is("Constant") && model[id].output(0) && model[model[id].output(0)].stored;
+}
+
+std::vector<std::pair<ValueId, ValueId>> pairUp(const Model& first, GraphId graphA, const Model& second, GraphId graphB,
+                                                std::vector<ValueId> Graph::* list) {
+    const std::vector<ValueId>& a = first[graphA].*list;
+    const std::vector<ValueId>& b = second[graphB].*list;
+    std::vector<std::pair<ValueId, ValueId>> pairs;
+    if (graphA != Model::mainGraph) {
+        for (std::size_t i = 0; i < std::max(a.size(), b.size()); ++i)
+            pairs.emplace_back(i < a.size() ? a[i] : ValueId(), i < b.size() ? b[i] : ValueId());
+        return pairs;
+    }
     std::map<std::string_view, ValueId> unpaired;
     for (const ValueId id : b)
         unpaired.emplace(second[id].name, id);
-    std::vector<std::pair<ValueId, ValueId>> pairs;
     for (const ValueId id : a) {
         const auto named = unpaired.extract(first[id].name);
         pairs.emplace_back(id, named ? named.mapped() : ValueId());

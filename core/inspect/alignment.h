@@ -17,8 +17,12 @@ struct Alignment {
     std::map<ValueId, ValueId> inputs;
 };
 
-/// Pairs two lists of inputs or outputs by name, and what is left by position. One of a pair may be none.
-std::vector<std::pair<ValueId, ValueId>> pairUp(const Model& first, const std::vector<ValueId>& a, const Model& second,
-                                                const std::vector<ValueId>& b);
+/// Pairs the inputs, or the outputs, of two graphs. Those of main graphs go by name, and what is left by position. All
+/// others go by position. One of a pair may be none.
+std::vector<std::pair<ValueId, ValueId>> pairUp(const Model& first, GraphId graphA, const Model& second, GraphId graphB,
+                                                std::vector<ValueId> Graph::* list);
+
+/// Whether it is a Constant node whose data we read. Those count as weights rather than as nodes.
+bool isData(const Model& model, NodeId id);
 
 } // namespace fuselens

@@ -1,7 +1,9 @@
 #include "core/inspect/difference.h"
 
 #include "core/base/text.h"
+#include "core/inspect/likeness.h"
 #include "core/io/schema.h"
+#include "core/io/uninterpreted.h"
 
 #include <algorithm>
 #include <format>
@@ -13,20 +15,6 @@ namespace fuselens {
 namespace {
 
 using Entry = Difference::Entry;
-
-bool holdSameData(const Tensor& a, const Tensor& b, const Progress& progress) {
-    constexpr std::int64_t piece = 1 << 20;
-    if (&a == &b || a.type != b.type || a.dims != b.dims)
-        return &a == &b;
-    if (bitsOf(a.type) < 8)
-        return a.bytes() == b.bytes();
-    for (std::int64_t done = 0; done < a.byteCount(); done += piece) {
-        progress("Comparing weights", 0, 0);
-        if (const auto length = std::min(piece, a.byteCount() - done); a.bytes(done, length) != b.bytes(done, length))
-            return false;
-    }
-    return true;
-}
 
 /// Open sizes may just be named differently, and one model may show less than the other.
 bool contradict(const Facts& a, const Facts& b) {
@@ -68,24 +56,17 @@ public:
           pieces_(first.nodeIdLimit() + second.nodeIdLimit()) {}
 
     std::vector<Entry> run() && {
-        compareInterface("input", a_[Model::mainGraph].inputs, b_[Model::mainGraph].inputs);
-        compareInterface("output", a_[Model::mainGraph].outputs, b_[Model::mainGraph].outputs);
+        compareInterface("input", &Graph::inputs);
+        compareInterface("output", &Graph::outputs);
         if (a_.requiredOpset() != b_.requiredOpset())
-            entries_.push_back({Entry::Kind::Interface,
-                                {},
-                                {},
-                                "opset",
-                                std::format("{} → {}", a_.requiredOpset(), b_.requiredOpset())});
+            noteInterface("opset", std::format("{} → {}", a_.requiredOpset(), b_.requiredOpset()));
         const auto interface = std::ssize(entries_);
 
         for (const NodeId x : a_.nodes())
             if (const NodeId y = alignment_.inSecond[x.index])
                 comparePair(x, y);
         for (const auto& [graphA, graphB] : alignment_.graphs)
-            for (const auto& [x, y] : pairUp(a_, a_[graphA].outputs, b_, b_[graphB].outputs))
-                if (x && y && !correspond(x, y) && !isExplained(x, y))
-                    entries_.push_back(
-                        {Entry::Kind::Interface, {}, {}, printable(b_[y].name), "the output comes from another value"});
+            compareGraphs(graphA, graphB);
         joinNeighbours();
         addPieces();
         // Nodes that only the second has are placed by their share of its nodes.
@@ -94,8 +75,7 @@ public:
             if (!inFirst && entry.second.empty())
                 return std::pair(0.0, 0U);
             const Node& node = inFirst ? a_[entry.first.back()] : b_[entry.second.back()];
-            return std::pair(node.position /
-                                 static_cast<double>((inFirst ? a_ : b_)[node.graph].originalNodes.size() + 1),
+            return std::pair(node.position / static_cast<double>((inFirst ? a_ : b_).nodeIdLimit() + 1),
                              node.graph.index);
         };
         std::ranges::stable_sort(entries_.begin() + interface, entries_.end(), {}, placeOf);
@@ -103,28 +83,58 @@ public:
     }
 
 private:
-    void compareInterface(std::string_view role, const std::vector<ValueId>& first,
-                          const std::vector<ValueId>& second) {
+    void noteInterface(std::string place, std::string text) {
+        entries_.push_back({Entry::Kind::Interface, {}, {}, std::move(place), std::move(text)});
+    }
+
+    void compareInterface(std::string_view role, std::vector<ValueId> Graph::* list) {
         const auto areOpenAlike = [](const Dim& x, const Dim& y) { return x.value() == y.value(); };
-        for (const auto& [x, y] : pairUp(a_, first, b_, second))
+        for (const auto& [x, y] : pairUp(a_, Model::mainGraph, b_, Model::mainGraph, list))
             if (!x || !y)
-                entries_.push_back({Entry::Kind::Interface,
-                                    {},
-                                    {},
-                                    printable((x ? a_[x] : b_[y]).name),
-                                    std::format("{} {}", role, x ? "removed" : "added")});
+                noteInterface(printable((x ? a_[x] : b_[y]).name), std::format("{} {}", role, x ? "removed" : "added"));
             else if (const Facts& before = a_[x].facts, &after = b_[y].facts;
                      contradict(before, after) || (role == "input" && before.shape && after.shape &&
                                                    !std::ranges::equal(*before.shape, *after.shape, areOpenAlike)))
-                entries_.push_back({Entry::Kind::Interface,
-                                    {},
-                                    {},
-                                    printable(b_[y].name),
-                                    std::format("{} {} → {}", role, before.text(), after.text())});
+                noteInterface(printable(b_[y].name), std::format("{} {} → {}", role, before.text(), after.text()));
+            else if (role == "input" && !a_[x].stored != !b_[y].stored)
+                noteInterface(printable(b_[y].name), a_[x].stored ? "default removed" : "default added");
+    }
+
+    void compareGraphs(GraphId first, GraphId second) {
+        const Graph& p = a_[first];
+        const Graph& q = b_[second];
+        if (p.kind == Graph::Kind::Function) {
+            for (const std::string& change : defaultChanges(a_, first, b_, second))
+                noteInterface(b_.label(second), "default " + change);
+            if (p.opset != q.opset && a_.requiredOpset() == b_.requiredOpset())
+                noteInterface(b_.label(second), std::format("opset {} → {}", p.opset, q.opset));
+        }
+        if (p.kind != Graph::Kind::Main && (p.inputs.size() != q.inputs.size() || p.outputs.size() != q.outputs.size()))
+            noteInterface(b_.label(second),
+                          std::format("{} and {} → {} and {}", counted(p.inputs.size(), "parameter"),
+                                      counted(p.outputs.size(), "result"), q.inputs.size(), q.outputs.size()));
+        for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::outputs))
+            if (!x || !y)
+                continue;
+            else if (!correspond(x, y) && !isExplained(x, y))
+                noteInterface(printable(b_[y].name), "the output comes from another value");
+            else if (const std::string change = dataChange(x, y, "output"); !change.empty())
+                noteInterface(printable(b_[y].name), change);
+    }
+
+    /// How the data of two constants differs, or "".
+    std::string dataChange(ValueId x, ValueId y, const std::string& role) const {
+        const TensorPtr& p = a_[x].stored;
+        const TensorPtr& q = b_[y].stored;
+        if (p && q ? holdSameData(*p, *q, progress_) : sparseContentsOf(a_, x) == sparseContentsOf(b_, y))
+            return "";
+        const auto text = [](const TensorPtr& data) { return data ? nameOf(data->type) + " " + data->summary() : ""; };
+        return !p || !q || text(p) == text(q) ? std::format("the values of {} differ", quote(b_[y].name))
+                                              : std::format("{} {} → {}", role, text(p), text(q));
     }
 
     bool isUnpaired(const Model& model, NodeId id) const {
-        return id && !model[id].is("Constant") && !(&model == &a_ ? alignment_.inSecond : alignment_.inFirst)[id.index];
+        return id && !isData(model, id) && !(&model == &a_ ? alignment_.inSecond : alignment_.inFirst)[id.index];
     }
 
     bool correspond(ValueId x, ValueId y) const {
@@ -132,6 +142,8 @@ private:
             return !x && !y;
         if (a_[x].isStoredConstant() || b_[y].isStoredConstant())
             return a_[x].isStoredConstant() && b_[y].isStoredConstant();
+        if (a_[x].kind == Value::Kind::Initializer && b_[y].kind == Value::Kind::Initializer)
+            return true; // sparse ones
         if (!a_[x].producer || !b_[y].producer)
             return alignment_.inputs.contains(x) ? alignment_.inputs.at(x) == y : a_[x].name == b_[y].name;
         const auto place = [](const Model& model, ValueId id) {
@@ -150,34 +162,6 @@ private:
         return isRemoved || isAdded;
     }
 
-    void compareAttributes(const Node& x, const Node& y, std::vector<std::string>& notes) const {
-        std::map<std::string, std::array<const Attribute*, 2>> attributes;
-        for (const Attribute& attribute : x.attributes)
-            attributes[attribute.name][0] = &attribute;
-        for (const Attribute& attribute : y.attributes)
-            attributes[attribute.name][1] = &attribute;
-        const auto areEqual = [this]<typename T, typename U>(const T& p, const U& q) {
-            if constexpr (!std::same_as<T, U>)
-                return false;
-            else if constexpr (std::same_as<T, TensorPtr>)
-                return holdSameData(*p, *q, progress_);
-            else if constexpr (std::same_as<T, Attribute::Reference>)
-                return p.name == q.name;
-            else if constexpr (std::same_as<T, Attribute::Opaque> || std::same_as<T, std::vector<GraphId>>)
-                return true;
-            else
-                return p == q;
-        };
-        for (const auto& [name, both] : attributes) {
-            const Attribute fallback = defaultOf(both[0] ? y : x, name);
-            const Attribute& before = both[0] ? *both[0] : fallback;
-            const Attribute& after = both[1] ? *both[1] : fallback;
-            if (!std::visit(areEqual, before.value, after.value))
-                notes.push_back(std::format("{} {} → {}", printable(name), both[0] ? before.text() : "absent",
-                                            both[1] ? after.text() : "absent"));
-        }
-    }
-
     void compareInputs(const Node& x, Node y, std::vector<std::string>& notes) {
         if ((x.is("Add") || x.is("Mul")) && y.inputs.size() == 2 && !correspond(x.input(0), y.input(0)) &&
             !correspond(x.input(1), y.input(1)) &&
@@ -187,24 +171,21 @@ private:
         for (std::size_t i = 0; i < std::max(x.inputs.size(), y.inputs.size()); ++i) {
             const ValueId p = x.input(i);
             const ValueId q = y.input(i);
-            if (!correspond(p, q) && !isExplained(p, q)) {
+            if (!correspond(p, q) && !isExplained(p, q))
                 notes.push_back(std::format("input {} {} → {}", inputName(y, i), text(a_, p), text(b_, q)));
-            } else if (p && q && a_[p].stored && b_[q].stored &&
-                       !holdSameData(*a_[p].stored, *b_[q].stored, progress_)) {
-                const std::string before = nameOf(a_[p].stored->type) + " " + a_[p].stored->summary();
-                const std::string after = nameOf(b_[q].stored->type) + " " + b_[q].stored->summary();
-                notes.push_back(before == after ? std::format("the values of {} differ", text(b_, q))
-                                                : std::format("input {} {} → {}", inputName(y, i), before, after));
-            }
+            else if (const std::string change = p && q ? dataChange(p, q, "input " + inputName(y, i)) : "";
+                     !change.empty())
+                notes.push_back(change);
         }
     }
 
     void comparePair(NodeId first, NodeId second) {
         const Node& x = a_[first];
         const Node& y = b_[second];
-        std::vector<std::string> notes;
-        compareAttributes(x, y, notes);
+        std::vector<std::string> notes = attributeChanges(a_, x, b_, y);
         compareInputs(x, y, notes);
+        if (x.outputs.size() != y.outputs.size())
+            notes.push_back(std::format("{} → {}", counted(x.outputs.size(), "result"), y.outputs.size()));
         for (const auto [p, q] : std::views::zip(x.outputs, y.outputs))
             if (p && q && contradict(a_[p].facts, b_[q].facts))
                 notes.push_back(std::format("result {} → {}", a_[p].facts.text(), b_[q].facts.text()));

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/io/weights.h"
 #include "core/io/wire.h"
 
 #include <algorithm>
@@ -12,7 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
-
     for (const auto& piece : rope.pieces) {
         const auto* span = std::get_if<FileSpan>(&piece);
         if (!span)
@@ -26,24 +26,18 @@ void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
     progress("Writing", rope.size, rope.size);
 }
 
-/// Points the large tensors at `location`, and returns what that file must hold.
+/// Points the weights at `location`, and returns what that file must hold.
 Rope moveToExternalData(onnx::ModelProto& proto, const Storages& storages, const std::string& location) {
     constexpr std::uint64_t pageSize = 4096;
     Rope data;
-    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) {
-        const auto span = spanOnDisk(tensor, storages);
-        const std::uint64_t length = span ? span->length : tensor.raw_data().size();
-        if (length < largeTensor)
-            return;
+    for (onnx::TensorProto* tensor : weightsOf(proto)) {
+        const std::uint64_t length = rawSize(*tensor).value_or(0);
         const std::uint64_t alignment = length >= 256 * pageSize ? pageSize : 64; // runtimes map the file
         data.append(std::string((alignment - data.size % alignment) % alignment, '\0'));
         const std::uint64_t offset = data.size;
-        if (span)
-            data.append(*span);
-        else
-            data.append(tensor.raw_data());
-        setExternal(tensor, location, offset, length);
-    });
+        std::visit([&](const auto& bytes) { data.append(bytes); }, tensorOf(*tensor, storages)->data);
+        setExternal(*tensor, location, offset, length);
+    }
     return data;
 }
 

@@ -6,11 +6,13 @@
 #include "core/base/text.h"
 #include "core/io/read.h"
 #include "core/io/to_proto.h"
+#include "core/io/weights.h"
 
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
 #include <format>
+#include <unordered_set>
 
 namespace fuselens {
 
@@ -41,10 +43,13 @@ std::string problemOf(const Model& model, const Node& node) {
 onnx::ModelProto protoToCheck(const Model& model) {
     onnx::ModelProto proto = modelProto(model);
     const Storages storages = storagesOf(model);
-    // Shape inference reads lists of sizes and indexes.
+    // The checker sees what a model with its weights beside it holds. Of raw data it asks only that it is there.
+    const std::unordered_set<onnx::TensorProto*> weights(std::from_range, weightsOf(proto));
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) {
-        if (isShapeType(static_cast<ElementType>(tensor.data_type())) && tensor.dims_size() <= 1 &&
-            rawSize(tensor) < 1'000'000)
+        const auto span = spanOnDisk(tensor, storages);
+        if (weights.contains(&tensor) && tensor.has_raw_data())
+            setOnDisk(tensor, 0, 0, 0);
+        else if (!weights.contains(&tensor) && span && span->file->problem().empty())
             loadFromDisk(tensor, storages);
     });
     // ONNX Runtime keeps its RMS norm in the standard domain, where the checker cannot know it.

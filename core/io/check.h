@@ -7,6 +7,7 @@ namespace fuselens {
 
 /// What ONNX's full checker finds wrong with the model as it would be exported, or "". Weights are not read.
 /// It runs in a child process, and a crash or too much time or memory counts as a complaint.
+/// SimplifiedLayerNormalization, which only ONNX Runtime knows, is hidden from it.
 std::string checkerComplaint(const Model& model, const Progress& progress = {});
 
 struct Problem {

@@ -21,6 +21,9 @@ public:
         shell_->mutable_graph()->set_name("excerpt");
         *shell_->mutable_graph()->mutable_sparse_initializer() = model.source().shell->graph().sparse_initializer();
         shell_->clear_training_info();
+        for (const ValueId id : model.values())
+            if (model[id].graph == Model::mainGraph)
+                names_.insert(model[id].name);
     }
 
     Model cut() && {
@@ -36,8 +39,8 @@ public:
                 part_.edit(id).removed = true;
 
         for (const ValueId id : boundary) {
+            moveToMainGraph(id);
             Value& value = part_.edit(id);
-            value.graph = Model::mainGraph;
             value.producer = {};
             if (!value.isStoredConstant() && value.kind != Value::Kind::Initializer) {
                 value.kind = Value::Kind::Input;
@@ -107,7 +110,14 @@ private:
             part_.edit(body).owner = moved;
         for (const ValueId output : node.outputs)
             if (output)
-                part_.edit(output).graph = Model::mainGraph;
+                moveToMainGraph(output);
+    }
+
+    /// One whose name is taken there counts as added, and so gets another.
+    void moveToMainGraph(ValueId id) {
+        if (Value& value = part_.edit(id);
+            std::exchange(value.graph, Model::mainGraph) != Model::mainGraph && !names_.insert(value.name).second)
+            value.added = true;
     }
 
     void declare(ValueId id, onnx::ValueInfoProto& info) {
@@ -125,6 +135,7 @@ private:
     Model part_;
     const Order order_;
     std::set<NodeId> kept_;
+    std::set<std::string> names_;
     std::shared_ptr<onnx::ModelProto> shell_ = std::make_shared<onnx::ModelProto>(*model_.source().shell);
 };
 

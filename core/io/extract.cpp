@@ -16,11 +16,9 @@ std::shared_ptr<Source> sourceFor(const Model& model, int opset, const std::shar
         if (!isStandardDomain(import.domain()))
             *shell->add_opset_import() = import;
     // The model's own source owns the messages that the copied nodes point to.
-    auto parts = model.source().parts;
-    parts.push_back(model.source().shell);
     return std::make_shared<Source>(Source{.files = model.source().files,
                                            .shell = shell,
-                                           .parts = std::move(parts),
+                                           .parts = {std::make_shared<Model>(model)},
                                            .irVersion = std::max(irVersionFor(opset), 8)});
 }
 
@@ -40,7 +38,7 @@ std::vector<ValueId> boundaryOf(const Model& model, const std::vector<NodeId>& n
 
 Model extract(const Model& model, const std::vector<NodeId>& nodes, const std::vector<ValueId>& inputs,
               const std::vector<ValueId>& outputs) {
-    const int opset = model[model[nodes.front()].graph].opset;
+    const int opset = model[model[outputs.front()].graph].opset;
     const auto shell = std::make_shared<onnx::ModelProto>();
     Model part(sourceFor(model, opset, shell));
     part.add(Graph{.opset = opset});
@@ -60,11 +58,26 @@ Model extract(const Model& model, const std::vector<NodeId>& nodes, const std::v
     };
     for (const auto [i, id] : std::views::enumerate(inputs))
         copy(id, {declare(id, std::format("in{}", i), *shell->mutable_graph()->add_input()), Value::Kind::Input});
-    for (const auto [i, id] : std::views::enumerate(outputs))
-        copy(id, {declare(id, std::format("out{}", i), *shell->mutable_graph()->add_output())});
-    for (const ValueId id : boundaryOf(model, nodes))
+    std::unordered_set<ValueId> produced;
+    for (const NodeId id : nodes)
+        produced.insert_range(model[id].outputs);
+    std::vector<ValueId> read = boundaryOf(model, nodes);
+    std::ranges::copy_if(outputs, std::back_inserter(read), [&](ValueId id) { return !produced.contains(id); });
+    for (const ValueId id : read)
         if (!copies.contains(id))
             copy(id, {.kind = Value::Kind::Initializer, .stored = model[id].facts.tensor(), .added = true});
+    for (const auto [i, id] : std::views::enumerate(outputs)) {
+        Value output{declare(id, std::format("out{}", i), *shell->mutable_graph()->add_output())};
+        output.graph = Model::mainGraph;
+        if (copies.contains(id))
+            part.add(Node{.op = "Identity",
+                          .inputs = {copies[id]},
+                          .outputs = {part.add(output)},
+                          .graph = Model::mainGraph,
+                          .opset = opset});
+        else
+            copy(id, output);
+    }
     for (const auto [position, id] : std::views::enumerate(nodes)) {
         Node node = model[id];
         node.graph = Model::mainGraph;

@@ -149,7 +149,6 @@ private:
                   .name = proto.name(),
                   .graph = scope.graph,
                   .opset = model_[scope.graph].opset,
-                  .position = static_cast<std::uint32_t>(model_[scope.graph].originalNodes.size()),
                   .source = &proto};
         for (const std::string& input : proto.input())
             node.inputs.push_back(input.empty() ? ValueId() : find(scope, input));
@@ -168,6 +167,8 @@ private:
             model_.edit(node.outputs[0]).stored = constant;
             model_.edit(node.outputs[0]).facts = Facts::of(constant);
         }
+        // Counted through all graphs, so that a node that leaves its body falls into place before the owner.
+        node.position = static_cast<std::uint32_t>(model_.nodeIdLimit());
         const NodeId id = model_.add(std::move(node));
         model_.edit(scope.graph).originalNodes.push_back(id);
         for (const GraphId body : model_[id].bodies())

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/inspect/elements.h"
+#include "core/io/zip.h"
 
 #include <algorithm>
 #include <array>
@@ -72,11 +73,24 @@ std::string rowMajor(const std::string& bytes, const Integers& dims, std::size_t
     return result;
 }
 
-TensorPtr read(const InputFile& file) {
+class Memory final : public Storage {
+public:
+    explicit Memory(std::string bytes) : bytes_(std::move(bytes)) {}
+
+    std::uint64_t size() const override { return bytes_.size(); }
+    std::string read(std::uint64_t offset, std::uint64_t length) const override {
+        return bytes_.substr(offset, length);
+    }
+
+private:
+    std::string bytes_;
+};
+
+TensorPtr read(const Storage& file) {
     const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 12));
     if (start.size() < 12 || !start.starts_with("\x93NUMPY"))
-        throw Error("it is {}",
-                    start.starts_with("PK") ? "an .npz archive; save one array with numpy.save" : "not a .npy file");
+        throw Error("it is {}", start.starts_with("PK") ? "an .npz archive, which is given without an input's name"
+                                                        : "not a .npy file");
     const std::size_t lengthSize = start[6] == 1 ? 2 : 4;
     std::uint32_t length = 0;
     std::memcpy(&length, &start[8], lengthSize);
@@ -152,6 +166,24 @@ void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Pro
 
 TensorPtr readNpy(const std::filesystem::path& path) {
     return namingTheFile("read", path, [&] { return read(InputFile(path)); });
+}
+
+std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path) {
+    return namingTheFile("read", path, [&] {
+        const InputFile archive(path);
+        std::map<std::string, TensorPtr> arrays;
+        for (const ZipEntry& entry : ZipEntry::listOf(archive)) {
+            if (!entry.name.ends_with(".npy"))
+                continue;
+            const std::string name = entry.name.substr(0, entry.name.size() - 4);
+            try {
+                arrays[name] = read(Memory(entry.read(archive)));
+            } catch (const Error& error) {
+                throw Error("{}: {}", quote(name), error.what());
+            }
+        }
+        return arrays;
+    });
 }
 
 } // namespace fuselens

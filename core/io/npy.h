@@ -3,10 +3,15 @@
 #include "core/base/progress.h"
 #include "core/graph/tensor.h"
 
+#include <map>
+
 namespace fuselens {
 
 /// Reads a NumPy `.npy` file of numbers or booleans. Throws Error naming the file and the cause.
 TensorPtr readNpy(const std::filesystem::path& path);
+
+/// The arrays of an `.npz` archive, compressed or not, by name. Throws Error naming the file and the cause.
+std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path);
 
 /// Types that NumPy lacks are written as float32, which holds them exactly. Throws Error naming the file and the cause.
 void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress = {});

@@ -3,6 +3,7 @@
 #include "core/io/opset.h"
 
 #include "core/base/text.h"
+#include "core/io/opset_changes.h"
 #include "core/io/protos.h"
 #include "core/io/to_proto.h"
 
@@ -15,6 +16,7 @@
 #include <mutex>
 #include <set>
 #include <span>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -26,57 +28,6 @@ struct Conversion {
     std::shared_ptr<const onnx::GraphProto> graph;
     bool failed = false;
 };
-
-bool crosses(const Node& node, int opset, std::string_view op, int version) {
-    return node.op == op && node.opset < version && opset >= version;
-}
-
-bool hasChanged(const Node& node, int opset) {
-    if (node.opset >= opset || node.is("Constant"))
-        return false;
-    // ONNX Runtime saves LayerNormalization below the opset that has it. Such a node needs nothing.
-    const onnx::OpSchema* before = schemaOf(node.op, node.opset);
-    return before && before != schemaOf(node.op, opset);
-}
-
-bool isOldNearestResize(const Node& node, int opset) {
-    const auto* mode = node.find<std::string>("mode");
-    return crosses(node, opset, "Resize", 11) && (!mode || *mode == "nearest");
-}
-
-/// Resize-10 rounds down on axes that grow and up on those that shrink. Later ones round one way; "" if none will do.
-std::string roundingOfResize(const Model& model, const Node& node) {
-    const TensorPtr scales = node.input(1) ? model[node.input(1)].facts.constant : nullptr;
-    if (!scales || !scales->isReadable() || scales->count() == 0)
-        return "";
-    const auto [least, most] = std::ranges::minmax(scales->numbers());
-    if (least >= 1)
-        return "floor";
-    return most <= 1 ? "ceil" : "";
-}
-
-/// Whether the converter would give a node that is valid but computes something else, or none at all.
-bool defeatsConverter(const Model& model, const Node& node, int opset) {
-    const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
-    if (crosses(node, opset, "Hardmax", 13))
-        return node.integer("axis", 1) != -1 && node.integer("axis", 1) + 1 != input.rank();
-    if (crosses(node, opset, "Clip", 11) || crosses(node, opset, "Pad", 11))
-        return input.type != ElementType::Float32; // their attributes become float32 inputs
-    if (isOldNearestResize(node, opset))
-        return roundingOfResize(model, node).empty();
-    return crosses(node, opset, "GroupNormalization", 21) || crosses(node, opset, "Scan", 9);
-}
-
-/// The converter cannot see an attribute that comes from a function's caller. That is harmless where the operator
-/// kept its attributes and their meaning.
-bool keepsAttributes(const Node& node, int opset) {
-    const auto names = [&](int at) { return schemaOf(node.op, at)->attributes() | std::views::keys; };
-    return std::ranges::all_of(names(node.opset),
-                               [&](const auto& name) { return std::ranges::contains(names(opset), name); }) &&
-           (!node.op.ends_with("max") || node.opset >= 13) && !crosses(node, opset, "Split", 18) &&
-           !crosses(node, opset, "Resize", 11) && !crosses(node, opset, "RoiAlign", 16) &&
-           !crosses(node, opset, "GridSample", 20) && !node.is("Upsample") && !node.is("Scatter");
-}
 
 /// The node alone in a model, with only what conversion depends on.
 onnx::ModelProto specimenOf(const Model& model, const Node& node) {
@@ -136,18 +87,6 @@ onnx::GraphProto extract(const onnx::GraphProto& converted, const std::string& p
     return graph;
 }
 
-/// Makes up for defaults that changed without the converter noticing.
-void keepOldDefaults(onnx::NodeProto& node, int from, int to) {
-    const auto ensure = [&](const Attribute& attribute) {
-        if (!std::ranges::contains(node.attribute(), attribute.name, &onnx::AttributeProto::name))
-            *node.add_attribute() = attributeProto(attribute);
-    };
-    if (node.op_type() == "Resize" && from < 11 && to >= 11) {
-        ensure({"coordinate_transformation_mode", "asymmetric"});
-        ensure({"nearest_mode", "floor"});
-    }
-}
-
 /// Converts specimens of one opset in one call, since each call has a large fixed cost.
 std::vector<Conversion> convert(std::span<const std::string> specimens, int opset) {
     onnx::ModelProto batch;
@@ -166,7 +105,8 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
         for (const auto [i, original] : std::views::enumerate(originals)) {
             auto graph = std::make_shared<onnx::GraphProto>(extract(converted.graph(), std::format("{}:", i)));
             for (onnx::NodeProto& node : *graph->mutable_node()) {
-                keepOldDefaults(node, static_cast<int>(batch.opset_import(0).version()), opset);
+                keepOldMeaning(node, original.graph().node(0).op_type(),
+                               static_cast<int>(batch.opset_import(0).version()), opset);
                 schemaOf(node.op_type(), opset)->Verify(node);
             }
             const bool same = graph->node_size() == 1 &&
@@ -174,6 +114,8 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
             results.push_back({same ? nullptr : graph});
         }
         return results;
+    } catch (const std::bad_alloc&) {
+        throw;
     } catch (const std::exception&) {
         if (specimens.size() == 1)
             return {{.failed = true}};
@@ -220,61 +162,67 @@ NodeId soleViewOf(const Model& model, const Node& node) {
                                                                                           : NodeId();
 }
 
+/// Whether no step has changed the model or what is known of it.
+bool isAsOpened(const Model& model) {
+    return model.fixedDims.empty() && std::cmp_equal(std::ranges::distance(model.nodes()), model.nodeIdLimit()) &&
+           (model.source().irVersion < 4 ||
+            model.source().shell->graph().input_size() == std::ssize(model[Model::mainGraph].inputs));
+}
+
 } // namespace
 
 std::string OpsetRaise::obstacleFor(const Model& model, int opset) {
     const std::uint64_t bit = opset < 64 ? 1UL << opset : 0;
     if ((*model.source().convertibleTo & bit) != 0)
         return "";
-    std::vector<NodeId> original;
-    for (const GraphId graph : model.graphs())
-        original.append_range(model[graph].originalNodes);
-    if (!OpsetRaise(model, opset, original).obstacle().empty())
-        return OpsetRaise(model, opset).obstacle();
-    *model.source().convertibleTo |= bit;
-    return "";
+    std::string obstacle = OpsetRaise(model, opset).obstacle();
+    // A step may clear an obstacle, which its undo brings back, but makes none.
+    if (obstacle.empty() && isAsOpened(model))
+        *model.source().convertibleTo |= bit;
+    return obstacle;
 }
 
-OpsetRaise::OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes) {
-    const auto refuse = [&](NodeId id) {
-        obstacle_ = std::format("the {} node {} cannot be converted to opset {}", printable(model[id].op),
-                                model.label(id), opset);
+OpsetRaise::OpsetRaise(const Model& model, int opset) {
+    const auto refuse = [&](NodeId id, const std::string& cause) {
+        obstacle_ = std::format("the {} node {} cannot be converted to opset {}{}", printable(model[id].op),
+                                model.label(id), opset, cause.empty() ? "" : ": " + cause);
     };
     std::map<int, std::set<std::string>> specimens;
     std::vector<std::pair<NodeId, const std::string*>> changed;
     std::map<std::pair<std::string_view, int>, bool> changedOperators;
-    for (const NodeId id : nodes) {
+    for (const NodeId id : model.nodes()) {
         const Node& node = model[id];
         if (!node.domain.empty())
             continue;
         const auto [known, isNew] = changedOperators.try_emplace({node.op, node.opset});
         if (isNew)
-            known->second = hasChanged(node, opset);
+            known->second = hasChanged(node, opset) || hasChanged(node, model[Model::mainGraph].opset);
         if (!known->second)
             continue;
-        if (defeatsConverter(model, node, opset) || (node.hasReferences() && !keepsAttributes(node, opset))) {
-            refuse(id);
+        if (const std::string loss = lossOfMeaning(model, node, opset); !loss.empty()) {
+            refuse(id, loss);
             return;
         }
-        if (!node.hasReferences() && node.bodies().empty())
+        if (node.opset < opset && !node.hasReferences() && node.bodies().empty())
             changed.emplace_back(id, &*specimens[node.opset].insert(specimenOf(model, node).SerializeAsString()).first);
     }
     const auto conversions = conversionsOf(specimens, opset);
     for (const auto& [id, specimen] : changed) {
         const Conversion& conversion = conversions.at(*specimen);
         if (conversion.failed) {
-            refuse(id);
+            refuse(id, "");
             return;
         }
-        if (isOldNearestResize(model[id], opset))
-            replacements_[id] = graphOf(std::format(R"(out0 = Resize <coordinate_transformation_mode = "asymmetric", )"
-                                                    R"(nearest_mode = "{}"> (in0, "", in1))",
-                                                    roundingOfResize(model, model[id])));
+        if (const std::string own = ownConversionOf(model, model[id], opset); !own.empty())
+            replacements_[id] = graphOf(own);
         else if (conversion.graph)
             replacements_[id] = conversion.graph;
     }
-    // An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.
-    for (const NodeId id : changed | std::views::keys)
+    spareReshapes(model);
+}
+
+void OpsetRaise::spareReshapes(const Model& model) {
+    for (const NodeId id : model.nodes())
         if (const Node& node = model[id]; node.op.ends_with("oftmax") && node.opset < 13 && replacements_.contains(id))
             if (const NodeId view = soleViewOf(model, node)) {
                 replacements_[id] = graphOf(std::format("flat = Flatten <axis = {}> (in0) out0 = {} <axis = -1> (flat)",

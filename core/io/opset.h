@@ -13,7 +13,7 @@ namespace fuselens {
 /// How a model's nodes are written at a higher opset.
 class OpsetRaise {
 public:
-    OpsetRaise(const Model& model, int opset) : OpsetRaise(model, opset, std::ranges::to<std::vector>(model.nodes())) {}
+    OpsetRaise(const Model& model, int opset);
 
     /// The `obstacle` alone, which is quick to give again for another revision.
     static std::string obstacleFor(const Model& model, int opset);
@@ -24,7 +24,8 @@ public:
     const onnx::GraphProto* replacement(NodeId node) const;
 
 private:
-    OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes);
+    /// An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.
+    void spareReshapes(const Model& model);
 
     std::string obstacle_;
     std::unordered_map<NodeId, std::shared_ptr<const onnx::GraphProto>> replacements_;

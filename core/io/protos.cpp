@@ -209,6 +209,11 @@ onnx::AttributeProto attributeProto(const Attribute& attribute) {
 
 void setExternal(onnx::TensorProto& proto, const std::string& location, std::uint64_t offset, std::uint64_t length) {
     proto.clear_raw_data();
+    proto.clear_float_data();
+    proto.clear_double_data();
+    proto.clear_int32_data();
+    proto.clear_int64_data();
+    proto.clear_uint64_data();
     proto.clear_external_data();
     proto.set_data_location(onnx::TensorProto::EXTERNAL);
     for (const auto& [key, value] :

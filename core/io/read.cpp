@@ -9,7 +9,7 @@
 #include "core/io/wire.h"
 
 #include <algorithm>
-#include <thread>
+#include <future>
 
 namespace fuselens {
 namespace {
@@ -56,7 +56,7 @@ bool isTextFormat(const std::filesystem::path& path) {
 Model readModel(const std::filesystem::path& path) {
     return namingTheFile("open", path, [&] {
         // libonnx takes as long to set up its operators as a large graph takes to parse.
-        const std::jthread schemas([] { schemaOf("Identity", 1); });
+        [[maybe_unused]] const auto schemas = std::async([] { schemaOf("Identity", 1); });
         const auto file = std::make_shared<InputFile>(path);
         refuseLookAlikes(*file);
         if (isTextFormat(path) && file->size() > largestText)

@@ -38,6 +38,11 @@ std::string inputName(const Node& node, std::size_t index) {
     return schema ? parameterName(schema->inputs(), index) : std::to_string(index);
 }
 
+std::size_t requiredInputs(const Node& node) {
+    const auto* schema = schemaFor(node);
+    return schema ? schema->min_input() : 0;
+}
+
 std::string outputName(const Node& node, std::size_t index) {
     const auto* schema = schemaFor(node);
     return schema ? parameterName(schema->outputs(), index) : std::to_string(index);

@@ -7,6 +7,9 @@ namespace fuselens {
 /// What the operator's specification calls an input, such as "B", or else its number.
 std::string inputName(const Node& node, std::size_t index);
 
+/// How many inputs the operator's specification demands. 0 if there is none.
+std::size_t requiredInputs(const Node& node);
+
 std::string outputName(const Node& node, std::size_t index);
 /// The specification's text on the operator, or "".
 std::string documentationOf(const Node& node);

@@ -10,6 +10,8 @@
 #include <onnx/defs/printer.h>
 
 #include <algorithm>
+#include <cmath>
+#include <locale>
 #include <map>
 
 namespace fuselens {
@@ -43,6 +45,16 @@ void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
         fill(*proto.mutable_int32_data(), isNumeric(tensor->type) ? tensor->type : UInt8);
 }
 
+/// Without a point, a whole number is read back as an integer, also where its attribute is a float.
+class FloatsWithPoint : public std::num_put<char> {
+protected:
+    iter_type do_put(iter_type out, std::ios_base& stream, char fill, double number) const override {
+        const bool looksWhole = std::abs(number) < 1e17 && number == std::trunc(number);
+        return looksWhole ? std::format_to(out, "{:.1f}", number) : num_put::do_put(out, stream, fill, number);
+    }
+    using num_put::do_put;
+};
+
 /// The printer leaves out the data of float16 and the newer types, which the parser reads as integers. So they are
 /// printed as int32 with a mark for a first dimension, and the mark is then replaced by the type.
 std::string textOf(onnx::ModelProto model) {
@@ -60,7 +72,7 @@ std::string textOf(onnx::ModelProto model) {
         std::rotate(tensor.mutable_dims()->begin(), tensor.mutable_dims()->end() - 1, tensor.mutable_dims()->end());
     });
     std::ostringstream out;
-    out.imbue(std::locale::classic());
+    out.imbue(std::locale(std::locale::classic(), new FloatsWithPoint)); // which the locale deletes
     out.precision(std::numeric_limits<double>::max_digits10);
     out << model << '\n';
     std::string text = out.str();
@@ -134,9 +146,20 @@ onnx::ModelProto parseText(std::string_view text) {
     try {
         onnx::OnnxParser parser(terminated.c_str());
         const auto status = parser.Parse(model);
+        // "alpha: float = 2", as onnx prints it, is parsed into a float and an integer, which the checker refuses.
+        const auto keepFloats = [](auto& attributes) {
+            for (onnx::AttributeProto& attribute : attributes)
+                if (attribute.type() == onnx::AttributeProto::FLOAT)
+                    attribute.clear_i();
+        };
+        forEach<onnx::NodeProto>(model, [&](onnx::NodeProto& node) { keepFloats(*node.mutable_attribute()); });
+        for (onnx::FunctionProto& function : *model.mutable_functions())
+            keepFloats(*function.mutable_attribute_proto());
         if (status.IsOK())
             return model;
         problem = status.ErrorMessage();
+    } catch (const std::bad_alloc&) {
+        throw;
     } catch (const std::exception& failure) {
         problem = std::format("a number is malformed or out of range ({})", failure.what());
     }

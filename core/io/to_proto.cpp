@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/order.h"
+#include "core/io/names.h"
 #include "core/io/opset.h"
 
 #include <onnx/defs/attr_proto_util.h>
@@ -15,22 +16,6 @@ namespace {
 
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
-
-/// Hands out names that nothing in the model has.
-class Names {
-public:
-    void reserve(const std::string& name) { nextSuffix_.try_emplace(name, 1); }
-
-    std::string unique(const std::string& wanted) {
-        std::string name = wanted;
-        while (!nextSuffix_.try_emplace(name, 1).second)
-            name = std::format("{}_{}", wanted, nextSuffix_[wanted]++);
-        return name;
-    }
-
-private:
-    std::unordered_map<std::string, int> nextSuffix_;
-};
 
 template <typename T, typename Predicate>
 void eraseIf(Repeated<T>& list, Predicate unwanted) {
@@ -50,12 +35,14 @@ void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string
     }
 }
 
-/// A wrong size, such as -1 for an open one, passes the checker only as long as the checker cannot infer the true one.
-void correctSizes(onnx::ValueInfoProto& info, const Shape& known) {
-    if (known.empty() || info.type().tensor_type().shape().dim_size() != std::ssize(known))
+/// A wrong rank or size, such as -1 for an open one, passes the checker only as long as that cannot infer the true one.
+void correctShape(onnx::ValueInfoProto& info, const Facts& known) {
+    if (!known.shape || !info.type().tensor_type().has_shape())
         return;
-    for (auto [declared, size] :
-         std::views::zip(*info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(), known))
+    auto& dims = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
+    if (dims.size() != known.rank())
+        dims = typeProto(known, [](const Dim&) { return ""; }).tensor_type().shape().dim();
+    for (auto [declared, size] : std::views::zip(dims, *known.shape))
         if (declared.has_dim_value() && size.value())
             declared.set_dim_value(*size.value());
         else if (declared.dim_value() < 0)
@@ -64,10 +51,13 @@ void correctSizes(onnx::ValueInfoProto& info, const Shape& known) {
 
 class Writer {
 public:
-    explicit Writer(const Model& model)
-        : model_(model), order_(model), opset_(model.requiredOpset()), irVersion_(model.source().irVersion),
-          valuesOf_(model.graphs().size()) {
-        if (opset_ > model[Model::mainGraph].opset) {
+    using Adjust = std::function<void(NodeId, onnx::NodeProto&)>;
+
+    Writer(const Model& model, const Adjust& adjust)
+        : model_(model), adjust_(adjust), order_(model), opset_(model.requiredOpset()),
+          irVersion_(model.source().irVersion), valuesOf_(model.graphs().size()) {
+        const auto isAhead = [&](NodeId id) { return model[id].opset > model[model[id].graph].opset; };
+        if (opset_ > model[Model::mainGraph].opset || std::ranges::any_of(model.nodes(), isAhead)) {
             raise_.emplace(model, opset_);
             if (!raise_->obstacle().empty())
                 throw Error("{}", raise_->obstacle());
@@ -78,15 +68,8 @@ public:
         for (const NodeId id : model.nodes())
             if (model[id].source)
                 nodeNames_.reserve(model[id].name);
-        // Removed values count too: a stale mention of one must not describe a new value.
-        for (ValueId id{0}; id.index < model.valueIdLimit(); ++id.index) {
+        for (ValueId id{0}; id.index < model.valueIdLimit(); ++id.index)
             valuesOf_[model[id].graph.index].push_back(id);
-            if (!model[id].added)
-                valueNames_.reserve(model[id].name);
-        }
-        for (const ValueId id : model.values())
-            if (model[id].added)
-                addedNames_[id] = valueNames_.unique(model[id].name);
     }
 
     onnx::ModelProto write() {
@@ -123,12 +106,16 @@ private:
         std::unordered_set<std::string> unlisted;
         for (const ValueId id : valuesOf_[graph.index]) {
             const Value& value = model_[id];
+            if (value.added)
+                continue;
             if (value.kind == Value::Kind::Initializer && (value.removed || irVersion_ >= 4))
                 unlisted.insert(value.name);
             if (value.source && !value.removed)
-                *proto.add_initializer() = *value.source;
+                *proto.add_initializer() = constantProto(id);
         }
         eraseIf(*proto.mutable_input(), [&](const auto& input) { return unlisted.contains(input.name()); });
+        if (isEdited_)
+            updateDeclarations(proto, graph);
         for (const ValueId id : addedConstants(graph)) {
             *proto.add_initializer() = constantProto(id);
             if (irVersion_ < 4) {
@@ -138,35 +125,59 @@ private:
             }
         }
         fillNodes(proto, graph);
-        if (isEdited_)
-            correctDeclarations(proto, graph);
     }
 
-    void correctDeclarations(onnx::GraphProto& proto, GraphId graph) const {
-        std::unordered_map<std::string_view, const Shape*> shapes;
+    /// The values of the graph that its declarations in the file may speak of, by the names that they had there.
+    std::unordered_map<std::string_view, ValueId> declarableValues(GraphId graph) const {
+        std::unordered_map<std::string_view, ValueId> values;
         for (const ValueId id : valuesOf_[graph.index])
-            if (const Value& value = model_[id]; value.producer && value.facts.shape && !value.added)
-                shapes[value.name] = &*value.facts.shape;
-        for (auto* infos : {proto.mutable_output(), proto.mutable_value_info()})
-            for (onnx::ValueInfoProto& info : *infos)
-                if (const auto known = shapes.find(info.name()); known != shapes.end())
-                    correctSizes(info, *known->second);
+            // A result that nothing reads, such as the mask of a Dropout, may have another type at a later opset.
+            if (const Value& value = model_[id];
+                !value.added && !value.removed && (!raise_ || !value.producer || value.isRead()))
+                values[value.name] = id;
+        return values;
+    }
+
+    void updateDeclarations(auto& proto, GraphId graph) const {
+        const auto values = declarableValues(graph);
+        const auto update = [&](onnx::ValueInfoProto& info) {
+            const auto found = values.find(info.name());
+            if (found == values.end())
+                return;
+            info.set_name(nameOf(found->second));
+            if (model_[found->second].producer)
+                correctShape(info, model_[found->second].facts);
+        };
+        eraseIf(*proto.mutable_value_info(), [&](const auto& info) { return !values.contains(info.name()); });
+        std::ranges::for_each(*proto.mutable_value_info(), update);
+        if constexpr (std::same_as<decltype(proto), onnx::GraphProto&>) {
+            std::ranges::for_each(*proto.mutable_input(), update);
+            std::ranges::for_each(*proto.mutable_output(), update);
+            for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer())
+                if (const auto found = values.find(sparse.values().name()); found != values.end())
+                    sparse.mutable_values()->set_name(nameOf(found->second));
+            if (model_[graph].owner) // a body may return a value from outside
+                for (auto [info, id] : std::views::zip(*proto.mutable_output(), model_[graph].outputs))
+                    info.set_name(nameOf(id));
+        }
     }
 
     void fill(onnx::FunctionProto& proto, GraphId graph) {
         for (const ValueId id : addedConstants(graph))
             *proto.add_node() = constantNode(constantProto(id));
+        if (isEdited_)
+            updateDeclarations(proto, graph);
         fillNodes(proto, graph);
     }
 
     void fillNodes(auto& proto, GraphId graph) {
         for (const NodeId id : order_.nodesOf(graph))
             addNode(*proto.mutable_node(), id);
-        std::unordered_set<std::string> removed;
-        for (const ValueId id : valuesOf_[graph.index])
-            if (model_[id].removed && !model_[id].added)
-                removed.insert(model_[id].name);
-        eraseIf(*proto.mutable_value_info(), [&](const auto& info) { return removed.contains(info.name()); });
+        // Nodes from an inlined branch may bring names that are taken, which ONNX Runtime refuses.
+        std::unordered_set<std::string_view> taken;
+        for (onnx::NodeProto& node : *proto.mutable_node())
+            if (isEdited_ && !node.name().empty() && !taken.insert(node.name()).second)
+                node.set_name(nodeNames_.unique(node.name()));
     }
 
     void addNode(Repeated<onnx::NodeProto>& list, NodeId id) {
@@ -191,6 +202,8 @@ private:
             addConverted(list, proto, *replacement);
         else
             list.Add(std::move(proto));
+        if (adjust_)
+            adjust_(id, *list.rbegin());
     }
 
     void addConverted(Repeated<onnx::NodeProto>& list, const onnx::NodeProto& original, const onnx::GraphProto& steps) {
@@ -220,11 +233,19 @@ private:
     }
 
     std::vector<ValueId> addedConstants(GraphId graph) const {
-        const auto isNew = [this](ValueId id) { return model_[id].added && model_[id].stored && !model_[id].removed; };
+        const auto isNew = [this](ValueId id) {
+            return model_[id].added && model_[id].stored && !model_[id].producer && !model_[id].removed;
+        };
         return valuesOf_[graph.index] | std::views::filter(isNew) | std::ranges::to<std::vector>();
     }
 
     onnx::TensorProto constantProto(ValueId id) const {
+        if (model_[id].source) {
+            onnx::TensorProto proto = *model_[id].source;
+            if (std::string name = nameOf(id); name != proto.name())
+                proto.set_name(std::move(name));
+            return proto;
+        }
         const Tensor& tensor = *model_[id].stored;
         const auto* span = std::get_if<FileSpan>(&tensor.data);
         onnx::TensorProto proto = tensorProto(span ? Tensor{tensor.type, tensor.dims} : tensor);
@@ -234,13 +255,10 @@ private:
         return proto;
     }
 
-    std::string nameOf(ValueId id) const {
-        if (!id)
-            return "";
-        return model_[id].added ? addedNames_.at(id) : model_[id].name;
-    }
+    std::string nameOf(ValueId id) const { return valueNames_.of(id); }
 
     const Model& model_;
+    const Adjust& adjust_;
     const Order order_;
     const int opset_;
     const bool isEdited_ = std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
@@ -249,17 +267,16 @@ private:
     std::optional<OpsetRaise> raise_;
     std::vector<std::vector<ValueId>> valuesOf_;
     std::unordered_map<const Storage*, std::size_t> storageIndexes_;
-    Names valueNames_;
-    Names nodeNames_;
-    std::unordered_map<ValueId, std::string> addedNames_;
+    ValueNames valueNames_{model_, isEdited_};
+    UniqueNames nodeNames_;
     /// Those of the nodes added to the main graph or function that is being written.
     std::set<std::string> domains_;
 };
 
 } // namespace
 
-onnx::ModelProto modelProto(const Model& model) {
-    return Writer(model).write();
+onnx::ModelProto modelProto(const Model& model, const Writer::Adjust& adjust) {
+    return Writer(model, adjust).write();
 }
 
 Storages storagesOf(const Model& model) {

@@ -6,8 +6,8 @@
 namespace fuselens {
 
 /// The model as a message at the opset that its nodes need, with large tensors still marked as on disk.
-/// Throws Error if the opset cannot be raised.
-onnx::ModelProto modelProto(const Model& model);
+/// `adjust` may change each node as it is written. Throws Error if the opset cannot be raised.
+onnx::ModelProto modelProto(const Model& model, const std::function<void(NodeId, onnx::NodeProto&)>& adjust = {});
 
 /// Where the tensors that `modelProto` marks have their data: the model's files, then what fusions compute.
 Storages storagesOf(const Model& model);

@@ -4,10 +4,14 @@
 #include "core/base/text.h"
 #include "core/io/binary_format.h"
 #include "core/io/check.h"
+#include "core/io/destination.h"
+#include "core/io/folded_ifs.h"
 #include "core/io/read.h"
 #include "core/io/text_format.h"
 #include "core/io/to_proto.h"
 #include "core/io/wire.h"
+
+#include <algorithm>
 
 namespace fuselens {
 namespace {
@@ -30,15 +34,31 @@ void writeText(onnx::ModelProto proto, const Storages& storages, const ExportOpt
     report.bytes = file.size();
 }
 
-void check(const Model& model, const Model& original, const Progress& progress, ExportReport& report) {
+/// Gives the complaint, if there is one that the original does not earn.
+std::string check(const Model& model, const Model& original, const Progress& progress, ExportReport& report) {
     progress("Checking", 0, 0);
-    const std::string complaint = checkerComplaint(model, progress);
-    report.passedChecker = complaint.empty();
-    if (report.passedChecker)
-        return;
-    if (checkerComplaint(original, progress).empty())
-        throw Error("the result fails the ONNX checker, which the original passes: {}", complaint);
-    report.warnings.push_back("it fails the ONNX checker, as the original does: " + complaint);
+    std::string complaint = checkerComplaint(model, progress);
+    const auto isRuntimeNorm = [&](NodeId id) { return model[id].is("SimplifiedLayerNormalization"); };
+    if (!complaint.empty() && checkerComplaint(original, progress).empty())
+        return complaint;
+    if (!complaint.empty())
+        report.warnings.push_back("it fails the ONNX checker, as the original does: " + complaint);
+    else if (std::ranges::any_of(model.nodes(), isRuntimeNorm))
+        report.warnings.emplace_back("the ONNX checker refuses SimplifiedLayerNormalization, which only ONNX Runtime "
+                                     "knows, and finds nothing else wrong");
+    else
+        report.passedChecker = true;
+    return "";
+}
+
+void noteCorrectedRanks(const onnx::ModelProto& written, const Model& model, ExportReport& report) {
+    const auto rankOf = [](const onnx::ValueInfoProto& info) { return info.type().tensor_type().shape().dim_size(); };
+    for (const auto [before, after] : std::views::zip(model.source().shell->graph().output(), written.graph().output()))
+        if (rankOf(before) != rankOf(after))
+            report.warnings.push_back(
+                std::format("the original declares the output {} with rank {}, but it has rank {}, "
+                            "which the export declares",
+                            quote(before.name()), rankOf(before), rankOf(after)));
 }
 
 ExportReport compare(const Model& model, const Model& original) {
@@ -79,20 +99,38 @@ std::string ExportReport::summary() const {
 
 ExportReport exportModel(const Model& model, const Model& original, const fs::path& path,
                          const ExportOptions& options) {
-    return namingTheFile("write", path, [&] {
+    Model written = model;
+    ExportReport report;
+    std::string newComplaint;
+    namingTheFile("write", path, [&] {
         if (const auto problems = missingWeightsOf(model); !problems.empty())
             throw Error("{}", problems.front());
-        ExportReport report = compare(model, original);
+        refuseUnfitDestination(model, path);
+        const std::size_t inlined = inlineFoldedIfs(written, original);
+        report = compare(written, original);
         report.path = path;
+        if (inlined > 0)
+            report.warnings.push_back(std::format("the condition of {} is constant, on which ONNX Runtime's "
+                                                  "optimiser can fail, so only the live branch is written",
+                                                  counted(inlined, "If node")));
         if (options.check)
-            check(model, original, options.progress, report);
+            newComplaint = check(written, original, options.progress, report);
+    });
+    if (!newComplaint.empty())
+        throw FailsChecker("{} would fail the ONNX checker, which the original passes: {}",
+                           printable(path.filename().string()), newComplaint);
+    return namingTheFile("write", path, [&] {
+        if (std::string left = dataLeftBehindAt(path); !left.empty())
+            report.warnings.push_back(std::move(left));
+        onnx::ModelProto proto = modelProto(written);
+        noteCorrectedRanks(proto, written, report);
         if (isTextFormat(path)) {
-            writeText(modelProto(model), storagesOf(model), options, report);
+            writeText(std::move(proto), storagesOf(written), options, report);
         } else {
-            const WrittenFiles written =
-                writeBinary(modelProto(model), model, path, options.progress, options.weights, options.approve);
-            report.dataPath = written.dataPath;
-            report.bytes = written.bytes;
+            const WrittenFiles files =
+                writeBinary(std::move(proto), written, path, options.progress, options.weights, options.approve);
+            report.dataPath = files.dataPath;
+            report.bytes = files.bytes;
         }
         return report;
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/progress.h"
 #include "core/graph/model.h"
 
@@ -43,6 +44,12 @@ struct ExportReport {
 
     /// A few lines for people.
     std::string summary() const;
+};
+
+/// The export fails the ONNX checker, and the original does not.
+class FailsChecker : public Error {
+public:
+    using Error::Error;
 };
 
 /// Writes `model` as `.onnx`, or as text if the name ends in `.onnxtxt`. `original` is its first revision: a checker

@@ -68,6 +68,16 @@ Condition hasRank(const Pattern& x, std::int64_t rank) {
     };
 }
 
+Condition isNeverEmpty(const Pattern& x) {
+    return [=](const Site& site) -> Verdict {
+        for (const auto [axis, size] : std::views::enumerate(site.shape(x)))
+            if (!size.isAtLeast(1))
+                return unknown(site[x], "axis {} of {} may be empty, which the fused operator does not take", axis,
+                               site.name(x));
+        return {};
+    };
+}
+
 Condition sameShape(const Pattern& a, const Pattern& b) {
     return [=](const Site& site) -> Verdict {
         if (!site.has(a) || !site.has(b))

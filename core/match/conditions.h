@@ -37,6 +37,8 @@ Condition sameTypeAsResult(const std::vector<Pattern>& values);
 Condition castsKeepPrecisionOf(const Pattern& x);
 
 Condition hasRank(const Pattern& x, std::int64_t rank);
+/// `x`, whose rank is known, provably has elements.
+Condition isNeverEmpty(const Pattern& x);
 Condition sameShape(const Pattern& a, const Pattern& b);
 /// `vector` has rank 1 and the length of the last axis of `x`.
 Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);

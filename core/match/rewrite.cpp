@@ -23,6 +23,12 @@ Patch::Operand Rewrite::resolve(const Operand& operand) const {
     return std::get<ValueId>(operand);
 }
 
+int Rewrite::opset() const {
+    const int own = model[model[result].graph].opset;
+    const int outer = model[Model::mainGraph].opset;
+    return outer > 0 ? std::min(own, outer) : own;
+}
+
 Facts Rewrite::factsOf(const Operand& operand) const {
     return *inputFacts(model, patch_, {.inputs = {resolve(operand)}}).front();
 }
@@ -61,6 +67,11 @@ void Rewrite::alsoGive(std::size_t index, ValueId inner) {
 Operand Rewrite::evidently(const Operand& value) {
     patch_.isEvident = true;
     return value;
+}
+
+Operand Rewrite::inlined(GraphId body) {
+    patch_.inlined = body;
+    return evidently({});
 }
 
 Operand Rewrite::cast(const Operand& x, ElementType type) {

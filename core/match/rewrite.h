@@ -20,8 +20,8 @@ public:
     /// Nodes outside the pattern that the replacement relies on. A proof runs them too.
     std::vector<NodeId> premises;
 
-    /// The standard opset of the graph that the site is in.
-    int opset() const { return model[model[result].graph].opset; }
+    /// The standard opset that new nodes may rely on. In a function, that is the lower of its own and the model's.
+    int opset() const;
     Facts factsOf(const Operand& operand) const;
 
     /// A node, and its first output.
@@ -31,6 +31,8 @@ public:
     void alsoGive(std::size_t index, ValueId inner);
     /// For a replacement that changes no computation at all.
     Operand evidently(const Operand& value);
+    /// The whole replacement: a body of the site takes its place.
+    Operand inlined(GraphId body);
 
     // These make as few nodes as will do, which may be none.
     Operand cast(const Operand& x, ElementType type);

@@ -1,6 +1,7 @@
 #include "core/match/search.h"
 
 #include "core/io/opset.h"
+#include "core/match/cpu_kernels.h"
 
 #include <algorithm>
 #include <format>
@@ -20,6 +21,28 @@ bool mayHide(const Match& outer, const Match& inner) {
     const Fusion& fusion = *outer.key.fusion;
     return (!outer.block || inner.block) && (fusion.assumes.empty() || &fusion == inner.key.fusion) &&
            (!fusion.isMinor || inner.key.fusion->isMinor);
+}
+
+/// A node that the target cannot run is no loss where it replaces one of which the same is true.
+std::string lackOfKernel(const Model& model, const Patch& patch, Target target) {
+    for (const Patch::NewNode& added : patch.nodes) {
+        std::string reason = kernelObstacle(target, added.node, inputFacts(model, patch, added));
+        const auto lacksItToo = [&](NodeId id) {
+            const Node& old = model[id];
+            return target == Target::OrtCpu && old.is(added.node.op) &&
+                   !runsOnCpu("", old.op, old.opset, model.inputFacts(old));
+        };
+        if (!reason.empty() && std::ranges::none_of(nodesRemovedBy(model, patch), lacksItToo))
+            return reason;
+    }
+    return "";
+}
+
+std::string obstacleToRaising(const Model& model, int opset, Target target) {
+    for (const NodeId id : model.nodes())
+        if (const std::string loss = kernelLostAt(opset, target, model[id]); !loss.empty())
+            return std::format("{} would be left without a kernel: {}", model.label(id), loss);
+    return OpsetRaise::obstacleFor(model, opset);
 }
 
 } // namespace
@@ -45,21 +68,21 @@ std::vector<MatchPtr> outermost(const Model& model, std::vector<MatchPtr> matche
 }
 
 std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& patch, Target target) {
-    const int ownOpset = model[model[patch.site].graph].opset;
-    for (const Patch::NewNode& added : patch.nodes)
-        if (std::string reason = kernelObstacle(target, added.node, inputFacts(model, patch, added)); !reason.empty())
-            return Match::Block{std::move(reason)};
+    if (std::string reason = lackOfKernel(model, patch, target); !reason.empty())
+        return Match::Block{std::move(reason)};
+    const int modelOpset = model[Model::mainGraph].opset;
     for (const Patch::NewNode& added : patch.nodes) {
-        const int opset = added.node.opset;
-        if (opset <= ownOpset)
+        if (added.node.opset <= std::min(modelOpset, model[model[patch.site].graph].opset))
             continue;
-        const std::string need = std::format("{} needs opset {}", added.node.op, opset);
-        if (options_.keepOpset)
-            return Match::Block{std::format("{}, and the model is to keep opset {}", need, ownOpset), {}, true};
-        if (!opsetObstacles_.contains(opset))
-            opsetObstacles_[opset] = OpsetRaise::obstacleFor(model, opset);
-        if (!opsetObstacles_[opset].empty())
-            return Match::Block{std::format("{}, and {}", need, opsetObstacles_[opset])};
+        // A function of an older opset rises to the model's.
+        const int opset = std::max(added.node.opset, modelOpset);
+        const std::string need = std::format("{} needs opset {}", added.node.op, added.node.opset);
+        if (options_.keepOpset && opset > modelOpset && modelOpset > 0)
+            return Match::Block{std::format("{}, and the model is to keep opset {}", need, modelOpset), {}, true};
+        if (!opsetObstacles_.contains({opset, target}))
+            opsetObstacles_[{opset, target}] = obstacleToRaising(model, opset, target);
+        if (const std::string& reason = opsetObstacles_[{opset, target}]; !reason.empty())
+            return Match::Block{std::format("{}, and {}", need, reason)};
     }
     return {};
 }
@@ -82,6 +105,8 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
 
 std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion) {
     twins_ = {};
+    // The node that was in the way may have gone.
+    std::erase_if(opsetObstacles_, [](const auto& entry) { return !entry.second.empty(); });
     std::vector<MatchPtr> matches;
     for (const ValueId value : model.values())
         if (auto match = at(model, {fusion, value}))

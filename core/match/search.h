@@ -60,8 +60,8 @@ private:
 
     SearchOptions options_;
     Twins twins_;
-    /// By opset, why the model cannot be raised to it, or "".
-    std::map<int, std::string> opsetObstacles_;
+    /// By opset and target, why the model cannot be raised to it, or "".
+    std::map<std::pair<int, Target>, std::string> opsetObstacles_;
 };
 
 } // namespace fuselens

@@ -67,4 +67,7 @@ inline constexpr Operator skipSimplifiedLayerNorm{"SkipSimplifiedLayerNormalizat
 /// Why `target` cannot run an emitted node on these inputs, or "". An omitted input is null.
 std::string kernelObstacle(Target target, const Node& node, const std::vector<const Facts*>& inputs);
 
+/// Why `target` runs the node at its own opset but not at a later one, or "". A standard export is held to `ort-cpu`.
+std::string kernelLostAt(int opset, Target target, const Node& node);
+
 } // namespace fuselens

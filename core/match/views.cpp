@@ -152,7 +152,13 @@ std::optional<Integers> constantTarget(const Shape& from, const Shape& to) {
     for (const auto [axis, size] : std::views::enumerate(to))
         target.push_back(size.value().value_or(axis < std::ssize(from) && from[axis] == size ? 0 : -1));
     const bool isEmpty = std::ranges::contains(from, 0) || std::ranges::contains(to, 0);
-    return isEmpty || std::ranges::count(target, -1) > 1 ? std::nullopt : std::optional(target);
+    if (isEmpty || std::ranges::count(target, -1) > 1)
+        return {};
+    // A -1 has no answer beside a size of 0.
+    const auto copiesZero = [&](const auto& entry) { return get<0>(entry) == 0 && !get<1>(entry).isAtLeast(1); };
+    const bool mayFail = std::ranges::contains(target, -1) && mayBeEmpty(from) &&
+                         std::ranges::any_of(std::views::zip(target, to), copiesZero);
+    return mayFail ? std::nullopt : std::optional(target);
 }
 
 std::optional<Integers> permutationOf(const Node& transpose, std::size_t rank) {

@@ -52,6 +52,16 @@ Finding Finding::of(const Attempt& miss) {
             .group = groupOf(reason)};
 }
 
+Finding Finding::of(const MatchPtr& match, const MatchPlace& exception) {
+    return {.kind = Kind::Excepted,
+            .key = match->key,
+            .nodes = match->nodes,
+            .match = match,
+            .reason = "it is never applied here",
+            .remedies = {{Allow{exception}}},
+            .group = "excepted " + match->key.fusion->name};
+}
+
 void addRemedies(const Workpiece& work, std::span<Finding> findings) {
     auto misses = findings | std::views::filter([](const Finding& finding) { return !finding.match; });
     std::vector<Step> candidates;
@@ -74,7 +84,7 @@ std::string Remedy::text() const {
         return std::format("Switch to {}", nameOf(target->target));
     if (const auto* fixed = std::get_if<FixDimension>(&step))
         return std::format("Give {} a size", printable(fixed->name));
-    return describe(step);
+    return std::holds_alternative<Allow>(step) ? "Allow again" : describe(step);
 }
 
 std::string Remedy::flag() const {
@@ -82,6 +92,8 @@ std::string Remedy::flag() const {
         return std::format("--target {}", nameOf(target->target));
     if (const auto* fixed = std::get_if<FixDimension>(&step))
         return std::format("--dim {}=SIZE", printable(fixed->name));
+    if (std::holds_alternative<Allow>(step))
+        return "without --except";
     return std::holds_alternative<KeepOpset>(step) ? "without --keep-opset" : "--freeze-initializers";
 }
 

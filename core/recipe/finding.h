@@ -23,6 +23,8 @@ struct Finding {
         /// It matches, but the target or the opset does not allow its replacement.
         Blocked,
         NearMiss,
+        /// It matches, and is to be left alone.
+        Excepted,
     };
 
     Kind kind = Kind::Applicable;
@@ -44,6 +46,7 @@ struct Finding {
 
     static Finding of(const MatchPtr& match);
     static Finding of(const Attempt& miss);
+    static Finding of(const MatchPtr& match, const MatchPlace& exception);
 
     /// The name of its last node.
     std::string label(const Model& model) const { return model.label(model[key.result].producer); }

@@ -17,6 +17,13 @@ using namespace steps;
 
 constexpr std::uint64_t largestFile = 50'000'000;
 
+Json jsonOf(const MatchPlace& place) {
+    Json json{{"fusion", place.fusion->name}, {"at", place.value}};
+    if (place.graph != Model::mainGraph)
+        json["graph"] = place.graph.index;
+    return json;
+}
+
 struct ToJson {
     Json operator()(const SetTarget& step) const { return {{"target", nameOf(step.target)}}; }
     Json operator()(const KeepOpset& step) const { return {{"keep_opset", step.keep}}; }
@@ -26,14 +33,10 @@ struct ToJson {
         return {{"apply_all", step.fusions | std::views::transform(&Fusion::name) | std::ranges::to<std::vector>()}};
     }
     Json operator()(const ApplyMatches& step) const {
-        Json places = Json::array();
-        for (const ApplyMatches::Place& place : step.places) {
-            places.push_back({{"fusion", place.fusion->name}, {"at", place.value}});
-            if (place.graph != Model::mainGraph)
-                places.back()["graph"] = place.graph.index;
-        }
-        return {{"apply", places}};
+        return {{"apply", step.places | std::views::transform(jsonOf) | std::ranges::to<std::vector>()}};
     }
+    Json operator()(const Except& step) const { return {{"except", jsonOf(step.place)}}; }
+    Json operator()(const Allow& step) const { return {{"allow", jsonOf(step.place)}}; }
 };
 
 /// A misspelt key must not pass as if it were absent.
@@ -53,6 +56,13 @@ const Json& listAt(const Json& object, const char* key) {
     if (!object.at(key).is_array())
         throw Error("{} must be a list", quote(key));
     return object.at(key);
+}
+
+MatchPlace placeOf(const Json& json) {
+    if (!json.is_object())
+        throw Error("a match is an object with {} and {}", quote("fusion"), quote("at"));
+    allowOnly(json, {"fusion", "at", "graph"});
+    return {fusionOf(json.at("fusion")), json.at("at"), GraphId{json.value("graph", 0U)}};
 }
 
 Step stepOf(const Json& json) {
@@ -76,13 +86,12 @@ Step stepOf(const Json& json) {
         return FreezeInitializers{};
     if (key == "apply_all")
         return ApplyAll{listAt(json, "apply_all") | std::views::transform(fusionOf) | std::ranges::to<std::vector>()};
+    if (key == "except")
+        return Except{placeOf(json[key])};
+    if (key == "allow")
+        return Allow{placeOf(json[key])};
     allowOnly(json, {"apply"});
-    ApplyMatches step;
-    for (const Json& place : listAt(json, "apply")) {
-        allowOnly(place, {"fusion", "at", "graph"});
-        step.places.push_back({fusionOf(place.at("fusion")), place.at("at"), GraphId{place.value("graph", 0U)}});
-    }
-    return step;
+    return ApplyMatches{listAt(json, "apply") | std::views::transform(placeOf) | std::ranges::to<std::vector>()};
 }
 
 /// Drops the library's "[json.exception.…] ".
@@ -114,6 +123,70 @@ Recipe parse(const std::string& text) {
     return recipe;
 }
 
+/// `--except` cannot tell graphs apart.
+bool isNamedElsewhere(const Model& model, const MatchPlace& place) {
+    return std::ranges::any_of(
+        model.values(), [&](ValueId id) { return model[id].name == place.value && model[id].graph != place.graph; });
+}
+
+class Replay {
+public:
+    Replay(const Workpiece& start, Prover* prover, const Progress& progress)
+        : work(start), given_(start.exceptions), prover_(prover), progress_(progress) {}
+
+    Workpiece work;
+    Outcome total;
+
+    /// Gives what the step came to.
+    std::optional<Step> take(const Step& step) {
+        if (const auto* matches = std::get_if<ApplyMatches>(&step))
+            return take(*matches);
+        const Outcome outcome = carryOut(step);
+        if (!std::holds_alternative<ApplyAll>(step) || !outcome.trail.empty())
+            return step;
+        if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnCourse())
+            throw Error("nothing matches");
+        return {};
+    }
+
+    /// Whether the model is still what the recipe's steps expect.
+    bool isOnCourse() const { return !isDiverted_ && work.budget != 0; }
+
+private:
+    std::optional<Step> take(const ApplyMatches& wanted) {
+        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : wanted;
+        const Model before = work.model;
+        const Outcome outcome = carryOut(step);
+        isDiverted_ |= !outcome.excepted.empty();
+        if (outcome.trail.size() + outcome.leftOut.size() < step.places.size() && isOnCourse())
+            throw Error("one of its matches rules out another");
+        if (outcome.trail.empty())
+            return {};
+        return ApplyMatches::of(before, outcome.trail);
+    }
+
+    ApplyMatches withoutLapsed(const ApplyMatches& wanted) {
+        ApplyMatches step = stillMatching(work, wanted);
+        const std::set<MatchPlace> kept(std::from_range, step.places);
+        std::ranges::copy_if(wanted.places, std::back_inserter(total.lapsed),
+                             [&](const MatchPlace& place) { return !kept.contains(place); });
+        return step;
+    }
+
+    Outcome carryOut(const Step& step) {
+        Outcome outcome = perform(work, step, prover_, progress_);
+        isDiverted_ |= std::ranges::any_of(outcome.excepted, [&](const auto& place) { return given_.contains(place); });
+        total.merge(outcome);
+        return outcome;
+    }
+
+    /// Those that were there before the first step.
+    const Exceptions given_;
+    Prover* prover_;
+    const Progress& progress_;
+    bool isDiverted_ = false;
+};
+
 } // namespace
 
 Recipe Recipe::read(const std::filesystem::path& path) {
@@ -140,7 +213,7 @@ void Recipe::write(const std::filesystem::path& path) const {
     }
 }
 
-std::optional<std::vector<std::string>> Recipe::flags() const {
+std::optional<std::vector<std::string>> Recipe::flags(const Model& model) const {
     // Flags give settings, and then one ApplyAll in the catalogue's order.
     const auto* all = steps.empty() ? nullptr : std::get_if<ApplyAll>(&steps.back());
     if (!all)
@@ -152,10 +225,17 @@ std::optional<std::vector<std::string>> Recipe::flags() const {
             flags.emplace_back("--freeze-initializers");
         else if (const auto* fixed = std::get_if<FixDimension>(&step))
             flags.append_range(std::array<std::string, 2>{"--dim", std::format("{}={}", fixed->name, fixed->size)});
+        else if (const auto* except = std::get_if<Except>(&step))
+            settings.exceptions.add(except->place);
         else if (isSetting(step))
             perform(settings, step, nullptr);
         else
             return {};
+    for (const MatchPlace& place : settings.exceptions.places()) {
+        if (isNamedElsewhere(model, place))
+            return {};
+        flags.append_range(std::array<std::string, 2>{"--except", place.fusion->name + "@" + place.value});
+    }
     flags.append_range(std::array<std::string, 2>{"--target", std::string(nameOf(settings.target))});
     if (settings.keepOpset)
         flags.emplace_back("--keep-opset");
@@ -166,25 +246,25 @@ std::optional<std::vector<std::string>> Recipe::flags() const {
 
 Outcome replay(Workpiece& work, const Recipe& recipe, Prover* prover, const Progress& progress,
                const std::function<void(const Step&, const Workpiece&)>& afterStep) {
-    Workpiece changed = work;
-    Outcome total;
+    const auto failure = [&](std::size_t index, std::string_view cause) {
+        return Error("Step {} of the recipe ({}) fails: {}", index + 1, describe(recipe.steps[index]), cause);
+    };
+    Replay replay(work, prover, progress);
     for (const auto [index, step] : std::views::enumerate(recipe.steps))
         try {
-            const Outcome outcome = perform(changed, step, prover, progress);
-            const auto* matches = std::get_if<ApplyMatches>(&step);
-            const std::size_t found = outcome.appliedCount() + outcome.leftOut.size();
-            if (matches && found < matches->places.size())
-                throw Error("one of its matches rules out another");
-            if (std::holds_alternative<ApplyAll>(step) && found == 0)
-                throw Error("nothing matches");
-            total.merge(outcome);
-            if (afterStep)
-                afterStep(step, changed);
+            if (const auto done = replay.work.budget == 0 ? std::nullopt : replay.take(step); done && afterStep)
+                afterStep(*done, replay.work);
         } catch (const Error& error) {
-            throw Error("Step {} of the recipe ({}) fails: {}", index + 1, describe(step), error.what());
+            throw failure(index, error.what());
         }
-    work = std::move(changed);
-    return total;
+    // Otherwise a match that has another name in this model would be applied after all, and nobody told.
+    const Exceptions& exceptions = replay.work.exceptions;
+    for (const auto [index, step] : std::views::enumerate(recipe.steps))
+        if (const auto* except = std::get_if<Except>(&step);
+            except && replay.isOnCourse() && exceptions.contains(except->place) && !exceptions.wasMet(except->place))
+            throw failure(index, "there is no such match");
+    work = std::move(replay.work);
+    return std::move(replay.total);
 }
 
 } // namespace fuselens

@@ -15,12 +15,14 @@ struct Recipe {
     static Recipe read(const std::filesystem::path& path);
     void write(const std::filesystem::path& path) const;
 
-    /// The arguments of `fuselens fuse` that do the same, if flags can say it.
-    std::optional<std::vector<std::string>> flags() const;
+    /// The arguments of `fuselens fuse` that do the same to this model, if flags can say it.
+    std::optional<std::vector<std::string>> flags(const Model& model) const;
 };
 
-/// Performs every step, telling `afterStep` of each. A step that no longer matches is an Error that names the step,
-/// and `work` is then unchanged.
+/// Performs every step, telling `afterStep` what each came to, unless that is nothing. A step that no longer matches
+/// is an Error that names the step, and `work` is then unchanged; so is an exception that meets no match.
+/// An exception that the recipe did not reckon with is no error, though: the steps do without that match, and without
+/// those that built on it.
 Outcome replay(Workpiece& work, const Recipe& recipe, Prover* prover, const Progress& progress = {},
                const std::function<void(const Step&, const Workpiece&)>& afterStep = {});
 

@@ -1,7 +1,10 @@
 #include "core/recipe/step.h"
 
 #include "core/base/text.h"
+#include "core/io/names.h"
+#include "core/io/source.h"
 #include "core/shapes/assumptions.h"
+#include "core/shapes/inference.h"
 #include "core/verify/prover.h"
 
 #include <algorithm>
@@ -11,6 +14,22 @@ namespace fuselens {
 namespace {
 
 using namespace steps;
+
+/// How often one place may be rewritten without getting smaller. Fusions that end need a few.
+constexpr int rewriteLimit = 64;
+
+/// For each place, the values that have its name, in its graph.
+std::vector<std::vector<ValueId>> valuesAt(const Model& model, const std::vector<MatchPlace>& places) {
+    std::multimap<std::pair<GraphId, std::string_view>, std::size_t> indexes;
+    for (const auto [index, place] : std::views::enumerate(places))
+        indexes.insert({{place.graph, place.value}, index});
+    std::vector<std::vector<ValueId>> values(places.size());
+    for (const ValueId id : model.values())
+        for (const GraphId graph : {model[id].graph, GraphId()})
+            for (auto [found, end] = indexes.equal_range({graph, model[id].name}); found != end; ++found)
+                values[found->second].push_back(id);
+    return values;
+}
 
 class Performer {
 public:
@@ -24,39 +43,53 @@ public:
     void operator()(const FreezeInitializers& /*step*/) { freezeInitializers(work_.model); }
     void operator()(const FixDimension& step) { fixDimension(work_.model, step.name, step.size); }
 
+    void operator()(const Except& step) {
+        work_.exceptions.add(step.place);
+        for (const ValueId id : valuesAt(work_.model, {step.place}).front())
+            if (const auto match = finder_.at(work_.model, {step.place.fusion, id}))
+                work_.exceptions.meet(work_.model, *match);
+    }
+
+    void operator()(const Allow& step) {
+        if (!work_.exceptions.remove(step.place))
+            throw Error("there is no exception for {}", step.place.text());
+    }
+
     void operator()(const ApplyAll& step) {
         // Each goes on while it finds something to do. All is done when every fusion in a row has found nothing.
-        for (std::size_t turn = 0, idle = 0; idle < step.fusions.size(); turn += idle > 0 ? 1 : 0) {
+        for (std::size_t turn = 0, idle = 0; idle < step.fusions.size() && work_.budget != 0;
+             turn += idle > 0 ? 1 : 0) {
             const Fusion* fusion = step.fusions[turn % step.fusions.size()];
             progress_(fusion->name, 0, 0);
-            const auto keys =
-                finder_.all(work_.model, fusion) | std::views::transform(&Match::key) | std::ranges::to<std::vector>();
+            std::vector<MatchKey> keys;
+            for (const MatchPtr& match : finder_.all(work_.model, fusion))
+                if (!isExcepted(*match))
+                    keys.push_back(match->key);
             idle = apply(keys, true).empty() ? idle + 1 : 0;
         }
     }
 
     void operator()(const ApplyMatches& step) {
-        std::map<std::pair<GraphId, std::string_view>, std::vector<ValueId>> named;
-        for (const ApplyMatches::Place& place : step.places)
-            named[{place.graph, place.value}];
-        const Model model = work_.model;
-        for (const ValueId id : model.values())
-            if (const auto found = named.find({model[id].graph, model[id].name}); found != named.end())
-                found->second.push_back(id);
         std::vector<MatchKey> keys;
-        keys.reserve(step.places.size());
-        for (const ApplyMatches::Place& place : step.places)
-            keys.push_back(resolve(place, named[{place.graph, place.value}]));
+        for (const auto& [place, candidates] : std::views::zip(step.places, valuesAt(work_.model, step.places)))
+            keys.push_back(resolve(place, candidates));
         outcome.appliedMatches = apply(keys, false);
     }
 
 private:
+    bool isExcepted(const Match& match) {
+        const MatchPlace* exception = work_.exceptions.meet(work_.model, match);
+        if (exception)
+            outcome.excepted.insert(*exception);
+        return exception != nullptr;
+    }
+
     MatchKey resolve(const ApplyMatches::Place& place, const std::vector<ValueId>& candidates) {
         if (candidates.empty())
             throw Error("the model has no value {}", quote(place.value));
         for (const ValueId id : candidates)
             if (const auto match = finder_.at(work_.model, {place.fusion, id})) {
-                if (match->block)
+                if (match->block && !isExcepted(*match))
                     throw Error("{}", match->block->reason);
                 return match->key;
             }
@@ -69,7 +102,8 @@ private:
     /// With `spreads`, the nodes that a patch rewires are tried as well.
     std::vector<MatchKey> apply(std::vector<MatchKey> keys, bool spreads) {
         std::vector<MatchKey> applied;
-        for (std::size_t index = 0; index < keys.size(); ++index) {
+        bool hasInlined = false;
+        for (std::size_t index = 0; index < keys.size() && work_.budget != 0; ++index) {
             const MatchKey key = keys[index];
             // Twins are indexed in the order of the graph, which another fusion may have changed.
             if (index > 0 && key.fusion != keys[index - 1].fusion)
@@ -77,15 +111,39 @@ private:
             const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
             report();
             const auto match = refused_.contains(key) ? std::nullopt : finder_.at(work_.model, key);
-            if (!match || match->block || (prover_ && !passes(*match, report)))
+            if (!match || isExcepted(*match) || match->block || (prover_ && !passes(*match, report)))
                 continue;
-            for (const NodeId id : applyPatch(work_.model, match->patch).rewired)
+            const Change change = applyPatch(work_.model, match->patch);
+            work_.exceptions.follow(match->patch.site, change.added);
+            if (change.added.size() >= change.removed.size())
+                countRewrite(*match);
+            for (const NodeId id : change.rewired)
                 if (const auto& outputs = work_.model[id].outputs; spreads && !outputs.empty() && outputs.front())
                     keys.push_back({key.fusion, outputs.front()});
             ++outcome.applied[key.fusion->name];
+            outcome.trail.push_back(key);
             applied.push_back(key);
+            if (work_.budget)
+                --*work_.budget;
+            hasInlined = hasInlined || match->patch.inlined;
+        }
+        if (hasInlined) {
+            nameApart(work_.model);
+            inferFacts(work_.model, work_.model.source().declared); // more is known of what follows an If
         }
         return applied;
+    }
+
+    /// New nodes take the position of the one that they replace, so work without an end piles up at some position.
+    void countRewrite(const Match& match) {
+        const Node& site = work_.model[match.patch.site];
+        auto& [count, fusions] = rewrites_[{site.graph, site.position}];
+        if (++count > rewriteLimit / 2)
+            fusions.insert(match.key.fusion->name);
+        if (count > rewriteLimit)
+            throw Error("applying {} would never end: at {}, {}", joined(fusions, " and ", quote),
+                        quote(work_.model[match.key.result].name),
+                        fusions.size() == 1 ? "it matches its own result" : "each matches what another makes");
     }
 
     bool passes(const Match& match, const std::function<void()>& whileWaiting) {
@@ -109,6 +167,8 @@ private:
     const Progress& progress_;
     Finder finder_;
     std::set<MatchKey> refused_;
+    /// By graph and position: how many, and which fusions made the later ones.
+    std::map<std::pair<GraphId, std::uint32_t>, std::pair<int, std::set<std::string>>> rewrites_;
 };
 
 struct Describer {
@@ -127,6 +187,12 @@ struct Describer {
                                printable(step.places.front().value));
         return std::format("Apply {} matches", step.places.size());
     }
+    std::string operator()(const Except& step) const {
+        return std::format("Never {} at {}", step.place.fusion->name, printable(step.place.value));
+    }
+    std::string operator()(const Allow& step) const {
+        return std::format("Allow {} at {}", step.place.fusion->name, printable(step.place.value));
+    }
 };
 
 } // namespace
@@ -134,7 +200,7 @@ struct Describer {
 ApplyMatches ApplyMatches::of(const Model& model, const std::vector<MatchKey>& matches) {
     ApplyMatches step;
     for (const MatchKey& match : matches)
-        step.places.push_back({match.fusion, model[match.result].name, model[match.result].graph});
+        step.places.push_back(MatchPlace::of(model, match));
     return step;
 }
 
@@ -147,7 +213,8 @@ bool appliesMatches(const Step& step) {
 }
 
 bool isSetting(const Step& step) {
-    return std::holds_alternative<SetTarget>(step) || std::holds_alternative<KeepOpset>(step);
+    return std::holds_alternative<SetTarget>(step) || std::holds_alternative<KeepOpset>(step) ||
+           std::holds_alternative<Except>(step) || std::holds_alternative<Allow>(step);
 }
 
 std::vector<Step> settingSteps(const Workpiece& from, const Workpiece& to) {
@@ -169,6 +236,9 @@ void Outcome::merge(const Outcome& later) {
     unchecked.append_range(later.unchecked);
     leftOut.append_range(later.leftOut);
     appliedMatches.append_range(later.appliedMatches);
+    trail.append_range(later.trail);
+    excepted.insert_range(later.excepted);
+    lapsed.append_range(later.lapsed);
     proven += later.proven;
     largestError = std::max(largestError, later.largestError);
 }
@@ -187,15 +257,36 @@ std::string Outcome::summary() const {
         if (doubts->size() > listed)
             text += std::format("… and {} more\n", doubts->size() - listed);
     }
+    for (const MatchPlace& place : excepted | std::views::take(listed))
+        text += std::format("Left {} alone\n", place.text());
+    if (excepted.size() > listed)
+        text += std::format("… and {} more\n", excepted.size() - listed);
+    if (!lapsed.empty())
+        text += std::format("Passed over {} of the recipe that built on those, such as {}\n",
+                            counted(lapsed.size(), "match", "matches"), lapsed.front().text());
     return text;
 }
 
 Outcome perform(Workpiece& work, const Step& step, Prover* prover, const Progress& progress) {
+    if (work.budget == 0)
+        return {};
     Workpiece changed = work;
     Performer performer(changed, prover, progress);
     std::visit(performer, step);
     work = std::move(changed);
     return std::move(performer.outcome);
+}
+
+ApplyMatches stillMatching(const Workpiece& work, const ApplyMatches& step) {
+    Finder finder(work.searchOptions());
+    ApplyMatches matching;
+    for (const auto& [place, candidates] : std::views::zip(step.places, valuesAt(work.model, step.places)))
+        if (std::ranges::any_of(candidates, [&](ValueId id) {
+                const auto match = finder.at(work.model, {place.fusion, id});
+                return match && !match->block;
+            }))
+            matching.places.push_back(place);
+    return matching;
 }
 
 std::vector<std::string> targetWarnings(const Workpiece& work) {

@@ -50,6 +50,12 @@ bool isIntact(const Model& model, const Match& match) {
            std::ranges::all_of(match.premises, has);
 }
 
+/// Like a blocked match, an excepted one hides none that Apply all would apply.
+MatchPtr blocked(Match match) {
+    match.block = Match::Block();
+    return std::make_shared<Match>(std::move(match));
+}
+
 /// What was inherited and what was found are each in order.
 void mergeRuns(auto& list, const auto& resultOf) {
     std::ranges::inplace_merge(list, std::ranges::is_sorted_until(list, {}, resultOf), {}, resultOf);
@@ -84,8 +90,11 @@ Survey::Survey(Workpiece work, std::vector<const Fusion*> fusions, const Survey*
     }
     for (Sites& sites : sites_)
         mergeRuns(sites.matches, [](const MatchPtr& match) { return match->key.result; });
-    outermost_ =
-        outermost(model, {std::from_range, sites_ | std::views::transform(&Sites::matches) | std::views::join});
+    std::vector<MatchPtr> all(std::from_range, sites_ | std::views::transform(&Sites::matches) | std::views::join);
+    for (MatchPtr& match : all)
+        if (work_.exceptions.against(model, *match))
+            match = blocked(*match);
+    outermost_ = outermost(model, std::move(all));
     isTaken_ = nodesTakenBy(model, outermost_);
 
     for (const auto [done, id] : std::views::enumerate(open)) {
@@ -127,8 +136,12 @@ std::vector<ValueId> Survey::inherit(const Survey& earlier, const std::vector<Va
     return open;
 }
 
-std::vector<Finding> Survey::findings() const {
+Finding Survey::findingOf(const MatchPtr& match) const {
+    const MatchPlace* exception = work_.exceptions.against(work_.model, *match);
+    return exception ? Finding::of(match, *exception) : Finding::of(match);
+}
 
+std::vector<Finding> Survey::findings() const {
     const std::vector<AttemptPtr> misses = closestOf(
         work_.model, {std::from_range, sites_ | std::views::transform(&Sites::misses) | std::views::join}, isTaken_);
 
@@ -141,7 +154,7 @@ std::vector<Finding> Survey::findings() const {
             const auto first = std::ssize(findings);
             for (; match != outermost_.end() && (*match)->key.fusion == fusion; ++match)
                 if (fusion->isMinor == minor)
-                    findings.push_back(Finding::of(*match));
+                    findings.push_back(findingOf(*match));
             for (; miss != misses.end() && (*miss)->fusion == fusion; ++miss)
                 if (fusion->isMinor == minor)
                     findings.push_back(Finding::of(**miss));

@@ -24,6 +24,7 @@ private:
 
     /// Takes over what is far from any change, and gives the values that need a new look.
     std::vector<ValueId> inherit(const Survey& earlier, const std::vector<ValueId>& changes, bool movesShapes);
+    Finding findingOf(const MatchPtr& match) const;
 
     Workpiece work_;
     std::vector<const Fusion*> fusions_;

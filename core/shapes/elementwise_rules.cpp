@@ -1,10 +1,10 @@
 // Operators that work element by element, and the arithmetic on small constants and shapes that they do.
+#include "core/shapes/evaluation.h"
 #include "core/shapes/rules.h"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <utility>
 
 namespace fuselens::shapes {
 namespace {
@@ -39,21 +39,15 @@ template <typename Function>
 void foldFloats(Call& call, Function function) {
     if (!isFloating(call.out().type))
         return;
-    if (const auto numbers = mapElements<double>(call, smallNumbers, function))
+    if (const auto numbers = mapElements<double>(call, smallNumbers, function);
+        numbers && isSafeToFold(call.node, call.out().type, *numbers))
         call.out().constant = Tensor::of(call.out().type, *call.out().sizes(), *numbers);
-}
-
-/// What does not fit an int32 wraps around at run time.
-Dim within(ElementType type, const Dim& element) {
-    const bool wraps = type == ElementType::Int32 && element.value() && !std::in_range<std::int32_t>(*element.value());
-    return wraps ? Dim::unknownInteger() : element;
 }
 
 template <typename Function>
 void foldIntegers(Call& call, Function function) {
     if (isShapeType(call.out().type))
-        call.out().elements = mapElements<Dim>(
-            call, &Facts::elements, [&](const std::vector<Dim>& x) { return within(call.out().type, function(x)); });
+        call.out().elements = mapElements<Dim>(call, &Facts::elements, function);
 }
 
 void broadcastInputs(Call& call) {
@@ -84,6 +78,24 @@ void multiply(Call& call) {
     const auto b = call.in(1).uniform();
     if (a && b && (a == 0 || b == 0) && *a * *b == 0)
         call.out().fill = 0;
+}
+
+/// Windows are padded by a remainder, so it matters that one is not negative.
+void modulo(Call& call) {
+    broadcastInputs(call);
+    const bool hasSignOfDivisor = call.node.integer("fmod", 0) == 0;
+    foldIntegers(call, [&](const std::vector<Dim>& x) -> Dim {
+        const Dim& dividend = x.at(0);
+        const Dim& divisor = x.at(1);
+        if (!divisor.isAtLeast(1) || !(hasSignOfDivisor || dividend.isAtLeast(0)))
+            return Dim::unknownInteger();
+        if (dividend.value() && divisor.value()) {
+            const std::int64_t rest = *dividend.value() % *divisor.value();
+            return rest < 0 ? rest + *divisor.value() : rest;
+        }
+        return dividend.followsFromSizes() && divisor.followsFromSizes() ? Dim::sizeFrom("mod", x)
+                                                                         : Dim::unknownInteger().knownToReach(0);
+    });
 }
 
 void predicate(Call& call) {
@@ -127,7 +139,11 @@ void cast(Call& call) {
     foldFloats(call, [](const std::vector<double>& x) { return x.at(0); });
     if (type == ElementType::Bool || !isShapeType(type))
         return;
-    foldIntegers(call, [](const std::vector<Dim>& x) { return x.at(0); });
+    // Sizes are taken to fit. Any other integer may wrap around.
+    const bool narrows = bitsOf(type) < bitsOf(input.type);
+    foldIntegers(call, [&](const std::vector<Dim>& x) {
+        return narrows && !x.at(0).followsFromSizes() ? Dim::unknownInteger() : x.at(0);
+    });
     if (const auto numbers = isFloating(input.type) ? smallNumbers(input) : std::nullopt) {
         call.out().elements.emplace();
         for (const double number : *numbers)
@@ -161,6 +177,7 @@ Rules elementwiseRules() {
         {"Sub", arithmetic<std::minus<>>},
         {"Mul", multiply},
         {"Div", arithmetic<std::divides<>>},
+        {"Mod", modulo},
         {"Pow", power},
         {"Neg", negate},
         {"Sqrt", squareRoot},
@@ -169,7 +186,7 @@ Rules elementwiseRules() {
         {"Equal", equal},
         {"Where", where},
     };
-    for (const char* op : {"Max", "Min", "Sum", "Mean", "Mod"})
+    for (const char* op : {"Max", "Min", "Sum", "Mean"})
         rules[op] = broadcastInputs;
     for (const char* op : {"And", "Or", "Xor", "IsNaN", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"})
         rules[op] = predicate;

@@ -124,6 +124,8 @@ Formula formulaOf(const std::string& op, ElementType result) {
         {"Mul", [](double a, double b) { return a * b; }},
         {"Neg", [](double a, double) { return -a; }},
         {"Abs", [](double a, double) { return std::abs(a); }},
+        {"Min", [](double a, double b) { return a < b || std::isnan(a) ? a : b; }},
+        {"Max", [](double a, double b) { return a > b || std::isnan(a) ? a : b; }},
         {"Not", [](double a, double) -> double { return a == 0; }},
         {"And", [](double a, double b) -> double { return a != 0 && b != 0; }},
         {"Or", [](double a, double b) -> double { return a != 0 || b != 0; }},
@@ -138,6 +140,8 @@ Formula formulaOf(const std::string& op, ElementType result) {
         {"Pow", [](double a, double b) { return std::pow(a, b); }},
         {"Reciprocal", [](double a, double) { return 1 / a; }},
         {"Sqrt", [](double a, double) { return std::sqrt(a); }},
+        {"Floor", [](double a, double) { return std::floor(a); }},
+        {"Ceil", [](double a, double) { return std::ceil(a); }},
         {"Exp", [](double a, double) { return std::exp(a); }},
         {"Sin", [](double a, double) { return std::sin(a); }},
         {"Cos", [](double a, double) { return std::cos(a); }},
@@ -159,13 +163,21 @@ bool isExactAsDouble(const TensorPtr& tensor) {
             std::ranges::all_of(tensor->numbers(), [](double number) { return std::abs(number) < 1 << 26; }));
 }
 
-Computation calculating(Formula formula, const Inputs& inputs, ElementType type, const Integers& dims) {
-    return [=] {
+bool mayLeaveRange(const Node& node, ElementType type) {
+    return type == ElementType::Float16 && !node.is("Cast");
+}
+
+Computation calculating(const Node& node, Formula formula, const Inputs& inputs, ElementType type,
+                        const Integers& dims) {
+    const auto exact = [=] {
         std::vector<double> numbers = broadcastTo(*inputs.front(), dims).numbers();
         std::ranges::transform(numbers, inputs.size() > 1 ? broadcastTo(*inputs.back(), dims).numbers() : numbers,
                                numbers.begin(), formula);
-        return Tensor::of(type, dims, numbers)->bytes();
+        return numbers;
     };
+    if (mayLeaveRange(node, type) && !keepsRange(type, exact()))
+        return {};
+    return [=] { return Tensor::of(type, dims, exact())->bytes(); };
 }
 
 Computation computationOf(const Node& node, const std::vector<const Facts*>& facts, const Inputs& inputs,
@@ -200,11 +212,23 @@ Computation computationOf(const Node& node, const std::vector<const Facts*>& fac
     if (node.op == "Where" && inputs.size() == 3 && x->type == ElementType::Bool && inputs[1]->type == inputs[2]->type)
         return choosing(inputs, dims);
     const Formula formula = formulaOf(node.op, result.type);
-    return formula && std::ranges::all_of(inputs, isExactAsDouble) ? calculating(formula, inputs, result.type, dims)
-                                                                   : Computation();
+    return formula && inputs.size() <= 2 && std::ranges::all_of(inputs, isExactAsDouble)
+               ? calculating(node, formula, inputs, result.type, dims)
+               : Computation();
 }
 
 } // namespace
+
+bool keepsRange(ElementType type, const std::vector<double>& numbers) {
+    double peak = 0;
+    for (const double number : numbers)
+        peak = std::isfinite(number) ? std::max(peak, std::abs(number)) : peak;
+    return std::abs(Tensor::of(type, {}, {peak})->numbers().front() - peak) <= peak / 100;
+}
+
+bool isSafeToFold(const Node& node, ElementType type, const std::vector<double>& exactResult) {
+    return !mayLeaveRange(node, type) || keepsRange(type, exactResult);
+}
 
 TensorPtr evaluate(const Node& node, const std::vector<const Facts*>& inputs, const Facts& result) {
     const auto count = result.sizes().and_then(elementCount);

@@ -46,6 +46,11 @@ void gather(Call& call) {
     }
 }
 
+/// ONNX Runtime takes the largest integer as "to the end" also when stepping backward; the specification does not.
+bool isDisputed(const Dim& end, const Dim& step) {
+    return (end == INT32_MAX || end == INT64_MAX) && !step.isAtLeast(1);
+}
+
 Stride knownSlice(std::int64_t size, std::int64_t start, std::int64_t end, std::int64_t step) {
     const std::int64_t first = clampedIndex(start, size, 0, step > 0 ? size : size - 1);
     const std::int64_t last = step > 0 ? clampedIndex(end, size, 0, size) : clampedIndex(end, size, -1, size - 1);
@@ -67,14 +72,30 @@ std::optional<Dim> sliceBound(const Dim& bound, const Dim& size) {
     return {};
 }
 
+bool sliceIsNeverEmpty(const Dim& size, const Dim& start, const Dim& end, const Dim& step) {
+    if (!size.isAtLeast(1))
+        return false;
+    if (!step.isAtLeast(1))
+        return (step * -1).isAtLeast(1) && start == -1 && end.value().value_or(0) <= -INT32_MAX;
+    const auto first = sliceBound(start, size);
+    const auto last = sliceBound(end, size);
+    return last && (first ? (*last - *first).isAtLeast(1) : last == size && (start * -1).isAtLeast(1));
+}
+
 Dim sliceLength(const Dim& size, const Dim& start, const Dim& end, const Dim& step) {
-    if (size.value() && start.value() && end.value() && step.value() && step != 0)
+    if (size.value() && start.value() && end.value() && step.value() && step != 0 && !isDisputed(end, step))
         return knownSlice(*size.value(), *start.value(), *end.value(), *step.value()).count;
     const auto first = sliceBound(start, size);
     const auto last = sliceBound(end, size);
     if (step == 1 && first && last && (*last - *first).isAtLeast(0))
         return *last - *first;
-    return Dim::sizeFrom("slice", {size, start, end, step});
+    return Dim::sizeFrom("slice", {size, start, end, step}, sliceIsNeverEmpty(size, start, end, step) ? 1 : 0);
+}
+
+/// Positions that follow those of a cache are taken to lie in their table.
+bool takesRowsOfTable(const Facts& data, const Dim& start, const Dim& end, const Dim& step) {
+    return data.constant && !start.value() && start.followsFromSizes() && start.isAtLeast(0) &&
+           (end - start).isAtLeast(1) && step == 1;
 }
 
 void slice(Call& call) {
@@ -102,6 +123,8 @@ void slice(Call& call) {
         }
         const Dim step = steps->empty() ? 1 : steps->at(i);
         size = sliceLength(size, starts->at(i), ends->at(i), step);
+        if (takesRowsOfTable(data, (*starts)[i], (*ends)[i], step))
+            size = size.knownToReach(1);
         if (data.elements && data.rank() == 1 && (*starts)[i].value() && (*ends)[i].value() && size.value()) {
             const Stride stride =
                 knownSlice(std::ssize(*data.elements), *(*starts)[i].value(), *(*ends)[i].value(), *step.value());
@@ -139,6 +162,19 @@ void concat(Call& call) {
         output.elements = elements;
 }
 
+/// The size of a part of a Split without sizes. From opset 18 on, the last may be smaller.
+Dim equalPart(const Call& call, const Dim& whole, std::int64_t index) {
+    const std::int64_t count = std::ssize(call.outputs);
+    if (const auto exact = exactQuotient(whole, count))
+        return exact->knownToReach(whole.isAtLeast(1) ? 1 : 0);
+    if (!call.node.find<std::int64_t>("num_outputs"))
+        return Dim::unknownSize(whole.least().value_or(0));
+    const Dim part = (whole + count - 1) / count;
+    if (const Dim rest = whole - part * (count - 1); rest.value() > 0)
+        return index + 1 < count ? part : rest;
+    return Dim::unknownSize();
+}
+
 void split(Call& call) {
     const Facts& data = call.in(0);
     const auto sizes = call.list("split", 1);
@@ -149,7 +185,7 @@ void split(Call& call) {
             continue;
         Dim& size = (*output.shape)[axisIndex(call.node.integer("axis", 0), data.shape->size())];
         if (sizes && sizes->empty())
-            size = exactQuotient(size, std::ssize(call.outputs)).value_or(Dim::unknownSize());
+            size = equalPart(call, size, i);
         else
             size = sizes && sizes->at(i).isAtLeast(0) ? sizes->at(i) : Dim::unknownSize();
         if (!data.elements || data.rank() != 1 || !size.value() || offset < 0) {
@@ -186,7 +222,7 @@ std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, st
     for (const auto [i, start] : std::views::enumerate(list("starts", 1))) {
         const std::size_t axis = shapes::axisIndex(axes.empty() ? i : axes.at(i), shape.size());
         const std::int64_t step = steps.empty() ? 1 : steps.at(i);
-        if (step == 0 || !shape[axis].value())
+        if (step == 0 || !shape[axis].value() || shapes::isDisputed(ends.at(i), step))
             return {};
         strides[axis] = shapes::knownSlice(*shape[axis].value(), start, ends.at(i), step);
     }

@@ -2,6 +2,9 @@
 #include "core/shapes/inference.h"
 
 #include "core/graph/order.h"
+#include "core/shapes/caches.h"
+#include "core/shapes/evaluation.h"
+#include "core/shapes/loop_state.h"
 
 #include <algorithm>
 #include <set>
@@ -32,9 +35,11 @@ private:
     /// The same pair gives the same symbol, so sizes that are equal in both alternatives stay equal.
     Dim join(const Dim& a, const Dim& b) {
         if (a == b)
-            return a;
-        const Dim fresh = a.isAtLeast(1) && b.isAtLeast(1) ? Dim::unknownSize() : Dim::unknownInteger();
-        return symbols_.try_emplace({a.hash(), b.hash()}, fresh).first->second;
+            return a.least() < b.least() ? a : b;
+        const auto least = std::min(a.least(), b.least());
+        const Dim fresh = least >= 0 ? Dim::unknownSize() : Dim::unknownInteger();
+        const Dim& symbol = symbols_.try_emplace({a.hash(), b.hash()}, fresh).first->second;
+        return least >= 1 ? symbol.knownToReach(1) : symbol;
     }
 
     std::map<std::pair<std::uint64_t, std::uint64_t>, Dim> symbols_;
@@ -46,10 +51,15 @@ bool sharesOneType(const Node& node) {
     return node.domain.empty() && operators.contains(node.op);
 }
 
+bool isSmall(const Facts* input) {
+    return !input || !input->constant || input->constant->count() <= Facts::elementLimit;
+}
+
 class Inference {
 public:
-    Inference(Model& model, const std::unordered_map<ValueId, Facts>& declared)
-        : model_(model), declared_(declared), order_(model), valuesOfRoot_(model.graphs().size()) {
+    Inference(Model& model, const std::unordered_map<ValueId, Facts>& declared, Reckoning reckoning)
+        : model_(model), declared_(declared), reckoning_(reckoning), order_(model),
+          valuesOfRoot_(model.graphs().size()) {
         for (const GraphId id : model.graphs())
             if (model[id].kind == Graph::Kind::Function)
                 functions_.push_back(id);
@@ -77,6 +87,8 @@ public:
 private:
     static constexpr std::size_t callDepthLimit = 32;
     static constexpr std::size_t callBudget = 2'000'000;
+    /// A loop's body is walked several times, so the state of loops nested deeper than this has no shape.
+    static constexpr int loopDepthLimit = 2;
 
     void walk(GraphId graph) {
         for (const NodeId id : order_.nodesOf(graph)) {
@@ -85,7 +97,7 @@ private:
             results.resize(node.outputs.size());
             for (auto [output, facts] : std::views::zip(node.outputs, results))
                 if (output && !model_[output].stored)
-                    assign(output, std::move(facts));
+                    assign(output, std::move(facts), hasFixedRanks(node));
             if (node.is("Reshape") && !node.outputs.empty() && node.outputs[0])
                 learnWidthFromReaders(node.outputs[0]);
         }
@@ -106,14 +118,30 @@ private:
                 }
     }
 
-    void assign(ValueId id, Facts facts) {
+    /// Whether a rank that the file declares can be believed. An exporter writes the one that it traced, and where a
+    /// standard operator gives us none, another input may give another: Squeeze, If and Loop do that.
+    bool hasFixedRanks(const Node& node) const {
+        if (node.is("SequenceAt")) {
+            const Node* split = model_.producerOf(node.input(0));
+            return split && split->is("SplitToSequence") && split->input(0) && model_[split->input(0)].facts.shape;
+        }
+        return !node.domain.empty() && !model_.calledBy(node) &&
+               std::ranges::all_of(node.inputs, [&](ValueId id) { return !id || model_[id].facts.shape; });
+    }
+
+    std::optional<std::int64_t> declaredRank(ValueId id) const {
+        const auto found = declared_.find(id);
+        return found == declared_.end() ? std::nullopt : found->second.rank();
+    }
+
+    void assign(ValueId id, Facts facts, bool takesDeclaredRank = false) {
         if (const auto found = declared_.find(id); found != declared_.end()) {
             const Facts& claim = found->second;
             if (facts.type == ElementType::Unknown && !facts.container) {
                 facts.type = claim.type;
                 facts.container = claim.container;
             }
-            if (!facts.shape && claim.shape)
+            if (takesDeclaredRank && !facts.shape && claim.shape)
                 facts.shape = unknownShape(claim.shape->size());
         }
         model_.edit(id).facts = std::move(facts);
@@ -129,24 +157,57 @@ private:
             skippedCall_ = true;
             return {};
         }
-        return inferNode(node, std::move(inputs), node.outputs.size());
+        std::vector<Facts> results = inferNode(node, inputs, node.outputs.size());
+        if (reckoning_ == Reckoning::Everything && results.size() == 1 && !results[0].tensor() &&
+            results[0].sizes().and_then(elementCount).value_or(INT64_MAX) <= Facts::elementLimit &&
+            std::ranges::all_of(inputs, isSmall))
+            if (const TensorPtr value = fuselens::evaluate(node, inputs, results[0]))
+                results[0] = Facts::of(value);
+        return results;
     }
 
     std::vector<Facts> evaluateBodies(const Node& node, const std::vector<GraphId>& bodies) {
+        if (bodies.size() == 1 && (node.is("Loop") || node.is("Scan")))
+            return evaluateLoop(node, bodies.front());
         std::vector<std::vector<Facts>> results;
         for (const GraphId body : bodies) {
             for (const ValueId input : model_[body].inputs)
-                assign(input, {});
+                assign(input, {}, !node.domain.empty());
             walk(body);
             results.push_back(resultsOf(body));
         }
+        if (!node.is("If") || !node.input(0) || results.size() != 2)
+            return {};
+        if (const auto condition = model_[node.input(0)].facts.number())
+            return results[(model_[bodies[0]].name == "then_branch") == (*condition != 0) ? 0 : 1];
         std::vector<Facts> outputs;
-        if (Join join; node.is("If") && results.size() == 2)
-            for (const auto& [a, b] : std::views::zip(results[0], results[1]))
-                outputs.push_back(join(a, b));
-        if (node.is("Loop") || node.is("Scan"))
-            for (const Facts& result : results.front() | std::views::drop(node.is("Loop") ? 1 : 0))
-                outputs.push_back({.type = result.type, .container = result.container});
+        for (Join join; const auto& [a, b] : std::views::zip(results[0], results[1]))
+            outputs.push_back(join(a, b));
+        return outputs;
+    }
+
+    std::vector<Facts> evaluateLoop(const Node& node, GraphId body) {
+        shapes::LoopState state(node, model_.inputFacts(node), loopDepth_ < loopDepthLimit);
+        ++loopDepth_;
+        for (bool isSettled = false; !isSettled; isSettled = state.admit(resultsOf(body))) {
+            std::vector<Facts> arguments = state.arguments();
+            arguments.resize(model_[body].inputs.size());
+            for (const auto [i, input] : std::views::enumerate(model_[body].inputs))
+                assign(input, arguments[i], node.is("Loop") && i == 0); // the counter has the rank that is declared
+            walk(body);
+        }
+        --loopDepth_;
+
+        std::vector<Facts> outputs;
+        for (const ValueId id : model_[body].outputs | std::views::drop(node.is("Loop") ? 1 : 0)) {
+            const Facts& result = model_[id].facts;
+            const std::size_t index = outputs.size();
+            Facts& output = outputs.emplace_back(Facts{.type = result.type, .container = result.container});
+            if (index < state.shapes().size())
+                output.shape = state.shapes()[index];
+            else if (result.shape && result.rank() == declaredRank(id) && node.opset >= 9)
+                output.shape = unknownShape(result.shape->size() + 1); // without a round, it has the declared rank
+        }
         return outputs;
     }
 
@@ -203,6 +264,7 @@ private:
 
     Model& model_;
     const std::unordered_map<ValueId, Facts>& declared_;
+    const Reckoning reckoning_;
     const Order order_;
     std::vector<GraphId> functions_;
     std::vector<std::vector<ValueId>> valuesOfRoot_;
@@ -210,13 +272,16 @@ private:
     std::set<GraphId> called_;
     std::set<GraphId> active_;
     std::size_t spent_ = 0;
+    int loopDepth_ = 0;
     bool skippedCall_ = false;
 };
 
 } // namespace
 
-void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared) {
-    Inference(model, declared).run();
+void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared, Reckoning reckoning) {
+    Inference(model, declared, reckoning).run();
+    if (shapes::letCachesBeEmpty(model))
+        Inference(model, declared, reckoning).run();
 }
 
 } // namespace fuselens

@@ -6,9 +6,18 @@
 
 namespace fuselens {
 
+/// What inference computes on small constants. Chains of it are the sites of `constant-fold`, which recipes name.
+enum class Reckoning {
+    ShapeArithmetic,
+    /// Also comparisons, rounding and the like, for those who want the most sizes and match nothing.
+    Everything,
+};
+
 /// Works out the facts of every result from those of the inputs and constants. `declared` holds what the file claims
-/// of results; it may be stale, so only type and rank are taken, and only where nothing else is known.
-void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared);
+/// of results. It may be stale, so types are taken only where nothing else is known, and ranks only for operators that
+/// we do not know.
+void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared,
+                Reckoning reckoning = Reckoning::ShapeArithmetic);
 
 /// The facts of the outputs of a node without bodies. An omitted input is null.
 std::vector<Facts> inferNode(const Node& node, std::vector<const Facts*> inputs, std::size_t outputCount);

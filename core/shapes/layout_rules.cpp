@@ -30,7 +30,7 @@ std::optional<Shape> shapeElements(const Facts& facts) {
     return elements;
 }
 
-/// What -1 stands for in a Reshape of `input` whose other sizes are `others`.
+/// The one size that is left in a Reshape of `input` whose other sizes are `others`.
 Dim remainingSize(Shape input, const Shape& others) {
     Dim divisor = 1;
     for (const Dim& dim : others)
@@ -42,28 +42,47 @@ Dim remainingSize(Shape input, const Shape& others) {
     return exactQuotient(total, divisor).value_or(Dim::sizeFrom("quotient", {total, divisor}));
 }
 
+/// The size that an entry of a Reshape's target gives, if the entry alone tells. A 0 copies the input's size.
+std::optional<Dim> sizeWritten(const Call& call, const Dim& entry, std::size_t axis) {
+    const auto& input = call.in(0).shape;
+    const bool zeroCopies = call.node.integer("allowzero", 0) == 0;
+    if (entry == 0 && zeroCopies)
+        return input ? input->at(axis) : Dim::unknownSize();
+    if (!entry.isAtLeast(0))
+        return entry == -1 ? std::nullopt : std::optional(Dim::unknownSize()); // it may be -1 at run time
+    if (entry.isAtLeast(1) || !zeroCopies || (input && (axis >= input->size() || (*input)[axis] == entry)))
+        return entry;
+    return {};
+}
+
 void reshape(Call& call) {
     const auto& input = call.in(0).shape;
-    auto shape = shapeElements(call.in(1));
-    if (!shape) {
+    const auto target = shapeElements(call.in(1));
+    if (!target) {
         view(call, {});
         return;
     }
-    Shape others;
-    Dim* open = nullptr;
-    for (auto [i, dim] : std::views::enumerate(*shape)) {
-        if (dim == -1 && !open) {
-            open = &dim;
-            continue;
+    const bool hasElements = input && !mayBeEmpty(*input);
+    const auto minusOne = std::ranges::find(*target, -1);
+    Shape shape;
+    std::vector<std::size_t> open;
+    for (const auto [axis, entry] : std::views::enumerate(*target)) {
+        auto size = sizeWritten(call, entry, axis);
+        if (!size) {
+            open.push_back(axis);
+            size = input && entry != -1 ? Dim::sizeFrom("reshape", {entry, (*input)[axis]}) : Dim::unknownSize();
         }
-        if (dim == 0 && call.node.integer("allowzero", 0) == 0)
-            dim = input ? input->at(i) : Dim::unknownSize();
-        else if (!dim.isAtLeast(0) && !(input && std::ranges::contains(*input, dim)))
-            dim = Dim::unknownSize(); // it may be -1 at run time
-        others.push_back(dim);
+        // A -1 has no answer beside a size of 0.
+        shape.push_back(size->knownToReach(hasElements || (minusOne != target->end() && entry != -1) ? 1 : 0));
     }
-    if (open)
-        *open = input ? remainingSize(*input, others) : Dim::unknownSize();
+    if (minusOne != target->end())
+        open = {static_cast<std::size_t>(minusOne - target->begin())};
+    if (input && open.size() == 1) {
+        Shape others = shape;
+        others.erase(others.begin() + open.front());
+        if (!mayBeEmpty(others))
+            shape[open.front()] = remainingSize(*input, others).knownToReach(hasElements ? 1 : 0);
+    }
     view(call, shape);
 }
 
@@ -124,8 +143,8 @@ std::optional<Shape> sizesIn(const Facts& facts) {
     auto shape = shapeElements(facts);
     if (shape)
         for (Dim& dim : *shape)
-            if (!dim.followsFromSizes() || dim.value().value_or(0) < 0)
-                dim = Dim::unknownSize();
+            dim = dim.followsFromSizes() && dim.value().value_or(0) >= 0 ? dim.knownToReach(0)
+                                                                         : Dim::unknownSize(dim.least().value_or(0));
     return shape;
 }
 
@@ -145,16 +164,22 @@ void tile(Call& call) {
 void pad(Call& call) {
     likeInput(call);
     auto& shape = call.out().shape;
+    if (!shape)
+        return;
     const auto pads = call.list("pads", 1);
-    if (call.has(3))
-        inferWithLibonnx(call);
-    else if (shape)
-        for (auto [axis, size] : std::views::enumerate(*shape)) {
-            size = pads && pads->size() == 2 * shape->size() ? size + (*pads)[axis] + (*pads)[axis + shape->size()]
-                                                             : Dim::unknownSize();
-            if (!size.isAtLeast(0))
-                size = Dim::sizeFrom("pad", {size});
-        }
+    const auto axes =
+        call.has(3) ? call.in(3).integers() : Integers(std::from_range, std::views::iota(0Z, std::ssize(*shape)));
+    if (!axes) {
+        shape = unknownShape(shape->size());
+        return;
+    }
+    for (const auto [i, axis] : std::views::enumerate(*axes)) {
+        Dim& size = (*shape)[axisIndex(axis, shape->size())];
+        size = pads && pads->size() == 2 * axes->size() ? size + (*pads)[i] + (*pads)[i + axes->size()]
+                                                        : Dim::unknownSize();
+        if (!size.isAtLeast(0) || !size.followsFromSizes())
+            size = Dim::sizeFrom("pad", {size}, size.least().value_or(0));
+    }
 }
 
 void constantOfShape(Call& call) {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <ranges>
 
 namespace fuselens::shapes {
@@ -61,30 +60,6 @@ private:
     std::vector<onnx::TypeProto> outputs_;
 };
 
-/// How many leading axes libonnx gets right for certain. Runtimes round some spatial sizes differently, and a wrong
-/// size would end up in a constant.
-std::size_t trustedAxes(const Node& node) {
-    const auto* padding = node.find<std::string>("auto_pad");
-    const bool roundsPool = node.op.ends_with("Pool") && padding && padding->starts_with("SAME");
-    return node.integer("ceil_mode", 0) != 0 || roundsPool ? 2 : SIZE_MAX;
-}
-
-/// Sizes times a scale are rounded in float, and exactly only for whole scales.
-void resizeByScales(Call& call) {
-    const Facts& scales = call.in(call.node.is("Resize") && call.node.opset >= 11 ? 2 : 1);
-    const auto& input = call.in(0).shape;
-    if (!input || !call.out().shape || (call.has(3) && scales.sizes().value_or(Integers{0}) == Integers{0}))
-        return;
-    call.out().shape = unknownShape(input->size());
-    const auto* mode = call.node.find<std::string>("coordinate_transformation_mode");
-    if (!scales.constant || !scales.constant->isReadable() || scales.constant->count() != std::ssize(*input) ||
-        call.node.find<Integers>("axes") || (mode && *mode == "tf_crop_and_resize"))
-        return;
-    for (auto [size, from, scale] : std::views::zip(*call.out().shape, *input, scales.constant->numbers()))
-        if (scale >= 1 && scale <= 1024 && scale == std::floor(scale))
-            size = from * static_cast<std::int64_t>(scale);
-}
-
 } // namespace
 
 void inferWithLibonnx(Call& call) {
@@ -100,13 +75,8 @@ void inferWithLibonnx(Call& call) {
     } catch (const std::exception&) {
         return; // an invalid node; the checker reports it
     }
-    for (auto [i, output] : std::views::enumerate(call.outputs)) {
+    for (auto [i, output] : std::views::enumerate(call.outputs))
         output = context.result(i);
-        for (std::size_t axis = trustedAxes(node); output.shape && axis < output.shape->size(); ++axis)
-            (*output.shape)[axis] = Dim::unknownSize();
-    }
-    if (node.is("Resize") || node.is("Upsample"))
-        resizeByScales(call);
 }
 
 } // namespace fuselens::shapes

@@ -2,7 +2,7 @@
 #include "core/shapes/rules.h"
 
 #include <algorithm>
-#include <set>
+#include <ranges>
 
 namespace fuselens::shapes {
 namespace {
@@ -31,29 +31,6 @@ void gemm(Call& call) {
                   .shape = Shape{size(0, call.node.integer("transA", 0)), size(1, !call.node.integer("transB", 0))}};
 }
 
-void convolution(Call& call) {
-    call.out().type = call.in(1).type;
-    const auto& weights = call.in(1).shape;
-    if (!weights)
-        return;
-    const Shape input = call.in(0).shape.value_or(unknownShape(weights->size()));
-    const auto* padding = call.node.find<std::string>("auto_pad");
-    const auto setting = [&](const char* name, std::size_t index, std::int64_t absent) -> Dim {
-        const auto* list = call.node.find<Integers>(name);
-        return list ? list->at(index) : absent;
-    };
-    Shape& shape = call.out().shape.emplace(Shape{input.at(0), weights->at(0)});
-    for (std::size_t axis = 0; axis + 2 < input.size(); ++axis) {
-        const Dim stride = setting("strides", axis, 1);
-        Dim reach = input[axis + 2] + stride - 1;
-        if (!padding || !padding->starts_with("SAME"))
-            reach = reach - setting("dilations", axis, 1) * (weights->at(axis + 2) - 1);
-        if (!padding || *padding == "NOTSET")
-            reach = reach + setting("pads", axis, 0) + setting("pads", axis + input.size() - 2, 0);
-        shape.push_back(reach.value() || stride == 1 ? reach / stride : Dim::sizeFrom("stride", {reach, stride}));
-    }
-}
-
 void reduce(Call& call) {
     const auto& input = call.in(0).shape;
     const auto axes = call.axes();
@@ -62,10 +39,15 @@ void reduce(Call& call) {
     if (!input || (!axes && !keeps))
         return;
     if (!axes) {
-        call.out().shape = unknownShape(input->size());
+        call.out().shape = *input | std::views::transform([](const Dim& size) {
+            return Dim::unknownSize(size.least().value_or(0));
+        }) | std::ranges::to<Shape>();
         return;
     }
-    std::vector<bool> reduced(input->size(), axes->empty() && call.node.integer("noop_with_empty_axes", 0) == 0);
+    const bool doesNothing = axes->empty() && call.node.integer("noop_with_empty_axes", 0) != 0;
+    if (doesNothing && mayBeEmpty(*input))
+        return; // ONNX Runtime reduces an empty tensor all the same
+    std::vector<bool> reduced(input->size(), axes->empty() && !doesNothing);
     for (const std::int64_t axis : *axes)
         reduced[axisIndex(axis, input->size())] = true;
     Shape& shape = call.out().shape.emplace();
@@ -122,7 +104,6 @@ Rules networkRules() {
     Rules rules{
         {"MatMul", matMul},
         {"Gemm", gemm},
-        {"Conv", convolution},
         {"SimplifiedLayerNormalization", simplifiedNorm},
         {"com.microsoft.SkipLayerNormalization", skipNorm},
         {"com.microsoft.SkipSimplifiedLayerNormalization", skipNorm},

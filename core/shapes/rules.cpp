@@ -3,8 +3,10 @@
 #include "core/shapes/evaluation.h"
 #include "core/shapes/inference.h"
 
+#include <cmath>
 #include <ranges>
 #include <stdexcept>
+#include <utility>
 
 namespace fuselens {
 namespace shapes {
@@ -44,9 +46,29 @@ void likeInput(Call& call) {
     call.out() = {.type = call.in(0).type, .shape = call.in(0).shape};
 }
 
+const Rules& allRules() {
+    static const Rules rules = [] {
+        Rules all{{"Einsum", einsum}};
+        for (const auto some : {elementwiseRules, layoutRules, indexingRules, networkRules, windowRules})
+            all.merge(some());
+        return all;
+    }();
+    return rules;
+}
+
 } // namespace shapes
 
 namespace {
+
+/// Integers wrap around at run time. Sizes are taken to be small enough for the arithmetic that exporters do on them,
+/// which has few factors and no huge ones.
+bool mayWrap(ElementType type, const Dim& element) {
+    if (const auto number = element.value())
+        return type == ElementType::Int32 && !std::in_range<std::int32_t>(*number);
+    const int bits = bitsOf(type);
+    return type != ElementType::Bool &&
+           (element.magnitudeAt(1) > std::exp2(bits / 2) || element.magnitudeAt(32) >= std::exp2(bits - 1));
+}
 
 /// Data that disagrees with its shape comes from an invalid model, and nothing may rely on it.
 void dropDoubtfulData(Facts& facts) {
@@ -55,6 +77,13 @@ void dropDoubtfulData(Facts& facts) {
         facts.elements.reset();
     if (facts.rank() > Facts::rankLimit)
         facts = {.type = facts.type};
+    if (facts.shape)
+        for (Dim& size : *facts.shape)
+            size = size.value().value_or(0) < 0 ? Dim::unknownSize() : size.knownToReach(0);
+    if (facts.elements)
+        for (Dim& element : *facts.elements)
+            if (mayWrap(facts.type, element))
+                element = Dim::unknownInteger();
 }
 
 /// Exporters work out the pads of a Pad in a small matrix, whose elements may be open sizes.
@@ -87,13 +116,7 @@ std::optional<Integers> axesOf(const Node& node, const Facts* axesInput) {
 }
 
 std::vector<Facts> inferNode(const Node& node, std::vector<const Facts*> inputs, std::size_t outputCount) {
-    static const shapes::Rules rules = [] {
-        shapes::Rules all = shapes::elementwiseRules();
-        all.merge(shapes::layoutRules());
-        all.merge(shapes::indexingRules());
-        all.merge(shapes::networkRules());
-        return all;
-    }();
+    const shapes::Rules& rules = shapes::allRules();
     shapes::Call call{node, std::move(inputs), std::vector<Facts>(outputCount)};
     if (node.hasReferences())
         return call.outputs;

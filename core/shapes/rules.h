@@ -31,6 +31,10 @@ Rules elementwiseRules();
 Rules layoutRules();
 Rules indexingRules();
 Rules networkRules();
+Rules windowRules();
+void einsum(Call& call);
+/// All of the above.
+const Rules& allRules();
 
 /// libonnx's own inference, for standard operators without a rule.
 void inferWithLibonnx(Call& call);

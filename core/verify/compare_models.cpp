@@ -1,209 +1,345 @@
 #include "core/verify/compare_models.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/graph/order.h"
+#include "core/io/folded_ifs.h"
 #include "core/io/read.h"
-#include "core/shapes/assumptions.h"
-#include "core/verify/runnable.h"
+#include "core/verify/audit.h"
+#include "core/verify/bench.h"
+#include "core/verify/divergence.h"
+#include "core/verify/reach.h"
+#include "core/verify/tally.h"
+#include "core/verify/trials.h"
 
 #include <algorithm>
-#include <span>
 
 namespace fuselens {
 namespace {
 
-constexpr int rounds = 2;
-constexpr int variants = 3;
-constexpr std::size_t probesPerRun = 512;
+using Clock = std::chrono::steady_clock;
+using enum Proof::Answer;
 
-using Names = std::map<std::string, ValueId>;
-
-Names namesOf(const Model& model, const std::vector<ValueId>& values) {
-    Names names;
+std::map<std::string, ValueId> namesOf(const Model& model, const std::vector<ValueId>& values) {
+    std::map<std::string, ValueId> names;
     for (const ValueId id : values)
         names.emplace(model[id].name, id);
     return names;
 }
 
-void checkInterfaces(const Model& first, const Model& second) {
+void checkInterfaces(const Model& first, const Model& second, const ComparisonOptions& options) {
     for (const auto& [one, other] : {std::pair{&first, &second}, {&second, &first}}) {
-        const std::string which = one == &first ? "first" : "second";
+        const std::string& which = options.names.at(one == &first ? 0 : 1);
         if (const auto problems = missingWeightsOf(*one); !problems.empty())
-            throw Error("the {} model cannot run: {}", which, problems.front());
-        const Names inputs = namesOf(*other, (*other)[Model::mainGraph].inputs);
+            throw Error("{} cannot run: {}", which, problems.front());
+        const auto inputs = namesOf(*other, (*other)[Model::mainGraph].inputs);
         for (const ValueId id : (*one)[Model::mainGraph].inputs)
             if (!(*one)[id].stored && !inputs.contains((*one)[id].name))
-                throw Error("only the {} model has the input {}", which, quote((*one)[id].name));
-        const Names outputs = namesOf(*other, (*other)[Model::mainGraph].outputs);
+                throw SecondFails("only {} has the input {}", which, quote((*one)[id].name));
+        const auto outputs = namesOf(*other, (*other)[Model::mainGraph].outputs);
         for (const ValueId id : (*one)[Model::mainGraph].outputs)
             if (!outputs.contains((*one)[id].name))
-                throw Error("only the {} model has the output {}", which, quote((*one)[id].name));
+                throw SecondFails("only {} has the output {}", which, quote((*one)[id].name));
     }
 }
 
-/// Errors add up over a whole model, and a quantised value that rounds the other way moves all that follows.
-double toleranceOf(const Model& model) {
-    double tolerance = 1e-3;
-    for (const ValueId id : model.values())
-        tolerance = std::max(tolerance, 2 * toleranceFor(model[id].facts.type));
-    const auto quantizes = [&](NodeId id) { return model[id].op.ends_with("QuantizeLinear"); };
-    return std::ranges::any_of(model.nodes(), quantizes) ? std::max(tolerance, 2e-2) : tolerance;
+/// For each output of the first, the coarsest type on its way in either model.
+std::vector<std::optional<ElementType>> coarsestTypes(const Model& first, const Model& second) {
+    const auto& outputs = first[Model::mainGraph].outputs;
+    std::vector<std::optional<ElementType>> types(outputs.size(), ElementType::Float32);
+    for (const ElementType type : {ElementType::Float16, ElementType::BFloat16})
+        for (const Model* model : {&first, &second}) {
+            const auto isOfType = [&](ValueId id) { return id && (*model)[id].facts.type == type; };
+            if (std::ranges::none_of(model->values(), isOfType))
+                continue;
+            const auto names = outputsAfter(
+                *model, [&](NodeId id) { return std::ranges::any_of((*model)[id].outputs, isOfType); }, true);
+            for (auto [id, coarsest] : std::views::zip(outputs, types))
+                coarsest = names.contains(first[id].name) ? type : coarsest;
+        }
+    return types;
 }
 
-/// Both models, loaded, with their outputs and some inner values in one order.
-class Bench {
+bool quantises(const Model& model) {
+    return std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].op.contains("Quantize"); });
+}
+
+std::vector<Tally::Output> describeOutputs(const Model& first, const Model& second, const Difference& difference) {
+    std::array<std::set<NodeId>, 2> changed;
+    for (const Difference::Entry& entry : difference.entries) {
+        changed[0].insert_range(entry.first);
+        changed[1].insert_range(entry.second);
+    }
+    std::set<std::string> touched = outputsAfter(first, [&](NodeId id) { return changed[0].contains(id); });
+    touched.merge(outputsAfter(second, [&](NodeId id) { return changed[1].contains(id); }));
+    const bool touchesAll =
+        std::ranges::contains(difference.entries, Difference::Entry::Kind::Interface, &Difference::Entry::kind);
+
+    const auto isFed = [&](ValueId id) {
+        return id && first[id].kind == Value::Kind::Input && !first[id].stored && first[id].graph == Model::mainGraph;
+    };
+    const auto readsInput = [&](NodeId id) {
+        return !first[id].is("Shape") && !first[id].is("Size") && std::ranges::any_of(first[id].inputs, isFed);
+    };
+    const std::set<std::string> following = outputsAfter(first, readsInput, true);
+    std::vector<Tally::Output> outputs;
+    for (const ValueId id : first[Model::mainGraph].outputs)
+        outputs.push_back(
+            {first[id].name, touchesAll || touched.contains(first[id].name), following.contains(first[id].name)});
+    return outputs;
+}
+
+std::uint64_t hashOf(const Feed& feed) {
+    std::uint64_t hash = 0;
+    for (const auto& [name, tensor] : feed)
+        hash = mix(hash, std::hash<std::string>()(std::format("{}{}", name, tensor->dims) + tensor->bytes()));
+    return hash;
+}
+
+std::string textOf(const Sizes& sizes, const Draw& draw) {
+    std::string text = sizesText(sizes);
+    if (draw.spread != 1)
+        text += std::format(" and floats of about {:g}", draw.spread);
+    if (draw.limit != 2)
+        text += std::format(" and integers up to {}", draw.limit);
+    if (!draw.rows.empty())
+        text += std::format(" and the index {}", draw.rows.front());
+    for (const auto& [name, number] : draw.settings)
+        text += std::format(" and {}={:g}", printable(name), number);
+    if (!draw.overridden.empty())
+        text += " and inputs in place of their defaults";
+    return text;
+}
+
+class Comparer {
 public:
-    Bench(const Model& first, const Model& second, const std::vector<std::string>& probes,
-          const ComparisonOptions& options)
-        : first_(first), options_(options), runtime_(options.runtime),
-          a_(Runnable::inFile(first, folder_.path() / "a.onnx", probes, options.progress)),
-          b_(Runnable::inFile(second, folder_.path() / "b.onnx", probes, options.progress)),
-          tolerance_(std::max(toleranceOf(first), toleranceOf(second))) {
-        const auto& outputs = second[Model::mainGraph].outputs;
-        for (const ValueId id : first[Model::mainGraph].outputs)
-            placeInSecond_.push_back(
-                std::ranges::find(outputs, first[id].name, [&](ValueId o) { return second[o].name; }) -
-                outputs.begin());
-        placeInSecond_.append_range(std::views::iota(outputs.size(), outputs.size() + probes.size()));
+    Comparer(const Model& first, const Model& second, const ComparisonOptions& options)
+        : first_(first), second_(second), options_(options), difference_(plainFirst_, plainSecond_, options.progress),
+          tally_(describeOutputs(plainFirst_, plainSecond_, difference_)),
+          standard_{.coarsest = coarsestTypes(first, second),
+                    .tolerance = options.tolerance,
+                    .isQuantised = quantises(first)} {
+        if (options.searches)
+            oddRows_ = oddRowsOf(plainFirst_, plainSecond_, difference_, options.progress);
     }
 
-    const std::vector<std::string>& byDefinition() const { return b_.byDefinition; }
+    Comparison run() {
+        std::vector<std::string> remarks;
+        {
+            Bench bench(first_, second_, {}, options_);
+            for (const Feed& given : options_.inputs.empty() ? std::vector<Feed>(1) : options_.inputs)
+                runTrials(bench, given);
+            remarks = bench.remarks();
+        }
+        if (ranOutOfTime_)
+            remarks.emplace_back("time ran out before all inputs were tried");
 
-    Sizes sizesThatRun(const std::vector<Sizes>& candidates) {
-        Sizes sizes = firstThatRuns(candidates, "the first model", [&](const Sizes& tried) {
-            run(a_, generateInputs(first_, tried, options_.inputs, 0, 0));
-        });
-        try {
-            run(b_, generateInputs(first_, sizes, options_.inputs, 0, 0));
-        } // which keeps their random operators in step
-        catch (const Refusal&) {
-            return sizes;
-        } // `compare` reports it
-        return sizes;
-    }
-
-    std::vector<Proof> compare(const Sizes& sizes, int variant) {
-        std::string refusal;
-        auto proofs = compareDraws(
-            [&](int draw) {
-                const Feed feed = generateInputs(first_, sizes, options_.inputs, variant, draw);
-                OutputPair outputs{run(a_, feed), {}};
-                try {
-                    const std::vector<Tensor> got = run(b_, feed);
-                    for (const std::size_t place : placeInSecond_)
-                        outputs.second.push_back(got.at(place));
-                } catch (const Refusal& failure) {
-                    refusal = failure.what();
-                    return OutputPair();
-                }
-                return outputs;
-            },
-            tolerance_);
-        proofs.resize(placeInSecond_.size(), {Proof::Answer::Differs, 0, "the second model does not run; " + refusal});
-        return proofs;
+        std::optional<Suspicion> suspicion;
+        if (options_.searches && !witness_ && !difference_.entries.empty())
+            suspicion = findSuspicion();
+        if (suspicion)
+            tally_.doubt(suspicion->text + ", but no input carried that to an output");
+        Comparison comparison = tally_.result();
+        if (comparison.proof.answer == Same && !remarks.empty())
+            comparison.proof.note = joined(remarks, "; ");
+        if (suspicion && comparison.proof.answer == NotChecked && second_.has(suspicion->value))
+            comparison.unreached = suspicion->value;
+        if (witness_)
+            explain(comparison);
+        return comparison;
     }
 
 private:
-    std::vector<Tensor> run(const Runnable& runnable, const Feed& feed) {
-        const auto report = [&] { options_.progress("Running both models", 0, 0); };
-        report();
-        return runtime_.run(runnable.model, feed, report);
+    struct Witness {
+        Feed feed;
+        std::string text;
+        /// None if the second model failed.
+        std::optional<std::size_t> output;
+    };
+
+    bool isDecided() const {
+        return std::ranges::all_of(std::views::iota(0UZ, standard_.coarsest.size()),
+                                   [this](std::size_t output) { return tally_.differs(output); });
+    }
+
+    void runTrials(Bench& bench, const Feed& given) {
+        const Dimensions dimensions(first_, fixedSizes(first_, second_, options_.dims, given));
+        bench.setPatience(options_.runtime.patience);
+        const auto start = Clock::now();
+        Feed feed;
+        Outputs want;
+        Sizes usual;
+        try {
+            usual = firstThatRuns(dimensions.candidates(0), options_.names[0], [&](const Sizes& sizes) {
+                want = bench.runFirst(feed = generateInputs(first_, sizes, given));
+            });
+        } catch (const Error&) {
+            if (options_.alsoDeployed)
+                bench.requireSecondLoads();
+            throw;
+        }
+        seen_.insert(hashOf(feed));
+        compare(bench, usual, {}, feed, want);
+        sizes_.push_back(usual);
+
+        // Odd inputs can cost a model any time, as a count of steps does.
+        const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+        bench.setPatience(std::min(options_.runtime.patience, std::chrono::seconds(10) + 10 * taken));
+        for (const Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
+            ranOutOfTime_ = Clock::now() - start_ > options_.runtime.patience;
+            if (ranOutOfTime_ || isDecided() || (witness_ && !options_.searches))
+                return;
+            // More of the same would drown as well. Other sizes may still fail, and quiet inputs may be heard.
+            if (tally_.isAllNoise() && trial.draw.spread >= 1 &&
+                (trial.isExtreme || trial.sizes.empty() || tally_.hasRun(trial.sizes.front())))
+                continue;
+            if (!trial.isExtreme || options_.searches || tally_.result().proof.answer == NotChecked)
+                runTrial(bench, trial, given);
+        }
+    }
+
+    void runTrial(Bench& bench, const Trial& trial, const Feed& given) {
+        for (const Sizes& sizes : trial.sizes)
+            try {
+                const Feed feed = generateInputs(first_, sizes, given, trial.draw);
+                const std::uint64_t hash = hashOf(feed);
+                if (seen_.contains(hash))
+                    return;
+                const Outputs want = bench.runFirst(feed);
+                seen_.insert(hash);
+                compare(bench, sizes, trial.draw, feed, want);
+                return;
+            } catch (const Refusal&) {
+                continue;
+            } catch (const Error&) {
+                return; // too large to generate, or too much for the first model
+            }
+    }
+
+    void compare(Bench& bench, const Sizes& sizes, const Draw& draw, const Feed& feed, const Outputs& want) {
+        Standard standard = standard_;
+        standard.wantsNoise = feeds_.empty() && options_.searches;
+        standard.mayOverflow = draw.spread > 1;
+        for (std::size_t i = 0; i < want.size(); ++i)
+            if (tally_.differs(i))
+                standard.coarsest[i].reset();
+        std::vector<Proof> proofs;
+        bool hasFailed = false;
+        try {
+            proofs = bench.compare(feed, want, standard);
+            excuseChance(proofs);
+        } catch (const SecondFails& failure) {
+            proofs.assign(want.size(), {Differs, 0, failure.what()});
+            hasFailed = true;
+        }
+        tally_.add(sizes, want, proofs);
+        feeds_.push_back(feed);
+        const std::size_t bad = std::ranges::find(proofs, Differs, &Proof::answer) - proofs.begin();
+        if (bad < proofs.size() && !witness_)
+            witness_ = {feed, textOf(sizes, draw), hasFailed ? std::nullopt : std::optional(bad)};
+    }
+
+    /// A random operator without a counterpart draws other numbers, with the same seed too.
+    void excuseChance(std::vector<Proof>& proofs) const {
+        if (!std::ranges::contains(proofs, Differs, &Proof::answer))
+            return;
+        const auto byChance = [](const Model& model, const std::vector<NodeId>& counterparts) {
+            return outputsAfter(
+                model, [&](NodeId id) { return !counterparts[id.index] && drawsRandomNumbers(model, model[id]); });
+        };
+        const std::set<std::string> inFirst = byChance(plainFirst_, difference_.alignment.inSecond);
+        const std::set<std::string> inSecond = byChance(plainSecond_, difference_.alignment.inFirst);
+        for (auto [id, proof] : std::views::zip(first_[Model::mainGraph].outputs, proofs))
+            if (proof.answer == Differs && inFirst.contains(first_[id].name) && inSecond.contains(first_[id].name))
+                proof = {NotChecked, 0, "the two draw their random numbers in different ways"};
+    }
+
+    std::optional<Suspicion> findSuspicion() {
+        if (!oddRows_.empty() && !options_.tolerance) {
+            const auto& [weight, rows] = oddRows_.front();
+            return Suspicion{std::format("{} has other values in {}, the first being row {}",
+                                         quote(plainSecond_[weight].name), counted(rows.size(), "row"), rows.front()),
+                             weight};
+        }
+        // A difference that shows, within the user's tolerance, has been reached.
+        if (options_.tolerance && tally_.result().proof.relativeError > toleranceFor(ElementType::Float32))
+            return {};
+        const auto waiting = [&] { options_.progress("Running each difference alone", 0, 0); };
+        const Sizes& usual = sizes_.front();
+        const Audit audit = Audit::of(plainFirst_, plainSecond_, difference_, {Sizing(plainFirst_, usual)}, waiting);
+        if (audit.suspicion)
+            return audit.suspicion;
+        if (audit.ranAll)
+            tally_.vouch();
+        for (const auto [model, bodies] : std::views::zip(std::array{&plainFirst_, &plainSecond_}, audit.mustRun))
+            if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.runtime, waiting))
+                return Suspicion{std::format("the two differ in the {}", model->label(body)),
+                                 model == &plainSecond_ ? (*model)[(*model)[body].owner].output(0) : ValueId()};
+        return {};
+    }
+
+    void explain(Comparison& comparison) const {
+        comparison.witness = witness_->feed;
+        comparison.witnessText = witness_->text;
+        if (!witness_->output || !options_.searches)
+            return;
+        const std::string& output = comparison.outputs[*witness_->output].name;
+        comparison.firstDivergence = namesOf(second_, second_[Model::mainGraph].outputs).at(output);
+        try {
+            if (const ValueId inner =
+                    findDivergence(first_, second_, witness_->feed, *standard_.coarsest[*witness_->output], options_))
+                comparison.firstDivergence = inner;
+        } catch (const Error&) {
+            return; // the answer stands without it
+        }
     }
 
     const Model& first_;
+    const Model& second_;
+    /// Differences are sought in these, since one model may have inlined a branch that the other still holds.
+    const Model plainFirst_ = withoutKnownIfs(first_);
+    const Model plainSecond_ = withoutKnownIfs(second_);
     const ComparisonOptions& options_;
-    TemporaryFolder folder_;
-    Runtime runtime_;
-    Runnable a_;
-    Runnable b_;
-    double tolerance_;
-    std::vector<std::size_t> placeInSecond_;
+    const Clock::time_point start_ = Clock::now();
+    const Difference difference_;
+    std::vector<OddRows> oddRows_;
+    Tally tally_;
+    const Standard standard_;
+    /// The inputs that ran, their hashes, and the usual sizes for each given set.
+    std::vector<Feed> feeds_;
+    std::set<std::uint64_t> seen_;
+    std::vector<Sizes> sizes_;
+    std::optional<Witness> witness_;
+    bool ranOutOfTime_ = false;
 };
-
-/// Narrows down the results that both models name alike, looking at a few hundred in each run.
-ValueId findDivergence(const Model& first, const Model& second, const Sizes& sizes, int variant, ValueId output,
-                       const ComparisonOptions& options) {
-    const auto innerResults = [](const Model& model) {
-        std::vector<ValueId> results;
-        for (const Order order(model); const NodeId node : order.nodesOf(Model::mainGraph))
-            for (const ValueId id : model[node].outputs)
-                if (id && !model[id].added && !model[id].stored && model[id].outputCount == 0 &&
-                    !model[id].uses.empty())
-                    results.push_back(id);
-        return results;
-    };
-    const Names inFirst = namesOf(first, innerResults(first));
-    std::vector<ValueId> suspects = innerResults(second);
-    std::erase_if(suspects, [&](ValueId id) { return !inFirst.contains(second[id].name); });
-    ValueId found = output;
-    while (!suspects.empty()) {
-        const std::size_t stride = (suspects.size() + probesPerRun - 1) / probesPerRun;
-        std::vector<std::string> probes;
-        for (const ValueId id : suspects | std::views::stride(stride))
-            probes.push_back(second[id].name);
-        const auto proofs = Bench(first, second, probes, options).compare(sizes, variant);
-        const auto probed = std::span(proofs).last(probes.size());
-        const std::size_t bad = std::ranges::find(probed, Proof::Answer::Differs, &Proof::answer) - probed.begin();
-        if (bad < probes.size())
-            found = suspects[bad * stride];
-        suspects.resize(std::min(suspects.size(), bad * stride));
-        if (bad > 0)
-            suspects.erase(suspects.begin(), suspects.begin() + (bad - 1) * stride + 1);
-    }
-    return found;
-}
 
 } // namespace
 
 Comparison compareModels(const Model& first, const Model& second, const ComparisonOptions& options) {
-    checkInterfaces(first, second);
-    const Sizes fixed = fixedSizes(first, second, options.dims, options.inputs);
-    Comparison comparison;
-    std::optional<std::tuple<Sizes, int, std::string>> failure;
-    {
-        Bench bench(first, second, {}, options);
-        for (int index = 0; index < rounds; ++index) {
-            Comparison::Round round{bench.sizesThatRun(sizeCandidates(first, index, fixed))};
-            if (index > 0 && sizesText(round.sizes) == sizesText(comparison.rounds[0].sizes))
-                break;
-            for (const ValueId id : first[Model::mainGraph].outputs)
-                round.outputs.push_back({first[id].name, {Proof::Answer::Same}});
-            for (int variant = 0; variant < variants; ++variant)
-                for (auto [output, proof] : std::views::zip(round.outputs, bench.compare(round.sizes, variant))) {
-                    output.proof.merge(proof);
-                    comparison.proof.merge(proof);
-                    if (!failure && proof.answer == Proof::Answer::Differs &&
-                        !proof.note.starts_with("the second model"))
-                        failure = {round.sizes, variant, output.name};
-                }
-            comparison.rounds.push_back(std::move(round));
-        }
-        if (!bench.byDefinition().empty() && comparison.proof.answer == Proof::Answer::Same)
-            comparison.proof.note =
-                std::format("without a CPU kernel, {} ran as its definition", joined(bench.byDefinition(), ", "));
-    }
-    if (failure) {
-        const auto& [sizes, variant, output] = *failure;
-        comparison.firstDivergence = findDivergence(
-            first, second, sizes, variant, namesOf(second, second[Model::mainGraph].outputs).at(output), options);
-    }
-    return comparison;
+    checkInterfaces(first, second, options);
+    return Comparer(first, second, options).run();
 }
 
 std::string Comparison::summary(const Model& second) const {
-    std::string text;
-    for (const Round& round : rounds) {
-        text += std::format("With {}:\n", sizesText(round.sizes));
-        for (const Output& output : round.outputs)
-            text += std::format("  {}: {}\n", printable(output.name), output.proof.text());
+    std::string text =
+        std::format("Ran {} at {}.\n", counted(runs, "set of inputs", "sets of inputs"),
+                    rounds.size() == 1 ? sizesText(rounds[0].sizes) : std::format("{} sets of sizes", rounds.size()));
+    for (const Output& output : outputs) {
+        text += std::format("  {}: {}\n", printable(output.name), output.proof.text());
+        if (const std::string figures = output.proof.figures(); !figures.empty())
+            text += std::format("    {}\n", figures);
     }
+    if (proof.answer == Differs)
+        text += std::format("It shows with {}.\n", witnessText);
     if (firstDivergence) {
         const Value& value = second[firstDivergence];
         text += std::format("The first value that diverges is {}{}.\n", quote(value.name),
                             value.producer ? std::format(", from the {} node {}", printable(second[value.producer].op),
                                                          quote(second.label(value.producer)))
                                            : "");
+        text += "Look at what changed there. If a difference of this size is meant, set a tolerance.\n";
     }
+    if (proof.answer == NotChecked)
+        text += "Give inputs like those in real use, chosen so that they reach what differs.\n";
     return text + std::format("Overall: {}\n", proof.text());
 }
 

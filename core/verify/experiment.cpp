@@ -1,175 +1,226 @@
 #include "core/verify/experiment.h"
 
+#include "core/base/text.h"
 #include "core/io/extract.h"
-#include "core/verify/model_inputs.h"
+#include "core/verify/judge.h"
 #include "core/verify/random.h"
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
-#include <utility>
 
 namespace fuselens {
 namespace {
 
-/// The nodes that give `outputs`, producers first: those in `within`, and the shape arithmetic that they read.
-std::vector<NodeId> nodesGiving(const Model& model, const std::vector<ValueId>& outputs,
-                                const std::unordered_set<NodeId>& within) {
-    const GraphId graph = model[outputs.front()].graph;
-    std::vector<NodeId> order;
-    std::unordered_set<NodeId> seen;
-    std::vector<std::pair<NodeId, std::size_t>> stack;
-    const auto enter = [&](ValueId id) {
-        const NodeId producer = id && !model[id].stored ? model[id].producer : NodeId();
-        if (producer && (within.contains(producer) || model[id].facts.elements) && model[id].graph == graph &&
-            model[producer].bodies().empty() && seen.insert(producer).second)
-            stack.emplace_back(producer, 0);
-    };
-    for (const ValueId output : outputs)
-        for (enter(output); !stack.empty();)
-            if (const auto [node, next] = stack.back(); next < model[node].inputs.size()) {
-                ++stack.back().second;
-                enter(model[node].inputs[next]);
-            } else {
-                order.push_back(node);
-                stack.pop_back();
-            }
-    return order;
+using enum Proof::Answer;
+
+constexpr double usualSpread = 1.5;
+
+bool isFree(const Facts& facts) {
+    return !facts.constant && !facts.fill && !facts.elements;
 }
 
-/// With an Identity in place of a forward, so that both sides give the same value.
-Patch spelledOut(const Model& model, Patch patch) {
-    if (const auto forward = std::exchange(patch.forward, {})) {
-        patch.nodes.push_back({{.op = "Identity", .opset = model[model[patch.site].graph].opset},
-                               {forward->to},
-                               {Patch::New{patch.values.size()}}});
-        patch.values.push_back({.redefines = forward->from});
-    }
-    return patch;
+bool hasThreshold(const Node& node) {
+    static const std::set<std::string_view> operators{
+        "Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min", "Mod"};
+    return operators.contains(node.op);
+}
+
+bool isAllNaN(const Tensor& tensor) {
+    if (!isFloating(tensor.type) || tensor.count() == 0)
+        return false;
+    const auto isNaN = [](double number) { return std::isnan(number); };
+    const Tensor start{tensor.type, {1}, tensor.bytes(0, bitsOf(tensor.type) / 8)};
+    return isNaN(start.numbers().front()) && std::ranges::all_of(tensor.numbers(), isNaN);
 }
 
 } // namespace
 
-Experiment::Experiment(const Model& model, const Match& match) {
-    const Patch patch = spelledOut(model, match.patch);
-    Model changed = model;
-    std::unordered_set<NodeId> within(std::from_range, match.nodes);
-    within.insert_range(match.premises);
-    within.insert_range(applyPatch(changed, patch).added);
-
-    std::vector<ValueId> outputs;
-    for (const Patch::NewValue& value : patch.values)
-        if (value.redefines)
-            outputs.push_back(value.redefines);
-    for (const Patch::Move& move : patch.moves) {
-        within.insert(move.use.node);
-        outputs.push_back(model[move.use.node].outputs.front());
+Experiment::Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
+                       const std::vector<Sizing>& sizings)
+    : inputs_(std::move(inputs)), outputCount_(before.outputs.size()) {
+    for (const auto& [part, side] : {std::pair{&before, &before_}, {&after, &after_}}) {
+        side->runnable = Runnable::inMemory(
+            extract(part->model, part->nodes, {std::from_range, part->fed | std::views::keys}, part->outputs));
+        side->inputs.append_range(part->fed | std::views::values);
+        chooseScales(*part);
     }
-    const auto oldNodes = nodesGiving(model, outputs, within);
-    const auto newNodes = nodesGiving(changed, outputs, within);
-
-    std::vector<ValueId> fed = boundaryOf(model, oldNodes);
-    for (const ValueId id : boundaryOf(changed, newNodes))
-        if (!std::ranges::contains(fed, id))
-            fed.push_back(id);
-    std::erase_if(fed, [&](ValueId id) { return changed[id].facts.integers().has_value(); });
-    for (const ValueId id : fed) {
-        const bool isIndex = id.index < model.valueIdLimit() && isShapeType(model[id].facts.type) && !model[id].stored;
-        inputs_.push_back({changed[id].facts, isIndex ? rowsIndexedBy(model, id).value_or(2) : 2});
-    }
-
-    // The changed revision still holds the removed nodes, and it has the new constants too.
-    before = Runnable::inMemory(extract(changed, oldNodes, fed, outputs));
-    after = Runnable::inMemory(extract(changed, newNodes, fed, outputs));
-    chooseScales(model, oldNodes);
-    alignSizes(model, oldNodes);
+    for (const Sizing& sizing : sizings)
+        if (const auto runs = sizing.runs(before.model, graph); runs != false)
+            addLayout(sizing, &sizing == sizings.data() ? 0 : 1, !runs);
+    fallbackStart_ = layouts_.size();
+    // The original may need sizes to agree that we do not know to be related.
+    for (const Sizing& sizing : sizings | std::views::take(1))
+        addLayout(sizing, 8, true);
+    for (const std::int64_t commonSize : {0, 8, 1})
+        addLayout({}, commonSize, true);
 }
 
-void Experiment::chooseScales(const Model& model, const std::vector<NodeId>& nodes) {
-    std::vector<double> epsilons;
-    for (const NodeId id : nodes) {
-        if (const auto* epsilon = model[id].find<float>("epsilon"))
-            epsilons.push_back(*epsilon);
-        for (const ValueId input : model[id].inputs) {
-            const Facts facts = input ? model[input].facts : Facts();
-            if (roundingOf(facts.type) > roundingOf(coarsest))
-                coarsest = facts.type;
-            if (model[id].is("Add") && isFloating(facts.type) && facts.number() >= 0 && facts.number() < 0.1)
-                epsilons.push_back(*facts.number());
+/// An epsilon shows only where the input is as small as its root, and a threshold where it is as large.
+void Experiment::chooseScales(const Part& part) {
+    const auto addEpsilon = [this](double epsilon) { addScale(std::max(std::sqrt(epsilon), 1e-9)); };
+    for (const NodeId id : part.nodes) {
+        const Node& node = part.model[id];
+        if (const auto* epsilon = node.find<float>("epsilon"))
+            addEpsilon(*epsilon);
+        for (const ValueId output : node.outputs)
+            if (output && roundingOf(part.model[output].facts.type) > roundingOf(coarsest_))
+                coarsest_ = part.model[output].facts.type;
+        for (const Facts* facts : part.model.inputFacts(node)) {
+            if (facts && roundingOf(facts->type) > roundingOf(coarsest_))
+                coarsest_ = facts->type;
+            const double number = facts ? facts->number().value_or(NAN) : NAN;
+            if (node.is("Add") && number >= 0 && number < 0.1 && isFloating(facts->type))
+                addEpsilon(number);
+            const bool onSizes = node.output(0) && part.model[node.output(0)].facts.elements;
+            if (hasThreshold(node) && !onSizes && std::abs(number) < 1e6)
+                scales_.insert({std::max(std::abs(number), usualSpread), number});
         }
     }
-    // Squares underflow early in float16.
-    const double smallest = coarsest == ElementType::Float16 ? 4e-3 : 1e-9;
-    for (const double epsilon : epsilons)
-        spreads.insert(std::max(std::sqrt(epsilon), smallest));
 }
 
-/// A mask often has sizes that inference cannot relate to those of the scores that it is added to.
-void Experiment::alignSizes(const Model& model, const std::vector<NodeId>& nodes) {
-    std::unordered_set<ValueId> inner;
-    for (const NodeId id : nodes) {
-        const Node& node = model[id];
-        const auto lead = std::ranges::find_if(node.inputs, [&](ValueId input) { return inner.contains(input); });
-        if (node.is("MatMul") || lead != node.inputs.end())
-            inner.insert_range(node.outputs);
-        if (lead == node.inputs.end() || !(node.is("Add") || node.is("Where")))
-            continue;
-        const Shape wanted = model[*lead].facts.shape.value_or(Shape());
-        for (const ValueId other : node.inputs)
-            for (const auto& [own, size] : std::views::zip(
-                     model[other].facts.shape.value_or(Shape()) | std::views::reverse, wanted | std::views::reverse))
-                if (!own.value() && own != size && size != 1)
-                    aliases_.try_emplace(own.hash(), aliases_.contains(size.hash()) ? aliases_[size.hash()] : size);
-        for (const auto& [own, size] :
-             std::views::zip(model[node.outputs.front()].facts.shape.value_or(Shape()) | std::views::reverse,
-                             wanted | std::views::reverse))
-            if (!own.value() && own != size && size != 1)
-                aliases_.try_emplace(own.hash(), size);
-    }
-}
-
-std::vector<Integers> Experiment::sizes(std::int64_t commonSize) const {
+void Experiment::addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed) {
+    Layout layout{.isGuessed = isGuessed};
     std::map<std::uint64_t, std::int64_t> chosen;
-    const auto sizeOf = [&](std::uint64_t symbol) {
+    // Distinct sizes above 1 show a mix-up of axes.
+    const auto guess = [&](std::uint64_t symbol) {
         constexpr std::array primes{2, 3, 5, 7, 11, 13};
+        layout.isGuessed = true;
         return chosen.try_emplace(symbol, commonSize > 0 ? commonSize : primes.at(chosen.size() % primes.size()))
             .first->second;
     };
-    // A value of unknown rank gets the shape of the widest constant, under one more axis.
-    Integers guess{8};
+    const auto numbersOf = [&](const std::optional<Shape>& dims) {
+        Integers numbers;
+        for (const Dim& dim : dims.value_or(Shape()))
+            numbers.push_back(sizing.of(dim, guess));
+        return numbers;
+    };
+    // A value of unknown rank gets the shape of a constant, under one more axis.
+    Integers unknown{8};
     for (const Input& input : inputs_)
         if (input.facts.constant && input.facts.constant->count() > 1)
-            guess = input.facts.constant->dims;
-    guess.insert(guess.begin(), 3);
-
-    std::vector<Integers> all;
+            unknown = input.facts.constant->dims;
+    unknown.insert(unknown.begin(), 3);
     for (const Input& input : inputs_) {
-        all.push_back(input.facts.shape ? Integers() : guess);
-        for (const Dim& dim : input.facts.shape.value_or(Shape()))
-            all.back().push_back((aliases_.contains(dim.hash()) ? aliases_.at(dim.hash()) : dim).evaluate(sizeOf));
+        layout.shapes.push_back(input.facts.shape ? numbersOf(input.facts.shape) : unknown);
+        layout.elements.push_back(numbersOf(input.facts.elements));
+        layout.isGuessed |= !input.facts.shape;
     }
-    return all;
+    const auto isAlike = [&](const Layout& other) {
+        return other.shapes == layout.shapes && other.elements == layout.elements;
+    };
+    if (std::ranges::none_of(layouts_, isAlike))
+        layouts_.push_back(std::move(layout));
 }
 
-Feed Experiment::feed(const std::vector<Integers>& dims, double spread, int draw) const {
+Feed Experiment::feed(const Layout& layout, const Scale& scale, int draw) const {
     Random random(draw + 1);
+    // Squares overflow and underflow early in float16.
+    const double spread = coarsest_ == ElementType::Float16 ? std::clamp(scale.first, 4e-3, 8.0) : scale.first;
+    const auto limit = static_cast<std::int64_t>(scale.first > usualSpread ? 2 * scale.first : 2);
     Feed values;
     for (const auto& [i, input] : std::views::enumerate(inputs_)) {
         const Facts& facts = input.facts;
-        TensorPtr tensor = facts.constant ? facts.constant : random.tensor(facts.type, dims[i], spread, input.limit);
-        if (facts.fill)
-            tensor = Tensor::of(facts.type, dims[i], std::vector(tensor->count(), *facts.fill));
-        values[std::format("in{}", i)] = tensor;
+        TensorPtr& tensor = values[std::to_string(i)] = facts.constant;
+        if (tensor)
+            continue;
+        tensor = random.tensor(facts.type, layout.shapes[i], spread, input.rows.value_or(limit));
+        const bool hitsThreshold = scale.second && draw == 0 && !input.rows && facts.type != ElementType::Bool;
+        if (isFree(facts) && !hitsThreshold)
+            continue;
+        std::vector<double> numbers = tensor->numbers();
+        if (facts.elements)
+            numbers.assign_range(layout.elements[i]);
+        else if (facts.fill)
+            std::ranges::fill(numbers, *facts.fill);
+        else if (!numbers.empty() && (isFloating(facts.type) || *scale.second >= 0))
+            numbers.front() = *scale.second;
+        tensor = Tensor::of(facts.type, layout.shapes[i], numbers);
     }
     return values;
 }
 
 std::size_t Experiment::hash() const {
-    std::string all = before.model + after.model;
-    for (const auto& [input, dims] : std::views::zip(inputs_, sizes(0)))
-        all += std::format("{}{} {} {}", dims, input.limit, input.facts.fill.value_or(NAN),
-                           input.facts.constant ? std::hash<std::string>()(input.facts.constant->bytes()) : 0);
+    std::string all =
+        before_.runnable.model + after_.runnable.model + std::format("{}{}", before_.inputs, after_.inputs);
+    for (const Layout& layout : layouts_)
+        all += std::format("{}{}{}", layout.shapes, layout.elements, layout.isGuessed);
+    for (const auto& [facts, rows] : inputs_)
+        all += std::format("{} {} {} ", rows.value_or(-1), facts.fill.value_or(NAN),
+                           facts.constant ? std::hash<std::string>()(facts.constant->bytes()) : 0);
     return std::hash<std::string>()(all);
+}
+
+Rivals Experiment::rivalsIn(Runtime& runtime, const std::function<void()>& whileWaiting) const {
+    const auto run = [&runtime, &whileWaiting](const Side& side, const Feed& values) {
+        Feed own;
+        for (const auto [i, input] : std::views::enumerate(side.inputs))
+            own[std::format("in{}", i)] = values.at(std::to_string(input));
+        return runtime.run(side.runnable.model, own, whileWaiting, RunMode::Plain, side.runnable.needsReloading);
+    };
+    return {[=, this](const Feed& values) { return run(before_, values); },
+            [=, this](const Feed& values) {
+                try {
+                    return run(after_, values);
+                } catch (const Refusal& refusal) {
+                    if (refusal.lacksKernel())
+                        throw Error("{}", refusal.what());
+                    throw SecondFails("the replacement does not run; {}", refusal.what());
+                }
+            }};
+}
+
+/// Nothing if it shows nothing. Throws Refusal if the original does not run.
+std::optional<Proof> Experiment::conduct(const Layout& layout, bool atAllScales, const Rivals& rivals) const {
+    std::int64_t freeElements = 0;
+    for (const auto& [input, shape] : std::views::zip(inputs_, layout.shapes))
+        freeElements += isFree(input.facts) && !input.rows ? elementCount(shape).value_or(0) : 0;
+    std::vector<Scale> scales{{usualSpread, {}}};
+    if (atAllScales && freeElements > 0)
+        scales.append_range(scales_);
+    const std::int64_t draws = atAllScales && freeElements > 0 ? std::clamp(32 / freeElements, 1Z, 8Z) : 1;
+
+    std::optional<Proof> result;
+    for (const auto& [scale, draw] :
+         std::views::cartesian_product(scales, std::views::iota(0, static_cast<int>(draws))))
+        try {
+            const Feed values = feed(layout, scale, draw);
+            const Outputs want = rivals.first(values);
+            const Standard standard{.coarsest = {outputCount_, coarsest_}, .mayOverflow = scale.first > 10};
+            for (const auto& [proof, output] : std::views::zip(judge(rivals, values, want, standard), want))
+                if (proof.answer == Differs && !proof.cosine)
+                    throw SecondFails("{}", proof.note);
+                else if (proof.answer == Differs || (proof.answer == Same && !isAllNaN(output)))
+                    mergeInto(result, proof);
+            if (result && result->answer == Differs)
+                break;
+        } catch (const Refusal&) {
+            if (&scale == scales.data() && draw == 0)
+                throw;
+        }
+    return result;
+}
+
+Proof Experiment::conduct(Runtime& runtime, const std::function<void()>& whileWaiting) const {
+    std::optional<Proof> result;
+    std::string obstacle;
+    for (std::size_t i = 0; i < layouts_.size() && (!result || i < fallbackStart_); ++i)
+        try {
+            if (const auto proof = conduct(layouts_[i], !result, rivalsIn(runtime, whileWaiting)))
+                mergeInto(result, *proof);
+        } catch (const LoadRefusal& refusal) {
+            return {NotChecked, 0, refusal.what()};
+        } catch (const Refusal& refusal) {
+            obstacle = obstacle.empty() ? refusal.what() : obstacle;
+        } catch (const SecondFails& failure) {
+            if (!layouts_[i].isGuessed)
+                return {Differs, 0, failure.what()};
+            return {NotChecked, 0, std::format("its sizes are not known, and at guessed ones {}", failure.what())};
+        }
+    if (!result)
+        return {NotChecked, 0, obstacle.empty() ? "random inputs give no usable result" : obstacle};
+    if (const auto& defined = after_.runnable.byDefinition; !defined.empty() && result->answer == Same)
+        result->note = std::format("{} has no CPU kernel, and ran as its definition", joined(defined, ", "));
+    return *result;
 }
 
 } // namespace fuselens

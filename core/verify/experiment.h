@@ -1,45 +1,73 @@
 #pragma once
 
-#include "core/match/search.h"
+#include "core/verify/judge.h"
 #include "core/verify/runnable.h"
-#include "core/verify/runtime.h"
+#include "core/verify/sizing.h"
 
 #include <set>
 
 namespace fuselens {
 
-/// A match and its replacement as two models with the same inputs. Weights are inputs too, so that all layers of one
-/// structure share their sessions.
+/// Two parts of models that should give the same values, as small models of their own. Weights are inputs too, so that
+/// all layers of one structure share their sessions.
 class Experiment {
 public:
-    Experiment(const Model& model, const Match& match);
-
-    Runnable before;
-    Runnable after;
-    ElementType coarsest = ElementType::Float32;
-    /// The sizes of random input to try. An epsilon shows only where the input is as small as its root.
-    std::set<double> spreads{1.5};
-
-    /// The shape of each input. Symbols get distinct sizes above 1, so that a mix-up of axes shows, or else all
-    /// `commonSize`.
-    std::vector<Integers> sizes(std::int64_t commonSize) const;
-    Feed feed(const std::vector<Integers>& dims, double spread, int draw) const;
-    /// Equal for experiments that give the same answer.
-    std::size_t hash() const;
-
-private:
     struct Input {
         Facts facts;
-        /// Random integers stay below this, so that they can index a table.
-        std::int64_t limit = 2;
+        /// The rows of the table that it indexes.
+        std::optional<std::int64_t> rows;
+    };
+    struct Part {
+        const Model& model;
+        /// Producers first.
+        std::vector<NodeId> nodes;
+        /// The values that are fed, each with the index of its Input. All else that the nodes read is constant.
+        std::vector<std::pair<ValueId, std::size_t>> fed;
+        std::vector<ValueId> outputs;
     };
 
-    void chooseScales(const Model& model, const std::vector<NodeId>& nodes);
-    void alignSizes(const Model& model, const std::vector<NodeId>& nodes);
+    /// The inputs' sizes are those of the model of `before`, in which that lies in `graph`. Throws Error.
+    Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
+               const std::vector<Sizing>& sizings);
 
+    /// Also tries inputs of this size.
+    void addScale(double spread) { scales_.insert({spread, {}}); }
+
+    /// Equal for experiments that give the same answer.
+    std::size_t hash() const;
+    /// Throws Error if ONNX Runtime crashes or passes a limit.
+    Proof conduct(Runtime& runtime, const std::function<void()>& whileWaiting) const;
+
+private:
+    struct Side {
+        Runnable runnable;
+        std::vector<std::size_t> inputs;
+    };
+    /// The shape of each input, and the elements of those that hold sizes.
+    struct Layout {
+        std::vector<Integers> shapes;
+        std::vector<Integers> elements;
+        /// Whether the model may never give the part these.
+        bool isGuessed = false;
+    };
+    /// The spread of random numbers, and a threshold that one of them is to hit exactly.
+    using Scale = std::pair<double, std::optional<double>>;
+
+    void chooseScales(const Part& part);
+    void addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed);
+    Feed feed(const Layout& layout, const Scale& scale, int draw) const;
+    Rivals rivalsIn(Runtime& runtime, const std::function<void()>& whileWaiting) const;
+    std::optional<Proof> conduct(const Layout& layout, bool atAllScales, const Rivals& rivals) const;
+
+    Side before_;
+    Side after_;
     std::vector<Input> inputs_;
-    /// By hash, open sizes that must be given the size of another for the original to run.
-    std::map<std::uint64_t, Dim> aliases_;
+    std::size_t outputCount_;
+    ElementType coarsest_ = ElementType::Float32;
+    std::set<Scale> scales_;
+    /// Those that the model gives it, then some to fall back on.
+    std::vector<Layout> layouts_;
+    std::size_t fallbackStart_ = 0;
 };
 
 } // namespace fuselens

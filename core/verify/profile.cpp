@@ -23,22 +23,16 @@ Profile::Latency latencyOf(std::vector<double> times) {
 
 /// Sizes as in use come first: one sample of some length. An image stays small.
 std::vector<Sizes> candidatesFor(const Model& model, const Sizes& fixed) {
-    std::vector<Sizes> candidates = sizeCandidates(model, 0, fixed);
-    Sizes usual = candidates.front();
-    for (auto& [name, size] : usual)
-        if (!fixed.contains(name) && !name.empty() && size < 16)
-            size = size == 2 ? 1 : 64;
-    candidates.insert(candidates.begin(), usual);
+    using enum Dimensions::Role;
+    const Dimensions dimensions(model, fixed);
+    std::vector<Sizes> candidates = dimensions.candidates(0);
+    const Sizes oneSample = dimensions.with(candidates.front(), Batch, 1);
+    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(oneSample, Length, 64), Past, 64));
     return candidates;
 }
 
-/// Reads ONNX Runtime's trace, in which each node is named after its first output.
+/// Reads ONNX Runtime's trace. A node of a function or a Loop has the sum over all times that it ran.
 std::vector<Profile::NodeTime> nodeTimes(const Model& model, const std::filesystem::path& folder) {
-    std::unordered_map<std::string, NodeId> named;
-    for (const NodeId id : model.nodes())
-        if (const ValueId output = model[id].output(0))
-            named.try_emplace(model[output].name + "_kernel_time", id);
-
     std::map<NodeId, std::vector<double>> runs;
     std::size_t finished = 0;
     for (const auto& entry : std::filesystem::directory_iterator(folder))
@@ -49,8 +43,9 @@ std::vector<Profile::NodeTime> nodeTimes(const Model& model, const std::filesyst
                 const auto event = nlohmann::json::parse(line.substr(0, line.rfind('}') + 1), nullptr, false);
                 const std::string name = event.is_object() ? event.value("name", "") : "";
                 finished += name == "model_run" ? 1 : 0;
-                if (const auto found = named.find(name); found != named.end()) {
-                    std::vector<double>& times = runs[found->second];
+                if (const NodeId node = Runnable::nodeInTrace(name);
+                    name.ends_with("_kernel_time") && model.has(node)) {
+                    std::vector<double>& times = runs[node];
                     times.resize(finished + 1);
                     times.back() += event.value("dur", 0.0) / 1e6;
                 }
@@ -61,6 +56,14 @@ std::vector<Profile::NodeTime> nodeTimes(const Model& model, const std::filesyst
     for (const auto& [node, times] : runs)
         nodes.push_back({node, latencyOf(times).median});
     std::ranges::stable_sort(nodes, std::greater(), &Profile::NodeTime::seconds);
+    return nodes;
+}
+
+std::set<NodeId> nodesWithoutTime(const Model& model, const std::vector<Profile::NodeTime>& times) {
+    std::set<NodeId> nodes(std::from_range, model.nodes());
+    std::erase_if(nodes, [&](NodeId id) { return model[id].is("Constant") || !model[id].domain.empty(); });
+    for (const Profile::NodeTime& time : times)
+        nodes.erase(time.node);
     return nodes;
 }
 
@@ -80,16 +83,23 @@ Profile Profile::of(const std::vector<Model>& models, const ComparisonOptions& o
 
     Runtime runtime(options.runtime);
     const auto waiting = [&] { options.progress("Profiling", 0, 0); };
-    const auto feedFor = [&](const Sizes& sizes) {
-        return generateInputs(models.front(), sizes, options.inputs, 0, 0);
-    };
+    const Feed given = options.inputs.empty() ? Feed() : options.inputs.front();
+    const auto feedFor = [&](const Sizes& sizes) { return generateInputs(models.front(), sizes, given); };
     profile.sizes = firstThatRuns(
-        candidatesFor(models.front(), fixedSizes(models.front(), models.back(), options.dims, options.inputs)),
-        "the model",
-        [&](const Sizes& sizes) { runtime.time(RunMode::Traced, runnables.back().model, feedFor(sizes), waiting); });
-    profile.nodes = nodeTimes(models.back(), folder.path());
+        candidatesFor(models.front(), fixedSizes(models.front(), models.back(), options.dims, given)), "the model",
+        [&](const Sizes& sizes) { runtime.time(RunMode::Timed, runnables.back().model, feedFor(sizes), waiting); });
 
     const Feed feed = feedFor(profile.sizes);
+    const auto trace = [&](const std::set<NodeId>& spelledOut) {
+        const TemporaryFolder traces;
+        const auto traced = Runnable::traced(models.back(), traces.path() / "m.onnx", spelledOut, options.progress);
+        runtime.time(RunMode::Traced, traced.model, feed, waiting);
+        return nodeTimes(models.back(), traces.path());
+    };
+    profile.nodes = trace({});
+    if (const std::set<NodeId> missing = nodesWithoutTime(models.back(), profile.nodes); !missing.empty())
+        profile.nodes = trace(missing);
+
     std::vector<std::vector<double>> times(models.size());
     double spent = 0;
     // The first two rounds warm up.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/graph/tensor.h"
-
-#include <functional>
+#include <optional>
+#include <string>
 
 namespace fuselens {
 
@@ -11,27 +10,25 @@ struct Proof {
     enum class Answer { Same, Differs, NotChecked };
 
     Answer answer = Answer::NotChecked;
-    /// The largest absolute difference.
+    /// The largest absolute difference between finite elements.
     double error = 0;
     /// Why it was not checked, how it differs, or what else to know.
     std::string note;
+    /// The length of the difference over that of the original, and the cosine between the two results. Both are absent
+    /// if no numbers were compared.
+    std::optional<double> relativeError;
+    std::optional<double> cosine;
+    /// The largest difference that rounding alone made in the original, if that was measured.
+    std::optional<double> noise;
 
-    /// "same result: largest difference 2.4e-07".
+    /// "same result, within 2.4e-07".
     std::string text() const;
-    /// Takes in another run: the worse answer and the larger error count.
+    /// "relative error 3e-07, cosine 1, noise 1.2e-07", or "".
+    std::string figures() const;
+    /// Takes in another run: the worse answer and the worse of each figure count.
     void merge(const Proof& other);
 };
 
 std::string_view nameOf(Proof::Answer answer);
-
-/// The relative difference that rounding explains, where `type` is the coarsest one on the way.
-double toleranceFor(ElementType type);
-
-/// The outputs of the original and of the changed computation for one draw of inputs.
-using OutputPair = std::pair<std::vector<Tensor>, std::vector<Tensor>>;
-
-/// One proof for each output. Rounding can be large in a row of almost equal values, but such a row is chance, while a
-/// fault comes back. So an output that is off is drawn again, with the same shapes, and differs only if it stays off.
-std::vector<Proof> compareDraws(const std::function<OutputPair(int draw)>& run, double tolerance);
 
 } // namespace fuselens

@@ -1,7 +1,8 @@
 // The messages between the core and the runner, the child process that holds ONNX Runtime.
 //
-// A request is a mode, a model (its bytes, or "@" and a path), the names of its inputs and a tensor for each.
-// The answer is an error text, empty on success, the nanoseconds that the run took, and a tensor for each output.
+// A request is a mode, whether to load anew, a model (its bytes, or "@" and a path), the names of its inputs and a
+// tensor for each. The answer is an error text, empty on success, whether the model loaded, the nanoseconds that the
+// run took, and a tensor for each output.
 #pragma once
 
 #include "core/base/channel.h"
@@ -12,7 +13,9 @@ namespace fuselens {
 enum class RunMode {
     /// The graph as it is. With its own fusions on, ONNX Runtime would compare its rewrite with ours.
     Plain,
-    /// As it would be deployed. No outputs come back.
+    /// With those fusions on, as it would be deployed.
+    Deployed,
+    /// The same, and no outputs come back.
     Timed,
     /// The graph as it is, several times, with ONNX Runtime's trace written beside the model. No outputs come back.
     Traced,

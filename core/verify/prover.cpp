@@ -1,36 +1,92 @@
 #include "core/verify/prover.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/io/extract.h"
 #include "core/verify/experiment.h"
+#include "core/verify/model_inputs.h"
+
+#include <algorithm>
+#include <unordered_set>
 
 namespace fuselens {
 namespace {
 
-Proof conduct(const Experiment& experiment, std::int64_t commonSize, Runtime& runtime,
-              const std::function<void()>& whileWaiting) {
-    Proof proof{Proof::Answer::Same};
-    const auto dims = experiment.sizes(commonSize);
-    for (const double spread : experiment.spreads) {
-        const auto run = [&](int draw) {
-            const Feed feed = experiment.feed(dims, spread, draw);
-            OutputPair outputs{runtime.run(experiment.before.model, feed, whileWaiting), {}};
-            try {
-                outputs.second = runtime.run(experiment.after.model, feed, whileWaiting);
-            } catch (const Refusal& refusal) {
-                if (refusal.lacksKernel())
-                    throw;
-                proof = {Proof::Answer::Differs, 0, std::format("the replacement does not run; {}", refusal.what())};
-                return OutputPair();
+/// The nodes that give `outputs`, producers first: those in `within`, and the nearest of the shape arithmetic that they
+/// read. Running that too tests what inference made of it.
+std::vector<NodeId> nodesGiving(const Model& model, const std::vector<ValueId>& outputs,
+                                const std::unordered_set<NodeId>& within) {
+    const GraphId graph = model[outputs.front()].graph;
+    std::vector<NodeId> order;
+    std::unordered_set<NodeId> seen;
+    std::vector<std::pair<NodeId, std::size_t>> stack;
+    // The last reader of a long chain of sizes has all of it in its match.
+    int ownArithmeticLeft = 256;
+    int otherArithmeticLeft = 32;
+    const auto isWanted = [&](ValueId id) {
+        const bool isOwn = within.contains(model[id].producer);
+        return model[id].facts.elements ? (isOwn ? ownArithmeticLeft : otherArithmeticLeft)-- > 0 : isOwn;
+    };
+    const auto enter = [&](ValueId id) {
+        const NodeId producer = id && !model[id].stored ? model[id].producer : NodeId();
+        if (producer && !seen.contains(producer) && model[id].graph == graph && model[producer].bodies().empty() &&
+            isWanted(id)) {
+            seen.insert(producer);
+            stack.emplace_back(producer, 0);
+        }
+    };
+    for (const ValueId output : outputs)
+        for (enter(output); !stack.empty();)
+            if (const auto [node, next] = stack.back(); next < model[node].inputs.size()) {
+                ++stack.back().second;
+                enter(model[node].inputs[next]);
+            } else {
+                order.push_back(node);
+                stack.pop_back();
             }
-            return outputs;
-        };
-        for (const Proof& output : compareDraws(run, toleranceFor(experiment.coarsest)))
-            proof.merge(output);
+    return order;
+}
+
+/// With an Identity in place of a forward, so that both sides give the same value.
+Patch spelledOut(const Model& model, Patch patch) {
+    if (const auto forward = std::exchange(patch.forward, {})) {
+        patch.nodes.push_back({{.op = "Identity", .opset = model[model[patch.site].graph].opset},
+                               {forward->to},
+                               {Patch::New{patch.values.size()}}});
+        patch.values.push_back({.redefines = forward->from});
     }
-    if (const auto& defined = experiment.after.byDefinition; !defined.empty() && proof.answer == Proof::Answer::Same)
-        proof.note = std::format("{} has no CPU kernel, and ran as its definition", joined(defined, ", "));
-    return proof;
+    return patch;
+}
+
+Experiment experimentFor(const Model& model, const Match& match, const std::vector<Sizing>& sizings) {
+    const Patch patch = spelledOut(model, match.patch);
+    Model changed = model;
+    std::unordered_set<NodeId> within(std::from_range, match.nodes);
+    within.insert_range(match.premises);
+    within.insert_range(applyPatch(changed, patch).added);
+
+    std::vector<ValueId> outputs;
+    for (const Patch::NewValue& value : patch.values)
+        if (value.redefines)
+            outputs.push_back(value.redefines);
+    for (const Patch::Move& move : patch.moves) {
+        within.insert(move.use.node);
+        outputs.push_back(model[move.use.node].outputs.front());
+    }
+
+    std::array<Experiment::Part, 2> parts{{{model, nodesGiving(model, outputs, within), {}, outputs},
+                                           {changed, nodesGiving(changed, outputs, within), {}, outputs}}};
+    std::vector<Experiment::Input> inputs;
+    std::unordered_map<ValueId, std::size_t> places;
+    for (Experiment::Part& part : parts)
+        for (const ValueId id : boundaryOf(part.model, part.nodes)) {
+            const Value& value = part.model[id];
+            if (value.facts.integers())
+                continue;
+            const bool isIndex = isShapeType(value.facts.type) && !value.stored;
+            if (places.try_emplace(id, inputs.size()).second)
+                inputs.push_back({value.facts, isIndex ? rowsIndexedBy(part.model, id) : std::nullopt});
+            part.fed.emplace_back(id, places[id]);
+        }
+    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizings};
 }
 
 } // namespace
@@ -39,17 +95,16 @@ Proof Prover::prove(const Model& model, const Match& match, const std::function<
     if (match.patch.isEvident)
         return {Proof::Answer::Same, 0, "no computation changes, so nothing was run"};
     try {
-        const Experiment experiment(model, match);
-        const std::size_t key = experiment.hash();
         const std::scoped_lock lock(mutex_);
-        if (const auto found = known_.find(key); found != known_.end())
-            return found->second;
-        try {
-            return known_[key] = conduct(experiment, 0, runtime_, whileWaiting);
-        } catch (const Refusal&) {
-            // The original needs sizes to agree that we do not know to be related.
-            return known_[key] = conduct(experiment, 8, runtime_, whileWaiting);
+        if (!sized_ || !model.sharesFactsWith(*sized_)) {
+            sizings_ = Sizing::plausibleFor(model);
+            sized_ = model;
         }
+        const Experiment experiment = experimentFor(model, match, sizings_);
+        const std::size_t key = experiment.hash();
+        if (!known_.contains(key))
+            known_[key] = experiment.conduct(runtime_, whileWaiting);
+        return known_[key];
     } catch (const Error& error) {
         return {Proof::Answer::NotChecked, 0, error.what()};
     }

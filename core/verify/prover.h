@@ -2,7 +2,7 @@
 
 #include "core/match/search.h"
 #include "core/verify/proof.h"
-#include "core/verify/runtime.h"
+#include "core/verify/sizing.h"
 
 #include <mutex>
 #include <unordered_map>
@@ -20,6 +20,9 @@ public:
 private:
     std::mutex mutex_;
     Runtime runtime_;
+    /// They hold for all revisions that share their facts with this one.
+    std::optional<Model> sized_;
+    std::vector<Sizing> sizings_;
     /// By a hash of both graphs, their constants and their sizes.
     std::unordered_map<std::size_t, Proof> known_;
 };

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 namespace fuselens {
@@ -27,10 +28,18 @@ TensorPtr Random::tensor(ElementType type, const Integers& dims, double spread, 
             return static_cast<int>((code += 73) % 256) - (type == ElementType::Int8 ? 128 : 0);
         });
     } else {
-        std::uniform_int_distribution<std::int64_t> uniform(0, std::max(limit - 1, 0Z));
-        std::ranges::generate(numbers, [&] { return uniform(engine_); });
+        std::ranges::generate(numbers, [&] { return below(type == ElementType::Bool ? 2 : limit); });
     }
     return Tensor::of(type, dims, numbers);
+}
+
+TensorPtr Random::shaken(const Tensor& tensor, double amount) {
+    std::vector<double> numbers = tensor.numbers();
+    std::uniform_real_distribution<double> factor(1 - amount, 1 + amount);
+    for (double& number : numbers)
+        if (number != std::trunc(number))
+            number *= factor(engine_);
+    return Tensor::of(tensor.type, tensor.dims, numbers);
 }
 
 } // namespace fuselens

@@ -15,10 +15,16 @@
 namespace fuselens {
 namespace {
 
+bool givesOutputs(RunMode mode) {
+    return mode == RunMode::Plain || mode == RunMode::Deployed;
+}
+
 class Sessions {
 public:
-    Ort::Session& get(RunMode mode, std::string model) {
+    Ort::Session& get(RunMode mode, std::string model, bool anew) {
         Key key{mode, std::move(model)};
+        if (anew)
+            recent_.remove_if([&](const Entry& entry) { return entry.first == key; });
         const auto found = std::ranges::find(recent_, key, &Entry::first);
         if (found != recent_.end()) {
             recent_.splice(recent_.begin(), recent_, found);
@@ -40,9 +46,10 @@ private:
 
     Ort::Session open(RunMode mode, const std::string& model) {
         Ort::SessionOptions options;
-        options.SetGraphOptimizationLevel(mode == RunMode::Timed ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+        const bool optimises = mode == RunMode::Deployed || mode == RunMode::Timed;
+        options.SetGraphOptimizationLevel(optimises ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
         options.AddConfigEntry("session.intra_op.allow_spinning", "0"); // sessions take turns
-        if (mode == RunMode::Plain)
+        if (givesOutputs(mode))
             options.DisableCpuMemArena();
         if (mode == RunMode::Traced)
             options.EnableProfiling((model.substr(1) + ".trace").c_str());
@@ -56,13 +63,17 @@ private:
     std::list<Entry> recent_;
 };
 
-/// Strings, sequences and maps come back as a tensor of unknown type.
+/// Sequences and maps come back as a tensor of unknown type.
 Tensor tensorOf(const Ort::Value& value) {
     if (!value || !value.IsTensor())
         return {};
     const auto info = value.GetTensorTypeAndShapeInfo();
-    if (info.GetElementType() == ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING)
-        return {};
+    if (info.GetElementType() == ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING) {
+        std::string strings;
+        for (std::size_t i = 0; i < info.GetElementCount(); ++i)
+            strings += std::string(i == 0 ? 0 : 1, '\0') + value.GetStringTensorElement(i);
+        return {ElementType::String, info.GetShape(), strings};
+    }
     const std::size_t size = value.GetTensorSizeInBytes();
     return {static_cast<ElementType>(info.GetElementType()), info.GetShape(),
             size == 0 ? std::string() : std::string(static_cast<const char*>(value.GetTensorRawData()), size)};
@@ -88,6 +99,7 @@ std::vector<Ort::Value> run(Ort::Session& session, const std::vector<std::string
 
 void answer(Channel& channel, Sessions& sessions) {
     const auto mode = static_cast<RunMode>(channel.readNumber());
+    const bool anew = channel.readNumber() != 0;
     std::string model = channel.readBytes();
     std::vector<std::string> names(channel.readNumber());
     std::vector<Tensor> inputs;
@@ -97,15 +109,17 @@ void answer(Channel& channel, Sessions& sessions) {
     }
     std::vector<Tensor> outputs;
     std::string error;
+    bool isLoaded = false;
     std::chrono::nanoseconds elapsed{};
     try {
-        Ort::Session& session = sessions.get(mode, std::move(model));
+        Ort::Session& session = sessions.get(mode, std::move(model), anew);
+        isLoaded = true;
         for (int extra = 0; mode == RunMode::Traced && extra < 5; ++extra)
             run(session, names, inputs);
         const auto start = std::chrono::steady_clock::now();
         const auto results = run(session, names, inputs);
         elapsed = std::chrono::steady_clock::now() - start;
-        if (mode == RunMode::Plain)
+        if (givesOutputs(mode))
             outputs.append_range(results | std::views::transform(tensorOf));
         if (mode == RunMode::Traced)
             sessions.close();
@@ -113,6 +127,7 @@ void answer(Channel& channel, Sessions& sessions) {
         error = failure.what();
     }
     channel.write(error);
+    channel.write(static_cast<std::int64_t>(isLoaded));
     channel.write(elapsed.count());
     channel.write(std::ssize(outputs));
     for (const Tensor& output : outputs)

@@ -23,7 +23,7 @@ std::string gistOf(std::string message) {
 
 } // namespace
 
-Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed& feed,
+Runtime::Answer Runtime::ask(RunMode mode, bool anew, const std::string& model, const Feed& feed,
                              const std::function<void()>& whileWaiting) {
     if (!runner_)
         runner_.emplace(options_.runner.empty() ? libraryFolder() / "fuselens-runner" : options_.runner);
@@ -35,15 +35,17 @@ Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed&
         if (whileWaiting)
             whileWaiting();
         if (options_.memory && runner_->residentBytes() > *options_.memory + 2 * inputBytes)
-            throw Error("ONNX Runtime needs more than {} for it", byteSize(*options_.memory));
+            throw OverLimit("ONNX Runtime needs more than {} for it", byteSize(*options_.memory));
         if (std::chrono::steady_clock::now() > deadline)
-            throw Error("ONNX Runtime did not answer within {:g} s",
-                        std::chrono::duration<double>(options_.patience).count());
+            throw OverLimit("ONNX Runtime did not answer within {:g} s",
+                            std::chrono::duration<double>(options_.patience).count());
     });
     std::string error;
+    bool isLoaded = false;
     Answer answer;
     try {
         channel.write(static_cast<std::int64_t>(mode));
+        channel.write(static_cast<std::int64_t>(anew));
         channel.write(model);
         channel.write(std::ssize(feed));
         for (const auto& [name, tensor] : feed) {
@@ -51,6 +53,7 @@ Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed&
             writeTensor(channel, *tensor);
         }
         error = channel.readBytes();
+        isLoaded = channel.readNumber() != 0;
         answer.seconds = static_cast<double>(channel.readNumber()) / 1e9;
         answer.outputs.resize(channel.readNumber());
         for (Tensor& output : answer.outputs)
@@ -59,6 +62,8 @@ Runtime::Answer Runtime::ask(RunMode mode, const std::string& model, const Feed&
         runner_.reset(); // it is in the middle of a message
         throw;
     }
+    if (!isLoaded)
+        throw LoadRefusal("ONNX Runtime says: {}", gistOf(error));
     if (!error.empty())
         throw Refusal("ONNX Runtime says: {}", gistOf(error));
     return answer;

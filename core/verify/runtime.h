@@ -20,7 +20,20 @@ public:
     bool lacksKernel() const { return std::string_view(what()).contains("Could not find an implementation"); }
 };
 
+/// It rejects the model, whatever the inputs.
+class LoadRefusal : public Refusal {
+public:
+    using Refusal::Refusal;
+};
+
+/// ONNX Runtime was stopped for the time or memory that it took.
+class OverLimit : public Error {
+public:
+    using Error::Error;
+};
+
 using Feed = std::map<std::string, TensorPtr>;
+using Outputs = std::vector<Tensor>;
 
 /// ONNX Runtime's CPU provider, in a child process that starts when first needed and again after a crash.
 class Runtime {
@@ -35,24 +48,30 @@ public:
 
     explicit Runtime(Options options) : options_(std::move(options)) {}
 
-    /// `model` is a serialised model, or "@" and a path; recent ones are not loaded again. Throws Refusal, or Error if
-    /// ONNX Runtime crashes or takes too much time or memory. `whileWaiting` may throw to give up.
-    std::vector<Tensor> run(const std::string& model, const Feed& feed,
-                            const std::function<void()>& whileWaiting = {}) {
-        return ask(RunMode::Plain, model, feed, whileWaiting).outputs;
+    void setPatience(std::chrono::milliseconds patience) { options_.patience = patience; }
+    /// Ends the child process, with all that it has loaded.
+    void unload() { runner_.reset(); }
+
+    /// `model` is a serialised model, or "@" and a path. A recent one is loaded again only if asked for `anew`, which
+    /// restarts its random operators. Throws Refusal, OverLimit, or Error if ONNX Runtime crashes. `whileWaiting` may
+    /// throw to give up.
+    Outputs run(const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting = {},
+                RunMode mode = RunMode::Plain, bool anew = false) {
+        return ask(mode, anew, model, feed, whileWaiting).outputs;
     }
     /// The same for the seconds that the run takes, without loading.
     double time(RunMode mode, const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting) {
-        return ask(mode, model, feed, whileWaiting).seconds;
+        return ask(mode, false, model, feed, whileWaiting).seconds;
     }
 
 private:
     struct Answer {
-        std::vector<Tensor> outputs;
+        Outputs outputs;
         double seconds = 0;
     };
 
-    Answer ask(RunMode mode, const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting);
+    Answer ask(RunMode mode, bool anew, const std::string& model, const Feed& feed,
+               const std::function<void()>& whileWaiting);
 
     Options options_;
     std::optional<ChildProcess> runner_;

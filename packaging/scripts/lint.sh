@@ -30,9 +30,9 @@ export -f tidy
 
 find app core docs ui tests \( -name '*.cpp' -o -name '*.h' \) -exec clang-format --dry-run --Werror {} +
 find run .ci/run packaging tests -type f \( -name run -o -name '*sh' \) -exec shellcheck --external-sources {} +
-ruff check --no-cache --quiet tests
-ruff format --no-cache --quiet --check tests
-mypy --cache-dir "$clean/mypy" --no-error-summary tests/benchmarks
+ruff check --no-cache --quiet packaging tests
+ruff format --no-cache --quiet --check packaging tests
+mypy --cache-dir "$clean/mypy" --no-error-summary packaging/scripts tests/benchmarks
 
 # Clang cannot read GCC's precompiled headers.
 sed -E 's/ -Winvalid-pch//; s/ -include (\\"[^"]*|[^ ]*)cmake_pch\.hxx(\\")?//' "$build/compile_commands.json" \

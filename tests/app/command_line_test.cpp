@@ -1,4 +1,5 @@
 #include "core/fusions/catalogue.h"
+#include "core/io/npy.h"
 #include "tests/support/program.h"
 
 #include <QImage>
@@ -52,6 +53,64 @@ private slots:
         QCOMPARE((Run{"fuse", bert, "-o", out, "--keep-opset", "--json"}["opset"]["after"].toInt()), 14);
     }
 
+    void fuseRunsTheWrittenModelOnTheGivenInputs() {
+        const Path ids = scratchFile("ids.npy");
+        writeNpy(*Tensor::of(ElementType::Int32, {1, 2}, {-1, 0}), ids);
+        const Path out = scratchFile("out.onnx");
+        const auto fuse = [&](const char* check) {
+            return Run{"fuse",
+                       projectFile("tests/models/lookup.onnxtxt"),
+                       "-o",
+                       out,
+                       "--json",
+                       "--only",
+                       "embed-layer-norm,quick-gelu",
+                       "--check",
+                       check,
+                       "--input",
+                       "ids=" + ids.string()};
+        };
+        const Run quick = fuse("matches");
+        QCOMPARE(quick.code, 0);
+        QCOMPARE(quick["whole_model"]["answer"].toString(), "not checked");
+        const Run whole = fuse("model");
+        QCOMPARE(whole.code, 3);
+        QCOMPARE(whole["left_out"][0]["node"].toString(), "norm");
+        QCOMPARE(whole["applied"].toObject(), QJsonObject({{"quick-gelu", 1}}));
+        QCOMPARE(whole["whole_model"]["answer"].toString(), "same");
+        QCOMPARE(countOf(readModel(out), "LayerNormalization"), 1);
+    }
+
+    void aToleranceReplacesTheAllowance() {
+        const auto verify = [](const char* tolerance) {
+            return Run{"verify", caseFile("ln_plain"), caseFile("ln_large_epsilon"), "--tolerance", tolerance}.code;
+        };
+        QCOMPARE(verify("1e-6"), 3);
+        QCOMPARE(verify("100"), 0);
+        QCOMPARE(verify("-1"), 2);
+    }
+
+    void exceptLeavesOneMatchAlone() {
+        const Path out = scratchFile("out.onnx");
+        const auto applied = [&](const std::string& exception, const char* fusion) {
+            return Run{"fuse", bert, "-o", out, "--no-verify", "--except", exception, "--json"}["applied"][fusion]
+                .toInt();
+        };
+        const std::string result =
+            Run{"matches", bert, "--only", "layer-norm", "--json"}["matches"][1]["result"].toString().toStdString();
+        QCOMPARE(applied("layer-norm@" + result, "layer-norm"), 4);
+        QCOMPARE(applied("skip-layer-norm@" + result, "skip-layer-norm"), 4);
+
+        const Path odd =
+            writeFile(scratchFile("m.onnxtxt"),
+                      modelText(R"(g (float[n] x) => (float[n] "y@1") { s = Sigmoid(x) "y@1" = Mul(x, s) })"));
+        VERIFY_CONTAINS((Run{"fuse", odd, "-o", out, "--except", "quick-gelu@y@1"}.out), "Applied nothing");
+        const Run absent{"fuse", odd, "-o", out, "--except", "quick-gelu@s"};
+        QCOMPARE(absent.code, 1);
+        VERIFY_CONTAINS(absent.error, "m.onnxtxt has no match of quick-gelu at “s”");
+        QCOMPARE((Run{"fuse", odd, "-o", out, "--except", "y"}.code), 2);
+    }
+
     void exitCodesTellWhatHappened() {
         const Path out = scratchFile("out.onnx");
         QCOMPARE((Run{"fuse", bert}.code), 2);
@@ -72,9 +131,10 @@ private slots:
 
     void namesStayTextInPicturesAndOnTheTerminal() {
         const Path model =
-            writeFile(scratchFile("m.onnxtxt"),
-                      replaced(modelText("g (float[1] X) => (float[1] y) { y = Neg(X) }"), "X", "\"<i>&\033[2J\""));
-        QVERIFY(!(Run{"info", model}.out.contains('\033')));
+            writeFile(scratchFile("m.onnxtxt"), replaced(modelText("g (float[1] X) => (float[1] y) { y = Neg(X) }"),
+                                                         "X", "\"\u009b\u202e\u202c\ufffe<i>&\033[2J\""));
+        for (const QString& text : {Run{"info", model}.out, Run{"info", model, "--json"}.out})
+            QVERIFY(text.contains("<i>&") && !text.contains(QRegularExpression(R"([\e\x{9b}\x{202e}])")));
         const Path svg = scratchFile("m.svg");
         QCOMPARE((Run{"render", model, "-o", svg}.code), 0);
         QXmlStreamReader xml(QByteArray::fromStdString(bytesOf(svg)));
@@ -102,6 +162,20 @@ private slots:
         QCOMPARE(both["latencies"].toArray().size(), 2);
         QCOMPARE_LE(both["latencies"][1]["lower_quartile"].toDouble(), both["latencies"][1]["median"].toDouble());
         QCOMPARE(both["nodes"].toArray().size(), static_cast<qsizetype>(readModel(out).operatorCount()));
+    }
+
+    void aProfileLeavesNoNodeOut() {
+        const Path model = writeFile(scratchFile("m.onnxtxt"), R"(<ir_version: 9, opset_import: ["" : 18, "own" : 1]>
+            g (float[1, 2, 4] x) => (float[1, 2, 4] y, float[1, 2, 4] last)
+            <float[1, 4, 4] w = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}> {
+                a = HardSwish(x) b = Mish(a) c = own.F(b) y = own.G(c) "", last = RNN <hidden_size = 4> (x, w, w) }
+            <domain: "own", opset_import: ["" : 18]> F (in) => (out) { out = Sin(in) }
+            <domain: "own", opset_import: ["" : 18]> G (in) => (out) { out = Cos(in) })");
+        QStringList operators;
+        for (const QJsonValue node : Run{"profile", model, "--json"}["nodes"].toArray())
+            operators.append(node["operator"].toString());
+        operators.sort();
+        QCOMPARE(operators, QStringList({"Cos", "HardSwish", "Mish", "RNN", "Sin"}));
     }
 
     void weightsGoWhereTheyAreAskedTo() {

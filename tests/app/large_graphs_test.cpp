@@ -30,12 +30,14 @@ private slots:
         const Path model =
             writeFile(scratchFile("m.onnxtxt"), modelText("g (float[2] v0) => (float[2] y) {" + nodes.toStdString() +
                                                           " s = Sigmoid(x) y = Mul(x, s) }"));
-        const auto run = [&](const char* command, const char* output) {
+        const auto run = [&](const char* command, const char* output, const char* option) {
             return Run("sh", {"-c", R"(ulimit -s 512; exec "$@")", "sh", FUSELENS_PROGRAM, command, model, "-o",
-                              scratchFile(output), "--json"});
+                              scratchFile(output), "--json", option});
         };
-        QCOMPARE(run("fuse", "out.onnx")["applied"]["quick-gelu"].toInt(), 1);
-        QCOMPARE(run("render", "out.png").code, 0);
+        // ONNX Runtime's optimiser takes minutes over so many readers.
+        const char* check = nodes.contains("Sum") ? "--check=matches" : "--check=model";
+        QCOMPARE(run("fuse", "out.onnx", check)["applied"]["quick-gelu"].toInt(), 1);
+        QCOMPARE(run("render", "out.png", "--target=ort-cpu").code, 0);
     }
 };
 

@@ -118,6 +118,26 @@ private slots:
         QCOMPARE_LT(std::filesystem::file_size(out), 100'000U);
     }
 
+    void runningOutOfMemoryIsAMessage() {
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+        QSKIP("the sanitizers reserve more than any cap");
+#endif
+        const auto link = [](int i) { return std::format("s{0} = Sigmoid(v{0}) v{1} = Mul(v{0}, s{0})", i, i + 1); };
+        const Path model = writeFile(scratchFile("m.onnxtxt"),
+                                     modelText("g (float[n] v0) => (float[n] v5000) {" + linesOf(5000, link) + "}"));
+        const Path out = scratchFile("out.onnx");
+        int refusals = 0;
+        for (int kilobytes = 24'000; !std::filesystem::exists(out); kilobytes += kilobytes / 4) {
+            const Run run("bash", {"-c", std::format(R"(ulimit -d {}; exec "$@")", kilobytes), "bash", FUSELENS_PROGRAM,
+                                   "fuse", model, "-o", out, "--no-verify"});
+            QCOMPARE(run.code, std::filesystem::exists(out) ? 0 : 1);
+            if (run.code != 0)
+                VERIFY_CONTAINS(run.error, "there is not enough memory");
+            refusals += run.code;
+        }
+        QCOMPARE_GT(refusals, 0);
+    }
+
     void anEndlessCheckEndsWithItsParent() {
         const Path model = writeFile(scratchFile("m.onnxtxt"), R"(<ir_version: 10, opset_import: ["" : 18, "own" : 1]>
             g (float[1] x) => (float[1] y) { y = own.f0(x) })" + doublingFunctions());

@@ -86,7 +86,7 @@ class Bench:
         yield [
             "model",
             "`fuse --no-verify`",
-            "`fuse`",
+            "`fuse --check matches`",
             "ONNX Runtime, C++",
             "OnnxSlim",
             "ONNX Runtime, Python",
@@ -94,7 +94,7 @@ class Bench:
             "synced copy",
         ]
         for name in LARGE:
-            ours = [median_run(*self.fuse(name, "--no-verify")), run(*self.fuse(name))]
+            ours = [median_run(*self.fuse(name, "--no-verify")), run(*self.fuse(name, "--check", "matches"))]
             peers = [self.peer(tool, name) for tool in ("ort_cpp", "onnxslim", "ort_python")]
             ratios = ", ".join(f"{min(peer.seconds for peer in peers) / one.seconds:.1f}" for one in ours)
             copy = median_run("dd", f"if={self.model(name)}", f"of={self.out}", "bs=1M", "conv=fsync")

@@ -75,7 +75,7 @@ void measureEdits(Driver& user, QJsonObject& times) {
         finish(user);
     });
     times["export"] = secondsOf([&] {
-        document.exportTo(scratchFile("out.onnx"), Weights::Automatic);
+        document.exportTo(scratchFile("out.onnx"), {.runsModel = false});
         finish(user);
     });
 }

@@ -1,3 +1,4 @@
+#include "core/inspect/difference.h"
 #include "core/verify/compare_models.h"
 #include "tests/support/models.h"
 
@@ -21,10 +22,10 @@ class ComparisonTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void runsAtTwoSetsOfSizes() {
+    void runsAtSeveralSetsOfSizes() {
         const Comparison comparison = compareModels(modelOf(chain), modelOf(chain), {.dims = {{"batch", 4}}});
         QCOMPARE(comparison.proof.answer, Proof::Answer::Same);
-        QCOMPARE(comparison.rounds.size(), 2);
+        QCOMPARE_GT(comparison.rounds.size(), 2);
         QCOMPARE(comparison.rounds[1].sizes.at("batch"), 4);
         QCOMPARE_NE(comparison.rounds[0].sizes.at("seq"), comparison.rounds[1].sizes.at("seq"));
     }
@@ -57,8 +58,95 @@ private slots:
         const std::string text = R"(g (int64[n, s] ids) => (float[n, s] y) <float[4] table = {1, 2, 3, 4}> {
             y = Gather(table, ids) })";
         QCOMPARE(answerFor(text, "3, 4}", "3, 5}"), Proof::Answer::Differs);
-        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {{"ids", Tensor::of({0, 1, 2})->reshaped({1, 3})}}}),
-                 Proof::Answer::Same);
+        const Feed missing{{"ids", Tensor::of({0, 1, 2})->reshaped({1, 3})}};
+        const Feed hitting{{"ids", Tensor::of({3})->reshaped({1, 1})}};
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing}}), Proof::Answer::NotChecked);
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing, hitting}}), Proof::Answer::Differs);
+    }
+
+    void aToleranceReplacesTheAllowance() {
+        const std::string text = "g (float[n] x) => (float[n] y) <float k = {2}> { y = Mul(x, k) }";
+        QCOMPARE(answerFor(text, "{2}", "{2.01}"), Proof::Answer::Differs);
+        QCOMPARE(answerFor(text, "{2}", "{2.01}", {.tolerance = 0.01}), Proof::Answer::Same);
+        QCOMPARE(answerFor(text, "{2}", "{2.00001}"), Proof::Answer::Same);
+        QCOMPARE(answerFor(text, "{2}", "{2.00001}", {.tolerance = 0}), Proof::Answer::Differs);
+    }
+
+    void reportsTheFiguresOfEachOutput() {
+        const std::string text = R"(g (float[n] x) => (float[n] y, float[n] z) <float k = {1}> {
+            y = Mul(x, k)
+            z = Sin(x) })";
+        const Model second = modelOf(replaced(text, "{1}", "{-1}"));
+        const Comparison comparison = compareModels(modelOf(text), second);
+        const Proof& flipped = comparison.outputs.at(0).proof;
+        QCOMPARE(flipped.cosine.value(), -1.0);
+        QCOMPARE(flipped.relativeError.value(), 2.0);
+        QVERIFY(flipped.noise > 0 && flipped.noise < 1e-4);
+        QCOMPARE(comparison.outputs.at(1).proof.answer, Proof::Answer::Same);
+        VERIFY_CONTAINS(qt(comparison.summary(second)), "relative error 2, cosine -1, noise ");
+    }
+
+    void sizesObeyWhatTheGraphDemands() {
+        const Model model = modelOf(R"(g (float[n, channels, h, w] x) => (float[n, 1, h, w] y)
+            <float[1, 3, 1, 1] k = {1, 2, 3}, float[4] scales = {1, 1, 8, 8}> {
+            c = Conv(x, k)
+            small = MaxPool <kernel_shape = [8, 8], strides = [8, 8]> (c)
+            large = Resize(small, , scales)
+            y = Add(c, large) })");
+        const Comparison comparison = compareModels(model, model);
+        QCOMPARE(comparison.proof.answer, Proof::Answer::Same);
+        for (const Comparison::Round& round : comparison.rounds)
+            QVERIFY(round.sizes.at("channels") == 3 && round.sizes.at("h") % 8 == 0 && round.sizes.at("n") <= 4);
+    }
+
+    void aFaultOfTheOptimiserIsNoNoise() {
+        // With its optimisations on, ONNX Runtime normalises only the last axis here.
+        const std::string text = R"(g (float[1, 2, 2] a, float[1, 2, 2] b) => (float[1, 2, 2] y) <float[2] w = {1, 2}> {
+            x = Add(a, b) n = LayerNormalization <axis = -2> (x, w, w) y = Tanh(n) })";
+        QCOMPARE(compareModels(modelOf(text), modelOf(replaced(text, "Tanh", "Erf"))).proof.answer,
+                 Proof::Answer::Differs);
+    }
+
+    void aNoisyOutputIsTheSameOnlyIfEachDifferenceIs() {
+        const std::string text = R"(g (float[64] x) => (float[64] y) <float big = {1e7}, float k = {1.702}> {
+            s = Sigmoid(x) a = Mul(x, s) phase = Mul(a, big) y = Sin(phase) })";
+        const Model model = modelOf(text);
+        QCOMPARE(differences(model, fused(model)), "");
+        QCOMPARE_NE(differences(model, modelOf(replaced(text, "s = Sigmoid(x)", "t = Mul(x, k) s = Sigmoid(t)"))), "");
+    }
+
+    void aBranchThatWasInlinedIsNoDifference() {
+        const Model model = modelOf(R"(g (float[2, n] x) => (float[2, n] y) <int64 zero = {0}, int64 one = {1}> {
+            shape = Shape(x) rows = Gather(shape, zero) hasRows = Cast <to = 9> (rows)
+            y = If (hasRows) <else_branch = e () => (float[2, n] b) { b = Neg(x) }, then_branch = t () => (float[2, n] a) {
+                width = Gather(shape, one) empty = Less(width, zero)
+                a = If (empty) <then_branch = u () => (float[2, n] c) { c = Abs(x) },
+                                else_branch = v () => (float[2, n] d) { d = Tanh(x) }> }> })");
+        QCOMPARE(countOf(fused(model), "If"), 1);
+        QCOMPARE(differences(model, exported(fused(model), model)), "");
+    }
+
+    void knownPairs_data() {
+        QTest::addColumn<QStringList>("row");
+        for (const QStringList& row : tableRows(projectFile("tests/models/pairs/pairs.tsv")))
+            QTest::newRow(qPrintable(row.join(' '))) << row;
+    }
+
+    void knownPairs() {
+        QFETCH(QStringList, row);
+        const auto side = [&](char letter) {
+            Path path = projectFile(std::format("tests/models/pairs/{}.{}.onnxtxt", row[0].toStdString(), letter));
+            return readModel(exists(path) ? path : path.replace_extension("onnx"));
+        };
+        if (row[1] == "diff") {
+            QCOMPARE(Difference(side('a'), side('b')).entries.empty(), row[2] == "none");
+            return;
+        }
+        const QString answer = qt(std::string(nameOf(compareModels(side('a'), side('b')).proof.answer)));
+        if (row[2].startsWith("not-"))
+            QCOMPARE_NE(answer, row[2].mid(4));
+        else
+            QCOMPARE(answer, row[2]);
     }
 
     void modelsWithOtherOutputsAreRefused() {

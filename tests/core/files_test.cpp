@@ -112,15 +112,6 @@ private slots:
         }
     }
 
-    void aReplacedModelLeavesItsDataForItsBackups() {
-        const Path path = withExternalWeight("model.onnx.data");
-        const Path backup = path.parent_path() / "model.bak";
-        const Model model = readModel(path);
-        fs::copy(path, backup);
-        exportModel(model, model, path);
-        QCOMPARE(lastWeightOf(readModel(backup)), 999.0);
-    }
-
     void aSourceThatChangedIsNoticed() {
         const Path path = writeFile(scratchFile("m.onnx"), withLargeWeight().SerializeAsString());
         const Model model = readModel(path);

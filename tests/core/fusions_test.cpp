@@ -24,6 +24,8 @@ std::string numbers(int count) {
 }
 
 const std::map<std::string, std::string> graphs{
+    {"constant-if", R"(g (float[2] x) => (float[2] y) <bool yes = {1}> {
+        y = If (yes) <then_branch = t () => (float[2] r) { r = Relu(x) }, else_branch = f () => (float[2] e) { e = Neg(x) }> })"},
     {"attention",
      R"(g (float[b, s, 8] q, float[b, t, 8] k, float[b, t, 8] v, float[b, 1, 1, t] pad, bool[b, 1, s, t] keep)
         => (float[b, s, 8] y) <int64[4] split = {0, 0, 2, 4}, int64[3] merge = {0, 0, 8}, float root = {2}, float low = {-3.4e38}> {
@@ -156,8 +158,16 @@ private slots:
         row("skip-layer-norm", "the sum is an output", {{"8] y)", "8] y, float[b, s, 8] sum)"}},
             "SkipLayerNormalization");
         row("skip-layer-norm", "x is broadcast", {{"float[b, s, 8] x", "float[1, s, 8] x"}}, "SkipLayerNormalization");
-        row("embed-layer-norm", "plain", {}, "EmbedLayerNormalization");
+        row("embed-layer-norm", "plain", {}, "Add EmbedLayerNormalization Less Where");
         row("embed-layer-norm", "the sum is an output", {{"8] y)", "8] y, float[b, s, 8] sum)"}},
+            "Add EmbedLayerNormalization Less Where");
+        row("embed-layer-norm", "positions from the end",
+            {{"[b, s] ids, int64[1, s] places", "[b, 3] ids"},
+             {"<float[8] w", "<int64[1, 3] places = {-1, 0, -32}, float[8] w"}},
+            "Add EmbedLayerNormalization Less Where");
+        row("embed-layer-norm", "positions from the start",
+            {{"[b, s] ids, int64[1, s] places", "[b, 3] ids"},
+             {"<float[8] w", "<int64[1, 3] places = {1, 0, 31}, float[8] w"}},
             "EmbedLayerNormalization");
         row("group-norm", "with SiLU", {}, "GroupNorm", OrtCuda);
         row("group-norm", "without", {{"gate = Sigmoid(shifted) y = Mul(shifted, gate)", "y = Neg(shifted)"}},
@@ -201,6 +211,10 @@ private slots:
         row("attention", "mild fill", {{"Add(scaled, pad)", "Where(keep, scaled, root)"}}, "fills in 2");
         row("attention", "keys shared by the batch", {{"float[b, t, 8] k", "float[1, t, 8] k"}},
             "must provably have the batch");
+        row("attention", "queries that are picked",
+            {{"q4 = Reshape(q, split)", "some = Compress <axis = 1> (q, chosen) q4 = Reshape(some, split)"},
+             {"t] keep", "t] keep, bool[s] chosen"}},
+            "may be empty");
         row("rotary-embedding", "halves differ", {{"(angles, angles)", "(angles, other) other = Neg(angles)"}},
             "both halves");
         row("rotary-embedding", "halves swapped", {{"first, second =", "second, first ="}}, "must be the first half");
@@ -231,6 +245,23 @@ private slots:
             <int64[2] shape = {512, 512}, float one = {1.5}, int8[1] code = {3}> {
             large = Expand(one, shape) real = DequantizeLinear(code, one) sum = Add(x, large) y = Mul(sum, real) })");
         QCOMPARE(fused(model, "constant-fold").operatorCounts(), model.operatorCounts());
+    }
+
+    void foldedWeightsStayInTheRangeOfFloat16() {
+        const auto normsLeft = [](const char* weight, const char* scale) {
+            const Model model = modelOf(std::format(R"(g (float16[1, 1, 3] x) => (float16[1, 1, 3] y)
+                <float[1, 1, 1] real = {{{}}}, float[1] scale = {{{}}}, float[1] zero = {{0}}, float[1] one = {{1}}> {{
+                w = Cast <to = 10> (real) conv = Conv(x, w) y = BatchNormalization(conv, scale, zero, zero, one) }})",
+                                                    weight, scale));
+            return countOf(fused(model), "BatchNormalization");
+        };
+        QCOMPARE(normsLeft("2.0", "3.0"), 0);
+        QCOMPARE(normsLeft("256.0", "1000.0"), 1);
+        QCOMPARE(normsLeft("0.001", "0.00001"), 1);
+
+        const Model squares = modelOf(R"(g (float16[2] x) => (float16[2] y) <float real = {300}> {
+            large = Cast <to = 10> (real) square = Mul(large, large) y = Div(x, square) })");
+        QCOMPARE(countOf(fused(squares), "Mul"), 1);
     }
 
     void theCataloguePageIsInStep() {

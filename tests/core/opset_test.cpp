@@ -1,4 +1,5 @@
 // Fusing raises the opset, and every other node must then compute what it did before.
+#include "core/io/write.h"
 #include "tests/support/models.h"
 
 namespace fuselens::tests {
@@ -42,6 +43,12 @@ private slots:
         row(9, "y = Dropout <ratio = 0.3> (a)");
         row(9, "y = BatchNormalization (a, w, w, w, w)");
         row(9, "y = AveragePool <kernel_shape = [2, 2], pads = [1, 1, 1, 1]> (a)");
+        row(10, "y, mask = Dropout (a)");
+        row(11, "y = AveragePool <kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1, count_include_pad = 1> (a)");
+        row(11, "y = AveragePool <kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1> (a)");
+        row(11, "y = AveragePool <kernel_shape = [1, 3], pads = [0, 1, 0, 1], count_include_pad = 1> (a)");
+        row(11, "y = MeanVarianceNormalization (a)");
+        row(11, "y = LpNormalization (a)");
         row(10, "y = Clip <min = 0.1> (a)");
         row(10, "y = Pad <pads = [0, 0, 1, 2, 0, 0, 0, 1], value = 3.0> (a)");
         row(10, R"(y = Pad <mode = "reflect", pads = [0, 0, 1, 2, 0, 0, 0, 1]> (a))");
@@ -70,12 +77,71 @@ private slots:
         QCOMPARE(differences(original, result), "");
     }
 
-    void aNodeThatCannotBeConvertedBlocksTheMatch() {
-        const auto findings =
-            survey({afterGelu("[pick] y = Hardmax <axis = 1> (a)", 11), Target::Onnx}, fusionsNamed("gelu"));
+    void aNodeThatWouldChangeBlocksTheMatch_data() {
+        QTest::addColumn<int>("opset");
+        QTest::addColumn<QString>("nodes");
+        QTest::addColumn<QString>("cause");
+        const auto row = [](int opset, const char* nodes, const char* cause) {
+            QTest::addRow("%d %.200s", opset, nodes) << opset << nodes << cause;
+        };
+        row(11, "[pick] y = Hardmax <axis = 1> (a)",
+            "Gelu needs opset 20, and the Hardmax node pick cannot be converted to opset 20: it works on just one "
+            "axis");
+        row(17, "y = AveragePool <kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1, count_include_pad = 1> (a)",
+            "windows at the edge");
+        row(17, "y = AveragePool <kernel_shape = [3, 1], pads = [1, 0, 1, 0], count_include_pad = 1> (a)",
+            "windows at the edge");
+        row(9, "k, y = Dropout (a)", "its mask is read");
+        row(11, "k, mask = Dropout (a) y = Where (mask, k, x)", "its mask is read");
+        row(9, "y = Affine <alpha = 2.0, beta = 1.0> (a)", "ONNX Runtime has no Affine at opset 20");
+    }
+
+    void aNodeThatWouldChangeBlocksTheMatch() {
+        QFETCH(int, opset);
+        QFETCH(QString, nodes);
+        QFETCH(QString, cause);
+        const auto findings = survey({afterGelu(nodes, opset), Target::Onnx}, fusionsNamed("gelu"));
         QCOMPARE(findings.at(0).kind, Finding::Kind::Blocked);
-        QCOMPARE(findings.at(0).reason,
-                 "Gelu needs opset 20, and the Hardmax node pick cannot be converted to opset 20");
+        VERIFY_CONTAINS(qt(findings.at(0).reason), cause);
+    }
+
+    void aKernelIsLostForTheTargetsThatLackIt() {
+        const auto loss = [](const char* op, int from, int to, Target target) {
+            return qt(kernelLostAt(to, target, {.op = op, .opset = from}));
+        };
+        for (const char* op : {"LpNormalization", "RoiAlign", "RandomNormalLike", "Multinomial", "Bernoulli"}) {
+            QCOMPARE(loss(op, 17, 21, Target::OrtCpu), "");
+            VERIFY_CONTAINS(loss(op, 17, 22, Target::OrtCpu), op);
+        }
+        QCOMPARE(loss("RoiAlign", 11, 17, Target::OrtCpu), "");
+        QCOMPARE(loss("RoiAlign", 11, 17, Target::OrtCuda), "ort-cuda has no RoiAlign at opset 17");
+        QCOMPARE(loss("RoiAlign", 16, 17, Target::OrtCuda), "");
+        QCOMPARE(loss("Mish", 18, 23, Target::Onnx), "");
+    }
+
+    void anOperatorThatTheRuntimeLacksDoesNotPass() {
+        const auto obstacle = [](const char* domain, const char* op, ElementType type) {
+            const Facts x{.type = type};
+            return qt(kernelObstacle(Target::OrtCpu, {.op = op, .domain = domain, .opset = 17}, {&x}));
+        };
+        QCOMPARE(obstacle("", "Erf", ElementType::Float16), "");
+        QCOMPARE(obstacle("", "Erf", ElementType::Float64), "ort-cpu has no Erf kernel for float64");
+        QCOMPARE(obstacle("", "Mish", ElementType::Float32), "ort-cpu has no Mish kernel at opset 17");
+        QCOMPARE(obstacle("com.microsoft", "GemmFastGelu", ElementType::Float32), "ort-cpu has no GemmFastGelu kernel");
+        QCOMPARE(obstacle("acme", "Snake", ElementType::Float32), "");
+    }
+
+    void aFunctionAndItsModelRiseTogether() {
+        const std::string text = bytesOf(projectFile("tests/models/exports/opset_older_function.onnxtxt"));
+        for (const auto& [outer, inner] : {std::pair{17, 15}, {15, 17}, {14, 15}}) {
+            const Model original = modelOf(replaced(
+                replaced(text.substr(text.find("<ir_version")), R"("" : 15])", std::format(R"("":{}])", inner)),
+                R"("" : 17,)", std::format(R"("":{},)", outer)));
+            const ExportReport report = exportModel(fused(original), original, scratchFile("out.onnx"));
+            QVERIFY2(report.passedChecker, report.summary().c_str());
+            QCOMPARE(report.opset.after, 17U);
+            QCOMPARE(report.operators.at("LayerNormalization").after, 1U);
+        }
     }
 
     void theOpsetStaysWhenNothingNeedsMore() {

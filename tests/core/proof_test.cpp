@@ -65,6 +65,13 @@ class ProofTest : public QObject {
     Prover prover_;
 
 private slots:
+    void aMatchIsNotRunAtSizesThatLeaveAConvolutionNoRoom() {
+        Workpiece work{modelOf(R"(g (float[batch, 1, frames] x) => (float[batch, 1, ?] y)
+            <float[1, 1, 4] w = {1, 2, 3, 4}> { c = Conv(x, w) s = Sigmoid(c) y = Mul(c, s) })")};
+        Prover prover;
+        QCOMPARE(perform(work, steps::ApplyAll{fusionsNamed("quick-gelu")}, &prover).proven, 1);
+    }
+
     void faultsAreCaught_data() {
         QTest::addColumn<QString>("epsilon");
         QTest::addColumn<Fault>("fault");

@@ -26,6 +26,24 @@ std::string sampleText() {
     return bytesOf(projectFile("resources/samples/near-misses.onnxtxt"));
 }
 
+/// Two layer norms with a bias. The first ends in an Identity, and the second follows a residual.
+Model twoNorms() {
+    const std::string norm = R"(m# = ReduceMean <axes = [-1]> (x#) d# = Sub(x#, m#) p# = Pow(d#, two)
+        v# = ReduceMean <axes = [-1]> (p#) e# = Add(v#, epsilon) r# = Sqrt(e#) u# = Div(d#, r#) s# = Mul(u#, w)
+        n# = Add(s#, w) )";
+    return modelOf(R"(g (float[b, s, 4] x1, float[b, s, 4] skip) => (float[b, s, 4] y, float[b, s, 4] n2)
+        <float two = {2}, float epsilon = {1e-5}, float[4] w = {1, 2, 3, 4}> { x2 = Add(x1, skip) )" +
+                   replaced(norm, "#", "1") + replaced(norm, "#", "2") + "y = Identity(n1) }");
+}
+
+Recipe recipeWith(const std::string& steps) {
+    return recipeOf(R"({"fuselens_recipe": 1, "steps": [)" + steps + "]}");
+}
+
+const std::string bothNormsThenSkip =
+    R"({"apply": [{"fusion": "layer-norm", "at": "n1"}, {"fusion": "layer-norm", "at": "n2"}]},
+    {"apply": [{"fusion": "skip-layer-norm", "at": "n2"}]})";
+
 } // namespace
 
 class RecipeTest : public QObject {
@@ -74,11 +92,88 @@ private slots:
         VERIFY_CONTAINS(message, cause);
     }
 
+    void anExceptedMatchComesBackNeitherSmallerNorRenamed_data() {
+        QTest::addColumn<QString>("value");
+        QTest::newRow("whole") << "n1";
+        QTest::newRow("inside a larger one") << "s1";
+    }
+
+    void anExceptedMatchComesBackNeitherSmallerNorRenamed() {
+        QFETCH(QString, value);
+        Workpiece work{twoNorms()};
+        const auto except = steps::Except::of(
+            work.model, {fusionsNamed("layer-norm").front(), valueNamed(work.model, value.toStdString())});
+        perform(work, except, nullptr);
+        VERIFY_CONTAINS(qt(perform(work, steps::ApplyAll{fusionsNamed("-")}, nullptr).summary()),
+                        "Left layer-norm at “" + value + "” alone");
+        QCOMPARE(countOf(work.model, "Identity"), 0);
+        QCOMPARE(countOf(work.model, "ReduceMean"), 2);
+        const std::vector<Finding> findings = survey(work, fusionsNamed("layer-norm"));
+        QCOMPARE(findings.size(), 1);
+        QCOMPARE(findings.front().kind, Finding::Kind::Excepted);
+        QCOMPARE(work.model[findings.front().key.result].name, "y");
+
+        perform(work, findings.front().remedies.at(0).step, nullptr);
+        perform(work, steps::ApplyAll{fusionsNamed("-")}, nullptr);
+        QCOMPARE(countOf(work.model, "ReduceMean"), 0);
+    }
+
+    void anExceptionWaitsForItsMatchButMustMeetIt() {
+        const std::string steps = R"({"except": {"fusion": "skip-layer-norm", "at": "n2"}},
+            {"apply_all": ["layer-norm"]}, {"apply_all": ["skip-layer-norm"]})";
+        Workpiece work{twoNorms()};
+        VERIFY_CONTAINS(errorOf([&] {
+                            replay(work,
+                                   recipeWith(replaced(steps, R"("n2"}},)", R"("n3"}}, {"apply_all": ["cleanup"]},)")),
+                                   nullptr);
+                        }),
+                        "Step 1 of the recipe (Never skip-layer-norm at n3) fails: there is no such match");
+        QCOMPARE(replay(work, recipeWith(steps), nullptr).appliedCount(), 2);
+        QCOMPARE(countOf(work.model, "LayerNormalization"), 2);
+    }
+
+    void aRecipeDoesWithoutAnExceptedMatchAndWhatBuiltOnIt() {
+        Workpiece work{twoNorms()};
+        perform(work, steps::Except{{fusionsNamed("layer-norm").front(), "n2"}}, nullptr);
+        const Outcome outcome = replay(work, recipeWith(bothNormsThenSkip), nullptr);
+        QCOMPARE(outcome.appliedCount(), 1);
+        VERIFY_CONTAINS(qt(outcome.summary()), "such as skip-layer-norm at “n2”");
+    }
+
+    void aBudgetRebuildsTheModelAfterAnyNumberOfMatches() {
+        const Model model = twoNorms();
+        for (const Recipe& recipe : {recipeWith(bothNormsThenSkip + R"(, {"apply_all": ["cleanup"]})"),
+                                     Recipe{{steps::ApplyAll{fusionsNamed("-")}}}}) {
+            Workpiece whole{model};
+            const std::vector<MatchKey> trail = replay(whole, recipe, nullptr).trail;
+            QCOMPARE(trail.size(), 4);
+            for (std::size_t count = 0; count <= trail.size(); ++count) {
+                Workpiece part{.model = model, .budget = count};
+                QVERIFY(std::ranges::equal(replay(part, recipe, nullptr).trail, trail | std::views::take(count)));
+            }
+        }
+    }
+
+    void exceptionsAreWrittenAsStepsOrFlags() {
+        const Fusion* gelu = fusionsNamed("gelu").front();
+        Recipe recipe{{steps::Except{{gelu, "a@b"}}, steps::Except{{gelu, "out", GraphId{1}}},
+                       steps::Allow{{gelu, "out", GraphId{1}}}, steps::ApplyAll{{gelu}}}};
+        const Path path = scratchFile("recipe.json");
+        recipe.write(path);
+        VERIFY_CONTAINS(qt(bytesOf(path)), R"({"allow":{"fusion":"gelu","at":"out","graph":1}})");
+        const Model model = readModel(caseFile("file_branches_reuse_value_names"));
+        QCOMPARE(joined(Recipe::read(path).flags(model).value(), " "),
+                 "--except gelu@a@b --target ort-cpu --only gelu");
+        recipe.steps.erase(recipe.steps.begin() + 2);
+        QVERIFY(!recipe.flags(model));
+    }
+
     void flagsSayWhatTheyCan() {
         Recipe recipe = recipeOf(version1);
-        QVERIFY(!recipe.flags());
+        const Model model = modelOf(sampleText());
+        QVERIFY(!recipe.flags(model));
         recipe.steps.erase(recipe.steps.begin() + 4);
-        QCOMPARE(joined(recipe.flags().value(), " "),
+        QCOMPARE(joined(recipe.flags(model).value(), " "),
                  "--freeze-initializers --dim batch=2 --target ort-cuda --keep-opset --only layer-norm-tf");
     }
 };

@@ -51,6 +51,30 @@ private slots:
         QCOMPARE(savedOperators(session), "Neg");
     }
 
+    void aRuleWithTooFewInputsIsRefused() {
+        Session standard = sessionOf("a = Neg(x) y = Neg(a)");
+        standard.add(negatedTwice("short", "LayerNormalization"));
+        VERIFY_CONTAINS(errorOf([&] { standard.applyAll({"short"}); }), "gets 1 input and needs 2");
+        for (const char* op : {"EmbedLayerNormalization", "GroupNorm", "BiasSplitGelu", "QOrderedGelu"}) {
+            Session session = sessionOf("a = Neg(x) y = Neg(a)");
+            Rule rule = negatedTwice("short", op);
+            rule.replacement = [=](const Rule::Values& /*found*/) {
+                return std::vector<Rule::NewNode>{{.op = op, .domain = "com.microsoft"}};
+            };
+            session.add(rule);
+            VERIFY_CONTAINS(qt(session.matches().at(0).reason), "has no");
+        }
+    }
+
+    void aRuleThatMatchesItsOwnResultIsStopped() {
+        Session session = sessionOf("y = Neg(x)");
+        const Pattern x = patterns::value("x");
+        session.add({"again", patterns::op("Neg", {x}), {}, [=](const Rule::Values& /*found*/) {
+                         return std::vector<Rule::NewNode>{{"Neg", {x}}};
+                     }});
+        VERIFY_CONTAINS(errorOf([&] { session.applyAll(); }), "it matches its own result");
+    }
+
     void aRuleSeesTypesAndShapes() {
         Session session = sessionOf("a = Neg(x) y = Neg(a)");
         Rule rule = negatedTwice("picky", "Identity");

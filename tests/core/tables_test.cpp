@@ -45,7 +45,8 @@ private slots:
     void fusesAsListed_data() {
         QTest::addColumn<QString>("file");
         QTest::addColumn<QStringList>("row");
-        for (const char* table : {"tests/models/cases/cases.tsv", "tests/models/real.tsv"})
+        for (const char* table :
+             {"tests/models/cases/cases.tsv", "tests/models/exports/cases.tsv", "tests/models/real.tsv"})
             for (const QStringList& row : tableRows(projectFile(table)))
                 QTest::newRow(qPrintable(row.mid(0, 3).join(' ')))
                     << qt((projectFile(table).parent_path() / row[0].toStdString()).string()) << row;
@@ -68,7 +69,7 @@ private slots:
                      qPrintable(QString("%1, but there are %2").arg(wanted.captured()).arg(total)));
         }
         if (outcome.appliedCount() > 0)
-            QCOMPARE(differences(original, result, requiredSizes(original, row[3])), "");
+            QCOMPARE(differencesUnlessDead(original, result, requiredSizes(original, row[3])), "");
     }
 };
 

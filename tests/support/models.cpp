@@ -73,6 +73,16 @@ QString differences(const Model& original, const Model& changed, const Sizes& si
     return comparison.proof.answer == Proof::Answer::Same ? "" : qt(comparison.summary(changed));
 }
 
+QString differencesUnlessDead(const Model& original, const Model& changed, const Sizes& sizes) {
+    const Comparison comparison = compareModels(original, changed, {.dims = sizes});
+    const auto isFine = [](const Comparison::Output& output) {
+        const Proof& proof = output.proof;
+        return proof.answer == Proof::Answer::Same ||
+               (proof.answer == Proof::Answer::NotChecked && proof.note.contains(" tried"));
+    };
+    return std::ranges::all_of(comparison.outputs, isFine) ? "" : qt(comparison.summary(changed));
+}
+
 ValueId valueNamed(const Model& model, const std::string& name) {
     for (const ValueId id : model.values())
         if (model[id].name == name)

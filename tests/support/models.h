@@ -31,6 +31,8 @@ Model fused(const Model& model, const std::string& fusions = "-", Target target 
 Model exported(const Model& model, const Model& original, const std::string& name = "out.onnx");
 /// "" if both compute the same in ONNX Runtime, and else the report.
 QString differences(const Model& original, const Model& changed, const Sizes& sizes = {});
+/// The same, and an output that is NaN or constant for every input is no complaint.
+QString differencesUnlessDead(const Model& original, const Model& changed, const Sizes& sizes = {});
 
 ValueId valueNamed(const Model& model, const std::string& name);
 NodeId producerOf(const Model& model, const std::string& value);

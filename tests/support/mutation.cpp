@@ -66,11 +66,65 @@ void perturb(const Storages& storages, onnx::ModelProto& proto, std::mt19937& ra
         anyOf(changes, random)();
 }
 
-} // namespace
+void changeWeights(onnx::GraphProto& graph, bool wholeRow, std::mt19937& random, Mutant& mutant) {
+    std::vector<onnx::TensorProto*> weights;
+    for (onnx::TensorProto& tensor : *graph.mutable_initializer())
+        if (isFloating(static_cast<ElementType>(tensor.data_type())) && tensor.dims_size() >= (wholeRow ? 2 : 1))
+            weights.push_back(&tensor);
+    // Tables come first, and are few.
+    onnx::TensorProto& stored = *weights.at(random() % (wholeRow ? 3 : weights.size()));
+    const TensorPtr tensor = tensorOf(stored, {});
+    std::vector<double> numbers = tensor->numbers();
+    const std::size_t width = wholeRow ? numbers.size() / tensor->dims.front() : 1;
+    const std::size_t place = random() % (numbers.size() / width);
+    for (double& number : std::span(numbers).subspan(place * width, width))
+        number = 0.25 - number;
+    mutant.change = std::format("{} {} of {}", wholeRow ? "row" : "element", place, stored.name());
+    mutant.rows.assign(wholeRow ? 1 : 0, static_cast<std::int64_t>(place));
+    const std::string name = stored.name();
+    stored = tensorProto(*Tensor::of(tensor->type, tensor->dims, numbers));
+    stored.set_name(name);
+}
 
-Path mutated(const Model& model, bool perturbs, std::mt19937& random) {
+void changeNode(onnx::GraphProto& graph, bool swapsOperands, std::mt19937& random, Mutant& mutant) {
+    static const std::map<std::string, std::string> kin{{"Add", "Sub"},  {"Sub", "Add"},      {"Mul", "Div"},
+                                                        {"Div", "Mul"},  {"Erf", "Tanh"},     {"Tanh", "Softsign"},
+                                                        {"Sqrt", "Abs"}, {"Sigmoid", "Relu"}, {"Where", "Where"}};
+    std::vector<onnx::NodeProto*> nodes;
+    for (onnx::NodeProto& node : *graph.mutable_node())
+        if (kin.contains(node.op_type()) && (!swapsOperands || node.input_size() > 1))
+            nodes.push_back(&node);
+    onnx::NodeProto& node = *anyOf(nodes, random);
+    mutant.change = std::format("the {} of {}", swapsOperands ? "operands" : "operator", node.output(0));
+    if (swapsOperands)
+        node.mutable_input()->SwapElements(node.input_size() - 2, node.input_size() - 1);
+    else
+        node.set_op_type(kin.at(node.op_type()));
+}
+
+onnx::ModelProto loadedProto(const Model& model) {
     onnx::ModelProto proto = modelProto(model);
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, model.source().files); });
+    return proto;
+}
+
+} // namespace
+
+Mutant broken(const Model& model, std::mt19937& random) {
+    onnx::ModelProto proto = loadedProto(model);
+    Mutant mutant{.change = "a scalar or an axis"};
+    if (const auto kind = random() % 6; kind < 2)
+        changeWeights(*proto.mutable_graph(), kind == 0, random, mutant);
+    else if (kind < 4)
+        changeNode(*proto.mutable_graph(), kind == 2, random, mutant);
+    else
+        perturb(model.source().files, proto, random);
+    mutant.path = writeFile(scratchFile("mutant.onnx"), proto.SerializeAsString());
+    return mutant;
+}
+
+Path mutated(const Model& model, bool perturbs, std::mt19937& random) {
+    onnx::ModelProto proto = loadedProto(model);
     onnx::GraphProto& graph = *proto.mutable_graph();
     addReaders(model, graph, random);
     if (perturbs)

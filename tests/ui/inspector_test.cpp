@@ -145,7 +145,7 @@ private slots:
         user.clickRow(qt(user.finding("gelu").label(user.document().model())));
         QCOMPARE(around()->title, "Erf");
         user.press(QKeySequence("Ctrl+["));
-        QCOMPARE(around()->title, "▸ intermediate_act_fn");
+        QTRY_COMPARE(around()->title, "▸ intermediate_act_fn");
         user.press(QKeySequence("Ctrl+1"));
         QCOMPARE(around()->title, "Erf");
     }

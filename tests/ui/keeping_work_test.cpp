@@ -98,6 +98,7 @@ private slots:
         user.window.offerRecovery();
         user.clickButton("Restore them");
         QCOMPARE(countOf(user.document().model(), "LayerNormalization"), 5);
+        QCOMPARE(gelusOf(user), 0);
         QCOMPARE(user.document().history().count(), 1);
     }
 

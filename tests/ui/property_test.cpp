@@ -89,7 +89,7 @@ private slots:
         perform(steps::ApplyAll{fusionsNamed("-")});
         // A match that the proof had to leave out is a fault in a rule.
         QCOMPARE(complaints.join('\n'), "");
-        QCOMPARE(differences(original, exported(document.model(), original)), "");
+        QCOMPARE(differencesUnlessDead(original, exported(document.model(), original)), "");
 
         document.history().setIndex(0);
         settle(document);

@@ -238,7 +238,7 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
 
 Highlight BandMaker::highlightOf(const Finding& finding, const Band& band, const layout::Segment& geometry,
                                  int segment) {
-    constexpr std::array endings{"", " · blocked", " · near miss"};
+    constexpr std::array endings{"", " · blocked", " · near miss", " · never here"};
     Highlight highlight{finding.key, finding.kind, theme::colourOf(*finding.key.fusion),
                         qt(finding.key.fusion->name) + endings.at(static_cast<std::size_t>(finding.kind))};
     const auto placeOf = [&](NodeId node) {

@@ -1,6 +1,7 @@
 #include "ui/canvas/picture.h"
 
 #include "core/base/error.h"
+#include "core/base/safe_text.h"
 #include "ui/canvas/painter.h"
 #include "ui/canvas/theme.h"
 #include "ui/text.h"
@@ -50,6 +51,7 @@ QByteArray encode(std::span<const Sheet> sheets, const QString& suffix) {
         svg.setSize(area.size().toSize());
         svg.setViewBox(QRectF({}, area.size()));
         paintOn(svg, 1, 1);
+        buffer.buffer() = QByteArray::fromStdString(safeText(buffer.data().toStdString()));
     } else if (suffix == ".pdf") {
         const double scale = std::min(1.0, longestPdf / longest);
         QPdfWriter pdf(&buffer);

@@ -24,6 +24,12 @@ void askFileToOpen(QWidget* parent, const QString& title, const QString& folder,
     openFileDialog(dialog, std::move(then));
 }
 
+void askFolder(QWidget* parent, const QString& title, PathAction then) {
+    auto* dialog = new QFileDialog(parent, title);
+    dialog->setFileMode(QFileDialog::Directory);
+    openFileDialog(dialog, std::move(then));
+}
+
 void askFileToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                    PathAction then) {
     auto* dialog = new QFileDialog(parent, title, suggestion, filter);

@@ -14,6 +14,7 @@ using PathAction = std::function<void(const std::filesystem::path&)>;
 
 void askFileToOpen(QWidget* parent, const QString& title, const QString& folder, const QString& filter,
                    PathAction then);
+void askFolder(QWidget* parent, const QString& title, PathAction then);
 /// A name without a suffix gets that of `suggestion`.
 void askFileToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                    PathAction then);

@@ -1,6 +1,6 @@
 #include "ui/dialogs/run_dialog.h"
 
-#include "core/io/npy.h"
+#include "core/io/input_files.h"
 #include "core/io/read.h"
 #include "core/shapes/assumptions.h"
 #include "ui/dialogs/dialogs.h"
@@ -18,6 +18,8 @@
 #include <QStyle>
 #include <QVBoxLayout>
 
+#include <algorithm>
+
 namespace fuselens::ui {
 
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
@@ -33,10 +35,7 @@ RunDialog::RunDialog(Document& document, const QString& verb, const QString& ope
         size->setSpecialValueText(openSizes);
         form_->addRow("Size of " + literal(name), size);
     }
-    for (const ValueId id : model[Model::mainGraph].inputs)
-        if (!model[id].stored)
-            inputs_[model[id].name] = addFileRow("Input " + literal(model[id].name),
-                                                 "generated: " + plain(model[id].facts.text()), "NumPy arrays (*.npy)");
+    addInputRows();
     for (QLabel* label : findChildren<QLabel*>())
         label->setTextFormat(Qt::PlainText);
 
@@ -68,21 +67,68 @@ QLineEdit* RunDialog::addFileRow(const QString& label, const QString& placeholde
     return path;
 }
 
-void RunDialog::start() {
-    Sizes sizes;
-    for (const auto& [name, size] : sizes_)
-        if (size->value() > 0)
-            sizes[name] = size->value();
-    std::map<std::string, std::filesystem::path> files;
+void RunDialog::addInputRows() {
+    const Model& model = document_.model();
+    sets_ = addFileRow("Sets of inputs", "an .npz file, or a folder of them or of test data", "NumPy archives (*.npz)");
+    QAction* browse = sets_->addAction(style()->standardIcon(QStyle::SP_DirIcon), QLineEdit::TrailingPosition);
+    browse->setToolTip("Choose a folder");
+    connect(browse, &QAction::triggered, this, [this] {
+        askFolder(this, "Sets of inputs", [this](const auto& folder) { sets_->setText(qt(folder.string())); });
+    });
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        if (!model[id].stored)
+            inputs_[model[id].name] = addFileRow("Input " + literal(model[id].name),
+                                                 "generated: " + plain(model[id].facts.text()), "Tensors (*.npy *.pb)");
+    for (const std::string& spec : document_.inputSpecs()) {
+        const auto named =
+            std::ranges::find_if(inputs_, [&](const auto& input) { return spec.starts_with(input.first + "="); });
+        if (named == inputs_.end())
+            sets_->setText(qt(spec));
+        else
+            named->second->setText(qt(spec.substr(named->first.size() + 1)));
+    }
+}
+
+void RunDialog::offerTolerance() {
+    tolerance_ = new QLineEdit;
+    tolerance_->setAccessibleName("Tolerance");
+    tolerance_->setPlaceholderText("by the model's own noise");
+    tolerance_->setToolTip("An element may be off by this times (1 + its size)");
+    form_->insertRow(1, "Tolerance", tolerance_);
+}
+
+std::vector<std::string> RunDialog::inputSpecs() const {
+    std::vector<std::string> specs;
+    if (!sets_->text().isEmpty())
+        specs.push_back(pathOf(sets_->text()));
     for (const auto& [name, path] : inputs_)
         if (!path->text().isEmpty())
-            files[name] = pathOf(path->text());
-    document_.run([sizes, files, job = job_, reference = pathOf(reference_->text()),
+            specs.push_back(name + "=" + pathOf(path->text()).string());
+    return specs;
+}
+
+void RunDialog::start() {
+    ComparisonOptions chosen;
+    for (const auto& [name, size] : sizes_)
+        if (size->value() > 0)
+            chosen.dims[name] = size->value();
+    if (const QString text = tolerance_ ? tolerance_->text().trimmed() : QString(); !text.isEmpty()) {
+        bool isNumber = false;
+        chosen.tolerance = text.toDouble(&isNumber);
+        if (!isNumber || !(*chosen.tolerance >= 0)) {
+            emit document_.failed("The tolerance is a number of 0 or more, such as 0.01 or 1e-3, and not “" + text +
+                                  "”.");
+            return;
+        }
+    }
+    document_.setInputSpecs(inputSpecs());
+    document_.run([chosen, specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
                    original = document_.original()](const Progress& progress) {
-        ComparisonOptions options{.dims = sizes, .progress = progress};
-        for (const auto& [name, file] : files)
-            options.inputs[name] = readNpy(file);
-        return job(reference.empty() ? original : readModel(reference), options);
+        const Model reference = path.empty() ? original : readModel(path);
+        ComparisonOptions options = chosen;
+        options.inputs = readInputs(specs, reference);
+        options.progress = progress;
+        return job(reference, options);
     });
 }
 
@@ -93,12 +139,14 @@ void askToVerify(Document& document, QWidget* parent) {
         return [&document, comparison, summary = comparison.summary(model)] {
             constexpr std::array titles{"Both models give the same results", "The results differ",
                                         "The results could not be compared"};
-            if (comparison.firstDivergence)
-                document.goTo({.value = comparison.firstDivergence});
+            if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
+                document.goTo({.value = place});
             emit document.reported(titles.at(static_cast<std::size_t>(comparison.proof.answer)), qt(summary));
         };
     };
-    (new RunDialog(document, "Verify", "two different sizes", verify, parent))->open();
+    auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);
+    dialog->offerTolerance();
+    dialog->open();
 }
 
 } // namespace fuselens::ui

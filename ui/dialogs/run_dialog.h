@@ -22,14 +22,21 @@ public:
     /// `openSizes` says what the job does about a size that the user leaves open.
     RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent);
 
+    /// Adds a row for ComparisonOptions::tolerance.
+    void offerTolerance();
+
 private:
     QLineEdit* addFileRow(const QString& label, const QString& placeholder, const QString& filter);
+    void addInputRows();
+    std::vector<std::string> inputSpecs() const;
     void start();
 
     Document& document_;
     Job job_;
     QFormLayout* form_;
     QLineEdit* reference_;
+    QLineEdit* sets_ = nullptr;
+    QLineEdit* tolerance_ = nullptr;
     std::map<std::string, QSpinBox*> sizes_;
     std::map<std::string, QLineEdit*> inputs_;
 };

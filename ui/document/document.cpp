@@ -2,10 +2,9 @@
 
 #include "core/fusions/catalogue.h"
 #include "core/io/read.h"
-#include "core/io/write.h"
+#include "core/io/source.h"
 #include "ui/text.h"
 
-#include <QFileInfo>
 #include <QUndoCommand>
 
 #include <algorithm>
@@ -17,12 +16,9 @@ namespace fuselens::ui {
 class Document::Command : public QUndoCommand {
 public:
     Command(Document& document, Step step, State other)
-        : QUndoCommand(qt(describe(step))), step(std::move(step)), edition(other.edition), document_(document),
-          other_(std::move(other)) {}
+        : QUndoCommand(qt(describe(step))), step(std::move(step)), document_(document), other_(std::move(other)) {}
 
     const Step step;
-    /// Of the model after it.
-    const int edition;
 
     void undo() override { redo(); }
     void redo() override {
@@ -45,22 +41,77 @@ Document::Document() : fusions_(catalogue()) {
             emit busyChanged();
         });
     }
+    connect(&edits_, &Worker::busyChanged, this, &Document::takeTurns);
+}
+
+void Document::inTurn(const std::function<void()>& action, bool writes) {
+    if (isEditing()) {
+        waiting_.emplace_back(action, writes);
+        emit noted("This starts once the running job has ended.");
+        return;
+    }
+    isWriting_ = writes;
+    action();
+}
+
+void Document::takeTurns() {
+    while (!isEditing() && !waiting_.empty()) {
+        const Turn next = waiting_.front();
+        waiting_.pop_front();
+        inTurn(next.action, next.writes);
+    }
+}
+
+void Document::run(const Worker::Job& job, bool writes) {
+    inTurn([this, job] { edits_.start(job); }, writes);
+}
+
+void Document::cancel() {
+    emit noted("Cancelled.");
+    edits_.cancel();
+}
+
+bool Document::refusesEdits() {
+    if (isEditing())
+        emit noted("A job is running. Wait for it to end, or cancel it.");
+    return isEditing();
 }
 
 void Document::open(const std::filesystem::path& path, const std::function<void()>& then) {
-    const Workpiece settings{.target = state_.work.target};
-    edits_.start([this, path, then, settings, fusions = fusions_](const Progress& progress) {
-        Workpiece work = settings;
-        work.model = readModel(path);
+    load([path] { return readModel(path); }, then);
+}
+
+void Document::openCopy(const std::filesystem::path& copy, const std::filesystem::path& path,
+                        const std::function<void()>& then) {
+    const auto read = [copy, path] {
+        Model model = readModel(copy);
+        const auto source = std::make_shared<Source>(model.source());
+        source->path = path;
+        model.setSource(source);
+        return model;
+    };
+    load(read, [this, then] {
+        isSourceReplaced_ = true;
+        savedEdition_ = 0;
+        emit modifiedChanged();
+        then();
+    });
+}
+
+void Document::load(const std::function<Model()>& read, const std::function<void()>& then) {
+    run([this, read, then, target = state_.work.target, fusions = fusions_](const Progress& progress) {
+        const Workpiece work{read(), target};
         return [this, then, first = std::make_shared<Snapshot>(work, fusions, Viewpoint(), nullptr, progress)] {
             views_.cancel();
             original_ = first->work.model;
             originalNodeCount_ = first->nodeCount;
             savedEdition_ = ++lastEdition_;
+            isSourceReplaced_ = false;
             state_ = {first->work, savedEdition_};
             history_.clear();
             firstTarget_ = first->work.target;
             trail_ = {};
+            inputSpecs_.clear();
             nextSelection_.emplace();
             findProblems();
             show(first);
@@ -74,10 +125,12 @@ void Document::open(const std::filesystem::path& path, const std::function<void(
 
 void Document::reopenAndRepeat() {
     // The steps are tried first, so that what is open stays if the new file does not take them.
-    edits_.start([this, path = original_.source().path, steps = recipe()](const Progress& progress) {
-        Workpiece trial{readModel(path)};
-        fuselens::replay(trial, steps, nullptr, progress);
-        return [=, this] { open(path, [=, this] { replay([steps] { return steps; }); }); };
+    inTurn([this] {
+        run([this, path = original_.source().path, steps = recipe()](const Progress& progress) {
+            Workpiece trial{readModel(path)};
+            fuselens::replay(trial, steps, nullptr, progress);
+            return [=, this] { open(path, [=, this] { replay([steps] { return steps; }); }); };
+        });
     });
 }
 
@@ -92,9 +145,9 @@ void Document::findProblems() {
 }
 
 void Document::perform(const Step& step) {
-    if (isEditing())
+    if (refusesEdits())
         return;
-    edits_.start([this, step, before = state_.work](const Progress& progress) {
+    run([this, step, before = state_.work](const Progress& progress) {
         Workpiece work = before;
         const Outcome outcome = fuselens::perform(work, step, &prover_, progress);
         return [this, step, work, outcome] {
@@ -134,9 +187,9 @@ void Document::applyAllOf(const Fusion* fusion) {
 }
 
 void Document::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches) {
-    if (isBusy())
+    if (refusesEdits() || isBusy())
         return;
-    edits_.start([this, step, matches, snapshot = snapshot_](const Progress& /*progress*/) {
+    run([this, step, matches, snapshot = snapshot_](const Progress& /*progress*/) {
         return [this, step, loss = lossText(snapshot->work, matches, snapshot->findings)] {
             if (loss.empty())
                 perform(step);
@@ -151,8 +204,22 @@ std::vector<MatchKey> Document::applicableSelection() const {
     return selection_.findings | std::views::filter(isApplicable) | std::ranges::to<std::vector>();
 }
 
+const Finding* Document::chosenMatch() const {
+    const Finding* finding = selection_.findings.size() == 1 ? snapshot_->find(*selection_.findings.begin()) : nullptr;
+    return finding && finding->match ? finding : nullptr;
+}
+
+void Document::toggleException(const Finding& finding) {
+    if (refusesEdits() || isBusy())
+        return;
+    perform(finding.kind == Finding::Kind::Excepted ? finding.remedies.front().step
+                                                    : steps::Except::of(model(), finding.key));
+}
+
 void Document::replay(const std::function<Recipe()>& recipe, const std::function<void()>& then) {
-    edits_.start([this, recipe, then, before = state_.work](const Progress& progress) {
+    if (refusesEdits())
+        return;
+    run([this, recipe, then, before = state_.work](const Progress& progress) {
         std::vector<std::pair<Step, Workpiece>> done;
         const auto note = [&](const Step& step, const Workpiece& result) { done.emplace_back(step, result); };
 
@@ -169,41 +236,32 @@ void Document::replay(const std::function<Recipe()>& recipe, const std::function
     });
 }
 
-Recipe Document::recipe(int sinceEdition) const {
+Recipe Document::recipe() const {
     // The target may have come over from the model that was open before.
     Recipe recipe{settingSteps(Workpiece(), {.target = firstTarget_})};
-    for (int index = 0; index < history_.index(); ++index)
-        if (const auto& done = dynamic_cast<const Command&>(*history_.command(index));
-            done.edition > sinceEdition || isSetting(done.step))
-            recipe.steps.push_back(done.step);
+    recipe.steps.append_range(stepsTaken());
     return recipe;
 }
 
-void Document::exportTo(const std::filesystem::path& path, Weights weights, const std::function<void()>& then) {
-    edits_.start([this, path, weights, then, state = state_, original = original_](const Progress& progress) {
-        ExportReport report = exportModel(state.work.model, original, path, {.progress = progress, .weights = weights});
-        report.warnings.append_range(targetWarnings(state.work));
-        return [this, then, report, edition = state.edition] {
-            savedEdition_ = edition;
-            emit exported(QFileInfo(report.path) == QFileInfo(original_.source().path));
-            emit modifiedChanged();
-            emit reported("Exported", qt(report.summary()));
-            if (then)
-                then();
-        };
-    });
+std::vector<Step> Document::stepsTaken() const {
+    std::vector<Step> steps;
+    steps.reserve(history_.index());
+    for (int index = 0; index < history_.index(); ++index)
+        steps.push_back(dynamic_cast<const Command&>(*history_.command(index)).step);
+    return steps;
 }
 
 void Document::write(const std::filesystem::path& path, const std::function<void(const Progress&)>& job,
                      const std::function<void()>& then) {
-    run([=, this](const Progress& progress) {
+    const auto writing = [=, this](const Progress& progress) {
         job(progress);
         return [=, this] {
             emit noted("Wrote " + qt(path.string()));
             if (then)
                 then();
         };
-    });
+    };
+    run(writing, true);
 }
 
 void Document::push(const Step& step, const Workpiece& result) {

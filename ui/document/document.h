@@ -1,17 +1,24 @@
 #pragma once
 
 #include "core/io/check.h"
-#include "core/io/write.h"
+#include "core/recipe/checked_export.h"
 #include "core/recipe/recipe.h"
 #include "ui/document/proofs.h"
 #include "ui/document/trail.h"
 
 #include <QUndoStack>
 
+#include <deque>
+
 namespace fuselens::ui {
 
+struct ExportChoices {
+    Weights weights = Weights::Automatic;
+    bool runsModel = true;
+};
+
 /// The open model, its history and what is selected in it. Every method returns at once: the work runs in the
-/// background, and signals tell of its outcome.
+/// background, and signals tell of its outcome. A job that is asked for while another runs waits for its turn.
 class Document : public QObject {
     Q_OBJECT
 
@@ -20,6 +27,9 @@ public:
 
     /// If the file cannot be read, what was open stays. Otherwise `then` is called.
     void open(const std::filesystem::path& path, const std::function<void()>& then = {});
+    /// Opens `copy`, which holds what `path` did before an export replaced it, as if it were still there.
+    void openCopy(const std::filesystem::path& copy, const std::filesystem::path& path,
+                  const std::function<void()>& then);
     /// Reads the file again and repeats the history on it. If that fails, what was open stays.
     void reopenAndRepeat();
     /// Null until a model is open. The methods below need one.
@@ -35,7 +45,12 @@ public:
     bool isBusy() const { return edits_.isBusy() || views_.isBusy(); }
     /// Whether there is a job that `cancel` stops. Undo must wait for it.
     bool isEditing() const { return edits_.isBusy(); }
-    void cancel() { edits_.cancel(); }
+    /// Whether a job that writes a file is running or waiting.
+    bool isWriting() const { return (isEditing() && isWriting_) || std::ranges::any_of(waiting_, &Turn::writes); }
+    /// Stops the running job. Those that wait go on.
+    void cancel();
+    /// Calls `action` now, or once the jobs before it have ended.
+    void inTurn(const std::function<void()>& action, bool writes = false);
 
     void perform(const Step& step);
     /// Both ask first if other matches would be lost.
@@ -43,19 +58,31 @@ public:
     void applyAllOf(const Fusion* fusion);
     /// The selected matches that can be applied.
     std::vector<MatchKey> applicableSelection() const;
+    /// The chosen finding, if there is just one and it is no near miss.
+    const Finding* chosenMatch() const;
+    /// Leaves the match alone from now on, or allows it again if it is left alone.
+    void toggleException(const Finding& finding);
     /// `recipe` is called in the background, and `then` if all steps succeed.
     void replay(const std::function<Recipe()>& recipe, const std::function<void()>& then = {});
-    /// The steps that are not undone. Of those that change the model, only the ones that are newer than an edition.
-    Recipe recipe(int sinceEdition = 0) const;
+    /// The steps that are not undone.
+    Recipe recipe() const;
     QUndoStack& history() { return history_; }
     /// Whether the model differs from what was last opened or exported.
     bool isModified() const { return state_.edition != savedEdition_; }
+    /// Whether the model's file may hold an export, and no longer the original.
+    bool isSourceReplaced() const { return isSourceReplaced_; }
     /// Equal while the model stays the same, and larger for each new one.
     int edition() const { return state_.edition; }
-    /// `then` is called if the export succeeds.
-    void exportTo(const std::filesystem::path& path, Weights weights, const std::function<void()>& then = {});
+    /// `then` is called if the export succeeds. If a match makes it wrong, that is shown and `blamed`.
+    void exportTo(const std::filesystem::path& path, const ExportChoices& choices,
+                  const std::function<void()>& then = {});
+    /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
+    void takeBack(const Culprit& culprit, const std::function<void()>& then = {});
+    /// The inputs that the user has last given to this model. Exports are checked on them.
+    const std::vector<std::string>& inputSpecs() const { return inputSpecs_; }
+    void setInputSpecs(std::vector<std::string> specs) { inputSpecs_ = std::move(specs); }
     /// Runs other work that the user waits for, with progress and Cancel.
-    void run(Worker::Job job) { edits_.start(std::move(job)); }
+    void run(const Worker::Job& job, bool writes = false);
     /// The same for work that writes `path`. `then` is called if it succeeds.
     void write(const std::filesystem::path& path, const std::function<void(const Progress&)>& job,
                const std::function<void()>& then = {});
@@ -83,6 +110,8 @@ signals:
     void opened();
     void checked();
     void exported(bool replacedSource);
+    /// `remedy` takes the match back and exports again.
+    void blamed(const QString& text, const std::function<void()>& remedy);
     /// `isSameView` tells another revision of what was shown from something else.
     void snapshotChanged(bool isSameView);
     void selectionChanged();
@@ -103,8 +132,20 @@ private:
         /// Equal for states that hold the same model.
         int edition = 0;
     };
+    struct Turn {
+        std::function<void()> action;
+        bool writes = false;
+    };
     class Command;
 
+    void load(const std::function<Model()>& read, const std::function<void()>& then);
+    void takeTurns();
+    void startExport(const std::filesystem::path& path, const ExportChoices& choices,
+                     const std::function<void()>& then);
+    /// The steps of the history that are not undone.
+    std::vector<Step> stepsTaken() const;
+    /// Says so if an edit cannot be made now.
+    bool refusesEdits();
     void performIfAgreed(const Step& step, const std::vector<MatchKey>& matches);
     void push(const Step& step, const Workpiece& result);
     void tell(const Outcome& outcome);
@@ -118,6 +159,11 @@ private:
     Target firstTarget_ = Target::OrtCpu;
     int lastEdition_ = 0;
     int savedEdition_ = 0;
+    bool isSourceReplaced_ = false;
+    std::vector<std::string> inputSpecs_;
+    std::deque<Turn> waiting_;
+    /// Of the job that was started last.
+    bool isWriting_ = false;
     QUndoStack history_;
     std::vector<const Fusion*> fusions_;
     Trail trail_;

@@ -18,6 +18,8 @@ constexpr auto lockName = "lock";
 constexpr auto recipeName = "recipe.json";
 /// A link to the model.
 constexpr auto modelName = "model";
+/// The model as it was opened, once an export has replaced its file. The steps then start from this.
+constexpr auto copyName = "original.onnx";
 
 QDir root() {
     return {QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/fuselens/recovery"};
@@ -32,11 +34,6 @@ Recovery::Recovery(Document& document)
     lock_.tryLock();
     connect(writer_.get(), &Worker::failed, this,
             [this](const QString& cause) { emit document_.noted("These steps would not survive a crash. " + cause); });
-
-    connect(&document, &Document::exported, this, [this](bool replacedSource) {
-        if (replacedSource)
-            editionInSource_ = document_.edition();
-    });
     // Queued, since the history takes in a step after the model has.
     connect(&document, &Document::modifiedChanged, this, &Recovery::save, Qt::QueuedConnection);
 }
@@ -48,20 +45,32 @@ Recovery::~Recovery() {
 }
 
 void Recovery::save() {
-    const Recipe recipe = document_.recipe(editionInSource_);
-    writer_->start(
-        [recipe, folder = folder_.path(),
-         hasWork = document_.isModified() && !std::ranges::all_of(recipe.steps, isSetting),
-         model = QFileInfo(document_.model().source().path).absoluteFilePath()](const Progress& /*progress*/) {
-            const QString link = QDir(folder).filePath(modelName);
-            if (!hasWork || QFile::symLinkTarget(link) != model)
-                QFile::remove(link);
-            if (hasWork) {
-                recipe.write(pathOf(QDir(folder).filePath(recipeName)));
-                QFile::link(model, link);
-            }
-            return [] {};
-        });
+    const Recipe recipe = document_.recipe();
+    const bool needsCopy = document_.isSourceReplaced();
+    const bool hasWork = document_.isModified() && (needsCopy || !std::ranges::all_of(recipe.steps, isSetting));
+    writer_->start([=, this, folder = folder_.path(), original = document_.original()](const Progress& progress) {
+        const QDir files(folder);
+        const QString link = files.filePath(modelName);
+        const QString model = QFileInfo(original.source().path).absoluteFilePath();
+        const bool isCopyStale = copied_ && (!needsCopy || &copied_->source() != &original.source());
+        // Without the link, the rest counts for nothing.
+        if (!hasWork || isCopyStale || (needsCopy && !copied_) || QFile::symLinkTarget(link) != model)
+            QFile::remove(link);
+        if (isCopyStale) {
+            for (const QString& name : files.entryList({QString(copyName) + "*", "*.data"}, QDir::Files))
+                QFile::remove(files.filePath(name));
+            copied_.reset();
+        }
+        if (hasWork && needsCopy && !copied_) {
+            exportModel(original, original, pathOf(files.filePath(copyName)), {.check = false, .progress = progress});
+            copied_ = original;
+        }
+        if (hasWork) {
+            recipe.write(pathOf(files.filePath(recipeName)));
+            QFile::link(model, link);
+        }
+        return [] {};
+    });
 }
 
 std::optional<Recovery::Leftover> Recovery::leftover() {
@@ -81,10 +90,14 @@ std::optional<Recovery::Leftover> Recovery::leftover() {
 }
 
 void Recovery::Leftover::restore(Document& document) const {
-    document.open(pathOf(model), [&document, self = *this] {
+    const auto repeat = [&document, self = *this] {
         document.replay([self] { return Recipe::read(pathOf(QDir(self.folder).filePath(recipeName))); },
                         [self] { self.discard(); });
-    });
+    };
+    if (const QString copy = QDir(folder).filePath(copyName); QFile::exists(copy))
+        document.openCopy(pathOf(copy), pathOf(model), repeat);
+    else
+        document.open(pathOf(model), repeat);
 }
 
 void Recovery::Leftover::discard() const {

@@ -35,8 +35,8 @@ private:
     Document& document_;
     QDir folder_;
     QLockFile lock_;
-    /// What the model's own file holds, after an export over it.
-    int editionInSource_ = 0;
+    /// The original of which the folder has a copy. Only the writer's jobs use it.
+    std::optional<Model> copied_;
     std::unique_ptr<Worker> writer_ = std::make_unique<Worker>();
 };
 

@@ -5,6 +5,7 @@
 #include "ui/panels/proof_style.h"
 
 #include <QGridLayout>
+#include <QHBoxLayout>
 #include <QInputDialog>
 #include <QLabel>
 #include <QPushButton>
@@ -31,7 +32,7 @@ QString coloured(const QColor& colour, const QString& html) {
 
 QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
     const Snapshot::Row& row = snapshot.rows[snapshot.rowOf(finding.key)];
-    constexpr std::array kinds{"match", "blocked match", "near miss"};
+    constexpr std::array kinds{"match", "blocked match", "near miss", "left alone"};
     const QString place = QString("%1 %2 of %3")
                               .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
                               .arg(row.placeInParent + 1)
@@ -58,7 +59,7 @@ ChangePanel::ChangePanel(Document& document)
     : document_(document), title_(paragraph("title")), explanation_(paragraph("explanation")), sides_(new QWidget),
       beforeCaption_(paragraph("beforeCaption")), afterCaption_(paragraph("afterCaption")), before_(new Canvas),
       after_(new Canvas), details_(paragraph("details")), proof_(paragraph("proof")), remedies_(new QWidget),
-      apply_(new QPushButton) {
+      never_(new QPushButton("Never here")), apply_(new QPushButton) {
     before_->setAccessibleName("Before");
     after_->setAccessibleName("After");
     apply_->setObjectName("primary");
@@ -73,18 +74,23 @@ ChangePanel::ChangePanel(Document& document)
     grid->setColumnStretch(1, 1);
     (new QVBoxLayout(remedies_))->setContentsMargins({});
     auto* column = new QVBoxLayout(this);
-    for (QWidget* part :
-         std::initializer_list<QWidget*>{title_, explanation_, sides_, details_, proof_, remedies_, apply_})
+    for (QWidget* part : std::initializer_list<QWidget*>{title_, explanation_, sides_, details_, proof_, remedies_})
         column->addWidget(part, part == sides_ ? 1000 : 0);
+    auto* buttons = new QHBoxLayout;
+    buttons->addWidget(never_);
+    buttons->addWidget(apply_, 1);
+    column->addLayout(buttons);
     column->addStretch(1);
+    never_->setToolTip("Leave this match alone, also in Apply all");
 
     connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.applicableSelection()); });
+    connect(never_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.chosenMatch()); });
     connect(&document, &Document::selectionChanged, this, &ChangePanel::refresh);
     connect(&document.proofs(), &Proofs::changed, this, &ChangePanel::showProof);
     connect(&worker_, &Worker::failed, &document, &Document::failed);
     connect(&document, &Document::busyChanged, this, [this] {
-        apply_->setDisabled(document_.isBusy());
-        remedies_->setDisabled(document_.isBusy());
+        for (QWidget* control : std::initializer_list<QWidget*>{apply_, never_, remedies_})
+            control->setDisabled(document_.isBusy());
     });
 }
 
@@ -110,6 +116,7 @@ void ChangePanel::refresh() {
     const std::size_t applicable = document_.applicableSelection().size();
     apply_->setText(applicable > 1 ? QString("Apply %1 matches").arg(applicable) : "Apply");
     apply_->setVisible(applicable > 0);
+    never_->setVisible(chosen && document_.chosenMatch() && chosen->kind != Finding::Kind::Excepted);
     showProof();
 
     showRemedies(chosen ? chosen->remedies : std::vector<Remedy>());

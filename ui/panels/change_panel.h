@@ -40,6 +40,7 @@ private:
     QLabel* details_;
     QLabel* proof_;
     QWidget* remedies_;
+    QPushButton* never_;
     QPushButton* apply_;
     Worker worker_;
 };

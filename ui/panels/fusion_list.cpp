@@ -37,6 +37,7 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
     setAccessibleName("Fusions");
     QTreeView::setModel(&model_);
     setItemDelegateForColumn(FusionModel::Name, new NameDelegate(model_, this));
+    setContextMenuPolicy(Qt::ActionsContextMenu);
     setHeaderHidden(true);
     setUniformRowHeights(true);
     setSelectionMode(ExtendedSelection);
@@ -119,6 +120,8 @@ void FusionList::act(const QModelIndex& index) {
     const Snapshot::Row& row = model_.rowAt(index);
     if (row.kind == Snapshot::Row::Kind::Fusion)
         document_.applyAllOf(row.fusion);
+    else if (row.findings.front().kind == Finding::Kind::Excepted)
+        document_.toggleException(row.findings.front());
     else
         document_.apply({row.findings.front().key});
 }

@@ -22,8 +22,9 @@ void FusionModel::refresh() {
 }
 
 bool FusionModel::offersAction(const QModelIndex& index) const {
-    const auto findings = rowAt(index).findings;
-    return !findings.empty() && findings.front().kind == Finding::Kind::Applicable;
+    const Snapshot::Row& row = rowAt(index);
+    return !row.findings.empty() && (row.findings.front().kind == Finding::Kind::Applicable ||
+                                     (row.findings.front().kind == Finding::Kind::Excepted && row.kind == Kind::Site));
 }
 
 QModelIndex FusionModel::indexOfRow(int row) const {
@@ -52,7 +53,7 @@ QVariant FusionModel::data(const QModelIndex& index, int role) const {
     if (index.column() != Action)
         return index.column() == Name ? nameData(row, role) : statusData(row, role);
     if (role == Qt::DisplayRole && offersAction(index))
-        return "Apply";
+        return row.findings.front().kind == Finding::Kind::Excepted ? "Allow" : "Apply";
     return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
 }
 
@@ -75,6 +76,8 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
     }
     const Finding& first = row.findings.front();
     const QString label = qt(first.label(snapshot_->work.model));
+    if (role == Qt::DisplayRole && row.kind == Kind::Reason && first.kind == Finding::Kind::Excepted)
+        return "Never here";
     if (role == Qt::DisplayRole && row.kind == Kind::Reason)
         return (first.kind == Finding::Kind::Blocked ? "Blocked: " : "Near miss: ") + qt(first.reason);
     if (role == Qt::ToolTipRole)

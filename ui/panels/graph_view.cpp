@@ -1,5 +1,6 @@
 #include "ui/panels/graph_view.h"
 
+#include <QHBoxLayout>
 #include <QPushButton>
 
 #include <cmath>
@@ -44,23 +45,30 @@ Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
 
 } // namespace
 
-GraphView::GraphView(Document& document) : document_(document), apply_(new QPushButton("Apply", this)) {
+GraphView::GraphView(Document& document) : document_(document) {
     setAccessibleName("Graph");
     setContextMenuPolicy(Qt::ActionsContextMenu);
     apply_->setObjectName("primary");
-    apply_->setFocusPolicy(Qt::NoFocus);
-    apply_->hide();
+    auto* row = new QHBoxLayout(buttons_);
+    row->setContentsMargins({});
+    row->setSizeConstraint(QLayout::SetFixedSize);
+    for (QPushButton* button : {apply_, except_}) {
+        button->setFocusPolicy(Qt::NoFocus);
+        row->addWidget(button);
+    }
+    buttons_->hide();
+    connect(except_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.chosenMatch()); });
     connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.applicableSelection()); });
     connect(this, &Canvas::clicked, this, &GraphView::selectAt);
     connect(this, &Canvas::framed, this, &GraphView::selectIn);
     connect(this, &Canvas::doubleClicked, this, &GraphView::enter);
-    connect(this, &Canvas::viewChanged, this, &GraphView::placeButton);
+    connect(this, &Canvas::viewChanged, this, &GraphView::placeButtons);
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
-    connect(&document, &Document::busyChanged, this, [this] { apply_->setDisabled(document_.isBusy()); });
+    connect(&document, &Document::busyChanged, this, [this] { buttons_->setDisabled(document_.isBusy()); });
     connect(&document, &Document::selectionChanged, this, [this] {
         setEmphasis(document_.selection());
-        placeButton();
+        placeButtons();
     });
 }
 
@@ -165,7 +173,7 @@ void GraphView::foldAround() {
     const Scene::Spot spot = selectedSpot();
     if (!spot || spot.card->isTerminal())
         return;
-    document_.run([&document = document_, snapshot = document_.snapshot(),
+    folder_.start([&document = document_, snapshot = document_.snapshot(),
                    item = scene().outline().items[spot.item]](const Progress& /*progress*/) {
         const Model& model = snapshot->work.model;
         const Modules modules(model, Order(model).nodesOf(snapshot->viewpoint.graph));
@@ -174,7 +182,9 @@ void GraphView::foldAround() {
             module = modules.all()[module].parent;
         Folding folding = snapshot->viewpoint.folding;
         folding.chosen[modules.all()[module].path] = true;
-        return [&document, folding, module] {
+        return [&document, snapshot, folding, module] {
+            if (snapshot != document.snapshot())
+                return;
             if (module == 0)
                 emit document.noted("This lies in no module.");
             else
@@ -240,18 +250,18 @@ void GraphView::revealSelection() {
         reveal(area);
 }
 
-void GraphView::placeButton() {
-    const std::set<MatchKey>& chosen = document_.selection().findings;
-    const Finding* finding = chosen.size() == 1 ? document_.snapshot()->find(*chosen.begin()) : nullptr;
-    const Scene::Area area =
-        finding && finding->kind == Finding::Kind::Applicable ? scene().areaOf(*finding) : Scene::Area();
-    apply_->setVisible(!area.badge.isNull() && visibleArea().intersects(area.bounds));
-    if (apply_->isHidden())
+void GraphView::placeButtons() {
+    const Finding* finding = document_.chosenMatch();
+    const Scene::Area area = finding ? scene().areaOf(*finding) : Scene::Area();
+    buttons_->setVisible(!area.badge.isNull() && visibleArea().intersects(area.bounds));
+    if (!finding || buttons_->isHidden())
         return;
-    apply_->adjustSize();
+    apply_->setVisible(finding->kind == Finding::Kind::Applicable);
+    except_->setText(finding->kind == Finding::Kind::Excepted ? "Allow again" : "Never here");
+    buttons_->layout()->activate();
     const QPoint beside = toView(area.badge.bottomLeft()).toPoint() + QPoint(10, 8);
-    apply_->move(std::max(4, std::min(beside.x(), width() - apply_->width() - 4)),
-                 std::max(4, std::min(beside.y(), height() - apply_->height() - 4)));
+    buttons_->move(std::max(4, std::min(beside.x(), width() - buttons_->width() - 4)),
+                   std::max(4, std::min(beside.y(), height() - buttons_->height() - 4)));
 }
 
 } // namespace fuselens::ui

@@ -10,7 +10,7 @@
 namespace fuselens::ui {
 
 /// The canvas of the document's graph: clicks select, arrow keys walk along edges, and the chosen match carries its
-/// Apply button.
+/// buttons.
 class GraphView : public Canvas {
     Q_OBJECT
 
@@ -43,14 +43,18 @@ private:
     void selectIn(const QRectF& frame);
     void walk(const Scene::Spot& from, int key);
     void revealSelection();
-    void placeButton();
+    void placeButtons();
 
     Document& document_;
-    QPushButton* apply_;
+    /// Holds the two below.
+    QWidget* buttons_ = new QWidget(this);
+    QPushButton* apply_ = new QPushButton("Apply");
+    QPushButton* except_ = new QPushButton;
     Overlay overlay_;
     /// The items that the last step up or down could have led to. Left and right move among them.
     std::vector<int> alternatives_;
     Worker worker_;
+    Worker folder_;
 };
 
 } // namespace fuselens::ui

@@ -86,7 +86,9 @@ void Commands::addFileMenu() {
     menu->addSeparator();
     tools_->addActions({open_, add(menu, "&Export…", QKeySequence::Save, [this] { files_.exportModel(); }, isIdle_)});
     addChoice(menu, "&Weights in exports", {"&As in the source", "&Inside the model", "&Beside the model"}, 0,
-              [this](int index) { files_.weights = static_cast<Weights>(index); });
+              [this](int index) { files_.exportChoices.weights = static_cast<Weights>(index); });
+    addChoice(menu, "Chec&k in exports", {"The &whole model", "Just the &matches"}, 0,
+              [this](int index) { files_.exportChoices.runsModel = index == 0; });
     panels_.graph.addAction(
         add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));
     add(
@@ -152,7 +154,18 @@ void Commands::addFuseMenu() {
                        return finding.kind == Finding::Kind::Applicable && finding.key.fusion->assumes.empty();
                    });
         });
-    panels_.graph.insertActions(panels_.graph.actions().front(), {apply, why});
+    const auto addException = [&](const QString& text, const char* keys, bool isExcepted) {
+        return add(
+            menu, text, QKeySequence(keys), [this] { document_.toggleException(*document_.chosenMatch()); },
+            [=, this] {
+                const Finding* match = document_.chosenMatch();
+                return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
+            });
+    };
+    QAction* never = addException("Never &here", "Ctrl+E", false);
+    QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true);
+    panels_.graph.insertActions(panels_.graph.actions().front(), {apply, never, allow, why});
+    panels_.list.addActions({apply, never, allow});
     menu->addSeparator();
     tools_->addSeparator();
     addTargetChoice(menu);

@@ -23,6 +23,7 @@ class Commands : public QObject {
 public:
     struct Panels {
         GraphView& graph;
+        QWidget& list;
         QWidget& minimap;
         Properties& properties;
         ProfilePanel& profile;

@@ -60,13 +60,15 @@ CompareWindow::CompareWindow(std::shared_ptr<const Content> content, const std::
     QMenu* menu = menuBar()->addMenu("&Comparison");
     menu->addAction("&Next change", Qt::Key_F8, this, [this] { step(1); });
     menu->addAction("&Previous change", QKeySequence("Shift+F8"), this, [this] { step(-1); });
-    menu->addAction("&Export picture…", QKeySequence("Ctrl+P"), this, &CompareWindow::exportPicture);
+    QAction* picture = menu->addAction("&Export picture…", QKeySequence("Ctrl+P"), this, &CompareWindow::exportPicture);
     addToolBar("Tools")->addActions(menu->actions());
     menu->addAction("&Close", QKeySequence("Ctrl+W"), this, &QWidget::close);
     connect(list_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex& index) { showEntry(index.row()); });
-    connect(&worker_, &Worker::failed, this,
-            [this](const QString& text) { showMessage(this, QMessageBox::Critical, text); });
+    for (const Worker* worker : {&worker_, &writer_})
+        connect(worker, &Worker::failed, this,
+                [this](const QString& text) { showMessage(this, QMessageBox::Critical, text); });
+    connect(&writer_, &Worker::busyChanged, this, [=, this] { picture->setDisabled(writer_.isBusy()); });
     show();
     showSheets(content_->sheets);
     step(1);
@@ -148,7 +150,7 @@ void CompareWindow::follow(std::size_t leader) {
 
 void CompareWindow::exportPicture() {
     askFileToSave(this, "Export a picture", "comparison.svg", pictureFilter, [this](const auto& path) {
-        worker_.start([this, path, sheets = sheets_](const Progress& /*progress*/) {
+        writer_.start([this, path, sheets = sheets_](const Progress& /*progress*/) {
             writePicture(*sheets, path);
             return [this, path] { statusBar()->showMessage("Wrote " + qt(path.string())); };
         });

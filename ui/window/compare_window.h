@@ -46,6 +46,7 @@ private:
     QLabel* detail_ = new QLabel;
     bool isFollowing_ = false;
     Worker worker_;
+    Worker writer_;
 };
 
 } // namespace fuselens::ui

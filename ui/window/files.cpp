@@ -53,7 +53,7 @@ QString Files::folder() const {
 }
 
 void Files::open(const QString& path) {
-    whenChangesAreSafe([this, path] { document_.open(pathOf(path)); });
+    document_.inTurn([this, path] { whenChangesAreSafe([this, path] { document_.open(pathOf(path)); }); });
 }
 
 void Files::chooseAndOpen() {
@@ -63,12 +63,12 @@ void Files::chooseAndOpen() {
 
 void Files::exportModel(const std::function<void()>& then) {
     askFileToSave(window_, "Export the model", besideModel("-fused.onnx"), modelFilter,
-                  [this, then](const auto& path) { document_.exportTo(path, weights, then); });
+                  [this, then](const auto& path) { document_.exportTo(path, exportChoices, then); });
 }
 
 void Files::exportSelection() {
     askFileToSave(window_, "Export the selection", besideModel("-part.onnx"), modelFilter, [this](const auto& path) {
-        document_.write(path, [path, form = weights, model = document_.model(),
+        document_.write(path, [path, form = exportChoices.weights, model = document_.model(),
                                nodes = document_.selectedNodes()](const Progress& progress) {
             const Model part = excerpt(model, nodes);
             fuselens::exportModel(part, part, path, {.progress = progress, .weights = form});
@@ -136,7 +136,7 @@ void Files::copyCommand() {
         QGuiApplication::clipboard()->setText(words.join(' '));
         emit document_.noted("Copied " + words.join(' '));
     };
-    if (const auto flags = document_.recipe().flags())
+    if (const auto flags = document_.recipe().flags(document_.original()))
         copy(*flags);
     else
         saveRecipe([copy](const std::filesystem::path& path) { copy({"--recipe", path.string()}); });

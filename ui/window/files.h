@@ -32,8 +32,7 @@ public:
     /// Calls `proceed` at once if nothing would be lost, and else if the user exports or agrees.
     void whenChangesAreSafe(const std::function<void()>& proceed);
 
-    /// Where exports keep their weights.
-    Weights weights = Weights::Automatic;
+    ExportChoices exportChoices;
 
 private:
     /// The open model's path with another ending.

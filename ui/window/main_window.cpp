@@ -98,15 +98,16 @@ MainWindow* MainWindow::another() {
 
 QWidget* MainWindow::workspace() {
     auto* graph = new GraphView(document_);
+    auto* list = new FusionList(document_);
     auto* minimap = new Minimap(*graph);
     auto* properties = new Properties(document_);
     auto* profile = new ProfilePanel(document_, *graph);
     commands_ = std::make_unique<Commands>(
-        *this, files_, Commands::Panels{*graph, *minimap, *properties, *profile, *new SearchBar(document_, *graph)});
+        *this, files_,
+        Commands::Panels{*graph, *list, *minimap, *properties, *profile, *new SearchBar(document_, *graph)});
 
     QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), sideBySide({graph, minimap})});
-    QWidget* left = remembered(
-        "left", split(Qt::Vertical, {titled("Fusions", {new FusionList(document_)}), historyPanel()}, {640, 180}));
+    QWidget* left = remembered("left", split(Qt::Vertical, {titled("Fusions", {list}), historyPanel()}, {640, 180}));
     QWidget* middle = split(Qt::Vertical, {picture, profile}, {540, 280});
     QWidget* right = remembered(
         "right", split(Qt::Vertical, {new ChangePanel(document_), titled("Properties", {properties})}, {500, 320}));
@@ -133,6 +134,15 @@ void MainWindow::connectMessages() {
             [this](const QString& question, const std::function<void()>& proceed) {
                 showMessage(this, QMessageBox::Question, question, {{"Apply", proceed}});
             });
+    connect(&document_, &Document::blamed, this, [this](const QString& text, const std::function<void()>& remedy) {
+        const Choices choices{{"Take it back and export", [=, this] {
+                                   banner_->hide();
+                                   remedy();
+                               }}};
+        // The box hides the match, so the offer stays for those who close it to look.
+        banner_->offer(text, choices);
+        showMessage(this, QMessageBox::Warning, text, choices);
+    });
     connect(&document_, &Document::checked, this, [this] {
         if (const std::vector<Problem>& problems = document_.problems(); !problems.empty())
             banner_->offer(qt(std::format("This model has {}: {}", counted(problems.size(), "problem"),
@@ -179,6 +189,16 @@ bool MainWindow::event(QEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
+    if (document_.isWriting() && !mayClose_) {
+        event->ignore();
+        showMessage(
+            this, QMessageBox::Warning, "A file is still being written.",
+            {{"Close when it is written", [this] { document_.inTurn([this] { close(); }); }}, {"Stop writing", [this] {
+                                                                                                   document_.cancel();
+                                                                                                   close();
+                                                                                               }}});
+        return;
+    }
     event->setAccepted(mayClose_ || !document_.isModified());
     if (!event->isAccepted()) {
         files_.whenChangesAreSafe([this] {

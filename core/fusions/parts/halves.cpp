@@ -83,7 +83,7 @@ std::expected<std::vector<NodeId>, Objection> whyHalvesAreEqual(const Model& mod
     std::vector<NodeId> nodes;
     for (ValueId id = value; id && nodes.size() < 16 && widthOf(model[id].facts) == widthOf(model[value].facts);) {
         const Facts& facts = model[id].facts;
-        if (facts.constant && facts.constant->isReadable() && hasEqualHalves(facts.constant))
+        if (facts.constant && widthOf(facts) && facts.constant->isReadable() && hasEqualHalves(facts.constant))
             return nodes;
         const Node* node = model[id].graph == model[value].graph ? model.producerOf(id) : nullptr;
         if (!node || node->hasReferences())

@@ -3,7 +3,6 @@
 #include "core/match/matcher.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace fuselens::patterns {
 namespace {
@@ -14,8 +13,7 @@ public:
     Input(const Model& model, ValueId value, Shape split, bool isTransposed, bool mayBeScaled)
         : model_(model), split_(std::move(split)), isTransposed_(isTransposed),
           views_(viewsBehind(model, value, mayBeScaled)) {
-        // The fused operators want a positive scale.
-        std::erase_if(views_, [](const View& view) { return view.factor <= 0 || !std::isfinite(view.factor); });
+        std::erase_if(views_, [](const View& view) { return !fitsScale(view.factor); });
     }
 
     std::int64_t repeats() const { return views_.back().walk.repeats(); }
@@ -102,6 +100,10 @@ Operand takeBiases(Rewrite& r, const std::array<Operand*, 3>& projections) {
 
 } // namespace
 
+bool fitsScale(double factor) {
+    return factor >= 1e-12 && factor <= 1e12;
+}
+
 bool Heads::leads(const Shape& shape) const {
     return shape.size() == 4 ? shape[0] == batch && shape[1] == count : shape.size() == 3 && shape[0] == batch * count;
 }
@@ -122,8 +124,7 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
                 keys.back(),
                 queries.back().value().value_or(0),
                 values.back().value().value_or(0)};
-    if (heads.count < 1 || heads.size < 1 || heads.valueSize < 1 || !heads.leads(queries) || product(queries) == 0 ||
-        heads.keys == 0)
+    if (heads.count < 1 || heads.size < 1 || heads.valueSize < 1 || !heads.leads(queries))
         return std::unexpected(unknown(site[q], "{} is {}, and the number and size of its heads must be known",
                                        site.name(q), shapeText(queries)));
     for (const Pattern& operand : {kt, v})
@@ -135,17 +136,20 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
     if (keys.size() != queries.size() || keys.end()[-2] != heads.size || values.end()[-2] != heads.keys)
         return std::unexpected(unknown(site[v], "{} is {} and {} is {}, and they must provably have the same length",
                                        site.name(kt), shapeText(keys), site.name(v), shapeText(values)));
+    for (const Pattern& operand : {q, kt})
+        if (const Verdict verdict = isNeverEmpty(operand)(site))
+            return std::unexpected(*verdict);
     return heads;
 }
 
-AttentionOperands operandsOf(Rewrite& r, const Heads& heads, ValueId q, ValueId kt, ValueId v) {
+AttentionOperands operandsOf(Rewrite& r, const Heads& heads, ValueId q, ValueId kt, ValueId v, bool mayShareHeads) {
     const Input queries(r.model, q, {heads.batch, heads.count, heads.queries, heads.size}, false, true);
     const Input keys(r.model, kt, {heads.batch, heads.count, heads.size, heads.keys}, true, true);
     const Input values(r.model, v, {heads.batch, heads.count, heads.keys, heads.valueSize}, false, false);
 
-    // The standard operator repeats key heads itself, and takes all three in one form. ONNX Runtime's wants Q merged.
+    // The standard operator takes all three in one form. ONNX Runtime's wants Q merged.
     const bool isStandard = r.target == Target::Onnx;
-    const std::int64_t repeated = isStandard && heads.count % keys.repeats() == 0 ? keys.repeats() : 1;
+    const std::int64_t repeated = mayShareHeads && heads.count % keys.repeats() == 0 ? keys.repeats() : 1;
     std::vector<std::pair<bool, std::int64_t>> forms{{true, repeated}, {true, 1}};
     if (isStandard || heads.size == heads.valueSize)
         forms.append_range(std::array{std::pair{false, repeated}, std::pair{false, 1Z}});

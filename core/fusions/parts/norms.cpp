@@ -1,12 +1,16 @@
 #include "core/fusions/parts/norms.h"
 
 #include "core/base/text.h"
+#include "core/fusions/parts/optimiser.h"
 #include "core/shapes/inference.h"
 
 #include <algorithm>
 
 namespace fuselens::patterns {
 namespace {
+
+constexpr Operator squeeze{"Squeeze", "", 13};
+constexpr Operator unsqueeze{"Unsqueeze", "", 13};
 
 /// Nothing if they are not known, or cannot be counted from the end because the rank is not.
 std::optional<Integers> axesFromEnd(const Site& site, const Pattern& x, const Pattern& mean) {
@@ -180,6 +184,28 @@ Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pa
     return r.constant(Tensor::of(r.facts(x).type, sizes, std::vector(elementCount(sizes).value(), 1.0)));
 }
 
+Operand flattened(Rewrite& r, const Pattern& weights) {
+    if (!r.has(weights) || r.facts(weights).rank() == 1)
+        return weights;
+    if (const TensorPtr& tensor = r.facts(weights).constant)
+        return r.constant(tensor->reshaped({tensor->count()}));
+    return r.make(ops::reshape, {weights, r.constant(Tensor::of({-1}))});
+}
+
+Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> Verdict {
+        const auto reaches = [&](const Pattern& value, std::int64_t axis, std::int64_t size) {
+            return site.has(value) && site.facts(value).rank() >= -axis &&
+                   site.shape(value).end()[axis].isAtLeast(size);
+        };
+        for (const std::int64_t axis : reducedAxes(site, x, mean))
+            if (!reaches(x, axis, 1) && !reaches(scale, axis, 2))
+                return unknown(site[x], "an axis that {} reduces may be empty, which the fused operator does not take",
+                               site.name(site.nodeId(mean)));
+        return {};
+    };
+}
+
 Condition normalizesLastAxis(const Pattern& norm, const Pattern& x) {
     return [=](const Site& site) -> Verdict {
         const std::int64_t axis = site.node(norm).integer("axis", -1);
@@ -197,15 +223,33 @@ Attribute epsilonOf(const Node& norm) {
 std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias) {
     const Pattern& x = moments.x;
     const Pattern& mean = moments.average;
-    return {hasNormTypes(x, scale, bias), reduceAlike(x, {mean, moments.variance}),
-            reducesTrailingAxes(x, mean), fitsNorm(scale, x, mean),
-            fitsNorm(bias, x, mean),      hasOrImpliesScale(scale, x, mean)};
+    return {hasNormTypes(x, scale, bias),
+            reduceAlike(x, {mean, moments.variance}),
+            reducesTrailingAxes(x, mean),
+            fitsNorm(scale, x, mean),
+            fitsNorm(bias, x, mean),
+            hasOrImpliesScale(scale, x, mean),
+            normalizesSomething(scale, x, mean)};
 }
 
 Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias) {
-    return r.make(ops::layerNorm, {moments.x, scaleOrOnes(r, scale, moments.x, moments.average), bias},
-                  {{"axis", reducedAxes(r, moments.x, moments.average).front()},
-                   {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
+    const Pattern& x = moments.x;
+    const std::int64_t axis = reducedAxes(r, x, moments.average).front();
+    const auto norm = [&](const Operand& input, const Operand& gain, const Operand& shift) {
+        return r.make(ops::layerNorm, {input, gain, shift},
+                      {{"axis", axis}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
+    };
+    const Operand gain = scaleOrOnes(r, scale, x, moments.average);
+    if (!mayJoinItsNorm(r.model, r[x], r.visited))
+        return norm(x, gain, bias);
+    if (axis == -1 && areOneRow(r.factsOf(gain), r.facts(x)) &&
+        (!r.has(bias) || areOneRow(r.facts(bias), r.facts(x)))) {
+        const Operand vector = r.has(scale) ? flattened(r, scale) : gain;
+        return norm(x, vector, flattened(r, bias));
+    }
+    // The optimiser leaves rank 4 alone, and an axis of 1 costs nothing.
+    const Operand front = r.constant(Tensor::of({0}));
+    return r.make(squeeze, {norm(r.make(unsqueeze, {x, front}), gain, bias), front});
 }
 
 } // namespace fuselens::patterns

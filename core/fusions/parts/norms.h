@@ -37,6 +37,10 @@ Condition isPerChannel(const Pattern& weights, const Pattern& x);
 /// There is a scale, or the size for one of all ones is known.
 Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean);
 Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean);
+/// Weights as a vector, or nothing if there are none.
+Operand flattened(Rewrite& r, const Pattern& weights);
+/// No normalised axis is ever empty, which the kernels refuse. The scale may show that.
+Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean);
 
 /// A norm node works on the last axis of `x` alone.
 Condition normalizesLastAxis(const Pattern& norm, const Pattern& x);

@@ -4,6 +4,7 @@
 #include "core/fusions/parts/scores.h"
 
 #include "core/base/text.h"
+#include "core/shapes/evaluation.h"
 
 #include <algorithm>
 #include <cmath>
@@ -104,18 +105,37 @@ Verdict objectionToFill(const Site& site, const Step& step, bool isOnlyMask) {
               site.name(step.use.node), fill);
 }
 
-/// A mask before it is expanded to the scores' shape, with an axis for the heads if it differs between them.
-Operand perHead(Rewrite& r, const Step& step, const Heads& heads) {
-    ValueId mask = step.mask();
-    for (int passed = 0; passed < 4; ++passed) {
-        const Node* node = r.model[mask].graph == step.node.graph ? r.model.producerOf(mask) : nullptr;
-        const bool isCopy = node && (r.model.passesOn(*node) ||
+/// A scale that comes after a mask also goes into the bias, in the type of that.
+Verdict objectionToScale(const Site& site, const Step& step, bool followsMask, bool followsFill) {
+    if (followsFill || step.factor() <= 0 || !std::isfinite(step.factor()))
+        return no(step.operand(), "{} must scale by a positive number, before any fill", site.name(step.use.node));
+    if (const ElementType type = site.model[site.result].facts.type; followsMask && !keepsRange(type, {step.factor()}))
+        return no(step.operand(), "{} scales a mask by {:g}, which is outside the range of {}",
+                  site.name(step.use.node), step.factor(), nameOf(type));
+    return {};
+}
+
+/// A mask, then what it is a copy of, back to before it was expanded to the scores' shape.
+std::vector<ValueId> copiesOfMask(const Step& step) {
+    const Model& model = step.model;
+    std::vector copies{step.mask()};
+    while (copies.size() <= 4) {
+        const Node* node = model[copies.back()].graph == step.node.graph ? model.producerOf(copies.back()) : nullptr;
+        const bool isCopy = node && (model.passesOn(*node) ||
                                      (node->is("Expand") && step.node.is("Where") && step.scores().rank() == 4));
-        if (!isCopy || !r.model[node->input(0)].facts.shape)
+        if (!isCopy || !model[node->input(0)].facts.shape)
             break;
-        r.premises.push_back(r.model[mask].producer);
-        mask = node->input(0);
+        copies.push_back(node->input(0));
     }
+    return copies;
+}
+
+/// The earliest of those, with an axis for the heads if it differs between them.
+Operand perHead(Rewrite& r, const Step& step, const Heads& heads) {
+    const std::vector<ValueId> copies = copiesOfMask(step);
+    for (const ValueId copy : copies | std::views::take(copies.size() - 1))
+        r.premises.push_back(r.model[copy].producer);
+    const ValueId mask = copies.back();
     const Shape& shape = *r.model[mask].facts.shape;
     const bool isFlat = step.scores().rank() == 3 && shape.size() == 3 && shape[0] != 1;
     return isFlat ? r.reshaped(mask, {heads.batch, heads.count, shape[1], shape[2]}) : mask;
@@ -141,22 +161,33 @@ Verdict Scores::objection(const Site& site, const Heads& heads) const {
             return verdict;
     const std::vector<Step> steps = stepsBetween(site, product, masked);
     const auto masks = std::ranges::count_if(steps, [](const Step& step) { return static_cast<bool>(step.mask()); });
-    for (bool isFilled = false; const Step& step : steps) {
+    for (bool isMasked = false, isFilled = false; const Step& step : steps) {
         const bool fills = step.node.is("Where") || step.node.is("Max");
         if (Verdict verdict = step.mask() ? objectionToMask(site, step, heads) : Verdict())
             return verdict;
         if (Verdict verdict = fills ? objectionToFill(site, step, masks == 1) : Verdict())
             return verdict;
-        if (step.scales() && (isFilled || step.factor() <= 0 || !std::isfinite(step.factor())))
-            return no(step.operand(), "{} must scale by a positive number, before any fill", site.name(step.use.node));
-        isFilled = isFilled || fills;
+        if (Verdict verdict = step.scales() ? objectionToScale(site, step, isMasked, isFilled) : Verdict())
+            return verdict;
+        isMasked |= static_cast<bool>(step.mask());
+        isFilled |= fills;
     }
+    if (!fitsScale(scale(site)))
+        return no(site[masked], "the scores are scaled by {:g}, which is too extreme for the fused operator",
+                  scale(site));
     const Node& node = site.node(softmax);
     if (const std::int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
         axis != -1 && axis + 1 != site.facts(masked).rank())
         return no(site[softmax], "{} normalises axis {}, and must normalise the last", site.name(site.nodeId(softmax)),
                   axis);
     return isReadOnlyHere(site, site[weights], true);
+}
+
+bool Scores::masksEachHead(const Site& site) const {
+    return std::ranges::any_of(stepsBetween(site, product, masked), [&](const Step& step) {
+        const Shape shape = step.mask() ? *site.model[copiesOfMask(step).back()].facts.shape : Shape();
+        return shape.size() >= 3 && shape.end()[-3] != 1;
+    });
 }
 
 double Scores::scale(const Site& site) const {

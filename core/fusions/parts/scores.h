@@ -21,6 +21,8 @@ struct Scores {
     std::int64_t headsShown(const Site& site) const;
     /// Why the steps do not amount to softmax(scale · product + bias) over the last axis.
     Verdict objection(const Site& site, const Heads& heads) const;
+    /// Whether a mask may differ between the heads.
+    bool masksEachHead(const Site& site) const;
     double scale(const Site& site) const;
     /// That bias, as the kernels want it: (B or 1)×(N or 1)×S×T. `sized` are operands that have S and T.
     Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized) const;

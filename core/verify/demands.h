@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+namespace fuselens {
+
+/// Two sizes that must be equal for a node to run.
+struct Demand {
+    Dim a;
+    Dim b;
+};
+
+/// Those of the main graph that inference has not shown to hold. Sizes that broadcast count, unless one is 1.
+std::vector<Demand> openDemands(const Model& model);
+
+/// The model with all facts inferred again, after `sizeOf` has given each open axis of its inputs a size.
+Model withInputSizes(Model model, const std::function<Dim(const Value& input, std::size_t axis)>& sizeOf);
+
+} // namespace fuselens

@@ -1,0 +1,56 @@
+#include "core/verify/divergence.h"
+
+#include "core/graph/order.h"
+#include "core/verify/bench.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace fuselens {
+namespace {
+
+constexpr std::size_t probesPerRun = 512;
+
+std::vector<ValueId> innerResultsOf(const Model& model) {
+    std::vector<ValueId> results;
+    for (const Order order(model); const NodeId node : order.nodesOf(Model::mainGraph))
+        for (const ValueId id : model[node].outputs)
+            if (id && !model[id].added && !model[id].stored && model[id].outputCount == 0 && !model[id].uses.empty())
+                results.push_back(id);
+    return results;
+}
+
+} // namespace
+
+ValueId findDivergence(const Model& first, const Model& second, const Feed& feed, ElementType coarsest,
+                       const ComparisonOptions& options) {
+    std::unordered_set<std::string_view> inFirst;
+    for (const ValueId id : innerResultsOf(first))
+        inFirst.insert(first[id].name);
+    std::vector<ValueId> suspects = innerResultsOf(second);
+    std::erase_if(suspects, [&](ValueId id) { return !inFirst.contains(second[id].name); });
+
+    // Each run looks at a few hundred, and the next at those between the last good and the first bad one.
+    ValueId found;
+    while (!suspects.empty()) {
+        const std::size_t stride = (suspects.size() + probesPerRun - 1) / probesPerRun;
+        std::vector<std::string> probes;
+        for (const ValueId id : suspects | std::views::stride(stride))
+            probes.push_back(second[id].name);
+        Standard standard{.tolerance = options.tolerance};
+        standard.coarsest.resize(first[Model::mainGraph].outputs.size());
+        standard.coarsest.append_range(std::views::repeat(coarsest, probes.size()));
+        Bench bench(first, second, probes, options);
+        const auto proofs = bench.compare(feed, bench.runFirst(feed), standard);
+        const auto probed = std::span(proofs).last(probes.size());
+        const std::size_t bad = std::ranges::find(probed, Proof::Answer::Differs, &Proof::answer) - probed.begin();
+        if (bad < probes.size())
+            found = suspects[bad * stride];
+        suspects.resize(std::min(suspects.size(), bad * stride));
+        if (bad > 0)
+            suspects.erase(suspects.begin(), suspects.begin() + (bad - 1) * stride + 1);
+    }
+    return found;
+}
+
+} // namespace fuselens

@@ -1,0 +1,20 @@
+// What an operator without a CPU kernel computes, in operators that have one.
+#pragma once
+
+#include "core/graph/model.h"
+#include "core/io/protos.h"
+
+namespace fuselens {
+
+/// Whether it is one of the fused operators that only CUDA has.
+bool isCudaOnly(const Model& model, const Node& node);
+
+/// The body of such a node, valid at any opset that can hold the node. Its attributes are part of it.
+onnx::FunctionProto cudaDefinitionOf(const Model& model, const Node& node);
+
+/// The standard's body for a node that is written as `call` at `opset`, if it has one. `call` gets the defaults of the
+/// attributes that it lacks, since the body may refer to them.
+std::optional<onnx::FunctionProto> standardDefinitionOf(const Model& model, const Node& node, onnx::NodeProto& call,
+                                                        int opset);
+
+} // namespace fuselens

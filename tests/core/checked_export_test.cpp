@@ -1,0 +1,121 @@
+#include "core/recipe/checked_export.h"
+#include "tests/support/models.h"
+
+namespace fuselens::tests {
+namespace {
+
+using enum Proof::Answer;
+
+/// Takes -(-x) for x, and for another operator of x where x is called "bad…".
+Fusion wrongAtBad(const Operator& mistake) {
+    const Pattern x = patterns::value("x");
+    return {
+        .name = "faulty", .pattern = patterns::op("Neg", {patterns::op("Neg", {x})}), .replacement = [=](Rewrite& r) {
+            return r.make(r.model[r[x]].name.starts_with("bad") ? mistake : Operator{"Identity"}, {x});
+        }};
+}
+
+/// For each name, an input and the output "out_NAME" that is its double negation.
+Model negations(const std::vector<std::string>& names) {
+    const auto each = [&](const std::string& text, const char* separator) {
+        return joined(names, separator, [&](const std::string& name) { return replaced(text, "#", name); });
+    };
+    return modelOf(std::format("g ({}) => ({}) {{ {} }}", each("float[n] #", ","), each("float[n] out_#", ","),
+                               each("neg_# = Neg(#) [last_#] out_# = Neg(neg_#)", " ")));
+}
+
+/// Without a proof of each match, so that only the whole model shows a fault.
+Derivation applyingAll(const Model& model, const std::vector<const Fusion*>& fusions, Target target = Target::OrtCpu) {
+    return {model, {model, target}, [=](Workpiece& work, const Progress& progress) {
+                return perform(work, steps::ApplyAll{fusions}, nullptr, progress);
+            }};
+}
+
+} // namespace
+
+class CheckedExportTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void theGuiltyMatchIsLeftOut_data() {
+        QTest::addColumn<QString>("mistake");
+        QTest::addColumn<QString>("domain");
+        QTest::addColumn<QString>("symptom");
+        QTest::newRow("other numbers") << "Abs" << "" << "differs by";
+        QTest::newRow("invalid") << "Not" << "" << "ONNX checker";
+        QTest::newRow("unloadable") << "Mystery" << "acme" << "the export does not load";
+    }
+
+    void theGuiltyMatchIsLeftOut() {
+        QFETCH(QString, mistake);
+        QFETCH(QString, domain);
+        QFETCH(QString, symptom);
+        const std::array words{mistake.toStdString(), domain.toStdString()};
+        const Fusion fusion = wrongAtBad({words[0], words[1]});
+        for (const int place : {0, 1, 3}) {
+            std::vector<std::string> names{"a", "b", "c"};
+            names.insert(names.begin() + place, "bad");
+            const Model model = negations(names);
+            const Path path = scratchFile("out.onnx");
+            const Delivery delivery = deliver(applyingAll(model, {&fusion}, Target::OrtCuda), path, {});
+            QCOMPARE(delivery.outcome.appliedCount(), 3);
+            QCOMPARE(delivery.outcome.leftOut.size(), 1);
+            QCOMPARE(delivery.outcome.leftOut.front().node, "last_bad");
+            VERIFY_CONTAINS(qt(delivery.outcome.summary()), symptom);
+            QCOMPARE(delivery.exported.wholeModel.answer, Same);
+            QCOMPARE(countOf(readModel(path), "Neg"), 2);
+        }
+    }
+
+    void aWrongFileIsNeverWritten() {
+        const Fusion fusion = wrongAtBad({"Abs"});
+        const Derivation derivation = applyingAll(negations({"a", "bad"}), {&fusion});
+        Workpiece work = derivation.start;
+        derivation.redo(work, {});
+        const Path path = writeFile(scratchFile("out.onnx"), "what was there");
+        VERIFY_CONTAINS(errorOf([&] { exportChecked(work, derivation, path, {.file = {.weights = Weights::Beside}}); }),
+                        "With faulty at “last_bad”, the whole model differs");
+        QCOMPARE(bytesOf(path), "what was there");
+        QCOMPARE(std::ranges::distance(std::filesystem::directory_iterator(path.parent_path())), 1);
+    }
+
+    void aFusionThatKeepsFailingIsLeftOutAltogether() {
+        const Fusion fusion = wrongAtBad({"Abs"});
+        const Delivery delivery = deliver(applyingAll(negations({"bad1", "bad2", "bad3", "a", "bad4"}), {&fusion}),
+                                          scratchFile("o.onnx"), {});
+        QCOMPARE(delivery.outcome.appliedCount(), 0);
+        QCOMPARE(delivery.outcome.leftOut.size(), 5);
+    }
+
+    void aFaultThatOnlyTheOptimiserShowsIsFound() {
+        // ONNX Runtime joins the Add and the norm into a kernel that knows only the last axis.
+        const Model model = modelOf(R"(g (float[1, 2, 2] a, float[1, 2, 2] b) => (float[1, 2, 2] y)
+            <float[2] w = {1, 2}, int64[1] front = {0}> {
+            x = Add(a, b) u = Unsqueeze(x, front) n = LayerNormalization <axis = -2> (u, w, w) y = Squeeze(n, front) })");
+        using namespace patterns;
+        const Pattern x = value("x");
+        const Pattern w = constant("w");
+        const Pattern front = constant("front");
+        const Fusion fusion{
+            .name = "unshield",
+            .pattern = op("Squeeze", {op("LayerNormalization", {op("Unsqueeze", {x, front}), w, w}), front}),
+            .replacement = [=](Rewrite& r) { return r.make(ops::layerNorm, {x, w, w}, {{"axis", -2}}); }};
+        VERIFY_CONTAINS(qt(deliver(applyingAll(model, {&fusion}), scratchFile("out.onnx"), {}).outcome.summary()),
+                        "optimisations on");
+    }
+
+    void whatCannotRunIsWrittenAndSaysWhy() {
+        const Path path = scratchFile("out.onnx");
+        const Model model = readModel(projectFile("tests/release/unknown_operator.onnxtxt"));
+        const CheckedExport exported = deliver(applyingAll(model, fusionsNamed("-")), path, {}).exported;
+        QCOMPARE(exported.wholeModel.answer, NotChecked);
+        VERIFY_CONTAINS(qt(exported.summary()), "the source does not");
+        QVERIFY(std::filesystem::exists(path));
+    }
+};
+
+const bool registered = registerSuite<CheckedExportTest>();
+
+} // namespace fuselens::tests
+
+#include "checked_export_test.moc"
