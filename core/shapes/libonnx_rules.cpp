@@ -77,6 +77,8 @@ void inferWithLibonnx(Call& call) {
     }
     for (auto [i, output] : std::views::enumerate(call.outputs))
         output = context.result(i);
+    if (node.op == "NonZero" && call.in(0).rank() == 0) // ONNX Runtime gives one row, and the specification none
+        call.out().shape = unknownShape(2);
 }
 
 } // namespace fuselens::shapes

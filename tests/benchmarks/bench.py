@@ -87,6 +87,7 @@ class Bench:
             "model",
             "`fuse --no-verify`",
             "`fuse --check matches`",
+            "`fuse`",
             "ONNX Runtime, C++",
             "OnnxSlim",
             "ONNX Runtime, Python",
@@ -98,7 +99,7 @@ class Bench:
             peers = [self.peer(tool, name) for tool in ("ort_cpp", "onnxslim", "ort_python")]
             ratios = ", ".join(f"{min(peer.seconds for peer in peers) / one.seconds:.1f}" for one in ours)
             copy = median_run("dd", f"if={self.model(name)}", f"of={self.out}", "bs=1M", "conv=fsync")
-            yield [name, *map(str, ours + peers), ratios, f"{copy.seconds:.2f} s"]
+            yield [name, *map(str, [*ours, run(*self.fuse(name)), *peers]), ratios, f"{copy.seconds:.2f} s"]
 
     def picture(self) -> Rows:
         yield ["model", "start to picture", "peak memory", "Netron's layout alone", "ratio"]

@@ -173,6 +173,11 @@ private slots:
             if (valid == 0)
                 faults_ << qt("no graph like this one runs:\n" + graphs.modelEndingIn(production));
         }
+        // One line of the grammar may stand for more operators than it had turns.
+        for (const std::string& op : shapes::allRules() | std::views::keys)
+            for (std::size_t turn = 0; !covered_.contains(op) && turn < 20 * graphs.productionCount(); ++turn)
+                if (const std::string text = graphs.modelEndingIn(turn % graphs.productionCount()); text.contains(op))
+                    tryGraph(text);
         for (const QString& fault : faults_)
             qWarning().noquote() << fault;
         QCOMPARE(faults_.size(), 0);
