@@ -109,9 +109,8 @@ class Bench:
             runs = [run(self.window, self.model(name)) for _ in range(5)]
             ours = statistics.median(json.loads(one.out)["picture_at"] - one.started for one in runs)
             self.peer("netron_input", name)
-            layout = run(
-                "node", HERE / "netron_layout.mjs", Path(netron.origin).with_name("dagre.js"), self.out, limit=90
-            )
+            dagre = Path(netron.origin).with_name("dagre.js")
+            layout = run("node", "--max-old-space-size=16000", HERE / "netron_layout.mjs", dagre, self.out, limit=90)
             theirs, over = (float(layout.out), "") if layout.ended else (layout.seconds, "over ")
             yield [
                 name,
