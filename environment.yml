@@ -10,6 +10,7 @@ dependencies:
   - onnxruntime-cpp=1.24.2=*cpu*
   - cli11=2
   - nlohmann_json=3
+  - libdeflate
   - cxx-compiler
   - gxx=15
   - cmake=4
