@@ -1,6 +1,7 @@
 #include "core/recipe/checked_export.h"
 
 #include "core/base/text.h"
+#include "core/inspect/parameters.h"
 #include "core/io/read.h"
 #include "core/verify/compare_models.h"
 #include "core/verify/judge.h"
@@ -28,18 +29,10 @@ struct Fault : std::exception {
     std::vector<Feed> inputs;
 };
 
-std::uint64_t weightBytes(const Model& model) {
-    std::uint64_t bytes = 0;
-    for (const ValueId id : model.values())
-        if (const TensorPtr& tensor = model[id].stored)
-            bytes += static_cast<std::uint64_t>(tensor->count()) * bitsOf(tensor->type) / 8;
-    return bytes;
-}
-
 Comparison compareWithFile(const Workpiece& work, const Model& original, const Path& file,
                            const CheckedExportOptions& options) {
     const std::uint64_t memory = physicalMemory() / 2;
-    if (const std::uint64_t need = copiesOfWeights * weightBytes(original); need > memory)
+    if (const std::uint64_t need = copiesOfWeights * Parameters::of(original).bytes; need > memory)
         return {{NotChecked, 0,
                  std::format("running both models takes about {}, and the limit is {}, half of the memory",
                              byteSize(need), byteSize(memory))}};

@@ -179,7 +179,6 @@ private:
         }
         seen_.insert(hashOf(feed));
         compare(bench, usual, {}, feed, want);
-        sizes_.push_back(usual);
 
         // Odd inputs can cost a model any time, as a count of steps does.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
@@ -260,11 +259,12 @@ private:
                                          quote(plainSecond_[weight].name), counted(rows.size(), "row"), rows.front()),
                              weight};
         }
+        const Comparison soFar = tally_.result();
         // A difference that shows, within the user's tolerance, has been reached.
-        if (options_.tolerance && tally_.result().proof.relativeError > toleranceFor(ElementType::Float32))
+        if (options_.tolerance && soFar.proof.relativeError > toleranceFor(ElementType::Float32))
             return {};
         const auto waiting = [&] { options_.progress("Running each difference alone", 0, 0); };
-        const Sizes& usual = sizes_.front();
+        const Sizes& usual = soFar.rounds.front().sizes;
         const Audit audit = Audit::of(plainFirst_, plainSecond_, difference_, {Sizing(plainFirst_, usual)}, waiting);
         if (audit.suspicion)
             return audit.suspicion;
@@ -304,10 +304,9 @@ private:
     std::vector<OddRows> oddRows_;
     Tally tally_;
     const Standard standard_;
-    /// The inputs that ran, their hashes, and the usual sizes for each given set.
+    /// The inputs that ran, and their hashes.
     std::vector<Feed> feeds_;
     std::set<std::uint64_t> seen_;
-    std::vector<Sizes> sizes_;
     std::optional<Witness> witness_;
     bool ranOutOfTime_ = false;
 };
