@@ -8,10 +8,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY ON) # so that the window compiles beside the core
+set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF) # so that lint can run moc without a build
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 add_compile_options(-fno-semantic-interposition) # lets the shared library inline its own functions
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON) # or protobuf would call the program's unoptimised copies of std::string
 # GCC misreads std::variant in these two.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-dangling-pointer>")
 
@@ -23,6 +26,24 @@ pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 find_package(Qt6 6.8 REQUIRED COMPONENTS Svg Widgets)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+
+# Most of the time of a build goes into the same headers and templates, so the files of a unit are compiled as one.
+# Names that are private to a file must therefore differ within its unit. Lint compiles each file alone.
+option(FUSELENS_UNITS "Compile the files of each unit as one" ON)
+if(FUSELENS_UNITS)
+    add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>") # collects its garbage less often
+endif()
+set(CMAKE_UNITY_BUILD ${FUSELENS_UNITS})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON) # so that ccache serves other checkouts
+include_directories(${PROJECT_SOURCE_DIR} core/include)
+
+# add_unit(NAME GLOBS...) makes an object library of the matching files, other than the main ones of programs.
+function(add_unit name)
+    file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+    list(FILTER files EXCLUDE REGEX "_main.cpp$")
+    add_library(${name} OBJECT ${files})
+endfunction()
 
 add_subdirectory(core)
 add_subdirectory(ui)

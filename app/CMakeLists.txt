@@ -1,5 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuselens ${sources})
 target_link_libraries(fuselens PRIVATE fuselens_ui CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_options(fuselens PRIVATE -O1) # only wiring, and its two libraries are slow to optimise
-target_precompile_headers(fuselens PRIVATE <nlohmann/json.hpp> <filesystem> <format> <ranges>)
+target_compile_options(fuselens PRIVATE -Og) # only wiring, and its two libraries are slow to optimise

@@ -1,9 +1,8 @@
 #include "app/arguments.h"
 
 #include "core/base/text.h"
-#include "core/fusions/catalogue.h"
 #include "core/io/input_files.h"
-#include "core/recipe/recipe.h"
+#include "core/steps/recipe.h"
 
 #include <algorithm>
 #include <charconv>
@@ -12,10 +11,12 @@ namespace fuselens::app {
 
 namespace {
 
-const Fusion* knownFusion(const std::string& name) {
-    if (const Fusion* fusion = fusionNamed(name))
-        return fusion;
-    throw UsageError("There is no fusion {}. There are {}.", quote(name), joined(catalogue(), ", ", &Fusion::name));
+const std::string& knownFusion(const std::string& name) {
+    const Registry& registry = *Registry::builtIn();
+    if (const Fusion* fusion = registry.findFusion(name))
+        return fusion->name;
+    throw UsageError("There is no fusion {}. There are {}.", quote(name),
+                     joined(registry.fusions(), ", ", &Fusion::name));
 }
 
 MatchPlace placeNamed(const std::string& text) {
@@ -26,12 +27,13 @@ MatchPlace placeNamed(const std::string& text) {
 }
 
 /// A match may appear only after others have been applied, and then it takes a trial to tell.
-void requireExceptedMatches(Workpiece trial, const Arguments& arguments) {
-    const auto isMissing = [&](const MatchPlace& place) { return !trial.exceptions.wasMet(place); };
-    if (std::ranges::none_of(trial.exceptions.places(), isMissing))
+void requireExceptedMatches(const Revision& revision, const Arguments& arguments) {
+    EditSession trial(revision);
+    const auto isMissing = [&](const MatchPlace& place) { return !trial.revision().exceptions.wasMet(place); };
+    if (std::ranges::none_of(trial.revision().exceptions.places(), isMissing))
         return;
-    arguments.apply(trial, nullptr);
-    for (const MatchPlace& place : trial.exceptions.places() | std::views::filter(isMissing))
+    trial.perform(arguments.work());
+    for (const MatchPlace& place : trial.revision().exceptions.places() | std::views::filter(isMissing))
         throw Error("{} has no match of {} to leave alone. “fuselens matches --json” gives the result of each match.",
                     printable(arguments.model, 1000), place.text());
 }
@@ -41,7 +43,7 @@ void requireExceptedMatches(Workpiece trial, const Arguments& arguments) {
 std::vector<const Fusion*> Arguments::fusions() const {
     for (const auto* names : {&only, &skip})
         std::ranges::for_each(*names, knownFusion);
-    std::vector<const Fusion*> chosen = catalogue();
+    std::vector<const Fusion*> chosen = Registry::builtIn()->fusions();
     std::erase_if(chosen, [&](const Fusion* fusion) {
         return (!only.empty() && !std::ranges::contains(only, fusion->name)) ||
                std::ranges::contains(skip, fusion->name);
@@ -75,22 +77,31 @@ ComparisonOptions Arguments::runOptions(const Model& model, const Progress& prog
     return {.dims = sizes(), .inputs = inputSets(model), .tolerance = tolerance, .progress = progress};
 }
 
-Workpiece Arguments::prepare(const Model& opened) const {
-    Workpiece work{opened, targetNamed(target).value(), keepOpset};
+EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {
+    std::ignore = fusions(); // a misspelt one is reported before any file is read
+    Revision start = EditSession::read(model, target);
+    start.keepOpset = keepOpset;
+    // The process ends with the command, and freeing a large model piece by piece takes a tenth of its time.
+    [[maybe_unused]] static const Model* const neverFreed = new Model(start.model);
+    EditSession session(std::move(start), std::move(checker));
     if (freezeInitializers)
-        perform(work, steps::FreezeInitializers(), nullptr);
+        session.perform(steps::FreezeInitializers());
     for (const auto& [name, size] : sizes())
-        perform(work, steps::FixDimension{name, size}, nullptr);
+        session.perform(steps::FixDimension{name, size});
     for (const std::string& text : exceptions)
-        perform(work, steps::Except{placeNamed(text)}, nullptr);
-    requireExceptedMatches(work, *this);
-    return work;
+        session.perform(steps::Except{placeNamed(text)});
+    requireExceptedMatches(session.revision(), *this);
+    return session;
 }
 
-Outcome Arguments::apply(Workpiece& work, Prover* prover, const Progress& progress) const {
+EditSession::Work Arguments::work() const {
     if (!recipe.empty())
-        return replay(work, Recipe::read(recipe), prover, progress);
-    return perform(work, steps::ApplyAll{only.empty() ? withoutAssumptions(fusions()) : fusions()}, prover, progress);
+        return Recipe::read(recipe);
+    steps::ApplyAll all;
+    for (const Fusion* fusion : fusions())
+        if (!only.empty() || fusion->assumes.empty())
+            all.fusions.push_back(fusion->name);
+    return all;
 }
 
 } // namespace fuselens::app

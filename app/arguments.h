@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/recipe/step.h"
-#include "core/verify/compare_models.h"
+#include "core/session/edit_session.h"
 
 namespace fuselens::app {
 
@@ -24,7 +23,7 @@ struct Arguments {
     std::string check = "model";
     std::vector<std::string> models;
     std::vector<std::string> nodes;
-    std::string target = "ort-cpu";
+    std::string target = Target::cpu;
     std::vector<std::string> only;
     std::vector<std::string> skip;
     /// Each is FUSION@VALUE.
@@ -39,16 +38,16 @@ struct Arguments {
     bool noVerify = false;
     bool json = false;
 
-    /// In the catalogue's order.
+    /// In the order of their turns.
     std::vector<const Fusion*> fusions() const;
     std::map<std::string, std::int64_t> sizes() const;
     std::vector<Feed> inputSets(const Model& model) const;
     /// The sizes and the tensors to run `model` with.
     ComparisonOptions runOptions(const Model& model, const Progress& progress) const;
-    /// `opened` with the target, the assumptions and the exceptions that were asked for.
-    Workpiece prepare(const Model& opened) const;
-    /// Replays the recipe, or else applies all of the chosen fusions.
-    Outcome apply(Workpiece& work, Prover* prover, const Progress& progress = {}) const;
+    /// The model with the target, the assumptions and the exceptions that were asked for.
+    EditSession open(std::shared_ptr<MatchChecker> checker = nullptr) const;
+    /// The recipe, or else Apply all of the chosen fusions.
+    EditSession::Work work() const;
 };
 
 } // namespace fuselens::app

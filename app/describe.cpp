@@ -1,10 +1,9 @@
 #include "app/commands.h"
 #include "core/base/text.h"
-#include "core/fusions/catalogue.h"
 #include "core/inspect/parameters.h"
 #include "core/io/check.h"
 #include "core/io/read.h"
-#include "core/recipe/survey.h"
+#include "core/survey/survey.h"
 
 namespace fuselens::app {
 namespace {
@@ -38,14 +37,14 @@ std::string groupText(const Model& model, std::span<const Finding> group) {
     else
         text += counted(group.size(), "match", "matches") + (first.kind == Finding::Kind::Blocked ? ", blocked" : "");
     if (!first.reason.empty())
-        text += std::format("\n  Why: {}", first.reason);
+        text += formatted("\n  Why: {}", first.reason);
     for (const Remedy& remedy : first.remedies)
-        text += std::format("\n  {}: {}", remedy.text(), remedy.flag());
+        text += formatted("\n  {}: {}", remedy.text(), remedy.flag());
     if (!first.key.fusion->assumes.empty())
-        text += "\n  " + caveatOf(*first.key.fusion);
+        text += "\n  " + first.key.fusion->caveat();
     const std::size_t listed = first.key.fusion->isMinor ? 3 : group.size();
     for (const Finding& finding : group | std::views::take(listed))
-        text += std::format("\n    {} ({})", printable(finding.label(model)), counted(finding.nodes.size(), "node"));
+        text += formatted("\n    {} ({})", printable(finding.label(model)), counted(finding.nodes.size(), "node"));
     return text + (group.size() > listed ? "\n    …\n" : "\n");
 }
 
@@ -54,7 +53,7 @@ std::string groupText(const Model& model, std::span<const Finding> group) {
 Report info(const Arguments& arguments) {
     const Model model = readModel(arguments.model);
     const Parameters parameters = Parameters::of(model);
-    Report report{std::format("{}\n", printable(arguments.model, 1000)),
+    Report report{formatted("{}\n", printable(arguments.model, 1000)),
                   {{"path", arguments.model},
                    {"ir_version", model.source().irVersion},
                    {"opset", model.requiredOpset()},
@@ -66,29 +65,29 @@ Report info(const Arguments& arguments) {
                    {"parameters", parameters.count},
                    {"problems", Json::array()}}};
     for (const auto& [name, value] : model.source().properties) {
-        report.text += std::format("  {}: {}\n", printable(name), printable(value));
+        report.text += formatted("  {}: {}\n", printable(name), printable(value));
         report.json["properties"][name] = value;
     }
-    report.text += std::format("  parameters: {} in {}\n", parameters.count, byteSize(parameters.bytes));
+    report.text += formatted("  parameters: {} in {}\n", parameters.count, byteSize(parameters.bytes));
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [title, key, values] :
          {std::tuple{"Inputs", "inputs", &graph.inputs}, {"Outputs", "outputs", &graph.outputs}}) {
-        report.text += std::format("{}\n", title);
+        report.text += formatted("{}\n", title);
         for (const ValueId id : *values) {
             const Value& value = model[id];
             // Fusions do not rely on a declared shape, but it is all there is to show where none is inferred.
             const auto& declared = model.source().declared;
             const Facts& facts = !value.facts.shape && declared.contains(id) ? declared.at(id) : value.facts;
-            report.text += std::format("  {}: {}\n", printable(value.name), printable(facts.text()));
+            report.text += formatted("  {}: {}\n", printable(value.name), printable(facts.text()));
             report.json[key].push_back(
                 {{"name", value.name}, {"type", nameOf(facts.type)}, {"shape", shapeJson(facts)}});
         }
     }
     report.text += counted(model.operatorCount(), "node") + "\n";
     for (const auto& [op, count] : model.operatorCounts())
-        report.text += std::format("  {:>6} {}\n", count, printable(op));
+        report.text += formatted("  {:>6} {}\n", count, printable(op));
     for (const auto& [text, node] : problemsOf(model)) {
-        report.text += std::format("Problem{}: {}\n", node ? " at " + quote(model.label(node)) : "", text);
+        report.text += formatted("Problem{}: {}\n", node ? " at " + quote(model.label(node)) : "", text);
         report.json["problems"].push_back({{"text", text}, {"node", node ? Json(model.label(node)) : Json()}});
     }
     return report;
@@ -96,10 +95,10 @@ Report info(const Arguments& arguments) {
 
 Report listFusions(const Arguments& /*arguments*/) {
     Report report{"", {{"fusions", Json::array()}}};
-    for (const Fusion* fusion : catalogue()) {
-        report.text += std::format("{:20}{}\n{:20}→ {}\n", fusion->name, fusion->formula, "", fusion->becomes);
+    for (const Fusion* fusion : Registry::builtIn()->fusions()) {
+        report.text += formatted("{:20}{}\n{:20}→ {}\n", fusion->name, fusion->formula, "", fusion->becomes);
         if (!fusion->assumes.empty())
-            report.text += std::format("{:20}{}\n", "", caveatOf(*fusion));
+            report.text += formatted("{:20}{}\n", "", fusion->caveat());
         report.json["fusions"].push_back({{"name", fusion->name},
                                           {"formula", fusion->formula},
                                           {"becomes", fusion->becomes},
@@ -110,21 +109,21 @@ Report listFusions(const Arguments& /*arguments*/) {
 
 Report listMatches(const Arguments& arguments) {
     const auto fusions = arguments.fusions();
-    const Workpiece work = arguments.prepare(readModel(arguments.model));
+    const Revision revision = arguments.open().revision();
     ProgressBar bar;
-    std::vector<Finding> findings = Survey(work, fusions, nullptr, bar.progress()).findings();
+    std::vector<Finding> findings = Survey(revision, fusions, nullptr, bar.progress()).findings();
     if (!arguments.nearMisses && !arguments.json)
         std::erase_if(findings, [](const Finding& finding) { return !finding.match; });
-    addRemedies(work, findings);
+    addRemedies(revision, findings);
     Report report{findings.empty() ? "Nothing matches.\n" : "",
-                  {{"target", nameOf(work.target)}, {"matches", Json::array()}, {"near_misses", Json::array()}}};
+                  {{"target", revision.target}, {"matches", Json::array()}, {"near_misses", Json::array()}}};
     for (const auto group : groupsOf(findings))
-        report.text += groupText(work.model, group);
+        report.text += groupText(revision.model, group);
     for (const Finding& finding : findings) {
         if (finding.match)
-            report.json["matches"].push_back(findingJson(work.model, finding));
+            report.json["matches"].push_back(findingJson(revision.model, finding));
         if (finding.kind != Finding::Kind::Applicable)
-            report.json["near_misses"].push_back(findingJson(work.model, finding));
+            report.json["near_misses"].push_back(findingJson(revision.model, finding));
     }
     return report;
 }

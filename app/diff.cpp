@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "core/base/text.h"
 #include "core/inspect/difference.h"
 #include "core/io/read.h"
 
@@ -11,7 +12,7 @@ Report diff(const Arguments& arguments) {
     const Difference difference(first, second, bar.progress());
     Report report{difference.entries.empty() ? "No changes.\n" : "", {{"changes", Json::array()}}};
     for (const Difference::Entry& entry : difference.entries) {
-        report.text += std::format("{:10}{}: {}\n", nameOf(entry.kind), entry.place, entry.text);
+        report.text += formatted("{:10}{}: {}\n", nameOf(entry.kind), entry.place, entry.text);
         report.json["changes"].push_back({{"kind", nameOf(entry.kind)},
                                           {"place", entry.place},
                                           {"text", entry.text},

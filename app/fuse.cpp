@@ -1,15 +1,13 @@
 #include "app/commands.h"
-#include "core/io/read.h"
-#include "core/recipe/checked_export.h"
-#include "core/verify/prover.h"
+#include "core/verify/match_checker.h"
 
 namespace fuselens::app {
 namespace {
 
-Json doubtsJson(const std::vector<Outcome::Doubt>& doubts) {
+Json checksJson(const std::vector<Outcome::MatchCheck>& doubts) {
     Json list = Json::array();
-    for (const Outcome::Doubt& doubt : doubts)
-        list.push_back({{"fusion", doubt.fusion->name}, {"node", doubt.node}, {"proof", jsonOf(doubt.proof)}});
+    for (const Outcome::MatchCheck& doubt : doubts)
+        list.push_back({{"fusion", doubt.fusion}, {"node", doubt.node}, {"proof", jsonOf(doubt.check)}});
     return list;
 }
 
@@ -26,28 +24,23 @@ Json countJson(ExportReport::Count count) {
 } // namespace
 
 Report fuse(const Arguments& arguments) {
-    std::ignore = arguments.fusions(); // a misspelt one is reported before any file is read
-    const Model original = readModel(arguments.model);
+    const EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
     ProgressBar bar;
-    Prover prover;
-    const Derivation derivation{original, arguments.prepare(original), [&](Workpiece& work, const Progress& progress) {
-                                    return arguments.apply(work, arguments.noVerify ? nullptr : &prover, progress);
-                                }};
-    const auto [work, outcome, exported] =
-        deliver(derivation, arguments.output,
-                {.file = {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)},
-                 .runsModel = !arguments.noVerify && arguments.check == "model",
-                 .inputs = arguments.inputSets(original)});
+    const auto [revision, outcome, exported] =
+        session.exportAfter(arguments.work(), arguments.output,
+                            {.file = {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)},
+                             .runsModel = !arguments.noVerify && arguments.check == "model",
+                             .inputs = arguments.inputSets(session.original())});
     const ExportReport& written = exported.report;
     return {outcome.summary() + exported.summary(),
             {{"output", written.path.string()},
              {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
-             {"target", nameOf(work.target)},
+             {"target", revision.target},
              {"applied", outcome.applied},
-             {"proven", outcome.proven},
+             {"proven", outcome.confirmed},
              {"largest_difference", outcome.largestError},
-             {"unchecked", doubtsJson(outcome.unchecked)},
-             {"left_out", doubtsJson(outcome.leftOut)},
+             {"unchecked", checksJson(outcome.unchecked)},
+             {"left_out", checksJson(outcome.leftOut)},
              {"nodes", countJson(written.nodes)},
              {"opset", countJson(written.opset)},
              {"passed_checker", written.passedChecker},

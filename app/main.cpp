@@ -125,8 +125,8 @@ private:
 
     std::vector<CLI::Option*> addSearchOptions(CLI::App& command) {
         std::vector<std::string> targets;
-        for (const Target target : allTargets)
-            targets.emplace_back(nameOf(target));
+        for (const TargetPtr& target : Registry::builtIn()->targets())
+            targets.push_back(target->name);
         return {command.add_option("--target", arguments_.target, "The runtime to fuse for")
                     ->check(CLI::IsMember(targets))
                     ->capture_default_str(),

@@ -1,4 +1,4 @@
-#include "core/verify/profile.h"
+#include "core/profile/profile.h"
 
 #include "app/commands.h"
 #include "core/base/text.h"
@@ -23,7 +23,7 @@ Report profile(const Arguments& arguments) {
         throw Error("Cannot profile {}: {}", joined(names, " and "), error.what());
     }
 
-    Report report{times.summary(names) + std::format("Slowest nodes of {}\n", names.back()),
+    Report report{times.summary(names) + formatted("Slowest nodes of {}\n", names.back()),
                   {{"sizes", times.sizes},
                    {"latencies", Json::array()},
                    {"nodes", Json::array()},
@@ -36,8 +36,8 @@ Report profile(const Arguments& arguments) {
     const Model& model = models.back();
     const double total = std::max(times.total(), 1e-12);
     for (const auto& [node, seconds] : times.nodes | std::views::take(listed))
-        report.text += std::format("  {:>9} {:5.1f}%  {:24} {}\n", durationText(seconds), 100 * seconds / total,
-                                   printable(model[node].op), model.label(node));
+        report.text += formatted("  {:>9} {:5.1f}%  {:24} {}\n", durationText(seconds), 100 * seconds / total,
+                                 printable(model[node].op), model.label(node));
     for (const auto& [node, seconds] : times.nodes)
         report.json["nodes"].push_back(
             {{"node", model.label(node)}, {"operator", model[node].op}, {"seconds", seconds}});

@@ -32,18 +32,18 @@ Focus selectionOf(const Model& model, GraphId graph, const std::vector<std::stri
 
 Report render(const Arguments& arguments) {
     const auto fusions = arguments.fusions();
-    const Workpiece work = arguments.prepare(readModel(arguments.model));
-    Viewpoint viewpoint{graphLabelled(work.model, arguments.graph)};
+    const Revision revision = arguments.open().revision();
+    Viewpoint viewpoint{graphLabelled(revision.model, arguments.graph)};
     if (!arguments.fold.empty())
         viewpoint.folding.base = arguments.fold == "repeats" ? Folding::Base::Repeats : Folding::Base::Everything;
     if (!arguments.nodes.empty())
-        viewpoint.focus = selectionOf(work.model, viewpoint.graph, arguments.nodes);
+        viewpoint.focus = selectionOf(revision.model, viewpoint.graph, arguments.nodes);
     ProgressBar bar;
     if (arguments.secondModel.empty())
-        ui::renderGraph(work, fusions, viewpoint, arguments.output, bar.progress());
+        ui::renderGraph(revision, fusions, viewpoint, arguments.output, bar.progress());
     else
-        ui::renderComparison({work.model, readModel(arguments.secondModel)}, arguments.output, bar.progress());
-    return {std::format("Wrote {}\n", printable(arguments.output, 1000)), {{"output", arguments.output}}};
+        ui::renderComparison({revision.model, readModel(arguments.secondModel)}, arguments.output, bar.progress());
+    return {formatted("Wrote {}\n", printable(arguments.output, 1000)), {{"output", arguments.output}}};
 }
 
 } // namespace fuselens::app

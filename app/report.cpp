@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <format>
 #include <iostream>
 
 namespace fuselens::app {
@@ -30,14 +29,14 @@ void Report::print(bool asJson) const {
         throw Error("Cannot write the report to standard output");
 }
 
-Json jsonOf(const Proof& proof) {
+Json jsonOf(const CheckResult& check) {
     const auto figure = [](const std::optional<double>& number) { return number ? Json(*number) : Json(); };
-    return {{"answer", nameOf(proof.answer)},
-            {"largest_difference", proof.error},
-            {"note", proof.note},
-            {"relative_error", figure(proof.relativeError)},
-            {"cosine", figure(proof.cosine)},
-            {"noise", figure(proof.noise)}};
+    return {{"answer", nameOf(check.answer)},
+            {"largest_difference", check.error},
+            {"note", check.note},
+            {"relative_error", figure(check.relativeError)},
+            {"cosine", figure(check.cosine)},
+            {"noise", figure(check.noise)}};
 }
 
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
@@ -68,7 +67,7 @@ Progress ProgressBar::progress() {
         isShown_ = true;
         std::cerr << eraseLine << safeText(stage);
         if (total > 0)
-            std::cerr << std::format(" [{:30}] {}%", std::string(30 * done / total, '#'), 100 * done / total);
+            std::cerr << formatted(" [{:30}] {}%", std::string(30 * done / total, '#'), 100 * done / total);
     }};
 }
 

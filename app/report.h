@@ -2,7 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/graph/model.h"
-#include "core/verify/proof.h"
+#include "core/verify/check_result.h"
 
 #include <nlohmann/json.hpp>
 
@@ -23,7 +23,7 @@ struct Report {
     void print(bool asJson) const;
 };
 
-Json jsonOf(const Proof& proof);
+Json jsonOf(const CheckResult& check);
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes);
 
 /// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.

@@ -9,7 +9,7 @@ namespace {
 Json outputsJson(const std::vector<Comparison::Output>& outputs) {
     Json list = Json::array();
     for (const Comparison::Output& output : outputs)
-        list.push_back({{"name", output.name}, {"proof", jsonOf(output.proof)}});
+        list.push_back({{"name", output.name}, {"proof", jsonOf(output.check)}});
     return list;
 }
 
@@ -17,10 +17,10 @@ Json roundJson(const Comparison::Round& round) {
     return {{"sizes", round.sizes}, {"outputs", outputsJson(round.outputs)}};
 }
 
-ExitCode exitCodeFor(Proof::Answer answer) {
-    if (answer == Proof::Answer::NotChecked)
+ExitCode exitCodeFor(CheckResult::Answer answer) {
+    if (answer == CheckResult::Answer::NotChecked)
         return ExitCode::Failed;
-    return answer == Proof::Answer::Same ? ExitCode::Done : ExitCode::ResultsDiffer;
+    return answer == CheckResult::Answer::Same ? ExitCode::Done : ExitCode::ResultsDiffer;
 }
 
 } // namespace
@@ -34,11 +34,11 @@ Report verify(const Arguments& arguments) {
         const Comparison comparison = compareModels(first, second, options);
         const ValueId divergence = comparison.firstDivergence;
         return {comparison.summary(second),
-                {{"proof", jsonOf(comparison.proof)},
+                {{"proof", jsonOf(comparison.check)},
                  {"outputs", outputsJson(comparison.outputs)},
                  {"rounds", comparison.rounds | std::views::transform(roundJson) | std::ranges::to<std::vector>()},
                  {"first_divergence", divergence ? Json(second[divergence].name) : Json()}},
-                exitCodeFor(comparison.proof.answer)};
+                exitCodeFor(comparison.check.answer)};
     } catch (const Error& error) {
         throw Error("Cannot compare {} with {}: {}", printable(arguments.model, 1000),
                     printable(arguments.secondModel, 1000), error.what());

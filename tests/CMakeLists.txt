@@ -1,20 +1,20 @@
 find_package(Qt6 REQUIRED COMPONENTS Network Test)
+set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB) # the others name this checkout
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(fuselens_test_support STATIC ${support})
 target_link_libraries(fuselens_test_support PUBLIC fuselens_ui Qt6::Network Qt6::Test ONNX::onnx ONNX::onnx_proto
     protobuf::libprotobuf)
-target_compile_definitions(fuselens_test_support PUBLIC FUSELENS_ROOT="${PROJECT_SOURCE_DIR}"
-    FUSELENS_BUILD="${PROJECT_BINARY_DIR}" FUSELENS_ENVIRONMENT="${CMAKE_PREFIX_PATH}"
-    FUSELENS_PROGRAM="$<TARGET_FILE:fuselens>")
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+    "FUSELENS_ROOT=\"${PROJECT_SOURCE_DIR}\";FUSELENS_BUILD=\"${PROJECT_BINARY_DIR}\";FUSELENS_ENVIRONMENT=\"${CMAKE_PREFIX_PATH}\"")
 target_compile_options(fuselens_test_support PUBLIC -O0)
-target_precompile_headers(fuselens_test_support PRIVATE <QTest> <QtWidgets> <filesystem> <format> <random> <ranges>)
 add_dependencies(fuselens_test_support fuselens)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
     set(prebuilt --include=${CMAKE_CURRENT_SOURCE_DIR}/support/prebuilt_protobuf.h)
-    target_compile_options(fuselens_protos PRIVATE ${prebuilt})
-    target_compile_options(fuselens-checker PRIVATE ${prebuilt})
+    foreach(target IN ITEMS fuselens_graph fuselens_files fuselens_engine fuselens-checker)
+        target_compile_options(${target} PRIVATE ${prebuilt})
+    endforeach()
     target_compile_options(fuselens_test_support PUBLIC ${prebuilt})
 endif()
 
@@ -24,18 +24,36 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp)
 add_executable(fuselens-tests main.cpp ${suites})
 set_target_properties(fuselens-tests PROPERTIES AUTOMOC ON)
+set_target_properties(fuselens-tests PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(file IN LISTS suites)
+    string(REGEX MATCH "/core/[^/]*$" is_of_core ${file})
+    if(is_of_core)
+        set_source_files_properties(${file} PROPERTIES UNITY_GROUP core)
+    else()
+        set_source_files_properties(${file} PROPERTIES UNITY_GROUP program)
+    endif()
     get_filename_component(suite ${file} NAME_WE)
-    add_test(NAME ${suite} COMMAND fuselens-tests ${suite})
-    set_tests_properties(${suite} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 1800)
+    if(NOT suite STREQUAL cases_test)
+        add_test(NAME ${suite} COMMAND fuselens-tests ${suite})
+        set_tests_properties(${suite} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 1800)
+    endif()
+endforeach()
+
+file(GLOB case_files CONFIGURE_DEPENDS fusions/*.cases)
+foreach(file IN LISTS case_files)
+    get_filename_component(fusion ${file} NAME_WE)
+    add_test(NAME fusion/${fusion} COMMAND fuselens-tests cases_test)
+    set_tests_properties(fusion/${fusion} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;FUSELENS_FUSION=${fusion}")
 endforeach()
 
 add_executable(fuselens-bench benchmarks/window_bench.cpp)
 add_executable(fuselens-pictures pictures.cpp)
 foreach(program IN ITEMS fuselens-tests fuselens-bench fuselens-pictures)
     target_link_libraries(${program} PRIVATE fuselens_test_support)
-    target_precompile_headers(${program} REUSE_FROM fuselens_test_support)
 endforeach()
+
+add_executable(fuselens-rules-bench benchmarks/rules_bench.cpp)
+target_link_libraries(fuselens-rules-bench PRIVATE fuselens_core)
 
 add_executable(fuselens-released-example release/example.cpp)
 target_link_libraries(fuselens-released-example PRIVATE fuselens_core)

@@ -10,7 +10,7 @@ int main(int argc, char** argv) try {
     const QDir folder(QApplication::arguments().at(1));
     folder.mkpath(".");
     const auto shoot = [&](QWidget& window, const QString& name) {
-        QTest::qWait(1500); // for the panels and proofs, which nothing waits for
+        QTest::qWait(1500); // for the panels and checks, which nothing waits for
         window.grab().save(folder.filePath(name + ".png"), nullptr, 0);
     };
 

@@ -67,12 +67,12 @@ int showWindows(const std::vector<std::string>& models) {
     return QApplication::exec();
 }
 
-void renderGraph(const Workpiece& work, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
+void renderGraph(const Revision& revision, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
                  const std::filesystem::path& picture, const Progress& progress) {
     withoutDisplay([&] {
-        const std::vector<Finding> findings = Survey(work, fusions, nullptr, progress).findings();
-        const SceneOptions options{.graph = viewpoint.graph, .progress = progress};
-        writePicture(std::array{Sheet{Scene(work.model, Outline(work.model, viewpoint), findings, options)}}, picture);
+        const Survey survey(revision, fusions, nullptr, progress);
+        const SceneOptions options{.graph = viewpoint.graph, .survey = &survey, .progress = progress};
+        writePicture(std::array{Sheet{Scene(Outline(revision.model, viewpoint), options)}}, picture);
     });
 }
 

@@ -1,8 +1,8 @@
 // The ways into the interface. This header keeps Qt out of the program's own files.
 #pragma once
 
-#include "core/inspect/outline.h"
-#include "core/recipe/step.h"
+#include "core/inspect/viewpoint.h"
+#include "core/steps/step.h"
 
 namespace fuselens::ui {
 
@@ -10,7 +10,7 @@ namespace fuselens::ui {
 int showWindows(const std::vector<std::string>& models);
 
 // These draw without a display, and throw Error.
-void renderGraph(const Workpiece& work, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
+void renderGraph(const Revision& revision, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
                  const std::filesystem::path& picture, const Progress& progress);
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
                       const Progress& progress);

@@ -1,20 +1,18 @@
 #include "fuselens/session.h"
 
 #include "core/base/text.h"
-#include "core/fusions/catalogue.h"
-#include "core/io/read.h"
-#include "core/io/schema.h"
 #include "core/io/write.h"
-#include "core/recipe/survey.h"
-#include "core/verify/compare_models.h"
-#include "core/verify/prover.h"
+#include "core/proto/schema.h"
+#include "core/session/edit_session.h"
+#include "core/survey/survey.h"
+#include "core/verify/match_checker.h"
 
 #include <algorithm>
 
 namespace fuselens {
 namespace {
 
-const Facts& factsOf(const Site& site, const Pattern& handle) {
+const Facts& factsOfHandle(const Site& site, const Pattern& handle) {
     static const Facts unknown;
     return site.has(handle) ? site.facts(handle) : unknown;
 }
@@ -38,7 +36,8 @@ Operand emit(Rewrite& r, const Rule& rule) {
         for (const auto& entry : node.attributes)
             attributes.push_back(
                 std::visit([&](const auto& content) { return Attribute{entry.first, content}; }, entry.second));
-        made.push_back(r.make({node.op, node.domain, node.opset}, inputs, attributes));
+        made.push_back(
+            r.makeNode({.op = node.op, .domain = node.domain, .attributes = attributes, .opset = node.opset}, inputs));
     }
     if (made.empty())
         throw Error("the rule {} makes no node", quote(rule.name));
@@ -52,106 +51,86 @@ bool Rule::Values::has(const Pattern& handle) const {
 }
 
 std::string Rule::Values::type(const Pattern& handle) const {
-    return nameOf(factsOf(site_, handle).type);
+    return nameOf(factsOfHandle(site_, handle).type);
 }
 
 std::optional<Integers> Rule::Values::shape(const Pattern& handle) const {
-    return factsOf(site_, handle).shape.transform([](const Shape& dims) {
+    return factsOfHandle(site_, handle).shape.transform([](const Shape& dims) {
         return Integers(std::from_range,
                         dims | std::views::transform([](const Dim& dim) { return dim.value().value_or(-1); }));
     });
 }
 
 std::optional<double> Rule::Values::number(const Pattern& handle) const {
-    return factsOf(site_, handle).number();
+    return factsOfHandle(site_, handle).number();
 }
 
 struct Session::State {
-    Model original;
-    Workpiece work;
-    std::vector<std::shared_ptr<const Fusion>> rules;
-    std::shared_ptr<Prover> prover = std::make_shared<Prover>();
-
-    std::vector<const Fusion*> fusions() const {
-        std::vector<const Fusion*> all(std::from_range,
-                                       rules | std::views::transform([](const auto& rule) { return rule.get(); }));
-        for (const Fusion* fusion : catalogue())
-            if (!std::ranges::contains(rules, fusion->name, &Fusion::name))
-                all.push_back(fusion);
-        return all;
-    }
-
-    const Fusion* named(const std::string& name) const {
-        for (const Fusion* fusion : fusions())
-            if (fusion->name == name)
-                return fusion;
-        throw Error("there is no fusion {}", quote(name));
-    }
+    EditSession session;
 
     static Report perform(std::shared_ptr<const State>& state, const Step& step) {
-        auto next = std::make_shared<State>(*state);
-        const Outcome outcome = fuselens::perform(next->work, step, next->prover.get());
-        state = std::move(next);
+        EditSession next = state->session;
+        const Outcome outcome = next.perform(step);
+        state = std::make_shared<State>(std::move(next));
         return {outcome.leftOut.empty() && outcome.unchecked.empty(), outcome.summary()};
     }
 };
 
-Session::Session(const std::filesystem::path& model, const std::string& target) {
-    if (!targetNamed(target))
-        throw Error("there is no target {}", quote(target));
-    const Model opened = readModel(model);
-    state_ = std::make_shared<State>(opened, Workpiece{opened, *targetNamed(target)});
+Session::Session(const std::filesystem::path& model, const std::string& target)
+    : state_(std::make_shared<State>(EditSession(EditSession::read(model, target), std::make_shared<MatchChecker>()))) {
 }
 
 void Session::add(const Rule& rule) {
-    if (std::ranges::contains(state_->rules, rule.name, &Fusion::name))
+    EditSession next = state_->session;
+    if (const Fusion* other = next.registry().findFusion(rule.name); other && other->turn.stage == Turn::Own)
         throw Error("there is a rule {} already", quote(rule.name));
     const Condition isRight = [rule](const Site& site) {
         const std::string reason = rule.objection ? rule.objection(Rule::Values(site)) : "";
-        return reason.empty() ? Verdict() : Objection{reason, site.result};
+        return reason.empty() ? MaybeObjection() : Objection{Sentence::plain(reason), site.result};
     };
-    auto next = std::make_shared<State>(*state_);
-    next->rules.push_back(std::make_shared<Fusion>(
+    auto registry = std::make_shared<Registry>(next.registry());
+    registry->add(
         Fusion{.name = rule.name, .pattern = rule.pattern, .where = {isRight}, .replacement = [rule](Rewrite& r) {
                    return emit(r, rule);
-               }}));
-    state_ = std::move(next);
+               }});
+    next.use(registry);
+    state_ = std::make_shared<State>(std::move(next));
 }
 
 std::vector<Session::Match> Session::matches() const {
-    const Model& model = state_->work.model;
+    const EditSession& session = state_->session;
+    const Survey survey(session.revision(), session.registry().fusions());
     std::vector<Match> all;
-    for (const Finding& finding : Survey(state_->work, state_->fusions()).findings())
-        all.push_back(
-            {finding.key.fusion->name,
-             model[finding.key.result].name,
-             {std::from_range, finding.nodes | std::views::transform([&](NodeId id) { return model.label(id); })},
-             finding.reason,
-             finding.key.result.index});
+    for (const Finding* finding : survey.listed()) {
+        Match& match = all.emplace_back(finding->key.fusion->name, session.model()[finding->key.result].name);
+        for (const NodeId id : finding->nodes)
+            match.nodes.push_back(session.model().label(id));
+        match.reason = finding->reason;
+        match.id = finding->key.result.index;
+    }
     return all;
 }
 
 Session::Report Session::apply(const Match& match) {
-    if (!state_->work.model.has(ValueId{match.id}))
+    const EditSession& session = state_->session;
+    if (!session.model().has(ValueId{match.id}))
         throw Error("the model has no value {}", quote(match.result));
-    return State::perform(state_,
-                          steps::ApplyMatches::of(state_->work.model, {{state_->named(match.fusion), {match.id}}}));
+    return State::perform(
+        state_, steps::ApplyMatches::of(session.model(), {{&session.registry().fusion(match.fusion), {match.id}}}));
 }
 
 Session::Report Session::applyAll(const std::vector<std::string>& fusions) {
-    const auto named = fusions |
-                       std::views::transform([this](const std::string& name) { return state_->named(name); }) |
-                       std::ranges::to<std::vector>();
-    return State::perform(state_, steps::ApplyAll{named.empty() ? withoutAssumptions(state_->fusions()) : named});
+    return State::perform(state_,
+                          steps::ApplyAll{fusions.empty() ? state_->session.registry().defaultFusions() : fusions});
 }
 
 Session::Report Session::verify() const {
-    const Comparison comparison = compareModels(state_->original, state_->work.model);
-    return {comparison.proof.answer == Proof::Answer::Same, comparison.summary(state_->work.model)};
+    const Comparison comparison = state_->session.verify();
+    return {comparison.check.answer == CheckResult::Answer::Same, comparison.summary(state_->session.model())};
 }
 
 std::string Session::save(const std::filesystem::path& path) const {
-    return exportModel(state_->work.model, state_->original, path).summary();
+    return exportModel(state_->session.model(), state_->session.original(), path).summary();
 }
 
 } // namespace fuselens

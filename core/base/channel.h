@@ -16,15 +16,24 @@ public:
 
     void write(std::int64_t number);
     void write(std::string_view bytes);
+    /// Sends what has been written. Reading does so too.
+    void flush();
     std::int64_t readNumber();
     std::string readBytes();
 
 private:
-    void transfer(char* bytes, std::size_t size, bool sending);
+    /// Moves at least one byte, and says how many.
+    std::size_t transfer(char* bytes, std::size_t size, bool sending);
+    void send(std::string_view bytes);
+    void receive(char* bytes, std::size_t size);
 
     int socket_;
     std::string peer_;
     std::function<void()> whileWaiting_;
+    /// A system call for each number would cost more than running a small model does.
+    std::string outgoing_;
+    std::string incoming_;
+    std::size_t taken_ = 0;
 };
 
 } // namespace fuselens

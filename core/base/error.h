@@ -1,6 +1,7 @@
 #pragma once
 
-#include <format>
+#include "core/base/text.h"
+
 #include <stdexcept>
 
 namespace fuselens {
@@ -9,8 +10,8 @@ namespace fuselens {
 class Error : public std::runtime_error {
 public:
     template <typename... Args>
-    explicit Error(std::format_string<Args...> format, Args&&... args)
-        : std::runtime_error(std::format(format, std::forward<Args>(args)...)) {}
+    explicit Error(std::format_string<const Args&...> format, const Args&... args)
+        : std::runtime_error(formatted(format, args...)) {}
 };
 
 } // namespace fuselens

@@ -86,7 +86,7 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::string_view endin
         throw Error("it is {}", S_ISDIR(existing.st_mode) ? "a folder" : "not a regular file");
     if (replaces && ::access(path.c_str(), W_OK) != 0)
         throwSystemError();
-    staged_ = path.parent_path() / std::format(".fuselens-{:08x}{}", std::random_device()(), ending);
+    staged_ = path.parent_path() / formatted(".fuselens-{:08x}{}", std::random_device()(), ending);
     descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0)
         throwSystemError();

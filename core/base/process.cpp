@@ -96,7 +96,7 @@ std::chrono::seconds ChildProcess::processorTime() const {
 
 std::uint64_t ChildProcess::residentBytes() const {
     std::uint64_t pages = 0;
-    std::ifstream(std::format("/proc/{}/statm", process_)).ignore(100, ' ') >> pages;
+    std::ifstream(formatted("/proc/{}/statm", process_)).ignore(100, ' ') >> pages;
     return pages * ::getpagesize();
 }
 

@@ -1,9 +1,10 @@
 #include "core/base/safe_text.h"
 
+#include "core/base/text.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <format>
 
 namespace fuselens {
 namespace {
@@ -43,9 +44,9 @@ std::string safeText(std::string_view text) {
     while (!text.empty()) {
         const auto [code, length] = decode(text);
         if (length == 0 || (code < 0x20 && code != '\n'))
-            result += std::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+            result += formatted("\\x{:02x}", static_cast<unsigned char>(text.front()));
         else if (code >= 0x7F && isUnsafe(code))
-            result += std::format("\\u{:04x}", static_cast<unsigned>(code));
+            result += formatted("\\u{:04x}", static_cast<unsigned>(code));
         else
             result += text.substr(0, length);
         text.remove_prefix(std::max(length, 1UZ));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
 namespace fuselens {
 
@@ -19,14 +18,18 @@ std::string printable(std::string_view text, std::size_t limit) {
     return end < text.size() ? result + "…" : result;
 }
 
+std::string formattedFrom(std::string_view format, std::format_args args) {
+    return std::vformat(format, args);
+}
+
 std::string quote(std::string_view name) {
     return "“" + printable(name) + "”";
 }
 
 std::string counted(std::size_t count, std::string_view one, std::string_view many) {
     if (count == 1)
-        return std::format("1 {}", one);
-    return many.empty() ? std::format("{} {}s", count, one) : std::format("{} {}", count, many);
+        return formatted("1 {}", one);
+    return many.empty() ? formatted("{} {}s", count, one) : formatted("{} {}", count, many);
 }
 
 std::string byteSize(std::uint64_t bytes) {
@@ -37,7 +40,7 @@ std::string byteSize(std::uint64_t bytes) {
     std::size_t unit = 0;
     for (; size >= 999.5 && unit + 1 < units.size(); ++unit)
         size /= 1000;
-    return std::format("{:.3g} {}", size, units.at(unit));
+    return formatted("{:.3g} {}", size, units.at(unit));
 }
 
 } // namespace fuselens

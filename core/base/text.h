@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <format>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,14 @@ namespace fuselens {
 
 /// Text from a model, made fit for one line of a label or terminal: no control characters, and cut to `limit` bytes.
 std::string printable(std::string_view text, std::size_t limit = 200);
+
+std::string formattedFrom(std::string_view format, std::format_args args);
+
+/// std::format, which takes seconds to compile wherever it is called.
+template <typename... Args>
+std::string formatted(std::format_string<const Args&...> format, const Args&... args) {
+    return formattedFrom(format.get(), std::make_format_args(args...));
+}
 
 /// A name in a sentence.
 std::string quote(std::string_view name);

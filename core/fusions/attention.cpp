@@ -1,4 +1,4 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/scores.h"
 
 #include <algorithm>
@@ -6,15 +6,13 @@
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 struct Block {
-    Pattern q = value("Q");
-    Pattern kt = value("Kᵀ");
+    Pattern q = scaledValue("Q");
+    Pattern kt = scaledValue("Kᵀ");
     Pattern v = value("V");
     Scores scores{op("MatMul", {q, kt})};
     Pattern context = op("MatMul", {scores.weights, v});
-    Pattern merged = rearranged(context, 4);
+    Pattern merged = viewOf(context, 4);
 
     std::expected<Heads, Objection> heads(const Site& site) const {
         return Heads::of(site, q, kt, v, scores.headsShown(site));
@@ -24,19 +22,19 @@ struct Block {
 /// Whether the nodes after the second product put the heads side by side, and serve nothing else.
 bool mergesHeads(const Site& site, const Block& block, ValueId id) {
     const auto heads = block.heads(site);
-    const auto walk = walkBetween(site.model, site[block.context], id);
-    if (!heads || !walk)
+    const auto order = site.view(block.merged);
+    if (!heads || !order)
         return !heads; // a condition then says what is wrong with the heads
     const Shape& shape = *site.model[id].facts.shape;
     const Shape split{heads->batch, heads->count, site.shape(block.context).end()[-2], heads->valueSize};
     const auto isInner = [&](Use use) { return !isReadOnlyHere(site, site.model[use.node].inputs[use.input], true); };
     return (shape == heads->merged() || shape == Shape{heads->batch * heads->queries, heads->merged().back()}) &&
-           (walk == Walk(site.shape(block.context)).transposed(split, {0, 2, 1, 3})) &&
+           (order == ElementOrder(site.shape(block.context)).transposed(split, {0, 2, 1, 3})) &&
            std::ranges::all_of(site.path(site[block.context], id), isInner);
 }
 
 /// Broadcasting only ever adds elements, so the result's size shows whether any mask did.
-Verdict keepsSize(const Site& site, const Block& block) {
+MaybeObjection keepsSize(const Site& site, const Block& block) {
     const Heads heads = *block.heads(site);
     if (site.has(block.merged) || (site.facts(block.context).shape && heads.leads(site.shape(block.context)) &&
                                    site.shape(block.context).end()[-2] == heads.queries))
@@ -57,24 +55,23 @@ Operand standardAttention(Rewrite& r, const Heads& heads, const AttentionOperand
     std::vector attributes{scale};
     if (q.rank() == 3)
         attributes.insert(attributes.end(), {{"q_num_heads", heads.count}, {"kv_num_heads", in.keyHeads}});
-    return r.cast(r.make(ops::attention, operands, attributes), q.type);
+    return r.cast(r.make("Attention", operands, attributes), q.type);
 }
 
 Operand fused(Rewrite& r, const Block& block) {
     const Heads heads = *block.heads(r);
-    const bool isStandard = r.target == Target::Onnx;
+    const bool isStandard = r.target.onlyStandard;
     // Only the standard operator repeats heads, and ONNX Runtime's kernel then refuses a mask for each head.
     const AttentionOperands in =
-        operandsOf(r, heads, r[block.q], r[block.kt], r[block.v], isStandard && !block.scores.masksEachHead(r));
+        operandsOf(r, heads, block.q, block.kt, block.v, isStandard && !block.scores.masksEachHead(r));
     const Operand mask = block.scores.bias(r, heads, {in.q, in.k});
     const Attribute scale{"scale", static_cast<float>(in.scale * block.scores.scale(r))};
     const bool isMerged = r.factsOf(in.q).rank() == 3;
     Operand out = isStandard ? standardAttention(r, heads, in, mask, scale)
-                             : r.make(ops::multiHeadAttention, {in.q, in.k, in.v, in.bias, {}, mask},
+                             : r.make("com.microsoft.MultiHeadAttention", {in.q, in.k, in.v, in.bias, {}, mask},
                                       {scale, {"num_heads", heads.count}});
     if (r.has(block.scores.withoutNaN))
-        out = r.make(ops::where,
-                     {r.make(ops::isNaN, {out}), r.constant(Tensor::of(r.facts(block.q).type, {}, {0})), out});
+        out = r.make("Where", {r.make("IsNaN", {out}), r.constant(Tensor::of(r.facts(block.q).type, {}, {0})), out});
     r.rebuildShapeReaders();
 
     const Shape& shape = *r.model[r.result].facts.shape;
@@ -85,11 +82,10 @@ Operand fused(Rewrite& r, const Block& block) {
     return r.arranged(out, {split, {0, 2, 1, 3}, shape});
 }
 
-} // namespace
-
-Fusion attention() {
+const BuiltIn<Fusion> attentionFusion([] -> Fusion {
     const Block block;
     return {.name = "attention",
+            .turn = {Turn::Blocks, 3},
             .formula = "softmax(scale · Q·Kᵀ + mask) · V, with its split into heads and their merge",
             .becomes = "MultiHeadAttention, or Attention for the target onnx",
             .pattern = oneOf(
@@ -101,6 +97,7 @@ Fusion attention() {
                       [=](const Site& site) { return block.scores.objection(site, *block.heads(site)); },
                       [=](const Site& site) { return keepsSize(site, block); }},
             .replacement = [=](Rewrite& r) { return fused(r, block); }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

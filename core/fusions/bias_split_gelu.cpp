@@ -1,10 +1,32 @@
-#include "core/fusions/catalogue.h"
-#include "core/fusions/parts/halves.h"
+#include "core/fusions/parts/fusion_file.h"
+#include "core/match/halves.h"
 
 namespace fuselens::fusions {
+namespace {
 
-Fusion biasSplitGelu() {
-    using namespace patterns;
+const BuiltIn<Operator> biasSplitGeluOperator([] {
+    const auto halved = [](shapes::Call& call) {
+        shapes::likeInput(call);
+        if (call.out().shape)
+            call.out().shape->at(2) = call.out().shape->at(2) / 2;
+    };
+    const auto definition = [](const Model& /*model*/, const Node& /*node*/) {
+        return R"((x, bias) => (y) {
+            biased = Add(x, bias)
+            zero = Constant <value = int64[1] {0}> ()
+            two = Constant <value = int64[1] {2}> ()
+            width = Shape(bias)
+            half = Div(width, two)
+            left = Slice(biased, zero, half, two)
+            right = Slice(biased, half, width, two)
+            gate = com.microsoft.Gelu(right)
+            y = Mul(left, gate) })";
+    };
+    return Operator{
+        .name = "com.microsoft.BiasSplitGelu", .shapeRule = halved, .inputs = {"X", "bias"}, .definition = definition};
+});
+
+const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern bias = constant("bias");
     const Pattern biased = x + bias;
@@ -14,9 +36,10 @@ Fusion biasSplitGelu() {
     const Condition isErfForm = [=](const Site& site) {
         return isTanhGelu(site.node(gate)) ? no(site[gate], "{} is the tanh form, and the kernel computes the erf form",
                                                 site.name(site.nodeId(gate)))
-                                           : Verdict();
+                                           : MaybeObjection();
     };
     return {.name = "bias-split-gelu",
+            .turn = {Turn::Extensions, 3},
             .formula = "left · Gelu(right), for the halves of x + bias",
             .becomes = "BiasSplitGelu",
             .pattern = left * gate,
@@ -25,8 +48,9 @@ Fusion biasSplitGelu() {
                       isReadOnlyHere(biased, true), isReadOnlyHere(gate)},
             .replacement = [=](Rewrite& r) {
                 r.rebuildShapeReaders();
-                return r.make(ops::biasSplitGelu, {x, bias});
+                return r.make("com.microsoft.BiasSplitGelu", {x, bias});
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

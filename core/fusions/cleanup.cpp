@@ -1,6 +1,5 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/optimiser.h"
-#include "core/match/conditions.h"
 #include "core/match/twins.h"
 
 #include <algorithm>
@@ -8,14 +7,12 @@
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 /// An operator of an unknown domain may do more than give its result.
 bool isUnread(const Site& site, ValueId id) {
     const Node& node = *site.model.producerOf(id);
     return (node.domain.empty() || node.domain == microsoftDomain) && !node.is("Constant") &&
            node.outputs.front() == id &&
-           std::ranges::none_of(node.outputs, [&](ValueId output) { return output && site.model[output].isRead(); });
+           std::ranges::none_of(node.outputs, [&](ValueId output) { return output && site.model.isRead(output); });
 }
 
 bool hasTwin(const Site& site, ValueId id) {
@@ -36,8 +33,9 @@ Pattern noChangeTo(const Pattern& x) {
     const auto keepsShape = [=](const Site& site, ValueId id) {
         return site.facts(x).shape && site.facts(x).shape == site.model[id].facts.shape;
     };
+    const Pattern view = viewOf(x, 4);
     const auto keepsOrder = [=](const Site& site, ValueId id) {
-        return keepsShape(site, id) && walkBetween(site.model, site[x], id) == Walk(site.shape(x));
+        return keepsShape(site, id) && site.view(view) == ElementOrder(site.shape(x));
     };
     return oneOf({op("Identity", {x}), op("Concat", {x}), op("Dropout", {x, optional(value("ratio"))}), x * 1.0,
                   x / 1.0, x + 0.0, x - 0.0,
@@ -46,7 +44,7 @@ Pattern noChangeTo(const Pattern& x) {
                   suchThat(oneOf({openOp("Expand", {x}), openOp("Tile", {x}),
                                   suchThat(openOp("Slice", {x}), stepsForward), x + zeros}),
                            keepsShape),
-                  suchThat(rearranged(x, 4), keepsOrder)});
+                  suchThat(view, keepsOrder)});
 }
 
 std::optional<Integers> combined(const Site& site, const Pattern& first, const Pattern& second) {
@@ -60,9 +58,7 @@ std::optional<Integers> combined(const Site& site, const Pattern& first, const P
     return after;
 }
 
-} // namespace
-
-Fusion cleanup() {
+const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern unread = suchThat(anyOp(), isUnread);
     const Pattern unchanged = suchThat(noChangeTo(x), [=](const Site& site, ValueId id) {
@@ -71,13 +67,13 @@ Fusion cleanup() {
     const Pattern twice = suchThat(anyOp(), hasTwin);
     const Pattern turned = op("Transpose", {x});
     const Pattern turnedAgain = op("Transpose", {turned});
-    const Pattern viewed =
-        oneOf({openOp("Reshape", {x}), openOp("Unsqueeze", {x}), openOp("Squeeze", {x}), op("Flatten", {x})});
+    const Pattern viewed = opWith(trait::keepsOrder, {x});
     const auto target = [=](const Site& site) {
         const auto& shape = site.model[site.result].facts.shape;
         return shape && site.facts(x).shape ? constantTarget(site.shape(x), *shape) : std::nullopt;
     };
     return {.name = "cleanup",
+            .turn = {Turn::Tidying, 4},
             .formula = "nodes that change nothing, repeat another or are not read; pairs of Transposes or Reshapes",
             .becomes = "nothing, or one node for a pair",
             .isMinor = true,
@@ -98,9 +94,10 @@ Fusion cleanup() {
                     return r.facts(twice).elements ? twin : r.evidently(twin);
                 }
                 if (r.has(turned))
-                    return r.make(ops::transpose, {x}, {{"perm", *combined(r, turned, turnedAgain)}});
-                return r.make(ops::reshape, {x, r.constant(Tensor::of(*target(r)))});
+                    return r.make("Transpose", {x}, {{"perm", *combined(r, turned, turnedAgain)}});
+                return r.make("Reshape", {x, r.constant(Tensor::of(*target(r)))});
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

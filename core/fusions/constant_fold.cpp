@@ -1,5 +1,5 @@
-#include "core/fusions/catalogue.h"
-#include "core/shapes/evaluation.h"
+#include "core/fusions/parts/fusion_file.h"
+#include "core/operators/evaluation.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ constexpr std::int64_t budget = 1 << 22;
 /// An Identity is for `cleanup`, which copies no data. An output needs its node.
 bool mayFold(const Model& model, ValueId id) {
     const Node& node = *model.producerOf(id);
-    return !node.is("Constant") && !model.passesOn(node) && model[id].outputCount == 0 && !model[id].uses.empty();
+    return !node.is("Constant") && !model.passesOn(node) && model[id].outputCount == 0 && model.hasMoreUsesThan(id, 0);
 }
 
 bool isInferred(const Model& model, ValueId id) {
@@ -26,7 +26,7 @@ bool isInferred(const Model& model, ValueId id) {
 std::int64_t bytesFreed(const Model& model, const Node& node) {
     std::int64_t bytes = 0;
     for (const ValueId id : node.inputs)
-        if (id && model[id].isStoredConstant() && model[id].uses.size() == 1 && model[id].outputCount == 0)
+        if (id && model[id].isStoredConstant() && !model.hasMoreUsesThan(id, 1) && model[id].outputCount == 0)
             bytes += model[id].stored->byteCount();
     return bytes;
 }
@@ -41,7 +41,7 @@ TensorPtr folded(const Model& model, ValueId id) {
             const auto& outputs = model[use.node].outputs;
             return outputs.size() == 1 && outputs[0] && isInferred(model, outputs[0]) && mayFold(model, outputs[0]);
         };
-        return std::ranges::all_of(model[id].uses, foldsToo) ? nullptr : facts.tensor();
+        return std::ranges::all_of(model.usesOf(id), foldsToo) ? nullptr : facts.tensor();
     }
     const Node& node = *model.producerOf(id);
     const auto isComputed = [&](ValueId input) {
@@ -59,20 +59,21 @@ TensorPtr folded(const Model& model, ValueId id) {
     const auto isTooLarge = [](const Facts* input) {
         return input && input->constant && input->constant->count() > budget;
     };
-    return *count > budget || std::ranges::any_of(inputs, isTooLarge) ? nullptr : evaluate(node, inputs, facts);
+    return *count > budget || std::ranges::any_of(inputs, isTooLarge)
+               ? nullptr
+               : evaluate(model.operatorOf(node), node, inputs, facts);
 }
 
-} // namespace
-
-Fusion constantFold() {
-    using namespace patterns;
+const BuiltIn<Fusion> constantFoldFusion([] -> Fusion {
     return {.name = "constant-fold",
+            .turn = {Turn::Tidying, 3},
             .formula = "a computation on constants and known sizes that does not enlarge the model",
             .becomes = "a constant",
             .isMinor = true,
             .pattern =
                 suchThat(anyOp(), [](const Site& site, ValueId id) { return folded(site.model, id) != nullptr; }),
             .replacement = [](Rewrite& r) { return r.constant(folded(r.model, r.result)); }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,14 +1,11 @@
-#include "core/fusions/catalogue.h"
-#include "core/match/conditions.h"
-#include "core/shapes/evaluation.h"
+#include "core/fusions/parts/fusion_file.h"
+#include "core/operators/evaluation.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace fuselens::fusions {
 namespace {
-
-using namespace patterns;
 
 struct BatchNorm {
     Pattern scale = constant("scale");
@@ -40,7 +37,7 @@ struct Folded {
 };
 
 /// Only float16 is narrow enough that the weights themselves must be read.
-Verdict staysInRange(const Site& site, const BatchNorm& n) {
+MaybeObjection staysInRange(const Site& site, const BatchNorm& n) {
     const auto [gains, shifts] = Folded(site, n);
     const Tensor& kernel = *site.facts(n.weights).constant;
     const std::uint64_t filterBytes = kernel.byteCount() / gains.size();
@@ -59,14 +56,14 @@ Verdict staysInRange(const Site& site, const BatchNorm& n) {
 }
 
 Condition arePerFilter(const std::vector<Pattern>& vectors, const Pattern& weights) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const Shape& kernel = site.shape(weights);
         for (const Pattern& vector : vectors) {
             if (site.has(vector) && (kernel.empty() || product(kernel) == 0 || site.shape(vector) != Shape{kernel[0]}))
                 return no(site[vector], "the {} {} must have one element for each filter", vector->name,
                           site.name(vector));
-            if (Verdict verdict = isReadable(vector)(site))
-                return verdict;
+            if (MaybeObjection objection = isReadable(vector)(site))
+                return objection;
         }
         return {};
     };
@@ -75,15 +72,14 @@ Condition arePerFilter(const std::vector<Pattern>& vectors, const Pattern& weigh
 Condition isForInference(const Pattern& norm) {
     return [=](const Site& site) {
         const bool trains = site.node(norm).integer("training_mode", 0) != 0 || site.node(norm).outputs.size() > 1;
-        return trains ? no(site[norm], "{} is in training mode", site.name(site.nodeId(norm))) : Verdict();
+        return trains ? no(site[norm], "{} is in training mode", site.name(site.nodeId(norm))) : MaybeObjection();
     };
 }
 
-} // namespace
-
-Fusion convBatchNorm() {
+const BuiltIn<Fusion> convBatchNormFusion([] -> Fusion {
     const BatchNorm n;
     return {.name = "conv-batch-norm",
+            .turn = {Turn::Blocks, 1},
             .formula = "BatchNormalization(Conv(x))",
             .becomes = "Conv with the norm folded into its weights",
             .pattern = n.norm,
@@ -94,11 +90,12 @@ Fusion convBatchNorm() {
             .replacement = [=](Rewrite& r) {
                 const auto [gains, shifts] = Folded(r, n);
                 const TensorPtr& kernel = r.facts(n.weights).constant;
-                return r.make(ops::conv,
+                return r.make("Conv",
                               {n.x, r.constant(Tensor::scaledByRow(kernel, gains)),
                                r.constant(Tensor::of(kernel->type, {std::ssize(shifts)}, shifts))},
                               r.node(n.conv).attributes);
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,23 +1,19 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/ids.h"
 #include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 struct Lookup {
     Pattern table = constant("table");
     Pattern ids = value("ids");
-    Pattern rows = suchThat(op("Gather", {table, ids}), [](const Site& site, ValueId id) {
-        return site.model.producerOf(id)->integer("axis", 0) == 0;
-    });
+    Pattern rows = with(op("Gather", {table, ids}), {attributeIs("axis", 0, 0)});
 
     Condition fits(const Pattern& gamma) const {
         return allOf(
             {hasRank(table, 2), hasRank(ids, 2), isReadOnlyHere(rows, true), [=, table = table](const Site& site) {
-                 return site.has(table) ? spansLastAxisOf(gamma, table)(site) : Verdict();
+                 return site.has(table) ? spansLastAxisOf(gamma, table)(site) : MaybeObjection();
              }});
     }
     Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
@@ -33,13 +29,11 @@ Condition servesEachRow(const Pattern& positions, const Pattern& words) {
     return [=](const Site& site) {
         const Shape& own = site.shape(positions);
         const bool fits = (own[0] == 1 || own[0] == site.shape(words)[0]) && coincide(own[1], site.shape(words)[1]);
-        return fits ? Verdict() : sameShape(positions, words)(site);
+        return fits ? MaybeObjection() : sameShape(positions, words)(site);
     };
 }
 
-} // namespace
-
-Fusion embedLayerNorm() {
+const BuiltIn<Fusion> embedLayerNormFusion([] -> Fusion {
     const Lookup word;
     const Lookup position;
     const Lookup segment;
@@ -53,6 +47,7 @@ Fusion embedLayerNorm() {
         oneOf({op("LayerNormalization", {total, gamma, beta}), skipNorm(word.rows + segment.rows, position.rows),
                skipNorm(word.rows + position.rows, segment.rows), skipNorm(word.rows, position.rows)});
     return {.name = "embed-layer-norm",
+            .turn = {Turn::Extensions, 5},
             .formula = "LayerNormalization(words[ids] + positions[ids] + segments[ids])",
             .becomes = "EmbedLayerNormalization",
             .assumes = "no id is negative: Gather counts those from the end, and the fused operator fails",
@@ -62,7 +57,7 @@ Fusion embedLayerNorm() {
                       givesNothingElse(norm, 3), isConstant(gamma), isConstantVectorFor(beta, word.table)},
             .replacement = [=](Rewrite& r) {
                 const std::array ids{word.ids32(r), segment.ids32(r), position.ids32(r)};
-                const Operand normed = r.make(ops::embedLayerNorm,
+                const Operand normed = r.make("com.microsoft.EmbedLayerNormalization",
                                               {word.counted(r, ids[0], true),
                                                segment.counted(r, ids[1], true),
                                                word.table,
@@ -77,6 +72,7 @@ Fusion embedLayerNorm() {
                 r.rebuildShapeReaders();
                 return normed;
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,13 +1,12 @@
-#include "core/fusions/catalogue.h"
-#include "core/match/conditions.h"
+#include "core/fusions/parts/fusion_file.h"
 
 #include <cmath>
 #include <numbers>
 
 namespace fuselens::fusions {
+namespace {
 
-Fusion fastGelu() {
-    using namespace patterns;
+const BuiltIn<Fusion> fastGeluFusion([] -> Fusion {
     const Pattern x = value("x");
     const double root = std::sqrt(2 / std::numbers::pi);
     const auto timesSquare = [&](double factor) {
@@ -21,6 +20,7 @@ Fusion fastGelu() {
     const Pattern gate = tanh + 1.0;
     const Pattern whole = oneOf({product({x, 0.5, gate}), x / 2.0 * gate});
     return {.name = "fast-gelu",
+            .turn = {Turn::Formulas, 2},
             .formula = "x/2 · (1 + tanh(√(2/π) · (x + 0.044715·x³)))",
             .becomes = "FastGelu, or Gelu in its tanh form for the target onnx",
             .pattern = oneOf({whole, op("Cast", {whole})}),
@@ -29,9 +29,10 @@ Fusion fastGelu() {
             .where = {isFloat(x), castsKeepPrecisionOf(x)},
             .replacement = [=](Rewrite& r) {
                 const Operand input = r.cast(x, r.model[r.result].facts.type);
-                return r.target == Target::Onnx ? r.make(ops::gelu, {input}, {{"approximate", "tanh"}})
-                                                : r.make(ops::fastGelu, {input});
+                return r.target.onlyStandard ? r.make("Gelu", {input}, {{"approximate", "tanh"}})
+                                             : r.make("com.microsoft.FastGelu", {input});
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

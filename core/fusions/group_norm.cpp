@@ -1,4 +1,4 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
 
 #include <algorithm>
@@ -6,10 +6,8 @@
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 Condition isAll(const Pattern& vector, double number) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const TensorPtr& data = site.facts(vector).constant;
         if (data && data->isReadable() &&
             std::ranges::all_of(data->numbers(), [&](double own) { return own == number; }))
@@ -20,7 +18,7 @@ Condition isAll(const Pattern& vector, double number) {
 
 /// `grouped` is N×G×… with whole channels in each group.
 Condition groupsChannels(const Pattern& grouped, const Pattern& x, const Pattern& gamma) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const Shape own = site.facts(grouped).shape.value_or(Shape());
         if (own.size() >= 3 && own[0] == site.shape(x)[0] && own[1].value() &&
             exactQuotient(product(site.shape(gamma)), own[1]))
@@ -38,9 +36,40 @@ Operand asFloatVector(Rewrite& r, const Pattern& weights) {
     }));
 }
 
-} // namespace
+std::string groupNormDefinition(const Model& model, const Node& node) {
+    const std::int64_t groups = std::clamp(node.integer("groups", 1), 1Z, 1Z << 16);
+    const bool isLast = node.integer("channels_last", 1) != 0;
+    const auto filled = [&](char digit) { return joined(std::views::repeat(digit, groups), ","); };
+    return formatted(R"((x, gamma, beta) => (y) {{
+        wide = Cast <to = 1> (x)
+        first = Transpose <perm = {1}> (wide)
+        split = Constant <value = int64[3] {{0, {0}, -1}}> ()
+        grouped = Reshape(first, split)
+        ones = Constant <value = float[{0}] {{{2}}}> ()
+        zeros = Constant <value = float[{0}] {{{3}}}> ()
+        normed = InstanceNormalization <epsilon = {4:e}> (grouped, ones, zeros)
+        shape = Shape(first)
+        joined = Reshape(normed, shape)
+        last = Transpose <perm = [0, 2, 3, 1]> (joined)
+        scaled = Mul(last, gamma)
+        shifted = Add(scaled, beta)
+        active = {5} (shifted)
+        placed = Transpose <perm = {6}> (active)
+        y = Cast <to = {7}> (placed) }})",
+                     groups, isLast ? "[0, 3, 1, 2]" : "[0, 1, 2, 3]", filled('1'), filled('0'),
+                     node.real("epsilon", 1e-5),
+                     node.integer("activation", 0) != 0 ? "com.microsoft.QuickGelu <alpha = 1.0>" : "Identity",
+                     isLast ? "[0, 1, 2, 3]" : "[0, 3, 1, 2]", static_cast<int>(model[node.input(0)].facts.type));
+}
 
-Fusion groupNorm() {
+const BuiltIn<Operator> groupNormOperator([] {
+    return Operator{.name = "com.microsoft.GroupNorm",
+                    .shapeRule = shapes::likeInput,
+                    .inputs = {"X", "gamma", "beta"},
+                    .definition = groupNormDefinition};
+});
+
+const BuiltIn<Fusion> groupNormFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern ones = constant("scale");
     const Pattern zeros = constant("bias");
@@ -54,26 +83,29 @@ Fusion groupNorm() {
         return site.model.producerOf(id)->real("alpha", 1.702) == 1;
     };
     const Pattern silu = oneOf({shifted * op("Sigmoid", {shifted}), suchThat(msOp("QuickGelu", {shifted}), isSilu)});
-    return {.name = "group-norm",
-            .formula = "InstanceNormalization over groups of channels, · scale + bias, and SiLU if it follows",
-            .becomes = "Transpose, GroupNorm, Transpose",
-            .pattern = oneOf({silu, shifted}),
-            .hallmarks = {grouped, norm},
-            .where = {hasRank(x, 4), sameShape(restored, x), isPerChannel(gamma, x), isPerChannel(beta, x),
-                      groupsChannels(grouped, x, gamma), isAll(ones, 1), isAll(zeros, 0), isReadOnlyHere(norm),
-                      isReadOnlyHere(restored),
-                      [=](const Site& site) { return site.has(silu) ? isReadOnlyHere(shifted)(site) : Verdict(); },
-                      isReadable(gamma), isReadable(beta)},
-            .replacement = [=](Rewrite& r) {
-                const Operand channelsLast = r.make(ops::transpose, {x}, {{"perm", Integers{0, 2, 3, 1}}});
-                const Operand normed =
-                    r.make(ops::groupNorm, {channelsLast, asFloatVector(r, gamma), asFloatVector(r, beta)},
-                           {{"groups", *r.shape(grouped)[1].value()},
-                            epsilonOf(r.node(norm)),
-                            {"activation", r.has(silu) ? 1 : 0},
-                            {"channels_last", 1}});
-                return r.make(ops::transpose, {normed}, {{"perm", Integers{0, 3, 1, 2}}});
-            }};
-}
+    return {
+        .name = "group-norm",
+        .turn = {Turn::Formulas, 7},
+        .formula = "InstanceNormalization over groups of channels, · scale + bias, and SiLU if it follows",
+        .becomes = "Transpose, GroupNorm, Transpose",
+        .pattern = oneOf({silu, shifted}),
+        .hallmarks = {grouped, norm},
+        .where = {hasRank(x, 4), sameShape(restored, x), isPerChannel(gamma, x), isPerChannel(beta, x),
+                  groupsChannels(grouped, x, gamma), isAll(ones, 1), isAll(zeros, 0), isReadOnlyHere(norm),
+                  isReadOnlyHere(restored),
+                  [=](const Site& site) { return site.has(silu) ? isReadOnlyHere(shifted)(site) : MaybeObjection(); },
+                  isReadable(gamma), isReadable(beta)},
+        .replacement = [=](Rewrite& r) {
+            const Operand channelsLast = r.make("Transpose", {x}, {{"perm", Integers{0, 2, 3, 1}}});
+            const Operand normed =
+                r.make("com.microsoft.GroupNorm", {channelsLast, asFloatVector(r, gamma), asFloatVector(r, beta)},
+                       {{"groups", *r.shape(grouped)[1].value()},
+                        epsilonOf(r.node(norm)),
+                        {"activation", r.has(silu) ? 1 : 0},
+                        {"channels_last", 1}});
+            return r.make("Transpose", {normed}, {{"perm", Integers{0, 3, 1, 2}}});
+        }};
+});
 
+} // namespace
 } // namespace fuselens::fusions

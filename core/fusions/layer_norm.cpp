@@ -1,14 +1,15 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
+namespace {
 
-Fusion layerNorm() {
-    using namespace patterns;
+const BuiltIn<Fusion> layerNormFusion([] -> Fusion {
     const Moments moments;
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
     return {.name = "layer-norm",
+            .turn = {Turn::Formulas, 3},
             .formula = "d / √(mean(d²) + ε) · scale + bias, with d = x − mean(x)",
             .becomes = "LayerNormalization",
             .pattern = standardized(moments, scale, bias),
@@ -16,6 +17,7 @@ Fusion layerNorm() {
             .hallmarks = {moments.average, moments.variance},
             .where = layerNormConditions(moments, scale, bias),
             .replacement = [=](Rewrite& r) { return emitLayerNorm(r, moments, scale, bias); }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,10 +1,10 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
+namespace {
 
-Fusion layerNormTf() {
-    using namespace patterns;
+const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
     const Moments moments;
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
@@ -12,6 +12,7 @@ Fusion layerNormTf() {
     const Pattern gain = oneOf({inverse * scale, scale / sqrt(moments.padded), inverse});
     const Pattern whole = moments.x * gain + (bias - moments.average * gain);
     return {.name = "layer-norm-tf",
+            .turn = {Turn::Formulas, 5},
             .formula = "x·g + (bias − m·g), with m = mean(x) and g = scale / √(mean((x − m)²) + ε)",
             .becomes = "LayerNormalization",
             .pattern = oneOf({whole, op("Cast", {whole})}),
@@ -19,6 +20,7 @@ Fusion layerNormTf() {
             .hallmarks = {moments.average, moments.variance},
             .where = layerNormConditions(moments, scale, bias),
             .replacement = [=](Rewrite& r) { return emitLayerNorm(r, moments, scale, bias); }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,4 +1,4 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/quantized.h"
 
 #include <algorithm>
@@ -8,11 +8,9 @@
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 /// The kernel computes the erf form. The tanh form will do if it rounds to the same code for every input.
 Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Pattern& scaleY) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!isTanhGelu(site.node(gelu)))
             return {};
         const auto differs = [&](int input) {
@@ -32,13 +30,23 @@ Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Patter
     };
 }
 
-} // namespace
+const BuiltIn<Operator> qOrderedGeluOperator([] {
+    const auto definition = [](const Model& /*model*/, const Node& /*node*/) {
+        return R"((x, scale_x, scale_y) => (y) {
+            zero = Constant <value = int8 {0}> ()
+            real = DequantizeLinear(x, scale_x, zero)
+            active = com.microsoft.Gelu(real)
+            y = QuantizeLinear(active, scale_y, zero) })";
+    };
+    return Operator{.name = "com.microsoft.QOrderedGelu", .shapeRule = shapes::likeInput, .definition = definition};
+});
 
-Fusion qOrderedGelu() {
+const BuiltIn<Fusion> qOrderedGeluFusion([] -> Fusion {
     const Quantized q;
     const Pattern gelu = geluOf(q.real);
     const Pattern y = q.around(gelu);
     return {.name = "qordered-gelu",
+            .turn = {Turn::Extensions, 1},
             .formula = "QuantizeLinear(Gelu(DequantizeLinear(x))) in int8",
             .becomes = "QOrderedGelu",
             .pattern = y,
@@ -46,10 +54,11 @@ Fusion qOrderedGelu() {
             .where = {q.isSymmetricInt8(gelu, y), givesErfCodes(gelu, q.scaleX, q.scaleY), isReadOnlyHere(gelu, true)},
             .replacement = [=](Rewrite& r) {
                 const Operand result =
-                    r.make(ops::qOrderedGelu, {q.x, q.scaleX, q.scaleY}, {{"order_X", 1}, {"order_Y", 1}});
+                    r.make("com.microsoft.QOrderedGelu", {q.x, q.scaleX, q.scaleY}, {{"order_X", 1}, {"order_Y", 1}});
                 r.moveShapeReaders(gelu, result);
                 return result;
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

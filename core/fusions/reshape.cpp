@@ -1,21 +1,18 @@
 #include "core/base/text.h"
-#include "core/fusions/catalogue.h"
-#include "core/match/conditions.h"
+#include "core/fusions/parts/fusion_file.h"
 
 #include <algorithm>
 
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 /// The constant that gives the same output shape: known sizes, 0 to copy the input's, and -1 for at most one other.
 std::expected<Integers, Objection> fixedTarget(const Site& site, const Pattern& data, const Pattern& target) {
     const auto& written = site.facts(target).elements;
     const auto& output = site.model[site.result].facts.shape;
     const Shape input = site.facts(data).shape.value_or(Shape());
-    if (const Verdict verdict = followsFromSizes(site.model, site[target]))
-        return std::unexpected(*verdict);
+    if (const MaybeObjection objection = followsFromSizes(site.model, site[target]))
+        return std::unexpected(*objection);
     if (!output || written->size() != output->size())
         return std::unexpected(unknown(site.result, "the shape of the result is not known"));
     const bool zeroCopies = site.model[site.model[site.result].producer].integer("allowzero", 0) == 0;
@@ -32,31 +29,32 @@ std::expected<Integers, Objection> fixedTarget(const Site& site, const Pattern& 
         return std::unexpected(unknown(site[target],
                                        "{} sizes of the result ({}) are neither known nor those of the input ({}), "
                                        "and a constant shape can leave only one open",
-                                       open, shapeText(*output), site.facts(data).text()));
+                                       open, Sentence::detail(shapeText(*output)),
+                                       Sentence::detail(site.facts(data).text())));
     const auto own = std::ranges::find(*written, -1);
     if (open == 0 && own != written->end() && !std::ranges::contains(*output, 0))
         sizes[own - written->begin()] = -1; // as flexible as the model's author made it
     for (const auto [size, entry] : std::views::zip(*output, sizes))
         if (open > 0 && entry != -1 && !size.isAtLeast(1))
-            return std::unexpected(Objection{std::format("{} {} empty, so a -1 in the shape could not be resolved",
-                                                         site.name(data), size == 0 ? "is" : "may be"),
+            return std::unexpected(Objection{say("{} {} empty, so a -1 in the shape could not be resolved",
+                                                 site.name(data), size == 0 ? "is" : "may be"),
                                              site[data], size != 0});
     return sizes;
 }
 
-} // namespace
-
-Fusion reshape() {
+const BuiltIn<Fusion> reshapeFusion([] -> Fusion {
     const Pattern data = value("data");
     const Pattern target = computed("shape");
     return {.name = "reshape",
+            .turn = {Turn::Tidying, 2},
             .formula = "Reshape to a shape computed from constants and tensor sizes",
             .becomes = "Reshape to a constant shape",
             .pattern = op("Reshape", {data, target}),
             .where = {succeeds([=](const Site& site) { return fixedTarget(site, data, target); })},
             .replacement = [=](Rewrite& r) {
-                return r.make(ops::reshape, {data, r.constant(Tensor::of(*fixedTarget(r, data, target)))});
+                return r.make("Reshape", {data, r.constant(Tensor::of(*fixedTarget(r, data, target)))});
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

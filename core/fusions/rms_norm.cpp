@@ -1,10 +1,10 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
+namespace {
 
-Fusion rmsNorm() {
-    using namespace patterns;
+const BuiltIn<Fusion> rmsNormFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern scale = value("scale");
     const Pattern epsilon = scalar("epsilon");
@@ -12,6 +12,7 @@ Fusion rmsNorm() {
     const Pattern padded = meanSquare + epsilon;
     const Pattern scaled = dividedByRoot(x, padded, scale);
     return {.name = "rms-norm",
+            .turn = {Turn::Formulas, 6},
             .formula = "x / √(mean(x²) + ε) · scale",
             .becomes = "SimplifiedLayerNormalization, or RMSNormalization for the target onnx",
             .pattern = oneOf({scaled, op("Cast", {scaled})}),
@@ -21,11 +22,12 @@ Fusion rmsNorm() {
                       reducesTrailingAxes(x, meanSquare), fitsNorm(scale, x, meanSquare),
                       hasOrImpliesScale(scale, x, meanSquare), normalizesSomething(scale, x, meanSquare)},
             .replacement = [=](Rewrite& r) {
-                return r.make(r.target == Target::Onnx ? ops::rmsNorm : ops::simplifiedLayerNorm,
+                return r.make(r.target.onlyStandard ? "RMSNormalization" : "SimplifiedLayerNormalization",
                               {x, scaleOrOnes(r, scale, x, meanSquare)},
                               {{"axis", reducedAxes(r, x, meanSquare).front()},
                                {"epsilon", static_cast<float>(r.number(epsilon))}});
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,10 +1,8 @@
-#include "core/fusions/catalogue.h"
-#include "core/fusions/parts/halves.h"
+#include "core/fusions/parts/fusion_file.h"
+#include "core/match/halves.h"
 
 namespace fuselens::fusions {
 namespace {
-
-using namespace patterns;
 
 /// The axis of `x`, 1 or 2, that counts positions. The tables vary along it, and are the same for all heads.
 std::expected<std::size_t, Objection> positionAxis(const Site& site, const Pattern& x, const Pattern& table) {
@@ -28,25 +26,23 @@ Operand halfRows(Rewrite& r, const Pattern& table) {
     r.premises.append_range(*whyHalvesAreEqual(r.model, r[table]));
     const std::int64_t half = *r.shape(table).back().value() / 2;
     const Operand first =
-        r.make(ops::slice, {table, list(r, {0}), list(r, {half}), list(r, {*r.facts(table).rank() - 1})});
-    return r.make(ops::reshape, {first, list(r, {-1, half})});
+        r.make("Slice", {table, list(r, {0}), list(r, {half}), list(r, {*r.facts(table).rank() - 1})});
+    return r.make("Reshape", {first, list(r, {-1, half})});
 }
 
 /// Which of those rows each token of `input` takes. ONNX Runtime's operator also takes just the first.
 Operand positions(Rewrite& r, const Operand& input, const Pattern& table, const Shape& tokens) {
     const bool isShared = r.facts(table).rank() < 4 || r.shape(table)[0] == 1;
-    if (isShared && r.target != Target::Onnx)
+    if (isShared && !r.target.onlyStandard)
         return list(r, {0});
     const auto number = [&](std::int64_t n) { return r.constant(Tensor::of({n})->reshaped({})); };
-    const auto size = [&](const Dim& dim) { return r.make(ops::reshape, {*r.sizes({dim}, {input}), list(r, {})}); };
-    const Operand count = isShared ? size(tokens[1]) : r.make(ops::mul, {size(tokens[0]), size(tokens[1])});
-    return r.make(isShared ? ops::expand : ops::reshape,
-                  {r.make(ops::range, {number(0), count, number(1)}), *r.sizes(tokens, {input})});
+    const auto size = [&](const Dim& dim) { return r.make("Reshape", {*r.sizes({dim}, {input}), list(r, {})}); };
+    const Operand count = isShared ? size(tokens[1]) : r.make("Mul", {size(tokens[0]), size(tokens[1])});
+    return r.make(isShared ? "Expand" : "Reshape",
+                  {r.make("Range", {number(0), count, number(1)}), *r.sizes(tokens, {input})});
 }
 
-} // namespace
-
-Fusion rotaryEmbedding() {
+const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern cos = value("cos");
     const Pattern sin = value("sin");
@@ -59,6 +55,7 @@ Fusion rotaryEmbedding() {
         return succeeds([=](const Site& site) { return whyHalvesAreEqual(site.model, site[table]); });
     };
     return {.name = "rotary-embedding",
+            .turn = {Turn::Blocks, 2},
             .formula = "x·cos + (−second half of x, first half of x)·sin",
             .becomes = "RotaryEmbedding",
             .pattern = x * cos + rotated * sin,
@@ -72,7 +69,7 @@ Fusion rotaryEmbedding() {
                 const Shape byToken{shape[0], shape[at], shape[3 - at], shape[3]};
                 const Integers swap = at == 2 ? Integers{0, 2, 1, 3} : Integers{0, 1, 2, 3};
                 const Shape merged{shape[0], shape[at], byToken[2] * shape[3]};
-                const std::vector<View> views = viewsBehind(r.model, r[x]);
+                const std::vector<View> views = r.views(x);
                 const View* unsplit = sourceArranged(r.model, views, {shape, swap, merged});
                 const Operand input = unsplit ? r.sourceOf(*unsplit, merged) : x;
 
@@ -80,12 +77,14 @@ Fusion rotaryEmbedding() {
                 const Operand sines = halfRows(r, sin);
                 const Operand rows = positions(r, input, cos, {shape[0], shape[at]});
                 const Attribute heads{"num_heads", *byToken[2].value()};
-                const Operand output = r.target == Target::Onnx
-                                           ? r.make(ops::rotaryEmbedding, {input, cosines, sines, rows}, {heads})
-                                           : r.make(ops::msRotaryEmbedding, {input, rows, cosines, sines}, {heads});
+                const Operand output =
+                    r.target.onlyStandard
+                        ? r.make("RotaryEmbedding", {input, cosines, sines, rows}, {heads})
+                        : r.make("com.microsoft.RotaryEmbedding", {input, rows, cosines, sines}, {heads});
                 r.rebuildShapeReaders();
                 return unsplit ? r.arranged(output, {byToken, swap, shape}) : output;
             }};
-}
+});
 
+} // namespace
 } // namespace fuselens::fusions

@@ -1,4 +1,4 @@
-#include "core/fusions/catalogue.h"
+#include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
 
 #include <algorithm>
@@ -6,11 +6,9 @@
 namespace fuselens::fusions {
 namespace {
 
-using namespace patterns;
-
 /// The kernel broadcasts only `skip`, and only over the batch.
 Condition fitsAsSkip(const Pattern& skip, const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (site.facts(x).rank() != 2 && site.facts(x).rank() != 3)
             return hasRank(x, 3)(site);
         const Shape& shape = site.shape(x);
@@ -20,7 +18,7 @@ Condition fitsAsSkip(const Pattern& skip, const Pattern& x) {
         if (shape.size() == 3 && own.size() == 3 && own[0] == 1)
             own[0] = shape[0];
         return std::ranges::equal(own, shape, [](const Dim& a, const Dim& b) { return coincide(a, b); })
-                   ? Verdict()
+                   ? MaybeObjection()
                    : sameShape(skip, x)(site);
     };
 }
@@ -29,13 +27,11 @@ Condition isNoVector(const Pattern& addend) {
     return [=](const Site& site) {
         return site.facts(addend).rank().value_or(2) < 2
                    ? no(site[addend], "{} is a bias, not a residual", site.name(addend))
-                   : Verdict();
+                   : MaybeObjection();
     };
 }
 
-} // namespace
-
-Fusion skipLayerNorm() {
+const BuiltIn<Fusion> skipLayerNormFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern skip = value("skip");
     const Pattern bias = constant("bias");
@@ -45,25 +41,29 @@ Fusion skipLayerNorm() {
     const Pattern biasedX = x + bias;
     const Pattern biasedSkip = skip + bias;
     const Pattern total = oneOf({biasedX + skip, x + biasedSkip, both + bias, x + skip});
-    const Pattern full = op("LayerNormalization", {total, gamma, optional(beta)});
-    const Pattern norm =
-        oneOf({full, op("SimplifiedLayerNormalization", {total, gamma}), op("RMSNormalization", {total, gamma})});
-    return {
-        .name = "skip-layer-norm",
-        .formula = "LayerNormalization(x + skip + bias), or the same with an RMS norm",
-        .becomes = "SkipLayerNormalization or SkipSimplifiedLayerNormalization",
-        .pattern = norm,
-        .given = {isNoVector(x), isNoVector(skip), hasRank(bias, 1)},
-        .where = {normalizesLastAxis(norm, total), givesNothingElse(norm), sameTypeAsResult({x, gamma}),
-                  fitsAsSkip(skip, x), isConstantVectorFor(gamma, x), isConstantVectorFor(beta, x),
-                  spansLastAxisOf(bias, x), isReadOnlyHere(biasedX), isReadOnlyHere(biasedSkip), isReadOnlyHere(both)},
-        .replacement = [=](Rewrite& r) {
-            const Operand normed =
-                r.has(full) ? r.make(ops::skipLayerNorm, {x, skip, gamma, beta, bias}, {epsilonOf(r.node(norm))})
-                            : r.make(ops::skipSimplifiedLayerNorm, {x, skip, gamma, bias}, {epsilonOf(r.node(norm))});
-            r.alsoGive(3, r[total]);
-            return normed;
-        }};
-}
+    const AttributePattern epsilon = attribute("epsilon", 1e-5F);
+    const Pattern full = with(op("LayerNormalization", {total, gamma, optional(beta)}), {epsilon});
+    const Pattern norm = oneOf({full, with(op("SimplifiedLayerNormalization", {total, gamma}), {epsilon}),
+                                with(op("RMSNormalization", {total, gamma}), {epsilon})});
+    return {.name = "skip-layer-norm",
+            .turn = {Turn::Extensions, 6},
+            .formula = "LayerNormalization(x + skip + bias), or the same with an RMS norm",
+            .becomes = "SkipLayerNormalization or SkipSimplifiedLayerNormalization",
+            .pattern = norm,
+            .given = {isNoVector(x), isNoVector(skip), hasRank(bias, 1)},
+            .where = {normalizesLastAxis(norm, total), givesNothingElse(norm), sameTypeAsResult({x, gamma}),
+                      fitsAsSkip(skip, x), isConstantVectorFor(gamma, x), isConstantVectorFor(beta, x),
+                      spansLastAxisOf(bias, x), isReadOnlyHere(biasedX), isReadOnlyHere(biasedSkip),
+                      isReadOnlyHere(both)},
+            .replacement = [=](Rewrite& r) {
+                const Operand normed = r.has(full) ? r.make("com.microsoft.SkipLayerNormalization",
+                                                            {x, skip, gamma, beta, bias}, {*r.attribute(epsilon)})
+                                                   : r.make("com.microsoft.SkipSimplifiedLayerNormalization",
+                                                            {x, skip, gamma, bias}, {*r.attribute(epsilon)});
+                r.alsoGive(3, total);
+                return normed;
+            }};
+});
 
+} // namespace
 } // namespace fuselens::fusions

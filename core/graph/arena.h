@@ -9,8 +9,19 @@
 
 namespace fuselens {
 
-/// A growing array whose copies share every chunk that neither has written to. This is what makes a revision of a
-/// model cheap. `edit` and `add` may move a chunk, so references from `operator[]` do not outlive them.
+/// The object, for writing: a copy if others share it, and a new one if there is none.
+template <typename Part>
+Part& unshared(std::shared_ptr<Part>& part) {
+    // Unlike use_count alone, taking a reference synchronises with a thread that has just let go of its own.
+    if (!part)
+        part = std::make_shared<Part>();
+    else if (std::shared_ptr(part).use_count() > 2)
+        part = std::make_shared<Part>(*part);
+    return *part;
+}
+
+/// A growing array whose copies share every chunk that neither has written to. This is what makes a revision cheap.
+/// `edit` and `add` may move a chunk, so references to items do not outlive them.
 template <typename IdType, typename Item>
 class Arena {
 public:
@@ -20,50 +31,57 @@ public:
         return std::views::iota(0U, size_) | std::views::transform([](std::uint32_t index) { return IdType{index}; });
     }
 
-    const Item& operator[](IdType id) const { return (*chunkOf(id.index))[id.index % chunkSize]; }
-
-    Item& edit(IdType id) {
-        Page& page = own(pages_[id.index / pageSize]);
-        return own(page[id.index % pageSize / chunkSize])[id.index % chunkSize];
+    /// An item that has been written.
+    const Item& operator[](IdType id) const {
+        return (*(*pages_[id.index / pageSize])[id.index % pageSize / chunkSize])[id.index % chunkSize];
     }
 
-    /// The ids, among this arena's, whose items may differ from those in `other`.
-    std::vector<IdType> unsharedWith(const Arena& other) const {
-        std::vector<IdType> found;
-        for (std::uint32_t first = 0; first < size_; first += chunkSize)
-            if (first >= other.size_ || chunkOf(first) != other.chunkOf(first))
-                for (std::uint32_t index = first; index < std::min(size_, first + chunkSize); ++index)
-                    found.push_back({index});
-        return found;
+    /// Any item. One that has not been written is a default one.
+    const Item& get(IdType id) const {
+        static const Item blank{};
+        const Chunk* chunk = chunkOf(id.index);
+        return chunk ? (*chunk)[id.index % chunkSize] : blank;
+    }
+
+    Item& edit(IdType id) {
+        if (id.index >= size_) {
+            size_ = id.index + 1;
+            pages_.resize(id.index / pageSize + 1);
+        }
+        Page& page = unshared(pages_[id.index / pageSize]);
+        return unshared(page[id.index % pageSize / chunkSize])[id.index % chunkSize];
     }
 
     IdType add(Item item) {
-        if (size_ % pageSize == 0)
-            pages_.emplace_back();
-        const IdType id{size_++};
+        const IdType id{size_};
         edit(id) = std::move(item);
         return id;
     }
 
+    /// The ids, of either arena, whose items may differ between the two.
+    std::vector<IdType> unsharedWith(const Arena& other) const {
+        std::vector<IdType> found;
+        const std::uint32_t end = std::max(size_, other.size_);
+        for (std::uint32_t first = 0; first < end; first += chunkSize)
+            if (first % pageSize == 0 && pageOf(first) == other.pageOf(first))
+                first += pageSize - chunkSize;
+            else if (chunkOf(first) != other.chunkOf(first))
+                for (std::uint32_t index = first; index < std::min(end, first + chunkSize); ++index)
+                    found.push_back({index});
+        return found;
+    }
+
 private:
-    // With two levels, a copy of 100,000 items is 25 pointers.
-    static constexpr std::uint32_t chunkSize = 64;
-    static constexpr std::uint32_t pageSize = 64 * chunkSize;
+    // With two levels, a copy of 100,000 items is about 100 pointers.
+    static constexpr std::uint32_t chunkSize = 8;
+    static constexpr std::uint32_t pageSize = 128 * chunkSize;
     using Chunk = std::array<Item, chunkSize>;
     using Page = std::array<std::shared_ptr<Chunk>, pageSize / chunkSize>;
 
+    const Page* pageOf(std::uint32_t index) const { return index < size_ ? pages_[index / pageSize].get() : nullptr; }
     const Chunk* chunkOf(std::uint32_t index) const {
-        return (*pages_[index / pageSize])[index % pageSize / chunkSize].get();
-    }
-
-    template <typename Part>
-    static Part& own(std::shared_ptr<Part>& part) {
-        // Unlike use_count alone, taking a reference synchronises with a thread that has just let go of its own.
-        if (!part)
-            part = std::make_shared<Part>();
-        else if (std::shared_ptr(part).use_count() > 2)
-            part = std::make_shared<Part>(*part);
-        return *part;
+        const Page* page = pageOf(index);
+        return page ? (*page)[index % pageSize / chunkSize].get() : nullptr;
     }
 
     std::vector<std::shared_ptr<Page>> pages_;

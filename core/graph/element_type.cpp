@@ -1,7 +1,8 @@
 #include "core/graph/element_type.h"
 
+#include "core/base/text.h"
+
 #include <array>
-#include <format>
 
 namespace fuselens {
 namespace {
@@ -28,7 +29,7 @@ const Row* rowOf(ElementType type) {
 } // namespace
 
 std::string nameOf(ElementType type) {
-    return rowOf(type) ? rowOf(type)->name : std::format("type {}", static_cast<int>(type));
+    return rowOf(type) ? rowOf(type)->name : formatted("type {}", static_cast<int>(type));
 }
 
 int bitsOf(ElementType type) {

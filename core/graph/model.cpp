@@ -1,40 +1,89 @@
 #include "core/graph/model.h"
 
+#include "core/base/sort_unique.h"
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <format>
 
 namespace fuselens {
 
+bool Model::hasMoreUsesThan(ValueId id, std::int64_t count) const {
+    return std::ssize(read(count < fewReaders ? PieceKind::Value : PieceKind::Readers, values_, id).uses) > count;
+}
+
+std::vector<ValueId> Model::valuesNamed(std::string_view name) const {
+    std::vector<ValueId> found = names_.candidates(name);
+    std::erase_if(found, [&](ValueId id) { return !has(id) || (*this)[id].name != name; });
+    sortUnique(found);
+    return found;
+}
+
+bool Model::fileHasName(std::string_view name) const {
+    return std::ranges::any_of(names_.candidates(name),
+                               [&](ValueId id) { return !(*this)[id].added && (*this)[id].name == name; });
+}
+
 GraphId Model::rootOf(GraphId graph) const {
-    while (const NodeId owner = graphs_[graph].owner)
+    while (const NodeId owner = (*this)[graph].owner)
         graph = (*this)[owner].graph;
     return graph;
 }
 
 NodeId Model::ownerIn(GraphId graph, NodeId node) const {
     while (node && (*this)[node].graph != graph)
-        node = graphs_[(*this)[node].graph].owner;
+        node = (*this)[(*this)[node].graph].owner;
     return node;
 }
 
 std::vector<NodeId> Model::nodesOfBody(GraphId body) const {
-    std::vector<NodeId> found = graphs_[body].originalNodes;
-    found.append_range(graphs_[body].laterNodes);
+    std::vector<NodeId> found = read(PieceKind::NodesOfBody, graphs_, body).nodes;
     std::erase_if(found, [&](NodeId id) { return !has(id) || (*this)[id].graph != body; });
     return found;
+}
+
+std::vector<NodeId> Model::nodesWithin(GraphId body) const {
+    std::vector<NodeId> nodes = nodesOfBody(body);
+    for (std::size_t next = 0; next < nodes.size(); ++next)
+        for (const GraphId inner : (*this)[nodes[next]].bodies())
+            nodes.append_range(nodesOfBody(inner));
+    return nodes;
+}
+
+std::vector<ValueId> Model::capturesOf(NodeId id) const {
+    std::vector<ValueId> reads;
+    for (std::vector<GraphId> bodies = (*this)[id].bodies(); !bodies.empty();) {
+        const GraphId body = bodies.back();
+        bodies.pop_back();
+        reads.append_range((*this)[body].outputs);
+        for (const NodeId inner : nodesOfBody(body)) {
+            reads.append_range((*this)[inner].inputs);
+            bodies.append_range((*this)[inner].bodies());
+        }
+    }
+    std::erase_if(reads, [&](ValueId value) { return !value || (*this)[value].graph != (*this)[id].graph; });
+    sortUnique(reads);
+    return reads;
+}
+
+std::vector<NodeId> Model::ownersGiving(ValueId id) const {
+    std::vector<NodeId> owners;
+    for (const GraphId body : read(PieceKind::Value, values_, id).givenBy)
+        if (has(body))
+            owners.push_back((*this)[body].owner);
+    return owners;
 }
 
 std::vector<const Facts*> Model::inputFacts(const Node& node) const {
     std::vector<const Facts*> facts;
     facts.reserve(node.inputs.size());
     for (const ValueId input : node.inputs)
-        facts.push_back(input ? &values_[input].facts : nullptr);
+        facts.push_back(input ? &(*this)[input].facts : nullptr);
     return facts;
 }
 
 GraphId Model::calledBy(const Node& node) const {
+    if (!functions_)
+        return {};
     const auto found = functions_->find(std::tie(node.domain, node.op, node.overload));
     return found == functions_->end() ? GraphId() : found->second;
 }
@@ -42,7 +91,7 @@ GraphId Model::calledBy(const Node& node) const {
 bool Model::passesOn(const Node& node) const {
     return node.input(0) &&
            (node.is("Identity") ||
-            (node.is("Cast") && node.integer("to", -1) == static_cast<int>(values_[node.input(0)].facts.type)));
+            (node.is("Cast") && node.integer("to", -1) == static_cast<int>((*this)[node.input(0)].facts.type)));
 }
 
 std::string Model::label(NodeId id) const {
@@ -51,13 +100,13 @@ std::string Model::label(NodeId id) const {
         return printable(node.name);
     if (node.outputs.empty() || !node.outputs.front())
         return printable(node.op);
-    return std::format("{} ({})", printable(values_[node.outputs.front()].name), printable(node.op));
+    return formatted("{} ({})", printable((*this)[node.outputs.front()].name), printable(node.op));
 }
 
 std::string Model::label(GraphId id) const {
-    const Graph& graph = graphs_[id];
+    const Graph& graph = (*this)[id];
     if (graph.kind == Graph::Kind::Body)
-        return std::format("{} of {}", printable(graph.name), label(graph.owner));
+        return formatted("{} of {}", printable(graph.name), label(graph.owner));
     return graph.kind == Graph::Kind::Main ? "main graph" : "function " + printable(graph.name);
 }
 
@@ -65,109 +114,41 @@ std::map<std::string, std::size_t> Model::operatorCounts() const {
     std::map<std::string, std::size_t> counts;
     for (const NodeId id : nodes())
         if (const Node& node = (*this)[id]; !node.is("Constant"))
-            ++counts[node.domain.empty() ? node.op : node.domain + "." + node.op];
+            ++counts[node.fullOp()];
     return counts;
 }
 
-std::size_t Model::operatorCount() const {
-    return std::ranges::count_if(nodes(), [this](NodeId id) { return !(*this)[id].is("Constant"); });
-}
-
 int Model::requiredOpset() const {
-    int opset = graphs_[mainGraph].opset;
-    for (const NodeId id : nodes())
-        if (const Node& node = (*this)[id]; node.origin || node.opset > graphs_[node.graph].opset)
-            opset = std::max(opset, node.opset);
-    return opset;
+    return laterOpsets_.empty() ? (*this)[mainGraph].opset : laterOpsets_.rbegin()->first;
 }
 
-bool Model::sharesFactsWith(const Model& other) const {
-    return source_ == other.source_ && fixedDims == other.fixedDims &&
-           graphs_[mainGraph].inputs == other[mainGraph].inputs &&
-           // More is known once a branch has taken the place of its If.
-           std::ranges::all_of(graphs(), [&](GraphId id) { return has(id) == other.has(id); });
-}
-
-std::vector<ValueId> Model::changesSince(const Model& other) const {
-    std::vector<ValueId> changed;
-    for (const ValueId id : values_.unsharedWith(other.values_))
-        if (const Value& value = values_[id]; id.index >= other.valueIdLimit() || value.removed != other[id].removed ||
-                                              value.producer != other[id].producer || value.graph != other[id].graph ||
-                                              value.uses != other[id].uses)
-            changed.push_back(id);
-    // After an undo, another node may take an id.
+Changes Model::changesSince(const Model& other) const {
+    Changes changes;
     for (const NodeId id : nodes_.unsharedWith(other.nodes_))
-        if (const Node& node = (*this)[id];
-            id.index >= other.nodeIdLimit() || node.inputs != other[id].inputs || node.origin != other[id].origin)
-            changed.append_range(node.outputs | std::views::filter(&ValueId::operator bool));
-    return changed;
-}
-
-GraphId Model::add(Graph graph) {
-    const GraphId id{graphs_.size()};
-    if (graph.kind == Graph::Kind::Function)
-        (*functions_)[{graph.domain, graph.name, graph.overload}] = id;
-    return graphs_.add(std::move(graph));
-}
-
-NodeId Model::add(Node node) {
-    const auto inputCount = static_cast<std::uint32_t>(node.inputs.size());
-    const NodeId id = nodes_.add({std::move(node), std::vector<std::uint32_t>(inputCount)});
-    for (std::uint32_t input = 0; input < inputCount; ++input)
-        link({id, input});
-    for (const ValueId output : (*this)[id].outputs)
-        if (output)
-            values_.edit(output).producer = id;
-    // While a body is being loaded, it has no owner yet.
-    if (const GraphId graph = (*this)[id].graph; graphs_[graph].owner)
-        graphs_.edit(graph).laterNodes.push_back(id);
-    return id;
-}
-
-void Model::remove(NodeId id) {
-    nodes_.edit(id).node.removed = true;
-    for (std::uint32_t input = 0; input < (*this)[id].inputs.size(); ++input)
-        unlink({id, input});
-}
-
-void Model::move(NodeId id, NodeId place) {
-    const GraphId graph = (*this)[place].graph;
-    Node& node = nodes_.edit(id).node;
-    node.graph = graph;
-    for (const ValueId output : node.outputs)
-        if (output)
-            values_.edit(output).graph = graph;
-    if (graphs_[graph].owner)
-        graphs_.edit(graph).laterNodes.push_back(id);
-}
-
-void Model::setInput(Use use, ValueId value) {
-    unlink(use);
-    nodes_.edit(use.node).node.inputs[use.input] = value;
-    link(use);
-}
-
-void Model::setOutput(NodeId id, std::size_t index, ValueId value) {
-    nodes_.edit(id).node.outputs[index] = value;
-    values_.edit(value).producer = id;
-}
-
-void Model::link(Use use) {
-    if (const ValueId value = (*this)[use.node].inputs[use.input]) {
-        auto& uses = values_.edit(value).uses;
-        nodes_.edit(use.node).useSlots[use.input] = uses.size();
-        uses.push_back(use);
+        if (nodes_.get(id).stamp != other.nodes_.get(id).stamp)
+            changes.nodes.push_back(id);
+    const auto readerCount = [](const ValueEntry& entry) { return std::min(std::ssize(entry.uses), fewReaders); };
+    for (const ValueId id : values_.unsharedWith(other.values_)) {
+        const ValueEntry& now = values_.get(id);
+        const ValueEntry& then = other.values_.get(id);
+        if (now.stamp != then.stamp || readerCount(now) != readerCount(then))
+            changes.values.push_back(id);
+        if (now.usesStamp != then.usesStamp)
+            changes.readers.push_back(id);
     }
+    for (const GraphId id : graphs_.unsharedWith(other.graphs_)) {
+        if (graphs_.get(id).stamp != other.graphs_.get(id).stamp)
+            changes.graphs.push_back(id);
+        if (graphs_.get(id).nodesStamp != other.graphs_.get(id).nodesStamp)
+            changes.bodies.push_back(id);
+    }
+    return changes;
 }
 
-void Model::unlink(Use use) {
-    if (const ValueId value = (*this)[use.node].inputs[use.input]) {
-        auto& uses = values_.edit(value).uses;
-        const std::uint32_t slot = nodes_[use.node].useSlots[use.input];
-        uses[slot] = uses.back();
-        nodes_.edit(uses[slot].node).useSlots[uses[slot].input] = slot;
-        uses.pop_back();
-    }
+Model Model::loggingTo(ReadLog* log) const {
+    Model copy = *this;
+    copy.log_ = log;
+    return copy;
 }
 
 } // namespace fuselens

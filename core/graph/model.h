@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/graph/arena.h"
+#include "core/graph/changes.h"
 #include "core/graph/facts.h"
-#include "core/graph/node.h"
+#include "core/graph/name_index.h"
+#include "core/graph/operator.h"
 
 #include <map>
 
@@ -35,8 +37,6 @@ struct Value {
     Kind kind = Kind::Result;
     GraphId graph;
     NodeId producer;
-    /// In no particular order, and including nodes of nested graphs.
-    std::vector<Use> uses;
     /// How many graph outputs it is.
     std::uint32_t outputCount = 0;
     Facts facts;
@@ -46,7 +46,6 @@ struct Value {
     bool added = false;
     bool removed = false;
 
-    bool isRead() const { return !uses.empty() || outputCount > 0; }
     bool isStoredConstant() const { return stored && kind != Kind::Input; }
 };
 
@@ -64,28 +63,24 @@ struct Graph {
     int opset = 0;
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs;
-    /// What the file listed. Order gives the current nodes.
-    std::vector<NodeId> originalNodes;
-    /// For a body, the nodes that were added or moved to it since. Like those above, they may have left again.
-    std::vector<NodeId> laterNodes;
 };
 
-/// One revision of a model. A copy is cheap and independent, so undo keeps copies and background jobs read them.
-/// After loading, only patches and assumptions change one.
+/// One revision of a model, for reading. A copy is cheap and independent, so undo keeps copies and background jobs
+/// read them. A Transaction makes the next revision.
 class Model {
 public:
     static constexpr GraphId mainGraph{0};
 
-    /// The named sizes that the user has fixed.
-    std::map<std::string, std::int64_t> fixedDims;
-
-    Model() = default;
-    explicit Model(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
-
-    const Node& operator[](NodeId id) const { return nodes_[id].node; }
-    const Value& operator[](ValueId id) const { return values_[id]; }
-    const Graph& operator[](GraphId id) const { return graphs_[id]; }
+    const Node& operator[](NodeId id) const { return read(PieceKind::Node, nodes_, id).node; }
+    const Value& operator[](ValueId id) const { return read(PieceKind::Value, values_, id).value; }
+    const Graph& operator[](GraphId id) const { return read(PieceKind::Graph, graphs_, id).graph; }
     const Source& source() const { return *source_; }
+    const std::shared_ptr<const Operators>& operators() const { return operators_; }
+    const Operator& operatorOf(const Node& node) const { return operators_->of(node); }
+    /// The named sizes that the user has fixed.
+    const std::map<std::string, std::int64_t>& fixedDims() const { return fixedDims_; }
+    /// Whether it was changed on purpose, so that what the file declares of its main graph may no longer hold.
+    bool isEditedByHand() const { return isEditedByHand_; }
 
     /// The nodes and values that have not been removed, in all graphs.
     auto nodes() const {
@@ -98,24 +93,41 @@ public:
     /// One more than the largest id, for tables indexed by id.
     std::size_t nodeIdLimit() const { return nodes_.size(); }
     std::size_t valueIdLimit() const { return values_.size(); }
-
-    /// The main graph or function that `graph` lies in.
-    GraphId rootOf(GraphId graph) const;
-    /// The node of `graph` that is `node` or holds it in a body. None if it lies elsewhere.
-    NodeId ownerIn(GraphId graph, NodeId node) const;
-    /// What is known of each input of the node. An omitted one is null.
-    std::vector<const Facts*> inputFacts(const Node& node) const;
-    /// The node that gives the value, or null.
-    const Node* producerOf(ValueId id) const {
-        return id && values_[id].producer ? &(*this)[values_[id].producer] : nullptr;
-    }
     /// Whether the id is that of a node or value that this revision has.
     bool has(NodeId id) const { return id.index < nodes_.size() && !(*this)[id].removed; }
     bool has(ValueId id) const { return id.index < values_.size() && !(*this)[id].removed; }
     /// A body goes with the node that holds it.
-    bool has(GraphId id) const { return !graphs_[id].owner || has(graphs_[id].owner); }
+    bool has(GraphId id) const { return id.index < graphs_.size() && (!(*this)[id].owner || has((*this)[id].owner)); }
+
+    /// Where the value is read, in no particular order, and including nodes of nested graphs.
+    const std::vector<Use>& usesOf(ValueId id) const { return read(PieceKind::Readers, values_, id).uses; }
+    /// Unlike `usesOf`, this does not make its caller depend on each reader of a value that has many.
+    bool hasMoreUsesThan(ValueId id, std::int64_t count) const;
+    /// Whether a node reads it, or it is an output.
+    bool isRead(ValueId id) const { return hasMoreUsesThan(id, 0) || (*this)[id].outputCount > 0; }
+    /// The node that gives the value, or null.
+    const Node* producerOf(ValueId id) const {
+        return id && (*this)[id].producer ? &(*this)[(*this)[id].producer] : nullptr;
+    }
+    /// In any graph, by id.
+    std::vector<ValueId> valuesNamed(std::string_view name) const;
+    /// Whether a value of the file has the name. Removed ones count, since a stale mention must not describe a new
+    /// value.
+    bool fileHasName(std::string_view name) const;
+    /// The main graph or function that `graph` lies in.
+    GraphId rootOf(GraphId graph) const;
+    /// The node of `graph` that is `node` or holds it in a body. None if it lies elsewhere.
+    NodeId ownerIn(GraphId graph, NodeId node) const;
     /// The current nodes of a body, in no particular order. It takes time in proportion to that body alone.
     std::vector<NodeId> nodesOfBody(GraphId body) const;
+    /// The same with those of the bodies in it.
+    std::vector<NodeId> nodesWithin(GraphId body) const;
+    /// The values of the node's own graph that its bodies read, at any depth, by id.
+    std::vector<ValueId> capturesOf(NodeId id) const;
+    /// The nodes with a body that gives this value from outside, which it can do without reading it.
+    std::vector<NodeId> ownersGiving(ValueId id) const;
+    /// What is known of each input of the node. An omitted one is null.
+    std::vector<const Facts*> inputFacts(const Node& node) const;
     /// Whether it is an Identity, or a Cast to the type that its input has.
     bool passesOn(const Node& node) const;
     /// The local function that the node calls, or none.
@@ -125,48 +137,71 @@ public:
     std::string label(GraphId id) const;
     /// How often each operator occurs, in all graphs. Constant nodes are data and do not count.
     std::map<std::string, std::size_t> operatorCounts() const;
-    std::size_t operatorCount() const;
+    std::size_t operatorCount() const { return operatorCount_; }
     /// The lowest standard opset that has every node.
     int requiredOpset() const;
 
-    /// Whether both are revisions of one file under the same assumptions, so that a value has the same facts in both.
-    bool sharesFactsWith(const Model& other) const;
-    /// The values that have another producer or other readers than in `other`, a model that shares its facts, and the
-    /// results of the nodes that read something else. It takes time in proportion to the difference.
-    std::vector<ValueId> changesSince(const Model& other) const;
+    /// How this differs from an earlier or later revision. It takes time in proportion to the difference.
+    Changes changesSince(const Model& other) const;
+    /// Each changes whenever the node or the value does, and no other has it in any revision of any model.
+    std::uint64_t stampOf(NodeId id) const { return nodes_[id].stamp; }
+    std::uint64_t stampOf(ValueId id) const { return values_[id].stamp; }
+    /// Equal for revisions in which a value has the same facts.
+    std::uint64_t factsStamp() const { return factsStamp_; }
+    /// A copy that notes in `log`, unless that is null, which pieces of it are read.
+    Model loggingTo(ReadLog* log) const;
 
-    void setSource(std::shared_ptr<const Source> source) { source_ = std::move(source); }
-    /// Only while loading.
-    GraphId add(Graph graph);
-    ValueId add(Value value) { return values_.add(std::move(value)); }
-    /// Makes the node a reader of its inputs and the producer of its outputs.
-    NodeId add(Node node);
-    /// Takes the node off its inputs' readers. It keeps its id and contents.
-    void remove(NodeId id);
-    /// Puts the node and its results into the graph of `place`, where that stands.
-    void move(NodeId id, NodeId place);
-    void setInput(Use use, ValueId value);
-    void setOutput(NodeId id, std::size_t index, ValueId value);
-    Value& edit(ValueId id) { return values_.edit(id); }
-    Graph& edit(GraphId id) { return graphs_.edit(id); }
+protected:
+    /// Up to this number of readers, one more or less is a change to the value itself.
+    static constexpr std::int64_t fewReaders = 8;
 
-private:
+    // Each write gives the piece a stamp that no other has, in any revision.
     struct NodeEntry {
         Node node;
         /// Where each input lists this node among its uses, so that leaving a value of many readers is O(1).
         std::vector<std::uint32_t> useSlots;
+        std::uint64_t stamp = 0;
     };
+    struct ValueEntry {
+        Value value;
+        std::vector<Use> uses;
+        /// The bodies, other than its own graph, that have had it as an output.
+        std::vector<GraphId> givenBy;
+        std::uint64_t stamp = 0;
+        std::uint64_t usesStamp = 0;
+    };
+    struct GraphEntry {
+        Graph graph;
+        /// Of a body, all that have ever been in it.
+        std::vector<NodeId> nodes;
+        std::uint64_t stamp = 0;
+        std::uint64_t nodesStamp = 0;
+    };
+    /// By domain, name and overload.
+    using Functions = std::map<std::tuple<std::string, std::string, std::string>, GraphId, std::less<>>;
 
-    void link(Use use);
-    void unlink(Use use);
+    template <typename IdType, typename Entry>
+    const Entry& read(PieceKind kind, const Arena<IdType, Entry>& arena, IdType id) const {
+        if (log_)
+            log_->note(pieceOf(kind, id.index));
+        return arena[id];
+    }
 
     std::shared_ptr<const Source> source_;
+    std::shared_ptr<const Operators> operators_ = Operators::builtIn();
     Arena<NodeId, NodeEntry> nodes_;
-    Arena<ValueId, Value> values_;
-    Arena<GraphId, Graph> graphs_;
-    /// By domain, name and overload. All revisions share it.
-    using Functions = std::map<std::tuple<std::string, std::string, std::string>, GraphId, std::less<>>;
-    std::shared_ptr<Functions> functions_ = std::make_shared<Functions>();
+    Arena<ValueId, ValueEntry> values_;
+    Arena<GraphId, GraphEntry> graphs_;
+    NameIndex names_;
+    /// Null while there is none.
+    std::shared_ptr<Functions> functions_;
+    std::map<std::string, std::int64_t> fixedDims_;
+    std::size_t operatorCount_ = 0;
+    /// How many nodes need each opset beyond the main graph's.
+    std::map<int, std::size_t> laterOpsets_;
+    std::uint64_t factsStamp_ = 0;
+    bool isEditedByHand_ = false;
+    ReadLog* log_ = nullptr;
 };
 
 } // namespace fuselens

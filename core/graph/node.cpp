@@ -3,7 +3,6 @@
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 namespace fuselens {
@@ -13,7 +12,7 @@ struct AttributeText {
     std::string operator()(Attribute::Opaque /*unused*/) const { return "…"; }
     std::string operator()(const Attribute::Reference& reference) const { return "@" + printable(reference.name); }
     std::string operator()(std::int64_t number) const { return std::to_string(number); }
-    std::string operator()(float number) const { return std::format("{}", number); }
+    std::string operator()(float number) const { return formatted("{}", number); }
     std::string operator()(const std::string& text) const { return printable(text); }
     std::string operator()(const TensorPtr& tensor) const { return nameOf(tensor->type) + " " + tensor->summary(); }
     std::string operator()(const std::vector<GraphId>& graphs) const { return counted(graphs.size(), "graph"); }
@@ -21,7 +20,7 @@ struct AttributeText {
     template <typename T>
     std::string operator()(const std::vector<T>& list) const {
         constexpr std::size_t shown = 16;
-        const std::string rest = list.size() > shown ? std::format(", … {} in all", list.size()) : "";
+        const std::string rest = list.size() > shown ? formatted(", … {} in all", list.size()) : "";
         return "[" + joined(list | std::views::take(shown), ", ", *this) + rest + "]";
     }
 };

@@ -15,14 +15,19 @@ struct Attribute {
     /// Stands for an attribute of the function that the node is in.
     struct Reference {
         std::string name;
+
+        bool operator==(const Reference&) const = default;
     };
     /// A kind that the core does not read, such as a type or a sparse tensor.
-    struct Opaque {};
+    struct Opaque {
+        bool operator==(const Opaque&) const = default;
+    };
+
+    using Value = std::variant<Opaque, Reference, std::int64_t, float, std::string, Integers, std::vector<float>,
+                               std::vector<std::string>, TensorPtr, std::vector<GraphId>>;
 
     std::string name;
-    std::variant<Opaque, Reference, std::int64_t, float, std::string, Integers, std::vector<float>,
-                 std::vector<std::string>, TensorPtr, std::vector<GraphId>>
-        value;
+    Value value;
 
     std::string text() const;
 };
@@ -45,7 +50,8 @@ struct Node {
     GraphId graph;
     /// The standard opset that the node is written for. A fused node may be ahead of its graph.
     int opset = 0;
-    /// Its place in the file, or that of the node it replaced.
+    /// Its place in the order of computation: never before that of a node which it reads, though several may share one.
+    /// It starts as the place in the file, and a fused node takes that of the node it replaced.
     std::uint32_t position = 0;
     bool removed = false;
     /// What the file held, which is written back with all that we do not interpret. Null for added nodes.
@@ -53,6 +59,8 @@ struct Node {
     std::shared_ptr<const Origin> origin;
 
     bool is(std::string_view standardOp) const { return domain.empty() && op == standardOp; }
+    /// As in ONNX text: "Add", "com.microsoft.BiasGelu".
+    std::string fullOp() const { return domain.empty() ? op : domain + "." + op; }
     ValueId input(std::size_t index) const { return index < inputs.size() ? inputs[index] : ValueId(); }
     ValueId output(std::size_t index) const { return index < outputs.size() ? outputs[index] : ValueId(); }
     /// The graphs in its attributes.

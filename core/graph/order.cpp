@@ -1,6 +1,7 @@
 #include "core/graph/order.h"
 
 #include "core/base/error.h"
+#include "core/base/sort_unique.h"
 
 #include <algorithm>
 
@@ -12,7 +13,10 @@ Order::Order(const Model& model) : nodes_(model.graphs().size()) {
     std::vector<std::pair<std::uint32_t, NodeId>> listed;
     for (const NodeId id : model.nodes())
         listed.emplace_back(model[id].position, id);
-    std::ranges::stable_sort(listed);
+    // Only added nodes are out of place, and they come last.
+    const auto added = std::ranges::is_sorted_until(listed);
+    std::sort(added, listed.end());
+    std::ranges::inplace_merge(listed, added);
 
     enum class State : char { Unseen, Open, Placed };
     std::vector<State> states(model.nodeIdLimit(), State::Unseen);
@@ -68,10 +72,8 @@ void Order::findCaptures(const Model& model) {
         for (const GraphId body : model[id].bodies())
             note(body, model[body].outputs);
     }
-    for (auto& values : captures_ | std::views::values) {
-        std::ranges::sort(values);
-        values.erase(std::ranges::unique(values).begin(), values.end());
-    }
+    for (auto& values : captures_ | std::views::values)
+        sortUnique(values);
 }
 
 } // namespace fuselens

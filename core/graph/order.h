@@ -6,7 +6,8 @@
 
 namespace fuselens {
 
-/// Each graph's current nodes, producers before readers and otherwise as the file had them.
+/// Each graph's current nodes, producers before readers and otherwise by position. Making it takes a pass over the
+/// model, so edits go by the nodes' positions instead.
 class Order {
 public:
     /// Throws Error if there is a cycle.

@@ -53,7 +53,7 @@ auto withStorageOf(ElementType type, Action action) {
 }
 
 template <typename Number>
-std::vector<Number> decode(const Tensor& tensor) {
+std::vector<Number> decodeAs(const Tensor& tensor) {
     const std::string bytes = tensor.bytes();
     return withStorageOf(tensor.type, [&](auto element) {
         std::vector<Number> result(bytes.size() / sizeof element);
@@ -77,9 +77,10 @@ std::string encode(ElementType type, const std::vector<Number>& numbers) {
     });
 }
 
-class Computation final : public Storage {
+class ComputedStorage final : public Storage {
 public:
-    Computation(std::uint64_t size, std::function<std::string()> compute) : size_(size), compute_(std::move(compute)) {}
+    ComputedStorage(std::uint64_t size, std::function<std::string()> compute)
+        : size_(size), compute_(std::move(compute)) {}
 
     std::uint64_t size() const override { return size_; }
     std::uint64_t chunkSize() const override { return size_; }
@@ -140,7 +141,7 @@ TensorPtr Tensor::computed(ElementType type, Integers dims, const std::vector<Te
     if (size < 4096 || tensor->generation > generationLimit)
         *tensor = {type, tensor->dims, compute()};
     else
-        tensor->data = FileSpan{std::make_shared<Computation>(size, std::move(compute)), 0, size};
+        tensor->data = FileSpan{std::make_shared<ComputedStorage>(size, std::move(compute)), 0, size};
     return tensor;
 }
 
@@ -172,11 +173,11 @@ std::string Tensor::bytes(std::uint64_t offset, std::uint64_t length) const {
 }
 
 std::vector<double> Tensor::numbers() const {
-    return decode<double>(*this);
+    return decodeAs<double>(*this);
 }
 
 Integers Tensor::integers() const {
-    return decode<std::int64_t>(*this);
+    return decodeAs<std::int64_t>(*this);
 }
 
 TensorPtr Tensor::reshaped(Integers newDims) const {
@@ -189,7 +190,7 @@ std::string Tensor::summary() const {
         std::holds_alternative<FileSpan>(data))
         return dims.empty() ? "scalar" : "⟨" + joined(dims, "×", integer) + "⟩";
     const std::string elements = isFloating(type)
-                                     ? joined(numbers(), ", ", [](double n) { return std::format("{:.5g}", n); })
+                                     ? joined(numbers(), ", ", [](double n) { return formatted("{:.5g}", n); })
                                      : joined(integers(), ", ", integer);
     return dims.empty() ? elements : "[" + elements + "]";
 }

@@ -4,6 +4,7 @@
 #include "core/graph/element_type.h"
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -14,6 +15,9 @@ using Integers = std::vector<std::int64_t>;
 
 struct Tensor;
 using TensorPtr = std::shared_ptr<const Tensor>;
+
+/// The inputs of one run, by name.
+using Feed = std::map<std::string, TensorPtr>;
 
 /// Constant data, laid out like ONNX's `raw_data`, or strings with NUL between them. Large tensors stay in their file
 /// until someone asks.

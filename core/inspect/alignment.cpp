@@ -157,10 +157,10 @@ private:
         if (!x || !y)
             return;
         Groups groups;
-        for (const Use use : a_.model[x].uses)
+        for (const Use use : a_.model.usesOf(x))
             if (!result_.inSecond[use.node.index])
                 groups[mix(hashOf(a_.model[use.node].op), use.input)][0].push_back(use.node);
-        for (const Use use : b_.model[y].uses)
+        for (const Use use : b_.model.usesOf(y))
             if (!result_.inFirst[use.node.index])
                 groups[mix(hashOf(b_.model[use.node].op), use.input)][1].push_back(use.node);
         pairWithin(groups, true);

@@ -2,11 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/inspect/likeness.h"
-#include "core/io/schema.h"
-#include "core/io/uninterpreted.h"
+#include "core/proto/schema.h"
+#include "core/proto/uninterpreted.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 #include <set>
 #include <unordered_map>
@@ -28,7 +27,7 @@ std::string operatorsOf(const Model& model, const std::vector<NodeId>& nodes) {
     for (const NodeId id : nodes)
         ++counts[printable(model[id].op, 60)];
     return joined(counts, ", ", [](const auto& entry) {
-        return entry.second == 1 ? entry.first : std::format("{} ×{}", entry.first, entry.second);
+        return entry.second == 1 ? entry.first : formatted("{} ×{}", entry.first, entry.second);
     });
 }
 
@@ -49,9 +48,9 @@ private:
     std::vector<std::size_t> parents_;
 };
 
-class Comparer {
+class DifferenceFinder {
 public:
-    Comparer(const Model& first, const Model& second, const Alignment& alignment, const Progress& progress)
+    DifferenceFinder(const Model& first, const Model& second, const Alignment& alignment, const Progress& progress)
         : a_(first), b_(second), alignment_(alignment), progress_(progress),
           pieces_(first.nodeIdLimit() + second.nodeIdLimit()) {}
 
@@ -59,7 +58,7 @@ public:
         compareInterface("input", &Graph::inputs);
         compareInterface("output", &Graph::outputs);
         if (a_.requiredOpset() != b_.requiredOpset())
-            noteInterface("opset", std::format("{} → {}", a_.requiredOpset(), b_.requiredOpset()));
+            noteInterface("opset", formatted("{} → {}", a_.requiredOpset(), b_.requiredOpset()));
         const auto interface = std::ssize(entries_);
 
         for (const NodeId x : a_.nodes())
@@ -91,11 +90,11 @@ private:
         const auto areOpenAlike = [](const Dim& x, const Dim& y) { return x.value() == y.value(); };
         for (const auto& [x, y] : pairUp(a_, Model::mainGraph, b_, Model::mainGraph, list))
             if (!x || !y)
-                noteInterface(printable((x ? a_[x] : b_[y]).name), std::format("{} {}", role, x ? "removed" : "added"));
+                noteInterface(printable((x ? a_[x] : b_[y]).name), formatted("{} {}", role, x ? "removed" : "added"));
             else if (const Facts& before = a_[x].facts, &after = b_[y].facts;
                      contradict(before, after) || (role == "input" && before.shape && after.shape &&
                                                    !std::ranges::equal(*before.shape, *after.shape, areOpenAlike)))
-                noteInterface(printable(b_[y].name), std::format("{} {} → {}", role, before.text(), after.text()));
+                noteInterface(printable(b_[y].name), formatted("{} {} → {}", role, before.text(), after.text()));
             else if (role == "input" && !a_[x].stored != !b_[y].stored)
                 noteInterface(printable(b_[y].name), a_[x].stored ? "default removed" : "default added");
     }
@@ -107,12 +106,12 @@ private:
             for (const std::string& change : defaultChanges(a_, first, b_, second))
                 noteInterface(b_.label(second), "default " + change);
             if (p.opset != q.opset && a_.requiredOpset() == b_.requiredOpset())
-                noteInterface(b_.label(second), std::format("opset {} → {}", p.opset, q.opset));
+                noteInterface(b_.label(second), formatted("opset {} → {}", p.opset, q.opset));
         }
         if (p.kind != Graph::Kind::Main && (p.inputs.size() != q.inputs.size() || p.outputs.size() != q.outputs.size()))
             noteInterface(b_.label(second),
-                          std::format("{} and {} → {} and {}", counted(p.inputs.size(), "parameter"),
-                                      counted(p.outputs.size(), "result"), q.inputs.size(), q.outputs.size()));
+                          formatted("{} and {} → {} and {}", counted(p.inputs.size(), "parameter"),
+                                    counted(p.outputs.size(), "result"), q.inputs.size(), q.outputs.size()));
         for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::outputs))
             if (!x || !y)
                 continue;
@@ -129,8 +128,8 @@ private:
         if (p && q ? holdSameData(*p, *q, progress_) : sparseContentsOf(a_, x) == sparseContentsOf(b_, y))
             return "";
         const auto text = [](const TensorPtr& data) { return data ? nameOf(data->type) + " " + data->summary() : ""; };
-        return !p || !q || text(p) == text(q) ? std::format("the values of {} differ", quote(b_[y].name))
-                                              : std::format("{} {} → {}", role, text(p), text(q));
+        return !p || !q || text(p) == text(q) ? formatted("the values of {} differ", quote(b_[y].name))
+                                              : formatted("{} {} → {}", role, text(p), text(q));
     }
 
     bool isUnpaired(const Model& model, NodeId id) const {
@@ -172,8 +171,8 @@ private:
             const ValueId p = x.input(i);
             const ValueId q = y.input(i);
             if (!correspond(p, q) && !isExplained(p, q))
-                notes.push_back(std::format("input {} {} → {}", inputName(y, i), text(a_, p), text(b_, q)));
-            else if (const std::string change = p && q ? dataChange(p, q, "input " + inputName(y, i)) : "";
+                notes.push_back(formatted("input {} {} → {}", inputName(b_, y, i), text(a_, p), text(b_, q)));
+            else if (const std::string change = p && q ? dataChange(p, q, "input " + inputName(b_, y, i)) : "";
                      !change.empty())
                 notes.push_back(change);
         }
@@ -185,10 +184,10 @@ private:
         std::vector<std::string> notes = attributeChanges(a_, x, b_, y);
         compareInputs(x, y, notes);
         if (x.outputs.size() != y.outputs.size())
-            notes.push_back(std::format("{} → {}", counted(x.outputs.size(), "result"), y.outputs.size()));
+            notes.push_back(formatted("{} → {}", counted(x.outputs.size(), "result"), y.outputs.size()));
         for (const auto [p, q] : std::views::zip(x.outputs, y.outputs))
             if (p && q && contradict(a_[p].facts, b_[q].facts))
-                notes.push_back(std::format("result {} → {}", a_[p].facts.text(), b_[q].facts.text()));
+                notes.push_back(formatted("result {} → {}", a_[p].facts.text(), b_[q].facts.text()));
         if (!notes.empty())
             entries_.push_back({Entry::Kind::Changed,
                                 {first},
@@ -223,7 +222,7 @@ private:
             for (const NodeId id : model->nodes())
                 for (const ValueId input : (*model)[id].inputs)
                     if (input && isUnpaired(*model, id) && isUnpaired(*model, (*model)[input].producer) &&
-                        (*model)[input].uses.size() <= 4 && !ends.contains((*model)[input].name))
+                        !model->hasMoreUsesThan(input, 4) && !ends.contains((*model)[input].name))
                         pieces_.join(offset + id.index, offset + (*model)[input].producer.index);
     }
 
@@ -257,7 +256,7 @@ private:
 } // namespace
 
 Difference::Difference(const Model& first, const Model& second, const Progress& progress)
-    : alignment(first, second), entries(Comparer(first, second, alignment, progress).run()) {}
+    : alignment(first, second), entries(DifferenceFinder(first, second, alignment, progress).run()) {}
 
 std::string_view nameOf(Entry::Kind kind) {
     constexpr std::array names{"replaced", "removed", "added", "changed", "interface"};

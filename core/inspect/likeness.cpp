@@ -1,8 +1,8 @@
 #include "core/inspect/likeness.h"
 
 #include "core/base/text.h"
-#include "core/io/schema.h"
-#include "core/io/uninterpreted.h"
+#include "core/proto/schema.h"
+#include "core/proto/uninterpreted.h"
 
 #include <algorithm>
 #include <set>
@@ -50,7 +50,7 @@ std::vector<std::string> changesBetween(const Holder& x, const Holder& y) {
                 return p == q;
         };
         if (!std::visit(areEqual, x[name].value, y[name].value))
-            changes.push_back(std::format("{} {} → {}", printable(name), x.text(name), y.text(name)));
+            changes.push_back(formatted("{} {} → {}", printable(name), x.text(name), y.text(name)));
     }
     return changes;
 }

@@ -1,17 +1,16 @@
 #include "core/inspect/modules.h"
 
 #include "core/base/text.h"
-#include "core/io/schema.h"
+#include "core/proto/schema.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 #include <span>
 
 namespace fuselens {
 namespace {
 
-using Path = std::vector<std::string>;
+using ModulePath = std::vector<std::string>;
 
 constexpr std::size_t deepestPath = 16;
 constexpr std::size_t fewestRepeats = 2;
@@ -21,10 +20,10 @@ bool isDigit(char c) {
 }
 
 /// PyTorch lists the scopes from the outside in, such as "['', 'model', 'model.layers.0', 'add_3']".
-Path pathFromScopes(std::string_view scopes) {
+ModulePath pathFromScopes(std::string_view scopes) {
     const std::size_t end = scopes.rfind("', '");
     const std::size_t start = end == std::string_view::npos || end == 0 ? end : scopes.rfind('\'', end - 1);
-    Path path;
+    ModulePath path;
     if (start >= end)
         return path;
     for (const auto part :
@@ -36,13 +35,13 @@ Path pathFromScopes(std::string_view scopes) {
     return path;
 }
 
-Path pathOf(const Model& model, NodeId id) {
+ModulePath pathOf(const Model& model, NodeId id) {
     while (model[id].origin && !model[id].origin->replaced.empty())
         id = model[id].origin->replaced.front();
     if (const std::string scopes = metadataOf(model[id], "pkg.torch.onnx.name_scopes"); !scopes.empty())
         return pathFromScopes(scopes);
     const std::string_view name = model[id].name;
-    Path path;
+    ModulePath path;
     for (const auto part : name.substr(0, name.rfind('/') + 1) | std::views::split('/') | std::views::take(deepestPath))
         if (!part.empty())
             path.push_back(printable(std::string_view(part), 60));
@@ -84,7 +83,7 @@ std::vector<std::size_t> longestRun(const std::vector<std::string_view>& operato
 }
 
 /// For a graph whose names say nothing.
-void nameRepeatedBlocks(const Model& model, const std::vector<NodeId>& nodes, std::vector<Path>& paths) {
+void nameRepeatedBlocks(const Model& model, const std::vector<NodeId>& nodes, std::vector<ModulePath>& paths) {
     std::vector<std::string_view> operators;
     std::map<std::string_view, std::size_t> counts;
     for (const NodeId id : nodes)
@@ -100,25 +99,25 @@ void nameRepeatedBlocks(const Model& model, const std::vector<NodeId>& nodes, st
             best = std::move(run);
     for (std::size_t block = 1; block < best.size(); ++block)
         for (std::size_t place = best[block - 1]; place < best[block]; ++place)
-            paths[place] = {std::format("block.{}", block)};
+            paths[place] = {formatted("block.{}", block)};
 }
 
 } // namespace
 
 std::string Modules::Module::title() const {
-    return path.substr(path.rfind('/') + 1) + (repeats > 0 ? std::format(" ×{}", repeats) : "");
+    return path.substr(path.rfind('/') + 1) + (repeats > 0 ? formatted(" ×{}", repeats) : "");
 }
 
 Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleOf_(model.nodeIdLimit()) {
     const auto operations = nodes | std::views::filter([&](NodeId id) { return !model[id].is("Constant"); }) |
                             std::ranges::to<std::vector>();
-    std::vector<Path> paths(std::from_range,
-                            operations | std::views::transform([&](NodeId id) { return pathOf(model, id); }));
-    if (std::ranges::all_of(paths, &Path::empty))
+    std::vector<ModulePath> paths(std::from_range,
+                                  operations | std::views::transform([&](NodeId id) { return pathOf(model, id); }));
+    if (std::ranges::all_of(paths, &ModulePath::empty))
         nameRepeatedBlocks(model, operations, paths);
 
     std::map<std::string, std::set<std::string>> families;
-    for (const Path& path : paths)
+    for (const ModulePath& path : paths)
         for (std::string parent; const std::string& name : path) {
             if (const std::string family = familyOf(name); !family.empty())
                 families[(parent + '/').append(family)].insert(name);

@@ -1,36 +1,15 @@
 // What a picture of a graph shows, before any geometry.
 #pragma once
 
-#include "core/inspect/modules.h"
+#include "core/inspect/viewpoint.h"
+#include "core/layout/diagram.h"
 
-#include <optional>
+#include <set>
+#include <span>
 
 namespace fuselens {
 
-/// Part of a graph, seen from some of its nodes.
-struct Focus {
-    enum class Reach { Neighbours, Upstream, Downstream, Selection };
-
-    Reach reach = Reach::Neighbours;
-    std::vector<NodeId> nodes;
-
-    /// By id, whether a node is in it. A node that has been fused since stands for what gives its value now.
-    std::vector<bool> members(const Model& model, const Order& order) const;
-    bool operator==(const Focus&) const = default;
-};
-
-/// Which graph is shown, and how much of it.
-struct Viewpoint {
-    GraphId graph = Model::mainGraph;
-    Folding folding;
-    std::optional<Focus> focus;
-
-    /// Whether the two differ only in single folds.
-    bool resembles(const Viewpoint& other) const {
-        return graph == other.graph && focus == other.focus && folding.base == other.folding.base;
-    }
-};
-
+/// The cards of a picture, which are called items here, and their links. A copy is cheap and independent.
 class Outline {
 public:
     struct Item {
@@ -45,37 +24,66 @@ public:
         ValueId value;
         int module = 0;
     };
-    struct Link {
-        int from = 0;
-        int to = 0;
-        ValueId value;
-    };
 
     /// Empty. Items are added producers first, and a value that is read before it is given becomes an input.
-    explicit Outline(const Model& model);
-    Outline(const Model& model, const Viewpoint& viewpoint);
+    explicit Outline(Model model = {}) : model_(std::move(model)) {}
+    Outline(Model shown, const Viewpoint& viewpoint);
 
     /// Constants among the `reads` get no link.
     void addNode(NodeId id, const std::vector<ValueId>& reads, int fold = 0);
     void addOutput(ValueId value);
 
+    /// Goes over to another revision, at a cost that follows the difference. Items keep their numbers. Gives those that
+    /// are new, gone or different in any way, sorted; or nothing, and stays as it is, if a new outline is needed.
+    std::optional<std::vector<int>> moveTo(const Model& next);
+
     /// The key of the item that gives the value, unless that is a fold or has an earlier output.
     static std::uint32_t keyOf(ValueId value) { return 4 * value.index; }
 
-    std::vector<Item> items;
-    std::vector<Link> links;
-    /// By id, or -1.
-    std::vector<int> itemOfNode;
-    std::vector<int> itemOfValue;
+    const Model& model() const { return model_; }
+    /// Its boxes have the numbers of the items, and its links carry the ids of values.
+    const layout::Diagram& diagram() const { return diagram_; }
+    const Item& operator[](int item) const { return items_[{static_cast<std::uint32_t>(item)}]; }
+    /// -1 if there is none.
+    int itemOf(NodeId node) const { return itemOfNode_.get(node).item; }
+    int itemOf(ValueId value) const { return itemOfValue_.get(value).item; }
+    /// The item's node, or all those in a fold.
+    std::vector<NodeId> nodesOf(int item) const;
     /// Null unless something may be folded.
-    std::shared_ptr<const Modules> modules;
+    const Modules* modules() const { return modules_.get(); }
 
 private:
-    int giverOf(ValueId value);
-    void dropRepeatedLinks();
+    struct Slot {
+        int item = -1;
+    };
+    struct Fold {
+        int item = -1;
+        std::vector<NodeId> nodes;
+    };
 
-    const Model* model_;
-    std::unordered_map<int, int> itemOfFold_;
+    int addItem(const Item& item);
+    int giverOf(ValueId value);
+    /// Whether the node has a card, which one that just holds a constant does not.
+    bool isDrawn(NodeId id) const;
+    void place(NodeId id, int fold);
+    void connect(int reader, std::span<const ValueId> reads);
+    void link(layout::Link link);
+    /// Takes the item off its node and values, and leaves its number to the next item with its key.
+    void vacate(int item);
+
+    Model model_;
+    /// None unless all of one graph is shown, unfolded.
+    GraphId wholeGraph_;
+    layout::Diagram diagram_;
+    Arena<Id<Item>, Item> items_;
+    Arena<NodeId, Slot> itemOfNode_;
+    Arena<ValueId, Slot> itemOfValue_;
+    std::shared_ptr<const Modules> modules_;
+    /// By module.
+    std::unordered_map<int, Fold> folds_;
+    std::set<std::pair<int, int>> linksOfFolds_;
+    /// By key. Empty except during `moveTo`.
+    std::unordered_map<std::uint32_t, int> vacant_;
 };
 
 } // namespace fuselens

@@ -43,7 +43,7 @@ Rope moveToExternalData(onnx::ModelProto& proto, const Storages& storages, const
 
 /// "model.onnx.data", then "model.onnx.2.data" and so on. onnx refuses a location with ".." in it.
 fs::path dataPathFor(const fs::path& model, int attempt) {
-    std::string name = model.filename().string() + (attempt == 1 ? ".data" : std::format(".{}.data", attempt));
+    std::string name = model.filename().string() + (attempt == 1 ? ".data" : formatted(".{}.data", attempt));
     name.erase(std::ranges::unique(name, [](char a, char b) { return a == '.' && b == '.'; }).begin(), name.end());
     return model.parent_path() / name;
 }

@@ -11,7 +11,6 @@
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
-#include <format>
 #include <unordered_set>
 
 namespace fuselens {
@@ -26,12 +25,12 @@ std::string oneLine(std::string text) {
 std::string problemOf(const Model& model, const Node& node) {
     for (const ValueId input : node.inputs)
         if (input && model[input].kind == Value::Kind::Undefined)
-            return std::format("it reads {}, which nothing defines", quote(model[input].name));
-    if (!node.source || !node.domain.empty() || node.hasReferences() || node.is("SimplifiedLayerNormalization"))
+            return formatted("it reads {}, which nothing defines", quote(model[input].name));
+    if (!node.source || !node.domain.empty() || node.hasReferences() || model.operatorOf(node).has(trait::notStandard))
         return "";
     const onnx::OpSchema* schema = schemaOf(node.op, node.opset);
     if (!schema)
-        return std::format("opset {} has no operator {}", node.opset, printable(node.op));
+        return formatted("opset {} has no operator {}", node.opset, printable(node.op));
     try {
         schema->Verify(*node.source);
         return "";
@@ -55,7 +54,7 @@ onnx::ModelProto protoToCheck(const Model& model) {
     // ONNX Runtime keeps its RMS norm in the standard domain, where the checker cannot know it.
     const std::string runtime = "fuselens.runtime";
     forEach<onnx::NodeProto>(proto, [&](onnx::NodeProto& node) {
-        if (node.op_type() == "SimplifiedLayerNormalization")
+        if (model.operators()->named(node.op_type()).has(trait::notStandard))
             node.set_domain(runtime);
     });
     const auto importRuntime = [&](auto& importer) {

@@ -121,6 +121,7 @@ int main() try {
     } catch (const std::exception& complaint) {
         channel.write(complaint.what());
     }
+    channel.flush();
 } catch (...) {
     return 1;
 }

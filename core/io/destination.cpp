@@ -63,10 +63,10 @@ std::string dataLeftBehindAt(const fs::path& path) {
     if (files.empty())
         return "";
     const std::vector<std::string> first(std::from_range, files | std::views::take(listed));
-    return std::format("the model that it replaces had weights in {}{}; they were kept, since a backup may need them, "
-                       "and can be deleted if none does",
-                       joined(first, ", ", quote),
-                       files.size() > listed ? std::format(" and {} more files", files.size() - listed) : "");
+    return formatted("the model that it replaces had weights in {}{}; they were kept, since a backup may need them, "
+                     "and can be deleted if none does",
+                     joined(first, ", ", quote),
+                     files.size() > listed ? formatted(" and {} more files", files.size() - listed) : "");
 }
 
 } // namespace fuselens

@@ -20,7 +20,7 @@ std::shared_ptr<const InputFile> openDataFile(const fs::path& model, const std::
     const fs::path folder = fs::absolute(model).parent_path();
     const fs::path path = folder / location;
     const auto unusable = [&](const std::string& cause) {
-        return std::make_shared<InputFile>(path, std::format("its weights file \"{}\" {}", printable(location), cause));
+        return std::make_shared<InputFile>(path, formatted("its weights file \"{}\" {}", printable(location), cause));
     };
     // In a Hugging Face cache, the model and its data are both links into one other folder.
     std::error_code error;
@@ -31,7 +31,7 @@ std::shared_ptr<const InputFile> openDataFile(const fs::path& model, const std::
     try {
         return std::make_shared<InputFile>(path);
     } catch (const Error& failure) {
-        return unusable(std::format("cannot be read: {}", failure.what()));
+        return unusable(formatted("cannot be read: {}", failure.what()));
     }
 }
 
@@ -47,7 +47,7 @@ std::uint64_t numberEntry(const onnx::TensorProto& tensor, std::string_view key)
 } // namespace
 
 void openExternalData(onnx::ModelProto& model, Source& source) {
-    std::unordered_map<std::string, std::size_t> indexes{{std::format("{}0", diskMark), 0}};
+    std::unordered_map<std::string, std::size_t> indexes{{formatted("{}0", diskMark), 0}};
     forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) {
         if (tensor.data_location() != onnx::TensorProto::EXTERNAL)
             return;

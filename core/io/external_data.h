@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 namespace fuselens {
 

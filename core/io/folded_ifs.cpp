@@ -1,8 +1,7 @@
 #include "core/io/folded_ifs.h"
 
-#include "core/graph/branches.h"
-#include "core/graph/patch.h"
-#include "core/io/source.h"
+#include "core/edit/branches.h"
+#include "core/edit/transaction.h"
 #include "core/shapes/inference.h"
 
 #include <algorithm>
@@ -24,37 +23,44 @@ bool bringsLargeConstant(const Model& model, const Node& node) {
            (std::ranges::all_of(node.inputs, isKnown) && std::ranges::any_of(node.outputs, isLarge));
 }
 
-bool isChanged(const Model& model, const Model& original) {
-    return !model.sharesFactsWith(original) || !model.changesSince(original).empty();
+Model withFactsAnew(const Model& model, ConstantEvaluation evaluation) {
+    Draft draft(model);
+    inferFacts(draft, evaluation);
+    return draft;
 }
 
 /// `visit` sees each branch before it is inlined. The result is their number.
-std::size_t inlineKnownIfs(Model& model, Reckoning reckoning, const std::function<void(GraphId)>& visit) {
-    for (std::size_t count = 0;; inferFacts(model, model.source().declared, reckoning)) {
+std::size_t inlineKnownIfs(Model& model, ConstantEvaluation evaluation,
+                           const std::function<void(const Model&, GraphId)>& visit) {
+    for (std::size_t count = 0;;) {
         const std::size_t before = count;
-        for (const NodeId id : std::ranges::to<std::vector>(model.nodes()))
-            if (const GraphId branch = model.has(id) ? liveBranchOf(model, model[id]) : GraphId()) {
-                visit(branch);
-                applyPatch(model, {.site = id, .inlined = branch});
+        Transaction transaction(model);
+        const Model& now = transaction.model();
+        for (const NodeId id : std::ranges::to<std::vector>(now.nodes()))
+            if (const GraphId branch = now.has(id) ? liveBranchOf(now, now[id]) : GraphId()) {
+                visit(now, branch);
+                transaction.apply({.site = id, .inlined = branch});
                 ++count;
             }
         if (count == before)
             return count;
+        model = withFactsAnew(now, evaluation);
     }
 }
 
 } // namespace
 
 std::size_t inlineFoldedIfs(Model& model, const Model& original) {
-    if (model.graphs().size() == 1 || !isChanged(model, original))
+    if (model.graphs().size() == 1 || model.changesSince(original).empty())
         return 0;
     // As in the runtime, a harmless If may be all that keeps the condition of a harmful one open.
     Model inlined = model;
-    const auto isRisky = [&](NodeId id) { return bringsLargeConstant(inlined, inlined[id]); };
     bool isNeeded = false;
-    const std::size_t count = inlineKnownIfs(inlined, Reckoning::ShapeArithmetic, [&](GraphId branch) {
-        isNeeded = isNeeded || std::ranges::any_of(nodesWithin(inlined, branch), isRisky);
-    });
+    const std::size_t count =
+        inlineKnownIfs(inlined, ConstantEvaluation::ShapeArithmetic, [&](const Model& now, GraphId branch) {
+            const auto isRisky = [&](NodeId id) { return bringsLargeConstant(now, now[id]); };
+            isNeeded = isNeeded || std::ranges::any_of(now.nodesWithin(branch), isRisky);
+        });
     if (!isNeeded)
         return 0;
     model = std::move(inlined);
@@ -64,8 +70,8 @@ std::size_t inlineFoldedIfs(Model& model, const Model& original) {
 Model withoutKnownIfs(Model model) {
     if (std::ranges::none_of(model.nodes(), [&](NodeId id) { return model[id].is("If"); }))
         return model;
-    inferFacts(model, model.source().declared, Reckoning::Everything);
-    inlineKnownIfs(model, Reckoning::Everything, [](GraphId /*branch*/) {});
+    model = withFactsAnew(model, ConstantEvaluation::Everything);
+    inlineKnownIfs(model, ConstantEvaluation::Everything, [](const Model& /*now*/, GraphId /*branch*/) {});
     return model;
 }
 

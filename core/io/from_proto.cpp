@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/edit/positions.h"
 #include "core/shapes/inference.h"
 
 #include <algorithm>
@@ -41,7 +42,7 @@ TensorPtr constantOf(const Node& node) {
 
 std::vector<std::pair<std::string, std::string>> propertiesOf(const onnx::ModelProto& proto) {
     const auto opset = [](const onnx::OperatorSetIdProto& import) {
-        return std::format("{} {}", import.domain().empty() ? "ai.onnx" : import.domain(), import.version());
+        return formatted("{} {}", import.domain().empty() ? "ai.onnx" : import.domain(), import.version());
     };
     std::vector<std::pair<std::string, std::string>> properties{
         {"name", proto.graph().name()},
@@ -58,14 +59,17 @@ std::vector<std::pair<std::string, std::string>> propertiesOf(const onnx::ModelP
 
 class Builder {
 public:
-    explicit Builder(const std::shared_ptr<Source>& source) : source_(*source), model_(source) {}
+    Builder(const std::shared_ptr<Source>& source, std::shared_ptr<const Operators> operators)
+        : source_(*source), model_(source, std::move(operators)) {}
 
     Model build(onnx::ModelProto& proto) && {
         const int opset = standardOpset(proto.opset_import(), proto.ir_version() < 3 ? 1 : 0);
         addGraph(*proto.mutable_graph(), {.opset = opset}, nullptr);
         for (onnx::FunctionProto& function : *proto.mutable_functions())
             addFunction(function, standardOpset(function.opset_import(), opset));
-        inferFacts(model_, source_.declared);
+        if (!isSorted_)
+            renumberPositions(model_);
+        inferFacts(model_);
         return std::move(model_);
     }
 
@@ -73,11 +77,13 @@ private:
     struct Scope {
         GraphId graph;
         Scope* outer = nullptr;
-        std::unordered_map<std::string, ValueId> names;
+        /// The names are those in the message.
+        std::unordered_map<std::string_view, ValueId> names;
     };
 
     GraphId addGraph(onnx::GraphProto& proto, Graph graph, Scope* outer) {
         Scope scope{model_.add(std::move(graph)), outer};
+        scope.names.reserve(proto.initializer_size() + proto.node_size());
         for (const onnx::TensorProto& initializer : take(*proto.mutable_initializer())) {
             Value& value = model_.edit(define(scope, initializer.name(), Value::Kind::Initializer));
             value.source = &initializer;
@@ -126,23 +132,20 @@ private:
         model_.edit(scope.graph).inputs.push_back(id);
     }
 
-    void addOutput(Scope& scope, const std::string& name) {
-        const ValueId id = find(scope, name);
-        ++model_.edit(id).outputCount;
-        model_.edit(scope.graph).outputs.push_back(id);
-    }
+    void addOutput(Scope& scope, const std::string& name) { model_.addOutput(scope.graph, find(scope, name)); }
 
     /// Defines all results first, since nodes may be listed in any order.
     void addNodes(Scope& scope, Repeated<onnx::NodeProto>& protos) {
+        ValueId nextResult{static_cast<std::uint32_t>(model_.valueIdLimit())};
         for (const onnx::NodeProto& proto : protos)
             for (const std::string& output : proto.output())
                 if (!output.empty())
                     define(scope, output, Value::Kind::Result);
         for (onnx::NodeProto& proto : protos)
-            addNode(scope, proto);
+            addNode(scope, proto, nextResult);
     }
 
-    void addNode(Scope& scope, onnx::NodeProto& proto) {
+    void addNode(Scope& scope, onnx::NodeProto& proto, ValueId& nextResult) {
         Node node{.op = proto.op_type(),
                   .domain = isStandardDomain(proto.domain()) ? "" : proto.domain(),
                   .overload = proto.overload(),
@@ -150,10 +153,11 @@ private:
                   .graph = scope.graph,
                   .opset = model_[scope.graph].opset,
                   .source = &proto};
+        node.inputs.reserve(proto.input_size());
         for (const std::string& input : proto.input())
             node.inputs.push_back(input.empty() ? ValueId() : find(scope, input));
         for (const std::string& output : proto.output())
-            node.outputs.push_back(output.empty() ? ValueId() : scope.names.at(output));
+            node.outputs.push_back(output.empty() ? ValueId() : ValueId{nextResult.index++});
         for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
             auto* bodies = std::get_if<std::vector<GraphId>>(
                 &node.attributes.emplace_back(attributeOf(attribute, source_.files)).value);
@@ -170,7 +174,6 @@ private:
         // Counted through all graphs, so that a node that leaves its body falls into place before the owner.
         node.position = static_cast<std::uint32_t>(model_.nodeIdLimit());
         const NodeId id = model_.add(std::move(node));
-        model_.edit(scope.graph).originalNodes.push_back(id);
         for (const GraphId body : model_[id].bodies())
             model_.edit(body).owner = id;
     }
@@ -184,8 +187,11 @@ private:
 
     ValueId find(Scope& scope, const std::string& name) {
         for (const Scope* searched = &scope; searched; searched = searched->outer)
-            if (const auto found = searched->names.find(name); found != searched->names.end())
+            if (const auto found = searched->names.find(name); found != searched->names.end()) {
+                const Value& value = model_[found->second];
+                isSorted_ &= value.kind != Value::Kind::Result || static_cast<bool>(value.producer);
                 return found->second;
+            }
         return define(scope, name, Value::Kind::Undefined);
     }
 
@@ -205,17 +211,19 @@ private:
     }
 
     Source& source_;
-    Model model_;
+    Draft model_;
+    bool isSorted_ = true;
 };
 
 } // namespace
 
-Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& source) {
+Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& source,
+                     std::shared_ptr<const Operators> operators) {
     const auto shell = std::make_shared<onnx::ModelProto>(std::move(proto));
     source->shell = shell;
     source->irVersion = shell->ir_version();
     source->properties = propertiesOf(*shell);
-    return Builder(source).build(*shell);
+    return Builder(source, std::move(operators)).build(*shell);
 }
 
 } // namespace fuselens

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/npy.h"
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 #include <algorithm>
 #include <cmath>
@@ -36,7 +36,7 @@ std::vector<Path> entriesOf(const Path& folder) {
 }
 
 Path testInput(const Path& folder, std::size_t index) {
-    return folder / std::format("input_{}.pb", index);
+    return folder / formatted("input_{}.pb", index);
 }
 
 std::pair<std::string, TensorPtr> readProto(const Path& path) {
@@ -122,14 +122,14 @@ public:
             readArchive(spec);
     }
 
-    std::vector<InputSet> sets() const {
+    std::vector<Feed> sets() const {
         std::size_t turns = 1;
         for (const auto& tensors : std::views::values(named_))
             turns = std::max(turns, tensors.size());
-        std::vector<InputSet> sets;
-        for (const InputSet& whole : whole_.empty() ? std::vector<InputSet>(1) : whole_)
+        std::vector<Feed> sets;
+        for (const Feed& whole : whole_.empty() ? std::vector<Feed>(1) : whole_)
             for (std::size_t turn = 0; turn < turns; ++turn) {
-                InputSet& set = sets.emplace_back(whole);
+                Feed& set = sets.emplace_back(whole);
                 for (const auto& [name, tensors] : named_)
                     set[name] = tensors[std::min(turn, tensors.size() - 1)];
             }
@@ -150,14 +150,14 @@ private:
     }
 
     void readArchive(const Path& path) {
-        InputSet arrays = readNpz(path);
+        Feed arrays = readNpz(path);
         // What numpy.savez calls the arrays that it is given without names.
         for (const auto [index, name] : std::views::enumerate(required_))
-            if (const std::string key = std::format("arr_{}", index); arrays.contains(key) && !inputs_.contains(key))
+            if (const std::string key = formatted("arr_{}", index); arrays.contains(key) && !inputs_.contains(key))
                 arrays.try_emplace(name, arrays.extract(key).mapped());
         // Other arrays, such as expected results, do no harm. But where an input is missing, one may be misspelt.
         const bool isComplete = std::ranges::all_of(required_, [&](const auto& name) { return arrays.contains(name); });
-        InputSet& set = whole_.emplace_back();
+        Feed& set = whole_.emplace_back();
         namingTheFile("use", path, [&] {
             for (const auto& [name, tensor] : arrays)
                 if (inputs_.contains(name))
@@ -171,7 +171,7 @@ private:
 
     /// A tensor without the name of an input goes by its number.
     void readTestData(const Path& folder) {
-        InputSet& set = whole_.emplace_back();
+        Feed& set = whole_.emplace_back();
         for (std::size_t index = 0; isThere(testInput(folder, index)); ++index)
             namingTheFile("read", testInput(folder, index), [&] {
                 auto [name, tensor] = readProto(testInput(folder, index));
@@ -200,13 +200,13 @@ private:
     std::map<std::string, const Value*> inputs_;
     /// Those without a default, in order.
     std::vector<std::string> required_;
-    std::vector<InputSet> whole_;
+    std::vector<Feed> whole_;
     std::map<std::string, std::vector<TensorPtr>> named_;
 };
 
 } // namespace
 
-std::vector<InputSet> readInputs(const std::vector<std::string>& specs, const Model& model) {
+std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model& model) {
     if (specs.empty())
         return {};
     Reader reader(model);

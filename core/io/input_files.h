@@ -5,13 +5,10 @@
 
 namespace fuselens {
 
-/// Tensors by the name of their input.
-using InputSet = std::map<std::string, TensorPtr>;
-
 /// Each spec is NAME=FILE.npy, NAME=FILE.pb, an `.npz` file, or a folder of `.npz` files or of ONNX test-data sets.
 /// Each `.npz` and each test-data set is one set. Tensors given by name join every set, and a name that is given again
 /// starts another. Integers and floats get the width that `model` takes. Throws Error naming the file and the cause.
-std::vector<InputSet> readInputs(const std::vector<std::string>& specs, const Model& model);
+std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model& model);
 
 /// Whether it has one of those forms.
 bool isInputSpec(const std::string& spec);

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/inspect/elements.h"
+#include "core/graph/elements.h"
 #include "core/io/zip.h"
 
 #include <algorithm>
@@ -17,7 +17,7 @@ namespace {
 
 /// In the header, a Python dictionary: the text after `key`, from the first `open` to the next `close`.
 std::string_view entry(std::string_view header, std::string_view key, char open, char close) {
-    const auto at = header.find(std::format("'{}'", key));
+    const auto at = header.find(formatted("'{}'", key));
     const auto start = at == std::string_view::npos ? at : header.find(open, at + key.size() + 2);
     const auto end = start == std::string_view::npos ? start : header.find(close, start + 1);
     if (end == std::string_view::npos)
@@ -115,8 +115,8 @@ TensorPtr read(const Storage& file) {
 }
 
 void writeHeader(OutputFile& file, const std::string& description, const Integers& dims) {
-    std::string header = std::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description,
-                                     joined(dims, " ", [](std::int64_t dim) { return std::format("{},", dim); }));
+    std::string header = formatted("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description,
+                                   joined(dims, " ", [](std::int64_t dim) { return formatted("{},", dim); }));
     header.resize((header.size() + 11 + 63) / 64 * 64 - 11, ' ');
     const std::size_t length = header.size() + 1;
     file.write(std::string("\x93NUMPY\x01\0", 8) + static_cast<char>(length & 0xFF) + static_cast<char>(length >> 8) +
@@ -128,7 +128,7 @@ void writeStrings(const Tensor& tensor, OutputFile& file) {
     strings.resize(std::min<std::size_t>(tensor.count(), strings.size() + 1));
     const std::size_t width =
         std::ranges::fold_left(strings | std::views::transform(&std::string::size), 1UZ, std::ranges::max);
-    writeHeader(file, std::format("|S{}", width), tensor.dims);
+    writeHeader(file, formatted("|S{}", width), tensor.dims);
     for (std::string& text : strings)
         file.write(text.append(width - text.size(), '\0'));
 }
@@ -140,9 +140,9 @@ void writeNumbers(const Tensor& tensor, OutputFile& file, const Progress& progre
     const bool isComplex = nameOf(tensor.type).starts_with("complex");
     if (bitsOf(tensor.type) == 0)
         throw Error("{} is not a type that we know", nameOf(tensor.type));
-    writeHeader(
-        file, isComplex ? std::format("<c{}", width) : std::format("<{}", native == types.end() ? "f4" : native->first),
-        tensor.dims);
+    writeHeader(file,
+                isComplex ? formatted("<c{}", width) : formatted("<{}", native == types.end() ? "f4" : native->first),
+                tensor.dims);
     for (std::int64_t first = 0; first < tensor.count(); first += piece) {
         progress("Writing", first, tensor.count());
         file.write(isComplex || native != types.end()

@@ -4,15 +4,14 @@
 
 #include "core/base/text.h"
 #include "core/io/opset_changes.h"
-#include "core/io/protos.h"
 #include "core/io/to_proto.h"
+#include "core/proto/protos.h"
 
 #include <onnx/defs/parser.h>
 #include <onnx/defs/schema.h>
 #include <onnx/version_converter/convert.h>
 
 #include <algorithm>
-#include <format>
 #include <mutex>
 #include <set>
 #include <span>
@@ -48,9 +47,9 @@ onnx::ModelProto specimenOf(const Model& model, const Node& node) {
         return name;
     };
     for (const auto [i, input] : std::views::enumerate(node.inputs))
-        proto.add_input(declare(input, std::format("in{}", i), *graph.mutable_input()));
+        proto.add_input(declare(input, formatted("in{}", i), *graph.mutable_input()));
     for (const auto [i, output] : std::views::enumerate(node.outputs))
-        proto.add_output(declare(output, std::format("out{}", i), *graph.mutable_output()));
+        proto.add_output(declare(output, formatted("out{}", i), *graph.mutable_output()));
     return specimen;
 }
 
@@ -66,7 +65,7 @@ void rename(onnx::GraphProto& graph, const std::function<void(std::string&)>& ch
 }
 
 /// The nodes of `converted` that lead to the outputs whose names start with `prefix`.
-onnx::GraphProto extract(const onnx::GraphProto& converted, const std::string& prefix) {
+onnx::GraphProto partOfBatch(const onnx::GraphProto& converted, const std::string& prefix) {
     std::set<std::string> needed;
     for (const onnx::ValueInfoProto& output : converted.output())
         if (output.name().starts_with(prefix))
@@ -94,7 +93,7 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
     for (auto [i, original] : std::views::enumerate(originals)) {
         std::ignore = original.ParseFromString(specimens[i]);
         onnx::GraphProto graph = original.graph();
-        rename(graph, [prefix = std::format("{}:", i)](std::string& name) { name.insert(0, prefix); });
+        rename(graph, [prefix = formatted("{}:", i)](std::string& name) { name.insert(0, prefix); });
         batch.mutable_graph()->MergeFrom(graph);
     }
     batch.set_ir_version(onnx::IR_VERSION);
@@ -103,7 +102,7 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
         const onnx::ModelProto converted = onnx::version_conversion::ConvertVersion(batch, opset);
         std::vector<Conversion> results;
         for (const auto [i, original] : std::views::enumerate(originals)) {
-            auto graph = std::make_shared<onnx::GraphProto>(extract(converted.graph(), std::format("{}:", i)));
+            auto graph = std::make_shared<onnx::GraphProto>(partOfBatch(converted.graph(), formatted("{}:", i)));
             for (onnx::NodeProto& node : *graph->mutable_node()) {
                 keepOldMeaning(node, original.graph().node(0).op_type(),
                                static_cast<int>(batch.opset_import(0).version()), opset);
@@ -154,17 +153,19 @@ std::shared_ptr<const onnx::GraphProto> graphOf(const std::string& nodes) {
 /// The one reader of a node's result, if that only gives it another shape, and one that is known.
 NodeId soleViewOf(const Model& model, const Node& node) {
     const Value& result = model[node.outputs.at(0)];
-    if (result.uses.size() != 1 || result.outputCount > 0 || model.source().declared.contains(node.outputs[0]))
+    const std::vector<Use>& uses = model.usesOf(node.outputs[0]);
+    if (uses.size() != 1 || result.outputCount > 0 || model.source().declared.contains(node.outputs[0]))
         return {};
-    const Node& reader = model[result.uses.front().node];
-    const bool isView = reader.is("Squeeze") || reader.is("Unsqueeze") || reader.is("Flatten");
-    return isView && model[reader.outputs.at(0)].facts.sizes().and_then(elementCount) > 0 ? result.uses.front().node
+    const Node& reader = model[uses.front().node];
+    const bool isView = model.operatorOf(reader).has(trait::keepsOrder) && !reader.is("Reshape");
+    return isView && model[reader.outputs.at(0)].facts.sizes().and_then(elementCount) > 0 ? uses.front().node
                                                                                           : NodeId();
 }
 
 /// Whether no step has changed the model or what is known of it.
 bool isAsOpened(const Model& model) {
-    return model.fixedDims.empty() && std::cmp_equal(std::ranges::distance(model.nodes()), model.nodeIdLimit()) &&
+    return !model.isEditedByHand() && model.fixedDims().empty() &&
+           std::cmp_equal(std::ranges::distance(model.nodes()), model.nodeIdLimit()) &&
            (model.source().irVersion < 4 ||
             model.source().shell->graph().input_size() == std::ssize(model[Model::mainGraph].inputs));
 }
@@ -173,24 +174,26 @@ bool isAsOpened(const Model& model) {
 
 std::string OpsetRaise::obstacleFor(const Model& model, int opset) {
     const std::uint64_t bit = opset < 64 ? 1UL << opset : 0;
-    if ((*model.source().convertibleTo & bit) != 0)
+    if ((*model.source().convertibleTo & bit) != 0 && !model.isEditedByHand())
         return "";
     std::string obstacle = OpsetRaise(model, opset).obstacle();
-    // A step may clear an obstacle, which its undo brings back, but makes none.
+    // A fusion may clear an obstacle, which its undo brings back, but makes none.
     if (obstacle.empty() && isAsOpened(model))
         *model.source().convertibleTo |= bit;
     return obstacle;
 }
 
-OpsetRaise::OpsetRaise(const Model& model, int opset) {
+OpsetRaise::OpsetRaise(const Model& model, int opset) : OpsetRaise(model, opset, {std::from_range, model.nodes()}) {}
+
+OpsetRaise::OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes) {
     const auto refuse = [&](NodeId id, const std::string& cause) {
-        obstacle_ = std::format("the {} node {} cannot be converted to opset {}{}", printable(model[id].op),
-                                model.label(id), opset, cause.empty() ? "" : ": " + cause);
+        obstacle_ = formatted("the {} node {} cannot be converted to opset {}{}", printable(model[id].op),
+                              model.label(id), opset, cause.empty() ? "" : ": " + cause);
     };
     std::map<int, std::set<std::string>> specimens;
     std::vector<std::pair<NodeId, const std::string*>> changed;
     std::map<std::pair<std::string_view, int>, bool> changedOperators;
-    for (const NodeId id : model.nodes()) {
+    for (const NodeId id : nodes) {
         const Node& node = model[id];
         if (!node.domain.empty())
             continue;
@@ -218,18 +221,18 @@ OpsetRaise::OpsetRaise(const Model& model, int opset) {
         else if (conversion.graph)
             replacements_[id] = conversion.graph;
     }
-    spareReshapes(model);
+    spareReshapes(model, nodes);
 }
 
-void OpsetRaise::spareReshapes(const Model& model) {
-    for (const NodeId id : model.nodes())
+void OpsetRaise::spareReshapes(const Model& model, const std::vector<NodeId>& nodes) {
+    for (const NodeId id : nodes)
         if (const Node& node = model[id]; node.op.ends_with("oftmax") && node.opset < 13 && replacements_.contains(id))
             if (const NodeId view = soleViewOf(model, node)) {
-                replacements_[id] = graphOf(std::format("flat = Flatten <axis = {}> (in0) out0 = {} <axis = -1> (flat)",
-                                                        node.integer("axis", 1), node.op));
+                replacements_[id] = graphOf(formatted("flat = Flatten <axis = {}> (in0) out0 = {} <axis = -1> (flat)",
+                                                      node.integer("axis", 1), node.op));
                 replacements_[view] =
-                    graphOf(std::format("shape = Constant <value_ints : ints = {}> () out0 = Reshape(in0, shape)",
-                                        *model[model[view].outputs[0]].facts.sizes()));
+                    graphOf(formatted("shape = Constant <value_ints : ints = {}> () out0 = Reshape(in0, shape)",
+                                      *model[model[view].outputs[0]].facts.sizes()));
             }
 }
 

@@ -14,6 +14,8 @@ namespace fuselens {
 class OpsetRaise {
 public:
     OpsetRaise(const Model& model, int opset);
+    /// Of just these nodes.
+    OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes);
 
     /// The `obstacle` alone, which is quick to give again for another revision.
     static std::string obstacleFor(const Model& model, int opset);
@@ -25,7 +27,7 @@ public:
 
 private:
     /// An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.
-    void spareReshapes(const Model& model);
+    void spareReshapes(const Model& model, const std::vector<NodeId>& nodes);
 
     std::string obstacle_;
     std::unordered_map<NodeId, std::shared_ptr<const onnx::GraphProto>> replacements_;

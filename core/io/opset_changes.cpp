@@ -1,11 +1,11 @@
 #include "core/io/opset_changes.h"
 
-#include "core/io/protos.h"
+#include "core/base/text.h"
+#include "core/proto/protos.h"
 
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
-#include <format>
 
 namespace fuselens {
 namespace {
@@ -86,7 +86,7 @@ bool readsAlike(const Raise& raise) {
 std::string_view changeThatConverterMisses(const Model& model, const Node& node, int opset) {
     const Raise raise{node.op, node.opset, opset};
     const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
-    const auto isRead = [&](ValueId id) { return id && model[id].isRead(); };
+    const auto isRead = [&](ValueId id) { return id && model.isRead(id); };
     const bool givesMore = std::ranges::any_of(node.outputs | std::views::drop(1), isRead);
     if (raise.crosses("AveragePool", 19) && !averagesAlike(node, input))
         return "ONNX Runtime averages its windows at the edge in another way there";
@@ -116,7 +116,7 @@ std::string lossOfMeaning(const Model& model, const Node& node, int opset) {
     // The standard reads a function by its own opset, and ONNX Runtime by the model's.
     if (const int outer = model[Model::mainGraph].opset;
         node.source && outer > 0 && !readsAlike({node.op, std::min(outer, node.opset), std::max(outer, node.opset)}))
-        return std::format("it means one thing in its function's opset {} and another in the model's", node.opset);
+        return formatted("it means one thing in its function's opset {} and another in the model's", node.opset);
     if (node.hasReferences() && !readsAlike({node.op, node.opset, opset}))
         return "its attributes change there, and come from the caller of its function";
     return std::string(changeThatConverterMisses(model, node, opset));
@@ -141,7 +141,7 @@ void keepOldMeaning(onnx::NodeProto& node, std::string_view original, int from, 
 std::string ownConversionOf(const Model& model, const Node& node, int opset) {
     if (!isOldNearestResize(node, opset))
         return "";
-    return std::format(
+    return formatted(
         R"(out0 = Resize <coordinate_transformation_mode = "asymmetric", nearest_mode = "{}"> (in0, "", in1))",
         roundingOfResize(model, node));
 }

@@ -4,9 +4,9 @@
 #include "core/base/text.h"
 #include "core/io/external_data.h"
 #include "core/io/from_proto.h"
-#include "core/io/protos.h"
 #include "core/io/text_format.h"
 #include "core/io/wire.h"
+#include "core/proto/protos.h"
 
 #include <algorithm>
 #include <future>
@@ -53,7 +53,7 @@ bool isTextFormat(const std::filesystem::path& path) {
     return extension == ".onnxtxt" || extension == ".onnxtext";
 }
 
-Model readModel(const std::filesystem::path& path) {
+Model readModel(const std::filesystem::path& path, const std::shared_ptr<const Operators>& operators) {
     return namingTheFile("open", path, [&] {
         // libonnx takes as long to set up its operators as a large graph takes to parse.
         [[maybe_unused]] const auto schemas = std::async([] { schemaOf("Identity", 1); });
@@ -69,7 +69,7 @@ Model readModel(const std::filesystem::path& path) {
             throw Error("it imports no opset, so it is cut off or incomplete");
         const auto source = std::make_shared<Source>(path, Storages{file});
         openExternalData(proto, *source);
-        return modelFromProto(std::move(proto), source);
+        return modelFromProto(std::move(proto), source, operators);
     });
 }
 

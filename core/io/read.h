@@ -1,12 +1,13 @@
 #pragma once
 
 #include "core/graph/model.h"
-#include "core/io/source.h"
+#include "core/graph/source.h"
 
 namespace fuselens {
 
 /// Opens an `.onnx` or `.onnxtxt` file. Large weights stay on disk. Throws Error naming the file and the cause.
-Model readModel(const std::filesystem::path& path);
+Model readModel(const std::filesystem::path& path,
+                const std::shared_ptr<const Operators>& operators = Operators::builtIn());
 
 /// Whether the file's name says that it holds ONNX text.
 bool isTextFormat(const std::filesystem::path& path);

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/io/source.h"
+#include "core/graph/source.h"
 
 #include <absl/strings/str_replace.h>
 #include <google/protobuf/util/message_differencer.h>
@@ -50,7 +50,8 @@ class FloatsWithPoint : public std::num_put<char> {
 protected:
     iter_type do_put(iter_type out, std::ios_base& stream, char fill, double number) const override {
         const bool looksWhole = std::abs(number) < 1e17 && number == std::trunc(number);
-        return looksWhole ? std::format_to(out, "{:.1f}", number) : num_put::do_put(out, stream, fill, number);
+        return looksWhole ? std::ranges::copy(formatted("{:.1f}", number), out).out
+                          : num_put::do_put(out, stream, fill, number);
     }
     using num_put::do_put;
 };
@@ -65,8 +66,8 @@ std::string textOf(onnx::ModelProto model) {
             return;
         const std::int64_t mark = INT64_MIN + tensor.data_type();
         const std::string name = onnx::PrimitiveTypeNameMap::ToString(tensor.data_type());
-        marks[std::format("int32[{}]", mark)] = name;
-        marks[std::format("int32[{},", mark)] = name + "[";
+        marks[formatted("int32[{}]", mark)] = name;
+        marks[formatted("int32[{},", mark)] = name + "[";
         tensor.set_data_type(onnx::TensorProto::INT32);
         tensor.add_dims(mark);
         std::rotate(tensor.mutable_dims()->begin(), tensor.mutable_dims()->end() - 1, tensor.mutable_dims()->end());
@@ -161,13 +162,13 @@ onnx::ModelProto parseText(std::string_view text) {
     } catch (const std::bad_alloc&) {
         throw;
     } catch (const std::exception& failure) {
-        problem = std::format("a number is malformed or out of range ({})", failure.what());
+        problem = formatted("a number is malformed or out of range ({})", failure.what());
     }
     // The parser says "[ParseError at position (line: 3 column: 9)]", then the context, then the cause.
     const auto line = problem.find("line: ");
     if (line != std::string::npos)
         problem =
-            std::format("line {}: {}", std::stoi(problem.substr(line + 6)), problem.substr(problem.rfind('\n') + 1));
+            formatted("line {}: {}", std::stoi(problem.substr(line + 6)), problem.substr(problem.rfind('\n') + 1));
     throw Error("it is not valid ONNX text: {}", printable(problem));
 }
 

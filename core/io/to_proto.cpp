@@ -1,8 +1,9 @@
 #include "core/io/to_proto.h"
 
 #include "core/base/error.h"
+#include "core/edit/names.h"
 #include "core/graph/order.h"
-#include "core/io/names.h"
+#include "core/io/interface.h"
 #include "core/io/opset.h"
 
 #include <onnx/defs/attr_proto_util.h>
@@ -16,11 +17,6 @@ namespace {
 
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
-
-template <typename T, typename Predicate>
-void eraseIf(Repeated<T>& list, Predicate unwanted) {
-    list.erase(std::remove_if(list.begin(), list.end(), unwanted), list.end());
-}
 
 void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string& domain, int version) {
     bool found = false;
@@ -63,6 +59,8 @@ public:
                 throw Error("{}", raise_->obstacle());
             irVersion_ = std::max<std::int64_t>(irVersion_, irVersionFor(opset_));
         }
+        if (model.isEditedByHand())
+            irVersion_ = std::max<std::int64_t>(irVersion_, 4); // from which on initializers are no inputs
         for (const auto& storage : storagesOf(model))
             storageIndexes_.try_emplace(storage.get(), storageIndexes_.size());
         for (const NodeId id : model.nodes())
@@ -76,18 +74,22 @@ public:
         onnx::ModelProto proto = *model_.source().shell;
         proto.set_ir_version(irVersion_);
         fill(*proto.mutable_graph(), Model::mainGraph);
+        if (model_.isEditedByHand())
+            rewriteInterface(*proto.mutable_graph(), model_, valueNames_);
         importDomains(*proto.mutable_opset_import());
         int index = 0;
         for (const GraphId id : model_.graphs())
             if (model_[id].kind == Graph::Kind::Function) {
                 domains_.clear();
+                if (index == proto.functions_size())
+                    addFunction(proto, id);
                 fill(*proto.mutable_functions(index), id);
                 importDomains(*proto.mutable_functions(index++)->mutable_opset_import());
                 importDomains(*proto.mutable_opset_import());
             }
-        if (!model_.fixedDims.empty())
+        if (!model_.fixedDims().empty())
             forEach<onnx::TensorShapeProto_Dimension>(proto, [this](auto& dim) {
-                if (const auto fixed = model_.fixedDims.find(dim.dim_param()); fixed != model_.fixedDims.end())
+                if (const auto fixed = model_.fixedDims().find(dim.dim_param()); fixed != model_.fixedDims().end())
                     dim.set_dim_value(fixed->second);
             });
         return proto;
@@ -99,6 +101,20 @@ private:
             importDomain(imports, "", opset_);
         for (const std::string& domain : domains_)
             importDomain(imports, domain, 1);
+    }
+
+    void addFunction(onnx::ModelProto& proto, GraphId id) const {
+        const Graph& graph = model_[id];
+        onnx::FunctionProto& function = *proto.add_functions();
+        function.set_name(graph.name);
+        function.set_domain(graph.domain);
+        importDomain(*function.mutable_opset_import(), "", graph.opset);
+        for (const ValueId input : graph.inputs)
+            function.add_input(nameOf(input));
+        for (const ValueId output : graph.outputs)
+            function.add_output(nameOf(output));
+        importDomain(*proto.mutable_opset_import(), graph.domain, 1);
+        proto.set_ir_version(std::max<std::int64_t>(proto.ir_version(), 8));
     }
 
     void fill(onnx::GraphProto& proto, GraphId graph) {
@@ -133,7 +149,7 @@ private:
         for (const ValueId id : valuesOf_[graph.index])
             // A result that nothing reads, such as the mask of a Dropout, may have another type at a later opset.
             if (const Value& value = model_[id];
-                !value.added && !value.removed && (!raise_ || !value.producer || value.isRead()))
+                !value.added && !value.removed && (!raise_ || !value.producer || model_.isRead(id)))
                 values[value.name] = id;
         return values;
     }
@@ -209,9 +225,9 @@ private:
     void addConverted(Repeated<onnx::NodeProto>& list, const onnx::NodeProto& original, const onnx::GraphProto& steps) {
         std::unordered_map<std::string, std::string> names{{"", ""}};
         for (const auto [i, input] : std::views::enumerate(original.input()))
-            names[std::format("in{}", i)] = input;
+            names[formatted("in{}", i)] = input;
         for (const auto [i, output] : std::views::enumerate(original.output()))
-            names[std::format("out{}", i)] = output;
+            names[formatted("out{}", i)] = output;
         const auto actual = [&](const std::string& name) {
             if (!names.contains(name))
                 names[name] = valueNames_.unique(original.output(0) + "_" + original.op_type());
@@ -261,7 +277,8 @@ private:
     const Adjust& adjust_;
     const Order order_;
     const int opset_;
-    const bool isEdited_ = std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
+    const bool isEdited_ = model_.isEditedByHand() ||
+                           std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
                                                [this](std::uint32_t index) { return model_[NodeId{index}].removed; });
     std::int64_t irVersion_;
     std::optional<OpsetRaise> raise_;
@@ -288,23 +305,6 @@ Storages storagesOf(const Model& model) {
             span && seen.insert(span->file).second)
             storages.push_back(span->file);
     return storages;
-}
-
-onnx::NodeProto nodeProto(const Node& node) {
-    onnx::NodeProto proto;
-    if (node.source) {
-        proto = *node.source;
-        proto.clear_input();
-        proto.clear_output();
-        return proto;
-    }
-    proto.set_op_type(node.op);
-    proto.set_name(node.name);
-    if (!node.domain.empty())
-        proto.set_domain(node.domain);
-    for (const Attribute& attribute : node.attributes)
-        *proto.add_attribute() = attributeProto(attribute);
-    return proto;
 }
 
 onnx::NodeProto constantNode(const onnx::TensorProto& tensor) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/model.h"
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 namespace fuselens {
 
@@ -11,9 +11,6 @@ onnx::ModelProto modelProto(const Model& model, const std::function<void(NodeId,
 
 /// Where the tensors that `modelProto` marks have their data: the model's files, then what fusions compute.
 Storages storagesOf(const Model& model);
-
-/// The node's operator, name and attributes. Its inputs and outputs are for the caller to set.
-onnx::NodeProto nodeProto(const Node& node);
 
 /// A Constant node that gives `tensor` under its name.
 onnx::NodeProto constantNode(const onnx::TensorProto& tensor);

@@ -1,7 +1,7 @@
 // Which tensors may lie in a data file beside their model.
 #pragma once
 
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 namespace fuselens {
 

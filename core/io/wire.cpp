@@ -1,7 +1,7 @@
 #include "core/io/wire.h"
 
 #include "core/base/error.h"
-#include "core/io/source.h"
+#include "core/graph/source.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>

@@ -1,7 +1,7 @@
 // Moves tensor data out of and into serialised models without holding it in memory.
 #pragma once
 
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 #include <variant>
 

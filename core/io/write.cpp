@@ -38,14 +38,17 @@ void writeText(onnx::ModelProto proto, const Storages& storages, const ExportOpt
 std::string check(const Model& model, const Model& original, const Progress& progress, ExportReport& report) {
     progress("Checking", 0, 0);
     std::string complaint = checkerComplaint(model, progress);
-    const auto isRuntimeNorm = [&](NodeId id) { return model[id].is("SimplifiedLayerNormalization"); };
+    auto nodes = model.nodes();
+    const auto foreign =
+        std::ranges::find_if(nodes, [&](NodeId id) { return model.operatorOf(model[id]).has(trait::notStandard); });
     if (!complaint.empty() && checkerComplaint(original, progress).empty())
         return complaint;
     if (!complaint.empty())
         report.warnings.push_back("it fails the ONNX checker, as the original does: " + complaint);
-    else if (std::ranges::any_of(model.nodes(), isRuntimeNorm))
-        report.warnings.emplace_back("the ONNX checker refuses SimplifiedLayerNormalization, which only ONNX Runtime "
-                                     "knows, and finds nothing else wrong");
+    else if (foreign != nodes.end())
+        report.warnings.push_back(
+            formatted("the ONNX checker refuses {}, which only ONNX Runtime knows, and finds nothing else wrong",
+                      model[*foreign].op));
     else
         report.passedChecker = true;
     return "";
@@ -55,10 +58,9 @@ void noteCorrectedRanks(const onnx::ModelProto& written, const Model& model, Exp
     const auto rankOf = [](const onnx::ValueInfoProto& info) { return info.type().tensor_type().shape().dim_size(); };
     for (const auto [before, after] : std::views::zip(model.source().shell->graph().output(), written.graph().output()))
         if (rankOf(before) != rankOf(after))
-            report.warnings.push_back(
-                std::format("the original declares the output {} with rank {}, but it has rank {}, "
-                            "which the export declares",
-                            quote(before.name()), rankOf(before), rankOf(after)));
+            report.warnings.push_back(formatted("the original declares the output {} with rank {}, but it has rank {}, "
+                                                "which the export declares",
+                                                quote(before.name()), rankOf(before), rankOf(after)));
 }
 
 ExportReport compare(const Model& model, const Model& original) {
@@ -76,24 +78,24 @@ ExportReport compare(const Model& model, const Model& original) {
 } // namespace
 
 std::string ExportReport::summary() const {
-    std::string text = std::format("Wrote {} ({})\n", printable(path.string(), 1000), byteSize(bytes));
+    std::string text = formatted("Wrote {} ({})\n", printable(path.string(), 1000), byteSize(bytes));
     if (!dataPath.empty())
-        text += std::format("Its weights are beside it in {}\n", printable(dataPath.filename().string()));
-    text += std::format("Nodes: {} → {}\n", nodes.before, nodes.after);
+        text += formatted("Its weights are beside it in {}\n", printable(dataPath.filename().string()));
+    text += formatted("Nodes: {} → {}\n", nodes.before, nodes.after);
     if (opset.before != opset.after)
-        text += std::format("Opset: {} → {}\n", opset.before, opset.after);
+        text += formatted("Opset: {} → {}\n", opset.before, opset.after);
     for (const auto& [label, grew] : {std::pair{"More", true}, {"Fewer", false}}) {
         std::vector<std::string> entries;
         for (const auto& [op, count] : operators)
             if ((count.after > count.before) == grew)
-                entries.push_back(std::format("{} {} → {}", printable(op), count.before, count.after));
+                entries.push_back(formatted("{} {} → {}", printable(op), count.before, count.after));
         if (!entries.empty())
-            text += std::format("{}: {}\n", label, joined(entries, ", "));
+            text += formatted("{}: {}\n", label, joined(entries, ", "));
     }
     if (passedChecker)
         text += "It passes the ONNX checker.\n";
     for (const std::string& warning : warnings)
-        text += std::format("Warning: {}\n", warning);
+        text += formatted("Warning: {}\n", warning);
     return text;
 }
 
@@ -110,9 +112,9 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
         report = compare(written, original);
         report.path = path;
         if (inlined > 0)
-            report.warnings.push_back(std::format("the condition of {} is constant, on which ONNX Runtime's "
-                                                  "optimiser can fail, so only the live branch is written",
-                                                  counted(inlined, "If node")));
+            report.warnings.push_back(formatted("the condition of {} is constant, on which ONNX Runtime's "
+                                                "optimiser can fail, so only the live branch is written",
+                                                counted(inlined, "If node")));
         if (options.check)
             newComplaint = check(written, original, options.progress, report);
     });

@@ -13,18 +13,18 @@ constexpr std::uint64_t deflated = 8;
 /// No deflated stream grows by more.
 constexpr std::uint64_t largestRatio = 1032;
 
-void require(bool isWellFormed) {
+void requireArchive(bool isWellFormed) {
     if (!isWellFormed)
         throw Error("the archive is damaged or cut off");
 }
 
 std::string_view part(std::string_view bytes, std::uint64_t at, std::uint64_t length) {
-    require(at <= bytes.size() && length <= bytes.size() - at);
+    requireArchive(at <= bytes.size() && length <= bytes.size() - at);
     return bytes.substr(at, length);
 }
 
 std::string part(const Storage& archive, std::uint64_t at, std::uint64_t length) {
-    require(at <= archive.size() && length <= archive.size() - at);
+    requireArchive(at <= archive.size() && length <= archive.size() - at);
     return archive.read(at, length);
 }
 
@@ -61,14 +61,14 @@ void widen(ZipEntry& entry, std::string_view extras) {
 }
 
 std::string inflate(const std::string& packed, std::uint64_t size) {
-    require(size / largestRatio <= packed.size());
+    requireArchive(size / largestRatio <= packed.size());
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
         libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
     if (!state)
         throw std::bad_alloc();
     std::string bytes(size, '\0');
-    require(libdeflate_deflate_decompress(state.get(), packed.data(), packed.size(), bytes.data(), size, nullptr) ==
-            LIBDEFLATE_SUCCESS);
+    requireArchive(libdeflate_deflate_decompress(state.get(), packed.data(), packed.size(), bytes.data(), size,
+                                                 nullptr) == LIBDEFLATE_SUCCESS);
     return bytes;
 }
 
@@ -79,7 +79,7 @@ std::vector<ZipEntry> ZipEntry::listOf(const Storage& archive) {
     std::vector<ZipEntry> entries;
     for (std::uint64_t at = 0; at < directory.size();) {
         const std::string_view record = part(directory, at, 46);
-        require(record.starts_with("PK\1\2"));
+        requireArchive(record.starts_with("PK\1\2"));
         const std::string_view name = part(directory, at + record.size(), number(record, 28, 2));
         const std::string_view extras = part(directory, at + record.size() + name.size(), number(record, 30, 2));
         entries.push_back({.name = std::string(name),
@@ -98,12 +98,12 @@ std::string ZipEntry::read(const Storage& archive) const {
     if (method != stored && method != deflated)
         throw Error("it is compressed in a way that NumPy does not use");
     const std::string header = part(archive, offset, 30);
-    require(header.starts_with("PK\3\4"));
+    requireArchive(header.starts_with("PK\3\4"));
     std::string bytes =
         part(archive, offset + header.size() + number(header, 26, 2) + number(header, 28, 2), packedSize);
     if (method == deflated)
         bytes = inflate(bytes, size);
-    require(libdeflate_crc32(0, bytes.data(), bytes.size()) == checksum);
+    requireArchive(libdeflate_crc32(0, bytes.data(), bytes.size()) == checksum);
     return bytes;
 }
 

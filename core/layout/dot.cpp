@@ -14,7 +14,7 @@ namespace fuselens::layout {
 namespace {
 
 constexpr double pointsPerInch = 72;
-constexpr std::size_t rememberedPuzzles = 4096;
+constexpr std::size_t rememberedGraphs = 4096;
 
 GVC_t* context() {
     // Naming the one plugin spares loading all the others.
@@ -28,42 +28,42 @@ void set(void* object, std::string attribute, const std::string& value) {
     agsafeset(object, attribute.data(), value.c_str(), "");
 }
 
-Solution runDot(const Puzzle& puzzle) {
+DotLayout runDot(const DotGraph& input) {
     GVC_t* gvc = context();
     agseterr(AGMAX); // keeps warnings off the terminal
     const std::unique_ptr<Agraph_t, decltype(&agclose)> graph(agopen(nullptr, Agdirected, nullptr), agclose);
-    set(graph.get(), "ranksep", std::format("{}", puzzle.rowGap / pointsPerInch));
-    set(graph.get(), "nodesep", std::format("{}", puzzle.rowGap * 0.9 / pointsPerInch));
+    set(graph.get(), "ranksep", formatted("{}", input.rowGap / pointsPerInch));
+    set(graph.get(), "nodesep", formatted("{}", input.rowGap * 0.9 / pointsPerInch));
     // Bounds on dot's iterations, for tangled segments.
     set(graph.get(), "nslimit", "4");
     set(graph.get(), "mclimit", "0.5");
-    std::map<Puzzle::Row, Agraph_t*> rows{{Puzzle::Row::Any, graph.get()}};
+    std::map<DotGraph::Row, Agraph_t*> rows{{DotGraph::Row::Any, graph.get()}};
     std::vector<Agnode_t*> nodes;
-    for (const Puzzle::Piece& piece : puzzle.pieces) {
-        if (!rows.contains(piece.row)) {
-            rows[piece.row] = agsubg(graph.get(), nullptr, 1);
-            set(rows[piece.row], "rank", piece.row == Puzzle::Row::First ? "source" : "sink");
+    for (const DotGraph::Box& dotBox : input.boxes) {
+        if (!rows.contains(dotBox.row)) {
+            rows[dotBox.row] = agsubg(graph.get(), nullptr, 1);
+            set(rows[dotBox.row], "rank", dotBox.row == DotGraph::Row::First ? "source" : "sink");
         }
-        Agnode_t* node = nodes.emplace_back(agnode(rows[piece.row], nullptr, 1));
+        Agnode_t* node = nodes.emplace_back(agnode(rows[dotBox.row], nullptr, 1));
         set(node, "shape", "box");
         set(node, "label", "");
         set(node, "fixedsize", "true");
-        set(node, "width", std::format("{}", piece.width / pointsPerInch));
-        set(node, "height", std::format("{}", piece.height / pointsPerInch));
+        set(node, "width", formatted("{}", dotBox.width / pointsPerInch));
+        set(node, "height", formatted("{}", dotBox.height / pointsPerInch));
     }
     std::vector<Agedge_t*> edges;
-    for (const auto& [from, to] : puzzle.edges)
+    for (const auto& [from, to] : input.edges)
         set(edges.emplace_back(agedge(graph.get(), nodes[from], nodes[to], nullptr, 1)), "dir", "none");
     if (gvLayout(gvc, graph.get(), "dot") != 0)
         throw Error("Graphviz could not lay out the graph");
 
     const boxf bounds = GD_bb(graph.get());
     const auto flipped = [&](pointf point) { return Point{point.x - bounds.LL.x, bounds.UR.y - point.y}; };
-    Solution solution{.width = bounds.UR.x - bounds.LL.x, .height = bounds.UR.y - bounds.LL.y};
+    DotLayout placed{.width = bounds.UR.x - bounds.LL.x, .height = bounds.UR.y - bounds.LL.y};
     for (Agnode_t* node : nodes)
-        solution.centres.push_back(flipped(ND_coord(node)));
+        placed.centres.push_back(flipped(ND_coord(node)));
     for (Agedge_t* edge : edges) {
-        auto& curve = solution.curves.emplace_back();
+        auto& curve = placed.curves.emplace_back();
         if (const splines* spline = ED_spl(edge); spline && spline->size > 0) {
             for (std::size_t i = 0; i < spline->list->size; ++i)
                 curve.push_back(flipped(spline->list->list[i]));
@@ -73,21 +73,21 @@ Solution runDot(const Puzzle& puzzle) {
         }
     }
     gvFreeLayout(gvc, graph.get());
-    return solution;
+    return placed;
 }
 
 } // namespace
 
-std::shared_ptr<const Solution> solve(const Puzzle& puzzle) {
+std::shared_ptr<const DotLayout> layOutWithDot(const DotGraph& input) {
     static std::mutex mutex;
-    static std::map<Puzzle, std::shared_ptr<const Solution>> solved;
+    static std::map<DotGraph, std::shared_ptr<const DotLayout>> known;
     const std::scoped_lock lock(mutex);
-    if (solved.size() >= rememberedPuzzles)
-        solved.clear();
-    auto& solution = solved[puzzle];
-    if (!solution)
-        solution = std::make_shared<Solution>(runDot(puzzle));
-    return solution;
+    if (known.size() >= rememberedGraphs)
+        known.clear();
+    auto& placed = known[input];
+    if (!placed)
+        placed = std::make_shared<DotLayout>(runDot(input));
+    return placed;
 }
 
 } // namespace fuselens::layout

@@ -1,9 +1,11 @@
-#include "core/layout/layout.h"
+#include "core/layout/plan.h"
 
-#include <algorithm>
+#include "core/base/sort_unique.h"
+#include "core/layout/reading_order.h"
+
 #include <numeric>
-#include <ranges>
-#include <unordered_set>
+#include <unordered_map>
+#include <utility>
 
 namespace fuselens::layout {
 namespace {
@@ -17,146 +19,172 @@ constexpr int bundleAbove = 16;
 constexpr std::size_t crowd = 12;
 constexpr int nearest = 6;
 
-/// Depth first from the deepest box, longest branch first, so that a short branch comes just before its reader. What
-/// the deepest box does not need, such as a side output, follows its last input.
-std::vector<int> readingOrder(const Diagram& diagram, const LinksByBox& incoming) {
-    const int count = static_cast<int>(diagram.boxes.size());
-    std::vector<int> depth(count);
-    std::vector<bool> isRead(count);
-    for (int box = 0; box < count; ++box)
-        for (const int link : incoming[box]) {
-            depth[box] = std::max(depth[box], depth[diagram.links[link].from] + 1);
-            isRead[diagram.links[link].from] = true;
-        }
-    // Boxes that are read are reached from their readers, unless they lie on a cycle.
-    std::vector<int> starts(count);
-    std::ranges::iota(starts, 0);
-    const auto rest = std::ranges::stable_partition(starts, [&](int box) { return !isRead[box]; });
-    std::ranges::stable_sort(starts.begin(), rest.begin(), std::greater(), [&](int box) { return depth[box]; });
-
-    constexpr int unseen = -1;
-    std::vector<int> order;
-    std::vector<int> place(count, unseen);
-    // A box is on it twice: to be opened, and then, as its complement, to be placed.
-    std::vector<int> stack;
-    for (const int start : starts) {
-        const std::size_t first = order.size();
-        int attachment = -1;
-        for (stack.push_back(start); !stack.empty();) {
-            const int box = stack.back();
-            stack.pop_back();
-            if (box < 0) {
-                order.push_back(~box);
-            } else if (place[box] == unseen) {
-                place[box] = count;
-                stack.push_back(~box);
-                const auto opened = std::ssize(stack);
-                for (const int link : incoming[box] | std::views::reverse)
-                    stack.push_back(diagram.links[link].from);
-                std::ranges::sort(stack.begin() + opened, stack.end(), {},
-                                  [&](int input) { return std::pair(depth[input], -input); });
-            } else if (place[box] < count) {
-                attachment = std::max(attachment, place[box]);
-            }
-        }
-        for (std::size_t i = first; i < order.size(); ++i)
-            place[order[i]] = attachment < 0 ? static_cast<int>(i) : attachment;
-    }
-    std::ranges::stable_sort(order, {}, [&](int box) { return place[box]; });
-    return order;
-}
-
 /// For each place in the order, what a cut after it would cross. Far links become tags wherever the cuts are.
-std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& order) {
-    std::vector<int> place(order.size());
-    for (const auto [index, box] : std::views::enumerate(order))
-        place[box] = static_cast<int>(index);
-
-    using Spans = std::vector<std::pair<int, int>>;
-    const auto widen = [](Spans& spans, std::size_t key, int from, int to) {
-        if (key >= spans.size())
-            spans.resize(2 * key + 1, {INT32_MAX, 0});
-        spans[key] = {std::min(spans[key].first, from), std::max(spans[key].second, to)};
+std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& order, const Plan::GroupOf& groupOf) {
+    const int count = static_cast<int>(order.size());
+    std::vector<int> costs(count);
+    const auto charge = [&](int from, int to, int cost) {
+        costs[from] += cost;
+        costs[to] -= cost;
     };
-    Spans producers;
-    for (const Diagram::Link& link : diagram.links)
-        if (place[link.to] - place[link.from] <= largestSegment)
-            widen(producers, link.from, place[link.from], place[link.to]);
-    Spans groups;
-    for (const auto [index, box] : std::views::enumerate(diagram.boxes))
-        if (box.group >= 0)
-            widen(groups, box.group, place[index], place[index]);
-
-    std::vector<int> costs(order.size());
-    for (const auto& [spans, cost] : {std::pair{&producers, 1}, {&groups, costOfSplittingGroup}})
-        for (const auto& [from, to] : *spans)
-            if (from < to) {
-                costs[from] += cost;
-                costs[to] -= cost;
-            }
+    // By box and by group, the last place up to which cuts have been charged for it.
+    std::unordered_map<int, int> producers;
+    std::unordered_map<const void*, int> groups;
+    for (int place = 0; place < count; ++place) {
+        for (const Link link : diagram[order[place]].incoming)
+            if (const auto found = producers.find(link.from); found != producers.end())
+                charge(std::exchange(found->second, place), place, 1);
+        producers[order[place]] = place;
+        if (place >= largestSegment)
+            producers.erase(order[place - largestSegment]);
+        if (const void* group = groupOf ? groupOf(order[place]) : nullptr)
+            charge(std::exchange(groups.try_emplace(group, place).first->second, place), place, costOfSplittingGroup);
+    }
     std::partial_sum(costs.begin(), costs.end(), costs.begin());
     return costs;
 }
 
-std::vector<std::vector<int>> splitIntoSegments(const Diagram& diagram, const LinksByBox& incoming,
-                                                const std::vector<std::uint32_t>& earlierCuts) {
-    const std::vector<int> order = readingOrder(diagram, incoming);
-    const std::vector<int> costs = costsOfCuts(diagram, order);
-    const std::unordered_set<std::uint32_t> kept(earlierCuts.begin(), earlierCuts.end());
-    const int count = static_cast<int>(order.size());
+/// The runs of segments that lie within `margin` of the `segments`, which are sorted. Each is its first and its last.
+std::vector<std::pair<int, int>> runsAround(const std::vector<int>& segments, int margin, int count) {
+    std::vector<std::pair<int, int>> runs;
+    for (const int segment : segments) {
+        if (runs.empty() || runs.back().second + 1 < segment - margin)
+            runs.emplace_back(std::max(0, segment - margin), 0);
+        runs.back().second = std::min(count - 1, segment + margin);
+    }
+    return runs;
+}
 
-    std::vector<std::vector<int>> segments;
+} // namespace
+
+Plan::Plan(Diagram diagram, const GroupOf& groupOf, const Cuts& earlier) : diagram_(std::move(diagram)) {
+    segments_ = cut(readingOrder(diagram_), groupOf, earlier);
+    indexSegments();
+}
+
+std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<int>& touched, const GroupOf& groupOf) {
+    diagram_ = std::move(diagram);
+    std::vector<int> changed;
+    for (const int box : touched)
+        if (isSeated(box))
+            changed.push_back(segmentOf(box));
+    sortUnique(changed);
+
+    // The neighbours take part, so that a cut can move out of a new group.
+    const auto firstNewId = std::ssize(indexOfSegment_);
+    std::vector<Entry> next;
+    auto taken = segments_.begin();
+    for (const auto& [first, last] : runsAround(changed, 1, segmentCount())) {
+        Cuts kept;
+        for (int segment = first; segment <= last; ++segment)
+            for (const int box : boxesOf(segment) | std::views::reverse)
+                if (!diagram_[box].isRemoved) {
+                    kept.insert(diagram_[box].key);
+                    break;
+                }
+        next.insert(next.end(), taken, segments_.begin() + first);
+        next.append_range(cut(orderOf(first, last), groupOf, kept));
+        taken = segments_.begin() + last + 1;
+    }
+    next.insert(next.end(), taken, segments_.end());
+    segments_ = std::move(next);
+    indexSegments();
+
+    const auto isInOrder = [this](int box) {
+        return diagram_[box].isRemoved ||
+               (isSeated(box) &&
+                std::ranges::all_of(diagram_[box].incoming, [this](Link link) { return leadsForward(link); }));
+    };
+    if (!std::ranges::all_of(touched, isInOrder))
+        return {};
+
+    changed.clear();
+    for (int segment = 0; segment < segmentCount(); ++segment)
+        if (segments_[segment].id >= firstNewId)
+            changed.push_back(segment);
+    std::vector<int> different;
+    for (const auto& [first, last] : runsAround(changed, 1, segmentCount()))
+        different.append_range(std::views::iota(first, last + 1));
+    return different;
+}
+
+Passage Plan::passageOf(Link link) const {
+    const int distance = segmentOf(link.to) - segmentOf(link.from);
+    if (distance != 0 && seatOf(link.to).isBundled)
+        return Passage::Bundle;
+    const auto apart = placeOf(link.to) - placeOf(link.from) + distance * std::ssize(boxesOf(segmentOf(link.from)));
+    if (distance < 0 || distance > 1 || (diagram_[link.from].outgoing.size() > crowd && apart > nearest))
+        return Passage::Tags;
+    return distance == 0 ? Passage::Direct : Passage::Ports;
+}
+
+Plan::Cuts Plan::cuts() const {
+    Cuts keys;
+    for (int segment = 0; segment + 1 < segmentCount(); ++segment)
+        keys.insert(diagram_[boxesOf(segment).back()].key);
+    return keys;
+}
+
+std::vector<Plan::Entry> Plan::cut(const std::vector<int>& order, const GroupOf& groupOf, const Cuts& kept) {
+    const std::vector<int> costs = costsOfCuts(diagram_, order, groupOf);
+    const int count = static_cast<int>(order.size());
+    std::vector<Entry> segments;
     for (int first = 0; first < count;) {
         const int limit = std::min(first + largestSegment, count);
         int last = first;
-        while (last < limit && (costs[last] >= costOfSplittingGroup || !kept.contains(diagram.boxes[order[last]].key)))
+        while (last < limit && (costs[last] >= costOfSplittingGroup || !kept.contains(diagram_[order[last]].key)))
             ++last;
         if (last == count) {
             last = count - 1;
         } else if (last == limit) {
-            const auto window = std::views::iota(first + smallestSegment, limit) | std::views::reverse;
-            last = std::ranges::min(window, {}, [&](int place) { return costs[place]; });
+            last = limit - 1;
+            for (int place = last; place >= first + smallestSegment; --place)
+                last = costs[place] < costs[last] ? place : last;
         }
-        segments.emplace_back(order.begin() + first, order.begin() + last + 1);
+        const int id = static_cast<int>(indexOfSegment_.size());
+        indexOfSegment_.push_back(0);
+        segments.push_back({id, std::make_shared<std::vector<int>>(order.begin() + first, order.begin() + last + 1)});
+        for (int place = first; place <= last; ++place)
+            seats_.edit({static_cast<std::uint32_t>(order[place])}) = {id, place - first};
+        const auto isForeign = [&](Link link) { return seatOf(link.from).segmentId != id; };
+        for (const int box : *segments.back().boxes)
+            if (std::ranges::count_if(diagram_[box].incoming, isForeign) > bundleAbove)
+                seats_.edit({static_cast<std::uint32_t>(box)}).isBundled = true;
         first = last + 1;
     }
     return segments;
 }
 
-} // namespace
-
-LinksByBox::LinksByBox(const Diagram& diagram, int Diagram::Link::* end)
-    : starts_(diagram.boxes.size() + 2), links_(diagram.links.size()) {
-    for (const Diagram::Link& link : diagram.links)
-        ++starts_[link.*end + 2];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    for (const auto [index, link] : std::views::enumerate(diagram.links))
-        links_[starts_[link.*end + 1]++] = static_cast<int>(index);
+void Plan::indexSegments() {
+    for (int segment = 0; segment < segmentCount(); ++segment)
+        indexOfSegment_[segments_[segment].id] = segment;
 }
 
-Plan::Plan(Diagram diagram, const std::vector<std::uint32_t>& earlierCuts)
-    : diagram(std::move(diagram)), incoming(this->diagram, &Diagram::Link::to),
-      outgoing(this->diagram, &Diagram::Link::from), segments(splitIntoSegments(this->diagram, incoming, earlierCuts)),
-      segmentOf(this->diagram.boxes.size()) {
-    std::vector<int> place(segmentOf.size());
-    for (int next = 0; const auto [segment, boxes] : std::views::enumerate(segments))
-        for (const int box : boxes) {
-            segmentOf[box] = static_cast<int>(segment);
-            place[box] = next++;
-        }
-    std::vector<int> foreignInputs(segmentOf.size());
-    for (const Diagram::Link& link : this->diagram.links)
-        foreignInputs[link.to] += segmentOf[link.from] != segmentOf[link.to] ? 1 : 0;
-    for (const Diagram::Link& link : this->diagram.links) {
-        const int distance = segmentOf[link.to] - segmentOf[link.from];
-        if (distance != 0 && foreignInputs[link.to] > bundleAbove)
-            passages.push_back(Passage::Bundle);
-        else if (distance < 0 || distance > 1 ||
-                 (outgoing[link.from].size() > crowd && place[link.to] - place[link.from] > nearest))
-            passages.push_back(Passage::Tags);
-        else
-            passages.push_back(distance == 0 ? Passage::Direct : Passage::Ports);
-    }
+std::vector<int> Plan::orderOf(int first, int last) const {
+    std::vector<int> order;
+    std::unordered_set<int> opened;
+    // A box is on it twice: to be opened, and then, as its complement, to be placed.
+    std::vector<int> stack;
+    for (int segment = first; segment <= last; ++segment)
+        for (const int seated : boxesOf(segment))
+            for (stack.push_back(seated); !stack.empty();) {
+                const int box = stack.back();
+                stack.pop_back();
+                if (box < 0) {
+                    order.push_back(~box);
+                } else if (!diagram_[box].isRemoved && opened.insert(box).second) {
+                    stack.push_back(~box);
+                    for (const Link link : diagram_[box].incoming | std::views::reverse)
+                        if (!isSeated(link.from))
+                            stack.push_back(link.from);
+                }
+            }
+    return order;
+}
+
+bool Plan::leadsForward(Link link) const {
+    return isSeated(link.from) &&
+           std::pair(segmentOf(link.from), placeOf(link.from)) < std::pair(segmentOf(link.to), placeOf(link.to));
 }
 
 } // namespace fuselens::layout

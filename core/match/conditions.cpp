@@ -1,6 +1,7 @@
 #include "core/match/conditions.h"
 
 #include "core/base/text.h"
+#include "core/match/chain.h"
 
 #include <algorithm>
 
@@ -19,7 +20,7 @@ bool mayBeEqual(const Shape& a, const Shape& b) {
 } // namespace
 
 Condition hasType(const Pattern& x, const std::vector<ElementType>& types) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(x) || std::ranges::contains(types, site.facts(x).type))
             return {};
         if (site.facts(x).type == ElementType::Unknown)
@@ -35,16 +36,16 @@ Condition isFloat(const Pattern& x) {
 }
 
 Condition sameTypeAsResult(const std::vector<Pattern>& values) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         for (const Pattern& value : values)
-            if (Verdict verdict = hasType(value, {site.model[site.result].facts.type})(site))
-                return verdict;
+            if (MaybeObjection objection = hasType(value, {site.model[site.result].facts.type})(site))
+                return objection;
         return {};
     };
 }
 
 Condition castsKeepPrecisionOf(const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const ElementType own = site.facts(x).type;
         for (const NodeId id : site.visited) {
             const Node& node = site.model[id];
@@ -59,7 +60,7 @@ Condition castsKeepPrecisionOf(const Pattern& x) {
 }
 
 Condition hasRank(const Pattern& x, std::int64_t rank) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(x) || site.facts(x).rank() == rank)
             return {};
         if (!site.facts(x).shape)
@@ -69,7 +70,7 @@ Condition hasRank(const Pattern& x, std::int64_t rank) {
 }
 
 Condition isNeverEmpty(const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         for (const auto [axis, size] : std::views::enumerate(site.shape(x)))
             if (!size.isAtLeast(1))
                 return unknown(site[x], "axis {} of {} may be empty, which the fused operator does not take", axis,
@@ -79,7 +80,7 @@ Condition isNeverEmpty(const Pattern& x) {
 }
 
 Condition sameShape(const Pattern& a, const Pattern& b) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(a) || !site.has(b))
             return {};
         const auto& shapeA = site.facts(a).shape;
@@ -89,14 +90,14 @@ Condition sameShape(const Pattern& a, const Pattern& b) {
         if (shapeA == shapeB)
             return {};
         const bool open = mayBeEqual(*shapeA, *shapeB);
-        return Objection{std::format("{} is {} and {} is {}, and they must {} the same", site.name(a),
-                                     shapeText(*shapeA), site.name(b), shapeText(*shapeB), open ? "provably be" : "be"),
+        return Objection{say("{} is {} and {} is {}, and they must {} the same", site.name(a), shapeText(*shapeA),
+                             site.name(b), shapeText(*shapeB), open ? "provably be" : "be"),
                          site[a], open};
     };
 }
 
 Condition spansLastAxisOf(const Pattern& vector, const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(vector))
             return {};
         const auto& length = site.facts(vector).shape;
@@ -107,36 +108,34 @@ Condition spansLastAxisOf(const Pattern& vector, const Pattern& x) {
         if (length == wanted)
             return {};
         const bool open = mayBeEqual(*length, wanted);
-        return Objection{std::format("{} has the shape [{}], and must have one element for each of the {} in the last "
-                                     "axis of {}",
-                                     site.name(vector), shapeText(*length), shapeText(wanted), site.name(x)),
+        return Objection{say("{} has the shape [{}], and must have one element for each of the {} in the last "
+                             "axis of {}",
+                             site.name(vector), shapeText(*length), shapeText(wanted), site.name(x)),
                          site[open ? x : vector], open};
     };
 }
 
-Verdict followsFromSizes(const Model& model, ValueId shape) {
+MaybeObjection followsFromSizes(const Model& model, ValueId shape) {
     const auto isOpen = [&](ValueId id) {
         return id &&
                !(model[id].facts.elements && std::ranges::all_of(*model[id].facts.elements, &Dim::followsFromSizes));
     };
     if (!isOpen(shape))
         return {};
-    ValueId source = shape;
-    for (int step = 0; step < 16 && model[source].producer; ++step) {
-        const auto& inputs = model[model[source].producer].inputs;
-        const auto open = std::ranges::find_if(inputs, isOpen);
-        if (open == inputs.end() || !isShapeType(model[*open].facts.type))
-            break;
-        source = *open;
-    }
+    const ValueId source =
+        chainBehind(model, shape, 17, [&](const Node& node) {
+            const auto open = std::ranges::find_if(node.inputs, isOpen);
+            return open != node.inputs.end() && isShapeType(model[*open].facts.type) ? *open : ValueId();
+        }).back();
     if (model[source].stored && !model[source].isStoredConstant())
         return no(source, "the shape depends on {}, a model input with a default, which a caller may override",
-                  quote(model[source].name));
-    return unknown(source, "the shape depends on {}, which is known only at run time", quote(model[source].name));
+                  Sentence::name(model[source].name));
+    return unknown(source, "the shape depends on {}, which is known only at run time",
+                   Sentence::name(model[source].name));
 }
 
 Condition isConstant(const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(x) || site.facts(x).constant || site.facts(x).integers())
             return {};
         if (site.model[site[x]].stored)
@@ -146,9 +145,9 @@ Condition isConstant(const Pattern& x) {
 }
 
 Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wanted) {
-    return [=](const Site& site) -> Verdict {
-        if (Verdict verdict = isConstant(x)(site); verdict || !site.has(x))
-            return verdict;
+    return [=](const Site& site) -> MaybeObjection {
+        if (MaybeObjection objection = isConstant(x)(site); objection || !site.has(x))
+            return objection;
         const auto number = site.facts(x).number();
         if (!number || site.facts(x).rank() > 1)
             return no(site[x], "the {} {} is {}, and must be one number", x->name, site.name(x), site.facts(x).text());
@@ -158,15 +157,15 @@ Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wa
     };
 }
 
-Verdict isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape) {
+MaybeObjection isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape) {
     const Value& value = site.model[inner];
     if (value.outputCount > 0)
-        return no(inner, "{} is also an output, so it would be computed twice", quote(value.name));
-    for (const Use use : value.uses) {
+        return no(inner, "{} is also an output, so it would be computed twice", Sentence::name(value.name));
+    for (const Use use : site.model.usesOf(inner)) {
         const Node& reader = site.model[use.node];
         const bool excused = exceptForShape && (reader.is("Shape") || reader.is("Size"));
         if (!excused && !std::ranges::contains(site.visited, use.node))
-            return no(inner, "{} is also read by {}, so it would be computed twice", quote(value.name),
+            return no(inner, "{} is also read by {}, so it would be computed twice", Sentence::name(value.name),
                       site.name(use.node));
     }
     return {};
@@ -174,32 +173,32 @@ Verdict isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape) {
 
 Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape) {
     return [=](const Site& site) {
-        return site.has(inner) ? isReadOnlyHere(site, site[inner], exceptForShape) : Verdict();
+        return site.has(inner) ? isReadOnlyHere(site, site[inner], exceptForShape) : MaybeObjection();
     };
 }
 
 Condition givesNothingElse(const Pattern& x, std::size_t kept) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (site.has(x))
             for (const ValueId output : site.node(x).outputs)
-                if (output && output != site[x] && output != site.node(x).output(kept) && site.model[output].isRead())
+                if (output && output != site[x] && output != site.node(x).output(kept) && site.model.isRead(output))
                     return no(output, "{} also gives {}, which the fused operator does not", site.name(site.nodeId(x)),
-                              quote(site.model[output].name));
+                              Sentence::name(site.model[output].name));
         return {};
     };
 }
 
 Condition allOf(std::vector<Condition> conditions) {
-    return [conditions = std::move(conditions)](const Site& site) -> Verdict {
+    return [conditions = std::move(conditions)](const Site& site) -> MaybeObjection {
         for (const Condition& condition : conditions)
-            if (Verdict verdict = condition(site))
-                return verdict;
+            if (MaybeObjection objection = condition(site))
+                return objection;
         return {};
     };
 }
 
 Condition isReadable(const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(x) || (site.facts(x).constant && site.facts(x).constant->isReadable()))
             return {};
         return no(site[x], "the {} {} cannot be read", x->name, site.name(x));

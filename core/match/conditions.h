@@ -8,22 +8,22 @@
 
 namespace fuselens::patterns {
 
-template <typename... Args>
-Objection no(ValueId value, std::format_string<Args...> reason, Args&&... args) {
-    return {std::format(reason, std::forward<Args>(args)...), value};
+template <typename... Parts>
+Objection no(ValueId value, SentenceFormat<Parts...> reason, const Parts&... parts) {
+    return {say<Parts...>(reason, parts...), value};
 }
 
-template <typename... Args>
-Objection unknown(ValueId value, std::format_string<Args...> reason, Args&&... args) {
-    return {std::format(reason, std::forward<Args>(args)...), value, true};
+template <typename... Parts>
+Objection unknown(ValueId value, SentenceFormat<Parts...> reason, const Parts&... parts) {
+    return {say<Parts...>(reason, parts...), value, true};
 }
 
 /// The objection of a function that works something out for both a condition and the replacement.
 template <typename Function>
 Condition succeeds(const Function& function) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const auto outcome = function(site);
-        return outcome ? Verdict() : outcome.error();
+        return outcome ? MaybeObjection() : outcome.error();
     };
 }
 
@@ -44,7 +44,7 @@ Condition sameShape(const Pattern& a, const Pattern& b);
 Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);
 
 /// Says where the sizes in a shape tensor come from, if not from constants and tensor sizes alone.
-Verdict followsFromSizes(const Model& model, ValueId shape);
+MaybeObjection followsFromSizes(const Model& model, ValueId shape);
 
 Condition isConstant(const Pattern& x);
 /// A constant whose numbers can be read, which they cannot if its file is missing.
@@ -55,7 +55,7 @@ Condition isConstantVectorFor(const Pattern& vector, const Pattern& x);
 Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wanted);
 /// Nothing but the match reads `inner`, so that fusing removes it. Shape and Size nodes may be excused.
 Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape = false);
-Verdict isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape);
+MaybeObjection isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape);
 /// No other output of the node that gives `x` is read, unless it is the one with the index `kept`.
 Condition givesNothingElse(const Pattern& x, std::size_t kept = 0);
 

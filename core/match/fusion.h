@@ -4,10 +4,34 @@
 
 namespace fuselens {
 
+/// When a fusion has its turn in Apply all. It comes before those that it contains, and before those that build on it.
+struct Turn {
+    enum Stage {
+        /// A user's own rules, which know the model best.
+        Own,
+        /// Formulas, while each of their steps is still there.
+        Formulas,
+        /// Tidying, which clears the way for larger blocks.
+        Tidying,
+        Blocks,
+        /// Those that extend a fused operator.
+        Extensions,
+        /// Those that take nodes which others may absorb.
+        Leftovers,
+    };
+
+    Stage stage = Own;
+    /// The order within a stage.
+    int rank = 0;
+
+    auto operator<=>(const Turn&) const = default;
+};
+
 /// A rule, as data. The engine does the walking, the safety checks and the rewiring.
 struct Fusion {
     /// What `--only` takes.
     std::string name;
+    Turn turn;
     std::string formula;
     /// What the matched nodes become, in words.
     std::string becomes;
@@ -27,6 +51,20 @@ struct Fusion {
     std::vector<Condition> where;
     /// Gives the new value of the pattern: a result that it makes, a constant, or a value that is there already.
     std::function<Operand(Rewrite&)> replacement;
+
+    /// A sentence on what it assumes, or "".
+    std::string caveat() const {
+        return assumes.empty() ? "" : "It runs only when chosen, since it assumes that " + assumes + ".";
+    }
 };
+
+/// The names of those that run without being chosen by name or click.
+inline std::vector<std::string> withoutAssumptions(const std::vector<const Fusion*>& fusions) {
+    std::vector<std::string> names;
+    for (const Fusion* fusion : fusions)
+        if (fusion->assumes.empty())
+            names.push_back(fusion->name);
+    return names;
+}
 
 } // namespace fuselens

@@ -5,7 +5,6 @@
 #include "core/match/misfit.h"
 
 #include <algorithm>
-#include <format>
 #include <span>
 
 namespace fuselens {
@@ -17,8 +16,7 @@ using Kind = PatternData::Kind;
 constexpr int detourLimit = 3;
 
 bool mayEndIn(const Pattern& pattern, const Model& model, ValueId value) {
-    const Node* node = model.producerOf(value);
-    return pattern->endings.empty() || (node && std::ranges::contains(pattern->endings, node->op));
+    return pattern->mayEndInAny() || pattern->mayEndIn(model.producerOf(value), *model.operators());
 }
 
 struct Goal {
@@ -76,7 +74,7 @@ private:
 
     bool fit(const Goal& goal) {
         const Pattern& pattern = *goal.pattern;
-        if (pattern->kind == Kind::OneOf)
+        if (pattern->kind == Kind::OneOf || pattern->kind == Kind::View)
             return std::ranges::any_of(pattern->parts, [&](const Pattern& alternative) {
                 const Goal chosen{&alternative, goal.value, goal.use, 0, goal.rest};
                 return solve(&chosen);
@@ -85,6 +83,8 @@ private:
             return pattern->kind == Kind::Absent && !goal.value && solve(goal.rest);
         if (pattern->kind == Kind::Operator)
             return fitOperator(goal);
+        if (pattern->kind == Kind::Output)
+            return fitOutput(goal);
         if (pattern->kind == Kind::Guard) {
             const Goal test{&pattern, goal.value, goal.use, 0, goal.rest, misfits.size()};
             const Goal guarded{&pattern->parts.front(), goal.value, goal.use, 0, &test};
@@ -96,27 +96,56 @@ private:
         return misfit ? tolerate(goal, *misfit) : solve(goal.rest);
     }
 
+    bool fitOutput(const Goal& goal) {
+        const Pattern& pattern = *goal.pattern;
+        const Node* node = producerOf(goal.value);
+        if (!node || node->output(pattern->output) != goal.value || !node->output(0))
+            return tolerateUnbound(goal, Misfit::Kind::OtherOperator);
+        const Goal first{&pattern->parts.front(), node->output(0), goal.use, 0, goal.rest};
+        return solve(&first);
+    }
+
+    bool isOperatorOf(const Pattern& pattern, const Node& node, ValueId value) const {
+        if (pattern->traits != 0)
+            return node.outputs.front() == value && model_.operatorOf(node).has(pattern->traits);
+        return (pattern->name.empty() || (node.op == pattern->name && node.domain == pattern->domain)) &&
+               (pattern->isOpen || node.outputs.front() == value);
+    }
+
+    /// What keeps a node of the right operator from fitting, whatever its inputs are.
+    std::optional<Misfit> misfitOfNode(const Goal& goal, const Node& node) const {
+        const Pattern& pattern = *goal.pattern;
+        const Use place{model_[goal.value].producer};
+        if (!pattern->isOpen)
+            for (std::size_t input = pattern->parts.size(); input < node.inputs.size(); ++input)
+                if (node.inputs[input])
+                    return Misfit{Misfit::Kind::ExtraInput, &pattern, node.inputs[input], place};
+        if (unfitAttribute(site, pattern, node))
+            return Misfit{Misfit::Kind::OtherAttribute, &pattern, goal.value, place};
+        return {};
+    }
+
     bool fitOperator(const Goal& goal) {
         const Pattern& pattern = *goal.pattern;
         const Node* node = producerOf(goal.value);
-        if (!node || (!pattern->name.empty() && (node->op != pattern->name || node->domain != pattern->domain)) ||
-            (!pattern->isOpen && node->outputs.front() != goal.value))
+        if (!node || !isOperatorOf(pattern, *node, goal.value))
             return tolerateUnbound(goal, Misfit::Kind::OtherOperator);
         const NodeId id = model_[goal.value].producer;
         const std::size_t count = pattern->parts.size();
-        const auto extra = std::ranges::find_if(node->inputs | std::views::drop(count), &ValueId::operator bool);
-        const bool hasExtra = extra != node->inputs.end() && !pattern->isOpen;
-        if (hasExtra && !mayTolerate())
+        const std::optional<Misfit> misfit = misfitOfNode(goal, *node);
+        if (misfit && !mayTolerate())
             return false;
-        if (hasExtra)
-            misfits.push_back({Misfit::Kind::ExtraInput, goal.pattern, *extra, Use{id}});
+        if (misfit)
+            misfits.push_back(*misfit);
 
         site.visited.push_back(id);
-        const bool commutes = (node->is("Add") || node->is("Mul")) && node->input(0) != node->input(1);
+        const auto commutes = [&] {
+            return count == 2 && node->input(0) != node->input(1) && model_.operatorOf(*node).has(trait::commutative);
+        };
         std::array<Goal, 3> few;
         std::vector<Goal> many(count > few.size() ? count : 0);
         const std::span<Goal> goals(many.empty() ? few.data() : many.data(), count);
-        for (std::size_t shift = 0; shift < (commutes ? 2U : 1U); ++shift) {
+        for (std::size_t shift = 0; shift == 0 || (shift == 1 && commutes()); ++shift) {
             for (std::size_t i = 0; i < count; ++i) {
                 const auto input = static_cast<std::uint32_t>((i + shift) % count);
                 goals[i] = {&pattern->parts[i],
@@ -129,7 +158,7 @@ private:
                 return true;
         }
         site.visited.pop_back();
-        if (hasExtra)
+        if (misfit)
             misfits.pop_back();
         return false;
     }
@@ -194,12 +223,12 @@ private:
 };
 
 /// The first objection, and how many conditions held before it.
-std::pair<Verdict, std::size_t> judge(const Fusion& fusion, const Site& site) {
+std::pair<MaybeObjection, std::size_t> firstObjection(const Fusion& fusion, const Site& site) {
     std::size_t held = 0;
     for (const auto* conditions : {&fusion.given, &fusion.where})
         for (const Condition& condition : *conditions) {
-            if (Verdict verdict = condition(site))
-                return {std::move(verdict), held};
+            if (MaybeObjection objection = condition(site))
+                return {std::move(objection), held};
             ++held;
         }
     return {std::nullopt, held};
@@ -222,11 +251,11 @@ std::vector<NodeId> hallmarkNodes(const Fusion& fusion, const Site& site, bool f
 }
 
 /// Makes `best` the fit that `search` has found, if that is closer. Returns whether the fit is a match.
-bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search& search) {
+bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search& search, Explained explained) {
     const Site& site = search.site;
     const bool fitsWhole = search.misfits.empty();
-    const auto [verdict, held] = fitsWhole ? judge(fusion, site) : std::pair<Verdict, std::size_t>();
-    if (fitsWhole && !verdict)
+    const auto [objection, held] = fitsWhole ? firstObjection(fusion, site) : std::pair<MaybeObjection, std::size_t>();
+    if (fitsWhole && !objection)
         return true;
     Attempt attempt{&fusion, site.result, site.nodes()};
     const auto gravest = std::ranges::min_element(search.misfits, {}, &Misfit::kind);
@@ -235,14 +264,16 @@ bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search
     if (best && best->closeness >= attempt.closeness)
         return false;
     attempt.wanted = attempt.nodes.size();
-    attempt.objection = fitsWhole ? *verdict : explain(*gravest, site);
-    attempt.blocker = fitsWhole ? site.model[verdict->value].producer : gravest->use.node;
+
+    attempt.blocker = fitsWhole ? site.model[objection->value].producer : gravest->use.node;
     if (!fitsWhole && gravest->kind == Misfit::Kind::OtherOperator)
         ++attempt.wanted;
     else if (!fitsWhole)
         std::erase(attempt.nodes, attempt.blocker);
     if (!fitsWhole || held >= fusion.given.size())
         attempt.hallmarks = hallmarkNodes(fusion, site, fitsWhole);
+    if (explained == Explained::Always || !attempt.hallmarks.empty())
+        attempt.objection = fitsWhole ? *objection : explain(*gravest, site);
     best = std::move(attempt);
     return false;
 }
@@ -253,25 +284,25 @@ std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId re
     if (!isWorthTrying(model, fusion, result))
         return {};
     Search search({model, result, twins}, fusion, false,
-                  [&](const Search& found) { return !judge(fusion, found.site).first; });
+                  [&](const Search& found) { return !firstObjection(fusion, found.site).first; });
     return search.run() ? std::optional(std::move(search.site)) : std::nullopt;
 }
 
-std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result) {
+std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result, Explained explained) {
     if (fusion.isMinor || !isWorthTrying(model, fusion, result))
         return {};
     std::optional<Attempt> best;
-    Search search({model, result}, fusion, true, [&](const Search& found) { return keepCloser(best, fusion, found); });
+    Search search({model, result}, fusion, true,
+                  [&](const Search& found) { return keepCloser(best, fusion, found, explained); });
     return search.run() ? std::nullopt : best;
 }
 
-std::string Attempt::sentence() const {
+Sentence Attempt::sentence() const {
     if (nodes.size() < wanted)
-        return std::format("{} of {} nodes match; {}", nodes.size(), wanted, objection.reason);
+        return say("{} of {} nodes match; {}", nodes.size(), wanted, objection.reason);
     if (wanted == 1)
         return objection.reason;
-    return std::format("{} nodes match, but {}", wanted == 2 ? "both" : std::format("all {}", wanted),
-                       objection.reason);
+    return say("{} nodes match, but {}", wanted == 2 ? "both" : formatted("all {}", wanted), objection.reason);
 }
 
 } // namespace fuselens

@@ -23,10 +23,14 @@ struct Attempt {
     std::array<std::size_t, 2> closeness{};
 
     /// "8 of 9 nodes match; the exponent of Pow_12 is 4, and must be 2".
-    std::string sentence() const;
+    Sentence sentence() const;
 };
 
+/// Wording an objection takes longer than finding it.
+enum class Explained { Always, WithHallmarks };
+
 /// Nothing if the fusion matches here, or if not even the last node fits. A minor fusion makes no attempts.
-std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result);
+std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, ValueId result,
+                                      Explained explained = Explained::Always);
 
 } // namespace fuselens

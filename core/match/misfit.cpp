@@ -11,7 +11,7 @@ namespace {
 
 using Kind = PatternData::Kind;
 
-bool isNumber(const Pattern& literal, double number, ElementType type) {
+bool equalsLiteral(const Pattern& literal, double number, ElementType type) {
     const double tolerance = literal->isIrrational ? std::max(1e-4, roundingOf(type)) : 0;
     return std::abs(number - literal->number) <= tolerance * std::abs(literal->number);
 }
@@ -26,26 +26,41 @@ bool keepsRank(const Model& model, Use use, std::int64_t rank) {
 }
 
 /// The pattern as a formula, in the model's names as far as they are bound.
-std::string describe(const Pattern& pattern, const Site& site, int depth) {
+Sentence formulaOf(const Pattern& pattern, const Site& site, int depth) {
     if (site.has(pattern) && pattern->kind != Kind::Literal)
         return site.name(pattern);
     if (pattern->kind == Kind::Literal)
-        return std::format("{:.5g}", pattern->number);
-    if (pattern->kind == Kind::OneOf || pattern->kind == Kind::Guard)
-        return describe(pattern->parts.front(), site, depth);
+        return say("{:.5g}", pattern->number);
+    if (pattern->kind > Kind::Operator)
+        return formulaOf(pattern->parts.front(), site, depth);
     if (pattern->kind != Kind::Operator)
-        return pattern->name;
+        return Sentence::plain(pattern->name);
+    const std::string name = pattern->name.empty() ? "view" : pattern->name;
     if (depth == 0)
-        return pattern->name + "(…)";
-    const auto isRequired = [](const Pattern& part) {
-        return part->kind != Kind::OneOf || part->parts.back()->kind != Kind::Absent;
-    };
-    const auto required = pattern->parts | std::views::filter(isRequired) | std::ranges::to<std::vector>();
-    return pattern->name + "(" +
-           joined(required, ", ", [&](const Pattern& p) { return describe(p, site, depth - 1); }) + ")";
+        return say("{}(…)", name);
+    std::vector<std::string> required;
+    for (const Pattern& part : pattern->parts)
+        if (part->kind != Kind::OneOf || part->parts.back()->kind != Kind::Absent)
+            required.push_back(formulaOf(part, site, depth - 1).text);
+    return say("{}({})", name, Sentence::detail(joined(required, ", ")));
 }
 
-std::string roleOf(const Node& reader, std::uint32_t input) {
+/// What the attribute must be: its own wish, or what it is at an earlier node.
+std::optional<Attribute> wantedOf(const Site& site, const AttributePattern& handle) {
+    return handle.data->wanted ? Attribute{handle.data->name, *handle.data->wanted} : site.attribute(handle);
+}
+
+Sentence explainAttribute(const Misfit& misfit, const Site& site) {
+    const Node& node = site.model[misfit.use.node];
+    const AttributePattern& handle = *unfitAttribute(site, *misfit.pattern, node);
+    const auto own = handle.of(node);
+    if (!own)
+        return say("{} has no {}", site.name(misfit.use.node), handle.data->name);
+    return say("the {} of {} is {}, and must be {}", own->name, site.name(misfit.use.node), own->text(),
+               wantedOf(site, handle).value().text());
+}
+
+std::string roleOfInput(const Node& reader, std::uint32_t input) {
     if (input == 1 && (reader.is("Pow") || reader.is("Div")))
         return reader.is("Pow") ? "exponent" : "divisor";
     if (reader.is("Mul") || reader.is("Add"))
@@ -67,7 +82,7 @@ std::optional<Misfit::Kind> leafMisfit(const Model& model, const Pattern& patter
         const auto number = facts.number();
         if (!number)
             return Misfit::Kind::NotScalar;
-        if (pattern->kind == Kind::Literal && !isNumber(pattern, *number, facts.type))
+        if (pattern->kind == Kind::Literal && !equalsLiteral(pattern, *number, facts.type))
             return Misfit::Kind::OtherNumber;
         if (!keepsRank(model, use, *facts.rank()))
             return Misfit::Kind::RaisesRank;
@@ -75,33 +90,44 @@ std::optional<Misfit::Kind> leafMisfit(const Model& model, const Pattern& patter
     return isOverridable ? std::optional(Misfit::Kind::Overridable) : std::nullopt;
 }
 
+const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node) {
+    for (const AttributePattern& handle : pattern->attributes) {
+        const auto own = handle.of(node);
+        const auto wanted = wantedOf(site, handle);
+        if (!own || (wanted && wanted->value != own->value))
+            return &handle;
+    }
+    return nullptr;
+}
+
 Objection explain(const Misfit& misfit, const Site& site) {
     const Model& model = site.model;
     const Value& value = model[misfit.value];
-    const std::string name = quote(value.name);
-    const std::string reader = site.name(misfit.use.node);
-    const std::string role = std::format("the {} of {}", roleOf(model[misfit.use.node], misfit.use.input), reader);
-    const auto reason = [&] -> std::string {
+    const Sentence name = site.name(misfit.value);
+    const Sentence reader = site.name(misfit.use.node);
+    const Sentence role = say("the {} of {}", roleOfInput(model[misfit.use.node], misfit.use.input), reader);
+    const auto reason = [&] -> Sentence {
         switch (misfit.kind) {
         case Misfit::Kind::OtherOperator:
         case Misfit::Kind::OtherValue:
-            return std::format("{} reads {}, and must read {}", reader, name, describe(*misfit.pattern, site, 1));
+            return say("{} reads {}, and must read {}", reader, name, formulaOf(*misfit.pattern, site, 1));
         case Misfit::Kind::NotConstant:
-            return std::format("{} is known only at run time, and must be a constant", role);
+            return say("{} is known only at run time, and must be a constant", role);
         case Misfit::Kind::NotScalar:
-            return std::format("{} is {}, and must be one readable number", role, value.facts.text());
+            return say("{} is {}, and must be one readable number", role, value.facts.text());
         case Misfit::Kind::OtherNumber:
-            return std::format("{} is {:.6g}, and must be {:.6g}", role,
-                               *(value.stored ? Facts::of(value.stored) : value.facts).number(),
-                               (*misfit.pattern)->number);
+            return say("{} is {:.6g}, and must be {:.6g}", role,
+                       *(value.stored ? Facts::of(value.stored) : value.facts).number(), (*misfit.pattern)->number);
+        case Misfit::Kind::OtherAttribute:
+            return explainAttribute(misfit, site);
         case Misfit::Kind::ExtraInput:
-            return std::format("{} also reads {}, for which the fused operator has no input", reader, name);
+            return say("{} also reads {}, for which the fused operator has no input", reader, name);
         case Misfit::Kind::RaisesRank:
-            return std::format("{} is {}, which may raise the rank of the result", role, value.facts.text());
+            return say("{} is {}, which may raise the rank of the result", role, value.facts.text());
         case Misfit::Kind::Overridable:
             break;
         }
-        return std::format("{} is a model input with a default, so a caller may override it", name);
+        return say("{} is a model input with a default, so a caller may override it", name);
     };
     return {reason(), misfit.value};
 }

@@ -13,6 +13,7 @@ struct Misfit {
         NotConstant,
         NotScalar,
         OtherNumber,
+        OtherAttribute,
         ExtraInput,
         RaisesRank,
         Overridable
@@ -26,6 +27,9 @@ struct Misfit {
 
 /// How `value`, read at `use`, fails a pattern that has no parts.
 std::optional<Misfit::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use);
+
+/// The first of the pattern's attributes that the node does not fit, or null.
+const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node);
 
 Objection explain(const Misfit& misfit, const Site& site);
 

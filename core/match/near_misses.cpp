@@ -6,34 +6,8 @@
 namespace fuselens {
 
 AttemptPtr nearMissAt(const Model& model, MatchKey key) {
-    auto attempt = nearestAttempt(model, *key.fusion, key.result);
+    auto attempt = nearestAttempt(model, *key.fusion, key.result, Explained::WithHallmarks);
     return attempt && !attempt->hallmarks.empty() ? std::make_shared<Attempt>(std::move(*attempt)) : nullptr;
-}
-
-std::vector<bool> nodesTakenBy(const Model& model, const std::vector<MatchPtr>& matches) {
-    std::vector<bool> taken(model.nodeIdLimit());
-    for (const MatchPtr& match : matches)
-        if (!match->key.fusion->isMinor)
-            for (const NodeId node : match->nodes)
-                taken[node.index] = true;
-    return taken;
-}
-
-std::vector<AttemptPtr> closestOf(const Model& model, std::vector<AttemptPtr> attempts, std::vector<bool> taken) {
-    const auto isTaken = [&](NodeId node) { return taken[node.index]; };
-    std::erase_if(attempts, [&](const AttemptPtr& attempt) { return isTaken(model[attempt->result].producer); });
-    std::vector<AttemptPtr*> closestFirst(
-        std::from_range, attempts | std::views::transform([](AttemptPtr& attempt) { return &attempt; }));
-    std::ranges::stable_sort(closestFirst, std::greater(),
-                             [](const AttemptPtr* attempt) { return (*attempt)->closeness; });
-    for (AttemptPtr* attempt : closestFirst)
-        if (std::ranges::any_of((*attempt)->hallmarks, isTaken))
-            attempt->reset();
-        else
-            for (const NodeId node : (*attempt)->hallmarks)
-                taken[node.index] = true;
-    std::erase(attempts, nullptr);
-    return attempts;
 }
 
 std::optional<Attempt> attemptAround(const Model& model, const Fusion& fusion, NodeId node) {
@@ -50,7 +24,7 @@ std::optional<Attempt> attemptAround(const Model& model, const Fusion& fusion, N
             if (attempt && (attempt->blocker == node || std::ranges::contains(attempt->nodes, node)) &&
                 (!best || attempt->closeness > best->closeness))
                 best = std::move(attempt);
-            for (const Use use : model[output].uses)
+            for (const Use use : model.usesOf(output))
                 if (ends.size() < reach && seen.insert(use.node).second)
                     ends.push_back(use.node);
         }

@@ -1,23 +1,61 @@
 #include "core/match/pattern.h"
 
+#include "core/base/sort_unique.h"
 #include "core/graph/node.h"
 
 #include <algorithm>
-#include <ranges>
-#include <set>
 
 namespace fuselens {
+
+namespace {
 
 using Kind = PatternData::Kind;
 using Data = PatternData;
 
+void deriveFromInputs(Data& node) {
+    node.endingTraits = node.traits;
+    if (!node.name.empty()) {
+        node.endings = {node.name};
+        node.needs.fill(bitOfOperator(node.name));
+    }
+    for (const Pattern& input : node.parts)
+        for (std::size_t distance = 1; distance < node.needs.size(); ++distance)
+            node.needs.at(distance) |= input->needs.at(distance - 1);
+}
+
+void deriveFromAlternatives(Data& choice) {
+    choice.needs.fill(~0ULL);
+    for (const Pattern& alternative : choice.parts) {
+        choice.endings.append_range(alternative->endings);
+        choice.endingTraits |= alternative->endingTraits;
+        for (std::size_t distance = 0; distance < choice.needs.size(); ++distance)
+            choice.needs.at(distance) &= alternative->needs.at(distance);
+    }
+    sortUnique(choice.endings);
+    if (std::ranges::any_of(choice.parts, [](const Pattern& part) { return part->mayEndInAny(); })) {
+        choice.endings.clear();
+        choice.endingTraits = 0;
+    }
+}
+
+} // namespace
+
+std::optional<Attribute> AttributePattern::of(const Node& node) const {
+    if (const auto own = std::ranges::find(node.attributes, data->name, &Attribute::name); own != node.attributes.end())
+        return *own;
+    return data->fallback ? std::optional(Attribute{data->name, *data->fallback}) : std::nullopt;
+}
+
+bool PatternData::mayEndIn(const Node* node, const Operators& operators) const {
+    return mayEndInAny() || (node && (std::ranges::contains(endings, node->op) ||
+                                      (endingTraits != 0 && operators.of(*node).has(endingTraits))));
+}
+
 Pattern::Pattern(Data data) {
-    if (data.kind == Kind::Operator && !data.name.empty())
-        data.endings = {data.name};
-    if ((data.kind == Kind::OneOf || data.kind == Kind::Guard) &&
-        std::ranges::none_of(data.parts, [](const Pattern& part) { return part->endings.empty(); }))
-        data.endings = data.parts | std::views::transform([](const Pattern& part) { return part->endings; }) |
-                       std::views::join | std::ranges::to<std::set>() | std::ranges::to<std::vector>();
+    if (data.kind == Kind::Operator)
+        deriveFromInputs(data);
+    else if (data.kind > Kind::Operator)
+        deriveFromAlternatives(data);
     data_ = std::make_shared<const Data>(std::move(data));
 }
 
@@ -124,12 +162,35 @@ Pattern sum(const std::vector<Pattern>& terms) {
     return anyGrouping("Add", terms);
 }
 
-Pattern rearranged(const Pattern& x, int limit) {
-    const auto views = [](const Pattern& before) -> std::vector<Pattern> {
-        return {openOp("Reshape", {before}), op("Transpose", {before}), openOp("Unsqueeze", {before}),
-                openOp("Squeeze", {before}), op("Flatten", {before})};
-    };
-    return oneOf(views(repeated(x, limit - 1, views)));
+Pattern opWith(Traits traits, std::vector<Pattern> inputs) {
+    return Pattern(Data{.kind = Kind::Operator, .parts = std::move(inputs), .isOpen = true, .traits = traits});
+}
+
+Pattern outputOf(const Pattern& node, std::size_t index) {
+    return Pattern(Data{.kind = Kind::Output, .parts = {node}, .output = index});
+}
+
+AttributePattern attribute(std::string name, std::optional<Attribute::Value> fallback) {
+    return {std::make_shared<AttributePattern::Data>(std::move(name), std::move(fallback))};
+}
+
+AttributePattern attributeIs(std::string name, Attribute::Value wanted, std::optional<Attribute::Value> fallback) {
+    return {std::make_shared<AttributePattern::Data>(std::move(name), std::move(fallback), std::move(wanted))};
+}
+
+Pattern with(const Pattern& node, std::vector<AttributePattern> attributes) {
+    Data data = *identityOf(node);
+    data.attributes.append_range(std::move(attributes));
+    return Pattern(std::move(data));
+}
+
+Pattern viewOf(const Pattern& x, int limit) {
+    const auto step = [](const Pattern& before) { return std::vector{opWith(trait::rearranges, {before})}; };
+    return Pattern(Data{.kind = Kind::View, .parts = step(repeated(x, limit - 1, step)), .source = x});
+}
+
+Pattern scaledValue(std::string name) {
+    return Pattern(Data{.kind = Kind::Value, .name = std::move(name), .viewsThroughFactors = true});
 }
 
 Pattern geluOf(const Pattern& x) {

@@ -1,7 +1,7 @@
 #include "core/match/rewrite.h"
 
 #include "core/match/conditions.h"
-#include "core/shapes/inference.h"
+#include "core/operators/shape_rules.h"
 
 namespace fuselens {
 
@@ -33,11 +33,18 @@ Facts Rewrite::factsOf(const Operand& operand) const {
     return *inputFacts(model, patch_, {.inputs = {resolve(operand)}}).front();
 }
 
-Operand Rewrite::make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes) {
-    Patch::NewNode added{Node{.op = std::string(op.name),
-                              .domain = std::string(op.domain),
-                              .attributes = std::move(attributes),
-                              .opset = std::max(opset(), op.opset)}};
+Operand Rewrite::make(const std::string& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes) {
+    const std::size_t start = op.rfind('.') + 1;
+    return makeNode({.op = op.substr(start),
+                     .domain = op.substr(0, std::max(start, 1UZ) - 1),
+                     .attributes = std::move(attributes),
+                     .opset = model.operators()->named(op).opset},
+                    inputs);
+}
+
+Operand Rewrite::makeNode(Node node, const std::vector<Operand>& inputs) {
+    node.opset = std::max(node.opset, opset());
+    Patch::NewNode added{std::move(node)};
     for (const Operand& input : inputs)
         added.inputs.push_back(resolve(input));
     auto facts = inputFacts(model, patch_, added);
@@ -45,7 +52,7 @@ Operand Rewrite::make(const Operator& op, const std::vector<Operand>& inputs, st
         added.inputs.pop_back();
     const Patch::New output{patch_.values.size()};
     added.outputs.emplace_back(output);
-    patch_.values.push_back({inferNode(added.node, facts, 1).front()});
+    patch_.values.push_back({inferNode(model.operatorOf(added.node), added.node, facts, 1).front()});
     patch_.nodes.push_back(std::move(added));
     return output;
 }
@@ -55,12 +62,13 @@ Operand Rewrite::constant(const TensorPtr& tensor) {
     return Patch::New{patch_.values.size() - 1};
 }
 
-void Rewrite::alsoGive(std::size_t index, ValueId inner) {
+void Rewrite::alsoGive(std::size_t index, const Operand& matched) {
+    const ValueId inner = std::get<ValueId>(resolve(matched));
     if (!inner || !patterns::isReadOnlyHere(*this, inner, false))
         return;
     auto& outputs = patch_.nodes.back().outputs;
-    outputs.resize(index);
-    outputs.emplace_back(Patch::New{patch_.values.size()});
+    outputs.resize(std::max(outputs.size(), index + 1));
+    outputs[index] = Patch::New{patch_.values.size()};
     patch_.values.push_back({.facts = model[inner].facts, .redefines = inner});
 }
 
@@ -75,11 +83,11 @@ Operand Rewrite::inlined(GraphId body) {
 }
 
 Operand Rewrite::cast(const Operand& x, ElementType type) {
-    return factsOf(x).type == type ? x : make(ops::cast, {x}, {{"to", static_cast<std::int64_t>(type)}});
+    return factsOf(x).type == type ? x : make("Cast", {x}, {{"to", static_cast<std::int64_t>(type)}});
 }
 
 void Rewrite::moveShapeReaders(const Pattern& inner, const Operand& sameShape) {
-    for (const Use use : model[(*this)[inner]].uses)
+    for (const Use use : model.usesOf((*this)[inner]))
         if (const Node& reader = model[use.node];
             (reader.is("Shape") || reader.is("Size")) && reader.graph == model[result].graph)
             patch_.moves.push_back({use, resolve(sameShape)});

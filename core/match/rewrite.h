@@ -1,9 +1,8 @@
 #pragma once
 
-#include "core/graph/patch.h"
+#include "core/edit/patch.h"
 #include "core/match/site.h"
-#include "core/match/targets.h"
-#include "core/match/views.h"
+#include "core/targets/target.h"
 
 namespace fuselens {
 
@@ -14,21 +13,23 @@ using Operand = std::variant<ValueId, Pattern, Patch::New>;
 /// Collects what a fusion's replacement makes into a patch.
 class Rewrite : public Site {
 public:
-    Rewrite(const Site& site, Target target) : Site(site), target(target) {}
+    Rewrite(const Site& site, const Target& target) : Site(site), target(target) {}
 
-    const Target target;
-    /// Nodes outside the pattern that the replacement relies on. A proof runs them too.
+    const Target& target;
+    /// Nodes outside the pattern that the replacement relies on. A check runs them too.
     std::vector<NodeId> premises;
 
     /// The standard opset that new nodes may rely on. In a function, that is the lower of its own and the model's.
     int opset() const;
     Facts factsOf(const Operand& operand) const;
 
-    /// A node, and its first output.
-    Operand make(const Operator& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes = {});
+    /// A node, and its first output. `op` is as in ONNX text: "Add", "com.microsoft.BiasGelu".
+    Operand make(const std::string& op, const std::vector<Operand>& inputs, std::vector<Attribute> attributes = {});
+    /// The same for a node that names its operator and attributes, and perhaps an opset that it needs.
+    Operand makeNode(Node node, const std::vector<Operand>& inputs);
     Operand constant(const TensorPtr& tensor);
-    /// Output `index` of the node made last takes the place of `inner`, if anything outside the match reads that.
-    void alsoGive(std::size_t index, ValueId inner);
+    /// Output `index` of the node made last takes the place of `matched`, if anything outside the match reads that.
+    void alsoGive(std::size_t index, const Operand& matched);
     /// For a replacement that changes no computation at all.
     Operand evidently(const Operand& value);
     /// The whole replacement: a body of the site takes its place.
@@ -44,7 +45,7 @@ public:
     /// An int64 vector of these sizes, read off the shapes of `sources`. Nothing if those do not have them.
     std::optional<Operand> sizes(const Shape& shape, const std::vector<Operand>& sources);
 
-    /// Shape and Size nodes that read `inner` read `sameShape` instead, so that they do not keep `inner` alive.
+    /// Shape and Size nodes that read `matched` read `sameShape` instead, so that they do not keep `inner` alive.
     void moveShapeReaders(const Pattern& inner, const Operand& sameShape);
     /// Shape nodes that would keep any replaced node alive get their sizes from earlier values instead.
     void rebuildShapeReaders() { rebuildsShapeReaders_ = true; }

@@ -61,12 +61,12 @@ std::optional<Operand> Rewrite::sizes(const Shape& shape, const std::vector<Oper
         }
         const auto [source, axis, factor] = *readingOf(run.front(), shapes);
         if (!measured.contains(source))
-            measured[source] = make(ops::shape, {sources[source]});
-        parts.push_back(make(ops::gather, {measured[source], constant(Tensor::of({axis}))}));
+            measured[source] = make("Shape", {sources[source]});
+        parts.push_back(make("Gather", {measured[source], constant(Tensor::of({axis}))}));
         if (factor != 1)
-            parts.back() = make(ops::mul, {parts.back(), constant(Tensor::of({factor}))});
+            parts.back() = make("Mul", {parts.back(), constant(Tensor::of({factor}))});
     }
-    return make(ops::concat, parts, {{"axis", 0}});
+    return make("Concat", parts, {{"axis", 0}});
 }
 
 Operand Rewrite::reshaped(const Operand& x, const Shape& shape) {
@@ -74,19 +74,19 @@ Operand Rewrite::reshaped(const Operand& x, const Shape& shape) {
     if (own == shape)
         return x;
     if (const auto fixed = constantTarget(own, shape))
-        return make(ops::reshape, {x, constant(Tensor::of(*fixed))});
+        return make("Reshape", {x, constant(Tensor::of(*fixed))});
     Shape written = shape;
     std::ranges::replace_if(written, [&](const Dim& size) { return !size.value() && !readingOf(size, {own}); }, -1);
-    const Operand made = make(ops::reshape, {x, sizes(written, {x}).value()});
+    const Operand made = make("Reshape", {x, sizes(written, {x}).value()});
     patch_.values.back().facts.shape = shape;
     return made;
 }
 
 Operand Rewrite::arranged(const Operand& x, const Arrangement& arrangement) {
     const auto& [split, permutation, shape] = arrangement;
-    if (const auto walk = Walk(split).transposed(split, permutation); walk && walk->isStraight())
+    if (const auto order = ElementOrder(split).transposed(split, permutation); order && order->isStraight())
         return reshaped(x, shape);
-    return reshaped(make(ops::transpose, {reshaped(x, split)}, {{"perm", permutation}}), shape);
+    return reshaped(make("Transpose", {reshaped(x, split)}, {{"perm", permutation}}), shape);
 }
 
 Operand Rewrite::sourceOf(const View& view, const Shape& shape) {
@@ -99,7 +99,7 @@ void Rewrite::releaseShapes() {
     for (const auto* passed : {&visited, &premises})
         for (const NodeId id : *passed)
             if (const ValueId inner = model[id].outputs.front(); inner && inner != result)
-                for (const Use use : model[inner].uses)
+                for (const Use use : model.usesOf(inner))
                     if (const Node& reader = model[use.node]; reader.is("Shape") &&
                                                               reader.graph == model[result].graph &&
                                                               model[reader.outputs.at(0)].facts.elements)
@@ -113,7 +113,7 @@ void Rewrite::releaseShapes() {
     for (const NodeId reader : readers) {
         const ValueId inner = model[reader].inputs.front();
         const ValueId shape = model[reader].outputs.front();
-        const bool isNeeded = model[shape].outputCount > 0 || std::ranges::any_of(model[shape].uses, [&](Use use) {
+        const bool isNeeded = model[shape].outputCount > 0 || std::ranges::any_of(model.usesOf(shape), [&](Use use) {
                                   return !removed.contains(use.node);
                               });
         if (isNeeded && removed.contains(model[inner].producer))

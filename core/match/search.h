@@ -6,8 +6,9 @@
 namespace fuselens {
 
 struct SearchOptions {
-
-    Target target = Target::OrtCpu;
+    TargetPtr target;
+    /// All that there are, to say which would take a match that is blocked.
+    std::vector<TargetPtr> targets;
     /// Blocks the matches that would raise the model's opset.
     bool keepOpset = false;
 
@@ -27,7 +28,7 @@ struct Match {
     struct Block {
         std::string reason;
         /// The other targets for which it can.
-        std::vector<Target> targets;
+        std::vector<std::string> targets;
         /// Whether it could be, if the opset were allowed to rise.
         bool byKeptOpset = false;
     };
@@ -43,25 +44,30 @@ struct Match {
 
 using MatchPtr = std::shared_ptr<const Match>;
 
-/// Leaves out each match that lies inside a larger one, as a layer norm without a bias does in one with.
-std::vector<MatchPtr> outermost(const Model& model, std::vector<MatchPtr> matches);
+/// Whether `inner` is not worth offering beside `outer`, as a layer norm without its bias is not beside the whole. A
+/// match that Apply all would pass over hides none that it would apply, and tidying hides no fusion.
+bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isInnerBlocked);
 
-/// Finds matches in revisions of one model, with one set of options.
+/// Finds matches in revisions of one model, with one set of options. Copies share their index of twins.
 class Finder {
 public:
-    explicit Finder(SearchOptions options) : options_(options) {}
+    explicit Finder(SearchOptions options) : options_(std::move(options)) {}
 
     std::optional<Match> at(const Model& model, MatchKey key);
-    /// In the order of the graph, and only the outermost.
-    std::vector<MatchPtr> all(const Model& model, const Fusion* fusion);
+    /// The matches at these values, without those that another hides. It forgets what it knew of earlier revisions.
+    std::vector<MatchPtr> all(const Model& model, const Fusion* fusion, const std::vector<ValueId>& candidates);
+
+    Twins& twins() { return *twins_; }
+    /// Whether the same opsets are still out of reach, and for the same reasons, after these nodes have changed.
+    bool keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const;
 
 private:
-    std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, Target target);
+    std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, const Target& target);
 
     SearchOptions options_;
-    Twins twins_;
+    std::shared_ptr<Twins> twins_ = std::make_shared<Twins>();
     /// By opset and target, why the model cannot be raised to it, or "".
-    std::map<std::pair<int, Target>, std::string> opsetObstacles_;
+    std::map<std::pair<int, const Target*>, std::string> opsetObstacles_;
 };
 
 } // namespace fuselens

@@ -1,6 +1,6 @@
 #include "core/match/site.h"
 
-#include "core/base/text.h"
+#include "core/base/sort_unique.h"
 
 #include <algorithm>
 
@@ -13,18 +13,27 @@ ValueId Site::operator[](const Pattern& pattern) const {
     return {};
 }
 
-std::string Site::name(const Pattern& pattern) const {
-    return quote(model[(*this)[pattern]].name);
+std::optional<Attribute> Site::attribute(const AttributePattern& handle) const {
+    for (const auto& [pattern, value] : bindings)
+        if (std::ranges::contains(pattern->attributes, handle.data, &AttributePattern::data))
+            return handle.of(*model.producerOf(value));
+    return {};
 }
 
-std::string Site::name(NodeId node) const {
-    return quote(model.label(node));
+std::optional<ElementOrder> Site::view(const Pattern& pattern) const {
+    for (const View& each : views(pattern))
+        if (each.source == (*this)[pattern->source.value()])
+            return each.order;
+    return {};
+}
+
+std::vector<View> Site::views(const Pattern& pattern) const {
+    return viewsBehind(model, (*this)[pattern], pattern->viewsThroughFactors);
 }
 
 std::vector<NodeId> Site::nodes() const {
     std::vector<NodeId> unique = visited;
-    std::ranges::sort(unique);
-    unique.erase(std::ranges::unique(unique).begin(), unique.end());
+    sortUnique(unique);
     return unique;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/base/sentence.h"
 #include "core/graph/model.h"
 #include "core/match/pattern.h"
+#include "core/match/views.h"
 
 namespace fuselens {
 
@@ -27,8 +29,15 @@ struct Site {
     /// The element of a scalar.
     double number(const Pattern& pattern) const { return facts(pattern).number().value(); }
     /// Quoted names, for explanations.
-    std::string name(const Pattern& pattern) const;
-    std::string name(NodeId node) const;
+    Sentence name(const Pattern& pattern) const { return name((*this)[pattern]); }
+    Sentence name(ValueId value) const { return Sentence::name(model[value].name); }
+    Sentence name(NodeId node) const { return Sentence::name(model.label(node)); }
+    /// Of the first matched node that has the handle. Nothing if there is none.
+    std::optional<Attribute> attribute(const AttributePattern& handle) const;
+    /// What the nodes of a `viewOf` do to its source. Nothing if too little is known of the shapes.
+    std::optional<ElementOrder> view(const Pattern& pattern) const;
+    /// A value as a view of itself and of ever earlier values. Empty if its shape is not known.
+    std::vector<View> views(const Pattern& pattern) const;
     /// Each visited node once, by id.
     std::vector<NodeId> nodes() const;
     /// The inputs by which `from` leads through visited nodes to `to`, in that direction.
@@ -40,7 +49,7 @@ struct Site {
 /// Why a fusion does not apply.
 struct Objection {
     /// The end of a sentence, such as "the exponent of Pow_12 is 4, and must be 2".
-    std::string reason;
+    Sentence reason;
     /// The value at fault.
     ValueId value;
     /// Whether too little is known, rather than something known to be wrong.
@@ -48,7 +57,7 @@ struct Objection {
 };
 
 /// No objection means yes.
-using Verdict = std::optional<Objection>;
-using Condition = std::function<Verdict(const Site&)>;
+using MaybeObjection = std::optional<Objection>;
+using Condition = std::function<MaybeObjection(const Site&)>;
 
 } // namespace fuselens

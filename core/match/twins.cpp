@@ -2,117 +2,130 @@
 
 #include "core/match/twins.h"
 
-#include "core/graph/order.h"
+#include "core/edit/positions.h"
+#include "core/graph/description.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fuselens {
 namespace {
 
-template <typename T>
-void append(std::string& key, const T& item) {
-    if constexpr (std::same_as<T, std::string>) {
-        append(key, item.size());
-        key += item;
-    } else if constexpr (std::ranges::range<T>) {
-        append(key, std::ranges::size(item));
-        for (const auto& element : item)
-            append(key, element);
-    } else {
-        key.append(reinterpret_cast<const char*>(&item), sizeof item);
-    }
-}
-
-bool isSmall(const TensorPtr& tensor) {
-    return tensor && tensor->count() <= Facts::elementLimit && tensor->isReadable();
-}
-
-/// Describes a value by what it holds. False if that is not known.
-bool appendContents(std::string& key, const Facts& facts) {
-    if (!facts.elements && !isSmall(facts.constant))
-        return false;
-    append(key, facts.type);
-    append(key, *facts.shape | std::views::transform(&Dim::hash));
-    if (facts.elements)
-        append(key, *facts.elements | std::views::transform(&Dim::hash));
-    else
-        append(key, facts.constant->bytes());
-    return true;
-}
-
-struct AttributeAppender {
-    std::string& key;
-
-    bool operator()(const Attribute::Opaque& /*unused*/) const { return false; }
-    bool operator()(const Attribute::Reference& /*unused*/) const { return false; }
-    bool operator()(const std::vector<GraphId>& /*unused*/) const { return false; }
-    bool operator()(const TensorPtr& tensor) const { return isSmall(tensor) && appendContents(key, Facts::of(tensor)); }
-    bool operator()(const auto& value) const {
-        append(key, value);
-        return true;
-    }
-};
-
 /// Runtimes want each quantised operator to have its own DequantizeLinear.
-bool mayBeShared(const Node& node) {
+bool mayBeShared(const Model& model, const Node& node) {
     const bool isKnown = node.domain.empty() || node.domain == microsoftDomain;
-    return isKnown && node.outputs.size() == 1 && !node.op.starts_with("Random") && !node.op.contains("Dropout") &&
-           node.op != "Bernoulli" && node.op != "Multinomial" && !node.op.ends_with("uantizeLinear");
+    return isKnown && node.outputs.size() == 1 && !model.operatorOf(node).has(trait::random | trait::quantizes);
 }
 
 /// Writes what the value holds, or else how it is computed. False if it can have no twin.
-bool describe(std::string& key, const Model& model, ValueId value) {
+bool spellOut(std::string& key, const Model& model, ValueId value) {
+    using namespace description;
     const Node* node = model.has(value) ? model.producerOf(value) : nullptr;
-    if (!node || !mayBeShared(*node) || model[value].facts.constant || model[value].facts.integers())
+    if (!node || !mayBeShared(model, *node) || model[value].facts.constant || model[value].facts.integers())
         return false;
     key.clear();
     append(key, node->graph);
     if (appendContents(key, model[value].facts))
         return true;
-    append(key += '!', node->domain);
-    append(key, node->op);
-    append(key, node->opset);
+    key += '!';
+    if (!appendOperation(key, *node))
+        return false;
     // A computed input counts as itself, whatever it holds: it may depend on the twin, which would close a cycle.
     for (const ValueId input : node->inputs) {
         key += ',';
         if (!input || !model[input].isStoredConstant() || !appendContents(key, model[input].facts))
             append(key += '=', input);
     }
-    return std::ranges::all_of(node->attributes, [&](const Attribute& attribute) {
-        append(key, attribute.name);
-        return std::visit(AttributeAppender{key}, attribute.value);
-    });
+    return true;
+}
+
+/// The values whose description or place may have changed.
+std::vector<ValueId> redescribedBy(const Model& model, const Changes& changes) {
+    std::vector<ValueId> values = changes.values;
+    for (const NodeId id : changes.nodes)
+        if (model.has(id) && model[id].output(0))
+            values.push_back(model[id].output(0));
+    for (const ValueId id : changes.values)
+        if (model.has(id) && model[id].stored)
+            for (const Use use : model.usesOf(id))
+                if (const ValueId result = model[use.node].output(0))
+                    values.push_back(result);
+    return values;
 }
 
 } // namespace
 
-ValueId Twins::of(const Model& model, ValueId value) {
-    const auto key = [this] { return std::hash<std::string>()(description_); };
-    const auto precedes = [&](ValueId a, ValueId b) {
-        return std::pair(model.producerOf(a)->position, a) < std::pair(model.producerOf(b)->position, b);
-    };
-    if (!firsts_) {
-        firsts_.emplace();
-        const Order order(model);
-        for (const GraphId graph : model.graphs())
-            for (const NodeId id : order.nodesOf(graph))
-                if (const ValueId result = model[id].output(0); describe(description_, model, result))
-                    if (ValueId& first = firsts_->try_emplace(key(), result).first->second;
-                        !model[result].facts.elements && precedes(result, first))
-                        first = result;
-    }
-    if (!describe(description_, model, value))
+std::optional<Twins::Entry> Twins::entryOf(const Model& model, ValueId value) {
+    if (!spellOut(description_, model, value))
         return {};
+    return Entry{std::hash<std::string>()(description_), model.producerOf(value)->position, model[value].producer,
+                 value};
+}
 
-    // A value may be computed from one with equal contents, so only the order at the start tells which is first.
-    const bool isByContents = model[value].facts.elements.has_value();
-    ValueId& first = (*firsts_)[key()];
-    if (std::string other; first != value && describe(other, model, first) && other == description_ &&
-                           (isByContents || precedes(first, value)))
-        return first;
-    if (!isByContents)
-        first = value;
+bool Twins::index(const Model& model, ValueId value) {
+    if (value.index >= places_.size())
+        places_.resize(value.index + 1);
+    auto& place = places_[value.index];
+    const std::optional<Entry> entry = entryOf(model, value);
+    if (place && **place != entry)
+        entries_.erase(*std::exchange(place, {}));
+    if (entry && !place)
+        place = entries_.insert(*entry).first;
+    return entry.has_value();
+}
+
+void Twins::indexAll(const Model& model) {
+    std::vector<Entry> all;
+    for (const ValueId id : model.values())
+        if (const auto entry = entryOf(model, id))
+            all.push_back(*entry);
+    std::ranges::sort(all); // so that neighbours are near each other in memory too
+    entries_.clear();
+    places_.assign(model.valueIdLimit(), {});
+    for (const Entry& entry : all)
+        places_[entry.value.index] = entries_.insert(entries_.end(), entry);
+}
+
+ValueId Twins::of(const Model& model, ValueId value) {
+    if (places_.empty())
+        indexAll(model);
+    if (!index(model, value))
+        return {};
+    const auto own = *places_[value.index];
+    const std::string description = description_;
+    while (own != entries_.begin() && std::prev(own)->hash == own->hash) {
+        const Entry first = *entries_.lower_bound({own->hash, 0, NodeId{0}, ValueId{0}});
+        if (!index(model, first.value) || **places_[first.value.index] != first)
+            continue;
+        // Nodes may share a position, and a value may be computed from one with equal contents.
+        const bool closesCycle = first.position == own->position && followsFrom(model, first.value, own->node);
+        return description_ == description && !closesCycle ? first.value : ValueId();
+    }
     return {};
+}
+
+void Twins::moveTo(const Model& model) {
+    if (!model_)
+        indexAll(model);
+    else
+        for (const ValueId id : redescribedBy(model, model.changesSince(*model_)))
+            index(model, id);
+    model_ = model;
+}
+
+std::vector<ValueId> Twins::affectedBy(const Changes& changes) const {
+    // Those whose twin has changed have read that. What is left are those that have a new one.
+    std::vector<ValueId> values;
+    std::set<std::size_t> seen;
+    for (const ValueId id : redescribedBy(model_.value(), changes)) {
+        if (id.index >= places_.size() || !places_[id.index])
+            continue;
+        const auto own = *places_[id.index];
+        if ((own == entries_.begin() || std::prev(own)->hash != own->hash) && seen.insert(own->hash).second)
+            for (auto twin = own; twin != entries_.end() && twin->hash == own->hash; ++twin)
+                values.push_back(twin->value);
+    }
+    return values;
 }
 
 } // namespace fuselens

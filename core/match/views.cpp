@@ -10,12 +10,12 @@ constexpr std::size_t longestChain = 10;
 
 /// The input that a node rearranges or scales, and the factor.
 std::optional<std::pair<ValueId, double>> viewedInput(const Model& model, const Node& node, bool throughFactors) {
-    if (!node.domain.empty() || node.opset < 7 || node.hasReferences() || !node.input(0))
+    if (node.opset < 7 || node.hasReferences() || !node.input(0))
         return {};
-    constexpr std::array views{"Reshape", "Transpose", "Unsqueeze", "Squeeze", "Flatten", "Expand"};
-    if (model.passesOn(node) || std::ranges::contains(views, node.op))
+    if (model.passesOn(node) || model.operatorOf(node).has(trait::keepsOrder) || node.is("Transpose") ||
+        node.is("Expand"))
         return std::pair{node.input(0), 1.0};
-    if (!throughFactors || !node.input(1) || (node.op != "Mul" && node.op != "Div"))
+    if (!throughFactors || !node.input(1) || (!node.is("Mul") && !node.is("Div")))
         return {};
     if (const auto number = model[node.input(1)].facts.number())
         return std::pair{node.input(0), node.op == "Mul" ? *number : 1 / *number};
@@ -24,22 +24,22 @@ std::optional<std::pair<ValueId, double>> viewedInput(const Model& model, const 
     return {};
 }
 
-std::optional<Walk> after(const Model& model, const Node& node, const Walk& walk) {
-    if (node.op != "Transpose" && node.op != "Expand")
-        return walk;
+std::optional<ElementOrder> orderAfter(const Model& model, const Node& node, const ElementOrder& order) {
+    if (!node.is("Transpose") && !node.is("Expand"))
+        return order;
     const Shape& input = *model[node.input(0)].facts.shape;
     if (node.op == "Expand")
-        return walk.expanded(input, *model[node.outputs.front()].facts.shape);
+        return order.expanded(input, *model[node.outputs.front()].facts.shape);
     return permutationOf(node, input.size()).and_then([&](const Integers& permutation) {
-        return walk.transposed(input, permutation);
+        return order.transposed(input, permutation);
     });
 }
 
 } // namespace
 
-Walk::Walk(const Shape& shape) : Walk(std::vector<Runs>{Runs{{product(shape), 1}}}) {}
+ElementOrder::ElementOrder(const Shape& shape) : ElementOrder(std::vector<Runs>{Runs{{product(shape), 1}}}) {}
 
-Walk::Walk(const std::vector<Runs>& axes) {
+ElementOrder::ElementOrder(const std::vector<Runs>& axes) {
     for (const Run& run : axes | std::views::join)
         if (run.length == 1)
             continue;
@@ -49,7 +49,7 @@ Walk::Walk(const std::vector<Runs>& axes) {
             runs_.push_back(run);
 }
 
-std::optional<std::vector<Walk::Runs>> Walk::byAxis(const Shape& shape) const {
+std::optional<std::vector<ElementOrder::Runs>> ElementOrder::byAxis(const Shape& shape) const {
     std::vector<Runs> axes(shape.size());
     Runs left = runs_;
     for (std::size_t axis = shape.size(); axis-- > 0;)
@@ -72,14 +72,14 @@ std::optional<std::vector<Walk::Runs>> Walk::byAxis(const Shape& shape) const {
     return left.empty() ? std::optional(std::move(axes)) : std::nullopt;
 }
 
-std::optional<Walk> Walk::transposed(const Shape& shape, const Integers& permutation) const {
+std::optional<ElementOrder> ElementOrder::transposed(const Shape& shape, const Integers& permutation) const {
     return byAxis(shape).transform([&](const std::vector<Runs>& axes) {
-        return Walk(permutation | std::views::transform([&](std::int64_t axis) { return axes[axis]; }) |
-                    std::ranges::to<std::vector>());
+        return ElementOrder(permutation | std::views::transform([&](std::int64_t axis) { return axes[axis]; }) |
+                            std::ranges::to<std::vector>());
     });
 }
 
-std::optional<Walk> Walk::expanded(Shape from, const Shape& to) const {
+std::optional<ElementOrder> ElementOrder::expanded(Shape from, const Shape& to) const {
     if (from.size() > to.size())
         return {};
     from.insert(from.begin(), to.size() - from.size(), 1);
@@ -89,15 +89,15 @@ std::optional<Walk> Walk::expanded(Shape from, const Shape& to) const {
             (*axes)[axis] = {{to[axis], 0}};
         else if (from[axis] != to[axis])
             return {};
-    return axes ? std::optional(Walk(*axes)) : std::nullopt;
+    return axes ? std::optional(ElementOrder(*axes)) : std::nullopt;
 }
 
-bool Walk::isStraight() const {
+bool ElementOrder::isStraight() const {
     const auto moving = std::span(runs_).subspan(!runs_.empty() && runs_.front().stride == 0 ? 1 : 0);
     return moving.empty() || (moving.size() == 1 && moving.front().stride == 1);
 }
 
-std::int64_t Walk::repeats() const {
+std::int64_t ElementOrder::repeats() const {
     const auto still = std::ranges::find(runs_, Dim(0), &Run::stride);
     return still == runs_.end() ? 1 : still->length.value().value_or(1);
 }
@@ -107,11 +107,11 @@ std::vector<View> viewsBehind(const Model& model, ValueId value, bool throughFac
     std::vector<NodeId> nodes;
     double factor = 1;
     for (ValueId source = value; model[source].facts.shape;) {
-        std::optional<Walk> walk(*model[source].facts.shape);
+        std::optional<ElementOrder> order(*model[source].facts.shape);
         for (const NodeId id : nodes | std::views::reverse)
-            walk = walk ? after(model, model[id], *walk) : std::nullopt;
-        if (walk)
-            views.push_back({source, *walk, factor, nodes});
+            order = order ? orderAfter(model, model[id], *order) : std::nullopt;
+        if (order)
+            views.push_back({source, *order, factor, nodes});
         const Node* node = model[source].graph == model[value].graph ? model.producerOf(source) : nullptr;
         const auto input =
             node && nodes.size() < longestChain ? viewedInput(model, *node, throughFactors) : std::nullopt;
@@ -124,20 +124,14 @@ std::vector<View> viewsBehind(const Model& model, ValueId value, bool throughFac
     return views;
 }
 
-std::optional<Walk> walkBetween(const Model& model, ValueId source, ValueId value) {
-    const std::vector<View> views = viewsBehind(model, value);
-    const auto found = std::ranges::find(views, source, &View::source);
-    return found == views.end() ? std::nullopt : std::optional(found->walk);
-}
-
 const View* sourceArranged(const Model& model, const std::vector<View>& views, const Arrangement& wanted) {
     const View* best = nullptr;
     bool isExact = false;
     for (const View& view : views) {
         const Shape& shape = *model[view.source].facts.shape;
-        const auto walk = view.walk.transposed(wanted.split, wanted.permutation);
-        if (!walk || !walk->isStraight() || product(shape) != product(wanted.shape) ||
-            walk->repeats() * product(shape) != product(wanted.split))
+        const auto order = view.order.transposed(wanted.split, wanted.permutation);
+        if (!order || !order->isStraight() || product(shape) != product(wanted.shape) ||
+            order->repeats() * product(shape) != product(wanted.split))
             continue;
         if (shape == wanted.shape || (!isExact && constantTarget(shape, wanted.shape))) {
             best = &view;

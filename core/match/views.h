@@ -8,21 +8,21 @@ namespace fuselens {
 
 /// The order in which one tensor's elements are found in another: nested runs, each of a length and a stride, with the
 /// slowest first. A Reshape leaves it as it is, and equal orders have equal runs.
-class Walk {
+class ElementOrder {
 public:
     /// Straight through a tensor of this shape.
-    explicit Walk(const Shape& shape);
+    explicit ElementOrder(const Shape& shape);
 
     /// After a Transpose of a tensor that has this shape. Nothing if the runs cannot be cut at its axes.
-    std::optional<Walk> transposed(const Shape& shape, const Integers& permutation) const;
-    std::optional<Walk> expanded(Shape from, const Shape& to) const;
+    std::optional<ElementOrder> transposed(const Shape& shape, const Integers& permutation) const;
+    std::optional<ElementOrder> expanded(Shape from, const Shape& to) const;
 
     /// Whether it goes straight through, once or, if the slowest run stands still, several times.
     bool isStraight() const;
     /// The length of a run that stands still, or 1.
     std::int64_t repeats() const;
 
-    bool operator==(const Walk&) const = default;
+    bool operator==(const ElementOrder&) const = default;
 
 private:
     struct Run {
@@ -33,7 +33,7 @@ private:
     };
     using Runs = std::vector<Run>;
 
-    explicit Walk(const std::vector<Runs>& axes);
+    explicit ElementOrder(const std::vector<Runs>& axes);
     std::optional<std::vector<Runs>> byAxis(const Shape& shape) const;
 
     Runs runs_;
@@ -42,7 +42,7 @@ private:
 /// A value as a rearrangement of an earlier one, times a number.
 struct View {
     ValueId source;
-    Walk walk;
+    ElementOrder order;
     double factor = 1;
     /// The nodes between the two.
     std::vector<NodeId> nodes;
@@ -50,8 +50,6 @@ struct View {
 
 /// `value` as a view of itself and of ever earlier values. Empty if its shape is not known.
 std::vector<View> viewsBehind(const Model& model, ValueId value, bool throughFactors = false);
-/// How `value` is a view of `source`, if it is one.
-std::optional<Walk> walkBetween(const Model& model, ValueId source, ValueId value);
 
 /// A Reshape to `split`, a Transpose, and a Reshape to `shape`.
 struct Arrangement {

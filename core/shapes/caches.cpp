@@ -55,7 +55,7 @@ bool isNamedAsCache(const Dim& size) {
 
 } // namespace
 
-bool letCachesBeEmpty(Model& model) {
+bool letCachesBeEmpty(Draft& model) {
     const Sizes rows = rowsOfSoftmax(model);
     Sizes joined;
     for (const NodeId id : model.nodes())
@@ -70,7 +70,7 @@ bool letCachesBeEmpty(Model& model) {
     bool hasChanged = false;
     for (const ValueId input : model[Model::mainGraph].inputs)
         if (std::ranges::any_of(model[input].facts.shape.value_or(Shape()), isCache)) {
-            for (Dim& size : *model.edit(input).facts.shape)
+            for (Dim& size : *model.editFacts(input).shape)
                 size = isCache(size) ? size.orZero() : size;
             hasChanged = true;
         }

@@ -2,8 +2,10 @@
 #include "core/shapes/inference.h"
 
 #include "core/graph/order.h"
+#include "core/graph/source.h"
+#include "core/operators/evaluation.h"
+#include "core/operators/shape_rules.h"
 #include "core/shapes/caches.h"
-#include "core/shapes/evaluation.h"
 #include "core/shapes/loop_state.h"
 
 #include <algorithm>
@@ -45,10 +47,14 @@ private:
     std::map<std::pair<std::uint64_t, std::uint64_t>, Dim> symbols_;
 };
 
-bool sharesOneType(const Node& node) {
-    static const std::set<std::string_view> operators{"Add",  "Sub",  "Mul",        "Div",      "Neg",   "Erf",
-                                                      "Sqrt", "Tanh", "Reciprocal", "Identity", "MatMul"};
-    return node.domain.empty() && operators.contains(node.op);
+/// Whether the readers of a value would come to the same. Without a shape, facts that a fusion has kept may say more
+/// about them than the value does.
+bool leaveReadersAlone(const Facts& a, const Facts& b) {
+    const auto areSame = [](const std::optional<Shape>& x, const std::optional<Shape>& y) {
+        return x == y && (!x || std::ranges::equal(*x, *y, {}, &Dim::least, &Dim::least));
+    };
+    return a.shape && a.type == b.type && areSame(a.shape, b.shape) && areSame(a.elements, b.elements) &&
+           a.constant == b.constant && a.fill == b.fill;
 }
 
 bool isSmall(const Facts* input) {
@@ -57,18 +63,16 @@ bool isSmall(const Facts* input) {
 
 class Inference {
 public:
-    Inference(Model& model, const std::unordered_map<ValueId, Facts>& declared, Reckoning reckoning)
-        : model_(model), declared_(declared), reckoning_(reckoning), order_(model),
-          valuesOfRoot_(model.graphs().size()) {
-        for (const GraphId id : model.graphs())
-            if (model[id].kind == Graph::Kind::Function)
-                functions_.push_back(id);
-        if (!functions_.empty())
-            for (const ValueId id : model.values())
-                valuesOfRoot_[model.rootOf(model[id].graph).index].push_back(id);
-    }
+    Inference(Draft& model, ConstantEvaluation evaluation) : model_(model), evaluation_(evaluation) {}
 
     void run() {
+        for (const GraphId id : model_.graphs())
+            if (model_[id].kind == Graph::Kind::Function)
+                functions_.push_back(id);
+        valuesOfRoot_.resize(model_.graphs().size());
+        if (!functions_.empty())
+            for (const ValueId id : model_.values())
+                valuesOfRoot_[model_.rootOf(model_[id].graph).index].push_back(id);
         walk(Model::mainGraph);
         // If any call was not followed, what the other calls showed is not the whole truth.
         const bool allFollowed = !skippedCall_;
@@ -76,13 +80,46 @@ public:
             if (!allFollowed || !called_.contains(function))
                 call(function, {});
         for (auto& [id, facts] : acrossCalls_)
-            model_.edit(id).facts = std::move(facts);
+            model_.editFacts(id) = std::move(facts);
         for (const GraphId graph : model_.graphs()) {
             const auto share = [this](NodeId id) { shareTypes(model_[id]); };
-            std::ranges::for_each(order_.nodesOf(graph) | std::views::reverse, share);
-            std::ranges::for_each(order_.nodesOf(graph), share);
+            std::ranges::for_each(nodesOf(graph) | std::views::reverse, share);
+            std::ranges::for_each(nodesOf(graph), share);
         }
     }
+
+    /// False if it takes a whole run: what holds in a function depends on all its calls, and a type that no rule gives
+    /// may come from any sibling.
+    bool update(const std::vector<NodeId>& changed) {
+        std::set<std::pair<std::uint32_t, NodeId>> open;
+        bool isLocal = true;
+        const auto reopen = [&](NodeId id) {
+            if (const NodeId owner = model_.ownerIn(Model::mainGraph, id))
+                open.emplace(model_[owner].position, owner);
+            else
+                isLocal = false;
+        };
+        std::ranges::for_each(changed, reopen);
+        while (isLocal && !open.empty()) {
+            const NodeId id = open.extract(open.begin()).value().second;
+            const Node node = model_[id];
+            if (callsFunction(id))
+                return false;
+            std::vector<Facts> before;
+            for (const ValueId output : node.outputs)
+                before.push_back(output ? model_[output].facts : Facts());
+            infer(id);
+            if (hasUntypedValue(id))
+                return false;
+            mayFindCaches |= node.is("Concat") || node.is("Softmax") || !node.bodies().empty();
+            for (const auto [output, old] : std::views::zip(node.outputs, before))
+                if (output && !leaveReadersAlone(model_[output].facts, old))
+                    std::ranges::for_each(dependentsOf(model_, output), reopen);
+        }
+        return isLocal;
+    }
+
+    bool mayFindCaches = false;
 
 private:
     static constexpr std::size_t callDepthLimit = 32;
@@ -90,17 +127,46 @@ private:
     /// A loop's body is walked several times, so the state of loops nested deeper than this has no shape.
     static constexpr int loopDepthLimit = 2;
 
+    const std::vector<NodeId>& nodesOf(GraphId graph) {
+        return (order_ ? *order_ : order_.emplace(model_)).nodesOf(graph);
+    }
+
+    std::vector<NodeId> withInnerNodes(NodeId id) const {
+        std::vector nodes{id};
+        for (const GraphId body : model_[id].bodies())
+            nodes.append_range(model_.nodesWithin(body));
+        return nodes;
+    }
+
+    bool callsFunction(NodeId id) const {
+        return std::ranges::any_of(withInnerNodes(id),
+                                   [this](NodeId node) { return static_cast<bool>(model_.calledBy(model_[node])); });
+    }
+
+    bool hasUntypedValue(NodeId id) const {
+        const auto isUntyped = [this](ValueId value) {
+            return value && model_[value].facts.type == ElementType::Unknown && !model_[value].facts.container;
+        };
+        return std::ranges::any_of(withInnerNodes(id), [&](NodeId node) {
+            return std::ranges::any_of(model_[node].inputs, isUntyped) ||
+                   std::ranges::any_of(model_[node].outputs, isUntyped);
+        });
+    }
+
     void walk(GraphId graph) {
-        for (const NodeId id : order_.nodesOf(graph)) {
-            const Node& node = model_[id];
-            std::vector<Facts> results = evaluate(node);
-            results.resize(node.outputs.size());
-            for (auto [output, facts] : std::views::zip(node.outputs, results))
-                if (output && !model_[output].stored)
-                    assign(output, std::move(facts), hasFixedRanks(node));
-            if (node.is("Reshape") && !node.outputs.empty() && node.outputs[0])
-                learnWidthFromReaders(node.outputs[0]);
-        }
+        for (const NodeId id : nodesOf(graph))
+            infer(id);
+    }
+
+    void infer(NodeId id) {
+        const Node& node = model_[id];
+        std::vector<Facts> results = evaluate(node);
+        results.resize(node.outputs.size());
+        for (auto [output, facts] : std::views::zip(node.outputs, results))
+            if (output && !model_[output].stored)
+                assign(output, std::move(facts), hasFixedRanks(node));
+        if (node.is("Reshape") && node.output(0))
+            learnWidthFromReaders(node.outputs[0]);
     }
 
     /// A -1 that cannot be worked out from the input is often the last size, and then a MatMul with weights tells it.
@@ -108,12 +174,12 @@ private:
         const auto& shape = model_[id].facts.shape;
         if (!shape || shape->empty() || shape->back().value())
             return;
-        for (const Use use : model_[id].uses)
+        for (const Use use : model_.usesOf(id))
             if (const Node& reader = model_[use.node];
                 reader.is("MatMul") && reader.graph == model_[id].graph && use.input == 0 && reader.input(1))
                 if (const TensorPtr weights = model_[reader.input(1)].facts.constant;
                     weights && weights->dims.size() == 2) {
-                    model_.edit(id).facts.shape->back() = weights->dims.front();
+                    model_.editFacts(id).shape->back() = weights->dims.front();
                     return;
                 }
     }
@@ -144,7 +210,7 @@ private:
             if (takesDeclaredRank && !facts.shape && claim.shape)
                 facts.shape = unknownShape(claim.shape->size());
         }
-        model_.edit(id).facts = std::move(facts);
+        model_.editFacts(id) = std::move(facts);
     }
 
     std::vector<Facts> evaluate(const Node& node) {
@@ -157,11 +223,11 @@ private:
             skippedCall_ = true;
             return {};
         }
-        std::vector<Facts> results = inferNode(node, inputs, node.outputs.size());
-        if (reckoning_ == Reckoning::Everything && results.size() == 1 && !results[0].tensor() &&
+        std::vector<Facts> results = inferNode(model_.operatorOf(node), node, inputs, node.outputs.size());
+        if (evaluation_ == ConstantEvaluation::Everything && results.size() == 1 && !results[0].tensor() &&
             results[0].sizes().and_then(elementCount).value_or(INT64_MAX) <= Facts::elementLimit &&
             std::ranges::all_of(inputs, isSmall))
-            if (const TensorPtr value = fuselens::evaluate(node, inputs, results[0]))
+            if (const TensorPtr value = fuselens::evaluate(model_.operatorOf(node), node, inputs, results[0]))
                 results[0] = Facts::of(value);
         return results;
     }
@@ -248,24 +314,25 @@ private:
     void shareTypes(const Node& node) {
         if (node.inputs.empty() || node.outputs.empty())
             return;
-        std::vector<ValueId> siblings{node.inputs.front(), node.outputs.front()};
-        if (sharesOneType(node))
-            siblings.push_back(node.inputs.back());
-        else if (!node.is("ReduceMean") && !node.is("Pow"))
+        const Operator& op = model_.operatorOf(node);
+        if (!op.has(trait::hasOneType | trait::keepsType))
             return;
+        std::vector<ValueId> siblings{node.inputs.front(), node.outputs.front()};
+        if (op.has(trait::hasOneType))
+            siblings.push_back(node.inputs.back());
         std::erase(siblings, ValueId());
         const auto typeOf = [this](ValueId id) { return model_[id].facts.type; };
         const auto known =
             std::ranges::find_if(siblings, [&](ValueId id) { return typeOf(id) != ElementType::Unknown; });
         for (const ValueId id : siblings)
             if (known != siblings.end() && typeOf(id) == ElementType::Unknown)
-                model_.edit(id).facts.type = typeOf(*known);
+                model_.editFacts(id).type = typeOf(*known);
     }
 
-    Model& model_;
-    const std::unordered_map<ValueId, Facts>& declared_;
-    const Reckoning reckoning_;
-    const Order order_;
+    Draft& model_;
+    const std::unordered_map<ValueId, Facts>& declared_ = model_.source().declared;
+    const ConstantEvaluation evaluation_;
+    std::optional<Order> order_;
     std::vector<GraphId> functions_;
     std::vector<std::vector<ValueId>> valuesOfRoot_;
     std::unordered_map<ValueId, Facts> acrossCalls_;
@@ -278,10 +345,28 @@ private:
 
 } // namespace
 
-void inferFacts(Model& model, const std::unordered_map<ValueId, Facts>& declared, Reckoning reckoning) {
-    Inference(model, declared, reckoning).run();
+void inferFacts(Draft& model, ConstantEvaluation evaluation) {
+    Inference(model, evaluation).run();
     if (shapes::letCachesBeEmpty(model))
-        Inference(model, declared, reckoning).run();
+        Inference(model, evaluation).run();
+}
+
+std::vector<NodeId> dependentsOf(const Model& model, ValueId value) {
+    std::vector<NodeId> nodes;
+    for (const Use use : model.usesOf(value)) {
+        nodes.push_back(use.node);
+        if (const Node& reader = model[use.node]; reader.is("MatMul") && use.input == 1)
+            if (const Node* producer = model.producerOf(reader.input(0)); producer && producer->is("Reshape"))
+                nodes.push_back(model[reader.input(0)].producer); // it learns its width from these weights
+    }
+    nodes.append_range(model.ownersGiving(value));
+    return nodes;
+}
+
+void updateFacts(Draft& model, const std::vector<NodeId>& changed) {
+    Inference inference(model, ConstantEvaluation::ShapeArithmetic);
+    if (!inference.update(changed) || (inference.mayFindCaches && shapes::letCachesBeEmpty(model)))
+        inferFacts(model);
 }
 
 } // namespace fuselens

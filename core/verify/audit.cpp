@@ -4,10 +4,11 @@
 // they read values that are not known to be equal, what computes those runs alone, on inputs of many sizes. Values that
 // part stay apart, and so do all that follow from them, unless they meet another change that may make up for it.
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/fusions/parts/halves.h"
 #include "core/inspect/likeness.h"
-#include "core/io/uninterpreted.h"
+#include "core/match/halves.h"
+#include "core/proto/uninterpreted.h"
 #include "core/verify/cones.h"
 #include "core/verify/weight_changes.h"
 
@@ -49,8 +50,8 @@ public:
 
 private:
     Rift riftAt(ValueId y, const std::string& detail) const {
-        return std::make_shared<Suspicion>(
-            std::format("the two compute {} differently ({})", quote(b_[y].name), detail), y);
+        return std::make_shared<Suspicion>(formatted("the two compute {} differently ({})", quote(b_[y].name), detail),
+                                           y);
     }
 
     Rift compareGraphs(GraphId first, GraphId second) {
@@ -80,9 +81,9 @@ private:
                 continue;
             rifts_[x.index] = rift;
             // A value that kept its name may have kept its meaning. Finding that out keeps later cones small.
-            if (const auto found = newValues_.find(a_[x].name); found != newValues_.end() && a_[x].uses.size() > 1)
+            if (const auto found = newValues_.find(a_[x].name); found != newValues_.end() && a_.usesOf(x).size() > 1)
                 if (const Cones cones(sides_, equalities_, {x, found->second});
-                    runAlone(cones).answer == Proof::Answer::Same)
+                    runAlone(cones).answer == CheckResult::Answer::Same)
                     equalities_.add(x, found->second);
         }
     }
@@ -189,16 +190,16 @@ private:
         // Some input shows any other weight, though random ones may not.
         if (isOneNode && !earlier && hasOtherWeights(a_[first[0]], b_[second[0]]))
             return riftAt(y, "with other constants");
-        Proof proof = runAlone(cones);
-        if (proof.answer == Proof::Answer::Differs)
+        CheckResult check = runAlone(cones);
+        if (check.answer == CheckResult::Answer::Differs)
             if (const std::set<ValueId> premises = premisesOf(cones); !premises.empty())
-                proof = runAlone(Cones(sides_, equalities_, {x, y}, premises));
-        if (proof.answer == Proof::Answer::Same)
+                check = runAlone(Cones(sides_, equalities_, {x, y}, premises));
+        if (check.answer == CheckResult::Answer::Same)
             return nullptr;
         if (earlier)
             return earlier;
-        if (proof.answer == Proof::Answer::Differs)
-            return riftAt(y, "run alone, it " + proof.text());
+        if (check.answer == CheckResult::Answer::Differs)
+            return riftAt(y, "run alone, it " + check.text());
         if (isOneNode || (first.empty() && second.empty()))
             return riftAt(y, "it cannot be run alone");
         audit_.ranAll = false;
@@ -225,7 +226,7 @@ private:
         });
     }
 
-    Proof runAlone(const Cones& cones) {
+    CheckResult runAlone(const Cones& cones) {
         whileWaiting_();
         try {
             if (!cones.canRun())
@@ -233,7 +234,7 @@ private:
             Experiment experiment = cones.experiment(sizings_);
             experiment.addScale(0.01);
             experiment.addScale(30);
-            const std::size_t key = experiment.hash();
+            const std::size_t key = mix(experiment.hashWithoutWeights(), experiment.hashOfWeights());
             if (!known_.contains(key))
                 known_[key] = experiment.conduct(runtime_, whileWaiting_);
             return known_[key];
@@ -279,7 +280,7 @@ private:
     std::unordered_map<std::string_view, ValueId> newValues_;
     std::array<std::set<GraphId>, 2> entered_;
     Runtime runtime_{{}};
-    std::unordered_map<std::size_t, Proof> known_;
+    std::unordered_map<std::size_t, CheckResult> known_;
     Audit audit_;
 };
 

@@ -5,8 +5,8 @@
 #include "core/io/folded_ifs.h"
 #include "core/io/read.h"
 #include "core/verify/audit.h"
-#include "core/verify/bench.h"
 #include "core/verify/divergence.h"
+#include "core/verify/pair_runner.h"
 #include "core/verify/reach.h"
 #include "core/verify/tally.h"
 #include "core/verify/trials.h"
@@ -17,7 +17,7 @@ namespace fuselens {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using enum Proof::Answer;
+using enum CheckResult::Answer;
 
 std::map<std::string, ValueId> namesOf(const Model& model, const std::vector<ValueId>& values) {
     std::map<std::string, ValueId> names;
@@ -91,20 +91,20 @@ std::vector<Tally::Output> describeOutputs(const Model& first, const Model& seco
 std::uint64_t hashOf(const Feed& feed) {
     std::uint64_t hash = 0;
     for (const auto& [name, tensor] : feed)
-        hash = mix(hash, std::hash<std::string>()(std::format("{}{}", name, tensor->dims) + tensor->bytes()));
+        hash = mix(hash, std::hash<std::string>()(formatted("{}{}", name, tensor->dims) + tensor->bytes()));
     return hash;
 }
 
 std::string textOf(const Sizes& sizes, const Draw& draw) {
     std::string text = sizesText(sizes);
     if (draw.spread != 1)
-        text += std::format(" and floats of about {:g}", draw.spread);
+        text += formatted(" and floats of about {:g}", draw.spread);
     if (draw.limit != 2)
-        text += std::format(" and integers up to {}", draw.limit);
+        text += formatted(" and integers up to {}", draw.limit);
     if (!draw.rows.empty())
-        text += std::format(" and the index {}", draw.rows.front());
+        text += formatted(" and the index {}", draw.rows.front());
     for (const auto& [name, number] : draw.settings)
-        text += std::format(" and {}={:g}", printable(name), number);
+        text += formatted(" and {}={:g}", printable(name), number);
     if (!draw.overridden.empty())
         text += " and inputs in place of their defaults";
     return text;
@@ -115,9 +115,9 @@ public:
     Comparer(const Model& first, const Model& second, const ComparisonOptions& options)
         : first_(first), second_(second), options_(options), difference_(plainFirst_, plainSecond_, options.progress),
           tally_(describeOutputs(plainFirst_, plainSecond_, difference_)),
-          standard_{.coarsest = coarsestTypes(first, second),
-                    .tolerance = options.tolerance,
-                    .isQuantised = quantises(first)} {
+          rules_{.coarsest = coarsestTypes(first, second),
+                 .tolerance = options.tolerance,
+                 .isQuantised = quantises(first)} {
         if (options.searches)
             oddRows_ = oddRowsOf(plainFirst_, plainSecond_, difference_, options.progress);
     }
@@ -125,10 +125,10 @@ public:
     Comparison run() {
         std::vector<std::string> remarks;
         {
-            Bench bench(first_, second_, {}, options_);
+            PairRunner runner(first_, second_, {}, options_);
             for (const Feed& given : options_.inputs.empty() ? std::vector<Feed>(1) : options_.inputs)
-                runTrials(bench, given);
-            remarks = bench.remarks();
+                runTrials(runner, given);
+            remarks = runner.remarks();
         }
         if (ranOutOfTime_)
             remarks.emplace_back("time ran out before all inputs were tried");
@@ -139,9 +139,9 @@ public:
         if (suspicion)
             tally_.doubt(suspicion->text + ", but no input carried that to an output");
         Comparison comparison = tally_.result();
-        if (comparison.proof.answer == Same && !remarks.empty())
-            comparison.proof.note = joined(remarks, "; ");
-        if (suspicion && comparison.proof.answer == NotChecked && second_.has(suspicion->value))
+        if (comparison.check.answer == Same && !remarks.empty())
+            comparison.check.note = joined(remarks, "; ");
+        if (suspicion && comparison.check.answer == NotChecked && second_.has(suspicion->value))
             comparison.unreached = suspicion->value;
         if (witness_)
             explain(comparison);
@@ -157,32 +157,32 @@ private:
     };
 
     bool isDecided() const {
-        return std::ranges::all_of(std::views::iota(0UZ, standard_.coarsest.size()),
+        return std::ranges::all_of(std::views::iota(0UZ, rules_.coarsest.size()),
                                    [this](std::size_t output) { return tally_.differs(output); });
     }
 
-    void runTrials(Bench& bench, const Feed& given) {
+    void runTrials(PairRunner& runner, const Feed& given) {
         const Dimensions dimensions(first_, fixedSizes(first_, second_, options_.dims, given));
-        bench.setPatience(options_.runtime.patience);
+        runner.setPatience(options_.runtime.patience);
         const auto start = Clock::now();
         Feed feed;
         Outputs want;
         Sizes usual;
         try {
             usual = firstThatRuns(dimensions.candidates(0), options_.names[0], [&](const Sizes& sizes) {
-                want = bench.runFirst(feed = generateInputs(first_, sizes, given));
+                want = runner.runFirst(feed = generateInputs(first_, sizes, given));
             });
         } catch (const Error&) {
             if (options_.alsoDeployed)
-                bench.requireSecondLoads();
+                runner.requireSecondLoads();
             throw;
         }
         seen_.insert(hashOf(feed));
-        compare(bench, usual, {}, feed, want);
+        compare(runner, usual, {}, feed, want);
 
         // Odd inputs can cost a model any time, as a count of steps does.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
-        bench.setPatience(std::min(options_.runtime.patience, std::chrono::seconds(10) + 10 * taken));
+        runner.setPatience(std::min(options_.runtime.patience, std::chrono::seconds(10) + 10 * taken));
         for (const Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
             ranOutOfTime_ = Clock::now() - start_ > options_.runtime.patience;
             if (ranOutOfTime_ || isDecided() || (witness_ && !options_.searches))
@@ -191,55 +191,62 @@ private:
             if (tally_.isAllNoise() && trial.draw.spread >= 1 &&
                 (trial.isExtreme || trial.sizes.empty() || tally_.hasRun(trial.sizes.front())))
                 continue;
-            if (!trial.isExtreme || options_.searches || tally_.result().proof.answer == NotChecked)
-                runTrial(bench, trial, given);
+            if (!trial.isExtreme || options_.searches || tally_.result().check.answer == NotChecked)
+                runTrial(runner, trial, given);
         }
     }
 
-    void runTrial(Bench& bench, const Trial& trial, const Feed& given) {
-        for (const Sizes& sizes : trial.sizes)
+    void runTrial(PairRunner& runner, const Trial& trial, const Feed& given) {
+        for (const Sizes& sizes : trial.sizes) {
+            bool hasFirstRun = false;
             try {
                 const Feed feed = generateInputs(first_, sizes, given, trial.draw);
                 const std::uint64_t hash = hashOf(feed);
                 if (seen_.contains(hash))
                     return;
-                const Outputs want = bench.runFirst(feed);
+                const Outputs want = runner.runFirst(feed);
+                hasFirstRun = true;
                 seen_.insert(hash);
-                compare(bench, sizes, trial.draw, feed, want);
+                compare(runner, sizes, trial.draw, feed, want);
                 return;
             } catch (const Refusal&) {
                 continue;
-            } catch (const Error&) {
-                return; // too large to generate, or too much for the first model
+            } catch (const Error& failure) {
+                // Otherwise the inputs are too large to generate, or too much for the first model.
+                if (hasFirstRun)
+                    tally_.doubt(formatted("{} ran with {}, but then {}", options_.names[0], textOf(sizes, trial.draw),
+                                           failure.what()));
+                return;
             }
+        }
     }
 
-    void compare(Bench& bench, const Sizes& sizes, const Draw& draw, const Feed& feed, const Outputs& want) {
-        Standard standard = standard_;
-        standard.wantsNoise = feeds_.empty() && options_.searches;
-        standard.mayOverflow = draw.spread > 1;
+    void compare(PairRunner& runner, const Sizes& sizes, const Draw& draw, const Feed& feed, const Outputs& want) {
+        JudgingRules rules = rules_;
+        rules.wantsNoise = feeds_.empty() && options_.searches;
+        rules.mayOverflow = draw.spread > 1;
         for (std::size_t i = 0; i < want.size(); ++i)
             if (tally_.differs(i))
-                standard.coarsest[i].reset();
-        std::vector<Proof> proofs;
+                rules.coarsest[i].reset();
+        std::vector<CheckResult> checks;
         bool hasFailed = false;
         try {
-            proofs = bench.compare(feed, want, standard);
-            excuseChance(proofs);
+            checks = runner.compare(feed, want, rules);
+            excuseChance(checks);
         } catch (const SecondFails& failure) {
-            proofs.assign(want.size(), {Differs, 0, failure.what()});
+            checks.assign(want.size(), {Differs, 0, failure.what()});
             hasFailed = true;
         }
-        tally_.add(sizes, want, proofs);
+        tally_.add(sizes, want, checks);
         feeds_.push_back(feed);
-        const std::size_t bad = std::ranges::find(proofs, Differs, &Proof::answer) - proofs.begin();
-        if (bad < proofs.size() && !witness_)
+        const std::size_t bad = std::ranges::find(checks, Differs, &CheckResult::answer) - checks.begin();
+        if (bad < checks.size() && !witness_)
             witness_ = {feed, textOf(sizes, draw), hasFailed ? std::nullopt : std::optional(bad)};
     }
 
     /// A random operator without a counterpart draws other numbers, with the same seed too.
-    void excuseChance(std::vector<Proof>& proofs) const {
-        if (!std::ranges::contains(proofs, Differs, &Proof::answer))
+    void excuseChance(std::vector<CheckResult>& checks) const {
+        if (!std::ranges::contains(checks, Differs, &CheckResult::answer))
             return;
         const auto byChance = [](const Model& model, const std::vector<NodeId>& counterparts) {
             return outputsAfter(
@@ -247,21 +254,21 @@ private:
         };
         const std::set<std::string> inFirst = byChance(plainFirst_, difference_.alignment.inSecond);
         const std::set<std::string> inSecond = byChance(plainSecond_, difference_.alignment.inFirst);
-        for (auto [id, proof] : std::views::zip(first_[Model::mainGraph].outputs, proofs))
-            if (proof.answer == Differs && inFirst.contains(first_[id].name) && inSecond.contains(first_[id].name))
-                proof = {NotChecked, 0, "the two draw their random numbers in different ways"};
+        for (auto [id, check] : std::views::zip(first_[Model::mainGraph].outputs, checks))
+            if (check.answer == Differs && inFirst.contains(first_[id].name) && inSecond.contains(first_[id].name))
+                check = {NotChecked, 0, "the two draw their random numbers in different ways"};
     }
 
     std::optional<Suspicion> findSuspicion() {
         if (!oddRows_.empty() && !options_.tolerance) {
             const auto& [weight, rows] = oddRows_.front();
-            return Suspicion{std::format("{} has other values in {}, the first being row {}",
-                                         quote(plainSecond_[weight].name), counted(rows.size(), "row"), rows.front()),
+            return Suspicion{formatted("{} has other values in {}, the first being row {}",
+                                       quote(plainSecond_[weight].name), counted(rows.size(), "row"), rows.front()),
                              weight};
         }
         const Comparison soFar = tally_.result();
         // A difference that shows, within the user's tolerance, has been reached.
-        if (options_.tolerance && soFar.proof.relativeError > toleranceFor(ElementType::Float32))
+        if (options_.tolerance && soFar.check.relativeError > toleranceFor(ElementType::Float32))
             return {};
         const auto waiting = [&] { options_.progress("Running each difference alone", 0, 0); };
         const Sizes& usual = soFar.rounds.front().sizes;
@@ -272,7 +279,7 @@ private:
             tally_.vouch();
         for (const auto [model, bodies] : std::views::zip(std::array{&plainFirst_, &plainSecond_}, audit.mustRun))
             if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.runtime, waiting))
-                return Suspicion{std::format("the two differ in the {}", model->label(body)),
+                return Suspicion{formatted("the two differ in the {}", model->label(body)),
                                  model == &plainSecond_ ? (*model)[(*model)[body].owner].output(0) : ValueId()};
         return {};
     }
@@ -286,7 +293,7 @@ private:
         comparison.firstDivergence = namesOf(second_, second_[Model::mainGraph].outputs).at(output);
         try {
             if (const ValueId inner =
-                    findDivergence(first_, second_, witness_->feed, *standard_.coarsest[*witness_->output], options_))
+                    findDivergence(first_, second_, witness_->feed, *rules_.coarsest[*witness_->output], options_))
                 comparison.firstDivergence = inner;
         } catch (const Error&) {
             return; // the answer stands without it
@@ -303,7 +310,7 @@ private:
     const Difference difference_;
     std::vector<OddRows> oddRows_;
     Tally tally_;
-    const Standard standard_;
+    const JudgingRules rules_;
     /// The inputs that ran, and their hashes.
     std::vector<Feed> feeds_;
     std::set<std::uint64_t> seen_;
@@ -320,26 +327,26 @@ Comparison compareModels(const Model& first, const Model& second, const Comparis
 
 std::string Comparison::summary(const Model& second) const {
     std::string text =
-        std::format("Ran {} at {}.\n", counted(runs, "set of inputs", "sets of inputs"),
-                    rounds.size() == 1 ? sizesText(rounds[0].sizes) : std::format("{} sets of sizes", rounds.size()));
+        formatted("Ran {} at {}.\n", counted(runs, "set of inputs", "sets of inputs"),
+                  rounds.size() == 1 ? sizesText(rounds[0].sizes) : formatted("{} sets of sizes", rounds.size()));
     for (const Output& output : outputs) {
-        text += std::format("  {}: {}\n", printable(output.name), output.proof.text());
-        if (const std::string figures = output.proof.figures(); !figures.empty())
-            text += std::format("    {}\n", figures);
+        text += formatted("  {}: {}\n", printable(output.name), output.check.text());
+        if (const std::string figures = output.check.figures(); !figures.empty())
+            text += formatted("    {}\n", figures);
     }
-    if (proof.answer == Differs)
-        text += std::format("It shows with {}.\n", witnessText);
+    if (check.answer == Differs)
+        text += formatted("It shows with {}.\n", witnessText);
     if (firstDivergence) {
         const Value& value = second[firstDivergence];
-        text += std::format("The first value that diverges is {}{}.\n", quote(value.name),
-                            value.producer ? std::format(", from the {} node {}", printable(second[value.producer].op),
-                                                         quote(second.label(value.producer)))
-                                           : "");
+        text += formatted("The first value that diverges is {}{}.\n", quote(value.name),
+                          value.producer ? formatted(", from the {} node {}", printable(second[value.producer].op),
+                                                     quote(second.label(value.producer)))
+                                         : "");
         text += "Look at what changed there. If a difference of this size is meant, set a tolerance.\n";
     }
-    if (proof.answer == NotChecked)
+    if (check.answer == NotChecked)
         text += "Give inputs like those in real use, chosen so that they reach what differs.\n";
-    return text + std::format("Overall: {}\n", proof.text());
+    return text + formatted("Overall: {}\n", check.text());
 }
 
 } // namespace fuselens

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/verify/check_result.h"
 #include "core/verify/model_inputs.h"
-#include "core/verify/proof.h"
 
 #include <array>
 
@@ -34,7 +34,7 @@ struct ComparisonOptions {
 struct Comparison {
     struct Output {
         std::string name;
-        Proof proof;
+        CheckResult check;
     };
     struct Round {
         Sizes sizes;
@@ -42,7 +42,7 @@ struct Comparison {
     };
 
     /// Over all rounds and outputs.
-    Proof proof{Proof::Answer::Same};
+    CheckResult check{CheckResult::Answer::Same};
     /// Each over all rounds.
     std::vector<Output> outputs;
     std::vector<Round> rounds;

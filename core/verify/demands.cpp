@@ -1,6 +1,6 @@
 #include "core/verify/demands.h"
 
-#include "core/io/source.h"
+#include "core/graph/source.h"
 #include "core/shapes/inference.h"
 
 #include <set>
@@ -8,9 +8,9 @@
 namespace fuselens {
 namespace {
 
-class Collector {
+class DemandCollector {
 public:
-    explicit Collector(const Model& model) : model_(model) {}
+    explicit DemandCollector(const Model& model) : model_(model) {}
 
     std::vector<Demand> demands;
 
@@ -73,25 +73,26 @@ private:
 } // namespace
 
 std::vector<Demand> openDemands(const Model& model) {
-    Collector collector(model);
+    DemandCollector collector(model);
     for (const NodeId id : model.nodes())
         if (model[id].graph == Model::mainGraph && model[id].domain.empty())
             collector.add(model[id]);
     return std::move(collector.demands);
 }
 
-Model withInputSizes(Model model, const std::function<Dim(const Value&, std::size_t)>& sizeOf) {
+Model withInputSizes(const Model& open, const std::function<Dim(const Value&, std::size_t)>& sizeOf) {
+    Draft model(open);
     bool hasChanged = false;
     for (const ValueId id : std::vector(model[Model::mainGraph].inputs)) {
         const Value input = model[id];
         for (const auto& [axis, dim] : std::views::enumerate(input.facts.shape.value_or(Shape())))
             if (const Dim size = dim.value() || input.stored ? dim : sizeOf(input, axis); size != dim) {
-                (*model.edit(id).facts.shape)[axis] = size;
+                (*model.editFacts(id).shape)[axis] = size;
                 hasChanged = true;
             }
     }
     if (hasChanged)
-        inferFacts(model, model.source().declared, Reckoning::Everything);
+        inferFacts(model, ConstantEvaluation::Everything);
     return model;
 }
 

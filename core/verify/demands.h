@@ -14,6 +14,6 @@ struct Demand {
 std::vector<Demand> openDemands(const Model& model);
 
 /// The model with all facts inferred again, after `sizeOf` has given each open axis of its inputs a size.
-Model withInputSizes(Model model, const std::function<Dim(const Value& input, std::size_t axis)>& sizeOf);
+Model withInputSizes(const Model& open, const std::function<Dim(const Value& input, std::size_t axis)>& sizeOf);
 
 } // namespace fuselens

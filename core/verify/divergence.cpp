@@ -1,7 +1,7 @@
 #include "core/verify/divergence.h"
 
 #include "core/graph/order.h"
-#include "core/verify/bench.h"
+#include "core/verify/pair_runner.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -15,7 +15,7 @@ std::vector<ValueId> innerResultsOf(const Model& model) {
     std::vector<ValueId> results;
     for (const Order order(model); const NodeId node : order.nodesOf(Model::mainGraph))
         for (const ValueId id : model[node].outputs)
-            if (id && !model[id].added && !model[id].stored && model[id].outputCount == 0 && !model[id].uses.empty())
+            if (id && !model[id].added && !model[id].stored && model[id].outputCount == 0 && !model.usesOf(id).empty())
                 results.push_back(id);
     return results;
 }
@@ -37,13 +37,14 @@ ValueId findDivergence(const Model& first, const Model& second, const Feed& feed
         std::vector<std::string> probes;
         for (const ValueId id : suspects | std::views::stride(stride))
             probes.push_back(second[id].name);
-        Standard standard{.tolerance = options.tolerance};
-        standard.coarsest.resize(first[Model::mainGraph].outputs.size());
-        standard.coarsest.append_range(std::views::repeat(coarsest, probes.size()));
-        Bench bench(first, second, probes, options);
-        const auto proofs = bench.compare(feed, bench.runFirst(feed), standard);
-        const auto probed = std::span(proofs).last(probes.size());
-        const std::size_t bad = std::ranges::find(probed, Proof::Answer::Differs, &Proof::answer) - probed.begin();
+        JudgingRules rules{.tolerance = options.tolerance};
+        rules.coarsest.resize(first[Model::mainGraph].outputs.size());
+        rules.coarsest.append_range(std::views::repeat(coarsest, probes.size()));
+        PairRunner runner(first, second, probes, options);
+        const auto checks = runner.compare(feed, runner.runFirst(feed), rules);
+        const auto probed = std::span(checks).last(probes.size());
+        const std::size_t bad =
+            std::ranges::find(probed, CheckResult::Answer::Differs, &CheckResult::answer) - probed.begin();
         if (bad < probes.size())
             found = suspects[bad * stride];
         suspects.resize(std::min(suspects.size(), bad * stride));

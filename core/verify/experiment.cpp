@@ -1,7 +1,9 @@
 #include "core/verify/experiment.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/io/extract.h"
+#include "core/graph/description.h"
+#include "core/io/anonymous_part.h"
 #include "core/verify/judge.h"
 #include "core/verify/random.h"
 
@@ -11,7 +13,7 @@
 namespace fuselens {
 namespace {
 
-using enum Proof::Answer;
+using enum CheckResult::Answer;
 
 constexpr double usualSpread = 1.5;
 
@@ -33,14 +35,61 @@ bool isAllNaN(const Tensor& tensor) {
     return isNaN(start.numbers().front()) && std::ranges::all_of(tensor.numbers(), isNaN);
 }
 
+/// All that goes into the part's runnable. Nothing if that may depend on more, such as the numbers that it is fed.
+std::optional<std::string> structureOf(const Experiment::Part& part) {
+    using namespace description;
+    const Model& model = part.model;
+    std::string key;
+    std::unordered_map<ValueId, std::size_t> numbers{{ValueId(), 0}};
+    // False for a value that is new, and is a constant that cannot be described.
+    const auto add = [&](ValueId id, bool isConstantIfNew) {
+        const auto [entry, isNew] = numbers.try_emplace(id, numbers.size());
+        append(key, entry->second);
+        if (!isNew)
+            return true;
+        const Facts& facts = model[id].facts;
+        append(key, facts.type);
+        append(key, facts.rank().value_or(-1));
+        if (facts.shape)
+            append(key, *facts.shape | std::views::transform(&Dim::hash));
+        return !isConstantIfNew || appendContents(key, facts);
+    };
+    const auto addAll = [&](const std::vector<ValueId>& ids, bool areConstantIfNew) {
+        append(key, ids.size());
+        return std::ranges::all_of(ids, [&](ValueId id) { return add(id, areConstantIfNew); });
+    };
+
+    const int opset = model[model[part.outputs.front()].graph].opset;
+    append(key, opset);
+    append(key, part.nodes.size());
+    addAll({std::from_range, part.fed | std::views::keys}, false);
+    for (const NodeId id : part.nodes)
+        if (const Node& node = model[id]; node.opset < opset || node.opset != model[part.nodes.front()].opset ||
+                                          model.operatorOf(node).definition ||
+                                          model.operatorOf(node).has(trait::random) || !appendOperation(key, node) ||
+                                          !addAll(node.inputs, true) || !addAll(node.outputs, false))
+            return {};
+    return addAll(part.outputs, true) ? std::optional(key) : std::nullopt;
+}
+
+Runnable runnableOf(const Experiment::Part& part, Experiment::Written* written) {
+    const auto key = written ? structureOf(part) : std::nullopt;
+    if (key && written->contains(*key))
+        return written->at(*key);
+    Runnable runnable = Runnable::inMemory(
+        anonymousPart(part.model, part.nodes, {std::from_range, part.fed | std::views::keys}, part.outputs));
+    if (key)
+        written->emplace(*key, runnable);
+    return runnable;
+}
+
 } // namespace
 
 Experiment::Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
-                       const std::vector<Sizing>& sizings)
+                       const std::vector<Sizing>& sizings, Written* written)
     : inputs_(std::move(inputs)), outputCount_(before.outputs.size()) {
     for (const auto& [part, side] : {std::pair{&before, &before_}, {&after, &after_}}) {
-        side->runnable = Runnable::inMemory(
-            extract(part->model, part->nodes, {std::from_range, part->fed | std::views::keys}, part->outputs));
+        side->runnable = runnableOf(*part, written);
         side->inputs.append_range(part->fed | std::views::values);
         chooseScales(*part);
     }
@@ -139,22 +188,43 @@ Feed Experiment::feed(const Layout& layout, const Scale& scale, int draw) const 
     return values;
 }
 
-std::size_t Experiment::hash() const {
-    std::string all =
-        before_.runnable.model + after_.runnable.model + std::format("{}{}", before_.inputs, after_.inputs);
-    for (const Layout& layout : layouts_)
-        all += std::format("{}{}{}", layout.shapes, layout.elements, layout.isGuessed);
-    for (const auto& [facts, rows] : inputs_)
-        all += std::format("{} {} {} ", rows.value_or(-1), facts.fill.value_or(NAN),
-                           facts.constant ? std::hash<std::string>()(facts.constant->bytes()) : 0);
+std::size_t Experiment::hashWithoutWeights() const {
+    using description::append;
+    std::string all;
+    all.reserve(4096);
+    for (const Side* side : {&before_, &after_}) {
+        append(all, side->runnable.model);
+        append(all, side->inputs);
+    }
+    append(all, layouts_.size());
+    for (const Layout& layout : layouts_) {
+        append(all, layout.shapes);
+        append(all, layout.elements);
+        append(all, layout.isGuessed);
+    }
+    for (const auto& [facts, rows] : inputs_) {
+        append(all, rows.value_or(-1));
+        append(all, facts.fill.value_or(NAN));
+        append(all, facts.constant != nullptr);
+        if (facts.constant && facts.constant->count() == 1)
+            append(all, facts.constant->bytes());
+    }
     return std::hash<std::string>()(all);
 }
 
-Rivals Experiment::rivalsIn(Runtime& runtime, const std::function<void()>& whileWaiting) const {
+std::size_t Experiment::hashOfWeights() const {
+    std::size_t hash = 0;
+    for (const Input& input : inputs_)
+        if (input.facts.constant)
+            hash = mix(hash, std::hash<std::string>()(input.facts.constant->bytes()));
+    return hash;
+}
+
+RunPair Experiment::pairIn(Runtime& runtime, const std::function<void()>& whileWaiting) const {
     const auto run = [&runtime, &whileWaiting](const Side& side, const Feed& values) {
         Feed own;
         for (const auto [i, input] : std::views::enumerate(side.inputs))
-            own[std::format("in{}", i)] = values.at(std::to_string(input));
+            own["in" + std::to_string(i)] = values.at(std::to_string(input));
         return runtime.run(side.runnable.model, own, whileWaiting, RunMode::Plain, side.runnable.needsReloading);
     };
     return {[=, this](const Feed& values) { return run(before_, values); },
@@ -170,7 +240,7 @@ Rivals Experiment::rivalsIn(Runtime& runtime, const std::function<void()>& while
 }
 
 /// Nothing if it shows nothing. Throws Refusal if the original does not run.
-std::optional<Proof> Experiment::conduct(const Layout& layout, bool atAllScales, const Rivals& rivals) const {
+std::optional<CheckResult> Experiment::conduct(const Layout& layout, bool atAllScales, const RunPair& pair) const {
     std::int64_t freeElements = 0;
     for (const auto& [input, shape] : std::views::zip(inputs_, layout.shapes))
         freeElements += isFree(input.facts) && !input.rows ? elementCount(shape).value_or(0) : 0;
@@ -179,18 +249,18 @@ std::optional<Proof> Experiment::conduct(const Layout& layout, bool atAllScales,
         scales.append_range(scales_);
     const std::int64_t draws = atAllScales && freeElements > 0 ? std::clamp(32 / freeElements, 1Z, 8Z) : 1;
 
-    std::optional<Proof> result;
+    std::optional<CheckResult> result;
     for (const auto& [scale, draw] :
          std::views::cartesian_product(scales, std::views::iota(0, static_cast<int>(draws))))
         try {
             const Feed values = feed(layout, scale, draw);
-            const Outputs want = rivals.first(values);
-            const Standard standard{.coarsest = {outputCount_, coarsest_}, .mayOverflow = scale.first > 10};
-            for (const auto& [proof, output] : std::views::zip(judge(rivals, values, want, standard), want))
-                if (proof.answer == Differs && !proof.cosine)
-                    throw SecondFails("{}", proof.note);
-                else if (proof.answer == Differs || (proof.answer == Same && !isAllNaN(output)))
-                    mergeInto(result, proof);
+            const Outputs want = pair.first(values);
+            const JudgingRules rules{.coarsest = {outputCount_, coarsest_}, .mayOverflow = scale.first > 10};
+            for (const auto& [check, output] : std::views::zip(judge(pair, values, want, rules), want))
+                if (check.answer == Differs && !check.cosine)
+                    throw SecondFails("{}", check.note);
+                else if (check.answer == Differs || (check.answer == Same && !isAllNaN(output)))
+                    mergeInto(result, check);
             if (result && result->answer == Differs)
                 break;
         } catch (const Refusal&) {
@@ -200,13 +270,14 @@ std::optional<Proof> Experiment::conduct(const Layout& layout, bool atAllScales,
     return result;
 }
 
-Proof Experiment::conduct(Runtime& runtime, const std::function<void()>& whileWaiting) const {
-    std::optional<Proof> result;
+CheckResult Experiment::conduct(Runtime& runtime, const std::function<void()>& whileWaiting, Effort effort) const {
+    const bool isThorough = effort == Effort::AllSizesAndScales;
+    std::optional<CheckResult> result;
     std::string obstacle;
-    for (std::size_t i = 0; i < layouts_.size() && (!result || i < fallbackStart_); ++i)
+    for (std::size_t i = 0; i < layouts_.size() && (!result || (isThorough && i < fallbackStart_)); ++i)
         try {
-            if (const auto proof = conduct(layouts_[i], !result, rivalsIn(runtime, whileWaiting)))
-                mergeInto(result, *proof);
+            if (const auto check = conduct(layouts_[i], isThorough && !result, pairIn(runtime, whileWaiting)))
+                mergeInto(result, *check);
         } catch (const LoadRefusal& refusal) {
             return {NotChecked, 0, refusal.what()};
         } catch (const Refusal& refusal) {
@@ -214,12 +285,12 @@ Proof Experiment::conduct(Runtime& runtime, const std::function<void()>& whileWa
         } catch (const SecondFails& failure) {
             if (!layouts_[i].isGuessed)
                 return {Differs, 0, failure.what()};
-            return {NotChecked, 0, std::format("its sizes are not known, and at guessed ones {}", failure.what())};
+            return {NotChecked, 0, formatted("its sizes are not known, and at guessed ones {}", failure.what())};
         }
     if (!result)
         return {NotChecked, 0, obstacle.empty() ? "random inputs give no usable result" : obstacle};
     if (const auto& defined = after_.runnable.byDefinition; !defined.empty() && result->answer == Same)
-        result->note = std::format("{} has no CPU kernel, and ran as its definition", joined(defined, ", "));
+        result->note = formatted("{} has no CPU kernel, and ran as its definition", joined(defined, ", "));
     return *result;
 }
 

@@ -26,17 +26,24 @@ public:
         std::vector<ValueId> outputs;
     };
 
+    enum class Effort { AllSizesAndScales, OneRun };
+
+    /// By their structure, parts that have been written out. It holds for revisions with one stamp on their facts.
+    using Written = std::unordered_map<std::string, Runnable>;
+
     /// The inputs' sizes are those of the model of `before`, in which that lies in `graph`. Throws Error.
     Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
-               const std::vector<Sizing>& sizings);
+               const std::vector<Sizing>& sizings, Written* written = nullptr);
 
     /// Also tries inputs of this size.
     void addScale(double spread) { scales_.insert({spread, {}}); }
 
-    /// Equal for experiments that give the same answer.
-    std::size_t hash() const;
+    /// Equal for experiments that differ at most in the elements of their weights. Single numbers are no weights.
+    std::size_t hashWithoutWeights() const;
+    std::size_t hashOfWeights() const;
     /// Throws Error if ONNX Runtime crashes or passes a limit.
-    Proof conduct(Runtime& runtime, const std::function<void()>& whileWaiting) const;
+    CheckResult conduct(Runtime& runtime, const std::function<void()>& whileWaiting,
+                        Effort effort = Effort::AllSizesAndScales) const;
 
 private:
     struct Side {
@@ -56,8 +63,8 @@ private:
     void chooseScales(const Part& part);
     void addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed);
     Feed feed(const Layout& layout, const Scale& scale, int draw) const;
-    Rivals rivalsIn(Runtime& runtime, const std::function<void()>& whileWaiting) const;
-    std::optional<Proof> conduct(const Layout& layout, bool atAllScales, const Rivals& rivals) const;
+    RunPair pairIn(Runtime& runtime, const std::function<void()>& whileWaiting) const;
+    std::optional<CheckResult> conduct(const Layout& layout, bool atAllScales, const RunPair& pair) const;
 
     Side before_;
     Side after_;

@@ -13,7 +13,7 @@
 namespace fuselens {
 namespace {
 
-using enum Proof::Answer;
+using enum CheckResult::Answer;
 
 constexpr int mostDraws = 6;
 /// How many times its noise the worst element, and the average one, may be off.
@@ -45,41 +45,41 @@ struct Spread {
 /// The evidence on one output.
 class Case {
 public:
-    Case(const Tensor& want, const Tensor& got, std::optional<ElementType> coarsest, const Standard& standard)
-        : want_(want), standard_(standard) {
+    Case(const Tensor& want, const Tensor& got, std::optional<ElementType> coarsest, const JudgingRules& rules)
+        : want_(want), rules_(rules) {
         const auto describe = [](const Tensor& t) {
             return nameOf(t.type) + " " + shapeText(Shape(std::from_range, t.dims));
         };
         if (!coarsest) {
-            proof = {NotChecked};
+            check = {NotChecked};
         } else if (!areAlike(want, got)) {
-            proof = {Differs, 0, std::format("{} became {}", describe(want), describe(got))};
+            check = {Differs, 0, formatted("{} became {}", describe(want), describe(got))};
         } else if (want.type == ElementType::Unknown) {
-            proof = {NotChecked, 0, "it is a sequence, a map or an optional, which cannot be compared"};
+            check = {NotChecked, 0, "it is a sequence, a map or an optional, which cannot be compared"};
         } else if (want.bytes() == got.bytes()) {
-            proof = {.answer = Same, .relativeError = 0, .cosine = 1};
+            check = {.answer = Same, .relativeError = 0, .cosine = 1};
         } else {
-            allowed_ = standard.tolerance.value_or(isFloating(want.type) ? toleranceFor(*coarsest) : 0);
+            allowed_ = rules.tolerance.value_or(isFloating(want.type) ? toleranceFor(*coarsest) : 0);
             gaps_ = gapsBetween(want, got);
             erratic_.resize(gaps_.elements.size());
-            proof = {.error = gaps_.largest, .relativeError = gaps_.relativeError, .cosine = gaps_.cosine};
+            check = {.error = gaps_.largest, .relativeError = gaps_.relativeError, .cosine = gaps_.cosine};
             decide();
         }
     }
 
-    Proof proof;
+    CheckResult check;
 
     /// Another result of the first computation, which only rounding sets apart.
     void hearNoise(const Tensor& again) {
         if (!areAlike(want_, again)) {
             if (isOpen())
-                proof = {NotChecked, 0, "rounding alone changes its shape"};
+                check = {NotChecked, 0, "rounding alone changes its shape"};
             return;
         }
         if (!isNumeric(want_.type))
             return;
         const Gaps gaps = gapsBetween(want_, again);
-        proof.noise = std::max(proof.noise.value_or(0), gaps.largest);
+        check.noise = std::max(check.noise.value_or(0), gaps.largest);
         if (!isOpen() || erratic_.empty())
             return;
         const auto flips = gaps.elements | std::views::transform([](double gap) { return std::isinf(gap); });
@@ -95,7 +95,7 @@ public:
             return;
         const Gaps gaps = gapsBetween(want, got);
         if (Spread::of(gaps.elements, std::vector<bool>(gaps.elements.size())).peak <= allowed_) {
-            proof = {Same, gaps.largest, "", gaps.relativeError, gaps.cosine, proof.noise};
+            check = {Same, gaps.largest, "", gaps.relativeError, gaps.cosine, check.noise};
         } else if (areAlike(want_, want) && !erratic_.empty()) {
             for (std::size_t i = 0; i < erratic_.size(); ++i)
                 if (const double before = gaps_.elements[i], now = gaps.elements[i];
@@ -106,12 +106,12 @@ public:
         }
     }
 
-    bool isOpen() const { return proof.answer == Differs && !standard_.tolerance; }
+    bool isOpen() const { return check.answer == Differs && !rules_.tolerance; }
 
 private:
     Gaps gapsBetween(const Tensor& want, const Tensor& got) const {
-        Gaps gaps = Gaps::between(want, got, standard_.tolerance.has_value());
-        if (standard_.mayOverflow && isFloating(want.type))
+        Gaps gaps = Gaps::between(want, got, rules_.tolerance.has_value());
+        if (rules_.mayOverflow && isFloating(want.type))
             for (auto [gap, number] : std::views::zip(gaps.elements, want.numbers()))
                 gap = std::isfinite(number) ? gap : 0;
         return gaps;
@@ -126,9 +126,9 @@ private:
             return spread.peak <= allowed_ + peakMargin * noise_.peak &&
                    spread.average <= allowed_ + averageMargin * noise_.average;
         };
-        const auto conclude = [&](Proof::Answer answer, std::string note) {
-            proof.answer = answer;
-            proof.note = std::move(note);
+        const auto conclude = [&](CheckResult::Answer answer, std::string note) {
+            check.answer = answer;
+            check.note = std::move(note);
         };
         if (isExplained(none) && noise_.average > deafening)
             conclude(NotChecked, "rounding alone changes it too much for a comparison");
@@ -145,21 +145,21 @@ private:
             return "";
         const auto& gaps = gaps_.elements;
         if (const auto lost = std::ranges::count_if(gaps, [](double gap) { return std::isinf(gap); }))
-            return std::format("NaN or infinity on one side only, in {} of {} elements", lost, gaps.size());
-        return std::format("in {} of {} elements",
-                           std::ranges::count_if(gaps, [this](double gap) { return std::abs(gap) > allowed_; }),
-                           gaps.size());
+            return formatted("NaN or infinity on one side only, in {} of {} elements", lost, gaps.size());
+        return formatted("in {} of {} elements",
+                         std::ranges::count_if(gaps, [this](double gap) { return std::abs(gap) > allowed_; }),
+                         gaps.size());
     }
 
     const Tensor& want_;
-    const Standard& standard_;
+    const JudgingRules& rules_;
     double allowed_ = 0;
     Gaps gaps_;
     std::vector<bool> erratic_;
     Spread noise_;
 };
 
-void drawAgain(const Rivals& rivals, const Feed& feed, int draw, std::vector<Case>& cases) {
+void drawAgain(const RunPair& pair, const Feed& feed, int draw, std::vector<Case>& cases) {
     const auto isAnyOpen = [&] { return std::ranges::any_of(cases, &Case::isOpen); };
     const auto hearNoise = [&](const Outputs& outputs) {
         for (auto [own, output] : std::views::zip(cases, outputs))
@@ -167,14 +167,14 @@ void drawAgain(const Rivals& rivals, const Feed& feed, int draw, std::vector<Cas
     };
     const Feed near = shaken(feed, draw);
     if (near != feed) {
-        const Outputs want = rivals.first(near);
+        const Outputs want = pair.first(near);
         hearNoise(want);
         if (isAnyOpen())
-            for (auto [own, a, b] : std::views::zip(cases, want, rivals.second(near)))
+            for (auto [own, a, b] : std::views::zip(cases, want, pair.second(near)))
                 own.hearAgain(a, b);
     }
-    if (rivals.firstOtherwise && (near == feed || isAnyOpen()))
-        hearNoise(rivals.firstOtherwise(near, draw));
+    if (pair.firstOtherwise && (near == feed || isAnyOpen()))
+        hearNoise(pair.firstOtherwise(near, draw));
 }
 
 } // namespace
@@ -193,18 +193,18 @@ Feed shaken(const Feed& feed, int draw) {
     return near;
 }
 
-std::vector<Proof> judge(const Rivals& rivals, const Feed& feed, const Outputs& want, const Standard& standard) {
+std::vector<CheckResult> judge(const RunPair& pair, const Feed& feed, const Outputs& want, const JudgingRules& rules) {
     std::vector<Case> cases;
-    for (const auto& [a, b, coarsest] : std::views::zip(want, rivals.second(feed), standard.coarsest))
-        cases.emplace_back(a, b, coarsest, standard);
-    for (int draw = 1; draw <= (standard.isQuantised ? 2 : 1) * mostDraws; ++draw)
-        if (std::ranges::any_of(cases, &Case::isOpen) || (draw == 1 && standard.wantsNoise))
+    for (const auto& [a, b, coarsest] : std::views::zip(want, pair.second(feed), rules.coarsest))
+        cases.emplace_back(a, b, coarsest, rules);
+    for (int draw = 1; draw <= (rules.isQuantised ? 2 : 1) * mostDraws; ++draw)
+        if (std::ranges::any_of(cases, &Case::isOpen) || (draw == 1 && rules.wantsNoise))
             try {
-                drawAgain(rivals, feed, draw, cases);
+                drawAgain(pair, feed, draw, cases);
             } catch (const Refusal&) {
                 continue; // a size came from the floats
             }
-    return cases | std::views::transform(&Case::proof) | std::ranges::to<std::vector>();
+    return cases | std::views::transform(&Case::check) | std::ranges::to<std::vector>();
 }
 
 } // namespace fuselens

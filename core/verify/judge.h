@@ -1,7 +1,7 @@
 #pragma once
 // The one comparison of two computations on one set of inputs. docs/checking.md gives its rules.
 
-#include "core/verify/proof.h"
+#include "core/verify/check_result.h"
 #include "core/verify/runtime.h"
 
 namespace fuselens {
@@ -15,7 +15,7 @@ public:
     using Error::Error;
 };
 
-struct Rivals {
+struct RunPair {
     using Run = std::function<Outputs(const Feed&)>;
 
     Run first;
@@ -25,7 +25,7 @@ struct Rivals {
     std::function<Outputs(const Feed&, int draw)> firstOtherwise;
 };
 
-struct Standard {
+struct JudgingRules {
     /// For each output, the coarsest type on its way. An output without one is not judged.
     std::vector<std::optional<ElementType>> coarsest;
     /// Replaces the allowance for rounding and noise: an element may be off by this times (1 + its size).
@@ -40,14 +40,14 @@ struct Standard {
 };
 
 /// Adds a run to those so far, of which there may be none.
-inline void mergeInto(std::optional<Proof>& total, const Proof& proof) {
-    (total ? *total : total.emplace(Proof::Answer::Same)).merge(proof);
+inline void mergeInto(std::optional<CheckResult>& total, const CheckResult& check) {
+    (total ? *total : total.emplace(CheckResult::Answer::Same)).merge(check);
 }
 
 /// The feed with its floats changed by a few roundings, differently for each `draw` from 1 on.
 Feed shaken(const Feed& feed, int draw);
 
-/// One proof for each output, of which `want` holds the first's. Not checked means that these inputs cannot tell.
-std::vector<Proof> judge(const Rivals& rivals, const Feed& feed, const Outputs& want, const Standard& standard);
+/// One check for each output, of which `want` holds the first's. Not checked means that these inputs cannot tell.
+std::vector<CheckResult> judge(const RunPair& pair, const Feed& feed, const Outputs& want, const JudgingRules& rules);
 
 } // namespace fuselens

@@ -112,13 +112,12 @@ private:
 } // namespace
 
 std::vector<Use> usesOfElements(const Model& model, ValueId value) {
-    static const std::set<std::string_view> passing{"Cast",  "Expand",  "Flatten",   "Identity", "Reshape",
-                                                    "Slice", "Squeeze", "Transpose", "Unsqueeze"};
-    std::vector<Use> uses = model[value].uses;
+    std::vector<Use> uses = model.usesOf(value);
     for (std::size_t next = 0; next < uses.size(); ++next)
         if (const Node& node = model[uses[next].node];
-            uses[next].input == 0 && passing.contains(node.op) && node.output(0))
-            uses.append_range(model[node.output(0)].uses);
+            uses[next].input == 0 && (model.operatorOf(node).has(trait::movesElements) || node.is("Cast")) &&
+            node.output(0))
+            uses.append_range(model.usesOf(node.output(0)));
     return uses;
 }
 

@@ -21,6 +21,8 @@ enum class RunMode {
     Traced,
 };
 
+enum class Loading { Failed, LacksKernel, Done };
+
 inline void writeTensor(Channel& channel, const Tensor& tensor) {
     channel.write(static_cast<std::int64_t>(tensor.type));
     channel.write(std::ssize(tensor.dims));

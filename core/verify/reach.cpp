@@ -1,5 +1,7 @@
 #include "core/verify/reach.h"
 
+#include "core/base/text.h"
+#include "core/graph/draft.h"
 #include "core/graph/order.h"
 #include "core/verify/runnable.h"
 
@@ -32,7 +34,7 @@ std::vector<bool> holdersOf(const Model& model, const std::function<bool(NodeId)
 }
 
 std::string markOf(GraphId body) {
-    return std::format("fuselens ran body {};", body.index);
+    return formatted("fuselens ran body {};", body.index);
 }
 
 } // namespace
@@ -51,10 +53,11 @@ std::set<std::string> outputsAfter(const Model& model, const std::function<bool(
     return names;
 }
 
-GraphId bodyNotRun(Model model, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
+GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
                    const Runtime::Options& options, const std::function<void()>& whileWaiting) {
     if (bodies.empty())
         return {};
+    Draft model(original);
     // Each body gets a node whose name then shows in ONNX Runtime's trace.
     for (const GraphId body : bodies) {
         const TensorPtr one = Tensor::of(ElementType::Float32, {}, {1});

@@ -14,7 +14,7 @@ std::set<std::string> outputsAfter(const Model& model, const std::function<bool(
                                    bool byElements = false);
 
 /// One of the `bodies` that none of the `feeds` makes the model run, or none.
-GraphId bodyNotRun(Model model, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
+GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
                    const Runtime::Options& options, const std::function<void()>& whileWaiting);
 
 } // namespace fuselens

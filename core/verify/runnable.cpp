@@ -1,5 +1,6 @@
 #include "core/verify/runnable.h"
 
+#include "core/base/text.h"
 #include "core/io/binary_format.h"
 #include "core/io/read.h"
 #include "core/verify/runnable_definitions.h"
@@ -7,7 +8,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 #include <unordered_set>
 
 namespace fuselens {
@@ -17,13 +17,10 @@ constexpr const char* definitionDomain = "fuselens.definitions";
 constexpr std::string_view traceMark = "fuselens node ";
 
 void expose(const Value& constant, onnx::GraphProto& graph) {
-    const auto drop = [](auto& list, const auto& isUnwanted) {
-        list.erase(std::remove_if(list.begin(), list.end(), isUnwanted), list.end());
-    };
     const auto isIt = [&](const auto& part) { return part.name() == constant.name; }; // a node has its output's name
-    drop(*graph.mutable_initializer(), isIt);
-    drop(*graph.mutable_input(), isIt);
-    drop(*graph.mutable_node(), isIt);
+    eraseIf(*graph.mutable_initializer(), isIt);
+    eraseIf(*graph.mutable_input(), isIt);
+    eraseIf(*graph.mutable_node(), isIt);
     onnx::ValueInfoProto& input = *graph.add_input();
     input.set_name(constant.name);
     *input.mutable_type() = typeProto(constant.facts, &Dim::text);
@@ -55,13 +52,13 @@ onnx::ModelProto prepare(const Model& model, Runnable& runnable, const std::set<
         // ONNX Runtime refuses repeated names.
         call.set_name(call.output().empty() ? "" : call.output(0));
         if (spelledOut)
-            call.set_name(std::format("{}{}:", traceMark, id.index));
+            call.set_name(formatted("{}{}:", traceMark, id.index));
         call.clear_doc_string();
         call.clear_metadata_props();
-        seed(call);
+        seed(model, call);
         std::optional<onnx::FunctionProto> function;
-        if (isCudaOnly(model, node)) {
-            function = cudaDefinitionOf(model, node);
+        if (runsAsDefinition(model, node)) {
+            function = definitionOf(model, node);
             call.clear_attribute();
             if (!std::ranges::contains(runnable.byDefinition, node.op))
                 runnable.byDefinition.push_back(node.op);
@@ -75,12 +72,12 @@ onnx::ModelProto prepare(const Model& model, Runnable& runnable, const std::set<
         }
         if (!function)
             return;
-        call.set_op_type(std::format("{}{}", node.op, functions.size()));
+        call.set_op_type(formatted("{}{}", node.op, functions.size()));
         call.set_domain(definitionDomain);
         function->set_name(call.op_type());
         function->set_domain(definitionDomain);
         for (auto [index, part] : std::views::enumerate(*function->mutable_node()))
-            part.set_name(std::format("{}{}", call.name(), index));
+            part.set_name(formatted("{}{}", call.name(), index));
         functions.push_back(std::move(*function));
     });
     if (!functions.empty())
@@ -129,7 +126,7 @@ std::optional<Runnable> Runnable::asRead(const Model& model) {
     std::unordered_set<std::string_view> names;
     const auto needsChange = [&](NodeId id) {
         const Node& node = model[id];
-        return drawsRandomNumbers(model, node) || isCudaOnly(model, node) ||
+        return drawsRandomNumbers(model, node) || runsAsDefinition(model, node) ||
                (!node.name.empty() && !names.insert(node.name).second);
     };
     if (isTextFormat(model.source().path) || std::ranges::any_of(model.nodes(), needsChange))

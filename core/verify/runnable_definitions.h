@@ -2,15 +2,15 @@
 #pragma once
 
 #include "core/graph/model.h"
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 namespace fuselens {
 
-/// Whether it is one of the fused operators that only CUDA has.
-bool isCudaOnly(const Model& model, const Node& node);
+/// Whether its operator has no CPU kernel, and a definition to run instead.
+bool runsAsDefinition(const Model& model, const Node& node);
 
 /// The body of such a node, valid at any opset that can hold the node. Its attributes are part of it.
-onnx::FunctionProto cudaDefinitionOf(const Model& model, const Node& node);
+onnx::FunctionProto definitionOf(const Model& model, const Node& node);
 
 /// The standard's body for a node that is written as `call` at `opset`, if it has one. `call` gets the defaults of the
 /// attributes that it lacks, since the body may refer to them.

@@ -1,12 +1,12 @@
 #include "core/verify/runnable_random.h"
 
+#include "core/base/text.h"
 #include "core/verify/runnable.h"
 
 #include <onnx/defs/parser.h>
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <random>
 
 namespace fuselens {
@@ -14,10 +14,6 @@ namespace {
 
 /// A prime, so that the rows of a result are not alike.
 constexpr std::int64_t tableSize = 4093;
-
-bool isRandomOperator(std::string_view op) {
-    return op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial";
-}
 
 TensorPtr tableFor(const Node& node, ElementType type) {
     std::mt19937_64 engine(std::hash<double>()(node.real("seed", 1)));
@@ -35,13 +31,14 @@ TensorPtr tableFor(const Node& node, ElementType type) {
 bool drawsRandomNumbers(const Model& model, const Node& node) {
     if (node.is("Dropout"))
         return node.input(2) && model[node.input(2)].facts.number() != 0;
-    return node.domain.empty() && isRandomOperator(node.op);
+    return node.domain.empty() && model.operatorOf(node).has(trait::random);
 }
 
 /// A seed that a function takes from its caller may be absent, so it is replaced too.
-void seed(onnx::NodeProto& node) {
-    const bool isDropout = node.op_type() == "Dropout" && node.input_size() == 3;
-    if (!isStandardDomain(node.domain()) || !(isDropout || isRandomOperator(node.op_type())))
+void seed(const Model& model, onnx::NodeProto& node) {
+    const bool isDropout = node.op_type() == "Dropout";
+    if (!isStandardDomain(node.domain()) || !model.operators()->named(node.op_type()).has(trait::random) ||
+        (isDropout && node.input_size() != 3))
         return;
     const auto own = std::ranges::find(*node.mutable_attribute(), "seed", &onnx::AttributeProto::name);
     const bool isAbsent = own == node.mutable_attribute()->end();
@@ -55,7 +52,7 @@ std::optional<onnx::FunctionProto> repeatableDefinitionOf(const Model& model, co
     if (!node.domain.empty() || !node.op.starts_with("Random") || node.hasReferences() || !node.output(0) ||
         !isFloating(model[node.output(0)].facts.type) || opset < 11)
         return {};
-    const std::string text = std::format(R"(f ({}) => (y) {{
+    const std::string text = formatted(R"(f ({}) => (y) {{
         drawn = {}({})
         table = Constant <value = float {{0}}> ()
         zero = Constant <value = int64 {{0}}> ()
@@ -67,8 +64,8 @@ std::optional<onnx::FunctionProto> repeatableDefinitionOf(const Model& model, co
         shape = Shape(drawn)
         indices = Reshape {} (wrapped, shape)
         y = Gather(table, indices) }})",
-                                         node.input(0) ? "x" : "", node.op, node.input(0) ? "x" : "", tableSize,
-                                         opset >= 14 ? "<allowzero = 1>" : "");
+                                       node.input(0) ? "x" : "", node.op, node.input(0) ? "x" : "", tableSize,
+                                       opset >= 14 ? "<allowzero = 1>" : "");
     onnx::FunctionProto function;
     if (!onnx::OnnxParser::Parse(function, text.c_str()).IsOK())
         return {};

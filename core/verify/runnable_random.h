@@ -2,12 +2,12 @@
 #pragma once
 
 #include "core/graph/model.h"
-#include "core/io/protos.h"
+#include "core/proto/protos.h"
 
 namespace fuselens {
 
 /// Gives a random operator a seed unless it has one. It then draws the same numbers after each load.
-void seed(onnx::NodeProto& node);
+void seed(const Model& model, onnx::NodeProto& node);
 
 /// A body for `call` that runs it, and gives fixed numbers of the same distribution in place of its result. That spares
 /// loading the model for each run. Nothing unless it is one of the four Random operators.

@@ -109,11 +109,11 @@ void answer(Channel& channel, Sessions& sessions) {
     }
     std::vector<Tensor> outputs;
     std::string error;
-    bool isLoaded = false;
+    Loading loading = Loading::Failed;
     std::chrono::nanoseconds elapsed{};
     try {
         Ort::Session& session = sessions.get(mode, std::move(model), anew);
-        isLoaded = true;
+        loading = Loading::Done;
         for (int extra = 0; mode == RunMode::Traced && extra < 5; ++extra)
             run(session, names, inputs);
         const auto start = std::chrono::steady_clock::now();
@@ -125,9 +125,12 @@ void answer(Channel& channel, Sessions& sessions) {
             sessions.close();
     } catch (const std::exception& failure) {
         error = failure.what();
+        if (const auto* own = dynamic_cast<const Ort::Exception*>(&failure);
+            own && own->GetOrtErrorCode() == ORT_NOT_IMPLEMENTED && loading == Loading::Failed)
+            loading = Loading::LacksKernel;
     }
     channel.write(error);
-    channel.write(static_cast<std::int64_t>(isLoaded));
+    channel.write(static_cast<std::int64_t>(loading));
     channel.write(elapsed.count());
     channel.write(std::ssize(outputs));
     for (const Tensor& output : outputs)

@@ -4,8 +4,9 @@
 #include "core/base/text.h"
 #include "core/verify/protocol.h"
 
+#include <regex.h>
+
 #include <algorithm>
-#include <regex>
 
 namespace fuselens {
 namespace {
@@ -16,8 +17,14 @@ std::string gistOf(std::string message) {
     for (const std::string_view mark : {"Status Message: ", " was false. "})
         if (const auto found = message.rfind(mark); found != std::string::npos && found + mark.size() < message.size())
             message.erase(0, found + mark.size());
-    static const std::regex place(R"(/\S+:\d+ [^(]*(\([^)]*\))?( const)? ?)");
-    message = std::regex_replace(message.substr(0, 2000), place, "");
+    message.resize(std::min(message.size(), 2000UZ));
+    static const regex_t place = [] {
+        regex_t compiled; // unlike std::regex, this takes no time to build
+        regcomp(&compiled, R"(/[^ ]+:[0-9]+ [^(]*(\([^)]*\))?( const)? ?)", REG_EXTENDED);
+        return compiled;
+    }();
+    for (regmatch_t found; regexec(&place, message.c_str(), 1, &found, 0) == 0;)
+        message.erase(found.rm_so, found.rm_eo - found.rm_so);
     return printable(message.substr(0, message.find_last_not_of(". ") + 1), 300);
 }
 
@@ -41,7 +48,7 @@ Runtime::Answer Runtime::ask(RunMode mode, bool anew, const std::string& model, 
                             std::chrono::duration<double>(options_.patience).count());
     });
     std::string error;
-    bool isLoaded = false;
+    Loading loading = Loading::Failed;
     Answer answer;
     try {
         channel.write(static_cast<std::int64_t>(mode));
@@ -53,7 +60,7 @@ Runtime::Answer Runtime::ask(RunMode mode, bool anew, const std::string& model, 
             writeTensor(channel, *tensor);
         }
         error = channel.readBytes();
-        isLoaded = channel.readNumber() != 0;
+        loading = static_cast<Loading>(channel.readNumber());
         answer.seconds = static_cast<double>(channel.readNumber()) / 1e9;
         answer.outputs.resize(channel.readNumber());
         for (Tensor& output : answer.outputs)
@@ -62,10 +69,10 @@ Runtime::Answer Runtime::ask(RunMode mode, bool anew, const std::string& model, 
         runner_.reset(); // it is in the middle of a message
         throw;
     }
-    if (!isLoaded)
-        throw LoadRefusal("ONNX Runtime says: {}", gistOf(error));
+    if (loading != Loading::Done)
+        throw LoadRefusal(gistOf(error), loading == Loading::LacksKernel);
     if (!error.empty())
-        throw Refusal("ONNX Runtime says: {}", gistOf(error));
+        throw Refusal(gistOf(error));
     return answer;
 }
 

@@ -14,10 +14,14 @@ namespace fuselens {
 /// ONNX Runtime is well, and rejects a model or its inputs.
 class Refusal : public Error {
 public:
-    using Error::Error;
+    explicit Refusal(const std::string& message, bool lacksKernel = false)
+        : Error("ONNX Runtime says: {}", message), lacksKernel_(lacksKernel) {}
 
     /// Whether it merely lacks a kernel for a type.
-    bool lacksKernel() const { return std::string_view(what()).contains("Could not find an implementation"); }
+    bool lacksKernel() const { return lacksKernel_; }
+
+private:
+    bool lacksKernel_;
 };
 
 /// It rejects the model, whatever the inputs.
@@ -32,7 +36,6 @@ public:
     using Error::Error;
 };
 
-using Feed = std::map<std::string, TensorPtr>;
 using Outputs = std::vector<Tensor>;
 
 /// ONNX Runtime's CPU provider, in a child process that starts when first needed and again after a crash.
@@ -49,8 +52,6 @@ public:
     explicit Runtime(Options options) : options_(std::move(options)) {}
 
     void setPatience(std::chrono::milliseconds patience) { options_.patience = patience; }
-    /// Ends the child process, with all that it has loaded.
-    void unload() { runner_.reset(); }
 
     /// `model` is a serialised model, or "@" and a path. A recent one is loaded again only if asked for `anew`, which
     /// restarts its random operators. Throws Refusal, OverLimit, or Error if ONNX Runtime crashes. `whileWaiting` may

@@ -39,14 +39,14 @@ bool mentions(std::string name, std::initializer_list<std::string_view> words) {
 
 std::string dimensionName(const Value& input, std::size_t axis) {
     const std::string name = (*input.facts.shape)[axis].name();
-    return name.empty() ? std::format("{}[{}]", input.name, axis) : name;
+    return name.empty() ? formatted("{}[{}]", input.name, axis) : name;
 }
 
 std::string sizesText(const Sizes& sizes) {
     constexpr std::size_t shown = 8;
     if (sizes.empty())
         return "the declared sizes";
-    const auto entry = [](const auto& size) { return std::format("{}={}", printable(size.first), size.second); };
+    const auto entry = [](const auto& size) { return formatted("{}={}", printable(size.first), size.second); };
     return joined(sizes | std::views::take(shown), ", ", entry) + (sizes.size() > shown ? ", …" : "");
 }
 

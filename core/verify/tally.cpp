@@ -10,7 +10,7 @@
 namespace fuselens {
 namespace {
 
-using enum Proof::Answer;
+using enum CheckResult::Answer;
 
 struct Glance {
     /// Of the finite elements that are not 0, so that NaN and zeros in other places are no sign of life.
@@ -37,25 +37,25 @@ struct Glance {
 
 } // namespace
 
-void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<Proof>& proofs) {
+void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks) {
     ++runs_;
     auto round = std::ranges::find(rounds_, sizes, &Comparison::Round::sizes);
     if (round == rounds_.end()) {
         round = rounds_.insert(round, {sizes});
-        for (const auto& [output, proof] : std::views::zip(outputs_, proofs))
-            round->outputs.push_back({output.name, proof});
+        for (const auto& [output, check] : std::views::zip(outputs_, checks))
+            round->outputs.push_back({output.name, check});
     }
-    for (auto [record, inRound, tensor, proof] : std::views::zip(records_, round->outputs, want, proofs)) {
-        if (proof.answer == NotChecked) {
-            record.obstacle = proof.note;
-            if (proof.cosine)
-                mergeInto(record.noisy, proof);
+    for (auto [record, inRound, tensor, check] : std::views::zip(records_, round->outputs, want, checks)) {
+        if (check.answer == NotChecked) {
+            record.obstacle = check.note;
+            if (check.cosine)
+                mergeInto(record.noisy, check);
             continue;
         }
-        mergeInto(record.proof, proof);
-        if (inRound.proof.answer == NotChecked)
-            inRound.proof = proof;
-        inRound.proof.merge(proof);
+        mergeInto(record.check, check);
+        if (inRound.check.answer == NotChecked)
+            inRound.check = check;
+        inRound.check.merge(check);
         record.hasElements |= tensor.count() > 0;
         if (const Glance glance = record.varies ? Glance() : Glance::at(tensor); glance.hasNumbers) {
             // A single result cannot show that it follows the inputs, but a flat one suggests that it does not.
@@ -70,7 +70,7 @@ void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<Proof
 
 bool Tally::isAllNoise() const {
     return runs_ > 1 &&
-           std::ranges::all_of(records_, [](const Record& record) { return !record.proof && record.noisy; });
+           std::ranges::all_of(records_, [](const Record& record) { return !record.check && record.noisy; });
 }
 
 bool Tally::hasRun(const Sizes& sizes) const {
@@ -78,22 +78,22 @@ bool Tally::hasRun(const Sizes& sizes) const {
 }
 
 bool Tally::differs(std::size_t output) const {
-    return records_[output].proof && records_[output].proof->answer == Differs;
+    return records_[output].check && records_[output].check->answer == Differs;
 }
 
-Proof Tally::verdictOn(std::size_t output) const {
+CheckResult Tally::verdictOn(std::size_t output) const {
     const Record& record = records_[output];
-    if (!record.proof && record.noisy && isVouchedFor_) {
-        Proof proof = *record.noisy;
-        proof.answer = Same;
-        proof.note = "rounding alone changes it as much, and each difference gives the same result when run alone";
-        return proof;
+    if (!record.check && record.noisy && isVouchedFor_) {
+        CheckResult check = *record.noisy;
+        check.answer = Same;
+        check.note = "rounding alone changes it as much, and each difference gives the same result when run alone";
+        return check;
     }
-    if (!record.proof)
-        return record.noisy.value_or(Proof{NotChecked, 0, record.obstacle});
-    Proof proof = *record.proof;
-    if (proof.answer == Differs || !outputs_[output].isTouched)
-        return proof;
+    if (!record.check)
+        return record.noisy.value_or(CheckResult{NotChecked, 0, record.obstacle});
+    CheckResult check = *record.check;
+    if (check.answer == Differs || !outputs_[output].isTouched)
+        return check;
     std::string reason = doubt_;
     if (!record.hasNumbers)
         reason =
@@ -101,24 +101,24 @@ Proof Tally::verdictOn(std::size_t output) const {
     else if (outputs_[output].followsInputs && !record.varies && (record.repeats || record.isFlat))
         reason = "it does not change with the inputs tried, so it may be dead or saturated";
     if (!reason.empty()) {
-        proof.answer = NotChecked;
-        proof.note = reason;
+        check.answer = NotChecked;
+        check.note = reason;
     }
-    return proof;
+    return check;
 }
 
 Comparison Tally::result() const {
     Comparison comparison{.rounds = rounds_, .runs = runs_};
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
-        const Proof proof = verdictOn(i);
-        comparison.outputs.push_back({outputs_[i].name, proof});
-        comparison.proof.merge(proof);
+        const CheckResult check = verdictOn(i);
+        comparison.outputs.push_back({outputs_[i].name, check});
+        comparison.check.merge(check);
         for (Comparison::Round& round : comparison.rounds) {
-            Proof& own = round.outputs[i].proof;
-            own.noise = own.noise ? own.noise : proof.noise;
-            if (proof.answer == NotChecked || (own.answer == NotChecked && own.note.empty())) {
+            CheckResult& own = round.outputs[i].check;
+            own.noise = own.noise ? own.noise : check.noise;
+            if (check.answer == NotChecked || (own.answer == NotChecked && own.note.empty())) {
                 own.answer = NotChecked;
-                own.note = proof.answer == NotChecked ? proof.note : "it was known to differ by then";
+                own.note = check.answer == NotChecked ? check.note : "it was known to differ by then";
             }
         }
     }

@@ -18,7 +18,7 @@ public:
     explicit Tally(std::vector<Output> outputs) : outputs_(std::move(outputs)), records_(outputs_.size()) {}
 
     /// `want` holds the first model's outputs.
-    void add(const Sizes& sizes, const Outputs& want, const std::vector<Proof>& proofs);
+    void add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks);
     /// Makes the touched outputs that seem the same not checked.
     void doubt(const std::string& reason) { doubt_ = reason; }
     /// Says that each difference gave the same result alone. That settles the outputs that are too noisy to tell.
@@ -33,10 +33,10 @@ public:
 private:
     struct Record {
         /// Of the runs that could tell, and else why the last one could not.
-        std::optional<Proof> proof;
+        std::optional<CheckResult> check;
         std::string obstacle;
         /// Of the runs in which it was within a noise too large to tell by.
-        std::optional<Proof> noisy;
+        std::optional<CheckResult> noisy;
         /// By shape, the hash of the first result.
         std::map<Integers, std::size_t> hashes;
         bool hasElements = false;
@@ -47,7 +47,7 @@ private:
         bool isFlat = true;
     };
 
-    Proof verdictOn(std::size_t output) const;
+    CheckResult verdictOn(std::size_t output) const;
 
     std::vector<Output> outputs_;
     std::vector<Record> records_;

@@ -1,6 +1,6 @@
 #include "core/verify/weight_changes.h"
 
-#include "core/inspect/elements.h"
+#include "core/graph/elements.h"
 #include "core/inspect/likeness.h"
 #include "core/verify/judge.h"
 

@@ -1,16 +1,18 @@
-"""Prints the table of ONNX Runtime's CPU kernels. Only the runtime's Python package shows its registry.
+"""Rewrites the list of ONNX Runtime's CPU kernels. Only the runtime's Python package shows its registry.
 
 pip install onnx==1.21.0 onnxruntime==1.24.2
-python packaging/scripts/cpu_kernels.py >core/match/cpu_kernels.inc
+python packaging/scripts/cpu_kernels.py core/targets/ort-cpu.json
 """
 
+import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import onnx
-import onnxruntime
 from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
 
 # The types that the kernels take, for each input. One row stands for one kernel, or several that differ in one input.
@@ -18,15 +20,15 @@ Signature = tuple[frozenset[str], ...]
 
 NEWEST_OPSET = 25
 TYPES = {
-    "float": "f32",
-    "double": "f64",
-    "float16": "f16",
-    "bfloat16": "bf16",
-    **{f"{sign}int{bits}": f"{sign or 'i'}{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
-    "bool": "boolean",
-    "string": "text",
+    "float": "float32",
+    "double": "float64",
+    "float16": "float16",
+    "bfloat16": "bfloat16",
+    **{f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    "bool": "bool",
+    "string": "string",
 }
-ANY = frozenset([*TYPES.values(), "others"])
+ANY = frozenset([*TYPES.values(), "other"])
 # An operator without a kernel runs as its definition. These have one that uses an operator which may lack a kernel.
 DEFINED_BY = {"Bernoulli": "RandomUniformLike"}
 
@@ -35,7 +37,7 @@ def signature_of(kernel: Any, schema: Any) -> Signature:
     def types_of(parameter: Any) -> frozenset[str]:
         listed = kernel.type_constraints.get(parameter.typeStr)
         tensors = {name[7:-1] for name in listed or () if name.startswith("tensor(")}
-        return frozenset(TYPES.get(name, "others") for name in tensors) or ANY
+        return frozenset(TYPES.get(name, "other") for name in tensors) or ANY
 
     return tuple(map(types_of, schema.inputs))
 
@@ -50,14 +52,14 @@ def merged(signatures: list[Signature]) -> list[Signature]:
     return list(set(signatures))
 
 
-def text_of(signature: Signature) -> str:
+def words_of(signature: Signature) -> list[str]:
     def names(types: frozenset[str]) -> str:
-        return "any" if types == ANY else " | ".join(name for name in [*TYPES.values(), "others"] if name in types)
+        return "any" if types == ANY else " ".join(name for name in [*TYPES.values(), "other"] if name in types)
 
     texts = list(map(names, signature))
     while texts and texts[-1] == "any":
         texts.pop()
-    return "{" + ", ".join(texts) + "}"
+    return texts
 
 
 class Registry:
@@ -70,7 +72,7 @@ class Registry:
             if kernel.provider == "CPUExecutionProvider":
                 self.kernels[kernel.domain, kernel.op_name].append(kernel)
 
-    def signatures(self, domain: str, op: str, opset: int) -> list[str]:
+    def signatures(self, domain: str, op: str, opset: int) -> list[list[str]]:
         known = [schema for schema in self.schemas[domain, op] if schema.since_version <= opset]
         schema = max(known, key=lambda schema: schema.since_version, default=None)
         if schema is None or schema.deprecated and not self.is_defined(domain, op, opset):
@@ -82,8 +84,8 @@ class Registry:
 
         found = [signature_of(kernel, schema) for kernel in self.kernels[domain, op] if fits(*kernel.version_range)]
         if op == "Constant" or (not found and self.is_defined(domain, op, opset)):
-            return ["{}"]
-        return sorted(map(text_of, merged(found)))
+            return [[]]
+        return sorted(map(words_of, merged(found)))
 
     def is_defined(self, domain: str, op: str, opset: int) -> bool:
         if domain or not onnx.defs.has(op, opset):
@@ -101,10 +103,10 @@ class Registry:
             for signatures, run in groupby(versions, versions.get):
                 opsets = list(run)
                 for signature in signatures or ():
-                    yield f'{{"{domain}", "{op}", {opsets[0]}, {opsets[-1]}, {signature}}},'
+                    yield json.dumps([f"{domain}.{op}" if domain else op, opsets[0], opsets[-1], *signature])
 
 
 if __name__ == "__main__":
-    print(f"// Made by packaging/scripts/cpu_kernels.py from ONNX Runtime {onnxruntime.__version__}. Do not edit.")
-    print("// Domain, operator, first and last standard opset, and the types of each input.")
-    print("\n".join(Registry().rows()))
+    target = Path(sys.argv[1])
+    head, key, _ = target.read_text().partition('"kernels": [')
+    target.write_text(head + key + ",".join(f"\n    {row}" for row in Registry().rows()) + "\n  ]\n}\n")

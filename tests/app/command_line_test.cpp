@@ -1,4 +1,3 @@
-#include "core/fusions/catalogue.h"
 #include "core/io/npy.h"
 #include "tests/support/program.h"
 
@@ -9,11 +8,6 @@
 #include <QXmlStreamReader>
 
 namespace fuselens::tests {
-namespace {
-
-const std::string bert = projectFile("resources/samples/bert.onnx");
-
-} // namespace
 
 class CommandLineTest : public QObject {
     Q_OBJECT
@@ -22,7 +16,7 @@ private slots:
     void describesItselfAndAModel() {
         VERIFY_CONTAINS(Run{"--version"}.out, "fuselens 0.");
         VERIFY_CONTAINS((Run{"fuse", "--help"}.out), "--recipe");
-        QCOMPARE((Run{"fusions", "--json"}["fusions"].toArray().size()), std::ssize(catalogue()));
+        QCOMPARE((Run{"fusions", "--json"}["fusions"].toArray().size()), std::ssize(Registry::builtIn()->fusions()));
         const Run info{"info", bert, "--json"};
         QCOMPARE(info["opset"].toInt(), 14);
         QCOMPARE(info["operators"]["Erf"].toInt(), 2);
@@ -124,7 +118,7 @@ private slots:
         QCOMPARE(stale.code, 1);
         VERIFY_CONTAINS(stale.error, "Step 1");
         QVERIFY(!std::filesystem::exists(out));
-        QCOMPARE(Run("sh", {"-c", R"("$0" fusions >/dev/full)", FUSELENS_PROGRAM}).code, 1);
+        QCOMPARE(Run("sh", {"-c", R"("$0" fusions >/dev/full)", fuselensProgram}).code, 1);
         QCOMPARE((Run{"verify", caseFile("ln_plain"), caseFile("ln_large_epsilon")}.code), 3);
         QCOMPARE((Run{"fuse", caseFile("ln_fourth_power"), "-o", out}.code), 0);
     }
@@ -211,7 +205,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<CommandLineTest>();
+const Suite<CommandLineTest> commandLineTest;
 
 } // namespace fuselens::tests
 

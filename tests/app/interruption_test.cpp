@@ -49,7 +49,7 @@ private slots:
     }
 
     void aFullDiskLeavesTheOldModel() {
-        const Run full("sh", {"-c", R"(trap '' XFSZ; ulimit -f 1000; exec "$@")", "sh", FUSELENS_PROGRAM, "fuse", new_,
+        const Run full("sh", {"-c", R"(trap '' XFSZ; ulimit -f 1000; exec "$@")", "sh", fuselensProgram, "fuse", new_,
                               "-o", out_, "--no-verify"});
         QCOMPARE(full.code, 1);
         VERIFY_CONTAINS(full.error, "out.onnx: File too large");
@@ -74,7 +74,7 @@ private slots:
                 QProcess fuse;
                 const float old = weightOf(out_);
                 const std::ptrdiff_t before = filesBeside(out_);
-                Run::start(fuse, FUSELENS_PROGRAM, {"fuse", old == 1 ? new_ : old_, "-o", out_, "--no-verify"});
+                Run::start(fuse, fuselensProgram, {"fuse", old == 1 ? new_ : old_, "-o", out_, "--no-verify"});
                 while (filesBeside(out_) == before && !fuse.waitForFinished(1)) {
                 }
                 QThread::msleep(delay);
@@ -91,7 +91,7 @@ private:
     Path out_;
 };
 
-const bool registered = registerSuite<InterruptionTest>();
+const Suite<InterruptionTest> interruptionTest;
 
 } // namespace fuselens::tests
 

@@ -31,7 +31,7 @@ private slots:
             writeFile(scratchFile("m.onnxtxt"), modelText("g (float[2] v0) => (float[2] y) {" + nodes.toStdString() +
                                                           " s = Sigmoid(x) y = Mul(x, s) }"));
         const auto run = [&](const char* command, const char* output, const char* option) {
-            return Run("sh", {"-c", R"(ulimit -s 512; exec "$@")", "sh", FUSELENS_PROGRAM, command, model, "-o",
+            return Run("sh", {"-c", R"(ulimit -s 512; exec "$@")", "sh", fuselensProgram, command, model, "-o",
                               scratchFile(output), "--json", option});
         };
         // ONNX Runtime's optimiser takes minutes over so many readers.
@@ -41,7 +41,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<LargeGraphsTest>();
+const Suite<LargeGraphsTest> largeGraphsTest;
 
 } // namespace fuselens::tests
 

@@ -1,7 +1,7 @@
 // Small files that ask for much. The program gets a cap on memory and processor time, and dies past either.
 #include "core/base/channel.h"
 #include "core/base/process.h"
-#include "core/io/source.h"
+#include "core/graph/source.h"
 #include "tests/support/lines.h"
 #include "tests/support/program.h"
 #include "tests/support/protos.h"
@@ -17,7 +17,7 @@ Run fuseUnderCap(const Path& model, const Path& out) {
 #else
     const std::string cap = "ulimit -t 20 -v 3000000";
 #endif
-    return {"bash", {"-c", cap + R"(; exec "$@")", "bash", FUSELENS_PROGRAM, "fuse", model, "-o", out}};
+    return {"bash", {"-c", cap + R"(; exec "$@")", "bash", fuselensProgram, "fuse", model, "-o", out}};
 }
 
 std::string doublingFunctions() {
@@ -128,7 +128,7 @@ private slots:
         const Path out = scratchFile("out.onnx");
         int refusals = 0;
         for (int kilobytes = 24'000; !std::filesystem::exists(out); kilobytes += kilobytes / 4) {
-            const Run run("bash", {"-c", std::format(R"(ulimit -d {}; exec "$@")", kilobytes), "bash", FUSELENS_PROGRAM,
+            const Run run("bash", {"-c", std::format(R"(ulimit -d {}; exec "$@")", kilobytes), "bash", fuselensProgram,
                                    "fuse", model, "-o", out, "--no-verify"});
             QCOMPARE(run.code, std::filesystem::exists(out) ? 0 : 1);
             if (run.code != 0)
@@ -151,7 +151,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<LimitsTest>();
+const Suite<LimitsTest> limitsTest;
 
 } // namespace fuselens::tests
 

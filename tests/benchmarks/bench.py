@@ -133,6 +133,13 @@ class Bench:
                 str(median_run(*self.fuse(f"blocks-{count}", "--no-verify"))),
             ]
 
+    def rules(self) -> Rows:
+        yield ["model", "fusions", "Apply all without checks"]
+        for name in ("blocks-105000", "llama-80-layers-full"):
+            for line in run(self.window.with_name("fuselens-rules-bench"), self.model(name)).out.splitlines():
+                count, seconds = line.split()
+                yield [name, count, f"{float(seconds):.2f} s"]
+
     def awkward(self) -> Rows:
         yield ["graph", "open in the window", "`fuse --no-verify`"]
         for name in ("irregular-20000", "wide-100000", "readers-10000", "chain-100000"):
@@ -167,7 +174,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["peers", "picture", "scale", "awkward", "weights", "latency"]
+    parts = ["peers", "picture", "scale", "rules", "awkward", "weights", "latency"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)

@@ -1,7 +1,6 @@
 // fuselens-bench MODEL [all]: prints as JSON how many seconds the window takes. Without "all" it ends at the first
 // picture.
 #include "core/base/process.h"
-#include "core/fusions/catalogue.h"
 #include "tests/support/driver.h"
 
 #include <QCoreApplication>
@@ -58,9 +57,9 @@ void measureEdits(Driver& user, QJsonObject& times) {
     std::vector<double> undos;
     for (std::size_t click = 0; click < 5; ++click) {
         document.goTo({{user.finding("gelu", click).key}});
-        Driver::waitUntil("the proof", [&] { return document.proofs().of(user.finding("gelu", click)) != nullptr; });
+        Driver::waitUntil("the proof", [&] { return document.checks().of(user.finding("gelu", click)) != nullptr; });
         clicks.push_back(secondsOf([&] {
-            document.apply(document.applicableSelection());
+            document.apply(document.selection().applicable());
             finish(user);
         }));
         undos.push_back(secondsOf([&] {
@@ -71,7 +70,7 @@ void measureEdits(Driver& user, QJsonObject& times) {
     times["apply"] = medianOf(clicks);
     times["undo"] = medianOf(undos);
     times["apply_all"] = secondsOf([&] {
-        document.perform(steps::ApplyAll{withoutAssumptions(catalogue())});
+        document.perform(applyAll());
         finish(user);
     });
     times["export"] = secondsOf([&] {

@@ -1,5 +1,5 @@
 // Bodies have names of their own, and the live branch of an If may take its place.
-#include "core/io/excerpt.h"
+#include "core/io/submodel.h"
 #include "core/io/write.h"
 #include "tests/support/lines.h"
 #include "tests/support/models.h"
@@ -113,11 +113,13 @@ private slots:
         const auto branch = [](const char* x) {
             return ifOf("yes", std::format("($ r) {{ s = Sigmoid({0}) a = Mul({0}, s) r = Exp(a) }}", x));
         };
-        Workpiece work{fused(modelOf(textOf("y =" + branch("x") + "z =" + branch("y"))), "constant-if")};
-        const auto matches = Finder(work.searchOptions()).all(work.model, fusionsNamed("quick-gelu").front());
+        Revision revision{fused(modelOf(textOf("y =" + branch("x") + "z =" + branch("y"))), "constant-if")};
+        const auto matches = matchesOf(revision, *fusionNamed("quick-gelu"));
         QCOMPARE(matches.size(), 2U);
-        const Outcome outcome = perform(work, steps::ApplyMatches::of(work.model, {matches.back()->key}), nullptr);
-        QVERIFY(outcome.appliedMatches == std::vector{matches.back()->key});
+        const Outcome outcome =
+            perform(revision, steps::ApplyMatches::of(revision.model, {matches.back()->key}), nullptr);
+        QCOMPARE(outcome.appliedCount(), 1);
+        QCOMPARE(outcome.trail.front().result, matches.back()->key.result);
     }
 
     void aLongBranchKeepsItsOrder() {
@@ -141,16 +143,16 @@ private slots:
         QCOMPARE(countOf(fused(model, "constant-if,constant-fold"), "If"), 0);
     }
 
-    void anExcerptTellsValuesOfOneNameApart() {
+    void aSubmodelTellsValuesOfOneNameApart() {
         const Model model = modelOf(
             textOf("outer = Identity(w) y =" +
                    ifOf("open", "($ r) <float[2] w = {7, 8}> { a = Add(x, w) r = Mul(a, outer) }") + "z = Neg(y)"));
-        const Model part = excerpt(model, {producerOf(model, "a"), producerOf(model, "r")});
+        const Model part = submodel(model, {producerOf(model, "a"), producerOf(model, "r")});
         QVERIFY(exportModel(part, part, scratchFile("part.onnx")).passedChecker);
     }
 };
 
-const bool registered = registerSuite<BranchesTest>();
+const Suite<BranchesTest> branchesTest;
 
 } // namespace fuselens::tests
 

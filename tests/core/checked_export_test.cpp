@@ -1,17 +1,18 @@
-#include "core/recipe/checked_export.h"
+#include "core/session/checked_export.h"
+#include "core/session/edit_session.h"
 #include "tests/support/models.h"
 
 namespace fuselens::tests {
 namespace {
 
-using enum Proof::Answer;
+using enum CheckResult::Answer;
 
 /// Takes -(-x) for x, and for another operator of x where x is called "bad…".
-Fusion wrongAtBad(const Operator& mistake) {
+Fusion wrongAtBad(const std::string& mistake) {
     const Pattern x = patterns::value("x");
     return {
         .name = "faulty", .pattern = patterns::op("Neg", {patterns::op("Neg", {x})}), .replacement = [=](Rewrite& r) {
-            return r.make(r.model[r[x]].name.starts_with("bad") ? mistake : Operator{"Identity"}, {x});
+            return r.make(r.model[r[x]].name.starts_with("bad") ? mistake : "Identity", {x});
         }};
 }
 
@@ -24,10 +25,12 @@ Model negations(const std::vector<std::string>& names) {
                                each("neg_# = Neg(#) [last_#] out_# = Neg(neg_#)", " ")));
 }
 
-/// Without a proof of each match, so that only the whole model shows a fault.
-Derivation applyingAll(const Model& model, const std::vector<const Fusion*>& fusions, Target target = Target::OrtCpu) {
-    return {model, {model, target}, [=](Workpiece& work, const Progress& progress) {
-                return perform(work, steps::ApplyAll{fusions}, nullptr, progress);
+/// Without a check of each match, so that only the whole model shows a fault.
+Derivation applyingAll(const Model& model, const Fusion& fusion, const std::string& target = "ort-cpu") {
+    return {model,
+            {.model = model, .target = target, .registry = registryWith(fusion)},
+            [name = fusion.name](Revision& revision, const Progress& progress) {
+                return perform(revision, steps::ApplyAll{{name}}, nullptr, progress);
             }};
 }
 
@@ -39,25 +42,24 @@ class CheckedExportTest : public QObject {
 private slots:
     void theGuiltyMatchIsLeftOut_data() {
         QTest::addColumn<QString>("mistake");
-        QTest::addColumn<QString>("domain");
+
         QTest::addColumn<QString>("symptom");
-        QTest::newRow("other numbers") << "Abs" << "" << "differs by";
-        QTest::newRow("invalid") << "Not" << "" << "ONNX checker";
-        QTest::newRow("unloadable") << "Mystery" << "acme" << "the export does not load";
+        QTest::newRow("other numbers") << "Abs" << "differs by";
+        QTest::newRow("invalid") << "Not" << "ONNX checker";
+        QTest::newRow("unloadable") << "acme.Mystery" << "the export does not load";
     }
 
     void theGuiltyMatchIsLeftOut() {
         QFETCH(QString, mistake);
-        QFETCH(QString, domain);
+
         QFETCH(QString, symptom);
-        const std::array words{mistake.toStdString(), domain.toStdString()};
-        const Fusion fusion = wrongAtBad({words[0], words[1]});
+        const Fusion fusion = wrongAtBad(mistake.toStdString());
         for (const int place : {0, 1, 3}) {
             std::vector<std::string> names{"a", "b", "c"};
             names.insert(names.begin() + place, "bad");
             const Model model = negations(names);
             const Path path = scratchFile("out.onnx");
-            const Delivery delivery = deliver(applyingAll(model, {&fusion}, Target::OrtCuda), path, {});
+            const Delivery delivery = deliver(applyingAll(model, fusion, "ort-cuda"), path, {});
             QCOMPARE(delivery.outcome.appliedCount(), 3);
             QCOMPARE(delivery.outcome.leftOut.size(), 1);
             QCOMPARE(delivery.outcome.leftOut.front().node, "last_bad");
@@ -68,21 +70,22 @@ private slots:
     }
 
     void aWrongFileIsNeverWritten() {
-        const Fusion fusion = wrongAtBad({"Abs"});
-        const Derivation derivation = applyingAll(negations({"a", "bad"}), {&fusion});
-        Workpiece work = derivation.start;
-        derivation.redo(work, {});
+        const Fusion fusion = wrongAtBad("Abs");
+        const Derivation derivation = applyingAll(negations({"a", "bad"}), fusion);
+        Revision revision = derivation.start;
+        derivation.redo(revision, {});
         const Path path = writeFile(scratchFile("out.onnx"), "what was there");
-        VERIFY_CONTAINS(errorOf([&] { exportChecked(work, derivation, path, {.file = {.weights = Weights::Beside}}); }),
-                        "With faulty at “last_bad”, the whole model differs");
+        VERIFY_CONTAINS(
+            errorOf([&] { exportChecked(revision, derivation, path, {.file = {.weights = Weights::Beside}}); }),
+            "With faulty at “last_bad”, the whole model differs");
         QCOMPARE(bytesOf(path), "what was there");
         QCOMPARE(std::ranges::distance(std::filesystem::directory_iterator(path.parent_path())), 1);
     }
 
     void aFusionThatKeepsFailingIsLeftOutAltogether() {
-        const Fusion fusion = wrongAtBad({"Abs"});
-        const Delivery delivery = deliver(applyingAll(negations({"bad1", "bad2", "bad3", "a", "bad4"}), {&fusion}),
-                                          scratchFile("o.onnx"), {});
+        const Fusion fusion = wrongAtBad("Abs");
+        const Delivery delivery =
+            deliver(applyingAll(negations({"bad1", "bad2", "bad3", "a", "bad4"}), fusion), scratchFile("o.onnx"), {});
         QCOMPARE(delivery.outcome.appliedCount(), 0);
         QCOMPARE(delivery.outcome.leftOut.size(), 5);
     }
@@ -99,22 +102,22 @@ private slots:
         const Fusion fusion{
             .name = "unshield",
             .pattern = op("Squeeze", {op("LayerNormalization", {op("Unsqueeze", {x, front}), w, w}), front}),
-            .replacement = [=](Rewrite& r) { return r.make(ops::layerNorm, {x, w, w}, {{"axis", -2}}); }};
-        VERIFY_CONTAINS(qt(deliver(applyingAll(model, {&fusion}), scratchFile("out.onnx"), {}).outcome.summary()),
+            .replacement = [=](Rewrite& r) { return r.make("LayerNormalization", {x, w, w}, {{"axis", -2}}); }};
+        VERIFY_CONTAINS(qt(deliver(applyingAll(model, fusion), scratchFile("out.onnx"), {}).outcome.summary()),
                         "optimisations on");
     }
 
     void whatCannotRunIsWrittenAndSaysWhy() {
         const Path path = scratchFile("out.onnx");
         const Model model = readModel(projectFile("tests/release/unknown_operator.onnxtxt"));
-        const CheckedExport exported = deliver(applyingAll(model, fusionsNamed("-")), path, {}).exported;
+        const CheckedExport exported = EditSession({model}).exportAfter(Step(applyAll()), path, {}).exported;
         QCOMPARE(exported.wholeModel.answer, NotChecked);
         VERIFY_CONTAINS(qt(exported.summary()), "the source does not");
         QVERIFY(std::filesystem::exists(path));
     }
 };
 
-const bool registered = registerSuite<CheckedExportTest>();
+const Suite<CheckedExportTest> checkedExportTest;
 
 } // namespace fuselens::tests
 

@@ -11,9 +11,9 @@ const std::string chain = R"(g (float[batch, seq] x) => (float[batch, seq] y) <f
     c = Cos(b)
     y = Neg(c) })";
 
-Proof::Answer answerFor(const std::string& text, const std::string& from, const std::string& to,
-                        const ComparisonOptions& options = {}) {
-    return compareModels(modelOf(text), modelOf(replaced(text, from, to)), options).proof.answer;
+CheckResult::Answer answerFor(const std::string& text, const std::string& from, const std::string& to,
+                              const ComparisonOptions& options = {}) {
+    return compareModels(modelOf(text), modelOf(replaced(text, from, to)), options).check.answer;
 }
 
 } // namespace
@@ -24,7 +24,7 @@ class ComparisonTest : public QObject {
 private slots:
     void runsAtSeveralSetsOfSizes() {
         const Comparison comparison = compareModels(modelOf(chain), modelOf(chain), {.dims = {{"batch", 4}}});
-        QCOMPARE(comparison.proof.answer, Proof::Answer::Same);
+        QCOMPARE(comparison.check.answer, CheckResult::Answer::Same);
         QCOMPARE_GT(comparison.rounds.size(), 2);
         QCOMPARE(comparison.rounds[1].sizes.at("batch"), 4);
         QCOMPARE_NE(comparison.rounds[0].sizes.at("seq"), comparison.rounds[1].sizes.at("seq"));
@@ -33,8 +33,19 @@ private slots:
     void namesTheFirstValueThatDiverges() {
         const Model second = modelOf(replaced(chain, "{2}", "{2.1}"));
         const Comparison comparison = compareModels(modelOf(chain), second);
-        QCOMPARE(comparison.proof.answer, Proof::Answer::Differs);
+        QCOMPARE(comparison.check.answer, CheckResult::Answer::Differs);
         QCOMPARE(second[comparison.firstDivergence].name, "b");
+    }
+
+    void aSecondModelThatPassesALimitOnALaterInputIsNotTheSame() {
+        const std::string text = R"(g (float[seq] x) => (float[seq] y) <int64[1] depth = {DEPTH}> {
+            n = Shape(x) cube = Concat <axis = 0> (n, n, n, depth) zeros = ConstantOfShape(cube)
+            nothing = ReduceMax <keepdims = 0> (zeros) y = Add(x, nothing) })";
+        const Model second = modelOf(replaced(text, "DEPTH", "64"));
+        const Comparison comparison =
+            compareModels(modelOf(replaced(text, "DEPTH", "1")), second, {.runtime = {.memory = 400'000'000}});
+        QCOMPARE(comparison.check.answer, CheckResult::Answer::NotChecked);
+        VERIFY_CONTAINS(qt(comparison.summary(second)), "but then ONNX Runtime needs more than 400 MB");
     }
 
     void padsMasksOnEitherSide() {
@@ -43,33 +54,34 @@ private slots:
             full = ReduceMax <axes = [1], keepdims = 0> (attention_mask)
             y = Identity(edge) })";
         for (const char* end : {"0", "-1"})
-            QCOMPARE(answerFor(replaced(text, "AT", end), "Identity(edge)", "Identity(full)"), Proof::Answer::Differs);
+            QCOMPARE(answerFor(replaced(text, "AT", end), "Identity(edge)", "Identity(full)"),
+                     CheckResult::Answer::Differs);
     }
 
     void takesBothBranches() {
         const std::string text = R"(g (bool flag, float[n] x) => (float[n] y) {
             y = If (flag) <then_branch = t () => (float[n] p) { p = Sin(x) },
                            else_branch = f () => (float[n] q) { q = Cos(x) }> })";
-        QCOMPARE(answerFor(text, "Sin", "Abs"), Proof::Answer::Differs);
-        QCOMPARE(answerFor(text, "Cos", "Abs"), Proof::Answer::Differs);
+        QCOMPARE(answerFor(text, "Sin", "Abs"), CheckResult::Answer::Differs);
+        QCOMPARE(answerFor(text, "Cos", "Abs"), CheckResult::Answer::Differs);
     }
 
     void tokenIdsCoverTheirTable() {
         const std::string text = R"(g (int64[n, s] ids) => (float[n, s] y) <float[4] table = {1, 2, 3, 4}> {
             y = Gather(table, ids) })";
-        QCOMPARE(answerFor(text, "3, 4}", "3, 5}"), Proof::Answer::Differs);
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}"), CheckResult::Answer::Differs);
         const Feed missing{{"ids", Tensor::of({0, 1, 2})->reshaped({1, 3})}};
         const Feed hitting{{"ids", Tensor::of({3})->reshaped({1, 1})}};
-        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing}}), Proof::Answer::NotChecked);
-        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing, hitting}}), Proof::Answer::Differs);
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing}}), CheckResult::Answer::NotChecked);
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing, hitting}}), CheckResult::Answer::Differs);
     }
 
     void aToleranceReplacesTheAllowance() {
         const std::string text = "g (float[n] x) => (float[n] y) <float k = {2}> { y = Mul(x, k) }";
-        QCOMPARE(answerFor(text, "{2}", "{2.01}"), Proof::Answer::Differs);
-        QCOMPARE(answerFor(text, "{2}", "{2.01}", {.tolerance = 0.01}), Proof::Answer::Same);
-        QCOMPARE(answerFor(text, "{2}", "{2.00001}"), Proof::Answer::Same);
-        QCOMPARE(answerFor(text, "{2}", "{2.00001}", {.tolerance = 0}), Proof::Answer::Differs);
+        QCOMPARE(answerFor(text, "{2}", "{2.01}"), CheckResult::Answer::Differs);
+        QCOMPARE(answerFor(text, "{2}", "{2.01}", {.tolerance = 0.01}), CheckResult::Answer::Same);
+        QCOMPARE(answerFor(text, "{2}", "{2.00001}"), CheckResult::Answer::Same);
+        QCOMPARE(answerFor(text, "{2}", "{2.00001}", {.tolerance = 0}), CheckResult::Answer::Differs);
     }
 
     void reportsTheFiguresOfEachOutput() {
@@ -78,11 +90,11 @@ private slots:
             z = Sin(x) })";
         const Model second = modelOf(replaced(text, "{1}", "{-1}"));
         const Comparison comparison = compareModels(modelOf(text), second);
-        const Proof& flipped = comparison.outputs.at(0).proof;
+        const CheckResult& flipped = comparison.outputs.at(0).check;
         QCOMPARE(flipped.cosine.value(), -1.0);
         QCOMPARE(flipped.relativeError.value(), 2.0);
         QVERIFY(flipped.noise > 0 && flipped.noise < 1e-4);
-        QCOMPARE(comparison.outputs.at(1).proof.answer, Proof::Answer::Same);
+        QCOMPARE(comparison.outputs.at(1).check.answer, CheckResult::Answer::Same);
         VERIFY_CONTAINS(qt(comparison.summary(second)), "relative error 2, cosine -1, noise ");
     }
 
@@ -94,7 +106,7 @@ private slots:
             large = Resize(small, , scales)
             y = Add(c, large) })");
         const Comparison comparison = compareModels(model, model);
-        QCOMPARE(comparison.proof.answer, Proof::Answer::Same);
+        QCOMPARE(comparison.check.answer, CheckResult::Answer::Same);
         for (const Comparison::Round& round : comparison.rounds)
             QVERIFY(round.sizes.at("channels") == 3 && round.sizes.at("h") % 8 == 0 && round.sizes.at("n") <= 4);
     }
@@ -103,8 +115,8 @@ private slots:
         // With its optimisations on, ONNX Runtime normalises only the last axis here.
         const std::string text = R"(g (float[1, 2, 2] a, float[1, 2, 2] b) => (float[1, 2, 2] y) <float[2] w = {1, 2}> {
             x = Add(a, b) n = LayerNormalization <axis = -2> (x, w, w) y = Tanh(n) })";
-        QCOMPARE(compareModels(modelOf(text), modelOf(replaced(text, "Tanh", "Erf"))).proof.answer,
-                 Proof::Answer::Differs);
+        QCOMPARE(compareModels(modelOf(text), modelOf(replaced(text, "Tanh", "Erf"))).check.answer,
+                 CheckResult::Answer::Differs);
     }
 
     void aNoisyOutputIsTheSameOnlyIfEachDifferenceIs() {
@@ -142,7 +154,7 @@ private slots:
             QCOMPARE(Difference(side('a'), side('b')).entries.empty(), row[2] == "none");
             return;
         }
-        const QString answer = qt(std::string(nameOf(compareModels(side('a'), side('b')).proof.answer)));
+        const QString answer = qt(std::string(nameOf(compareModels(side('a'), side('b')).check.answer)));
         if (row[2].startsWith("not-"))
             QCOMPARE_NE(answer, row[2].mid(4));
         else
@@ -155,7 +167,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<ComparisonTest>();
+const Suite<ComparisonTest> comparisonTest;
 
 } // namespace fuselens::tests
 

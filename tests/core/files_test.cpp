@@ -203,7 +203,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<FilesTest>();
+const Suite<FilesTest> filesTest;
 
 } // namespace fuselens::tests
 

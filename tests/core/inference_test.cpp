@@ -1,8 +1,8 @@
 // Holds all that inference claims of random graphs against what ONNX Runtime computes.
 #include "core/shapes/inference.h"
-#include "core/shapes/rules.h"
 #include "core/verify/runnable.h"
 #include "core/verify/runtime.h"
+#include "tests/support/fusion_cases.h"
 #include "tests/support/models.h"
 #include "tests/support/random_graphs.h"
 
@@ -52,10 +52,25 @@ private:
     std::map<std::uint64_t, std::int64_t> formulas_;
 };
 
-Model atSizes(Model model, const Feed& feed) {
+/// Without those outside the standard that a fusion's cases test.
+std::vector<std::string> operatorsWithRules() {
+    QStringList made;
+    for (const Fusion* fusion : Registry::builtIn()->fusions())
+        for (const FusionCases::Case& one : FusionCases::read(fusion->name).cases)
+            made += one.becomes.value_or("").split(' ');
+    std::vector<std::string> names;
+    for (const auto& [name, entry] : Operators::builtIn()->byName())
+        if (entry.shapeRule && !(name.contains('.') && made.contains(qt(name).section('.', -1))))
+            names.push_back(name);
+    std::ranges::sort(names);
+    return names;
+}
+
+Model atSizes(const Model& open, const Feed& feed) {
+    Draft model(open);
     for (const ValueId input : model[Model::mainGraph].inputs)
-        model.edit(input).facts.shape = Shape(std::from_range, feed.at(model[input].name)->dims);
-    inferFacts(model, {}, Reckoning::Everything);
+        model.editFacts(input).shape = Shape(std::from_range, feed.at(model[input].name)->dims);
+    inferFacts(model, ConstantEvaluation::Everything);
     return model;
 }
 
@@ -74,7 +89,7 @@ Feed feedFor(const Model& model, std::mt19937& engine) {
     return feed;
 }
 
-std::string describe(const Feed& feed) {
+std::string feedText(const Feed& feed) {
     return joined(feed, ", ", [](const auto& input) { return input.first + " " + Facts::of(input.second).text(); });
 }
 
@@ -152,7 +167,7 @@ class InferenceTest : public QObject {
             const auto fault = trial.run(runtime_, feed);
             hasRun |= fault.has_value();
             if (fault && !fault->empty()) {
-                faults_ << qt(std::format("{}\nwith {} in\n{}", *fault, describe(feed), text));
+                faults_ << qt(std::format("{}\nwith {} in\n{}", *fault, feedText(feed), text));
                 break;
             }
         }
@@ -174,7 +189,7 @@ private slots:
                 faults_ << qt("no graph like this one runs:\n" + graphs.modelEndingIn(production));
         }
         // One line of the grammar may stand for more operators than it had turns.
-        for (const std::string& op : shapes::allRules() | std::views::keys)
+        for (const std::string& op : operatorsWithRules())
             for (std::size_t turn = 0; !covered_.contains(op) && turn < 20 * graphs.productionCount(); ++turn)
                 if (const std::string text = graphs.modelEndingIn(turn % graphs.productionCount()); text.contains(op))
                     tryGraph(text);
@@ -182,12 +197,12 @@ private slots:
             qWarning().noquote() << fault;
         QCOMPARE(faults_.size(), 0);
 
-        for (const std::string& op : shapes::allRules() | std::views::keys)
+        for (const std::string& op : operatorsWithRules())
             QVERIFY2(covered_.contains(op), (op + " has a rule, and no graph with it has run").c_str());
     }
 };
 
-const bool registered = registerSuite<InferenceTest>();
+const Suite<InferenceTest> inferenceTest;
 
 } // namespace fuselens::tests
 

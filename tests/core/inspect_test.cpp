@@ -1,8 +1,8 @@
+#include "core/graph/elements.h"
 #include "core/inspect/difference.h"
-#include "core/inspect/elements.h"
 #include "core/inspect/modules.h"
-#include "core/io/excerpt.h"
 #include "core/io/npy.h"
+#include "core/io/submodel.h"
 #include "core/verify/compare_models.h"
 #include "tests/support/models.h"
 
@@ -84,12 +84,12 @@ private slots:
         VERIFY_CONTAINS(titles(modelOf("g (float[1] v0) => (float[1] v6) {" + blocks + "}")), "block.* ×");
     }
 
-    void anExcerptOfARealModelRuns() {
+    void aSubmodelOfARealModelRuns() {
         const Model bert = readModel(projectFile("resources/samples/bert.onnx"));
         for (const Model& model : {bert, fused(bert)}) {
-            const Model part = excerpt(model, model.nodes() | std::views::filter([&](NodeId id) {
-                                                  return model[id].name.contains("layer.1/attention");
-                                              }) | std::ranges::to<std::vector>());
+            const Model part = submodel(model, model.nodes() | std::views::filter([&](NodeId id) {
+                                                   return model[id].name.contains("layer.1/attention");
+                                               }) | std::ranges::to<std::vector>());
             const Model written = exported(part, part);
             QCOMPARE(countOf(written, "Softmax") + countOf(written, "MultiHeadAttention"), 1);
             QCOMPARE(differences(written, written), "");
@@ -97,7 +97,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<InspectTest>();
+const Suite<InspectTest> inspectTest;
 
 } // namespace fuselens::tests
 

@@ -10,28 +10,24 @@
 namespace fuselens::tests {
 namespace {
 
-using namespace layout;
+using layout::Diagram;
+using layout::Link;
+using layout::Plan;
 
-/// Each box reads the boxes that `readsOf` gives.
-Diagram diagramOf(int count, const std::function<std::vector<int>(int)>& readsOf) {
+/// Each box reads the boxes that `readsOf` gives. From `gap` on, keys are 8 higher than numbers.
+Diagram diagramOf(int count, const std::function<std::vector<int>(int)>& readsOf, int gap = INT_MAX) {
     Diagram diagram;
     for (int box = 0; box < count; ++box) {
-        diagram.boxes.push_back({static_cast<std::uint32_t>(box)});
+        diagram.add(box < gap ? box : box + 8);
         for (const int from : readsOf(box))
             if (from >= 0 && from < box)
-                diagram.links.push_back({from, box, static_cast<std::uint32_t>(from)});
+                diagram.link({from, box, static_cast<std::uint32_t>(from)});
     }
     return diagram;
 }
 
-QRectF rectOf(const Rect& rect) {
+QRectF rectOf(const layout::Rect& rect) {
     return {rect.x, rect.y, rect.width, rect.height};
-}
-
-std::vector<std::uint32_t> cutsOf(const Plan& plan) {
-    return plan.segments |
-           std::views::transform([&](const auto& boxes) { return plan.diagram.boxes[boxes.back()].key; }) |
-           std::ranges::to<std::vector>();
 }
 
 } // namespace
@@ -56,41 +52,56 @@ private slots:
     void boxesAreApartAndNoLinkIsLost() {
         QFETCH(Diagram, diagram);
         const Plan plan(diagram);
-        std::set<int> drawn;
+        std::set<Link> drawn;
         std::map<int, std::pair<int, double>> heights;
-        for (int index = 0; index < std::ssize(plan.segments); ++index) {
-            std::vector<Size> sizes;
-            for (const int box : plan.segments[index])
+        for (int index = 0; index < plan.segmentCount(); ++index) {
+            std::vector<layout::Size> sizes;
+            for (const int box : plan.boxesOf(index))
                 sizes.push_back({60.0 + 10 * (box % 3), 22});
-            const Segment segment = arrange(plan, index, sizes, 36);
+            const layout::Segment segment = arrange(plan, index, sizes, 36);
             for (const auto [place, box] : std::views::enumerate(segment.boxes)) {
                 QVERIFY(rectOf(segment.bounds).adjusted(-1, -1, 1, 1).contains(rectOf(box)));
-                for (const Rect& other : segment.boxes | std::views::take(place))
+                for (const layout::Rect& other : segment.boxes | std::views::take(place))
                     QVERIFY(!rectOf(box).intersects(rectOf(other)));
-                heights[plan.segments[index][place]] = {index, box.y};
+                heights[plan.boxesOf(index)[place]] = {index, box.y};
             }
-            for (const Route& route : segment.routes)
+            for (const layout::Route& route : segment.routes)
                 if (route.endsAtBox)
                     drawn.insert(route.link);
         }
-        QCOMPARE(heights.size(), diagram.boxes.size());
-        QCOMPARE(drawn.size(), diagram.links.size());
-        for (const Diagram::Link& link : diagram.links)
-            QVERIFY(heights[link.from] < heights[link.to]);
+        QCOMPARE(std::ssize(heights), diagram.size());
+        for (int box = 0; box < diagram.size(); ++box)
+            for (const Link link : diagram[box].incoming)
+                QVERIFY(drawn.contains(link) && heights[link.from] < heights[link.to]);
     }
 
     void cutsStayWhenBoxesGo() {
         const auto chain = [](int box) { return std::vector{box - 1}; };
-        const auto cuts = cutsOf(Plan(diagramOf(1000, chain)));
-        Diagram shorter = diagramOf(992, chain);
-        for (Diagram::Box& box : shorter.boxes | std::views::drop(10))
-            box.key += 8;
+        const Plan::Cuts cuts = Plan(diagramOf(1000, chain)).cuts();
         QCOMPARE_GT(cuts.size(), 5);
-        QCOMPARE(cutsOf(Plan(shorter, cuts)), cuts);
+        QVERIFY(Plan(diagramOf(992, chain, 10), {}, cuts).cuts() == cuts);
+    }
+
+    void anEditTouchesOnlyTheSegmentsAroundIt() {
+        Diagram diagram = diagramOf(30'000, [](int box) { return std::vector{box - 1}; });
+        Plan plan(diagram);
+        const Plan::Cuts cuts = plan.cuts();
+        diagram.unlink({15'010, 15'011});
+        diagram.remove(15'010);
+        const int added = diagram.add(99'999);
+        diagram.link({15'009, added, 15'009});
+        diagram.link({added, 15'011, 99'999});
+
+        QCOMPARE(plan.moveTo(diagram, {15'009, 15'010, 15'011, added}).value().size(), 5);
+        QVERIFY(plan.cuts() == cuts);
+        QCOMPARE(plan.placeOf(added), plan.placeOf(15'009) + 1);
+
+        diagram.link({20'000, added, 20'000});
+        QVERIFY(!plan.moveTo(diagram, {20'000, added}));
     }
 };
 
-const bool registered = registerSuite<LayoutTest>();
+const Suite<LayoutTest> layoutTest;
 
 } // namespace fuselens::tests
 

@@ -69,8 +69,8 @@ private slots:
             const bool shows = someInputShows(model, mutant);
             const std::string account =
                 std::format("mutant {}, in {}: {}", number, mutant.change, comparison.summary(second));
-            QVERIFY2(!shows || comparison.proof.answer != Proof::Answer::Same, account.c_str());
-            QVERIFY2(comparison.proof.answer == Proof::Answer::Same || !Difference(model, second).entries.empty(),
+            QVERIFY2(!shows || comparison.check.answer != CheckResult::Answer::Same, account.c_str());
+            QVERIFY2(comparison.check.answer == CheckResult::Answer::Same || !Difference(model, second).entries.empty(),
                      account.c_str());
             real += shows ? 1 : 0;
         }
@@ -78,7 +78,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<MutantsTest>();
+const Suite<MutantsTest> mutantsTest;
 
 } // namespace fuselens::tests
 

@@ -1,3 +1,4 @@
+#include "core/survey/explanations.h"
 #include "tests/support/models.h"
 
 #include <algorithm>
@@ -5,8 +6,8 @@
 namespace fuselens::tests {
 namespace {
 
-std::vector<Finding> missesOf(const Workpiece& work, const std::string& fusions) {
-    std::vector<Finding> findings = survey(work, fusionsNamed(fusions));
+std::vector<Finding> missesOf(const Revision& revision, const std::string& fusions) {
+    std::vector<Finding> findings = survey(revision, fusionsNamed(fusions));
     std::erase_if(findings, [](const Finding& finding) { return finding.kind == Finding::Kind::Applicable; });
     return findings;
 }
@@ -29,8 +30,8 @@ private slots:
 
     void lookAlikesGiveTheirReason() {
         QFETCH(QStringList, row);
-        const Workpiece work{readModel(caseFile(row[0].toStdString())), Target::OrtCuda};
-        QCOMPARE(reasonsOf(missesOf(work, row[1].toStdString())), row[2]);
+        const Revision revision{readModel(caseFile(row[0].toStdString())), "ort-cuda"};
+        QCOMPARE(reasonsOf(missesOf(revision, row[1].toStdString())), row[2]);
     }
 
     void strayOperatorsAreNoNearMiss() {
@@ -44,14 +45,14 @@ private slots:
     }
 
     void aModelThatFusesFullyHasNone() {
-        const Model bert = readModel(projectFile("resources/samples/bert.onnx"));
-        QCOMPARE(reasonsOf(missesOf({bert, Target::OrtCuda}, "gelu,layer-norm,layer-norm-nchw,layer-norm-tf")), "");
-        QCOMPARE(reasonsOf(missesOf({fused(bert, "-", Target::OrtCuda), Target::OrtCuda}, "-")), "");
+        const Model model = readModel(bert);
+        QCOMPARE(reasonsOf(missesOf({model, "ort-cuda"}, "gelu,layer-norm,layer-norm-nchw,layer-norm-tf")), "");
+        QCOMPARE(reasonsOf(missesOf({fused(model, "-", "ort-cuda"), "ort-cuda"}, "-")), "");
     }
 
     void equalReasonsAreGrouped() {
         const auto blocked =
-            missesOf({readModel(projectFile("resources/samples/bert.onnx")), Target::OrtCpu, true}, "layer-norm");
+            missesOf({readModel(projectFile("resources/samples/bert.onnx")), "ort-cpu", true}, "layer-norm");
         QCOMPARE(blocked.size(), 5);
         QCOMPARE(groupsOf(blocked).size(), 1);
     }
@@ -71,26 +72,26 @@ private slots:
         QFETCH(QString, fusion);
         QFETCH(QString, flag);
         const Model original = readModel(caseFile(model.toStdString()));
-        Workpiece work{original, Target::OrtCpu, true};
-        const Remedy remedy = missesOf(work, fusion.toStdString()).at(0).remedies.at(0);
+        Revision revision{original, "ort-cpu", true};
+        const Remedy remedy = missesOf(revision, fusion.toStdString()).at(0).remedies.at(0);
         QCOMPARE(qt(remedy.flag()), flag);
-        perform(work, remedy.step, nullptr);
-        QCOMPARE(perform(work, steps::ApplyAll{fusionsNamed(fusion.toStdString())}, nullptr).appliedCount(), 1);
-        QCOMPARE(differences(original, exported(work.model, original)), "");
+        perform(revision, remedy.step, nullptr);
+        QCOMPARE(perform(revision, applyAll(fusion.toStdString()), nullptr).appliedCount(), 1);
+        QCOMPARE(differences(original, exported(revision.model, original)), "");
     }
 
     void whyNotHereStartsWithTheClosestFusion() {
         const Model model = readModel(caseFile("ln_fourth_power"));
         auto nodes = model.nodes();
         const NodeId root = *std::ranges::find_if(nodes, [&](NodeId id) { return model[id].is("Sqrt"); });
-        const auto replies = whyNotHere(model, {}, fusionsNamed("gelu,layer-norm"), root);
+        const auto replies = whyNotHere(Survey({model}, fusionsNamed("gelu,layer-norm")), root);
         QCOMPARE(replies.at(0).fusion->name, "layer-norm");
         VERIFY_CONTAINS(qt(replies.at(0).sentence), "is 4, and must be 2");
         QCOMPARE(replies.at(1).sentence, "nothing here resembles it");
     }
 };
 
-const bool registered = registerSuite<NearMissesTest>();
+const Suite<NearMissesTest> nearMissesTest;
 
 } // namespace fuselens::tests
 

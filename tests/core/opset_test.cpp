@@ -72,7 +72,7 @@ private slots:
         QFETCH(int, opset);
         QFETCH(QString, nodes);
         const Model original = afterGelu(nodes, opset);
-        const Model result = exported(fused(original, "gelu", Target::Onnx), original);
+        const Model result = exported(fused(original, "gelu", "onnx"), original);
         QCOMPARE(result[Model::mainGraph].opset, 20);
         QCOMPARE(differences(original, result), "");
     }
@@ -100,29 +100,31 @@ private slots:
         QFETCH(int, opset);
         QFETCH(QString, nodes);
         QFETCH(QString, cause);
-        const auto findings = survey({afterGelu(nodes, opset), Target::Onnx}, fusionsNamed("gelu"));
+        const auto findings = survey({afterGelu(nodes, opset), "onnx"}, fusionsNamed("gelu"));
         QCOMPARE(findings.at(0).kind, Finding::Kind::Blocked);
         VERIFY_CONTAINS(qt(findings.at(0).reason), cause);
     }
 
     void aKernelIsLostForTheTargetsThatLackIt() {
-        const auto loss = [](const char* op, int from, int to, Target target) {
-            return qt(kernelLostAt(to, target, {.op = op, .opset = from}));
+        const auto loss = [](const char* op, int from, int to, const std::string& target) {
+            return qt(Registry::builtIn()->target(target)->lossAt(to, Operators::builtIn()->named(op),
+                                                                  {.op = op, .opset = from}));
         };
         for (const char* op : {"LpNormalization", "RoiAlign", "RandomNormalLike", "Multinomial", "Bernoulli"}) {
-            QCOMPARE(loss(op, 17, 21, Target::OrtCpu), "");
-            VERIFY_CONTAINS(loss(op, 17, 22, Target::OrtCpu), op);
+            QCOMPARE(loss(op, 17, 21, "ort-cpu"), "");
+            VERIFY_CONTAINS(loss(op, 17, 22, "ort-cpu"), op);
         }
-        QCOMPARE(loss("RoiAlign", 11, 17, Target::OrtCpu), "");
-        QCOMPARE(loss("RoiAlign", 11, 17, Target::OrtCuda), "ort-cuda has no RoiAlign at opset 17");
-        QCOMPARE(loss("RoiAlign", 16, 17, Target::OrtCuda), "");
-        QCOMPARE(loss("Mish", 18, 23, Target::Onnx), "");
+        QCOMPARE(loss("RoiAlign", 11, 17, "ort-cpu"), "");
+        QCOMPARE(loss("RoiAlign", 11, 17, "ort-cuda"), "ort-cuda has no RoiAlign at opset 17");
+        QCOMPARE(loss("RoiAlign", 16, 17, "ort-cuda"), "");
+        QCOMPARE(loss("Mish", 18, 23, "onnx"), "");
     }
 
     void anOperatorThatTheRuntimeLacksDoesNotPass() {
         const auto obstacle = [](const char* domain, const char* op, ElementType type) {
             const Facts x{.type = type};
-            return qt(kernelObstacle(Target::OrtCpu, {.op = op, .domain = domain, .opset = 17}, {&x}));
+            const Node node{.op = op, .domain = domain, .opset = 17};
+            return qt(Registry::builtIn()->target("ort-cpu")->obstacleTo(Operators::builtIn()->of(node), node, {&x}));
         };
         QCOMPARE(obstacle("", "Erf", ElementType::Float16), "");
         QCOMPARE(obstacle("", "Erf", ElementType::Float64), "ort-cpu has no Erf kernel for float64");
@@ -150,7 +152,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<OpsetTest>();
+const Suite<OpsetTest> opsetTest;
 
 } // namespace fuselens::tests
 

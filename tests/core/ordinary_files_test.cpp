@@ -1,6 +1,6 @@
 #include "core/io/check.h"
 #include "core/io/write.h"
-#include "core/recipe/recipe.h"
+#include "core/steps/recipe.h"
 #include "tests/support/protos.h"
 
 namespace fuselens::tests {
@@ -121,7 +121,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<OrdinaryFilesTest>();
+const Suite<OrdinaryFilesTest> ordinaryFilesTest;
 
 } // namespace fuselens::tests
 

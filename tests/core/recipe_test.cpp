@@ -1,4 +1,4 @@
-#include "core/recipe/recipe.h"
+#include "core/steps/recipe.h"
 #include "tests/support/models.h"
 
 namespace fuselens::tests {
@@ -58,18 +58,18 @@ private slots:
 
     void replaysOnOtherWeightsAndNodeNames() {
         const Model original = modelOf(replaced(replaced(sampleText(), "1.1, 1.2", "3.0, 4.0"), "[tf_", "[keras_"));
-        Workpiece work{original};
-        QCOMPARE(replay(work, recipeOf(version1), nullptr).appliedCount(), 2);
-        QCOMPARE(work.target, Target::OrtCuda);
-        QCOMPARE(differences(original, exported(work.model, original)), "");
+        Revision revision{original};
+        QCOMPARE(replay(revision, recipeOf(version1), nullptr).appliedCount(), 2);
+        QCOMPARE(revision.target, "ort-cuda");
+        QCOMPARE(differences(original, exported(revision.model, original)), "");
     }
 
     void aStepThatNoLongerMatchesChangesNothing() {
-        Workpiece work{modelOf(replaced(sampleText(), "1.4142135", "1.5"))};
-        const QString message = errorOf([&] { replay(work, recipeOf(version1), nullptr); });
+        Revision revision{modelOf(replaced(sampleText(), "1.4142135", "1.5"))};
+        const QString message = errorOf([&] { replay(revision, recipeOf(version1), nullptr); });
         VERIFY_CONTAINS(message, "Step 5 of the recipe (Apply gelu at active)");
         VERIFY_CONTAINS(message, "is 1.5, and must be 1.41421");
-        QCOMPARE(work.target, Target::OrtCpu);
+        QCOMPARE(revision.target, "ort-cpu");
     }
 
     void mistakesAreNamed_data() {
@@ -100,62 +100,62 @@ private slots:
 
     void anExceptedMatchComesBackNeitherSmallerNorRenamed() {
         QFETCH(QString, value);
-        Workpiece work{twoNorms()};
+        Revision revision{twoNorms()};
         const auto except = steps::Except::of(
-            work.model, {fusionsNamed("layer-norm").front(), valueNamed(work.model, value.toStdString())});
-        perform(work, except, nullptr);
-        VERIFY_CONTAINS(qt(perform(work, steps::ApplyAll{fusionsNamed("-")}, nullptr).summary()),
+            revision.model, {fusionNamed("layer-norm"), valueNamed(revision.model, value.toStdString())});
+        perform(revision, except, nullptr);
+        VERIFY_CONTAINS(qt(perform(revision, applyAll(), nullptr).summary()),
                         "Left layer-norm at “" + value + "” alone");
-        QCOMPARE(countOf(work.model, "Identity"), 0);
-        QCOMPARE(countOf(work.model, "ReduceMean"), 2);
-        const std::vector<Finding> findings = survey(work, fusionsNamed("layer-norm"));
+        QCOMPARE(countOf(revision.model, "Identity"), 0);
+        QCOMPARE(countOf(revision.model, "ReduceMean"), 2);
+        const std::vector<Finding> findings = survey(revision, fusionsNamed("layer-norm"));
         QCOMPARE(findings.size(), 1);
         QCOMPARE(findings.front().kind, Finding::Kind::Excepted);
-        QCOMPARE(work.model[findings.front().key.result].name, "y");
+        QCOMPARE(revision.model[findings.front().key.result].name, "y");
 
-        perform(work, findings.front().remedies.at(0).step, nullptr);
-        perform(work, steps::ApplyAll{fusionsNamed("-")}, nullptr);
-        QCOMPARE(countOf(work.model, "ReduceMean"), 0);
+        perform(revision, findings.front().remedies.at(0).step, nullptr);
+        perform(revision, applyAll(), nullptr);
+        QCOMPARE(countOf(revision.model, "ReduceMean"), 0);
     }
 
     void anExceptionWaitsForItsMatchButMustMeetIt() {
         const std::string steps = R"({"except": {"fusion": "skip-layer-norm", "at": "n2"}},
             {"apply_all": ["layer-norm"]}, {"apply_all": ["skip-layer-norm"]})";
-        Workpiece work{twoNorms()};
+        Revision revision{twoNorms()};
         VERIFY_CONTAINS(errorOf([&] {
-                            replay(work,
+                            replay(revision,
                                    recipeWith(replaced(steps, R"("n2"}},)", R"("n3"}}, {"apply_all": ["cleanup"]},)")),
                                    nullptr);
                         }),
                         "Step 1 of the recipe (Never skip-layer-norm at n3) fails: there is no such match");
-        QCOMPARE(replay(work, recipeWith(steps), nullptr).appliedCount(), 2);
-        QCOMPARE(countOf(work.model, "LayerNormalization"), 2);
+        QCOMPARE(replay(revision, recipeWith(steps), nullptr).appliedCount(), 2);
+        QCOMPARE(countOf(revision.model, "LayerNormalization"), 2);
     }
 
     void aRecipeDoesWithoutAnExceptedMatchAndWhatBuiltOnIt() {
-        Workpiece work{twoNorms()};
-        perform(work, steps::Except{{fusionsNamed("layer-norm").front(), "n2"}}, nullptr);
-        const Outcome outcome = replay(work, recipeWith(bothNormsThenSkip), nullptr);
+        Revision revision{twoNorms()};
+        perform(revision, steps::Except{{"layer-norm", "n2"}}, nullptr);
+        const Outcome outcome = replay(revision, recipeWith(bothNormsThenSkip), nullptr);
         QCOMPARE(outcome.appliedCount(), 1);
         VERIFY_CONTAINS(qt(outcome.summary()), "such as skip-layer-norm at “n2”");
     }
 
     void aBudgetRebuildsTheModelAfterAnyNumberOfMatches() {
         const Model model = twoNorms();
-        for (const Recipe& recipe : {recipeWith(bothNormsThenSkip + R"(, {"apply_all": ["cleanup"]})"),
-                                     Recipe{{steps::ApplyAll{fusionsNamed("-")}}}}) {
-            Workpiece whole{model};
-            const std::vector<MatchKey> trail = replay(whole, recipe, nullptr).trail;
+        for (const Recipe& recipe :
+             {recipeWith(bothNormsThenSkip + R"(, {"apply_all": ["cleanup"]})"), Recipe{{applyAll()}}}) {
+            Revision whole{model};
+            const auto trail = replay(whole, recipe, nullptr).trail;
             QCOMPARE(trail.size(), 4);
             for (std::size_t count = 0; count <= trail.size(); ++count) {
-                Workpiece part{.model = model, .budget = count};
+                Revision part{.model = model, .budget = count};
                 QVERIFY(std::ranges::equal(replay(part, recipe, nullptr).trail, trail | std::views::take(count)));
             }
         }
     }
 
     void exceptionsAreWrittenAsStepsOrFlags() {
-        const Fusion* gelu = fusionsNamed("gelu").front();
+        const std::string gelu = "gelu";
         Recipe recipe{{steps::Except{{gelu, "a@b"}}, steps::Except{{gelu, "out", GraphId{1}}},
                        steps::Allow{{gelu, "out", GraphId{1}}}, steps::ApplyAll{{gelu}}}};
         const Path path = scratchFile("recipe.json");
@@ -178,7 +178,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<RecipeTest>();
+const Suite<RecipeTest> recipeTest;
 
 } // namespace fuselens::tests
 

@@ -94,7 +94,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<SessionTest>();
+const Suite<SessionTest> sessionTest;
 
 } // namespace fuselens::tests
 

@@ -88,7 +88,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<ShapesTest>();
+const Suite<ShapesTest> shapesTest;
 
 } // namespace fuselens::tests
 

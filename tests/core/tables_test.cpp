@@ -1,6 +1,6 @@
 // Fuses each model of the tables, and checks the export's operators and results.
-#include "core/shapes/assumptions.h"
-#include "core/verify/prover.h"
+#include "core/edit/assumptions.h"
+#include "core/verify/match_checker.h"
 #include "tests/support/models.h"
 
 #include <QRegularExpression>
@@ -39,7 +39,7 @@ Sizes requiredSizes(const Model& model, const QString& listed) {
 class TablesTest : public QObject {
     Q_OBJECT
 
-    Prover prover_;
+    MatchChecker checker_;
 
 private slots:
     void fusesAsListed_data() {
@@ -56,12 +56,13 @@ private slots:
         QFETCH(QString, file);
         QFETCH(QStringList, row);
         const Model original = readModel(file.toStdString());
-        Workpiece work{original, targetNamed(row[1].toStdString()).value()};
-        const Outcome outcome = perform(work, steps::ApplyAll{fusionsNamed(row[2].toStdString())}, &prover_);
+        Revision revision{original, row[1].toStdString()};
+        const Outcome outcome = perform(revision, applyAll(row[2].toStdString()), &checker_);
         QVERIFY2(outcome.leftOut.empty() && outcome.unchecked.empty(), outcome.summary().c_str());
 
-        const Model result = exported(work.model, original);
+        const Model result = exported(revision.model, original);
         static const QRegularExpression expectation(R"(([\w+]+)(<=|=)(\d+))");
+        QVERIFY2(row.last().contains(expectation), "the row expects nothing");
         for (const QRegularExpressionMatch& wanted : expectation.globalMatch(row.last())) {
             const int total = totalOf(result, wanted.captured(1));
             const int number = wanted.captured(3).toInt();
@@ -73,7 +74,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<TablesTest>();
+const Suite<TablesTest> tablesTest;
 
 } // namespace fuselens::tests
 

@@ -115,7 +115,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<WritingTest>();
+const Suite<WritingTest> writingTest;
 
 } // namespace fuselens::tests
 

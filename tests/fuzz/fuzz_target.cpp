@@ -1,11 +1,10 @@
 // Takes its input for a model, ONNX text, a NumPy array or a recipe, by its first bytes. Only an Error may come of it.
 #include "core/base/error.h"
-#include "core/fusions/catalogue.h"
 #include "core/io/npy.h"
 #include "core/io/read.h"
 #include "core/io/write.h"
-#include "core/recipe/recipe.h"
-#include "core/recipe/survey.h"
+#include "core/steps/recipe.h"
+#include "core/survey/survey.h"
 
 #include <fstream>
 
@@ -22,17 +21,21 @@ std::filesystem::path fileWith(const char* name, std::string_view bytes) {
 void tryRecipe(std::string_view bytes) {
     static const Model model = readModel(fileWith("silu.onnxtxt", R"(<ir_version: 8, opset_import: ["" : 17]>
         g (float[batch] x) => (float[batch] y) { s = Sigmoid(x) y = Mul(x, s) })"));
-    Workpiece work{model};
-    replay(work, Recipe::read(fileWith("recipe.json", bytes)), nullptr);
+    Revision revision{model};
+    replay(revision, Recipe::read(fileWith("recipe.json", bytes)), nullptr);
 }
 
 void tryModel(std::string_view bytes) {
     static const auto weights = fileWith("beside.onnx.data", std::string(1600, '?')); // what one seed refers to
     const Model model = readModel(fileWith(bytes.starts_with('<') ? "model.onnxtxt" : "model.onnx", bytes));
-    Workpiece work{model, allTargets.at(bytes.size() % allTargets.size())};
-    survey(work, catalogue());
-    perform(work, steps::ApplyAll{catalogue()}, nullptr);
-    exportModel(work.model, model, folder.path() / "out.onnx", {.check = false});
+    const Registry& registry = *Registry::builtIn();
+    Revision revision{model, registry.targets().at(bytes.size() % registry.targets().size())->name};
+    survey(revision, registry.fusions());
+    steps::ApplyAll all;
+    for (const Fusion* fusion : registry.fusions())
+        all.fusions.push_back(fusion->name);
+    perform(revision, all, nullptr);
+    exportModel(revision.model, model, folder.path() / "out.onnx", {.check = false});
 }
 
 } // namespace

@@ -78,7 +78,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<EnvironmentTest>();
+const Suite<EnvironmentTest> environmentTest;
 
 } // namespace fuselens::tests
 

@@ -7,10 +7,10 @@ class InstallTest : public QObject {
 
 private slots:
     void initTestCase() {
-        if (!std::filesystem::exists(FUSELENS_ENVIRONMENT "/conda-meta"))
+        if (!std::filesystem::exists(std::string(environmentFolder) + "/conda-meta"))
             QSKIP("Only the environment of ./run can be bundled.");
         const Path first = scratchFile("first place");
-        const Run install(projectFile("packaging/scripts/bundle.sh"), {FUSELENS_BUILD, FUSELENS_ENVIRONMENT, first});
+        const Run install(projectFile("packaging/scripts/bundle.sh"), {buildFolder, environmentFolder, first});
         QVERIFY2(install.code == 0, qPrintable(install.error));
         std::filesystem::rename(first, prefix_);
     }
@@ -20,7 +20,7 @@ private slots:
                                     prefix_ / "lib/fuselens/fuselens-checker",
                                     prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
                                     prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
-        for (const char* foreign : {FUSELENS_ENVIRONMENT, FUSELENS_BUILD, "not found"})
+        for (const QString& foreign : {qt(environmentFolder), qt(buildFolder), qt("not found")})
             QVERIFY2(!libraries.out.contains(foreign), qPrintable(libraries.out));
         QCOMPARE(
             Run(program_, {"fuse", caseFile("ln_plain"), "-o", scratchFile("out.onnx"), "--json"})["proven"].toInt(),
@@ -30,7 +30,7 @@ private slots:
 
     void noBinaryLooksInTheBuildsFolders() {
         for (const char* binary : {"bin/fuselens", "lib/fuselens/libfuselens_core.so", "lib/fuselens/fuselens-runner"})
-            QVERIFY2(!bytesOf(prefix_ / binary).contains(FUSELENS_ENVIRONMENT "/lib"), binary);
+            QVERIFY2(!bytesOf(prefix_ / binary).contains(std::string(environmentFolder) + "/lib"), binary);
     }
 
     void theDebianPackageInstallsUnderUsr() {
@@ -85,7 +85,7 @@ private:
     const Path program_ = prefix_ / "bin/fuselens";
 };
 
-const bool registered = registerSuite<InstallTest>();
+const Suite<InstallTest> installTest;
 
 } // namespace fuselens::tests
 

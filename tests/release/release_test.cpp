@@ -1,6 +1,6 @@
 // Holds the program to what release 0.1.0 offers, on which users' scripts, recipes and programs rely. The files beside
 // this one were recorded with that release. When a test here fails, change the program and leave them as they are.
-#include "core/recipe/recipe.h"
+#include "core/steps/recipe.h"
 #include "tests/support/program.h"
 
 #include <QJsonArray>
@@ -44,8 +44,8 @@ private slots:
         const QString out = qt(scratchFile("m").parent_path().string());
         std::vector<std::string> arguments;
         for (QString word : row[0].split(' '))
-            arguments.push_back(word.replace("OUT", out).replace("ROOT", FUSELENS_ROOT).toStdString());
-        const Run run(FUSELENS_PROGRAM, arguments);
+            arguments.push_back(word.replace("OUT", out).replace("ROOT", qt(projectFolder)).toStdString());
+        const Run run(fuselensProgram, arguments);
         QVERIFY2(run.code == row[1].toInt(), qPrintable(run.out + run.error));
         const QStringList keys = keysOf(QJsonValue::fromJson(run.out.toUtf8()));
         for (const QString& key : row[2].split(' '))
@@ -62,8 +62,8 @@ private slots:
     void recipesReplay() {
         QFETCH(QString, model);
         const Recipe recipe = Recipe::read(release / "recipes" / QTest::currentDataTag());
-        Workpiece work{readModel(projectFile(model.toStdString()))};
-        QCOMPARE(errorOf([&] { replay(work, recipe, nullptr); }), "no error");
+        Revision revision{readModel(projectFile(model.toStdString()))};
+        QCOMPARE(errorOf([&] { replay(revision, recipe, nullptr); }), "no error");
     }
 
     void theLibraryExampleCompilesAndWorks() {
@@ -71,14 +71,14 @@ private slots:
             writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[n] x) => (float[n] y) <float one = {1}> {
         e = Exp(x) a = Add(e, one) p = Log(a) s = Sigmoid(p) y = Mul(p, s) })"));
         const Path out = scratchFile("out.onnx");
-        const Run example(FUSELENS_BUILD "/tests/fuselens-released-example", {model, out});
+        const Run example(std::string(buildFolder) + "/tests/fuselens-released-example", {model, out});
         QVERIFY2(example.code == 0, qPrintable(example.out + example.error));
         VERIFY_CONTAINS(example.out, "softplus at p");
         QCOMPARE(joined(readModel(out).operatorCounts() | std::views::keys, " "), "Softplus com.microsoft.QuickGelu");
     }
 };
 
-const bool registered = registerSuite<ReleaseTest>();
+const Suite<ReleaseTest> releaseTest;
 
 } // namespace fuselens::tests
 

@@ -73,9 +73,9 @@ QStringList Driver::cards(const QString& canvasName, const QColor& colour) {
 }
 
 const Finding& Driver::finding(const std::string& fusion, std::size_t index) {
-    for (const Finding& candidate : document().snapshot()->findings)
-        if (candidate.key.fusion->name == fusion && index-- == 0)
-            return candidate;
+    for (const Finding* candidate : document().snapshot()->survey.listed())
+        if (candidate->key.fusion->name == fusion && index-- == 0)
+            return *candidate;
     throw std::runtime_error("too few findings of " + fusion);
 }
 

@@ -1,7 +1,7 @@
 #include "tests/support/models.h"
 
-#include "core/fusions/catalogue.h"
 #include "core/io/write.h"
+#include "core/match/site_index.h"
 #include "core/verify/compare_models.h"
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 namespace fuselens::tests {
 
 Path projectFile(const std::string& path) {
-    return Path(FUSELENS_ROOT) / path;
+    return Path(projectFolder) / path;
 }
 
 Path caseFile(const std::string& name) {
@@ -55,13 +55,35 @@ std::vector<const Fusion*> fusionsNamed(const std::string& names) {
     const auto isNamed = [&](const Fusion* fusion) {
         return names == "-" ? fusion->assumes.empty() : qt(names).split(',').contains(qt(fusion->name));
     };
-    return catalogue() | std::views::filter(isNamed) | std::ranges::to<std::vector>();
+    return Registry::builtIn()->fusions() | std::views::filter(isNamed) | std::ranges::to<std::vector>();
 }
 
-Model fused(const Model& model, const std::string& fusions, Target target) {
-    Workpiece work{model, target};
-    perform(work, steps::ApplyAll{fusionsNamed(fusions)}, nullptr);
-    return work.model;
+const Fusion* fusionNamed(const std::string& name) {
+    return &Registry::builtIn()->fusion(name);
+}
+
+steps::ApplyAll applyAll(const std::string& fusions) {
+    steps::ApplyAll step;
+    for (const Fusion* fusion : fusionsNamed(fusions))
+        step.fusions.push_back(fusion->name);
+    return step;
+}
+
+RegistryPtr registryWith(Fusion fusion) {
+    const auto registry = std::make_shared<Registry>(*Registry::builtIn());
+    registry->add(std::move(fusion));
+    return registry;
+}
+
+std::vector<MatchPtr> matchesOf(const Revision& revision, const Fusion& fusion) {
+    return Finder(revision.searchOptions())
+        .all(revision.model, &fusion, SiteIndex(revision.model).candidatesFor(fusion));
+}
+
+Model fused(const Model& model, const std::string& fusions, const std::string& target) {
+    Revision revision{model, target};
+    perform(revision, applyAll(fusions), nullptr);
+    return revision.model;
 }
 
 Model exported(const Model& model, const Model& original, const std::string& name) {
@@ -70,15 +92,15 @@ Model exported(const Model& model, const Model& original, const std::string& nam
 
 QString differences(const Model& original, const Model& changed, const Sizes& sizes) {
     const Comparison comparison = compareModels(original, changed, {.dims = sizes});
-    return comparison.proof.answer == Proof::Answer::Same ? "" : qt(comparison.summary(changed));
+    return comparison.check.answer == CheckResult::Answer::Same ? "" : qt(comparison.summary(changed));
 }
 
 QString differencesUnlessDead(const Model& original, const Model& changed, const Sizes& sizes) {
     const Comparison comparison = compareModels(original, changed, {.dims = sizes});
     const auto isFine = [](const Comparison::Output& output) {
-        const Proof& proof = output.proof;
-        return proof.answer == Proof::Answer::Same ||
-               (proof.answer == Proof::Answer::NotChecked && proof.note.contains(" tried"));
+        const CheckResult& check = output.check;
+        return check.answer == CheckResult::Answer::Same ||
+               (check.answer == CheckResult::Answer::NotChecked && check.note.contains(" tried"));
     };
     return std::ranges::all_of(comparison.outputs, isFine) ? "" : qt(comparison.summary(changed));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/read.h"
-#include "core/recipe/survey.h"
+#include "core/survey/survey.h"
 #include "core/verify/model_inputs.h"
 #include "tests/support/suite.h"
 
@@ -12,6 +12,7 @@ using Path = std::filesystem::path;
 /// A path from the project's root.
 Path projectFile(const std::string& path);
 Path caseFile(const std::string& name);
+inline const Path bert = projectFile("resources/samples/bert.onnx");
 /// In a folder that goes when the tests end. Each call gives another folder.
 Path scratchFile(const std::string& name);
 Path writeFile(const Path& path, std::string_view bytes);
@@ -25,8 +26,14 @@ std::string replaced(const std::string& text, const std::string& from, const std
 
 /// Fusions by their names, with commas between. "-" stands for the default ones.
 std::vector<const Fusion*> fusionsNamed(const std::string& names);
-/// After Apply all, without the proofs.
-Model fused(const Model& model, const std::string& fusions = "-", Target target = Target::OrtCpu);
+const Fusion* fusionNamed(const std::string& name);
+steps::ApplyAll applyAll(const std::string& fusions = "-");
+/// The built-in one, with one fusion more.
+RegistryPtr registryWith(Fusion fusion);
+/// What Apply all would take.
+std::vector<MatchPtr> matchesOf(const Revision& revision, const Fusion& fusion);
+/// After Apply all, without the checks.
+Model fused(const Model& model, const std::string& fusions = "-", const std::string& target = "ort-cpu");
 /// Exports the model past the checker, and opens the export.
 Model exported(const Model& model, const Model& original, const std::string& name = "out.onnx");
 /// "" if both compute the same in ONNX Runtime, and else the report.

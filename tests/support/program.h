@@ -15,7 +15,7 @@ struct Run {
     QString error;
 
     /// Fuselens, with no display.
-    Run(std::initializer_list<std::string> arguments) : Run(FUSELENS_PROGRAM, arguments) {}
+    Run(std::initializer_list<std::string> arguments) : Run(fuselensProgram, arguments) {}
 
     Run(const std::string& program, const std::vector<std::string>& arguments) {
         QProcess process;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "tests/support/paths.h"
 #include "ui/text.h"
 
 #include <QApplication>
@@ -18,11 +19,13 @@ using ui::qt;
 /// By the stem of the file that defines each.
 std::map<std::string, std::function<QObject*()>>& suites();
 
-/// A suite's file ends by registering it: `const bool registered = registerSuite<MyTest>();`.
-template <typename Suite>
-bool registerSuite(std::source_location where = std::source_location::current()) {
-    return suites().emplace(std::filesystem::path(where.file_name()).stem(), [] { return new Suite; }).second;
-}
+/// A suite's file ends by registering it: `const Suite<MyTest> myTest;`.
+template <typename Tests>
+struct Suite {
+    explicit Suite(std::source_location where = std::source_location::current()) {
+        suites().emplace(std::filesystem::path(where.file_name()).stem(), [] { return new Tests; });
+    }
+};
 
 /// The message of the Error that `action` throws, or "no error".
 QString errorOf(const std::function<void()>& action);

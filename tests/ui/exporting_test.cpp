@@ -8,8 +8,6 @@
 namespace fuselens::tests {
 namespace {
 
-const Path bert = projectFile("resources/samples/bert.onnx");
-
 /// Fills in one field of the Verify dialog, and gives the report.
 QString verifyWith(Driver& user, const QString& field, const QString& text) {
     user.press(QKeySequence("Ctrl+R"));
@@ -19,8 +17,8 @@ QString verifyWith(Driver& user, const QString& field, const QString& text) {
 }
 
 QStringList historyOf(Driver& user) {
-    return user.document().recipe().steps | std::views::transform([](const Step& step) { return qt(describe(step)); }) |
-           std::ranges::to<QStringList>();
+    return user.document().session().recipe().steps |
+           std::views::transform([](const Step& step) { return qt(describe(step)); }) | std::ranges::to<QStringList>();
 }
 
 } // namespace
@@ -55,7 +53,7 @@ private slots:
         const Path out = scratchFile("out.onnx");
         user.press(QKeySequence::Save);
         user.chooseFile(out);
-        QCOMPARE(user.document().selection().node, producerOf(user.document().model(), "y"));
+        QCOMPARE(user.document().selection().items().node, producerOf(user.document().model(), "y"));
         QVERIFY(!std::filesystem::exists(out));
         VERIFY_CONTAINS(user.answer("Take it back and export"), "With embed-layer-norm at “norm”");
         VERIFY_CONTAINS(user.answer(), "Whole model: same result");
@@ -101,19 +99,20 @@ private slots:
         QSemaphore gate;
         const Path first = scratchFile("first");
         const Path second = scratchFile("second");
-        user.document().write(first, [&](const Progress& progress) {
+        user.document().jobs().write(first, [&](const Progress& progress) {
             gate.acquire();
             progress("Writing", 0, 0); // which throws if the job was cancelled
             writeFile(first, "1");
         });
-        user.document().write(second, [&](const Progress& /*progress*/) { writeFile(second, bytesOf(first) + "2"); });
+        user.document().jobs().write(second,
+                                     [&](const Progress& /*progress*/) { writeFile(second, bytesOf(first) + "2"); });
         gate.release();
         user.settle();
         QCOMPARE(bytesOf(second), "12");
     }
 };
 
-const bool registered = registerSuite<ExportingTest>();
+const Suite<ExportingTest> exportingTest;
 
 } // namespace fuselens::tests
 

@@ -14,8 +14,6 @@ namespace fuselens::tests {
 
 namespace {
 
-const Path bert = projectFile("resources/samples/bert.onnx");
-
 Path modelFile(const std::string& graph) {
     return writeFile(scratchFile("m.onnxtxt"), graph.starts_with('<') ? graph : modelText(graph));
 }
@@ -27,7 +25,7 @@ const std::string fork = R"(g (float[4] x) => (float[4] y) <float[4] w = {1, 0, 
     [end] y = Add(l, r) })";
 
 std::string selected(Driver& user) {
-    const ui::Emphasis& picked = user.document().selection();
+    const ui::SelectedItems& picked = user.document().selection().items();
     if (picked.value)
         return user.document().model()[picked.value].name;
     return picked.node ? user.document().model().label(picked.node) : "";
@@ -66,8 +64,8 @@ private slots:
         user.press(Qt::Key_F3);
         QCOMPARE(user.text("hits"), "2 of 2");
         VERIFY_CONTAINS(qt(selected(user)), "layer.1");
-        QVERIFY(
-            user.canvas().visibleArea().contains(user.canvas().scene().spotOf(user.document().selection().node).rect));
+        QVERIFY(user.canvas().visibleArea().contains(
+            user.canvas().scene().spotOf(user.document().selection().items().node).rect));
         user.press(QKeySequence("Shift+F3"));
         VERIFY_CONTAINS(qt(selected(user)), "layer.0");
 
@@ -269,7 +267,7 @@ private slots:
         QTest::mouseClick(table.header()->viewport(), Qt::LeftButton, {}, {20, 5});
         QCOMPARE(table.model()->index(0, 0).data().toString(), "Add");
         QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(table.model()->index(0, 0)).center());
-        QCOMPARE(std::ssize(user.document().selection().group), countOf(user.document().model(), "Add"));
+        QCOMPARE(std::ssize(user.document().selection().items().group), countOf(user.document().model(), "Add"));
 
         user.press(QKeySequence::Undo);
         QVERIFY(!table.isVisible());
@@ -343,7 +341,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<InspectorTest>();
+const Suite<InspectorTest> inspectorTest;
 
 } // namespace fuselens::tests
 

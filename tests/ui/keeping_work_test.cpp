@@ -8,8 +8,6 @@ namespace fuselens::tests {
 
 namespace {
 
-const Path bert = projectFile("resources/samples/bert.onnx");
-
 Path copyOfBert() {
     const Model model = readModel(bert);
     return exportModel(model, model, scratchFile("bert.onnx"), {.weights = Weights::Beside}).path;
@@ -20,13 +18,13 @@ int gelusOf(Driver& user) {
 }
 
 /// Leaves what a crash would, once a step of this fusion has been noted: the same files, and no lock.
-void crashAfter(const char* fusion, const std::function<void(Driver&)>& work) {
+void crashAfter(const char* fusion, const std::function<void(Driver&)>& revision) {
     namespace fs = std::filesystem;
     const Path recovery = Path(qgetenv("XDG_DATA_HOME").toStdString()) / "fuselens/recovery";
     const Path remains = scratchFile("remains");
     {
         Driver user;
-        work(user);
+        revision(user);
         const Path folder = *fs::directory_iterator(recovery);
         QTRY_VERIFY(fs::exists(folder / "model") && bytesOf(folder / "recipe.json").contains(fusion));
         QVERIFY(!ui::Recovery::leftover());
@@ -137,7 +135,7 @@ private slots:
         user.clickButton("List the problems");
         TRY_CONTAINS(user.text("Properties"), "which nothing defines");
         user.clickLink("lost");
-        QCOMPARE(user.document().model().label(user.document().selection().node), "lost");
+        QCOMPARE(user.document().model().label(user.document().selection().items().node), "lost");
     }
 
     void aModelWithoutItsWeightsOpensAndSaysSo() {
@@ -163,7 +161,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<KeepingWorkTest>();
+const Suite<KeepingWorkTest> keepingWorkTest;
 
 } // namespace fuselens::tests
 

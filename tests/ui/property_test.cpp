@@ -76,18 +76,19 @@ private slots:
             settle(document);
         };
 
-        perform(steps::SetTarget{allTargets.at(random() % allTargets.size())});
+        const std::vector<TargetPtr>& targets = Registry::builtIn()->targets();
+        perform(steps::SetTarget{targets.at(random() % targets.size())->name});
         for (int click = 0; click < 8; ++click) {
             std::vector<MatchKey> offered;
-            for (const Finding& finding : document.snapshot()->findings)
+            for (const Finding& finding : document.snapshot()->survey.findings())
                 if (finding.kind == Finding::Kind::Applicable)
                     offered.push_back(finding.key);
             std::ranges::shuffle(offered, random);
             offered.resize(std::min<std::size_t>(offered.size(), 1 + random() % 4));
             perform(steps::ApplyMatches::of(document.model(), offered));
         }
-        perform(steps::ApplyAll{fusionsNamed("-")});
-        // A match that the proof had to leave out is a fault in a rule.
+        perform(applyAll());
+        // A match that the check had to leave out is a fault in a rule.
         QCOMPARE(complaints.join('\n'), "");
         QCOMPARE(differencesUnlessDead(original, exported(document.model(), original)), "");
 
@@ -97,7 +98,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<PropertyTest>();
+const Suite<PropertyTest> propertyTest;
 
 } // namespace fuselens::tests
 

@@ -14,7 +14,6 @@
 namespace fuselens::tests {
 namespace {
 
-const Path bert = projectFile("resources/samples/bert.onnx");
 const Path nearMisses = projectFile("resources/samples/near-misses.onnxtxt");
 
 NodeId lastNodeOf(Driver& user, const std::string& fusion, std::size_t index = 0) {
@@ -35,7 +34,7 @@ private slots:
 
         const Finding gelu = user.finding("gelu", 1);
         user.clickNode(gelu.nodes[1]);
-        QVERIFY(user.document().selection().findings == std::set{gelu.key});
+        QVERIFY(user.document().selection().items().findings == std::set{gelu.key});
         QCOMPARE(user.widget<QTreeView>("Fusions").selectionModel()->selectedRows().value(0).data().toString(),
                  "layer.1/intermediate/intermediate_act_fn/Mul_1");
         QCOMPARE(user.text("title"), "gelu · match 2 of 2");
@@ -140,7 +139,8 @@ private slots:
         const auto clicked = user.document().model().operatorCounts();
         user.clickButton("Copy command");
         user.chooseFile(recipe);
-        QCOMPARE(QProcess::execute("sh", {"-c", "'" FUSELENS_PROGRAM "'" + QApplication::clipboard()->text().mid(8)}),
+        QCOMPARE(QProcess::execute("sh", {"-c", qt("'" + std::string(fuselensProgram) + "'") +
+                                                    QApplication::clipboard()->text().mid(8)}),
                  0);
         QCOMPARE(readModel(model.parent_path() / "it's mine-fused.onnx").operatorCounts(), clicked);
 
@@ -165,7 +165,7 @@ private slots:
         QTest::keyClicks(&user.widget<QLineEdit>("Compare with"), qt(other.string()));
         user.clickButton("Verify", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.answer(), "The first value that diverges is “e”");
-        QCOMPARE(user.document().model()[user.document().selection().value].name, "e");
+        QCOMPARE(user.document().model()[user.document().selection().items().value].name, "e");
     }
 
     void failuresLoseNothingAndClosingAsks() {
@@ -212,7 +212,7 @@ private slots:
         for (const ui::Sample& sample : ui::samples) {
             Driver user;
             user.clickButton(sample.title);
-            for (const Finding& finding : user.document().snapshot()->findings)
+            for (const Finding& finding : user.document().snapshot()->survey.findings())
                 if (finding.match)
                     shown.insert(finding.key.fusion->name);
         }
@@ -222,7 +222,7 @@ private slots:
     }
 };
 
-const bool registered = registerSuite<WindowTest>();
+const Suite<WindowTest> windowTest;
 
 } // namespace fuselens::tests
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/inspect/outline.h"
-#include "core/recipe/finding.h"
+#include "core/survey/finding.h"
 
 #include <QColor>
 #include <QPainterPath>
@@ -34,7 +34,6 @@ struct Wire {
     QRectF bounds;
     /// Empty unless it ends at a card.
     QPolygonF arrow;
-    QString name;
     QString shape;
     /// Where the shape is written. Null if it is not.
     QRectF label;

@@ -1,7 +1,8 @@
 #include "ui/canvas/band_maker.h"
 
 #include "core/base/hash.h"
-#include "core/io/schema.h"
+#include "core/base/sort_unique.h"
+#include "core/proto/schema.h"
 #include "ui/canvas/theme.h"
 #include "ui/text.h"
 
@@ -49,49 +50,54 @@ double BandMaker::Ruler::widthOf(const QString& text) {
     return width;
 }
 
-BandMaker::BandMaker(const Model& model, const Outline& outline, const layout::Plan& plan,
-                     const std::vector<int>& placeOfItem, std::span<const Finding> findings,
-                     const SceneOptions& options)
-    : model_(model), outline_(outline), plan_(plan), placeOfItem_(placeOfItem), options_(options),
-      findings_(plan.segments.size()), titles_{QFontMetricsF(theme::titleFont())},
-      rows_{QFontMetricsF(theme::rowFont())} {
-    for (const Finding& finding : findings) {
-        for (const NodeId node : finding.nodes)
-            if (const int item = outline.itemOfNode[node.index]; item >= 0 && outline.items[item].module == 0)
-                if (auto& present = findings_[plan.segmentOf[item]]; present.empty() || present.back() != &finding)
-                    present.push_back(&finding);
-        const int last = outline.itemOfValue[finding.key.result.index];
-        if (last >= 0 && outline.items[last].module != 0 && !finding.key.fusion->isMinor)
-            ++(finding.kind == Finding::Kind::Applicable ? tallies_[last].matches : tallies_[last].misses);
-    }
+BandMaker::BandMaker(const Outline& outline, const layout::Plan& plan, const SceneOptions& options)
+    : model_(outline.model()), outline_(outline), plan_(plan), options_(options),
+      titles_{QFontMetricsF(theme::titleFont())}, rows_{QFontMetricsF(theme::rowFont())} {
+    if (!options.survey || !outline.modules())
+        return;
+    for (const Finding* finding : options.survey->listed())
+        if (const int last = outline.itemOf(finding->key.result);
+            last >= 0 && outline[last].module != 0 && !finding->key.fusion->isMinor)
+            ++(finding->kind == Finding::Kind::Applicable ? tallies_[last].matches : tallies_[last].misses);
 }
 
-std::size_t BandMaker::signatureOf(int segment) const {
+std::vector<const Finding*> BandMaker::findingsIn(int segment) const {
+    std::vector<const Finding*> findings;
+    for (const int item : plan_.boxesOf(segment))
+        if (options_.survey && outline_[item].kind == Outline::Item::Kind::Node)
+            findings.append_range(options_.survey->at(outline_[item].node));
+    sortUnique(findings);
+    std::ranges::sort(findings, Finding::precedes);
+    return findings;
+}
+
+std::size_t BandMaker::signatureOf(int segment, const std::vector<const Finding*>& findings) const {
     Hash hash;
-    const auto addLink = [&](int link, int far) {
-        hash.add(outline_.links[link].value, plan_.passages[link]);
-        if (plan_.passages[link] != layout::Passage::Ports)
-            hash.add(outline_.items[far].key);
+    const auto addLink = [&](layout::Link link, int far) {
+        const layout::Passage passage = plan_.passageOf(link);
+        hash.add(model_.stampOf(ValueId{link.value}), passage);
+        if (passage != layout::Passage::Ports)
+            hash.add(outline_[far].key);
     };
-    for (const int index : plan_.segments[segment]) {
-        const Outline::Item& item = outline_.items[index];
-        hash.add(item.key, item.node);
+    hash.add(model_.operators());
+    for (const int index : plan_.boxesOf(segment)) {
+        const Outline::Item& item = outline_[index];
+        hash.add(item.key, item.node, item.value ? model_.stampOf(item.value) : 0);
         if (item.module != 0) {
-            const Modules::Module& module = outline_.modules->all()[item.module];
+            const Modules::Module& module = outline_.modules()->all()[item.module];
             const Tally tally = tallies_.contains(index) ? tallies_.at(index) : Tally();
             hash.add(module.path, module.nodeCount, tally.matches, tally.misses);
         } else if (item.node) {
-            // After an undo, another fusion may give the same ids to other nodes and constants.
-            hash.add(model_[item.node].origin);
+            hash.add(model_.stampOf(item.node), model_.calledBy(model_[item.node]));
             for (const ValueId input : model_[item.node].inputs)
-                hash.add(input ? model_[input].stored.get() : nullptr);
+                hash.add(input && model_[input].isStoredConstant() ? model_.stampOf(input) : 0);
         }
-        for (const int link : plan_.incoming[index])
-            addLink(link, outline_.links[link].from);
-        for (const int link : plan_.outgoing[index])
-            addLink(link, outline_.links[link].to);
+        for (const layout::Link link : outline_.diagram()[index].incoming)
+            addLink(link, link.from);
+        for (const layout::Link link : outline_.diagram()[index].outgoing)
+            addLink(link, link.to);
     }
-    for (const Finding* finding : findings_[segment]) {
+    for (const Finding* finding : findings) {
         hash.add(finding->key.fusion, finding->key.result, finding->kind, finding->blocker);
         for (const NodeId node : finding->nodes)
             hash.add(node);
@@ -99,10 +105,10 @@ std::size_t BandMaker::signatureOf(int segment) const {
     return hash.value;
 }
 
-Band BandMaker::make(int segment) {
+Band BandMaker::make(int segment, const std::vector<const Finding*>& findings) {
     Band band;
     std::vector<layout::Size> sizes;
-    for (const int item : plan_.segments[segment])
+    for (const int item : plan_.boxesOf(segment))
         sizes.push_back(sizeOf(band.cards.emplace_back(cardOf(item))));
     const layout::Segment geometry = layout::arrange(plan_, segment, sizes, options_.isCompact ? 14 : 36);
     band.bounds = rectOf(geometry.bounds);
@@ -116,7 +122,7 @@ Band BandMaker::make(int segment) {
         band.inPorts[{value}] = {point.x, point.y};
     for (const auto& [value, point] : geometry.outPorts)
         band.outPorts[{value}] = {point.x, point.y};
-    for (const Finding* finding : findings_[segment]) {
+    for (const Finding* finding : findings) {
         const Highlight& highlight = band.highlights.emplace_back(highlightOf(*finding, band, geometry, segment));
         band.bounds.setRight(std::max(band.bounds.right(), highlight.bounds.right()));
     }
@@ -125,9 +131,9 @@ Band BandMaker::make(int segment) {
 }
 
 Card BandMaker::cardOf(int index) const {
-    Card card{outline_.items[index]};
+    Card card{outline_[index]};
     if (card.isFold()) {
-        const Modules::Module& module = outline_.modules->all()[card.item.module];
+        const Modules::Module& module = outline_.modules()->all()[card.item.module];
         const Tally tally = tallies_.contains(index) ? tallies_.at(index) : Tally();
         card.title = "▸ " + shortened(qt(module.title()));
         card.tooltip = qt(module.path) + "\nDouble-click to unfold";
@@ -157,7 +163,8 @@ void BandMaker::describeNode(Card& card) const {
     card.isShapeArithmetic = isShapeArithmetic(model_, card.item.value);
     for (const auto [index, value] : std::views::enumerate(node.inputs))
         if (value && model_[value].isStoredConstant() && card.rows.size() < rowLimit)
-            card.rows.push_back({plain(inputName(node, index)), shortened(qt(model_[value].stored->summary()))});
+            card.rows.push_back(
+                {plain(inputName(model_, node, index)), shortened(qt(model_[value].stored->summary()))});
     if (options_.isCompact) {
         if (card.rows.size() == 1)
             card.title += "  " + shortened(card.rows.front().text, 12);
@@ -179,16 +186,27 @@ layout::Size BandMaker::sizeOf(const Card& card) {
             theme::titleHeight + (rows > 0 ? rows * theme::rowHeight + 4 : 0)};
 }
 
-Wire BandMaker::wireOf(const layout::Route& route) const {
+const QString& BandMaker::textOf(const Shape& shape) {
+    Hash hash;
+    for (const Dim& dim : shape)
+        hash.add(dim.hash());
+    const auto [entry, isNew] = shapeTexts_.try_emplace(hash.value);
+    if (isNew)
+        entry->second = shortened(plain(shapeText(shape)));
+    return entry->second;
+}
+
+Wire BandMaker::wireOf(const layout::Route& route) {
     const auto at = [&](std::size_t i) { return QPointF(route.points[i].x, route.points[i].y); };
-    const ValueId id = outline_.links[route.link].value;
+    const ValueId id{route.link.value};
     const Value& value = model_[id];
     Wire wire{.value = id,
               .path = QPainterPath(at(0)),
-              .name = plain(value.name),
+
               .isShapeArithmetic = isShapeArithmetic(model_, id)};
     if (value.facts.shape && !options_.isCompact)
-        wire.shape = shortened(plain(shapeText(*value.facts.shape)));
+        wire.shape = textOf(*value.facts.shape);
+    wire.path.reserve(static_cast<int>(route.points.size()));
     for (std::size_t i = 1; i + 2 < route.points.size(); i += 3)
         wire.path.cubicTo(at(i), at(i + 1), at(i + 2));
     wire.bounds = grown(wire.path.controlPointRect(), 5);
@@ -202,13 +220,13 @@ Wire BandMaker::wireOf(const layout::Route& route) const {
 }
 
 Tag BandMaker::tagOf(const layout::Tag& tag) {
-    const Outline::Link& link = outline_.links[tag.links.front()];
-    const bool isBundle = outline_.links[tag.links.back()].value != link.value;
-    QString name = isBundle ? qt(counted(tag.links.size(), "value")) : shortened(plain(model_[link.value].name));
+    const layout::Link link = tag.links.front();
+    const bool isBundle = tag.links.back().value != link.value;
+    QString name =
+        isBundle ? qt(counted(tag.links.size(), "value")) : shortened(plain(model_[ValueId{link.value}].name));
     if (const double room = tag.rect.width - 26; rows_.widthOf(name) > room)
         name = shortened(name, static_cast<qsizetype>(static_cast<double>(name.size()) * room / rows_.widthOf(name)));
-    return {rectOf(tag.rect), (tag.isIncoming ? "↑ " : "↓ ") + name,
-            outline_.items[tag.isIncoming ? link.from : link.to]};
+    return {rectOf(tag.rect), (tag.isIncoming ? "↑ " : "↓ ") + name, outline_[tag.isIncoming ? link.from : link.to]};
 }
 
 /// Each value gets its shape once, beside the start of a wire, where that covers nothing.
@@ -217,7 +235,7 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
     taken.append_range(band.tags | std::views::transform(&Tag::rect));
     std::set<ValueId> labelled;
     for (auto [wire, route] : std::views::zip(band.wires, geometry.routes)) {
-        const int giver = placeIn(segment, outline_.links[route.link].from);
+        const int giver = placeIn(segment, route.link.from);
         if (wire.shape.isEmpty() || giver < 0 || labelled.contains(wire.value))
             continue;
         const QSizeF size(rows_.widthOf(wire.shape) + 2, 13);
@@ -226,7 +244,9 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
         const double x = std::lerp(start.x(), next.x(), std::min(1.0, 17 / std::max(1.0, next.y() - start.y())));
         for (const double left : {x + 12, x - 12 - size.width()})
             if (const QRectF label({left, band.cards[giver].rect.bottom() + 11}, size);
-                std::ranges::none_of(taken, [&](const QRectF& other) { return other.intersects(label); })) {
+                std::ranges::none_of(taken, [&](const QRectF& other) {
+                    return other.top() < label.bottom() && label.top() < other.bottom() && other.intersects(label);
+                })) {
                 wire.label = taken.emplace_back(label);
                 wire.bounds |= label;
                 labelled.insert(wire.value);
@@ -242,7 +262,7 @@ Highlight BandMaker::highlightOf(const Finding& finding, const Band& band, const
     Highlight highlight{finding.key, finding.kind, theme::colourOf(*finding.key.fusion),
                         qt(finding.key.fusion->name) + endings.at(static_cast<std::size_t>(finding.kind))};
     const auto placeOf = [&](NodeId node) {
-        const int place = node ? placeIn(segment, outline_.itemOfNode[node.index]) : -1;
+        const int place = node ? placeIn(segment, outline_.itemOf(node)) : -1;
         return place >= 0 && !band.cards[place].isFold() ? place : -1;
     };
     highlight.blocker = placeOf(finding.blocker);
@@ -255,8 +275,7 @@ Highlight BandMaker::highlightOf(const Finding& finding, const Band& band, const
     }
     if (cards.size() > 1)
         for (const auto [wire, route] : std::views::zip(band.wires, geometry.routes))
-            if (const Outline::Link& link = outline_.links[route.link];
-                cards.contains(placeIn(segment, link.to)) && cards.contains(placeIn(segment, link.from))) {
+            if (cards.contains(placeIn(segment, route.link.to)) && cards.contains(placeIn(segment, route.link.from))) {
                 highlight.wires.addPath(wire.path);
                 highlight.bounds |= grown(wire.path.controlPointRect(), highlightMargin);
             }

@@ -10,12 +10,13 @@ namespace fuselens::ui {
 /// Turns one segment of an outline into cards, wires and highlights.
 class BandMaker {
 public:
-    BandMaker(const Model& model, const Outline& outline, const layout::Plan& plan, const std::vector<int>& placeOfItem,
-              std::span<const Finding> findings, const SceneOptions& options);
+    BandMaker(const Outline& outline, const layout::Plan& plan, const SceneOptions& options);
 
+    /// Those with a card in the segment, in the survey's order.
+    std::vector<const Finding*> findingsIn(int segment) const;
     /// A hash of all that `make` reads and an edit can change.
-    std::size_t signatureOf(int segment) const;
-    Band make(int segment);
+    std::size_t signatureOf(int segment, const std::vector<const Finding*>& findings) const;
+    Band make(int segment, const std::vector<const Finding*>& findings);
 
 private:
     struct Ruler {
@@ -33,24 +34,26 @@ private:
     Card cardOf(int index) const;
     void describeNode(Card& card) const;
     layout::Size sizeOf(const Card& card);
-    Wire wireOf(const layout::Route& route) const;
+    const QString& textOf(const Shape& shape);
+    Wire wireOf(const layout::Route& route);
     Tag tagOf(const layout::Tag& tag);
     void placeLabels(Band& band, const layout::Segment& geometry, int segment);
     Highlight highlightOf(const Finding& finding, const Band& band, const layout::Segment& geometry, int segment);
     /// The item's place among the segment's cards, or -1.
     int placeIn(int segment, int item) const {
-        return item >= 0 && plan_.segmentOf[item] == segment ? placeOfItem_[item] : -1;
+        return item >= 0 && plan_.segmentOf(item) == segment ? plan_.placeOf(item) : -1;
     }
 
     const Model& model_;
     const Outline& outline_;
     const layout::Plan& plan_;
-    const std::vector<int>& placeOfItem_;
+
     const SceneOptions& options_;
-    /// By segment.
-    std::vector<std::vector<const Finding*>> findings_;
+
     /// By item, what each fold holds.
     std::unordered_map<int, Tally> tallies_;
+    /// By the hash of a shape.
+    std::unordered_map<std::size_t, QString> shapeTexts_;
     Ruler titles_;
     Ruler rows_;
 };

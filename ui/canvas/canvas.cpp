@@ -52,9 +52,9 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene) {
 void Canvas::replaceScene(std::shared_ptr<const Scene> scene) {
     // The card that holds still is the one that is picked, or else the one nearest the middle.
     const auto stays = [&](const Scene::Spot& spot) { return spot && scene->spotOf(spot.card->item); };
-    Scene::Spot still = scene_->spotOf(emphasis_.group.empty() ? emphasis_.node : *emphasis_.group.begin());
-    if (emphasis_.findings.size() == 1)
-        still = scene_->spotOf(emphasis_.findings.begin()->result);
+    Scene::Spot still = scene_->spotOf(selected_.group.empty() ? selected_.node : *selected_.group.begin());
+    if (selected_.findings.size() == 1)
+        still = scene_->spotOf(selected_.findings.begin()->result);
     if (!stays(still) || !visibleArea().intersects(still.rect))
         still = scene_->spotNear(visibleArea().center(), stays);
     const QPointF shift = still ? scene->spotOf(still.card->item).rect.center() - still.rect.center() : QPointF();
@@ -63,8 +63,8 @@ void Canvas::replaceScene(std::shared_ptr<const Scene> scene) {
     emit contentChanged();
 }
 
-void Canvas::setEmphasis(Emphasis emphasis) {
-    emphasis_ = std::move(emphasis);
+void Canvas::setSelected(SelectedItems selected) {
+    selected_ = std::move(selected);
     emit contentChanged();
 }
 
@@ -124,7 +124,8 @@ QString Canvas::tooltipAt(QPointF inScene) const {
     if (const Tag* tag = scene_->tagAt(inScene))
         return tooltip("Go to " + scene_->spotOf(tag->far).card->tooltip);
     const Wire* wire = scene_->wireAt(inScene);
-    return wire ? tooltip((wire->name + "\n" + wire->shape).trimmed()) : QString();
+    return wire ? tooltip((plain(scene_->outline().model()[wire->value].name) + "\n" + wire->shape).trimmed())
+                : QString();
 }
 
 bool Canvas::event(QEvent* event) {
@@ -145,7 +146,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     painter.fillRect(rect(), theme::current().paper);
     painter.scale(zoom_, zoom_);
     painter.translate(-topLeft_);
-    paintScene(painter, *scene_, visibleArea(), {theme::current(), *marks_, emphasis_, zoom_});
+    paintScene(painter, *scene_, visibleArea(), {theme::current(), *marks_, selected_, zoom_});
     if (frame_) {
         painter.setPen(QPen(theme::selection, 0, Qt::DashLine));
         painter.setBrush(Qt::NoBrush);

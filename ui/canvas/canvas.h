@@ -24,8 +24,8 @@ public:
     void setScene(std::shared_ptr<const Scene> scene);
     /// For another revision of the same graph: what is in view stays where it is.
     void replaceScene(std::shared_ptr<const Scene> scene);
-    const Emphasis& emphasis() const { return emphasis_; }
-    void setEmphasis(Emphasis emphasis);
+    const SelectedItems& selected() const { return selected_; }
+    void setSelected(SelectedItems selected);
     const Marks& marks() const { return *marks_; }
     void setMarks(std::shared_ptr<const Marks> marks);
     /// Shows a sheet that `owner` holds.
@@ -72,7 +72,7 @@ private:
 
     std::shared_ptr<const Scene> scene_ = std::make_shared<Scene>();
     std::shared_ptr<const Marks> marks_ = std::make_shared<Marks>();
-    Emphasis emphasis_;
+    SelectedItems selected_;
     QPointF topLeft_;
     double zoom_ = 1;
     bool isFitted_ = false;

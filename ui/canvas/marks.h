@@ -9,7 +9,7 @@
 namespace fuselens::ui {
 
 /// What the user has picked.
-struct Emphasis {
+struct SelectedItems {
     std::set<MatchKey> findings;
     NodeId node;
     ValueId value;

@@ -39,7 +39,7 @@ void Minimap::paintEvent(QPaintEvent* /*event*/) {
         QPainter painter(&picture_);
         painter.setTransform(sceneToStrip());
         paintScene(painter, canvas_.scene(), canvas_.scene().bounds(),
-                   {colours, canvas_.marks(), canvas_.emphasis(), 0});
+                   {colours, canvas_.marks(), canvas_.selected(), 0});
     }
     QPainter painter(this);
     painter.drawPixmap(0, 0, picture_);

@@ -59,7 +59,7 @@ public:
 private:
     void paintHighlights(const Band& band, float strength, std::size_t most = SIZE_MAX) {
         for (const Highlight& highlight : band.highlights | std::views::take(std::min(most, band.highlights.size())))
-            if (look_.emphasis.findings.contains(highlight.key))
+            if (look_.selected.findings.contains(highlight.key))
                 fill(highlight.bounds, highlight.colour, 2);
             else if (!highlight.isMinor() && !look_.marks.isExclusive)
                 fill(highlight.bounds, look_.palette.tint(highlight.colour, strength), 0.5);
@@ -116,7 +116,7 @@ public:
     }
 
 private:
-    bool isChosen(const Highlight& highlight) const { return look_.emphasis.findings.contains(highlight.key); }
+    bool isChosen(const Highlight& highlight) const { return look_.selected.findings.contains(highlight.key); }
     bool isQuiet(const Highlight& highlight) const { return highlight.isMinor() && !isChosen(highlight); }
     bool hasText() const { return look_.zoom >= textFromZoom; }
 
@@ -172,7 +172,7 @@ private:
     }
 
     void paintWire(const Wire& wire) {
-        const bool isPicked = wire.value == look_.emphasis.value;
+        const bool isPicked = wire.value == look_.selected.value;
         const QColor colour = isPicked ? palette_.legible(theme::selection) : palette_.wire;
         painter_.setOpacity(wire.isShapeArithmetic && look_.marks.dimsShapeArithmetic ? dimmed : 1);
         // Hairlines are much quicker to draw.
@@ -210,7 +210,7 @@ private:
         if (const auto tint = look_.marks.tints.find(card.item.key);
             tint != look_.marks.tints.end() && !tint->second.label.isEmpty())
             paintLabel(rect, tint->second.label, colour.darker(150));
-        const Emphasis& picked = look_.emphasis;
+        const SelectedItems& picked = look_.selected;
         if (card.isTerminal() ? card.item.value == picked.value
                               : card.item.node == picked.node || picked.group.contains(card.item.node))
             paintFrame(rect, QPen(palette_.legible(theme::selection), 2.2));

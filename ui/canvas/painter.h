@@ -9,7 +9,7 @@ namespace fuselens::ui {
 struct Look {
     const theme::Palette& palette;
     const Marks& marks;
-    const Emphasis& emphasis;
+    const SelectedItems& selected;
     /// The smaller it is, the less detail is painted.
     double zoom = 1;
 };

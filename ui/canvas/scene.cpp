@@ -4,6 +4,10 @@
 
 #include <QPainterPath>
 #include <QPainterPathStroker>
+#include <QScopeGuard>
+
+#include <atomic>
+#include <future>
 
 namespace fuselens::ui {
 
@@ -19,53 +23,88 @@ bool isNear(const QPainterPath& path, QPointF point, double distance) {
     return stroker.createStroke(path).contains(point);
 }
 
-int itemIn(const std::vector<int>& items, std::uint32_t index) {
-    return index < items.size() ? items[index] : -1;
+/// A match stays in one band if it can.
+layout::Plan::GroupOf matchesAsGroups(const Outline& outline, const Survey* survey) {
+    return [&outline, survey](int item) {
+        const Finding* group = nullptr;
+        if (survey && outline[item].kind == Outline::Item::Kind::Node)
+            for (const Finding* finding : survey->at(outline[item].node))
+                group = finding->key.fusion->isMinor ? group : finding;
+        return group;
+    };
 }
-
-layout::Plan planOf(const Outline& outline, std::span<const Finding> findings, const Scene* earlier) {
-    layout::Diagram diagram;
-    for (const Outline::Item& item : outline.items)
-        diagram.boxes.push_back({item.key});
-    for (const Outline::Link& link : outline.links)
-        diagram.links.push_back({link.from, link.to, link.value.index});
-    for (const auto [group, finding] : std::views::enumerate(findings))
-        for (const NodeId node : finding.nodes)
-            if (const int item = outline.itemOfNode[node.index];
-                item >= 0 && !finding.key.fusion->isMinor && outline.items[item].module == 0)
-                diagram.boxes[item].group = static_cast<int>(group);
-    std::vector<std::uint32_t> cuts;
-    if (earlier && !earlier->bands().empty())
-        for (const Scene::PlacedBand& placed : std::span(earlier->bands()).first(earlier->bands().size() - 1))
-            cuts.push_back(placed.band->cards.back().item.key);
-    return layout::Plan(std::move(diagram), cuts);
-}
-
-const Model noModel;
 
 } // namespace
 
-Scene::Scene() : outline_(noModel), plan_(layout::Diagram()) {}
+Scene::Scene(Outline outline, const SceneOptions& options)
+    : outline_(std::move(outline)), plan_(outline_.diagram(), matchesAsGroups(outline_, options.survey)) {
+    makeBands(nullptr, {}, options);
+}
 
-Scene::Scene(const Model& model, Outline outline, std::span<const Finding> findings, const SceneOptions& options)
-    : outline_(std::move(outline)), plan_(planOf(outline_, findings, options.earlier)),
-      placeOfItem_(outline_.items.size()) {
-    for (const std::vector<int>& items : plan_.segments)
-        for (const auto [place, item] : std::views::enumerate(items))
-            placeOfItem_[item] = static_cast<int>(place);
+Scene::Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options) {
+    const auto different = earlier && !viewpoint.folding.isActive() ? follow(*earlier, model, options) : std::nullopt;
+    if (!different) {
+        outline_ = Outline(model, viewpoint);
+        plan_ = layout::Plan(outline_.diagram(), matchesAsGroups(outline_, options.survey),
+                             earlier ? earlier->plan_.cuts() : layout::Plan::Cuts());
+    }
+    makeBands(earlier, different, options);
+}
+
+std::optional<std::vector<int>> Scene::follow(const Scene& earlier, const Model& model, const SceneOptions& options) {
+    const auto& changedNodes = options.survey ? options.survey->changedNodes() : std::optional(std::vector<NodeId>());
+    if (!changedNodes)
+        return {};
+    outline_ = earlier.outline_;
+    auto touched = outline_.moveTo(model);
+    if (!touched)
+        return {};
+    for (const NodeId node : *changedNodes)
+        if (outline_.itemOf(node) >= 0)
+            touched->push_back(outline_.itemOf(node));
+    plan_ = earlier.plan_;
+    return plan_.moveTo(outline_.diagram(), *touched, matchesAsGroups(outline_, options.survey));
+}
+
+void Scene::makeBands(const Scene* earlier, const std::optional<std::vector<int>>& different,
+                      const SceneOptions& options) {
     std::unordered_map<std::size_t, std::shared_ptr<const Band>> known;
-    if (options.earlier)
-        for (const PlacedBand& placed : options.earlier->bands_)
+    if (earlier)
+        for (const PlacedBand& placed : earlier->bands_)
             known[placed.signature] = placed.band;
 
-    BandMaker maker(model, outline_, plan_, placeOfItem_, findings, options);
-    for (int segment = 0; segment < std::ssize(plan_.segments); ++segment) {
-        options.progress("Laying out", segment, plan_.segments.size());
-        const std::size_t signature = maker.signatureOf(segment);
-        const auto kept = known.find(signature);
-        const auto band = kept != known.end() ? kept->second : std::make_shared<Band>(maker.make(segment));
-        bands_.push_back({band, bands_.empty() ? 0 : bands_.back().bottom(), signature});
-        bounds_ |= band->bounds.translated(0, bands_.back().top);
+    bands_.resize(plan_.segmentCount());
+    std::vector<int> open;
+    for (int segment = 0; segment < plan_.segmentCount(); ++segment)
+        if (earlier && different && !std::ranges::binary_search(*different, segment))
+            bands_[segment] = earlier->bands_[earlier->plan_.segmentOf(plan_.boxesOf(segment).front())];
+        else
+            open.push_back(segment);
+
+    std::atomic<std::size_t> taken = 0;
+    const auto work = [&](const Progress& progress) {
+        BandMaker maker(outline_, plan_, options);
+        for (std::size_t next = taken++; next < open.size(); next = taken++) {
+            progress("Laying out", next, open.size());
+            const std::vector<const Finding*> findings = maker.findingsIn(open[next]);
+            PlacedBand& placed = bands_[open[next]];
+            placed.signature = maker.signatureOf(open[next], findings);
+            const auto kept = known.find(placed.signature);
+            placed.band = kept != known.end() ? kept->second : std::make_shared<Band>(maker.make(open[next], findings));
+        }
+    };
+    // A second thread has to load the fonts first, which pays only on a large graph.
+    auto helper = std::async(open.size() > 200 ? std::launch::async : std::launch::deferred, work, Progress());
+    {
+        const auto stopHelper = qScopeGuard([&] { taken = open.size(); });
+        work(options.progress);
+    }
+    helper.get();
+
+    for (double top = 0; PlacedBand& placed : bands_) {
+        placed.top = top;
+        top = placed.bottom();
+        bounds_ |= placed.band->bounds.translated(0, placed.top);
     }
 }
 
@@ -79,25 +118,25 @@ std::span<const Scene::PlacedBand> Scene::bandsIn(const QRectF& area) const {
 Scene::Spot Scene::spotOf(int item) const {
     if (item < 0)
         return {};
-    const PlacedBand& placed = bands_[plan_.segmentOf[item]];
-    const Card& card = placed.band->cards[placeOfItem_[item]];
+    const PlacedBand& placed = bands_[plan_.segmentOf(item)];
+    const Card& card = placed.band->cards[plan_.placeOf(item)];
     return {&card, placed.band.get(), card.rect.translated(0, placed.top), item};
 }
 
 Scene::Spot Scene::spotOf(NodeId node) const {
-    return spotOf(itemIn(outline_.itemOfNode, node.index));
+    return spotOf(outline_.itemOf(node));
 }
 
 Scene::Spot Scene::spotOf(ValueId value) const {
-    return spotOf(itemIn(outline_.itemOfValue, value.index));
+    return spotOf(outline_.itemOf(value));
 }
 
 Scene::Spot Scene::spotOf(const Outline::Item& item) const {
     const Spot giver = item.value ? spotOf(item.value) : spotOf(item.node);
     if (giver && item.kind == Outline::Item::Kind::Output)
-        for (const int link : plan_.outgoing[giver.item])
-            if (const int reader = outline_.links[link].to; outline_.items[reader].key == item.key)
-                return spotOf(reader);
+        for (const layout::Link link : outline_.diagram()[giver.item].outgoing)
+            if (outline_[link.to].key == item.key)
+                return spotOf(link.to);
     return giver;
 }
 
@@ -114,20 +153,10 @@ Scene::Area Scene::areaOf(const Finding& finding) const {
     return area;
 }
 
-std::vector<NodeId> Scene::nodesOf(const Spot& spot) const {
-    if (!spot.card->isFold())
-        return spot.card->isTerminal() ? std::vector<NodeId>() : std::vector{spot.card->item.node};
-    std::vector<NodeId> nodes;
-    for (const auto [index, item] : std::views::enumerate(outline_.itemOfNode))
-        if (item == spot.item)
-            nodes.push_back({static_cast<std::uint32_t>(index)});
-    return nodes;
-}
-
 std::vector<Scene::Spot> Scene::spotsIn(const QRectF& area) const {
     std::vector<Spot> spots;
     for (const PlacedBand& placed : bandsIn(area))
-        for (const int item : plan_.segments[&placed - bands_.data()])
+        for (const int item : plan_.boxesOf(static_cast<int>(&placed - bands_.data())))
             if (const Spot spot = spotOf(item); spot.rect.intersects(area))
                 spots.push_back(spot);
     return spots;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/layout/layout.h"
+#include "core/survey/survey.h"
 #include "ui/canvas/band.h"
 
 namespace fuselens::ui {
@@ -36,11 +37,14 @@ public:
         QRectF badge;
     };
 
-    Scene();
-    Scene(const Model& model, Outline outline, std::span<const Finding> findings, const SceneOptions& options);
+    Scene() = default;
+    Scene(Outline outline, const SceneOptions& options);
+    /// The `earlier` scene is of a viewpoint that resembles this one, and is the one of the earlier survey. Its cuts
+    /// and unchanged bands are kept. After an edit, only the bands around that are looked at.
+    Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options);
 
     const Outline& outline() const { return outline_; }
-    const layout::Plan& plan() const { return plan_; }
+
     const QRectF& bounds() const { return bounds_; }
     /// From top to bottom.
     const std::vector<PlacedBand>& bands() const { return bands_; }
@@ -54,8 +58,6 @@ public:
     /// What stands here for an item of another scene of the same graph.
     Spot spotOf(const Outline::Item& item) const;
     Area areaOf(const Finding& finding) const;
-    /// The card's node, or all those in a fold.
-    std::vector<NodeId> nodesOf(const Spot& spot) const;
 
     std::vector<Spot> spotsIn(const QRectF& area) const;
     Spot spotAt(QPointF point) const;
@@ -67,10 +69,14 @@ public:
     std::vector<MatchKey> findingsAt(QPointF point) const;
 
 private:
+    /// Gives the segments that may look different. Nothing means that all must be made anew.
+    std::optional<std::vector<int>> follow(const Scene& earlier, const Model& model, const SceneOptions& options);
+    /// Makes the bands of the `different` segments, or of all, unless the `earlier` scene has ones that look the same.
+    void makeBands(const Scene* earlier, const std::optional<std::vector<int>>& different, const SceneOptions& options);
+
     Outline outline_;
     layout::Plan plan_;
-    /// By item, its place among its band's cards.
-    std::vector<int> placeOfItem_;
+
     std::vector<PlacedBand> bands_;
     QRectF bounds_;
 };
@@ -79,8 +85,8 @@ struct SceneOptions {
     GraphId graph = Model::mainGraph;
     /// A compact scene, for a narrow pane, has one line for each card and no shapes on its wires.
     bool isCompact = false;
-    /// A scene of the same graph in a revision that shares its facts. Its cuts and unchanged bands are kept.
-    const Scene* earlier = nullptr;
+    /// Its findings are highlighted, unless it is null.
+    const Survey* survey = nullptr;
     Progress progress;
 };
 

@@ -1,6 +1,6 @@
 #include "ui/canvas/theme.h"
 
-#include "core/fusions/catalogue.h"
+#include "core/registry/registry.h"
 
 #include <QApplication>
 #include <QColor>
@@ -77,7 +77,11 @@ QColor colourOf(const Fusion& fusion) {
     constexpr std::array<QRgb, 21> colours{0xd9730d, 0x2f6fde, 0x0e9aa7, 0x7b4fd6, 0x5f9a1c, 0xc93a8c, 0xa08000,
                                            0x3949ab, 0xc2492e, 0x00897b, 0x9c3fb0, 0x8d6e3f, 0x0a84c0, 0xb0405c,
                                            0x2e8b47, 0x6667c4, 0xb86b4b, 0x557a8a, 0xb8860b, 0x1f7a8c, 0x8a5a9e};
-    return colours.at((std::ranges::find(catalogue(), &fusion) - catalogue().begin()) % colours.size());
+    // Built-in ones go round the colours, so that few share one. Any other keeps the colour that its name gives it.
+    static const std::vector<const Fusion*> builtIn = Registry::builtIn()->fusions();
+    const auto found = std::ranges::find(builtIn, &fusion);
+    return colours.at((found != builtIn.end() ? found - builtIn.begin() : std::hash<std::string>()(fusion.name)) %
+                      colours.size());
 }
 
 QColor colourOf(const Node& node) {

@@ -1,8 +1,8 @@
 #include "ui/dialogs/run_dialog.h"
 
+#include "core/edit/assumptions.h"
 #include "core/io/input_files.h"
 #include "core/io/read.h"
-#include "core/shapes/assumptions.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/text.h"
 
@@ -122,8 +122,8 @@ void RunDialog::start() {
         }
     }
     document_.setInputSpecs(inputSpecs());
-    document_.run([chosen, specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
-                   original = document_.original()](const Progress& progress) {
+    document_.jobs().run([chosen, specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
+                          original = document_.session().original()](const Progress& progress) {
         const Model reference = path.empty() ? original : readModel(path);
         ComparisonOptions options = chosen;
         options.inputs = readInputs(specs, reference);
@@ -141,7 +141,7 @@ void askToVerify(Document& document, QWidget* parent) {
                                         "The results could not be compared"};
             if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
                 document.goTo({.value = place});
-            emit document.reported(titles.at(static_cast<std::size_t>(comparison.proof.answer)), qt(summary));
+            emit document.reported(titles.at(static_cast<std::size_t>(comparison.check.answer)), qt(summary));
         };
     };
     auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);

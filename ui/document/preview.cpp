@@ -1,5 +1,7 @@
 #include "ui/document/preview.h"
 
+#include "core/edit/transaction.h"
+
 #include <set>
 
 namespace fuselens::ui {
@@ -22,7 +24,7 @@ struct Surroundings {
             for (const ValueId value : model[id].outputs | std::views::filter(&ValueId::operator bool)) {
                 if (model[value].outputCount > 0)
                     outputs.push_back(value);
-                for (const Use use : model[value].uses)
+                for (const Use use : model.usesOf(value))
                     if (!nodes.contains(use.node) && (readers.size() < readersShown || readers.contains(use.node)))
                         readers[use.node].push_back(use.input);
             }
@@ -83,13 +85,13 @@ Sheet sideOf(const Model& model, const Nodes& changed, const Marks::Tint& tint, 
     }
     for (const ValueId output : around.outputs)
         outline.addOutput(output);
-    Sheet sheet{Scene(model, std::move(outline), {}, {.isCompact = true}), {.isExclusive = true}};
+    Sheet sheet{Scene(std::move(outline), {.isCompact = true}), {.isExclusive = true}};
     for (const NodeId id : changed)
         sheet.marks.tint(sheet.scene.spotOf(id), tint);
     return sheet;
 }
 
-Preview previewOf(const Model& before, const Model& after, const Change& change, const Surroundings& around) {
+Preview previewOf(const Model& before, const Model& after, const PatchEffect& change, const Surroundings& around) {
     const Nodes removed = withoutConstants(before, change.removed);
     return {sideOf(before, removed, {theme::removed, "−"}, around),
             sideOf(after, {std::from_range, change.added}, {theme::added, "+"}, around), removed.size(),
@@ -100,8 +102,9 @@ Preview previewOf(const Model& before, const Model& after, const Change& change,
 } // namespace
 
 Preview Preview::of(const Model& model, const Match& match) {
-    Model after = model;
-    const Change change = applyPatch(after, match.patch);
+    Transaction trial = Transaction::trialOn(model);
+    const PatchEffect change = trial.apply(match.patch);
+    const Model& after = trial.model();
     Surroundings around{
         {std::from_range, match.nodes | std::views::filter([&](NodeId id) { return !after[id].removed; })}};
     around.addReadersOf(model, {std::from_range, match.nodes});
@@ -110,9 +113,9 @@ Preview Preview::of(const Model& model, const Match& match) {
 
 Preview Preview::of(const Model& model, NodeId fused) {
     const auto& origin = model[fused].origin;
-    const Change change{origin->replaced, model.nodes() | std::views::filter([&](NodeId id) {
-                                              return model[id].origin == origin;
-                                          }) | std::ranges::to<std::vector>()};
+    const PatchEffect change{origin->replaced, model.nodes() | std::views::filter([&](NodeId id) {
+                                                   return model[id].origin == origin;
+                                               }) | std::ranges::to<std::vector>()};
     Surroundings around;
     around.addReadersOf(model, {std::from_range, change.added});
     return previewOf(model, model, change, around);

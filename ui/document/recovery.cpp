@@ -1,6 +1,6 @@
 #include "ui/document/recovery.h"
 
-#include "core/io/source.h"
+#include "core/graph/source.h"
 #include "ui/text.h"
 
 #include <QDir>
@@ -34,8 +34,8 @@ Recovery::Recovery(Document& document)
     lock_.tryLock();
     connect(writer_.get(), &Worker::failed, this,
             [this](const QString& cause) { emit document_.noted("These steps would not survive a crash. " + cause); });
-    // Queued, since the history takes in a step after the model has.
-    connect(&document, &Document::modifiedChanged, this, &Recovery::save, Qt::QueuedConnection);
+    // Queued, so that opening a model has ended.
+    connect(&document.history(), &History::modifiedChanged, this, &Recovery::save, Qt::QueuedConnection);
 }
 
 Recovery::~Recovery() {
@@ -45,10 +45,12 @@ Recovery::~Recovery() {
 }
 
 void Recovery::save() {
-    const Recipe recipe = document_.recipe();
+    const Recipe recipe = document_.session().recipe();
     const bool needsCopy = document_.isSourceReplaced();
-    const bool hasWork = document_.isModified() && (needsCopy || !std::ranges::all_of(recipe.steps, isSetting));
-    writer_->start([=, this, folder = folder_.path(), original = document_.original()](const Progress& progress) {
+    const bool hasWork =
+        document_.history().isModified() && (needsCopy || !std::ranges::all_of(recipe.steps, isSetting));
+    writer_->start([=, this, folder = folder_.path(),
+                    original = document_.session().original()](const Progress& progress) {
         const QDir files(folder);
         const QString link = files.filePath(modelName);
         const QString model = QFileInfo(original.source().path).absoluteFilePath();
@@ -91,8 +93,11 @@ std::optional<Recovery::Leftover> Recovery::leftover() {
 
 void Recovery::Leftover::restore(Document& document) const {
     const auto repeat = [&document, self = *this] {
-        document.replay([self] { return Recipe::read(pathOf(QDir(self.folder).filePath(recipeName))); },
-                        [self] { self.discard(); });
+        document.replay(
+            [self](const Registry& registry) {
+                return Recipe::read(pathOf(QDir(self.folder).filePath(recipeName)), registry);
+            },
+            [self] { self.discard(); });
     };
     if (const QString copy = QDir(folder).filePath(copyName); QFile::exists(copy))
         document.openCopy(pathOf(copy), pathOf(model), repeat);

@@ -1,6 +1,6 @@
 #include "ui/document/source_watcher.h"
 
-#include "core/io/source.h"
+#include "core/graph/source.h"
 
 #include <QFileInfo>
 #include <QFileSystemWatcher>
@@ -17,7 +17,7 @@ SourceWatcher::SourceWatcher(Document& document) : document_(document) {
     for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged})
         connect(&watcher_, signal, &quiet_, qOverload<>(&QTimer::start));
     connect(&quiet_, &QTimer::timeout, this, [this] {
-        if (document_.isEditing())
+        if (document_.jobs().isRunning())
             quiet_.start();
         else if (look() && stamp_.first.isValid())
             emit changed();

@@ -1,8 +1,8 @@
 #include "ui/panels/change_panel.h"
 
-#include "core/fusions/catalogue.h"
+#include "core/survey/explanations.h"
 #include "ui/document/preview.h"
-#include "ui/panels/proof_style.h"
+#include "ui/panels/check_style.h"
 
 #include <QGridLayout>
 #include <QHBoxLayout>
@@ -10,8 +10,6 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QVBoxLayout>
-
-#include <set>
 
 namespace fuselens::ui {
 namespace {
@@ -31,12 +29,12 @@ QString coloured(const QColor& colour, const QString& html) {
 }
 
 QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
-    const Snapshot::Row& row = snapshot.rows[snapshot.rowOf(finding.key)];
+    const FindingTree::Row row = snapshot.tree.rowOf(finding);
     constexpr std::array kinds{"match", "blocked match", "near miss", "left alone"};
     const QString place = QString("%1 %2 of %3")
                               .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
                               .arg(row.placeInParent + 1)
-                              .arg(snapshot.rows[row.parent].findings.size());
+                              .arg(snapshot.tree.branch(row.parent).findings.size());
     return coloured(theme::colourOf(*finding.key.fusion), "<b>" + escaped(finding.key.fusion->name) + "</b>") + " · " +
            place + (chosen > 1 ? QString(" · %1 chosen").arg(chosen) : "");
 }
@@ -48,9 +46,8 @@ QString sentence(const std::string& text) {
 
 QString nodeText(const Node& node) {
     const auto assignment = [](const Attribute& attribute) { return attribute.name + " = " + attribute.text(); };
-    return coloured(theme::added,
-                    "<b>+ " + escaped(node.domain.empty() ? node.op : node.domain + "." + node.op) + "</b>") +
-           " &nbsp;" + escaped(joined(node.attributes, ", ", assignment));
+    return coloured(theme::added, "<b>+ " + escaped(node.fullOp()) + "</b>") + " &nbsp;" +
+           escaped(joined(node.attributes, ", ", assignment));
 }
 
 } // namespace
@@ -58,7 +55,7 @@ QString nodeText(const Node& node) {
 ChangePanel::ChangePanel(Document& document)
     : document_(document), title_(paragraph("title")), explanation_(paragraph("explanation")), sides_(new QWidget),
       beforeCaption_(paragraph("beforeCaption")), afterCaption_(paragraph("afterCaption")), before_(new Canvas),
-      after_(new Canvas), details_(paragraph("details")), proof_(paragraph("proof")), remedies_(new QWidget),
+      after_(new Canvas), details_(paragraph("details")), check_(paragraph("proof")), remedies_(new QWidget),
       never_(new QPushButton("Never here")), apply_(new QPushButton) {
     before_->setAccessibleName("Before");
     after_->setAccessibleName("After");
@@ -74,7 +71,7 @@ ChangePanel::ChangePanel(Document& document)
     grid->setColumnStretch(1, 1);
     (new QVBoxLayout(remedies_))->setContentsMargins({});
     auto* column = new QVBoxLayout(this);
-    for (QWidget* part : std::initializer_list<QWidget*>{title_, explanation_, sides_, details_, proof_, remedies_})
+    for (QWidget* part : std::initializer_list<QWidget*>{title_, explanation_, sides_, details_, check_, remedies_})
         column->addWidget(part, part == sides_ ? 1000 : 0);
     auto* buttons = new QHBoxLayout;
     buttons->addWidget(never_);
@@ -83,10 +80,10 @@ ChangePanel::ChangePanel(Document& document)
     column->addStretch(1);
     never_->setToolTip("Leave this match alone, also in Apply all");
 
-    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.applicableSelection()); });
-    connect(never_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.chosenMatch()); });
-    connect(&document, &Document::selectionChanged, this, &ChangePanel::refresh);
-    connect(&document.proofs(), &Proofs::changed, this, &ChangePanel::showProof);
+    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.selection().applicable()); });
+    connect(never_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.selection().match()); });
+    connect(&document.selection(), &Selection::changed, this, &ChangePanel::refresh);
+    connect(&document.checks(), &MatchChecks::changed, this, &ChangePanel::showCheck);
     connect(&worker_, &Worker::failed, &document, &Document::failed);
     connect(&document, &Document::busyChanged, this, [this] {
         for (QWidget* control : std::initializer_list<QWidget*>{apply_, never_, remedies_})
@@ -94,17 +91,12 @@ ChangePanel::ChangePanel(Document& document)
     });
 }
 
-const Finding* ChangePanel::finding() const {
-    const std::set<MatchKey>& chosen = document_.selection().findings;
-    return chosen.empty() ? nullptr : document_.snapshot()->find(*chosen.begin());
-}
-
 void ChangePanel::refresh() {
     const Finding* chosen = finding();
-    const NodeId node = document_.selection().node;
+    const NodeId node = document_.selection().items().node;
     const Origin* origin = node ? document_.model()[node].origin.get() : nullptr;
     if (chosen) {
-        title_->setText(titleOf(*document_.snapshot(), *chosen, document_.selection().findings.size()));
+        title_->setText(titleOf(*document_.snapshot(), *chosen, document_.selection().items().findings.size()));
         explanation_->setText(chosen->reason.empty() ? escaped(chosen->key.fusion->formula) : sentence(chosen->reason));
     } else if (origin) {
         title_->setText("<b>" + escaped(origin->fusion) + "</b> · applied");
@@ -113,11 +105,11 @@ void ChangePanel::refresh() {
         title_->setText("<b>Before and after</b>");
         explanation_->setText("Choose a match, on the graph or in the list, to see what it would change.");
     }
-    const std::size_t applicable = document_.applicableSelection().size();
+    const std::size_t applicable = document_.selection().applicable().size();
     apply_->setText(applicable > 1 ? QString("Apply %1 matches").arg(applicable) : "Apply");
     apply_->setVisible(applicable > 0);
-    never_->setVisible(chosen && document_.chosenMatch() && chosen->kind != Finding::Kind::Excepted);
-    showProof();
+    never_->setVisible(chosen && document_.selection().match() && chosen->kind != Finding::Kind::Excepted);
+    showCheck();
 
     showRemedies(chosen ? chosen->remedies : std::vector<Remedy>());
     if (chosen ? chosen->match != nullptr : origin != nullptr) {
@@ -132,22 +124,20 @@ void ChangePanel::refresh() {
 }
 
 void ChangePanel::findRemedies(const Finding& miss) {
-    worker_.start([this, miss, work = document_.snapshot()->work](const Progress& /*progress*/) {
+    worker_.start([this, miss, revision = document_.snapshot()->revision](const Progress& /*progress*/) {
         std::array findings{miss};
-        addRemedies(work, findings);
+        addRemedies(revision, findings);
         return [this, remedies = findings.front().remedies] { showRemedies(remedies); };
     });
 }
 
 void ChangePanel::startPreview(NodeId fused) {
     worker_.start([this, fused, snapshot = document_.snapshot(), chosen = finding(),
-                   keys = document_.applicableSelection()](const Progress& /*progress*/) {
-        const Model& model = snapshot->work.model;
+                   keys = document_.selection().applicable()](const Progress& /*progress*/) {
+        const Model& model = snapshot->revision.model;
         const auto preview =
             std::make_shared<Preview>(chosen ? Preview::of(model, *chosen->match) : Preview::of(model, fused));
-        return [this, preview, loss = lossText(snapshot->work, keys, snapshot->findings)] {
-            showPreview(preview, qt(loss));
-        };
+        return [this, preview, loss = lossText(snapshot->survey, keys)] { showPreview(preview, qt(loss)); };
     });
 }
 
@@ -158,7 +148,7 @@ void ChangePanel::showPreview(const std::shared_ptr<const Preview>& preview, con
     for (const Node& node : preview->added)
         if (preview->added.size() < 4 || !node.attributes.empty())
             lines.append(nodeText(node));
-    for (const QString& warning : {loss, finding() ? qt(caveatOf(*finding()->key.fusion)) : QString()})
+    for (const QString& warning : {loss, finding() ? qt(finding()->key.fusion->caveat()) : QString()})
         if (!warning.isEmpty())
             lines.append(coloured(theme::doubt, warning.toHtmlEscaped()));
     details_->setText(lines.join("<br>"));
@@ -170,11 +160,11 @@ void ChangePanel::showPreview(const std::shared_ptr<const Preview>& preview, con
     }
 }
 
-void ChangePanel::showProof() {
+void ChangePanel::showCheck() {
     const Finding* chosen = finding();
-    proof_->setVisible(chosen && chosen->match);
-    if (const ProofStyle style(chosen ? document_.proofs().of(*chosen) : nullptr); chosen)
-        proof_->setText(QString("<span style='color:%1'>%2 %3</span>")
+    check_->setVisible(chosen && chosen->match);
+    if (const CheckStyle style(chosen ? document_.checks().of(*chosen) : nullptr); chosen)
+        check_->setText(QString("<span style='color:%1'>%2 %3</span>")
                             .arg(style.colour.name(), style.mark, style.text.toHtmlEscaped()));
 }
 

@@ -11,7 +11,7 @@ namespace fuselens::ui {
 
 struct Preview;
 
-/// Shows the chosen match before and after, with its proof; or why a near miss is one; or what a fused node replaced.
+/// Shows the chosen match before and after, with its check; or why a near miss is one; or what a fused node replaced.
 class ChangePanel : public QWidget {
     Q_OBJECT
 
@@ -19,12 +19,11 @@ public:
     explicit ChangePanel(Document& document);
 
 private:
-    /// The first of the chosen findings, or null.
-    const Finding* finding() const;
+    const Finding* finding() const { return document_.selection().finding(); }
     void refresh();
     void startPreview(NodeId fused);
     void showPreview(const std::shared_ptr<const Preview>& preview, const QString& loss);
-    void showProof();
+    void showCheck();
     void findRemedies(const Finding& miss);
     void showRemedies(const std::vector<Remedy>& remedies);
     void remedy(const Step& step);
@@ -38,7 +37,7 @@ private:
     Canvas* before_;
     Canvas* after_;
     QLabel* details_;
-    QLabel* proof_;
+    QLabel* check_;
     QWidget* remedies_;
     QPushButton* never_;
     QPushButton* apply_;

@@ -24,7 +24,7 @@ protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
         option->textElideMode =
-            model_.rowAt(index).kind == Snapshot::Row::Kind::Site ? Qt::ElideMiddle : Qt::ElideRight;
+            model_.rowAt(index).kind == FindingTree::Row::Kind::Site ? Qt::ElideMiddle : Qt::ElideRight;
     }
 
 private:
@@ -49,8 +49,8 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
     header()->resizeSection(FusionModel::Action, fontMetrics().horizontalAdvance(" Apply  "));
 
     connect(&document, &Document::snapshotChanged, this, &FusionList::refresh);
-    connect(&document, &Document::selectionChanged, this, &FusionList::selectChosenRows);
-    connect(&document.proofs(), &Proofs::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(&document.selection(), &Selection::changed, this, &FusionList::selectChosenRows);
+    connect(&document.checks(), &MatchChecks::changed, viewport(), qOverload<>(&QWidget::update));
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &FusionList::chooseSelectedRows);
     connect(this, &QTreeView::clicked, this, &FusionList::act);
 }
@@ -63,7 +63,7 @@ std::map<std::string, QModelIndex> FusionList::branches() const {
         for (auto child = static_cast<int>(model_.rowAt(fusion).findings.size()); child < model_.rowCount(fusion);
              ++child) {
             const QModelIndex reason = model_.index(child, FusionModel::Name, fusion);
-            found[model_.rowAt(reason).findings.front().group] = reason;
+            found[model_.rowAt(reason).findings.front()->group] = reason;
         }
     }
     return found;
@@ -87,7 +87,7 @@ void FusionList::chooseSelectedRows() {
     if (isSynchronising_)
         return;
     const QScopedValueRollback guard(isSynchronising_, true);
-    Emphasis chosen;
+    SelectedItems chosen;
     for (const QModelIndex& index : selectionModel()->selectedRows())
         chosen.findings.insert_range(model_.rowAt(index).findings | std::views::transform(&Finding::key));
     document_.goTo(chosen);
@@ -97,7 +97,7 @@ void FusionList::selectChosenRows() {
     if (isSynchronising_)
         return;
     const QScopedValueRollback guard(isSynchronising_, true);
-    const std::set<MatchKey>& chosen = document_.selection().findings;
+    const std::set<MatchKey>& chosen = document_.selection().items().findings;
     QItemSelection rows;
     for (const MatchKey key : chosen) {
         const QModelIndex index = model_.indexOf(key);
@@ -117,13 +117,13 @@ void FusionList::selectChosenRows() {
 void FusionList::act(const QModelIndex& index) {
     if (index.column() != FusionModel::Action || !model_.offersAction(index))
         return;
-    const Snapshot::Row& row = model_.rowAt(index);
-    if (row.kind == Snapshot::Row::Kind::Fusion)
+    const FindingTree::Row row = model_.rowAt(index);
+    if (row.kind == FindingTree::Row::Kind::Fusion)
         document_.applyAllOf(row.fusion);
-    else if (row.findings.front().kind == Finding::Kind::Excepted)
-        document_.toggleException(row.findings.front());
+    else if (row.findings.front()->kind == Finding::Kind::Excepted)
+        document_.toggleException(*row.findings.front());
     else
-        document_.apply({row.findings.front().key});
+        document_.apply({row.findings.front()->key});
 }
 
 } // namespace fuselens::ui

@@ -1,8 +1,7 @@
 #include "ui/panels/fusion_model.h"
 
-#include "core/fusions/catalogue.h"
 #include "ui/canvas/theme.h"
-#include "ui/panels/proof_style.h"
+#include "ui/panels/check_style.h"
 #include "ui/text.h"
 
 #include <QModelIndex>
@@ -11,7 +10,7 @@
 
 namespace fuselens::ui {
 
-using Kind = Snapshot::Row::Kind;
+using Kind = FindingTree::Row::Kind;
 
 FusionModel::FusionModel(Document& document) : document_(document) {}
 
@@ -22,25 +21,30 @@ void FusionModel::refresh() {
 }
 
 bool FusionModel::offersAction(const QModelIndex& index) const {
-    const Snapshot::Row& row = rowAt(index);
-    return !row.findings.empty() && (row.findings.front().kind == Finding::Kind::Applicable ||
-                                     (row.findings.front().kind == Finding::Kind::Excepted && row.kind == Kind::Site));
+    const FindingTree::Row row = rowAt(index);
+    return !row.findings.empty() && (row.findings.front()->kind == Finding::Kind::Applicable ||
+                                     (row.findings.front()->kind == Finding::Kind::Excepted && row.kind == Kind::Site));
 }
 
-QModelIndex FusionModel::indexOfRow(int row) const {
-    return row == 0 ? QModelIndex() : createIndex(snapshot_->rows[row].placeInParent, Name, row);
+FindingTree::Row FusionModel::rowAt(const QModelIndex& index) const {
+    const FindingTree& tree = snapshot_->tree;
+    return index.isValid() ? tree.child(static_cast<int>(index.internalId()), index.row()) : tree.branch(0);
+}
+
+QModelIndex FusionModel::indexOfRow(const FindingTree::Row& row) const {
+    return row.kind == Kind::Root ? QModelIndex() : createIndex(row.placeInParent, Name, row.parent);
 }
 
 QModelIndex FusionModel::index(int row, int column, const QModelIndex& parent) const {
-    return hasIndex(row, column, parent) ? createIndex(row, column, rowAt(parent).children[row]) : QModelIndex();
+    return hasIndex(row, column, parent) ? createIndex(row, column, rowAt(parent).id) : QModelIndex();
 }
 
 QModelIndex FusionModel::parent(const QModelIndex& child) const {
-    return child.isValid() ? indexOfRow(rowAt(child).parent) : QModelIndex();
+    return child.isValid() ? indexOfRow(snapshot_->tree.branch(static_cast<int>(child.internalId()))) : QModelIndex();
 }
 
 int FusionModel::rowCount(const QModelIndex& parent) const {
-    return snapshot_ && parent.column() <= Name ? static_cast<int>(rowAt(parent).children.size()) : 0;
+    return snapshot_ && parent.column() <= Name ? rowAt(parent).childCount() : 0;
 }
 
 Qt::ItemFlags FusionModel::flags(const QModelIndex& index) const {
@@ -49,15 +53,15 @@ Qt::ItemFlags FusionModel::flags(const QModelIndex& index) const {
 }
 
 QVariant FusionModel::data(const QModelIndex& index, int role) const {
-    const Snapshot::Row& row = rowAt(index);
+    const FindingTree::Row row = rowAt(index);
     if (index.column() != Action)
         return index.column() == Name ? nameData(row, role) : statusData(row, role);
     if (role == Qt::DisplayRole && offersAction(index))
-        return row.findings.front().kind == Finding::Kind::Excepted ? "Allow" : "Apply";
+        return row.findings.front()->kind == Finding::Kind::Excepted ? "Allow" : "Apply";
     return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
 }
 
-QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
+QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
     if (row.kind == Kind::Fusion) {
         const bool isOn = std::ranges::contains(document_.fusions(), row.fusion);
         switch (role) {
@@ -65,17 +69,17 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
             return qt(row.fusion->name);
         case Qt::ToolTipRole:
             return tooltip(
-                qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + caveatOf(*row.fusion)).trimmed());
+                qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + row.fusion->caveat()).trimmed());
         case Qt::DecorationRole:
-            return theme::current().tint(theme::colourOf(*row.fusion), row.children.empty() ? 0.3F : 1);
+            return theme::current().tint(theme::colourOf(*row.fusion), row.childCount() == 0 ? 0.3F : 1);
         case Qt::CheckStateRole:
             return isOn ? Qt::Checked : Qt::Unchecked;
         default:
-            return role == Qt::ForegroundRole && row.children.empty() ? theme::unchanged : QVariant();
+            return role == Qt::ForegroundRole && row.childCount() == 0 ? theme::unchanged : QVariant();
         }
     }
-    const Finding& first = row.findings.front();
-    const QString label = qt(first.label(snapshot_->work.model));
+    const Finding& first = *row.findings.front();
+    const QString label = qt(first.label(snapshot_->revision.model));
     if (role == Qt::DisplayRole && row.kind == Kind::Reason && first.kind == Finding::Kind::Excepted)
         return "Never here";
     if (role == Qt::DisplayRole && row.kind == Kind::Reason)
@@ -87,16 +91,16 @@ QVariant FusionModel::nameData(const Snapshot::Row& row, int role) const {
     if (role != Qt::DisplayRole)
         return {};
     // The path that all sites share tells none of them apart.
-    const auto siblings = snapshot_->rows[row.parent].findings;
+    const auto siblings = snapshot_->tree.branch(row.parent).findings;
     qsizetype shared = label.lastIndexOf('/');
-    for (const Finding* other : {&siblings.front(), &siblings.back()})
+    for (const Finding* other : {siblings.front(), siblings.back()})
         shared = std::min(
-            shared, static_cast<qsizetype>(std::ranges::mismatch(label, qt(other->label(snapshot_->work.model))).in1 -
-                                           label.begin()));
+            shared, static_cast<qsizetype>(
+                        std::ranges::mismatch(label, qt(other->label(snapshot_->revision.model))).in1 - label.begin()));
     return siblings.size() > 1 && shared > 0 ? label.mid(label.lastIndexOf('/', shared - 1) + 1) : label;
 }
 
-QVariant FusionModel::statusData(const Snapshot::Row& row, int role) const {
+QVariant FusionModel::statusData(const FindingTree::Row& row, int role) const {
     if (role == Qt::TextAlignmentRole)
         return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
     if (row.kind != Kind::Site) {
@@ -106,9 +110,9 @@ QVariant FusionModel::statusData(const Snapshot::Row& row, int role) const {
         const QString misses = row.misses > 0 ? QString(" (%1)").arg(row.misses) : "";
         return role == Qt::DisplayRole ? (count + misses).trimmed() : QVariant();
     }
-    if (!row.findings.front().match)
+    if (!row.findings.front()->match)
         return {};
-    const ProofStyle style(document_.proofs().of(row.findings.front()));
+    const CheckStyle style(document_.checks().of(*row.findings.front()));
     if (role == Qt::DisplayRole)
         return style.mark;
     if (role == Qt::ToolTipRole)
@@ -119,7 +123,7 @@ QVariant FusionModel::statusData(const Snapshot::Row& row, int role) const {
 bool FusionModel::setData(const QModelIndex& index, const QVariant& value, int role) {
     if (role != Qt::CheckStateRole)
         return false;
-    document_.setEnabled(rowAt(index).fusion, value.toInt() == Qt::Checked);
+    document_.setEnabled(*rowAt(index).fusion, value.toInt() == Qt::Checked);
     emit dataChanged(index, index);
     return true;
 }

@@ -18,8 +18,8 @@ public:
 
     /// Moves on to the document's current snapshot.
     void refresh();
-    const Snapshot::Row& rowAt(const QModelIndex& index) const { return snapshot_->rows[index.internalId()]; }
-    QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->rowOf(key)); }
+    FindingTree::Row rowAt(const QModelIndex& index) const;
+    QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->tree.rowOf(*snapshot_->survey.find(key))); }
     /// Whether the row has something to apply.
     bool offersAction(const QModelIndex& index) const;
 
@@ -32,9 +32,10 @@ public:
     bool setData(const QModelIndex& index, const QVariant& value, int role) override;
 
 private:
-    QModelIndex indexOfRow(int row) const;
-    QVariant nameData(const Snapshot::Row& row, int role) const;
-    QVariant statusData(const Snapshot::Row& row, int role) const;
+    /// An index holds the id of its parent.
+    QModelIndex indexOfRow(const FindingTree::Row& row) const;
+    QVariant nameData(const FindingTree::Row& row, int role) const;
+    QVariant statusData(const FindingTree::Row& row, int role) const;
 
     Document& document_;
     SnapshotPtr snapshot_;

@@ -29,13 +29,13 @@ void markTimes(Marks& marks, const Scene& scene, const Profile& profile) {
 }
 
 Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
-    const Model& model = snapshot.work.model;
+    const Model& model = snapshot.revision.model;
     Marks marks{.dimsShapeArithmetic = overlay.dimsShapeArithmetic};
     if (overlay.profile)
         markTimes(marks, snapshot.scene, *overlay.profile);
     for (const Hit& hit : overlay.hits ? std::span(*overlay.hits) : std::span<const Hit>())
         if (model.has(hit.value) && model[hit.value].isStoredConstant()) {
-            for (const Use use : model[hit.value].uses)
+            for (const Use use : model.usesOf(hit.value))
                 marks.hit(snapshot.scene.spotOf(use.node));
         } else {
             marks.hit(hit.node ? snapshot.scene.spotOf(hit.node) : snapshot.scene.spotOf(hit.value));
@@ -57,8 +57,9 @@ GraphView::GraphView(Document& document) : document_(document) {
         row->addWidget(button);
     }
     buttons_->hide();
-    connect(except_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.chosenMatch()); });
-    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.applicableSelection()); });
+    connect(except_, &QPushButton::clicked, this,
+            [this] { document_.toggleException(*document_.selection().match()); });
+    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.selection().applicable()); });
     connect(this, &Canvas::clicked, this, &GraphView::selectAt);
     connect(this, &Canvas::framed, this, &GraphView::selectIn);
     connect(this, &Canvas::doubleClicked, this, &GraphView::enter);
@@ -66,8 +67,8 @@ GraphView::GraphView(Document& document) : document_(document) {
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
     connect(&document, &Document::busyChanged, this, [this] { buttons_->setDisabled(document_.isBusy()); });
-    connect(&document, &Document::selectionChanged, this, [this] {
-        setEmphasis(document_.selection());
+    connect(&document.selection(), &Selection::changed, this, [this] {
+        setSelected(document_.selection().items());
         placeButtons();
     });
 }
@@ -94,11 +95,11 @@ void GraphView::showSnapshot(bool isSameView) {
 }
 
 Scene::Spot GraphView::selectedSpot() const {
-    const Emphasis& picked = document_.selection();
+    const SelectedItems& picked = document_.selection().items();
     if (picked.value) {
         const Value& value = document_.model()[picked.value];
-        if (value.isStoredConstant() && !value.uses.empty())
-            return scene().spotOf(value.uses.front().node);
+        if (const auto& uses = document_.model().usesOf(picked.value); value.isStoredConstant() && !uses.empty())
+            return scene().spotOf(uses.front().node);
         const auto kind = value.outputCount > 0 ? Outline::Item::Kind::Output : Outline::Item::Kind::Input;
         return scene().spotOf(Outline::Item{kind, Outline::keyOf(picked.value) + 1, {}, picked.value});
     }
@@ -107,20 +108,21 @@ Scene::Spot GraphView::selectedSpot() const {
     return picked.findings.size() == 1 ? scene().spotOf(picked.findings.begin()->result) : Scene::Spot();
 }
 
-Emphasis GraphView::emphasisOf(const Scene::Spot& spot) const {
+SelectedItems GraphView::itemsAt(const Scene::Spot& spot) const {
     if (spot.card->isFold())
-        return {.group = {std::from_range, scene().nodesOf(spot)}};
-    return spot.card->isTerminal() ? Emphasis{.value = spot.card->item.value} : Emphasis{.node = spot.card->item.node};
+        return {.group = {std::from_range, scene().outline().nodesOf(spot.item)}};
+    return spot.card->isTerminal() ? SelectedItems{.value = spot.card->item.value}
+                                   : SelectedItems{.node = spot.card->item.node};
 }
 
 void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
-    Emphasis picked;
+    SelectedItems picked;
     if (const Scene::Spot spot = scene().spotAt(point))
-        picked = emphasisOf(spot);
+        picked = itemsAt(spot);
     else if (const Wire* wire = scene().wireAt(point))
         picked.value = wire->value;
 
-    const Emphasis& before = document_.selection();
+    const SelectedItems& before = document_.selection().items();
     const std::vector<MatchKey> here = scene().findingsAt(point);
     if (modifiers.testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier)) {
         picked.findings = before.findings;
@@ -134,21 +136,20 @@ void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
         const auto current = std::ranges::find_if(here, [&](MatchKey key) { return before.findings.contains(key); });
         picked.findings = {current == here.end() || current + 1 == here.end() ? here.front() : current[1]};
     }
-    document_.select(picked);
+    document_.selection().set(picked);
 }
 
 void GraphView::selectIn(const QRectF& frame) {
-    Emphasis picked;
-    std::vector<bool> isFramed(scene().outline().items.size());
+    SelectedItems picked;
     for (const Scene::Spot& spot : scene().spotsIn(frame))
-        isFramed[spot.item] = true;
-    for (const auto [index, item] : std::views::enumerate(scene().outline().itemOfNode))
-        if (item >= 0 && isFramed[item])
-            picked.group.insert(picked.group.end(), {static_cast<std::uint32_t>(index)});
-    for (const Finding& finding : document_.snapshot()->findings)
-        if (finding.match && !finding.key.fusion->isMinor && std::ranges::includes(picked.group, finding.nodes))
-            picked.findings.insert(finding.key);
-    document_.select(picked);
+        picked.group.insert_range(scene().outline().nodesOf(spot.item));
+    const auto isFramed = [&](NodeId node) { return picked.group.contains(node); };
+    for (const NodeId node : picked.group)
+        for (const Finding* finding : document_.snapshot()->survey.at(node))
+            if (finding->match && !finding->key.fusion->isMinor && node == finding->nodes.front() &&
+                std::ranges::all_of(finding->nodes, isFramed))
+                picked.findings.insert(finding->key);
+    document_.selection().set(picked);
 }
 
 void GraphView::enter() {
@@ -159,8 +160,8 @@ void GraphView::enter() {
     const Outline::Item& item = spot.card->item;
     if (spot.card->isFold()) {
         Folding folding = document_.viewpoint().folding;
-        folding.chosen[scene().outline().modules->all()[scene().outline().items[spot.item].module].path] = false;
-        document_.select({.node = item.node});
+        folding.chosen[scene().outline().modules()->all()[scene().outline()[spot.item].module].path] = false;
+        document_.selection().set({.node = item.node});
         document_.fold(folding);
     } else if (spot.card->isTerminal()) {
         document_.goTo({.value = item.value});
@@ -174,8 +175,8 @@ void GraphView::foldAround() {
     if (!spot || spot.card->isTerminal())
         return;
     folder_.start([&document = document_, snapshot = document_.snapshot(),
-                   item = scene().outline().items[spot.item]](const Progress& /*progress*/) {
-        const Model& model = snapshot->work.model;
+                   item = scene().outline()[spot.item]](const Progress& /*progress*/) {
+        const Model& model = snapshot->revision.model;
         const Modules modules(model, Order(model).nodesOf(snapshot->viewpoint.graph));
         int module = item.module == 0 ? modules.of(item.node) : modules.all()[item.module].parent;
         while (module != 0 && modules.all()[module].nodeCount < 2)
@@ -203,16 +204,16 @@ void GraphView::keyPressEvent(QKeyEvent* event) {
     else if (event->key() != Qt::Key_Return)
         Canvas::keyPressEvent(event);
     else if (const Scene::Spot middle = scene().spotNear(visibleArea().center(), &Scene::Spot::operator bool))
-        document_.select(emphasisOf(middle));
+        document_.selection().set(itemsAt(middle));
 }
 
 void GraphView::walk(const Scene::Spot& from, int key) {
     int next = -1;
     if (key == Qt::Key_Up || key == Qt::Key_Down) {
-        const layout::Plan& plan = scene().plan();
+        const layout::Diagram::Box& box = scene().outline().diagram()[from.item];
         alternatives_.clear();
-        for (const int link : (key == Qt::Key_Up ? plan.incoming : plan.outgoing)[from.item])
-            alternatives_.push_back(key == Qt::Key_Up ? plan.diagram.links[link].from : plan.diagram.links[link].to);
+        for (const layout::Link link : key == Qt::Key_Up ? box.incoming : box.outgoing)
+            alternatives_.push_back(key == Qt::Key_Up ? link.from : link.to);
         const auto centre = [this](int item) { return scene().spotOf(item).rect.center(); };
         std::ranges::sort(alternatives_, {}, [&](int item) { return std::pair(centre(item).x(), item); });
         if (!alternatives_.empty())
@@ -223,9 +224,9 @@ void GraphView::walk(const Scene::Spot& from, int key) {
         next = alternatives_[(here - alternatives_.begin() + (key == Qt::Key_Left ? count - 1 : 1)) % count];
     }
     if (const Scene::Spot spot = scene().spotOf(next)) {
-        Emphasis picked = emphasisOf(spot);
+        SelectedItems picked = itemsAt(spot);
         picked.findings.insert_range(scene().findingsAt(spot.rect.center()) | std::views::take(1));
-        document_.select(picked);
+        document_.selection().set(picked);
         reveal(spot.rect);
     }
 }
@@ -233,15 +234,16 @@ void GraphView::walk(const Scene::Spot& from, int key) {
 void GraphView::mousePressEvent(QMouseEvent* event) {
     // The context menu is about the card under the pointer, unless that is part of what is selected.
     const Scene::Spot spot = scene().spotAt(toScene(event->position()));
-    if (event->button() == Qt::RightButton && spot && !document_.selection().group.contains(spot.card->item.node))
+    if (event->button() == Qt::RightButton && spot &&
+        !document_.selection().items().group.contains(spot.card->item.node))
         selectAt(toScene(event->position()), {});
     Canvas::mousePressEvent(event);
 }
 
 void GraphView::revealSelection() {
     QRectF area;
-    for (const MatchKey key : document_.selection().findings)
-        if (const QRectF bounds = scene().areaOf(*document_.snapshot()->find(key)).bounds;
+    for (const MatchKey key : document_.selection().items().findings)
+        if (const QRectF bounds = scene().areaOf(*document_.snapshot()->survey.find(key)).bounds;
             area.isNull() || (!visibleArea().intersects(area) && visibleArea().intersects(bounds)))
             area = bounds;
     if (area.isNull())
@@ -251,7 +253,7 @@ void GraphView::revealSelection() {
 }
 
 void GraphView::placeButtons() {
-    const Finding* finding = document_.chosenMatch();
+    const Finding* finding = document_.selection().match();
     const Scene::Area area = finding ? scene().areaOf(*finding) : Scene::Area();
     buttons_->setVisible(!area.badge.isNull() && visibleArea().intersects(area.bounds));
     if (!finding || buttons_->isHidden())

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/inspect/text_search.h"
-#include "core/verify/profile.h"
+#include "core/profile/profile.h"
 #include "ui/canvas/canvas.h"
 #include "ui/document/document.h"
 
@@ -37,7 +37,7 @@ protected:
 
 private:
     Scene::Spot selectedSpot() const;
-    Emphasis emphasisOf(const Scene::Spot& spot) const;
+    SelectedItems itemsAt(const Scene::Spot& spot) const;
     void showSnapshot(bool isSameView);
     void selectAt(QPointF point, Qt::KeyboardModifiers modifiers);
     void selectIn(const QRectF& frame);

@@ -1,10 +1,10 @@
 #include "ui/panels/pages.h"
 
 #include "core/base/error.h"
-#include "core/inspect/elements.h"
+#include "core/graph/elements.h"
+#include "core/graph/source.h"
 #include "core/inspect/parameters.h"
-#include "core/io/schema.h"
-#include "core/io/source.h"
+#include "core/proto/schema.h"
 #include "ui/canvas/theme.h"
 #include "ui/panels/page.h"
 
@@ -97,7 +97,7 @@ QString nodePage(const Model& model, NodeId id) {
     }
     page.section("Inputs");
     for (const auto [index, input] : std::views::enumerate(node.inputs))
-        page.row(inputName(node, index), input ? page.link(input) : "omitted");
+        page.row(inputName(model, node, index), input ? page.link(input) : "omitted");
     page.section("Outputs");
     for (const auto [index, output] : std::views::enumerate(node.outputs))
         page.row(outputName(node, index), output ? page.link(output) : "omitted");
@@ -128,7 +128,7 @@ QString valuePage(const Model& model, ValueId id, bool statistics, const Progres
     else if (value.facts.elements)
         page.row("values", Page::text(joined(*value.facts.elements, ", ", &Dim::text)));
     page.section("Read by");
-    for (const Use use : value.uses)
+    for (const Use use : model.usesOf(id))
         page.row(model[use.node].op, page.link(use.node));
     return page.html();
 }
@@ -169,7 +169,7 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
     page.section("Operators");
     for (const auto& [op, count] : counts)
         page.row(count.first == count.second ? std::to_string(count.first)
-                                             : std::format("{} → {}", count.first, count.second),
+                                             : formatted("{} → {}", count.first, count.second),
                  Page::text(op));
     return page.html();
 }

@@ -55,7 +55,7 @@ void PlaceBar::refresh() {
     }
     if (shown.focus)
         addAction(textOf(model, *shown.focus) + "  ✕", this, [this, shown] {
-            document_.visit({shown.graph, shown.folding}, document_.selection());
+            document_.visit({shown.graph, shown.folding}, document_.selection().items());
         })->setToolTip("Show everything again");
     if (model.graphs().size() > 1)
         addGraphChoice();

@@ -50,17 +50,17 @@ ProfilePanel::ProfilePanel(Document& document, GraphView& graph)
         if (!index.isValid())
             return;
         const std::vector<NodeId>& nodes = table_.rowAt(index).nodes;
-        document_.goTo(nodes.size() == 1 ? Emphasis{.node = nodes.front()}
-                                         : Emphasis{.group = {std::from_range, nodes}});
+        document_.goTo(nodes.size() == 1 ? SelectedItems{.node = nodes.front()}
+                                         : SelectedItems{.group = {std::from_range, nodes}});
     });
-    connect(&document, &Document::modifiedChanged, this, [this] {
-        if (edition_ != document_.edition())
+    connect(&document.history(), &History::modifiedChanged, this, [this] {
+        if (edition_ != document_.history().edition())
             setProfile(nullptr);
     });
 }
 
 void ProfilePanel::ask() {
-    const auto measure = [this, model = document_.model(), edition = document_.edition(),
+    const auto measure = [this, model = document_.model(), edition = document_.history().edition(),
                           hasChanged = document_.history().canUndo()](
                              const Model& reference, const ComparisonOptions& options) -> Worker::Finish {
         const bool compares = hasChanged || &reference.source() != &model.source();

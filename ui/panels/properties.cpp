@@ -1,7 +1,8 @@
 #include "ui/panels/properties.h"
 
+#include "core/graph/source.h"
 #include "core/io/npy.h"
-#include "core/io/source.h"
+#include "core/survey/explanations.h"
 #include "ui/canvas/theme.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/panels/page.h"
@@ -19,7 +20,7 @@ Properties::Properties(Document& document) : document_(document) {
     setAccessibleName("Properties");
     setOpenLinks(false);
     setTabChangesFocus(true);
-    connect(&document, &Document::selectionChanged, this, &Properties::refresh);
+    connect(&document.selection(), &Selection::changed, this, &Properties::refresh);
     connect(&document, &Document::checked, this, [this] {
         if (!document_.problems().empty())
             refresh();
@@ -47,13 +48,14 @@ void Properties::changeEvent(QEvent* event) {
 
 void Properties::refresh() {
     isCurrent_ = false;
-    if (document_.selection().value) {
+    if (document_.selection().items().value) {
         describeValue(false);
         return;
     }
-    worker_.start([this, snapshot = document_.snapshot(), picked = document_.selection(),
-                   original = document_.original(), problems = document_.problems()](const Progress& /*progress*/) {
-        const Model& model = snapshot->work.model;
+    worker_.start([this, snapshot = document_.snapshot(), picked = document_.selection().items(),
+                   original = document_.session().original(),
+                   problems = document_.problems()](const Progress& /*progress*/) {
+        const Model& model = snapshot->revision.model;
         QString html;
         if (picked.node)
             html = nodePage(model, picked.node);
@@ -66,8 +68,8 @@ void Properties::refresh() {
 /// The page comes at once, and again when a tensor has been read through.
 void Properties::describeValue(bool statistics) {
     worker_.start([this, statistics, snapshot = document_.snapshot(),
-                   id = document_.selection().value](const Progress& progress) {
-        const Model& model = snapshot->work.model;
+                   id = document_.selection().items().value](const Progress& progress) {
+        const Model& model = snapshot->revision.model;
         return [this, html = valuePage(model, id, statistics, progress), hasMore = !statistics && tensorOf(model[id])] {
             showPage(html);
             if (hasMore)
@@ -77,12 +79,12 @@ void Properties::describeValue(bool statistics) {
 }
 
 void Properties::askWhyNotHere() {
-    worker_.start([this, snapshot = document_.snapshot(), node = document_.selection().node,
-                   fusions = document_.fusions()](const Progress& /*progress*/) {
-        const Model& model = snapshot->work.model;
+    worker_.start([this, snapshot = document_.snapshot(),
+                   node = document_.selection().items().node](const Progress& /*progress*/) {
+        const Model& model = snapshot->revision.model;
         Page page(model, "Why not here?");
         page.row("node", page.link(node));
-        for (const Reply& reply : whyNotHere(model, snapshot->findings, fusions, node))
+        for (const Reply& reply : whyNotHere(snapshot->survey, node))
             page.row(reply.fusion->name, Page::text(reply.sentence));
         return [this, html = page.html()] { showPage(html); };
     });
@@ -105,11 +107,12 @@ void Properties::follow(const QUrl& link) {
 }
 
 void Properties::saveTensor() {
-    const Value& value = document_.model()[document_.selection().value];
+    const Value& value = document_.model()[document_.selection().items().value];
     const QString name = qt(printable(value.name, 80)).replace(QRegularExpression(R"([^\w.-])"), "_") + ".npy";
     askFileToSave(this, "Save the tensor", QFileInfo(document_.model().source().path).dir().filePath(name),
                   "NumPy arrays (*.npy)", [this, tensor = tensorOf(value)](const auto& path) {
-                      document_.write(path, [=](const Progress& progress) { writeNpy(*tensor, path, progress); });
+                      document_.jobs().write(path,
+                                             [=](const Progress& progress) { writeNpy(*tensor, path, progress); });
                   });
 }
 

@@ -40,7 +40,7 @@ void SearchBar::search(bool showsFirst) {
     worker_.start([this, showsFirst, text = text_->text().trimmed().toStdString(),
                    snapshot = document_.snapshot()](const Progress& /*progress*/) {
         const auto hits = std::make_shared<std::vector<Hit>>(text.empty() ? std::vector<Hit>()
-                                                                          : findText(snapshot->work.model, text));
+                                                                          : findText(snapshot->revision.model, text));
         return [this, hits, showsFirst] {
             GraphView::Overlay overlay = graph_.overlay();
             overlay.hits = hits;

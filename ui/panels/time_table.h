@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/verify/profile.h"
+#include "core/profile/profile.h"
 
 #include <QAbstractTableModel>
 #include <QModelIndex>

@@ -1,6 +1,5 @@
 #include "ui/window/commands.h"
 
-#include "core/fusions/catalogue.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/run_dialog.h"
 #include "ui/panels/profile_panel.h"
@@ -21,7 +20,6 @@
 #include <QToolBar>
 
 #include <algorithm>
-#include <set>
 
 namespace fuselens::ui {
 
@@ -40,8 +38,8 @@ Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
     window.menuBar()->addMenu("&Help")->addAction("&About", this, [this] {
         showMessage(&window_, QMessageBox::NoIcon, "Fuselens " FUSELENS_VERSION "\nInspect and fuse ONNX graphs.");
     });
-    for (const auto signal : {&Document::busyChanged, &Document::selectionChanged})
-        connect(&document_, signal, this, &Commands::update);
+    connect(&document_, &Document::busyChanged, this, &Commands::update);
+    connect(&document_.selection(), &Selection::changed, this, &Commands::update);
     connect(&panels.search, &SearchBar::hitsChanged, this, &Commands::update);
     update();
 }
@@ -115,10 +113,10 @@ void Commands::addEditMenu() {
     QUndoStack* history = &document_.history();
     QAction* undo = add(
         menu, "&Undo", QKeySequence::Undo, [=] { history->undo(); },
-        [=, this] { return history->canUndo() && !document_.isEditing(); });
+        [=, this] { return history->canUndo() && !document_.jobs().isRunning(); });
     QAction* redo = add(
         menu, "&Redo", {}, [=] { history->redo(); },
-        [=, this] { return history->canRedo() && !document_.isEditing(); });
+        [=, this] { return history->canRedo() && !document_.jobs().isRunning(); });
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     connect(history, &QUndoStack::indexChanged, this, &Commands::update);
     menu->addSeparator();
@@ -127,7 +125,7 @@ void Commands::addEditMenu() {
     add(menu, "Next &hit", Qt::Key_F3, [this] { panels_.search.step(1); }, hasHits);
     add(menu, "&Previous hit", QKeySequence("Shift+F3"), [this] { panels_.search.step(-1); }, hasHits);
     add(menu, "Select &nothing", Qt::Key_Escape, [this] {
-        document_.select({});
+        document_.selection().set({});
         panels_.graph.setFocus();
     });
     tools_->addSeparator();
@@ -136,29 +134,30 @@ void Commands::addEditMenu() {
 
 void Commands::addFuseMenu() {
     QMenu* menu = window_.menuBar()->addMenu("F&use");
-    const Test hasFindings = [this] { return !document_.snapshot()->findings.empty(); };
+    const Test hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
     add(menu, "&Next match", Qt::Key_F8, [this] { chooseNext(1); }, hasFindings);
     add(menu, "&Previous match", QKeySequence("Shift+F8"), [this] { chooseNext(-1); }, hasFindings);
     QAction* why = add(
         menu, "&Why not here?", QKeySequence("Ctrl+/"), [this] { panels_.properties.askWhyNotHere(); },
-        [this] { return static_cast<bool>(document_.selection().node); });
+        [this] { return static_cast<bool>(document_.selection().items().node); });
     menu->addSeparator();
     QAction* apply = add(
-        menu, "&Apply", QKeySequence("Ctrl+Return"), [this] { document_.apply(document_.applicableSelection()); },
-        [this] { return isIdle_() && !document_.applicableSelection().empty(); });
+        menu, "&Apply", QKeySequence("Ctrl+Return"), [this] { document_.apply(document_.selection().applicable()); },
+        [this] { return isIdle_() && !document_.selection().applicable().empty(); });
     QAction* all = add(
         menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"),
         [this] { document_.perform(steps::ApplyAll{withoutAssumptions(document_.fusions())}); },
         [this] {
-            return isIdle_() && std::ranges::any_of(document_.snapshot()->findings, [](const Finding& finding) {
-                       return finding.kind == Finding::Kind::Applicable && finding.key.fusion->assumes.empty();
+            return isIdle_() && std::ranges::any_of(document_.snapshot()->survey.groups(), [](const auto& group) {
+                       return group.front()->kind == Finding::Kind::Applicable &&
+                              group.front()->key.fusion->assumes.empty();
                    });
         });
     const auto addException = [&](const QString& text, const char* keys, bool isExcepted) {
         return add(
-            menu, text, QKeySequence(keys), [this] { document_.toggleException(*document_.chosenMatch()); },
+            menu, text, QKeySequence(keys), [this] { document_.toggleException(*document_.selection().match()); },
             [=, this] {
-                const Finding* match = document_.chosenMatch();
+                const Finding* match = document_.selection().match();
                 return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
             });
     };
@@ -177,19 +176,21 @@ void Commands::addTargetChoice(QMenu* menu) {
     auto* box = new QComboBox;
     box->setAccessibleName("Target");
     QMenu* targets = menu->addMenu("&Target");
-    const auto choose = [this](Target target) {
-        if (target != document_.snapshot()->work.target)
+    const auto choose = [this](const std::string& target) {
+        if (target != document_.snapshot()->revision.target)
             document_.perform(steps::SetTarget{target});
     };
-    for (const Target target : allTargets) {
-        box->addItem(qt(nameOf(target)));
-        add(targets, qt(nameOf(target)), {}, [=] { choose(target); }, isIdle_)->setCheckable(true);
+    std::vector<std::string> names;
+    for (const TargetPtr& target : document_.session().registry().targets()) {
+        const std::string name = names.emplace_back(target->name);
+        box->addItem(qt(name));
+        add(targets, qt(name), {}, [=] { choose(name); }, isIdle_)->setCheckable(true);
     }
-    connect(box, &QComboBox::activated, this, [=](int index) { choose(allTargets.at(index)); });
+    connect(box, &QComboBox::activated, this, [=](int index) { choose(names.at(index)); });
     connect(targets, &QMenu::triggered, this, &Commands::update);
     QAction* keep = add(
-        menu, "&Keep opset", {}, [this] { document_.perform(steps::KeepOpset{!document_.snapshot()->work.keepOpset}); },
-        isIdle_);
+        menu, "&Keep opset", {},
+        [this] { document_.perform(steps::KeepOpset{!document_.snapshot()->revision.keepOpset}); }, isIdle_);
     keep->setCheckable(true);
     keep->setToolTip("Leave out the matches that need a newer opset");
     tools_->addWidget(new QLabel(" Target "));
@@ -199,9 +200,9 @@ void Commands::addTargetChoice(QMenu* menu) {
         box->setEnabled(keep->isEnabled());
         if (document_.isBusy())
             return;
-        const Workpiece settings = document_.snapshot() ? document_.snapshot()->work : Workpiece();
-        box->setCurrentIndex(static_cast<int>(settings.target));
-        for (const auto [target, action] : std::views::zip(allTargets, targets->actions()))
+        const Revision& settings = document_.session().revision();
+        box->setCurrentText(qt(settings.target));
+        for (const auto [target, action] : std::views::zip(names, targets->actions()))
             action->setChecked(target == settings.target);
         keep->setChecked(settings.keepOpset);
     });
@@ -221,12 +222,11 @@ void Commands::addCheckMenu() {
 }
 
 void Commands::chooseNext(int direction) {
-    const std::vector<Finding>& findings = document_.snapshot()->findings;
-    const std::set<MatchKey>& chosen = document_.selection().findings;
-    const auto count = std::ssize(findings);
-    const auto current =
-        chosen.empty() ? std::min(0, -direction) : document_.snapshot()->find(*chosen.begin()) - findings.data();
-    document_.goTo({{findings[(current + direction + count) % count].key}});
+    const Survey& survey = document_.snapshot()->survey;
+    const Finding* chosen = document_.selection().finding();
+    const auto count = std::ssize(survey.listed());
+    const auto current = chosen ? static_cast<std::ptrdiff_t>(survey.indexOf(*chosen)) : std::min(0, -direction);
+    document_.goTo({{survey.listed()[(current + direction + count) % count]->key}});
 }
 
 } // namespace fuselens::ui

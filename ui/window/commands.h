@@ -71,7 +71,7 @@ private:
     std::vector<std::function<void()>> updates_;
     const Test isIdle_ = [this] { return !document_.isBusy(); };
     const Test hasNodes_ = [this] {
-        const Emphasis& picked = document_.selection();
+        const SelectedItems& picked = document_.selection().items();
         return isIdle_() && (picked.node || !picked.group.empty() || !picked.findings.empty());
     };
 };

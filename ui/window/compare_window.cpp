@@ -114,7 +114,7 @@ void CompareWindow::showNodes(const Difference::Entry& entry) {
     // With nodes on both sides, each view shows its own.
     const QScopedValueRollback guard(isFollowing_, !entry.first.empty() && !entry.second.empty());
     for (const auto [canvas, nodes] : std::views::zip(canvases_, std::array{&entry.first, &entry.second})) {
-        canvas->setEmphasis({.group = {std::from_range, *nodes}});
+        canvas->setSelected({.group = {std::from_range, *nodes}});
         QRectF area;
         for (const NodeId node : *nodes)
             area |= canvas->scene().spotOf(node).rect;

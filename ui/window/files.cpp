@@ -1,8 +1,8 @@
 #include "ui/window/files.h"
 
-#include "core/io/excerpt.h"
+#include "core/graph/source.h"
 #include "core/io/read.h"
-#include "core/io/source.h"
+#include "core/io/submodel.h"
 #include "ui/canvas/picture.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/text.h"
@@ -53,7 +53,7 @@ QString Files::folder() const {
 }
 
 void Files::open(const QString& path) {
-    document_.inTurn([this, path] { whenChangesAreSafe([this, path] { document_.open(pathOf(path)); }); });
+    document_.jobs().inTurn([this, path] { whenChangesAreSafe([this, path] { document_.open(pathOf(path)); }); });
 }
 
 void Files::chooseAndOpen() {
@@ -68,9 +68,9 @@ void Files::exportModel(const std::function<void()>& then) {
 
 void Files::exportSelection() {
     askFileToSave(window_, "Export the selection", besideModel("-part.onnx"), modelFilter, [this](const auto& path) {
-        document_.write(path, [path, form = exportChoices.weights, model = document_.model(),
-                               nodes = document_.selectedNodes()](const Progress& progress) {
-            const Model part = excerpt(model, nodes);
+        document_.jobs().write(path, [path, form = exportChoices.weights, model = document_.model(),
+                                      nodes = document_.selection().nodes()](const Progress& progress) {
+            const Model part = submodel(model, nodes);
             fuselens::exportModel(part, part, path, {.progress = progress, .weights = form});
         });
     });
@@ -78,21 +78,22 @@ void Files::exportSelection() {
 
 void Files::exportPicture(const Marks& marks, bool isOfSelection) {
     askFileToSave(window_, "Export a picture", besideModel(".svg"), pictureFilter, [=, this](const auto& path) {
-        document_.write(
-            path, [=, snapshot = document_.snapshot(), nodes = document_.selectedNodes()](const Progress& progress) {
-                Viewpoint part = snapshot->viewpoint;
-                part.focus = {Focus::Reach::Selection, nodes};
-                const Model& model = snapshot->work.model;
-                const Scene scene = isOfSelection ? Scene(model, Outline(model, part), snapshot->findings,
-                                                          {.graph = part.graph, .progress = progress})
-                                                  : snapshot->scene;
-                writePicture(std::array{Sheet{scene, marks}}, path);
-            });
+        document_.jobs().write(path, [=, snapshot = document_.snapshot(),
+                                      nodes = document_.selection().nodes()](const Progress& progress) {
+            Viewpoint part = snapshot->viewpoint;
+            part.focus = {Focus::Reach::Selection, nodes};
+            const Model& model = snapshot->revision.model;
+            const Scene scene = isOfSelection
+                                    ? Scene(Outline(model, part),
+                                            {.graph = part.graph, .survey = &snapshot->survey, .progress = progress})
+                                    : snapshot->scene;
+            writePicture(std::array{Sheet{scene, marks}}, path);
+        });
     });
 }
 
 void Files::compare(const std::function<std::array<Model, 2>()>& models, const std::array<QString, 2>& names) {
-    document_.run([=, window = window_](const Progress& progress) {
+    document_.jobs().run([=, window = window_](const Progress& progress) {
         return [=, content = std::make_shared<CompareWindow::Content>(models(), progress)] {
             new CompareWindow(content, names, window);
         };
@@ -100,7 +101,8 @@ void Files::compare(const std::function<std::array<Model, 2>()>& models, const s
 }
 
 void Files::compareWithOriginal() {
-    compare([models = std::array{document_.original(), document_.model()}] { return models; }, {"As opened", "Now"});
+    compare([models = std::array{document_.session().original(), document_.model()}] { return models; },
+            {"As opened", "Now"});
 }
 
 void Files::compareWithFile() {
@@ -113,8 +115,9 @@ void Files::compareWithFile() {
 void Files::saveRecipe(const std::function<void(const std::filesystem::path&)>& then) {
     askFileToSave(
         window_, "Save the recipe", besideModel("-recipe.json"), recipeFilter, [this, then](const auto& path) {
-            document_.write(
-                path, [path, recipe = document_.recipe()](const Progress& /*progress*/) { recipe.write(path); },
+            document_.jobs().write(
+                path,
+                [path, recipe = document_.session().recipe()](const Progress& /*progress*/) { recipe.write(path); },
                 [then, path] {
                     if (then)
                         then(path);
@@ -123,8 +126,9 @@ void Files::saveRecipe(const std::function<void(const std::filesystem::path&)>& 
 }
 
 void Files::replayRecipe() {
-    askFileToOpen(window_, "Replay a recipe", folder(), recipeFilter,
-                  [this](const auto& path) { document_.replay([path] { return Recipe::read(path); }); });
+    askFileToOpen(window_, "Replay a recipe", folder(), recipeFilter, [this](const auto& path) {
+        document_.replay([path](const Registry& registry) { return Recipe::read(path, registry); });
+    });
 }
 
 void Files::copyCommand() {
@@ -136,14 +140,14 @@ void Files::copyCommand() {
         QGuiApplication::clipboard()->setText(words.join(' '));
         emit document_.noted("Copied " + words.join(' '));
     };
-    if (const auto flags = document_.recipe().flags(document_.original()))
+    if (const auto flags = document_.session().recipe().flags(document_.session().original()))
         copy(*flags);
     else
         saveRecipe([copy](const std::filesystem::path& path) { copy({"--recipe", path.string()}); });
 }
 
 void Files::whenChangesAreSafe(const std::function<void()>& proceed) {
-    if (document_.isModified())
+    if (document_.history().isModified())
         showMessage(window_, QMessageBox::Warning, "The changes to this model have not been exported.",
                     {{"Export…", [this, proceed] { exportModel(proceed); }}, {"Discard", proceed}});
     else

@@ -1,6 +1,6 @@
 #include "ui/window/main_window.h"
 
-#include "core/io/source.h"
+#include "core/graph/source.h"
 #include "ui/canvas/minimap.h"
 #include "ui/panels/change_panel.h"
 #include "ui/panels/fusion_list.h"
@@ -73,7 +73,8 @@ MainWindow::MainWindow() : banner_(new Banner) {
     setStatusBar(new StatusBar(document_));
 
     connect(welcome, &Welcome::fileChosen, this, [this](const QString& path) { files_.open(path); });
-    connect(&document_, &Document::modifiedChanged, this, [this] { setWindowModified(document_.isModified()); });
+    connect(&document_.history(), &History::modifiedChanged, this,
+            [this] { setWindowModified(document_.history().isModified()); });
     connect(&document_, &Document::opened, this, [=, this] {
         setWindowTitle(nameOf(document_.model()).replace("[*]", "[*][*]") + "[*] — Fuselens");
         pages->setCurrentIndex(0);
@@ -118,7 +119,7 @@ QWidget* MainWindow::historyPanel() {
     auto* steps = new QUndoView(&document_.history());
     steps->setAccessibleName("History");
     steps->setEmptyLabel("As opened");
-    connect(&document_, &Document::busyChanged, steps, [=, this] { steps->setDisabled(document_.isEditing()); });
+    connect(&document_, &Document::busyChanged, steps, [=, this] { steps->setDisabled(document_.jobs().isRunning()); });
     auto* tools = new QToolBar;
     tools->addActions(commands_->recipeActions());
     return titled("History", {steps, tools});
@@ -145,9 +146,9 @@ void MainWindow::connectMessages() {
     });
     connect(&document_, &Document::checked, this, [this] {
         if (const std::vector<Problem>& problems = document_.problems(); !problems.empty())
-            banner_->offer(qt(std::format("This model has {}: {}", counted(problems.size(), "problem"),
-                                          printable(problems.front().text))),
-                           {{"&List the problems", [this] { document_.select({}); }}});
+            banner_->offer(qt(formatted("This model has {}: {}", counted(problems.size(), "problem"),
+                                        printable(problems.front().text))),
+                           {{"&List the problems", [this] { document_.selection().set({}); }}});
     });
     connect(&watcher_, &SourceWatcher::changed, this, &MainWindow::offerReload);
 }
@@ -183,23 +184,23 @@ bool MainWindow::event(QEvent* event) {
     if (event->type() == QEvent::ApplicationPaletteChange) {
         applyStyle();
         if (document_.snapshot())
-            document_.select(document_.selection());
+            document_.selection().set(document_.selection().items());
     }
     return QMainWindow::event(event);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (document_.isWriting() && !mayClose_) {
+    if (document_.jobs().isWriting() && !mayClose_) {
         event->ignore();
-        showMessage(
-            this, QMessageBox::Warning, "A file is still being written.",
-            {{"Close when it is written", [this] { document_.inTurn([this] { close(); }); }}, {"Stop writing", [this] {
-                                                                                                   document_.cancel();
-                                                                                                   close();
-                                                                                               }}});
+        showMessage(this, QMessageBox::Warning, "A file is still being written.",
+                    {{"Close when it is written", [this] { document_.jobs().inTurn([this] { close(); }); }},
+                     {"Stop writing", [this] {
+                          document_.jobs().cancel();
+                          close();
+                      }}});
         return;
     }
-    event->setAccepted(mayClose_ || !document_.isModified());
+    event->setAccepted(mayClose_ || !document_.history().isModified());
     if (!event->isAccepted()) {
         files_.whenChangesAreSafe([this] {
             mayClose_ = true;

@@ -11,12 +11,13 @@ namespace fuselens::ui {
 namespace {
 
 QString countsOf(const Document& document) {
-    const Snapshot& now = *document.snapshot();
+    const std::size_t count = document.model().operatorCount();
+    const std::size_t originalCount = document.session().original().operatorCount();
+    const int opset = document.model().requiredOpset();
     const int ownOpset = document.model()[Model::mainGraph].opset;
-    const QString before =
-        now.nodeCount == document.originalNodeCount() ? "" : QString("%1 → ").arg(document.originalNodeCount());
-    return before + qt(counted(now.nodeCount, "node")) +
-           (now.opset == ownOpset ? " · opset " : " · exports as opset ") + QString::number(now.opset);
+    const QString before = count == originalCount ? "" : QString("%1 → ").arg(originalCount);
+    return before + qt(counted(count, "node")) + (opset == ownOpset ? " · opset " : " · exports as opset ") +
+           QString::number(opset);
 }
 
 } // namespace
@@ -39,7 +40,7 @@ StatusBar::StatusBar(Document& document) {
     delay->setInterval(150);
     connect(delay, &QTimer::timeout, this, [=, &document] {
         bar->show();
-        cancel->setVisible(document.isEditing());
+        cancel->setVisible(document.jobs().isRunning());
     });
     connect(&document, &Document::busyChanged, this, [=, &document] {
         bar->setRange(0, 0);
@@ -59,7 +60,7 @@ StatusBar::StatusBar(Document& document) {
         bar->setFormat(stage + " %p%");
         bar->setValue(percent);
     });
-    connect(cancel, &QToolButton::clicked, &document, &Document::cancel);
+    connect(cancel, &QToolButton::clicked, &document.jobs(), &Jobs::cancel);
     connect(&document, &Document::noted, this, [this](const QString& text) { showMessage(text, 15'000); });
     connect(&document, &Document::snapshotChanged, this, [=, &document] { counts->setText(countsOf(document)); });
 }

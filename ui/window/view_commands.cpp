@@ -65,8 +65,8 @@ void Commands::addGoMenu() {
     const auto addFocus = [&](const QString& text, const char* keys, Focus::Reach reach) {
         const auto focus = [=, this] {
             const Viewpoint& shown = document_.viewpoint();
-            document_.visit({shown.graph, shown.folding, Focus{reach, document_.selectedNodes()}},
-                            document_.selection());
+            document_.visit({shown.graph, shown.folding, Focus{reach, document_.selection().nodes()}},
+                            document_.selection().items());
         };
         panels_.graph.addAction(add(menu, text, QKeySequence(keys), focus, hasNodes_));
     };

@@ -10,13 +10,12 @@ namespace {
 /// One of Q, Kᵀ and V, and the two forms that it can be given in.
 class Input {
 public:
-    Input(const Model& model, ValueId value, Shape split, bool isTransposed, bool mayBeScaled)
-        : model_(model), split_(std::move(split)), isTransposed_(isTransposed),
-          views_(viewsBehind(model, value, mayBeScaled)) {
+    Input(const Site& site, const Pattern& value, Shape split, bool isTransposed)
+        : model_(site.model), split_(std::move(split)), isTransposed_(isTransposed), views_(site.views(value)) {
         std::erase_if(views_, [](const View& view) { return !fitsScale(view.factor); });
     }
 
-    std::int64_t repeats() const { return views_.back().walk.repeats(); }
+    std::int64_t repeats() const { return views_.back().order.repeats(); }
 
     /// As B×S×N·H if `isMerged`, and else as B×N×S×H, with one head of each `repeats` equal ones.
     Arrangement form(bool isMerged, std::int64_t repeats) const {
@@ -52,7 +51,7 @@ public:
         scale *= unscaled.factor;
         Operand operand = r.sourceOf(unscaled, own);
         if (product(own) != product(split_)) // one key head serves all
-            operand = r.make(ops::expand, {operand, r.constant(Tensor::of({1, *split_[1].value(), 1, 1}))});
+            operand = r.make("Expand", {operand, r.constant(Tensor::of({1, *split_[1].value(), 1, 1}))});
         return r.arranged(operand, wanted);
     }
 
@@ -64,10 +63,10 @@ private:
 };
 
 /// With B·N as one axis, any N that divides it is right. The width before the split tells the author's.
-std::int64_t countOfHeads(const Model& model, ValueId q) {
-    const Shape& shape = *model[q].facts.shape;
-    for (const View& view : viewsBehind(model, q, true) | std::views::reverse)
-        if (const Shape& source = *model[view.source].facts.shape; !source.empty())
+std::int64_t countOfHeads(const Site& site, const Pattern& q) {
+    const Shape& shape = site.shape(q);
+    for (const View& view : site.views(q) | std::views::reverse)
+        if (const Shape& source = *site.model[view.source].facts.shape; !source.empty())
             if (const auto count = exactQuotient(source.back(), shape[2]).and_then(&Dim::value);
                 count > 1 && exactQuotient(shape[0], *count))
                 return *count;
@@ -117,7 +116,7 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
     const Shape& keys = site.shape(kt);
     const Shape& values = site.shape(v);
     const bool isFlat = queries.size() == 3;
-    const std::int64_t flatCount = isFlat && hint == 0 ? countOfHeads(site.model, site[q]) : hint;
+    const std::int64_t flatCount = isFlat && hint == 0 ? countOfHeads(site, q) : hint;
     Heads heads{isFlat ? queries[0] / flatCount : queries[0],
                 isFlat ? flatCount : queries[1].value().value_or(0),
                 queries.end()[-2],
@@ -137,18 +136,19 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
         return std::unexpected(unknown(site[v], "{} is {} and {} is {}, and they must provably have the same length",
                                        site.name(kt), shapeText(keys), site.name(v), shapeText(values)));
     for (const Pattern& operand : {q, kt})
-        if (const Verdict verdict = isNeverEmpty(operand)(site))
-            return std::unexpected(*verdict);
+        if (const MaybeObjection objection = isNeverEmpty(operand)(site))
+            return std::unexpected(*objection);
     return heads;
 }
 
-AttentionOperands operandsOf(Rewrite& r, const Heads& heads, ValueId q, ValueId kt, ValueId v, bool mayShareHeads) {
-    const Input queries(r.model, q, {heads.batch, heads.count, heads.queries, heads.size}, false, true);
-    const Input keys(r.model, kt, {heads.batch, heads.count, heads.size, heads.keys}, true, true);
-    const Input values(r.model, v, {heads.batch, heads.count, heads.keys, heads.valueSize}, false, false);
+AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, const Pattern& kt, const Pattern& v,
+                             bool mayShareHeads) {
+    const Input queries(r, q, {heads.batch, heads.count, heads.queries, heads.size}, false);
+    const Input keys(r, kt, {heads.batch, heads.count, heads.size, heads.keys}, true);
+    const Input values(r, v, {heads.batch, heads.count, heads.keys, heads.valueSize}, false);
 
     // The standard operator takes all three in one form. ONNX Runtime's wants Q merged.
-    const bool isStandard = r.target == Target::Onnx;
+    const bool isStandard = r.target.onlyStandard;
     const std::int64_t repeated = mayShareHeads && heads.count % keys.repeats() == 0 ? keys.repeats() : 1;
     std::vector<std::pair<bool, std::int64_t>> forms{{true, repeated}, {true, 1}};
     if (isStandard || heads.size == heads.valueSize)

@@ -38,7 +38,8 @@ struct AttentionOperands {
 
 /// Looks behind the splitting, scaling and repeating of heads for the operands that need the fewest nodes. With
 /// `mayShareHeads`, the operator is left to repeat the heads of K and V.
-AttentionOperands operandsOf(Rewrite& r, const Heads& heads, ValueId q, ValueId kt, ValueId v, bool mayShareHeads);
+AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, const Pattern& kt, const Pattern& v,
+                             bool mayShareHeads);
 
 /// Whether a factor can go into the fused operators' scale, which is a positive float32, together with a few others.
 bool fitsScale(double factor);

@@ -2,15 +2,12 @@
 
 #include "core/base/text.h"
 #include "core/fusions/parts/optimiser.h"
-#include "core/shapes/inference.h"
+#include "core/operators/shape_rules.h"
 
 #include <algorithm>
 
 namespace fuselens::patterns {
 namespace {
-
-constexpr Operator squeeze{"Squeeze", "", 13};
-constexpr Operator unsqueeze{"Unsqueeze", "", 13};
 
 /// Nothing if they are not known, or cannot be counted from the end because the rank is not.
 std::optional<Integers> axesFromEnd(const Site& site, const Pattern& x, const Pattern& mean) {
@@ -62,22 +59,22 @@ Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern
 }
 
 Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         using enum ElementType;
         if (site.facts(x).type == Float64)
             return no(site[x], "{} is float64, and the fused operator takes its statistics in float32", site.name(x));
         for (const Condition& condition : {isFloat(x), sameTypeAsResult({x, scale, bias}), castsKeepPrecisionOf(x)})
-            if (Verdict verdict = condition(site))
-                return verdict;
+            if (MaybeObjection objection = condition(site))
+                return objection;
         return {};
     };
 }
 
 Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         for (const Pattern& mean : means) {
             const Node& node = site.node(mean);
-            const std::string label = site.name(site.nodeId(mean));
+            const Sentence label = site.name(site.nodeId(mean));
             const auto axes = axesFromEnd(site, x, mean);
             if (node.integer("keepdims", 1) == 0)
                 return no(site[mean], "{} drops the axes that it reduces, and must keep them", label);
@@ -102,7 +99,7 @@ Integers reducedAxes(const Site& site, const Pattern& x, const Pattern& mean) {
 }
 
 Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const Integers axes = reducedAxes(site, x, mean);
         if (std::ranges::equal(axes, std::views::iota(-std::ssize(axes), 0Z)))
             return {};
@@ -112,7 +109,7 @@ Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean) {
 }
 
 Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (reducedAxes(site, x, mean) == Integers{axis - site.facts(x).rank().value()})
             return {};
         return no(site[mean], "{} reduces {}, and must reduce axis {}", site.name(site.nodeId(mean)),
@@ -121,7 +118,7 @@ Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis) 
 }
 
 Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(weights))
             return {};
         if (!site.facts(weights).shape)
@@ -130,8 +127,8 @@ Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean
         const std::size_t normalized = reducedAxes(site, x, mean).size();
         const Shape shape = site.facts(x).shape.value_or(unknownShape(normalized));
         const auto objection = [&](bool isUnknown, std::string_view does) {
-            return Objection{std::format("the {} {} is {}, which {} {}", weights->name, site.name(weights),
-                                         shapeText(own), does, site.name(x)),
+            return Objection{say("the {} {} is {}, which {} {}", weights->name, site.name(weights), shapeText(own),
+                                 does, site.name(x)),
                              site[isUnknown ? x : weights], isUnknown};
         };
         if (own.size() > shape.size())
@@ -149,7 +146,7 @@ Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean
 }
 
 Condition isPerChannel(const Pattern& weights, const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (!site.has(weights))
             return {};
         const Shape shape = site.facts(weights).shape.value_or(Shape());
@@ -164,7 +161,7 @@ Condition isPerChannel(const Pattern& weights, const Pattern& x) {
 }
 
 Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         if (site.has(scale))
             return {};
         const auto count = normalizedSizes(site, x, mean).and_then(elementCount);
@@ -189,11 +186,11 @@ Operand flattened(Rewrite& r, const Pattern& weights) {
         return weights;
     if (const TensorPtr& tensor = r.facts(weights).constant)
         return r.constant(tensor->reshaped({tensor->count()}));
-    return r.make(ops::reshape, {weights, r.constant(Tensor::of({-1}))});
+    return r.make("Reshape", {weights, r.constant(Tensor::of({-1}))});
 }
 
 Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const auto reaches = [&](const Pattern& value, std::int64_t axis, std::int64_t size) {
             return site.has(value) && site.facts(value).rank() >= -axis &&
                    site.shape(value).end()[axis].isAtLeast(size);
@@ -207,7 +204,7 @@ Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Patt
 }
 
 Condition normalizesLastAxis(const Pattern& norm, const Pattern& x) {
-    return [=](const Site& site) -> Verdict {
+    return [=](const Site& site) -> MaybeObjection {
         const std::int64_t axis = site.node(norm).integer("axis", -1);
         if (axis == -1 || axis + 1 == site.facts(x).rank())
             return {};
@@ -236,7 +233,7 @@ Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, 
     const Pattern& x = moments.x;
     const std::int64_t axis = reducedAxes(r, x, moments.average).front();
     const auto norm = [&](const Operand& input, const Operand& gain, const Operand& shift) {
-        return r.make(ops::layerNorm, {input, gain, shift},
+        return r.make("LayerNormalization", {input, gain, shift},
                       {{"axis", axis}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
     };
     const Operand gain = scaleOrOnes(r, scale, x, moments.average);
@@ -249,7 +246,7 @@ Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, 
     }
     // The optimiser leaves rank 4 alone, and an axis of 1 costs nothing.
     const Operand front = r.constant(Tensor::of({0}));
-    return r.make(squeeze, {norm(r.make(unsqueeze, {x, front}), gain, bias), front});
+    return r.make("Squeeze", {norm(r.make("Unsqueeze", {x, front}), gain, bias), front});
 }
 
 } // namespace fuselens::patterns

@@ -1,5 +1,7 @@
 #include "core/fusions/parts/optimiser.h"
 
+#include "core/match/chain.h"
+
 #include <algorithm>
 
 namespace fuselens::patterns {
@@ -7,9 +9,8 @@ namespace {
 
 /// The input that is left if the node turns out to do nothing.
 ValueId passedOn(const Model& model, const Node& node) {
-    constexpr std::array mayVanish{"Cast",  "Dropout", "Expand", "Flatten",   "Identity", "Reshape",
-                                   "Slice", "Squeeze", "Tile",   "Transpose", "Unsqueeze"};
-    if (std::ranges::contains(mayVanish, node.op) || (node.op == "Concat" && node.inputs.size() == 1))
+    const bool onlyMoves = model.operatorOf(node).has(trait::movesElements) && !node.is("Gather");
+    if (onlyMoves || node.op == "Cast" || node.op == "Dropout" || (node.op == "Concat" && node.inputs.size() == 1))
         return node.input(0);
     if ((node.op != "Mul" && node.op != "Div" && node.op != "Sub") || !node.input(0) || !node.input(1))
         return {};
@@ -24,10 +25,10 @@ bool isReadElsewhere(const Model& model, ValueId sum, const std::vector<NodeId>&
         const Node& node = model[use.node];
         const auto isComputed = [&](ValueId id) { return id && !model[id].facts.uniform(); };
         return node.is("Add") && !std::ranges::contains(readers, use.node) && node.output(0) &&
-               model[node.output(0)].isRead() && std::ranges::all_of(node.inputs, isComputed);
+               model.isRead(node.output(0)) && std::ranges::all_of(node.inputs, isComputed);
     };
     return (model[sum].outputCount > 0 && model[sum].graph == Model::mainGraph) ||
-           std::ranges::any_of(model[sum].uses, isResidual);
+           std::ranges::any_of(model.usesOf(sum), isResidual);
 }
 
 } // namespace
@@ -35,18 +36,16 @@ bool isReadElsewhere(const Model& model, ValueId sum, const std::vector<NodeId>&
 bool mayJoinItsNorm(const Model& model, ValueId x, const std::vector<NodeId>& readers) {
     if (model[x].facts.rank().value_or(3) != 3)
         return false;
-    for (int step = 0; x && step < 16; ++step) {
-        const Node* node = model.producerOf(x);
-        // Functions and branches may be inlined.
-        if (!node)
-            return model[model[x].graph].kind == Graph::Kind::Function;
-        if (node->is("If") || model.calledBy(*node))
-            return true;
-        if (node->is("Add"))
-            return step > 0 || !isReadElsewhere(model, x, readers);
-        x = node->domain.empty() ? passedOn(model, *node) : ValueId();
-    }
-    return static_cast<bool>(x);
+    constexpr std::size_t furthest = 16;
+    const std::vector<ValueId> chain = chainBehind(model, x, furthest + 1, [&](const Node& node) {
+        return node.domain.empty() ? passedOn(model, node) : ValueId();
+    });
+    const Node* node = model.producerOf(chain.back());
+    // Functions and branches may be inlined.
+    if (!node)
+        return model[model[chain.back()].graph].kind == Graph::Kind::Function;
+    return chain.size() > furthest || node->is("If") || model.calledBy(*node) ||
+           (node->is("Add") && (chain.size() > 1 || !isReadElsewhere(model, x, readers)));
 }
 
 bool areOneRow(const Facts& weights, const Facts& x) {
@@ -67,7 +66,7 @@ bool shieldsNorm(const Model& model, ValueId value) {
         return norm.is("LayerNormalization") &&
                !((axis == -1 || axis == 2) && isVector(norm.input(1)) && isVector(norm.input(2)));
     };
-    return !model.passesOn(*model.producerOf(value)) && std::ranges::any_of(model[value].uses, isSpoiled) &&
+    return !model.passesOn(*model.producerOf(value)) && std::ranges::any_of(model.usesOf(value), isSpoiled) &&
            mayJoinItsNorm(model, value, {});
 }
 

@@ -4,7 +4,8 @@
 #include "core/fusions/parts/scores.h"
 
 #include "core/base/text.h"
-#include "core/shapes/evaluation.h"
+#include "core/match/chain.h"
+#include "core/operators/evaluation.h"
 
 #include <algorithm>
 #include <cmath>
@@ -40,7 +41,7 @@ std::vector<Pattern> stepsAfterSoftmax(const Pattern& x) {
 }
 
 /// One node on the scores' way.
-struct Step {
+struct ScoreStep {
     const Model& model;
     Use use;
     const Node& node = model[use.node];
@@ -59,40 +60,40 @@ struct Step {
     }
 };
 
-std::vector<Step> stepsBetween(const Site& site, const Pattern& from, const Pattern& to) {
-    std::vector<Step> steps;
+std::vector<ScoreStep> stepsBetween(const Site& site, const Pattern& from, const Pattern& to) {
+    std::vector<ScoreStep> steps;
     for (const Use use : site.path(site[from], site[to]))
         steps.push_back({site.model, use});
     return steps;
 }
 
-Verdict objectionToForm(const Site& site, const Step& step, const Heads& heads) {
+MaybeObjection objectionToForm(const Site& site, const ScoreStep& step, const Heads& heads) {
     const ValueId output = step.node.outputs.front();
     const Facts& facts = site.model[output].facts;
-    if (step.node.op.ends_with("uantizeLinear"))
+    if (site.model.operatorOf(step.node).has(trait::quantizes))
         return no(output, "{} quantises the scores, and the fused operator keeps them in float",
                   site.name(step.use.node));
     if (!facts.shape || (step.node.is("Reshape") ? !heads.leads(*facts.shape) || facts.shape->back() != heads.keys
                                                  : facts.rank() != step.scores().rank()))
         return unknown(output, "{} is {}, and must provably keep the shape of the scores",
-                       quote(site.model[output].name), facts.text());
+                       Sentence::name(site.model[output].name), facts.text());
     return isReadOnlyHere(site, step.node.inputs[step.use.input], true);
 }
 
-Verdict objectionToMask(const Site& site, const Step& step, const Heads& heads) {
+MaybeObjection objectionToMask(const Site& site, const ScoreStep& step, const Heads& heads) {
     const Value& mask = site.model[step.mask()];
     if (step.node.is("Add") && mask.facts.type != site.model[site.result].facts.type)
-        return no(step.mask(), "the mask {} is {}, and must have the type of the result", quote(mask.name),
+        return no(step.mask(), "the mask {} is {}, and must have the type of the result", Sentence::name(mask.name),
                   nameOf(mask.facts.type));
     const Shape& shape = *mask.facts.shape;
     if (step.scores().rank() == 3 && shape.size() == 3 && shape[0] != 1 && !heads.leads(shape))
         return unknown(step.mask(), "the mask {} is {}, and must provably have one or all of the heads",
-                       quote(mask.name), shapeText(shape));
+                       Sentence::name(mask.name), shapeText(shape));
     return {};
 }
 
 /// A fill that leaves a trace of the score matters wherever another mask hides the rest of the row.
-Verdict objectionToFill(const Site& site, const Step& step, bool isOnlyMask) {
+MaybeObjection objectionToFill(const Site& site, const ScoreStep& step, bool isOnlyMask) {
     const double fill = step.number().value_or(0);
     const bool isHalf = site.model[site.result].facts.type == ElementType::Float16;
     if ((fill <= absorbing && (!isHalf || std::isinf(fill))) ||
@@ -106,7 +107,7 @@ Verdict objectionToFill(const Site& site, const Step& step, bool isOnlyMask) {
 }
 
 /// A scale that comes after a mask also goes into the bias, in the type of that.
-Verdict objectionToScale(const Site& site, const Step& step, bool followsMask, bool followsFill) {
+MaybeObjection objectionToScale(const Site& site, const ScoreStep& step, bool followsMask, bool followsFill) {
     if (followsFill || step.factor() <= 0 || !std::isfinite(step.factor()))
         return no(step.operand(), "{} must scale by a positive number, before any fill", site.name(step.use.node));
     if (const ElementType type = site.model[site.result].facts.type; followsMask && !keepsRange(type, {step.factor()}))
@@ -116,22 +117,17 @@ Verdict objectionToScale(const Site& site, const Step& step, bool followsMask, b
 }
 
 /// A mask, then what it is a copy of, back to before it was expanded to the scores' shape.
-std::vector<ValueId> copiesOfMask(const Step& step) {
+std::vector<ValueId> copiesOfMask(const ScoreStep& step) {
     const Model& model = step.model;
-    std::vector copies{step.mask()};
-    while (copies.size() <= 4) {
-        const Node* node = model[copies.back()].graph == step.node.graph ? model.producerOf(copies.back()) : nullptr;
-        const bool isCopy = node && (model.passesOn(*node) ||
-                                     (node->is("Expand") && step.node.is("Where") && step.scores().rank() == 4));
-        if (!isCopy || !model[node->input(0)].facts.shape)
-            break;
-        copies.push_back(node->input(0));
-    }
-    return copies;
+    return chainBehind(model, step.mask(), 5, [&](const Node& node) {
+        const bool isCopy =
+            model.passesOn(node) || (node.is("Expand") && step.node.is("Where") && step.scores().rank() == 4);
+        return isCopy && node.graph == step.node.graph && model[node.input(0)].facts.shape ? node.input(0) : ValueId();
+    });
 }
 
 /// The earliest of those, with an axis for the heads if it differs between them.
-Operand perHead(Rewrite& r, const Step& step, const Heads& heads) {
+Operand perHead(Rewrite& r, const ScoreStep& step, const Heads& heads) {
     const std::vector<ValueId> copies = copiesOfMask(step);
     for (const ValueId copy : copies | std::views::take(copies.size() - 1))
         r.premises.push_back(r.model[copy].producer);
@@ -148,27 +144,29 @@ Scores::Scores(const Pattern& product)
       weights(repeated(oneOf({softmax, withoutNaN}), 4, stepsAfterSoftmax)) {}
 
 std::int64_t Scores::headsShown(const Site& site) const {
-    for (const Step& step : stepsBetween(site, product, weights))
+    for (const ScoreStep& step : stepsBetween(site, product, weights))
         if (const Facts& facts = site.model[step.node.outputs.front()].facts;
             step.node.is("Reshape") && facts.rank() == 4)
             return (*facts.shape)[1].value().value_or(0);
     return 0;
 }
 
-Verdict Scores::objection(const Site& site, const Heads& heads) const {
-    for (const Step& step : stepsBetween(site, product, weights))
-        if (Verdict verdict = objectionToForm(site, step, heads))
-            return verdict;
-    const std::vector<Step> steps = stepsBetween(site, product, masked);
-    const auto masks = std::ranges::count_if(steps, [](const Step& step) { return static_cast<bool>(step.mask()); });
-    for (bool isMasked = false, isFilled = false; const Step& step : steps) {
+MaybeObjection Scores::objection(const Site& site, const Heads& heads) const {
+    for (const ScoreStep& step : stepsBetween(site, product, weights))
+        if (MaybeObjection objection = objectionToForm(site, step, heads))
+            return objection;
+    const std::vector<ScoreStep> steps = stepsBetween(site, product, masked);
+    const auto masks =
+        std::ranges::count_if(steps, [](const ScoreStep& step) { return static_cast<bool>(step.mask()); });
+    for (bool isMasked = false, isFilled = false; const ScoreStep& step : steps) {
         const bool fills = step.node.is("Where") || step.node.is("Max");
-        if (Verdict verdict = step.mask() ? objectionToMask(site, step, heads) : Verdict())
-            return verdict;
-        if (Verdict verdict = fills ? objectionToFill(site, step, masks == 1) : Verdict())
-            return verdict;
-        if (Verdict verdict = step.scales() ? objectionToScale(site, step, isMasked, isFilled) : Verdict())
-            return verdict;
+        if (MaybeObjection objection = step.mask() ? objectionToMask(site, step, heads) : MaybeObjection())
+            return objection;
+        if (MaybeObjection objection = fills ? objectionToFill(site, step, masks == 1) : MaybeObjection())
+            return objection;
+        if (MaybeObjection objection =
+                step.scales() ? objectionToScale(site, step, isMasked, isFilled) : MaybeObjection())
+            return objection;
         isMasked |= static_cast<bool>(step.mask());
         isFilled |= fills;
     }
@@ -184,7 +182,7 @@ Verdict Scores::objection(const Site& site, const Heads& heads) const {
 }
 
 bool Scores::masksEachHead(const Site& site) const {
-    return std::ranges::any_of(stepsBetween(site, product, masked), [&](const Step& step) {
+    return std::ranges::any_of(stepsBetween(site, product, masked), [&](const ScoreStep& step) {
         const Shape shape = step.mask() ? *site.model[copiesOfMask(step).back()].facts.shape : Shape();
         return shape.size() >= 3 && shape.end()[-3] != 1;
     });
@@ -192,7 +190,7 @@ bool Scores::masksEachHead(const Site& site) const {
 
 double Scores::scale(const Site& site) const {
     double scale = 1;
-    for (const Step& step : stepsBetween(site, product, masked))
+    for (const ScoreStep& step : stepsBetween(site, product, masked))
         scale *= step.scales() ? step.factor() : 1;
     return scale;
 }
@@ -200,26 +198,25 @@ double Scores::scale(const Site& site) const {
 Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized) const {
     const auto number = [&](double n) { return r.constant(Tensor::of(r.model[r.result].facts.type, {}, {n})); };
     std::optional<Operand> bias;
-    for (const Step& step : stepsBetween(r, product, masked))
+    for (const ScoreStep& step : stepsBetween(r, product, masked))
         if (step.node.is("Where")) {
             const Operand kept = bias ? *bias : number(0);
             const Operand fill = number(*step.number() <= absorbing ? *step.number() : -3e38);
             const Operand mask = perHead(r, step, heads);
-            bias =
-                step.use.input == 1 ? r.make(ops::where, {mask, kept, fill}) : r.make(ops::where, {mask, fill, kept});
+            bias = step.use.input == 1 ? r.make("Where", {mask, kept, fill}) : r.make("Where", {mask, fill, kept});
         } else if (step.mask()) {
             const Operand mask = perHead(r, step, heads);
-            bias = bias ? r.make(ops::add, {*bias, mask}) : mask;
+            bias = bias ? r.make("Add", {*bias, mask}) : mask;
         } else if (bias && (step.scales() || step.node.is("Max"))) {
-            bias = step.scales() ? r.make(ops::mul, {*bias, number(step.factor())})
-                                 : r.make(ops::max, {*bias, number(*step.number())});
+            bias = step.scales() ? r.make("Mul", {*bias, number(step.factor())})
+                                 : r.make("Max", {*bias, number(*step.number())});
         }
     if (!bias)
         return {};
     const Shape shape = r.factsOf(*bias).shape.value();
     if (shape.size() == 4 && coincide(shape[2], heads.queries) && coincide(shape[3], heads.keys))
         return *bias;
-    return r.make(ops::expand, {*bias, r.sizes({1, 1, heads.queries, heads.keys}, sized).value()});
+    return r.make("Expand", {*bias, r.sizes({1, 1, heads.queries, heads.keys}, sized).value()});
 }
 
 } // namespace fuselens::patterns

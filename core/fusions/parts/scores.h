@@ -20,7 +20,7 @@ struct Scores {
     /// The number of heads that a Reshape on the way shows, or 0.
     std::int64_t headsShown(const Site& site) const;
     /// Why the steps do not amount to softmax(scale · product + bias) over the last axis.
-    Verdict objection(const Site& site, const Heads& heads) const;
+    MaybeObjection objection(const Site& site, const Heads& heads) const;
     /// Whether a mask may differ between the heads.
     bool masksEachHead(const Site& site) const;
     double scale(const Site& site) const;

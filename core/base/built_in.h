@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+namespace fuselens {
+
+/// A constant of this type makes an operator or a fusion part of the program, so that no list has to name it.
+template <typename Entry>
+class BuiltIn {
+public:
+    explicit BuiltIn(Entry (*make)()) : makeOne_(make) { registered().push_back(this); }
+    explicit BuiltIn(std::vector<Entry> (*make)()) : makeMany_(make) { registered().push_back(this); }
+
+    /// In no particular order.
+    static std::vector<Entry> all() {
+        std::vector<Entry> entries;
+        for (const BuiltIn* each : registered())
+            entries.append_range(each->makeOne_ ? std::vector{each->makeOne_()} : each->makeMany_());
+        return entries;
+    }
+
+private:
+    static std::vector<const BuiltIn*>& registered() {
+        static std::vector<const BuiltIn*> all;
+        return all;
+    }
+
+    Entry (*makeOne_)() = nullptr;
+    std::vector<Entry> (*makeMany_)() = nullptr;
+};
+
+} // namespace fuselens

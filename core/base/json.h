@@ -1,0 +1,33 @@
+// Reading the JSON files that users write.
+#pragma once
+
+#include "core/base/error.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace fuselens {
+
+using Json = nlohmann::ordered_json;
+
+/// A misspelt key must not pass as if it were absent.
+inline void allowOnly(const Json& object, std::initializer_list<std::string_view> keys) {
+    for (const auto& item : object.items())
+        if (!std::ranges::contains(keys, item.key()))
+            throw Error("{} has no meaning here", quote(item.key()));
+}
+
+inline const Json& listAt(const Json& object, const char* key) {
+    if (!object.at(key).is_array())
+        throw Error("{} must be a list", quote(key));
+    return object.at(key);
+}
+
+/// Drops the library's "[json.exception.…] ".
+inline std::string causeOfJsonFailure(const std::exception& failure) {
+    const std::string_view text = failure.what();
+    return printable(text.starts_with("[json") ? text.substr(text.find("] ") + 2) : text, 400);
+}
+
+} // namespace fuselens

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/edit/patch.h"
+#include "core/graph/draft.h"
+
+namespace fuselens {
+
+/// The one way to change a model that has been opened. It takes any number of edits, and keeps uses, positions, facts
+/// and names right. Nothing reaches the model before `commit`, so an edit that throws Error loses nothing.
+class Transaction {
+public:
+    explicit Transaction(Model& model) : Transaction(model, &model) {}
+    /// For trying edits out. Its `commit` changes nothing.
+    static Transaction trialOn(const Model& model) { return {model, nullptr}; }
+
+    /// With the edits so far. What follows from them is there after `settle`.
+    const Model& model() const { return draft_; }
+
+    /// A patch, which must have been made for `model()`, keeps all results. So what is known of them stays too.
+    PatchEffect apply(const Patch& patch);
+
+    // Promises about how the model is called.
+    /// Makes a constant of an input that has a default.
+    void freeze(ValueId input);
+    void fixDimension(const std::string& name, std::int64_t size);
+
+    // Changes on purpose.
+    ValueId addInput(const std::string& name, Facts facts);
+    ValueId addConstant(const std::string& name, const TensorPtr& tensor, GraphId graph = Model::mainGraph);
+    /// The node names its operator, inputs, attributes and graph. Its results are new values with these names.
+    NodeId addNode(Node node, const std::vector<std::string>& results);
+    /// Its nodes and outputs come from `addNode` and `setOutputs`.
+    GraphId addFunction(const std::string& domain, const std::string& name, const std::vector<std::string>& inputs);
+    /// The value must be in the node's scope, and must not follow from the node.
+    void setInput(Use use, ValueId value);
+    /// Of the main graph. A result among them loses its producer, and an input that is left out must end up unread.
+    void setInputs(const std::vector<ValueId>& inputs);
+    /// Of the main graph, or of a function that this transaction has added.
+    void setOutputs(const std::vector<ValueId>& outputs, GraphId graph = Model::mainGraph);
+    void setInputFacts(ValueId input, Facts facts);
+    /// For a value of the main graph.
+    void rename(ValueId value, const std::string& name);
+    void useOperators(std::shared_ptr<const Operators> operators);
+
+    /// Removes what has lost its last reader, and works out the facts that follow from the edits.
+    void settle();
+    /// Settles, gives the result to the model, and says what differs.
+    Changes commit();
+
+private:
+    Transaction(const Model& model, Model* target)
+        : target_(target), draft_(model), oldGraphs_(model.graphs().size()) {}
+
+    // These are in apply_patch.cpp.
+    void removeNode(NodeId id);
+    void detach(ValueId id);
+    void forward(ValueId from, ValueId to, PatchEffect& effect);
+    void inlineBranch(const Patch& patch, PatchEffect& effect);
+    void dropIfUnread(ValueId id);
+
+    ValueId addNamed(Value value);
+    void requireFreeName(GraphId graph, const std::string& name) const;
+    void requireInScope(GraphId graph, ValueId value) const;
+    void requireOwn(GraphId graph, const std::vector<ValueId>& values) const;
+    /// Notes that the readers of the value are not what they were.
+    void noteReaders(ValueId value);
+    void noteFacts(ValueId value);
+    void removeUnread();
+
+    Model* target_;
+    Draft draft_;
+    /// How many graphs there were at the start.
+    std::size_t oldGraphs_;
+    /// The nodes whose results need their facts worked out anew.
+    std::vector<NodeId> stale_;
+    bool isAllStale_ = false;
+    bool hasInlined_ = false;
+    bool hasFrozen_ = false;
+    std::vector<ValueId> mayBeUnread_;
+    std::vector<ValueId> droppedInputs_;
+};
+
+} // namespace fuselens

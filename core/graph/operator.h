@@ -1,0 +1,87 @@
+// All that Fuselens knows of an operator, in one entry. core/operators has most entries.
+#pragma once
+
+#include "core/graph/node.h"
+
+#include <unordered_map>
+
+namespace fuselens {
+
+class Model;
+
+namespace shapes {
+struct Call;
+} // namespace shapes
+
+/// A set of the traits below.
+using Traits = unsigned;
+
+namespace trait {
+/// It gives its first input another shape, with the elements in the same order.
+inline constexpr Traits keepsOrder = 1U << 0;
+/// It gives the elements of its first input, each once, in another order.
+inline constexpr Traits permutes = 1U << 1;
+/// It gives elements of its first input, and may leave some out or repeat them.
+inline constexpr Traits copiesElements = 1U << 2;
+/// Each element of the result follows from those of the inputs at the same place.
+inline constexpr Traits elementwise = 1U << 3;
+/// Patterns match its two inputs in either order.
+inline constexpr Traits commutative = 1U << 4;
+/// It may draw random numbers.
+inline constexpr Traits random = 1U << 5;
+/// It turns numbers into codes, or back.
+inline constexpr Traits quantizes = 1U << 6;
+/// Its result has the type of its first input.
+inline constexpr Traits keepsType = 1U << 7;
+/// Its result and all its inputs have one type.
+inline constexpr Traits hasOneType = 1U << 8;
+/// It is ONNX Runtime's own, although it is in the standard domain.
+inline constexpr Traits notStandard = 1U << 9;
+
+inline constexpr Traits rearranges = keepsOrder | permutes;
+inline constexpr Traits movesElements = rearranges | copiesElements;
+} // namespace trait
+
+struct Operator {
+    /// What raising the opset makes of an operator that the standard has dropped.
+    struct Successor {
+        std::string name;
+        int opset = 0;
+    };
+
+    /// As in ONNX text: "Add", "com.microsoft.BiasGelu".
+    std::string name;
+    /// Works out what is known of the results. Without one, libonnx does.
+    std::function<void(shapes::Call&)> shapeRule;
+    Traits traits = 0;
+    /// The lowest standard opset at which a fusion may write it.
+    int opset = 0;
+    /// The names of its inputs, if ONNX has no specification of it.
+    std::vector<std::string> inputs;
+    /// For an operator without a CPU kernel, what a node computes: a function in ONNX text, from its inputs on, that
+    /// is valid at any opset which can hold the node. Checks run that instead.
+    std::function<std::string(const Model&, const Node&)> definition;
+    Successor successor;
+
+    /// Whether it has any of them.
+    bool has(Traits some) const { return (traits & some) != 0; }
+};
+
+class Operators {
+public:
+    /// Those of every `BuiltIn<Operator>`.
+    static const std::shared_ptr<const Operators>& builtIn();
+
+    /// It takes the place of one of the same name.
+    void add(Operator entry);
+
+    /// An operator that nobody has described has an empty entry.
+    const Operator& named(const std::string& name) const;
+    const Operator& of(const Node& node) const { return node.domain.empty() ? named(node.op) : named(node.fullOp()); }
+    const std::unordered_map<std::string, Operator>& byName() const { return entries_; }
+
+private:
+    std::unordered_map<std::string, Operator> entries_;
+};
+
+} // namespace fuselens

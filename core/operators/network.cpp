@@ -1,0 +1,134 @@
+// The layers of neural networks, and the fused operators that libonnx does not know.
+#include "core/operators/shape_rules.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace fuselens::shapes {
+namespace {
+
+void matMul(Call& call) {
+    call.out().type = call.in(call.in(0).type == ElementType::Unknown ? 1 : 0).type;
+    const auto& a = call.in(0).shape;
+    const auto& b = call.in(1).shape;
+    if (!a || !b)
+        return;
+    const auto batchOf = [](const Shape& shape) {
+        return Shape(shape.begin(), shape.end() - std::min(2Z, std::ssize(shape)));
+    };
+    Shape& shape = call.out().shape.emplace(broadcastShapes(batchOf(*a), batchOf(*b)));
+    if (a->size() > 1)
+        shape.push_back((*a)[a->size() - 2]);
+    if (b->size() > 1)
+        shape.push_back(b->back());
+}
+
+void gemm(Call& call) {
+    const auto size = [&](std::size_t input, bool second) {
+        return call.in(input).shape ? call.in(input).shape->at(second ? 1 : 0) : Dim::unknownSize();
+    };
+    call.out() = {.type = call.in(1).type,
+                  .shape = Shape{size(0, call.node.integer("transA", 0)), size(1, !call.node.integer("transB", 0))}};
+}
+
+void reduce(Call& call) {
+    const auto& input = call.in(0).shape;
+    const auto axes = call.axes();
+    const bool keeps = call.node.integer("keepdims", 1) != 0;
+    call.out().type = call.in(0).type;
+    if (!input || (!axes && !keeps))
+        return;
+    if (!axes) {
+        call.out().shape = *input | std::views::transform([](const Dim& size) {
+            return Dim::unknownSize(size.least().value_or(0));
+        }) | std::ranges::to<Shape>();
+        return;
+    }
+    const bool doesNothing = axes->empty() && call.node.integer("noop_with_empty_axes", 0) != 0;
+    if (doesNothing && mayBeEmpty(*input))
+        return; // ONNX Runtime reduces an empty tensor all the same
+    std::vector<bool> reduced(input->size(), axes->empty() && !doesNothing);
+    for (const std::int64_t axis : *axes)
+        reduced[axisIndex(axis, input->size())] = true;
+    Shape& shape = call.out().shape.emplace();
+    for (std::size_t axis = 0; axis < input->size(); ++axis)
+        if (keeps || !reduced[axis])
+            shape.push_back(reduced[axis] ? 1 : (*input)[axis]);
+    if (call.node.op == "ReduceProd" && call.in(0).elements && input->size() == 1 && reduced[0])
+        call.out().elements = Shape{product(*call.in(0).elements)};
+}
+
+void skipNorm(Call& call) {
+    likeInput(call);
+    if (call.outputs.size() > 3)
+        call.outputs[3] = call.out();
+}
+
+void simplifiedNorm(Call& call) {
+    call.out() = {.type = call.in(1).type, .shape = call.in(0).shape};
+}
+
+/// For Q of rank 3 or 4, and V of either.
+void attention(Call& call) {
+    likeInput(call);
+    auto& shape = call.out().shape;
+    const auto& values = call.in(2).shape;
+    if (!shape || !values || shape->size() < 3 || values->size() < 3) {
+        shape.reset();
+        return;
+    }
+    const Dim heads = call.node.integer("num_heads", call.node.integer("q_num_heads", 1));
+    const Dim size = values->size() == 4
+                         ? values->back()
+                         : values->back() / (call.node.domain.empty() ? call.node.integer("kv_num_heads", 1) : heads);
+    shape->back() = shape->size() == 4 ? size : heads * size;
+}
+
+void embedLayerNorm(Call& call) {
+    call.out().type = call.in(2).type;
+    if (call.in(0).shape && call.in(2).shape)
+        call.out().shape = Shape{call.in(0).shape->at(0), call.in(0).shape->at(1), call.in(2).shape->at(1)};
+    if (call.outputs.size() > 2)
+        call.outputs[2] = call.out();
+}
+
+const BuiltIn<Operator> networkOperators([] {
+    using namespace trait;
+    std::vector<Operator> all{
+        {"MatMul", matMul, hasOneType},
+        {"Gemm", gemm},
+        {"Einsum", einsum},
+        {"ReduceMean", reduce, keepsType},
+        {.name = "LayerNormalization", .shapeRule = likeInput, .opset = 17},
+        {.name = "RMSNormalization", .shapeRule = simplifiedNorm, .opset = 23},
+        {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23},
+        {.name = "Attention", .shapeRule = attention, .opset = 23},
+        {"SimplifiedLayerNormalization", simplifiedNorm, notStandard},
+        {.name = "com.microsoft.FastGelu", .shapeRule = likeInput, .inputs = {"X", "bias"}},
+        {.name = "com.microsoft.SkipLayerNormalization",
+         .shapeRule = skipNorm,
+         .inputs = {"input", "skip", "gamma", "beta", "bias"}},
+        {.name = "com.microsoft.SkipSimplifiedLayerNormalization",
+         .shapeRule = skipNorm,
+         .inputs = {"input", "skip", "gamma", "bias"}},
+        {.name = "com.microsoft.MultiHeadAttention",
+         .shapeRule = attention,
+         .inputs = {"query", "key", "value", "bias", "key_padding_mask", "attention_bias"}},
+        {"com.microsoft.EmbedLayerNormalization", embedLayerNorm},
+    };
+    for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceL2"})
+        all.push_back({op, reduce});
+    for (const char* op : {"InstanceNormalization", "Softmax", "com.microsoft.Gelu", "com.microsoft.RotaryEmbedding"})
+        all.push_back({op, likeInput});
+    for (const char* op : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
+                           "com.microsoft.QuantizeLinear", "com.microsoft.DequantizeLinear"})
+        all.push_back({.name = op, .traits = quantizes});
+    for (const char* op :
+         {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Bernoulli", "Multinomial",
+          "Dropout", "com.microsoft.BiasDropout", "com.microsoft.BitmaskDropout", "com.microsoft.BitmaskBiasDropout"})
+        all.push_back({.name = op, .traits = trait::random});
+    return all;
+});
+
+} // namespace
+} // namespace fuselens::shapes

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/match/fusion.h"
+#include "core/targets/target.h"
+
+namespace fuselens {
+
+class Registry;
+using RegistryPtr = std::shared_ptr<const Registry>;
+
+/// The operators, targets and fusions that a revision knows. One that a revision holds never changes: to add
+/// something, add it to a copy, which shares all other entries. An entry takes the place of one of the same name.
+class Registry {
+public:
+    /// What comes with the program, which enters through `add` like anything else.
+    static const RegistryPtr& builtIn();
+
+    void add(Operator entry);
+    void add(Fusion fusion);
+    /// From the text of a target's file. Throws Error.
+    void addTarget(std::string_view json);
+
+    const std::shared_ptr<const Operators>& operators() const { return operators_; }
+    /// In the order in which they are applied.
+    std::vector<const Fusion*> fusions() const;
+    /// The names of those that run without being chosen by name or click.
+    std::vector<std::string> defaultFusions() const { return withoutAssumptions(fusions()); }
+    /// By name.
+    const std::vector<TargetPtr>& targets() const { return targets_; }
+
+    /// Null if there is none.
+    const Fusion* findFusion(std::string_view name) const;
+    // These throw Error if there is none.
+    const Fusion& fusion(std::string_view name) const;
+    const TargetPtr& target(std::string_view name) const;
+
+private:
+    std::shared_ptr<const Operators> operators_ = std::make_shared<Operators>();
+    std::vector<std::shared_ptr<const Fusion>> fusions_;
+    std::vector<TargetPtr> targets_;
+};
+
+} // namespace fuselens

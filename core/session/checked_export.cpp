@@ -1,0 +1,199 @@
+#include "core/session/checked_export.h"
+
+#include "core/base/text.h"
+#include "core/inspect/parameters.h"
+#include "core/io/read.h"
+#include "core/verify/compare_models.h"
+#include "core/verify/judge.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+using Path = std::filesystem::path;
+using enum CheckResult::Answer;
+
+constexpr std::chrono::minutes timeLimit(2);
+/// Both models are loaded with the optimisations off and on, and the source once more to measure its noise.
+constexpr std::uint64_t copiesOfWeights = 5;
+/// After this many culprits of one fusion, its other matches are not given a search each.
+constexpr std::size_t culpritsPerFusion = 3;
+
+/// What is wrong with an export. It is no Error, so that it passes through exportModel as it is.
+struct Fault : std::exception {
+    Fault(CheckResult check, std::vector<Feed> inputs) : check(std::move(check)), inputs(std::move(inputs)) {}
+
+    CheckResult check;
+    /// Those that show it.
+    std::vector<Feed> inputs;
+};
+
+Comparison compareWithFile(const Revision& revision, const Model& original, const Path& file,
+                           const CheckedExportOptions& options) {
+    const std::uint64_t memory = physicalMemory() / 2;
+    if (const std::uint64_t need = copiesOfWeights * Parameters::of(original).bytes; need > memory)
+        return {{NotChecked, 0,
+                 formatted("running both models takes about {}, and the limit is {}, half of the memory",
+                           byteSize(need), byteSize(memory))}};
+    try {
+        return compareModels(original, readModel(file, revision.model.operators()),
+                             {.inputs = options.inputs,
+                              .runtime = {.patience = timeLimit, .memory = memory},
+                              .progress = options.file.progress,
+                              .searches = false,
+                              .alsoDeployed = true,
+                              .runsSecondAsRead = true,
+                              .mayLackKernels = revision.target != Target::cpu || !revision.targetWarnings().empty(),
+                              .names = {"the source", "the export"}});
+    } catch (const SecondFails& failure) {
+        return {{Differs, 0, failure.what()}};
+    } catch (const Error& obstacle) {
+        return {{NotChecked, 0, obstacle.what()}};
+    }
+}
+
+/// Throws Fault.
+CheckedExport write(const Revision& revision, const Model& original, const Path& path,
+                    const CheckedExportOptions& options) {
+    CheckedExport result{.wholeModel = {NotChecked, 0, "that was not asked for"}};
+    ExportOptions file = options.file;
+    if (options.runsModel)
+        file.approve = [&](const Path& staged) {
+            const Comparison comparison = compareWithFile(revision, original, staged, options);
+            if (comparison.check.answer == Differs)
+                throw Fault(comparison.check,
+                            comparison.witness.empty() ? options.inputs : std::vector{comparison.witness});
+            result.wholeModel = comparison.check;
+        };
+    try {
+        result.report = exportModel(revision.model, original, path, file);
+    } catch (const FailsChecker& failure) {
+        throw Fault({Differs, 0, failure.what()}, {});
+    }
+    result.report.warnings.append_range(revision.targetWarnings());
+    return result;
+}
+
+ValueId nearestSurvivor(const Model& earlier, ValueId start, const Model& finished) {
+    std::vector<ValueId> queue{start};
+    std::set<ValueId> seen{start};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+        if (finished.has(queue[next]))
+            return queue[next];
+        for (const Use use : earlier.usesOf(queue[next]))
+            for (const ValueId id : earlier[use.node].outputs)
+                if (id && seen.insert(id).second)
+                    queue.push_back(id);
+    }
+    return {};
+}
+
+/// Exports the model as it was after some number of its matches, each time halving the range in which the fault began.
+class Bisection {
+public:
+    Bisection(const Derivation& derivation, const Path& path, CheckedExportOptions options, const Fault& fault)
+        : derivation_(derivation), name_(path.filename()), options_(std::move(options)),
+          progress_(options_.file.progress) {
+        options_.inputs = fault.inputs;
+        options_.file.progress = {[this](auto... /*stage*/) { progress_("Finding the match to blame", 0, 0); }};
+    }
+
+    /// Nothing if the export is wrong before the first match, or still right after the last.
+    std::optional<Culprit> culpritIn(const Model& finished) const {
+        Revision all = derivation_.start;
+        const std::vector<Outcome::Applied> trail = derivation_.redo(all, options_.file.progress).trail;
+        const auto counts = std::views::iota(0UZ, trail.size());
+        const std::size_t count =
+            std::ranges::partition_point(counts, [this](std::size_t some) { return !faultAfter(some); }) -
+            counts.begin();
+        const std::optional<CheckResult> fault = count > 0 ? faultAfter(count) : std::nullopt;
+        if (!fault)
+            return {};
+        const auto& [place, result] = trail[count - 1];
+        const Model before = after(count - 1).model;
+        return Culprit{place,
+                       result,
+                       nearestSurvivor(before, result, finished),
+                       {place.fusion, before.label(before[result].producer), *fault}};
+    }
+
+private:
+    Revision after(std::size_t matches) const {
+        Revision revision = derivation_.start;
+        revision.budget = matches;
+        derivation_.redo(revision, options_.file.progress);
+        return revision;
+    }
+
+    std::optional<CheckResult> faultAfter(std::size_t matches) const {
+        try {
+            const TemporaryFolder folder;
+            write(after(matches), derivation_.original, folder.path() / name_, options_);
+            return {};
+        } catch (const Fault& fault) {
+            return fault.check;
+        }
+    }
+
+    const Derivation& derivation_;
+    const Path name_;
+    CheckedExportOptions options_;
+    const Progress progress_;
+};
+
+} // namespace
+
+std::string CheckedExport::summary() const {
+    return report.summary() + formatted("Whole model: {}\n", wholeModel.text());
+}
+
+WrongExport::WrongExport(Culprit culprit)
+    : Error("Nothing was written. With {} at {}, the whole model {}.", culprit.place.fusion, quote(culprit.doubt.node),
+            culprit.doubt.check.text()),
+      culprit_(std::make_shared<Culprit>(std::move(culprit))) {}
+
+CheckedExport exportChecked(const Revision& revision, const Derivation& derivation, const Path& path,
+                            const CheckedExportOptions& options) {
+    try {
+        return write(revision, derivation.original, path, options);
+    } catch (const Fault& fault) {
+        if (auto culprit = Bisection(derivation, path, options, fault).culpritIn(revision.model))
+            throw WrongExport(std::move(*culprit));
+        throw fileError("write", path, formatted("the export {}, and no match is to blame", fault.check.text()));
+    }
+}
+
+Delivery deliver(Derivation derivation, const Path& path, const CheckedExportOptions& options) {
+    std::map<MatchPlace, Outcome::MatchCheck> blamed;
+    std::map<std::string, std::size_t> culprits;
+    while (true) {
+        Delivery delivery{derivation.start};
+        Outcome& outcome = delivery.outcome;
+        outcome = derivation.redo(delivery.revision, options.file.progress);
+        try {
+            delivery.exported = exportChecked(delivery.revision, derivation, path, options);
+            for (const auto& [place, doubt] : blamed)
+                if (outcome.excepted.erase(place) > 0)
+                    outcome.leftOut.push_back(doubt);
+            return delivery;
+        } catch (const WrongExport& wrong) {
+            const Culprit& culprit = wrong.culprit();
+            const std::string& fusion = culprit.place.fusion;
+            if (!blamed.emplace(culprit.place, culprit.doubt).second)
+                throw;
+            blamed[culprit.place].check.note.insert(0, culprit.doubt.check.note.empty() ? "in the whole model"
+                                                                                        : "in the whole model: ");
+            const CheckResult suspicion{NotChecked, 0,
+                                        formatted("{} like it made the export wrong", culpritsPerFusion)};
+            if (++culprits[fusion] >= culpritsPerFusion)
+                for (const auto& [place, result] : outcome.trail)
+                    if (place.fusion == fusion)
+                        blamed.try_emplace(place, fusion, printable(place.value), suspicion);
+            for (const MatchPlace& place : std::views::keys(blamed))
+                derivation.start.exceptions.add(place);
+        }
+    }
+}
+
+} // namespace fuselens

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/session/checked_export.h"
+#include "core/steps/recipe.h"
+#include "core/verify/compare_models.h"
+
+namespace fuselens {
+
+/// One model and what has been done to it. The window, the command line and the public Session all work through this.
+/// A copy is cheap and independent, so keeping one is how to undo and how to work in the background. Whatever takes a
+/// Progress can be cancelled through that; like an Error, this leaves the session as it was.
+class EditSession {
+public:
+    /// Hears of the session after each step that a longer piece of work takes.
+    using Listener = std::function<void(const EditSession&)>;
+    using Work = std::variant<Step, Recipe>;
+
+    /// Without a `checker`, matches are applied unchecked. Copies share it.
+    explicit EditSession(Revision start, std::shared_ptr<MatchChecker> checker = nullptr);
+    /// Throws Error naming the file and the cause.
+    static Revision read(const std::filesystem::path& path, const std::string& target = Target::cpu,
+                         const RegistryPtr& registry = Registry::builtIn());
+
+    /// The model as it was opened.
+    const Model& original() const { return start_.model; }
+    const Revision& revision() const { return revision_; }
+    const Model& model() const { return revision_.model; }
+    const Registry& registry() const { return *revision_.registry; }
+    /// A step that applied nothing does not count.
+    std::size_t stepCount() const { return taken_.size(); }
+    const Step& step(std::size_t index) const { return taken_[{static_cast<std::uint32_t>(index)}].step; }
+    /// The steps, after those that give the settings of the start.
+    Recipe recipe() const;
+
+    /// From here on. Steps that have been taken keep the registry that they had.
+    void use(RegistryPtr registry) { revision_.use(std::move(registry)); }
+    /// A recipe goes on from the present settings.
+    Outcome perform(const Work& work, const Progress& progress = {}, const Listener& afterStep = {});
+    /// Takes the steps again without the match, which is left alone from then on. Those before the one that applied
+    /// it stay as they are, and `afterStep` hears of the rest.
+    Outcome takeBack(const Culprit& culprit, const Progress& progress = {}, const Listener& afterStep = {});
+
+    /// Runs the original and the present model on the same inputs.
+    Comparison verify(const ComparisonOptions& options = {}) const;
+    /// Writes the model unless the file is shown to be wrong. Throws WrongExport if a match is to blame, and else
+    /// Error.
+    CheckedExport exportTo(const std::filesystem::path& path, const CheckedExportOptions& options) const;
+    /// Writes what `work` makes of the model, without the matches that would make the file wrong.
+    Delivery exportAfter(const Work& work, const std::filesystem::path& path,
+                         const CheckedExportOptions& options) const;
+
+private:
+    struct Taken {
+        Step step;
+        RegistryPtr registry;
+    };
+
+    Outcome carryOut(Revision& revision, const Work& work, const Progress& progress,
+                     const std::function<void(const Step&, const Revision&)>& afterStep = {}) const;
+    /// Takes one of the steps again.
+    Outcome repeat(Revision& revision, const Taken& taken, const Progress& progress) const;
+
+    Revision start_;
+    Revision revision_;
+    Arena<Id<Taken>, Taken> taken_;
+    std::shared_ptr<MatchChecker> checker_;
+};
+
+} // namespace fuselens

@@ -1,0 +1,44 @@
+#include "core/steps/outcome.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+void Outcome::merge(const Outcome& later) {
+    for (const auto& [fusion, count] : later.applied)
+        applied[fusion] += count;
+    unchecked.append_range(later.unchecked);
+    leftOut.append_range(later.leftOut);
+    trail.append_range(later.trail);
+    excepted.insert_range(later.excepted);
+    lapsed.append_range(later.lapsed);
+    confirmed += later.confirmed;
+    largestError = std::max(largestError, later.largestError);
+}
+
+std::string Outcome::summary() const {
+    const auto entry = [](const auto& fusion) { return formatted("{} {}", fusion.second, fusion.first); };
+    std::string text = applied.empty() ? "Applied nothing\n" : formatted("Applied {}\n", joined(applied, ", ", entry));
+    if (confirmed > 0)
+        text += formatted("{} the same result; the largest difference is {:.2g}\n",
+                          counted(confirmed, "match gives", "matches give"), largestError);
+    constexpr std::size_t listed = 10;
+    for (const auto& [doubts, verb] : {std::pair{&leftOut, "Left out"}, {&unchecked, "Applied"}}) {
+        for (const MatchCheck& doubt : *doubts | std::views::take(listed))
+            text += formatted("{} {} at {}: {}\n", verb, doubt.fusion, quote(doubt.node), doubt.check.text());
+        if (doubts->size() > listed)
+            text += formatted("… and {} more\n", doubts->size() - listed);
+    }
+    for (const MatchPlace& place : excepted | std::views::take(listed))
+        text += formatted("Left {} alone\n", place.text());
+    if (excepted.size() > listed)
+        text += formatted("… and {} more\n", excepted.size() - listed);
+    if (!lapsed.empty())
+        text += formatted("Passed over {} of the recipe that built on those, such as {}\n",
+                          counted(lapsed.size(), "match", "matches"), lapsed.front().text());
+    return text;
+}
+
+} // namespace fuselens

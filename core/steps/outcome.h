@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/steps/exceptions.h"
+#include "core/verify/check_result.h"
+
+namespace fuselens {
+
+/// What one or more steps came to.
+struct Outcome {
+    /// A match that was not shown to give the same result.
+    struct MatchCheck {
+        std::string fusion;
+        std::string node;
+        CheckResult check;
+    };
+
+    struct Applied {
+        MatchPlace place;
+        ValueId result;
+
+        bool operator==(const Applied&) const = default;
+    };
+
+    /// By fusion.
+    std::map<std::string, std::size_t> applied;
+    /// Applied, although they could not be checked.
+    std::vector<MatchCheck> unchecked;
+    /// Left out, because they differ.
+    std::vector<MatchCheck> leftOut;
+
+    /// Every match that was applied, in order. Of those that a step names, one may have ruled out another.
+    std::vector<Applied> trail;
+    /// The exceptions that held a match back.
+    std::set<MatchPlace> excepted;
+    /// The places of a recipe that were passed over, since they went with an excepted match.
+    std::vector<MatchPlace> lapsed;
+    /// How many were shown to give the same result, and by what margin.
+    std::size_t confirmed = 0;
+    double largestError = 0;
+
+    std::size_t appliedCount() const { return trail.size(); }
+    void merge(const Outcome& later);
+    /// A few lines for people.
+    std::string summary() const;
+};
+
+} // namespace fuselens

@@ -1,0 +1,28 @@
+#include "core/steps/revision.h"
+
+#include "core/edit/transaction.h"
+
+namespace fuselens {
+
+void Revision::use(RegistryPtr next) {
+    if (next == registry)
+        return;
+    std::ignore = next->target(target);
+    Transaction transaction(model);
+    transaction.useOperators(next->operators());
+    transaction.commit();
+    registry = std::move(next);
+}
+
+std::vector<std::string> Revision::targetWarnings() const {
+    const Target& runtime = *registry->target(target);
+    std::set<std::string> warnings;
+    for (const NodeId id : model.nodes())
+        if (const Node& node = model[id]; node.origin)
+            if (const std::string obstacle = runtime.obstacleTo(model.operatorOf(node), node, model.inputFacts(node));
+                !obstacle.empty())
+                warnings.insert("it holds a node fused for another target: " + obstacle);
+    return {warnings.begin(), warnings.end()};
+}
+
+} // namespace fuselens

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/graph/facts.h"
+#include "core/graph/operator.h"
+
+#include <map>
+
+namespace fuselens {
+
+/// The runtime that an export is meant for, and which operators it has. docs/targets.md has the file format.
+struct Target {
+    using Inputs = std::vector<const Facts*>;
+    using Types = std::vector<ElementType>;
+
+    /// What a kernel needs beyond its types: that some measure of a node is one of certain numbers.
+    struct Limit {
+        /// Ends "the kernel needs …".
+        std::string needs;
+        std::optional<Dim> (*measure)(const Node&, const Inputs&) = nullptr;
+        std::optional<std::int64_t> rank;
+        std::int64_t multipleOf = 1;
+        std::optional<std::int64_t> atMost;
+        Integers oneOf;
+    };
+    /// A fused operator, which is written only where it is known to run.
+    struct Fused {
+        /// None means that there is no kernel.
+        Types types;
+        /// The input whose type picks the kernel.
+        std::size_t typedInput = 0;
+        std::optional<Limit> limit;
+    };
+    struct Kernel {
+        int firstOpset = 0;
+        int lastOpset = 0;
+        /// An input without types may have any. `Unknown` stands for those that ElementType has no name for.
+        std::vector<Types> inputs;
+    };
+
+    /// The target of a new revision, and the one that checks run on.
+    static constexpr const char* cpu = "ort-cpu";
+
+    /// `findHost` gives the target of a name. Throws Error.
+    static Target parse(std::string_view json,
+                        const std::function<std::shared_ptr<const Target>(const std::string&)>& findHost);
+    /// The texts of the files in core/targets, hosts first.
+    static std::vector<std::string_view> builtInFiles();
+
+    /// Why it cannot run a new node on these inputs, or "". An omitted input is null.
+    std::string obstacleTo(const Operator& op, const Node& node, const Inputs& inputs) const;
+    /// Why it runs the node at its own opset but not at a later one, or "".
+    std::string lossAt(int opset, const Operator& op, const Node& node) const;
+    /// Whether it has a kernel of its own. An input that is omitted, or whose type is not known, is no obstacle.
+    bool runs(const std::string& op, int opset, const Inputs& inputs = {}) const;
+
+    /// What `--target` takes.
+    std::string name;
+    /// The runtime's name for people.
+    std::string runtime;
+    bool onlyStandard = false;
+    /// The target that runs what this one lacks, or null.
+    std::shared_ptr<const Target> host;
+    // These three are by operator.
+    std::unordered_map<std::string, Fused> fused;
+    std::unordered_map<std::string, std::vector<Kernel>> kernels;
+    /// The opset from which it has no kernel any more.
+    std::unordered_map<std::string, int> lostAt;
+    /// Those of `kernels`. Operators of any other come with a library of the user's.
+    std::vector<std::string> domains;
+    int newestOpset = 0;
+    /// Whether it wraps a float32 kernel in Casts for float16.
+    bool widensFloat16 = false;
+};
+
+using TargetPtr = std::shared_ptr<const Target>;
+
+} // namespace fuselens

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QString>
+
+#include <optional>
+#include <vector>
+
+namespace fuselens::tests {
+
+/// A file of tests/fusions. docs/adding-a-fusion.md has the format.
+struct FusionCases {
+    struct Case {
+        QString name;
+        std::string graph;
+        std::string target;
+        /// The operators that are left, other than those that rearrange or compute shapes.
+        std::optional<QString> becomes;
+        /// How many nodes are left.
+        std::optional<int> nodes;
+        /// Part of why it does not apply.
+        std::optional<QString> reason;
+    };
+
+    std::string graph;
+    std::vector<Case> cases;
+
+    static FusionCases read(const std::string& fusion);
+};
+
+} // namespace fuselens::tests

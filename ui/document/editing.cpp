@@ -1,0 +1,116 @@
+// The part of Document that takes steps.
+#include "core/survey/explanations.h"
+#include "ui/document/document.h"
+#include "ui/text.h"
+
+#include <algorithm>
+
+namespace fuselens::ui {
+
+bool Document::refusesEdits() {
+    if (jobs_.isRunning())
+        emit noted("A job is running. Wait for it to end, or cancel it.");
+    return jobs_.isRunning();
+}
+
+void Document::change(const Edit& edit, const std::function<void(const Outcome&)>& then) {
+    if (refusesEdits())
+        return;
+    jobs_.run([=, this, before = session()](const Progress& progress) {
+        EditSession changing = before;
+        std::vector<EditSession> done;
+        Outcome outcome = edit(changing, progress, [&](const EditSession& after) { done.push_back(after); });
+        return [this, then, done = std::move(done), outcome = std::make_shared<Outcome>(std::move(outcome))] {
+            history_.add(done);
+            then(*outcome);
+        };
+    });
+}
+
+void Document::perform(const Step& step) {
+    const auto edit = [step](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+        return session.perform(step, progress, afterStep);
+    };
+    change(edit, [this, step](const Outcome& outcome) {
+        const Model& now = session().model();
+        if (std::holds_alternative<steps::ApplyMatches>(step) && outcome.trail.size() == 1 &&
+            now.has(outcome.trail.front().result))
+            nextSelection_ = {{.node = now[outcome.trail.front().result].producer}, false};
+        if (appliesMatches(step))
+            tell(outcome);
+    });
+}
+
+void Document::apply(const std::vector<MatchKey>& matches) {
+    const Fusion* fusion = matches.empty() ? nullptr : matches.front().fusion;
+    // A step that covers all of a fusion names no node, so that it can be replayed on any export.
+    if (matches.size() > 1 && std::ranges::count(matches, fusion, &MatchKey::fusion) == std::ssize(matches) &&
+        snapshot_->survey.applicable(fusion).size() == matches.size())
+        performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
+    else if (fusion)
+        performIfAgreed(steps::ApplyMatches::of(model(), matches), matches);
+}
+
+void Document::applyAllOf(const Fusion* fusion) {
+    std::vector<MatchKey> matches;
+    for (const Finding* finding : snapshot_->survey.applicable(fusion))
+        matches.push_back(finding->key);
+    performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
+}
+
+void Document::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches) {
+    if (refusesEdits() || isBusy())
+        return;
+    jobs_.run([this, step, matches, snapshot = snapshot_](const Progress& /*progress*/) {
+        return [this, step, loss = lossText(snapshot->survey, matches)] {
+            if (loss.empty())
+                perform(step);
+            else
+                emit askedToConfirm(qt(loss), [this, step] { perform(step); });
+        };
+    });
+}
+
+void Document::toggleException(const Finding& finding) {
+    if (refusesEdits() || isBusy())
+        return;
+    perform(finding.kind == Finding::Kind::Excepted ? finding.remedies.front().step
+                                                    : steps::Except::of(model(), finding.key));
+}
+
+void Document::replay(const std::function<Recipe(const Registry&)>& recipe, const std::function<void()>& then) {
+    const auto edit = [recipe](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+        session.perform(Recipe{settingSteps(session.revision(), Revision())}, progress, afterStep);
+        return session.perform(recipe(session.registry()), progress, afterStep);
+    };
+    change(edit, [this, then](const Outcome& outcome) {
+        tell(outcome);
+        if (then)
+            then();
+    });
+}
+
+void Document::takeBack(const Culprit& culprit, const std::function<void()>& then) {
+    const auto edit = [culprit](EditSession& session, const Progress& progress,
+                                const EditSession::Listener& afterStep) {
+        return session.takeBack(culprit, progress, afterStep);
+    };
+    change(edit, [=, this](const Outcome& outcome) {
+        const MatchKey key{session().registry().findFusion(culprit.place.fusion), culprit.result};
+        nextSelection_ = {{.findings = {key}}, true};
+        tell(outcome);
+        if (then)
+            then();
+    });
+}
+
+void Document::tell(const Outcome& outcome) {
+    const QString summary = qt(outcome.summary()).trimmed();
+    emit noted(QString(summary).replace('\n', ". "));
+    if (!outcome.leftOut.empty())
+        emit reported("Some matches change the result, and were left out", summary);
+    else if (!outcome.unchecked.empty())
+        emit reported("Some matches could not be checked", summary);
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,49 @@
+#include "ui/document/finding_tree.h"
+
+namespace fuselens::ui {
+
+FindingTree::FindingTree(const Survey& survey) {
+    std::map<const Fusion*, int> fusionRows;
+    for (const bool minor : {false, true})
+        for (const Fusion* fusion : survey.revision().registry->fusions())
+            if (fusion->isMinor == minor)
+                fusionRows[fusion] = addBranch({Row::Kind::Fusion, fusion});
+
+    for (const auto group : survey.groups()) {
+        const Fusion* fusion = group.front()->key.fusion;
+        const int parent = fusionRows[fusion];
+        if (group.front()->kind == Finding::Kind::Applicable) {
+            branches_[parent].findings = group;
+            groups_.push_back(parent);
+        } else {
+            branches_[parent].misses += group.size();
+            groups_.push_back(addBranch({Row::Kind::Reason, fusion, group, parent}));
+        }
+    }
+}
+
+FindingTree::Row FindingTree::child(int parent, int place) const {
+    const Row& above = branches_[parent];
+    if (place >= std::ssize(above.findings))
+        return branches_[above.firstBranch + place - above.findings.size()];
+    return {Row::Kind::Site, above.fusion, above.findings.subspan(place, 1), parent, place};
+}
+
+FindingTree::Row FindingTree::rowOf(const Finding& finding) const {
+    const int parent = *std::ranges::partition_point(
+        groups_, [&](int id) { return Finding::precedes(branches_[id].findings.back(), &finding); });
+    const auto sites = branches_[parent].findings;
+    return child(parent,
+                 static_cast<int>(std::ranges::lower_bound(sites, &finding, Finding::precedes) - sites.begin()));
+}
+
+int FindingTree::addBranch(Row row) {
+    Row& parent = branches_[row.parent];
+    row.id = static_cast<int>(branches_.size());
+    row.placeInParent = parent.childCount();
+    if (parent.branchCount++ == 0)
+        parent.firstBranch = row.id;
+    return branches_.emplace_back(row).id;
+}
+
+} // namespace fuselens::ui

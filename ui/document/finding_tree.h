@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/survey/survey.h"
+
+namespace fuselens::ui {
+
+/// A survey as the list of fusions shows it. Under each fusion are its applicable matches, then the reasons against
+/// others, and under each reason its sites. Only the rows that have children are stored.
+class FindingTree {
+public:
+    struct Row {
+        enum class Kind { Root, Fusion, Reason, Site };
+
+        Kind kind = Kind::Root;
+        const Fusion* fusion = nullptr;
+        /// What choosing the row chooses. For a fusion, these are its applicable matches.
+        std::span<const Finding* const> findings;
+        int parent = 0;
+        int placeInParent = 0;
+        /// What `branch` and `child` take. The root's is 0, and a site has none.
+        int id = 0;
+        /// The children that are no sites have ids in a row.
+        int firstBranch = 0;
+        int branchCount = 0;
+        /// How many of a fusion's findings are not applicable.
+        std::size_t misses = 0;
+
+        int childCount() const { return kind == Kind::Site ? 0 : static_cast<int>(findings.size()) + branchCount; }
+    };
+
+    explicit FindingTree(const Survey& survey);
+
+    const Row& branch(int id) const { return branches_[id]; }
+    Row child(int parent, int place) const;
+    Row rowOf(const Finding& finding) const;
+
+private:
+    int addBranch(Row row);
+
+    std::vector<Row> branches_{1};
+    /// The branches that have sites, in the order of the survey's list.
+    std::vector<int> groups_;
+};
+
+} // namespace fuselens::ui

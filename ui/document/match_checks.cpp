@@ -1,0 +1,64 @@
+#include "ui/document/match_checks.h"
+
+#include <QDeadlineTimer>
+
+#include <utility>
+
+namespace fuselens::ui {
+
+MatchChecks::MatchChecks(MatchChecker& checker) : checker_(checker) {}
+
+const CheckResult* MatchChecks::of(const Finding& finding) const {
+    const auto found = known_.find(finding.key);
+    return found == known_.end() || found->second.first != finding.match ? nullptr : &found->second.second;
+}
+
+void MatchChecks::follow(SnapshotPtr snapshot) {
+    if (snapshot_ && &snapshot->revision.model.source() != &snapshot_->revision.model.source())
+        known_.clear();
+    snapshot_ = std::move(snapshot);
+    next_ = 0;
+    worker_.cancel();
+    checkSome();
+}
+
+void MatchChecks::setPaused(bool isPaused) {
+    if (std::exchange(isPaused_, isPaused) == isPaused)
+        return;
+    worker_.cancel();
+    checkSome();
+}
+
+void MatchChecks::checkSome() {
+    if (isPaused_ || !snapshot_)
+        return;
+    const std::vector<const Finding*>& findings = snapshot_->survey.listed();
+    const auto isOpen = [&](const Finding* finding) { return finding->match && !of(*finding); };
+    while (next_ < findings.size() && !isOpen(findings[next_]))
+        ++next_;
+    std::vector<MatchPtr> batch;
+    if (const Finding* urgent = snapshot_->survey.find(urgent_); urgent && isOpen(urgent))
+        batch.push_back(urgent->match);
+    for (const Finding* finding :
+         findings | std::views::drop(next_) | std::views::take(200) | std::views::filter(isOpen))
+        batch.push_back(finding->match);
+    if (batch.empty())
+        return;
+    // Short batches let an urgent match cut in, without a repaint for every check.
+    worker_.start([this, snapshot = snapshot_, batch](const Progress& progress) {
+        std::vector<std::pair<MatchPtr, CheckResult>> checks;
+        const QDeadlineTimer deadline(50);
+        for (const MatchPtr& match : batch)
+            if (checks.empty() || !deadline.hasExpired())
+                checks.emplace_back(match,
+                                    checker_.check(snapshot->revision.model, *match, [&] { progress({}, 0, 0); }));
+        return [this, checks] {
+            for (const auto& check : checks)
+                known_[check.first->key] = check;
+            emit changed();
+            checkSome();
+        };
+    });
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/verify/match_checker.h"
+#include "ui/document/snapshot.h"
+#include "ui/document/worker.h"
+
+namespace fuselens::ui {
+
+/// Runs every match of the current snapshot against its replacement, in the background.
+class MatchChecks : public QObject {
+    Q_OBJECT
+
+public:
+    explicit MatchChecks(MatchChecker& checker);
+
+    /// Null until it is known.
+    const CheckResult* of(const Finding& finding) const;
+    /// Keeps the checks of matches that are as they were.
+    void follow(SnapshotPtr snapshot);
+    /// This match is next.
+    void hurry(MatchKey key) { urgent_ = key; }
+    /// While paused, the checker is free for an edit.
+    void setPaused(bool isPaused);
+
+signals:
+    void changed();
+
+private:
+    void checkSome();
+
+    MatchChecker& checker_;
+    SnapshotPtr snapshot_;
+    /// A survey keeps the very match where nothing changed, so its address tells whether a check still holds.
+    std::map<MatchKey, std::pair<MatchPtr, CheckResult>> known_;
+    MatchKey urgent_;
+    /// The findings before this one have their checks.
+    std::size_t next_ = 0;
+    bool isPaused_ = false;
+    Worker worker_;
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,49 @@
+#include "ui/document/selection.h"
+
+namespace fuselens::ui {
+
+void Selection::set(SelectedItems items) {
+    const Model& model = snapshot_->revision.model;
+    items_ = std::move(items);
+    std::erase_if(items_.findings, [this](MatchKey key) { return !snapshot_->survey.find(key); });
+    std::erase_if(items_.group, [&](NodeId node) { return !model.has(node); });
+    if (!model.has(items_.node))
+        items_.node = {};
+    if (!model.has(items_.value))
+        items_.value = {};
+    emit changed();
+}
+
+void Selection::follow(SnapshotPtr snapshot) {
+    snapshot_ = std::move(snapshot);
+    items_ = {};
+}
+
+const Finding* Selection::finding() const {
+    return items_.findings.empty() ? nullptr : snapshot_->survey.find(*items_.findings.begin());
+}
+
+const Finding* Selection::match() const {
+    return items_.findings.size() == 1 && finding()->match ? finding() : nullptr;
+}
+
+std::vector<MatchKey> Selection::applicable() const {
+    std::vector<MatchKey> keys;
+    for (const MatchKey key : items_.findings)
+        if (snapshot_->survey.find(key)->kind == Finding::Kind::Applicable)
+            keys.push_back(key);
+    return keys;
+}
+
+std::vector<NodeId> Selection::nodes() const {
+    std::set<NodeId> nodes = items_.group;
+    if (items_.node)
+        nodes.insert(items_.node);
+    for (const MatchKey key : items_.findings)
+        nodes.insert_range(snapshot_->survey.find(key)->nodes);
+    std::erase_if(nodes,
+                  [this](NodeId node) { return snapshot_->revision.model[node].graph != snapshot_->viewpoint.graph; });
+    return {std::from_range, nodes};
+}
+
+} // namespace fuselens::ui
