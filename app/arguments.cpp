@@ -19,13 +19,6 @@ const std::string& knownFusion(const std::string& name) {
                      joined(registry.fusions(), ", ", &Fusion::name));
 }
 
-MatchPlace placeNamed(const std::string& text) {
-    const std::size_t at = text.find('@');
-    if (at == std::string::npos)
-        throw UsageError("--except takes a fusion and the value that it gives, as in gelu@y, and not {}.", quote(text));
-    return {knownFusion(text.substr(0, at)), text.substr(at + 1), GraphId()};
-}
-
 /// A match may appear only after others have been applied, and then it takes a trial to tell.
 void requireExceptedMatches(const Revision& revision, const Arguments& arguments) {
     EditSession trial(revision);
@@ -39,6 +32,14 @@ void requireExceptedMatches(const Revision& revision, const Arguments& arguments
 }
 
 } // namespace
+
+MatchPlace placeNamed(const std::string& text, std::string_view option) {
+    const std::size_t at = text.find('@');
+    if (at == std::string::npos)
+        throw UsageError("{} takes a fusion and the value that it gives, as in gelu@y, and not {}.", option,
+                         quote(text));
+    return {knownFusion(text.substr(0, at)), text.substr(at + 1), GraphId()};
+}
 
 std::vector<const Fusion*> Arguments::fusions() const {
     for (const auto* names : {&only, &skip})
@@ -89,7 +90,7 @@ EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {
     for (const auto& [name, size] : sizes())
         session.perform(steps::FixDimension{name, size});
     for (const std::string& text : exceptions)
-        session.perform(steps::Except{placeNamed(text)});
+        session.perform(steps::Except{placeNamed(text, "--except")});
     requireExceptedMatches(session.revision(), *this);
     return session;
 }

@@ -11,6 +11,9 @@ public:
     using Error::Error;
 };
 
+/// Reads FUSION@VALUE, which was given to `option`.
+MatchPlace placeNamed(const std::string& text, std::string_view option);
+
 /// What was typed. Each subcommand takes some of it.
 struct Arguments {
     std::string model;
@@ -19,10 +22,14 @@ struct Arguments {
     std::string recipe;
     std::string graph;
     std::string fold;
+    /// FUSION@VALUE.
+    std::string match;
     std::string weights = "auto";
     std::string check = "model";
     std::vector<std::string> models;
     std::vector<std::string> nodes;
+    std::vector<std::string> shown;
+    std::vector<std::string> hidden;
     std::string target = Target::cpu;
     std::vector<std::string> only;
     std::vector<std::string> skip;

@@ -1,6 +1,7 @@
 #include "app/commands.h"
 #include "core/base/process.h"
 #include "core/base/safe_text.h"
+#include "core/inspect/details.h"
 #include "ui/entry.h"
 
 #include <CLI/CLI.hpp>
@@ -68,12 +69,21 @@ public:
         rendering.add_option("-o,--output", arguments_.output, "The .svg, .png or .pdf file to write")->required();
         rendering.add_option("--graph", arguments_.graph, "Draw this body or function instead of the main graph")
             ->excludes(second);
-        rendering.add_option("--fold", arguments_.fold, "Draw each repeated block, or each module, as one card")
+        rendering
+            .add_option("--fold", arguments_.fold,
+                        "Draw each module as one card; with repeats, the first repeated block is open")
             ->check(CLI::IsMember({"repeats", "modules"}))
             ->excludes(second);
         addList(rendering, "--nodes", arguments_.nodes, "A,B", "Draw just the nodes whose names start so")
             ->delimiter(',')
             ->excludes(second);
+        rendering.add_option("--match", arguments_.match, "Draw this match before and after")
+            ->type_name("FUSION@VALUE")
+            ->excludes(second, "--graph", "--fold", "--nodes");
+        const std::vector<std::string> details(std::from_range, allDetails | std::views::transform(&Detail::name));
+        for (CLI::Option* option : {addList(rendering, "--show", arguments_.shown, "A,B", "Draw these too"),
+                                    addList(rendering, "--hide", arguments_.hidden, "A,B", "Leave these out")})
+            option->delimiter(',')->check(CLI::IsMember(details))->excludes(second);
         addSearchOptions(rendering);
     }
 

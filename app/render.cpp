@@ -3,6 +3,8 @@
 #include "core/io/read.h"
 #include "ui/entry.h"
 
+#include <algorithm>
+
 namespace fuselens::app {
 
 namespace {
@@ -33,13 +35,19 @@ Focus selectionOf(const Model& model, GraphId graph, const std::vector<std::stri
 Report render(const Arguments& arguments) {
     const auto fusions = arguments.fusions();
     const Revision revision = arguments.open().revision();
-    Viewpoint viewpoint{graphLabelled(revision.model, arguments.graph)};
+    Viewpoint viewpoint = Viewpoint::on(revision.model, graphLabelled(revision.model, arguments.graph));
+    for (const auto& [name, member] : allDetails)
+        viewpoint.details.*member = (viewpoint.details.*member || std::ranges::contains(arguments.shown, name)) &&
+                                    !std::ranges::contains(arguments.hidden, name);
     if (!arguments.fold.empty())
         viewpoint.folding.base = arguments.fold == "repeats" ? Folding::Base::Repeats : Folding::Base::Everything;
     if (!arguments.nodes.empty())
         viewpoint.focus = selectionOf(revision.model, viewpoint.graph, arguments.nodes);
     ProgressBar bar;
-    if (arguments.secondModel.empty())
+    if (!arguments.match.empty())
+        ui::renderMatch(revision, placeNamed(arguments.match, "--match"), viewpoint.details, arguments.output,
+                        bar.progress());
+    else if (arguments.secondModel.empty())
         ui::renderGraph(revision, fusions, viewpoint, arguments.output, bar.progress());
     else
         ui::renderComparison({revision.model, readModel(arguments.secondModel)}, arguments.output, bar.progress());

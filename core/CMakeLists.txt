@@ -1,11 +1,12 @@
 # Each unit is compiled as one file. The fusions are in small ones, so that a change to one is quick to try.
 add_unit(fuselens_base base/*.cpp)
-add_unit(fuselens_graph graph/*.cpp operators/*.cpp shapes/*.cpp edit/*.cpp inspect/*.cpp layout/*.cpp)
+add_unit(fuselens_graph graph/*.cpp operators/*.cpp shapes/*.cpp edit/*.cpp)
+add_unit(fuselens_picture inspect/*.cpp layout/*.cpp preview/*.cpp)
 add_unit(fuselens_files proto/*.cpp io/*.cpp verify/*.cpp)
 add_unit(fuselens_engine targets/*.cpp match/*.cpp fusions/parts/*.cpp registry/*.cpp steps/*.cpp survey/*.cpp
     profile/*.cpp session/*.cpp api/*.cpp)
 add_unit(fuselens_fusions fusions/*.cpp)
-set(units fuselens_base fuselens_graph fuselens_files fuselens_engine fuselens_fusions)
+set(units fuselens_base fuselens_graph fuselens_picture fuselens_files fuselens_engine fuselens_fusions)
 
 # The targets' files become part of the library, hosts first.
 set(built_in_targets "")

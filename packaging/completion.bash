@@ -7,6 +7,10 @@ _fuselens() {
     --weights) words='auto inside beside' ;;
     --check) words='matches model' ;;
     --fold) words='repeats modules' ;;
+    --show | --hide)
+        words='names shapes weights attributes shape-arithmetic quantisers'
+        before=${2%"${2##*,}"}
+        ;;
     --only | --skip)
         words=$("$1" fusions | grep -o '^[a-z-]\+')
         before=${2%"${2##*,}"}

@@ -1,30 +1,59 @@
-// fuselens-pictures FOLDER: makes the manual's pictures by working the real window.
+// fuselens-pictures: makes the manual's pictures, and those of the samples, by working the real window.
 #include "tests/support/driver.h"
+#include "ui/panels/welcome.h"
 #include "ui/window/compare_window.h"
 
 #include <iostream>
 
-int main(int argc, char** argv) try {
-    using namespace fuselens;
-    const tests::Sandbox sandbox(argc, argv);
-    const QDir folder(QApplication::arguments().at(1));
-    folder.mkpath(".");
-    const auto shoot = [&](QWidget& window, const QString& name) {
-        QTest::qWait(1500); // for the panels and checks, which nothing waits for
-        window.grab().save(folder.filePath(name + ".png"), nullptr, 0);
-    };
+namespace fuselens::tests {
+namespace {
 
-    tests::Driver user;
-    user.open(tests::projectFile("resources/samples/near-misses.onnxtxt"));
-    user.clickNode(user.finding("layer-norm").blocker);
+void shoot(QWidget& window, const std::string& name) {
+    QTest::qWait(1500); // for the checks, which nothing waits for
+    window.grab().save(qt(projectFile("docs/pictures/" + name + ".png").string()), nullptr, 0);
+}
+
+void chooseFirst(Driver& user, const std::string& fusion) {
+    user.document().goTo({{user.finding(fusion).key}});
+    user.settle();
+}
+
+/// Each shows a finding, at twice the size of its place on the welcome page.
+void shootSamples() {
+    const std::array fusions{"gelu", "layer-norm", "qordered-gelu", "layer-norm"};
+    for (const auto [sample, fusion] : std::views::zip(ui::samples, fusions)) {
+        Driver user;
+        user.open(projectFile(std::string("resources/samples/") + sample.file));
+        ui::Canvas& graph = user.canvas();
+        const QRectF area = graph.scene().areaOf(user.finding(fusion));
+        graph.pin(area.center(), graph.rect().center(), 1);
+        QRect part(0, 0, 400, 300);
+        part.moveCenter(graph.rect().center());
+        graph.grab(part)
+            .toImage()
+            .convertToFormat(QImage::Format_Indexed8)
+            .save(qt(projectFile("resources/" + sample.picture().toStdString()).string()), nullptr, 0);
+    }
+}
+
+void shootTour() {
+    Driver user;
+    user.open(projectFile("resources/samples/near-misses.onnxtxt"));
+    chooseFirst(user, "layer-norm");
     shoot(user.window, "near-miss");
 
-    user.open(tests::projectFile("resources/samples/bert.onnx"));
-    user.clickRow(ui::qt(user.finding("gelu").label(user.document().model())));
+    user.open(projectFile("tests/models/zoo/llama-cache-op14.onnx"));
+    user.press(QKeySequence("Ctrl+2"));
+    shoot(user.window, "overview");
+
+    user.open(bert);
+    chooseFirst(user, "attention");
+    shoot(user.window, "attention");
+    chooseFirst(user, "gelu");
     shoot(user.window, "match");
 
-    user.clickRow("gelu", 2);
-    user.clickRow("layer-norm", 2);
+    user.applyRow("gelu");
+    user.applyRow("layer-norm");
     user.clickButton("Compare");
     auto& comparison = *user.window.findChild<ui::CompareWindow*>();
     for (int step = 0; step < 3; ++step)
@@ -36,8 +65,17 @@ int main(int argc, char** argv) try {
     user.pick("vtd");
     user.press(QKeySequence("Ctrl+T"));
     user.clickButton("Profile", QApplication::activeModalWidget());
-    user.press(QKeySequence("Ctrl+3"));
+    user.press(QKeySequence("Ctrl+2"));
     shoot(user.window, "profile");
+}
+
+} // namespace
+} // namespace fuselens::tests
+
+int main(int argc, char** argv) try {
+    const fuselens::tests::Sandbox sandbox(argc, argv);
+    fuselens::tests::shootSamples();
+    fuselens::tests::shootTour();
 } catch (const std::exception& failure) {
     std::cerr << failure.what() << '\n';
     return 1;

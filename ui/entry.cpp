@@ -71,9 +71,22 @@ void renderGraph(const Revision& revision, const std::vector<const Fusion*>& fus
                  const std::filesystem::path& picture, const Progress& progress) {
     withoutDisplay([&] {
         const Survey survey(revision, fusions, nullptr, progress);
-        const SceneOptions options{.graph = viewpoint.graph, .survey = &survey, .progress = progress};
+        const SceneOptions options{.survey = &survey, .progress = progress};
         writePicture(std::array{Sheet{Scene(Outline(revision.model, viewpoint), options)}}, picture);
     });
+}
+
+void renderMatch(const Revision& revision, const MatchPlace& place, const Details& details,
+                 const std::filesystem::path& picture, const Progress& progress) {
+    const Fusion* fusion = revision.registry->findFusion(place.fusion);
+    const Survey survey(revision, {fusion}, nullptr, progress);
+    for (const ValueId value : place.valuesIn(revision.model))
+        if (const Finding* finding = survey.find({fusion, value}); finding && finding->match) {
+            const Change change = Change::of(revision.model, *finding->match);
+            withoutDisplay([&] { writePicture(Preview::fitting(change, {900, 1100}, details).sheets, picture); });
+            return;
+        }
+    throw Error("There is no match of {}. “fuselens matches --json” gives the result of each match.", place.text());
 }
 
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,

@@ -12,6 +12,9 @@ int showWindows(const std::vector<std::string>& models);
 // These draw without a display, and throw Error.
 void renderGraph(const Revision& revision, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
                  const std::filesystem::path& picture, const Progress& progress);
+/// The match before and after.
+void renderMatch(const Revision& revision, const MatchPlace& place, const Details& details,
+                 const std::filesystem::path& picture, const Progress& progress);
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
                       const Progress& progress);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 namespace fuselens {
 
@@ -13,5 +14,15 @@ constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {
     };
     return scramble(scramble(first + 1) + second);
 }
+
+/// A hash of anything that the standard library can hash, in order.
+struct Hash {
+    std::uint64_t value = 0;
+
+    template <typename... Parts>
+    void add(const Parts&... parts) {
+        ((value = mix(value, std::hash<Parts>()(parts))), ...);
+    }
+};
 
 } // namespace fuselens

@@ -14,6 +14,8 @@ using ModulePath = std::vector<std::string>;
 
 constexpr std::size_t deepestPath = 16;
 constexpr std::size_t fewestRepeats = 2;
+/// A few names like "fc1" and "fc2" are the steps of one block, with other modules between them.
+constexpr std::size_t fewestWithoutDot = 4;
 
 bool isDigit(char c) {
     return c >= '0' && c <= '9';
@@ -32,19 +34,6 @@ ModulePath pathFromScopes(std::string_view scopes) {
             path.back() += "." + printable(word, 60);
         else
             path.push_back(printable(word, 60));
-    return path;
-}
-
-ModulePath pathOf(const Model& model, NodeId id) {
-    while (model[id].origin && !model[id].origin->replaced.empty())
-        id = model[id].origin->replaced.front();
-    if (const std::string scopes = metadataOf(model[id], "pkg.torch.onnx.name_scopes"); !scopes.empty())
-        return pathFromScopes(scopes);
-    const std::string_view name = model[id].name;
-    ModulePath path;
-    for (const auto part : name.substr(0, name.rfind('/') + 1) | std::views::split('/') | std::views::take(deepestPath))
-        if (!part.empty())
-            path.push_back(printable(std::string_view(part), 60));
     return path;
 }
 
@@ -104,6 +93,19 @@ void nameRepeatedBlocks(const Model& model, const std::vector<NodeId>& nodes, st
 
 } // namespace
 
+ModulePath modulePathOf(const Model& model, NodeId id) {
+    while (model[id].origin && !model[id].origin->replaced.empty())
+        id = model[id].origin->replaced.front();
+    if (const std::string scopes = metadataOf(model[id], "pkg.torch.onnx.name_scopes"); !scopes.empty())
+        return pathFromScopes(scopes);
+    const std::string_view name = model[id].name;
+    ModulePath path;
+    for (const auto part : name.substr(0, name.rfind('/') + 1) | std::views::split('/') | std::views::take(deepestPath))
+        if (!part.empty())
+            path.push_back(printable(std::string_view(part), 60));
+    return path;
+}
+
 std::string Modules::Module::title() const {
     return path.substr(path.rfind('/') + 1) + (repeats > 0 ? formatted(" ×{}", repeats) : "");
 }
@@ -111,8 +113,8 @@ std::string Modules::Module::title() const {
 Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleOf_(model.nodeIdLimit()) {
     const auto operations = nodes | std::views::filter([&](NodeId id) { return !model[id].is("Constant"); }) |
                             std::ranges::to<std::vector>();
-    std::vector<ModulePath> paths(std::from_range,
-                                  operations | std::views::transform([&](NodeId id) { return pathOf(model, id); }));
+    std::vector<ModulePath> paths(
+        std::from_range, operations | std::views::transform([&](NodeId id) { return modulePathOf(model, id); }));
     if (std::ranges::all_of(paths, &ModulePath::empty))
         nameRepeatedBlocks(model, operations, paths);
 
@@ -137,7 +139,8 @@ Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleO
         int& module = moduleOf_[id.index];
         for (std::string parent; const std::string& name : path) {
             if (const auto family = families.find(parent + '/' + familyOf(name));
-                family != families.end() && family->second.size() >= fewestRepeats) {
+                family != families.end() &&
+                family->second.size() >= (family->first.ends_with(".*") ? fewestRepeats : fewestWithoutDot)) {
                 module = enter(module, familyOf(name));
                 modules_[module].repeats = family->second.size();
             }
@@ -145,23 +148,6 @@ Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleO
             (parent += '/') += name;
         }
     }
-}
-
-std::vector<int> Folding::foldsOf(const Modules& modules) const {
-    const auto& all = modules.all();
-    std::vector<int> folds(all.size());
-    for (const auto [index, module] : std::views::enumerate(all) | std::views::drop(1)) {
-        const bool isRepeated = module.repeats > 0 || all[module.parent].repeats > 0;
-        // One card for nearly the whole graph shows nothing.
-        const bool isWrapper = module.nodeCount * 4 > all.front().nodeCount * 3;
-        const auto choice = chosen.find(module.path);
-        const bool isFolded = choice != chosen.end()
-                                  ? choice->second
-                                  : module.nodeCount > 1 && ((base != Base::Nothing && isRepeated) ||
-                                                             (base == Base::Everything && !isWrapper));
-        folds[index] = folds[module.parent] == 0 && isFolded ? static_cast<int>(index) : folds[module.parent];
-    }
-    return folds;
 }
 
 } // namespace fuselens

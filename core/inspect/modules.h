@@ -33,18 +33,7 @@ private:
     std::vector<int> moduleOf_;
 };
 
-/// Which modules are shown as one card each.
-struct Folding {
-    enum class Base { Nothing, Repeats, Everything };
-
-    Base base = Base::Nothing;
-    /// By path, those that the user has folded or unfolded since.
-    std::map<std::string, bool> chosen;
-
-    bool isActive() const { return base != Base::Nothing || !chosen.empty(); }
-    /// By module, the outermost folded one that it lies in, or 0.
-    std::vector<int> foldsOf(const Modules& modules) const;
-    bool operator==(const Folding&) const = default;
-};
+/// The modules around a node, from the outside in, as its name or the exporter's metadata give them.
+std::vector<std::string> modulePathOf(const Model& model, NodeId id);
 
 } // namespace fuselens

@@ -63,6 +63,7 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
                 outputs.push_back(link.to);
         vacate(item);
     }
+    sortUnique(outputs);
     touched.append_range(outputs);
     sortUnique(touched);
     touched.append_range(diagram_.unlink(touched));
@@ -79,14 +80,15 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
         if (isOwnInput(id))
             giverOf(id);
     for (const NodeId id : nodes)
-        place(id, 0);
+        place(id);
     for (const NodeId id : nodes) {
         std::vector<ValueId> reads = model_[id].inputs;
         reads.append_range(model_.capturesOf(id));
         connect(readers.emplace_back(itemOf(id)), reads);
     }
     for (const int output : outputs)
-        link({giverOf((*this)[output].value), output, (*this)[output].value.index});
+        for (const ValueId id : familyOf(output) ? familyOf(output)->values : std::vector{(*this)[output].value})
+            link({giverOf(id), output, id.index});
     for (const int reader : readers) {
         touched.push_back(reader);
         touched.append_range(diagram_[reader].incoming | std::views::transform(&layout::Link::from));
@@ -104,6 +106,8 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
 }
 
 void Outline::vacate(int item) {
+    if (familyOf(item))
+        return;
     const Item& entry = (*this)[item];
     vacant_[entry.key] = item;
     if (entry.node)

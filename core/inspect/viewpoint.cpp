@@ -57,4 +57,42 @@ std::vector<bool> Focus::members(const Model& model, const Order& order) const {
     return isMember;
 }
 
+bool Folding::foldsModules() const {
+    return base != Base::Nothing || std::ranges::contains(chosen | std::views::values, true);
+}
+
+bool Folding::isFolded(const std::string& key, bool unlessChosen) const {
+    const auto choice = chosen.find(key);
+    return choice == chosen.end() ? unlessChosen : choice->second;
+}
+
+Viewpoint Viewpoint::on(const Model& model, GraphId graph) {
+    Viewpoint viewpoint{graph};
+    if (model.graphs().size() == 1)
+        return viewpoint;
+    std::vector<NodeId> own;
+    std::ranges::copy_if(model.nodes(), std::back_inserter(own),
+                         [&](NodeId id) { return model[id].graph == graph && !model[id].is("Constant"); });
+    for (const NodeId id : own) {
+        std::size_t held = 0;
+        for (const GraphId body : model[id].bodies())
+            held += model.nodesWithin(body).size();
+        if (held >= 10 * (own.size() - 1))
+            viewpoint.openBodies.insert_range(model[id].bodies());
+    }
+    return viewpoint;
+}
+
+Viewpoint Viewpoint::toggled(const Handle& handle) const {
+    Viewpoint next = *this;
+    const auto toggle = [&](auto& open, auto id) { handle.isOpen ? void(open.erase(id)) : void(open.insert(id)); };
+    if (handle.chip)
+        toggle(next.openChips, handle.chip);
+    else if (handle.body)
+        toggle(next.openBodies, handle.body);
+    else
+        next.folding.chosen[handle.group] = handle.isOpen;
+    return next;
+}
+
 } // namespace fuselens

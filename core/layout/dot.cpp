@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library; // NOLINT(readability-identifier-naming)
 
@@ -37,14 +38,20 @@ DotLayout runDot(const DotGraph& input) {
     // Bounds on dot's iterations, for tangled segments.
     set(graph.get(), "nslimit", "4");
     set(graph.get(), "mclimit", "0.5");
-    std::map<DotGraph::Row, Agraph_t*> rows{{DotGraph::Row::Any, graph.get()}};
+    std::vector<Agraph_t*> frames{graph.get()};
+    for (const int around : input.frames | std::views::drop(1)) {
+        std::string name = formatted("cluster{}", frames.size());
+        set(frames.emplace_back(agsubg(frames[around], name.data(), 1)), "margin", "15");
+    }
+    std::map<Row, Agraph_t*> rows;
     std::vector<Agnode_t*> nodes;
     for (const DotGraph::Box& dotBox : input.boxes) {
-        if (!rows.contains(dotBox.row)) {
+        if (dotBox.row != Row::Any && !rows.contains(dotBox.row)) {
             rows[dotBox.row] = agsubg(graph.get(), nullptr, 1);
-            set(rows[dotBox.row], "rank", dotBox.row == DotGraph::Row::First ? "source" : "sink");
+            set(rows[dotBox.row], "rank", dotBox.row == Row::First ? "source" : "sink");
         }
-        Agnode_t* node = nodes.emplace_back(agnode(rows[dotBox.row], nullptr, 1));
+        Agnode_t* node =
+            nodes.emplace_back(agnode(dotBox.row == Row::Any ? frames[dotBox.frame] : rows[dotBox.row], nullptr, 1));
         set(node, "shape", "box");
         set(node, "label", "");
         set(node, "fixedsize", "true");
@@ -54,6 +61,8 @@ DotLayout runDot(const DotGraph& input) {
     std::vector<Agedge_t*> edges;
     for (const auto& [from, to] : input.edges)
         set(edges.emplace_back(agedge(graph.get(), nodes[from], nodes[to], nullptr, 1)), "dir", "none");
+    for (const auto& [left, right] : input.neighbours)
+        set(agedge(graph.get(), nodes[left], nodes[right], nullptr, 1), "style", "invis");
     if (gvLayout(gvc, graph.get(), "dot") != 0)
         throw Error("Graphviz could not lay out the graph");
 
@@ -62,6 +71,11 @@ DotLayout runDot(const DotGraph& input) {
     DotLayout placed{.width = bounds.UR.x - bounds.LL.x, .height = bounds.UR.y - bounds.LL.y};
     for (Agnode_t* node : nodes)
         placed.centres.push_back(flipped(ND_coord(node)));
+    for (Agraph_t* frame : frames) {
+        const boxf box = GD_bb(frame);
+        const Point corner = flipped({box.LL.x, box.UR.y});
+        placed.frames.push_back({corner.x, corner.y, box.UR.x - box.LL.x, box.UR.y - box.LL.y});
+    }
     for (Agedge_t* edge : edges) {
         auto& curve = placed.curves.emplace_back();
         if (const splines* spline = ED_spl(edge); spline && spline->size > 0) {

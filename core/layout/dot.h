@@ -8,11 +8,11 @@ namespace fuselens::layout {
 
 /// A small layout problem, free of names so that equal ones are recognised.
 struct DotGraph {
-    enum class Row { Any, First, Last };
     struct Box {
         int width = 0;
         int height = 0;
         Row row = Row::Any;
+        int frame = 0;
 
         auto operator<=>(const Box&) const = default;
     };
@@ -20,6 +20,10 @@ struct DotGraph {
     std::vector<Box> boxes;
     std::vector<std::pair<int, int>> edges;
     int rowGap = 0;
+    /// The frame around each frame, which is an earlier one. The first stands for the whole graph.
+    std::vector<int> frames{0};
+    /// Boxes of one row, of which the first is to be left of the second.
+    std::vector<std::pair<int, int>> neighbours;
 
     auto operator<=>(const DotGraph&) const = default;
 };
@@ -28,6 +32,7 @@ struct DotGraph {
 struct DotLayout {
     std::vector<Point> centres;
     std::vector<std::vector<Point>> curves;
+    std::vector<Rect> frames;
     double width = 0;
     double height = 0;
 };

@@ -10,18 +10,27 @@
 namespace fuselens::layout {
 namespace {
 
-constexpr int tagWidth = 124;
+constexpr int tagWidth = 136;
 constexpr int tagHeight = 18;
+/// A box with more links than this has one tag for all the values that it gives.
+constexpr std::size_t mostTags = 8;
 constexpr double segmentGap = 34;
 
 /// One segment as a graph for Graphviz, and the way back from its layout.
 class Arranger {
 public:
-    Arranger(const Plan& plan, const std::vector<int>& boxes, const std::vector<Size>& sizes, int rowGap)
+    Arranger(const Plan& plan, const std::vector<int>& boxes, const std::vector<Block>& blocks, int rowGap)
         : plan_(plan), input_{.rowGap = rowGap} {
-        for (const auto [box, size] : std::views::zip(boxes, sizes))
-            dotBoxOf_[box] =
-                addBox({static_cast<int>(std::ceil(size.width)), static_cast<int>(std::ceil(size.height))});
+        std::multimap<std::pair<Row, double>, int> ranked;
+        for (const auto [box, block] : std::views::zip(boxes, blocks)) {
+            dotBoxOf_[box] = addBox({static_cast<int>(std::ceil(block.width)),
+                                     static_cast<int>(std::ceil(block.height)), block.row, frameOf(block)});
+            if (block.rank)
+                ranked.insert({{block.row, *block.rank}, dotBoxOf_[box]});
+        }
+        for (const auto [left, right] : ranked | std::views::pairwise)
+            if (left.first.first == right.first.first)
+                input_.neighbours.emplace_back(left.second, right.second);
         for (const int box : boxes) {
             for (const Link link : plan.diagram()[box].incoming)
                 addIncoming(link);
@@ -46,10 +55,14 @@ public:
             tag.rect = rectOf(dotBox);
         for (auto [route, curve, edge] : std::views::zip(segment_.routes, placed->curves, input_.edges)) {
             route.points.append_range(curve | std::views::transform(at));
-            if (input_.boxes[edge.first].row == DotGraph::Row::First)
+            if (input_.boxes[edge.first].row == Row::First)
                 route.points.front() = at(placed->centres[edge.first]);
-            if (input_.boxes[edge.second].row == DotGraph::Row::Last)
+            if (input_.boxes[edge.second].row == Row::Last)
                 route.points.back() = at(placed->centres[edge.second]);
+        }
+        for (const auto& [frame, dotFrame] : dotFrameOf_) {
+            const Rect& rect = placed->frames[dotFrame];
+            segment_.frames[frame] = {rect.x + origin.x, rect.y + origin.y, rect.width, rect.height};
         }
         for (const auto& [value, dotBox] : inPorts_)
             segment_.inPorts[value] = at(placed->centres[dotBox]);
@@ -60,6 +73,17 @@ public:
     }
 
 private:
+    int frameOf(const Block& block) {
+        int inner = 0;
+        for (const int frame : block.frames) {
+            const auto [entry, isNew] = dotFrameOf_.try_emplace(frame, input_.frames.size());
+            if (isNew)
+                input_.frames.push_back(inner);
+            inner = entry->second;
+        }
+        return inner;
+    }
+
     void addIncoming(Link link) {
         const int reader = dotBoxOf_[link.to];
         switch (plan_.passageOf(link)) {
@@ -68,7 +92,7 @@ private:
             break;
         case Passage::Ports:
             if (!inPorts_.contains(link.value))
-                inPorts_[link.value] = addBox({2, 2, DotGraph::Row::First});
+                inPorts_[link.value] = addBox({2, 2, Row::First});
             addEdge(inPorts_[link.value], reader, {link, {}, true});
             break;
         case Passage::Tags:
@@ -82,10 +106,12 @@ private:
     void addOutgoing(Link link) {
         const int producer = dotBoxOf_[link.from];
         if (plan_.passageOf(link) == Passage::Ports && !outPorts_.contains(link.value)) {
-            outPorts_[link.value] = addBox({2, 2, DotGraph::Row::Last});
+            outPorts_[link.value] = addBox({2, 2, Row::Last});
             addEdge(producer, outPorts_[link.value], {link});
         } else if (plan_.passageOf(link) >= Passage::Tags) {
-            addTag({-1 - link.from, link.value}, link, false, producer);
+            const auto& all = plan_.diagram()[link.from].outgoing;
+            const bool isBundle = all.size() > mostTags && all.front().value != all.back().value;
+            addTag({-1 - link.from, isBundle ? -1 : std::int64_t{link.value}}, link, false, producer);
         }
     }
 
@@ -93,7 +119,7 @@ private:
     void addTag(std::pair<int, std::int64_t> key, Link link, bool isIncoming, int end) {
         const auto [entry, isNew] = tagByKey_.try_emplace(key, segment_.tags.size());
         if (isNew) {
-            const int dotBox = tagBoxes_.emplace_back(addBox({tagWidth, tagHeight}));
+            const int dotBox = tagBoxes_.emplace_back(addBox({tagWidth, tagHeight, Row::Any, input_.boxes[end].frame}));
             segment_.tags.push_back({.isIncoming = isIncoming});
             addEdge(isIncoming ? dotBox : end, isIncoming ? end : dotBox, {link, {}, isIncoming});
         }
@@ -126,6 +152,7 @@ private:
     Segment segment_;
     DotGraph input_;
     std::map<int, int> dotBoxOf_;
+    std::map<int, int> dotFrameOf_;
     std::map<std::uint32_t, int> inPorts_;
     std::map<std::uint32_t, int> outPorts_;
     std::map<std::pair<int, std::int64_t>, std::size_t> tagByKey_;
@@ -134,8 +161,8 @@ private:
 
 } // namespace
 
-Segment arrange(const Plan& plan, int segment, const std::vector<Size>& sizes, int rowGap) {
-    return Arranger(plan, plan.boxesOf(segment), sizes, rowGap).place();
+Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap) {
+    return Arranger(plan, plan.boxesOf(segment), blocks, rowGap).place();
 }
 
 } // namespace fuselens::layout

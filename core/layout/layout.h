@@ -26,9 +26,17 @@ struct Rect {
     double height = 0;
 };
 
-struct Size {
+enum class Row { Any, First, Last };
+
+/// What a box asks of the layout.
+struct Block {
     double width = 0;
     double height = 0;
+    /// The frames around it, from the outside in, by any numbers.
+    std::vector<int> frames;
+    Row row = Row::Any;
+    /// In the first or the last row, those that have one stand in this order.
+    std::optional<double> rank;
 };
 
 struct Route {
@@ -53,12 +61,13 @@ struct Segment {
     std::vector<Rect> boxes;
     std::vector<Route> routes;
     std::vector<Tag> tags;
+    std::map<int, Rect> frames;
     /// By value, where it comes in from the segment above, and leaves for the one below.
     std::map<std::uint32_t, Point> inPorts;
     std::map<std::uint32_t, Point> outPorts;
 };
 
-/// `sizes` are those of the segment's boxes, and `rowGap` is the space between two rows of them.
-Segment arrange(const Plan& plan, int segment, const std::vector<Size>& sizes, int rowGap);
+/// `blocks` are those of the segment's boxes, and `rowGap` is the space between two rows of them.
+Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap);
 
 } // namespace fuselens::layout

@@ -62,6 +62,17 @@ Plan::Plan(Diagram diagram, const GroupOf& groupOf, const Cuts& earlier) : diagr
     indexSegments();
 }
 
+Plan Plan::uncut(Diagram diagram) {
+    Plan plan;
+    plan.isUncut_ = true;
+    plan.segments_ = {{0, std::make_shared<std::vector<int>>(std::from_range, std::views::iota(0, diagram.size()))}};
+    plan.indexOfSegment_ = {0};
+    for (int box = 0; box < diagram.size(); ++box)
+        plan.seats_.add({0, box});
+    plan.diagram_ = std::move(diagram);
+    return plan;
+}
+
 std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<int>& touched, const GroupOf& groupOf) {
     diagram_ = std::move(diagram);
     std::vector<int> changed;
@@ -109,6 +120,8 @@ std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<
 }
 
 Passage Plan::passageOf(Link link) const {
+    if (isUncut_)
+        return Passage::Direct;
     const int distance = segmentOf(link.to) - segmentOf(link.from);
     if (distance != 0 && seatOf(link.to).isBundled)
         return Passage::Bundle;

@@ -23,6 +23,8 @@ public:
     /// The diagram has no removed boxes, and its links lead to higher numbers, as far as they can.
     /// The `earlier` cuts stay, so that an edit changes only its own segment.
     explicit Plan(Diagram diagram, const GroupOf& groupOf = {}, const Cuts& earlier = {});
+    /// One segment with the boxes in the order of their numbers, in which every link is direct.
+    static Plan uncut(Diagram diagram);
 
     /// Goes over to a later state of the diagram, in which the `touched` boxes are new, removed, or have other links or
     /// another group. All others keep their order. Gives the segments that may look different, sorted; or nothing if
@@ -64,6 +66,7 @@ private:
     bool leadsForward(Link link) const;
 
     Diagram diagram_;
+    bool isUncut_ = false;
     std::vector<Entry> segments_;
     /// By id.
     std::vector<int> indexOfSegment_;

@@ -27,6 +27,15 @@ struct Turn {
     auto operator<=>(const Turn&) const = default;
 };
 
+/// A piece of a large pattern, which a picture may fold into one card.
+struct Part {
+    std::string title;
+    /// The part has the matched nodes that lead to this value, unless an earlier part has them.
+    Pattern end;
+    /// If this is set, it has only those on the way from here.
+    std::optional<Pattern> start;
+};
+
 /// A rule, as data. The engine does the walking, the safety checks and the rewiring.
 struct Fusion {
     /// What `--only` takes.
@@ -45,6 +54,7 @@ struct Fusion {
     /// The parts that mark a site as meant to be this fusion. A site that has them all and still fails is worth
     /// reporting as a near miss. With none, only a site that has the whole pattern is.
     std::vector<Pattern> hallmarks;
+    std::vector<Part> parts;
     /// Conditions that tell this fusion from unrelated uses of the same operators. Failing one is no near miss.
     std::vector<Condition> given;
     /// Conditions under which the replacement is right. They are asked in order, so one may rely on those before it.

@@ -57,6 +57,8 @@ public:
     /// The matches at these values, without those that another hides. It forgets what it knew of earlier revisions.
     std::vector<MatchPtr> all(const Model& model, const Fusion* fusion, const std::vector<ValueId>& candidates);
 
+    /// Takes in what a copy has found out about the same revision.
+    void learnFrom(Finder& copy) { opsetObstacles_.merge(copy.opsetObstacles_); }
     Twins& twins() { return *twins_; }
     /// Whether the same opsets are still out of reach, and for the same reasons, after these nodes have changed.
     bool keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const;

@@ -87,6 +87,7 @@ void Twins::indexAll(const Model& model) {
 }
 
 ValueId Twins::of(const Model& model, ValueId value) {
+    const std::scoped_lock lock(*mutex_);
     if (places_.empty())
         indexAll(model);
     if (!index(model, value))

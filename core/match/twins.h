@@ -2,6 +2,7 @@
 
 #include "core/graph/model.h"
 
+#include <mutex>
 #include <set>
 
 namespace fuselens {
@@ -11,7 +12,7 @@ namespace fuselens {
 class Twins {
 public:
     /// The earliest twin, or none if that is `value` itself. If the model has changed since it was indexed, the answer
-    /// is still a twin, but one may be missed until it has been asked about itself.
+    /// is still a twin, but one may be missed until it has been asked about itself. Several threads may ask.
     ValueId of(const Model& model, ValueId value);
 
     /// Makes the index right for another revision, at a cost that follows the difference.
@@ -43,6 +44,7 @@ private:
     /// The revision that `moveTo` was last given.
     std::optional<Model> model_;
     std::string description_;
+    std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
 };
 
 } // namespace fuselens

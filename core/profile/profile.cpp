@@ -20,13 +20,15 @@ Profile::Latency latencyOf(std::vector<double> times) {
     return {times[times.size() / 2], times[times.size() / 4], times[times.size() * 3 / 4], times.size()};
 }
 
-/// Sizes as in use come first: one sample of some length. An image stays small.
+/// Sizes as in use come first: one sample of some length, or one token of a decoder. An image stays small.
 std::vector<Sizes> candidatesFor(const Model& model, const Sizes& fixed) {
     using enum Dimensions::Role;
     const Dimensions dimensions(model, fixed);
     std::vector<Sizes> candidates = dimensions.candidates(0);
     const Sizes oneSample = dimensions.with(candidates.front(), Batch, 1);
     candidates.insert(candidates.begin(), dimensions.with(dimensions.with(oneSample, Length, 64), Past, 64));
+    if (const Sizes step = decoderSizes(model, 1, 128); !step.empty() && fixed.empty())
+        candidates.insert(candidates.begin(), Dimensions(model, step).candidates(0).front());
     return candidates;
 }
 

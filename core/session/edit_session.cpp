@@ -21,13 +21,18 @@ Recipe EditSession::recipe() const {
     return recipe;
 }
 
+const Outcome& EditSession::record() const {
+    static const Outcome nothing;
+    return taken_.size() == 0 ? nothing : *taken_[{taken_.size() - 1}].record;
+}
+
 Outcome EditSession::carryOut(Revision& revision, const Work& work, const Progress& progress,
-                              const std::function<void(const Step&, const Revision&)>& afterStep) const {
+                              const StepListener& afterStep) const {
     if (const auto* recipe = std::get_if<Recipe>(&work))
         return replay(revision, *recipe, checker_.get(), progress, afterStep);
     Outcome outcome = fuselens::perform(revision, std::get<Step>(work), checker_.get(), progress);
     if (const auto taken = asTaken(std::get<Step>(work), outcome); taken && afterStep)
-        afterStep(*taken, revision);
+        afterStep(*taken, revision, outcome);
     return outcome;
 }
 
@@ -39,12 +44,16 @@ Outcome EditSession::repeat(Revision& revision, const Taken& taken, const Progre
 Outcome EditSession::perform(const Work& work, const Progress& progress, const Listener& afterStep) {
     EditSession next = *this;
     Revision revision = revision_;
-    Outcome outcome = carryOut(revision, work, progress, [&](const Step& step, const Revision& result) {
-        next.taken_.add({step, result.registry});
-        next.revision_ = result;
-        if (afterStep)
-            afterStep(next);
-    });
+    Outcome outcome =
+        carryOut(revision, work, progress, [&](const Step& step, const Revision& result, const Outcome& own) {
+            const auto record = std::make_shared<Outcome>(next.record());
+            record->merge(own);
+            record->trail = std::vector<Outcome::Applied>();
+            next.taken_.add({step, result.registry, record});
+            next.revision_ = result;
+            if (afterStep)
+                afterStep(next);
+        });
     next.revision_ = std::move(revision);
     *this = std::move(next);
     return outcome;

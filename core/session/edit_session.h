@@ -31,6 +31,8 @@ public:
     const Step& step(std::size_t index) const { return taken_[{static_cast<std::uint32_t>(index)}].step; }
     /// The steps, after those that give the settings of the start.
     Recipe recipe() const;
+    /// What the steps have come to together, without the trail.
+    const Outcome& record() const;
 
     /// From here on. Steps that have been taken keep the registry that they had.
     void use(RegistryPtr registry) { revision_.use(std::move(registry)); }
@@ -53,10 +55,11 @@ private:
     struct Taken {
         Step step;
         RegistryPtr registry;
+        std::shared_ptr<const Outcome> record;
     };
 
     Outcome carryOut(Revision& revision, const Work& work, const Progress& progress,
-                     const std::function<void(const Step&, const Revision&)>& afterStep = {}) const;
+                     const StepListener& afterStep = {}) const;
     /// Takes one of the steps again.
     Outcome repeat(Revision& revision, const Taken& taken, const Progress& progress) const;
 

@@ -15,12 +15,13 @@ public:
 
     Revision revision;
     Outcome total;
+    Outcome last;
 
     /// Gives what the step came to.
     std::optional<Step> take(const Step& step) {
         if (const auto* matches = std::get_if<ApplyMatches>(&step))
             return take(*matches);
-        const Outcome outcome = carryOut(step);
+        const Outcome& outcome = carryOut(step);
         if (!std::holds_alternative<ApplyAll>(step) || !outcome.trail.empty())
             return step;
         if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnCourse())
@@ -35,7 +36,7 @@ private:
     std::optional<Step> take(const ApplyMatches& wanted) {
         const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : wanted;
 
-        const Outcome outcome = carryOut(step);
+        const Outcome& outcome = carryOut(step);
         isDiverted_ |= !outcome.excepted.empty();
         if (outcome.trail.size() + outcome.leftOut.size() < step.places.size() && isOnCourse())
             throw Error("one of its matches rules out another");
@@ -50,11 +51,11 @@ private:
         return step;
     }
 
-    Outcome carryOut(const Step& step) {
-        Outcome outcome = perform(revision, step, checker_, progress_);
-        isDiverted_ |= std::ranges::any_of(outcome.excepted, [&](const auto& place) { return given_.contains(place); });
-        total.merge(outcome);
-        return outcome;
+    const Outcome& carryOut(const Step& step) {
+        last = perform(revision, step, checker_, progress_);
+        isDiverted_ |= std::ranges::any_of(last.excepted, [&](const auto& place) { return given_.contains(place); });
+        total.merge(last);
+        return last;
     }
 
     /// Those that were there before the first step.
@@ -67,7 +68,7 @@ private:
 } // namespace
 
 Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, const Progress& progress,
-               const std::function<void(const Step&, const Revision&)>& afterStep) {
+               const StepListener& afterStep) {
     const auto failure = [&](std::size_t index, std::string_view cause) {
         return Error("Step {} of the recipe ({}) fails: {}", index + 1, describe(recipe.steps[index]), cause);
     };
@@ -75,7 +76,7 @@ Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, 
     for (const auto [index, step] : std::views::enumerate(recipe.steps))
         try {
             if (const auto done = replay.revision.budget == 0 ? std::nullopt : replay.take(step); done && afterStep)
-                afterStep(*done, replay.revision);
+                afterStep(*done, replay.revision, replay.last);
         } catch (const Error& error) {
             throw failure(index, error.what());
         }

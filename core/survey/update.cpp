@@ -3,6 +3,8 @@
 #include "core/base/sort_unique.h"
 #include "core/match/site_index.h"
 
+#include <atomic>
+#include <future>
 #include <unordered_set>
 
 namespace fuselens {
@@ -84,34 +86,61 @@ void Survey::Update::forgetMisses(ValueId value) {
     changed_.push_back(value);
 }
 
-void Survey::Update::findMatches(const std::vector<ValueId>& stale) {
-    // All fusions are tried at one value after another, while that part of the model is in the cache.
-    for (std::size_t done = 0; const ValueId value : stale) {
-        progress_("Matching", done++, 2 * stale.size());
-        forgetMisses(value);
-        involve(value, false);
-        std::vector<Results::Found> matches;
-        const std::vector<const Fusion*>& fusions = fusionsEndingAt(value);
-        const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(watched_, value);
-        for (const Fusion* fusion : fusions)
-            if (auto match =
-                    fusion->pattern->mayFit(before) ? known_.finder.at(watched_, {fusion, value}) : std::nullopt) {
-                const MatchPlace* exception = survey_.revision_.exceptions.against(watched_, *match);
-                rematched_.append_range(match->nodes);
-                matches.push_back(
-                    {std::make_shared<Match>(std::move(*match)), exception ? std::optional(*exception) : std::nullopt});
-            }
-        for (const Results::Found& old : known_.results.get(value).matches) {
-            rematched_.append_range(old.match->nodes);
-            retaken_.append_range(old.match->nodes);
+/// All fusions are tried at one value after another, while that part of the model is in the cache.
+Survey::Update::Look Survey::Update::lookAt(ValueId value, Finder& finder) {
+    Look look;
+    const std::vector<const Fusion*>& fusions = fusionsEndingAt(value);
+    const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(watched_, value);
+    for (const Fusion* fusion : fusions)
+        if (auto match = fusion->pattern->mayFit(before) ? finder.at(watched_, {fusion, value}) : std::nullopt) {
+            const MatchPlace* exception = survey_.revision_.exceptions.against(watched_, *match);
+            look.matches.push_back(
+                {std::make_shared<Match>(std::move(*match)), exception ? std::optional(*exception) : std::nullopt});
         }
-        if (!matches.empty() || !known_.results.get(value).matches.empty())
-            known_.results.edit(value).matches = std::move(matches);
-        involve(value, true);
-        known_.footprints.clear(value);
-        known_.footprints.add(value, log_.take());
-        changed_.push_back(value);
+    look.read = log_.take();
+    return look;
+}
+
+void Survey::Update::enter(ValueId value, Look look) {
+    forgetMisses(value);
+    involve(value, false);
+    for (const Results::Found& found : look.matches)
+        rematched_.append_range(found.match->nodes);
+    for (const Results::Found& old : known_.results.get(value).matches) {
+        rematched_.append_range(old.match->nodes);
+        retaken_.append_range(old.match->nodes);
     }
+    if (!look.matches.empty() || !known_.results.get(value).matches.empty())
+        known_.results.edit(value).matches = std::move(look.matches);
+    involve(value, true);
+    known_.footprints.clear(value);
+    known_.footprints.add(value, look.read);
+    changed_.push_back(value);
+}
+
+void Survey::Update::findMatches(const std::vector<ValueId>& stale) {
+    // A helper works from the other end until the two meet. A user's own conditions need not be fit for two threads.
+    const bool isShared = stale.size() > 2000 && survey_.revision_.registry == Registry::builtIn();
+    std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
+    Finder second = known_.finder;
+    std::vector<Look> lastLooks;
+    auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, [&] {
+        for (Update own(survey_, progress_); unclaimed-- > 0;)
+            lastLooks.push_back(own.lookAt(stale[stale.size() - 1 - lastLooks.size()], second));
+    });
+    try {
+        for (std::size_t done = 0; unclaimed-- > 0; ++done) {
+            progress_("Matching", done, (isShared ? 1 : 2) * stale.size());
+            enter(stale[done], lookAt(stale[done], known_.finder));
+        }
+    } catch (...) {
+        unclaimed = 0;
+        throw;
+    }
+    helper.get();
+    known_.finder.learnFrom(second);
+    for (; !lastLooks.empty(); lastLooks.pop_back())
+        enter(stale[stale.size() - lastLooks.size()], std::move(lastLooks.back()));
 }
 
 void Survey::Update::chooseMatches() {

@@ -13,6 +13,12 @@ public:
     std::vector<NodeId> run(const std::vector<ValueId>& stale);
 
 private:
+    /// What matches at one value, and what was read to find that out.
+    struct Look {
+        std::vector<Results::Found> matches;
+        std::vector<Piece> read;
+    };
+
     // The stages, in order.
     void findMatches(const std::vector<ValueId>& stale);
     void chooseMatches();
@@ -20,6 +26,8 @@ private:
     void chooseMisses();
     std::vector<NodeId> list();
 
+    Look lookAt(ValueId value, Finder& finder);
+    void enter(ValueId value, Look look);
     /// The fusions whose pattern may end in the node that gives the value.
     const std::vector<const Fusion*>& fusionsEndingAt(ValueId value);
     /// Whether the node is in a match that is shown, other than tidying.
@@ -30,7 +38,7 @@ private:
     void forgetMisses(ValueId value);
     int rankOf(const Fusion* fusion) const { return ranks_.at(fusion); }
 
-    const Survey& survey_;
+    Survey& survey_;
     Knowledge& known_;
     const Progress& progress_;
     const Model& model_;

@@ -186,6 +186,24 @@ std::int64_t Dimensions::sizeOf(const Sizes& sizes, Role role) const {
     return found == open_.end() ? 0 : sizes.at(found->name);
 }
 
+Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past) {
+    Sizes sizes;
+    bool hasPast = false;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (std::size_t axis = 0; !model[id].stored && std::cmp_less(axis, model[id].facts.rank().value_or(0));
+             ++axis) {
+            const std::string name = (*model[id].facts.shape)[axis].name();
+            const Role role = roleOf(model[id], axis);
+            hasPast |= role == Role::Past;
+            if (name.empty() || (role == Role::Length && mentions(name, {"encoder"})) || role == Role::Side)
+                continue;
+            const std::map<Role, std::int64_t> byRole{
+                {Role::Batch, 1}, {Role::Length, tokens}, {Role::Past, past}, {Role::Total, past + tokens}};
+            sizes[name] = byRole.at(role);
+        }
+    return hasPast ? sizes : Sizes();
+}
+
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
                     const std::function<void(const Sizes&)>& run) {
     std::string firstRefusal;

@@ -54,6 +54,10 @@ private:
     std::map<std::string, std::string> leaders_;
 };
 
+/// For a decoder with a cache, the sizes of one sample with so many new tokens after so many earlier ones. Empty for
+/// any other model.
+Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
+
 /// The first of the `candidates` for which `run` throws no Refusal. Throws Error about `subject` if there is none.
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
                     const std::function<void(const Sizes&)>& run);

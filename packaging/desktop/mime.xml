@@ -10,5 +10,6 @@
     <sub-class-of type="text/plain"/>
     <icon name="fuselens"/>
     <glob pattern="*.onnxtxt"/>
+    <glob pattern="*.onnxtext"/>
   </mime-type>
 </mime-info>

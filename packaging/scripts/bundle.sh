@@ -9,7 +9,7 @@ prefix=$(readlink -f "$3")
 own=$prefix/lib/fuselens
 licences=$prefix/share/doc/fuselens/licences
 plugins=(platforms/libq{xcb,wayland,offscreen}.so iconengines/libqsvgicon.so imageformats/libqsvg.so
-    platforminputcontexts/libcomposeplatforminputcontextplugin.so platformthemes/libqxdgdesktopportal.so
+    platforminputcontexts/lib{compose,ibus}platforminputcontextplugin.so platformthemes/libqxdgdesktopportal.so
     wayland-decoration-client/libbradient.so wayland-shell-integration/libxdg-shell.so)
 
 # Prints the environment's files that the program needs, relative to it.

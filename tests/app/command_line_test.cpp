@@ -182,10 +182,25 @@ private slots:
     void rendersFoldsSelectionsAndDifferences() {
         const Path svg = scratchFile("m.svg");
         const auto picture = [&](const Run& run) { return run.error + qt(bytesOf(svg)); };
-        VERIFY_CONTAINS(picture({"render", bert, "-o", svg, "--fold", "repeats"}), "layer.* ×2");
+        VERIFY_CONTAINS(picture({"render", bert, "-o", svg, "--fold", "modules"}), "layer.* ×2");
+        VERIFY_CONTAINS(picture({"render", bert, "-o", svg, "--fold", "repeats"}), "layer.0, first of 2");
         const QString part = picture({"render", bert, "-o", svg, "--nodes", "/model/encoder/layer.1/intermediate"});
         QVERIFY(part.contains(">Erf<") && !part.contains(">Softmax<"));
         VERIFY_CONTAINS(picture({"render", caseFile("ln_plain"), caseFile("ln_large_epsilon"), "-o", svg}), "≠");
+    }
+
+    void rendersDetailsAndMatchesAsTheWindowDoes() {
+        const Path svg = scratchFile("m.svg");
+        const auto picture = [&](const Run& run) { return run.error + qt(bytesOf(svg)); };
+        const QString usual = picture({"render", bert, "-o", svg});
+        QVERIFY(usual.contains("▸ [batch, seq") && usual.contains("perm = ") && !usual.contains(">Shape<"));
+        const QString other =
+            picture({"render", bert, "-o", svg, "--show", "shape-arithmetic,names", "--hide", "attributes"});
+        QVERIFY(other.contains(">Shape<") && other.contains(">self/Softmax<") && !other.contains("perm = "));
+        const QString match = picture({"render", caseFile("gelu_in_if"), "-o", svg, "--match", "gelu@t_out"});
+        QVERIFY(match.contains(">− Erf<") && match.contains(">+ Gelu<"));
+        VERIFY_CONTAINS(picture({"render", bert, "-o", svg, "--match", "gelu@y"}), "There is no match of gelu at “y”");
+        VERIFY_CONTAINS(picture({"render", caseFile("gelu_in_if"), "-o", svg}), ">Erf<");
     }
 
     void theManualNamesEveryFlag() {

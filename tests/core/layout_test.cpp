@@ -55,7 +55,7 @@ private slots:
         std::set<Link> drawn;
         std::map<int, std::pair<int, double>> heights;
         for (int index = 0; index < plan.segmentCount(); ++index) {
-            std::vector<layout::Size> sizes;
+            std::vector<layout::Block> sizes;
             for (const int box : plan.boxesOf(index))
                 sizes.push_back({60.0 + 10 * (box % 3), 22});
             const layout::Segment segment = arrange(plan, index, sizes, 36);

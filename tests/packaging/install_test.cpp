@@ -16,10 +16,12 @@ private slots:
     }
 
     void aMovedInstallNeedsNothingOfTheBuild() {
-        const Run libraries("ldd", {program_, prefix_ / "lib/fuselens/fuselens-runner",
-                                    prefix_ / "lib/fuselens/fuselens-checker",
-                                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
-                                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
+        const Run libraries(
+            "ldd", {program_, prefix_ / "lib/fuselens/fuselens-runner", prefix_ / "lib/fuselens/fuselens-checker",
+                    prefix_ / "lib/fuselens/qt6/plugins/platforminputcontexts/libibusplatforminputcontextplugin.so",
+                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
+                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
+        QCOMPARE(libraries.code, 0);
         for (const QString& foreign : {qt(environmentFolder), qt(buildFolder), qt("not found")})
             QVERIFY2(!libraries.out.contains(foreign), qPrintable(libraries.out));
         QCOMPARE(
@@ -48,6 +50,12 @@ private slots:
             VERIFY_CONTAINS(list, package);
         VERIFY_CONTAINS(qt(bytesOf(prefix_ / "share/doc/fuselens/licences/GPL-3.0.txt")), "Version 3");
         VERIFY_CONTAINS(Run("zcat", {prefix_ / "share/man/man1/fuselens.1.gz"}).out, R"(\-\-recipe)");
+    }
+
+    void theDesktopKnowsEveryEnding() {
+        const Run types("grep", {"-rh", "glob", prefix_ / "share/mime"});
+        for (const char* ending : {"*.onnx\"", "*.onnxtxt\"", "*.onnxtext\""})
+            VERIFY_CONTAINS(types.out, ending);
     }
 
     void theShellCompletes() {

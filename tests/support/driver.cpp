@@ -1,6 +1,9 @@
 #include "tests/support/driver.h"
 
+#include "ui/panels/fusion_model.h"
 #include "ui/panels/properties.h"
+#include "ui/panels/stage.h"
+#include "ui/panels/summary_panel.h"
 
 #include <QAbstractButton>
 #include <QApplication>
@@ -39,8 +42,8 @@ QRect rowRect(QTreeView& list, const QString& text, int column) {
 
 } // namespace
 
-Driver::Driver() {
-    window.resize(1440, 900);
+Driver::Driver(QSize size) {
+    window.resize(size);
     window.show();
     waitUntil("the window", [this] { return window.isActiveWindow(); });
 }
@@ -52,8 +55,10 @@ void Driver::waitUntil(const QString& what, const std::function<bool()>& holds) 
 
 void Driver::settle() {
     QCoreApplication::processEvents();
-    waitUntil("the end of the work",
-              [this] { return !document().isBusy() && !window.findChild<ui::Properties*>()->isBusy(); });
+    waitUntil("the end of the work", [this] {
+        return !document().isBusy() && !window.findChild<ui::Properties*>()->isBusy() &&
+               !window.findChild<ui::Stage*>()->isBusy() && !window.findChild<ui::SummaryPanel*>()->isBusy();
+    });
 }
 
 QString Driver::text(const QString& name) {
@@ -67,7 +72,11 @@ QStringList Driver::cards(const QString& canvasName, const QColor& colour) {
     const ui::Canvas& shown = canvas(canvasName);
     for (const ui::Scene::Spot& spot : shown.scene().spotsIn(shown.scene().bounds()))
         if (!spot.card->isTerminal() && shown.marks().colourOf(*spot.card) == colour)
-            titles.append(spot.card->title.section(' ', 0, 0));
+            titles.append(
+                spot.card->title
+                    .sliced(spot.card->fate == ui::Card::Fate::Removed || spot.card->fate == ui::Card::Fate::Added ? 2
+                                                                                                                   : 0)
+                    .section(' ', 0, 0));
     titles.sort();
     return titles;
 }
@@ -109,6 +118,10 @@ void Driver::clickRow(const QString& text, int column, Qt::KeyboardModifiers mod
     settle();
 }
 
+void Driver::applyRow(const QString& text) {
+    clickRow(text, ui::FusionModel::Action);
+}
+
 void Driver::toggleFusion(const QString& name) {
     auto& list = widget<QTreeView>("Fusions");
     const QRect row = rowRect(list, name, 0);
@@ -137,6 +150,47 @@ QStringList Driver::titles(const QString& canvasName) {
            std::ranges::to<QStringList>();
 }
 
+QPoint Driver::find(const QString& text, const QString& canvasName) {
+    ui::Canvas& view = canvas(canvasName);
+    std::vector<std::pair<QString, QRectF>> parts;
+    for (const ui::Scene::PlacedBand& placed : view.scene().bands()) {
+        for (const ui::Frame& frame : placed.band->frames)
+            parts.emplace_back(frame.title, frame.label.translated(0, placed.top));
+        for (const ui::Card& card : placed.band->cards) {
+            parts.emplace_back(card.title, card.rowRect(-1).translated(0, placed.top - 4));
+            for (const auto [index, row] : std::views::enumerate(card.rows))
+                parts.emplace_back(row.text, card.rowRect(index).translated(0, placed.top));
+        }
+    }
+    const auto found = std::ranges::find_if(parts, [&](const auto& part) { return part.first.contains(text); });
+    if (found == parts.end())
+        throw std::runtime_error("the picture has no " + text.toStdString());
+    if (!view.visibleArea().contains(found->second))
+        QTest::wheelEvent(window.windowHandle(), view.mapTo(&window, view.rect().center()),
+                          view.rect().center() - view.toView(found->second.center()).toPoint());
+    return view.toView(found->second.center()).toPoint();
+}
+
+void Driver::clickOn(const QString& text, const QString& canvasName) {
+    QTest::mouseClick(&canvas(canvasName), Qt::LeftButton, {}, find(text, canvasName));
+    settle();
+}
+
+QStringList Driver::rowsOf(const QString& title, const QString& canvasName) {
+    const ui::Scene& scene = canvas(canvasName).scene();
+    for (const ui::Scene::Spot& spot : scene.spotsIn(scene.bounds()))
+        if (spot.card->title == title)
+            return spot.card->rows | std::views::transform([](const ui::Card::Row& row) {
+                       return (row.name + " " + row.text).trimmed();
+                   }) |
+                   std::ranges::to<QStringList>();
+    throw std::runtime_error("the picture has no card " + title.toStdString());
+}
+
+QString Driver::summary() {
+    return QStringList{widget<QLabel>("headline").text(), text("Operators"), text("Checked"), text("Left")}.join('\n');
+}
+
 void Driver::type(const QString& text) {
     QTest::keyClicks(QApplication::focusWidget(), text);
     settle();
@@ -151,8 +205,8 @@ void Driver::pick(const QString& letters) {
     settle();
 }
 
-void Driver::clickLink(const QString& text) {
-    auto& page = widget<QTextBrowser>("Properties");
+void Driver::clickLink(const QString& text, const QString& panel) {
+    auto& page = widget<QTextBrowser>(panel);
     const auto exactly = QTextDocument::FindCaseSensitively | QTextDocument::FindWholeWords;
     QTextCursor found;
     waitUntil("the link " + text, [&] {

@@ -12,7 +12,7 @@ namespace fuselens::tests {
 /// done.
 class Driver {
 public:
-    Driver();
+    explicit Driver(QSize size = {1440, 900});
 
     ui::MainWindow window;
 
@@ -43,6 +43,8 @@ public:
     void clickButton(const QString& text, const QWidget* within = nullptr);
     /// Clicks the list's row whose text starts so, in this column.
     void clickRow(const QString& text, int column = 0, Qt::KeyboardModifiers modifiers = {});
+    /// Clicks Apply in that row.
+    void applyRow(const QString& text);
     void toggleFusion(const QString& name);
     /// Scrolls the graph to the node with the wheel, and clicks it.
     void clickNode(NodeId node, Qt::KeyboardModifiers modifiers = {});
@@ -50,12 +52,20 @@ public:
     QPoint scrollTo(NodeId node);
     /// The titles of a canvas's cards.
     QStringList titles(const QString& canvasName = "Graph");
+    /// Clicks the first card with this in its title, or the first chip or frame title with this in it.
+    void clickOn(const QString& text, const QString& canvasName = "Graph");
+    /// Where that is in the view, after scrolling there.
+    QPoint find(const QString& text, const QString& canvasName = "Graph");
+    /// The texts of the rows of the first card with this title.
+    QStringList rowsOf(const QString& title, const QString& canvasName = "Graph");
+    /// All that the summary says.
+    QString summary();
     /// Types into the widget that has the focus.
     void type(const QString& text);
     /// Picks an entry of a menu by keys: Alt and the first letter, then the others.
     void pick(const QString& letters);
-    /// Clicks the link with this text in the properties panel.
-    void clickLink(const QString& text);
+    /// Clicks the link with this text in a panel.
+    void clickLink(const QString& text, const QString& panel = "Properties");
     /// Types a path into the file dialog that is open.
     void chooseFile(const Path& path, bool replaces = false);
     /// Clicks a button of the message box that is open, and gives the box's text.

@@ -30,14 +30,14 @@ private slots:
     void anExportIsRunUnlessTheUserDeclines() {
         Driver user;
         user.open(bert);
-        user.clickRow("gelu", 2);
+        user.applyRow("gelu");
         user.press(QKeySequence::Save);
         user.chooseFile(scratchFile("out.onnx"));
-        VERIFY_CONTAINS(user.answer(), "Whole model: same result");
+        VERIFY_CONTAINS(user.summary(), "against the source: same result");
         user.pick("fkm");
         user.press(QKeySequence::Save);
         user.chooseFile(scratchFile("out.onnx"));
-        VERIFY_CONTAINS(user.answer(), "Whole model: not checked");
+        VERIFY_CONTAINS(user.summary(), "against the source: not checked");
     }
 
     void theMatchToBlameIsShownAndTakenBack() {
@@ -45,9 +45,9 @@ private slots:
         writeNpy(*Tensor::of({-1, 0})->reshaped({1, 2}), ids);
         Driver user;
         user.open(projectFile("tests/models/lookup.onnxtxt"));
-        user.clickRow("embed-layer-norm", 2);
+        user.applyRow("embed-layer-norm");
         user.answer("Apply");
-        user.clickRow("quick-gelu", 2);
+        user.applyRow("quick-gelu");
         VERIFY_CONTAINS(verifyWith(user, "Input ids", qt(ids.string())), "The results differ");
 
         const Path out = scratchFile("out.onnx");
@@ -56,7 +56,7 @@ private slots:
         QCOMPARE(user.document().selection().items().node, producerOf(user.document().model(), "y"));
         QVERIFY(!std::filesystem::exists(out));
         VERIFY_CONTAINS(user.answer("Take it back and export"), "With embed-layer-norm at “norm”");
-        VERIFY_CONTAINS(user.answer(), "Whole model: same result");
+        VERIFY_CONTAINS(user.summary(), "against the source: same result");
         QCOMPARE(historyOf(user), QStringList({"Never embed-layer-norm at y", "Apply all quick-gelu"}));
         QCOMPARE(countOf(readModel(out), "LayerNormalization"), 1);
         QCOMPARE(countOf(readModel(out), "QuickGelu"), 1);

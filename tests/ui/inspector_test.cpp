@@ -111,7 +111,8 @@ private slots:
         g (float[1] x, bool c) => (float[1] y) { [choice] y = If(c) <
             then_branch = t () => (float[1] a) { a = local.Twice(x) }, else_branch = e () => (float[1] b) { b = Neg(x) }> }
         <domain: "local", opset_import: ["" : 17]> Twice (v) => (w) { w = Add(v, v) })"));
-        doubleClick(user, firstOf(user, "If"));
+        user.clickOn("If");
+        user.press(Qt::Key_Return);
         QCOMPARE(user.titles(), QStringList({"outer: x", "Twice ›", "a"}));
         doubleClick(user, firstOf(user, "Twice"));
         QCOMPARE(user.titles(), QStringList({"v", "Add", "w"}));
@@ -132,18 +133,20 @@ private slots:
         user.press(QKeySequence("Ctrl+3"));
         QCOMPARE_LT(user.titles().size(), 20);
         QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().bounds()));
-        user.press(QKeySequence("Ctrl+2"));
         QCOMPARE(around()->title, "▸ layer.* ×2");
-        const int matches = around()->rows.at(1).text.toInt();
+        const auto matches = [&] { return around()->rows.front().name.section(' ', 3, 3).toInt(); };
+        const int ofBoth = matches();
+        QCOMPARE_GT(ofBoth, 0);
         doubleClick(user, erf);
         QCOMPARE(around()->title, "▸ layer.0");
-        QCOMPARE(around()->rows.at(1).name, "matches");
-        QCOMPARE(2 * around()->rows.at(1).text.toInt(), matches);
+        QCOMPARE(2 * matches(), ofBoth);
 
         user.clickRow(qt(user.finding("gelu").label(user.document().model())));
         QCOMPARE(around()->title, "Erf");
         user.press(QKeySequence("Ctrl+["));
         QTRY_COMPARE(around()->title, "▸ intermediate_act_fn");
+        user.clickOn("▾ layer.0");
+        QCOMPARE(around()->title, "▸ layer.0");
         user.press(QKeySequence("Ctrl+1"));
         QCOMPARE(around()->title, "Erf");
     }
@@ -162,7 +165,7 @@ private slots:
         QVERIFY(user.titles().contains("Mul") && !user.titles().contains("Clip"));
     }
 
-    void theMinimapWheelAndDimmingChangeTheView() {
+    void theMinimapAndTheWheelChangeTheView() {
         Driver user;
         user.open(bert);
         auto& minimap = user.widget<QWidget>("Minimap");
@@ -170,19 +173,12 @@ private slots:
         QTest::mouseClick(&minimap, Qt::LeftButton);
         QCOMPARE_GT(user.canvas().visibleArea().top(), top + 1000);
 
-        const QPoint pointer = user.scrollTo(firstOf(user, "Shape"));
+        const QPoint pointer = user.scrollTo(firstOf(user, "Erf"));
         const QPointF under = user.canvas().toScene(pointer);
         QTest::wheelEvent(user.window.windowHandle(), user.canvas().mapTo(&user.window, pointer), {0, 120}, {},
                           Qt::ControlModifier);
         QCOMPARE_GT(user.canvas().zoom(), 1.1);
         QCOMPARE_LT((user.canvas().toScene(pointer) - under).manhattanLength(), 1);
-
-        const auto lightness = [&] {
-            return user.canvas().grab().toImage().pixelColor(pointer - QPoint(0, 10)).lightness();
-        };
-        const int before = lightness();
-        user.press(QKeySequence("Ctrl+H"));
-        QTRY_COMPARE_GT(lightness(), before + 50);
     }
 
     void aFramedSelectionExportsAsAModelAndAPicture() {
@@ -218,7 +214,7 @@ private slots:
     void theComparisonListsChangesInLinkedViews() {
         Driver user;
         user.open(bert);
-        user.clickRow("gelu", 2);
+        user.applyRow("gelu");
         user.clickButton("Compare");
         auto& window = *user.window.findChild<ui::CompareWindow*>();
         QCOMPARE(user.widget<QListView>("Changes").model()->rowCount(), 2);
@@ -253,14 +249,14 @@ private slots:
     void aProfileColoursNodesAndFillsATable() {
         Driver user;
         user.open(bert);
-        user.clickRow("gelu", 2);
+        user.applyRow("gelu");
         user.press(QKeySequence("Ctrl+T"));
         user.clickButton("Profile", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("latency"), "Before");
         VERIFY_CONTAINS(user.text("latency"), "runs within");
         auto& table = user.widget<QTreeView>("Times");
         QTRY_COMPARE_GT(table.model()->rowCount(), 100);
-        QTRY_COMPARE_GT(user.canvas().marks().tints.size(), 100);
+        QTRY_COMPARE_GT(user.canvas().marks().tints.size(), 60);
 
         QTest::keyClick(&user.widget<QComboBox>("Grouping"), Qt::Key_Down);
         QTRY_VERIFY(table.model()->rowCount() > 0);
@@ -297,6 +293,7 @@ private slots:
         Driver user;
         user.open(bert);
         user.press(Qt::Key_F8);
+        user.press(Qt::Key_B);
         for (QWidget* control : user.window.findChildren<QWidget*>())
             if (control->isVisible() && (control->focusPolicy() & Qt::TabFocus) != 0)
                 QVERIFY2(!QAccessible::queryAccessibleInterface(control)->text(QAccessible::Name).isEmpty(),

@@ -49,7 +49,7 @@ private slots:
             user.press(key);
             user.press(QKeySequence::Save);
             user.chooseFile(path, true);
-            VERIFY_CONTAINS(user.answer(), "weights are beside it");
+            VERIFY_CONTAINS(user.summary(), "weights in ");
             QCOMPARE(differences(readModel(bert), readModel(path)), "");
         }
         QCOMPARE(countOf(readModel(path), "Erf"), 2);
@@ -60,7 +60,7 @@ private slots:
         const Path path = copyOfBert();
         Driver user;
         user.open(path);
-        user.clickRow("gelu", 2);
+        user.applyRow("gelu");
         writeFile(path, bytesOf(projectFile("resources/samples/convnext.onnx")));
         QCOMPARE(user.text("notice"), "bert.onnx has changed on disk.");
         user.clickButton("Reload and repeat my steps");
@@ -85,12 +85,12 @@ private slots:
         const Path path = copyOfBert();
         crashAfter("layer-norm", [&](Driver& user) {
             user.open(path);
-            user.clickRow("gelu", 2);
+            user.applyRow("gelu");
             user.press(QKeySequence::Save);
             user.chooseFile(path, true);
-            user.answer();
+            VERIFY_CONTAINS(user.summary(), "Wrote");
             user.press(QKeySequence::Undo);
-            user.clickRow("layer-norm", 2);
+            user.applyRow("layer-norm");
         });
         Driver user;
         user.window.offerRecovery();
@@ -103,7 +103,7 @@ private slots:
     void theNextStartRestoresWhatACrashLeft() {
         crashAfter("gelu", [](Driver& user) {
             user.open(bert);
-            user.clickRow("gelu", 2);
+            user.applyRow("gelu");
         });
         Driver user;
         user.window.offerRecovery();
@@ -116,15 +116,18 @@ private slots:
 
     /// Users have such files, so this text must always open.
     void storedSettingsOpen() {
+        const std::string threeColumns =
+            R"ini("@ByteArray(\0\0\0\xff\0\0\0\x1\0\0\0\x3\0\0\x1,\0\0\x2\xee\0\0\x1\x86\x1\xff\xff\xff\xff\x1\0\0\0\x1\0)")ini";
         QSettings settings;
         settings.sync();
-        writeFile(settings.fileName().toStdString(),
-                  "[General]\nrecentFiles=/gone.onnx, " + bert.string() + "\ntheme=2\n");
+        writeFile(settings.fileName().toStdString(), "[General]\nrecentFiles=/gone.onnx, " + bert.string() +
+                                                         "\ntheme=2\n[window]\ncolumns=" + threeColumns);
         settings.sync();
         QCOMPARE(ui::theme::choice(), ui::theme::Choice::Dark);
         Driver user;
         user.clickButton("bert.onnx");
         QCOMPARE(user.document().model().source().path, bert);
+        QCOMPARE(user.widget<QWidget>("Fusions").width(), 300);
     }
 
     void problemsAreListedAndLeadToTheirNodes() {

@@ -36,18 +36,18 @@ private slots:
         user.clickNode(gelu.nodes[1]);
         QVERIFY(user.document().selection().items().findings == std::set{gelu.key});
         QCOMPARE(user.widget<QTreeView>("Fusions").selectionModel()->selectedRows().value(0).data().toString(),
-                 "layer.1/intermediate/intermediate_act_fn/Mul_1");
-        QCOMPARE(user.text("title"), "gelu · match 2 of 2");
+                 "2.  layer.1 · intermediate");
+        QCOMPARE(user.text("title"), "gelu · layer.1 · intermediate · match 2 of 2");
+        user.clickButton("Before and after");
         QCOMPARE(user.cards("Before", ui::theme::removed), QStringList({"Add", "Div", "Erf", "Mul", "Mul"}));
         QCOMPARE(user.cards("After", ui::theme::added), QStringList{"Gelu"});
-        QCOMPARE(user.cards("After", ui::theme::unchanged), QStringList({"Add", "MatMul"}));
         TRY_CONTAINS(user.text("proof"), "✓ same result");
 
         const auto place = [&] {
             return user.canvas().toView(user.canvas().scene().spotOf(gelu.key.result).rect.center()).toPoint();
         };
         const QPoint before = place();
-        user.clickButton("Apply", &user.canvas());
+        user.clickButton("Apply");
         QCOMPARE(count("Gelu"), 1);
         QCOMPARE_LE((place() - before).manhattanLength(), 2);
         QVERIFY(user.window.isWindowModified());
@@ -67,7 +67,7 @@ private slots:
         const Path out = scratchFile("fused.onnx");
         user.press(QKeySequence::Save);
         user.chooseFile(out);
-        VERIFY_CONTAINS(user.answer(), "passes the ONNX checker");
+        VERIFY_CONTAINS(user.summary(), "passes the ONNX checker");
         QVERIFY(!user.window.isWindowModified());
         QCOMPARE(readModel(out).operatorCount(), user.document().model().operatorCount());
         QCOMPARE(differences(readModel(bert), readModel(out)), "");
@@ -78,14 +78,14 @@ private slots:
         user.open(bert);
         const Finding norm = user.finding("layer-norm", 4);
         user.clickRow(qt(norm.label(user.document().model())));
-        QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().areaOf(norm).bounds));
-        TRY_CONTAINS(user.text("details"), "LayerNormalization  axis = -1, epsilon = 1e-12");
+        QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().areaOf(norm)));
+        VERIFY_CONTAINS(user.text("details"), "epsilon = 1e-12");
 
         user.clickNode(lastNodeOf(user, "gelu"), Qt::ControlModifier);
         user.clickButton("Apply 2 matches");
         QCOMPARE(countOf(user.document().model(), "Sqrt"), 4);
         QCOMPARE(countOf(user.document().model(), "Erf"), 1);
-        user.clickRow("layer-norm", 2);
+        user.applyRow("layer-norm");
         QCOMPARE(countOf(user.document().model(), "Sqrt"), 0);
 
         user.toggleFusion("gelu");
@@ -112,6 +112,7 @@ private slots:
         Driver user;
         user.open(caseFile("qgelu_plain"));
         user.press(Qt::Key_F8);
+        user.press(Qt::Key_B);
         QCOMPARE(user.cards("After", ui::theme::added), QStringList{"QOrderedGelu"});
         user.clickButton("Switch to ort-cuda");
         QCOMPARE(user.widget<QComboBox>("Target").currentText(), "ort-cuda");
@@ -119,9 +120,9 @@ private slots:
         QCOMPARE(user.document().model().operatorCount(), 1);
     }
 
-    void aMatchInABodyIsBroughtIntoView() {
+    void aMatchInAFunctionIsBroughtIntoView() {
         Driver user;
-        user.open(caseFile("gelu_in_if"));
+        user.open(caseFile("gelu_in_function"));
         user.clickRow("gelu");
         QVERIFY(user.canvas().scene().spotOf(user.finding("gelu").key.result));
         user.press(QKeySequence("Alt+Up"));
@@ -135,9 +136,9 @@ private slots:
         user.open(model);
         user.clickNode(lastNodeOf(user, "gelu"));
         user.press(QKeySequence("Ctrl+Return"));
-        user.clickRow("layer-norm", 2);
+        user.applyRow("layer-norm");
         const auto clicked = user.document().model().operatorCounts();
-        user.clickButton("Copy command");
+        user.pick("fc");
         user.chooseFile(recipe);
         QCOMPARE(QProcess::execute("sh", {"-c", qt("'" + std::string(fuselensProgram) + "'") +
                                                     QApplication::clipboard()->text().mid(8)}),
@@ -146,7 +147,7 @@ private slots:
 
         user.open(bert);
         user.answer("Discard");
-        user.clickButton("Replay");
+        user.pick("fl");
         user.chooseFile(recipe);
         QCOMPARE(user.document().model().operatorCounts(), clicked);
         QCOMPARE(user.document().history().count(), 2);

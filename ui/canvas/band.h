@@ -1,32 +1,13 @@
 #pragma once
 
-#include "core/inspect/outline.h"
 #include "core/survey/finding.h"
+#include "ui/canvas/card.h"
 
 #include <QColor>
 #include <QPainterPath>
 #include <QPolygonF>
 
 namespace fuselens::ui {
-
-struct Card {
-    struct Row {
-        QString name;
-        QString text;
-    };
-
-    Outline::Item item;
-    QString title;
-    std::vector<Row> rows;
-    QString tooltip;
-    QColor colour;
-    QRectF rect;
-    bool isShapeArithmetic = false;
-
-    bool isFold() const { return item.kind == Outline::Item::Kind::Fold; }
-    /// Whether it is an input or an output.
-    bool isTerminal() const { return !item.node; }
-};
 
 struct Wire {
     ValueId value;
@@ -37,7 +18,6 @@ struct Wire {
     QString shape;
     /// Where the shape is written. Null if it is not.
     QRectF label;
-    bool isShapeArithmetic = false;
 };
 
 /// Stands for a link's far end.
@@ -45,6 +25,15 @@ struct Tag {
     QRectF rect;
     QString text;
     Outline::Item far;
+};
+
+/// The part of an open group that lies in one band.
+struct Frame {
+    QRectF rect;
+    QString title;
+    /// A click on it folds the group.
+    QRectF label;
+    Handle handle;
 };
 
 /// The part of a finding that lies in one band.
@@ -59,6 +48,7 @@ struct Highlight {
     /// The card in a near miss's way, or -1.
     int blocker = -1;
     QRectF bounds;
+    /// At the foot of its last card. Null for a minor one.
     QRectF badgeRect;
 
     bool isMinor() const { return key.fusion->isMinor; }
@@ -70,6 +60,7 @@ struct Band {
     std::vector<Card> cards;
     std::vector<Wire> wires;
     std::vector<Tag> tags;
+    std::vector<Frame> frames;
     std::vector<Highlight> highlights;
     /// Where values come in from the band above, and leave for the one below.
     std::map<ValueId, QPointF> inPorts;

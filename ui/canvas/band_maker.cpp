@@ -2,64 +2,47 @@
 
 #include "core/base/hash.h"
 #include "core/base/sort_unique.h"
-#include "core/proto/schema.h"
-#include "ui/canvas/theme.h"
+#include "core/inspect/wording.h"
+#include "ui/canvas/room.h"
 #include "ui/text.h"
 
-#include <QFontMetricsF>
 #include <QLineF>
 
-#include <cmath>
 #include <set>
 
 namespace fuselens::ui {
-
 namespace {
 
-constexpr std::size_t rowLimit = 6;
-constexpr qsizetype lineLimit = 34;
-
-QString shortened(const QString& text, qsizetype limit = lineLimit) {
-    return text.size() <= limit ? text : "…" + text.last(limit - 1);
-}
+constexpr double labelHeight = 13;
 
 QRectF rectOf(const layout::Rect& rect) {
     return {rect.x, rect.y, rect.width, rect.height};
 }
 
-bool isShapeArithmetic(const Model& model, ValueId value) {
-    const Node* producer = model.producerOf(value);
-    return producer && (model[value].facts.elements || producer->is("Shape"));
+/// Where the wire first comes down to a height.
+double crossingOf(const QPainterPath& wire, double y) {
+    for (int i = 0; i + 3 < wire.elementCount(); i += 3)
+        if (const QPointF from = wire.elementAt(i), to = wire.elementAt(i + 3); to.y() >= y)
+            return from.x() + (to.x() - from.x()) * std::max(0.0, y - from.y()) / std::max(1.0, to.y() - from.y());
+    return wire.currentPosition().x();
 }
 
-struct Hash {
-    std::size_t value = 0;
-
-    template <typename... Parts>
-    void add(const Parts&... parts) {
-        ((value = mix(value, std::hash<Parts>()(parts))), ...);
-    }
-};
+/// A free place beside the start of the wire, or else beside its end. Null if there is none.
+QRectF placeBeside(const QPainterPath& wire, double width, double top, Room& room) {
+    const double end = wire.currentPosition().y();
+    for (const double y : {top + 11, end - 12 - labelHeight, top + 11 + 2 * labelHeight})
+        for (const double gap : {11, 17, 26})
+            for (const double x = crossingOf(wire, y + labelHeight / 2); const double left : {x + gap, x - gap - width})
+                if (const QRectF label(left, y, width, labelHeight);
+                    y > top && label.bottom() < end && room.claim(label))
+                    return label;
+    return {};
+}
 
 } // namespace
 
-double BandMaker::Ruler::widthOf(const QString& text) {
-    double& width = known[text];
-    if (width == 0)
-        width = metrics.horizontalAdvance(text);
-    return width;
-}
-
 BandMaker::BandMaker(const Outline& outline, const layout::Plan& plan, const SceneOptions& options)
-    : model_(outline.model()), outline_(outline), plan_(plan), options_(options),
-      titles_{QFontMetricsF(theme::titleFont())}, rows_{QFontMetricsF(theme::rowFont())} {
-    if (!options.survey || !outline.modules())
-        return;
-    for (const Finding* finding : options.survey->listed())
-        if (const int last = outline.itemOf(finding->key.result);
-            last >= 0 && outline[last].module != 0 && !finding->key.fusion->isMinor)
-            ++(finding->kind == Finding::Kind::Applicable ? tallies_[last].matches : tallies_[last].misses);
-}
+    : model_(outline.model()), outline_(outline), plan_(plan), options_(options), cards_(outline, options) {}
 
 std::vector<const Finding*> BandMaker::findingsIn(int segment) const {
     std::vector<const Finding*> findings;
@@ -71,6 +54,13 @@ std::vector<const Finding*> BandMaker::findingsIn(int segment) const {
     return findings;
 }
 
+std::vector<int> BandMaker::framesAround(int item) const {
+    std::vector<int> frames;
+    for (int frame = outline_.frameOf(item); frame != 0; frame = outline_.grouping()[frame].parent)
+        frames.insert(frames.begin(), frame);
+    return frames;
+}
+
 std::size_t BandMaker::signatureOf(int segment, const std::vector<const Finding*>& findings) const {
     Hash hash;
     const auto addLink = [&](layout::Link link, int far) {
@@ -80,21 +70,13 @@ std::size_t BandMaker::signatureOf(int segment, const std::vector<const Finding*
             hash.add(outline_[far].key);
     };
     hash.add(model_.operators());
-    for (const int index : plan_.boxesOf(segment)) {
-        const Outline::Item& item = outline_[index];
-        hash.add(item.key, item.node, item.value ? model_.stampOf(item.value) : 0);
-        if (item.module != 0) {
-            const Modules::Module& module = outline_.modules()->all()[item.module];
-            const Tally tally = tallies_.contains(index) ? tallies_.at(index) : Tally();
-            hash.add(module.path, module.nodeCount, tally.matches, tally.misses);
-        } else if (item.node) {
-            hash.add(model_.stampOf(item.node), model_.calledBy(model_[item.node]));
-            for (const ValueId input : model_[item.node].inputs)
-                hash.add(input && model_[input].isStoredConstant() ? model_.stampOf(input) : 0);
-        }
-        for (const layout::Link link : outline_.diagram()[index].incoming)
+    for (const int item : plan_.boxesOf(segment)) {
+        hash.add(cards_.signatureOf(item));
+        for (const int frame : framesAround(item))
+            hash.add(outline_.grouping()[frame].key, outline_.grouping()[frame].body);
+        for (const layout::Link link : outline_.diagram()[item].incoming)
             addLink(link, link.from);
-        for (const layout::Link link : outline_.diagram()[index].outgoing)
+        for (const layout::Link link : outline_.diagram()[item].outgoing)
             addLink(link, link.to);
     }
     for (const Finding* finding : findings) {
@@ -105,85 +87,45 @@ std::size_t BandMaker::signatureOf(int segment, const std::vector<const Finding*
     return hash.value;
 }
 
-Band BandMaker::make(int segment, const std::vector<const Finding*>& findings) {
-    Band band;
-    std::vector<layout::Size> sizes;
+BandMaker::Draft BandMaker::draft(int segment, const std::vector<const Finding*>& findings) {
+    Draft draft{segment};
+    Band& band = draft.band;
+    band.cards.reserve(plan_.boxesOf(segment).size());
     for (const int item : plan_.boxesOf(segment))
-        sizes.push_back(sizeOf(band.cards.emplace_back(cardOf(item))));
-    const layout::Segment geometry = layout::arrange(plan_, segment, sizes, options_.isCompact ? 14 : 36);
+        draft.blocks.push_back({cards_.widthOf(band.cards.emplace_back(cards_.cardOf(item))), 0, framesAround(item)});
+    for (const Finding* finding : findings)
+        if (const Highlight& highlight = band.highlights.emplace_back(highlightOf(*finding, segment));
+            !highlight.isMinor()) {
+            ++band.cards[highlight.cards.back()].badgeCount;
+            double& width = draft.blocks[highlight.cards.back()].width;
+            width = std::max(width, rows_.widthOf(highlight.badge) + 2 * theme::padding);
+        }
+    for (const auto [card, block] : std::views::zip(band.cards, draft.blocks))
+        block.height = card.height();
+    return draft;
+}
+
+Band BandMaker::finish(Draft draft, const layout::Segment& geometry) {
+    Band& band = draft.band;
     band.bounds = rectOf(geometry.bounds);
     for (auto [card, box] : std::views::zip(band.cards, geometry.boxes))
         card.rect = rectOf(box);
+    band.wires.reserve(geometry.routes.size());
     for (const layout::Route& route : geometry.routes)
         band.wires.push_back(wireOf(route));
     for (const layout::Tag& tag : geometry.tags)
         band.tags.push_back(tagOf(tag));
+    for (const auto& [frame, rect] : geometry.frames) {
+        const Grouping::Group& group = outline_.grouping()[frame];
+        band.frames.push_back({rectOf(rect), "▾ " + shortened(qt(group.title)), {}, group.handle()});
+    }
     for (const auto& [value, point] : geometry.inPorts)
         band.inPorts[{value}] = {point.x, point.y};
     for (const auto& [value, point] : geometry.outPorts)
         band.outPorts[{value}] = {point.x, point.y};
-    for (const Finding* finding : findings) {
-        const Highlight& highlight = band.highlights.emplace_back(highlightOf(*finding, band, geometry, segment));
-        band.bounds.setRight(std::max(band.bounds.right(), highlight.bounds.right()));
-    }
-    placeLabels(band, geometry, segment);
-    return band;
-}
-
-Card BandMaker::cardOf(int index) const {
-    Card card{outline_[index]};
-    if (card.isFold()) {
-        const Modules::Module& module = outline_.modules()->all()[card.item.module];
-        const Tally tally = tallies_.contains(index) ? tallies_.at(index) : Tally();
-        card.title = "▸ " + shortened(qt(module.title()));
-        card.tooltip = qt(module.path) + "\nDouble-click to unfold";
-        card.colour = theme::fold;
-        for (const auto& [name, count] :
-             {std::pair{"nodes", module.nodeCount}, {"matches", tally.matches}, {"near misses", tally.misses}})
-            if (count > 0)
-                card.rows.push_back({name, QString::number(count)});
-    } else if (card.isTerminal()) {
-        const Value& value = model_[card.item.value];
-        const bool isOuter = !options_.isCompact && value.graph != options_.graph;
-        card.title = (isOuter ? "outer: " : "") + shortened(plain(value.name), options_.isCompact ? 14 : lineLimit);
-        card.tooltip = plain(value.name) + "\n" + plain(value.facts.text());
-        if (isOuter)
-            card.tooltip += "\nFrom " + qt(model_.label(value.graph));
-    } else {
-        describeNode(card);
-    }
-    return card;
-}
-
-void BandMaker::describeNode(Card& card) const {
-    const Node& node = model_[card.item.node];
-    card.title = shortened(plain(node.op));
-    card.tooltip = qt(model_.label(card.item.node));
-    card.colour = theme::colourOf(node);
-    card.isShapeArithmetic = isShapeArithmetic(model_, card.item.value);
-    for (const auto [index, value] : std::views::enumerate(node.inputs))
-        if (value && model_[value].isStoredConstant() && card.rows.size() < rowLimit)
-            card.rows.push_back(
-                {plain(inputName(model_, node, index)), shortened(qt(model_[value].stored->summary()))});
-    if (options_.isCompact) {
-        if (card.rows.size() == 1)
-            card.title += "  " + shortened(card.rows.front().text, 12);
-        card.rows.clear();
-    } else if (node.origin) {
-        card.rows.push_back({"fused", qt(node.origin->fusion)});
-    } else if (!node.bodies().empty() || model_.calledBy(node)) {
-        card.title += " ›";
-        card.tooltip += "\nDouble-click to step in";
-    }
-}
-
-layout::Size BandMaker::sizeOf(const Card& card) {
-    double width = titles_.widthOf(card.title);
-    for (const Card::Row& row : card.rows)
-        width = std::max(width, rows_.widthOf(row.name) + theme::padding + rows_.widthOf(row.text));
-    const auto rows = static_cast<double>(card.rows.size());
-    return {std::max(width, 30.0) + 2 * theme::padding,
-            theme::titleHeight + (rows > 0 ? rows * theme::rowHeight + 4 : 0)};
+    placeHighlights(band, geometry, draft.segment);
+    placeLabels(band, geometry, draft.segment);
+    return std::move(band);
 }
 
 const QString& BandMaker::textOf(const Shape& shape) {
@@ -192,27 +134,22 @@ const QString& BandMaker::textOf(const Shape& shape) {
         hash.add(dim.hash());
     const auto [entry, isNew] = shapeTexts_.try_emplace(hash.value);
     if (isNew)
-        entry->second = shortened(plain(shapeText(shape)));
+        entry->second = shortened(plain(cards_.sizeNames().shortIn(shapeText(shape))), 44);
     return entry->second;
 }
 
 Wire BandMaker::wireOf(const layout::Route& route) {
     const auto at = [&](std::size_t i) { return QPointF(route.points[i].x, route.points[i].y); };
-    const ValueId id{route.link.value};
-    const Value& value = model_[id];
-    Wire wire{.value = id,
-              .path = QPainterPath(at(0)),
-
-              .isShapeArithmetic = isShapeArithmetic(model_, id)};
-    if (value.facts.shape && !options_.isCompact)
-        wire.shape = textOf(*value.facts.shape);
+    Wire wire{.value = {route.link.value}, .path = QPainterPath(at(0))};
+    if (const auto& shape = model_[wire.value].facts.shape)
+        wire.shape = textOf(*shape);
     wire.path.reserve(static_cast<int>(route.points.size()));
     for (std::size_t i = 1; i + 2 < route.points.size(); i += 3)
         wire.path.cubicTo(at(i), at(i + 1), at(i + 2));
     wire.bounds = grown(wire.path.controlPointRect(), 5);
     if (route.endsAtBox) {
         const QPointF tip = at(route.points.size() - 1);
-        const QLineF back(tip, at(route.points.size() - 3));
+        const QLineF back(tip, at(route.points.size() - 2));
         const auto wing = [&](double turn) { return tip + QLineF::fromPolar(7, back.angle() + turn).p2(); };
         wire.arrow = {tip, wing(24), wing(-24)};
     }
@@ -221,68 +158,100 @@ Wire BandMaker::wireOf(const layout::Route& route) {
 
 Tag BandMaker::tagOf(const layout::Tag& tag) {
     const layout::Link link = tag.links.front();
-    const bool isBundle = tag.links.back().value != link.value;
-    QString name =
-        isBundle ? qt(counted(tag.links.size(), "value")) : shortened(plain(model_[ValueId{link.value}].name));
-    if (const double room = tag.rect.width - 26; rows_.widthOf(name) > room)
-        name = shortened(name, static_cast<qsizetype>(static_cast<double>(name.size()) * room / rows_.widthOf(name)));
+    const std::set<std::uint32_t> values(std::from_range, tag.links | std::views::transform(&layout::Link::value));
+    QString name = values.size() > 1 ? qt(counted(values.size(), "value"))
+                                     : shortened(qt(shortName(model_[ValueId{link.value}].name)));
+    while (rows_.widthOf(name) > tag.rect.width - 24)
+        name = shortened(name, name.size() - 2);
     return {rectOf(tag.rect), (tag.isIncoming ? "↑ " : "↓ ") + name, outline_[tag.isIncoming ? link.from : link.to]};
 }
 
-/// Each value gets its shape once, beside the start of a wire, where that covers nothing.
+/// Each frame gets its title, and each value its shape once, where that touches nothing.
 void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int segment) {
-    std::vector<QRectF> taken(std::from_range, band.cards | std::views::transform(&Card::rect));
-    taken.append_range(band.tags | std::views::transform(&Tag::rect));
+    Room room(band.bounds.height());
+    for (const Card& card : band.cards)
+        room.take(grown(card.rect, 4));
+    for (const Tag& tag : band.tags)
+        room.take(tag.rect);
+    for (const Wire& wire : band.wires)
+        room.take(wire.path);
+    for (Frame& frame : band.frames)
+        placeTitle(frame, band, room);
+    if (!outline_.viewpoint().details.shapes || options_.fateOf)
+        return;
+    for (const Frame& frame : band.frames)
+        for (const QRectF& rect = frame.rect;
+             const QLineF& side :
+             {QLineF(rect.topLeft(), rect.topRight()), QLineF(rect.topLeft(), rect.bottomLeft()),
+              QLineF(rect.topRight(), rect.bottomRight()), QLineF(rect.bottomLeft(), rect.bottomRight())})
+            room.take(grown({side.p1(), side.p2()}, 1));
     std::set<ValueId> labelled;
     for (auto [wire, route] : std::views::zip(band.wires, geometry.routes)) {
         const int giver = placeIn(segment, route.link.from);
-        if (wire.shape.isEmpty() || giver < 0 || labelled.contains(wire.value))
+        // A wire that starts further down comes from a tag.
+        if (wire.shape.isEmpty() || giver < 0 || labelled.contains(wire.value) ||
+            wire.path.elementAt(0).y > band.cards[giver].rect.bottom() + 2)
             continue;
-        const QSizeF size(rows_.widthOf(wire.shape) + 2, 13);
-        const QPointF start = wire.path.elementAt(0);
-        const QPointF next = wire.path.elementAt(3);
-        const double x = std::lerp(start.x(), next.x(), std::min(1.0, 17 / std::max(1.0, next.y() - start.y())));
-        for (const double left : {x + 12, x - 12 - size.width()})
-            if (const QRectF label({left, band.cards[giver].rect.bottom() + 11}, size);
-                std::ranges::none_of(taken, [&](const QRectF& other) {
-                    return other.top() < label.bottom() && label.top() < other.bottom() && other.intersects(label);
-                })) {
-                wire.label = taken.emplace_back(label);
-                wire.bounds |= label;
-                labelled.insert(wire.value);
-                band.bounds |= QRectF(label.left(), 0, label.width(), 1);
-                break;
-            }
+        wire.label = placeBeside(wire.path, rows_.widthOf(wire.shape) + 2, band.cards[giver].rect.bottom(), room);
+        if (wire.label.isNull())
+            continue;
+        labelled.insert(wire.value);
+        wire.bounds |= wire.label;
+        band.bounds |= QRectF(wire.label.left(), 0, wire.label.width(), 1);
     }
 }
 
-Highlight BandMaker::highlightOf(const Finding& finding, const Band& band, const layout::Segment& geometry,
-                                 int segment) {
+/// On the frame's upper edge, or its lower one, or else beside the band.
+void BandMaker::placeTitle(Frame& frame, Band& band, Room& room) {
+    constexpr int step = 12;
+    const QSizeF size(rows_.widthOf(frame.title) + 2 * theme::padding, theme::rowHeight);
+    const auto isPlacedAt = [&](double x, double y) {
+        frame.label = {{x, std::clamp(y - size.height() / 2, 0.0, band.bounds.bottom() - size.height())}, size};
+        return room.claim(frame.label);
+    };
+    const auto isPlacedOn = [&](double y) {
+        for (int offset = theme::padding; offset < frame.rect.width() - step; offset += step)
+            if (isPlacedAt(frame.rect.left() + offset, y))
+                return true;
+        return false;
+    };
+    if (!isPlacedOn(frame.rect.top()) && !isPlacedOn(frame.rect.bottom()))
+        for (int offset = 0; !isPlacedAt(frame.rect.right() + offset, frame.rect.top());)
+            offset += step;
+    band.bounds |= QRectF(frame.label.left(), 0, size.width(), 1);
+}
+
+Highlight BandMaker::highlightOf(const Finding& finding, int segment) const {
     constexpr std::array endings{"", " · blocked", " · near miss", " · never here"};
     Highlight highlight{finding.key, finding.kind, theme::colourOf(*finding.key.fusion),
                         qt(finding.key.fusion->name) + endings.at(static_cast<std::size_t>(finding.kind))};
     const auto placeOf = [&](NodeId node) {
-        const int place = node ? placeIn(segment, outline_.itemOf(node)) : -1;
-        return place >= 0 && !band.cards[place].isFold() ? place : -1;
+        const int item = node ? outline_.itemOf(node) : -1;
+        return item >= 0 && outline_[item].kind == Outline::Item::Kind::Node ? placeIn(segment, item) : -1;
     };
     highlight.blocker = placeOf(finding.blocker);
-    std::set<int> cards(std::from_range, finding.nodes | std::views::transform(placeOf));
-    cards.insert(highlight.blocker);
-    cards.erase(-1);
-    highlight.cards.assign_range(cards);
-    for (const int card : cards) {
-        highlight.bounds |= grown(band.cards[card].rect, highlightMargin);
-    }
-    if (cards.size() > 1)
-        for (const auto [wire, route] : std::views::zip(band.wires, geometry.routes))
-            if (cards.contains(placeIn(segment, route.link.to)) && cards.contains(placeIn(segment, route.link.from))) {
-                highlight.wires.addPath(wire.path);
-                highlight.bounds |= grown(wire.path.controlPointRect(), highlightMargin);
-            }
-    const QRectF last = band.cards[highlight.cards.back()].rect;
-    highlight.badgeRect = {last.right() + 4, last.top() + 3, rows_.widthOf(highlight.badge) + 14, 16};
-    highlight.bounds |= highlight.badgeRect;
+    highlight.cards.assign_range(finding.nodes | std::views::transform(placeOf));
+    highlight.cards.push_back(highlight.blocker);
+    std::erase(highlight.cards, -1);
+    sortUnique(highlight.cards);
     return highlight;
+}
+
+void BandMaker::placeHighlights(Band& band, const layout::Segment& geometry, int segment) const {
+    std::vector<int> badges(band.cards.size());
+    for (Highlight& highlight : band.highlights) {
+        const auto has = [&](int item) { return std::ranges::binary_search(highlight.cards, placeIn(segment, item)); };
+        for (const int card : highlight.cards)
+            highlight.bounds |= grown(band.cards[card].rect, highlightMargin);
+        if (highlight.cards.size() > 1)
+            for (const auto [wire, route] : std::views::zip(band.wires, geometry.routes))
+                if (has(route.link.to) && has(route.link.from)) {
+                    highlight.wires.addPath(wire.path);
+                    highlight.bounds |= grown(wire.path.controlPointRect(), highlightMargin);
+                }
+        if (const int last = highlight.cards.back(); !highlight.isMinor())
+            highlight.badgeRect = band.cards[last].badgeRect(badges[last]++);
+    }
 }
 
 } // namespace fuselens::ui

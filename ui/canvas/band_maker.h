@@ -1,44 +1,40 @@
 #pragma once
 
-#include "ui/canvas/scene.h"
-
-#include <QFontMetricsF>
-#include <QHash>
+#include "ui/canvas/card_maker.h"
 
 namespace fuselens::ui {
 
-/// Turns one segment of an outline into cards, wires and highlights.
+class Room;
+
+/// Turns one segment of an outline into cards, wires, frames and highlights.
 class BandMaker {
 public:
+    /// A band without geometry, and what it asks of the layout.
+    struct Draft {
+        int segment = 0;
+        Band band;
+        std::vector<layout::Block> blocks;
+    };
+
     BandMaker(const Outline& outline, const layout::Plan& plan, const SceneOptions& options);
 
     /// Those with a card in the segment, in the survey's order.
     std::vector<const Finding*> findingsIn(int segment) const;
-    /// A hash of all that `make` reads and an edit can change.
+    /// A hash of all that a band is made from and an edit or a click can change.
     std::size_t signatureOf(int segment, const std::vector<const Finding*>& findings) const;
-    Band make(int segment, const std::vector<const Finding*>& findings);
+    Draft draft(int segment, const std::vector<const Finding*>& findings);
+    Band finish(Draft draft, const layout::Segment& geometry);
 
 private:
-    struct Ruler {
-        QFontMetricsF metrics;
-        QHash<QString, double> known;
-
-        double widthOf(const QString& text);
-    };
-
-    struct Tally {
-        std::size_t matches = 0;
-        std::size_t misses = 0;
-    };
-
-    Card cardOf(int index) const;
-    void describeNode(Card& card) const;
-    layout::Size sizeOf(const Card& card);
+    /// From the outside in.
+    std::vector<int> framesAround(int item) const;
+    Highlight highlightOf(const Finding& finding, int segment) const;
+    void placeHighlights(Band& band, const layout::Segment& geometry, int segment) const;
     const QString& textOf(const Shape& shape);
     Wire wireOf(const layout::Route& route);
     Tag tagOf(const layout::Tag& tag);
     void placeLabels(Band& band, const layout::Segment& geometry, int segment);
-    Highlight highlightOf(const Finding& finding, const Band& band, const layout::Segment& geometry, int segment);
+    void placeTitle(Frame& frame, Band& band, Room& room);
     /// The item's place among the segment's cards, or -1.
     int placeIn(int segment, int item) const {
         return item >= 0 && plan_.segmentOf(item) == segment ? plan_.placeOf(item) : -1;
@@ -47,15 +43,11 @@ private:
     const Model& model_;
     const Outline& outline_;
     const layout::Plan& plan_;
-
     const SceneOptions& options_;
-
-    /// By item, what each fold holds.
-    std::unordered_map<int, Tally> tallies_;
+    CardMaker cards_;
     /// By the hash of a shape.
     std::unordered_map<std::size_t, QString> shapeTexts_;
-    Ruler titles_;
-    Ruler rows_;
+    Ruler rows_{theme::rowFont()};
 };
 
 } // namespace fuselens::ui

@@ -25,7 +25,6 @@ namespace fuselens::ui {
 namespace {
 
 constexpr double largestZoom = 4;
-constexpr double readableZoom = 0.55;
 constexpr double border = 12;
 
 } // namespace
@@ -33,6 +32,7 @@ constexpr double border = 12;
 Canvas::Canvas(QWidget* parent) : QWidget(parent) {
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
+    setMouseTracking(true);
     setMinimumSize(120, 120);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     connect(this, &Canvas::contentChanged, this, qOverload<>(&QWidget::update));
@@ -41,11 +41,16 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
 void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     scene_ = std::move(scene);
     const QRectF& bounds = scene_->bounds();
-    const auto first = scene_->spotsIn({bounds.topLeft(), QSizeF(bounds.width(), 200)});
-    const QRectF top = first.empty()
-                           ? bounds
-                           : std::ranges::min(first, {}, [](const Scene::Spot& spot) { return spot.rect.top(); }).rect;
-    pin({(bounds.width() < width() ? bounds : top).center().x(), top.top()}, {width() / 2.0, 3 * border}, 1);
+    // The inputs that are near the top are in the middle, or else the highest card.
+    const auto first = scene_->spotsIn({bounds.topLeft(), QSizeF(bounds.width(), 300)});
+    QRectF start = first.empty()
+                       ? bounds
+                       : std::ranges::min(first, {}, [](const Scene::Spot& spot) { return spot.rect.top(); }).rect;
+    const double top = start.top();
+    for (QRectF inputs; const Scene::Spot& spot : first)
+        if (spot.card->isTerminal() && (inputs | spot.rect).width() < width())
+            start = inputs |= spot.rect;
+    pin({(bounds.width() < width() ? bounds : start).center().x(), top}, {width() / 2.0, 3 * border}, 1);
     emit contentChanged();
 }
 
@@ -78,11 +83,16 @@ void Canvas::setSheet(const std::shared_ptr<const void>& owner, const Sheet& she
     setScene({owner, &sheet.scene});
 }
 
+void Canvas::setLit(std::vector<ValueId> values) {
+    lit_ = std::move(values);
+    update();
+}
+
 double Canvas::fittingZoom(const QRectF& area) const {
     return std::min({1.0, (width() - 2 * border) / area.width(), (height() - 2 * border) / area.height()});
 }
 
-void Canvas::pin(QPointF inScene, QPointF inView, double zoom) {
+void Canvas::pin(QPointF inScene, QPointF inView, double zoom, bool fits) {
     zoom_ = std::clamp(zoom, std::min(fittingZoom(scene_->bounds()), 0.2), largestZoom);
     topLeft_ = inScene - inView / zoom_;
     // Some of the scene stays in view.
@@ -90,7 +100,7 @@ void Canvas::pin(QPointF inScene, QPointF inView, double zoom) {
     const QRectF& bounds = scene_->bounds();
     topLeft_ = {std::clamp(topLeft_.x(), bounds.left() - 0.95 * view.width(), bounds.right() - 0.05 * view.width()),
                 std::clamp(topLeft_.y(), bounds.top() - 0.95 * view.height(), bounds.bottom() - 0.05 * view.height())};
-    isFitted_ = false;
+    isFitted_ = fits;
     update();
     emit viewChanged();
 }
@@ -104,28 +114,34 @@ void Canvas::zoomBy(double factor) {
 }
 
 void Canvas::fit() {
-    pin(scene_->bounds().center(), QRectF(rect()).center(), fittingZoom(scene_->bounds()));
-    isFitted_ = true;
+    pin(scene_->bounds().center(), QRectF(rect()).center(), fittingZoom(scene_->bounds()), true);
+}
+
+bool Canvas::hasRoomFor(const QRectF& area) const {
+    return fittingZoom(grown(area, border)) >= theme::readableZoom;
 }
 
 void Canvas::reveal(const QRectF& area) {
-    const double fitting = fittingZoom(grown(area, 3 * border));
-    if (visibleArea().contains(area) && zoom_ >= std::min(fitting, readableZoom))
+    const double fitting = fittingZoom(grown(area, border));
+    if (visibleArea().contains(area) && zoom_ >= std::min(fitting, theme::readableZoom))
         return;
-    const double zoom = std::max(zoom_ < readableZoom ? fitting : std::min(zoom_, fitting), readableZoom);
+    const double zoom = std::max(zoom_ < theme::readableZoom ? fitting : std::min(zoom_, fitting), theme::readableZoom);
     // Of an area that is too tall, the end matters most.
-    const double y = std::max(area.center().y(), area.bottom() - (height() / 2.0 - 4 * border) / zoom);
+    const double y = std::max(area.center().y(), area.bottom() - (height() / 2.0 - border) / zoom);
     pin({area.center().x(), y}, QRectF(rect()).center(), zoom);
 }
 
 QString Canvas::tooltipAt(QPointF inScene) const {
+    if (const Handle* handle = scene_->handleAt(inScene))
+        return tooltip((handle->chip ? plain(scene_->outline().model()[handle->chip].name) + "\n" : "") +
+                       (handle->isOpen ? "Click to fold" : "Click to see the nodes"));
     if (const Scene::Spot spot = scene_->spotAt(inScene))
         return tooltip(spot.card->tooltip);
     if (const Tag* tag = scene_->tagAt(inScene))
         return tooltip("Go to " + scene_->spotOf(tag->far).card->tooltip);
     const Wire* wire = scene_->wireAt(inScene);
-    return wire ? tooltip((plain(scene_->outline().model()[wire->value].name) + "\n" + wire->shape).trimmed())
-                : QString();
+    const Value* value = wire ? &scene_->outline().model()[wire->value] : nullptr;
+    return value ? tooltip(plain(value->name) + "\n" + plain(value->facts.text())) : QString();
 }
 
 bool Canvas::event(QEvent* event) {
@@ -146,7 +162,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     painter.fillRect(rect(), theme::current().paper);
     painter.scale(zoom_, zoom_);
     painter.translate(-topLeft_);
-    paintScene(painter, *scene_, visibleArea(), {theme::current(), *marks_, selected_, zoom_});
+    paintScene(painter, *scene_, visibleArea(), {theme::current(), *marks_, selected_, zoom_, lit_});
     if (frame_) {
         painter.setPen(QPen(theme::selection, 0, Qt::DashLine));
         painter.setBrush(Qt::NoBrush);
@@ -166,7 +182,26 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
         grip_ = event->position();
 }
 
+void Canvas::hover(QPointF inScene) {
+    const Scene::Spot spot = scene_->spotAt(inScene);
+    const Wire* wire = spot ? nullptr : scene_->wireAt(inScene);
+    ValueId value = wire ? wire->value : ValueId();
+    if (spot)
+        value = spot.card->item.value;
+    if (std::exchange(hovered_, value) != value)
+        emit hovered(value);
+    const bool isLink = scene_->handleAt(inScene) || scene_->tagAt(inScene) || scene_->badgeAt(inScene);
+    setCursor(isLink ? Qt::PointingHandCursor : Qt::ArrowCursor);
+}
+
+void Canvas::leaveEvent(QEvent* /*event*/) {
+    if (std::exchange(hovered_, {}))
+        emit hovered({});
+}
+
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
+    if (!grip_)
+        hover(toScene(event->position()));
     if (!grip_ || (!isDragging_ && (event->position() - *grip_).manhattanLength() < QApplication::startDragDistance()))
         return;
     if (frame_ || (!isDragging_ && event->modifiers().testFlag(Qt::ShiftModifier))) {
@@ -192,13 +227,16 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
         emit framed(*frame);
     } else if (const Tag* tag = scene_->tagAt(point); isClick && tag) {
         reveal(scene_->spotOf(tag->far).rect);
+    } else if (const Handle* handle = scene_->handleAt(point); isClick && handle) {
+        emit toggled(Handle(*handle), point);
     } else if (isClick) {
         emit clicked(point, event->modifiers());
     }
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
-    emit doubleClicked(toScene(event->position()));
+    if (!scene_->handleAt(toScene(event->position())))
+        emit doubleClicked(toScene(event->position()));
 }
 
 void Canvas::wheelEvent(QWheelEvent* event) {

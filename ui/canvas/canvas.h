@@ -31,13 +31,19 @@ public:
     /// Shows a sheet that `owner` holds.
     void setSheet(const std::shared_ptr<const void>& owner, const Sheet& sheet);
 
+    void setLit(std::vector<ValueId> values);
+    const std::vector<ValueId>& lit() const { return lit_; }
+
     double zoom() const { return zoom_; }
     void zoomBy(double factor);
     double fittingZoom(const QRectF& area) const;
     /// Puts a point of the scene at a point of the view.
-    void pin(QPointF inScene, QPointF inView, double zoom);
+    void pin(QPointF inScene, QPointF inView, double zoom, bool fits = false);
     /// Shows the whole scene, also after a resize, until the user moves the view.
     void fit();
+    bool isFitted() const { return isFitted_; }
+    /// Whether all of `area` can be shown with its text readable.
+    bool hasRoomFor(const QRectF& area) const;
     /// Moves the view only if `area` is not readable in it.
     void reveal(const QRectF& area);
 
@@ -48,6 +54,10 @@ public:
 signals:
     void clicked(QPointF inScene, Qt::KeyboardModifiers modifiers);
     void doubleClicked(QPointF inScene);
+    /// A chip or the title of a frame was clicked.
+    void toggled(const Handle& handle, QPointF inScene);
+    /// The pointer has come to a wire, an input or an output, or has left it.
+    void hovered(ValueId value);
     /// Shift and a drag drew a frame.
     void framed(const QRectF& inScene);
     void viewChanged();
@@ -62,17 +72,20 @@ protected:
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void leaveEvent(QEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     void panBy(QPointF pixels);
-
+    void hover(QPointF inScene);
     QString tooltipAt(QPointF inScene) const;
 
     std::shared_ptr<const Scene> scene_ = std::make_shared<Scene>();
     std::shared_ptr<const Marks> marks_ = std::make_shared<Marks>();
     SelectedItems selected_;
+    std::vector<ValueId> lit_;
+    ValueId hovered_;
     QPointF topLeft_;
     double zoom_ = 1;
     bool isFitted_ = false;

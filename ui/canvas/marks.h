@@ -32,7 +32,6 @@ struct Marks {
     std::unordered_map<const Band*, QColor> bands;
     /// Whether the tints are all that matters: other cards are grey, and findings show only when chosen.
     bool isExclusive = false;
-    bool dimsShapeArithmetic = false;
 
     void tint(const Scene::Spot& spot, const Tint& tint) {
         if (!spot)

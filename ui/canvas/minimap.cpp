@@ -8,7 +8,7 @@ namespace fuselens::ui {
 
 Minimap::Minimap(Canvas& canvas) : canvas_(canvas) {
     setAccessibleName("Minimap");
-    setFixedWidth(56);
+    setFixedWidth(44);
     setAttribute(Qt::WA_OpaquePaintEvent);
     connect(&canvas, &Canvas::viewChanged, this, qOverload<>(&QWidget::update));
     connect(&canvas, &Canvas::contentChanged, this, &Minimap::forgetPicture);

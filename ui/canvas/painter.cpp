@@ -18,11 +18,11 @@ namespace fuselens::ui {
 namespace {
 
 constexpr double textFromZoom = 0.3;
+constexpr double smallTextFromZoom = 0.42;
 constexpr double curvesFromZoom = 0.12;
 /// With more cards than this in view, each band is one block, so that a frame costs the same on any model.
 constexpr std::size_t mostCards = 1500;
 constexpr double corner = 5;
-constexpr double dimmed = 0.25;
 
 /// Cards as plain rectangles and wires as straight lines, or less.
 class FarPainter {
@@ -85,6 +85,8 @@ public:
 
     void paint() {
         const auto highlights = visibleHighlights();
+        for (const Frame& frame : band_.frames)
+            paintGroup(frame);
         for (const Highlight* highlight : highlights)
             if (!isQuiet(*highlight))
                 paintHighlight(*highlight);
@@ -94,13 +96,17 @@ public:
         for (const Card& card : band_.cards)
             if (grown(card.rect, 24).intersects(area_))
                 paintCard(card);
-        painter_.setOpacity(1);
+        for (const Frame& frame : band_.frames)
+            paintPill(frame.label, frame.title, palette_.terminal, palette_.ink, Qt::NoPen);
         for (const Tag& tag : band_.tags)
             if (tag.rect.intersects(area_))
                 paintPill(tag.rect, tag.text, palette_.card, palette_.faintInk,
                           QPen(theme::unchanged, 1, Qt::DashLine));
+        for (const Highlight& highlight : band_.highlights)
+            if (highlight.badgeRect.intersects(area_))
+                paintBadge(highlight);
         for (const Highlight* highlight : highlights)
-            isQuiet(*highlight) ? paintQuietly(*highlight) : paintBadge(*highlight);
+            isQuiet(*highlight) ? paintQuietly(*highlight) : paintBlocker(*highlight);
     }
 
     /// Continues the wires that leave the band above, whose top is at `top`.
@@ -118,6 +124,7 @@ public:
 private:
     bool isChosen(const Highlight& highlight) const { return look_.selected.findings.contains(highlight.key); }
     bool isQuiet(const Highlight& highlight) const { return highlight.isMinor() && !isChosen(highlight); }
+    bool isLit(ValueId value) const { return std::ranges::contains(look_.lit, value); }
     bool hasText() const { return look_.zoom >= textFromZoom; }
 
     /// From the bottom layer to the top one.
@@ -158,12 +165,24 @@ private:
         paintFrame(grown(band_.cards[highlight.cards.back()].rect, 0.5), QPen(theme::unchanged, 1, Qt::DotLine));
     }
 
+    void paintGroup(const Frame& frame) {
+        painter_.setPen(QPen(palette_.tint(palette_.wire, 0.5F), 1.2));
+        painter_.setBrush(palette_.tint(palette_.terminal, 0.3F));
+        paintBox(frame.rect, 2 * corner);
+    }
+
     void paintBadge(const Highlight& highlight) {
-        if (highlight.kind == Finding::Kind::Applicable)
-            paintPill(highlight.badgeRect, highlight.badge, highlight.colour, Qt::white, Qt::NoPen);
-        else
-            paintPill(highlight.badgeRect, highlight.badge, palette_.card,
-                      palette_.legible(highlight.colour.darker(130)), highlight.colour);
+        const QColor colour = look_.marks.isExclusive && !isChosen(highlight) ? theme::unchanged : highlight.colour;
+        const bool isApplicable = highlight.kind == Finding::Kind::Applicable;
+        const QRectF rect = highlight.badgeRect.adjusted(1.5, 0, -1.5, -1.5);
+        painter_.setPen(Qt::NoPen);
+        painter_.setBrush(isApplicable ? colour : palette_.card);
+        paintBox(rect, corner - 1);
+        paintText(rect, highlight.badge, rowFont_, isApplicable ? Qt::white : palette_.legible(colour.darker(130)),
+                  Qt::AlignHCenter);
+    }
+
+    void paintBlocker(const Highlight& highlight) {
         if (highlight.blocker < 0)
             return;
         const QRectF card = band_.cards[highlight.blocker].rect;
@@ -172,9 +191,8 @@ private:
     }
 
     void paintWire(const Wire& wire) {
-        const bool isPicked = wire.value == look_.selected.value;
+        const bool isPicked = wire.value == look_.selected.value || isLit(wire.value);
         const QColor colour = isPicked ? palette_.legible(theme::selection) : palette_.wire;
-        painter_.setOpacity(wire.isShapeArithmetic && look_.marks.dimsShapeArithmetic ? dimmed : 1);
         // Hairlines are much quicker to draw.
         if (isPicked || look_.zoom > 1)
             painter_.strokePath(wire.path, QPen(colour, isPicked ? 2.4 : 1));
@@ -191,58 +209,72 @@ private:
             paintText(wire.label, wire.shape, rowFont_, palette_.faintInk, Qt::AlignLeft);
     }
 
+    /// What is removed is hollow and dashed, what is kept is hollow, and all else is filled.
     void paintCard(const Card& card) {
         const QRectF& rect = card.rect;
         const QColor colour = look_.marks.colourOf(card);
-        painter_.setOpacity(card.isShapeArithmetic && look_.marks.dimsShapeArithmetic ? dimmed : 1);
+        const bool isRemoved = card.fate == Card::Fate::Removed;
+        const bool isHollow = isRemoved || card.fate == Card::Fate::Kept;
+        const double radius = card.isTerminal() ? rect.height() / 2 : corner;
         if (look_.marks.hits.contains(card.item.key))
             paintFrame(grown(rect, 1), QPen(theme::hit, 7));
-        painter_.setPen(hasText() ? QPen(colour) : Qt::NoPen);
+        painter_.setPen(hasText() ? QPen(palette_.legible(colour), 1, isRemoved ? Qt::DashLine : Qt::SolidLine)
+                                  : Qt::NoPen);
         painter_.setBrush(palette_.terminal);
-        if (card.isFold())
-            paintBox(rect.translated(4, 4), corner);
+        if (card.isStack)
+            paintBox(rect.translated(3, 3), radius);
         if (!card.isTerminal())
-            painter_.setBrush(colour);
-        paintBox(rect, card.isTerminal() ? rect.height() / 2 : corner);
+            painter_.setBrush(isHollow ? palette_.tint(colour, isRemoved ? 0.14F : 0) : colour);
+        paintBox(rect, radius);
         const QRectF title(rect.topLeft(), QSizeF(rect.width(), theme::titleHeight));
-        paintText(title, card.title, titleFont_, card.isTerminal() ? palette_.ink : Qt::white, Qt::AlignHCenter);
+        paintText(title, card.title, titleFont_, card.isTerminal() || isHollow ? palette_.ink : Qt::white,
+                  Qt::AlignHCenter);
         paintRows(card);
         if (const auto tint = look_.marks.tints.find(card.item.key);
             tint != look_.marks.tints.end() && !tint->second.label.isEmpty())
             paintLabel(rect, tint->second.label, colour.darker(150));
         const SelectedItems& picked = look_.selected;
-        if (card.isTerminal() ? card.item.value == picked.value
+        if (card.isTerminal() ? card.item.value == picked.value || isLit(card.item.value)
                               : card.item.node == picked.node || picked.group.contains(card.item.node))
-            paintFrame(rect, QPen(palette_.legible(theme::selection), 2.2));
+            paintFrame(rect, QPen(palette_.legible(theme::selection), 2.2), radius);
     }
 
     void paintRows(const Card& card) {
         if (card.rows.empty())
             return;
-        const QRectF body = card.rect.adjusted(0.5, theme::titleHeight, -0.5, -0.5);
+        const double foot = card.badgeCount * theme::rowHeight;
+        const QRectF body = card.rect.adjusted(0.7, theme::titleHeight, -0.7, -0.7 - foot);
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(palette_.card);
-        paintBox(body, corner - 1);
-        painter_.drawRect(body.adjusted(0, 0, 0, -corner));
-        QRectF line(card.rect.left() + theme::padding, body.top() + 2, card.rect.width() - 2 * theme::padding,
-                    theme::rowHeight);
-        for (const Card::Row& row : card.rows) {
+        if (hasText() && foot == 0)
+            paintBox(body, corner - 1);
+        painter_.drawRect(body.adjusted(0, 0, 0, hasText() && foot == 0 ? -corner : 0));
+        if (!hasText())
+            return;
+        for (const auto [index, row] : std::views::enumerate(card.rows)) {
+            const QRectF line = card.rowRect(index).adjusted(theme::padding, 0, -theme::padding, 0);
             paintText(line, row.name, rowFont_, palette_.faintInk, Qt::AlignLeft);
-            paintText(line, row.text, rowFont_, palette_.ink, Qt::AlignRight);
-            line.translate(0, theme::rowHeight);
+            if (!row.handle) {
+                paintText(line, row.text, rowFont_, palette_.ink, Qt::AlignRight);
+                continue;
+            }
+            const double name =
+                row.name.isEmpty() ? 0 : QFontMetricsF(rowFont_).horizontalAdvance(row.name) + theme::padding;
+            paintPill(line.adjusted(name - 3, 0.5, 3, -0.5), row.text, palette_.tint(theme::selection, 0.16F),
+                      palette_.ink, Qt::NoPen);
         }
     }
 
     /// On the card's top left corner.
     void paintLabel(const QRectF& card, const QString& text, const QColor& fill) {
-        const double width = std::max(15.0, QFontMetricsF(rowFont_).horizontalAdvance(text) + 8);
-        paintPill({card.left() + 6 - width, card.top() - 8, width, 15}, text, fill, Qt::white, Qt::NoPen);
+        const double width = std::max(15.0, QFontMetricsF(rowFont_).horizontalAdvance(text) + 6);
+        paintPill({card.left() + 7 - width, card.top() - 9, width, 14}, text, fill, Qt::white, Qt::NoPen);
     }
 
-    void paintFrame(const QRectF& rect, const QPen& pen) {
+    void paintFrame(const QRectF& rect, const QPen& pen, double radius = corner) {
         painter_.setPen(pen);
         painter_.setBrush(Qt::NoBrush);
-        paintBox(grown(rect, 2.5), corner + 2);
+        paintBox(grown(rect, 2.5), radius + 2);
     }
 
     void paintPill(const QRectF& rect, const QString& text, const QColor& fill, const QColor& ink, const QPen& border) {
@@ -260,7 +292,7 @@ private:
     }
 
     void paintText(const QRectF& rect, const QString& text, const QFont& font, const QColor& ink, Qt::Alignment side) {
-        if (!hasText())
+        if (look_.zoom < (&font == &titleFont_ ? textFromZoom : smallTextFromZoom) || text.isEmpty())
             return;
         painter_.setFont(font);
         painter_.setPen(ink);

@@ -12,6 +12,8 @@ struct Look {
     const SelectedItems& selected;
     /// The smaller it is, the less detail is painted.
     double zoom = 1;
+    /// The values that the pointer is on, here or in another picture.
+    std::span<const ValueId> lit;
 };
 
 /// Paints what lies in `area`. It serves the screen, the minimap and pictures alike.

@@ -1,5 +1,6 @@
 #include "ui/canvas/scene.h"
 
+#include "core/layout/in_step.h"
 #include "ui/canvas/band_maker.h"
 
 #include <QPainterPath>
@@ -12,6 +13,9 @@
 namespace fuselens::ui {
 
 namespace {
+
+constexpr int rowGap = 36;
+constexpr int rowGapOfChange = 20;
 
 QRectF around(QPointF point) {
     return grown({point, point}, 2 * highlightMargin);
@@ -42,13 +46,42 @@ Scene::Scene(Outline outline, const SceneOptions& options)
 }
 
 Scene::Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options) {
-    const auto different = earlier && !viewpoint.folding.isActive() ? follow(*earlier, model, options) : std::nullopt;
+    const auto different =
+        earlier && earlier->outline_.viewpoint() == viewpoint ? follow(*earlier, model, options) : std::nullopt;
     if (!different) {
         outline_ = Outline(model, viewpoint);
         plan_ = layout::Plan(outline_.diagram(), matchesAsGroups(outline_, options.survey),
                              earlier ? earlier->plan_.cuts() : layout::Plan::Cuts());
     }
-    makeBands(earlier, different, options);
+    makeBands(earlier && earlier->outline_.viewpoint().details == viewpoint.details ? earlier : nullptr, different,
+              options);
+}
+
+std::array<Scene, 2> Scene::inStep(const Change& change, const Sides& sides) {
+    std::array<Scene, 2> scenes;
+    std::array<SceneOptions, 2> options;
+    const std::array fates{Card::Fate::Removed, Card::Fate::Added};
+    std::vector<BandMaker> makers;
+    std::array<BandMaker::Draft, 2> drafts;
+    for (const auto [scene, outline, own, draft, fate] :
+         std::views::zip(scenes, sides.outlines, options, drafts, fates)) {
+        scene.outline_ = outline;
+        scene.plan_ = layout::Plan::uncut(outline.diagram());
+        own.fateOf = [&change, changed = fate](NodeId id) {
+            return change.kept.contains(id) ? Card::Fate::Kept : changed;
+        };
+        draft = makers.emplace_back(scene.outline_, scene.plan_, own).draft(0, {});
+        for (layout::Block& block : draft.blocks | std::views::take(sides.inputCount))
+            block.row = layout::Row::First;
+        for (layout::Block& block : draft.blocks | std::views::reverse | std::views::take(sides.outputCount))
+            block.row = layout::Row::Last;
+    }
+    const auto geometries = layout::arrangeInStep({&scenes[0].plan_, &scenes[1].plan_},
+                                                  {drafts[0].blocks, drafts[1].blocks}, rowGapOfChange);
+    for (const auto [scene, maker, draft, geometry] : std::views::zip(scenes, makers, drafts, geometries))
+        scene.bands_ = {{std::make_shared<Band>(maker.finish(std::move(draft), geometry))}};
+    scenes[0].bounds_ = scenes[1].bounds_ = scenes[0].bands_[0].band->bounds | scenes[1].bands_[0].band->bounds;
+    return scenes;
 }
 
 std::optional<std::vector<int>> Scene::follow(const Scene& earlier, const Model& model, const SceneOptions& options) {
@@ -89,12 +122,17 @@ void Scene::makeBands(const Scene* earlier, const std::optional<std::vector<int>
             const std::vector<const Finding*> findings = maker.findingsIn(open[next]);
             PlacedBand& placed = bands_[open[next]];
             placed.signature = maker.signatureOf(open[next], findings);
-            const auto kept = known.find(placed.signature);
-            placed.band = kept != known.end() ? kept->second : std::make_shared<Band>(maker.make(open[next], findings));
+            if (const auto kept = known.find(placed.signature); kept != known.end()) {
+                placed.band = kept->second;
+                continue;
+            }
+            BandMaker::Draft draft = maker.draft(open[next], findings);
+            const layout::Segment geometry = layout::arrange(plan_, open[next], draft.blocks, rowGap);
+            placed.band = std::make_shared<Band>(maker.finish(std::move(draft), geometry));
         }
     };
     // A second thread has to load the fonts first, which pays only on a large graph.
-    auto helper = std::async(open.size() > 200 ? std::launch::async : std::launch::deferred, work, Progress());
+    auto helper = std::async(open.size() > 60 ? std::launch::async : std::launch::deferred, work, Progress());
     {
         const auto stopHelper = qScopeGuard([&] { taken = open.size(); });
         work(options.progress);
@@ -140,16 +178,11 @@ Scene::Spot Scene::spotOf(const Outline::Item& item) const {
     return giver;
 }
 
-Scene::Area Scene::areaOf(const Finding& finding) const {
-    Area area;
+QRectF Scene::areaOf(const Finding& finding) const {
+    QRectF area;
     for (const NodeId node : finding.nodes)
         if (const Spot spot = spotOf(node))
-            area.bounds |= grown(spot.rect, highlightMargin);
-    if (const Spot last = spotOf(finding.key.result))
-        for (const Highlight& highlight : last.band->highlights)
-            if (highlight.key == finding.key)
-                area.badge = highlight.badgeRect.translated(last.rect.topLeft() - last.card->rect.topLeft());
-    area.bounds |= area.badge;
+            area |= grown(spot.rect, highlightMargin);
     return area;
 }
 
@@ -176,6 +209,28 @@ Scene::Spot Scene::spotNear(QPointF point, const std::function<bool(const Spot&)
     return spots.empty() ? Spot() : std::ranges::min(spots, {}, distance);
 }
 
+const Handle* Scene::handleAt(QPointF point) const {
+    for (const PlacedBand& placed : bandsIn(around(point))) {
+        const QPointF local = point - QPointF(0, placed.top);
+        for (const Frame& frame : placed.band->frames)
+            if (frame.label.contains(local))
+                return &frame.handle;
+        for (const Card& card : placed.band->cards)
+            for (const auto [index, row] : std::views::enumerate(card.rows))
+                if (row.handle && card.rowRect(index).contains(local))
+                    return &*row.handle;
+    }
+    return nullptr;
+}
+
+const MatchKey* Scene::badgeAt(QPointF point) const {
+    for (const PlacedBand& placed : bandsIn(around(point)))
+        for (const Highlight& highlight : placed.band->highlights)
+            if (highlight.badgeRect.contains(point - QPointF(0, placed.top)))
+                return &highlight.key;
+    return nullptr;
+}
+
 const Tag* Scene::tagAt(QPointF point) const {
     for (const PlacedBand& placed : bandsIn(around(point)))
         for (const Tag& tag : placed.band->tags)
@@ -193,17 +248,16 @@ const Wire* Scene::wireAt(QPointF point) const {
 }
 
 std::vector<MatchKey> Scene::findingsAt(QPointF point) const {
-    std::multimap<std::tuple<bool, bool, Finding::Kind, std::size_t>, MatchKey> found;
+    std::multimap<std::tuple<bool, Finding::Kind, std::size_t>, MatchKey> found;
     for (const PlacedBand& placed : bandsIn(around(point))) {
         const QPointF local = point - QPointF(0, placed.top);
         const auto covers = [&](int card) {
             return grown(placed.band->cards[card].rect, highlightMargin).contains(local);
         };
         for (const Highlight& h : placed.band->highlights)
-            if (const bool isOnBadge = !h.isMinor() && h.badgeRect.contains(local);
-                h.bounds.contains(local) &&
-                (isOnBadge || std::ranges::any_of(h.cards, covers) || isNear(h.wires, local, highlightMargin)))
-                found.insert({{h.isMinor(), !isOnBadge, h.kind, h.cards.size()}, h.key});
+            if (h.bounds.contains(local) &&
+                (std::ranges::any_of(h.cards, covers) || isNear(h.wires, local, highlightMargin)))
+                found.insert({{h.isMinor(), h.kind, h.cards.size()}, h.key});
     }
     return {std::from_range, found | std::views::values};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/layout/layout.h"
+#include "core/preview/sides.h"
 #include "core/survey/survey.h"
 #include "ui/canvas/band.h"
 
@@ -31,17 +32,14 @@ public:
         explicit operator bool() const { return card != nullptr; }
     };
 
-    /// Where a finding is. Null rectangles if it is not shown.
-    struct Area {
-        QRectF bounds;
-        QRectF badge;
-    };
-
     Scene() = default;
     Scene(Outline outline, const SceneOptions& options);
     /// The `earlier` scene is of a viewpoint that resembles this one, and is the one of the earlier survey. Its cuts
     /// and unchanged bands are kept. After an edit, only the bands around that are looked at.
     Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options);
+
+    /// Before and after, with their inputs at the same places, and their outputs too.
+    static std::array<Scene, 2> inStep(const Change& change, const Sides& sides);
 
     const Outline& outline() const { return outline_; }
 
@@ -57,12 +55,17 @@ public:
     Spot spotOf(ValueId value) const;
     /// What stands here for an item of another scene of the same graph.
     Spot spotOf(const Outline::Item& item) const;
-    Area areaOf(const Finding& finding) const;
+    /// Null if the finding is not shown.
+    QRectF areaOf(const Finding& finding) const;
 
     std::vector<Spot> spotsIn(const QRectF& area) const;
     Spot spotAt(QPointF point) const;
     /// The nearest card that `counts`, if there is one in the bands around the point.
     Spot spotNear(QPointF point, const std::function<bool(const Spot&)>& counts) const;
+    /// Of a chip, or of a frame's title.
+    const Handle* handleAt(QPointF point) const;
+    /// The finding whose badge is there, or null.
+    const MatchKey* badgeAt(QPointF point) const;
     const Tag* tagAt(QPointF point) const;
     const Wire* wireAt(QPointF point) const;
     /// Applicable matches first, then from small to large. Minor ones come last.
@@ -82,12 +85,11 @@ private:
 };
 
 struct SceneOptions {
-    GraphId graph = Model::mainGraph;
-    /// A compact scene, for a narrow pane, has one line for each card and no shapes on its wires.
-    bool isCompact = false;
     /// Its findings are highlighted, unless it is null.
     const Survey* survey = nullptr;
     Progress progress;
+    /// Set for one side of a change, whose cards say less and whose wires have no shapes.
+    std::function<Card::Fate(NodeId)> fateOf;
 };
 
 } // namespace fuselens::ui

@@ -24,7 +24,29 @@ struct Category {
     QRgb colour;
     /// An operator belongs here if its name contains one of these.
     std::vector<std::string_view> words;
+    /// The same for a module, in any case.
+    std::vector<const char*> moduleWords;
 };
+
+const std::vector<Category>& categories() {
+    static const std::vector<Category> all{
+        {0x6b4f8f, {"Quantize", "Cast"}},
+        {0x2f6b4f, {"Norm", "LRN"}, {"norm", "ln_", "bn"}},
+        {0x8a3d66, {"Attention", "Rotary"}, {"attn", "attention", "rotary"}},
+        {0x34598f,
+         {"MatMul", "Gemm", "Conv", "Einsum", "LSTM", "GRU", "RNN"},
+         {"mlp", "proj", "dense", "conv", "head", "fc"}},
+        {0x8f3b2c,
+         {"elu", "Elu", "Sigmoid", "Tanh", "Softmax", "Softplus", "Swish", "Mish", "Erf", "Clip"},
+         {"act_", "activation"}},
+        {0x2c6b75, {"Pool", "Reduce", "ArgM", "TopK", "Resize"}, {"pool"}},
+        {0x74593f,
+         {"hape", "Transpose", "queeze", "Flatten", "Concat", "Split", "Slice", "Gather", "Scatter", "Expand", "Tile",
+          "Pad", "Range", "Size"},
+         {"embed"}},
+    };
+    return all;
+}
 
 QFont fontOf(int pixels, QFont::Weight weight) {
     QFont font;
@@ -85,23 +107,20 @@ QColor colourOf(const Fusion& fusion) {
 }
 
 QColor colourOf(const Node& node) {
-    static const std::vector<Category> categories{
-        {0x6b4f8f, {"Quantize", "Cast"}},
-        {0x8a3d66, {"Attention", "Rotary"}},
-        {0x2f6b4f, {"Norm", "LRN"}},
-        {0x34598f, {"MatMul", "Gemm", "Conv", "Einsum", "LSTM", "GRU", "RNN"}},
-        {0x8f3b2c, {"elu", "Elu", "Sigmoid", "Tanh", "Softmax", "Softplus", "Swish", "Mish", "Erf", "Clip"}},
-        {0x2c6b75, {"Pool", "Reduce", "ArgM", "TopK", "Resize"}},
-        {0x74593f,
-         {"hape", "Transpose", "queeze", "Flatten", "Concat", "Split", "Slice", "Gather", "Scatter", "Expand", "Tile",
-          "Pad", "Range", "Size"}},
-    };
     if (!node.bodies().empty())
         return 0x7a6a12;
-    for (const Category& category : categories)
+    for (const Category& category : categories())
         if (std::ranges::any_of(category.words, [&](std::string_view word) { return node.op.contains(word); }))
             return category.colour;
     return 0x484e5a;
+}
+
+QColor colourOfModule(const QString& name) {
+    for (const Category& category : categories())
+        if (std::ranges::any_of(category.moduleWords,
+                                [&](const char* word) { return name.contains(word, Qt::CaseInsensitive); }))
+            return category.colour;
+    return fold;
 }
 
 QColor mix(const QColor& from, const QColor& to, float share) {
@@ -114,7 +133,7 @@ QFont titleFont() {
 }
 
 QFont rowFont() {
-    return fontOf(10, QFont::Normal);
+    return fontOf(rowTextHeight, QFont::Normal);
 }
 
 } // namespace fuselens::ui::theme

@@ -43,13 +43,18 @@ inline constexpr QColor unchanged{0x7c, 0x82, 0x8e};
 inline constexpr QColor fold{0x45, 0x52, 0x7a};
 inline constexpr QColor hit{0xff, 0xc4, 0x00};
 
+inline constexpr int rowTextHeight = 11;
+/// From here on, all text is at least 9 pixels high.
+inline constexpr double readableZoom = 9.0 / rowTextHeight + 0.001;
 inline constexpr double titleHeight = 22;
-inline constexpr double rowHeight = 15;
+inline constexpr double rowHeight = 16;
 inline constexpr double padding = 8;
 
 QColor colourOf(const Fusion& fusion);
 /// By the operator's category.
 QColor colourOf(const Node& node);
+/// By what its name says it is.
+QColor colourOfModule(const QString& name);
 QColor mix(const QColor& from, const QColor& to, float share);
 
 QFont titleFont();

@@ -4,6 +4,7 @@
 
 #include <QFileDialog>
 #include <QPushButton>
+#include <QScreen>
 
 namespace fuselens::ui {
 namespace {
@@ -39,8 +40,15 @@ void askFileToSave(QWidget* parent, const QString& title, const QString& suggest
 }
 
 void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, const Choices& choices) {
-    auto* box = new QMessageBox(icon, "Fuselens", text.trimmed(),
+    // A box grows with its text, so the whole of a long one goes in the details, which scroll.
+    constexpr qsizetype mostLines = 12;
+    constexpr qsizetype mostLetters = 900;
+    const QString whole = text.trimmed();
+    const QString start = whole.section('\n', 0, mostLines - 1).left(mostLetters);
+    auto* box = new QMessageBox(icon, "Fuselens", start == whole ? whole : start + " …",
                                 choices.empty() ? QMessageBox::Ok : QMessageBox::Cancel, parent);
+    if (start != whole)
+        box->setDetailedText(whole);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
     box->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -48,6 +56,10 @@ void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, c
         QObject::connect(box->addButton(title, QMessageBox::AcceptRole), &QPushButton::clicked, parent, action,
                          Qt::QueuedConnection);
     box->open();
+}
+
+void resizeWithinScreen(QWidget& dialog, QSize wanted) {
+    dialog.resize(wanted.boundedTo(dialog.screen()->availableSize() - QSize(40, 80)));
 }
 
 } // namespace fuselens::ui

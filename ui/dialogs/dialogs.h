@@ -23,7 +23,9 @@ void askFileToSave(QWidget* parent, const QString& title, const QString& suggest
 using Choices = std::vector<std::pair<QString, std::function<void()>>>;
 void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, const Choices& choices = {});
 
-inline constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt)";
+void resizeWithinScreen(QWidget& dialog, QSize wanted);
+
+inline constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt *.onnxtext)";
 inline constexpr auto pictureFilter = "Pictures (*.svg *.png *.pdf)";
 
 } // namespace fuselens::ui

@@ -1,21 +1,19 @@
 #include "ui/dialogs/run_dialog.h"
 
-#include "core/edit/assumptions.h"
 #include "core/io/input_files.h"
 #include "core/io/read.h"
+#include "ui/canvas/icons.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/sizes_form.h"
 #include "ui/text.h"
 
 #include <QAction>
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QFrame>
-#include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QScrollArea>
-#include <QSpinBox>
-#include <QStyle>
 #include <QVBoxLayout>
 
 #include <algorithm>
@@ -24,20 +22,12 @@ namespace fuselens::ui {
 
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
     : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
-      reference_(addFileRow("Compare with", "the model as it was opened", modelFilter)) {
+      reference_(addFileRow("Compare with", "the model as it was opened", modelFilter)),
+      sizes_(new SizesForm(document.model(), document.sizes(), openSizes)) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(verb + " the whole model");
-    const Model& model = document.model();
-    for (const std::string& name : openDimensions(model)) {
-        auto* size = sizes_[name] = new QSpinBox;
-        size->setAccessibleName(plain(name));
-        size->setMaximum(INT_MAX);
-        size->setSpecialValueText(openSizes);
-        form_->addRow("Size of " + literal(name), size);
-    }
+    form_->insertRow(0, sizes_);
     addInputRows();
-    for (QLabel* label : findChildren<QLabel*>())
-        label->setTextFormat(Qt::PlainText);
 
     auto* scroller = new QScrollArea;
     scroller->setFrameShape(QFrame::NoFrame);
@@ -48,7 +38,7 @@ RunDialog::RunDialog(Document& document, const QString& verb, const QString& ope
     auto* column = new QVBoxLayout(this);
     column->addWidget(scroller);
     column->addWidget(buttons);
-    setMinimumWidth(560);
+    resizeWithinScreen(*this, {640, std::min(520, form_->sizeHint().height() + 110)});
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(this, &QDialog::accepted, this, &RunDialog::start);
@@ -58,27 +48,27 @@ QLineEdit* RunDialog::addFileRow(const QString& label, const QString& placeholde
     auto* path = new QLineEdit;
     path->setAccessibleName(label);
     path->setPlaceholderText(placeholder);
-    const QAction* browse = path->addAction(style()->standardIcon(QStyle::SP_DirOpenIcon), QLineEdit::TrailingPosition);
+    const QAction* browse = path->addAction(iconNamed("file"), QLineEdit::TrailingPosition);
     connect(browse, &QAction::triggered, this, [=, this] {
         askFileToOpen(this, label, {}, filter,
                       [path](const std::filesystem::path& file) { path->setText(qt(file.string())); });
     });
-    form_->addRow(label, path);
+    form_->addRow(formLabel(label), path);
     return path;
 }
 
 void RunDialog::addInputRows() {
     const Model& model = document_.model();
     sets_ = addFileRow("Sets of inputs", "an .npz file, or a folder of them or of test data", "NumPy archives (*.npz)");
-    QAction* browse = sets_->addAction(style()->standardIcon(QStyle::SP_DirIcon), QLineEdit::TrailingPosition);
+    QAction* browse = sets_->addAction(iconNamed("open"), QLineEdit::TrailingPosition);
     browse->setToolTip("Choose a folder");
     connect(browse, &QAction::triggered, this, [this] {
         askFolder(this, "Sets of inputs", [this](const auto& folder) { sets_->setText(qt(folder.string())); });
     });
     for (const ValueId id : model[Model::mainGraph].inputs)
-        if (!model[id].stored)
-            inputs_[model[id].name] = addFileRow("Input " + literal(model[id].name),
-                                                 "generated: " + plain(model[id].facts.text()), "Tensors (*.npy *.pb)");
+        if (const Value& input = model[id]; !input.stored)
+            inputs_[input.name] = addFileRow("Input " + plain(input.name), "generated: " + plain(input.facts.text()),
+                                             "Tensors (*.npy *.pb)");
     for (const std::string& spec : document_.inputSpecs()) {
         const auto named =
             std::ranges::find_if(inputs_, [&](const auto& input) { return spec.starts_with(input.first + "="); });
@@ -94,7 +84,7 @@ void RunDialog::offerTolerance() {
     tolerance_->setAccessibleName("Tolerance");
     tolerance_->setPlaceholderText("by the model's own noise");
     tolerance_->setToolTip("An element may be off by this times (1 + its size)");
-    form_->insertRow(1, "Tolerance", tolerance_);
+    form_->insertRow(2, formLabel("Tolerance"), tolerance_);
 }
 
 std::vector<std::string> RunDialog::inputSpecs() const {
@@ -108,10 +98,8 @@ std::vector<std::string> RunDialog::inputSpecs() const {
 }
 
 void RunDialog::start() {
-    ComparisonOptions chosen;
-    for (const auto& [name, size] : sizes_)
-        if (size->value() > 0)
-            chosen.dims[name] = size->value();
+    ComparisonOptions chosen{.dims = sizes_->sizes()};
+    document_.setSizes(chosen.dims);
     if (const QString text = tolerance_ ? tolerance_->text().trimmed() : QString(); !text.isEmpty()) {
         bool isNumber = false;
         chosen.tolerance = text.toDouble(&isNumber);

@@ -8,9 +8,10 @@
 
 class QFormLayout;
 class QLineEdit;
-class QSpinBox;
 
 namespace fuselens::ui {
+
+class SizesForm;
 
 /// Asks what to compare the current model with, and on which inputs. Accepting it starts the job.
 class RunDialog : public QDialog {
@@ -37,7 +38,7 @@ private:
     QLineEdit* reference_;
     QLineEdit* sets_ = nullptr;
     QLineEdit* tolerance_ = nullptr;
-    std::map<std::string, QSpinBox*> sizes_;
+    SizesForm* sizes_;
     std::map<std::string, QLineEdit*> inputs_;
 };
 

@@ -11,7 +11,9 @@ inline std::array<Sheet, 2> comparisonSheets(const std::array<Model, 2>& models,
     const auto sheetOf = [&](std::size_t side, std::vector<NodeId> Difference::Entry::* nodes, const Marks::Tint& own) {
         const Model& model = models.at(side);
         const GraphId graph = graphs.at(side);
-        Sheet sheet{Scene(Outline(model, {graph}), {.graph = graph, .progress = progress}), {.isExclusive = true}};
+        Sheet sheet{
+            Scene(Outline(model, {.graph = graph, .details = {.shapeArithmetic = true}}), {.progress = progress}),
+            {.isExclusive = true}};
         for (const Difference::Entry& entry : difference.entries)
             for (const NodeId node : entry.*nodes)
                 sheet.marks.tint(sheet.scene.spotOf(node),

@@ -30,11 +30,29 @@ Document::Document() {
     connect(&views_, &Worker::busyChanged, this, tellOfWork);
     connect(&views_, &Worker::progressed, this, &Document::progressed);
     connect(&views_, &Worker::failed, this, &Document::failed);
-    connect(&history_, &History::sessionChanged, this, &Document::refresh);
+    connect(&history_, &History::sessionChanged, this, [this] {
+        isSnapshotBehind_ = true;
+        refresh();
+    });
     connect(&selection_, &Selection::changed, this, [this] {
         if (const Finding* finding = selection_.finding())
             checks_.hurry(finding->key);
     });
+}
+
+bool Document::canCancel() const {
+    return jobs_.isRunning() || (views_.isBusy() && !isSnapshotBehind_);
+}
+
+void Document::cancel() {
+    if (jobs_.isRunning()) {
+        jobs_.cancel();
+    } else if (canCancel()) {
+        places_.current().viewpoint = snapshot_->viewpoint;
+        details_ = snapshot_->viewpoint.details;
+        nextSelection_.reset();
+        views_.cancel();
+    }
 }
 
 void Document::open(const std::filesystem::path& path, const std::function<void()>& then) {
@@ -53,16 +71,23 @@ void Document::openCopy(const std::filesystem::path& copy, const std::filesystem
 void Document::load(const std::filesystem::path& path, const std::filesystem::path& shownPath,
                     const std::function<void()>& then) {
     const Revision& now = session().revision();
-    jobs_.run([=, this, target = now.target, registry = now.registry, enabled = fusions()](const Progress& progress) {
+    jobs_.run([=, this, target = now.target, registry = now.registry, enabled = fusions(),
+               details = details_](const Progress& progress) {
         Revision revision = EditSession::read(path, target, registry);
         if (shownPath != path)
             revision.model = movedTo(revision.model, shownPath);
-        return [this, then, first = std::make_shared<Snapshot>(revision, enabled, Viewpoint(), nullptr, progress)] {
+        Viewpoint start = Viewpoint::on(revision.model);
+        start.details = details;
+        return [this, then, first = std::make_shared<Snapshot>(revision, enabled, start, nullptr, progress)] {
             views_.cancel();
             isSourceReplaced_ = false;
             history_.restart(EditSession(first->revision, checker_));
             places_ = {};
+            places_.current().viewpoint = first->viewpoint;
+            afterSnapshot_.clear();
+            borrowedChips_.clear();
             inputSpecs_.clear();
+            sizes_.clear();
             nextSelection_.emplace();
             findProblems();
             show(first);
@@ -109,15 +134,30 @@ void Document::setEnabled(const Fusion& fusion, bool isEnabled) {
         disabled_.erase(fusion.name);
     else
         disabled_.insert(fusion.name);
+    isSnapshotBehind_ = true;
     refresh();
 }
 
 void Document::refresh() {
-    views_.start([this, earlier = snapshot_, revision = session().revision(), enabled = fusions(),
-                  shown = viewpoint()](const Progress& progress) {
-        return [this, snapshot = std::make_shared<Snapshot>(revision, enabled, shown, earlier.get(), progress)] {
-            show(snapshot);
-        };
+    places_.current().viewpoint.details = details_;
+    views_.start([this, earlier = snapshot_, revision = session().revision(), enabled = fusions(), shown = viewpoint(),
+                  applied = session().record().applied](const Progress& progress) {
+        return [this, snapshot = std::make_shared<Snapshot>(revision, enabled, shown, earlier.get(), progress,
+                                                            applied)] { show(snapshot); };
+    });
+}
+
+void Document::whenShown(const std::function<void()>& action) {
+    if (isSnapshotBehind_)
+        afterSnapshot_.push_back(action);
+    else
+        action();
+}
+
+void Document::summarise(Occasion occasion) {
+    whenShown([this, occasion = std::move(occasion)] {
+        emit noted({});
+        emit summarised(occasion);
     });
 }
 
@@ -125,12 +165,15 @@ void Document::show(SnapshotPtr snapshot) {
     const bool isSameView = snapshot_ && snapshot->continues(*snapshot_);
     auto [picked, isRevealed] = std::exchange(nextSelection_, {}).value_or(std::pair(selection_.items(), false));
     SnapshotPtr old = std::exchange(snapshot_, std::move(snapshot));
+    isSnapshotBehind_ = false;
     selection_.follow(snapshot_);
     checks_.follow(snapshot_);
     emit snapshotChanged(isSameView);
     selection_.set(std::move(picked));
     if (isRevealed)
         emit revealRequested();
+    for (const auto& action : std::exchange(afterSnapshot_, {}))
+        action();
     // Freeing a large one takes longer than a frame.
     disposals_.start([old = std::move(old)](const Progress& /*progress*/) { return [] {}; });
 }

@@ -14,6 +14,13 @@ struct ExportChoices {
     bool runsModel = true;
 };
 
+/// What a summary is made for.
+struct Occasion {
+    /// Of the last step alone.
+    Outcome outcome;
+    std::optional<CheckedExport> exported;
+};
+
 /// The open model. It turns what the user asks for into jobs on the session, and the session into snapshots. Every
 /// method returns at once: the work runs in the background, and signals tell of its outcome.
 class Document : public QObject {
@@ -28,6 +35,10 @@ public:
     const MatchChecks& checks() const { return checks_; }
     /// While busy, the snapshot may be behind, and edits are ignored.
     bool isBusy() const { return jobs_.isRunning() || views_.isBusy(); }
+
+    /// Whether a job is running, or a picture is being made that the user can do without.
+    bool canCancel() const;
+    void cancel();
 
     /// If the file cannot be read, what was open stays. Otherwise `then` is called.
     void open(const std::filesystem::path& path, const std::function<void()>& then = {});
@@ -49,12 +60,17 @@ public:
 
     // Editing.
 
-    void perform(const Step& step);
+    /// Where the selection is after a step.
+    enum class Then { Stay, GoOn };
+
+    void perform(const Step& step, Then then = Then::Stay);
+    /// All fusions that are switched on and assume nothing.
+    void applyAll();
     /// Both ask first if other matches would be lost.
-    void apply(const std::vector<MatchKey>& matches);
+    void apply(const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void applyAllOf(const Fusion* fusion);
     /// Leaves the match alone from now on, or allows it again if it is left alone.
-    void toggleException(const Finding& finding);
+    void toggleException(const Finding& finding, Then then = Then::Stay);
     /// `recipe` is called in the background, and `then` if all steps succeed.
     void replay(const std::function<Recipe(const Registry&)>& recipe, const std::function<void()>& then = {});
     /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
@@ -70,6 +86,9 @@ public:
     /// The inputs that the user has last given to this model. Exports are checked on them.
     const std::vector<std::string>& inputSpecs() const { return inputSpecs_; }
     void setInputSpecs(std::vector<std::string> specs) { inputSpecs_ = std::move(specs); }
+    /// The sizes that the user has last chosen to run this model with.
+    const Sizes& sizes() const { return sizes_; }
+    void setSizes(Sizes sizes) { sizes_ = std::move(sizes); }
 
     // Navigation.
 
@@ -77,12 +96,21 @@ public:
     /// Shows another graph or focus, from which Back returns.
     void visit(const Viewpoint& viewpoint, const SelectedItems& selection = {});
     void showGraph(GraphId graph) { visit({graph}); }
+    /// Shows the same place in another way.
+    void adjust(const Viewpoint& viewpoint);
     void fold(const Folding& folding);
+    /// They hold for every place and model.
+    const Details& details() const { return details_; }
+    void setDetails(const Details& details);
     /// `direction` is -1 for back and 1 for forward.
     bool canGo(int direction) const { return places_.canGo(direction); }
     void go(int direction);
     /// Selects, and brings that into view, in whichever graph or fold it is.
     void goTo(const SelectedItems& selection);
+    /// Goes to the next finding of the list, or with -1 to the one before.
+    void goToNext(int direction);
+    /// Asks for a summary of all steps so far.
+    void summarise(Occasion occasion = {});
 
 signals:
     void opened();
@@ -93,6 +121,8 @@ signals:
     /// `isSameView` tells another revision of what was shown from something else.
     void snapshotChanged(bool isSameView);
     void revealRequested();
+    /// The snapshot is up to date by now.
+    void summarised(const Occasion& occasion);
     void busyChanged();
     void progressed(const QString& stage, int percent);
     /// For the status bar.
@@ -111,11 +141,13 @@ private:
     void findProblems();
     void refresh();
     void show(SnapshotPtr snapshot);
+    /// Calls `action` once the snapshot is up to date.
+    void whenShown(const std::function<void()>& action);
     /// Says so if an edit cannot be made now.
     bool refusesEdits();
     /// Runs the edit in the background. Its steps enter the history, and `then` is called.
     void change(const Edit& edit, const std::function<void(const Outcome&)>& then);
-    void performIfAgreed(const Step& step, const std::vector<MatchKey>& matches);
+    void performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void tell(const Outcome& outcome);
     void startExport(const std::filesystem::path& path, const ExportChoices& choices,
                      const std::function<void()>& then);
@@ -124,13 +156,21 @@ private:
     Selection selection_;
     NavigationHistory places_;
     SnapshotPtr snapshot_;
+    /// Whether it lacks a step or a switch, and not just another way to look at it.
+    bool isSnapshotBehind_ = false;
     /// What to select once the next snapshot is there, and whether to reveal it.
     std::optional<std::pair<SelectedItems, bool>> nextSelection_;
+    /// What else to do then.
+    std::vector<std::function<void()>> afterSnapshot_;
+    Details details_;
+    /// The chips that the last `goTo` had to open. The next one closes them.
+    std::vector<ValueId> borrowedChips_;
     /// The names of the fusions that are switched off.
     std::set<std::string> disabled_;
     std::vector<Problem> problems_;
     bool isSourceReplaced_ = false;
     std::vector<std::string> inputSpecs_;
+    Sizes sizes_;
     std::shared_ptr<MatchChecker> checker_ = std::make_shared<MatchChecker>();
     MatchChecks checks_{*checker_};
     // Last, so that their jobs end before what those use is destroyed.

@@ -27,12 +27,21 @@ void Document::change(const Edit& edit, const std::function<void(const Outcome&)
     });
 }
 
-void Document::perform(const Step& step) {
+void Document::perform(const Step& step, Then then) {
     const auto edit = [step](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         return session.perform(step, progress, afterStep);
     };
-    change(edit, [this, step](const Outcome& outcome) {
+    change(edit, [this, step, then](const Outcome& outcome) {
         const Model& now = session().model();
+        if (const Finding* chosen = selection_.finding(); chosen && then == Then::GoOn && isSnapshotBehind_) {
+            // The next one may go with the step. Then it is the one that has moved up.
+            const std::size_t index = snapshot_->survey.indexOf(*chosen);
+            const auto& listed = snapshot_->survey.listed();
+            whenShown([this, index, next = listed[(index + 1) % listed.size()]->key] {
+                if (const auto& left = snapshot_->survey.listed(); !left.empty())
+                    goTo({{snapshot_->survey.find(next) ? next : left[index % left.size()]->key}});
+            });
+        }
         if (std::holds_alternative<steps::ApplyMatches>(step) && outcome.trail.size() == 1 &&
             now.has(outcome.trail.front().result))
             nextSelection_ = {{.node = now[outcome.trail.front().result].producer}, false};
@@ -41,14 +50,24 @@ void Document::perform(const Step& step) {
     });
 }
 
-void Document::apply(const std::vector<MatchKey>& matches) {
+void Document::applyAll() {
+    const auto edit = [step = Step(steps::ApplyAll{withoutAssumptions(fusions())})](
+                          EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+        Outcome outcome = session.perform(step, progress, afterStep);
+        outcome.trail.clear();
+        return outcome;
+    };
+    change(edit, [this](const Outcome& outcome) { summarise({outcome}); });
+}
+
+void Document::apply(const std::vector<MatchKey>& matches, Then then) {
     const Fusion* fusion = matches.empty() ? nullptr : matches.front().fusion;
     // A step that covers all of a fusion names no node, so that it can be replayed on any export.
     if (matches.size() > 1 && std::ranges::count(matches, fusion, &MatchKey::fusion) == std::ssize(matches) &&
         snapshot_->survey.applicable(fusion).size() == matches.size())
-        performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
+        performIfAgreed(steps::ApplyAll{{fusion->name}}, matches, then);
     else if (fusion)
-        performIfAgreed(steps::ApplyMatches::of(model(), matches), matches);
+        performIfAgreed(steps::ApplyMatches::of(model(), matches), matches, then);
 }
 
 void Document::applyAllOf(const Fusion* fusion) {
@@ -58,24 +77,25 @@ void Document::applyAllOf(const Fusion* fusion) {
     performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
 }
 
-void Document::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches) {
+void Document::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then) {
     if (refusesEdits() || isBusy())
         return;
-    jobs_.run([this, step, matches, snapshot = snapshot_](const Progress& /*progress*/) {
-        return [this, step, loss = lossText(snapshot->survey, matches)] {
+    jobs_.run([this, step, matches, then, snapshot = snapshot_](const Progress& /*progress*/) {
+        return [this, step, then, loss = lossText(snapshot->survey, matches)] {
             if (loss.empty())
-                perform(step);
+                perform(step, then);
             else
-                emit askedToConfirm(qt(loss), [this, step] { perform(step); });
+                emit askedToConfirm(qt(loss), [this, step, then] { perform(step, then); });
         };
     });
 }
 
-void Document::toggleException(const Finding& finding) {
+void Document::toggleException(const Finding& finding, Then then) {
     if (refusesEdits() || isBusy())
         return;
     perform(finding.kind == Finding::Kind::Excepted ? finding.remedies.front().step
-                                                    : steps::Except::of(model(), finding.key));
+                                                    : steps::Except::of(model(), finding.key),
+            then);
 }
 
 void Document::replay(const std::function<Recipe(const Registry&)>& recipe, const std::function<void()>& then) {

@@ -40,7 +40,7 @@ void Document::startExport(const std::filesystem::path& path, const ExportChoice
             return [=, this] {
                 emit exported(replacesSource);
                 history_.markSaved(edition);
-                emit reported("Exported", qt(result.summary()));
+                summarise({.exported = result});
                 if (then)
                     then();
             };

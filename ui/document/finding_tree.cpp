@@ -2,14 +2,28 @@
 
 namespace fuselens::ui {
 
-FindingTree::FindingTree(const Survey& survey) {
-    std::map<const Fusion*, int> fusionRows;
-    for (const bool minor : {false, true})
-        for (const Fusion* fusion : survey.revision().registry->fusions())
-            if (fusion->isMinor == minor)
-                fusionRows[fusion] = addBranch({Row::Kind::Fusion, fusion});
+FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
+    const auto groups = survey.groups();
+    // One that is switched off stays in sight.
+    std::set<const Fusion*> idle(std::from_range, survey.fusions());
+    for (const auto group : groups)
+        idle.erase(group.front()->key.fusion);
+    std::erase_if(idle, [&](const Fusion* fusion) { return applied.contains(fusion->name); });
+    std::vector<const Fusion*> fusions = survey.revision().registry->fusions();
+    std::ranges::stable_sort(fusions, {},
+                             [&](const Fusion* fusion) { return std::pair(idle.contains(fusion), fusion->isMinor); });
 
-    for (const auto group : survey.groups()) {
+    std::map<const Fusion*, int> fusionRows;
+    for (int parent = 0; const Fusion* fusion : fusions) {
+        if (parent == 0 && idle.contains(fusion))
+            parent = addBranch({Row::Kind::Idle});
+        fusionRows[fusion] = addBranch({.kind = Row::Kind::Fusion,
+                                        .fusion = fusion,
+                                        .parent = parent,
+                                        .applied = applied.contains(fusion->name) ? applied.at(fusion->name) : 0});
+    }
+
+    for (const auto group : groups) {
         const Fusion* fusion = group.front()->key.fusion;
         const int parent = fusionRows[fusion];
         if (group.front()->kind == Finding::Kind::Applicable) {

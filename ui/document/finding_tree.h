@@ -5,11 +5,12 @@
 namespace fuselens::ui {
 
 /// A survey as the list of fusions shows it. Under each fusion are its applicable matches, then the reasons against
-/// others, and under each reason its sites. Only the rows that have children are stored.
+/// others, and under each reason its sites. The fusions that have nothing to show are under one last row. Only the rows
+/// that have children are stored.
 class FindingTree {
 public:
     struct Row {
-        enum class Kind { Root, Fusion, Reason, Site };
+        enum class Kind { Root, Idle, Fusion, Reason, Site };
 
         Kind kind = Kind::Root;
         const Fusion* fusion = nullptr;
@@ -24,13 +25,18 @@ public:
         int branchCount = 0;
         /// How many of a fusion's findings are not applicable.
         std::size_t misses = 0;
+        std::size_t applied = 0;
 
         int childCount() const { return kind == Kind::Site ? 0 : static_cast<int>(findings.size()) + branchCount; }
     };
 
-    explicit FindingTree(const Survey& survey);
+    /// By the name of a fusion.
+    using Counts = std::map<std::string, std::size_t>;
+
+    FindingTree(const Survey& survey, const Counts& applied);
 
     const Row& branch(int id) const { return branches_[id]; }
+    int branchCount() const { return static_cast<int>(branches_.size()); }
     Row child(int parent, int place) const;
     Row rowOf(const Finding& finding) const;
 

@@ -13,6 +13,14 @@ const CheckResult* MatchChecks::of(const Finding& finding) const {
     return found == known_.end() || found->second.first != finding.match ? nullptr : &found->second.second;
 }
 
+std::size_t MatchChecks::countDiffering(const Fusion* fusion) const {
+    return std::ranges::count_if(differing_, [&](MatchKey key) {
+        const Finding* finding = key.fusion == fusion ? snapshot_->survey.find(key) : nullptr;
+        const CheckResult* check = finding && finding->kind == Finding::Kind::Applicable ? of(*finding) : nullptr;
+        return check && check->answer == CheckResult::Answer::Differs;
+    });
+}
+
 void MatchChecks::follow(SnapshotPtr snapshot) {
     if (snapshot_ && &snapshot->revision.model.source() != &snapshot_->revision.model.source())
         known_.clear();
@@ -53,8 +61,11 @@ void MatchChecks::checkSome() {
                 checks.emplace_back(match,
                                     checker_.check(snapshot->revision.model, *match, [&] { progress({}, 0, 0); }));
         return [this, checks] {
-            for (const auto& check : checks)
+            for (const auto& check : checks) {
                 known_[check.first->key] = check;
+                if (check.second.answer == CheckResult::Answer::Differs)
+                    differing_.insert(check.first->key);
+            }
             emit changed();
             checkSome();
         };

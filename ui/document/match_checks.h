@@ -15,6 +15,8 @@ public:
 
     /// Null until it is known.
     const CheckResult* of(const Finding& finding) const;
+    /// How many of the fusion's applicable matches are known to change the result.
+    std::size_t countDiffering(const Fusion* fusion) const;
     /// Keeps the checks of matches that are as they were.
     void follow(SnapshotPtr snapshot);
     /// This match is next.
@@ -32,6 +34,8 @@ private:
     SnapshotPtr snapshot_;
     /// A survey keeps the very match where nothing changed, so its address tells whether a check still holds.
     std::map<MatchKey, std::pair<MatchPtr, CheckResult>> known_;
+    /// Those that did when they were last checked.
+    std::set<MatchKey> differing_;
     MatchKey urgent_;
     /// The findings before this one have their checks.
     std::size_t next_ = 0;

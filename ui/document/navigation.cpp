@@ -1,6 +1,8 @@
 // The part of Document that says what is shown, and changes no model.
 #include "ui/document/document.h"
 
+#include <utility>
+
 namespace fuselens::ui {
 
 namespace {
@@ -16,18 +18,24 @@ NodeId nodeOf(const Model& model, const SelectedItems& selection) {
     return value.isStoredConstant() && !uses.empty() ? uses.front().node : value.producer;
 }
 
-/// Opens every module around the node.
-Folding unfolded(Folding folding, const Modules& modules, NodeId node) {
-    for (int module = modules.of(node); module != 0; module = modules.all()[module].parent)
-        folding.chosen[modules.all()[module].path] = false;
-    return folding;
+/// The values whose chips hide what is to be shown.
+std::vector<ValueId> chipsOver(const Snapshot& snapshot, const SelectedItems& selection, NodeId node) {
+    const Model& model = snapshot.revision.model;
+    std::vector<ValueId> values{node ? model[node].output(0) : ValueId()};
+    if (selection.findings.size() == 1)
+        if (const NodeId blocker = snapshot.survey.find(*selection.findings.begin())->blocker)
+            values.push_back(model[blocker].output(0));
+    std::erase_if(values, [&](ValueId id) { return !snapshot.scene.outline().chips().hides(model, id); });
+    return values;
 }
 
 } // namespace
 
 void Document::visit(const Viewpoint& viewpoint, const SelectedItems& selection) {
     places_.current().selection = selection_.items();
-    places_.visit({viewpoint});
+    Viewpoint next = viewpoint;
+    next.openBodies = this->viewpoint().openBodies;
+    places_.visit({next});
     nextSelection_ = {selection, true};
     refresh();
 }
@@ -39,9 +47,29 @@ void Document::go(int direction) {
     refresh();
 }
 
+void Document::adjust(const Viewpoint& viewpoint) {
+    places_.current().viewpoint = viewpoint;
+    refresh();
+}
+
 void Document::fold(const Folding& folding) {
     places_.current().viewpoint.folding = folding;
     refresh();
+}
+
+void Document::setDetails(const Details& details) {
+    details_ = details;
+    if (snapshot_)
+        refresh();
+}
+
+void Document::goToNext(int direction) {
+    const Survey& survey = snapshot_->survey;
+    const Finding* chosen = selection_.finding();
+    const auto count = std::ssize(survey.listed());
+    const auto current = chosen ? static_cast<std::ptrdiff_t>(survey.indexOf(*chosen)) : std::min(0, -direction);
+    if (count > 0)
+        goTo({{survey.listed()[(current + direction + count) % count]->key}});
 }
 
 void Document::goTo(const SelectedItems& selection) {
@@ -51,14 +79,26 @@ void Document::goTo(const SelectedItems& selection) {
     GraphId graph = picked.value ? model()[picked.value].graph : viewpoint().graph;
     if (node)
         graph = model()[node].graph;
+    const Outline& outline = snapshot_->scene.outline();
     const Scene::Spot spot = snapshot_->scene.spotOf(node);
-    if (graph != snapshot_->viewpoint.graph) {
-        visit({graph}, picked);
-    } else if (node && !spot && viewpoint().focus) {
-        visit({graph, viewpoint().folding}, picked);
-    } else if (spot && spot.card->isFold()) {
+    const std::vector<ValueId> chips = chipsOver(*snapshot_, picked, node);
+    Viewpoint next = viewpoint();
+    if (!chips.empty()) {
+        for (const ValueId id : std::exchange(borrowedChips_, chips))
+            next.openChips.erase(id);
+        next.openChips.insert_range(chips);
+    }
+    const int group = outline.grouping().of(node);
+    if (outline.grouping()[group].isFolded)
+        next.folding = outline.grouping().unfoldedAround(model(), node, next.folding);
+
+    if (graph != snapshot_->viewpoint.graph && outline.grouping().of(graph) == 0) {
+        visit({.graph = graph, .openChips = next.openChips}, picked);
+    } else if (node && !spot && next.focus && chips.empty()) {
+        visit({graph, next.folding}, picked);
+    } else if (next != viewpoint()) {
         nextSelection_ = {picked, true};
-        fold(unfolded(viewpoint().folding, *snapshot_->scene.outline().modules(), node));
+        adjust(next);
     } else {
         emit revealRequested();
     }

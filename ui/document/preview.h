@@ -4,17 +4,14 @@
 
 namespace fuselens::ui {
 
-/// One change as two small graphs, each with a little of what lies around it.
+/// A change as two pictures in step.
 struct Preview {
-    Sheet before;
-    Sheet after;
-    std::size_t removed = 0;
-    std::vector<Node> added;
+    std::array<Sheet, 2> sheets;
+    int coarseness = 0;
 
-    /// What applying the match would do.
-    static Preview of(const Model& model, const Match& match);
-    /// What was done to make a fused node.
-    static Preview of(const Model& model, NodeId fused);
+    Preview(const Change& change, int coarseness, const Viewpoint& viewpoint);
+    /// The finest whose text is readable when each side has this `room`.
+    static Preview fitting(const Change& change, QSizeF room, const Details& details);
 };
 
 } // namespace fuselens::ui

@@ -41,8 +41,11 @@ std::vector<NodeId> Selection::nodes() const {
         nodes.insert(items_.node);
     for (const MatchKey key : items_.findings)
         nodes.insert_range(snapshot_->survey.find(key)->nodes);
-    std::erase_if(nodes,
-                  [this](NodeId node) { return snapshot_->revision.model[node].graph != snapshot_->viewpoint.graph; });
+    const Model& model = snapshot_->revision.model;
+    const auto isShown = [&](NodeId node) { return model[node].graph == snapshot_->viewpoint.graph; };
+    const GraphId graph =
+        nodes.empty() || std::ranges::any_of(nodes, isShown) ? snapshot_->viewpoint.graph : model[*nodes.begin()].graph;
+    std::erase_if(nodes, [&](NodeId node) { return model[node].graph != graph; });
     return {std::from_range, nodes};
 }
 

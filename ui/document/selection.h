@@ -24,7 +24,7 @@ public:
     const Finding* match() const;
     /// The chosen matches that can be applied.
     std::vector<MatchKey> applicable() const;
-    /// The picked nodes, with those of the chosen findings, as far as they lie in the shown graph.
+    /// The picked nodes, with those of the chosen findings, as far as they lie in one graph: the shown one, if any do.
     std::vector<NodeId> nodes() const;
 
 signals:

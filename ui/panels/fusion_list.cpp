@@ -4,6 +4,7 @@
 #include <QItemSelection>
 #include <QItemSelectionModel>
 #include <QModelIndex>
+#include <QPainter>
 #include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QStyleOptionViewItem>
@@ -15,7 +16,7 @@
 namespace fuselens::ui {
 namespace {
 
-/// Node names differ at both ends, and sentences at their starts.
+/// Only the name of a fusion stays within its column. The list draws the others itself, over the unused counts.
 class NameDelegate : public QStyledItemDelegate {
 public:
     NameDelegate(const FusionModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
@@ -23,8 +24,8 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
-        option->textElideMode =
-            model_.rowAt(index).kind == FindingTree::Row::Kind::Site ? Qt::ElideMiddle : Qt::ElideRight;
+        if (model_.rowAt(index).kind != FindingTree::Row::Kind::Fusion)
+            option->text.clear();
     }
 
 private:
@@ -38,15 +39,18 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
     QTreeView::setModel(&model_);
     setItemDelegateForColumn(FusionModel::Name, new NameDelegate(model_, this));
     setContextMenuPolicy(Qt::ActionsContextMenu);
-    setHeaderHidden(true);
     setUniformRowHeights(true);
     setSelectionMode(ExtendedSelection);
     setIconSize({11, 11});
-    setIndentation(14);
+    setIndentation(12);
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
-    header()->resizeSection(FusionModel::Status, fontMetrics().horizontalAdvance(" 000 (00)"));
-    header()->resizeSection(FusionModel::Action, fontMetrics().horizontalAdvance(" Apply  "));
+    header()->setSectionsMovable(false);
+    for (const auto& [column, widest] : {std::pair{FusionModel::Found, "found"},
+                                         {FusionModel::Applied, "applied"},
+                                         {FusionModel::Left, "000"},
+                                         {FusionModel::Action, "Apply"}})
+        header()->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 10);
 
     connect(&document, &Document::snapshotChanged, this, &FusionList::refresh);
     connect(&document.selection(), &Selection::changed, this, &FusionList::selectChosenRows);
@@ -55,16 +59,29 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
     connect(this, &QTreeView::clicked, this, &FusionList::act);
 }
 
+void FusionList::drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
+    QTreeView::drawRow(painter, option, index);
+    const FindingTree::Row::Kind kind = model_.rowAt(index).kind;
+    if (kind == FindingTree::Row::Kind::Fusion)
+        return;
+    const QModelIndex name = index.siblingAtColumn(FusionModel::Name);
+    const QRect room =
+        (visualRect(name) | visualRect(index.siblingAtColumn(FusionModel::Applied))).adjusted(4, 0, 0, 0);
+    const QVariant colour = name.data(Qt::ForegroundRole);
+    painter->setPen(colour.isValid() ? colour.value<QColor>() : palette().text().color());
+    // Places differ at both ends, and sentences at their starts.
+    painter->drawText(room, Qt::AlignVCenter | Qt::TextSingleLine,
+                      fontMetrics().elidedText(name.data().toString(),
+                                               kind == FindingTree::Row::Kind::Site ? Qt::ElideMiddle : Qt::ElideRight,
+                                               room.width()));
+}
+
 std::map<std::string, QModelIndex> FusionList::branches() const {
     std::map<std::string, QModelIndex> found;
-    for (int row = 0; row < model_.rowCount({}); ++row) {
-        const QModelIndex fusion = model_.index(row, FusionModel::Name, {});
-        found[model_.rowAt(fusion).fusion->name] = fusion;
-        for (auto child = static_cast<int>(model_.rowAt(fusion).findings.size()); child < model_.rowCount(fusion);
-             ++child) {
-            const QModelIndex reason = model_.index(child, FusionModel::Name, fusion);
-            found[model_.rowAt(reason).findings.front()->group] = reason;
-        }
+    for (int id = 1; model_.snapshot() && id < model_.snapshot()->tree.branchCount(); ++id) {
+        const FindingTree::Row& row = model_.snapshot()->tree.branch(id);
+        const std::string reason = row.kind == FindingTree::Row::Kind::Reason ? ":" + row.findings.front()->group : "";
+        found[row.fusion ? row.fusion->name + reason : ""] = model_.indexOfRow(row);
     }
     return found;
 }

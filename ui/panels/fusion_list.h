@@ -13,6 +13,9 @@ class FusionList : public QTreeView {
 public:
     explicit FusionList(Document& document);
 
+protected:
+    void drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override;
+
 private:
     void refresh();
     void chooseSelectedRows();

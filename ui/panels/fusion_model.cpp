@@ -52,64 +52,79 @@ Qt::ItemFlags FusionModel::flags(const QModelIndex& index) const {
     return QAbstractItemModel::flags(index).setFlag(Qt::ItemIsUserCheckable, isCheckable);
 }
 
+QVariant FusionModel::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
+    constexpr std::array titles{"", "found", "applied", "left", ""};
+    constexpr std::array meanings{"", "Matches that can be applied", "Matches that have been applied",
+                                  "Left out: near misses, and matches that are blocked, excepted or change the result",
+                                  ""};
+    if (role == Qt::DisplayRole || role == Qt::ToolTipRole)
+        return (role == Qt::DisplayRole ? titles : meanings).at(section);
+    return role == Qt::TextAlignmentRole ? static_cast<int>(Qt::AlignCenter) : QVariant();
+}
+
 QVariant FusionModel::data(const QModelIndex& index, int role) const {
     const FindingTree::Row row = rowAt(index);
+    if (index.column() == Name)
+        return row.kind == Kind::Fusion ? fusionData(row, role) : nameData(row, role);
+    if (role == Qt::TextAlignmentRole)
+        return static_cast<int>(Qt::AlignCenter);
+    if (index.column() == Left && row.kind == Kind::Site)
+        return checkData(row, role);
     if (index.column() != Action)
-        return index.column() == Name ? nameData(row, role) : statusData(row, role);
+        return countData(row, index.column(), role);
     if (role == Qt::DisplayRole && offersAction(index))
         return row.findings.front()->kind == Finding::Kind::Excepted ? "Allow" : "Apply";
     return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
 }
 
-QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
-    if (row.kind == Kind::Fusion) {
-        const bool isOn = std::ranges::contains(document_.fusions(), row.fusion);
-        switch (role) {
-        case Qt::DisplayRole:
-            return qt(row.fusion->name);
-        case Qt::ToolTipRole:
-            return tooltip(
-                qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + row.fusion->caveat()).trimmed());
-        case Qt::DecorationRole:
-            return theme::current().tint(theme::colourOf(*row.fusion), row.childCount() == 0 ? 0.3F : 1);
-        case Qt::CheckStateRole:
-            return isOn ? Qt::Checked : Qt::Unchecked;
-        default:
-            return role == Qt::ForegroundRole && row.childCount() == 0 ? theme::unchanged : QVariant();
-        }
-    }
-    const Finding& first = *row.findings.front();
-    const QString label = qt(first.label(snapshot_->revision.model));
-    if (role == Qt::DisplayRole && row.kind == Kind::Reason && first.kind == Finding::Kind::Excepted)
-        return "Never here";
-    if (role == Qt::DisplayRole && row.kind == Kind::Reason)
-        return (first.kind == Finding::Kind::Blocked ? "Blocked: " : "Near miss: ") + qt(first.reason);
-    if (role == Qt::ToolTipRole)
-        return tooltip((label + "\n" + qt(first.reason)).trimmed());
-    if (role == Qt::ForegroundRole && row.kind == Kind::Reason)
-        return theme::current().legible(theme::doubt);
-    if (role != Qt::DisplayRole)
+QVariant FusionModel::fusionData(const FindingTree::Row& row, int role) const {
+    switch (role) {
+    case Qt::DisplayRole:
+        return qt(row.fusion->name);
+    case Qt::ToolTipRole:
+        return tooltip(qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + row.fusion->caveat()).trimmed());
+    case Qt::DecorationRole:
+        return theme::colourOf(*row.fusion);
+    case Qt::CheckStateRole:
+        return std::ranges::contains(document_.fusions(), row.fusion) ? Qt::Checked : Qt::Unchecked;
+    default:
         return {};
-    // The path that all sites share tells none of them apart.
-    const auto siblings = snapshot_->tree.branch(row.parent).findings;
-    qsizetype shared = label.lastIndexOf('/');
-    for (const Finding* other : {siblings.front(), siblings.back()})
-        shared = std::min(
-            shared, static_cast<qsizetype>(
-                        std::ranges::mismatch(label, qt(other->label(snapshot_->revision.model))).in1 - label.begin()));
-    return siblings.size() > 1 && shared > 0 ? label.mid(label.lastIndexOf('/', shared - 1) + 1) : label;
+    }
 }
 
-QVariant FusionModel::statusData(const FindingTree::Row& row, int role) const {
-    if (role == Qt::TextAlignmentRole)
-        return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
-    if (row.kind != Kind::Site) {
-        if (role == Qt::ToolTipRole && row.kind == Kind::Fusion)
-            return qt(counted(row.findings.size(), "match", "matches")) + QString(", %1 missed").arg(row.misses);
-        const QString count = row.findings.empty() ? "" : QString::number(row.findings.size());
-        const QString misses = row.misses > 0 ? QString(" (%1)").arg(row.misses) : "";
-        return role == Qt::DisplayRole ? (count + misses).trimmed() : QVariant();
+QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
+    if (role == Qt::ForegroundRole && row.kind != Kind::Site)
+        return row.kind == Kind::Idle ? theme::current().faintInk : theme::current().legible(theme::doubt);
+    if (row.kind == Kind::Idle)
+        return role == Qt::DisplayRole ? qt(counted(row.childCount(), "fusion finds", "fusions find")) + " nothing"
+                                       : QVariant();
+    const Finding& first = *row.findings.front();
+    if (role == Qt::ToolTipRole)
+        return tooltip(qt(first.label(snapshot_->revision.model) + "\n" + first.reason).trimmed());
+    if (role != Qt::DisplayRole)
+        return {};
+    // The number keeps apart what a narrow list cuts short.
+    if (row.kind == Kind::Site)
+        return QString("%1.  ").arg(row.placeInParent + 1) + qt(snapshot_->placeOf(first));
+    if (first.kind == Finding::Kind::Excepted)
+        return "Never here";
+    return (first.kind == Finding::Kind::Blocked ? "Blocked: " : "Near miss: ") + qt(first.reason);
+}
+
+QVariant FusionModel::countData(const FindingTree::Row& row, int column, int role) const {
+    if (role == Qt::ForegroundRole && column != Found)
+        return theme::current().legible(column == Applied ? theme::added : theme::doubt);
+    if (role != Qt::DisplayRole || (row.kind != Kind::Fusion && (row.kind != Kind::Reason || column != Left)))
+        return {};
+    std::size_t count = row.findings.size();
+    if (row.kind == Kind::Fusion) {
+        const std::size_t differing = document_.checks().countDiffering(row.fusion);
+        count = std::array{count - differing, row.applied, row.misses + differing}.at(column - Found);
     }
+    return count == 0 ? QVariant() : QString::number(count);
+}
+
+QVariant FusionModel::checkData(const FindingTree::Row& row, int role) const {
     if (!row.findings.front()->match)
         return {};
     const CheckStyle style(document_.checks().of(*row.findings.front()));

@@ -12,7 +12,7 @@ class FusionModel : public QAbstractItemModel {
     Q_OBJECT
 
 public:
-    enum Column { Name, Status, Action, ColumnCount };
+    enum Column { Name, Found, Applied, Left, Action, ColumnCount };
 
     explicit FusionModel(Document& document);
 
@@ -20,6 +20,10 @@ public:
     void refresh();
     FindingTree::Row rowAt(const QModelIndex& index) const;
     QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->tree.rowOf(*snapshot_->survey.find(key))); }
+    /// An index holds the id of its parent.
+    QModelIndex indexOfRow(const FindingTree::Row& row) const;
+    /// Null until the first `refresh`.
+    const SnapshotPtr& snapshot() const { return snapshot_; }
     /// Whether the row has something to apply.
     bool offersAction(const QModelIndex& index) const;
 
@@ -27,15 +31,16 @@ public:
     QModelIndex parent(const QModelIndex& child) const override;
     int rowCount(const QModelIndex& parent) const override;
     int columnCount(const QModelIndex& /*parent*/) const override { return ColumnCount; }
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
     Qt::ItemFlags flags(const QModelIndex& index) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     bool setData(const QModelIndex& index, const QVariant& value, int role) override;
 
 private:
-    /// An index holds the id of its parent.
-    QModelIndex indexOfRow(const FindingTree::Row& row) const;
+    QVariant fusionData(const FindingTree::Row& row, int role) const;
+    QVariant countData(const FindingTree::Row& row, int column, int role) const;
     QVariant nameData(const FindingTree::Row& row, int role) const;
-    QVariant statusData(const FindingTree::Row& row, int role) const;
+    QVariant checkData(const FindingTree::Row& row, int role) const;
 
     Document& document_;
     SnapshotPtr snapshot_;

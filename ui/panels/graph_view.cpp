@@ -1,8 +1,5 @@
 #include "ui/panels/graph_view.h"
 
-#include <QHBoxLayout>
-#include <QPushButton>
-
 #include <cmath>
 #include <set>
 
@@ -22,15 +19,16 @@ void markTimes(Marks& marks, const Scene& scene, const Profile& profile) {
     for (const auto& [item, seconds] : times) {
         const auto heat = static_cast<float>(std::sqrt(seconds / std::max(times.back().second, 1e-9)));
         const double percent = 100 * seconds / total;
-        marks.tint(scene.spotOf(item), {theme::mix(theme::unchanged, theme::removed, heat),
-                                        percent >= 0.1 ? QString("%1%").arg(percent, 0, 'f', 1) : ""});
+        marks.tint(scene.spotOf(item),
+                   {theme::mix(theme::unchanged, theme::removed, heat),
+                    percent >= 0.1 ? QString("%1%").arg(percent, 0, 'f', percent < 10 ? 1 : 0) : ""});
     }
     marks.isExclusive = true;
 }
 
 Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
     const Model& model = snapshot.revision.model;
-    Marks marks{.dimsShapeArithmetic = overlay.dimsShapeArithmetic};
+    Marks marks;
     if (overlay.profile)
         markTimes(marks, snapshot.scene, *overlay.profile);
     for (const Hit& hit : overlay.hits ? std::span(*overlay.hits) : std::span<const Hit>())
@@ -48,29 +46,13 @@ Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
 GraphView::GraphView(Document& document) : document_(document) {
     setAccessibleName("Graph");
     setContextMenuPolicy(Qt::ActionsContextMenu);
-    apply_->setObjectName("primary");
-    auto* row = new QHBoxLayout(buttons_);
-    row->setContentsMargins({});
-    row->setSizeConstraint(QLayout::SetFixedSize);
-    for (QPushButton* button : {apply_, except_}) {
-        button->setFocusPolicy(Qt::NoFocus);
-        row->addWidget(button);
-    }
-    buttons_->hide();
-    connect(except_, &QPushButton::clicked, this,
-            [this] { document_.toggleException(*document_.selection().match()); });
-    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.selection().applicable()); });
     connect(this, &Canvas::clicked, this, &GraphView::selectAt);
     connect(this, &Canvas::framed, this, &GraphView::selectIn);
     connect(this, &Canvas::doubleClicked, this, &GraphView::enter);
-    connect(this, &Canvas::viewChanged, this, &GraphView::placeButtons);
+    connect(this, &Canvas::toggled, this, &GraphView::toggle);
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
-    connect(&document, &Document::busyChanged, this, [this] { buttons_->setDisabled(document_.isBusy()); });
-    connect(&document.selection(), &Selection::changed, this, [this] {
-        setSelected(document_.selection().items());
-        placeButtons();
-    });
+    connect(&document.selection(), &Selection::changed, this, [this] { setSelected(document_.selection().items()); });
 }
 
 void GraphView::setOverlay(Overlay overlay) {
@@ -88,7 +70,7 @@ void GraphView::showSnapshot(bool isSameView) {
         replaceScene({snapshot, &snapshot->scene});
     else
         setScene({snapshot, &snapshot->scene});
-    const bool isOverview = snapshot->viewpoint.focus || snapshot->viewpoint.folding.isActive();
+    const bool isOverview = snapshot->viewpoint.focus || snapshot->viewpoint.folding.base != Folding::Base::Nothing;
     if (!isSameView && isOverview && fittingZoom(scene().bounds()) > 0.15)
         fit();
     setOverlay(overlay_);
@@ -103,8 +85,11 @@ Scene::Spot GraphView::selectedSpot() const {
         const auto kind = value.outputCount > 0 ? Outline::Item::Kind::Output : Outline::Item::Kind::Input;
         return scene().spotOf(Outline::Item{kind, Outline::keyOf(picked.value) + 1, {}, picked.value});
     }
-    if (picked.node || !picked.group.empty())
-        return scene().spotOf(picked.node ? picked.node : *picked.group.begin());
+    if (picked.node)
+        return scene().spotOf(picked.node);
+    for (const NodeId node : picked.group)
+        if (const Scene::Spot spot = scene().spotOf(node))
+            return spot;
     return picked.findings.size() == 1 ? scene().spotOf(picked.findings.begin()->result) : Scene::Spot();
 }
 
@@ -116,6 +101,10 @@ SelectedItems GraphView::itemsAt(const Scene::Spot& spot) const {
 }
 
 void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
+    if (const MatchKey* key = scene().badgeAt(point); key && modifiers == Qt::NoModifier) {
+        document_.goTo({{*key}});
+        return;
+    }
     SelectedItems picked;
     if (const Scene::Spot spot = scene().spotAt(point))
         picked = itemsAt(spot);
@@ -143,6 +132,10 @@ void GraphView::selectIn(const QRectF& frame) {
     SelectedItems picked;
     for (const Scene::Spot& spot : scene().spotsIn(frame))
         picked.group.insert_range(scene().outline().nodesOf(spot.item));
+    std::vector<ValueId> reads;
+    for (const NodeId node : picked.group)
+        reads.append_range(document_.model()[node].inputs);
+    picked.group.insert_range(scene().outline().chips().behind(document_.model(), reads));
     const auto isFramed = [&](NodeId node) { return picked.group.contains(node); };
     for (const NodeId node : picked.group)
         for (const Finding* finding : document_.snapshot()->survey.at(node))
@@ -158,11 +151,8 @@ void GraphView::enter() {
         return;
     const Model& model = document_.model();
     const Outline::Item& item = spot.card->item;
-    if (spot.card->isFold()) {
-        Folding folding = document_.viewpoint().folding;
-        folding.chosen[scene().outline().modules()->all()[scene().outline()[spot.item].module].path] = false;
-        document_.selection().set({.node = item.node});
-        document_.fold(folding);
+    if (const std::optional<Handle> handle = scene().outline().handleOf(spot.item)) {
+        toggle(*handle, spot.rect.center());
     } else if (spot.card->isTerminal()) {
         document_.goTo({.value = item.value});
     } else if (const auto bodies = model[item.node].bodies(); !bodies.empty() || model.calledBy(model[item.node])) {
@@ -170,26 +160,30 @@ void GraphView::enter() {
     }
 }
 
+void GraphView::toggle(const Handle& handle, QPointF point) {
+    // What is picked holds still.
+    const Scene::Spot spot = scene().spotNear(point, &Scene::Spot::operator bool);
+    if (document_.isBusy() || !spot)
+        return;
+    const Outline::Item item = spot.card->item;
+    document_.selection().set(item.node ? SelectedItems{.node = item.node} : SelectedItems{.value = item.value});
+    document_.adjust(document_.viewpoint().toggled(handle));
+}
+
 void GraphView::foldAround() {
     const Scene::Spot spot = selectedSpot();
     if (!spot || spot.card->isTerminal())
         return;
-    folder_.start([&document = document_, snapshot = document_.snapshot(),
-                   item = scene().outline()[spot.item]](const Progress& /*progress*/) {
-        const Model& model = snapshot->revision.model;
-        const Modules modules(model, Order(model).nodesOf(snapshot->viewpoint.graph));
-        int module = item.module == 0 ? modules.of(item.node) : modules.all()[item.module].parent;
-        while (module != 0 && modules.all()[module].nodeCount < 2)
-            module = modules.all()[module].parent;
-        Folding folding = snapshot->viewpoint.folding;
-        folding.chosen[modules.all()[module].path] = true;
-        return [&document, snapshot, folding, module] {
+    const Outline& outline = scene().outline();
+    folder_.start([&document = document_, snapshot = document_.snapshot(), node = spot.card->item.node,
+                   fold = spot.card->isFold() ? outline.handleOf(spot.item)->group : ""](const Progress& /*progress*/) {
+        return [&document, snapshot, module = moduleAround(snapshot->revision.model, node, fold)] {
             if (snapshot != document.snapshot())
                 return;
-            if (module == 0)
+            if (module.empty())
                 emit document.noted("This lies in no module.");
             else
-                document.fold(folding);
+                document.adjust(document.viewpoint().toggled({.group = module, .isOpen = true}));
         };
     });
 }
@@ -243,27 +237,15 @@ void GraphView::mousePressEvent(QMouseEvent* event) {
 void GraphView::revealSelection() {
     QRectF area;
     for (const MatchKey key : document_.selection().items().findings)
-        if (const QRectF bounds = scene().areaOf(*document_.snapshot()->survey.find(key)).bounds;
+        if (const QRectF bounds = scene().areaOf(*document_.snapshot()->survey.find(key));
             area.isNull() || (!visibleArea().intersects(area) && visibleArea().intersects(bounds)))
             area = bounds;
+    if (const Finding* finding = document_.selection().finding(); finding && finding->blocker && !hasRoomFor(area))
+        area = scene().spotOf(finding->blocker).rect;
     if (area.isNull())
         area = selectedSpot().rect;
     if (!area.isNull())
         reveal(area);
-}
-
-void GraphView::placeButtons() {
-    const Finding* finding = document_.selection().match();
-    const Scene::Area area = finding ? scene().areaOf(*finding) : Scene::Area();
-    buttons_->setVisible(!area.badge.isNull() && visibleArea().intersects(area.bounds));
-    if (!finding || buttons_->isHidden())
-        return;
-    apply_->setVisible(finding->kind == Finding::Kind::Applicable);
-    except_->setText(finding->kind == Finding::Kind::Excepted ? "Allow again" : "Never here");
-    buttons_->layout()->activate();
-    const QPoint beside = toView(area.badge.bottomLeft()).toPoint() + QPoint(10, 8);
-    buttons_->move(std::max(4, std::min(beside.x(), width() - buttons_->width() - 4)),
-                   std::max(4, std::min(beside.y(), height() - buttons_->height() - 4)));
 }
 
 } // namespace fuselens::ui

@@ -5,12 +5,9 @@
 #include "ui/canvas/canvas.h"
 #include "ui/document/document.h"
 
-#include <QPushButton>
-
 namespace fuselens::ui {
 
-/// The canvas of the document's graph: clicks select, arrow keys walk along edges, and the chosen match carries its
-/// buttons.
+/// The canvas of the document's graph: clicks select, and arrow keys walk along edges.
 class GraphView : public Canvas {
     Q_OBJECT
 
@@ -19,7 +16,6 @@ public:
     struct Overlay {
         std::shared_ptr<const std::vector<Hit>> hits;
         std::shared_ptr<const Profile> profile;
-        bool dimsShapeArithmetic = false;
     };
 
     explicit GraphView(Document& document);
@@ -43,13 +39,9 @@ private:
     void selectIn(const QRectF& frame);
     void walk(const Scene::Spot& from, int key);
     void revealSelection();
-    void placeButtons();
+    void toggle(const Handle& handle, QPointF point);
 
     Document& document_;
-    /// Holds the two below.
-    QWidget* buttons_ = new QWidget(this);
-    QPushButton* apply_ = new QPushButton("Apply");
-    QPushButton* except_ = new QPushButton;
     Overlay overlay_;
     /// The items that the last step up or down could have led to. Left and right move among them.
     std::vector<int> alternatives_;

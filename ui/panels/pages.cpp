@@ -3,7 +3,9 @@
 #include "core/base/error.h"
 #include "core/graph/elements.h"
 #include "core/graph/source.h"
+#include "core/inspect/families.h"
 #include "core/inspect/parameters.h"
+#include "core/inspect/wording.h"
 #include "core/proto/schema.h"
 #include "ui/canvas/theme.h"
 #include "ui/panels/page.h"
@@ -12,6 +14,8 @@
 #include <QImage>
 #include <QLocale>
 #include <QPainter>
+#include <QRegularExpression>
+#include <QTextDocument>
 
 #include <set>
 
@@ -45,6 +49,22 @@ QString histogramOf(const std::vector<std::int64_t>& counts) {
         .arg(size.width())
         .arg(size.height())
         .arg(png.data().toBase64());
+}
+
+/// The specification is Markdown, with links to pages that we do not have, and in places indented as its source is.
+QString rendered(QString markdown) {
+    static const QRegularExpression indent(R"(\A\s*?^( *)\S)", QRegularExpression::MultilineOption);
+    static const QRegularExpression link(R"(\[([^\]]+)\]\([^)]+\))");
+    markdown.replace("\n" + indent.match(markdown).captured(1), "\n");
+    QTextDocument document;
+    document.setMarkdown(markdown.trimmed().replace(link, "\\1"),
+                         {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
+    // Code may wrap, since the panel is narrow.
+    return document.toHtml()
+        .section("<body", 1)
+        .section('>', 1)
+        .section("</body>", 0, 0)
+        .replace("<pre style=\"", "<pre style=\"white-space:pre-wrap;");
 }
 
 void addStatistics(Page& page, const Statistics& numbers) {
@@ -93,7 +113,7 @@ QString nodePage(const Model& model, NodeId id) {
     for (const Attribute& attribute : node.attributes) {
         const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value);
         page.row(attribute.name, bodies && !bodies->empty() ? Page::link("graph", bodies->front().index, "step in")
-                                                            : Page::text(attribute.text()));
+                                                            : Page::text(spokenValueOf(attribute)));
     }
     page.section("Inputs");
     for (const auto [index, input] : std::views::enumerate(node.inputs))
@@ -105,9 +125,8 @@ QString nodePage(const Model& model, NodeId id) {
     for (const auto& [name, text] : notesOf(node))
         page.wideRow("<span class='faint'>" + Page::text(name) + "</span><br>" + Page::text(text));
     page.section("Documentation");
-    for (const QString& paragraph : qt(documentationOf(node)).trimmed().split("\n\n", Qt::SkipEmptyParts))
-        page.wideRow(paragraph.contains("```") ? paragraph.toHtmlEscaped().remove("```").trimmed().replace('\n', "<br>")
-                                               : paragraph.toHtmlEscaped());
+    if (const std::string documentation = documentationOf(node); !documentation.empty())
+        page.wideRow(rendered(qt(documentation)));
     return page.html();
 }
 
@@ -144,7 +163,8 @@ QString groupPage(const Model& model, const std::set<NodeId>& nodes) {
     return page.html();
 }
 
-QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems) {
+QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems,
+                  const Folding& folding) {
     Page page(model, model.source().path.filename().string());
     page.section("Problems");
     for (const Problem& problem : problems)
@@ -154,12 +174,13 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
         page.row(name, Page::text(value));
     const Parameters parameters = Parameters::of(model);
     page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
-    page.section("Inputs");
-    for (const ValueId input : model[Model::mainGraph].inputs)
-        page.wideRow(page.link(input));
-    page.section("Outputs");
-    for (const ValueId output : model[Model::mainGraph].outputs)
-        page.wideRow(page.link(output));
+    const Graph& graph = model[Model::mainGraph];
+    for (const auto& [heading, values] : {std::pair{"Inputs", &graph.inputs}, {"Outputs", &graph.outputs}}) {
+        page.section(heading);
+        for (const Family& family : familiesOf(model, *values, folding))
+            page.wideRow((family.title.empty() ? "" : Page::text(family.title) + ", such as ") +
+                         page.link(family.values.front()));
+    }
 
     std::map<std::string, std::pair<std::size_t, std::size_t>> counts;
     for (const auto& [op, count] : original.operatorCounts())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/inspect/viewpoint.h"
 #include "core/io/check.h"
 
 #include <QString>
@@ -15,7 +16,8 @@ QString nodePage(const Model& model, NodeId id);
 /// With `statistics` it reads the whole of a tensor.
 QString valuePage(const Model& model, ValueId id, bool statistics, const Progress& progress);
 QString groupPage(const Model& model, const std::set<NodeId>& nodes);
-QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems);
+QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems,
+                  const Folding& folding);
 
 /// The value's data, or null.
 inline TensorPtr tensorOf(const Value& value) {

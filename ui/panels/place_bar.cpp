@@ -31,6 +31,7 @@ QString textOf(const Model& model, const Focus& focus) {
 PlaceBar::PlaceBar(Document& document, QList<QAction*> backAndForward)
     : document_(document), backAndForward_(std::move(backAndForward)) {
     setAccessibleName("Place");
+    setIconSize({16, 16});
     connect(&document, &Document::snapshotChanged, this, [this](bool isSameView) {
         if (!isSameView)
             refresh();

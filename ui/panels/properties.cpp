@@ -3,23 +3,18 @@
 #include "core/graph/source.h"
 #include "core/io/npy.h"
 #include "core/survey/explanations.h"
-#include "ui/canvas/theme.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/panels/page.h"
 #include "ui/panels/pages.h"
 
 #include <QDir>
-#include <QEvent>
 #include <QFileInfo>
 #include <QRegularExpression>
 #include <QUrl>
 
 namespace fuselens::ui {
 
-Properties::Properties(Document& document) : document_(document) {
-    setAccessibleName("Properties");
-    setOpenLinks(false);
-    setTabChangesFocus(true);
+Properties::Properties(Document& document) : PageView("Properties"), document_(document) {
     connect(&document.selection(), &Selection::changed, this, &Properties::refresh);
     connect(&document, &Document::checked, this, [this] {
         if (!document_.problems().empty())
@@ -29,21 +24,9 @@ Properties::Properties(Document& document) : document_(document) {
     connect(this, &QTextBrowser::anchorClicked, this, &Properties::follow);
 }
 
-void Properties::showPage(const QString& html) {
-    const theme::Palette& colours = theme::current();
-    QTextBrowser::document()->setDefaultStyleSheet(
-        QString("a { color: %1; text-decoration: none } .faint { color: %2 } .name { color: %2; padding-right: 8px; "
-                "white-space: nowrap } .heading { font-weight: bold; padding-top: 8px }")
-            .arg(colours.legible(theme::selection).name(), colours.faintInk.name()));
-    html_ = html;
+void Properties::showCurrent(const QString& html) {
     isCurrent_ = true;
-    setHtml(html);
-}
-
-void Properties::changeEvent(QEvent* event) {
-    QTextBrowser::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange && isCurrent_)
-        showPage(html_);
+    showPage(html);
 }
 
 void Properties::refresh() {
@@ -60,8 +43,9 @@ void Properties::refresh() {
         if (picked.node)
             html = nodePage(model, picked.node);
         else
-            html = picked.group.empty() ? modelPage(model, original, problems) : groupPage(model, picked.group);
-        return [this, html] { showPage(html); };
+            html = picked.group.empty() ? modelPage(model, original, problems, snapshot->viewpoint.folding)
+                                        : groupPage(model, picked.group);
+        return [this, html] { showCurrent(html); };
     });
 }
 
@@ -71,7 +55,7 @@ void Properties::describeValue(bool statistics) {
                    id = document_.selection().items().value](const Progress& progress) {
         const Model& model = snapshot->revision.model;
         return [this, html = valuePage(model, id, statistics, progress), hasMore = !statistics && tensorOf(model[id])] {
-            showPage(html);
+            showCurrent(html);
             if (hasMore)
                 describeValue(true);
         };
@@ -86,7 +70,7 @@ void Properties::askWhyNotHere() {
         page.row("node", page.link(node));
         for (const Reply& reply : whyNotHere(snapshot->survey, node))
             page.row(reply.fusion->name, Page::text(reply.sentence));
-        return [this, html = page.html()] { showPage(html); };
+        return [this, html = page.html()] { showCurrent(html); };
     });
 }
 
@@ -102,7 +86,7 @@ void Properties::follow(const QUrl& link) {
         document_.showGraph({index});
     else if (link.scheme() == "npy")
         saveTensor();
-    else
+    else if (link.scheme() == "why")
         askWhyNotHere();
 }
 

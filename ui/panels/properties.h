@@ -1,15 +1,14 @@
 #pragma once
 
 #include "ui/document/document.h"
+#include "ui/panels/page_view.h"
 
-#include <QEvent>
-#include <QTextBrowser>
 #include <QUrl>
 
 namespace fuselens::ui {
 
 /// Describes the selected node or value, or else the model. Names are links.
-class Properties : public QTextBrowser {
+class Properties : public PageView {
     Q_OBJECT
 
 public:
@@ -20,18 +19,14 @@ public:
     /// Whether the page is about to be replaced.
     bool isBusy() const { return worker_.isBusy(); }
 
-protected:
-    void changeEvent(QEvent* event) override;
-
 private:
     void refresh();
     void describeValue(bool statistics);
-    void showPage(const QString& html);
+    void showCurrent(const QString& html);
     void follow(const QUrl& link);
     void saveTensor();
 
     Document& document_;
-    QString html_;
     /// False while the page is about to be replaced, and its links may lead nowhere.
     bool isCurrent_ = false;
     Worker worker_;

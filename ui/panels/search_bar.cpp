@@ -1,7 +1,9 @@
 #include "ui/panels/search_bar.h"
 
+#include "ui/canvas/icons.h"
 #include "ui/text.h"
 
+#include <QAction>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -14,6 +16,7 @@ SearchBar::SearchBar(Document& document, GraphView& graph)
     text_->setPlaceholderText("Search nodes, operators, values and weights");
     text_->setClearButtonEnabled(true);
     text_->setMaximumWidth(360);
+    text_->addAction(iconNamed("search"), QLineEdit::LeadingPosition)->setText("Search");
     count_->setObjectName("hits");
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(8, 0, 4, 0);

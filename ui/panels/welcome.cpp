@@ -1,12 +1,14 @@
 #include "ui/panels/welcome.h"
 
+#include "ui/canvas/icons.h"
 #include "ui/text.h"
 
 #include <QAction>
-#include <QCommandLinkButton>
 #include <QDir>
 #include <QLabel>
+#include <QPushButton>
 #include <QStandardPaths>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace fuselens::ui {
@@ -21,30 +23,77 @@ QString Sample::unpack() const {
 }
 
 Welcome::Welcome(QAction* open, const QStringList& recentFiles) {
-    auto* column = new QVBoxLayout;
-    const auto addChoice = [&](const QString& title, const QString& description, const auto& action) {
-        auto* button = new QCommandLinkButton(title, description);
-        button->setIcon({});
-        connect(button, &QCommandLinkButton::clicked, this, action);
-        column->addWidget(button);
-    };
-    column->addStretch(2);
-    column->addWidget(new QLabel("<h1>Fuselens</h1><p>See, check and apply the fusions in an ONNX model.</p>"));
-    addChoice("Open a model…", "or drop an .onnx or .onnxtxt file here", [open] { open->trigger(); });
+    auto* zone = new QToolButton;
+    zone->setObjectName("dropZone");
+    zone->setText("Drop a model here, or click to open one\n.onnx, .onnxtxt or .onnxtext");
+    zone->setIcon(iconNamed("open"));
+    zone->setIconSize({40, 40});
+    zone->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
+    zone->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    connect(zone, &QToolButton::clicked, open, &QAction::trigger);
+    auto* top = new QHBoxLayout;
+    top->addWidget(zone, 1);
     if (!recentFiles.empty())
-        column->addWidget(new QLabel("<h3>Recent</h3>"));
-    for (const QString& path : recentFiles.mid(0, 3))
-        addChoice(literal(QFileInfo(path).fileName().toStdString()), QFileInfo(path).path(),
-                  [this, path] { emit fileChosen(path); });
-    column->addWidget(new QLabel("<h3>Samples</h3>"));
-    for (const Sample& sample : samples)
-        addChoice(sample.title, sample.shows, [this, &sample] { emit fileChosen(sample.unpack()); });
-    column->addStretch(3);
+        top->addLayout(listOf(recentFiles), 1);
 
-    auto* row = new QHBoxLayout(this);
-    row->addStretch(1);
-    row->addLayout(column, 1);
-    row->addStretch(1);
+    auto* gallery = new QHBoxLayout;
+    for (const Sample& sample : samples)
+        gallery->addLayout(cardOf(sample), 1);
+
+    auto* page = new QWidget;
+    page->setMaximumWidth(920);
+    auto* column = new QVBoxLayout(page);
+    column->addStretch(1);
+    column->addWidget(new QLabel("<h1>Fuselens</h1><p>See, check and apply the fusions in an ONNX model.</p>"));
+    column->addSpacing(10);
+    column->addLayout(top);
+    column->addSpacing(10);
+    column->addWidget(new QLabel("<h3>Samples</h3>"));
+    column->addLayout(gallery);
+    column->addStretch(2);
+    (new QHBoxLayout(this))->addWidget(page);
+}
+
+QLayout* Welcome::listOf(const QStringList& recentFiles) {
+    auto* list = new QVBoxLayout;
+    list->setSpacing(0);
+    list->setContentsMargins(16, 0, 0, 0);
+    list->addWidget(new QLabel("<h3>Recent</h3>"));
+    for (const QString& path : recentFiles.mid(0, 5)) {
+        auto* button = new QPushButton(iconNamed("file"), literal(QFileInfo(path).fileName().toStdString()));
+        button->setObjectName("recent");
+        auto* folder =
+            new QLabel(fontMetrics().elidedText(plain(QFileInfo(path).path().toStdString()), Qt::ElideLeft, 200));
+        folder->setTextFormat(Qt::PlainText);
+        folder->setForegroundRole(QPalette::PlaceholderText);
+        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        connect(button, &QPushButton::clicked, this, [this, path] { emit fileChosen(path); });
+        auto* row = new QHBoxLayout;
+        row->addWidget(button, 1);
+        row->addWidget(folder);
+        list->addLayout(row);
+    }
+    list->addStretch();
+    return list;
+}
+
+QLayout* Welcome::cardOf(const Sample& sample) {
+    auto* button = new QToolButton;
+    button->setObjectName("sample");
+    button->setText(sample.title);
+    button->setIcon(QIcon(":/" + sample.picture()));
+    button->setIconSize({200, 150});
+    button->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
+    button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    connect(button, &QToolButton::clicked, this, [this, &sample] { emit fileChosen(sample.unpack()); });
+    auto* caption = new QLabel(sample.shows);
+    caption->setWordWrap(true);
+    caption->setAlignment(Qt::AlignHCenter | Qt::AlignTop);
+    caption->setForegroundRole(QPalette::PlaceholderText);
+    auto* card = new QVBoxLayout;
+    card->addWidget(button);
+    card->addWidget(caption);
+    return card;
 }
 
 } // namespace fuselens::ui

@@ -6,7 +6,9 @@
 
 namespace fuselens::ui {
 
-/// What the window shows until a model is open: samples and recent files.
+struct Sample;
+
+/// What the window shows until a model is open: a place to drop one, recent files and samples.
 class Welcome : public QWidget {
     Q_OBJECT
 
@@ -15,6 +17,10 @@ public:
 
 signals:
     void fileChosen(const QString& path);
+
+private:
+    QLayout* listOf(const QStringList& recentFiles);
+    QLayout* cardOf(const Sample& sample);
 };
 
 struct Sample {
@@ -22,6 +28,8 @@ struct Sample {
     const char* title;
     const char* shows;
 
+    /// The name of its picture among the resources, which `./run pictures` makes.
+    QString picture() const { return QString("samples/") + file + ".png"; }
     /// Copies it out of the program into the user's cache folder, and gives that path.
     QString unpack() const;
 };

@@ -1,10 +1,10 @@
 #include "ui/window/commands.h"
 
+#include "ui/canvas/icons.h"
+#include "ui/dialogs/command_lists.h"
 #include "ui/dialogs/dialogs.h"
-#include "ui/dialogs/run_dialog.h"
-#include "ui/panels/profile_panel.h"
-#include "ui/panels/properties.h"
 #include "ui/panels/search_bar.h"
+#include "ui/panels/stage.h"
 #include "ui/panels/welcome.h"
 #include "ui/text.h"
 #include "ui/window/main_window.h"
@@ -12,32 +12,25 @@
 #include <QAction>
 #include <QActionGroup>
 #include <QApplication>
-#include <QComboBox>
+#include <QClipboard>
 #include <QKeySequence>
-#include <QLabel>
 #include <QMenu>
 #include <QMenuBar>
 #include <QToolBar>
-
-#include <algorithm>
+#include <QToolButton>
 
 namespace fuselens::ui {
 
 Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
-    : window_(window), document_(window.document()), files_(files), panels_(panels),
-      tools_(window.addToolBar("Tools")) {
-    tools_->setMovable(false);
-    tools_->toggleViewAction()->setVisible(false);
+    : window_(window), document_(window.document()), files_(files), panels_(panels) {
     addFileMenu();
     addEditMenu();
     addViewMenu();
     addGoMenu();
     addFuseMenu();
     addCheckMenu();
-    tools_->addWidget(&panels.search);
-    window.menuBar()->addMenu("&Help")->addAction("&About", this, [this] {
-        showMessage(&window_, QMessageBox::NoIcon, "Fuselens " FUSELENS_VERSION "\nInspect and fuse ONNX graphs.");
-    });
+    addHelpMenu();
+    fillToolBar();
     connect(&document_, &Document::busyChanged, this, &Commands::update);
     connect(&document_.selection(), &Selection::changed, this, &Commands::update);
     connect(&panels.search, &SearchBar::hitsChanged, this, &Commands::update);
@@ -49,6 +42,13 @@ QAction* Commands::add(QMenu* menu, const QString& text, const QKeySequence& key
     QAction* entry = menu->addAction(text, keys, this, action);
     updates_.emplace_back([=, this] { entry->setEnabled(document_.snapshot() && (!isUsable || isUsable())); });
     return entry;
+}
+
+QAction* Commands::withIcon(const QString& icon, QAction* entry) {
+    entry->setIcon(iconNamed(icon));
+    if (!entry->shortcut().isEmpty())
+        entry->setToolTip(entry->toolTip() + " (" + entry->shortcut().toString(QKeySequence::NativeText) + ")");
+    return tools_[icon] = entry;
 }
 
 void Commands::addChoice(QMenu* menu, const QString& title, const QStringList& entries, int chosen,
@@ -70,7 +70,7 @@ void Commands::update() {
 void Commands::addFileMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&File");
     menu->addAction("&New window", QKeySequence::New, [] { MainWindow::another(); });
-    open_ = menu->addAction("&Open…", QKeySequence::Open, this, [this] { files_.chooseAndOpen(); });
+    withIcon("open", menu->addAction("&Open…", QKeySequence::Open, this, [this] { files_.chooseAndOpen(); }));
     QMenu* recent = menu->addMenu("Open &recent");
     connect(menu, &QMenu::aboutToShow, this, [=, this] {
         recent->clear();
@@ -82,19 +82,25 @@ void Commands::addFileMenu() {
     for (const Sample& sample : samples)
         sampleMenu->addAction(sample.title, this, [this, &sample] { files_.open(sample.unpack()); });
     menu->addSeparator();
-    tools_->addActions({open_, add(menu, "&Export…", QKeySequence::Save, [this] { files_.exportModel(); }, isIdle_)});
+    withIcon("export", add(menu, "&Export…", QKeySequence::Save, [this] { files_.exportModel(); }, isIdle_));
     addChoice(menu, "&Weights in exports", {"&As in the source", "&Inside the model", "&Beside the model"}, 0,
               [this](int index) { files_.exportChoices.weights = static_cast<Weights>(index); });
     addChoice(menu, "Chec&k in exports", {"The &whole model", "Just the &matches"}, 0,
               [this](int index) { files_.exportChoices.runsModel = index == 0; });
-    panels_.graph.addAction(
+    panels_.stage.graph().addAction(
         add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));
     add(
         menu, "Export &picture…", QKeySequence("Ctrl+P"),
-        [this] { files_.exportPicture(panels_.graph.marks(), false); }, isIdle_);
-    panels_.graph.addAction(add(
+        [this] {
+            if (const auto preview = panels_.stage.preview())
+                files_.exportPicture(preview);
+            else
+                files_.exportPicture(panels_.stage.graph().marks(), false);
+        },
+        isIdle_);
+    panels_.stage.graph().addAction(add(
         menu, "Export p&icture of selection…", QKeySequence("Ctrl+Shift+P"),
-        [this] { files_.exportPicture(panels_.graph.marks(), true); }, hasNodes_));
+        [this] { files_.exportPicture(panels_.stage.graph().marks(), true); }, hasNodes_));
     menu->addSeparator();
     const Test hasHistory = [this] { return isIdle_() && document_.history().canUndo(); };
     recipeActions_ = {add(
@@ -120,113 +126,69 @@ void Commands::addEditMenu() {
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     connect(history, &QUndoStack::indexChanged, this, &Commands::update);
     menu->addSeparator();
+    QAction* copy = add(
+        menu, "&Copy name", QKeySequence::Copy, [this] { copyName(); },
+        [this] { return hasNodes_() || document_.selection().items().value; });
+    panels_.stage.graph().addAction(copy);
     add(menu, "&Search", QKeySequence::Find, [this] { panels_.search.begin(); });
     const Test hasHits = [this] { return panels_.search.hasHits(); };
     add(menu, "Next &hit", Qt::Key_F3, [this] { panels_.search.step(1); }, hasHits);
     add(menu, "&Previous hit", QKeySequence("Shift+F3"), [this] { panels_.search.step(-1); }, hasHits);
     add(menu, "Select &nothing", Qt::Key_Escape, [this] {
         document_.selection().set({});
-        panels_.graph.setFocus();
+        panels_.stage.graph().setFocus();
     });
-    tools_->addSeparator();
-    tools_->addActions({undo, redo});
+    withIcon("undo", undo);
+    withIcon("redo", redo);
 }
 
-void Commands::addFuseMenu() {
-    QMenu* menu = window_.menuBar()->addMenu("F&use");
-    const Test hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
-    add(menu, "&Next match", Qt::Key_F8, [this] { chooseNext(1); }, hasFindings);
-    add(menu, "&Previous match", QKeySequence("Shift+F8"), [this] { chooseNext(-1); }, hasFindings);
-    QAction* why = add(
-        menu, "&Why not here?", QKeySequence("Ctrl+/"), [this] { panels_.properties.askWhyNotHere(); },
-        [this] { return static_cast<bool>(document_.selection().items().node); });
-    menu->addSeparator();
-    QAction* apply = add(
-        menu, "&Apply", QKeySequence("Ctrl+Return"), [this] { document_.apply(document_.selection().applicable()); },
-        [this] { return isIdle_() && !document_.selection().applicable().empty(); });
-    QAction* all = add(
-        menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"),
-        [this] { document_.perform(steps::ApplyAll{withoutAssumptions(document_.fusions())}); },
-        [this] {
-            return isIdle_() && std::ranges::any_of(document_.snapshot()->survey.groups(), [](const auto& group) {
-                       return group.front()->kind == Finding::Kind::Applicable &&
-                              group.front()->key.fusion->assumes.empty();
-                   });
-        });
-    const auto addException = [&](const QString& text, const char* keys, bool isExcepted) {
-        return add(
-            menu, text, QKeySequence(keys), [this] { document_.toggleException(*document_.selection().match()); },
-            [=, this] {
-                const Finding* match = document_.selection().match();
-                return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
-            });
-    };
-    QAction* never = addException("Never &here", "Ctrl+E", false);
-    QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true);
-    panels_.graph.insertActions(panels_.graph.actions().front(), {apply, never, allow, why});
-    panels_.list.addActions({apply, never, allow});
-    menu->addSeparator();
-    tools_->addSeparator();
-    addTargetChoice(menu);
-    tools_->addSeparator();
-    tools_->addAction(all);
+void Commands::copyName() {
+    const SelectedItems& picked = document_.selection().items();
+    const Model& model = document_.model();
+    QStringList names;
+    if (picked.value)
+        names.append(qt(model[picked.value].name));
+    else
+        for (const NodeId id : picked.node ? std::vector{picked.node} : document_.selection().nodes())
+            names.append(
+                qt(model[id].name.empty() && model[id].output(0) ? model[model[id].output(0)].name : model[id].name));
+    QGuiApplication::clipboard()->setText(names.join('\n'));
+    emit document_.noted("Copied " +
+                         (names.size() == 1 ? plain(names.front().toStdString()) : qt(counted(names.size(), "name"))));
 }
 
-void Commands::addTargetChoice(QMenu* menu) {
-    auto* box = new QComboBox;
-    box->setAccessibleName("Target");
-    QMenu* targets = menu->addMenu("&Target");
-    const auto choose = [this](const std::string& target) {
-        if (target != document_.snapshot()->revision.target)
-            document_.perform(steps::SetTarget{target});
-    };
-    std::vector<std::string> names;
-    for (const TargetPtr& target : document_.session().registry().targets()) {
-        const std::string name = names.emplace_back(target->name);
-        box->addItem(qt(name));
-        add(targets, qt(name), {}, [=] { choose(name); }, isIdle_)->setCheckable(true);
-    }
-    connect(box, &QComboBox::activated, this, [=](int index) { choose(names.at(index)); });
-    connect(targets, &QMenu::triggered, this, &Commands::update);
-    QAction* keep = add(
-        menu, "&Keep opset", {},
-        [this] { document_.perform(steps::KeepOpset{!document_.snapshot()->revision.keepOpset}); }, isIdle_);
-    keep->setCheckable(true);
-    keep->setToolTip("Leave out the matches that need a newer opset");
-    tools_->addWidget(new QLabel(" Target "));
-    tools_->addWidget(box);
-    tools_->addAction(keep);
-    updates_.emplace_back([=, this] {
-        box->setEnabled(keep->isEnabled());
-        if (document_.isBusy())
-            return;
-        const Revision& settings = document_.session().revision();
-        box->setCurrentText(qt(settings.target));
-        for (const auto [target, action] : std::views::zip(names, targets->actions()))
-            action->setChecked(target == settings.target);
-        keep->setChecked(settings.keepOpset);
+void Commands::addHelpMenu() {
+    QMenu* menu = window_.menuBar()->addMenu("&Help");
+    withIcon("commands",
+             menu->addAction("Find a &command…", QKeySequence("Ctrl+K"), this, [this] { openPalette(window_); }));
+    menu->addAction("&Keys", Qt::Key_F1, this, [this] { listKeys(window_); });
+    menu->addAction("&About", this, [this] {
+        showMessage(&window_, QMessageBox::NoIcon, "Fuselens " FUSELENS_VERSION "\nInspect and fuse ONNX graphs.");
     });
 }
 
-void Commands::addCheckMenu() {
-    QMenu* menu = window_.menuBar()->addMenu("&Check");
-    QAction* verify =
-        add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { askToVerify(document_, &window_); }, isIdle_);
-    QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
-    QAction* compare = add(
-        menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
-        [this] { return isIdle_() && document_.history().canUndo(); });
-    compare->setIconText("Compare");
-    add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
-    tools_->addActions({verify, profile, compare});
-}
-
-void Commands::chooseNext(int direction) {
-    const Survey& survey = document_.snapshot()->survey;
-    const Finding* chosen = document_.selection().finding();
-    const auto count = std::ssize(survey.listed());
-    const auto current = chosen ? static_cast<std::ptrdiff_t>(survey.indexOf(*chosen)) : std::min(0, -direction);
-    document_.goTo({{survey.listed()[(current + direction + count) % count]->key}});
+void Commands::fillToolBar() {
+    QToolBar* bar = window_.addToolBar("Tools");
+    bar->setMovable(false);
+    bar->setIconSize({20, 20});
+    bar->toggleViewAction()->setVisible(false);
+    const auto addTools = [&](std::initializer_list<const char*> icons, Qt::ToolButtonStyle style) {
+        for (const char* icon : icons) {
+            bar->addAction(tools_.at(icon));
+            auto* button = qobject_cast<QToolButton*>(bar->widgetForAction(tools_.at(icon)));
+            button->setToolButtonStyle(style);
+            button->setPopupMode(QToolButton::InstantPopup);
+        }
+        bar->addSeparator();
+    };
+    addTools({"open", "export"}, Qt::ToolButtonIconOnly);
+    addTools({"undo", "redo"}, Qt::ToolButtonIconOnly);
+    bar->addWidget(target_);
+    bar->addAction(keepOpset_);
+    addTools({"apply-all"}, Qt::ToolButtonTextBesideIcon);
+    addTools({"verify", "profile", "compare"}, Qt::ToolButtonTextBesideIcon);
+    addTools({"overview", "fit", "details", "commands"}, Qt::ToolButtonIconOnly);
+    bar->addWidget(&panels_.search);
 }
 
 } // namespace fuselens::ui

@@ -3,18 +3,18 @@
 #include "ui/window/files.h"
 
 #include <QAction>
+#include <QComboBox>
 #include <QKeySequence>
 #include <QMenu>
-#include <QToolBar>
 #include <QWidget>
 
 namespace fuselens::ui {
 
-class GraphView;
 class MainWindow;
 class ProfilePanel;
 class Properties;
 class SearchBar;
+class Stage;
 
 /// The menus and the tool bar, and when each of their entries can be used.
 class Commands : public QObject {
@@ -22,9 +22,8 @@ class Commands : public QObject {
 
 public:
     struct Panels {
-        GraphView& graph;
+        Stage& stage;
         QWidget& list;
-        QWidget& minimap;
         Properties& properties;
         ProfilePanel& profile;
         SearchBar& search;
@@ -32,7 +31,7 @@ public:
 
     Commands(MainWindow& window, Files& files, const Panels& panels);
 
-    QAction* openAction() const { return open_; }
+    QAction* openAction() const { return tools_.at("open"); }
     /// What the history panel offers.
     const QList<QAction*>& recipeActions() const { return recipeActions_; }
     const QList<QAction*>& backAndForward() const { return backAndForward_; }
@@ -43,6 +42,8 @@ private:
     /// The entry is enabled while a model is open and `isUsable` holds.
     QAction* add(QMenu* menu, const QString& text, const QKeySequence& keys, const std::function<void()>& action,
                  const Test& isUsable = {});
+    /// Gives the entry the icon of that name, and with it a place in the tool bar.
+    QAction* withIcon(const QString& icon, QAction* entry);
     /// A submenu of which one entry is ticked.
     static void addChoice(QMenu* menu, const QString& title, const QStringList& entries, int chosen,
                           const std::function<void(int)>& choose);
@@ -53,18 +54,23 @@ private:
     void addFuseMenu();
     void addTargetChoice(QMenu* menu);
     void addCheckMenu();
-    void chooseNext(int direction);
+    void addHelpMenu();
+    void fillToolBar();
+    void copyName();
 
     void addViewMenu();
     void addFoldEntries(QMenu* menu);
+    void addDetailEntries(QMenu* menu);
     void addGoMenu();
 
     MainWindow& window_;
     Document& document_;
     Files& files_;
     Panels panels_;
-    QToolBar* tools_;
-    QAction* open_ = nullptr;
+    /// By icon.
+    std::map<QString, QAction*> tools_;
+    QAction* keepOpset_ = nullptr;
+    QComboBox* target_ = new QComboBox;
     QList<QAction*> recipeActions_;
     QList<QAction*> backAndForward_;
     /// Each brings one control in line with the document.

@@ -53,6 +53,8 @@ CompareWindow::CompareWindow(std::shared_ptr<const Content> content, const std::
         canvas->setAccessibleName(side == 0 ? "First model" : "Second model");
         parts.append(titled(names.at(side), {sideBySide({canvas, new Minimap(*canvas)})}));
         connect(canvas, &Canvas::viewChanged, this, [=, this] { follow(side); });
+        connect(canvas, &Canvas::toggled, this,
+                [=, this](const Handle& /*handle*/, QPointF point) { chooseEntryAt(side, point); });
         connect(canvas, &Canvas::clicked, this, [=, this](QPointF point) { chooseEntryAt(side, point); });
     }
     setCentralWidget(split(Qt::Horizontal, parts, {340, 550, 550}));

@@ -83,12 +83,19 @@ void Files::exportPicture(const Marks& marks, bool isOfSelection) {
             Viewpoint part = snapshot->viewpoint;
             part.focus = {Focus::Reach::Selection, nodes};
             const Model& model = snapshot->revision.model;
+            if (!nodes.empty())
+                part.graph = model[nodes.front()].graph;
             const Scene scene = isOfSelection
-                                    ? Scene(Outline(model, part),
-                                            {.graph = part.graph, .survey = &snapshot->survey, .progress = progress})
+                                    ? Scene(Outline(model, part), {.survey = &snapshot->survey, .progress = progress})
                                     : snapshot->scene;
             writePicture(std::array{Sheet{scene, marks}}, path);
         });
+    });
+}
+
+void Files::exportPicture(const std::shared_ptr<const Preview>& preview) {
+    askFileToSave(window_, "Export a picture", besideModel("-match.svg"), pictureFilter, [=, this](const auto& path) {
+        document_.jobs().write(path, [=](const Progress& /*progress*/) { writePicture(preview->sheets, path); });
     });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/document/document.h"
+#include "ui/document/preview.h"
 
 #include <QWidget>
 
@@ -21,6 +22,7 @@ public:
     void exportSelection();
     /// Of the shown graph with its `marks`, or of just the selected nodes.
     void exportPicture(const Marks& marks, bool isOfSelection);
+    void exportPicture(const std::shared_ptr<const Preview>& preview);
     /// The model as it was opened beside what it is now.
     void compareWithOriginal();
     void compareWithFile();

@@ -1,13 +1,13 @@
 #include "ui/window/main_window.h"
 
 #include "core/graph/source.h"
-#include "ui/canvas/minimap.h"
-#include "ui/panels/change_panel.h"
 #include "ui/panels/fusion_list.h"
 #include "ui/panels/place_bar.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
 #include "ui/panels/search_bar.h"
+#include "ui/panels/stage.h"
+#include "ui/panels/summary_panel.h"
 #include "ui/panels/welcome.h"
 #include "ui/text.h"
 #include "ui/window/banner.h"
@@ -28,6 +28,8 @@
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
+#include <QTabWidget>
+#include <QToolBar>
 #include <QUndoView>
 
 namespace fuselens::ui {
@@ -98,21 +100,23 @@ MainWindow* MainWindow::another() {
 }
 
 QWidget* MainWindow::workspace() {
-    auto* graph = new GraphView(document_);
+    auto* stage = new Stage(document_);
     auto* list = new FusionList(document_);
-    auto* minimap = new Minimap(*graph);
     auto* properties = new Properties(document_);
-    auto* profile = new ProfilePanel(document_, *graph);
+    auto* profile = new ProfilePanel(document_, stage->graph());
     commands_ = std::make_unique<Commands>(
         *this, files_,
-        Commands::Panels{*graph, *list, *minimap, *properties, *profile, *new SearchBar(document_, *graph)});
+        Commands::Panels{*stage, *list, *properties, *profile, *new SearchBar(document_, stage->graph())});
 
-    QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), sideBySide({graph, minimap})});
-    QWidget* left = remembered("left", split(Qt::Vertical, {titled("Fusions", {list}), historyPanel()}, {640, 180}));
-    QWidget* middle = split(Qt::Vertical, {picture, profile}, {540, 280});
-    QWidget* right = remembered(
-        "right", split(Qt::Vertical, {new ChangePanel(document_), titled("Properties", {properties})}, {500, 320}));
-    return remembered("columns", split(Qt::Horizontal, {left, middle, right}, {300, 750, 390}));
+    auto* lists = new QTabWidget;
+    lists->setDocumentMode(true);
+    lists->setAccessibleName("Lists");
+    lists->addTab(list, "Fusions");
+    lists->addTab(historyPanel(), "History");
+    QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
+    QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
+    QWidget* middle = split(Qt::Vertical, {picture, new SummaryPanel(document_), profile}, {540, 250, 280});
+    return remembered("columns", split(Qt::Horizontal, {side, middle}, {380, 1060}));
 }
 
 QWidget* MainWindow::historyPanel() {
@@ -122,7 +126,7 @@ QWidget* MainWindow::historyPanel() {
     connect(&document_, &Document::busyChanged, steps, [=, this] { steps->setDisabled(document_.jobs().isRunning()); });
     auto* tools = new QToolBar;
     tools->addActions(commands_->recipeActions());
-    return titled("History", {steps, tools});
+    return stacked({steps, tools});
 }
 
 void MainWindow::connectMessages() {

@@ -45,7 +45,8 @@ QSplitter* split(Qt::Orientation orientation, const QList<QWidget*>& parts, cons
     auto* splitter = new QSplitter(orientation);
     for (QWidget* part : parts)
         splitter->addWidget(part);
-    splitter->setStretchFactor(static_cast<int>(sizes.indexOf(std::ranges::max(sizes))), 1);
+    for (int index = 0; index < sizes.size(); ++index)
+        splitter->setStretchFactor(index, sizes[index] == std::ranges::max(sizes) ? 1 : 0);
     splitter->setSizes(sizes);
     return splitter;
 }

@@ -40,7 +40,7 @@ StatusBar::StatusBar(Document& document) {
     delay->setInterval(150);
     connect(delay, &QTimer::timeout, this, [=, &document] {
         bar->show();
-        cancel->setVisible(document.jobs().isRunning());
+        cancel->setVisible(document.canCancel());
     });
     connect(&document, &Document::busyChanged, this, [=, &document] {
         bar->setRange(0, 0);
@@ -60,7 +60,7 @@ StatusBar::StatusBar(Document& document) {
         bar->setFormat(stage + " %p%");
         bar->setValue(percent);
     });
-    connect(cancel, &QToolButton::clicked, &document.jobs(), &Jobs::cancel);
+    connect(cancel, &QToolButton::clicked, &document, &Document::cancel);
     connect(&document, &Document::noted, this, [this](const QString& text) { showMessage(text, 15'000); });
     connect(&document, &Document::snapshotChanged, this, [=, &document] { counts->setText(countsOf(document)); });
 }

@@ -1,32 +1,29 @@
 // The menus that change what is shown, and never the model.
 #include "ui/canvas/theme.h"
-#include "ui/panels/graph_view.h"
+#include "ui/panels/stage.h"
 #include "ui/window/commands.h"
 #include "ui/window/main_window.h"
 
 #include <QMenuBar>
+#include <QSettings>
 
 namespace fuselens::ui {
 
 void Commands::addViewMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&View");
-    GraphView& graph = panels_.graph;
-    add(menu, "Zoom &in", {}, [&graph] {
-        graph.zoomBy(1.25);
+    Stage& stage = panels_.stage;
+    add(menu, "Zoom &in", {}, [&stage] {
+        stage.canvas().zoomBy(1.25);
     })->setShortcuts({QKeySequence::ZoomIn, QKeySequence("Ctrl+=")});
-    add(menu, "Zoom &out", QKeySequence::ZoomOut, [&graph] { graph.zoomBy(0.8); });
-    add(menu, "&Actual size", QKeySequence("Ctrl+0"), [&graph] { graph.zoomBy(1 / graph.zoom()); });
-    add(menu, "&Whole graph", QKeySequence("Ctrl+9"), [&graph] { graph.fit(); });
+    add(menu, "Zoom &out", QKeySequence::ZoomOut, [&stage] { stage.canvas().zoomBy(0.8); });
+    add(menu, "&Actual size", QKeySequence("Ctrl+0"), [&stage] { stage.canvas().zoomBy(1 / stage.canvas().zoom()); });
+    withIcon("fit", add(menu, "&Whole graph", QKeySequence("Ctrl+9"), [&stage] { stage.canvas().fit(); }));
     menu->addSeparator();
     addFoldEntries(menu);
     menu->addSeparator();
-    add(menu, "&Dim shape arithmetic", QKeySequence("Ctrl+H"), [&graph] {
-        GraphView::Overlay overlay = graph.overlay();
-        overlay.dimsShapeArithmetic = !overlay.dimsShapeArithmetic;
-        graph.setOverlay(overlay);
-    })->setCheckable(true);
+    addDetailEntries(menu->addMenu("&Show"));
     QAction* minimap = add(menu, "Mi&nimap", QKeySequence("Ctrl+M"),
-                           [this] { panels_.minimap.setVisible(panels_.minimap.isHidden()); });
+                           [&stage] { stage.minimap().setVisible(stage.minimap().isHidden()); });
     minimap->setCheckable(true);
     minimap->setChecked(true);
     addChoice(menu, "&Theme", {"&System", "&Light", "&Dark"}, static_cast<int>(theme::choice()),
@@ -37,11 +34,41 @@ void Commands::addFoldEntries(QMenu* menu) {
     const auto addBase = [&](const QString& text, const char* keys, Folding::Base base) {
         add(menu, text, QKeySequence(keys), [=, this] { document_.fold({base}); });
     };
-    addBase("&Unfold everything", "Ctrl+1", Folding::Base::Nothing);
-    addBase("Fold &repeated blocks", "Ctrl+2", Folding::Base::Repeats);
+    addBase("&Unfold all modules", "Ctrl+1", Folding::Base::Nothing);
+    const auto isOverview = [this] { return document_.viewpoint().folding.base == Folding::Base::Repeats; };
+    QAction* overview = withIcon("overview", add(menu, "Ove&rview", QKeySequence("Ctrl+2"), [=, this] {
+                                     document_.fold({isOverview() ? Folding::Base::Nothing : Folding::Base::Repeats});
+                                 }));
+    overview->setCheckable(true);
+    updates_.emplace_back([=] { overview->setChecked(isOverview()); });
     addBase("Fold all &modules", "Ctrl+3", Folding::Base::Everything);
-    panels_.graph.addAction(
-        add(menu, "&Fold this module", QKeySequence("Ctrl+["), [this] { panels_.graph.foldAround(); }, hasNodes_));
+    panels_.stage.graph().addAction(add(
+        menu, "&Fold this module", QKeySequence("Ctrl+["), [this] { panels_.stage.graph().foldAround(); }, hasNodes_));
+}
+
+void Commands::addDetailEntries(QMenu* menu) {
+    const std::array<std::pair<const char*, const char*>, allDetails.size()> entries{
+        {{"&Names", "Ctrl+U"},
+         {"&Shapes", ""},
+         {"&Weights", ""},
+         {"&Attributes", ""},
+         {"S&hape arithmetic", "Ctrl+H"},
+         {"&Quantise and dequantise", "Ctrl+J"}}};
+    Details stored;
+    for (const auto [detail, entry] : std::views::zip(allDetails, entries)) {
+        const QString key = QString("show/") + detail.name;
+        const auto member = detail.member;
+        stored.*member = QSettings().value(key, stored.*member).toBool();
+        QAction* action = add(menu, entry.first, QKeySequence(entry.second), [=, this] {
+            Details details = document_.details();
+            QSettings().setValue(key, details.*member = !(details.*member));
+            document_.setDetails(details);
+        });
+        action->setCheckable(true);
+        updates_.emplace_back([=, this] { action->setChecked(document_.details().*member); });
+    }
+    document_.setDetails(stored);
+    withIcon("details", menu->menuAction());
 }
 
 void Commands::addGoMenu() {
@@ -51,9 +78,10 @@ void Commands::addGoMenu() {
             menu, text, QKeySequence(keys), [=, this] { document_.go(direction); },
             [=, this] { return document_.canGo(direction); });
     };
-    backAndForward_ = {addDirection("&Back", "Alt+Left", -1), addDirection("&Forward", "Alt+Right", 1)};
-    panels_.graph.addAction(
-        add(menu, "Step &in or unfold", QKeySequence("Alt+Down"), [this] { panels_.graph.enter(); }, hasNodes_));
+    backAndForward_ = {withIcon("back", addDirection("&Back", "Alt+Left", -1)),
+                       withIcon("forward", addDirection("&Forward", "Alt+Right", 1))};
+    panels_.stage.graph().addAction(add(
+        menu, "Step &in or unfold", QKeySequence("Alt+Down"), [this] { panels_.stage.graph().enter(); }, hasNodes_));
     const auto stepOut = [this] {
         const Model& model = document_.model();
         const NodeId owner = model[document_.viewpoint().graph].owner;
@@ -64,11 +92,13 @@ void Commands::addGoMenu() {
     menu->addSeparator();
     const auto addFocus = [&](const QString& text, const char* keys, Focus::Reach reach) {
         const auto focus = [=, this] {
-            const Viewpoint& shown = document_.viewpoint();
-            document_.visit({shown.graph, shown.folding, Focus{reach, document_.selection().nodes()}},
-                            document_.selection().items());
+            Viewpoint part = document_.viewpoint();
+            part.focus = {reach, document_.selection().nodes()};
+            if (!part.focus->nodes.empty())
+                part.graph = document_.model()[part.focus->nodes.front()].graph;
+            document_.visit(part, document_.selection().items());
         };
-        panels_.graph.addAction(add(menu, text, QKeySequence(keys), focus, hasNodes_));
+        panels_.stage.graph().addAction(add(menu, text, QKeySequence(keys), focus, hasNodes_));
     };
     addFocus("Focus on &neighbours", "Ctrl+Shift+N", Focus::Reach::Neighbours);
     addFocus("Focus &upstream", "Ctrl+Shift+Up", Focus::Reach::Upstream);

@@ -1,0 +1,150 @@
+// Reviewing matches: before and after, the keys, the list and the summary.
+#include "tests/support/driver.h"
+#include "ui/panels/fusion_model.h"
+
+#include <QTreeView>
+
+namespace fuselens::tests {
+namespace {
+
+const Path cachedLlama = projectFile("tests/models/zoo/llama-cache-op14.onnx");
+
+QModelIndex rowNamed(Driver& user, const QString& name) {
+    const QAbstractItemModel& model = *user.widget<QTreeView>("Fusions").model();
+    return model.match(model.index(0, 0), Qt::DisplayRole, name, 1, Qt::MatchExactly | Qt::MatchRecursive).value(0);
+}
+
+/// Found, applied and left.
+QString countsOf(Driver& user, const QString& fusion) {
+    QStringList counts;
+    for (const int column : {ui::FusionModel::Found, ui::FusionModel::Applied, ui::FusionModel::Left})
+        counts.append(QString::number(rowNamed(user, fusion).siblingAtColumn(column).data().toInt()));
+    return counts.join(' ');
+}
+
+bool isComparing(Driver& user) {
+    return std::ranges::any_of(user.window.findChildren<ui::Canvas*>(), [](const ui::Canvas* canvas) {
+        return canvas->accessibleName() == "Before" && canvas->isVisible();
+    });
+}
+
+} // namespace
+
+class ReviewTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aLargeMatchComesInPartsThatOpen() {
+        Driver user({1280, 720});
+        user.open(cachedLlama);
+        user.clickRow(qt(user.finding("attention").label(user.document().model())));
+        QVERIFY(isComparing(user));
+        ui::Canvas& before = user.canvas("Before");
+        QVERIFY(before.visibleArea().contains(before.scene().bounds()));
+        QVERIFY(user.titles("Before").contains("− ▸ merge heads"));
+        const qsizetype folded = user.titles("Before").size();
+        user.clickOn("merge heads", "Before");
+        QCOMPARE(user.titles("Before").size(), folded + 1);
+        user.clickOn("▾ merge heads", "Before");
+        QCOMPARE(user.titles("Before").size(), folded);
+
+        user.clickRow(qt(user.finding("quick-gelu").label(user.document().model())));
+        QVERIFY(!isComparing(user));
+    }
+
+    void bothSidesMoveTogetherAndLightTwins() {
+        Driver user;
+        user.open(bert);
+        user.clickRow(qt(user.finding("gelu").label(user.document().model())));
+        VERIFY_CONTAINS(user.text("details"), "5 nodes → 1, with x = dense/Add");
+        user.press(Qt::Key_B);
+        ui::Canvas& before = user.canvas("Before");
+        ui::Canvas& after = user.canvas("After");
+        QCOMPARE(user.titles("After"), QStringList({"x", "+ Gelu", user.titles("Before").back()}));
+        QVERIFY(user.titles("Before").contains("− Erf"));
+
+        QTest::wheelEvent(user.window.windowHandle(), after.mapTo(&user.window, after.rect().center()), {0, 120}, {},
+                          Qt::ControlModifier);
+        QCOMPARE_GT(before.zoom(), 1.1);
+        QCOMPARE(user.find("x", "Before"), user.find("x", "After"));
+        QTest::mouseMove(user.window.windowHandle(), before.mapTo(&user.window, user.find("x", "Before")));
+        QTRY_COMPARE(after.lit().size(), 1);
+        QCOMPARE(after.scene().spotOf(after.lit().front()).card->title, "x");
+    }
+
+    void whatIsReadElsewhereIsKeptOnBothSides() {
+        Driver user;
+        user.open(writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[4] x) => (float[4] y, float[4] e)
+            <float r = {1.4142135}, float one = {1}, float half = {0.5}>
+            { s = Div(x, r) e = Erf(s) a = Add(e, one) p = Mul(x, a) y = Mul(p, half) })")));
+        user.press(Qt::Key_N);
+        user.press(Qt::Key_B);
+        for (const char* side : {"Before", "After"})
+            QCOMPARE(user.cards(side, ui::theme::unchanged), QStringList({"Div", "Erf"}));
+        QCOMPARE(user.text("afterCaption"), "After  1 node added, 2 kept");
+    }
+
+    void singleKeysDecideAndGoOn() {
+        Driver user;
+        user.open(bert);
+        user.clickRow(qt(user.finding("layer-norm").label(user.document().model())));
+        user.press(Qt::Key_N);
+        VERIFY_CONTAINS(user.text("title"), "match 2 of 5");
+        user.press(Qt::Key_P);
+        user.press(Qt::Key_A);
+        VERIFY_CONTAINS(user.text("title"), "layer.0 · attention · match 1 of 4");
+        user.press(Qt::Key_X);
+        VERIFY_CONTAINS(user.text("title"), "layer.0 · output · match 1 of 3");
+        user.press(Qt::Key_A);
+        QCOMPARE(countsOf(user, "layer-norm"), "2 2 1");
+        user.press(QKeySequence::Undo);
+        QCOMPARE(countsOf(user, "layer-norm"), "3 1 1");
+
+        user.press(QKeySequence::Find);
+        user.type("max");
+        QCOMPARE(countsOf(user, "layer-norm"), "3 1 1");
+    }
+
+    void idleFusionsAreOutOfTheWayAndRowsDiffer() {
+        Driver user({1280, 720});
+        user.open(cachedLlama);
+        VERIFY_CONTAINS(rowNamed(user, "group-norm").parent().data().toString(), "fusions find nothing");
+        QVERIFY(!user.widget<QTreeView>("Fusions").isExpanded(rowNamed(user, "group-norm").parent()));
+        const QModelIndex reshapes = rowNamed(user, "reshape");
+        std::set<QString> places;
+        for (int row = 0; row < reshapes.model()->rowCount(reshapes); ++row)
+            QVERIFY(places.insert(reshapes.model()->index(row, 0, reshapes).data().toString().section("  ", 1)).second);
+        QCOMPARE_GT(places.size(), 3);
+
+        user.toggleFusion("reshape");
+        QVERIFY(!rowNamed(user, "reshape").parent().isValid());
+        user.clickButton("Apply all");
+        QCOMPARE(countsOf(user, "quick-gelu"), "0 2 0");
+        VERIFY_CONTAINS(user.summary(), "reshape is switched off");
+    }
+
+    void theSummarySaysWhatChangedWasCheckedAndIsLeft() {
+        Driver user;
+        user.open(projectFile("resources/samples/near-misses.onnxtxt"));
+        user.clickButton("Apply all");
+        for (const char* part : {"0 → 2\nLayerNormalization", "the same result. The largest difference is",
+                                 "has not been run", "is 4, and must be 2"})
+            VERIFY_CONTAINS(user.summary(), part);
+        user.clickLink("layer-norm, 1 missed", "Left");
+        VERIFY_CONTAINS(user.text("title"), "near miss");
+
+        user.press(QKeySequence::Save);
+        user.chooseFile(scratchFile("out.onnx"));
+        VERIFY_CONTAINS(user.summary(), "Wrote out.onnx");
+        VERIFY_CONTAINS(user.summary(), "against the source: same result");
+        const QWidget& headline = user.widget<QWidget>("headline");
+        user.press(QKeySequence::Undo);
+        QVERIFY(!headline.isVisible());
+    }
+};
+
+const Suite<ReviewTest> reviewTest;
+
+} // namespace fuselens::tests
+
+#include "review_test.moc"

@@ -1,0 +1,239 @@
+#include "ui/panels/match_bar.h"
+
+#include "core/inspect/wording.h"
+#include "core/survey/explanations.h"
+#include "ui/panels/check_style.h"
+
+#include <QBoxLayout>
+#include <QInputDialog>
+
+#include <utility>
+
+namespace fuselens::ui {
+namespace {
+
+QLabel* paragraph(const char* name) {
+    auto* label = new QLabel;
+    label->setObjectName(name);
+    label->setTextFormat(Qt::RichText);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    label->setMinimumWidth(1); // a long name must not widen the panel
+    return label;
+}
+
+QString coloured(const QColor& colour, const QString& html) {
+    return QString("<span style='color:%1'>%2</span>").arg(theme::current().legible(colour).name(), html);
+}
+
+QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
+    const FindingTree::Row row = snapshot.tree.rowOf(finding);
+    constexpr std::array kinds{"match", "blocked match", "near miss", "left alone"};
+    const QString place = QString("%1 %2 of %3")
+                              .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
+                              .arg(row.placeInParent + 1)
+                              .arg(snapshot.tree.branch(row.parent).findings.size());
+    return coloured(theme::colourOf(*finding.key.fusion), "<b>" + escaped(finding.key.fusion->name) + "</b>") + " · " +
+           escaped(printable(snapshot.placeOf(finding), 70)) + " · " + place +
+           (chosen > 1 ? QString(" · %1 chosen").arg(chosen) : "");
+}
+
+QString sentence(const std::string& text) {
+    const QString body = qt(text);
+    return (body.left(1).toUpper() + body.mid(1)).toHtmlEscaped() + ".";
+}
+
+/// "x = dense/Add, epsilon = 1e-12". Each value is a link.
+QString bindingsOf(const Change& change) {
+    constexpr std::size_t most = 6;
+    const auto textOf = [&](const Change::Binding& binding) {
+        const Value& value = change.sides[0].model[binding.value];
+        const std::string text =
+            value.facts.number() ? formatted("{:.5g}", *value.facts.number()) : printable(shortName(value.name), 40);
+        return QString("<i>%1</i>&nbsp;=&nbsp;<a href='%2' style='text-decoration:none'>%3</a>")
+            .arg(escaped(binding.name), QString::number(binding.value.index), escaped(text));
+    };
+    return (change.bindings | std::views::take(most) | std::views::transform(textOf) | std::ranges::to<QStringList>())
+        .join(", &nbsp;");
+}
+
+} // namespace
+
+MatchBar::MatchBar(Document& document)
+    : document_(document), title_(paragraph("title")), explanation_(paragraph("explanation")),
+      details_(paragraph("details")), check_(paragraph("proof")) {
+    arrange();
+    hide();
+    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.selection().applicable()); });
+    connect(never_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.selection().match()); });
+    for (const int index : {0, 1}) {
+        connect(views_.at(index), &QPushButton::clicked, this, [=, this] { emit comparingChosen(index == 1); });
+        connect(steps_.at(index), &QPushButton::clicked, this, [=, this] { document_.goToNext(2 * index - 1); });
+    }
+    connect(details_, &QLabel::linkHovered, this,
+            [this](const QString& link) { emit hovered(link.isEmpty() ? ValueId() : ValueId{link.toUInt()}); });
+    connect(details_, &QLabel::linkActivated, this, [this](const QString& link) {
+        document_.selection().set({.findings = document_.selection().items().findings, .value = {link.toUInt()}});
+    });
+    connect(&document.selection(), &Selection::changed, this, &MatchBar::refresh);
+    connect(&document.checks(), &MatchChecks::changed, this, &MatchBar::showCheck);
+    connect(&worker_, &Worker::failed, &document, &Document::failed);
+    connect(&document, &Document::busyChanged, this, [this] {
+        for (QWidget* control : std::initializer_list<QWidget*>{apply_, never_, remedies_})
+            control->setDisabled(document_.isBusy());
+    });
+}
+
+void MatchBar::arrange() {
+    setObjectName("matchBar");
+    setAttribute(Qt::WA_StyledBackground);
+    apply_->setObjectName("primary");
+    details_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
+    steps_[0]->setToolTip("The match before this one (P)");
+    steps_[1]->setToolTip("The next match (N)");
+    never_->setToolTip("Leave this match alone, also in Apply all. X does so and goes on.");
+    apply_->setToolTip("A applies it and goes on.");
+    (new QHBoxLayout(remedies_))->setContentsMargins({});
+
+    auto* top = new QHBoxLayout;
+    top->setSpacing(0);
+    top->addWidget(title_, 1);
+    for (QPushButton* view : views_) {
+        view->setObjectName("view");
+        view->setCheckable(true);
+        view->setToolTip("B switches between the two");
+        top->addWidget(view);
+    }
+    auto* bottom = new QHBoxLayout;
+    bottom->addWidget(check_, 1);
+    bottom->addStretch();
+    for (QWidget* control : std::initializer_list<QWidget*>{remedies_, steps_[0], steps_[1], never_, apply_})
+        bottom->addWidget(control);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(10, 6, 10, 6);
+    column->setSpacing(3);
+    column->addLayout(top);
+    column->addWidget(explanation_);
+    column->addWidget(details_);
+    column->addLayout(bottom);
+    // A button that goes would pass the focus to the search line, which takes the single keys for text.
+    for (QWidget* button : findChildren<QPushButton*>())
+        button->setFocusPolicy(Qt::TabFocus);
+}
+
+void MatchBar::setComparing(bool isComparing) {
+    views_[0]->setChecked(!isComparing);
+    views_[1]->setChecked(isComparing);
+}
+
+void MatchBar::refresh() {
+    const Selection& selection = document_.selection();
+    const Finding* chosen = finding();
+    const NodeId node = selection.items().node;
+    const Origin* origin = node && !chosen ? document_.model()[node].origin.get() : nullptr;
+    const Subject subject{document_.snapshot(), chosen ? chosen->match : nullptr, origin ? node : NodeId(),
+                          selection.applicable()};
+    const bool isNew = std::exchange(subject_, subject) != subject;
+    if (chosen) {
+        const Fusion& fusion = *chosen->key.fusion;
+        title_->setText(titleOf(*document_.snapshot(), *chosen, selection.items().findings.size()));
+        explanation_->setText(chosen->reason.empty() ? escaped(fusion.formula + "  →  " + fusion.becomes)
+                                                     : sentence(chosen->reason));
+    } else if (origin) {
+        title_->setText("<b>" + escaped(origin->fusion) + "</b> · applied");
+        explanation_->setText("Before and after shows what the node replaced.");
+    }
+    const std::size_t applicable = subject.applicable.size();
+    apply_->setText(applicable > 1 ? QString("Apply %1 matches").arg(applicable) : "Apply");
+    apply_->setVisible(applicable > 0);
+    never_->setText(chosen && chosen->kind == Finding::Kind::Excepted ? "Allow again" : "Never here");
+    never_->setVisible(selection.match());
+    for (QWidget* part : std::initializer_list<QWidget*>{views_[0], views_[1], details_})
+        part->setVisible(hasChange());
+    showCheck();
+    showRemedies(chosen && chosen->kind != Finding::Kind::Excepted ? chosen->remedies : std::vector<Remedy>());
+    setVisible(chosen || origin);
+
+    if (isNew) {
+        worker_.cancel();
+        details_->setText("&nbsp;");
+        emit changeFound(nullptr);
+    }
+    if (isNew && hasChange())
+        findChange();
+    else if (chosen && !chosen->match)
+        findRemedies(*chosen);
+}
+
+void MatchBar::findRemedies(const Finding& miss) {
+    worker_.start([this, miss, revision = document_.snapshot()->revision](const Progress& /*progress*/) {
+        std::array findings{miss};
+        addRemedies(revision, findings);
+        return [this, remedies = findings.front().remedies] { showRemedies(remedies); };
+    });
+}
+
+void MatchBar::findChange() {
+    worker_.start([this, subject = subject_](const Progress& /*progress*/) {
+        const Model& model = subject.snapshot->revision.model;
+        const auto change = std::make_shared<Change>(subject.match ? Change::of(model, *subject.match)
+                                                                   : Change::of(model, subject.fused));
+        return [this, change, loss = lossText(subject.snapshot->survey, subject.applicable)] {
+            showChange(*change, qt(loss));
+            emit changeFound(change);
+        };
+    });
+}
+
+void MatchBar::showChange(const Change& change, const QString& loss) {
+    QStringList lines{qt(formatted("{} → {}", counted(change.countOn(0), "node"), change.countOn(1)))};
+    if (!change.bindings.empty())
+        lines[0] += ", with " + bindingsOf(change);
+    for (const QString& warning : {loss, finding() ? qt(finding()->key.fusion->caveat()) : QString()})
+        if (!warning.isEmpty())
+            lines.append(coloured(theme::doubt, warning.toHtmlEscaped()));
+    details_->setText(lines.join("<br>"));
+}
+
+void MatchBar::showCheck() {
+    const Finding* chosen = finding();
+    check_->setVisible(chosen && chosen->match);
+    if (const CheckStyle style(chosen ? document_.checks().of(*chosen) : nullptr); chosen)
+        check_->setText(QString("<span style='color:%1'>%2 %3</span>")
+                            .arg(style.colour.name(), style.mark, style.text.toHtmlEscaped()));
+}
+
+void MatchBar::showRemedies(const std::vector<Remedy>& remedies) {
+    // A button may be in the middle of its own click.
+    for (QPushButton* old : remedies_->findChildren<QPushButton*>()) {
+        old->hide();
+        old->deleteLater();
+    }
+
+    remedies_->setVisible(!remedies.empty());
+    for (const Remedy& offer : remedies) {
+        auto* button = new QPushButton(literal(offer.text()));
+        button->setFocusPolicy(Qt::TabFocus);
+        button->setToolTip(tooltip("On the command line: " + qt(offer.flag())));
+        connect(button, &QPushButton::clicked, this, [this, step = offer.step] { remedy(step); });
+        remedies_->layout()->addWidget(button);
+    }
+}
+
+void MatchBar::remedy(const Step& step) {
+    const auto* dimension = std::get_if<steps::FixDimension>(&step);
+    if (!dimension) {
+        document_.perform(step);
+        return;
+    }
+    auto* dialog = new QInputDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Fix a dimension");
+    dialog->setLabelText(tooltip("The export will take only this size for " + plain(dimension->name) + ":"));
+    dialog->setIntRange(1, INT_MAX);
+    connect(dialog, &QInputDialog::intValueSelected, this,
+            [this, name = dimension->name](int size) { document_.perform(steps::FixDimension{name, size}); });
+    dialog->open();
+}
+
+} // namespace fuselens::ui

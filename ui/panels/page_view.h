@@ -1,0 +1,24 @@
+#pragma once
+
+#include <QEvent>
+#include <QTextBrowser>
+
+namespace fuselens::ui {
+
+/// Shows a Page in the colours of the theme. It follows no link itself.
+class PageView : public QTextBrowser {
+    Q_OBJECT
+
+public:
+    explicit PageView(const QString& name);
+
+    void showPage(const QString& html);
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    QString html_;
+};
+
+} // namespace fuselens::ui

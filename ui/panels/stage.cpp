@@ -1,0 +1,61 @@
+#include "ui/panels/stage.h"
+
+#include "ui/canvas/minimap.h"
+
+#include <QGridLayout>
+
+namespace fuselens::ui {
+
+Stage::Stage(Document& document)
+    : document_(document), graph_(new GraphView(document)), minimap_(new Minimap(*graph_)),
+      sides_(new BeforeAfter(document)), bar_(new MatchBar(document)) {
+    // The graph stays laid out beneath the two sides, so that it is at the match when they go.
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins({});
+    grid->setSpacing(0);
+    grid->addWidget(graph_, 0, 0);
+    grid->addWidget(minimap_, 0, 1);
+    grid->addWidget(sides_, 0, 0, 1, 2);
+    grid->addWidget(bar_, 1, 0, 1, 2);
+    grid->setRowStretch(0, 1);
+    grid->setColumnStretch(0, 1);
+    sides_->hide();
+
+    connect(bar_, &MatchBar::changeFound, sides_, &BeforeAfter::setChange);
+    connect(bar_, &MatchBar::comparingChosen, this, &Stage::setComparing);
+    connect(bar_, &MatchBar::hovered, this, [this](ValueId value) {
+        sides_->light(value);
+        graph_->setLit(value ? std::vector{value} : std::vector<ValueId>());
+    });
+    connect(&document.selection(), &Selection::changed, this, &Stage::showChosenView);
+    connect(&document, &Document::revealRequested, this, &Stage::gather);
+}
+
+void Stage::setComparing(bool isComparing) {
+    prefersComparing_ = isComparing;
+    gathered_ = {};
+    showChosenView();
+}
+
+void Stage::gather() {
+    if (const Finding* match = document_.selection().match();
+        match && !graph_->hasRoomFor(graph_->scene().areaOf(*match)))
+        gathered_ = match->key;
+    showChosenView();
+}
+
+void Stage::showChosenView() {
+    if (!document_.selection().items().findings.contains(gathered_))
+        gathered_ = {};
+    const bool isComparing = canCompare() && (prefersComparing_ || gathered_.fusion);
+    const bool hadFocus = graph_->hasFocus() || sides_->isAncestorOf(window()->focusWidget());
+    sides_->setGeometry(graph_->geometry() | minimap_->geometry());
+    sides_->setVisible(isComparing);
+    bar_->setComparing(isComparing);
+    if (hadFocus)
+        canvas().setFocus();
+    // What is revealed next must go by the room that is left.
+    layout()->activate();
+}
+
+} // namespace fuselens::ui

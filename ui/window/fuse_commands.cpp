@@ -1,0 +1,114 @@
+// The menus that fuse and check.
+#include "ui/dialogs/run_dialog.h"
+#include "ui/panels/profile_panel.h"
+#include "ui/panels/properties.h"
+#include "ui/panels/stage.h"
+#include "ui/text.h"
+#include "ui/window/commands.h"
+#include "ui/window/main_window.h"
+
+#include <QMenuBar>
+
+#include <algorithm>
+
+namespace fuselens::ui {
+
+void Commands::addFuseMenu() {
+    QMenu* menu = window_.menuBar()->addMenu("F&use");
+    const Test hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
+    add(menu, "&Next match", {}, [this] { document_.goToNext(1); }, hasFindings)->setShortcuts({Qt::Key_N, Qt::Key_F8});
+    add(
+        menu, "&Previous match", {}, [this] { document_.goToNext(-1); }, hasFindings)
+        ->setShortcuts({Qt::Key_P, QKeySequence("Shift+F8")});
+    add(
+        menu, "&Before and after", Qt::Key_B, [this] { panels_.stage.setComparing(!panels_.stage.isComparing()); },
+        [this] { return panels_.stage.canCompare(); });
+    QAction* why = add(
+        menu, "&Why not here?", QKeySequence("Ctrl+/"), [this] { panels_.properties.askWhyNotHere(); },
+        [this] { return static_cast<bool>(document_.selection().items().node); });
+    menu->addSeparator();
+    using enum Document::Then;
+    const auto addApply = [&](const QString& text, const char* keys, Document::Then then) {
+        return add(
+            menu, text, QKeySequence(keys), [=, this] { document_.apply(document_.selection().applicable(), then); },
+            [this] { return isIdle_() && !document_.selection().applicable().empty(); });
+    };
+    QAction* apply = addApply("&Apply", "Ctrl+Return", Stay);
+    addApply("Apply and g&o on", "A", GoOn);
+    QAction* all = add(
+        menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"), [this] { document_.applyAll(); },
+        [this] {
+            return isIdle_() && std::ranges::any_of(document_.snapshot()->survey.groups(), [](const auto& group) {
+                       return group.front()->kind == Finding::Kind::Applicable &&
+                              group.front()->key.fusion->assumes.empty();
+                   });
+        });
+    const auto addException = [&](const QString& text, const char* keys, bool isExcepted, Document::Then then) {
+        return add(
+            menu, text, QKeySequence(keys),
+            [=, this] { document_.toggleException(*document_.selection().match(), then); },
+            [=, this] {
+                const Finding* match = document_.selection().match();
+                return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
+            });
+    };
+    QAction* never = addException("Never &here", "Ctrl+E", false, Stay);
+    addException("Never here, and go on", "X", false, GoOn);
+    QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true, Stay);
+    add(menu, "&Summary", {}, [this] { document_.summarise(); }, isIdle_);
+    panels_.stage.graph().insertActions(panels_.stage.graph().actions().front(), {apply, never, allow, why});
+    panels_.list.addActions({apply, never, allow});
+    menu->addSeparator();
+    addTargetChoice(menu);
+    withIcon("apply-all", all);
+}
+
+void Commands::addTargetChoice(QMenu* menu) {
+    target_->setAccessibleName("Target");
+    target_->setToolTip("The runtime to fuse for");
+    QMenu* targets = menu->addMenu("&Target");
+    const auto choose = [this](const std::string& target) {
+        if (target != document_.snapshot()->revision.target)
+            document_.perform(steps::SetTarget{target});
+    };
+    std::vector<std::string> names;
+    for (const TargetPtr& target : document_.session().registry().targets()) {
+        const std::string name = names.emplace_back(target->name);
+        target_->addItem(qt(name));
+        add(targets, qt(name), {}, [=] { choose(name); }, isIdle_)->setCheckable(true);
+    }
+    connect(target_, &QComboBox::activated, this, [=](int index) { choose(names.at(index)); });
+    connect(targets, &QMenu::triggered, this, &Commands::update);
+    keepOpset_ = add(
+        menu, "&Keep opset", {},
+        [this] { document_.perform(steps::KeepOpset{!document_.snapshot()->revision.keepOpset}); }, isIdle_);
+    keepOpset_->setCheckable(true);
+    keepOpset_->setToolTip("Leave out the matches that need a newer opset");
+    updates_.emplace_back([=, this] {
+        target_->setEnabled(keepOpset_->isEnabled());
+        if (document_.isBusy())
+            return;
+        const Revision& settings = document_.session().revision();
+        target_->setCurrentText(qt(settings.target));
+        for (const auto [target, action] : std::views::zip(names, targets->actions()))
+            action->setChecked(target == settings.target);
+        keepOpset_->setChecked(settings.keepOpset);
+    });
+}
+
+void Commands::addCheckMenu() {
+    QMenu* menu = window_.menuBar()->addMenu("&Check");
+    QAction* verify =
+        add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { askToVerify(document_, &window_); }, isIdle_);
+    QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
+    QAction* compare = add(
+        menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
+        [this] { return isIdle_() && document_.history().canUndo(); });
+    compare->setIconText("Compare");
+    add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
+    withIcon("verify", verify);
+    withIcon("profile", profile);
+    withIcon("compare", compare);
+}
+
+} // namespace fuselens::ui
