@@ -11,8 +11,7 @@ namespace fuselens::app {
 
 namespace {
 
-const std::string& knownFusion(const std::string& name) {
-    const Registry& registry = *Registry::builtIn();
+const std::string& knownFusion(const std::string& name, const Registry& registry) {
     if (const Fusion* fusion = registry.findFusion(name))
         return fusion->name;
     throw UsageError("There is no fusion {}. There are {}.", quote(name),
@@ -33,18 +32,33 @@ void requireExceptedMatches(const Revision& revision, const Arguments& arguments
 
 } // namespace
 
-MatchPlace placeNamed(const std::string& text, std::string_view option) {
+const RegistryPtr& Arguments::registry() const {
+    if (registry_)
+        return registry_;
+    const auto own = std::make_shared<Registry>(*Registry::builtIn());
+    for (const std::string& path : rules)
+        own->addRules(path, readRules(path));
+    // An exception may name a rule that the recipe brings.
+    if (!recipe.empty() && !exceptions.empty())
+        for (const Step& step : Recipe::read(recipe, *own).steps)
+            if (const auto* brought = std::get_if<steps::UseRules>(&step))
+                own->addRules(brought->source, brought->text);
+    return registry_ = own;
+}
+
+MatchPlace Arguments::placeNamed(const std::string& text, std::string_view option) const {
     const std::size_t at = text.find('@');
     if (at == std::string::npos)
         throw UsageError("{} takes a fusion and the value that it gives, as in gelu@y, and not {}.", option,
                          quote(text));
-    return {knownFusion(text.substr(0, at)), text.substr(at + 1), GraphId()};
+    return {knownFusion(text.substr(0, at), *registry()), text.substr(at + 1), GraphId()};
 }
 
 std::vector<const Fusion*> Arguments::fusions() const {
     for (const auto* names : {&only, &skip})
-        std::ranges::for_each(*names, knownFusion);
-    std::vector<const Fusion*> chosen = Registry::builtIn()->fusions();
+        for (const std::string& name : *names)
+            knownFusion(name, *registry());
+    std::vector<const Fusion*> chosen = registry()->fusions();
     std::erase_if(chosen, [&](const Fusion* fusion) {
         return (!only.empty() && !std::ranges::contains(only, fusion->name)) ||
                std::ranges::contains(skip, fusion->name);
@@ -80,7 +94,7 @@ ComparisonOptions Arguments::runOptions(const Model& model, const Progress& prog
 
 EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {
     std::ignore = fusions(); // a misspelt one is reported before any file is read
-    Revision start = EditSession::read(model, target);
+    Revision start = EditSession::read(model, target, registry());
     start.keepOpset = keepOpset;
     // The process ends with the command, and freeing a large model piece by piece takes a tenth of its time.
     [[maybe_unused]] static const Model* const neverFreed = new Model(start.model);
@@ -97,7 +111,7 @@ EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {
 
 EditSession::Work Arguments::work() const {
     if (!recipe.empty())
-        return Recipe::read(recipe);
+        return Recipe::read(recipe, *registry());
     steps::ApplyAll all;
     for (const Fusion* fusion : fusions())
         if (!only.empty() || fusion->assumes.empty())

@@ -11,9 +11,6 @@ public:
     using Error::Error;
 };
 
-/// Reads FUSION@VALUE, which was given to `option`.
-MatchPlace placeNamed(const std::string& text, std::string_view option);
-
 /// What was typed. Each subcommand takes some of it.
 struct Arguments {
     std::string model;
@@ -24,12 +21,19 @@ struct Arguments {
     std::string fold;
     /// FUSION@VALUE.
     std::string match;
+    std::string report;
+    std::string emitted;
     std::string weights = "auto";
     std::string check = "model";
     std::vector<std::string> models;
     std::vector<std::string> nodes;
     std::vector<std::string> shown;
     std::vector<std::string> hidden;
+    std::vector<std::string> rules;
+    std::vector<std::string> asInputs;
+    std::vector<std::string> asAttributes;
+    /// All of it, for a report.
+    std::vector<std::string> typed;
     std::string target = Target::cpu;
     std::vector<std::string> only;
     std::vector<std::string> skip;
@@ -43,8 +47,13 @@ struct Arguments {
     bool freezeInitializers = false;
     bool nearMisses = false;
     bool noVerify = false;
+    bool noBodies = false;
     bool json = false;
 
+    /// With the rules that were named.
+    const RegistryPtr& registry() const;
+    /// Reads FUSION@VALUE, which was given to `option`.
+    MatchPlace placeNamed(const std::string& text, std::string_view option) const;
     /// In the order of their turns.
     std::vector<const Fusion*> fusions() const;
     std::map<std::string, std::int64_t> sizes() const;
@@ -55,6 +64,9 @@ struct Arguments {
     EditSession open(std::shared_ptr<MatchChecker> checker = nullptr) const;
     /// The recipe, or else Apply all of the chosen fusions.
     EditSession::Work work() const;
+
+private:
+    mutable RegistryPtr registry_;
 };
 
 } // namespace fuselens::app

@@ -10,6 +10,7 @@ Report info(const Arguments& arguments);
 Report listFusions(const Arguments& arguments);
 Report listMatches(const Arguments& arguments);
 Report fuse(const Arguments& arguments);
+Report makeRule(const Arguments& arguments);
 Report verify(const Arguments& arguments);
 Report diff(const Arguments& arguments);
 Report profile(const Arguments& arguments);

@@ -93,15 +93,16 @@ Report info(const Arguments& arguments) {
     return report;
 }
 
-Report listFusions(const Arguments& /*arguments*/) {
+Report listFusions(const Arguments& arguments) {
     Report report{"", {{"fusions", Json::array()}}};
-    for (const Fusion* fusion : Registry::builtIn()->fusions()) {
+    for (const Fusion* fusion : arguments.registry()->fusions()) {
         report.text += formatted("{:20}{}\n{:20}→ {}\n", fusion->name, fusion->formula, "", fusion->becomes);
         if (!fusion->assumes.empty())
             report.text += formatted("{:20}{}\n", "", fusion->caveat());
         report.json["fusions"].push_back({{"name", fusion->name},
                                           {"formula", fusion->formula},
                                           {"becomes", fusion->becomes},
+                                          {"source", fusion->source.empty() ? Json() : Json(fusion->source)},
                                           {"assumes", fusion->assumes.empty() ? Json() : Json(fusion->assumes)}});
     }
     return report;

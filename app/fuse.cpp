@@ -1,5 +1,8 @@
 #include "app/commands.h"
 #include "core/verify/match_checker.h"
+#include "ui/entry.h"
+
+#include <algorithm>
 
 namespace fuselens::app {
 namespace {
@@ -24,15 +27,30 @@ Json countJson(ExportReport::Count count) {
 } // namespace
 
 Report fuse(const Arguments& arguments) {
+    if (!arguments.report.empty() && !arguments.report.ends_with(".html") && !arguments.report.ends_with(".htm"))
+        throw UsageError("The name of a report ends in .html, and {} does not.", quote(arguments.report));
     const EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
     ProgressBar bar;
     const auto [revision, outcome, exported] =
         session.exportAfter(arguments.work(), arguments.output,
                             {.file = {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)},
                              .runsModel = !arguments.noVerify && arguments.check == "model",
-                             .inputs = arguments.inputSets(session.original())});
+                             .inputs = arguments.inputSets(session.original()),
+                             .hasBodies = !arguments.noBodies});
+    if (!arguments.report.empty()) {
+        // The export may have left out further matches.
+        EditSession done = session;
+        for (const MatchPlace& place : revision.exceptions.places())
+            if (std::ranges::contains(outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
+                !done.revision().exceptions.contains(place))
+                done.perform(steps::Except{place});
+        done.perform(arguments.work(), bar.progress());
+        ui::writeReportWithoutDisplay(done, arguments.fusions(), {outcome, exported}, arguments.typed, arguments.report,
+                                      bar.progress());
+    }
     const ExportReport& written = exported.report;
-    return {outcome.summary() + exported.summary(),
+    return {outcome.summary() + exported.summary() +
+                (arguments.report.empty() ? "" : formatted("Wrote {}\n", printable(arguments.report, 1000))),
             {{"output", written.path.string()},
              {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
              {"target", revision.target},

@@ -17,11 +17,12 @@ public:
         program_.set_version_flag("--version", "fuselens " FUSELENS_VERSION);
         program_.add_option("MODEL", arguments_.models,
                             "Models to open, each in a window: .onnx, or .onnxtxt for ONNX text");
+        addRules(program_);
         program_.require_subcommand(0, 1);
         program_.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 results differ.");
 
         addModel(*addReporting("info", "Describe a model", info));
-        addReporting("fusions", "List the fusions", listFusions);
+        addRules(*addReporting("fusions", "List the fusions", listFusions));
 
         CLI::App& matches = *addReporting("matches", "List where fusions match", listMatches);
         addModel(matches);
@@ -45,6 +46,22 @@ public:
                 ->capture_default_str();
         addInputs(fusing);
         fusing.add_flag("--no-verify", arguments_.noVerify, "Skip the ONNX checker and every run")->excludes(check);
+        fusing.add_flag("--no-bodies", arguments_.noBodies,
+                        "Write your own operators without their functions, for a plugin");
+        fusing.add_option("--report", arguments_.report, "Also write a page for a reviewer")->type_name("FILE.html");
+
+        CLI::App& ruling = *addReporting("rule", "Write the rule that makes some nodes one operator", makeRule);
+        addModel(ruling);
+        addList(ruling, "--nodes", arguments_.nodes, "A,B", "The nodes, by their names or those of their results")
+            ->delimiter(',')
+            ->required();
+        ruling.add_option("--emit", arguments_.emitted, "The operator that they become")
+            ->type_name("DOMAIN.Op")
+            ->required();
+        ruling.add_option("-o,--output", arguments_.output, "The .rule file to write")->required();
+        addList(ruling, "--as-input", arguments_.asInputs, "A,B", "Make these constants inputs")->delimiter(',');
+        addList(ruling, "--as-attribute", arguments_.asAttributes, "A,B", "Make these constants attributes")
+            ->delimiter(',');
 
         CLI::App& verifying = *addReporting("verify", "Run two models on the same inputs and compare", verify);
         addTwoModels(verifying);
@@ -88,13 +105,14 @@ public:
     }
 
     int run(int argc, char** argv) {
+        arguments_.typed.assign(argv + 1, argv + argc);
         try {
             program_.parse(argc, argv);
         } catch (const CLI::ParseError& error) {
             return static_cast<int>(program_.exit(error) == 0 ? ExitCode::Done : ExitCode::WrongUsage);
         }
         if (!command_)
-            return ui::showWindows(arguments_.models);
+            return ui::showWindows(arguments_.models, arguments_.rules);
         const Report report = command_(arguments_);
         report.print(arguments_.json);
         return static_cast<int>(report.exitCode);
@@ -133,7 +151,12 @@ private:
         return command.add_option(name, values, description)->type_name(form)->allow_extra_args(false);
     }
 
+    void addRules(CLI::App& command) {
+        addList(command, "--rules", arguments_.rules, "FILE", "Add the rules in this file to the fusions");
+    }
+
     std::vector<CLI::Option*> addSearchOptions(CLI::App& command) {
+        addRules(command);
         std::vector<std::string> targets;
         for (const TargetPtr& target : Registry::builtIn()->targets())
             targets.push_back(target->name);

@@ -45,7 +45,7 @@ Report render(const Arguments& arguments) {
         viewpoint.focus = selectionOf(revision.model, viewpoint.graph, arguments.nodes);
     ProgressBar bar;
     if (!arguments.match.empty())
-        ui::renderMatch(revision, placeNamed(arguments.match, "--match"), viewpoint.details, arguments.output,
+        ui::renderMatch(revision, arguments.placeNamed(arguments.match, "--match"), viewpoint.details, arguments.output,
                         bar.progress());
     else if (arguments.secondModel.empty())
         ui::renderGraph(revision, fusions, viewpoint, arguments.output, bar.progress());

@@ -3,10 +3,13 @@ add_unit(fuselens_base base/*.cpp)
 add_unit(fuselens_graph graph/*.cpp operators/*.cpp shapes/*.cpp edit/*.cpp)
 add_unit(fuselens_picture inspect/*.cpp layout/*.cpp preview/*.cpp)
 add_unit(fuselens_files proto/*.cpp io/*.cpp verify/*.cpp)
-add_unit(fuselens_engine targets/*.cpp match/*.cpp fusions/parts/*.cpp registry/*.cpp steps/*.cpp survey/*.cpp
+add_unit(fuselens_engine targets/*.cpp match/*.cpp fusions/parts/*.cpp registry/registry.cpp steps/*.cpp survey/*.cpp
     profile/*.cpp session/*.cpp api/*.cpp)
 add_unit(fuselens_fusions fusions/*.cpp)
-set(units fuselens_base fuselens_graph fuselens_picture fuselens_files fuselens_engine fuselens_fusions)
+add_unit(fuselens_rules rules/*.cpp)
+add_unit(fuselens_texts registry/fusion_files.cpp)
+set(units fuselens_base fuselens_graph fuselens_picture fuselens_files fuselens_engine fuselens_fusions fuselens_rules
+    fuselens_texts)
 
 # The targets' files become part of the library, hosts first.
 set(built_in_targets "")
@@ -17,6 +20,18 @@ foreach(name IN ITEMS ort-cpu ort-cuda onnx)
 endforeach()
 file(CONFIGURE OUTPUT generated/built_in_targets.inc CONTENT "@built_in_targets@" @ONLY)
 target_include_directories(fuselens_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# So do the fusions' files: a rule to be compiled at the start, and each to be shown in the window.
+file(GLOB fusion_files CONFIGURE_DEPENDS fusions/*.rule fusions/*.cpp)
+set(built_in_fusions "")
+foreach(file IN LISTS fusion_files)
+    file(READ ${file} text)
+    cmake_path(GET file FILENAME name)
+    string(APPEND built_in_fusions "{\"${name}\", R\"file(${text})file\"},\n")
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fusion_files})
+file(CONFIGURE OUTPUT generated/built_in_fusions.inc CONTENT "@built_in_fusions@" @ONLY)
+target_include_directories(fuselens_texts PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # These two hold the loops over all nodes. Elsewhere -O2 buys little, and takes a third longer to compile than -O1.
 foreach(unit IN ITEMS fuselens_graph fuselens_engine)

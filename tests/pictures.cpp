@@ -36,6 +36,19 @@ void shootSamples() {
     }
 }
 
+void shootMakingOf(Driver& user) {
+    user.frame({std::from_range, user.finding("gelu").nodes | std::views::take(3)});
+    user.clickButton("Make fusion");
+    user.type("acme.Gate");
+    shoot(user.window, "make-fusion");
+    user.clickButton("Keep");
+    chooseFirst(user, "my-gate");
+    user.press(Qt::Key_B);
+    shoot(user.window, "own-operator");
+    user.press(Qt::Key_B);
+    user.press(QKeySequence::Undo);
+}
+
 void shootTour() {
     Driver user;
     user.open(projectFile("resources/samples/near-misses.onnxtxt"));
@@ -48,10 +61,13 @@ void shootTour() {
 
     user.open(bert);
     chooseFirst(user, "attention");
+    user.clickButton("Before and after");
     shoot(user.window, "attention");
+    user.clickButton("Graph");
     chooseFirst(user, "gelu");
     shoot(user.window, "match");
 
+    shootMakingOf(user);
     user.applyRow("gelu");
     user.applyRow("layer-norm");
     user.clickButton("Compare");

@@ -4,6 +4,7 @@
 #include "core/base/process.h"
 #include "ui/canvas/picture.h"
 #include "ui/document/comparison_sheets.h"
+#include "ui/report/report.h"
 #include "ui/window/main_window.h"
 
 #include <QApplication>
@@ -46,7 +47,9 @@ void withoutDisplay(const std::function<void()>& draw) {
 
 } // namespace
 
-int showWindows(const std::vector<std::string>& models) {
+int showWindows(const std::vector<std::string>& models, const std::vector<std::string>& rules) {
+    if (models.empty() && !rules.empty())
+        throw Error("Name a model to open with these rules.");
     // Qt would abort, with advice about its plugins.
     if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty))
         throw Error("There is no display for the window. The subcommands need none: see fuselens --help.");
@@ -61,8 +64,13 @@ int showWindows(const std::vector<std::string>& models) {
     QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, applyTheme);
 
     MainWindow* first = MainWindow::another();
-    for (const auto [index, model] : std::views::enumerate(models))
-        (index == 0 ? first : MainWindow::another())->document().open(model);
+    for (const auto [index, model] : std::views::enumerate(models)) {
+        MainWindow* window = index == 0 ? first : MainWindow::another();
+        window->document().open(model, [=] {
+            for (const std::string& path : rules)
+                window->ruleFiles().load(path);
+        });
+    }
     first->offerRecovery();
     return QApplication::exec();
 }
@@ -95,6 +103,12 @@ void renderComparison(const std::array<Model, 2>& models, const std::filesystem:
         const Difference difference(models[0], models[1], progress);
         writePicture(comparisonSheets(models, difference, {Model::mainGraph, Model::mainGraph}, progress), picture);
     });
+}
+
+void writeReportWithoutDisplay(const EditSession& session, const std::vector<const Fusion*>& fusions,
+                               const Occasion& occasion, const std::vector<std::string>& command,
+                               const std::filesystem::path& path, const Progress& progress) {
+    withoutDisplay([&] { writeReport(session, fusions, occasion, command, path, progress); });
 }
 
 } // namespace fuselens::ui

@@ -39,6 +39,8 @@ bool appendContents(std::string& key, const Facts& facts) {
 }
 
 bool appendOperation(std::string& key, const Node& node) {
+    if (node.definition)
+        return false;
     append(key, node.domain);
     append(key, node.op);
     append(key, node.opset);

@@ -26,6 +26,12 @@ GraphId Draft::add(Graph graph) {
     return id;
 }
 
+void Draft::undefine(NodeId id, std::string op) {
+    editNode(id).definition = nullptr;
+    editNode(id).overload.clear();
+    editNode(id).op = std::move(op);
+}
+
 ValueId Draft::add(Value value) {
     const ValueId id{values_.size()};
     names_.add(value.name, id);

@@ -23,6 +23,8 @@ public:
     void setInput(Use use, ValueId value);
     void setOutput(NodeId id, std::size_t index, ValueId value);
     void setPosition(NodeId id, std::uint32_t position) { editNode(id).position = position; }
+    /// Takes the definition off a node, which becomes a plain one of this operator in its domain.
+    void undefine(NodeId id, std::string op);
     void rename(ValueId id, std::string name);
     /// For all but its name and its facts.
     Value& edit(ValueId id);

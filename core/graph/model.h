@@ -63,6 +63,8 @@ struct Graph {
     int opset = 0;
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs;
+    /// Of a function that the file does not have.
+    std::vector<std::string> attributes;
 };
 
 /// One revision of a model, for reading. A copy is cheap and independent, so undo keeps copies and background jobs

@@ -31,6 +31,18 @@ std::string Attribute::text() const {
     return std::visit(AttributeText(), value);
 }
 
+TensorPtr Attribute::tensor() const {
+    if (const auto* number = std::get_if<float>(&value))
+        return Tensor::of(ElementType::Float32, {}, {*number});
+    if (const auto* numbers = std::get_if<std::vector<float>>(&value))
+        return Tensor::of(ElementType::Float32, {std::ssize(*numbers)}, {std::from_range, *numbers});
+    if (const auto* integer = std::get_if<std::int64_t>(&value))
+        return Tensor::of({*integer})->reshaped({});
+    if (const auto* integers = std::get_if<Integers>(&value))
+        return Tensor::of(*integers);
+    return std::holds_alternative<TensorPtr>(value) ? std::get<TensorPtr>(value) : nullptr;
+}
+
 std::vector<GraphId> Node::bodies() const {
     std::vector<GraphId> result;
     for (const Attribute& attribute : attributes)

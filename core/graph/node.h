@@ -30,6 +30,8 @@ struct Attribute {
     Value value;
 
     std::string text() const;
+    /// Its numbers as a constant. Null if it holds none.
+    TensorPtr tensor() const;
 };
 
 /// How a fused node came about. Removed nodes stay in the model's arena, so they can still be shown.
@@ -37,6 +39,8 @@ struct Origin {
     std::string fusion;
     std::vector<NodeId> replaced;
 };
+
+struct Definition;
 
 struct Node {
     std::string op;
@@ -57,6 +61,8 @@ struct Node {
     /// What the file held, which is written back with all that we do not interpret. Null for added nodes.
     const onnx::NodeProto* source = nullptr;
     std::shared_ptr<const Origin> origin;
+    /// Null unless a rule has made the node, of an operator that nobody knows.
+    std::shared_ptr<const Definition> definition;
 
     bool is(std::string_view standardOp) const { return domain.empty() && op == standardOp; }
     /// As in ONNX text: "Add", "com.microsoft.BiasGelu".

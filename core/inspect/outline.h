@@ -77,6 +77,7 @@ private:
     bool isDrawn(NodeId id) const;
     void place(NodeId id);
     void connect(int reader, std::span<const ValueId> reads);
+    void reconnectOutput(int item);
     void link(layout::Link link);
     /// Takes the item off its node and values, and leaves its number to the next item with its key.
     void vacate(int item);

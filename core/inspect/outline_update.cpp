@@ -87,8 +87,7 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
         connect(readers.emplace_back(itemOf(id)), reads);
     }
     for (const int output : outputs)
-        for (const ValueId id : familyOf(output) ? familyOf(output)->values : std::vector{(*this)[output].value})
-            link({giverOf(id), output, id.index});
+        reconnectOutput(output);
     for (const int reader : readers) {
         touched.push_back(reader);
         touched.append_range(diagram_[reader].incoming | std::views::transform(&layout::Link::from));
@@ -103,6 +102,11 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
     for (const int item : std::exchange(vacant_, {}) | std::views::values)
         diagram_.remove(item);
     return touched;
+}
+
+void Outline::reconnectOutput(int item) {
+    for (const ValueId id : familyOf(item) ? familyOf(item)->values : std::vector{(*this)[item].value})
+        link({giverOf(id), item, id.index});
 }
 
 void Outline::vacate(int item) {

@@ -3,7 +3,6 @@
 #include "core/base/text.h"
 #include "core/edit/assumptions.h"
 #include "core/inspect/modules.h"
-#include "core/proto/schema.h"
 
 #include <algorithm>
 #include <set>
@@ -41,16 +40,6 @@ std::string spokenValueOf(const Attribute& attribute) {
     if (number && (*number == 0 || *number == 1) && std::ranges::contains(switches, attribute.name))
         return *number == 1 ? "yes" : "no";
     return attribute.text();
-}
-
-bool goesWithoutSaying(const Node& node, const Attribute& attribute) {
-    if (const auto* list = std::get_if<Integers>(&attribute.value)) {
-        const auto isAll = [&](std::int64_t number) { return std::ranges::count(*list, number) == std::ssize(*list); };
-        return attribute.name == "pads" ? isAll(0)
-                                        : (attribute.name == "strides" || attribute.name == "dilations") && isAll(1);
-    }
-    return !std::holds_alternative<Attribute::Opaque>(attribute.value) &&
-           defaultOf(node, attribute.name).value == attribute.value;
 }
 
 std::string shortName(std::string_view name) {

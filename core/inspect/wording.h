@@ -8,9 +8,6 @@ namespace fuselens {
 /// An attribute's value as people say it: "int32" and "yes" rather than 6 and 1.
 std::string spokenValueOf(const Attribute& attribute);
 
-/// Whether the node would do the same without the attribute, as far as is known.
-bool goesWithoutSaying(const Node& node, const Attribute& attribute);
-
 /// The end of a name that is a path: "q_proj/MatMul" for "/model/layers.0/self_attn/q_proj/MatMul_output_0".
 std::string shortName(std::string_view name);
 

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/edit/names.h"
 #include "core/graph/order.h"
+#include "core/io/definitions.h"
 #include "core/io/interface.h"
 #include "core/io/opset.h"
 
@@ -59,7 +60,8 @@ public:
                 throw Error("{}", raise_->obstacle());
             irVersion_ = std::max<std::int64_t>(irVersion_, irVersionFor(opset_));
         }
-        if (model.isEditedByHand())
+        const auto isFunction = [&](GraphId id) { return model[id].kind == Graph::Kind::Function; };
+        if (model.isEditedByHand() || std::ranges::any_of(model.graphs(), isFunction))
             irVersion_ = std::max<std::int64_t>(irVersion_, 4); // from which on initializers are no inputs
         for (const auto& storage : storagesOf(model))
             storageIndexes_.try_emplace(storage.get(), storageIndexes_.size());
@@ -108,6 +110,7 @@ private:
         onnx::FunctionProto& function = *proto.add_functions();
         function.set_name(graph.name);
         function.set_domain(graph.domain);
+        function.mutable_attribute()->Assign(graph.attributes.begin(), graph.attributes.end());
         importDomain(*function.mutable_opset_import(), "", graph.opset);
         for (const ValueId input : graph.inputs)
             function.add_input(nameOf(input));
@@ -293,7 +296,7 @@ private:
 } // namespace
 
 onnx::ModelProto modelProto(const Model& model, const Writer::Adjust& adjust) {
-    return Writer(model, adjust).write();
+    return Writer(withFunctions(model), adjust).write();
 }
 
 Storages storagesOf(const Model& model) {

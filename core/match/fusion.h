@@ -49,6 +49,8 @@ struct Fusion {
     /// Whether it tidies up at many small sites. Those are shown quietly, and have no near misses.
     bool isMinor = false;
     Pattern pattern;
+    /// Further results. Each is a part of `pattern`, or reads a value that has been bound before it.
+    std::vector<Pattern> companions;
     /// Whether Cast nodes may lie anywhere inside the pattern. `castsKeepPrecisionOf` must then be a condition.
     bool throughCasts = false;
     /// The parts that mark a site as meant to be this fusion. A site that has them all and still fails is worth
@@ -61,6 +63,11 @@ struct Fusion {
     std::vector<Condition> where;
     /// Gives the new value of the pattern: a result that it makes, a constant, or a value that is there already.
     std::function<Operand(Rewrite&)> replacement;
+
+    /// How it is written, for people: a rule, or the C++ of a built-in one.
+    std::string text;
+    /// For a user's rule, the name of the text that it is in, which mostly is a file.
+    std::string source;
 
     /// A sentence on what it assumes, or "".
     std::string caveat() const {

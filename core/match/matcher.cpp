@@ -2,9 +2,11 @@
 // the pattern, never that of the graph. To explain a miss, the same search may pass over one misfit.
 #include "core/match/matcher.h"
 
+#include "core/base/sort_unique.h"
 #include "core/match/misfit.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace fuselens {
@@ -28,7 +30,35 @@ struct Goal {
     const Goal* rest = nullptr;
     /// For the goal that asks a guard's test: how many misfits there were before the guarded pattern.
     std::optional<std::size_t> misfitsBefore;
+    /// A companion has no value yet.
+    bool isCompanion = false;
 };
+
+/// The values that a companion may give: those a few nodes after the nearest of its parts that is bound.
+std::vector<ValueId> placesFor(const Pattern& companion, const Site& site) {
+    constexpr std::size_t mostPlaces = 512;
+    std::vector<std::pair<const Pattern*, int>> parts{{&companion, 0}};
+    const auto isAnchor = [&](const Pattern& part) { return site.has(part) && !site.facts(part).constant; };
+    std::size_t next = 0;
+    for (std::set<const PatternData*> seen; next < parts.size() && !isAnchor(*parts[next].first); ++next)
+        for (const auto [pattern, depth] = parts[next]; const Pattern& part : (*pattern)->parts)
+            if (seen.insert(identityOf(part)).second)
+                parts.emplace_back(&part, depth + ((*pattern)->kind == Kind::Operator ? 1 : 0));
+    if (next == parts.size())
+        return {};
+    const Model& model = site.model;
+    std::vector places{site[*parts[next].first]};
+    if (const Node* node = model.producerOf(places.front())) // it may be another output of that
+        places.append_range(node->outputs | std::views::filter(&ValueId::operator bool));
+    std::size_t done = 0;
+    for (int steps = parts[next].second; steps > 0; --steps)
+        for (const std::size_t end = places.size(); done < end; ++done)
+            for (const Use use :
+                 model.usesOf(places[done]) | std::views::take(mostPlaces - std::min(mostPlaces, places.size())))
+                places.append_range(model[use.node].outputs | std::views::filter(&ValueId::operator bool));
+    sortUnique(places);
+    return places;
+}
 
 class Search {
 public:
@@ -39,7 +69,11 @@ public:
     }
 
     bool run() {
-        const Goal goal{&fusion_.pattern, site.result};
+        std::vector<Goal> companions(fusion_.companions.size());
+        const Goal* rest = nullptr;
+        for (const auto [pattern, goal] : std::views::zip(fusion_.companions, companions) | std::views::reverse)
+            rest = &(goal = {.pattern = &pattern, .rest = rest, .isCompanion = true});
+        const Goal goal{.pattern = &fusion_.pattern, .value = site.result, .rest = rest};
         return solve(&goal);
     }
 
@@ -50,6 +84,15 @@ private:
     bool solve(const Goal* goal) {
         if (!goal)
             return finish_(*this);
+        if (--stepsLeft_ < 0)
+            return false;
+        if (goal->isCompanion)
+            return site.has(*goal->pattern)
+                       ? solve(goal->rest)
+                       : std::ranges::any_of(placesFor(*goal->pattern, site), [&](ValueId place) {
+                             const Goal placed{.pattern = goal->pattern, .value = place, .rest = goal->rest};
+                             return solve(&placed);
+                         });
         if (goal->misfitsBefore) // after a misfit, the handles that the test reads may not be bound
             return (misfits.size() > goal->misfitsBefore || (*goal->pattern)->test(site, goal->value)) &&
                    solve(goal->rest);
@@ -219,6 +262,8 @@ private:
     const Model& model_;
     const Fusion& fusion_;
     bool tolerant_;
+    /// A rule with many operands that commute has more ways to fit than can be tried.
+    std::int64_t stepsLeft_ = fusion_.source.empty() ? INT64_MAX : 100'000;
     std::function<bool(Search&)> finish_;
 };
 

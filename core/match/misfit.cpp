@@ -12,8 +12,10 @@ namespace {
 using Kind = PatternData::Kind;
 
 bool equalsLiteral(const Pattern& literal, double number, ElementType type) {
-    const double tolerance = literal->isIrrational ? std::max(1e-4, roundingOf(type)) : 0;
-    return std::abs(number - literal->number) <= tolerance * std::abs(literal->number);
+    const double rounding = literal->isRounded ? 0.999 * roundingOf(type) : 0;
+    const double tolerance = literal->isIrrational ? std::max(1e-4, roundingOf(type)) : rounding;
+    return std::isinf(literal->number) ? number == literal->number
+                                       : std::abs(number - literal->number) <= tolerance * std::abs(literal->number);
 }
 
 /// Whether another input of the reader is known to have at least the rank of the one at `use`.

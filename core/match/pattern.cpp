@@ -2,6 +2,7 @@
 
 #include "core/base/sort_unique.h"
 #include "core/graph/node.h"
+#include "core/proto/schema.h"
 
 #include <algorithm>
 
@@ -43,6 +44,9 @@ void deriveFromAlternatives(Data& choice) {
 std::optional<Attribute> AttributePattern::of(const Node& node) const {
     if (const auto own = std::ranges::find(node.attributes, data->name, &Attribute::name); own != node.attributes.end())
         return *own;
+    if (Attribute usual = data->takesDefault ? defaultOf(node, data->name) : Attribute();
+        !std::holds_alternative<Attribute::Opaque>(usual.value))
+        return usual;
     return data->fallback ? std::optional(Attribute{data->name, *data->fallback}) : std::nullopt;
 }
 

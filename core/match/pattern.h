@@ -1,4 +1,4 @@
-// The parts of the pattern language that are not public. docs/adding-a-fusion.md shows it at work.
+// The parts of the pattern language that are not public. docs/built-in-fusions.md shows it at work.
 #pragma once
 
 #include "core/graph/operator.h"
@@ -19,6 +19,8 @@ struct AttributePattern {
         std::optional<Attribute::Value> fallback;
         /// The only value that fits, if there is one.
         std::optional<Attribute::Value> wanted;
+        /// Whether the fallback is the default of the node's operator at its opset.
+        bool takesDefault = false;
     };
 
     std::shared_ptr<const Data> data;
@@ -42,6 +44,8 @@ struct PatternData {
     std::vector<Pattern> parts;
     double number = 0;
     bool isIrrational = false;
+    /// Whether the number counts as rounded to the type of the constant, as 0.1 is.
+    bool isRounded = false;
     /// Whether an operator may have more inputs than `parts`, and the value may be any of its outputs.
     bool isOpen = false;
     Test test;

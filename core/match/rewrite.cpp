@@ -64,12 +64,15 @@ Operand Rewrite::constant(const TensorPtr& tensor) {
 
 void Rewrite::alsoGive(std::size_t index, const Operand& matched) {
     const ValueId inner = std::get<ValueId>(resolve(matched));
-    if (!inner || !patterns::isReadOnlyHere(*this, inner, false))
-        return;
+    if (inner && patterns::isReadOnlyHere(*this, inner, false))
+        give(index, inner);
+}
+
+void Rewrite::give(std::size_t index, ValueId matched) {
     auto& outputs = patch_.nodes.back().outputs;
     outputs.resize(std::max(outputs.size(), index + 1));
     outputs[index] = Patch::New{patch_.values.size()};
-    patch_.values.push_back({.facts = model[inner].facts, .redefines = inner});
+    patch_.values.push_back({.facts = model[matched].facts, .redefines = matched});
 }
 
 Operand Rewrite::evidently(const Operand& value) {

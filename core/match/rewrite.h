@@ -30,6 +30,8 @@ public:
     Operand constant(const TensorPtr& tensor);
     /// Output `index` of the node made last takes the place of `matched`, if anything outside the match reads that.
     void alsoGive(std::size_t index, const Operand& matched);
+    /// The same, whether anything reads it or not.
+    void give(std::size_t index, ValueId matched);
     /// For a replacement that changes no computation at all.
     Operand evidently(const Operand& value);
     /// The whole replacement: a body of the site takes its place.

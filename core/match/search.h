@@ -45,7 +45,8 @@ struct Match {
 using MatchPtr = std::shared_ptr<const Match>;
 
 /// Whether `inner` is not worth offering beside `outer`, as a layer norm without its bias is not beside the whole. A
-/// match that Apply all would pass over hides none that it would apply, and tidying hides no fusion.
+/// match that Apply all would pass over hides none that it would apply, tidying hides no fusion, and no other fusion
+/// hides a user's.
 bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isInnerBlocked);
 
 /// Finds matches in revisions of one model, with one set of options. Copies share their index of twins.

@@ -185,16 +185,18 @@ const BuiltIn<Operator> elementwiseOperators([] {
         {"Erf", likeInput, uniform},
         {"Tanh", likeInput, uniform},
         {"Gelu", likeInput, elementwise, 20},
-        {"Max", broadcastInputs, elementwise, 8},
+        {"Max", broadcastInputs, elementwise | commutative, 8},
         {"Cast", cast, elementwise},
-        {"Equal", equal, elementwise},
+        {"Equal", equal, elementwise | commutative},
         {"Less", predicate, elementwise, 9},
         {"IsNaN", predicate, elementwise, 9},
         {"Where", where, elementwise, 9},
     };
     for (const char* op : {"Min", "Sum", "Mean"})
-        all.push_back({op, broadcastInputs, elementwise});
-    for (const char* op : {"And", "Or", "Xor", "LessOrEqual", "Greater", "GreaterOrEqual"})
+        all.push_back({op, broadcastInputs, elementwise | commutative});
+    for (const char* op : {"And", "Or", "Xor"})
+        all.push_back({op, predicate, elementwise | commutative});
+    for (const char* op : {"LessOrEqual", "Greater", "GreaterOrEqual"})
         all.push_back({op, predicate, elementwise});
     for (const char* op : {"Abs", "Clip", "Cos", "Exp", "Log", "Not", "Relu", "Sigmoid", "Sin"})
         all.push_back({op, likeInput, elementwise});

@@ -105,6 +105,14 @@ const BuiltIn<Operator> networkOperators([] {
         {.name = "Attention", .shapeRule = attention, .opset = 23},
         {"SimplifiedLayerNormalization", simplifiedNorm, notStandard},
         {.name = "com.microsoft.FastGelu", .shapeRule = likeInput, .inputs = {"X", "bias"}},
+        {.name = "com.microsoft.BiasGelu", .shapeRule = likeInput, .inputs = {"X", "bias"}},
+        {.name = "com.microsoft.BiasAdd",
+         .shapeRule = likeInput,
+         .inputs = {"X", "bias", "skip"},
+         .definition =
+             [](const Model& /*model*/, const Node& /*node*/) {
+                 return "(x, bias, skip) => (y) { biased = Add(x, bias) y = Add(biased, skip) }";
+             }},
         {.name = "com.microsoft.SkipLayerNormalization",
          .shapeRule = skipNorm,
          .inputs = {"input", "skip", "gamma", "beta", "bias"}},
@@ -118,7 +126,8 @@ const BuiltIn<Operator> networkOperators([] {
     };
     for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceL2"})
         all.push_back({op, reduce});
-    for (const char* op : {"InstanceNormalization", "Softmax", "com.microsoft.Gelu", "com.microsoft.RotaryEmbedding"})
+    for (const char* op : {"InstanceNormalization", "Softmax", "com.microsoft.Gelu", "com.microsoft.QuickGelu",
+                           "com.microsoft.RotaryEmbedding"})
         all.push_back({op, likeInput});
     for (const char* op : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
                            "com.microsoft.QuantizeLinear", "com.microsoft.DequantizeLinear"})

@@ -1,7 +1,9 @@
 #include "core/operators/shape_rules.h"
 
+#include "core/graph/definition.h"
 #include "core/operators/evaluation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <ranges>
 #include <stdexcept>
@@ -104,11 +106,39 @@ std::optional<Integers> axesOf(const Node& node, const Facts* axesInput) {
     return axesInput ? axesInput->integers() : Integers();
 }
 
+std::vector<Facts> inferWithin(const Node& call, const std::vector<const Facts*>& inputs) {
+    const Definition& definition = *call.definition;
+    std::vector<Facts> places;
+    for (const Facts* input : inputs)
+        places.push_back(input ? *input : Facts());
+    places.resize(definition.inputs.size());
+    for (const Node& step : definition.steps) {
+        if (step.is("Constant")) {
+            Attribute value = step.attributes.front();
+            if (const auto* reference = std::get_if<Attribute::Reference>(&value.value))
+                value = *std::ranges::find(call.attributes, reference->name, &Attribute::name);
+            places.push_back(Facts::of(value.tensor()));
+            continue;
+        }
+        std::vector<const Facts*> reads;
+        for (const ValueId input : step.inputs)
+            reads.push_back(input ? &places[input.index] : nullptr);
+        places.append_range(inferNode(definition.operators->of(step), step, reads, step.outputs.size()));
+    }
+    return places;
+}
+
 std::vector<Facts> inferNode(const Operator& op, const Node& node, std::vector<const Facts*> inputs,
                              std::size_t outputCount) {
     shapes::Call call{node, std::move(inputs), std::vector<Facts>(outputCount)};
     if (node.hasReferences())
         return call.outputs;
+    if (node.definition) {
+        const std::vector<Facts> places = inferWithin(node, call.inputs);
+        for (const auto [output, place] : std::views::zip(call.outputs, node.definition->outputs))
+            output = places[place.index];
+        return call.outputs;
+    }
     try {
         // The rules assume the broadcasting that came with opset 7.
         if (op.shapeRule && (node.opset >= 7 || !node.domain.empty()))

@@ -44,6 +44,9 @@ namespace fuselens {
 std::vector<Facts> inferNode(const Operator& op, const Node& node, std::vector<const Facts*> inputs,
                              std::size_t outputCount);
 
+/// What is known of each place in the definition of `call`.
+std::vector<Facts> inferWithin(const Node& call, const std::vector<const Facts*>& inputs);
+
 /// The elements that are taken along one axis.
 struct Stride {
     std::int64_t first = 0;

@@ -78,11 +78,14 @@ void findResults(Change& change, const Change::Side& side) {
 
 void readSite(Change& change, const Site& site, const Fusion& fusion) {
     using enum PatternData::Kind;
-    for (const auto& [pattern, value] : site.bindings) {
+    for (const auto& binding : site.bindings) {
+        const PatternData* pattern = binding.first;
+        const ValueId value = binding.second;
         const auto isSame = [&](const Change::Binding& other) {
             return other.name == pattern->name && other.value == value;
         };
-        if (value && std::ranges::contains(std::array{Value, Computed, Constant, Scalar}, pattern->kind) &&
+        if (value && !pattern->name.empty() &&
+            std::ranges::contains(std::array{Value, Computed, Constant, Scalar}, pattern->kind) &&
             std::ranges::none_of(change.bindings, isSame))
             change.bindings.push_back({pattern->name, value});
     }

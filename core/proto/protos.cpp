@@ -94,6 +94,16 @@ struct AttributeWriter {
             throw std::logic_error("fusions cannot emit this kind of attribute");
     }
     onnx::AttributeProto operator()(const TensorPtr& tensor) const { return (*this)(tensorProto(*tensor)); }
+    /// Only a Constant is given one, and its attributes are named for their types, such as "value_floats".
+    onnx::AttributeProto operator()(const Attribute::Reference& reference) const {
+        using Proto = onnx::AttributeProto;
+        constexpr std::array types{Proto::INT, Proto::INTS, Proto::FLOAT, Proto::FLOATS};
+        Proto proto;
+        proto.set_name(name);
+        proto.set_ref_attr_name(reference.name);
+        proto.set_type(types.at((name.contains("float") ? 2 : 0) + (name.ends_with('s') ? 1 : 0)));
+        return proto;
+    }
 };
 
 } // namespace
@@ -219,6 +229,8 @@ onnx::NodeProto nodeProto(const Node& node) {
     proto.set_name(node.name);
     if (!node.domain.empty())
         proto.set_domain(node.domain);
+    if (!node.overload.empty())
+        proto.set_overload(node.overload);
     for (const Attribute& attribute : node.attributes)
         *proto.add_attribute() = attributeProto(attribute);
     return proto;

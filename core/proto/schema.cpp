@@ -4,6 +4,9 @@
 
 #include <onnx/defs/schema.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace fuselens {
 namespace {
 
@@ -46,6 +49,78 @@ Attribute defaultOf(const Node& node, const std::string& attribute) {
         !schema->attributes().at(attribute).default_value.has_type())
         return {attribute};
     return attributeOf(schema->attributes().at(attribute).default_value, {});
+}
+
+bool goesWithoutSaying(const Node& node, const Attribute& attribute) {
+    if (const auto* list = std::get_if<Integers>(&attribute.value)) {
+        const auto isAll = [&](std::int64_t number) { return std::ranges::count(*list, number) == std::ssize(*list); };
+        return attribute.name == "pads" ? isAll(0)
+                                        : (attribute.name == "strides" || attribute.name == "dilations") && isAll(1);
+    }
+    return !std::holds_alternative<Attribute::Opaque>(attribute.value) &&
+           defaultOf(node, attribute.name).value == attribute.value;
+}
+
+std::optional<Signature> signatureOf(const std::string& domain, const std::string& op) {
+    using Proto = onnx::AttributeProto;
+    static const std::map<Proto::AttributeType, Attribute::Value> kinds{
+        {Proto::INT, std::int64_t()},          {Proto::FLOAT, 0.F},
+        {Proto::STRING, std::string()},        {Proto::INTS, Integers()},
+        {Proto::FLOATS, std::vector<float>()}, {Proto::STRINGS, std::vector<std::string>()}};
+    std::optional<Signature> all;
+    for (const auto* schema = onnx::OpSchemaRegistry::Schema(op, INT32_MAX, domain); schema;
+         schema = onnx::OpSchemaRegistry::Schema(op, schema->since_version() - 1, domain)) {
+        if (!all)
+            all = {SIZE_MAX};
+        all->fewestInputs = std::min<std::size_t>(all->fewestInputs, schema->min_input());
+        all->mostInputs = std::max<std::size_t>(all->mostInputs, schema->max_input());
+        for (const auto& [name, attribute] : schema->attributes())
+            all->attributes.try_emplace(name,
+                                        kinds.contains(attribute.type) ? kinds.at(attribute.type) : Attribute::Value());
+    }
+    return all;
+}
+
+std::vector<std::string> specifiedOperators() {
+    std::vector<std::string> names;
+    for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas())
+        names.push_back(Node{schema.Name(), schema.domain()}.fullOp());
+    return names;
+}
+
+int opsetThatHas(const Node& node, std::size_t inputCount) {
+    const auto* newest = node.domain.empty() ? schemaOf(node.op, INT32_MAX) : nullptr;
+    for (int opset = node.opset; newest && opset <= std::max(node.opset, newest->since_version()); ++opset)
+        if (const auto* schema = schemaOf(node.op, opset);
+            schema && std::cmp_less_equal(schema->min_input(), inputCount) &&
+            std::cmp_less_equal(inputCount, schema->max_input()) &&
+            std::ranges::all_of(node.attributes,
+                                [&](const Attribute& own) { return schema->attributes().contains(own.name); }))
+            return opset;
+    return node.opset;
+}
+
+ElementType typeForNumber(const Node& node, std::size_t index, const std::vector<const Facts*>& inputs) {
+    const auto known = std::ranges::find_if(inputs, [](const Facts* input) { return input != nullptr; });
+    const ElementType first = known == inputs.end() ? ElementType::Float32 : (*known)->type;
+    const auto* schema = schemaFor(node);
+    if (!schema || schema->inputs().empty())
+        return first;
+    const auto parameter = [&](std::size_t at) -> const auto& {
+        return schema->inputs()[std::min(at, schema->inputs().size() - 1)];
+    };
+    for (const auto [other, facts] : std::views::enumerate(inputs))
+        if (facts && parameter(other).GetTypeStr() == parameter(index).GetTypeStr())
+            return facts->type;
+    const auto isAllowed = [&](std::string_view type) {
+        return std::ranges::any_of(parameter(index).GetTypes(),
+                                   [&](const std::string* allowed) { return *allowed == type; });
+    };
+    if (isFloating(first) && isAllowed("tensor(float16)"))
+        return first;
+    if (isAllowed("tensor(int64)") || isAllowed("tensor(float)"))
+        return isAllowed("tensor(int64)") ? ElementType::Int64 : ElementType::Float32;
+    return ElementType::Bool;
 }
 
 std::vector<std::pair<std::string, std::string>> notesOf(const Node& node) {

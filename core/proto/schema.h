@@ -17,6 +17,27 @@ std::string documentationOf(const Node& node);
 /// The value that an attribute has when it is absent. Opaque if there is none.
 Attribute defaultOf(const Node& node, const std::string& attribute);
 
+/// Whether the node would do the same without the attribute, as far as is known.
+bool goesWithoutSaying(const Node& node, const Attribute& attribute);
+
+/// What the versions of a standard operator take between them.
+struct Signature {
+    std::size_t fewestInputs = 0;
+    std::size_t mostInputs = 0;
+    /// Each with some value of its kind, or an Opaque one.
+    std::map<std::string, Attribute::Value> attributes;
+};
+
+/// Nothing if ONNX has no specification of it.
+std::optional<Signature> signatureOf(const std::string& domain, const std::string& op);
+/// All that ONNX specifies, as in ONNX text.
+std::vector<std::string> specifiedOperators();
+/// The lowest opset, from the node's own on, at which its operator has its attributes and so many inputs. Its own if
+/// there is none.
+int opsetThatHas(const Node& node, std::size_t inputCount);
+/// The type for a number that is this input of the node, beside the others. Those that are not known are null.
+ElementType typeForNumber(const Node& node, std::size_t index, const std::vector<const Facts*>& inputs);
+
 /// The node's doc string, then its metadata.
 std::vector<std::pair<std::string, std::string>> notesOf(const Node& node);
 /// One entry of the metadata, or "".

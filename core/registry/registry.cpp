@@ -2,6 +2,8 @@
 
 #include "core/base/built_in.h"
 #include "core/base/error.h"
+#include "core/registry/fusion_files.h"
+#include "core/rules/compile.h"
 
 #include <algorithm>
 
@@ -14,6 +16,13 @@ const RegistryPtr& Registry::builtIn() {
         for (const std::string_view file : Target::builtInFiles())
             registry->addTarget(file);
         std::vector<Fusion> fusions = BuiltIn<Fusion>::all();
+        for (const auto& [name, text] : builtInFusionFiles()) {
+            for (rules::Rule& rule : name.ends_with(".rule") ? rules::parse(text) : std::vector<rules::Rule>())
+                fusions.push_back(rules::compile(std::move(rule), {*registry->operators_}));
+            for (Fusion& fusion : fusions)
+                if (fusion.text.empty() && text.contains(".name = \"" + fusion.name + '"'))
+                    fusion.text = text;
+        }
         std::ranges::sort(fusions, {}, &Fusion::name);
         for (Fusion& fusion : fusions)
             registry->add(std::move(fusion));
@@ -32,6 +41,36 @@ void Registry::add(Fusion fusion) {
     std::erase_if(fusions_, [&](const auto& other) { return other->name == fusion.name; });
     const auto place = std::ranges::upper_bound(fusions_, fusion.turn, {}, &Fusion::turn);
     fusions_.insert(place, std::make_shared<const Fusion>(std::move(fusion)));
+}
+
+void Registry::addRules(const std::string& source, const std::string& text) {
+    rules::Vocabulary vocabulary{*operators_};
+    for (const TargetPtr& target : targets_) {
+        vocabulary.kernels.append_range(target->kernels | std::views::keys);
+        vocabulary.kernels.append_range(target->fused | std::views::keys);
+    }
+    Registry next = *this;
+    std::erase_if(next.fusions_, [&](const auto& fusion) { return fusion->source == source; });
+    try {
+        for (rules::Rule& rule : rules::parse(text)) {
+            // One rule may well come twice, from its file and from a recipe.
+            if (const Fusion* other = next.findFusion(rule.name);
+                other && (other->source.empty() || other->text != rule.text))
+                throw rules::Mistake(
+                    rule.place, "there is {} already{}",
+                    (other->source.empty() ? "a built-in fusion " : "a rule ") + quote(rule.name),
+                    other->source.empty() || other->source == source ? "" : ", in " + printable(other->source));
+            Fusion fusion = rules::compile(std::move(rule), vocabulary);
+            fusion.source = source;
+            next.add(std::move(fusion));
+        }
+    } catch (const rules::Mistake& mistake) {
+        throw FaultyRules(source, mistake.what(), mistake.place.line, mistake.place.column);
+    }
+    next.ruleTexts_[source] = text;
+    if (text.empty())
+        next.ruleTexts_.erase(source);
+    *this = std::move(next);
 }
 
 void Registry::addTarget(std::string_view json) {
@@ -66,6 +105,23 @@ const TargetPtr& Registry::target(std::string_view name) const {
     if (found == targets_.end())
         throw Error("there is no target {}", quote(name));
     return *found;
+}
+
+std::string readRules(const std::filesystem::path& path) {
+    return namingTheFile("read", path, [&] {
+        const InputFile file(path);
+        if (file.size() > rules::largestText)
+            throw Error("it is over {}, the limit for rules", byteSize(rules::largestText));
+        return file.read(0, file.size());
+    });
+}
+
+void writeRules(std::string_view text, const std::filesystem::path& path) {
+    namingTheFile("write", path, [&] {
+        OutputFile file(path);
+        file.write(text);
+        file.commit();
+    });
 }
 
 } // namespace fuselens

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/inspect/parameters.h"
+#include "core/io/definitions.h"
 #include "core/io/read.h"
 #include "core/verify/compare_models.h"
 #include "core/verify/judge.h"
@@ -57,6 +58,18 @@ Comparison compareWithFile(const Revision& revision, const Model& original, cons
 CheckedExport write(const Revision& revision, const Model& original, const Path& path,
                     const CheckedExportOptions& options) {
     CheckedExport result{.wholeModel = {NotChecked, 0, "that was not asked for"}};
+    if (!options.hasBodies && hasDefinitions(revision.model)) {
+        if (options.runsModel) {
+            CheckedExportOptions full = options;
+            full.hasBodies = true;
+            result = write(revision, original, TemporaryFolder().path() / path.filename(), full);
+        }
+        result.report = exportModel(withoutDefinitions(revision.model), original, path, options.file);
+        result.report.warnings.append_range(revision.targetWarnings());
+        result.report.warnings.emplace_back(
+            "your own operators have no bodies, so it runs only where they have kernels");
+        return result;
+    }
     ExportOptions file = options.file;
     if (options.runsModel)
         file.approve = [&](const Path& staged) {

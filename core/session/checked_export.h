@@ -22,6 +22,8 @@ struct CheckedExportOptions {
     bool runsModel = true;
     /// What a set lacks is generated.
     std::vector<Feed> inputs;
+    /// Whether a user's own operators are written with their functions. If not, the check is of a copy that has them.
+    bool hasBodies = true;
 };
 
 struct CheckedExport {

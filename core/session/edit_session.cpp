@@ -81,6 +81,13 @@ Outcome EditSession::takeBack(const Culprit& culprit, const Progress& progress, 
     return outcome;
 }
 
+void EditSession::retrace(const decltype(Revision::witness)& witness, const Progress& progress) const {
+    Revision revision = start_;
+    revision.witness = witness;
+    for (const auto id : taken_.ids())
+        repeat(revision, taken_[id], progress);
+}
+
 Comparison EditSession::verify(const ComparisonOptions& options) const {
     return compareModels(original(), model(), options);
 }

@@ -28,6 +28,12 @@ public:
     void operator()(const FreezeInitializers& /*step*/) { freezeInitializers(revision_.model); }
     void operator()(const FixDimension& step) { fixDimension(revision_.model, step.name, step.size); }
 
+    void operator()(const UseRules& step) {
+        const auto registry = std::make_shared<Registry>(*revision_.registry);
+        registry->addRules(step.source, step.text);
+        revision_.registry = registry;
+    }
+
     void operator()(const Except& step) {
         revision_.exceptions.add(step.place);
         for (const ValueId id : step.place.valuesIn(revision_.model))
@@ -111,6 +117,8 @@ private:
             const auto match = refused_.contains(key) ? std::nullopt : finder_.at(model, key);
             if (!match || isExcepted(model, *match) || match->block || (checker_ && !passes(model, *match, report)))
                 continue;
+            if (revision_.witness && !checker_)
+                revision_.witness(model, *match, {.note = "that was not asked for"});
             outcome.trail.push_back({MatchPlace::of(model, key), key.result});
             ++outcome.applied[key.fusion->name];
             const PatchEffect effect = transaction.apply(match->patch);
@@ -146,6 +154,8 @@ private:
     bool passes(const Model& model, const Match& match, const std::function<void()>& whileWaiting) {
         const Outcome::MatchCheck doubt{match.key.fusion->name, model.label(match.patch.site),
                                         checker_->check(model, match, whileWaiting)};
+        if (revision_.witness)
+            revision_.witness(model, match, doubt.check);
         if (doubt.check.answer == CheckResult::Answer::Differs) {
             outcome.leftOut.push_back(doubt);
             refused_.insert(match.key);

@@ -30,6 +30,7 @@ struct ToJson {
     Json operator()(const ApplyMatches& step) const {
         return {{"apply", step.places | std::views::transform(jsonOf) | std::ranges::to<std::vector>()}};
     }
+    Json operator()(const UseRules& step) const { return {{"rules", step.text}, {"source", step.source}}; }
     Json operator()(const Except& step) const { return {{"except", jsonOf(step.place)}}; }
     Json operator()(const Allow& step) const { return {{"allow", jsonOf(step.place)}}; }
 };
@@ -42,7 +43,16 @@ MatchPlace placeOf(const Json& json, const Registry& registry) {
             GraphId{json.value("graph", 0U)}};
 }
 
-Step stepOf(const Json& json, const Registry& registry) {
+/// The registry takes in the rules of the step.
+Step stepOf(const Json& json, Registry& registry) {
+    if (json.contains("rules")) {
+        allowOnly(json, {"rules", "source"});
+        UseRules step{json.value("source", "the recipe"), json.at("rules")};
+        if (step.source.empty())
+            throw Error("the source of rules needs a name");
+        registry.addRules(step.source, step.text);
+        return step;
+    }
     if (json.contains("dimension")) {
         allowOnly(json, {"dimension", "size"});
         if (!json.at("size").is_number_integer())
@@ -75,7 +85,7 @@ Step stepOf(const Json& json, const Registry& registry) {
     return matches;
 }
 
-Recipe parse(const std::string& text, const Registry& registry) {
+Recipe parse(const std::string& text, Registry registry) {
     const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
         if (depth > 16)
             throw Error("it is nested too deeply to be a recipe");
@@ -104,6 +114,12 @@ bool isNamedElsewhere(const Model& model, const MatchPlace& place) {
                                [&](ValueId id) { return model[id].graph != place.graph; });
 }
 
+bool isInFile(const std::string& source, const std::string& text) try {
+    return readRules(source) == text;
+} catch (const Error&) {
+    return false;
+}
+
 } // namespace
 
 Recipe Recipe::read(const std::filesystem::path& path, const Registry& registry) {
@@ -117,13 +133,21 @@ Recipe Recipe::read(const std::filesystem::path& path, const Registry& registry)
     }
 }
 
+std::string Recipe::text() const {
+    // One step on each line reads and diffs best. Only a comment in a rule may be in another encoding and not matter.
+    const auto line = [](const Step& step) {
+        const auto handler =
+            std::holds_alternative<UseRules>(step) ? Json::error_handler_t::replace : Json::error_handler_t::strict;
+        return "\n    " + std::visit(ToJson(), step).dump(-1, ' ', false, handler);
+    };
+    return formatted("{{\n  \"fuselens_recipe\": {},\n  \"steps\": [{}\n  ]\n}}\n", formatVersion,
+                     joined(steps, ",", line));
+}
+
 void Recipe::write(const std::filesystem::path& path) const {
     try {
-        // One step on each line reads and diffs best.
-        const auto line = [](const Step& step) { return "\n    " + std::visit(ToJson(), step).dump(); };
         OutputFile file(path);
-        file.write(formatted("{{\n  \"fuselens_recipe\": {},\n  \"steps\": [{}\n  ]\n}}\n", formatVersion,
-                             joined(steps, ",", line)));
+        file.write(text());
         file.commit();
     } catch (const std::exception& failure) {
         throw fileError("write", path, causeOfJsonFailure(failure));
@@ -153,10 +177,15 @@ std::optional<std::vector<std::string>> Recipe::flags(const Model& model) const 
             return {};
         flags.append_range(std::array<std::string, 2>{"--except", place.fusion + "@" + place.value});
     }
+    for (const auto& [source, text] : settings.registry->ruleTexts()) {
+        if (!isInFile(source, text))
+            return {};
+        flags.append_range(std::array<std::string, 2>{"--rules", source});
+    }
     flags.append_range(std::array<std::string, 2>{"--target", settings.target});
     if (settings.keepOpset)
         flags.emplace_back("--keep-opset");
-    if (all->fusions != Registry::builtIn()->defaultFusions())
+    if (all->fusions != settings.registry->defaultFusions())
         flags.append_range(std::array<std::string, 2>{"--only", joined(all->fusions, ",")});
     return flags;
 }

@@ -15,6 +15,7 @@ struct Recipe {
     static Recipe read(const std::filesystem::path& path, const Registry& registry = *Registry::builtIn());
     void write(const std::filesystem::path& path) const;
 
+    std::string text() const;
     /// The arguments of `fuselens fuse` that do the same to this model, if flags can say it.
     std::optional<std::vector<std::string>> flags(const Model& model) const;
 };

@@ -2,6 +2,7 @@
 
 #include "core/registry/registry.h"
 #include "core/steps/exceptions.h"
+#include "core/verify/check_result.h"
 
 namespace fuselens {
 
@@ -16,6 +17,8 @@ struct Revision {
     std::optional<std::size_t> budget;
     /// It keeps alive every Fusion that a match of this revision points to. `use` changes it.
     RegistryPtr registry = Registry::builtIn();
+    /// If set, it hears of each match that a step comes to, with the model as it is then and the match's check.
+    std::function<void(const Model&, const Match&, const CheckResult&)> witness;
 
     /// What is known of the values follows the operators of the new registry. Throws Error if that lacks the target.
     void use(RegistryPtr next);

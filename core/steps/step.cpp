@@ -14,6 +14,10 @@ struct Describer {
     std::string operator()(const FixDimension& step) const {
         return formatted("Fix {} at {}", printable(step.name), step.size);
     }
+    std::string operator()(const UseRules& step) const {
+        return formatted("{} the rules of {}", step.text.empty() ? "Drop" : "Use",
+                         printable(step.source.substr(step.source.rfind('/') + 1)));
+    }
     std::string operator()(const ApplyAll& step) const {
         return step.fusions.size() == 1 ? "Apply all " + step.fusions.front() : "Apply all";
     }
@@ -60,7 +64,8 @@ std::optional<Step> asTaken(const Step& step, const Outcome& outcome) {
 
 bool isSetting(const Step& step) {
     return std::holds_alternative<SetTarget>(step) || std::holds_alternative<KeepOpset>(step) ||
-           std::holds_alternative<Except>(step) || std::holds_alternative<Allow>(step);
+           std::holds_alternative<Except>(step) || std::holds_alternative<Allow>(step) ||
+           std::holds_alternative<UseRules>(step);
 }
 
 std::vector<Step> settingSteps(const Revision& from, const Revision& to) {
@@ -69,6 +74,9 @@ std::vector<Step> settingSteps(const Revision& from, const Revision& to) {
         steps.emplace_back(SetTarget{to.target});
     if (from.keepOpset != to.keepOpset)
         steps.emplace_back(KeepOpset{to.keepOpset});
+    for (const auto& [source, text] : to.registry->ruleTexts())
+        if (!from.registry->ruleTexts().contains(source) || from.registry->ruleTexts().at(source) != text)
+            steps.emplace_back(UseRules{source, text});
     return steps;
 }
 

@@ -23,6 +23,13 @@ struct FixDimension {
     std::string name;
     std::int64_t size;
 };
+/// Rules in text, in place of those that came from the same source.
+struct UseRules {
+    std::string source;
+    std::string text;
+
+    bool operator==(const UseRules&) const = default;
+};
 /// Every match of these fusions, until none is left.
 struct ApplyAll {
     std::vector<std::string> fusions;
@@ -46,7 +53,7 @@ struct Allow {
 } // namespace steps
 
 using Step = std::variant<steps::SetTarget, steps::KeepOpset, steps::FreezeInitializers, steps::FixDimension,
-                          steps::ApplyAll, steps::ApplyMatches, steps::Except, steps::Allow>;
+                          steps::ApplyAll, steps::ApplyMatches, steps::Except, steps::Allow, steps::UseRules>;
 
 /// "Apply all gelu".
 std::string describe(const Step& step);
@@ -54,7 +61,7 @@ std::string describe(const Step& step);
 bool appliesMatches(const Step& step);
 /// Whether it leaves the model as it is.
 bool isSetting(const Step& step);
-/// The steps that give one revision the target of another, and its say on the opset.
+/// The steps that give one revision the target of another, its say on the opset, and its rules.
 std::vector<Step> settingSteps(const Revision& from, const Revision& to);
 
 /// With a `checker`, each match is run against its replacement first. Throws Error if the step names something that is

@@ -119,8 +119,11 @@ void Survey::Update::enter(ValueId value, Look look) {
 }
 
 void Survey::Update::findMatches(const std::vector<ValueId>& stale) {
-    // A helper works from the other end until the two meet. A user's own conditions need not be fit for two threads.
-    const bool isShared = stale.size() > 2000 && survey_.revision_.registry == Registry::builtIn();
+    // A helper works from the other end until the two meet. Conditions from a user's C++ need not be fit for two
+    // threads.
+    const bool isShared = stale.size() > 2000 && std::ranges::none_of(survey_.fusions_, [](const Fusion* fusion) {
+                              return fusion->text.empty();
+                          });
     std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
     Finder second = known_.finder;
     std::vector<Look> lastLooks;

@@ -51,6 +51,8 @@ bool Target::runs(const std::string& op, int opset, const Inputs& inputs) const 
 }
 
 std::string Target::obstacleTo(const Operator& op, const Node& node, const Inputs& inputs) const {
+    if (node.definition) // it is written as a function of the nodes that it replaces
+        return "";
     if (onlyStandard)
         return node.domain.empty() && !op.has(trait::notStandard)
                    ? ""

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/binary_format.h"
+#include "core/io/definitions.h"
 #include "core/io/read.h"
 #include "core/verify/runnable_definitions.h"
 #include "core/verify/runnable_random.h"
@@ -44,7 +45,8 @@ void addFunctions(onnx::ModelProto& proto, std::vector<onnx::FunctionProto> func
 }
 
 /// The model with each node that needs it as a call of a function that defines it. A trace has `spelledOut` nodes.
-onnx::ModelProto prepare(const Model& model, Runnable& runnable, const std::set<NodeId>* spelledOut = nullptr) {
+onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<NodeId>* spelledOut = nullptr) {
+    const Model model = withFunctions(given);
     const int opset = model.requiredOpset();
     std::vector<onnx::FunctionProto> functions;
     onnx::ModelProto proto = modelProto(model, [&](NodeId id, onnx::NodeProto& call) {

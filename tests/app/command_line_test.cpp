@@ -205,7 +205,8 @@ private slots:
 
     void theManualNamesEveryFlag() {
         const QString manual = qt(bytesOf(projectFile("docs/command-line.md")));
-        for (const char* command : {"info", "fusions", "matches", "fuse", "verify", "diff", "profile", "render"})
+        for (const char* command :
+             {"info", "fusions", "matches", "fuse", "rule", "verify", "diff", "profile", "render"})
             for (const auto& flag : QRegularExpression("--[a-z-]+").globalMatch(Run{command, "--help"}.out))
                 QVERIFY2(manual.contains(flag.captured()), qPrintable(flag.captured()));
     }

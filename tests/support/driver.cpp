@@ -2,6 +2,7 @@
 
 #include "ui/panels/fusion_model.h"
 #include "ui/panels/properties.h"
+#include "ui/panels/rule_editor.h"
 #include "ui/panels/stage.h"
 #include "ui/panels/summary_panel.h"
 
@@ -57,7 +58,8 @@ void Driver::settle() {
     QCoreApplication::processEvents();
     waitUntil("the end of the work", [this] {
         return !document().isBusy() && !window.findChild<ui::Properties*>()->isBusy() &&
-               !window.findChild<ui::Stage*>()->isBusy() && !window.findChild<ui::SummaryPanel*>()->isBusy();
+               !window.findChild<ui::Stage*>()->isBusy() && !window.findChild<ui::RuleEditor*>()->isBusy() &&
+               !window.findChild<ui::SummaryPanel*>()->isBusy();
     });
 }
 
@@ -191,8 +193,21 @@ QString Driver::summary() {
     return QStringList{widget<QLabel>("headline").text(), text("Operators"), text("Checked"), text("Left")}.join('\n');
 }
 
+void Driver::frame(const std::vector<NodeId>& nodes) {
+    scrollTo(nodes[nodes.size() / 2]);
+    QRectF area;
+    for (const NodeId node : nodes)
+        area |= ui::grown(canvas().scene().spotOf(node).rect, 5);
+    QTest::mousePress(&canvas(), Qt::LeftButton, Qt::ShiftModifier, canvas().toView(area.topLeft()).toPoint());
+    const QPointF end = canvas().toView(area.bottomRight());
+    QMouseEvent move(QEvent::MouseMove, end, end, Qt::NoButton, Qt::LeftButton, Qt::ShiftModifier);
+    QApplication::sendEvent(&canvas(), &move);
+    QTest::mouseRelease(&canvas(), Qt::LeftButton, Qt::ShiftModifier, end.toPoint());
+    settle();
+}
+
 void Driver::type(const QString& text) {
-    QTest::keyClicks(QApplication::focusWidget(), text);
+    QTest::keyClicks(window.focusWidget(), text);
     settle();
 }
 

@@ -60,6 +60,8 @@ public:
     QStringList rowsOf(const QString& title, const QString& canvasName = "Graph");
     /// All that the summary says.
     QString summary();
+    /// Draws a frame around the nodes, with Shift held.
+    void frame(const std::vector<NodeId>& nodes);
     /// Types into the widget that has the focus.
     void type(const QString& text);
     /// Picks an entry of a menu by keys: Alt and the first letter, then the others.

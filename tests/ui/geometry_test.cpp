@@ -32,9 +32,9 @@ Boxes labelsOf(const ui::Band& band) {
 QStringList collisionsIn(const ui::Band& band) {
     QStringList faults;
     Boxes boxes = labelsOf(band);
-    for (const auto& [name, rect] : boxes)
-        if (std::ranges::any_of(band.wires, [&](const ui::Wire& wire) { return crosses(wire.path, rect); }))
-            faults.append(name + " crosses a wire");
+    for (const auto& label : boxes)
+        if (std::ranges::any_of(band.wires, [&](const ui::Wire& wire) { return crosses(wire.path, label.second); }))
+            faults.append(label.first + " crosses a wire");
     for (const ui::Card& card : band.cards)
         boxes.emplace_back("card " + card.title, card.rect);
     for (const ui::Tag& tag : band.tags)

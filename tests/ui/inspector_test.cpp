@@ -184,16 +184,8 @@ private slots:
     void aFramedSelectionExportsAsAModelAndAPicture() {
         Driver user;
         user.open(modelFile(fork));
-        const auto rectOf = [&](const char* value) {
-            return user.canvas().scene().spotOf(producerOf(user.document().model(), value)).rect;
-        };
-        const QRectF frame = ui::grown(rectOf("a") | rectOf("l") | rectOf("r"), 5);
-        QTest::mousePress(&user.canvas(), Qt::LeftButton, Qt::ShiftModifier,
-                          user.canvas().toView(frame.topLeft()).toPoint());
-        const QPointF end = user.canvas().toView(frame.bottomRight());
-        QMouseEvent move(QEvent::MouseMove, end, end, Qt::NoButton, Qt::LeftButton, Qt::ShiftModifier);
-        QApplication::sendEvent(&user.canvas(), &move);
-        QTest::mouseRelease(&user.canvas(), Qt::LeftButton, Qt::ShiftModifier, end.toPoint());
+        const Model& model = user.document().model();
+        user.frame({producerOf(model, "a"), producerOf(model, "l"), producerOf(model, "r")});
 
         const Path part = scratchFile("part.onnx");
         user.press(QKeySequence("Ctrl+Shift+S"));

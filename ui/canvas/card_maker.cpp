@@ -169,7 +169,7 @@ void CardMaker::addOperands(Card& card, const Node& node) const {
     }
 }
 
-void CardMaker::addAttributes(Card& card, const Node& node) const {
+void CardMaker::addAttributes(Card& card, const Node& node) {
     const auto isTold = [&](const Attribute& attribute) {
         return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !goesWithoutSaying(node, attribute);
     };

@@ -27,7 +27,7 @@ private:
     void describeTerminal(Card& card, int item) const;
     void describeNode(Card& card) const;
     void addOperands(Card& card, const Node& node) const;
-    void addAttributes(Card& card, const Node& node) const;
+    static void addAttributes(Card& card, const Node& node);
     bool isChip(ValueId id) const;
 
     const Model& model_;

@@ -7,6 +7,7 @@
 #include "ui/text.h"
 
 #include <QBuffer>
+#include <QFontInfo>
 #include <QIODevice>
 #include <QImage>
 #include <QPageSize>
@@ -24,7 +25,9 @@ constexpr double longestPng = 32000;
 constexpr double longestPdf = 14400;
 constexpr double mostPixels = 60e6;
 
-QByteArray encode(std::span<const Sheet> sheets, const QString& suffix) {
+} // namespace
+
+QByteArray pictureOf(std::span<const Sheet> sheets, const QString& suffix) {
     const auto areaOf = [](const Sheet& sheet) { return grown(sheet.scene.bounds(), 40); };
     QRectF area;
     for (const Sheet& sheet : sheets)
@@ -51,6 +54,10 @@ QByteArray encode(std::span<const Sheet> sheets, const QString& suffix) {
         svg.setSize(area.size().toSize());
         svg.setViewBox(QRectF({}, area.size()));
         paintOn(svg, 1, 1);
+        // A browser does not know Qt's name for the usual font.
+        buffer.buffer().replace("font-family=\"" + theme::rowFont().family().toUtf8() + '"',
+                                "font-family=\"" + QFontInfo(theme::rowFont()).family().toHtmlEscaped().toUtf8() +
+                                    ", sans-serif\"");
         buffer.buffer() = QByteArray::fromStdString(safeText(buffer.data().toStdString()));
     } else if (suffix == ".pdf") {
         const double scale = std::min(1.0, longestPdf / longest);
@@ -73,11 +80,9 @@ QByteArray encode(std::span<const Sheet> sheets, const QString& suffix) {
     return buffer.data();
 }
 
-} // namespace
-
 void writePicture(std::span<const Sheet> sheets, const std::filesystem::path& path) {
     namingTheFile("write", path, [&] {
-        const QByteArray bytes = encode(sheets, qt(path.extension().string()).toLower());
+        const QByteArray bytes = pictureOf(sheets, qt(path.extension().string()).toLower());
         OutputFile file(path);
         file.write({bytes.begin(), bytes.end()});
         file.commit();

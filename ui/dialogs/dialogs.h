@@ -26,6 +26,7 @@ void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, c
 void resizeWithinScreen(QWidget& dialog, QSize wanted);
 
 inline constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt *.onnxtext)";
+inline constexpr auto ruleFilter = "Rules (*.rule)";
 inline constexpr auto pictureFilter = "Pictures (*.svg *.png *.pdf)";
 
 } // namespace fuselens::ui

@@ -3,6 +3,8 @@
 #include "core/graph/draft.h"
 #include "core/graph/source.h"
 
+#include <QScopeGuard>
+
 #include <utility>
 
 namespace fuselens::ui {
@@ -31,6 +33,8 @@ Document::Document() {
     connect(&views_, &Worker::progressed, this, &Document::progressed);
     connect(&views_, &Worker::failed, this, &Document::failed);
     connect(&history_, &History::sessionChanged, this, [this] {
+        if (draft_ && draftBase_ != session().revision().registry)
+            draft_.reset();
         isSnapshotBehind_ = true;
         refresh();
     });
@@ -70,6 +74,7 @@ void Document::openCopy(const std::filesystem::path& copy, const std::filesystem
 
 void Document::load(const std::filesystem::path& path, const std::filesystem::path& shownPath,
                     const std::function<void()>& then) {
+    setDraft({});
     const Revision& now = session().revision();
     jobs_.run([=, this, target = now.target, registry = now.registry, enabled = fusions(),
                details = details_](const Progress& progress) {
@@ -124,7 +129,7 @@ void Document::findProblems() {
 }
 
 std::vector<const Fusion*> Document::fusions() const {
-    std::vector<const Fusion*> enabled = session().registry().fusions();
+    std::vector<const Fusion*> enabled = (draft_ ? draft_->second : session().revision().registry)->fusions();
     std::erase_if(enabled, [this](const Fusion* fusion) { return disabled_.contains(fusion->name); });
     return enabled;
 }
@@ -138,9 +143,29 @@ void Document::setEnabled(const Fusion& fusion, bool isEnabled) {
     refresh();
 }
 
+void Document::setDraft(const std::optional<steps::UseRules>& rules) {
+    if (!rules && !draft_)
+        return;
+    draft_.reset();
+    isSnapshotBehind_ = true;
+    const auto showIt = qScopeGuard([this] { refresh(); });
+    if (!rules)
+        return;
+    Revision trial = session().revision();
+    draftBase_ = trial.registry;
+    fuselens::perform(trial, *rules, nullptr);
+    draft_.emplace(*rules, trial.registry);
+}
+
+Revision Document::shownRevision() const {
+    Revision revision = session().revision();
+    revision.registry = draft_ ? draft_->second : revision.registry;
+    return revision;
+}
+
 void Document::refresh() {
     places_.current().viewpoint.details = details_;
-    views_.start([this, earlier = snapshot_, revision = session().revision(), enabled = fusions(), shown = viewpoint(),
+    views_.start([this, earlier = snapshot_, revision = shownRevision(), enabled = fusions(), shown = viewpoint(),
                   applied = session().record().applied](const Progress& progress) {
         return [this, snapshot = std::make_shared<Snapshot>(revision, enabled, shown, earlier.get(), progress,
                                                             applied)] { show(snapshot); };

@@ -6,19 +6,14 @@
 #include "ui/document/match_checks.h"
 #include "ui/document/navigation_history.h"
 #include "ui/document/selection.h"
+#include "ui/occasion.h"
 
 namespace fuselens::ui {
 
 struct ExportChoices {
     Weights weights = Weights::Automatic;
     bool runsModel = true;
-};
-
-/// What a summary is made for.
-struct Occasion {
-    /// Of the last step alone.
-    Outcome outcome;
-    std::optional<CheckedExport> exported;
+    bool hasBodies = true;
 };
 
 /// The open model. It turns what the user asks for into jobs on the session, and the session into snapshots. Every
@@ -58,6 +53,10 @@ public:
     std::vector<const Fusion*> fusions() const;
     void setEnabled(const Fusion& fusion, bool isEnabled);
 
+    /// Rules that are being typed. They are shown like any others, and become a step before the next one does.
+    /// Throws FaultyRules, and then there is no draft.
+    void setDraft(const std::optional<steps::UseRules>& rules);
+
     // Editing.
 
     /// Where the selection is after a step.
@@ -81,6 +80,8 @@ public:
     /// `then` is called if the export succeeds. If a match makes it wrong, that is shown and `blamed`.
     void exportTo(const std::filesystem::path& path, const ExportChoices& choices,
                   const std::function<void()>& then = {});
+    /// Of the model as it is now, if that has been exported.
+    std::optional<CheckedExport> lastExport() const;
     /// Whether the model's file may hold an export, and no longer the original.
     bool isSourceReplaced() const { return isSourceReplaced_; }
     /// The inputs that the user has last given to this model. Exports are checked on them.
@@ -121,6 +122,7 @@ signals:
     /// `isSameView` tells another revision of what was shown from something else.
     void snapshotChanged(bool isSameView);
     void revealRequested();
+    void ruleRequested(const std::string& fusion);
     /// The snapshot is up to date by now.
     void summarised(const Occasion& occasion);
     void busyChanged();
@@ -140,6 +142,8 @@ private:
               const std::function<void()>& then);
     void findProblems();
     void refresh();
+    /// The session's, with the draft.
+    Revision shownRevision() const;
     void show(SnapshotPtr snapshot);
     /// Calls `action` once the snapshot is up to date.
     void whenShown(const std::function<void()>& action);
@@ -163,6 +167,11 @@ private:
     /// What else to do then.
     std::vector<std::function<void()>> afterSnapshot_;
     Details details_;
+    /// With the registry that they make of the session's.
+    std::optional<std::pair<steps::UseRules, RegistryPtr>> draft_;
+    RegistryPtr draftBase_;
+    /// With its edition.
+    std::optional<std::pair<CheckedExport, int>> lastExport_;
     /// The chips that the last `goTo` had to open. The next one closes them.
     std::vector<ValueId> borrowedChips_;
     /// The names of the fusions that are switched off.

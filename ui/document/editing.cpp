@@ -16,10 +16,13 @@ bool Document::refusesEdits() {
 void Document::change(const Edit& edit, const std::function<void(const Outcome&)>& then) {
     if (refusesEdits())
         return;
-    jobs_.run([=, this, before = session()](const Progress& progress) {
+    jobs_.run([=, this, before = session(), draft = draft_](const Progress& progress) {
         EditSession changing = before;
         std::vector<EditSession> done;
-        Outcome outcome = edit(changing, progress, [&](const EditSession& after) { done.push_back(after); });
+        const auto note = [&](const EditSession& after) { done.push_back(after); };
+        if (draft)
+            changing.perform(draft->first, progress, note);
+        Outcome outcome = edit(changing, progress, note);
         return [this, then, done = std::move(done), outcome = std::make_shared<Outcome>(std::move(outcome))] {
             history_.add(done);
             then(*outcome);

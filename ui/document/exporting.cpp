@@ -13,6 +13,10 @@ void Document::exportTo(const std::filesystem::path& path, const ExportChoices& 
     jobs_.inTurn([=, this] { startExport(path, choices, then); }, true);
 }
 
+std::optional<CheckedExport> Document::lastExport() const {
+    return lastExport_ && lastExport_->second == history_.edition() ? std::optional(lastExport_->first) : std::nullopt;
+}
+
 void Document::startExport(const std::filesystem::path& path, const ExportChoices& choices,
                            const std::function<void()>& then) {
     // Already now, since Cancel may come too late to keep the file.
@@ -36,9 +40,11 @@ void Document::startExport(const std::filesystem::path& path, const ExportChoice
             const CheckedExport result = saved.exportTo(
                 path, {.file = {.progress = progress, .weights = choices.weights},
                        .runsModel = choices.runsModel,
-                       .inputs = choices.runsModel ? readInputs(specs, saved.original()) : std::vector<Feed>()});
+                       .inputs = choices.runsModel ? readInputs(specs, saved.original()) : std::vector<Feed>(),
+                       .hasBodies = choices.hasBodies});
             return [=, this] {
                 emit exported(replacesSource);
+                lastExport_.emplace(result, edition);
                 history_.markSaved(edition);
                 summarise({.exported = result});
                 if (then)

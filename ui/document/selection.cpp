@@ -27,6 +27,13 @@ const Finding* Selection::match() const {
     return items_.findings.size() == 1 && finding()->match ? finding() : nullptr;
 }
 
+std::string Selection::fusionName() const {
+    if (finding())
+        return finding()->key.fusion->name;
+    const Origin* origin = items_.node ? snapshot_->revision.model[items_.node].origin.get() : nullptr;
+    return origin ? origin->fusion : "";
+}
+
 std::vector<MatchKey> Selection::applicable() const {
     std::vector<MatchKey> keys;
     for (const MatchKey key : items_.findings)

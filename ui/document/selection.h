@@ -22,6 +22,8 @@ public:
     const Finding* finding() const;
     /// The chosen finding, if there is just one and it is no near miss.
     const Finding* match() const;
+    /// That of the first chosen finding, or else the one that made the picked node, or "".
+    std::string fusionName() const;
     /// The chosen matches that can be applied.
     std::vector<MatchKey> applicable() const;
     /// The picked nodes, with those of the chosen findings, as far as they lie in one graph: the shown one, if any do.

@@ -98,6 +98,13 @@ void MatchBar::arrange() {
     auto* top = new QHBoxLayout;
     top->setSpacing(0);
     top->addWidget(title_, 1);
+    auto* rule = new QPushButton("Rule");
+    rule->setObjectName("view");
+    rule->setToolTip("Show the rule behind this (R)");
+    connect(rule, &QPushButton::clicked, this,
+            [this] { emit document_.ruleRequested(document_.selection().fusionName()); });
+    top->addWidget(rule);
+    top->addSpacing(8);
     for (QPushButton* view : views_) {
         view->setObjectName("view");
         view->setCheckable(true);

@@ -8,7 +8,7 @@
 #include "core/inspect/wording.h"
 #include "core/proto/schema.h"
 #include "ui/canvas/theme.h"
-#include "ui/panels/page.h"
+#include "ui/report/page.h"
 
 #include <QBuffer>
 #include <QImage>

@@ -9,6 +9,7 @@
 #include <QItemSelectionModel>
 #include <QLabel>
 #include <QModelIndex>
+#include <QPushButton>
 #include <QTreeView>
 #include <QVBoxLayout>
 

@@ -4,8 +4,8 @@
 #include "core/io/npy.h"
 #include "core/survey/explanations.h"
 #include "ui/dialogs/dialogs.h"
-#include "ui/panels/page.h"
 #include "ui/panels/pages.h"
+#include "ui/report/page.h"
 
 #include <QDir>
 #include <QFileInfo>

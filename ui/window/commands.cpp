@@ -87,6 +87,9 @@ void Commands::addFileMenu() {
               [this](int index) { files_.exportChoices.weights = static_cast<Weights>(index); });
     addChoice(menu, "Chec&k in exports", {"The &whole model", "Just the &matches"}, 0,
               [this](int index) { files_.exportChoices.runsModel = index == 0; });
+    addChoice(menu, "&Your operators in exports", {"With their &bodies", "Without, for a &plugin"}, 0,
+              [this](int index) { files_.exportChoices.hasBodies = index == 0; });
+    add(menu, "Save repor&t…", {}, [this] { files_.saveReport(); }, isIdle_);
     panels_.stage.graph().addAction(
         add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));
     add(
@@ -185,7 +188,7 @@ void Commands::fillToolBar() {
     addTools({"undo", "redo"}, Qt::ToolButtonIconOnly);
     bar->addWidget(target_);
     bar->addAction(keepOpset_);
-    addTools({"apply-all"}, Qt::ToolButtonTextBesideIcon);
+    addTools({"apply-all", "make"}, Qt::ToolButtonTextBesideIcon);
     addTools({"verify", "profile", "compare"}, Qt::ToolButtonTextBesideIcon);
     addTools({"overview", "fit", "details", "commands"}, Qt::ToolButtonIconOnly);
     bar->addWidget(&panels_.search);

@@ -13,6 +13,7 @@ namespace fuselens::ui {
 class MainWindow;
 class ProfilePanel;
 class Properties;
+class RuleEditor;
 class SearchBar;
 class Stage;
 
@@ -26,6 +27,7 @@ public:
         QWidget& list;
         Properties& properties;
         ProfilePanel& profile;
+        RuleEditor& rules;
         SearchBar& search;
     };
 
@@ -52,6 +54,7 @@ private:
     void addFileMenu();
     void addEditMenu();
     void addFuseMenu();
+    void addRuleEntries(QMenu* menu);
     void addTargetChoice(QMenu* menu);
     void addCheckMenu();
     void addHelpMenu();

@@ -5,6 +5,7 @@
 #include "core/io/submodel.h"
 #include "ui/canvas/picture.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/report/report.h"
 #include "ui/text.h"
 #include "ui/window/compare_window.h"
 
@@ -12,7 +13,6 @@
 #include <QDir>
 #include <QFileInfo>
 #include <QGuiApplication>
-#include <QRegularExpression>
 #include <QSettings>
 
 namespace fuselens::ui {
@@ -23,14 +23,9 @@ constexpr qsizetype recentLimit = 10;
 
 constexpr auto recipeFilter = "Recipes (*.json)";
 
-QString shellWord(QString word) {
-    static const QRegularExpression harmless(R"(\A[\w@%+=:,./-]+\z)");
-    return harmless.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'";
-}
-
 } // namespace
 
-Files::Files(Document& document, QWidget* window) : document_(document), window_(window) {
+Files::Files(Document& document, QWidget* window) : rules(document), document_(document), window_(window) {
     QObject::connect(&document, &Document::opened, window, [this] {
         QStringList paths = recent();
         paths.prepend(QFileInfo(document_.model().source().path).absoluteFilePath());
@@ -53,6 +48,10 @@ QString Files::folder() const {
 }
 
 void Files::open(const QString& path) {
+    if (path.endsWith(".rule", Qt::CaseInsensitive) && document_.snapshot()) {
+        rules.load(pathOf(path));
+        return;
+    }
     document_.jobs().inTurn([this, path] { whenChangesAreSafe([this, path] { document_.open(pathOf(path)); }); });
 }
 
@@ -138,14 +137,37 @@ void Files::replayRecipe() {
     });
 }
 
+void Files::chooseRules() {
+    askFileToOpen(window_, "Load rules", folder(), ruleFilter, [this](const auto& path) { rules.load(path); });
+}
+
+void Files::saveReport() {
+    askFileToSave(
+        window_, "Save a report", besideModel("-report.html"), "Web pages (*.html)", [this](const auto& path) {
+            const EditSession& session = document_.session();
+            const auto flags = session.recipe().flags(session.original());
+            document_.jobs().write(
+                path,
+                [path, session, fusions = document_.fusions(), occasion = Occasion{.exported = document_.lastExport()},
+                 command = fuseWith(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
+                    const Progress& progress) { writeReport(session, fusions, occasion, command, path, progress); });
+        });
+}
+
+std::vector<std::string> Files::fuseWith(const std::vector<std::string>& flags) const {
+    std::vector<std::string> words{"fuse", QFileInfo(document_.model().source().path).absoluteFilePath().toStdString(),
+                                   "-o", besideModel("-fused.onnx").toStdString()};
+    words.append_range(flags);
+    if (!exportChoices.hasBodies)
+        words.emplace_back("--no-bodies");
+    return words;
+}
+
 void Files::copyCommand() {
     const auto copy = [this](const std::vector<std::string>& flags) {
-        QStringList words{"fuselens", "fuse", shellWord(QFileInfo(document_.model().source().path).absoluteFilePath()),
-                          "-o", shellWord(besideModel("-fused.onnx"))};
-        for (const std::string& flag : flags)
-            words.append(shellWord(qt(flag)));
-        QGuiApplication::clipboard()->setText(words.join(' '));
-        emit document_.noted("Copied " + words.join(' '));
+        const QString line = commandLine(fuseWith(flags));
+        QGuiApplication::clipboard()->setText(line);
+        emit document_.noted("Copied " + line);
     };
     if (const auto flags = document_.session().recipe().flags(document_.session().original()))
         copy(*flags);

@@ -2,6 +2,7 @@
 
 #include "ui/document/document.h"
 #include "ui/document/preview.h"
+#include "ui/document/rule_files.h"
 
 #include <QWidget>
 
@@ -28,6 +29,8 @@ public:
     void compareWithFile();
     void saveRecipe(const std::function<void(const std::filesystem::path&)>& then = {});
     void replayRecipe();
+    void chooseRules();
+    void saveReport();
     /// Puts the `fuselens fuse` command that repeats the history on the clipboard. Clicks on single matches need a
     /// recipe.
     void copyCommand();
@@ -35,11 +38,14 @@ public:
     void whenChangesAreSafe(const std::function<void()>& proceed);
 
     ExportChoices exportChoices;
+    RuleFiles rules;
 
 private:
     /// The open model's path with another ending.
     QString besideModel(const QString& ending) const;
     QString folder() const;
+    /// The arguments of `fuselens fuse` with these flags, for this model and these choices.
+    std::vector<std::string> fuseWith(const std::vector<std::string>& flags) const;
     void compare(const std::function<std::array<Model, 2>()>& models, const std::array<QString, 2>& names);
 
     Document& document_;

@@ -2,6 +2,7 @@
 #include "ui/dialogs/run_dialog.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
+#include "ui/panels/rule_editor.h"
 #include "ui/panels/stage.h"
 #include "ui/text.h"
 #include "ui/window/commands.h"
@@ -55,12 +56,27 @@ void Commands::addFuseMenu() {
     QAction* never = addException("Never &here", "Ctrl+E", false, Stay);
     addException("Never here, and go on", "X", false, GoOn);
     QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true, Stay);
-    add(menu, "&Summary", {}, [this] { document_.summarise(); }, isIdle_);
+    add(menu, "&Summary", {}, [this] { document_.summarise({.exported = document_.lastExport()}); }, isIdle_);
     panels_.stage.graph().insertActions(panels_.stage.graph().actions().front(), {apply, never, allow, why});
     panels_.list.addActions({apply, never, allow});
     menu->addSeparator();
+    addRuleEntries(menu);
+    menu->addSeparator();
     addTargetChoice(menu);
     withIcon("apply-all", all);
+}
+
+void Commands::addRuleEntries(QMenu* menu) {
+    QAction* make =
+        add(menu, "&Make fusion…", QKeySequence("Ctrl+G"), [this] { panels_.rules.makeFromSelection(); }, hasNodes_);
+    QAction* show = add(
+        menu, "Show the &rule", Qt::Key_R, [this] { emit document_.ruleRequested(document_.selection().fusionName()); },
+        [this] { return !document_.selection().fusionName().empty(); });
+    add(menu, "Wr&ite a rule…", {}, [this] { panels_.rules.writeNew(); }, isIdle_);
+    add(menu, "Loa&d rules…", QKeySequence("Ctrl+L"), [this] { files_.chooseRules(); }, isIdle_);
+    withIcon("make", make);
+    panels_.stage.graph().addActions({make, show});
+    panels_.list.addAction(show);
 }
 
 void Commands::addTargetChoice(QMenu* menu) {

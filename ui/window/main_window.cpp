@@ -5,6 +5,7 @@
 #include "ui/panels/place_bar.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
+#include "ui/panels/rule_editor.h"
 #include "ui/panels/search_bar.h"
 #include "ui/panels/stage.h"
 #include "ui/panels/summary_panel.h"
@@ -104,9 +105,11 @@ QWidget* MainWindow::workspace() {
     auto* list = new FusionList(document_);
     auto* properties = new Properties(document_);
     auto* profile = new ProfilePanel(document_, stage->graph());
+    auto* rules = new RuleEditor(document_, files_.rules);
+    connect(rules, &RuleEditor::focusReleased, stage, [stage] { stage->canvas().setFocus(); });
     commands_ = std::make_unique<Commands>(
         *this, files_,
-        Commands::Panels{*stage, *list, *properties, *profile, *new SearchBar(document_, stage->graph())});
+        Commands::Panels{*stage, *list, *properties, *profile, *rules, *new SearchBar(document_, stage->graph())});
 
     auto* lists = new QTabWidget;
     lists->setDocumentMode(true);
@@ -115,7 +118,7 @@ QWidget* MainWindow::workspace() {
     lists->addTab(historyPanel(), "History");
     QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
     QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
-    QWidget* middle = split(Qt::Vertical, {picture, new SummaryPanel(document_), profile}, {540, 250, 280});
+    QWidget* middle = split(Qt::Vertical, {picture, new SummaryPanel(document_), profile, rules}, {540, 250, 280, 220});
     return remembered("columns", split(Qt::Horizontal, {side, middle}, {380, 1060}));
 }
 
@@ -153,6 +156,10 @@ void MainWindow::connectMessages() {
             banner_->offer(qt(formatted("This model has {}: {}", counted(problems.size(), "problem"),
                                         printable(problems.front().text))),
                            {{"&List the problems", [this] { document_.selection().set({}); }}});
+    });
+    connect(&files_.rules, &RuleFiles::mistaken, this, [this](const QString& text) {
+        banner_->offer(text, {});
+        connect(&files_.rules, &RuleFiles::reloaded, banner_, &QWidget::hide, Qt::SingleShotConnection);
     });
     connect(&watcher_, &SourceWatcher::changed, this, &MainWindow::offerReload);
 }

@@ -27,6 +27,7 @@ public:
     static MainWindow* another();
 
     Document& document() { return document_; }
+    RuleFiles& ruleFiles() { return files_.rules; }
     /// Offers to restore what a crash has left behind, if anything.
     void offerRecovery();
 

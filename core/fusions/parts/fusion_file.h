@@ -1,4 +1,4 @@
-// What the file of a fusion needs. docs/adding-a-fusion.md shows one.
+// What the file of a fusion needs. docs/built-in-fusions.md shows one.
 #pragma once
 
 #include "core/base/built_in.h"

@@ -26,7 +26,7 @@ std::vector<Pattern> changesOfForm(const Pattern& x) {
 std::vector<Pattern> stepsBeforeSoftmax(const Pattern& x) {
     std::vector steps{x + value("mask"),
                       x * scalar("scale"),
-                      x / scalar("scale"),
+                      x / scalar("divisor"),
                       op("Where", {value("mask"), x, value("fill")}),
                       op("Where", {value("mask"), value("fill"), x}),
                       op("Max", {x, scalar("floor")})};

@@ -39,7 +39,7 @@ Pattern scalar(std::string name);
 /// A literal that exporters round: it matches within a relative 1e-4, or its type's rounding if that is coarser.
 Pattern about(double irrational);
 
-/// The first output of a standard operator with just these inputs. Those of Add and Mul match in either order.
+/// The first output of a standard operator with just these inputs. Two that commute match in either order.
 /// Identity nodes, and Casts that change nothing, are passed over on the way to an input.
 Pattern op(std::string name, std::vector<Pattern> inputs);
 /// The same in the domain com.microsoft.

@@ -1,0 +1,70 @@
+#include "app/commands.h"
+#include "core/io/read.h"
+#include "core/rules/from_nodes.h"
+#include "core/survey/survey.h"
+
+#include <algorithm>
+
+namespace fuselens::app {
+namespace {
+
+/// By their names, or else by those of their results.
+std::vector<NodeId> nodesNamed(const Model& model, const std::vector<std::string>& names) {
+    std::unordered_multimap<std::string_view, NodeId> byName;
+    for (const NodeId id : model.nodes())
+        if (!model[id].name.empty())
+            byName.emplace(model[id].name, id);
+    std::vector<NodeId> nodes;
+    for (const std::string& name : names) {
+        const auto [first, last] = byName.equal_range(name);
+        std::vector<NodeId> found(std::from_range, std::ranges::subrange(first, last) | std::views::values);
+        for (const ValueId id : first == last ? model.valuesNamed(name) : std::vector<ValueId>())
+            if (model[id].producer)
+                found.push_back(model[id].producer);
+        if (found.size() != 1)
+            throw Error("{} has {} that is called {} or gives a value of that name.",
+                        printable(model.source().path.string(), 1000), found.empty() ? "no node" : "more than one node",
+                        quote(name));
+        nodes.push_back(found.front());
+    }
+    return nodes;
+}
+
+void assign(rules::Selection& selection, const std::vector<std::string>& names, rules::Selection::Role role) {
+    const auto inModel = [&](const rules::Selection::Constant& constant) {
+        return selection.model()[constant.value].name;
+    };
+    for (const std::string& name : names) {
+        const auto found = std::ranges::find(selection.constants, name, inModel);
+        if (found == selection.constants.end())
+            throw Error("The nodes read no constant {}. They read {}.", quote(name),
+                        selection.constants.empty()
+                            ? "none"
+                            : joined(selection.constants | std::views::transform(inModel), ", ", quote));
+        found->role = role;
+    }
+}
+
+} // namespace
+
+Report makeRule(const Arguments& arguments) {
+    if (!arguments.output.ends_with(".rule"))
+        throw UsageError("The name of a file of rules ends in .rule, and {} does not.", quote(arguments.output));
+    const Model model = readModel(arguments.model);
+    rules::Selection selection(model, nodesNamed(model, arguments.nodes));
+    assign(selection, arguments.asInputs, rules::Selection::Role::Input);
+    assign(selection, arguments.asAttributes, rules::Selection::Role::Attribute);
+    const std::string text = selection.rule(arguments.emitted);
+
+    Revision revision{model};
+    perform(revision, steps::UseRules{arguments.output, text}, nullptr);
+    const std::vector<const Fusion*> all = revision.registry->fusions();
+    const Fusion* fusion = *std::ranges::find(all, arguments.output, &Fusion::source);
+    const std::size_t matches = Survey(revision, {fusion}).applicable(fusion).size();
+    writeRules(text, arguments.output);
+    return {formatted("{}\nWrote {}, which has {} in this model\n", text, printable(arguments.output, 1000),
+                      counted(matches, "match", "matches")),
+            {{"output", arguments.output}, {"name", fusion->name}, {"text", text}, {"matches", matches}}};
+}
+
+} // namespace fuselens::app

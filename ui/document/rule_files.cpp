@@ -1,0 +1,63 @@
+#include "ui/document/rule_files.h"
+
+#include "ui/text.h"
+
+#include <QFileInfo>
+
+#include <utility>
+
+namespace fuselens::ui {
+
+RuleFiles::RuleFiles(Document& document) : document_(document) {
+    quiet_.setInterval(150);
+    quiet_.setSingleShot(true);
+    for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged})
+        connect(&watcher_, signal, &quiet_, qOverload<>(&QTimer::start));
+    connect(&quiet_, &QTimer::timeout, this, [this] {
+        for (const std::string& source : files_ | std::views::keys)
+            if (QFileInfo::exists(qt(source)))
+                read(source, false);
+    });
+}
+
+void RuleFiles::load(const std::filesystem::path& path) {
+    const QFileInfo file(path);
+    const std::string source = file.absoluteFilePath().toStdString();
+    files_[source].reset();
+    if (!watcher_.directories().contains(file.absolutePath()))
+        watcher_.addPath(file.absolutePath());
+    read(source, true);
+}
+
+void RuleFiles::read(const std::string& source, bool isAskedFor) {
+    // An editor may save by replacing the file, which is then no longer watched.
+    if (!watcher_.files().contains(qt(source)))
+        watcher_.addPath(qt(source));
+    document_.jobs().inTurn([=, this] {
+        document_.jobs().run([=, this, registry = document_.session().registry(),
+                              last = files_[source]](const Progress& /*progress*/) -> Worker::Finish {
+            const std::string text = readRules(source);
+            if (text == last)
+                return [] {};
+            QString mistake;
+            try {
+                Registry(registry).addRules(source, text);
+            } catch (const FaultyRules& fault) {
+                mistake = qt(fault.what());
+            }
+            const bool isNew = !registry.ruleTexts().contains(source) || registry.ruleTexts().at(source) != text;
+            return [=, this] {
+                files_[source] = text;
+                if (!mistake.isEmpty()) {
+                    isAskedFor ? emit document_.failed(mistake) : emit mistaken(mistake);
+                    return;
+                }
+                if (isNew)
+                    document_.perform(steps::UseRules{source, text});
+                emit reloaded();
+            };
+        });
+    });
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/rules/from_nodes.h"
+#include "ui/document/rule_files.h"
+
+#include <QLabel>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QScrollArea>
+
+namespace fuselens::ui {
+
+/// Shows the rule of a fusion. A user's own can be changed here, and its matches follow on the graph.
+class RuleEditor : public QWidget {
+    Q_OBJECT
+
+public:
+    RuleEditor(Document& document, RuleFiles& files);
+
+    /// Starts with the rule for the selected nodes, or says why they cannot be one node.
+    void makeFromSelection();
+    void writeNew();
+    bool isBusy() const { return typing_.isActive(); }
+
+signals:
+    /// It is about to close while it has the focus.
+    void focusReleased();
+
+private:
+    void arrange();
+    void showFusion(const std::string& name);
+    /// An empty `source` is that of a built-in fusion.
+    void begin(const std::string& source, const std::string& text);
+    std::string unusedSource(std::string_view stem) const;
+    void showChoices();
+    void rewrite();
+    void tryText();
+    void showStatus(const QString& text, bool isMistake, std::optional<QPoint> place = {});
+    void lightMatches();
+    void keep();
+    void save();
+    void finish();
+
+    Document& document_;
+    RuleFiles& files_;
+    std::string source_;
+    /// What the text is written from, until the editor shows something else.
+    std::optional<rules::Selection> selection_;
+    QPlainTextEdit* text_ = new QPlainTextEdit;
+    QScrollArea* choices_ = new QScrollArea;
+    QLineEdit* operator_ = nullptr;
+    QLabel* status_ = new QLabel;
+    QPushButton* save_ = new QPushButton("Save to a file…");
+    QPushButton* keep_ = new QPushButton("Keep");
+    QPushButton* close_ = new QPushButton;
+    bool awaitsMatches_ = false;
+    QTimer typing_;
+};
+
+} // namespace fuselens::ui
