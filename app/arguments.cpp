@@ -55,12 +55,13 @@ MatchPlace Arguments::placeNamed(const std::string& text, std::string_view optio
 }
 
 std::vector<const Fusion*> Arguments::fusions() const {
-    for (const auto* names : {&only, &skip})
+    for (const auto* names : {&only, &skip, &with})
         for (const std::string& name : *names)
             knownFusion(name, *registry());
     std::vector<const Fusion*> chosen = registry()->fusions();
     std::erase_if(chosen, [&](const Fusion* fusion) {
-        return (!only.empty() && !std::ranges::contains(only, fusion->name)) ||
+        return (!only.empty() && !std::ranges::contains(only, fusion->name) &&
+                !std::ranges::contains(with, fusion->name)) ||
                std::ranges::contains(skip, fusion->name);
     });
     return chosen;
@@ -114,7 +115,7 @@ EditSession::Work Arguments::work() const {
         return Recipe::read(recipe, *registry());
     steps::ApplyAll all;
     for (const Fusion* fusion : fusions())
-        if (!only.empty() || fusion->assumes.empty())
+        if (!only.empty() || fusion->assumes.empty() || std::ranges::contains(with, fusion->name))
             all.fusions.push_back(fusion->name);
     return all;
 }

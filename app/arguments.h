@@ -37,6 +37,7 @@ struct Arguments {
     std::string target = Target::cpu;
     std::vector<std::string> only;
     std::vector<std::string> skip;
+    std::vector<std::string> with;
     /// Each is FUSION@VALUE.
     std::vector<std::string> exceptions;
     /// Each is NAME=VALUE.

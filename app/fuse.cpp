@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "core/match/site_index.h"
 #include "core/verify/match_checker.h"
 #include "ui/entry.h"
 
@@ -22,6 +23,18 @@ Weights weightsNamed(std::string_view name) {
 
 Json countJson(ExportReport::Count count) {
     return {{"before", count.before}, {"after", count.after}};
+}
+
+/// By name, how often the fusions that run only when chosen could still be applied.
+std::map<std::string, std::size_t> offers(const Revision& revision, const std::vector<const Fusion*>& fusions) {
+    std::map<std::string, std::size_t> counts;
+    const SiteIndex sites(revision.model);
+    for (Finder finder(revision.searchOptions()); const Fusion* fusion : fusions)
+        if (!fusion->assumes.empty())
+            for (const MatchPtr& match : finder.all(revision.model, fusion, sites.candidatesFor(*fusion)))
+                if (!match->block && !revision.exceptions.against(revision.model, *match))
+                    ++counts[fusion->name];
+    return counts;
 }
 
 } // namespace
@@ -49,12 +62,27 @@ Report fuse(const Arguments& arguments) {
                                       bar.progress());
     }
     const ExportReport& written = exported.report;
-    return {outcome.summary() + exported.summary() +
-                (arguments.report.empty() ? "" : formatted("Wrote {}\n", printable(arguments.report, 1000))),
+    std::string text = outcome.summary() + exported.summary();
+    if (!arguments.report.empty())
+        text += formatted("Wrote {}\n", printable(arguments.report, 1000));
+    const auto offered = arguments.recipe.empty() && outcome.leftOut.empty() ? offers(revision, arguments.fusions())
+                                                                             : std::map<std::string, std::size_t>();
+    for (const auto& [name, count] : offered)
+        text += formatted("--with {} would apply {} more, if {}.\n", name, count,
+                          printable(revision.registry->fusion(name).assumes, 1000));
+    const Dropped& dropped = outcome.dropped;
+    return {text,
             {{"output", written.path.string()},
              {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
              {"target", revision.target},
              {"applied", outcome.applied},
+             {"dropped",
+              {{"unread_weights", dropped.unreadWeights},
+               {"equal_weights", dropped.equalWeights},
+               {"bytes", dropped.bytes},
+               {"functions", dropped.functions},
+               {"imports", dropped.imports}}},
+             {"offered", offered},
              {"proven", outcome.confirmed},
              {"largest_difference", outcome.largestError},
              {"unchecked", checksJson(outcome.unchecked)},

@@ -35,6 +35,9 @@ public:
         CLI::Option* recipe = fusing.add_option("--recipe", arguments_.recipe, "Replay the steps in this file");
         for (CLI::Option* option : addSearchOptions(fusing))
             recipe->excludes(option);
+        addList(fusing, "--with", arguments_.with, "A,B", "Also apply these, which run only when chosen")
+            ->delimiter(',')
+            ->excludes(recipe);
         addList(fusing, "--except", arguments_.exceptions, "FUSION@VALUE",
                 "Leave alone the match that gives this value");
         fusing.add_option("--weights", arguments_.weights, "Keep the weights inside the model or in a file beside it")

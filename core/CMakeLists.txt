@@ -2,7 +2,7 @@
 add_unit(fuselens_base base/*.cpp)
 add_unit(fuselens_graph graph/*.cpp operators/*.cpp shapes/*.cpp edit/*.cpp)
 add_unit(fuselens_picture inspect/*.cpp layout/*.cpp preview/*.cpp)
-add_unit(fuselens_files proto/*.cpp io/*.cpp verify/*.cpp)
+add_unit(fuselens_files proto/*.cpp io/*.cpp runtime/*.cpp verify/*.cpp)
 add_unit(fuselens_engine targets/*.cpp match/*.cpp fusions/parts/*.cpp registry/registry.cpp steps/*.cpp survey/*.cpp
     profile/*.cpp session/*.cpp api/*.cpp)
 add_unit(fuselens_fusions fusions/*.cpp)
@@ -53,7 +53,7 @@ target_link_options(fuselens_core INTERFACE LINKER:-rpath-link,${graphviz_plugin
 # The child processes, which hold what may crash or never end. The core looks for them beside itself.
 add_executable(fuselens-checker io/checker_main.cpp)
 target_link_libraries(fuselens-checker PRIVATE fuselens_base ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
-add_executable(fuselens-runner verify/runner_main.cpp)
+add_executable(fuselens-runner runtime/runner_main.cpp)
 target_link_libraries(fuselens-runner PRIVATE fuselens_base onnxruntime::onnxruntime)
 get_target_property(runtime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(fuselens-runner SYSTEM PRIVATE ${runtime_headers}/core/session) # which its target omits

@@ -134,7 +134,8 @@ PatchEffect Transaction::apply(const Patch& patch) {
     const auto origin = std::make_shared<Origin>(patch.fusion, effect.removed);
     for (const Patch::NewNode& added : patch.nodes) {
         Node node = added.node;
-        node.name = node.op == site.op ? site.name : moduleOf(site.name) + node.op;
+        if (node.name.empty())
+            node.name = node.op == site.op ? site.name : moduleOf(site.name) + node.op;
         node.graph = site.graph;
         node.position = site.position;
         node.origin = origin;
@@ -143,7 +144,9 @@ PatchEffect Transaction::apply(const Patch& patch) {
         effect.added.push_back(draft_.add(std::move(node)));
     }
     for (const Patch::Move& move : patch.moves) {
+        const ValueId old = draft_[move.use.node].inputs[move.use.input];
         draft_.setInput(move.use, idOf(move.to));
+        dropIfUnread(old);
         placeBefore(draft_, idOf(move.to), move.use.node);
     }
     if (patch.forward)

@@ -42,9 +42,9 @@ void placeBefore(Draft& model, ValueId value, NodeId reader) {
     });
 }
 
-bool followsFrom(const Model& model, ValueId value, NodeId node) {
+bool followsFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut) {
     const NodeId owner = model.ownerIn(model[value].graph, node);
-    std::unordered_set<NodeId> seen;
+    std::unordered_set<NodeId> seen(std::from_range, cut);
     if (owner)
         searchUpstream(model, value, [&](NodeId id) {
             return model[id].position >= model[owner].position && seen.insert(id).second;

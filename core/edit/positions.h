@@ -9,7 +9,8 @@ namespace fuselens {
 void placeBefore(Draft& model, ValueId value, NodeId reader);
 
 /// Whether `value` is computed from the node, or from the one of its graph that holds the node.
-bool followsFrom(const Model& model, ValueId value, NodeId node);
+/// Ways through the nodes in `cut` do not count.
+bool followsFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut = {});
 
 /// For a file that lists readers before producers. Throws Error if there is a cycle.
 void renumberPositions(Draft& model);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
+#include "core/edit/dropped.h"
 #include "core/edit/patch.h"
 #include "core/graph/draft.h"
 
@@ -18,6 +20,11 @@ public:
 
     /// A patch, which must have been made for `model()`, keeps all results. So what is known of them stays too.
     PatchEffect apply(const Patch& patch);
+
+    /// Drops the weights, functions and imports that nothing needs, and keeps one of each set of equal weights.
+    Dropped sweep(const Progress& progress);
+    /// Forgets the facts that patches have kept, for those that a reader of the exported file would find.
+    void inferAnew() { isAllStale_ = true; }
 
     // Promises about how the model is called.
     /// Makes a constant of an input that has a default.
@@ -57,6 +64,10 @@ private:
     void forward(ValueId from, ValueId to, PatchEffect& effect);
     void inlineBranch(const Patch& patch, PatchEffect& effect);
     void dropIfUnread(ValueId id);
+
+    // These are in sweep.cpp.
+    void dropFunctions(Dropped& dropped);
+    void shareWeights(Dropped& dropped, const Progress& progress);
 
     ValueId addNamed(Value value);
     void requireFreeName(GraphId graph, const std::string& name) const;

@@ -1,8 +1,10 @@
 #include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/optimiser.h"
 #include "core/match/twins.h"
+#include "core/operators/lists.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fuselens::fusions {
 namespace {
@@ -26,6 +28,11 @@ bool stepsForward(const Site& site, ValueId slice) {
                                          [](auto step) { return step > 0; });
 }
 
+bool padsNothing(const Site& site, ValueId pad) {
+    const Integers pads = listOf(site.model, *site.model.producerOf(pad), "pads").value_or(Integers());
+    return !pads.empty() && std::ranges::count(pads, 0) == std::ssize(pads);
+}
+
 /// The ways to compute `x` from `x`.
 Pattern noChangeTo(const Pattern& x) {
     const Pattern zeros =
@@ -38,7 +45,8 @@ Pattern noChangeTo(const Pattern& x) {
         return keepsShape(site, id) && site.view(view) == ElementOrder(site.shape(x));
     };
     return oneOf({op("Identity", {x}), op("Concat", {x}), op("Dropout", {x, optional(value("ratio"))}), x * 1.0,
-                  x / 1.0, x + 0.0, x - 0.0,
+                  x / 1.0, x + 0.0, x - 0.0, op("Pow", {x, 1.0}), op("Max", {x, -INFINITY}), op("Min", {x, INFINITY}),
+                  suchThat(openOp("Pad", {x}), padsNothing),
                   suchThat(op("Cast", {x}), [](const Site& site,
                                                ValueId id) { return site.model.passesOn(*site.model.producerOf(id)); }),
                   suchThat(oneOf({openOp("Expand", {x}), openOp("Tile", {x}),
@@ -58,6 +66,24 @@ std::optional<Integers> combined(const Site& site, const Pattern& first, const P
     return after;
 }
 
+/// A way to the same view in fewer nodes: a Transpose, a change of shape, or one after the other.
+std::optional<Arrangement> shorterView(const Site& site, const Pattern& x, const Pattern& viewed) {
+    const std::vector<Use> path = site.path(site[x], site[viewed]);
+    const auto isShared = [&](Use use) {
+        return isReadOnlyHere(site, site.model[use.node].inputs[use.input], false).has_value();
+    };
+    const auto order = path.size() > 1 && std::ranges::none_of(path | std::views::drop(1), isShared) ? site.view(viewed)
+                                                                                                     : std::nullopt;
+    const auto permutation = order ? order->permutation(site.shape(x), site.shape(viewed)) : std::nullopt;
+    if (!permutation)
+        return {};
+    const Shape turned = order->isStraight() ? site.shape(x) : permuted(site.shape(x), *permutation);
+    const Shape& shape = site.shape(viewed);
+    const bool isShorter = order->isStraight() ? turned != shape && isOneStep(turned, shape)
+                                               : turned == shape || (path.size() > 2 && isOneStep(turned, shape));
+    return isShorter ? std::optional(Arrangement{site.shape(x), *permutation, shape}) : std::nullopt;
+}
+
 const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern unread = suchThat(anyOp(), isUnread);
@@ -67,23 +93,20 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
     const Pattern twice = suchThat(anyOp(), hasTwin);
     const Pattern turned = op("Transpose", {x});
     const Pattern turnedAgain = op("Transpose", {turned});
-    const Pattern viewed = opWith(trait::keepsOrder, {x});
-    const auto target = [=](const Site& site) {
-        const auto& shape = site.model[site.result].facts.shape;
-        return shape && site.facts(x).shape ? constantTarget(site.shape(x), *shape) : std::nullopt;
-    };
+    const Pattern viewed = viewOf(x, 4);
+    const auto shortcut = [=](const Site& site) { return shorterView(site, x, viewed); };
     return {.name = "cleanup",
             .turn = {Turn::Tidying, 4},
-            .formula = "nodes that change nothing, repeat another or are not read; pairs of Transposes or Reshapes",
-            .becomes = "nothing, or one node for a pair",
+            .formula = "nodes that change nothing, repeat another or are not read; chains of Transposes and Reshapes",
+            .becomes = "nothing, or a shorter chain",
             .isMinor = true,
+            .sweeps = true,
             .pattern =
                 oneOf({unread, unchanged, twice,
                        suchThat(turnedAgain, [=](const Site& site,
                                                  ValueId) { return combined(site, turned, turnedAgain).has_value(); }),
-                       suchThat(openOp("Reshape", {viewed}),
-                                [=](const Site& site, ValueId) { return target(site).has_value(); })}),
-            .where = {isReadOnlyHere(turned), isReadOnlyHere(viewed)},
+                       suchThat(viewed, [=](const Site& site, ValueId) { return shortcut(site).has_value(); })}),
+            .where = {isReadOnlyHere(turned)},
             .replacement = [=](Rewrite& r) -> Operand {
                 if (r.has(unread))
                     return r.evidently({});
@@ -95,7 +118,7 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
                 }
                 if (r.has(turned))
                     return r.make("Transpose", {x}, {{"perm", *combined(r, turned, turnedAgain)}});
-                return r.make("Reshape", {x, r.constant(Tensor::of(*target(r)))});
+                return r.arranged(x, *shortcut(r));
             }};
 });
 

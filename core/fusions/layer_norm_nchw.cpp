@@ -16,7 +16,7 @@ const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
             .pattern = standardized(moments, scale, bias),
             .throughCasts = true,
             .hallmarks = {moments.average, moments.variance},
-            .given = {hasRank(x, 4), reduceAlike(x, {moments.average, moments.variance}),
+            .given = {hasRank(x, 4), reduceAlike(x, {moments.average, moments.variance, moments.meanOfSquares}),
                       reducesAxis(x, moments.average, 1)},
             .where = {hasNormTypes(x, scale, bias), isPerChannel(scale, x), isPerChannel(bias, x),
                       hasOrImpliesScale(scale, x, moments.average)},

@@ -20,6 +20,9 @@ struct Dim::Symbol {
     std::uint64_t cappedFrom = 0;
     /// For a broadcast: the hashes of the sizes that went into it.
     std::set<std::uint64_t> broadcastOf;
+    /// For a whole quotient: the dividend and the divisor, and how deep such symbols are nested in them.
+    std::vector<Dim> quotientOf;
+    std::size_t depth = 0;
 };
 
 struct Dim::Term {
@@ -109,6 +112,27 @@ Dim Dim::unknownInteger() {
 
 Dim Dim::sizeFrom(const std::string& function, const std::vector<Dim>& arguments, std::int64_t least) {
     return Dim(Symbol{.id = hashOf(function, arguments), .minimum = minimumOf(least)});
+}
+
+Dim Dim::wholeQuotient(const Dim& a, const Dim& b) {
+    if (auto exact = exactQuotient(a, b))
+        return *exact;
+    Symbol symbol{.id = hashOf("quotient", {a, b}), .minimum = 0};
+    for (const Dim* part : {&a, &b})
+        for (const Dim& inner : part->symbols())
+            symbol.depth = std::max(symbol.depth, inner.soleSymbol()->depth + 1);
+    if (symbol.depth > complexityLimit)
+        symbol.depth = 0;
+    else
+        symbol.quotientOf = {a, b};
+    return Dim(std::move(symbol));
+}
+
+std::optional<Dim> Dim::undivided(const Dim& factor) const {
+    const Symbol* symbol = soleSymbol();
+    return symbol && !symbol->quotientOf.empty() && symbol->quotientOf[1] == factor
+               ? std::optional(symbol->quotientOf[0])
+               : std::nullopt;
 }
 
 Dim Dim::knownToReach(std::int64_t bound) const {
@@ -260,6 +284,8 @@ Dim Dim::multiply(const Dim& a, const Dim& b) {
         return product;
     if (a == 1 || b == 1)
         return a == 1 ? b : a;
+    if (auto dividend = b.terms_ ? a.undivided(b) : std::nullopt)
+        return *dividend;
     if (!a.terms_ != !b.terms_ && a != 0 && b != 0) { // the commonest case, in which the terms keep their order
         Dim scaled = a.terms_ ? a : b;
         const std::int64_t factor = (a.terms_ ? b : a).constant_;

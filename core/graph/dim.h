@@ -24,6 +24,9 @@ public:
     /// An unknown size that depends only on its arguments: the same arguments give the same Dim.
     static Dim sizeFrom(const std::string& function, const std::vector<Dim>& arguments, std::int64_t least = 0);
 
+    /// a / b, where b divides a in a valid model. Times b, it is a again.
+    static Dim wholeQuotient(const Dim& a, const Dim& b);
+
     /// The same integer, known to be `bound` or more, as it is after an operator that fails on less. What is computed
     /// from the result knows that too; other copies do not.
     Dim knownToReach(std::int64_t bound) const;
@@ -73,6 +76,8 @@ private:
     std::vector<Term> allTerms() const;
     const Symbol* soleSymbol() const;
     std::optional<std::int64_t> leastOfFormula() const;
+    /// This times `factor`, if that undoes a whole quotient.
+    std::optional<Dim> undivided(const Dim& factor) const;
     static Dim add(const Dim& a, const Dim& b);
     static Dim multiply(const Dim& a, const Dim& b);
 

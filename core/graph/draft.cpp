@@ -66,6 +66,13 @@ void Draft::remove(NodeId id) {
         unlink({id, input});
 }
 
+void Draft::remove(GraphId function) {
+    Graph& graph = edit(function);
+    graph.removed = true;
+    if (calledBy({.op = graph.name, .domain = graph.domain, .overload = graph.overload}) == function)
+        unshared(functions_).erase({graph.domain, graph.name, graph.overload});
+}
+
 void Draft::move(NodeId id, NodeId place) {
     const GraphId graph = (*this)[place].graph;
     editNode(id).graph = graph;

@@ -18,6 +18,8 @@ public:
     void addOutput(GraphId graph, ValueId value);
     /// Takes the node off its inputs' readers. It keeps its id and contents.
     void remove(NodeId id);
+    /// Makes a function unknown. Its nodes and values are left to the caller.
+    void remove(GraphId function);
     /// Puts the node and its results into the graph of `place`.
     void move(NodeId id, NodeId place);
     void setInput(Use use, ValueId value);
@@ -34,6 +36,7 @@ public:
     void setSource(std::shared_ptr<const Source> source) { source_ = std::move(source); }
     void setOperators(std::shared_ptr<const Operators> operators) { operators_ = std::move(operators); }
     void noteFixedDim(const std::string& name, std::int64_t size) { fixedDims_[name] = size; }
+    void dropImport(const std::string& domain) { droppedImports_.push_back(domain); }
     void noteEditByHand() { isEditedByHand_ = true; }
 
 private:

@@ -65,6 +65,7 @@ struct Graph {
     std::vector<ValueId> outputs;
     /// Of a function that the file does not have.
     std::vector<std::string> attributes;
+    bool removed = false;
 };
 
 /// One revision of a model, for reading. A copy is cheap and independent, so undo keeps copies and background jobs
@@ -84,6 +85,9 @@ public:
     /// Whether it was changed on purpose, so that what the file declares of its main graph may no longer hold.
     bool isEditedByHand() const { return isEditedByHand_; }
 
+    /// The domains that the file imports, and that nothing needs.
+    const std::vector<std::string>& droppedImports() const { return droppedImports_; }
+
     /// The nodes and values that have not been removed, in all graphs.
     auto nodes() const {
         return nodes_.ids() | std::views::filter([this](NodeId id) { return !(*this)[id].removed; });
@@ -99,7 +103,9 @@ public:
     bool has(NodeId id) const { return id.index < nodes_.size() && !(*this)[id].removed; }
     bool has(ValueId id) const { return id.index < values_.size() && !(*this)[id].removed; }
     /// A body goes with the node that holds it.
-    bool has(GraphId id) const { return id.index < graphs_.size() && (!(*this)[id].owner || has((*this)[id].owner)); }
+    bool has(GraphId id) const {
+        return id.index < graphs_.size() && !(*this)[id].removed && (!(*this)[id].owner || has((*this)[id].owner));
+    }
 
     /// Where the value is read, in no particular order, and including nodes of nested graphs.
     const std::vector<Use>& usesOf(ValueId id) const { return read(PieceKind::Readers, values_, id).uses; }
@@ -198,6 +204,7 @@ protected:
     /// Null while there is none.
     std::shared_ptr<Functions> functions_;
     std::map<std::string, std::int64_t> fixedDims_;
+    std::vector<std::string> droppedImports_;
     std::size_t operatorCount_ = 0;
     /// How many nodes need each opset beyond the main graph's.
     std::map<int, std::size_t> laterOpsets_;

@@ -37,6 +37,14 @@ inline constexpr Traits keepsType = 1U << 7;
 inline constexpr Traits hasOneType = 1U << 8;
 /// It is ONNX Runtime's own, although it is in the standard domain.
 inline constexpr Traits notStandard = 1U << 9;
+/// It keeps the rank, and treats all axes alike but for its `axis`.
+inline constexpr Traits worksAlongAxis = 1U << 10;
+/// It makes one element of all along its `axes`, which `keepdims` keeps.
+inline constexpr Traits reduces = 1U << 11;
+/// Reducing over some axes and then over others is the same as over all at once.
+inline constexpr Traits reducesInSteps = 1U << 12;
+/// It picks some elements of its input, or their places, so the size of its result depends on the data.
+inline constexpr Traits selects = 1U << 13;
 
 inline constexpr Traits rearranges = keepsOrder | permutes;
 inline constexpr Traits movesElements = rearranges | copiesElements;

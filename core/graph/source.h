@@ -25,6 +25,10 @@ struct Source {
     /// Owns the nodes and initializers that were taken out of `shell`.
     std::vector<std::shared_ptr<const void>> parts;
     std::int64_t irVersion = 0;
+    /// The domains that it imports, other than the standard one.
+    std::vector<std::string> imports;
+    /// Whether parts that we do not interpret, such as those for training, may name its weights and functions.
+    bool refersToGraphElsewhere = false;
     /// What the file claims of its values. It may be stale.
     std::unordered_map<ValueId, Facts> declared;
     /// Producer, opsets, doc string and metadata, for display.

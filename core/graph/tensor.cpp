@@ -95,22 +95,23 @@ private:
 
 class Scaling final : public Storage {
 public:
-    Scaling(TensorPtr weights, std::vector<double> gains) : weights_(std::move(weights)), gains_(std::move(gains)) {}
+    Scaling(TensorPtr weights, std::vector<double> gains, std::int64_t run)
+        : weights_(std::move(weights)), gains_(std::move(gains)), run_(run) {}
 
     std::uint64_t size() const override { return weights_->byteCount(); }
 
     /// Reads start and end between elements.
     std::string read(std::uint64_t offset, std::uint64_t length) const override {
         std::vector<double> numbers = Tensor{weights_->type, {}, weights_->bytes(offset, length)}.numbers();
-        const std::uint64_t rowLength = weights_->count() / gains_.size();
         for (std::uint64_t index = offset * 8 / bitsOf(weights_->type); double& number : numbers)
-            number *= gains_[index++ / rowLength];
+            number *= gains_[index++ / run_ % gains_.size()];
         return encode(weights_->type, numbers);
     }
 
 private:
     TensorPtr weights_;
     std::vector<double> gains_;
+    std::uint64_t run_;
 };
 
 } // namespace
@@ -145,8 +146,8 @@ TensorPtr Tensor::computed(ElementType type, Integers dims, const std::vector<Te
     return tensor;
 }
 
-TensorPtr Tensor::scaledByRow(const TensorPtr& weights, std::vector<double> gains) {
-    const auto scaling = std::make_shared<Scaling>(weights, std::move(gains));
+TensorPtr Tensor::scaled(const TensorPtr& weights, std::vector<double> gains, std::int64_t run) {
+    const auto scaling = std::make_shared<Scaling>(weights, std::move(gains), run);
     const FileSpan span{scaling, 0, scaling->size()};
     if (weights->generation > generationLimit)
         return std::make_shared<Tensor>(weights->type, weights->dims, span.read());

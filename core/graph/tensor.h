@@ -37,8 +37,9 @@ struct Tensor {
     static TensorPtr computed(ElementType type, Integers dims, const std::vector<TensorPtr>& inputs,
                               std::function<std::string()> compute);
 
-    /// Each slice along the first axis times its gain. It is computed piece by piece whenever it is read.
-    static TensorPtr scaledByRow(const TensorPtr& weights, std::vector<double> gains);
+    /// Each `run` of elements times the next of the gains, which repeat. It is computed piece by piece whenever it is
+    /// read.
+    static TensorPtr scaled(const TensorPtr& weights, std::vector<double> gains, std::int64_t run);
 
     std::int64_t count() const;
     std::int64_t byteCount() const { return count() * bitsOf(type) / 8; }

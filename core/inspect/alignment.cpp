@@ -224,10 +224,10 @@ Alignment::Alignment(const Model& first, const Model& second)
     std::map<std::string, GraphId> functions;
     const auto nameOf = [](const Graph& graph) { return graph.domain + "." + graph.name + ":" + graph.overload; };
     for (const GraphId id : second.graphs())
-        if (second[id].kind == Graph::Kind::Function)
+        if (second[id].kind == Graph::Kind::Function && second.has(id))
             functions[nameOf(second[id])] = id;
     for (const GraphId id : first.graphs())
-        if (first[id].kind == Graph::Kind::Function && functions.contains(nameOf(first[id])))
+        if (first[id].kind == Graph::Kind::Function && first.has(id) && functions.contains(nameOf(first[id])))
             graphs.emplace_back(id, functions[nameOf(first[id])]);
 
     Aligner aligner(first, second, *this);

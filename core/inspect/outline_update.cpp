@@ -2,6 +2,7 @@
 #include "core/base/sort_unique.h"
 #include "core/inspect/outline.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace fuselens {
@@ -38,13 +39,22 @@ struct Redrawn {
     }
 };
 
+/// Families go by the names of inputs and outputs.
+bool renamesAnEnd(const Model& before, const Model& after, const Changes& changes) {
+    return std::ranges::any_of(changes.values, [&](ValueId id) {
+        return before.has(id) && after.has(id) && before[id].name != after[id].name &&
+               (after[id].outputCount > 0 || after[id].kind == Value::Kind::Input);
+    });
+}
+
 } // namespace
 
 std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
     if (!wholeGraph_ || !next.has(wholeGraph_) || next.operators() != model_.operators())
         return {};
     const Changes changes = next.changesSince(model_);
-    if (!changes.graphs.empty() || std::ssize(changes.nodes) > 256 + diagram_.size() / 4)
+    if (!changes.graphs.empty() || renamesAnEnd(model_, next, changes) ||
+        std::ssize(changes.nodes) > 256 + diagram_.size() / 4)
         return {};
     const Redrawn redrawn(model_, next, wholeGraph_, changes);
 

@@ -222,6 +222,15 @@ Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& sour
     const auto shell = std::make_shared<onnx::ModelProto>(std::move(proto));
     source->shell = shell;
     source->irVersion = shell->ir_version();
+    for (const onnx::OperatorSetIdProto& import : shell->opset_import())
+        if (!isStandardDomain(import.domain()))
+            source->imports.push_back(import.domain());
+    const auto hasDefaultBody = [](const onnx::FunctionProto& function) {
+        return std::ranges::any_of(function.attribute_proto(), &onnx::AttributeProto::has_g);
+    };
+    source->refersToGraphElsewhere = shell->training_info_size() > 0 ||
+                                     shell->graph().quantization_annotation_size() > 0 ||
+                                     std::ranges::any_of(shell->functions(), hasDefaultBody);
     source->properties = propertiesOf(*shell);
     return Builder(source, std::move(operators)).build(*shell);
 }

@@ -78,10 +78,14 @@ public:
         fill(*proto.mutable_graph(), Model::mainGraph);
         if (model_.isEditedByHand())
             rewriteInterface(*proto.mutable_graph(), model_, valueNames_);
+        eraseIf(*proto.mutable_opset_import(),
+                [this](const auto& import) { return std::ranges::contains(model_.droppedImports(), import.domain()); });
         importDomains(*proto.mutable_opset_import());
         int index = 0;
         for (const GraphId id : model_.graphs())
-            if (model_[id].kind == Graph::Kind::Function) {
+            if (model_[id].removed && index < proto.functions_size()) {
+                proto.mutable_functions()->DeleteSubrange(index, 1);
+            } else if (model_[id].kind == Graph::Kind::Function && !model_[id].removed) {
                 domains_.clear();
                 if (index == proto.functions_size())
                     addFunction(proto, id);
@@ -280,9 +284,12 @@ private:
     const Adjust& adjust_;
     const Order order_;
     const int opset_;
-    const bool isEdited_ = model_.isEditedByHand() ||
-                           std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
-                                               [this](std::uint32_t index) { return model_[NodeId{index}].removed; });
+    const bool isEdited_ =
+        model_.isEditedByHand() ||
+        std::ranges::any_of(std::views::iota(0UZ, model_.valueIdLimit()),
+                            [this](std::uint32_t index) { return model_[ValueId{index}].removed; }) ||
+        std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
+                            [this](std::uint32_t index) { return model_[NodeId{index}].removed; });
     std::int64_t irVersion_;
     std::optional<OpsetRaise> raise_;
     std::vector<std::vector<ValueId>> valuesOf_;

@@ -46,8 +46,12 @@ struct Fusion {
     std::string becomes;
     /// What it takes for granted beyond a valid model. With any such assumption, it runs only when chosen.
     std::string assumes;
+    /// Whether that is one sequence without padding. Checks then run nothing else.
+    bool isForOneSequence = false;
     /// Whether it tidies up at many small sites. Those are shown quietly, and have no near misses.
     bool isMinor = false;
+    /// Whether Apply all of it also drops what has no node to match: see Transaction::sweep.
+    bool sweeps = false;
     Pattern pattern;
     /// Further results. Each is a part of `pattern`, or reads a value that has been bound before it.
     std::vector<Pattern> companions;

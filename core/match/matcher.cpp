@@ -287,11 +287,11 @@ std::vector<NodeId> hallmarkNodes(const Fusion& fusion, const Site& site, bool f
     if (fusion.hallmarks.empty())
         return fitsWhole ? std::vector{site.model[site.result].producer} : std::vector<NodeId>();
     std::vector<NodeId> nodes;
-    for (const Pattern& hallmark : fusion.hallmarks) {
-        if (!site.has(hallmark))
+    for (const Pattern& hallmark : fusion.hallmarks)
+        if (site.has(hallmark))
+            nodes.push_back(site.nodeId(hallmark));
+        else if (!fitsWhole) // or else it is in an alternative that was not taken
             return {};
-        nodes.push_back(site.nodeId(hallmark));
-    }
     return nodes;
 }
 
@@ -337,7 +337,8 @@ std::optional<Attempt> nearestAttempt(const Model& model, const Fusion& fusion, 
     if (fusion.isMinor || !isWorthTrying(model, fusion, result))
         return {};
     std::optional<Attempt> best;
-    Search search({model, result}, fusion, true,
+    // Without hallmarks, only a site that has the whole pattern is a near miss.
+    Search search({model, result}, fusion, explained == Explained::Always || !fusion.hallmarks.empty(),
                   [&](const Search& found) { return keepCloser(best, fusion, found, explained); });
     return search.run() ? std::nullopt : best;
 }

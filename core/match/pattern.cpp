@@ -154,8 +154,12 @@ Pattern oneOf(std::vector<Pattern> alternatives) {
     return Pattern(Data{.kind = Kind::OneOf, .parts = std::move(alternatives)});
 }
 
+Pattern omitted() {
+    return Pattern(Data{Kind::Absent});
+}
+
 Pattern optional(const Pattern& input) {
-    return oneOf({input, Pattern(Data{Kind::Absent})});
+    return oneOf({input, omitted()});
 }
 
 Pattern product(const std::vector<Pattern>& factors) {

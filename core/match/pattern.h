@@ -88,6 +88,8 @@ namespace patterns {
 
 /// Any value that is not stored in the model.
 Pattern computed(std::string name);
+/// An input that is left out.
+Pattern omitted();
 /// Any output of a standard operator whose inputs start with these.
 Pattern openOp(std::string name, std::vector<Pattern> inputs);
 /// Any output of any node.

@@ -1,6 +1,7 @@
 #include "core/match/rewrite.h"
 
 #include "core/match/conditions.h"
+#include "core/operators/lists.h"
 #include "core/operators/shape_rules.h"
 
 namespace fuselens {
@@ -13,6 +14,18 @@ std::vector<const Facts*> inputFacts(const Model& model, const Patch& patch, con
         else
             facts.push_back(std::get<ValueId>(input) ? &model[std::get<ValueId>(input)].facts : nullptr);
     return facts;
+}
+
+Sketch Sketch::of(const Node& node) {
+    return {
+        {.op = node.op, .domain = node.domain, .name = node.name, .attributes = node.attributes, .opset = node.opset},
+        {std::from_range, node.inputs},
+        std::max(node.outputs.size(), 1UZ)};
+}
+
+void Sketch::set(Attribute attribute) {
+    std::erase_if(node.attributes, [&](const Attribute& old) { return old.name == attribute.name; });
+    node.attributes.push_back(std::move(attribute));
 }
 
 Patch::Operand Rewrite::resolve(const Operand& operand) const {
@@ -42,7 +55,7 @@ Operand Rewrite::make(const std::string& op, const std::vector<Operand>& inputs,
                     inputs);
 }
 
-Operand Rewrite::makeNode(Node node, const std::vector<Operand>& inputs) {
+Operand Rewrite::makeNode(Node node, const std::vector<Operand>& inputs, std::size_t results) {
     node.opset = std::max(node.opset, opset());
     Patch::NewNode added{std::move(node)};
     for (const Operand& input : inputs)
@@ -52,9 +65,21 @@ Operand Rewrite::makeNode(Node node, const std::vector<Operand>& inputs) {
         added.inputs.pop_back();
     const Patch::New output{patch_.values.size()};
     added.outputs.emplace_back(output);
-    patch_.values.push_back({inferNode(model.operatorOf(added.node), added.node, facts, 1).front()});
+    patch_.values.push_back({inferNode(model.operatorOf(added.node), added.node, facts, results).front()});
     patch_.nodes.push_back(std::move(added));
     return output;
+}
+
+Operand Rewrite::makeWithLists(Sketch sketch, const std::vector<Attribute>& lists) {
+    sketch.node.opset = std::max(sketch.node.opset, opset());
+    for (const Attribute& list : lists)
+        if (const auto index = inputOfList(sketch.node, list.name)) {
+            sketch.inputs.resize(std::max(sketch.inputs.size(), *index + 1));
+            sketch.inputs[*index] = constant(Tensor::of(std::get<Integers>(list.value)));
+        } else {
+            sketch.set(list);
+        }
+    return makeNode(std::move(sketch.node), sketch.inputs, sketch.results);
 }
 
 Operand Rewrite::constant(const TensorPtr& tensor) {
@@ -69,10 +94,21 @@ void Rewrite::alsoGive(std::size_t index, const Operand& matched) {
 }
 
 void Rewrite::give(std::size_t index, ValueId matched) {
+    redefine(matched, output(index, model[matched].facts));
+}
+
+Operand Rewrite::output(std::size_t index, Facts facts) {
+    const Patch::New made{patch_.values.size()};
     auto& outputs = patch_.nodes.back().outputs;
     outputs.resize(std::max(outputs.size(), index + 1));
-    outputs[index] = Patch::New{patch_.values.size()};
-    patch_.values.push_back({.facts = model[matched].facts, .redefines = matched});
+    outputs[index] = made;
+    patch_.values.push_back({std::move(facts)});
+    return made;
+}
+
+Operand Rewrite::shapedLike(const Operand& made, const Pattern& matched) {
+    patch_.values[std::get<Patch::New>(made).index].facts.shape = facts(matched).shape;
+    return made;
 }
 
 Operand Rewrite::evidently(const Operand& value) {
@@ -93,7 +129,7 @@ void Rewrite::moveShapeReaders(const Pattern& inner, const Operand& sameShape) {
     for (const Use use : model.usesOf((*this)[inner]))
         if (const Node& reader = model[use.node];
             (reader.is("Shape") || reader.is("Size")) && reader.graph == model[result].graph)
-            patch_.moves.push_back({use, resolve(sameShape)});
+            rewire(use, sameShape);
 }
 
 void Rewrite::redefine(ValueId old, const Operand& value) {

@@ -8,20 +8,28 @@
 namespace fuselens {
 namespace {
 
-/// A size as a multiple of one of a source's.
+/// A multiple of one of a source's sizes.
 struct Reading {
     std::size_t source = 0;
     std::int64_t axis = 0;
     std::int64_t factor = 1;
 };
 
-std::optional<Reading> readingOf(const Dim& size, const std::vector<Shape>& sources) {
-    std::optional<Reading> best;
+/// One that is the size, or else two that add up to it, as a cache and new tokens do. Empty if there are none.
+std::vector<Reading> readingsOf(const Dim& size, const std::vector<Shape>& sources) {
+    std::vector<std::pair<Reading, Dim>> all;
     for (const auto& [source, shape] : std::views::enumerate(sources))
         for (const auto [axis, own] : std::views::enumerate(shape))
-            if (const auto factor = exactQuotient(size, own).and_then(&Dim::value);
-                factor && (!best || *factor < best->factor))
-                best = {static_cast<std::size_t>(source), axis, *factor};
+            all.push_back({{static_cast<std::size_t>(source), axis}, own});
+    std::vector<Reading> best;
+    for (const auto& [reading, own] : all)
+        if (const auto factor = exactQuotient(size, own).and_then(&Dim::value);
+            factor && (best.empty() || *factor < best[0].factor))
+            best = {{reading.source, reading.axis, *factor}};
+    for (auto first = all.begin(); best.empty() && first != all.end(); ++first)
+        if (const auto second = std::ranges::find(all, size - first->second, &std::pair<Reading, Dim>::second);
+            second != all.end())
+            best = {first->first, second->first};
     return best;
 }
 
@@ -48,7 +56,7 @@ std::optional<Operand> Rewrite::sizes(const Shape& shape, const std::vector<Oper
     std::vector<Shape> shapes;
     for (const Operand& source : sources)
         shapes.push_back(factsOf(source).shape.value_or(Shape()));
-    if (!std::ranges::all_of(shape, [&](const Dim& size) { return size.value() || readingOf(size, shapes); }))
+    if (!std::ranges::all_of(shape, [&](const Dim& size) { return size.value() || !readingsOf(size, shapes).empty(); }))
         return {};
 
     std::map<std::size_t, Operand> measured;
@@ -59,12 +67,15 @@ std::optional<Operand> Rewrite::sizes(const Shape& shape, const std::vector<Oper
             parts.push_back(constant(Tensor::of(*numbers)));
             continue;
         }
-        const auto [source, axis, factor] = *readingOf(run.front(), shapes);
-        if (!measured.contains(source))
-            measured[source] = make("Shape", {sources[source]});
-        parts.push_back(make("Gather", {measured[source], constant(Tensor::of({axis}))}));
-        if (factor != 1)
-            parts.back() = make("Mul", {parts.back(), constant(Tensor::of({factor}))});
+        std::vector<Operand> terms;
+        for (const auto& [source, axis, factor] : readingsOf(run.front(), shapes)) {
+            if (!measured.contains(source))
+                measured[source] = make("Shape", {sources[source]});
+            terms.push_back(make("Gather", {measured[source], constant(Tensor::of({axis}))}));
+            if (factor != 1)
+                terms.back() = make("Mul", {terms.back(), constant(Tensor::of({factor}))});
+        }
+        parts.push_back(terms.size() == 1 ? terms.front() : make("Add", terms));
     }
     return make("Concat", parts, {{"axis", 0}});
 }
@@ -73,13 +84,30 @@ Operand Rewrite::reshaped(const Operand& x, const Shape& shape) {
     const Shape own = factsOf(x).shape.value();
     if (own == shape)
         return x;
-    if (const auto fixed = constantTarget(own, shape))
+    const bool grows = shape.size() > own.size();
+    const auto axes = grows ? addedAxes(own, shape) : addedAxes(shape, own);
+    if (const auto fixed = constantTarget(own, shape); fixed && (!axes || !std::ranges::contains(*fixed, -1)))
         return make("Reshape", {x, constant(Tensor::of(*fixed))});
+    if (axes)
+        return makeWithLists({{grows ? "Unsqueeze" : "Squeeze"}, {x}}, {{"axes", *axes}});
     Shape written = shape;
-    std::ranges::replace_if(written, [&](const Dim& size) { return !size.value() && !readingOf(size, {own}); }, -1);
+    std::ranges::replace_if(
+        written, [&](const Dim& size) { return !size.value() && readingsOf(size, {own}).empty(); }, -1);
     const Operand made = make("Reshape", {x, sizes(written, {x}).value()});
     patch_.values.back().facts.shape = shape;
     return made;
+}
+
+Operand Rewrite::sliced(const Operand& x, const Cuts& cuts) {
+    const auto all = [&](std::int64_t Cut::* part) {
+        return Integers(std::from_range, cuts | std::views::values | std::views::transform(part));
+    };
+    std::vector<Attribute> lists{{"starts", all(&Cut::start)},
+                                 {"ends", all(&Cut::end)},
+                                 {"axes", Integers(std::from_range, cuts | std::views::keys)}};
+    if (all(&Cut::step) != Integers(cuts.size(), 1))
+        lists.push_back({"steps", all(&Cut::step)});
+    return makeWithLists({{"Slice"}, {x}}, lists);
 }
 
 Operand Rewrite::arranged(const Operand& x, const Arrangement& arrangement) {
@@ -104,6 +132,10 @@ void Rewrite::releaseShapes() {
                                                               reader.graph == model[result].graph &&
                                                               model[reader.outputs.at(0)].facts.elements)
                         readers.insert(use.node);
+
+    std::erase_if(readers, [this](NodeId id) {
+        return std::ranges::contains(patch_.values, model[id].outputs.front(), &Patch::NewValue::redefines);
+    });
 
     // Most of them serve only the match. Seeing what would go if none held on tells which.
     Patch trial = patch_;

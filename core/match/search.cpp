@@ -14,7 +14,10 @@ namespace {
 Match matchFor(const Fusion& fusion, const Site& site, const Target& target) {
     Rewrite rewrite(site, target);
     const Operand value = fusion.replacement(rewrite);
-    return {.key = {&fusion, site.result}, .patch = rewrite.finish(fusion.name, value), .premises = rewrite.premises};
+    return {.key = {&fusion, site.result},
+            .patch = rewrite.finish(fusion.name, value),
+            .premises = rewrite.premises,
+            .ones = rewrite.ones};
 }
 
 /// A node that the target cannot run is no loss where it replaces one of which the same is true.

@@ -40,6 +40,8 @@ struct Match {
     /// Other nodes that the patch relies on.
     std::vector<NodeId> premises;
     std::optional<Block> block;
+    /// Inputs of the model that the patch assumes to be all ones.
+    std::vector<ValueId> ones;
 };
 
 using MatchPtr = std::shared_ptr<const Match>;

@@ -97,6 +97,33 @@ bool ElementOrder::isStraight() const {
     return moving.empty() || (moving.size() == 1 && moving.front().stride == 1);
 }
 
+std::optional<Integers> ElementOrder::permutation(const Shape& from, const Shape& to) const {
+    Integers ones;
+    std::vector<std::pair<std::int64_t, Dim>> strides;
+    for (const auto [axis, size] : std::views::enumerate(from))
+        if (size == 1)
+            ones.push_back(axis);
+        else
+            strides.emplace_back(axis, product({from.begin() + axis + 1, from.end()}));
+    Integers axes;
+    for (const Run& run : runs_) {
+        const auto first = std::ranges::find_if(
+            strides, [&](const auto& entry) { return from[entry.first] * entry.second == run.length * run.stride; });
+        const auto last = std::ranges::find(first, strides.end(), run.stride, &std::pair<std::int64_t, Dim>::second);
+        if (last == strides.end())
+            return {};
+        axes.append_range(std::ranges::subrange(first, last + 1) | std::views::keys);
+    }
+    if (axes.size() != strides.size())
+        return {};
+    for (std::size_t place = 0; const std::int64_t axis : ones) {
+        while (place < axes.size() && (place >= to.size() || to[place] != 1))
+            ++place;
+        axes.insert(axes.begin() + place++, axis);
+    }
+    return axes;
+}
+
 std::int64_t ElementOrder::repeats() const {
     const auto still = std::ranges::find(runs_, Dim(0), &Run::stride);
     return still == runs_.end() ? 1 : still->length.value().value_or(1);
@@ -153,6 +180,30 @@ std::optional<Integers> constantTarget(const Shape& from, const Shape& to) {
     const bool mayFail = std::ranges::contains(target, -1) && mayBeEmpty(from) &&
                          std::ranges::any_of(std::views::zip(target, to), copiesZero);
     return mayFail ? std::nullopt : std::optional(target);
+}
+
+std::optional<Integers> addedAxes(const Shape& shorter, const Shape& longer) {
+    Integers axes;
+    auto next = shorter.begin();
+    for (const auto [axis, size] : std::views::enumerate(longer))
+        if (next != shorter.end() && *next == size)
+            ++next;
+        else if (size == 1)
+            axes.push_back(axis);
+        else
+            return {};
+    return next == shorter.end() ? std::optional(axes) : std::nullopt;
+}
+
+bool isOneStep(const Shape& from, const Shape& to) {
+    return constantTarget(from, to) || addedAxes(from, to) || addedAxes(to, from);
+}
+
+Integers inverseOf(const Integers& permutation) {
+    Integers inverse(permutation.size());
+    for (const auto [place, axis] : std::views::enumerate(permutation))
+        inverse[axis] = place;
+    return inverse;
 }
 
 std::optional<Integers> permutationOf(const Node& transpose, std::size_t rank) {

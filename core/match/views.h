@@ -19,6 +19,9 @@ public:
 
     /// Whether it goes straight through, once or, if the slowest run stands still, several times.
     bool isStraight() const;
+    /// The Transpose that gives this order to a tensor of the shape `from`. Axes of 1 go where `to` has them, if they
+    /// can.
+    std::optional<Integers> permutation(const Shape& from, const Shape& to) const;
     /// The length of a run that stands still, or 1.
     std::int64_t repeats() const;
 
@@ -63,6 +66,23 @@ const View* sourceArranged(const Model& model, const std::vector<View>& views, c
 
 /// The constant for a Reshape from one shape to another: sizes, 0 to copy one, and at most one -1.
 std::optional<Integers> constantTarget(const Shape& from, const Shape& to);
+
+/// The axes of 1 that make `longer` of `shorter`. Nothing if there is more to it.
+std::optional<Integers> addedAxes(const Shape& shorter, const Shape& longer);
+/// Whether one node, whose other inputs are constant, can give a tensor of one shape the other.
+bool isOneStep(const Shape& from, const Shape& to);
+
+/// What a Transpose makes of a shape, or of an earlier permutation.
+template <typename T>
+std::vector<T> permuted(const std::vector<T>& items, const Integers& permutation) {
+    std::vector<T> result;
+    for (const std::int64_t axis : permutation)
+        result.push_back(items.at(axis));
+    return result;
+}
+
+/// The one that undoes it.
+Integers inverseOf(const Integers& permutation);
 
 /// The `perm` of a Transpose whose input has this rank. Nothing if it is no permutation.
 std::optional<Integers> permutationOf(const Node& transpose, std::size_t rank);

@@ -135,7 +135,8 @@ void cast(Call& call) {
         call.out() = input;
         return;
     }
-    call.out() = {.type = type, .shape = input.shape};
+    call.out() = {
+        .type = type, .shape = input.shape, .fill = input.fill == 0 && isNumeric(type) ? input.fill : std::nullopt};
     foldFloats(call, [](const std::vector<double>& x) { return x.at(0); });
     if (type == ElementType::Bool || !isShapeType(type))
         return;
@@ -200,6 +201,12 @@ const BuiltIn<Operator> elementwiseOperators([] {
         all.push_back({op, predicate, elementwise});
     for (const char* op : {"Abs", "Clip", "Cos", "Exp", "Log", "Not", "Relu", "Sigmoid", "Sin"})
         all.push_back({op, likeInput, elementwise});
+    for (const char* op : {"Acos",  "Asin",        "Atan",     "Ceil",      "Celu",  "Cosh",           "Elu",
+                           "Floor", "HardSigmoid", "IsInf",    "LeakyRelu", "PRelu", "Round",          "Selu",
+                           "Sign",  "Sinh",        "Softplus", "Softsign",  "Tan",   "ThresholdedRelu"})
+        all.push_back({.name = op, .traits = elementwise});
+    all.push_back({.name = "HardSwish", .traits = elementwise, .opset = 14});
+    all.push_back({.name = "Mish", .traits = elementwise, .opset = 18});
     return all;
 });
 

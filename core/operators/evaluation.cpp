@@ -200,7 +200,7 @@ Computation computationOf(const Operator& op, const Node& node, const std::vecto
     if (node.op == "Concat" && std::ranges::fold_left(inputs | std::views::transform(&Tensor::byteCount), 0Z,
                                                       std::plus()) == Tensor{result.type, dims}.byteCount())
         return joining(inputs, dims, axis(dims.size()));
-    if (node.op == "Range" && result.type == ElementType::Int64)
+    if (node.op == "Range" && result.type == ElementType::Int64 && facts.at(2)->number() == 1)
         return [=] {
             return Tensor::of(
                        {std::from_range, std::views::iota(x->integers().front()) | std::views::take(dims.front())})

@@ -33,7 +33,7 @@ void sizeOf(Call& call) {
 void gather(Call& call) {
     const Facts& data = call.in(0);
     const Facts& indices = call.in(1);
-    call.out().type = data.type;
+    call.out() = {.type = data.type, .fill = data.fill};
     if (!data.shape || !indices.shape)
         return;
     Shape& shape = call.out().shape.emplace(*data.shape);
@@ -101,6 +101,7 @@ bool takesRowsOfTable(const Facts& data, const Dim& start, const Dim& end, const
 void slice(Call& call) {
     likeInput(call);
     const Facts& data = call.in(0);
+    call.out().fill = data.fill;
     if (!data.shape)
         return;
     Shape& shape = *call.out().shape;
@@ -180,7 +181,7 @@ void split(Call& call) {
     const auto sizes = call.list("split", 1);
     std::int64_t offset = 0;
     for (auto [i, output] : std::views::enumerate(call.outputs)) {
-        output = {.type = data.type, .shape = data.shape};
+        output = {.type = data.type, .shape = data.shape, .fill = data.fill};
         if (!data.shape)
             continue;
         Dim& size = (*output.shape)[axisIndex(call.node.integer("axis", 0), data.shape->size())];
@@ -205,8 +206,11 @@ const BuiltIn<Operator> indexingOperators([] {
         {"Size", sizeOf},
         {"Gather", gather, copiesElements},
         {"Slice", slice, copiesElements, 10},
-        {"Concat", concat},
-        {"Split", split},
+        {"Concat", concat, worksAlongAxis},
+        {"Split", split, worksAlongAxis},
+        {.name = "NonZero", .traits = selects},
+        {.name = "Compress", .traits = selects},
+        {.name = "Unique", .traits = selects},
         {.name = "Scatter", .successor = {"ScatterElements", 11}},
     };
 });
@@ -216,7 +220,25 @@ const BuiltIn<Operator> indexingOperators([] {
 
 namespace fuselens {
 
-std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, std::vector<const Facts*> inputs) try {
+Stride Cut::of(std::int64_t size) const {
+    return shapes::knownSlice(size, start, end, step);
+}
+
+std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, const std::vector<const Facts*>& inputs) {
+    const std::optional<Cuts> cuts = cutsOfSlice(node, inputs);
+    if (!cuts)
+        return {};
+    std::map<std::size_t, Stride> strides;
+    for (const auto& [axis, cut] : *cuts) {
+        const auto size = (*inputs[0]->shape)[axis].value();
+        if (!size)
+            return {};
+        strides[axis] = cut.of(*size);
+    }
+    return strides;
+}
+
+std::optional<Cuts> cutsOfSlice(const Node& node, std::vector<const Facts*> inputs) try {
     const shapes::Call call{node, std::move(inputs)};
     const auto list = [&](std::string_view attribute, std::size_t input) {
         return Facts{.elements = call.list(attribute, input)}.integers().value();
@@ -225,15 +247,17 @@ std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, st
     const Integers axes = list("axes", 3);
     const Integers steps = list("steps", 4);
     const Shape& shape = call.in(0).shape.value();
-    std::map<std::size_t, Stride> strides;
+    Cuts cuts;
     for (const auto [i, start] : std::views::enumerate(list("starts", 1))) {
         const std::size_t axis = shapes::axisIndex(axes.empty() ? i : axes.at(i), shape.size());
-        const std::int64_t step = steps.empty() ? 1 : steps.at(i);
-        if (step == 0 || !shape[axis].value() || shapes::isDisputed(ends.at(i), step))
+        const Cut cut{start, ends.at(i), steps.empty() ? 1 : steps.at(i)};
+        if (cut.step == 0 || shapes::isDisputed(cut.end, cut.step))
             return {};
-        strides[axis] = shapes::knownSlice(*shape[axis].value(), start, ends.at(i), step);
+        const bool isWhole = cut.start == 0 && cut.step == 1 && cut.end >= shape[axis].value().value_or(INT32_MAX);
+        if (!isWhole)
+            cuts[axis] = cut;
     }
-    return strides;
+    return cuts;
 } catch (const std::exception&) {
     return {}; // something is unknown or malformed
 }

@@ -2,6 +2,7 @@
 #include "core/operators/shape_rules.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <set>
 
@@ -38,8 +39,7 @@ Dim remainingSize(Shape input, const Shape& others) {
             input.erase(twin);
         else
             divisor = divisor * dim;
-    const Dim total = product(input);
-    return exactQuotient(total, divisor).value_or(Dim::sizeFrom("quotient", {total, divisor}));
+    return Dim::wholeQuotient(product(input), divisor);
 }
 
 /// The size that an entry of a Reshape's target gives, if the entry alone tells. A 0 copies the input's size.
@@ -83,6 +83,11 @@ void reshape(Call& call) {
         if (!mayBeEmpty(others))
             shape[open.front()] = remainingSize(*input, others).knownToReach(hasElements ? 1 : 0);
     }
+    // Windows are taken off the batch by a Div, which must have come out even.
+    if (hasElements && open.empty() && !input->empty() && shape.size() == input->size() + 1 && !shape[1].value() &&
+        shape[0] == input->front() / shape[1] &&
+        std::ranges::equal(shape | std::views::drop(2), *input | std::views::drop(1)))
+        shape[0] = Dim::wholeQuotient(input->front(), shape[1]).knownToReach(1);
     view(call, shape);
 }
 
@@ -128,6 +133,7 @@ void squeeze(Call& call) {
 
 void transpose(Call& call) {
     likeInput(call);
+    call.out().fill = call.in(0).fill;
     const auto& input = call.in(0).shape;
     if (const auto* permutation = call.node.find<Integers>("perm")) {
         call.out().shape.emplace();
@@ -197,6 +203,14 @@ void constantOfShape(Call& call) {
 
 void range(Call& call) {
     Facts& output = call.out() = {.type = call.in(0).type, .shape = unknownShape(1)};
+    const auto wholeNumber = [&](std::size_t input) {
+        const double number = call.in(input).number().value_or(NAN);
+        return number == std::floor(number) && std::abs(number) < 1 << 23 ? number : NAN;
+    };
+    if (const double count = std::ceil((wholeNumber(1) - wholeNumber(0)) / wholeNumber(2)); std::isfinite(count)) {
+        output.shape = Shape{std::max(static_cast<std::int64_t>(count), 0Z)};
+        return;
+    }
     const auto& start = call.in(0).elements;
     const auto& limit = call.in(1).elements;
     if (!start || !limit || call.in(2).number() != 1)

@@ -79,6 +79,8 @@ void inferWithLibonnx(Call& call) {
     const auto isUntyped = [](const Facts* f) { return f && f->type == ElementType::Unknown && !f->container; };
     if (!schema || !schema->has_type_and_shape_inference_function() || std::ranges::any_of(call.inputs, isUntyped))
         return;
+    if (node.op == "SplitToSequence" && call.in(1).number() == 0) // libonnx would divide by it
+        return;
     const onnx::NodeProto made = node.source ? onnx::NodeProto() : protoOfAdded(call);
     const onnx::NodeProto& proto = node.source ? *node.source : made;
     Context context(call, proto);

@@ -47,6 +47,8 @@ void reduce(Call& call) {
     const bool doesNothing = axes->empty() && call.node.integer("noop_with_empty_axes", 0) != 0;
     if (doesNothing && mayBeEmpty(*input))
         return; // ONNX Runtime reduces an empty tensor all the same
+    if (std::ranges::contains(*input, 0) && std::ranges::any_of(*axes, [](std::int64_t axis) { return axis < 0; }))
+        return; // and there it passes over negative axes
     std::vector<bool> reduced(input->size(), axes->empty() && !doesNothing);
     for (const std::int64_t axis : *axes)
         reduced[axisIndex(axis, input->size())] = true;
@@ -84,6 +86,24 @@ void attention(Call& call) {
     shape->back() = shape->size() == 4 ? size : heads * size;
 }
 
+/// With its present keys and values, which are the past ones and those of rank 3.
+template <std::size_t pastInput>
+void cachedAttention(Call& call) {
+    attention(call);
+    for (std::size_t index = 1; index <= 2 && index < call.outputs.size(); ++index)
+        if (const Facts& past = call.in(pastInput + index - 1); past.rank() == 4 && call.in(index).rank() == 3) {
+            call.outputs[index] = {past.type, past.shape};
+            // A GroupQueryAttention may also write into a longer past.
+            (*call.outputs[index].shape)[2] =
+                pastInput == 3 ? Dim::unknownSize(1) : (*past.shape)[2] + (*call.in(index).shape)[1];
+        }
+}
+
+void groupQueryAttention(Call& call) {
+    cachedAttention<3>(call);
+    call.out() = {call.in(0).type, call.has(1) ? call.in(0).shape : std::nullopt};
+}
+
 void embedLayerNorm(Call& call) {
     call.out().type = call.in(2).type;
     if (call.in(0).shape && call.in(2).shape)
@@ -98,7 +118,12 @@ const BuiltIn<Operator> networkOperators([] {
         {"MatMul", matMul, hasOneType},
         {"Gemm", gemm},
         {"Einsum", einsum},
-        {"ReduceMean", reduce, keepsType},
+        {"ReduceMean", reduce, keepsType | reduces | reducesInSteps},
+        {"ReduceL2", reduce, reduces},
+        {"Softmax", likeInput, worksAlongAxis},
+        {.name = "LogSoftmax", .traits = worksAlongAxis},
+        {"com.microsoft.Gelu", likeInput, elementwise},
+        {"com.microsoft.QuickGelu", likeInput, elementwise},
         {.name = "LayerNormalization", .shapeRule = likeInput, .opset = 17},
         {.name = "RMSNormalization", .shapeRule = simplifiedNorm, .opset = 23},
         {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23},
@@ -120,14 +145,17 @@ const BuiltIn<Operator> networkOperators([] {
          .shapeRule = skipNorm,
          .inputs = {"input", "skip", "gamma", "bias"}},
         {.name = "com.microsoft.MultiHeadAttention",
-         .shapeRule = attention,
-         .inputs = {"query", "key", "value", "bias", "key_padding_mask", "attention_bias"}},
+         .shapeRule = cachedAttention<6>,
+         .inputs = {"query", "key", "value", "bias", "key_padding_mask", "attention_bias", "past_key", "past_value"}},
+        {.name = "com.microsoft.GroupQueryAttention",
+         .shapeRule = groupQueryAttention,
+         .inputs = {"query", "key", "value", "past_key", "past_value", "seqlens_k", "total_sequence_length",
+                    "cos_cache", "sin_cache"}},
         {"com.microsoft.EmbedLayerNormalization", embedLayerNorm},
     };
-    for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceL2"})
-        all.push_back({op, reduce});
-    for (const char* op : {"InstanceNormalization", "Softmax", "com.microsoft.Gelu", "com.microsoft.QuickGelu",
-                           "com.microsoft.RotaryEmbedding"})
+    for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin"})
+        all.push_back({op, reduce, reduces | reducesInSteps});
+    for (const char* op : {"InstanceNormalization", "com.microsoft.RotaryEmbedding"})
         all.push_back({op, likeInput});
     for (const char* op : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
                            "com.microsoft.QuantizeLinear", "com.microsoft.DequantizeLinear"})

@@ -56,8 +56,25 @@ struct Stride {
     bool operator==(const Stride&) const = default;
 };
 
-/// What a Slice takes, by axis. Nothing unless its bounds and the sizes of those axes are numbers.
-std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, std::vector<const Facts*> inputs);
+/// What a Slice asks of one axis.
+struct Cut {
+    std::int64_t start = 0;
+    std::int64_t end = 0;
+    std::int64_t step = 1;
+
+    Stride of(std::int64_t size) const;
+};
+
+/// By axis, without those that are taken whole.
+using Cuts = std::map<std::size_t, Cut>;
+
+/// Nothing unless its bounds are numbers, and the rank is known.
+std::optional<Cuts> cutsOfSlice(const Node& node, std::vector<const Facts*> inputs);
+/// What it takes. Nothing unless the sizes of the axes that it cuts are numbers too.
+std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, const std::vector<const Facts*>& inputs);
+
+/// The pads of a Conv or a pooling, at least `count` of them. Nothing if it chooses them by the size of its input.
+std::optional<Integers> ownPadding(const Node& node, std::size_t count);
 
 /// The axes of a Reduce, Squeeze or Unsqueeze, from the attribute or from `axesInput`, which is null if omitted.
 /// Empty if there are none, and nothing if they are known only at run time.

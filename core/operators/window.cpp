@@ -188,3 +188,17 @@ const BuiltIn<Operator> windowOperators([] {
 
 } // namespace
 } // namespace fuselens::shapes
+
+namespace fuselens {
+
+std::optional<Integers> ownPadding(const Node& node, std::size_t count) {
+    const auto* mode = node.find<std::string>("auto_pad");
+    if (mode && mode->starts_with("SAME"))
+        return {};
+    Integers pads =
+        node.find<Integers>("pads") && !(mode && *mode == "VALID") ? *node.find<Integers>("pads") : Integers();
+    pads.resize(std::max(pads.size(), count));
+    return pads;
+}
+
+} // namespace fuselens

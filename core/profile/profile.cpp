@@ -3,7 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/io/read.h"
-#include "core/verify/runnable.h"
+#include "core/runtime/runnable.h"
 
 #include <algorithm>
 #include <fstream>

@@ -46,6 +46,7 @@ Comparison compareWithFile(const Revision& revision, const Model& original, cons
                               .alsoDeployed = true,
                               .runsSecondAsRead = true,
                               .mayLackKernels = revision.target != Target::cpu || !revision.targetWarnings().empty(),
+                              .hasOneSequence = revision.isForOneSequence(),
                               .names = {"the source", "the export"}});
     } catch (const SecondFails& failure) {
         return {{Differs, 0, failure.what()}};

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/io/write.h"
+#include "core/runtime/runtime.h"
 #include "core/steps/step.h"
-#include "core/verify/runtime.h"
 
 namespace fuselens {
 

@@ -88,7 +88,8 @@ void EditSession::retrace(const decltype(Revision::witness)& witness, const Prog
         repeat(revision, taken_[id], progress);
 }
 
-Comparison EditSession::verify(const ComparisonOptions& options) const {
+Comparison EditSession::verify(ComparisonOptions options) const {
+    options.hasOneSequence = revision_.isForOneSequence();
     return compareModels(original(), model(), options);
 }
 

@@ -45,7 +45,7 @@ public:
     /// Takes the steps again, for a `witness` as in a Revision.
     void retrace(const decltype(Revision::witness)& witness, const Progress& progress) const;
     /// Runs the original and the present model on the same inputs.
-    Comparison verify(const ComparisonOptions& options = {}) const;
+    Comparison verify(ComparisonOptions options = {}) const;
     /// Writes the model unless the file is shown to be wrong. Throws WrongExport if a match is to blame, and else
     /// Error.
     CheckedExport exportTo(const std::filesystem::path& path, const CheckedExportOptions& options) const;

@@ -67,7 +67,7 @@ public:
 
     void run() {
         for (const GraphId id : model_.graphs())
-            if (model_[id].kind == Graph::Kind::Function)
+            if (model_[id].kind == Graph::Kind::Function && model_.has(id))
                 functions_.push_back(id);
         valuesOfRoot_.resize(model_.graphs().size());
         if (!functions_.empty())

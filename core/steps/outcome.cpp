@@ -14,13 +14,31 @@ void Outcome::merge(const Outcome& later) {
     trail.append_range(later.trail);
     excepted.insert_range(later.excepted);
     lapsed.append_range(later.lapsed);
+    dropped = dropped + later.dropped;
     confirmed += later.confirmed;
     largestError = std::max(largestError, later.largestError);
+}
+
+std::string Outcome::droppedText() const {
+    std::vector<std::string> parts;
+    const auto add = [&](std::size_t count, const char* one, const char* many) {
+        if (count > 0)
+            parts.push_back(counted(count, one, many));
+    };
+    add(dropped.unreadWeights, "unread constant", "unread constants");
+    add(dropped.equalWeights, "copy of a weight", "copies of weights");
+    if (!parts.empty())
+        parts.back() += formatted(" ({})", byteSize(dropped.bytes));
+    add(dropped.functions, "uncalled function", "uncalled functions");
+    add(dropped.imports, "unused opset import", "unused opset imports");
+    return parts.empty() ? "" : "Dropped " + joined(parts, ", ");
 }
 
 std::string Outcome::summary() const {
     const auto entry = [](const auto& fusion) { return formatted("{} {}", fusion.second, fusion.first); };
     std::string text = applied.empty() ? "Applied nothing\n" : formatted("Applied {}\n", joined(applied, ", ", entry));
+    if (dropped != Dropped())
+        text += droppedText() + "\n";
     if (confirmed > 0)
         text += formatted("{} the same result; the largest difference is {:.2g}\n",
                           counted(confirmed, "match gives", "matches give"), largestError);
@@ -36,7 +54,7 @@ std::string Outcome::summary() const {
     if (excepted.size() > listed)
         text += formatted("… and {} more\n", excepted.size() - listed);
     if (!lapsed.empty())
-        text += formatted("Passed over {} of the recipe that built on those, such as {}\n",
+        text += formatted("Passed over {} of the recipe that no longer had a place, such as {}\n",
                           counted(lapsed.size(), "match", "matches"), lapsed.front().text());
     return text;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/edit/dropped.h"
 #include "core/steps/exceptions.h"
 #include "core/verify/check_result.h"
 
@@ -32,13 +33,17 @@ struct Outcome {
     std::vector<Applied> trail;
     /// The exceptions that held a match back.
     std::set<MatchPlace> excepted;
-    /// The places of a recipe that were passed over, since they went with an excepted match.
+    /// The places of a recipe that were passed over, since they went with an excepted match or an earlier step.
     std::vector<MatchPlace> lapsed;
+    Dropped dropped;
     /// How many were shown to give the same result, and by what margin.
     std::size_t confirmed = 0;
     double largestError = 0;
 
     std::size_t appliedCount() const { return trail.size(); }
+    bool changesModel() const { return !trail.empty() || dropped != Dropped(); }
+    /// "Dropped 2 unread weights", or "".
+    std::string droppedText() const;
     void merge(const Outcome& later);
     /// A few lines for people.
     std::string summary() const;

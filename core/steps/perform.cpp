@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -15,6 +16,15 @@ using namespace steps;
 
 /// How often one place may be rewritten without getting smaller. Fusions that end need a few.
 constexpr int rewriteLimit = 64;
+
+/// Whether inference has left anything open that a simpler graph might settle.
+bool hasVagueFacts(const Model& model) {
+    const auto isVague = [](const Dim& size) { return !size.value() && size.name().empty(); };
+    return std::ranges::any_of(model.values(), [&](ValueId id) {
+        const Facts& facts = model[id].facts;
+        return !facts.shape || std::ranges::any_of(*facts.shape, isVague);
+    });
+}
 
 class Performer {
 public:
@@ -46,22 +56,28 @@ public:
             throw Error("there is no exception for {}", step.place.text());
     }
 
+    /// Goes on until a run on the exported file would find nothing either.
     void operator()(const ApplyAll& step) {
+        std::vector<const Fusion*> early;
+        std::vector<const Fusion*> leftovers;
+        bool sweeps = false;
+        for (const std::string& name : step.fusions) {
+            const Fusion& fusion = fusionNamed(name);
+            (fusion.turn.stage == Turn::Leftovers ? leftovers : early).push_back(&fusion);
+            sweeps |= fusion.sweeps;
+        }
         Transaction transaction(revision_.model);
-        const Model& model = transaction.model();
-        std::optional<SiteIndex> sites;
-        // Each goes on while it finds something to do. All is done when every fusion in a row has found nothing.
-        for (std::size_t turn = 0, idle = 0; idle < step.fusions.size() && revision_.budget != 0;
-             turn += idle > 0 ? 1 : 0) {
-            const Fusion* fusion = &fusionNamed(step.fusions[turn % step.fusions.size()]);
-            progress_(fusion->name, 0, 0);
-            if (idle == 0)
-                sites.emplace(model);
-            std::vector<MatchKey> keys;
-            for (const MatchPtr& match : finder_.all(model, fusion, sites->candidatesFor(*fusion)))
-                if (!isExcepted(model, *match) && !match->block)
-                    keys.push_back(match->key);
-            idle = apply(transaction, keys, true) ? 0 : idle + 1;
+        for (std::size_t inferredAfter = 0; revision_.budget != 0;) {
+            exhaust(transaction, early);
+            if (exhaust(transaction, leftovers))
+                continue;
+            if (std::exchange(inferredAfter, outcome.trail.size()) < outcome.trail.size() &&
+                hasVagueFacts(transaction.model()))
+                transaction.inferAnew();
+            else if (!sweeps || !sweep(transaction))
+                break;
+            transaction.settle();
+            sites_.reset();
         }
         transaction.commit();
     }
@@ -78,6 +94,33 @@ public:
 
 private:
     const Fusion& fusionNamed(const std::string& name) const { return revision_.registry->fusion(name); }
+
+    /// Each goes on while it finds something to do, until all in a row have found nothing. Returns whether any did.
+    bool exhaust(Transaction& transaction, const std::vector<const Fusion*>& fusions) {
+        const Model& model = transaction.model();
+        const std::size_t before = outcome.trail.size();
+        for (std::size_t turn = 0, idle = 0; idle < fusions.size() && revision_.budget != 0; turn += idle > 0 ? 1 : 0) {
+            const Fusion* fusion = fusions[turn % fusions.size()];
+            progress_(fusion->name, 0, 0);
+            if (!sites_)
+                sites_.emplace(model);
+            std::vector<MatchKey> keys;
+            for (const MatchPtr& match : finder_.all(model, fusion, sites_->candidatesFor(*fusion)))
+                if (!isExcepted(model, *match) && !match->block)
+                    keys.push_back(match->key);
+            idle = apply(transaction, keys, true) ? 0 : idle + 1;
+            if (idle == 0)
+                sites_.reset();
+        }
+        return outcome.trail.size() > before;
+    }
+
+    /// Returns whether that may have made matches.
+    bool sweep(Transaction& transaction) {
+        const Dropped dropped = transaction.sweep(progress_);
+        outcome.dropped = outcome.dropped + dropped;
+        return dropped.equalWeights > 0 || dropped.functions > 0;
+    }
 
     bool isExcepted(const Model& model, const Match& match) {
         const MatchPlace* exception = revision_.exceptions.meet(model, match);
@@ -173,6 +216,7 @@ private:
     MatchChecker* checker_;
     const Progress& progress_;
     Finder finder_;
+    std::optional<SiteIndex> sites_;
     std::set<MatchKey> refused_;
     /// For each added node, the one that was at its site before the step.
     std::unordered_map<NodeId, NodeId> ancestors_;

@@ -24,6 +24,7 @@ using StepListener = std::function<void(const Step&, const Revision&, const Outc
 
 /// Performs every step, telling `afterStep` what each came to, unless that is nothing. A step that no longer matches
 /// is an Error that names the step, and `revision` is then unchanged; so is an exception that meets no match.
+/// Tidying that an earlier step has done away with is passed over.
 /// An exception that the recipe did not reckon with is no error, though: the steps do without that match, and without
 /// those that built on it.
 Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, const Progress& progress = {},

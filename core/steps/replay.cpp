@@ -2,6 +2,8 @@
 #include "core/steps/recipe.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace fuselens {
 namespace {
@@ -11,7 +13,7 @@ using namespace steps;
 class Replay {
 public:
     Replay(const Revision& start, MatchChecker* checker, const Progress& progress)
-        : revision(start), given_(start.exceptions), checker_(checker), progress_(progress) {}
+        : revision(start), start_(start.model), given_(start.exceptions), checker_(checker), progress_(progress) {}
 
     Revision revision;
     Outcome total;
@@ -22,9 +24,11 @@ public:
         if (const auto* matches = std::get_if<ApplyMatches>(&step))
             return take(*matches);
         const Outcome& outcome = carryOut(step);
-        if (!std::holds_alternative<ApplyAll>(step) || !outcome.trail.empty())
+        if (!std::holds_alternative<ApplyAll>(step) || outcome.changesModel())
             return step;
-        if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnCourse())
+        const auto isOwed = [this](const std::string& fusion) { return !mayBeDone(fusion); };
+        if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnCourse() &&
+            std::ranges::any_of(std::get<ApplyAll>(step).fusions, isOwed))
             throw Error("nothing matches");
         return {};
     }
@@ -34,13 +38,58 @@ public:
 
 private:
     std::optional<Step> take(const ApplyMatches& wanted) {
-        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : wanted;
+        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : withTidyingAsNow(wanted);
 
         const Outcome& outcome = carryOut(step);
         isDiverted_ |= !outcome.excepted.empty();
-        if (outcome.trail.size() + outcome.leftOut.size() < step.places.size() && isOnCourse())
+        const auto owed =
+            std::ranges::count_if(step.places, [this](const MatchPlace& place) { return !mayBeDone(place.fusion); });
+        const auto met = std::ranges::count_if(
+            outcome.trail, [this](const Outcome::Applied& match) { return !mayBeDone(match.place.fusion); });
+        if (met + std::ssize(outcome.leftOut) < owed && isOnCourse())
             throw Error("one of its matches rules out another");
         return asTaken(step, outcome);
+    }
+
+    /// A later release's fusions may take in more nodes and make others, which leaves other tidying to do.
+    bool mayBeDone(const std::string& fusion) const {
+        return !total.trail.empty() && revision.registry->fusion(fusion).turn.stage == Turn::Tidying;
+    }
+
+    /// The value of the file after which a made one is named, as "y" for "y_3_1". Empty if there is none.
+    std::string stemOf(std::string name) const {
+        while (!name.empty() && start_.valuesNamed(name).empty()) {
+            const std::size_t last = name.find_last_not_of("0123456789");
+            name.resize(last != std::string::npos && last + 1 < name.size() && name[last] == '_' ? last : 0);
+        }
+        return name;
+    }
+
+    /// Tidying that an earlier step has done away with is passed over. Where it was for values which a fusion made, it
+    /// goes to those which that makes now.
+    ApplyMatches withTidyingAsNow(const ApplyMatches& wanted) {
+        if (std::ranges::none_of(wanted.places, [this](const MatchPlace& place) { return mayBeDone(place.fusion); }))
+            return wanted;
+        const std::set<MatchPlace> matching(std::from_range, stillMatching(revision, wanted).places);
+        ApplyMatches step;
+        std::multimap<std::string, std::string> fusionsByStem;
+        for (const MatchPlace& place : wanted.places)
+            if (const std::string stem = stemOf(place.value);
+                matching.contains(place) || stem.empty() || !mayBeDone(place.fusion))
+                step.places.push_back(place);
+            else if (stem == place.value)
+                total.lapsed.push_back(place);
+            else
+                fusionsByStem.emplace(stem, place.fusion);
+        std::set<MatchPlace> others;
+        if (fusionsByStem.empty())
+            return step;
+        for (const ValueId id : revision.model.values())
+            if (const Value& value = revision.model[id]; value.added && value.producer)
+                for (auto [entry, end] = fusionsByStem.equal_range(stemOf(value.name)); entry != end; ++entry)
+                    others.insert({entry->second, value.name, value.graph});
+        step.places.append_range(stillMatching(revision, {{std::from_range, others}}).places);
+        return step;
     }
 
     ApplyMatches withoutLapsed(const ApplyMatches& wanted) {
@@ -58,6 +107,7 @@ private:
         return last;
     }
 
+    const Model start_;
     /// Those that were there before the first step.
     const Exceptions given_;
     MatchChecker* checker_;

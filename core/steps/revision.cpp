@@ -2,6 +2,8 @@
 
 #include "core/edit/transaction.h"
 
+#include <algorithm>
+
 namespace fuselens {
 
 void Revision::use(RegistryPtr next) {
@@ -12,6 +14,14 @@ void Revision::use(RegistryPtr next) {
     transaction.useOperators(next->operators());
     transaction.commit();
     registry = std::move(next);
+}
+
+bool Revision::isForOneSequence() const {
+    return std::ranges::any_of(registry->fusions(), [this](const Fusion* fusion) {
+        return fusion->isForOneSequence && std::ranges::any_of(model.nodes(), [&](NodeId id) {
+                   return model[id].origin && model[id].origin->fusion == fusion->name;
+               });
+    });
 }
 
 std::vector<std::string> Revision::targetWarnings() const {

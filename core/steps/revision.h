@@ -23,6 +23,8 @@ struct Revision {
     /// What is known of the values follows the operators of the new registry. Throws Error if that lacks the target.
     void use(RegistryPtr next);
     SearchOptions searchOptions() const { return {registry->target(target), registry->targets(), keepOpset}; }
+    /// Whether a fusion that has been applied is only for one sequence without padding.
+    bool isForOneSequence() const;
     /// What the target cannot run among the fused nodes, which happens if it was changed after fusing.
     std::vector<std::string> targetWarnings() const;
 };

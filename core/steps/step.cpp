@@ -52,7 +52,7 @@ bool appliesMatches(const Step& step) {
 }
 
 std::optional<Step> asTaken(const Step& step, const Outcome& outcome) {
-    if (appliesMatches(step) && outcome.trail.empty())
+    if (appliesMatches(step) && !outcome.changesModel())
         return {};
     if (!std::holds_alternative<ApplyMatches>(step))
         return step;

@@ -208,12 +208,17 @@ private:
         return nullptr;
     }
 
-    /// Random numbers would not do for a table of angles, of which one model may read just a half.
+    /// Random numbers would not do for a table of angles, of which one model may read just a half, or
+    /// for what a Relu gives, which one may pad with zeros.
     std::set<ValueId> premisesOf(const Cones& cones) const {
         std::set<ValueId> values;
         for (const ValueId leaf : cones.leaves(0))
-            for (const NodeId id : patterns::whyHalvesAreEqual(a_, leaf).value_or(std::vector<NodeId>()))
-                values.insert(equalities_.leaderOf(0, a_[id].output(0)));
+            for (const auto pairing : {patterns::Pairing::Halves, patterns::Pairing::Neighbours})
+                for (const NodeId id : patterns::whyPairsAreEqual(a_, leaf, pairing).value_or(std::vector<NodeId>()))
+                    values.insert(equalities_.leaderOf(0, a_[id].output(0)));
+        for (const ValueId leaf : cones.leaves(0))
+            if (const Node* producer = a_.producerOf(leaf); producer && producer->is("Relu"))
+                values.insert(equalities_.leaderOf(0, leaf));
         values.erase(ValueId());
         return values;
     }

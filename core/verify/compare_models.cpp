@@ -130,6 +130,8 @@ public:
                 runTrials(runner, given);
             remarks = runner.remarks();
         }
+        if (options_.hasOneSequence && options_.inputs.empty())
+            remarks.emplace_back("tried only with one sequence and no padding, which a fusion assumes");
         if (ranOutOfTime_)
             remarks.emplace_back("time ran out before all inputs were tried");
 
@@ -162,7 +164,10 @@ private:
     }
 
     void runTrials(PairRunner& runner, const Feed& given) {
-        const Dimensions dimensions(first_, fixedSizes(first_, second_, options_.dims, given));
+        Sizes fixed = fixedSizes(first_, second_, options_.dims, given);
+        if (options_.hasOneSequence)
+            fixed.merge(oneSample(first_));
+        const Dimensions dimensions(first_, fixed);
         runner.setPatience(options_.runtime.patience);
         const auto start = Clock::now();
         Feed feed;
@@ -183,7 +188,8 @@ private:
         // Odd inputs can cost a model any time, as a count of steps does.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
         runner.setPatience(std::min(options_.runtime.patience, std::chrono::seconds(10) + 10 * taken));
-        for (const Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
+        for (Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
+            trial.draw.mayPad = !options_.hasOneSequence;
             ranOutOfTime_ = Clock::now() - start_ > options_.runtime.patience;
             if (ranOutOfTime_ || isDecided() || (witness_ && !options_.searches))
                 return;

@@ -27,6 +27,8 @@ struct ComparisonOptions {
     bool runsSecondAsRead = false;
     /// Whether the second is for a GPU, so that a type without a CPU kernel is no fault.
     bool mayLackKernels = false;
+    /// Whether the inputs that are generated are one sequence without padding.
+    bool hasOneSequence = false;
     /// What messages call the two.
     std::array<std::string, 2> names{"the first model", "the second model"};
 };

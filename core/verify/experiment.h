@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/runtime/runnable.h"
 #include "core/verify/judge.h"
-#include "core/verify/runnable.h"
 #include "core/verify/sizing.h"
 
 #include <set>

@@ -1,8 +1,8 @@
 #pragma once
 // The one comparison of two computations on one set of inputs. docs/checking.md gives its rules.
 
+#include "core/runtime/runtime.h"
 #include "core/verify/check_result.h"
-#include "core/verify/runtime.h"
 
 namespace fuselens {
 

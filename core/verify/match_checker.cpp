@@ -73,8 +73,9 @@ Experiment experimentFor(const Model& model, const Match& match, const std::vect
         if (value.redefines)
             outputs.push_back(value.redefines);
     for (const Patch::Move& move : patch.moves) {
-        within.insert(move.use.node);
-        outputs.push_back(model[move.use.node].outputs.front());
+        if (within.insert(move.use.node);
+            std::ranges::none_of(outputs, [&](ValueId id) { return model[id].producer == move.use.node; }))
+            outputs.append_range(model[move.use.node].outputs | std::views::filter(&ValueId::operator bool));
     }
 
     std::array<Experiment::Part, 2> parts{{{model, nodesGiving(model, outputs, within), {}, outputs},
@@ -89,6 +90,8 @@ Experiment experimentFor(const Model& model, const Match& match, const std::vect
             const bool isIndex = isShapeType(value.facts.type) && !value.stored;
             if (places.try_emplace(id, inputs.size()).second)
                 inputs.push_back({value.facts, isIndex ? rowsIndexedBy(part.model, id) : std::nullopt});
+            if (std::ranges::contains(match.ones, id))
+                inputs[places[id]].facts.fill = 1;
             part.fed.emplace_back(id, places[id]);
         }
     return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizings, &written};
@@ -101,9 +104,9 @@ CheckResult MatchChecker::check(const Model& model, const Match& match, const st
         return {CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"};
     try {
         const std::scoped_lock lock(mutex_);
-        if (sizedFacts_ != model.factsStamp()) {
-            sizings_ = Sizing::plausibleFor(model);
-            sizedFacts_ = model.factsStamp();
+        if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
+            sizings_ = Sizing::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
+            sizedFor_ = wanted;
             written_.clear();
         }
         const Experiment experiment = experimentFor(model, match, sizings_, written_);

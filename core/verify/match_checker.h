@@ -27,7 +27,7 @@ private:
     std::mutex mutex_;
     Runtime runtime_;
     /// The sizings and what is written hold for the revisions that have this stamp on their facts.
-    std::uint64_t sizedFacts_ = 0;
+    std::optional<std::pair<std::uint64_t, bool>> sizedFor_;
     std::vector<Sizing> sizings_;
     Experiment::Written written_;
     /// By a hash of both graphs, their sizes and their single numbers.

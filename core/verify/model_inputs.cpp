@@ -62,6 +62,8 @@ private:
     std::int64_t columns() const { return tensor_->dims.empty() ? 1 : tensor_->dims.back(); }
 
     TensorPtr mask() {
+        if (!draw_.mayPad)
+            return filled([](std::int64_t) { return 1; });
         const std::int64_t padding = draw_.index % 3 == 0 ? 0 : std::max(columns() / 2 - masks_++ % 3, 0Z);
         return filled([&](std::int64_t i) {
             const std::int64_t column = i % columns();

@@ -20,6 +20,7 @@ struct Draw {
     std::map<std::string, double> settings;
     /// The inputs whose default is to be replaced.
     std::vector<std::string> overridden;
+    bool mayPad = true;
 };
 
 /// The uses of a value, and of all that are just its elements in another shape or type.

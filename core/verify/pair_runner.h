@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/runtime/runnable.h"
 #include "core/verify/compare_models.h"
 #include "core/verify/judge.h"
-#include "core/verify/runnable.h"
 
 namespace fuselens {
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/graph/draft.h"
 #include "core/graph/order.h"
-#include "core/verify/runnable.h"
+#include "core/runtime/runnable.h"
 
 #include <algorithm>
 

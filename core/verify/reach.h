@@ -2,7 +2,7 @@
 // What a node has an effect on, and which bodies run.
 
 #include "core/graph/model.h"
-#include "core/verify/runtime.h"
+#include "core/runtime/runtime.h"
 
 #include <set>
 

@@ -186,6 +186,15 @@ std::int64_t Dimensions::sizeOf(const Sizes& sizes, Role role) const {
     return found == open_.end() ? 0 : sizes.at(found->name);
 }
 
+Sizes oneSample(const Model& model) {
+    Sizes sizes;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (const auto [axis, size] : std::views::enumerate(model[id].facts.shape.value_or(Shape())))
+            if (!size.value() && !model[id].stored && roleOf(model[id], axis) == Role::Batch)
+                sizes[dimensionName(model[id], axis)] = 1;
+    return sizes;
+}
+
 Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past) {
     Sizes sizes;
     bool hasPast = false;

@@ -2,7 +2,7 @@
 // The sizes to run a model with.
 
 #include "core/graph/model.h"
-#include "core/verify/runtime.h"
+#include "core/runtime/runtime.h"
 
 namespace fuselens {
 
@@ -57,6 +57,9 @@ private:
 /// For a decoder with a cache, the sizes of one sample with so many new tokens after so many earlier ones. Empty for
 /// any other model.
 Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
+
+/// A 1 for each dimension that seems to count samples.
+Sizes oneSample(const Model& model);
 
 /// The first of the `candidates` for which `run` throws no Refusal. Throws Error about `subject` if there is none.
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,

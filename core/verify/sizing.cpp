@@ -52,10 +52,10 @@ void Sizing::learn(const std::optional<Shape>& open, const std::optional<Shape>&
             dim.evaluate([&](std::uint64_t symbol) { return symbols_[symbol] = *size.value(); });
 }
 
-std::vector<Sizing> Sizing::plausibleFor(const Model& model) {
+std::vector<Sizing> Sizing::plausibleFor(const Model& model, const Sizes& fixed) {
     using enum Dimensions::Role;
     constexpr std::size_t mostTried = 12; // each costs a pass of inference
-    const Dimensions dimensions(model, {});
+    const Dimensions dimensions(model, fixed);
     const std::vector<Sizes> candidates = dimensions.candidates(0);
     for (const Sizes& sizes : candidates | std::views::take(mostTried)) {
         std::vector<Sizing> all{Sizing(model, sizes)};

@@ -15,7 +15,7 @@ public:
     Sizing(const Model& model, const Sizes& sizes);
 
     /// Small distinct sizes, sizes of 1, and an empty cache, as far as inference finds nothing against them.
-    static std::vector<Sizing> plausibleFor(const Model& model);
+    static std::vector<Sizing> plausibleFor(const Model& model, const Sizes& fixed = {});
 
     /// `guess` gives the symbols that are not known, by their id.
     std::int64_t of(const Dim& dim, const std::function<std::int64_t(std::uint64_t)>& guess) const;

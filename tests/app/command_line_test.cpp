@@ -47,6 +47,21 @@ private slots:
         QCOMPARE((Run{"fuse", bert, "-o", out, "--keep-opset", "--json"}["opset"]["after"].toInt()), 14);
     }
 
+    void fuseOffersWhatRunsOnlyWhenChosen() {
+        const Path llama = projectFile("tests/models/zoo/llama-cache-op14.onnx");
+        const Path out = scratchFile("out.onnx");
+        const Run plain{"fuse", llama, "-o", out, "--no-verify", "--json"};
+        QCOMPARE(plain["offered"].toObject(), QJsonObject({{"group-query-attention", 2}}));
+        const Run chosen{"fuse", llama, "-o", out, "--with", "group-query-attention", "--json"};
+        QCOMPARE(chosen.code, 0);
+        QCOMPARE(chosen["applied"]["group-query-attention"].toInt(), 2);
+        QCOMPARE(chosen["applied"]["rms-norm"].toInt(), 5);
+        VERIFY_CONTAINS(chosen["whole_model"]["note"].toString(), "one sequence and no padding");
+        // Whoever compares the two files is not told that they are the same.
+        QCOMPARE((Run{"verify", llama, out}.code), 3);
+        QCOMPARE((Run{"fuse", llama, "-o", out, "--with", "grouped"}.code), 2);
+    }
+
     void fuseRunsTheWrittenModelOnTheGivenInputs() {
         const Path ids = scratchFile("ids.npy");
         writeNpy(*Tensor::of(ElementType::Int32, {1, 2}, {-1, 0}), ids);

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+import published
+
 HERE = Path(__file__).parent
 LARGE = ["bert-base-full", "unet-deep-full", "llama-80-layers-full"]
 Rows = Iterator[list[str]]
@@ -160,21 +162,85 @@ class Bench:
             f"{run(self.program, 'verify', model, self.out).seconds:.0f} s",
         ]
 
+    def timings(self, files: list[Path], given: object, optimised: bool = True, threads: int = 0) -> list[list[str]]:
+        """For each file: its latency as text, its median, and the seconds that it takes to load."""
+        call = f"latency.measure({files!r}, {optimised}, {given}, {threads})"
+        return json.loads(
+            python(f"import json, latency; print(json.dumps([[str(t), t.median, t.load] for t in {call}]))")
+        )
+
+    def export(self, model: Path, name: str, *flags: str) -> Path:
+        path = self.out.with_name(f"{name}.onnx")
+        run(self.program, "fuse", model, "-o", path, "--no-verify", *flags)
+        return path
+
     def latency(self) -> Rows:
+        yield from self.decoding()
+        yield []
         yield ["model", "runtime's optimisations", "original", "Fuselens", "ONNX Runtime's Python optimizer"]
+        given = {
+            "input_ids": (1, 128),
+            "attention_mask": (1, 128),
+            "token_type_ids": (1, 128),
+            "pixel_values": (1, 3, 224, 224),
+        }
         for name in ("bert-base-full", "gpt2-full", "vit-base-full"):
-            run(*self.fuse(name, "--no-verify"))
-            ours = self.out.rename(self.out.with_name("ours.onnx"))
+            files = [self.model(name), self.export(self.model(name), "ours"), self.out]
             self.peer("ort_python", name, limit=900)
             for optimised in (True, False):
-                cells = python(
-                    f"import latency; print(*latency.measure({[self.model(name), ours, self.out]!r}, {optimised}), sep='|')"
-                )
-                yield [name, "on" if optimised else "off", *cells.strip().split("|")]
+                cells = [f"{text}, loads in {load:.2f} s" for text, _, load in self.timings(files, given, optimised)]
+                yield [name, "on" if optimised else "off", *cells]
+
+    def decoding(self) -> Rows:
+        yield ["SmolLM2-135M", "threads", "original", "Fuselens", "`--with group-query-attention`"]
+        model = self.models / "smollm2/model.onnx"
+        if not model.exists():
+            source = "HuggingFaceTB/SmolLM2-135M-Instruct"
+            run("optimum-cli", "export", "onnx", "--model", source, "--task", "text-generation-with-past", model.parent)
+        files = [model, self.export(model, "ours"), self.export(model, "grouped", "--with", "group-query-attention")]
+        for label, tokens, past in (
+            ("a token after 32", 1, 32),
+            ("a token after 1,024", 1, 1024),
+            ("a prompt of 256", 256, 0),
+        ):
+            given = {"sequence_length": tokens, "past_sequence_length": past, "attention_mask": (1, past + tokens)}
+            for threads in (1, 2):
+                (text, original, _), *others = self.timings(files, given, threads=threads)
+                yield [
+                    label,
+                    str(threads),
+                    text,
+                    *(f"{own}, {float(original) / float(ms):.2f}×" for own, ms, _ in others),
+                ]
+
+    def published(self) -> Rows:
+        yield ["model", "original", "Fuselens, standard", "OnnxSlim", "onnxsim", "Fuselens", "ONNX Runtime"]
+        for name, (_, _, given) in published.MODELS.items():
+            model = self.models / f"{name}.onnx"
+            if not model.exists():
+                python(f"import published; published.download({name!r}, {model!r})")
+            theirs = [self.out.with_name(f"{tool}.onnx") for tool in ("onnxslim", "onnxsim", "ort_cpp")]
+            for path in theirs:
+                run(sys.executable, HERE / "peers.py", path.stem, model, path)
+            standard = self.export(model, "standard", "--target", "onnx", "--keep-opset")
+            files = [model, standard, *theirs[:2], self.export(model, "ours"), theirs[2]]
+            counts = python(f"import published; print(*map(published.count_nodes, {files!r}))").split()
+            yield [
+                name,
+                *(f"{count}; {text}" for count, (text, _, _) in zip(counts, self.timings(files, given, threads=1))),
+            ]
+
+    def simplifications(self) -> Rows:
+        yield ["fusion", "runtime's optimisations on", "off"]
+        for name in python("import simplifications; print(*simplifications.GRAPHS)").split():
+            python(f"import simplifications; simplifications.make({name!r}, {self.out!r})")
+            files = [self.out, self.export(self.out, "ours", "--only", name)]
+            pairs = [self.timings(files, {}, optimised, threads=1) for optimised in (True, False)]
+            yield [name, *(f"{float(before[1]) / float(after[1]):.2f}" for before, after in pairs)]
 
 
 def main() -> None:
-    parts = ["peers", "picture", "scale", "rules", "awkward", "weights", "latency"]
+    parts = ["peers", "picture", "scale", "rules", "awkward", "weights", "latency", "published", "simplifications"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)
@@ -185,10 +251,12 @@ def main() -> None:
     for part in arguments.parts or parts:
         print(f"\n## {part}\n")
         with tempfile.TemporaryDirectory(dir=arguments.models) as scratch:
-            for index, row in enumerate(getattr(Bench(arguments.build, arguments.models, Path(scratch)), part)()):
-                print(
-                    "| " + " | ".join(row) + " |" + ("\n" + "|---" * len(row) + "|" if index == 0 else ""), flush=True
-                )
+            is_header = True
+            for row in getattr(Bench(arguments.build, arguments.models, Path(scratch)), part)():
+                print("| " + " | ".join(row) + " |" if row else "", flush=True)
+                if is_header:
+                    print("|---" * len(row) + "|")
+                is_header = not row
 
 
 if __name__ == "__main__":

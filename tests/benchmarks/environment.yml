@@ -16,3 +16,5 @@ dependencies:
   - pip:
       - netron
       - onnxslim
+      - onnxsim
+      - optimum-onnx==0.1.0

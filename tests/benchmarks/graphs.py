@@ -105,7 +105,7 @@ def heavy(path: Path, gigabytes: int) -> None:
             weight.data_location = TensorProto.EXTERNAL
             for key, value in {"location": f"{path.name}.data", "offset": data.tell(), "length": len(matrix)}.items():
                 weight.external_data.add(key=key, value=str(value))
-            data.write(matrix)
+            data.write(np.float32(data.tell() / 1e12).tobytes() + matrix[4:])  # equal ones would be stored once
             graph.weights.append(weight)
             x = graph.norm(graph.gelu(graph.op("MatMul", x, weight.name)))
     graph.save(x, path)

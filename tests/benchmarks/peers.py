@@ -35,6 +35,13 @@ def onnxslim(model: str, out: str) -> None:
     slim(model, out)
 
 
+def onnxsim(model: str, out: str) -> None:
+    import onnx
+    from onnxsim import simplify
+
+    onnx.save(simplify(onnx.load(model))[0], out)
+
+
 def netron_input(model: str, out: str) -> None:
     """What Netron hands its layout: the nodes without constants, and the edges between them."""
     import onnx

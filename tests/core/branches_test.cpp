@@ -100,7 +100,8 @@ private slots:
 
     void foldingAloneLeavesNoIfThatTheRuntimeFailsOn() {
         const auto ifsLeftWith = [](int count) {
-            const std::string branch = std::format("($ r) <float[{}] k = {{{}}}> {{ m = ReduceMax(k) r = Add(x, m) }}",
+            const std::string branch = std::format("($ r) <float[{}] k = {{{}}}> {{ top = ReduceMax <keepdims = 0> (x) "
+                                                   "p = Mul(k, top) m = ReduceMax(p) r = Add(x, m) }}",
                                                    count, joined(std::views::repeat("1", count), ","));
             const Model original = modelOf(textOf("y =" + ifOf("known", branch) + "z = Neg(y)"));
             return countOf(exported(fused(original, "constant-fold"), original), "If");

@@ -1,4 +1,5 @@
 // Runs the file in tests/fusions that FUSELENS_FUSION names.
+#include "core/verify/compare_models.h"
 #include "core/verify/match_checker.h"
 #include "tests/support/fusion_cases.h"
 #include "tests/support/models.h"
@@ -23,7 +24,11 @@ private slots:
     void holds() {
         QFETCH(FusionCases::Case, wanted);
         const Model original = modelOf(wanted.graph);
-        Revision revision{original, wanted.target};
+        Revision revision{wanted.before.empty() ? original : fused(original, wanted.before), wanted.target};
+        if (wanted.stays) {
+            QCOMPARE(survey(revision, {fusionNamed(fusion_)}).size(), 0);
+            return;
+        }
         if (wanted.reason) {
             const auto findings = survey(revision, {fusionNamed(fusion_)});
             QCOMPARE(findings.size(), 1);
@@ -45,10 +50,21 @@ private slots:
         QCOMPARE(left.join(' '), wanted.becomes.value());
         if (wanted.nodes)
             QCOMPARE(result.operatorCount(), *wanted.nodes);
-        QCOMPARE(differences(original, result), "");
+        QStringList attributes;
+        for (const NodeId id : result.nodes())
+            for (const Attribute& attribute : result[id].attributes)
+                attributes.append(qt(attribute.name + " = " + attribute.text()));
+        for (const QString& attribute : wanted.attributes)
+            QVERIFY2(attributes.contains(attribute), qUtf8Printable(attributes.join("; ")));
+        const auto comparison =
+            compareModels(original, result,
+                          {.searches = !revision.isForOneSequence(), .hasOneSequence = revision.isForOneSequence()});
+        QVERIFY2(comparison.check.answer == CheckResult::Answer::Same, comparison.summary(result).c_str());
         // This holds the shape rule of a fused operator against those of its parts.
         for (const ValueId output : original[Model::mainGraph].outputs)
-            QCOMPARE(result[valueNamed(result, original[output].name)].facts.text(), original[output].facts.text());
+            if (original[output].facts.shape && !original[output].facts.text().contains('?') &&
+                !revision.isForOneSequence())
+                QCOMPARE(result[valueNamed(result, original[output].name)].facts.text(), original[output].facts.text());
     }
 };
 

@@ -1,7 +1,7 @@
 // Holds all that inference claims of random graphs against what ONNX Runtime computes.
+#include "core/runtime/runnable.h"
+#include "core/runtime/runtime.h"
 #include "core/shapes/inference.h"
-#include "core/verify/runnable.h"
-#include "core/verify/runtime.h"
 #include "tests/support/fusion_cases.h"
 #include "tests/support/models.h"
 #include "tests/support/random_graphs.h"

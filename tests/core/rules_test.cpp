@@ -186,7 +186,7 @@ private slots:
                          }),
                          "no error");
         }
-        QCOMPARE(count, 5);
+        QCOMPARE(count, 8);
     }
 
     void aBodyServesEachTypeAndSurvivesARiseOfTheOpset() {

@@ -15,6 +15,8 @@ private slots:
         QTest::newRow("shape arithmetic") << R"(n = Shape(x) first = Gather(n, zero) second = Gather(n, one)
             both = Mul(first, second) t = Concat <axis = 0> (both, two, minus) y = Reshape(x, t))"
                                           << "float32 b·s×2×4";
+        QTest::newRow("parts of size 0") << "none = Squeeze(zero) all = SplitToSequence <axis = 2> (x, none) y = Neg(x)"
+                                         << "float32 b×s×8";
         QTest::newRow("concat") << "y = Concat <axis = 1> (x, x)" << "float32 b×2·s×8";
         QTest::newRow("slice") << "y = Slice(x, one, minus, two)" << "float32 b×s×6";
         QTest::newRow("matmul") << "t = Transpose <perm = [0, 2, 1]> (x) y = MatMul(x, t)" << "float32 b×s×s";

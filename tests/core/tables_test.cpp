@@ -45,8 +45,8 @@ private slots:
     void fusesAsListed_data() {
         QTest::addColumn<QString>("file");
         QTest::addColumn<QStringList>("row");
-        for (const char* table :
-             {"tests/models/cases/cases.tsv", "tests/models/exports/cases.tsv", "tests/models/real.tsv"})
+        for (const char* table : {"tests/models/cases/cases.tsv", "tests/models/exports/cases.tsv",
+                                  "tests/models/simplify/cases.tsv", "tests/models/real.tsv"})
             for (const QStringList& row : tableRows(projectFile(table)))
                 QTest::newRow(qPrintable(row.mid(0, 3).join(' ')))
                     << qt((projectFile(table).parent_path() / row[0].toStdString()).string()) << row;

@@ -4,6 +4,8 @@
 
 #include <QRegularExpression>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace fuselens::tests {
@@ -36,15 +38,21 @@ FusionCases::Case caseOf(const QString& text, const std::string& graph) {
             result.graph = replaced(result.graph, old, withWeights(rest));
         else if (word == "becomes")
             result.becomes = rest;
+        else if (word == "has")
+            result.attributes.append(rest);
+        else if (word == "after")
+            result.before = rest.toStdString();
         else if (word == "nodes")
             result.nodes = rest.toInt();
+        else if (word == "stays")
+            result.stays = true;
         else if (word == "reason")
             result.reason = rest;
         else
             throw std::logic_error("a case cannot say " + line.toStdString());
     }
-    if (result.becomes.has_value() == result.reason.has_value())
-        throw std::logic_error("a case needs either “becomes” or “reason”: " + result.name.toStdString());
+    if (std::ranges::count(std::array{result.becomes.has_value(), result.reason.has_value(), result.stays}, true) != 1)
+        throw std::logic_error("a case needs one of “becomes”, “reason” and “stays”: " + result.name.toStdString());
     return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QString>
+#include <QStringList>
 
 #include <optional>
 #include <vector>
@@ -19,6 +20,10 @@ struct FusionCases {
         std::optional<int> nodes;
         /// Part of why it does not apply.
         std::optional<QString> reason;
+        bool stays = false;
+        QStringList attributes;
+        /// Fusions to apply first.
+        std::string before;
     };
 
     std::string graph;

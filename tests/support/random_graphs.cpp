@@ -11,7 +11,6 @@ namespace {
 
 constexpr int oldestOpset = 11;
 constexpr int newestOpset = 23;
-constexpr int depthLimit = 3;
 
 constexpr auto frame = R"(g (float[a, b, 4] input, float[a, c, 4] other, float[a, past, 4] past, float[1, 1, 4] single,
     float noise) => (float[] y)
@@ -34,10 +33,12 @@ QString rewritten(QString text, const QRegularExpression& pattern,
 
 } // namespace
 
-RandomGraphs::RandomGraphs(unsigned seed) : engine_(seed) {
+RandomGraphs::RandomGraphs(unsigned seed) : RandomGraphs(seed, {"random_graphs.txt", frame, 3}) {}
+
+RandomGraphs::RandomGraphs(unsigned seed, Grammar grammar) : grammar_(std::move(grammar)), engine_(seed) {
     const QRegularExpression production(R"(^(\w+)(?: (\d*)-(\d*))?: (.*))");
     const auto opset = [](const QString& text, int absent) { return text.isEmpty() ? absent : text.toInt(); };
-    for (const QString& line : qt(bytesOf(projectFile("tests/models/random_graphs.txt"))).split('\n'))
+    for (const QString& line : qt(bytesOf(projectFile("tests/models/" + grammar_.file))).split('\n'))
         if (const auto parts = production.match(line); parts.hasMatch())
             productions_.push_back({parts.captured(1), opset(parts.captured(2), 0),
                                     opset(parts.captured(3), newestOpset), parts.captured(4)});
@@ -52,7 +53,7 @@ std::string RandomGraphs::modelEndingIn(std::size_t production) {
     constants_.clear();
     nodes_.clear();
     const QString result = resultOf(last, 0);
-    return modelText(QString(frame).arg(constants_.join(""), nodes_.join('\n'), result).toStdString(), opset_);
+    return modelText(grammar_.frame.arg(constants_.join(""), nodes_.join('\n'), result).toStdString(), opset_);
 }
 
 QString RandomGraphs::withChoicesMade(QString text) {
@@ -64,6 +65,18 @@ QString RandomGraphs::withChoicesMade(QString text) {
 }
 
 QString RandomGraphs::withConstantsNamed(QString text) {
+    static const QRegularExpression weights("⟦(.*?)⟧");
+    text = rewritten(std::move(text), weights, [this](const QRegularExpressionMatch& match) {
+        int count = 1;
+        for (const QString& size : match.captured(1).split(','))
+            count *= size.toInt();
+        QStringList numbers;
+        while (numbers.size() < count)
+            numbers << QString::number(static_cast<double>(1 + below(8)) / (below(3) == 0 ? -8 : 8), 'f', 3);
+        const QString name = freshName();
+        constants_ << QString(", float[%1] %2 = {%3}").arg(match.captured(1), name, numbers.join(", "));
+        return name;
+    });
     static const QRegularExpression literal(R"(\[\[(.*?)\]\]|«(.*?)»)");
     return rewritten(std::move(text), literal, [this](const QRegularExpressionMatch& match) {
         const QString numbers = match.captured(1) + match.captured(2);
@@ -79,7 +92,7 @@ QString RandomGraphs::valueOf(const QString& kind, int depth) {
     for (const Production& production : productions_)
         if (production.kind == kind && production.firstOpset <= opset_ && opset_ <= production.lastOpset)
             ways.push_back(&production);
-    if (leaves_.contains(kind) && (ways.empty() || depth >= depthLimit || below(3) == 0))
+    if (leaves_.contains(kind) && (ways.empty() || depth >= grammar_.depth || below(grammar_.depth) == 0))
         return withConstantsNamed(withChoicesMade(leaves_.at(kind)));
     return resultOf(*ways.at(below(ways.size())), leaves_.contains(kind) ? depth : depth - 1);
 }

@@ -9,11 +9,20 @@
 
 namespace fuselens::tests {
 
-/// Draws graphs in ONNX text from the grammar in tests/models/random_graphs.txt. Their inputs have the open sizes `a`,
-/// `b`, `c` and `past`, and their output is `y`.
+/// Draws graphs in ONNX text from a grammar. With the usual one, tests/models/random_graphs.txt, their inputs have the
+/// open sizes `a`, `b`, `c` and `past`, and their output is `y`.
 class RandomGraphs {
 public:
+    struct Grammar {
+        /// In tests/models.
+        std::string file;
+        /// The graph around the constants %1, the nodes %2 and the result %3.
+        QString frame;
+        int depth = 0;
+    };
+
     explicit RandomGraphs(unsigned seed);
+    RandomGraphs(unsigned seed, Grammar grammar);
 
     std::size_t productionCount() const { return productions_.size(); }
     /// A model that ends in this line of the grammar.
@@ -34,6 +43,7 @@ private:
     QString resultOf(const Production& production, int depth);
     QString freshName() { return QString("v%1").arg(++names_); }
 
+    Grammar grammar_;
     std::vector<Production> productions_;
     std::map<QString, QString> leaves_;
     std::mt19937 engine_;

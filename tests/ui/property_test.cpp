@@ -81,7 +81,7 @@ private slots:
         for (int click = 0; click < 8; ++click) {
             std::vector<MatchKey> offered;
             for (const Finding& finding : document.snapshot()->survey.findings())
-                if (finding.kind == Finding::Kind::Applicable)
+                if (finding.kind == Finding::Kind::Applicable && !finding.key.fusion->isForOneSequence)
                     offered.push_back(finding.key);
             std::ranges::shuffle(offered, random);
             offered.resize(std::min<std::size_t>(offered.size(), 1 + random() % 4));

@@ -34,6 +34,38 @@ class ReviewTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void smallRulesShareOneRow() {
+        Driver user;
+        user.open(projectFile("tests/models/simplify/file_unread_and_equal.onnxtxt"));
+        QVERIFY(!rowNamed(user, "tidying").isValid());
+        user.pick("uy");
+        QCOMPARE(countOf(user.document().model(), "MatMul"), 1);
+        QCOMPARE(countsOf(user, "tidying"), "0 1 0");
+        user.pick("us");
+        VERIFY_CONTAINS(user.summary(), "1 copy of a weight (288 bytes), 1 uncalled function");
+        user.press(QKeySequence::Undo);
+        QCOMPARE(countOf(user.document().model(), "MatMul"), 2);
+
+        user.open(cachedLlama);
+        QCOMPARE(rowNamed(user, "cleanup").parent(), rowNamed(user, "tidying"));
+        QCOMPARE(rowNamed(user, "constant-fold").parent(), rowNamed(user, "tidying"));
+        user.applyRow("tidying");
+        QCOMPARE(countsOf(user, "tidying").section(' ', 0, 0), "0");
+        QCOMPARE(countOf(user.document().model(), "Softmax"), 2);
+    }
+
+    void groupQueryAttentionSaysWhatItAssumesBeforeTheClick() {
+        Driver user;
+        user.open(cachedLlama);
+        user.clickButton("Apply all");
+        VERIFY_CONTAINS(user.summary(), "group-query-attention, 2 found: it runs only when chosen");
+        user.clickLink("group-query-attention, 2 found", "Left");
+        VERIFY_CONTAINS(user.text("details"), "one sequence, and no padding");
+        user.applyRow("group-query-attention");
+        QCOMPARE(countOf(user.document().model(), "GroupQueryAttention"), 2);
+        QCOMPARE(user.document().session().record().unchecked.size(), 0);
+    }
+
     void aLargeMatchComesInPartsThatOpen() {
         Driver user({1280, 720});
         user.open(cachedLlama);
@@ -110,17 +142,18 @@ private slots:
         user.open(cachedLlama);
         VERIFY_CONTAINS(rowNamed(user, "group-norm").parent().data().toString(), "fusions find nothing");
         QVERIFY(!user.widget<QTreeView>("Fusions").isExpanded(rowNamed(user, "group-norm").parent()));
-        const QModelIndex reshapes = rowNamed(user, "reshape");
+        const QModelIndex rotations = rowNamed(user, "rotary-embedding");
         std::set<QString> places;
-        for (int row = 0; row < reshapes.model()->rowCount(reshapes); ++row)
-            QVERIFY(places.insert(reshapes.model()->index(row, 0, reshapes).data().toString().section("  ", 1)).second);
+        for (int row = 0; row < rotations.model()->rowCount(rotations); ++row)
+            QVERIFY(
+                places.insert(rotations.model()->index(row, 0, rotations).data().toString().section("  ", 1)).second);
         QCOMPARE_GT(places.size(), 3);
 
-        user.toggleFusion("reshape");
-        QVERIFY(!rowNamed(user, "reshape").parent().isValid());
+        user.toggleFusion("rotary-embedding");
+        QVERIFY(!rowNamed(user, "rotary-embedding").parent().isValid());
         user.clickButton("Apply all");
         QCOMPARE(countsOf(user, "quick-gelu"), "0 2 0");
-        VERIFY_CONTAINS(user.summary(), "reshape is switched off");
+        VERIFY_CONTAINS(user.summary(), "rotary-embedding is switched off");
     }
 
     void theSummarySaysWhatChangedWasCheckedAndIsLeft() {

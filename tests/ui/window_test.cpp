@@ -62,7 +62,7 @@ private slots:
 
         user.clickButton("Apply all");
         QCOMPARE(count("Erf") + count("ReduceMean"), 0);
-        VERIFY_CONTAINS(user.text("counts"), "153 → 36 nodes");
+        VERIFY_CONTAINS(user.text("counts"), "153 → 35 nodes");
 
         const Path out = scratchFile("fused.onnx");
         user.press(QKeySequence::Save);

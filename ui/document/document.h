@@ -68,6 +68,8 @@ public:
     /// Both ask first if other matches would be lost.
     void apply(const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void applyAllOf(const Fusion* fusion);
+    /// Apply all, of the minor fusions alone.
+    void tidy();
     /// Leaves the match alone from now on, or allows it again if it is left alone.
     void toggleException(const Finding& finding, Then then = Then::Stay);
     /// `recipe` is called in the background, and `then` if all steps succeed.

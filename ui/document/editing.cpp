@@ -80,6 +80,15 @@ void Document::applyAllOf(const Fusion* fusion) {
     performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
 }
 
+void Document::tidy() {
+    std::vector<const Fusion*> minor = fusions();
+    std::erase_if(minor, [](const Fusion* fusion) { return !fusion->isMinor; });
+    std::vector<MatchKey> matches;
+    for (const Fusion* fusion : minor)
+        matches.append_range(snapshot_->survey.applicable(fusion) | std::views::transform(&Finding::key));
+    performIfAgreed(steps::ApplyAll{withoutAssumptions(minor)}, matches);
+}
+
 void Document::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then) {
     if (refusesEdits() || isBusy())
         return;

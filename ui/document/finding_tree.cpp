@@ -1,5 +1,7 @@
 #include "ui/document/finding_tree.h"
 
+#include <algorithm>
+
 namespace fuselens::ui {
 
 FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
@@ -9,19 +11,27 @@ FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
     for (const auto group : groups)
         idle.erase(group.front()->key.fusion);
     std::erase_if(idle, [&](const Fusion* fusion) { return applied.contains(fusion->name); });
-    std::vector<const Fusion*> fusions = survey.revision().registry->fusions();
-    std::ranges::stable_sort(fusions, {},
-                             [&](const Fusion* fusion) { return std::pair(idle.contains(fusion), fusion->isMinor); });
+    std::map<Row::Kind, std::vector<const Fusion*>> under;
+    for (const Fusion* fusion : survey.revision().registry->fusions())
+        if (idle.contains(fusion))
+            under[Row::Kind::Idle].push_back(fusion);
+        else
+            under[fusion->isMinor ? Row::Kind::Tidying : Row::Kind::Root].push_back(fusion);
 
     std::map<const Fusion*, int> fusionRows;
-    for (int parent = 0; const Fusion* fusion : fusions) {
-        if (parent == 0 && idle.contains(fusion))
-            parent = addBranch({Row::Kind::Idle});
-        fusionRows[fusion] = addBranch({.kind = Row::Kind::Fusion,
-                                        .fusion = fusion,
-                                        .parent = parent,
-                                        .applied = applied.contains(fusion->name) ? applied.at(fusion->name) : 0});
-    }
+    const auto addFusions = [&](int parent) {
+        for (const Fusion* fusion : under[branches_[parent].kind])
+            fusionRows[fusion] = addBranch({.kind = Row::Kind::Fusion,
+                                            .fusion = fusion,
+                                            .parent = parent,
+                                            .applied = applied.contains(fusion->name) ? applied.at(fusion->name) : 0});
+    };
+    addFusions(0);
+    std::vector<int> folders;
+    for (const Row::Kind kind : {Row::Kind::Tidying, Row::Kind::Idle})
+        if (under.contains(kind))
+            folders.push_back(addBranch({kind}));
+    std::ranges::for_each(folders, addFusions);
 
     for (const auto group : groups) {
         const Fusion* fusion = group.front()->key.fusion;

@@ -5,12 +5,12 @@
 namespace fuselens::ui {
 
 /// A survey as the list of fusions shows it. Under each fusion are its applicable matches, then the reasons against
-/// others, and under each reason its sites. The fusions that have nothing to show are under one last row. Only the rows
-/// that have children are stored.
+/// others, and under each reason its sites. The minor fusions are under one row, and all that have nothing to
+/// show under another. Only the rows that have children are stored.
 class FindingTree {
 public:
     struct Row {
-        enum class Kind { Root, Idle, Fusion, Reason, Site };
+        enum class Kind { Root, Tidying, Idle, Fusion, Reason, Site };
 
         Kind kind = Kind::Root;
         const Fusion* fusion = nullptr;
@@ -38,6 +38,11 @@ public:
     const Row& branch(int id) const { return branches_[id]; }
     int branchCount() const { return static_cast<int>(branches_.size()); }
     Row child(int parent, int place) const;
+    /// The rows of the fusions under this one, or else just itself.
+    std::span<const Row> fusionsOf(const Row& row) const {
+        return row.kind == Row::Kind::Tidying ? std::span(branches_).subspan(row.firstBranch, row.branchCount)
+                                              : std::span(&row, 1);
+    }
     Row rowOf(const Finding& finding) const;
 
 private:

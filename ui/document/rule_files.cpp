@@ -9,11 +9,7 @@
 namespace fuselens::ui {
 
 RuleFiles::RuleFiles(Document& document) : document_(document) {
-    quiet_.setInterval(150);
-    quiet_.setSingleShot(true);
-    for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged})
-        connect(&watcher_, signal, &quiet_, qOverload<>(&QTimer::start));
-    connect(&quiet_, &QTimer::timeout, this, [this] {
+    connect(&watch_, &FileWatch::stirred, this, [this] {
         for (const std::string& source : files_ | std::views::keys)
             if (QFileInfo::exists(qt(source)))
                 read(source, false);
@@ -21,18 +17,13 @@ RuleFiles::RuleFiles(Document& document) : document_(document) {
 }
 
 void RuleFiles::load(const std::filesystem::path& path) {
-    const QFileInfo file(path);
-    const std::string source = file.absoluteFilePath().toStdString();
+    const std::string source = QFileInfo(path).absoluteFilePath().toStdString();
     files_[source].reset();
-    if (!watcher_.directories().contains(file.absolutePath()))
-        watcher_.addPath(file.absolutePath());
     read(source, true);
 }
 
 void RuleFiles::read(const std::string& source, bool isAskedFor) {
-    // An editor may save by replacing the file, which is then no longer watched.
-    if (!watcher_.files().contains(qt(source)))
-        watcher_.addPath(qt(source));
+    watch_.add(qt(source));
     document_.jobs().inTurn([=, this] {
         document_.jobs().run([=, this, registry = document_.session().registry(),
                               last = files_[source]](const Progress& /*progress*/) -> Worker::Finish {

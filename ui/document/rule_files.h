@@ -1,9 +1,7 @@
 #pragma once
 
 #include "ui/document/document.h"
-
-#include <QFileSystemWatcher>
-#include <QTimer>
+#include "ui/document/file_watch.h"
 
 namespace fuselens::ui {
 
@@ -27,8 +25,7 @@ private:
     Document& document_;
     /// By path, the text that was last read.
     std::map<std::string, std::optional<std::string>> files_;
-    QFileSystemWatcher watcher_;
-    QTimer quiet_;
+    FileWatch watch_{std::chrono::milliseconds(150)};
 };
 
 } // namespace fuselens::ui

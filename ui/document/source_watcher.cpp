@@ -3,22 +3,15 @@
 #include "core/graph/source.h"
 
 #include <QFileInfo>
-#include <QFileSystemWatcher>
-#include <QTimer>
 
 #include <utility>
 
 namespace fuselens::ui {
 
 SourceWatcher::SourceWatcher(Document& document) : document_(document) {
-    // A program that saves a model writes many times.
-    quiet_.setInterval(300);
-    quiet_.setSingleShot(true);
-    for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged})
-        connect(&watcher_, signal, &quiet_, qOverload<>(&QTimer::start));
-    connect(&quiet_, &QTimer::timeout, this, [this] {
+    connect(&watch_, &FileWatch::stirred, this, [this] {
         if (document_.jobs().isRunning())
-            quiet_.start();
+            watch_.postpone();
         else if (look() && stamp_.first.isValid())
             emit changed();
     });
@@ -31,10 +24,8 @@ SourceWatcher::SourceWatcher(Document& document) : document_(document) {
 
 bool SourceWatcher::look() {
     const QFileInfo file(document_.model().source().path);
-    // A file that was replaced is no longer watched, and its folder tells when it is back.
-    if (const QStringList watched = watcher_.files() + watcher_.directories(); !watched.empty())
-        watcher_.removePaths(watched);
-    watcher_.addPaths({file.absoluteFilePath(), file.absolutePath()});
+    watch_.clear();
+    watch_.add(file.filePath());
     const Stamp now{file.lastModified(), file.size()};
     return std::exchange(stamp_, now) != now;
 }

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "ui/document/document.h"
+#include "ui/document/file_watch.h"
 
 #include <QDateTime>
-#include <QFileSystemWatcher>
-#include <QTimer>
 
 namespace fuselens::ui {
 
@@ -25,8 +24,7 @@ private:
     bool look();
 
     Document& document_;
-    QFileSystemWatcher watcher_;
-    QTimer quiet_;
+    FileWatch watch_{std::chrono::milliseconds(300)};
     Stamp stamp_;
 };
 

@@ -81,7 +81,8 @@ std::map<std::string, QModelIndex> FusionList::branches() const {
     for (int id = 1; model_.snapshot() && id < model_.snapshot()->tree.branchCount(); ++id) {
         const FindingTree::Row& row = model_.snapshot()->tree.branch(id);
         const std::string reason = row.kind == FindingTree::Row::Kind::Reason ? ":" + row.findings.front()->group : "";
-        found[row.fusion ? row.fusion->name + reason : ""] = model_.indexOfRow(row);
+        found[row.fusion ? row.fusion->name + reason : std::to_string(static_cast<int>(row.kind))] =
+            model_.indexOfRow(row);
     }
     return found;
 }
@@ -106,7 +107,9 @@ void FusionList::chooseSelectedRows() {
     const QScopedValueRollback guard(isSynchronising_, true);
     SelectedItems chosen;
     for (const QModelIndex& index : selectionModel()->selectedRows())
-        chosen.findings.insert_range(model_.rowAt(index).findings | std::views::transform(&Finding::key));
+        for (const FindingTree::Row row = model_.rowAt(index);
+             const FindingTree::Row& each : model_.snapshot()->tree.fusionsOf(row))
+            chosen.findings.insert_range(each.findings | std::views::transform(&Finding::key));
     document_.goTo(chosen);
 }
 
@@ -135,7 +138,9 @@ void FusionList::act(const QModelIndex& index) {
     if (index.column() != FusionModel::Action || !model_.offersAction(index))
         return;
     const FindingTree::Row row = model_.rowAt(index);
-    if (row.kind == FindingTree::Row::Kind::Fusion)
+    if (row.kind == FindingTree::Row::Kind::Tidying)
+        document_.tidy();
+    else if (row.kind == FindingTree::Row::Kind::Fusion)
         document_.applyAllOf(row.fusion);
     else if (row.findings.front()->kind == Finding::Kind::Excepted)
         document_.toggleException(*row.findings.front());

@@ -22,6 +22,9 @@ void FusionModel::refresh() {
 
 bool FusionModel::offersAction(const QModelIndex& index) const {
     const FindingTree::Row row = rowAt(index);
+    if (row.kind == Kind::Tidying)
+        return std::ranges::any_of(snapshot_->tree.fusionsOf(row),
+                                   [](const FindingTree::Row& each) { return !each.findings.empty(); });
     return !row.findings.empty() && (row.findings.front()->kind == Finding::Kind::Applicable ||
                                      (row.findings.front()->kind == Finding::Kind::Excepted && row.kind == Kind::Site));
 }
@@ -73,7 +76,7 @@ QVariant FusionModel::data(const QModelIndex& index, int role) const {
     if (index.column() != Action)
         return countData(row, index.column(), role);
     if (role == Qt::DisplayRole && offersAction(index))
-        return row.findings.front()->kind == Finding::Kind::Excepted ? "Allow" : "Apply";
+        return row.kind == Kind::Site && row.findings.front()->kind == Finding::Kind::Excepted ? "Allow" : "Apply";
     return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
 }
 
@@ -93,6 +96,10 @@ QVariant FusionModel::fusionData(const FindingTree::Row& row, int role) const {
 }
 
 QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
+    if (row.kind == Kind::Tidying && role == Qt::ToolTipRole)
+        return "Small rules that remove or merge nodes";
+    if (row.kind == Kind::Tidying)
+        return role == Qt::DisplayRole ? "tidying" : QVariant();
     if (role == Qt::ForegroundRole && row.kind != Kind::Site)
         return row.kind == Kind::Idle ? theme::current().faintInk : theme::current().legible(theme::doubt);
     if (row.kind == Kind::Idle)
@@ -114,13 +121,15 @@ QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
 QVariant FusionModel::countData(const FindingTree::Row& row, int column, int role) const {
     if (role == Qt::ForegroundRole && column != Found)
         return theme::current().legible(column == Applied ? theme::added : theme::doubt);
-    if (role != Qt::DisplayRole || (row.kind != Kind::Fusion && (row.kind != Kind::Reason || column != Left)))
+    if (role != Qt::DisplayRole)
         return {};
-    std::size_t count = row.findings.size();
-    if (row.kind == Kind::Fusion) {
-        const std::size_t differing = document_.checks().countDiffering(row.fusion);
-        count = std::array{count - differing, row.applied, row.misses + differing}.at(column - Found);
-    }
+    std::size_t count = row.kind == Kind::Reason && column == Left ? row.findings.size() : 0;
+    for (const FindingTree::Row& each : snapshot_->tree.fusionsOf(row))
+        if (each.kind == Kind::Fusion) {
+            const std::size_t differing = document_.checks().countDiffering(each.fusion);
+            count +=
+                std::array{each.findings.size() - differing, each.applied, each.misses + differing}.at(column - Found);
+        }
     return count == 0 ? QVariant() : QString::number(count);
 }
 

@@ -73,7 +73,9 @@ void PlaceBar::addGraphChoice() {
     connect(menu, &QMenu::aboutToShow, this, [=, this] {
         menu->clear();
         for (const GraphId graph : document_.model().graphs() | std::views::take(mostListed))
-            menu->addAction(literal(document_.model().label(graph)), this, [=, this] { document_.showGraph(graph); });
+            if (document_.model().has(graph))
+                menu->addAction(literal(document_.model().label(graph)), this,
+                                [=, this] { document_.showGraph(graph); });
     });
     addSeparator();
     addWidget(button);

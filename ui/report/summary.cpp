@@ -11,7 +11,7 @@ QString doubt(const std::string& text) {
     return "<span class='doubt'>" + Page::text(text) + "</span>";
 }
 
-QString operatorsPage(const Model& original, const Model& model, const Occasion& occasion) {
+QString operatorsPage(const Model& original, const Model& model, const Outcome& record, const Occasion& occasion) {
     std::map<std::string, ExportReport::Count> counts;
     for (const auto& [op, count] : original.operatorCounts())
         counts[op].before = count;
@@ -28,6 +28,8 @@ QString operatorsPage(const Model& original, const Model& model, const Occasion&
     for (const auto& [op, count] : rows)
         if (count.before != count.after)
             page.row(formatted("{} → {}", count.before, count.after), Page::text(op.substr(op.rfind('.') + 1)));
+    if (const std::string dropped = record.droppedText(); !dropped.empty())
+        page.wideRow(Page::text(dropped + "."));
     return page.html();
 }
 
@@ -105,8 +107,9 @@ std::string headlineOf(const EditSession& session, const Occasion& occasion) {
 } // namespace
 
 Summary::Summary(const EditSession& session, const Survey& survey, const Occasion& occasion)
-    : headline(qt(headlineOf(session, occasion))), pages{operatorsPage(session.original(), session.model(), occasion),
-                                                         checksPage(session.model(), session.record(), occasion),
-                                                         leftPage(survey, session.record(), occasion, places)} {}
+    : headline(qt(headlineOf(session, occasion))),
+      pages{operatorsPage(session.original(), session.model(), session.record(), occasion),
+            checksPage(session.model(), session.record(), occasion),
+            leftPage(survey, session.record(), occasion, places)} {}
 
 } // namespace fuselens::ui

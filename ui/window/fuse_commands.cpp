@@ -44,6 +44,7 @@ void Commands::addFuseMenu() {
                               group.front()->key.fusion->assumes.empty();
                    });
         });
+    add(menu, "Tid&y up", {}, [this] { document_.tidy(); }, isIdle_);
     const auto addException = [&](const QString& text, const char* keys, bool isExcepted, Document::Then then) {
         return add(
             menu, text, QKeySequence(keys),

@@ -25,21 +25,61 @@ struct Heads {
     Shape merged() const { return {batch, queries, count * valueSize}; }
 };
 
+/// Keys and values that are the earlier ones and new ones, joined.
+struct Cache {
+    struct Part {
+        ValueId past;
+        ValueId added;
+        ValueId present;
+    };
+
+    Part keys;
+    Part values;
+    /// How many heads of Q share one of these.
+    std::int64_t repeats = 1;
+    /// How many keys are new.
+    Dim length;
+    /// Shape nodes that read the joined keys or values, and whose results follow from the sizes of the parts.
+    std::vector<NodeId> shapeReaders;
+
+    /// Nothing if there is none, or if any of `needed` follows from it other than through those, since one node
+    /// cannot both read that and give the cache.
+    static std::optional<Cache> of(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v,
+                                   std::vector<ValueId> needed);
+};
+
 struct AttentionOperands {
     Operand q;
     Operand k;
     Operand v;
     /// The biases of all three projections, for ONNX Runtime's operator to add.
     Operand bias;
-    std::int64_t keyHeads = 0;
+    /// How many heads of Q share one of K and V.
+    std::int64_t repeats = 1;
     /// The product of the factors that were passed over.
     double scale = 1;
 };
 
-/// Looks behind the splitting, scaling and repeating of heads for the operands that need the fewest nodes. With
-/// `mayShareHeads`, the operator is left to repeat the heads of K and V.
+/// What the fused operator can take.
+struct OperandForms {
+    bool maySkipRepeats = true;
+    bool mayHaveRank4 = true;
+    bool mayAddBiases = true;
+    /// With this, K and V are only the new ones.
+    std::optional<Cache> cache;
+};
+
+/// Looks behind the splitting, scaling and repeating of heads for the operands that need the fewest nodes.
 AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, const Pattern& kt, const Pattern& v,
-                             bool mayShareHeads);
+                             const OperandForms& forms);
+
+/// How often each head of K and V is repeated.
+std::int64_t repeatsOf(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v);
+
+/// The queries of the heads that share a key head, one after the other as rows of one head: B×S×N·H to B×G·S×N/G·H.
+Arrangement alongSequence(const Heads& heads, std::int64_t repeats);
+/// The way back for the result.
+Arrangement sideBySide(const Heads& heads, std::int64_t repeats);
 
 /// Whether a factor can go into the fused operators' scale, which is a positive float32, together with a few others.
 bool fitsScale(double factor);

@@ -72,7 +72,7 @@ Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bi
 
 Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
     return [=](const Site& site) -> MaybeObjection {
-        for (const Pattern& mean : means) {
+        for (const Pattern& mean : means | std::views::filter([&](const Pattern& each) { return site.has(each); })) {
             const Node& node = site.node(mean);
             const Sentence label = site.name(site.nodeId(mean));
             const auto axes = axesFromEnd(site, x, mean);
@@ -221,7 +221,7 @@ std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern
     const Pattern& x = moments.x;
     const Pattern& mean = moments.average;
     return {hasNormTypes(x, scale, bias),
-            reduceAlike(x, {mean, moments.variance}),
+            reduceAlike(x, {mean, moments.variance, moments.meanOfSquares}),
             reducesTrailingAxes(x, mean),
             fitsNorm(scale, x, mean),
             fitsNorm(bias, x, mean),

@@ -11,8 +11,11 @@ struct Moments {
     Pattern x = value("x");
     Pattern average = mean(x);
     Pattern variance = mean(square(x - average));
+    /// The other way to the variance, which Flax takes. It guards against rounding below 0.
+    Pattern meanOfSquares = mean(square(x));
+    Pattern difference = meanOfSquares - square(average);
     Pattern epsilon = scalar("epsilon");
-    Pattern padded = variance + epsilon;
+    Pattern padded = oneOf({variance, difference, op("Max", {difference, 0.0}), op("Relu", {difference})}) + epsilon;
 };
 
 /// x / √square · scale, in any grouping. The scale may be missing.

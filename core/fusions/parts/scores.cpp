@@ -15,8 +15,6 @@ namespace {
 
 /// Added to a score, a number this low leaves nothing of it.
 constexpr double absorbing = -1e15;
-/// The highest fill that counts as hiding a key. Old GPT-2 exports use it.
-constexpr double hiding = -1e4;
 
 /// Quantisation is matched only so that a near miss can name it.
 std::vector<Pattern> changesOfForm(const Pattern& x) {
@@ -67,13 +65,36 @@ std::vector<ScoreStep> stepsBetween(const Site& site, const Pattern& from, const
     return steps;
 }
 
+/// Swin takes the windows off the batch, to give each its own mask.
+bool hasWindows(const Shape& shape, const Heads& heads) {
+    return shape.size() == 5 && shape[0] * shape[1] == heads.batch && shape[2] == heads.count &&
+           shape[3] == heads.queries;
+}
+
+/// Whether what is added comes from a product or is a mild constant, as scores for relative positions do.
+bool addsScores(const ScoreStep& step) {
+    const Model& model = step.model;
+    const ValueId source =
+        chainBehind(model, step.mask(), 12, [&](const Node& node) {
+            const bool padsZeros = node.is("Pad") && node.real("value", 0) == 0 &&
+                                   (!node.input(2) || model[node.input(2)].facts.number() == 0);
+            return padsZeros || model.operatorOf(node).has(trait::movesElements) ? node.input(0) : ValueId();
+        }).back();
+    const Node* node = model.producerOf(source);
+    const TensorPtr& table = model[source].facts.constant;
+    return step.node.is("Add") &&
+           (table ? table->isReadable() && table->count() > 0 && std::ranges::min(table->numbers()) > hidingScore / 100
+                  : node && (node->is("MatMul") || node->is("Einsum")));
+}
+
 MaybeObjection objectionToForm(const Site& site, const ScoreStep& step, const Heads& heads) {
     const ValueId output = step.node.outputs.front();
     const Facts& facts = site.model[output].facts;
     if (site.model.operatorOf(step.node).has(trait::quantizes))
         return no(output, "{} quantises the scores, and the fused operator keeps them in float",
                   site.name(step.use.node));
-    if (!facts.shape || (step.node.is("Reshape") ? !heads.leads(*facts.shape) || facts.shape->back() != heads.keys
+    if (!facts.shape || (step.node.is("Reshape") ? !(heads.leads(*facts.shape) || hasWindows(*facts.shape, heads)) ||
+                                                       facts.shape->back() != heads.keys
                                                  : facts.rank() != step.scores().rank()))
         return unknown(output, "{} is {}, and must provably keep the shape of the scores",
                        Sentence::name(site.model[output].name), facts.text());
@@ -97,7 +118,7 @@ MaybeObjection objectionToFill(const Site& site, const ScoreStep& step, bool isO
     const double fill = step.number().value_or(0);
     const bool isHalf = site.model[site.result].facts.type == ElementType::Float16;
     if ((fill <= absorbing && (!isHalf || std::isinf(fill))) ||
-        (fill <= hiding && isOnlyMask && !isHalf && step.node.is("Where")))
+        (fill <= hidingScore && isOnlyMask && !isHalf && step.node.is("Where")))
         return {};
     if (!step.number())
         return no(step.operand(), "what {} fills in is known only at run time, and must be a constant",
@@ -137,6 +158,33 @@ Operand perHead(Rewrite& r, const ScoreStep& step, const Heads& heads) {
     return isFlat ? r.reshaped(mask, {heads.batch, heads.count, shape[1], shape[2]}) : mask;
 }
 
+/// Whether it takes the windows off the batch, or puts them back.
+bool movesWindows(const ScoreStep& step) {
+    return step.node.is("Reshape") && (step.scores().rank() == 5 || step.model[step.node.output(0)].facts.rank() == 5);
+}
+
+/// A bias goes the same way as the scores there.
+Operand reshapedAlike(Rewrite& r, const Operand& bias, const ScoreStep& step, const Heads& heads,
+                      const std::vector<Operand>& sized) {
+    const bool isApart = step.scores().rank() == 5;
+    const Operand whole =
+        r.sizes(isApart ? Shape{heads.batch, heads.count, heads.queries, heads.keys} : *step.scores().shape, sized)
+            .value();
+    if (r.model[step.node.output(0)].facts.rank() != 5)
+        return r.make("Reshape", {bias, whole});
+    return r.make("Reshape", {isApart ? bias : r.make("Expand", {bias, whole}), step.node.input(1)},
+                  step.node.attributes);
+}
+
+/// The kernels broadcast a bias over the batch and the heads only.
+Operand spreadOverScores(Rewrite& r, const Operand& bias, const Heads& heads, const std::vector<Operand>& sized) {
+    const Shape shape = r.factsOf(bias).shape.value();
+    const bool hasKeys = !shape.empty() && coincide(shape.back(), heads.keys);
+    if (shape.size() == 4 && coincide(shape[2], heads.queries) && hasKeys)
+        return bias;
+    return r.make("Expand", {bias, r.sizes({1, 1, heads.queries, hasKeys ? 1 : heads.keys}, sized).value()});
+}
+
 } // namespace
 
 Scores::Scores(const Pattern& product)
@@ -156,13 +204,16 @@ MaybeObjection Scores::objection(const Site& site, const Heads& heads) const {
         if (MaybeObjection objection = objectionToForm(site, step, heads))
             return objection;
     const std::vector<ScoreStep> steps = stepsBetween(site, product, masked);
-    const auto masks =
-        std::ranges::count_if(steps, [](const ScoreStep& step) { return static_cast<bool>(step.mask()); });
+    const auto isOnlyMask = [&](const ScoreStep& fill) {
+        return std::ranges::all_of(steps, [&](const ScoreStep& step) {
+            return &step == &fill || !step.mask() || (&step < &fill && addsScores(step));
+        });
+    };
     for (bool isMasked = false, isFilled = false; const ScoreStep& step : steps) {
         const bool fills = step.node.is("Where") || step.node.is("Max");
         if (MaybeObjection objection = step.mask() ? objectionToMask(site, step, heads) : MaybeObjection())
             return objection;
-        if (MaybeObjection objection = fills ? objectionToFill(site, step, masks == 1) : MaybeObjection())
+        if (MaybeObjection objection = fills ? objectionToFill(site, step, isOnlyMask(step)) : MaybeObjection())
             return objection;
         if (MaybeObjection objection =
                 step.scales() ? objectionToScale(site, step, isMasked, isFilled) : MaybeObjection())
@@ -173,6 +224,9 @@ MaybeObjection Scores::objection(const Site& site, const Heads& heads) const {
     if (!fitsScale(scale(site)))
         return no(site[masked], "the scores are scaled by {:g}, which is too extreme for the fused operator",
                   scale(site));
+    if (site.facts(masked).rank() == 5)
+        return no(site[softmax], "{} must read the scores with the windows back in the batch",
+                  site.name(site.nodeId(softmax)));
     const Node& node = site.node(softmax);
     if (const std::int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
         axis != -1 && axis + 1 != site.facts(masked).rank())
@@ -181,10 +235,45 @@ MaybeObjection Scores::objection(const Site& site, const Heads& heads) const {
     return isReadOnlyHere(site, site[weights], true);
 }
 
+std::vector<ValueId> Scores::masks(const Site& site) const {
+    std::vector<ValueId> values;
+    for (const ScoreStep& step : stepsBetween(site, product, masked))
+        if (step.mask())
+            values.push_back(step.mask());
+        else if (movesWindows(step))
+            values.push_back(step.node.input(1));
+    return values;
+}
+
+std::optional<CausalMask> Scores::causal(const Site& site, const Heads& heads, CausalMask::Padding padding) const {
+    CausalMask all;
+    for (const ScoreStep& step : stepsBetween(site, product, masked)) {
+        if (step.scales() && all.hidden != 0)
+            return {};
+        if (!step.mask())
+            continue;
+        auto mask = CausalMask::of(site.model, step.mask(), step.node.graph, heads.queries, heads.keys, padding);
+        if (!mask)
+            return {};
+        if (step.node.is("Where"))
+            for (double* number : {&mask->shown, &mask->hidden})
+                *number = (*number != 0) == (step.use.input == 1) ? 0 : -INFINITY;
+        // A milder mask lets a very high score through.
+        const bool mustAbsorb = padding == CausalMask::Padding::Possible && step.scores().type != ElementType::Float16;
+        const bool hidesOrNot = mask->hidden == 0 || mask->hidden <= (mustAbsorb ? absorbing : hidingScore);
+        if (mask->shown != 0 || !hidesOrNot)
+            return {};
+        all.hidden += mask->hidden;
+        all.nodes.append_range(mask->nodes);
+        all.ones.append_range(mask->ones);
+    }
+    return all;
+}
+
 bool Scores::masksEachHead(const Site& site) const {
     return std::ranges::any_of(stepsBetween(site, product, masked), [&](const ScoreStep& step) {
         const Shape shape = step.mask() ? *site.model[copiesOfMask(step).back()].facts.shape : Shape();
-        return shape.size() >= 3 && shape.end()[-3] != 1;
+        return (shape.size() >= 3 && shape.end()[-3] != 1) || step.scores().rank() == 5;
     });
 }
 
@@ -199,7 +288,9 @@ Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>&
     const auto number = [&](double n) { return r.constant(Tensor::of(r.model[r.result].facts.type, {}, {n})); };
     std::optional<Operand> bias;
     for (const ScoreStep& step : stepsBetween(r, product, masked))
-        if (step.node.is("Where")) {
+        if (movesWindows(step)) {
+            bias = reshapedAlike(r, bias ? *bias : number(0), step, heads, sized);
+        } else if (step.node.is("Where")) {
             const Operand kept = bias ? *bias : number(0);
             const Operand fill = number(*step.number() <= absorbing ? *step.number() : -3e38);
             const Operand mask = perHead(r, step, heads);
@@ -211,12 +302,7 @@ Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>&
             bias = step.scales() ? r.make("Mul", {*bias, number(step.factor())})
                                  : r.make("Max", {*bias, number(*step.number())});
         }
-    if (!bias)
-        return {};
-    const Shape shape = r.factsOf(*bias).shape.value();
-    if (shape.size() == 4 && coincide(shape[2], heads.queries) && coincide(shape[3], heads.keys))
-        return *bias;
-    return r.make("Expand", {*bias, r.sizes({1, 1, heads.queries, heads.keys}, sized).value()});
+    return bias ? spreadOverScores(r, *bias, heads, sized) : Operand();
 }
 
 } // namespace fuselens::patterns

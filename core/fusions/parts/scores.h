@@ -3,8 +3,12 @@
 #pragma once
 
 #include "core/fusions/parts/heads.h"
+#include "core/match/causal_mask.h"
 
 namespace fuselens::patterns {
+
+/// The highest fill that counts as hiding a key. Old GPT-2 exports use it.
+inline constexpr double hidingScore = -1e4;
 
 struct Scores {
     explicit Scores(const Pattern& product);
@@ -24,6 +28,10 @@ struct Scores {
     /// Whether a mask may differ between the heads.
     bool masksEachHead(const Site& site) const;
     double scale(const Site& site) const;
+    /// The values that go into the bias.
+    std::vector<ValueId> masks(const Site& site) const;
+    /// All masks as one that is added, if they hide just the keys after each query, or none.
+    std::optional<CausalMask> causal(const Site& site, const Heads& heads, CausalMask::Padding padding) const;
     /// That bias, as the kernels want it: (B or 1)×(N or 1)×S×T. `sized` are operands that have S and T.
     Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized) const;
 };

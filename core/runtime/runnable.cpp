@@ -1,11 +1,11 @@
-#include "core/verify/runnable.h"
+#include "core/runtime/runnable.h"
 
 #include "core/base/text.h"
 #include "core/io/binary_format.h"
 #include "core/io/definitions.h"
 #include "core/io/read.h"
-#include "core/verify/runnable_definitions.h"
-#include "core/verify/runnable_random.h"
+#include "core/runtime/runnable_definitions.h"
+#include "core/runtime/runnable_random.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,8 +1,8 @@
-#include "core/verify/runtime.h"
+#include "core/runtime/runtime.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/verify/protocol.h"
+#include "core/runtime/protocol.h"
 
 #include <regex.h>
 

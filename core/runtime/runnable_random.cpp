@@ -1,7 +1,7 @@
-#include "core/verify/runnable_random.h"
+#include "core/runtime/runnable_random.h"
 
 #include "core/base/text.h"
-#include "core/verify/runnable.h"
+#include "core/runtime/runnable.h"
 
 #include <onnx/defs/parser.h>
 

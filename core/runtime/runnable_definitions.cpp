@@ -1,4 +1,4 @@
-#include "core/verify/runnable_definitions.h"
+#include "core/runtime/runnable_definitions.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"

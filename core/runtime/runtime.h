@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/graph/tensor.h"
-#include "core/verify/protocol.h"
+#include "core/runtime/protocol.h"
 
 #include <chrono>
 #include <functional>

@@ -3,7 +3,7 @@
 #include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/process.h"
-#include "core/verify/protocol.h"
+#include "core/runtime/protocol.h"
 
 #include <onnxruntime_cxx_api.h>
 

@@ -1,0 +1,70 @@
+"""A graph of a realistic size for each small rule, to see that fewer nodes are not slower."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+IMAGE = "float[1,64,56,56] x"
+TOKENS = "float[1,128,768] x"
+NUMBERS = "float three = {3}, float zero = {0}, float six = {6}"
+# The inputs, the constants and the nodes. "w64x64" stands for random weights of that shape.
+GRAPHS = {
+    "hard-swish": (IMAGE, NUMBERS, "a = Add(x, three) b = Clip(a, zero, six) c = Mul(x, b) y = Div(c, six)"),
+    "hard-sigmoid": (IMAGE, NUMBERS, "a = Add(x, three) b = Clip(a, zero, six) y = Div(b, six)"),
+    "mish": (IMAGE, NUMBERS, "a = Softplus(x) b = Tanh(a) y = Mul(x, b)"),
+    "softmax": (
+        TOKENS,
+        "int64[1] last = {-1}",
+        "m = ReduceMax <axes = [-1]> (x) d = Sub(x, m) e = Exp(d) s = ReduceSum(e, last) y = Div(e, s)",
+    ),
+    "reductions": (IMAGE, NUMBERS, "a = ReduceMean <axes = [3]> (x) y = ReduceMean <axes = [2]> (a)"),
+    "sequences": (
+        TOKENS,
+        "int64 size = {384}, int64 i = {0}, int64 j = {1}",
+        "s = SplitToSequence <axis = 2> (x, size) a = SequenceAt(s, i) b = SequenceAt(s, j) y = Mul(a, b)",
+    ),
+    "zero-state": (
+        "float[32,1,64] x",
+        "int64[3] shape = {1, 1, 64}",
+        'h = ConstantOfShape(shape) y = GRU <hidden_size = 64> (x, w1x192x64, w1x192x64, "", "", h)',
+    ),
+    "transposes": (
+        IMAGE,
+        NUMBERS,
+        "a = Transpose <perm = [0,2,3,1]> (x) b = Mul(a, w64) c = Relu(b) y = Transpose <perm = [0,3,1,2]> (c)",
+    ),
+    "pad-into-window": (
+        IMAGE,
+        "int64[8] pads = {0,0,1,1,0,0,1,1}",
+        "a = Pad(x, pads) b = Conv(a, w64x64x3x3) c = Pad(b, pads) y = AveragePool <kernel_shape = [3,3]> (c)",
+    ),
+    "scale-after-layer": (IMAGE, NUMBERS, "a = Conv(x, w64x64x1x1) b = Mul(a, w64x1x1) y = Add(b, three)"),
+    "gemm": ("float[128,768] x", NUMBERS, "a = MatMul(x, w768x768) y = Add(a, w768)"),
+    "scale-before-conv": (IMAGE, NUMBERS, "a = Mul(x, w64x1x1) b = Add(a, three) y = Conv(b, w64x64x1x1)"),
+    "scales-in-a-row": (IMAGE, NUMBERS, "a = Mul(x, w64x1x1) y = Div(a, six)"),
+    "slices-in-a-row": (
+        IMAGE,
+        "int64[1] i = {2}, int64[1] j = {3}, int64[1] end = {50}",
+        "a = Slice(x, i, end, i) y = Slice(a, i, end, j)",
+    ),
+    "slices-to-split": (
+        TOKENS,
+        "int64[1] i = {0}, int64[1] j = {384}, int64[1] k = {768}, int64[1] last = {2}",
+        "a = Slice(x, i, j, last) b = Slice(x, j, k, last) y = Mul(a, b)",
+    ),
+    "nested-concats": (IMAGE, NUMBERS, "a = Concat <axis = 1> (x, x) y = Concat <axis = 1> (a, x)"),
+}
+
+
+def make(name: str, path: Path) -> None:
+    inputs, constants, nodes = GRAPHS[name]
+    model = onnx.parser.parse_model(
+        f'<ir_version: 8, opset_import: ["": 17]> g ({inputs}) => (float y) <{constants}> {{ {nodes} }}'
+    )
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    for weight in set(re.findall(r"\bw[\dx]+", nodes)):
+        numbers = np.random.default_rng(0).normal(size=[int(size) for size in weight[1:].split("x")]) / 8
+        model.graph.initializer.append(onnx.numpy_helper.from_array(numbers.astype(np.float32), weight))
+    onnx.save(model, path)
