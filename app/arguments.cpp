@@ -32,12 +32,24 @@ void requireExceptedMatches(const Revision& revision, const Arguments& arguments
 
 } // namespace
 
+void keepUntilExit(const Model& model) {
+    static auto* const neverFreed = new std::vector<Model>;
+    neverFreed->push_back(model);
+}
+
 const RegistryPtr& Arguments::registry() const {
     if (registry_)
         return registry_;
     const auto own = std::make_shared<Registry>(*Registry::builtIn());
     for (const std::string& path : rules)
         own->addRules(path, readRules(path));
+    if (std::ranges::contains(own->targets(), target, &Target::name))
+        targetName_ = target;
+    else if (target.contains('/') || target.contains('.') || std::filesystem::exists(target))
+        targetName_ = own->addOwnTarget(readTarget(target));
+    else
+        throw UsageError("--target takes a file or one of {}, and not {}.", joined(own->targets(), ", ", &Target::name),
+                         quote(target));
     // An exception may name a rule that the recipe brings.
     if (!recipe.empty() && !exceptions.empty())
         for (const Step& step : Recipe::read(recipe, *own).steps)
@@ -95,10 +107,9 @@ ComparisonOptions Arguments::runOptions(const Model& model, const Progress& prog
 
 EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {
     std::ignore = fusions(); // a misspelt one is reported before any file is read
-    Revision start = EditSession::read(model, target, registry());
+    Revision start = EditSession::read(model, targetName_, registry());
     start.keepOpset = keepOpset;
-    // The process ends with the command, and freeing a large model piece by piece takes a tenth of its time.
-    [[maybe_unused]] static const Model* const neverFreed = new Model(start.model);
+    keepUntilExit(start.model);
     EditSession session(std::move(start), std::move(checker));
     if (freezeInitializers)
         session.perform(steps::FreezeInitializers());
@@ -108,6 +119,14 @@ EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {
         session.perform(steps::Except{placeNamed(text, "--except")});
     requireExceptedMatches(session.revision(), *this);
     return session;
+}
+
+CheckedExportOptions Arguments::exportOptions(const Progress& progress) const {
+    const std::map<std::string, Weights> places{
+        {"auto", Weights::Automatic}, {"inside", Weights::Inside}, {"beside", Weights::Beside}};
+    return {.file = {!noVerify, progress, places.at(weights)},
+            .runsModel = !noVerify && check == "model",
+            .hasBodies = !noBodies};
 }
 
 EditSession::Work Arguments::work() const {

@@ -11,6 +11,9 @@ public:
     using Error::Error;
 };
 
+/// The process ends with the command, and freeing a large model piece by piece takes a tenth of its time.
+void keepUntilExit(const Model& model);
+
 /// What was typed. Each subcommand takes some of it.
 struct Arguments {
     std::string model;
@@ -23,6 +26,7 @@ struct Arguments {
     std::string match;
     std::string report;
     std::string emitted;
+    std::string precision;
     std::string weights = "auto";
     std::string check = "model";
     std::vector<std::string> models;
@@ -43,7 +47,12 @@ struct Arguments {
     /// Each is NAME=VALUE.
     std::vector<std::string> dims;
     std::vector<std::string> inputs;
+    /// Each flag of `edit` with what follows it, in order.
+    std::vector<std::pair<std::string, std::string>> edits;
     std::optional<double> tolerance;
+    std::optional<double> minCosine;
+    /// Each is VALUE=FILE.npy.
+    std::vector<std::string> saved;
     bool keepOpset = false;
     bool freezeInitializers = false;
     bool nearMisses = false;
@@ -51,7 +60,7 @@ struct Arguments {
     bool noBodies = false;
     bool json = false;
 
-    /// With the rules that were named.
+    /// With the rules and the target that were named.
     const RegistryPtr& registry() const;
     /// Reads FUSION@VALUE, which was given to `option`.
     MatchPlace placeNamed(const std::string& text, std::string_view option) const;
@@ -63,11 +72,15 @@ struct Arguments {
     ComparisonOptions runOptions(const Model& model, const Progress& progress) const;
     /// The model with the target, the assumptions and the exceptions that were asked for.
     EditSession open(std::shared_ptr<MatchChecker> checker = nullptr) const;
+    /// Of an export to `output`, without inputs.
+    CheckedExportOptions exportOptions(const Progress& progress) const;
     /// The recipe, or else Apply all of the chosen fusions.
     EditSession::Work work() const;
 
 private:
     mutable RegistryPtr registry_;
+    /// That of the file, if `target` names one.
+    mutable std::string targetName_;
 };
 
 } // namespace fuselens::app

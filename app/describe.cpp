@@ -2,8 +2,10 @@
 #include "core/base/text.h"
 #include "core/inspect/parameters.h"
 #include "core/io/check.h"
+#include "core/io/metadata.h"
 #include "core/io/read.h"
 #include "core/survey/survey.h"
+#include "core/values/cost.h"
 
 namespace fuselens::app {
 namespace {
@@ -48,6 +50,23 @@ std::string groupText(const Model& model, std::span<const Finding> group) {
     return text + (group.size() > listed ? "\n    …\n" : "\n");
 }
 
+void addCosts(Report& report, const Model& model) {
+    const auto add = [&](const char* key, const char* title, const Dim& cost, const auto& numberText) {
+        std::string text = "not known from these sizes; --dim gives more";
+        report.json[key] = nullptr;
+        if (cost.value()) {
+            report.json[key] = *cost.value();
+            text = numberText(*cost.value());
+        } else if (cost.text() != "?") {
+            report.json[key] = cost.text();
+            text = printable(cost.text(), 1000);
+        }
+        report.text += formatted("  {}: {}\n", title, text);
+    };
+    add("flops", "FLOPs", flopsOf(model), magnitudeText);
+    add("peak_bytes", "peak bytes of activations", peakBytesOf(model), byteSize);
+}
+
 } // namespace
 
 Report info(const Arguments& arguments) {
@@ -64,11 +83,12 @@ Report info(const Arguments& arguments) {
                    {"outputs", Json::array()},
                    {"parameters", parameters.count},
                    {"problems", Json::array()}}};
-    for (const auto& [name, value] : model.source().properties) {
+    for (const auto& [name, value] : propertiesOf(model)) {
         report.text += formatted("  {}: {}\n", printable(name), printable(value));
         report.json["properties"][name] = value;
     }
     report.text += formatted("  parameters: {} in {}\n", parameters.count, byteSize(parameters.bytes));
+    addCosts(report, withSizes(model, arguments.sizes()));
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [title, key, values] :
          {std::tuple{"Inputs", "inputs", &graph.inputs}, {"Outputs", "outputs", &graph.outputs}}) {

@@ -15,16 +15,6 @@ Json checksJson(const std::vector<Outcome::MatchCheck>& doubts) {
     return list;
 }
 
-Weights weightsNamed(std::string_view name) {
-    if (name == "auto")
-        return Weights::Automatic;
-    return name == "inside" ? Weights::Inside : Weights::Beside;
-}
-
-Json countJson(ExportReport::Count count) {
-    return {{"before", count.before}, {"after", count.after}};
-}
-
 /// By name, how often the fusions that run only when chosen could still be applied.
 std::map<std::string, std::size_t> offers(const Revision& revision, const std::vector<const Fusion*>& fusions) {
     std::map<std::string, std::size_t> counts;
@@ -42,14 +32,13 @@ std::map<std::string, std::size_t> offers(const Revision& revision, const std::v
 Report fuse(const Arguments& arguments) {
     if (!arguments.report.empty() && !arguments.report.ends_with(".html") && !arguments.report.ends_with(".htm"))
         throw UsageError("The name of a report ends in .html, and {} does not.", quote(arguments.report));
-    const EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
+    EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
     ProgressBar bar;
-    const auto [revision, outcome, exported] =
-        session.exportAfter(arguments.work(), arguments.output,
-                            {.file = {!arguments.noVerify, bar.progress(), weightsNamed(arguments.weights)},
-                             .runsModel = !arguments.noVerify && arguments.check == "model",
-                             .inputs = arguments.inputSets(session.original()),
-                             .hasBodies = !arguments.noBodies});
+    CheckedExportOptions options = arguments.exportOptions(bar.progress());
+    options.inputs = arguments.inputSets(session.original());
+    session.checkOn(options.inputs);
+    const auto [revision, outcome, exported] = session.exportAfter(arguments.work(), arguments.output, options);
+    keepUntilExit(revision.model);
     if (!arguments.report.empty()) {
         // The export may have left out further matches.
         EditSession done = session;
@@ -87,8 +76,8 @@ Report fuse(const Arguments& arguments) {
              {"largest_difference", outcome.largestError},
              {"unchecked", checksJson(outcome.unchecked)},
              {"left_out", checksJson(outcome.leftOut)},
-             {"nodes", countJson(written.nodes)},
-             {"opset", countJson(written.opset)},
+             {"nodes", jsonOf(written.nodes)},
+             {"opset", jsonOf(written.opset)},
              {"passed_checker", written.passedChecker},
              {"whole_model", jsonOf(exported.wholeModel)},
              {"warnings", written.warnings}},

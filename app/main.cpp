@@ -19,9 +19,13 @@ public:
                             "Models to open, each in a window: .onnx, or .onnxtxt for ONNX text");
         addRules(program_);
         program_.require_subcommand(0, 1);
-        program_.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 results differ.");
+        program_.footer(
+            "Exit codes: 0 done, 1 failed, 2 wrong usage, 3 results differ, a node cannot run, or nothing can shrink.");
 
-        addModel(*addReporting("info", "Describe a model", info));
+        CLI::App& describing =
+            *addReporting("info", "Describe a model, with its FLOPs and the memory of its activations", info);
+        addModel(describing);
+        addList(describing, "--dim", arguments_.dims, "NAME=SIZE", "Count with this size for a named dimension");
         addRules(*addReporting("fusions", "List the fusions", listFusions));
 
         CLI::App& matches = *addReporting("matches", "List where fusions match", listMatches);
@@ -40,9 +44,7 @@ public:
             ->excludes(recipe);
         addList(fusing, "--except", arguments_.exceptions, "FUSION@VALUE",
                 "Leave alone the match that gives this value");
-        fusing.add_option("--weights", arguments_.weights, "Keep the weights inside the model or in a file beside it")
-            ->check(CLI::IsMember({"auto", "inside", "beside"}))
-            ->capture_default_str();
+        addWeights(fusing);
         CLI::Option* check =
             fusing.add_option("--check", arguments_.check, "Run just each match, or the written model as well")
                 ->check(CLI::IsMember({"matches", "model"}))
@@ -52,6 +54,13 @@ public:
         fusing.add_flag("--no-bodies", arguments_.noBodies,
                         "Write your own operators without their functions, for a plugin");
         fusing.add_option("--report", arguments_.report, "Also write a page for a reviewer")->type_name("FILE.html");
+
+        addEdit();
+        addValuesAndShrink();
+        CLI::App& supporting =
+            *addReporting("support", "List the nodes that a runtime cannot run, or hands to the CPU", support);
+        addModel(supporting);
+        addTarget(supporting, "The runtime");
 
         CLI::App& ruling = *addReporting("rule", "Write the rule that makes some nodes one operator", makeRule);
         addModel(ruling);
@@ -130,6 +139,78 @@ private:
         return subcommand->callback([this, command] { command_ = command; });
     }
 
+    void addEdit() {
+        CLI::App& editing =
+            *addReporting("edit", "Change a model by hand, in the order given, and write the result", edit);
+        addModel(editing);
+        editing.add_option("-o,--output", arguments_.output, "The .onnx or .onnxtxt file to write")->required();
+        const auto add = [&](const std::string& flag, const std::string& form, const std::string& description) {
+            const auto note = [this, flag](const std::string& text) { arguments_.edits.emplace_back(flag, text); };
+            return editing.add_option_function<std::string>(flag, note, description)
+                ->type_name(form)
+                ->trigger_on_parse();
+        };
+        add("--shape", "NAME=batch,3,224,224", "Fix an input's sizes, or make them dynamic");
+        add("--rename", "OLD=NEW", "Rename a value, a node or a dimension");
+        add("--inputs", "A,B", "Start the model at these values");
+        add("--outputs", "A,B", "End the model at these values");
+        add("--add-output", "VALUE", "Make this an output too");
+        add("--drop-output", "VALUE", "Drop this output, and what only it needs");
+        add("--type", "NAME=int32", "Give an input or output this type, with a Cast");
+        add("--set", "NODE.ATTRIBUTE=VALUE", "Set an attribute, or remove it with no value");
+        add("--remove", "NODE", "Remove a node and join its neighbours");
+        add("--constant", "NAME=FILE.npy", "Replace a constant by a file, or by numbers");
+        add("--metadata", "KEY=TEXT", "Set an entry of the metadata, or remove it with no text");
+        add("--opset", "N", "Convert the model up or down")->check(CLI::TypeValidator<int>(""));
+        editing
+            .add_flag_callback(
+                "--unfuse", [this] { arguments_.edits.emplace_back("--unfuse", ""); },
+                "Write every operator outside the standard as its definition")
+            ->trigger_on_parse();
+        editing.add_option("--recipe", arguments_.recipe, "Replay the steps in this file first");
+        addWeights(editing);
+        addInputs(editing);
+        editing.add_flag("--no-verify", arguments_.noVerify, "Skip every run, and the ONNX checker on the whole model");
+    }
+
+    void addValuesAndShrink() {
+        CLI::App& running = *addReporting(
+            "values", "Run a model, and give the range of each value or its error against another", values);
+        addModel(running);
+        running.add_option("MODEL_B", arguments_.secondModel, "A model to compare each value with");
+        addRunOptions(running);
+        addList(running, "--save", arguments_.saved, "VALUE=FILE.npy", "Write the elements of this value");
+
+        CLI::App& shrinking = *addReporting("shrink", "Lower the precision as far as a budget of error allows", shrink);
+        addModel(shrinking);
+        shrinking.add_option("-o,--output", arguments_.output, "The .onnx or .onnxtxt file to write")->required();
+        shrinking.add_option("--to", arguments_.precision, "The precision")
+            ->check(CLI::IsMember({"float16", "int8", "int4"}))
+            ->required();
+        CLI::Option* budget =
+            shrinking.add_option("--min-cosine", arguments_.minCosine, "What every output must keep; 0.99 by default")
+                ->type_name("C")
+                ->check(CLI::Range(0.0, 1.0).description(""));
+        addList(shrinking, "--nodes", arguments_.nodes, "A,B", "Shrink just these nodes")->delimiter(',');
+        addRunOptions(shrinking);
+        addWeights(shrinking);
+        shrinking.add_flag("--no-verify", arguments_.noVerify, "Shrink all, without measuring or checking")
+            ->excludes(budget);
+    }
+
+    void addWeights(CLI::App& command) {
+        command.add_option("--weights", arguments_.weights, "Keep the weights inside the model or in a file beside it")
+            ->check(CLI::IsMember({"auto", "inside", "beside"}))
+            ->capture_default_str();
+    }
+
+    CLI::Option* addTarget(CLI::App& command, const std::string& description) {
+        const std::string names = joined(Registry::builtIn()->targets(), ", ", &Target::name);
+        return command.add_option("--target", arguments_.target, formatted("{}: {}, or a file", description, names))
+            ->type_name("NAME|FILE")
+            ->capture_default_str();
+    }
+
     void addModel(CLI::App& command) {
         command.add_option("MODEL", arguments_.model, "An .onnx file, or .onnxtxt for ONNX text")->required();
     }
@@ -160,12 +241,7 @@ private:
 
     std::vector<CLI::Option*> addSearchOptions(CLI::App& command) {
         addRules(command);
-        std::vector<std::string> targets;
-        for (const TargetPtr& target : Registry::builtIn()->targets())
-            targets.push_back(target->name);
-        return {command.add_option("--target", arguments_.target, "The runtime to fuse for")
-                    ->check(CLI::IsMember(targets))
-                    ->capture_default_str(),
+        return {addTarget(command, "The runtime to fuse for"),
                 addList(command, "--only", arguments_.only, "A,B", "Use just these fusions")->delimiter(','),
                 addList(command, "--skip", arguments_.skip, "A,B", "Leave out these fusions")->delimiter(','),
                 command.add_flag("--keep-opset", arguments_.keepOpset, "Leave out matches that need a newer opset"),

@@ -20,11 +20,17 @@ void interrupt(int number) {
     std::signal(number, SIG_DFL);
 }
 
+Json withSummary(Json json, const std::string& text) {
+    json["summary"] = safeText(text);
+    return json;
+}
+
 } // namespace
 
 void Report::print(bool asJson) const {
     // A model's names need not be valid UTF-8, and JSON must be.
-    std::cout << safeText(asJson ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+    std::cout << safeText(asJson ? withSummary(json, text).dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
+                                 : text);
     if (!std::cout.flush())
         throw Error("Cannot write the report to standard output");
 }
@@ -37,6 +43,10 @@ Json jsonOf(const CheckResult& check) {
             {"relative_error", figure(check.relativeError)},
             {"cosine", figure(check.cosine)},
             {"noise", figure(check.noise)}};
+}
+
+Json jsonOf(ExportReport::Count count) {
+    return {{"before", count.before}, {"after", count.after}};
 }
 
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/graph/model.h"
+#include "core/io/write.h"
 #include "core/verify/check_result.h"
 
 #include <nlohmann/json.hpp>
@@ -24,6 +24,7 @@ struct Report {
 };
 
 Json jsonOf(const CheckResult& check);
+Json jsonOf(ExportReport::Count count);
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes);
 
 /// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.

@@ -5,15 +5,17 @@ add_unit(fuselens_picture inspect/*.cpp layout/*.cpp preview/*.cpp)
 add_unit(fuselens_files proto/*.cpp io/*.cpp runtime/*.cpp verify/*.cpp)
 add_unit(fuselens_engine targets/*.cpp match/*.cpp fusions/parts/*.cpp registry/registry.cpp steps/*.cpp survey/*.cpp
     profile/*.cpp session/*.cpp api/*.cpp)
+add_unit(fuselens_by_hand by_hand/*.cpp support/*.cpp)
+add_unit(fuselens_numbers values/*.cpp shrink/*.cpp weights/*.cpp)
 add_unit(fuselens_fusions fusions/*.cpp)
 add_unit(fuselens_rules rules/*.cpp)
 add_unit(fuselens_texts registry/fusion_files.cpp)
 set(units fuselens_base fuselens_graph fuselens_picture fuselens_files fuselens_engine fuselens_fusions fuselens_rules
-    fuselens_texts)
+    fuselens_by_hand fuselens_numbers fuselens_texts)
 
 # The targets' files become part of the library, hosts first.
 set(built_in_targets "")
-foreach(name IN ITEMS ort-cpu ort-cuda onnx)
+foreach(name IN ITEMS ort-cpu ort-cuda ort-directml onnx tensorrt)
     file(READ targets/${name}.json text)
     string(APPEND built_in_targets "R\"json(${text})json\",\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets/${name}.json)
@@ -33,10 +35,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fusion_files})
 file(CONFIGURE OUTPUT generated/built_in_fusions.inc CONTENT "@built_in_fusions@" @ONLY)
 target_include_directories(fuselens_texts PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# These two hold the loops over all nodes. Elsewhere -O2 buys little, and takes a third longer to compile than -O1.
-foreach(unit IN ITEMS fuselens_graph fuselens_engine)
+# These hold the loops over all nodes. Elsewhere -O2 buys little, and takes a third longer to compile than -O1.
+foreach(unit IN ITEMS fuselens_graph fuselens_files fuselens_engine)
     target_compile_options(${unit} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
+
+target_compile_options(fuselens_numbers PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
 
 find_library(GRAPHVIZ_DOT_LAYOUT gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 find_library(LIBDEFLATE deflate REQUIRED)

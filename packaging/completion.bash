@@ -3,7 +3,8 @@
 _fuselens() {
     local words='' before=''
     case $3 in
-    --target) words='onnx ort-cpu ort-cuda' ;;
+    --target) words='onnx ort-cpu ort-cuda ort-directml tensorrt' ;;
+    --to) words='float16 int8 int4' ;;
     --weights) words='auto inside beside' ;;
     --check) words='matches model' ;;
     --fold) words='repeats modules' ;;
@@ -11,7 +12,7 @@ _fuselens() {
         words='names shapes weights attributes shape-arithmetic quantisers'
         before=${2%"${2##*,}"}
         ;;
-    --only | --skip)
+    --only | --skip | --with)
         words=$("$1" fusions | grep -o '^[a-z-]\+')
         before=${2%"${2##*,}"}
         ;;

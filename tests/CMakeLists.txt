@@ -46,6 +46,15 @@ foreach(file IN LISTS case_files)
     set_tests_properties(fusion/${fusion} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;FUSELENS_FUSION=${fusion}")
 endforeach()
 
+# ./run test names the Python.
+file(GLOB python_suites CONFIGURE_DEPENDS python/test_*.py)
+foreach(file IN LISTS python_suites)
+    get_filename_component(suite ${file} NAME_WE)
+    add_test(NAME python/${suite} COMMAND sh -c [[exec "${FUSELENS_PYTHON:-python3}" -m pytest "$0"]] ${file})
+    set_tests_properties(python/${suite} PROPERTIES ENVIRONMENT
+        "PYTHONPATH=${PROJECT_SOURCE_DIR}/python;PYTHONDONTWRITEBYTECODE=1;FUSELENS_PROGRAM=$<TARGET_FILE:fuselens>")
+endforeach()
+
 add_executable(fuselens-bench benchmarks/window_bench.cpp)
 add_executable(fuselens-pictures pictures.cpp)
 foreach(program IN ITEMS fuselens-tests fuselens-bench fuselens-pictures)

@@ -49,6 +49,40 @@ void shootMakingOf(Driver& user) {
     user.press(QKeySequence::Undo);
 }
 
+void shootEditing() {
+    Driver user;
+    const Model vit = readModel(projectFile("tests/models/zoo/vit-op14.onnx"));
+    Revision fixed{vit};
+    replay(fixed, {{steps::FixDimension{"batch", 1}, applyAll()}}, nullptr);
+    user.open(exported(fixed.model, vit, "vit.onnx").source().path);
+    user.clickLink("Input shapes");
+    user.clickButton("Dynamic batch");
+    shoot(*QApplication::activeModalWidget(), "edit");
+    user.clickButton("Cancel", QApplication::activeModalWidget());
+    user.document().perform(steps::SetTarget{"tensorrt"});
+    user.settle();
+    user.pick("cw");
+    user.clickLink("2 MultiHeadAttention", "Support");
+    shoot(user.window, "support");
+}
+
+void shootNumbers() {
+    Driver user;
+    user.open(projectFile("tests/models/zoo/vit-op14.onnx"));
+    user.pick("mz");
+    QTest::keyClick(&user.widget<QWidget>("To"), Qt::Key_End);
+    QTest::keySequence(&user.widget<QWidget>("Lowest cosine"), QKeySequence::SelectAll);
+    QTest::keyClicks(&user.widget<QWidget>("Lowest cosine"), "0.9999");
+    user.clickButton("Shrink", QApplication::activeModalWidget());
+    user.clickLink("MatMul", "Shrinking");
+    shoot(user.window, "shrinking");
+    user.clickButton("Apply");
+    user.press(QKeySequence("Ctrl+I"));
+    user.clickButton("Run", QApplication::activeModalWidget());
+    user.clickButton("Where they part");
+    shoot(user.window, "values");
+}
+
 void shootTour() {
     Driver user;
     user.open(projectFile("resources/samples/near-misses.onnxtxt"));
@@ -91,6 +125,8 @@ void shootTour() {
 int main(int argc, char** argv) try {
     const fuselens::tests::Sandbox sandbox(argc, argv);
     fuselens::tests::shootSamples();
+    fuselens::tests::shootEditing();
+    fuselens::tests::shootNumbers();
     fuselens::tests::shootTour();
 } catch (const std::exception& failure) {
     std::cerr << failure.what() << '\n';

@@ -30,6 +30,9 @@ void useInstalledFiles() {
     if (!std::filesystem::exists(folder / "fonts.conf"))
         return;
     QCoreApplication::setLibraryPaths({QFileInfo(folder / "qt6/plugins").filePath()});
+    // PyQt and OpenCV point these at the plugins of another Qt.
+    qunsetenv("QT_PLUGIN_PATH");
+    qunsetenv("QT_QPA_PLATFORM_PLUGIN_PATH");
     qputenv("FONTCONFIG_FILE", (folder / "fonts.conf").c_str());
     for (const auto& [name, path] :
          {std::pair{"XKB_CONFIG_ROOT", "/usr/share/X11/xkb"}, {"XLOCALEDIR", "/usr/share/X11/locale"}})

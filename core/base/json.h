@@ -11,6 +11,16 @@ namespace fuselens {
 
 using Json = nlohmann::ordered_json;
 
+/// Copying or printing what is nested without limit would overflow the stack.
+inline Json parseShallow(std::string_view text, std::string_view what) {
+    const auto shallow = [what](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+        if (depth > 16)
+            throw Error("it is nested too deeply to be {}", what);
+        return true;
+    };
+    return Json::parse(text.data(), text.data() + text.size(), shallow);
+}
+
 /// A misspelt key must not pass as if it were absent.
 inline void allowOnly(const Json& object, std::initializer_list<std::string_view> keys) {
     for (const auto& item : object.items())

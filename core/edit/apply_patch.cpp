@@ -131,7 +131,7 @@ PatchEffect Transaction::apply(const Patch& patch) {
         return made ? ids[made->index] : std::get<ValueId>(operand);
     };
 
-    const auto origin = std::make_shared<Origin>(patch.fusion, effect.removed);
+    const auto origin = patch.fusion.empty() ? nullptr : std::make_shared<Origin>(patch.fusion, effect.removed);
     for (const Patch::NewNode& added : patch.nodes) {
         Node node = added.node;
         if (node.name.empty())

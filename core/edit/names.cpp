@@ -13,6 +13,13 @@ std::string UniqueNames::unique(const std::string& wanted) {
     return name;
 }
 
+std::string freeName(const Model& model, const std::string& wanted) {
+    std::string name = wanted;
+    for (int suffix = 1; !model.valuesNamed(name).empty(); ++suffix)
+        name = formatted("{}_{}", wanted, suffix);
+    return name;
+}
+
 void nameApart(Draft& model) {
     std::vector<UniqueNames> namesOf(model.graphs().size());
     for (const ValueId id : model.values())
@@ -25,11 +32,24 @@ void nameApart(Draft& model) {
 }
 
 ValueNames::ValueNames(const Model& model, bool endsShadowing) : UniqueNames(&model), model_(model) {
+    if (const HandEdits* edits = model.handEdits())
+        for (const auto& chosen : {model[Model::mainGraph].inputs, model[Model::mainGraph].outputs,
+                                   std::vector(std::from_range, std::views::keys(edits->firstNames))})
+            for (const ValueId id : chosen)
+                keepChosenName(id);
     for (const ValueId id : model.values())
-        if (model[id].added)
+        if (model[id].added && !changed_.contains(id))
             changed_[id] = unique(model[id].name);
     if (endsShadowing && model.graphs().size() > 1)
         renameShadows();
+}
+
+/// It may be the name of a value that the file has lost.
+void ValueNames::keepChosenName(ValueId id) {
+    const auto isOfFile = [this](ValueId other) { return !model_[other].added; };
+    if (model_.has(id) && std::ranges::none_of(model_.valuesNamed(model_[id].name), isOfFile) &&
+        reserve(model_[id].name))
+        changed_[id] = model_[id].name;
 }
 
 void ValueNames::renameShadows() {

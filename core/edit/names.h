@@ -13,13 +13,17 @@ public:
     /// The names of the values of `file`, unless that is null, are taken from the start.
     explicit UniqueNames(const Model* file = nullptr) : file_(file) {}
 
-    void reserve(const std::string& name) { nextSuffix_.try_emplace(name, 1); }
+    /// False if it has been reserved or handed out before.
+    bool reserve(const std::string& name) { return nextSuffix_.try_emplace(name, 1).second; }
     std::string unique(const std::string& wanted);
 
 private:
     const Model* file_;
     std::unordered_map<std::string, int> nextSuffix_;
 };
+
+/// `wanted`, with a suffix if a value has that name.
+std::string freeName(const Model& model, const std::string& wanted);
 
 /// Gives a suffix to each added value whose name another of its graph has, so that a recipe can tell them apart.
 void nameApart(Draft& model);
@@ -35,6 +39,7 @@ public:
     std::string of(ValueId id) const;
 
 private:
+    void keepChosenName(ValueId id);
     void renameShadows();
 
     const Model& model_;

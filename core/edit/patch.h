@@ -38,6 +38,7 @@ struct Patch {
         Operand to;
     };
 
+    /// Empty if no fusion has made it.
     std::string fusion;
     /// The node whose graph, place and name the new nodes take.
     NodeId site;

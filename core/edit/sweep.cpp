@@ -129,10 +129,9 @@ void Transaction::shareWeights(Dropped& dropped, const Progress& progress) {
 }
 
 Dropped Transaction::sweep(const Progress& progress) {
-    Dropped dropped;
     if (draft_.source().refersToGraphElsewhere)
-        return dropped;
-    dropFunctions(dropped);
+        return {};
+    Dropped dropped = dropUnusedDomains();
     for (const ValueId id : draft_.values())
         if (const TensorPtr weights = draft_[id].stored; draft_[id].isStoredConstant() && !draft_.isRead(id)) {
             if (const NodeId constant = draft_[id].producer)
@@ -142,7 +141,14 @@ Dropped Transaction::sweep(const Progress& progress) {
             dropped.bytes += weights->byteCount();
         }
     shareWeights(dropped, progress);
+    return dropped;
+}
 
+Dropped Transaction::dropUnusedDomains() {
+    Dropped dropped;
+    if (draft_.source().refersToGraphElsewhere)
+        return dropped;
+    dropFunctions(dropped);
     std::set<std::string> unused(std::from_range, draft_.source().imports);
     for (const std::string& domain : draft_.droppedImports())
         unused.erase(domain);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/edit/names.h"
 #include "core/edit/positions.h"
+#include "core/graph/source.h"
 #include "core/shapes/inference.h"
 
 #include <algorithm>
@@ -81,8 +82,13 @@ GraphId Transaction::addFunction(const std::string& domain, const std::string& n
 }
 
 void Transaction::setInput(Use use, ValueId value) {
-    if (!draft_.has(use.node) || use.input >= draft_[use.node].inputs.size())
+    if (!draft_.has(use.node))
         throw Error("there is no such input");
+    if (use.input >= draft_[use.node].inputs.size()) {
+        Node longer = draft_[use.node];
+        longer.inputs.resize(use.input + 1);
+        draft_.replace(use.node, std::move(longer));
+    }
     requireInScope(draft_[use.node].graph, value);
     if (value && followsFrom(draft_, value, use.node))
         throw Error("reading {} in {} would close a cycle", quote(draft_[value].name), quote(draft_.label(use.node)));
@@ -146,12 +152,82 @@ void Transaction::setInputFacts(ValueId input, Facts facts) {
 }
 
 void Transaction::rename(ValueId value, const std::string& name) {
-    requireOwn(Model::mainGraph, {value});
-    if (draft_[value].kind == Value::Kind::Initializer && !draft_[value].stored)
-        throw Error("{} is a sparse tensor, which keeps its name", quote(draft_[value].name));
-    requireFreeName(Model::mainGraph, name);
+    if (draft_.source().refersToGraphElsewhere && !draft_[value].added)
+        throw Error("the model's notes for training or quantisation may name {}", quote(draft_[value].name));
+    requireFreeName(draft_[value].graph, name);
+    draft_.noteEditByHand().firstNames.try_emplace(value, draft_[value].name);
     draft_.rename(value, name);
+}
+
+void Transaction::renameDimension(const std::string& from, const std::string& to) {
+    for (const ValueId input : draft_[Model::mainGraph].inputs)
+        if (draft_[input].facts.shape)
+            std::ranges::replace(*draft_.editFacts(input).shape, Dim::named(from), Dim::named(to));
+    draft_.noteEditByHand().renamedDims.emplace_back(from, to);
+    isAllStale_ = true;
+}
+
+void Transaction::replace(NodeId id, Node next) {
+    draft_.replace(id, std::move(next));
     draft_.noteEditByHand();
+    stale_.push_back(id);
+}
+
+NodeId Transaction::interpose(ValueId value, Node node, const std::string& name) {
+    const Value old = draft_[value];
+    if (old.outputCount > 0 && (!old.producer || old.stored))
+        throw Error("{} is an output that no node computes", quote(old.name));
+    const std::vector<Use> readers = draft_.usesOf(value);
+    node.inputs.resize(std::max(node.inputs.size(), 1UZ));
+    node.inputs.front() = value;
+    node.graph = old.graph;
+    const NodeId id = addNode(std::move(node), {name});
+    const ValueId fresh = draft_[id].output(0);
+    if (old.outputCount == 0) {
+        for (const Use use : readers) {
+            draft_.setInput(use, fresh);
+            placeBefore(draft_, fresh, use.node);
+            stale_.push_back(use.node);
+        }
+        return id;
+    }
+    const auto& results = draft_[old.producer].outputs;
+    draft_.setOutput(old.producer, std::ranges::find(results, value) - results.begin(), fresh);
+    draft_.setOutput(id, 0, value);
+    draft_.setInput({id, 0}, fresh);
+    for (const Use use : readers)
+        placeBefore(draft_, value, use.node);
+    for (const NodeId owner : draft_.ownersGiving(value))
+        placeBefore(draft_, value, owner);
+    stale_.push_back(old.producer);
+    return id;
+}
+
+void Transaction::setConstant(ValueId value, const TensorPtr& tensor) {
+    if (const NodeId constant = draft_[value].producer)
+        draft_.remove(constant);
+    Value& changed = draft_.edit(value);
+    changed.kind = Value::Kind::Initializer;
+    changed.producer = {};
+    changed.stored = tensor;
+    changed.source = nullptr;
+    changed.added = true;
+    draft_.editFacts(value) = Facts::of(tensor);
+    draft_.noteEditByHand();
+    noteFacts(value);
+}
+
+void Transaction::declareOpset(int opset) {
+    draft_.setOpset(opset);
+    draft_.noteEditByHand().setsOpset = true;
+    isAllStale_ = true;
+}
+
+void Transaction::dropUnreadNodes() {
+    for (const ValueId id : draft_.values())
+        if (draft_[id].graph == Model::mainGraph && !draft_.isRead(id))
+            mayBeUnread_.push_back(id);
+    removeUnread();
 }
 
 void Transaction::useOperators(std::shared_ptr<const Operators> operators) {

@@ -38,15 +38,35 @@ public:
     NodeId addNode(Node node, const std::vector<std::string>& results);
     /// Its nodes and outputs come from `addNode` and `setOutputs`.
     GraphId addFunction(const std::string& domain, const std::string& name, const std::vector<std::string>& inputs);
-    /// The value must be in the node's scope, and must not follow from the node.
+    /// The value must be in the node's scope, and must not follow from the node. The node may gain inputs.
     void setInput(Use use, ValueId value);
     /// Of the main graph. A result among them loses its producer, and an input that is left out must end up unread.
     void setInputs(const std::vector<ValueId>& inputs);
     /// Of the main graph, or of a function that this transaction has added.
     void setOutputs(const std::vector<ValueId>& outputs, GraphId graph = Model::mainGraph);
     void setInputFacts(ValueId input, Facts facts);
-    /// For a value of the main graph.
     void rename(ValueId value, const std::string& name);
+    void renameDimension(const std::string& from, const std::string& to);
+    /// `next` differs in its name or its attributes.
+    void replace(NodeId id, Node next);
+    /// Puts a node of one result behind the value, and all that read the value read that. Its first input is filled in.
+    /// An output keeps its name, so then the earlier value gets `name`, and else the new one does.
+    NodeId interpose(ValueId value, Node node, const std::string& name);
+    /// Gives a stored constant other data.
+    void setConstant(ValueId value, const TensorPtr& tensor);
+    /// Puts the nodes of local functions in the place of these calls, none of which lies in a function that another
+    /// calls.
+    void inlineCalls(const std::vector<NodeId>& calls);
+    /// All nodes must have their meaning at this opset.
+    void declareOpset(int opset);
+    /// An empty text removes the entry.
+    void setMetadata(const std::string& key, const std::string& text) { draft_.noteEditByHand().metadata[key] = text; }
+    /// From now on, exports declare the shapes that are inferred and not those of the file.
+    void outdateDeclarations() { draft_.noteEditByHand().changesShapes = true; }
+    /// Removes the nodes that lead to no output.
+    void dropUnreadNodes();
+    /// The part of `sweep` that leaves the weights alone.
+    Dropped dropUnusedDomains();
     void useOperators(std::shared_ptr<const Operators> operators);
 
     /// Removes what has lost its last reader, and works out the facts that follow from the edits.
@@ -68,6 +88,9 @@ private:
     // These are in sweep.cpp.
     void dropFunctions(Dropped& dropped);
     void shareWeights(Dropped& dropped, const Progress& progress);
+
+    // This is in inline_call.cpp.
+    class Inliner;
 
     ValueId addNamed(Value value);
     void requireFreeName(GraphId graph, const std::string& name) const;

@@ -52,8 +52,11 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
     const Heads heads = *block.heads(r);
     const auto cache = block.cache(r);
     auto causal = causalMask(r, block, cache ? cache->length : heads.keys);
-    if (causal && causal->hidden != 0 && cache && cache->repeats > 1)
-        causal.reset(); // repeating a whole cache would cost more than a bias does
+    const Node oneWay{
+        .op = "MultiHeadAttention", .domain = std::string(microsoftDomain), .attributes = {{"unidirectional", 1}}};
+    // Repeating a whole cache would cost more than a bias does.
+    if (causal && causal->hidden != 0 && ((cache && cache->repeats > 1) || r.target.brokenRestriction(oneWay, {})))
+        causal.reset();
     const bool isUnidirectional = causal && causal->hidden != 0;
     const AttentionOperands in =
         operandsOf(r, heads, block.q, block.kt, block.v, {.maySkipRepeats = !isUnidirectional, .cache = cache});

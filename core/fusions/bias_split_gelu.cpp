@@ -1,5 +1,6 @@
 #include "core/fusions/parts/fusion_file.h"
 #include "core/match/halves.h"
+#include "core/operators/definitions.h"
 
 namespace fuselens::fusions {
 namespace {
@@ -10,20 +11,13 @@ const BuiltIn<Operator> biasSplitGeluOperator([] {
         if (call.out().shape)
             call.out().shape->at(2) = call.out().shape->at(2) / 2;
     };
-    const auto definition = [](const Model& /*model*/, const Node& /*node*/) {
-        return R"((x, bias) => (y) {
-            biased = Add(x, bias)
-            zero = Constant <value = int64[1] {0}> ()
-            two = Constant <value = int64[1] {2}> ()
-            width = Shape(bias)
-            half = Div(width, two)
-            left = Slice(biased, zero, half, two)
-            right = Slice(biased, half, width, two)
-            gate = com.microsoft.Gelu(right)
-            y = Mul(left, gate) })";
+    const auto definition = [](Formula& f) {
+        const ValueId biased = f("Add", {f.required(0), f.required(1)});
+        const std::int64_t half = f.size(f.in(1), 0) / 2;
+        return f.giving(
+            {f("Mul", {f.slice(biased, 2, 0, half), definitions::geluOf(f, f.slice(biased, 2, half, 2 * half))})});
     };
-    return Operator{
-        .name = "com.microsoft.BiasSplitGelu", .shapeRule = halved, .inputs = {"X", "bias"}, .definition = definition};
+    return Operator{"com.microsoft.BiasSplitGelu", halved, trait::lacksCpuKernel, 0, {"X", "bias"}, definition};
 });
 
 const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {

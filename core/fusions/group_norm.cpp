@@ -1,5 +1,6 @@
 #include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
+#include "core/operators/definitions.h"
 
 #include <algorithm>
 
@@ -36,35 +37,30 @@ Operand asFloatVector(Rewrite& r, const Pattern& weights) {
     }));
 }
 
-std::string groupNormDefinition(const Model& model, const Node& node) {
-    const std::int64_t groups = std::clamp(node.integer("groups", 1), 1Z, 1Z << 16);
-    const bool isLast = node.integer("channels_last", 1) != 0;
-    const auto filled = [&](char digit) { return joined(std::views::repeat(digit, groups), ","); };
-    return formatted(R"((x, gamma, beta) => (y) {{
-        wide = Cast <to = 1> (x)
-        first = Transpose <perm = {1}> (wide)
-        split = Constant <value = int64[3] {{0, {0}, -1}}> ()
-        grouped = Reshape(first, split)
-        ones = Constant <value = float[{0}] {{{2}}}> ()
-        zeros = Constant <value = float[{0}] {{{3}}}> ()
-        normed = InstanceNormalization <epsilon = {4:e}> (grouped, ones, zeros)
-        shape = Shape(first)
-        joined = Reshape(normed, shape)
-        last = Transpose <perm = [0, 2, 3, 1]> (joined)
-        scaled = Mul(last, gamma)
-        shifted = Add(scaled, beta)
-        active = {5} (shifted)
-        placed = Transpose <perm = {6}> (active)
-        y = Cast <to = {7}> (placed) }})",
-                     groups, isLast ? "[0, 3, 1, 2]" : "[0, 1, 2, 3]", filled('1'), filled('0'),
-                     node.real("epsilon", 1e-5),
-                     node.integer("activation", 0) != 0 ? "com.microsoft.QuickGelu <alpha = 1.0>" : "Identity",
-                     isLast ? "[0, 1, 2, 3]" : "[0, 3, 1, 2]", static_cast<int>(model[node.input(0)].facts.type));
+Definition groupNormDefinition(Formula& f) {
+    using enum ElementType;
+    const std::int64_t groups = std::clamp(f.node.integer("groups", 1), 1Z, 1Z << 16);
+    const bool isLast = f.node.integer("channels_last", 1) != 0;
+    const auto filled = [&](double number) {
+        return f.constant(Tensor::of(Float32, {groups}, std::vector(groups, number)));
+    };
+    const ValueId wide = f.cast(f.required(0), Float32);
+    const ValueId first = isLast ? f.transpose(wide, {0, 3, 1, 2}) : wide;
+    const ValueId normed = f("InstanceNormalization", {f.reshape(first, {0, groups, -1}), filled(1), filled(0)},
+                             {{"epsilon", f.node.real("epsilon", 1e-5)}});
+    const auto perChannel = [&](std::size_t input) {
+        return f.reshape(f.cast(f.required(input), Float32), {-1, 1, 1});
+    };
+    ValueId y = f("Add", {f("Mul", {f("Reshape", {normed, f("Shape", {first})}), perChannel(1)}), perChannel(2)});
+    if (f.node.integer("activation", 0) != 0)
+        y = f("Mul", {y, f("Sigmoid", {y})});
+    return f.giving({f.cast(isLast ? f.transpose(y, {0, 2, 3, 1}) : y, f.facts(f.in(0)).type)});
 }
 
 const BuiltIn<Operator> groupNormOperator([] {
     return Operator{.name = "com.microsoft.GroupNorm",
                     .shapeRule = shapes::likeInput,
+                    .traits = trait::lacksCpuKernel,
                     .inputs = {"X", "gamma", "beta"},
                     .definition = groupNormDefinition};
 });

@@ -1,5 +1,6 @@
 #include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/quantized.h"
+#include "core/operators/definitions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,14 +32,12 @@ Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Patter
 }
 
 const BuiltIn<Operator> qOrderedGeluOperator([] {
-    const auto definition = [](const Model& /*model*/, const Node& /*node*/) {
-        return R"((x, scale_x, scale_y) => (y) {
-            zero = Constant <value = int8 {0}> ()
-            real = DequantizeLinear(x, scale_x, zero)
-            active = com.microsoft.Gelu(real)
-            y = QuantizeLinear(active, scale_y, zero) })";
+    const auto definition = [](Formula& f) {
+        const ValueId zero = f.constant(Tensor::of(ElementType::Int8, {}, {0}));
+        const ValueId real = f("DequantizeLinear", {f.required(0), f.required(1), zero});
+        return f.giving({f("QuantizeLinear", {definitions::geluOf(f, real), f.required(2), zero})});
     };
-    return Operator{.name = "com.microsoft.QOrderedGelu", .shapeRule = shapes::likeInput, .definition = definition};
+    return Operator{"com.microsoft.QOrderedGelu", shapes::likeInput, trait::lacksCpuKernel, 0, {}, definition};
 });
 
 const BuiltIn<Fusion> qOrderedGeluFusion([] -> Fusion {

@@ -1,21 +1,22 @@
 #include "core/fusions/parts/fusion_file.h"
 #include "core/fusions/parts/norms.h"
 #include "core/fusions/parts/quantized.h"
+#include "core/operators/definitions.h"
 
 namespace fuselens::fusions {
 namespace {
 
 const BuiltIn<Operator> qOrderedLayerNormOperator([] {
-    const auto definition = [](const Model& /*model*/, const Node& node) {
-        return formatted(R"((x, scale_x, gamma, beta, scale_y) => (y) {{
-            zero = Constant <value = int8 {{0}}> ()
-            real = DequantizeLinear(x, scale_x, zero)
-            normed = LayerNormalization <axis = -1, epsilon = {:e}> (real, gamma{})
-            y = QuantizeLinear(normed, scale_y, zero) }})",
-                         node.real("epsilon", 1e-5), node.input(3) ? ", beta" : "");
+    const auto definition = [](Formula& f) {
+        const ValueId zero = f.constant(Tensor::of(ElementType::Int8, {}, {0}));
+        const ValueId real = f("DequantizeLinear", {f.required(0), f.required(1), zero});
+        const ValueId normed =
+            definitions::layerNormOf(f, real, f.cast(f.required(2), ElementType::Float32),
+                                     f.cast(f.in(3), ElementType::Float32), f.node.real("epsilon", 1e-5));
+        return f.giving({f("QuantizeLinear", {normed, f.required(4), zero})});
     };
     return Operator{
-        .name = "com.microsoft.QOrderedLayerNormalization", .shapeRule = shapes::likeInput, .definition = definition};
+        "com.microsoft.QOrderedLayerNormalization", shapes::likeInput, trait::lacksCpuKernel, 0, {}, definition};
 });
 
 const BuiltIn<Fusion> qOrderedLayerNormFusion([] -> Fusion {

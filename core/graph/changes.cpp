@@ -21,10 +21,14 @@ std::vector<Piece> Changes::pieces() const {
 
 std::vector<Piece> ReadLog::take() {
     std::vector<Piece> taken = pieces_;
-    for (const Piece piece : taken)
+    clear();
+    return taken;
+}
+
+void ReadLog::clear() {
+    for (const Piece piece : pieces_)
         recent_[static_cast<std::uint32_t>(piece) % recent_.size()] = Piece::None;
     pieces_.clear();
-    return taken;
 }
 
 } // namespace fuselens

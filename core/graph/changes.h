@@ -51,6 +51,7 @@ public:
 
     /// Those since the last call, some more than once.
     std::vector<Piece> take();
+    void clear();
 
 private:
     /// Keeps most repeats out.

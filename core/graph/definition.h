@@ -4,8 +4,8 @@
 
 namespace fuselens {
 
-/// What a node of a user's own operator computes. In a model the node stays one node, which no fusion looks into, and
-/// an export writes this as a local function.
+/// What a node computes, in other operators. A node of a user's own operator carries one. That stays one node, which no
+/// fusion looks into, and an export writes this as a local function.
 struct Definition {
     /// The ids in it are places: first those of the inputs, and then those of each step's outputs in turn.
     std::vector<std::string> inputs;

@@ -77,6 +77,11 @@ Dim::Dim(Symbol symbol)
     : terms_(std::make_shared<std::vector<Term>>(1, Term{1, {std::make_shared<Symbol>(std::move(symbol))}})) {}
 
 Dim::Dim(std::vector<Term> terms) {
+    if (terms.size() == 1 && terms[0].factor != 0 && !terms[0].symbols.empty() &&
+        terms[0].symbols.size() <= complexityLimit) {
+        terms_ = std::make_shared<std::vector<Term>>(std::move(terms));
+        return;
+    }
     std::ranges::sort(terms, [](const Term& a, const Term& b) {
         return std::ranges::lexicographical_compare(a.symbols, b.symbols, {}, idOf, idOf);
     });
@@ -157,11 +162,19 @@ std::vector<Dim::Term> Dim::allTerms() const {
     return terms;
 }
 
+std::shared_ptr<const std::vector<Dim::Term>> Dim::sharedTerms() const {
+    return terms_ && constant_ == 0 ? terms_ : std::make_shared<const std::vector<Term>>(allTerms());
+}
+
 const Dim::Symbol* Dim::soleSymbol() const {
     if (!terms_ || constant_ != 0 || terms_->size() != 1)
         return nullptr;
     const Term& term = terms_->front();
     return term.factor == 1 && term.symbols.size() == 1 ? term.symbols.front().get() : nullptr;
+}
+
+bool Dim::isPlainProduct() const {
+    return !terms_ || (constant_ == 0 && terms_->size() == 1 && reaches_ == unbounded);
 }
 
 std::optional<std::int64_t> Dim::leastOfFormula() const {
@@ -245,12 +258,9 @@ std::uint64_t Dim::hash() const {
     return hash;
 }
 
-bool Dim::operator==(const Dim& other) const {
-    if (constant_ != other.constant_ || !terms_ != !other.terms_)
-        return false;
-    return terms_ == other.terms_ || std::ranges::equal(*terms_, *other.terms_, [](const Term& a, const Term& b) {
-               return a.factor == b.factor && sameSymbols(a, b);
-           });
+bool Dim::hasTermsOf(const Dim& other) const {
+    return std::ranges::equal(*terms_, *other.terms_,
+                              [](const Term& a, const Term& b) { return a.factor == b.factor && sameSymbols(a, b); });
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
@@ -262,10 +272,13 @@ Dim operator+(const Dim& a, const Dim& b) {
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
-    const Dim product = Dim::multiply(a, b);
+    Dim product = Dim::multiply(a, b);
+    // The formula alone says as much of a product of plain sizes.
+    if (!product.terms_ ||
+        (a.isPlainProduct() && b.isPlainProduct() && product.isPlainProduct() && product.followsFromSizes()))
+        return product;
     std::int64_t least = 0;
-    const bool inherits =
-        product.terms_ && a.isAtLeast(0) && b.isAtLeast(0) && !__builtin_mul_overflow(*a.least(), *b.least(), &least);
+    const bool inherits = a.isAtLeast(0) && b.isAtLeast(0) && !__builtin_mul_overflow(*a.least(), *b.least(), &least);
     return inherits ? product.knownToReach(least) : product;
 }
 
@@ -298,10 +311,12 @@ Dim Dim::multiply(const Dim& a, const Dim& b) {
         return overflows ? Dim::unknownInteger() : scaled;
     }
     std::vector<Dim::Term> terms;
-    const auto rights = b.allTerms();
-    for (const Dim::Term& left : a.allTerms())
-        for (const Dim::Term& right : rights) {
+    const auto lefts = a.sharedTerms();
+    const auto rights = b.sharedTerms();
+    for (const Dim::Term& left : *lefts)
+        for (const Dim::Term& right : *rights) {
             Dim::Term& term = terms.emplace_back();
+            term.symbols.reserve(left.symbols.size() + right.symbols.size());
             if (__builtin_mul_overflow(left.factor, right.factor, &term.factor))
                 return Dim::unknownInteger();
             std::ranges::merge(left.symbols, right.symbols, std::back_inserter(term.symbols), {}, idOf, idOf);
@@ -315,13 +330,16 @@ std::optional<Dim> exactQuotient(const Dim& a, const Dim& b) {
     if (!a.terms_ && (b.terms_ ? a != 0 : b.constant_ > 0))
         return !b.terms_ && a.constant_ % b.constant_ == 0 ? std::optional<Dim>(a.constant_ / b.constant_)
                                                            : std::nullopt;
-    const auto divisor = b.allTerms();
-    if (divisor.empty())
+    if (b == 0)
         return {};
+    const auto dividend = a.sharedTerms();
+    const auto divisor = b.sharedTerms();
     std::vector<Dim::Term> parts;
-    for (const Dim::Term& term : a.allTerms())
-        if (auto part = divide(term, divisor.front()))
+    for (const Dim::Term& term : *dividend)
+        if (auto part = divide(term, divisor->front()))
             parts.push_back(std::move(*part));
+    if (divisor->size() == 1)
+        return parts.size() == dividend->size() ? std::optional(Dim(std::move(parts))) : std::nullopt;
     if (Dim whole(parts); whole * b == a)
         return whole;
     for (const Dim::Term& part : parts)

@@ -51,7 +51,10 @@ public:
     /// The number, given one for each symbol by its id.
     std::int64_t evaluate(const std::function<std::int64_t(std::uint64_t)>& valueOf) const;
 
-    bool operator==(const Dim& other) const;
+    bool operator==(const Dim& other) const {
+        return constant_ == other.constant_ &&
+               (terms_ == other.terms_ || (terms_ && other.terms_ && hasTermsOf(other)));
+    }
     friend Dim operator+(const Dim& a, const Dim& b);
     friend Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
     friend Dim operator*(const Dim& a, const Dim& b);
@@ -74,7 +77,12 @@ private:
     explicit Dim(Symbol symbol);
     explicit Dim(std::vector<Term> terms);
     std::vector<Term> allTerms() const;
+    /// The same, mostly without a copy.
+    std::shared_ptr<const std::vector<Term>> sharedTerms() const;
+    bool hasTermsOf(const Dim& other) const;
     const Symbol* soleSymbol() const;
+    /// A number, or a number times symbols of which no more is known.
+    bool isPlainProduct() const;
     std::optional<std::int64_t> leastOfFormula() const;
     /// This times `factor`, if that undoes a whole quotient.
     std::optional<Dim> undivided(const Dim& factor) const;

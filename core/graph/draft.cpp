@@ -82,6 +82,23 @@ void Draft::move(NodeId id, NodeId place) {
     listInBody(id);
 }
 
+void Draft::replace(NodeId id, Node next) {
+    remove(id);
+    count(next, 1);
+    nodes_.edit(id).useSlots.resize(next.inputs.size());
+    editNode(id) = std::move(next);
+    for (std::uint32_t input = 0; input < (*this)[id].inputs.size(); ++input)
+        link({id, input});
+}
+
+void Draft::setOpset(int opset) {
+    for (const GraphId id : graphs())
+        edit(id).opset = opset;
+    for (const NodeId id : nodes())
+        editNode(id).opset = opset;
+    laterOpsets_.clear();
+}
+
 void Draft::setInput(Use use, ValueId value) {
     unlink(use);
     editNode(use.node).inputs[use.input] = value;

@@ -22,6 +22,8 @@ public:
     void remove(GraphId function);
     /// Puts the node and its results into the graph of `place`.
     void move(NodeId id, NodeId place);
+    /// The node keeps its id. `next` has its graph and its outputs.
+    void replace(NodeId id, Node next);
     void setInput(Use use, ValueId value);
     void setOutput(NodeId id, std::size_t index, ValueId value);
     void setPosition(NodeId id, std::uint32_t position) { editNode(id).position = position; }
@@ -37,7 +39,9 @@ public:
     void setOperators(std::shared_ptr<const Operators> operators) { operators_ = std::move(operators); }
     void noteFixedDim(const std::string& name, std::int64_t size) { fixedDims_[name] = size; }
     void dropImport(const std::string& domain) { droppedImports_.push_back(domain); }
-    void noteEditByHand() { isEditedByHand_ = true; }
+    HandEdits& noteEditByHand() { return unshared(handEdits_); }
+    /// Declares every graph and node to be of this opset.
+    void setOpset(int opset);
 
 private:
     Node& editNode(NodeId id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 namespace fuselens {
@@ -22,6 +23,11 @@ enum class ElementType : int {
     UInt64 = 13,
     BFloat16 = 16,
 };
+
+inline constexpr std::array numericTypes{
+    ElementType::Float32, ElementType::Float16, ElementType::BFloat16, ElementType::Float64, ElementType::Int64,
+    ElementType::Int32,   ElementType::Int16,   ElementType::Int8,     ElementType::UInt64,  ElementType::UInt32,
+    ElementType::UInt16,  ElementType::UInt8,   ElementType::Bool};
 
 std::string nameOf(ElementType type);
 

@@ -60,6 +60,25 @@ std::function<double(unsigned)> decoderOf(const std::string& type) {
     return decoders.contains(type) ? decoders.at(type) : nullptr;
 }
 
+/// Gives the sum of the finite numbers. The copy of the statistics stays in registers.
+long double countInto(const std::vector<double>& numbers, Statistics& total) {
+    Statistics own = std::move(total);
+    double share = 0;
+    for (const double number : numbers)
+        if (std::isfinite(number)) {
+            ++own.finite;
+            own.zeros += number == 0 ? 1 : 0;
+            own.lowest = std::min(own.lowest, number);
+            own.highest = std::max(own.highest, number);
+            share += number / elementsPerRead; // which cannot overflow
+        } else {
+            own.notANumber += std::isnan(number) ? 1 : 0;
+            own.infinite += std::isinf(number) ? 1 : 0;
+        }
+    total = std::move(own);
+    return static_cast<long double>(share) * elementsPerRead;
+}
+
 } // namespace
 
 std::vector<double> numbersOf(const Tensor& tensor, std::int64_t first, std::int64_t count) {
@@ -101,37 +120,25 @@ std::vector<std::string> firstElements(const Tensor& tensor, std::int64_t count)
 }
 
 Statistics Statistics::of(const Tensor& tensor, const Progress& progress) {
-    const auto forEachNumber = [&](int pass, const auto& visit) {
-        for (std::int64_t first = 0; first < tensor.count(); first += elementsPerRead) {
-            progress("Reading", pass * tensor.count() + first, 2 * tensor.count());
-            std::ranges::for_each(numbersOf(tensor, first, elementsPerRead), visit);
-        }
+    const auto partAt = [&](std::int64_t first, int pass) {
+        progress("Reading", pass * tensor.count() + first, 2 * tensor.count());
+        return numbersOf(tensor, first, elementsPerRead);
     };
     Statistics result{.lowest = HUGE_VAL, .highest = -HUGE_VAL};
     long double sum = 0;
-    forEachNumber(0, [&](double number) {
-        if (!std::isfinite(number)) {
-            ++(std::isnan(number) ? result.notANumber : result.infinite);
-            return;
-        }
-        ++result.finite;
-        result.zeros += number == 0 ? 1 : 0;
-        result.lowest = std::min(result.lowest, number);
-        result.highest = std::max(result.highest, number);
-        sum += number;
-    });
+    for (std::int64_t first = 0; first < tensor.count(); first += elementsPerRead)
+        sum += countInto(partAt(first, 0), result);
     if (result.finite == 0)
         return result;
     result.mean = static_cast<double>(sum / result.finite);
     // Halves, since the whole range may overflow.
-    const double range = result.highest / 2 - result.lowest / 2;
+    const double start = result.lowest / 2;
+    const double range = result.highest / 2 - start;
     result.histogram.resize(range > 0 ? bins : 0);
-    if (range > 0)
-        forEachNumber(1, [&](double number) {
+    for (std::int64_t first = 0; range > 0 && first < tensor.count(); first += elementsPerRead)
+        for (const double number : partAt(first, 1))
             if (std::isfinite(number))
-                ++result
-                      .histogram[std::min(bins - 1, static_cast<int>((number / 2 - result.lowest / 2) / range * bins))];
-        });
+                ++result.histogram[std::min(bins - 1, static_cast<int>((number / 2 - start) / range * bins))];
     return result;
 }
 

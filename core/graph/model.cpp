@@ -1,5 +1,6 @@
 #include "core/graph/model.h"
 
+#include "core/base/hash.h"
 #include "core/base/sort_unique.h"
 #include "core/base/text.h"
 
@@ -143,6 +144,27 @@ Changes Model::changesSince(const Model& other) const {
             changes.bodies.push_back(id);
     }
     return changes;
+}
+
+std::uint64_t Model::stampOf(const std::vector<Piece>& pieces) const {
+    const auto stampOfOne = [this](PieceKind kind, std::uint32_t index) {
+        switch (kind) {
+        case PieceKind::Node:
+            return nodes_.get({index}).stamp;
+        case PieceKind::Value:
+            return mix(values_.get({index}).stamp, std::min(std::ssize(values_.get({index}).uses), fewReaders));
+        case PieceKind::Readers:
+            return values_.get({index}).usesStamp;
+        case PieceKind::Graph:
+            return graphs_.get({index}).stamp;
+        default:
+            return graphs_.get({index}).nodesStamp;
+        }
+    };
+    std::uint64_t all = 0;
+    for (const Piece piece : pieces)
+        all = mix(all, stampOfOne(kindOf(piece), indexOf(piece)));
+    return all;
 }
 
 Model Model::loggingTo(ReadLog* log) const {

@@ -3,6 +3,7 @@
 #include "core/graph/arena.h"
 #include "core/graph/changes.h"
 #include "core/graph/facts.h"
+#include "core/graph/hand_edits.h"
 #include "core/graph/name_index.h"
 #include "core/graph/operator.h"
 
@@ -82,8 +83,8 @@ public:
     const Operator& operatorOf(const Node& node) const { return operators_->of(node); }
     /// The named sizes that the user has fixed.
     const std::map<std::string, std::int64_t>& fixedDims() const { return fixedDims_; }
-    /// Whether it was changed on purpose, so that what the file declares of its main graph may no longer hold.
-    bool isEditedByHand() const { return isEditedByHand_; }
+    /// Null unless it has been edited by hand.
+    const HandEdits* handEdits() const { return handEdits_.get(); }
 
     /// The domains that the file imports, and that nothing needs.
     const std::vector<std::string>& droppedImports() const { return droppedImports_; }
@@ -154,6 +155,8 @@ public:
     /// Each changes whenever the node or the value does, and no other has it in any revision of any model.
     std::uint64_t stampOf(NodeId id) const { return nodes_[id].stamp; }
     std::uint64_t stampOf(ValueId id) const { return values_[id].stamp; }
+    /// The same for all of these pieces together.
+    std::uint64_t stampOf(const std::vector<Piece>& pieces) const;
     /// Equal for revisions in which a value has the same facts.
     std::uint64_t factsStamp() const { return factsStamp_; }
     /// A copy that notes in `log`, unless that is null, which pieces of it are read.
@@ -209,7 +212,7 @@ protected:
     /// How many nodes need each opset beyond the main graph's.
     std::map<int, std::size_t> laterOpsets_;
     std::uint64_t factsStamp_ = 0;
-    bool isEditedByHand_ = false;
+    std::shared_ptr<HandEdits> handEdits_;
     ReadLog* log_ = nullptr;
 };
 

@@ -60,6 +60,8 @@ struct Node {
     bool removed = false;
     /// What the file held, which is written back with all that we do not interpret. Null for added nodes.
     const onnx::NodeProto* source = nullptr;
+    /// Holds `source` once that has been edited.
+    std::shared_ptr<const onnx::NodeProto> editedSource;
     std::shared_ptr<const Origin> origin;
     /// Null unless a rule has made the node, of an operator that nobody knows.
     std::shared_ptr<const Definition> definition;

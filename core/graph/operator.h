@@ -7,7 +7,9 @@
 
 namespace fuselens {
 
-class Model;
+class Dim;
+class Formula;
+struct Definition;
 
 namespace shapes {
 struct Call;
@@ -45,6 +47,10 @@ inline constexpr Traits reduces = 1U << 11;
 inline constexpr Traits reducesInSteps = 1U << 12;
 /// It picks some elements of its input, or their places, so the size of its result depends on the data.
 inline constexpr Traits selects = 1U << 13;
+/// Checks run its definition instead.
+inline constexpr Traits lacksCpuKernel = 1U << 14;
+/// It joins, parts or fills tensors, or reads their shapes.
+inline constexpr Traits computesNothing = 1U << 15;
 
 inline constexpr Traits rearranges = keepsOrder | permutes;
 inline constexpr Traits movesElements = rearranges | copiesElements;
@@ -66,10 +72,13 @@ struct Operator {
     int opset = 0;
     /// The names of its inputs, if ONNX has no specification of it.
     std::vector<std::string> inputs;
-    /// For an operator without a CPU kernel, what a node computes: a function in ONNX text, from its inputs on, that
-    /// is valid at any opset which can hold the node. Checks run that instead.
-    std::function<std::string(const Model&, const Node&)> definition;
+    /// What a node computes, in standard operators. It throws Error for a form that it does not cover. Without one,
+    /// the standard's own counts, if there is one.
+    Definition (*definition)(Formula&) = nullptr;
     Successor successor;
+    /// For an operator that does more than one operation for each element of its result. It may throw if a shape is not
+    /// known.
+    Dim (*flops)(const shapes::Call&) = nullptr;
 
     /// Whether it has any of them.
     bool has(Traits some) const { return (traits & some) != 0; }

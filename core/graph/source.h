@@ -31,8 +31,6 @@ struct Source {
     bool refersToGraphElsewhere = false;
     /// What the file claims of its values. It may be stale.
     std::unordered_map<ValueId, Facts> declared;
-    /// Producer, opsets, doc string and metadata, for display.
-    std::vector<std::pair<std::string, std::string>> properties;
 
     /// The opsets that every node of the file is known to convert to, as bits.
     std::shared_ptr<std::atomic<std::uint64_t>> convertibleTo = std::make_shared<std::atomic<std::uint64_t>>();

@@ -68,11 +68,38 @@ onnx::ModelProto protoToCheck(const Model& model) {
     return proto;
 }
 
-} // namespace
+/// Adds the node with inputs of its own, which are what is known of the model's.
+void addAlone(onnx::GraphProto& graph, const Model& model, NodeId id) {
+    const Node& node = model[id];
+    onnx::NodeProto& proto = *graph.add_node() = nodeProto(node);
+    proto.set_name(model.label(id));
+    for (const auto [index, facts] : std::views::enumerate(model.inputFacts(node))) {
+        proto.add_input(facts ? formatted("{} of {}", index, id.index) : "");
+        const TensorPtr data = facts ? facts->tensor() : nullptr;
+        if (data && data->isReadable() && data->count() > 0 && data->count() <= Facts::elementLimit) {
+            *graph.add_initializer() = tensorProto(*data);
+            graph.mutable_initializer()->rbegin()->set_name(proto.input(index));
+        } else if (facts) {
+            onnx::ValueInfoProto& input = *graph.add_input();
+            input.set_name(proto.input(index));
+            *input.mutable_type() = typeProto(*facts, &Dim::name);
+        }
+    }
+    for (const ValueId output : node.outputs)
+        proto.add_output(output ? formatted("result {}", output.index) : "");
+}
 
-std::string checkerComplaint(const Model& model, const Progress& progress) {
+bool canStandAlone(const Model& model, const Node& node) {
+    const auto isKnown = [](const Facts* input) {
+        return !input || (input->type != ElementType::Unknown && input->shape);
+    };
+    return node.domain.empty() && !node.is("Constant") && schemaOf(node.op, node.opset) && node.bodies().empty() &&
+           !node.hasReferences() && std::ranges::all_of(model.inputFacts(node), isKnown);
+}
+
+std::string complaintAbout(const onnx::ModelProto& proto, const Progress& progress) {
     const ChildProcess checker(libraryFolder() / "fuselens-checker");
-    const std::string bytes = protoToCheck(model).SerializeAsString();
+    const std::string bytes = proto.SerializeAsString();
     const std::chrono::seconds mostTime(5 + bytes.size() / 1'000'000);
     const std::uint64_t mostMemory = 1'000'000'000 + 50 * bytes.size();
     Channel channel(checker.socket(), "the checker", [&] {
@@ -88,6 +115,27 @@ std::string checkerComplaint(const Model& model, const Progress& progress) {
     } catch (const Error& failure) {
         return failure.what();
     }
+}
+
+} // namespace
+
+std::string checkerComplaint(const Model& model, const Progress& progress) {
+    return complaintAbout(protoToCheck(model), progress);
+}
+
+std::string checkerComplaint(const Model& model, const std::vector<NodeId>& nodes, const Progress& progress) {
+    std::map<int, onnx::ModelProto> byOpset;
+    for (const NodeId id : nodes)
+        if (model.has(id) && canStandAlone(model, model[id]))
+            addAlone(*byOpset[model[id].opset].mutable_graph(), model, id);
+    for (auto& [opset, proto] : byOpset) {
+        proto.set_ir_version(onnx::IR_VERSION);
+        proto.add_opset_import()->set_version(opset);
+        proto.mutable_graph()->set_name("nodes");
+        if (std::string complaint = complaintAbout(proto, progress); !complaint.empty())
+            return complaint;
+    }
+    return "";
 }
 
 std::vector<Problem> problemsOf(const Model& model, const Progress& progress) {

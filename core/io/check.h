@@ -10,6 +10,9 @@ namespace fuselens {
 /// SimplifiedLayerNormalization, which only ONNX Runtime knows, is hidden from it.
 std::string checkerComplaint(const Model& model, const Progress& progress = {});
 
+/// The same for each of these nodes alone, with all that we know of its inputs, which is more than the checker finds.
+std::string checkerComplaint(const Model& model, const std::vector<NodeId>& nodes, const Progress& progress);
+
 struct Problem {
     std::string text;
     /// None if it concerns the whole model.

@@ -40,23 +40,6 @@ TensorPtr constantOf(const Node& node) {
     return nullptr;
 }
 
-std::vector<std::pair<std::string, std::string>> propertiesOf(const onnx::ModelProto& proto) {
-    const auto opset = [](const onnx::OperatorSetIdProto& import) {
-        return formatted("{} {}", import.domain().empty() ? "ai.onnx" : import.domain(), import.version());
-    };
-    std::vector<std::pair<std::string, std::string>> properties{
-        {"name", proto.graph().name()},
-        {"producer", proto.producer_name() + (proto.producer_version().empty() ? "" : " ") + proto.producer_version()},
-        {"IR version", std::to_string(proto.ir_version())},
-        {"opsets", joined(proto.opset_import(), ", ", opset)},
-        {"description", proto.doc_string()},
-    };
-    std::erase_if(properties, [](const auto& property) { return property.second.empty(); });
-    for (const auto& entry : proto.metadata_props())
-        properties.emplace_back(entry.key(), entry.value());
-    return properties;
-}
-
 class Builder {
 public:
     Builder(const std::shared_ptr<Source>& source, std::shared_ptr<const Operators> operators)
@@ -231,7 +214,6 @@ Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& sour
     source->refersToGraphElsewhere = shell->training_info_size() > 0 ||
                                      shell->graph().quantization_annotation_size() > 0 ||
                                      std::ranges::any_of(shell->functions(), hasDefaultBody);
-    source->properties = propertiesOf(*shell);
     return Builder(source, std::move(operators)).build(*shell);
 }
 

@@ -215,6 +215,20 @@ std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model&
     return reader.sets();
 }
 
+std::vector<Feed> inputsThatFit(const std::vector<Feed>& sets, const Model& model) {
+    std::vector<Feed> fitting(sets.size());
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (auto [given, kept] : std::views::zip(sets, fitting))
+            try {
+                if (given.contains(model[id].name))
+                    kept[model[id].name] = fitted(given.at(model[id].name), model[id]);
+            } catch (const Error&) {
+                continue; // it is for the model before or after an edit
+            }
+    std::erase_if(fitting, [](const Feed& set) { return set.empty(); });
+    return fitting;
+}
+
 bool isInputSpec(const std::string& spec) {
     return spec.contains('=') || spec.ends_with(".npz") || isFolder(spec);
 }

@@ -164,7 +164,7 @@ NodeId soleViewOf(const Model& model, const Node& node) {
 
 /// Whether no step has changed the model or what is known of it.
 bool isAsOpened(const Model& model) {
-    return !model.isEditedByHand() && model.fixedDims().empty() &&
+    return !model.handEdits() && model.fixedDims().empty() &&
            std::cmp_equal(std::ranges::distance(model.nodes()), model.nodeIdLimit()) &&
            (model.source().irVersion < 4 ||
             model.source().shell->graph().input_size() == std::ssize(model[Model::mainGraph].inputs));
@@ -174,7 +174,7 @@ bool isAsOpened(const Model& model) {
 
 std::string OpsetRaise::obstacleFor(const Model& model, int opset) {
     const std::uint64_t bit = opset < 64 ? 1UL << opset : 0;
-    if ((*model.source().convertibleTo & bit) != 0 && !model.isEditedByHand())
+    if ((*model.source().convertibleTo & bit) != 0 && !model.handEdits())
         return "";
     std::string obstacle = OpsetRaise(model, opset).obstacle();
     // A fusion may clear an obstacle, which its undo brings back, but makes none.

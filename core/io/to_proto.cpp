@@ -3,8 +3,9 @@
 #include "core/base/error.h"
 #include "core/edit/names.h"
 #include "core/graph/order.h"
+#include "core/io/declarations.h"
 #include "core/io/definitions.h"
-#include "core/io/interface.h"
+#include "core/io/metadata.h"
 #include "core/io/opset.h"
 
 #include <onnx/defs/attr_proto_util.h>
@@ -32,18 +33,13 @@ void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string
     }
 }
 
-/// A wrong rank or size, such as -1 for an open one, passes the checker only as long as that cannot infer the true one.
-void correctShape(onnx::ValueInfoProto& info, const Facts& known) {
-    if (!known.shape || !info.type().tensor_type().has_shape())
-        return;
-    auto& dims = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
-    if (dims.size() != known.rank())
-        dims = typeProto(known, [](const Dim&) { return ""; }).tensor_type().shape().dim();
-    for (auto [declared, size] : std::views::zip(dims, *known.shape))
-        if (declared.has_dim_value() && size.value())
-            declared.set_dim_value(*size.value());
-        else if (declared.dim_value() < 0)
-            declared.clear_dim_value();
+/// What local functions and their overloads need.
+int irVersionForParts(const Model& model) {
+    int version = 0;
+    for (const GraphId id : model.graphs())
+        if (model[id].kind == Graph::Kind::Function && model.has(id))
+            version = std::max(version, model[id].overload.empty() ? 9 : 10);
+    return version;
 }
 
 class Writer {
@@ -60,8 +56,11 @@ public:
                 throw Error("{}", raise_->obstacle());
             irVersion_ = std::max<std::int64_t>(irVersion_, irVersionFor(opset_));
         }
-        const auto isFunction = [&](GraphId id) { return model[id].kind == Graph::Kind::Function; };
-        if (model.isEditedByHand() || std::ranges::any_of(model.graphs(), isFunction))
+        const auto isFunction = [&](GraphId id) { return model[id].kind == Graph::Kind::Function && model.has(id); };
+        // A runtime that needs an older opset knows only the IR versions of its time.
+        if (setsOpset_)
+            irVersion_ = std::max(irVersionFor(opset_), irVersionForParts(model));
+        if (model.handEdits() || std::ranges::any_of(model.graphs(), isFunction))
             irVersion_ = std::max<std::int64_t>(irVersion_, 4); // from which on initializers are no inputs
         for (const auto& storage : storagesOf(model))
             storageIndexes_.try_emplace(storage.get(), storageIndexes_.size());
@@ -76,10 +75,12 @@ public:
         onnx::ModelProto proto = *model_.source().shell;
         proto.set_ir_version(irVersion_);
         fill(*proto.mutable_graph(), Model::mainGraph);
-        if (model_.isEditedByHand())
-            rewriteInterface(*proto.mutable_graph(), model_, valueNames_);
-        eraseIf(*proto.mutable_opset_import(),
-                [this](const auto& import) { return std::ranges::contains(model_.droppedImports(), import.domain()); });
+        if (model_.handEdits())
+            applyMetadata(proto, *model_.handEdits());
+        eraseIf(*proto.mutable_opset_import(), [this](const auto& import) {
+            return std::ranges::contains(model_.droppedImports(), import.domain()) &&
+                   !domains_.contains(import.domain());
+        });
         importDomains(*proto.mutable_opset_import());
         int index = 0;
         for (const GraphId id : model_.graphs())
@@ -93,7 +94,7 @@ public:
                 importDomains(*proto.mutable_functions(index++)->mutable_opset_import());
                 importDomains(*proto.mutable_opset_import());
             }
-        if (!model_.fixedDims().empty())
+        if (!model_.fixedDims().empty() && !model_.handEdits())
             forEach<onnx::TensorShapeProto_Dimension>(proto, [this](auto& dim) {
                 if (const auto fixed = model_.fixedDims().find(dim.dim_param()); fixed != model_.fixedDims().end())
                     dim.set_dim_value(fixed->second);
@@ -103,7 +104,9 @@ public:
 
 private:
     void importDomains(Repeated<onnx::OperatorSetIdProto>& imports) const {
-        if (raise_)
+        if (setsOpset_)
+            eraseIf(imports, [](const auto& import) { return isStandardDomain(import.domain()); });
+        if (raise_ || setsOpset_)
             importDomain(imports, "", opset_);
         for (const std::string& domain : domains_)
             importDomain(imports, domain, 1);
@@ -131,14 +134,16 @@ private:
             const Value& value = model_[id];
             if (value.added)
                 continue;
-            if (value.kind == Value::Kind::Initializer && (value.removed || irVersion_ >= 4))
+            // Edits by hand may have given its name to another value, and list the model's inputs anew.
+            if (value.kind == Value::Kind::Initializer && (value.removed || irVersion_ >= 4) &&
+                (!model_.handEdits() || graph != Model::mainGraph))
                 unlisted.insert(value.name);
             if (value.source && !value.removed)
                 *proto.add_initializer() = constantProto(id);
         }
         eraseIf(*proto.mutable_input(), [&](const auto& input) { return unlisted.contains(input.name()); });
         if (isEdited_)
-            updateDeclarations(proto, graph);
+            declarations_.update(proto, graph, declarableValues(graph));
         for (const ValueId id : addedConstants(graph)) {
             *proto.add_initializer() = constantProto(id);
             if (irVersion_ < 4) {
@@ -150,46 +155,21 @@ private:
         fillNodes(proto, graph);
     }
 
-    /// The values of the graph that its declarations in the file may speak of, by the names that they had there.
-    std::unordered_map<std::string_view, ValueId> declarableValues(GraphId graph) const {
-        std::unordered_map<std::string_view, ValueId> values;
-        for (const ValueId id : valuesOf_[graph.index])
+    /// The values of the graph that its declarations in the file may speak of.
+    std::vector<ValueId> declarableValues(GraphId graph) const {
+        const auto isDeclarable = [this](ValueId id) {
             // A result that nothing reads, such as the mask of a Dropout, may have another type at a later opset.
-            if (const Value& value = model_[id];
-                !value.added && !value.removed && (!raise_ || !value.producer || model_.isRead(id)))
-                values[value.name] = id;
-        return values;
-    }
-
-    void updateDeclarations(auto& proto, GraphId graph) const {
-        const auto values = declarableValues(graph);
-        const auto update = [&](onnx::ValueInfoProto& info) {
-            const auto found = values.find(info.name());
-            if (found == values.end())
-                return;
-            info.set_name(nameOf(found->second));
-            if (model_[found->second].producer)
-                correctShape(info, model_[found->second].facts);
+            const Value& value = model_[id];
+            return !value.added && !value.removed && (!(raise_ || setsOpset_) || !value.producer || model_.isRead(id));
         };
-        eraseIf(*proto.mutable_value_info(), [&](const auto& info) { return !values.contains(info.name()); });
-        std::ranges::for_each(*proto.mutable_value_info(), update);
-        if constexpr (std::same_as<decltype(proto), onnx::GraphProto&>) {
-            std::ranges::for_each(*proto.mutable_input(), update);
-            std::ranges::for_each(*proto.mutable_output(), update);
-            for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer())
-                if (const auto found = values.find(sparse.values().name()); found != values.end())
-                    sparse.mutable_values()->set_name(nameOf(found->second));
-            if (model_[graph].owner) // a body may return a value from outside
-                for (auto [info, id] : std::views::zip(*proto.mutable_output(), model_[graph].outputs))
-                    info.set_name(nameOf(id));
-        }
+        return valuesOf_[graph.index] | std::views::filter(isDeclarable) | std::ranges::to<std::vector>();
     }
 
     void fill(onnx::FunctionProto& proto, GraphId graph) {
         for (const ValueId id : addedConstants(graph))
             *proto.add_node() = constantNode(constantProto(id));
         if (isEdited_)
-            updateDeclarations(proto, graph);
+            declarations_.update(proto, graph, declarableValues(graph));
         fillNodes(proto, graph);
     }
 
@@ -206,11 +186,10 @@ private:
     void addNode(Repeated<onnx::NodeProto>& list, NodeId id) {
         const Node& node = model_[id];
         onnx::NodeProto proto = nodeProto(node);
-        if (!node.source) {
+        if (!node.source)
             proto.set_name(nodeNames_.unique(node.name.empty() ? node.op : node.name));
-            if (!node.domain.empty())
-                domains_.insert(node.domain);
-        }
+        if (!node.domain.empty() && (!node.source || node.editedSource))
+            domains_.insert(node.domain);
         for (const ValueId input : node.inputs)
             proto.add_input(nameOf(input));
         for (const ValueId output : node.outputs)
@@ -284,8 +263,9 @@ private:
     const Adjust& adjust_;
     const Order order_;
     const int opset_;
+    const bool setsOpset_ = model_.handEdits() && model_.handEdits()->setsOpset;
     const bool isEdited_ =
-        model_.isEditedByHand() ||
+        model_.handEdits() != nullptr ||
         std::ranges::any_of(std::views::iota(0UZ, model_.valueIdLimit()),
                             [this](std::uint32_t index) { return model_[ValueId{index}].removed; }) ||
         std::ranges::any_of(std::views::iota(0UZ, model_.nodeIdLimit()),
@@ -295,6 +275,7 @@ private:
     std::vector<std::vector<ValueId>> valuesOf_;
     std::unordered_map<const Storage*, std::size_t> storageIndexes_;
     ValueNames valueNames_{model_, isEdited_};
+    const Declarations declarations_{model_, valueNames_};
     UniqueNames nodeNames_;
     /// Those of the nodes added to the main graph or function that is being written.
     std::set<std::string> domains_;

@@ -125,7 +125,8 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
         if (std::string left = dataLeftBehindAt(path); !left.empty())
             report.warnings.push_back(std::move(left));
         onnx::ModelProto proto = modelProto(written);
-        noteCorrectedRanks(proto, written, report);
+        if (!written.handEdits())
+            noteCorrectedRanks(proto, written, report);
         if (isTextFormat(path)) {
             writeText(std::move(proto), storagesOf(written), options, report);
         } else {

@@ -73,6 +73,8 @@ struct Fusion {
     /// For a user's rule, the name of the text that it is in, which mostly is a file.
     std::string source;
 
+    /// Conditions from a user's C++ need not be.
+    bool isFitForThreads() const { return !text.empty(); }
     /// A sentence on what it assumes, or "".
     std::string caveat() const {
         return assumes.empty() ? "" : "It runs only when chosen, since it assumes that " + assumes + ".";

@@ -4,6 +4,8 @@
 #include "core/io/opset.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <set>
 #include <unordered_set>
 #include <utility>
@@ -20,6 +22,24 @@ Match matchFor(const Fusion& fusion, const Site& site, const Target& target) {
             .ones = rewrite.ones};
 }
 
+/// Why the host would get a new node, in place of some that the target runs itself. Arithmetic on sizes is its job
+/// anyway.
+std::string handOver(const Model& model, const Patch& patch, const Patch::NewNode& added, const Target& target) {
+    if (!target.host || target.kernels.empty() || added.node.definition || !added.node.domain.empty())
+        return "";
+    const auto inputs = inputFacts(model, patch, added);
+    const auto lack = !inputs.empty() && inputs[0] && isFloating(inputs[0]->type)
+                          ? target.lackOf(model.operatorOf(added.node), added.node, inputs)
+                          : std::nullopt;
+    const auto isHandedOver = [&](NodeId id) {
+        return !model[id].is("Constant") &&
+               target.lackOf(model.operatorOf(model[id]), model[id], model.inputFacts(model[id]));
+    };
+    if (!lack || std::ranges::any_of(nodesRemovedBy(model, patch), isHandedOver))
+        return "";
+    return formatted("{}, so it would go to {}", lack->reason, target.host->name);
+}
+
 /// A node that the target cannot run is no loss where it replaces one of which the same is true.
 std::string lackOfKernel(const Model& model, const Patch& patch, const Target& target) {
     for (const Patch::NewNode& added : patch.nodes) {
@@ -30,6 +50,8 @@ std::string lackOfKernel(const Model& model, const Patch& patch, const Target& t
             return !target.host && old.is(added.node.op) && !target.runs(old.op, old.opset, model.inputFacts(old));
         };
         if (!reason.empty() && std::ranges::none_of(nodesRemovedBy(model, patch), lacksItToo))
+            return reason;
+        if (reason = handOver(model, patch, added, target); !reason.empty())
             return reason;
     }
     return "";
@@ -116,10 +138,31 @@ std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, cons
     twins_ = std::make_shared<Twins>();
     // The node that was in the way may have gone.
     std::erase_if(opsetObstacles_, [](const auto& entry) { return !entry.second.empty(); });
-    std::vector<MatchPtr> matches;
-    for (const ValueId value : candidates)
-        if (auto match = at(model, {fusion, value}))
-            matches.push_back(std::make_shared<Match>(std::move(*match)));
+    if (candidates.empty())
+        return {};
+    std::vector<MatchPtr> matches(candidates.size());
+    std::atomic<std::size_t> next = 0;
+    const auto search = [&](Finder& finder) {
+        constexpr std::size_t together = 8;
+        ReadLog log;
+        const Model watched = model.loggingTo(&log);
+        for (std::size_t first = 0; (first = next.fetch_add(together)) < candidates.size();)
+            for (std::size_t index = first; index < std::min(first + together, candidates.size()); ++index)
+                if (auto match = finder.at(watched, {fusion, candidates[index]})) {
+                    match->read = log.take();
+                    match->stamp = model.stampOf(match->read);
+                    matches[index] = std::make_shared<Match>(std::move(*match));
+                } else {
+                    log.clear();
+                }
+    };
+    Finder second = *this;
+    const bool isShared = candidates.size() > 90 && fusion->isFitForThreads();
+    auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, search, std::ref(second));
+    search(*this);
+    helper.get();
+    learnFrom(second);
+    std::erase(matches, nullptr);
     return outermost(matches);
 }
 

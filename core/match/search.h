@@ -42,6 +42,12 @@ struct Match {
     std::optional<Block> block;
     /// Inputs of the model that the patch assumes to be all ones.
     std::vector<ValueId> ones;
+    /// From `Finder::all`: what it took to find the match, and the stamp of that.
+    std::vector<Piece> read;
+    std::uint64_t stamp = 0;
+
+    /// Whether it is known to be just as good in this later revision.
+    bool holdsIn(const Model& model) const { return !read.empty() && model.stampOf(read) == stamp; }
 };
 
 using MatchPtr = std::shared_ptr<const Match>;

@@ -154,13 +154,13 @@ std::vector<View> viewsBehind(const Model& model, ValueId value, bool throughFac
 const View* sourceArranged(const Model& model, const std::vector<View>& views, const Arrangement& wanted) {
     const View* best = nullptr;
     bool isExact = false;
+    const Dim count = product(wanted.shape);
     for (const View& view : views) {
         const Shape& shape = *model[view.source].facts.shape;
-        const auto order = view.order.transposed(wanted.split, wanted.permutation);
-        if (!order || !order->isStraight() || product(shape) != product(wanted.shape) ||
-            order->repeats() * product(shape) != product(wanted.split))
+        if (shape != wanted.shape && (isExact || !constantTarget(shape, wanted.shape) || product(shape) != count))
             continue;
-        if (shape == wanted.shape || (!isExact && constantTarget(shape, wanted.shape))) {
+        const auto order = view.order.transposed(wanted.split, wanted.permutation);
+        if (order && order->isStraight() && order->repeats() * count == product(wanted.split)) {
             best = &view;
             isExact = shape == wanted.shape;
         }

@@ -1,4 +1,5 @@
 // Operators that work element by element, and the arithmetic on small constants and shapes that they do.
+#include "core/operators/definitions.h"
 #include "core/operators/evaluation.h"
 #include "core/operators/shape_rules.h"
 
@@ -185,7 +186,7 @@ const BuiltIn<Operator> elementwiseOperators([] {
         {"Reciprocal", reciprocal, uniform},
         {"Erf", likeInput, uniform},
         {"Tanh", likeInput, uniform},
-        {"Gelu", likeInput, elementwise, 20},
+        {"Gelu", likeInput, elementwise, 20, {}, definitions::gelu},
         {"Max", broadcastInputs, elementwise | commutative, 8},
         {"Cast", cast, elementwise},
         {"Equal", equal, elementwise | commutative},

@@ -17,7 +17,7 @@ namespace {
 using Inputs = std::vector<TensorPtr>;
 /// Gives the result's bytes. Empty if the node cannot be computed.
 using Computation = std::function<std::string()>;
-using Formula = double (*)(double, double);
+using Arithmetic = double (*)(double, double);
 
 Integers stridesOf(const Integers& dims) {
     Integers strides(dims.size());
@@ -116,9 +116,9 @@ Computation choosing(const Inputs& inputs, const Integers& dims) {
     };
 }
 
-Formula formulaOf(const std::string& op, ElementType result) {
+Arithmetic formulaOf(const std::string& op, ElementType result) {
     // clang-format off
-    static const std::map<std::string_view, Formula> exact{
+    static const std::map<std::string_view, Arithmetic> exact{
         {"Add", [](double a, double b) { return a + b; }},
         {"Sub", [](double a, double b) { return a - b; }},
         {"Mul", [](double a, double b) { return a * b; }},
@@ -135,7 +135,7 @@ Formula formulaOf(const std::string& op, ElementType result) {
         {"Greater", [](double a, double b) -> double { return a > b; }},
         {"GreaterOrEqual", [](double a, double b) -> double { return a >= b; }},
     };
-    static const std::map<std::string_view, Formula> floating{
+    static const std::map<std::string_view, Arithmetic> floating{
         {"Div", [](double a, double b) { return a / b; }},
         {"Pow", [](double a, double b) { return std::pow(a, b); }},
         {"Reciprocal", [](double a, double) { return 1 / a; }},
@@ -167,7 +167,7 @@ bool mayLeaveRange(const Node& node, ElementType type) {
     return type == ElementType::Float16 && !node.is("Cast");
 }
 
-Computation calculating(const Node& node, Formula formula, const Inputs& inputs, ElementType type,
+Computation calculating(const Node& node, Arithmetic formula, const Inputs& inputs, ElementType type,
                         const Integers& dims) {
     const auto exact = [=] {
         std::vector<double> numbers = broadcastTo(*inputs.front(), dims).numbers();
@@ -210,7 +210,7 @@ Computation computationOf(const Operator& op, const Node& node, const std::vecto
         return {};
     if (node.op == "Where" && inputs.size() == 3 && x->type == ElementType::Bool && inputs[1]->type == inputs[2]->type)
         return choosing(inputs, dims);
-    const Formula formula = formulaOf(node.op, result.type);
+    const Arithmetic formula = formulaOf(node.op, result.type);
     return formula && inputs.size() <= 2 && std::ranges::all_of(inputs, isExactAsDouble)
                ? calculating(node, formula, inputs, result.type, dims)
                : Computation();
@@ -222,6 +222,8 @@ bool keepsRange(ElementType type, const std::vector<double>& numbers) {
     double peak = 0;
     for (const double number : numbers)
         peak = std::isfinite(number) ? std::max(peak, std::abs(number)) : peak;
+    if (peak > 1e-4 && peak < 6e4 && isFloating(type) && bitsOf(type) >= 16) // the usual case, which needs no trial
+        return true;
     return std::abs(Tensor::of(type, {}, {peak})->numbers().front() - peak) <= peak / 100;
 }
 

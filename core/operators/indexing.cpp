@@ -202,12 +202,12 @@ void split(Call& call) {
 const BuiltIn<Operator> indexingOperators([] {
     using namespace trait;
     return std::vector<Operator>{
-        {"Shape", shapeOf},
+        {"Shape", shapeOf, computesNothing},
         {"Size", sizeOf},
         {"Gather", gather, copiesElements},
         {"Slice", slice, copiesElements, 10},
-        {"Concat", concat, worksAlongAxis},
-        {"Split", split, worksAlongAxis},
+        {"Concat", concat, worksAlongAxis | computesNothing},
+        {"Split", split, worksAlongAxis | computesNothing},
         {.name = "NonZero", .traits = selects},
         {.name = "Compress", .traits = selects},
         {.name = "Unique", .traits = selects},

@@ -232,9 +232,9 @@ const BuiltIn<Operator> layoutOperators([] {
         {"Transpose", transpose, permutes},
         {"Expand", expand, copiesElements, 8},
         {"Tile", tile, copiesElements},
-        {"Pad", pad},
+        {"Pad", pad, computesNothing},
         {.name = "Range", .shapeRule = range, .opset = 11},
-        {"ConstantOfShape", constantOfShape},
+        {"ConstantOfShape", constantOfShape, computesNothing},
     };
 });
 

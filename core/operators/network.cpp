@@ -1,4 +1,7 @@
 // The layers of neural networks, and the fused operators that libonnx does not know.
+#include "core/base/error.h"
+#include "core/operators/definitions.h"
+#include "core/operators/flops.h"
 #include "core/operators/shape_rules.h"
 
 #include <algorithm>
@@ -108,55 +111,97 @@ void embedLayerNorm(Call& call) {
     call.out().type = call.in(2).type;
     if (call.in(0).shape && call.in(2).shape)
         call.out().shape = Shape{call.in(0).shape->at(0), call.in(0).shape->at(1), call.in(2).shape->at(1)};
+    if (call.outputs.size() > 1 && call.in(0).shape)
+        call.outputs[1] = {ElementType::Int32, Shape{call.in(0).shape->at(0)}};
     if (call.outputs.size() > 2)
         call.outputs[2] = call.out();
+}
+
+void matMulNBits(Call& call) {
+    likeInput(call);
+    if (auto& shape = call.out().shape)
+        shape->at(shape->size() - 1) = call.node.integer("N", -1);
+}
+
+void gatherBlockQuantized(Call& call) {
+    call.out().type = call.in(2).type;
+    const auto& table = call.in(0).shape;
+    if (!table || table->size() != 2 || !call.in(1).shape || call.node.integer("gather_axis", 0) != 0)
+        return;
+    // Bytes hold two codes of four bits each.
+    const bool isPacked = call.in(0).type == ElementType::UInt8 && call.node.integer("bits", 4) == 4;
+    call.out().shape.emplace(*call.in(1).shape).push_back(table->back() * (isPacked ? 2 : 1));
+}
+
+void byDefinition(Call& call) try {
+    Formula formula(Operators::builtIn(), call.node, call.inputs);
+    const Definition definition = Operators::builtIn()->of(call.node).definition(formula);
+    for (const auto [output, place] : std::views::zip(call.outputs, definition.outputs))
+        output = {formula.facts(place).type, formula.facts(place).shape};
+} catch (const Error&) {
+    return; // it is of a form that the definition does not cover
 }
 
 const BuiltIn<Operator> networkOperators([] {
     using namespace trait;
     std::vector<Operator> all{
-        {"MatMul", matMul, hasOneType},
-        {"Gemm", gemm},
-        {"Einsum", einsum},
+        {.name = "MatMul", .shapeRule = matMul, .traits = hasOneType, .flops = flops::matMul},
+        {.name = "Gemm", .shapeRule = gemm, .flops = flops::matMul},
+        {.name = "Einsum", .shapeRule = einsum, .flops = flops::einsum},
         {"ReduceMean", reduce, keepsType | reduces | reducesInSteps},
         {"ReduceL2", reduce, reduces},
         {"Softmax", likeInput, worksAlongAxis},
         {.name = "LogSoftmax", .traits = worksAlongAxis},
-        {"com.microsoft.Gelu", likeInput, elementwise},
-        {"com.microsoft.QuickGelu", likeInput, elementwise},
-        {.name = "LayerNormalization", .shapeRule = likeInput, .opset = 17},
-        {.name = "RMSNormalization", .shapeRule = simplifiedNorm, .opset = 23},
-        {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23},
-        {.name = "Attention", .shapeRule = attention, .opset = 23},
-        {"SimplifiedLayerNormalization", simplifiedNorm, notStandard},
-        {.name = "com.microsoft.FastGelu", .shapeRule = likeInput, .inputs = {"X", "bias"}},
-        {.name = "com.microsoft.BiasGelu", .shapeRule = likeInput, .inputs = {"X", "bias"}},
-        {.name = "com.microsoft.BiasAdd",
-         .shapeRule = likeInput,
-         .inputs = {"X", "bias", "skip"},
-         .definition =
-             [](const Model& /*model*/, const Node& /*node*/) {
-                 return "(x, bias, skip) => (y) { biased = Add(x, bias) y = Add(biased, skip) }";
-             }},
-        {.name = "com.microsoft.SkipLayerNormalization",
-         .shapeRule = skipNorm,
-         .inputs = {"input", "skip", "gamma", "beta", "bias"}},
-        {.name = "com.microsoft.SkipSimplifiedLayerNormalization",
-         .shapeRule = skipNorm,
-         .inputs = {"input", "skip", "gamma", "bias"}},
-        {.name = "com.microsoft.MultiHeadAttention",
-         .shapeRule = cachedAttention<6>,
-         .inputs = {"query", "key", "value", "bias", "key_padding_mask", "attention_bias", "past_key", "past_value"}},
-        {.name = "com.microsoft.GroupQueryAttention",
-         .shapeRule = groupQueryAttention,
-         .inputs = {"query", "key", "value", "past_key", "past_value", "seqlens_k", "total_sequence_length",
-                    "cos_cache", "sin_cache"}},
-        {"com.microsoft.EmbedLayerNormalization", embedLayerNorm},
+        {.name = "LayerNormalization", .shapeRule = likeInput, .opset = 17, .definition = definitions::layerNorm},
+        {.name = "RMSNormalization", .shapeRule = simplifiedNorm, .opset = 23, .definition = definitions::rmsNorm},
+        {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23, .definition = definitions::rotaryEmbedding},
+        {.name = "Attention", .shapeRule = attention, .opset = 23, .flops = flops::attention},
+        {.name = "Trilu", .definition = definitions::trilu},
+        {.name = "SimplifiedLayerNormalization",
+         .shapeRule = simplifiedNorm,
+         .traits = notStandard,
+         .definition = definitions::rmsNorm},
+        {"InstanceNormalization", likeInput},
+        {"com.microsoft.GatherBlockQuantized", gatherBlockQuantized},
     };
+    const auto addFused = [&](const std::string& name, Definition (*definition)(Formula&),
+                              void (*shapeRule)(Call&) = byDefinition, std::vector<std::string> inputs = {},
+                              Traits traits = 0) {
+        all.push_back({"com.microsoft." + name, shapeRule, traits, 0, std::move(inputs), definition});
+    };
+    addFused("Gelu", definitions::biasGelu, likeInput, {}, elementwise);
+    addFused("QuickGelu", definitions::quickGelu, likeInput, {}, elementwise);
+    addFused("FastGelu", definitions::fastGelu, likeInput, {"X", "bias"});
+    addFused("BiasGelu", definitions::biasGelu, likeInput, {"X", "bias"});
+    addFused("BiasAdd", definitions::biasAdd, likeInput, {"X", "bias", "skip"}, lacksCpuKernel);
+    addFused("SkipLayerNormalization", definitions::skipLayerNorm, skipNorm,
+             {"input", "skip", "gamma", "beta", "bias"});
+    addFused("SkipSimplifiedLayerNormalization", definitions::skipRmsNorm, skipNorm,
+             {"input", "skip", "gamma", "bias"});
+    addFused("EmbedLayerNormalization", definitions::embedLayerNorm, embedLayerNorm);
+    addFused("Attention", definitions::packedAttention, byDefinition,
+             {"input", "weights", "bias", "mask_index", "past", "attention_bias"});
+    addFused("MultiHeadAttention", definitions::multiHeadAttention, cachedAttention<6>,
+             {"query", "key", "value", "bias", "key_padding_mask", "attention_bias", "past_key", "past_value"});
+    addFused("GroupQueryAttention", definitions::groupQueryAttention, groupQueryAttention,
+             {"query", "key", "value", "past_key", "past_value", "seqlens_k", "total_sequence_length", "cos_cache",
+              "sin_cache"});
+    addFused("RotaryEmbedding", definitions::rotaryEmbedding, likeInput);
+    addFused("FusedMatMul", definitions::fusedMatMul);
+    addFused("FusedConv", definitions::withActivation);
+    addFused("FusedGemm", definitions::withActivation);
+    addFused("NhwcConv", definitions::nhwcConv, byDefinition, {}, lacksCpuKernel);
+    addFused("DynamicQuantizeMatMul", definitions::dynamicQuantizeMatMul);
+    addFused("MatMulIntegerToFloat", definitions::matMulIntegerToFloat);
+    addFused("MatMulNBits", definitions::matMulNBits, matMulNBits,
+             {"A", "B", "scales", "zero_points", "g_idx", "bias"});
+    all.back().flops = flops::matMul;
+    for (const char* op : {"MatMulInteger", "QLinearMatMul"})
+        all.push_back({.name = op, .flops = flops::matMul});
+    for (const char* op : {"RNN", "GRU", "LSTM"})
+        all.push_back({.name = op, .flops = flops::recurrence});
     for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin"})
         all.push_back({op, reduce, reduces | reducesInSteps});
-    for (const char* op : {"InstanceNormalization", "com.microsoft.RotaryEmbedding"})
-        all.push_back({op, likeInput});
     for (const char* op : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
                            "com.microsoft.QuantizeLinear", "com.microsoft.DequantizeLinear"})
         all.push_back({.name = op, .traits = quantizes});

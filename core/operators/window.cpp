@@ -1,5 +1,6 @@
 // Operators that slide a window over their input, or resample it. Where runtimes and the specification disagree on a
 // size it stays open, since a wrong one would end up in a constant.
+#include "core/operators/flops.h"
 #include "core/operators/shape_rules.h"
 
 #include <algorithm>
@@ -173,13 +174,15 @@ void resize(Call& call) {
 
 const BuiltIn<Operator> windowOperators([] {
     return std::vector<Operator>{
-        {"Conv", convolution},
-        {"ConvInteger", convolution},
-        {"QLinearConv", quantizedConvolution},
-        {"ConvTranspose", transposedConvolution},
-        {"MaxPool", pool},
-        {"AveragePool", pool},
-        {"LpPool", pool},
+        {.name = "Conv", .shapeRule = convolution, .flops = flops::convolution},
+        {.name = "ConvInteger", .shapeRule = convolution, .flops = flops::convolution},
+        {.name = "QLinearConv", .shapeRule = quantizedConvolution, .flops = flops::convolution},
+        {.name = "ConvTranspose", .shapeRule = transposedConvolution, .flops = flops::convolution},
+        {.name = "MaxPool", .shapeRule = pool, .flops = flops::pool},
+        {.name = "AveragePool", .shapeRule = pool, .flops = flops::pool},
+        {.name = "LpPool", .shapeRule = pool, .flops = flops::pool},
+        {.name = "GlobalAveragePool", .flops = flops::pool},
+        {.name = "GlobalMaxPool", .flops = flops::pool},
         {"STFT", shortTimeFourier},
         {"Resize", resize},
         {.name = "Upsample", .shapeRule = resize, .successor = {"Resize", 10}},

@@ -20,18 +20,6 @@ Profile::Latency latencyOf(std::vector<double> times) {
     return {times[times.size() / 2], times[times.size() / 4], times[times.size() * 3 / 4], times.size()};
 }
 
-/// Sizes as in use come first: one sample of some length, or one token of a decoder. An image stays small.
-std::vector<Sizes> candidatesFor(const Model& model, const Sizes& fixed) {
-    using enum Dimensions::Role;
-    const Dimensions dimensions(model, fixed);
-    std::vector<Sizes> candidates = dimensions.candidates(0);
-    const Sizes oneSample = dimensions.with(candidates.front(), Batch, 1);
-    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(oneSample, Length, 64), Past, 64));
-    if (const Sizes step = decoderSizes(model, 1, 128); !step.empty() && fixed.empty())
-        candidates.insert(candidates.begin(), Dimensions(model, step).candidates(0).front());
-    return candidates;
-}
-
 /// Reads ONNX Runtime's trace. A node of a function or a Loop has the sum over all times that it ran.
 std::vector<Profile::NodeTime> nodeTimes(const Model& model, const std::filesystem::path& folder) {
     std::map<NodeId, std::vector<double>> runs;
@@ -68,7 +56,45 @@ std::set<NodeId> nodesWithoutTime(const Model& model, const std::vector<Profile:
     return nodes;
 }
 
+std::vector<Profile::Latency> latenciesOf(const std::vector<Runnable>& runnables, const Feed& feed, Runtime& runtime,
+                                          const std::function<void()>& waiting) {
+    std::vector<std::vector<double>> times(runnables.size());
+    double spent = 0;
+    // The first two rounds warm up.
+    for (std::size_t round = 0; round < 2 + fewestRuns || (round < 2 + mostRuns && spent < secondsToSpend); ++round)
+        for (auto [runnable, own] : std::views::zip(runnables, times)) {
+            waiting();
+            const double seconds = runtime.time(RunMode::Timed, runnable.model, feed, waiting);
+            if (round >= 2)
+                spent += own.emplace_back(seconds);
+        }
+    return {std::from_range, times | std::views::transform(latencyOf)};
+}
+
 } // namespace
+
+std::vector<Profile::Latency> latenciesOf(const std::vector<Model>& models, const Feed& feed,
+                                          const Progress& progress) {
+    const TemporaryFolder folder;
+    std::vector<Runnable> runnables;
+    runnables.reserve(models.size());
+    for (const Model& model : models)
+        runnables.push_back(
+            Runnable::inFile(model, folder.path() / formatted("{}.onnx", runnables.size()), {}, progress));
+    Runtime runtime(ComparisonOptions().runtime);
+    return latenciesOf(runnables, feed, runtime, [&] { progress("Timing", 0, 0); });
+}
+
+std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed) {
+    using enum Dimensions::Role;
+    const Dimensions dimensions(model, fixed);
+    std::vector<Sizes> candidates = dimensions.candidates(0);
+    const Sizes oneSample = dimensions.with(candidates.front(), Batch, 1);
+    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(oneSample, Length, 64), Past, 64));
+    if (const Sizes step = decoderSizes(model, 1, 128); !step.empty() && fixed.empty())
+        candidates.insert(candidates.begin(), Dimensions(model, step).candidates(0).front());
+    return candidates;
+}
 
 Profile Profile::of(const std::vector<Model>& models, const ComparisonOptions& options) {
     const TemporaryFolder folder;
@@ -87,7 +113,7 @@ Profile Profile::of(const std::vector<Model>& models, const ComparisonOptions& o
     const Feed given = options.inputs.empty() ? Feed() : options.inputs.front();
     const auto feedFor = [&](const Sizes& sizes) { return generateInputs(models.front(), sizes, given); };
     profile.sizes = firstThatRuns(
-        candidatesFor(models.front(), fixedSizes(models.front(), models.back(), options.dims, given)), "the model",
+        sizesInUse(models.front(), fixedSizes(models.front(), models.back(), options.dims, given)), "the model",
         [&](const Sizes& sizes) { runtime.time(RunMode::Timed, runnables.back().model, feedFor(sizes), waiting); });
 
     const Feed feed = feedFor(profile.sizes);
@@ -101,17 +127,7 @@ Profile Profile::of(const std::vector<Model>& models, const ComparisonOptions& o
     if (const std::set<NodeId> missing = nodesWithoutTime(models.back(), profile.nodes); !missing.empty())
         profile.nodes = trace(missing);
 
-    std::vector<std::vector<double>> times(models.size());
-    double spent = 0;
-    // The first two rounds warm up.
-    for (std::size_t round = 0; round < 2 + fewestRuns || (round < 2 + mostRuns && spent < secondsToSpend); ++round)
-        for (auto [runnable, own] : std::views::zip(runnables, times)) {
-            waiting();
-            const double seconds = runtime.time(RunMode::Timed, runnable.model, feed, waiting);
-            if (round >= 2)
-                spent += own.emplace_back(seconds);
-        }
-    profile.latencies.append_range(times | std::views::transform(latencyOf));
+    profile.latencies = latenciesOf(runnables, feed, runtime, waiting);
     return profile;
 }
 

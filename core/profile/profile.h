@@ -36,6 +36,13 @@ struct Profile {
     double total() const;
 };
 
+/// Just the `latencies` of a profile.
+std::vector<Profile::Latency> latenciesOf(const std::vector<Model>& models, const Feed& feed, const Progress& progress);
+
+/// Sizes to try in turn. Those as in use come first: one sample of some length, or one token of a decoder. An image
+/// stays small.
+std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed);
+
 /// "12.1 ms".
 std::string durationText(double seconds);
 

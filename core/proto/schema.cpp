@@ -19,6 +19,15 @@ std::string parameterName(const std::vector<onnx::OpSchema::FormalParameter>& pa
     return isNamed ? parameters[index].GetName() : std::to_string(index);
 }
 
+Attribute::Value kindOf(onnx::AttributeProto::AttributeType type) {
+    using Proto = onnx::AttributeProto;
+    static const std::map<Proto::AttributeType, Attribute::Value> kinds{
+        {Proto::INT, std::int64_t()},          {Proto::FLOAT, 0.F},
+        {Proto::STRING, std::string()},        {Proto::INTS, Integers()},
+        {Proto::FLOATS, std::vector<float>()}, {Proto::STRINGS, std::vector<std::string>()}};
+    return kinds.contains(type) ? kinds.at(type) : Attribute::Value();
+}
+
 } // namespace
 
 std::string inputName(const Model& model, const Node& node, std::size_t index) {
@@ -61,12 +70,44 @@ bool goesWithoutSaying(const Node& node, const Attribute& attribute) {
            defaultOf(node, attribute.name).value == attribute.value;
 }
 
+std::optional<std::map<std::string, AttributeSpecification>> attributesOf(const Node& node) {
+    const auto* schema = schemaFor(node);
+    if (!schema)
+        return {};
+    std::map<std::string, AttributeSpecification> all;
+    for (const auto& [name, attribute] : schema->attributes())
+        all[name] = {attribute.type == onnx::AttributeProto::TENSOR ? TensorPtr() : kindOf(attribute.type),
+                     attribute.required, attribute.description};
+    return all;
+}
+
+std::size_t mostInputs(const Node& node) {
+    const auto* schema = schemaFor(node);
+    return schema ? schema->max_input() : 0;
+}
+
+bool isStandard(const Node& node) {
+    return schemaFor(node) != nullptr;
+}
+
+bool takesFloat16(const Node& node, std::size_t index) {
+    const auto* schema = schemaFor(node);
+    return schema && !schema->inputs().empty() &&
+           std::ranges::any_of(schema->inputs()[std::min(index, schema->inputs().size() - 1)].GetTypes(),
+                               [](const std::string* type) { return *type == "tensor(float16)"; });
+}
+
+bool sharesFirstType(const Node& node, std::size_t index, bool isOutput) {
+    const auto* schema = schemaFor(node);
+    if (!schema || schema->inputs().empty())
+        return false;
+    const auto& parameters = isOutput ? schema->outputs() : schema->inputs();
+    // The condition of a Where comes first.
+    const std::string& first = schema->inputs()[node.is("Where") ? 1 : 0].GetTypeStr();
+    return parameters[std::min(index, parameters.size() - 1)].GetTypeStr() == first;
+}
+
 std::optional<Signature> signatureOf(const std::string& domain, const std::string& op) {
-    using Proto = onnx::AttributeProto;
-    static const std::map<Proto::AttributeType, Attribute::Value> kinds{
-        {Proto::INT, std::int64_t()},          {Proto::FLOAT, 0.F},
-        {Proto::STRING, std::string()},        {Proto::INTS, Integers()},
-        {Proto::FLOATS, std::vector<float>()}, {Proto::STRINGS, std::vector<std::string>()}};
     std::optional<Signature> all;
     for (const auto* schema = onnx::OpSchemaRegistry::Schema(op, INT32_MAX, domain); schema;
          schema = onnx::OpSchemaRegistry::Schema(op, schema->since_version() - 1, domain)) {
@@ -75,8 +116,7 @@ std::optional<Signature> signatureOf(const std::string& domain, const std::strin
         all->fewestInputs = std::min<std::size_t>(all->fewestInputs, schema->min_input());
         all->mostInputs = std::max<std::size_t>(all->mostInputs, schema->max_input());
         for (const auto& [name, attribute] : schema->attributes())
-            all->attributes.try_emplace(name,
-                                        kinds.contains(attribute.type) ? kinds.at(attribute.type) : Attribute::Value());
+            all->attributes.try_emplace(name, kindOf(attribute.type));
     }
     return all;
 }

@@ -20,6 +20,24 @@ Attribute defaultOf(const Node& node, const std::string& attribute);
 /// Whether the node would do the same without the attribute, as far as is known.
 bool goesWithoutSaying(const Node& node, const Attribute& attribute);
 
+struct AttributeSpecification {
+    /// Some value of its kind, or an Opaque one.
+    Attribute::Value kind;
+    bool isRequired = false;
+    std::string description;
+};
+
+/// By name, those that the node's operator has at its opset. Nothing if it has no specification there.
+std::optional<std::map<std::string, AttributeSpecification>> attributesOf(const Node& node);
+/// How many inputs the specification allows. 0 if there is none.
+std::size_t mostInputs(const Node& node);
+/// Whether the standard has the node's operator at its opset.
+bool isStandard(const Node& node);
+/// Whether the specification allows float16 for this input.
+bool takesFloat16(const Node& node, std::size_t index);
+/// Whether the input or output at `index` has the type of the first data input, by the specification.
+bool sharesFirstType(const Node& node, std::size_t index, bool isOutput);
+
 /// What the versions of a standard operator take between them.
 struct Signature {
     std::size_t fewestInputs = 0;

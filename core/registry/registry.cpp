@@ -2,6 +2,7 @@
 
 #include "core/base/built_in.h"
 #include "core/base/error.h"
+#include "core/proto/schema.h"
 #include "core/registry/fusion_files.h"
 #include "core/rules/compile.h"
 
@@ -74,8 +75,24 @@ void Registry::addRules(const std::string& source, const std::string& text) {
 }
 
 void Registry::addTarget(std::string_view json) {
-    auto added =
-        std::make_shared<const Target>(Target::parse(json, [this](const std::string& name) { return target(name); }));
+    add(Target::parse(json, [this](const std::string& name) { return target(name); }));
+}
+
+std::string Registry::addOwnTarget(const std::string& json) {
+    Target own = Target::parse(json, [](const std::string& name) { return builtIn()->target(name); });
+    if (own.name.empty() || std::ranges::contains(builtIn()->targets_, own.name, &Target::name))
+        throw Error("it needs a name that no built-in target has, and not {}", quote(own.name));
+    for (const std::string& op : std::views::keys(own.kernels))
+        if (!op.contains('.') && !signatureOf("", op) && !builtIn()->target(Target::cpu)->kernels.contains(op))
+            throw Error("ONNX has no operator {}", quote(op));
+    own.ownText = json;
+    std::string name = own.name;
+    add(std::move(own));
+    return name;
+}
+
+void Registry::add(Target target) {
+    auto added = std::make_shared<const Target>(std::move(target));
     std::erase_if(targets_, [&](const TargetPtr& other) { return other->name == added->name; });
     const auto place = std::ranges::upper_bound(targets_, added->name, {}, &Target::name);
     targets_.insert(place, std::move(added));
@@ -105,6 +122,18 @@ const TargetPtr& Registry::target(std::string_view name) const {
     if (found == targets_.end())
         throw Error("there is no target {}", quote(name));
     return *found;
+}
+
+std::string readTarget(const std::filesystem::path& path) {
+    return namingTheFile("read", path, [&] {
+        constexpr std::uint64_t largest = 10'000'000;
+        const InputFile file(path);
+        if (file.size() > largest)
+            throw Error("it is over {}, too large for a target", byteSize(largest));
+        std::string text = file.read(0, file.size());
+        Registry().addOwnTarget(text);
+        return text;
+    });
 }
 
 std::string readRules(const std::filesystem::path& path) {

@@ -32,6 +32,8 @@ public:
     void addRules(const std::string& source, const std::string& text);
     /// From the text of a target's file. Throws Error.
     void addTarget(std::string_view json);
+    /// The same for a user's file, which recipes then hold. Gives the target's name.
+    std::string addOwnTarget(const std::string& json);
 
     const std::shared_ptr<const Operators>& operators() const { return operators_; }
     /// In the order in which they are applied.
@@ -50,13 +52,17 @@ public:
     const TargetPtr& target(std::string_view name) const;
 
 private:
+    void add(Target target);
+
     std::shared_ptr<const Operators> operators_ = std::make_shared<Operators>();
     std::vector<std::shared_ptr<const Fusion>> fusions_;
     std::vector<TargetPtr> targets_;
     std::map<std::string, std::string> ruleTexts_;
 };
 
-// Both throw Error naming the file and the cause.
+// These throw Error naming the file and the cause.
+/// The text of a target's file, which has been found to be one.
+std::string readTarget(const std::filesystem::path& path);
 std::string readRules(const std::filesystem::path& path);
 void writeRules(std::string_view text, const std::filesystem::path& path);
 

@@ -13,6 +13,8 @@ namespace fuselens {
 enum class RunMode {
     /// The graph as it is. With its own fusions on, ONNX Runtime would compare its rewrite with ours.
     Plain,
+    /// The same, and the model is not kept for another run.
+    Once,
     /// With those fusions on, as it would be deployed.
     Deployed,
     /// The same, and no outputs come back.

@@ -65,7 +65,8 @@ onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<
             if (!std::ranges::contains(runnable.byDefinition, node.op))
                 runnable.byDefinition.push_back(node.op);
         } else if (spelledOut) {
-            function = spelledOut->contains(id) ? standardDefinitionOf(model, node, call, opset) : std::nullopt;
+            function = spelledOut->contains(id) ? standardDefinitionOf(node, model.inputFacts(node), call, opset)
+                                                : std::nullopt;
         } else if (drawsRandomNumbers(model, node)) {
             function = repeatableDefinitionOf(model, node, call, opset);
             runnable.needsReloading |= !function;
@@ -88,6 +89,11 @@ onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<
 }
 
 } // namespace
+
+onnx::ModelProto runnableProto(const Model& model) {
+    Runnable unused;
+    return prepare(model, unused);
+}
 
 Runnable Runnable::inMemory(const Model& model) {
     Runnable runnable;

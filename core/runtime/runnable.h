@@ -5,6 +5,10 @@
 
 #include <set>
 
+namespace onnx {
+class ModelProto;
+} // namespace onnx
+
 namespace fuselens {
 
 /// A model as Runtime takes it. An operator without a CPU kernel is replaced by its definition in other operators.
@@ -31,6 +35,9 @@ struct Runnable {
     /// The file that the model was read from, unless that needs a change to run.
     static std::optional<Runnable> asRead(const Model& model);
 };
+
+/// The message that `Runnable::inFile` writes.
+onnx::ModelProto runnableProto(const Model& model);
 
 bool drawsRandomNumbers(const Model& model, const Node& node);
 

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/operators/formula.h"
 
-#include <onnx/defs/parser.h>
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
@@ -11,23 +11,38 @@
 namespace fuselens {
 
 bool runsAsDefinition(const Model& model, const Node& node) {
-    return node.input(0) && model.operatorOf(node).definition;
+    return node.input(0) && model.operatorOf(node).has(trait::lacksCpuKernel);
 }
 
-onnx::FunctionProto definitionOf(const Model& model, const Node& node) {
+onnx::FunctionProto definitionOf(const Model& model, Node node) try {
+    node.opset = model.requiredOpset();
+    Formula formula(model, node);
+    const Definition definition = model.operatorOf(node).definition(formula);
+    const auto nameOf = [](ValueId place) { return place ? formatted("v{}", place.index) : ""; };
     onnx::FunctionProto function;
-    if (!onnx::OnnxParser::Parse(function, (node.op + model.operatorOf(node).definition(model, node)).c_str()).IsOK())
-        throw Error("{} cannot be run as its definition", node.op);
+    for (std::uint32_t place = 0; place < definition.inputs.size(); ++place)
+        function.add_input(nameOf({place}));
+    for (const Node& step : definition.steps) {
+        onnx::NodeProto& proto = *function.add_node() = nodeProto(step);
+        for (const ValueId input : step.inputs)
+            proto.add_input(nameOf(input));
+        for (const ValueId output : step.outputs)
+            proto.add_output(nameOf(output));
+    }
+    for (const ValueId output : definition.outputs | std::views::take(node.outputs.size()))
+        function.add_output(nameOf(output));
     return function;
+} catch (const Error& obstacle) {
+    throw Error("{} cannot be run as its definition: {}", node.op, obstacle.what());
 }
 
-std::optional<onnx::FunctionProto> standardDefinitionOf(const Model& model, const Node& node, onnx::NodeProto& call,
-                                                        int opset) {
+std::optional<onnx::FunctionProto> standardDefinitionOf(const Node& node, const std::vector<const Facts*>& inputs,
+                                                        onnx::NodeProto& call, int opset) {
     const onnx::OpSchema* schema = node.domain.empty() && !node.hasReferences() ? schemaOf(node.op, opset) : nullptr;
     if (!schema)
         return {};
     std::vector<onnx::TypeProto> types;
-    for (const Facts* input : model.inputFacts(node))
+    for (const Facts* input : inputs)
         types.push_back(input ? typeProto(*input, &Dim::text) : onnx::TypeProto());
     onnx::FunctionProto function;
     if (const onnx::FunctionProto* fixed = schema->HasFunction() ? schema->GetFunction(opset) : nullptr)

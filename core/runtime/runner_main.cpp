@@ -16,7 +16,7 @@ namespace fuselens {
 namespace {
 
 bool givesOutputs(RunMode mode) {
-    return mode == RunMode::Plain || mode == RunMode::Deployed;
+    return mode == RunMode::Plain || mode == RunMode::Once || mode == RunMode::Deployed;
 }
 
 class Sessions {
@@ -121,7 +121,7 @@ void answer(Channel& channel, Sessions& sessions) {
         elapsed = std::chrono::steady_clock::now() - start;
         if (givesOutputs(mode))
             outputs.append_range(results | std::views::transform(tensorOf));
-        if (mode == RunMode::Traced)
+        if (mode == RunMode::Traced || mode == RunMode::Once)
             sessions.close();
     } catch (const std::exception& failure) {
         error = failure.what();

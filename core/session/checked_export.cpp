@@ -1,11 +1,9 @@
 #include "core/session/checked_export.h"
 
 #include "core/base/text.h"
-#include "core/inspect/parameters.h"
 #include "core/io/definitions.h"
 #include "core/io/read.h"
-#include "core/verify/compare_models.h"
-#include "core/verify/judge.h"
+#include "core/verify/whole_model.h"
 
 #include <algorithm>
 
@@ -15,9 +13,6 @@ namespace {
 using Path = std::filesystem::path;
 using enum CheckResult::Answer;
 
-constexpr std::chrono::minutes timeLimit(2);
-/// Both models are loaded with the optimisations off and on, and the source once more to measure its noise.
-constexpr std::uint64_t copiesOfWeights = 5;
 /// After this many culprits of one fusion, its other matches are not given a search each.
 constexpr std::size_t culpritsPerFusion = 3;
 
@@ -30,29 +25,40 @@ struct Fault : std::exception {
     std::vector<Feed> inputs;
 };
 
-Comparison compareWithFile(const Revision& revision, const Model& original, const Path& file,
-                           const CheckedExportOptions& options) {
-    const std::uint64_t memory = physicalMemory() / 2;
-    if (const std::uint64_t need = copiesOfWeights * Parameters::of(original).bytes; need > memory)
-        return {{NotChecked, 0,
-                 formatted("running both models takes about {}, and the limit is {}, half of the memory",
-                           byteSize(need), byteSize(memory))}};
-    try {
-        return compareModels(original, readModel(file, revision.model.operators()),
-                             {.inputs = options.inputs,
-                              .runtime = {.patience = timeLimit, .memory = memory},
-                              .progress = options.file.progress,
-                              .searches = false,
-                              .alsoDeployed = true,
-                              .runsSecondAsRead = true,
-                              .mayLackKernels = revision.target != Target::cpu || !revision.targetWarnings().empty(),
-                              .hasOneSequence = revision.isForOneSequence(),
-                              .names = {"the source", "the export"}});
-    } catch (const SecondFails& failure) {
-        return {{Differs, 0, failure.what()}};
-    } catch (const Error& obstacle) {
-        return {{NotChecked, 0, obstacle.what()}};
-    }
+/// Throws Fault.
+CheckResult compareWithFile(const Revision& revision, const Model& original, const Path& file,
+                            const CheckedExportOptions& options) {
+    ComparisonOptions how{.inputs = options.inputs,
+                          .progress = options.file.progress,
+                          .alsoDeployed = true,
+                          .mayLackKernels = revision.target != Target::cpu || !revision.targetWarnings().empty(),
+                          .names = {revision.baseline.model ? "the model as edited" : "the source", "the export"}};
+    CheckResult total{Same};
+    const auto compare = [&](const std::optional<Model>& from, const Model& to, bool isForOneSequence) {
+        how.hasOneSequence = isForOneSequence;
+        const Comparison comparison = compareWithinLimits(from ? *from : original, to, how);
+        if (comparison.check.answer == Differs)
+            throw Fault(comparison.check,
+                        comparison.witness.empty() ? options.inputs : std::vector{comparison.witness});
+        return comparison.check;
+    };
+    for (const Baseline::Stretch& stretch : revision.baseline.earlier)
+        total.merge(compare(stretch.from, stretch.to, stretch.isForOneSequence));
+    if (const std::string obstacle = obstacleToRunning(original); !obstacle.empty())
+        return {NotChecked, 0, obstacle};
+    how.runsSecondAsRead = true;
+    const Model written = readModel(file, revision.model.operators());
+    // The edited model gets to ONNX Runtime through the same writer, so a run would not show this.
+    for (const auto& [wanted, got] : std::views::zip(interfaceOf(revision.model), interfaceOf(written)))
+        if (revision.model.handEdits() && wanted != got && !wanted.ends_with("unknown") && !got.ends_with("unknown"))
+            throw Fault({Differs, 0, formatted("it has {} in place of {}", printable(got), printable(wanted))}, {});
+    CheckResult last = compare(revision.baseline.model, written, revision.isForOneSequence());
+    if (!revision.baseline.model)
+        return last;
+    total.merge(last);
+    if (total.answer == Same)
+        total.note += formatted("{}compared with the model as edited", total.note.empty() ? "" : "; ");
+    return total;
 }
 
 /// Throws Fault.
@@ -74,11 +80,7 @@ CheckedExport write(const Revision& revision, const Model& original, const Path&
     ExportOptions file = options.file;
     if (options.runsModel)
         file.approve = [&](const Path& staged) {
-            const Comparison comparison = compareWithFile(revision, original, staged, options);
-            if (comparison.check.answer == Differs)
-                throw Fault(comparison.check,
-                            comparison.witness.empty() ? options.inputs : std::vector{comparison.witness});
-            result.wholeModel = comparison.check;
+            result.wholeModel = compareWithFile(revision, original, staged, options);
         };
     try {
         result.report = exportModel(revision.model, original, path, file);

@@ -1,5 +1,6 @@
 #include "core/session/edit_session.h"
 
+#include "core/io/input_files.h"
 #include "core/io/read.h"
 
 #include <algorithm>
@@ -24,6 +25,12 @@ Recipe EditSession::recipe() const {
 const Outcome& EditSession::record() const {
     static const Outcome nothing;
     return taken_.size() == 0 ? nothing : *taken_[{taken_.size() - 1}].record;
+}
+
+std::vector<Feed> EditSession::inputsIn(const std::vector<std::string>& specs) const try {
+    return readInputs(specs, revision_.baseline.model ? model() : original());
+} catch (const Error&) {
+    return readInputs(specs, original());
 }
 
 Outcome EditSession::carryOut(Revision& revision, const Work& work, const Progress& progress,
@@ -90,7 +97,7 @@ void EditSession::retrace(const decltype(Revision::witness)& witness, const Prog
 
 Comparison EditSession::verify(ComparisonOptions options) const {
     options.hasOneSequence = revision_.isForOneSequence();
-    return compareModels(original(), model(), options);
+    return compareModels(baseline(), model(), options);
 }
 
 CheckedExport EditSession::exportTo(const std::filesystem::path& path, const CheckedExportOptions& options) const {

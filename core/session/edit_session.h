@@ -23,6 +23,8 @@ public:
 
     /// The model as it was opened.
     const Model& original() const { return start_.model; }
+    /// What the model is checked against: the original, or the last edit that changed its results or its interface.
+    const Model& baseline() const { return revision_.baseline.model ? *revision_.baseline.model : original(); }
     const Revision& revision() const { return revision_; }
     const Model& model() const { return revision_.model; }
     const Registry& registry() const { return *revision_.registry; }
@@ -36,6 +38,10 @@ public:
 
     /// From here on. Steps that have been taken keep the registry that they had.
     void use(RegistryPtr registry) { revision_.use(std::move(registry)); }
+    /// As `readInputs` does, for the model as it is, or else for it before its inputs were edited.
+    std::vector<Feed> inputsIn(const std::vector<std::string>& specs) const;
+    /// Edits are checked on those of the inputs that fit.
+    void checkOn(std::vector<Feed> inputs) { revision_.inputs = std::move(inputs); }
     /// A recipe goes on from the present settings.
     Outcome perform(const Work& work, const Progress& progress = {}, const Listener& afterStep = {});
     /// Takes the steps again without the match, which is left alone from then on. Those before the one that applied
@@ -44,7 +50,7 @@ public:
 
     /// Takes the steps again, for a `witness` as in a Revision.
     void retrace(const decltype(Revision::witness)& witness, const Progress& progress) const;
-    /// Runs the original and the present model on the same inputs.
+    /// Runs the baseline and the present model on the same inputs.
     Comparison verify(ComparisonOptions options = {}) const;
     /// Writes the model unless the file is shown to be wrong. Throws WrongExport if a match is to blame, and else
     /// Error.

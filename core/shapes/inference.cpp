@@ -63,7 +63,8 @@ bool isSmall(const Facts* input) {
 
 class Inference {
 public:
-    Inference(Draft& model, ConstantEvaluation evaluation) : model_(model), evaluation_(evaluation) {}
+    Inference(Draft& model, ConstantEvaluation evaluation, std::function<void(NodeId)> afterNode = {})
+        : model_(model), evaluation_(evaluation), afterNode_(std::move(afterNode)) {}
 
     void run() {
         for (const GraphId id : model_.graphs())
@@ -167,6 +168,8 @@ private:
                 assign(output, std::move(facts), hasFixedRanks(node));
         if (node.is("Reshape") && node.output(0))
             learnWidthFromReaders(node.outputs[0]);
+        if (afterNode_)
+            afterNode_(id);
     }
 
     /// A -1 that cannot be worked out from the input is often the last size, and then a MatMul with weights tells it.
@@ -332,6 +335,7 @@ private:
     Draft& model_;
     const std::unordered_map<ValueId, Facts>& declared_ = model_.source().declared;
     const ConstantEvaluation evaluation_;
+    const std::function<void(NodeId)> afterNode_;
     std::optional<Order> order_;
     std::vector<GraphId> functions_;
     std::vector<std::vector<ValueId>> valuesOfRoot_;
@@ -345,10 +349,10 @@ private:
 
 } // namespace
 
-void inferFacts(Draft& model, ConstantEvaluation evaluation) {
-    Inference(model, evaluation).run();
+void inferFacts(Draft& model, ConstantEvaluation evaluation, const std::function<void(NodeId)>& afterNode) {
+    Inference(model, evaluation, afterNode).run();
     if (shapes::letCachesBeEmpty(model))
-        Inference(model, evaluation).run();
+        Inference(model, evaluation, afterNode).run();
 }
 
 std::vector<NodeId> dependentsOf(const Model& model, ValueId value) {

@@ -13,7 +13,9 @@ enum class ConstantEvaluation {
 
 /// Works out the facts of every result from those of the inputs and constants. What the file declares may be stale, so
 /// its types are taken only where nothing else is known, and its ranks only for operators that we do not know.
-void inferFacts(Draft& model, ConstantEvaluation evaluation = ConstantEvaluation::ShapeArithmetic);
+/// `afterNode` may correct the facts of a node's results before its readers see them.
+void inferFacts(Draft& model, ConstantEvaluation evaluation = ConstantEvaluation::ShapeArithmetic,
+                const std::function<void(NodeId)>& afterNode = {});
 
 /// The nodes whose results may change with the facts of `value`.
 std::vector<NodeId> dependentsOf(const Model& model, ValueId value);

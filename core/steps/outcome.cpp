@@ -14,6 +14,7 @@ void Outcome::merge(const Outcome& later) {
     trail.append_range(later.trail);
     excepted.insert_range(later.excepted);
     lapsed.append_range(later.lapsed);
+    edits.append_range(later.edits);
     dropped = dropped + later.dropped;
     confirmed += later.confirmed;
     largestError = std::max(largestError, later.largestError);
@@ -36,7 +37,16 @@ std::string Outcome::droppedText() const {
 
 std::string Outcome::summary() const {
     const auto entry = [](const auto& fusion) { return formatted("{} {}", fusion.second, fusion.first); };
-    std::string text = applied.empty() ? "Applied nothing\n" : formatted("Applied {}\n", joined(applied, ", ", entry));
+    std::string text;
+    for (const Edited& edit : edits) {
+        text += formatted("{}. {}\n", edit.description, edit.claim);
+        if (edit.check)
+            text += formatted("Check: {}\n", edit.check->text());
+        for (const std::string& warning : edit.warnings)
+            text += formatted("Warning: {}\n", warning);
+    }
+    if (!applied.empty() || edits.empty())
+        text += formatted("Applied {}\n", applied.empty() ? "nothing" : joined(applied, ", ", entry));
     if (dropped != Dropped())
         text += droppedText() + "\n";
     if (confirmed > 0)

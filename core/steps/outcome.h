@@ -15,6 +15,14 @@ struct Outcome {
         CheckResult check;
     };
 
+    struct Edited {
+        std::string description;
+        std::string claim;
+        /// Nothing if there was nothing to run, or that was not asked for.
+        std::optional<CheckResult> check;
+        std::vector<std::string> warnings;
+    };
+
     struct Applied {
         MatchPlace place;
         ValueId result;
@@ -35,6 +43,7 @@ struct Outcome {
     std::set<MatchPlace> excepted;
     /// The places of a recipe that were passed over, since they went with an excepted match or an earlier step.
     std::vector<MatchPlace> lapsed;
+    std::vector<Edited> edits;
     Dropped dropped;
     /// How many were shown to give the same result, and by what margin.
     std::size_t confirmed = 0;

@@ -2,6 +2,7 @@
 #include "core/edit/assumptions.h"
 #include "core/edit/transaction.h"
 #include "core/match/site_index.h"
+#include "core/steps/perform_edit.h"
 #include "core/steps/step.h"
 #include "core/verify/match_checker.h"
 
@@ -42,6 +43,16 @@ public:
         const auto registry = std::make_shared<Registry>(*revision_.registry);
         registry->addRules(step.source, step.text);
         revision_.registry = registry;
+    }
+
+    void operator()(const UseTarget& step) {
+        const auto registry = std::make_shared<Registry>(*revision_.registry);
+        revision_.target = registry->addOwnTarget(step.text);
+        revision_.registry = registry;
+    }
+
+    void operator()(const Edit& step) {
+        outcome.edits.push_back(performEdit(revision_, step, checker_ != nullptr, progress_));
     }
 
     void operator()(const Except& step) {
@@ -88,7 +99,7 @@ public:
         for (const MatchPlace& place : step.places)
             keys.push_back(resolve(place));
         Transaction transaction(revision_.model);
-        apply(transaction, keys, false);
+        apply(transaction, keys, {});
         transaction.commit();
     }
 
@@ -104,11 +115,10 @@ private:
             progress_(fusion->name, 0, 0);
             if (!sites_)
                 sites_.emplace(model);
-            std::vector<MatchKey> keys;
-            for (const MatchPtr& match : finder_.all(model, fusion, sites_->candidatesFor(*fusion)))
-                if (!isExcepted(model, *match) && !match->block)
-                    keys.push_back(match->key);
-            idle = apply(transaction, keys, true) ? 0 : idle + 1;
+            std::vector<MatchPtr> found = finder_.all(model, fusion, sites_->candidatesFor(*fusion));
+            std::erase_if(found, [&](const MatchPtr& match) { return isExcepted(model, *match) || match->block; });
+            idle =
+                apply(transaction, {std::from_range, found | std::views::transform(&Match::key)}, found) ? 0 : idle + 1;
             if (idle == 0)
                 sites_.reset();
         }
@@ -145,9 +155,18 @@ private:
                     attempt ? ": " + attempt->sentence().text : "");
     }
 
-    /// Each is looked for again in its turn, since an earlier one may have changed it or ruled it out.
-    /// With `spreads`, the nodes that a patch rewires are tried as well. Returns whether any was applied.
-    bool apply(Transaction& transaction, std::vector<MatchKey> keys, bool spreads) {
+    MatchPtr matchNow(const Model& model, MatchKey key, const MatchPtr& earlier) {
+        if (refused_.contains(key))
+            return nullptr;
+        if (earlier && earlier->holdsIn(model))
+            return earlier;
+        auto match = finder_.at(model, key);
+        return match ? std::make_shared<Match>(std::move(*match)) : nullptr;
+    }
+
+    /// An earlier match may change a later one, or rule it out. Apply all gives what it has `found` for each key, and
+    /// the nodes that a patch rewires are then tried as well. Returns whether any was applied.
+    bool apply(Transaction& transaction, std::vector<MatchKey> keys, const std::vector<MatchPtr>& found) {
         const std::size_t before = outcome.trail.size();
         const Model& model = transaction.model();
         for (std::size_t index = 0; index < keys.size() && revision_.budget != 0; ++index) {
@@ -157,7 +176,7 @@ private:
                 finder_.twins() = {};
             const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
             report();
-            const auto match = refused_.contains(key) ? std::nullopt : finder_.at(model, key);
+            const MatchPtr match = matchNow(model, key, index < found.size() ? found[index] : nullptr);
             if (!match || isExcepted(model, *match) || match->block || (checker_ && !passes(model, *match, report)))
                 continue;
             if (revision_.witness && !checker_)
@@ -168,7 +187,7 @@ private:
             revision_.exceptions.follow(match->patch.site, effect.added);
             countRewrite(model, *match, effect);
             for (const NodeId id : effect.rewired)
-                if (spreads && model[id].output(0))
+                if (!found.empty() && model[id].output(0))
                     keys.push_back({key.fusion, model[id].output(0)});
             if (revision_.budget)
                 --*revision_.budget;
@@ -232,6 +251,7 @@ Outcome perform(Revision& revision, const Step& step, MatchChecker* checker, con
     Revision changed = revision;
     Performer performer(changed, checker, progress);
     std::visit(performer, step);
+    changed.baseline.hasFusedSince |= performer.outcome.changesModel();
     revision = std::move(changed);
     return std::move(performer.outcome);
 }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/by_hand/edit_json.h"
 
 #include <algorithm>
 #include <span>
@@ -23,6 +24,8 @@ Json jsonOf(const MatchPlace& place) {
 
 struct ToJson {
     Json operator()(const SetTarget& step) const { return {{"target", step.target}}; }
+    Json operator()(const UseTarget& step) const { return {{"target_file", step.text}}; }
+    Json operator()(const Edit& step) const { return jsonOfEdit(step); }
     Json operator()(const KeepOpset& step) const { return {{"keep_opset", step.keep}}; }
     Json operator()(const FreezeInitializers& /*step*/) const { return {{"freeze_initializers", true}}; }
     Json operator()(const FixDimension& step) const { return {{"dimension", step.name}, {"size", step.size}}; }
@@ -53,6 +56,8 @@ Step stepOf(const Json& json, Registry& registry) {
         registry.addRules(step.source, step.text);
         return step;
     }
+    if (json.contains("edit"))
+        return editIn(json);
     if (json.contains("dimension")) {
         allowOnly(json, {"dimension", "size"});
         if (!json.at("size").is_number_integer())
@@ -64,6 +69,10 @@ Step stepOf(const Json& json, Registry& registry) {
     const std::string& key = json.begin().key();
     if (key == "target")
         return SetTarget{registry.target(json[key].get<std::string>())->name};
+    if (key == "target_file") {
+        registry.addOwnTarget(json[key].get<std::string>());
+        return UseTarget{json[key]};
+    }
     if (key == "keep_opset")
         return KeepOpset{json[key]};
     if (key == "freeze_initializers" && json[key] == true)
@@ -86,12 +95,7 @@ Step stepOf(const Json& json, Registry& registry) {
 }
 
 Recipe parse(const std::string& text, Registry registry) {
-    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-        if (depth > 16)
-            throw Error("it is nested too deeply to be a recipe");
-        return true;
-    };
-    const Json json = Json::parse(text, shallow);
+    const Json json = parseShallow(text, "a recipe");
     if (!json.contains("fuselens_recipe"))
         throw Error("it is not a Fuselens recipe");
     if (json["fuselens_recipe"] != Recipe::formatVersion)
@@ -127,7 +131,11 @@ Recipe Recipe::read(const std::filesystem::path& path, const Registry& registry)
         const InputFile file(path);
         if (file.size() > largestFile)
             throw Error("it is over {}, too large for a recipe", byteSize(largestFile));
-        return parse(file.read(0, file.size()), registry);
+        Recipe recipe = parse(file.read(0, file.size()), registry);
+        for (Step& step : recipe.steps)
+            if (auto* edit = std::get_if<edits::ReplaceConstant>(std::get_if<Edit>(&step)); edit && !edit->file.empty())
+                edit->file = std::filesystem::absolute(path).parent_path() / edit->file;
+        return recipe;
     } catch (const std::exception& failure) {
         throw fileError("read", path, causeOfJsonFailure(failure));
     }
@@ -168,7 +176,7 @@ std::optional<std::vector<std::string>> Recipe::flags(const Model& model) const 
             flags.append_range(std::array<std::string, 2>{"--dim", formatted("{}={}", fixed->name, fixed->size)});
         else if (const auto* except = std::get_if<Except>(&step))
             settings.exceptions.add(except->place);
-        else if (isSetting(step))
+        else if (isSetting(step) && !std::holds_alternative<UseTarget>(step))
             perform(settings, step, nullptr);
         else
             return {};

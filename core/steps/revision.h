@@ -6,6 +6,21 @@
 
 namespace fuselens {
 
+/// What the whole model is checked against. That is the model as it was opened, until an edit changes its results, its
+/// inputs or its outputs. The fusions before such an edit are still checked, between the models on either side of them.
+struct Baseline {
+    struct Stretch {
+        /// Nothing stands for the model as it was opened.
+        std::optional<Model> from;
+        Model to;
+        bool isForOneSequence = false;
+    };
+
+    std::optional<Model> model;
+    bool hasFusedSince = false;
+    std::vector<Stretch> earlier;
+};
+
 /// A model at one point of its history, with what it is being prepared for. A copy is cheap and independent.
 struct Revision {
     Model model;
@@ -19,6 +34,9 @@ struct Revision {
     RegistryPtr registry = Registry::builtIn();
     /// If set, it hears of each match that a step comes to, with the model as it is then and the match's check.
     std::function<void(const Model&, const Match&, const CheckResult&)> witness;
+    /// Inputs of the user's to check edits on, as far as they fit.
+    std::vector<Feed> inputs;
+    Baseline baseline;
 
     /// What is known of the values follows the operators of the new registry. Throws Error if that lacks the target.
     void use(RegistryPtr next);

@@ -9,6 +9,8 @@ using namespace steps;
 
 struct Describer {
     std::string operator()(const SetTarget& step) const { return formatted("Target {}", printable(step.target)); }
+    std::string operator()(const UseTarget& /*step*/) const { return "Use a target from a file"; }
+    std::string operator()(const Edit& step) const { return describe(step); }
     std::string operator()(const KeepOpset& step) const { return step.keep ? "Keep the opset" : "Allow a newer opset"; }
     std::string operator()(const FreezeInitializers& /*step*/) const { return "Treat input defaults as constants"; }
     std::string operator()(const FixDimension& step) const {
@@ -47,6 +49,10 @@ std::string describe(const Step& step) {
     return std::visit(Describer(), step);
 }
 
+std::string refusalOf(const Edit& edit, const Error& cause) {
+    return formatted("{} is refused: {}", quote(describe(edit)), cause.what());
+}
+
 bool appliesMatches(const Step& step) {
     return std::holds_alternative<ApplyAll>(step) || std::holds_alternative<ApplyMatches>(step);
 }
@@ -65,12 +71,15 @@ std::optional<Step> asTaken(const Step& step, const Outcome& outcome) {
 bool isSetting(const Step& step) {
     return std::holds_alternative<SetTarget>(step) || std::holds_alternative<KeepOpset>(step) ||
            std::holds_alternative<Except>(step) || std::holds_alternative<Allow>(step) ||
-           std::holds_alternative<UseRules>(step);
+           std::holds_alternative<UseRules>(step) || std::holds_alternative<UseTarget>(step);
 }
 
 std::vector<Step> settingSteps(const Revision& from, const Revision& to) {
     std::vector<Step> steps;
-    if (from.target != to.target)
+    if (const std::string& text = to.registry->target(to.target)->ownText;
+        !text.empty() && text != from.registry->target(from.target)->ownText)
+        steps.emplace_back(UseTarget{text});
+    else if (from.target != to.target)
         steps.emplace_back(SetTarget{to.target});
     if (from.keepOpset != to.keepOpset)
         steps.emplace_back(KeepOpset{to.keepOpset});

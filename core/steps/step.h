@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/by_hand/edit.h"
 #include "core/steps/outcome.h"
 #include "core/steps/revision.h"
 
@@ -14,6 +15,10 @@ namespace steps {
 
 struct SetTarget {
     std::string target;
+};
+/// The text of a target's file, which becomes the target.
+struct UseTarget {
+    std::string text;
 };
 struct KeepOpset {
     bool keep;
@@ -52,11 +57,15 @@ struct Allow {
 
 } // namespace steps
 
-using Step = std::variant<steps::SetTarget, steps::KeepOpset, steps::FreezeInitializers, steps::FixDimension,
-                          steps::ApplyAll, steps::ApplyMatches, steps::Except, steps::Allow, steps::UseRules>;
+using Step =
+    std::variant<steps::SetTarget, steps::KeepOpset, steps::FreezeInitializers, steps::FixDimension, steps::ApplyAll,
+                 steps::ApplyMatches, steps::Except, steps::Allow, steps::UseRules, steps::UseTarget, Edit>;
 
 /// "Apply all gelu".
 std::string describe(const Step& step);
+
+/// For an edit that has thrown Error.
+std::string refusalOf(const Edit& edit, const Error& cause);
 
 bool appliesMatches(const Step& step);
 /// Whether it leaves the model as it is.

@@ -119,11 +119,8 @@ void Survey::Update::enter(ValueId value, Look look) {
 }
 
 void Survey::Update::findMatches(const std::vector<ValueId>& stale) {
-    // A helper works from the other end until the two meet. Conditions from a user's C++ need not be fit for two
-    // threads.
-    const bool isShared = stale.size() > 2000 && std::ranges::none_of(survey_.fusions_, [](const Fusion* fusion) {
-                              return fusion->text.empty();
-                          });
+    // A helper works from the other end until the two meet.
+    const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isFitForThreads);
     std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
     Finder second = known_.finder;
     std::vector<Look> lastLooks;

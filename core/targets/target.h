@@ -2,6 +2,7 @@
 
 #include "core/graph/facts.h"
 #include "core/graph/operator.h"
+#include "core/targets/restriction.h"
 
 #include <map>
 
@@ -37,6 +38,16 @@ struct Target {
         std::vector<Types> inputs;
     };
 
+    /// Why it has no kernel of its own for a node.
+    struct Lack {
+        enum class Cause { Operator, Opset, Type, Attribute };
+
+        Cause cause = Cause::Operator;
+        std::string reason;
+        /// Whether the node does not get to the host.
+        bool fails = false;
+    };
+
     /// The target of a new revision, and the one that checks run on.
     static constexpr const char* cpu = "ort-cpu";
 
@@ -48,6 +59,9 @@ struct Target {
 
     /// Why it cannot run a new node on these inputs, or "". An omitted input is null.
     std::string obstacleTo(const Operator& op, const Node& node, const Inputs& inputs) const;
+    std::optional<Lack> brokenRestriction(const Node& node, const Inputs& inputs) const;
+    /// By its own tables, whatever its host can do. What is not known of the inputs is no obstacle.
+    std::optional<Lack> lackOf(const Operator& op, const Node& node, const Inputs& inputs) const;
     /// Why it runs the node at its own opset but not at a later one, or "".
     std::string lossAt(int opset, const Operator& op, const Node& node) const;
     /// Whether it has a kernel of its own. An input that is omitted, or whose type is not known, is no obstacle.
@@ -55,14 +69,19 @@ struct Target {
 
     /// What `--target` takes.
     std::string name;
+    /// What it is, and where its facts come from.
+    std::string about;
+    /// The text of its file, if that is a user's.
+    std::string ownText;
     /// The runtime's name for people.
     std::string runtime;
     bool onlyStandard = false;
     /// The target that runs what this one lacks, or null.
     std::shared_ptr<const Target> host;
-    // These three are by operator.
+    // These four are by operator.
     std::unordered_map<std::string, Fused> fused;
     std::unordered_map<std::string, std::vector<Kernel>> kernels;
+    std::unordered_map<std::string, std::vector<Restriction>> restrictions;
     /// The opset from which it has no kernel any more.
     std::unordered_map<std::string, int> lostAt;
     /// Those of `kernels`. Operators of any other come with a library of the user's.
@@ -70,6 +89,12 @@ struct Target {
     int newestOpset = 0;
     /// Whether it wraps a float32 kernel in Casts for float16.
     bool widensFloat16 = false;
+    /// Whether it replaces a node that has no kernel by the standard's definition.
+    bool runsDefinitions = false;
+    /// The models that it opens at all.
+    std::array<int, 2> opsets{0, INT32_MAX};
+    std::int64_t newestIrVersion = INT64_MAX;
+    Types lacksTypes;
 };
 
 using TargetPtr = std::shared_ptr<const Target>;

@@ -1,5 +1,6 @@
 #include "core/base/json.h"
 #include "core/targets/measures.h"
+#include "core/targets/restriction_file.h"
 
 #include <ranges>
 
@@ -7,7 +8,7 @@ namespace fuselens {
 namespace {
 
 ElementType typeNamed(std::string_view name) {
-    for (int number = 1; number <= static_cast<int>(ElementType::BFloat16); ++number)
+    for (int number = 1; number <= static_cast<int>(ElementType::BFloat16) || bitsOf(ElementType{number}) > 0; ++number)
         if (nameOf(ElementType{number}) == name)
             return ElementType{number};
     if (name != "other")
@@ -15,12 +16,22 @@ ElementType typeNamed(std::string_view name) {
     return ElementType::Unknown;
 }
 
+/// From "Add Mul", or from a list.
+std::vector<std::string> wordsIn(const Json& json) {
+    if (json.is_array())
+        return json;
+    std::vector<std::string> words;
+    for (const auto word : json.get_ref<const std::string&>() | std::views::split(' '))
+        if (!word.empty())
+            words.emplace_back(std::string_view(word));
+    return words;
+}
+
 /// From "float32 float16", or "any".
 Target::Types typesIn(const Json& json) {
     Target::Types types;
-    if (const auto& text = json.get_ref<const std::string&>(); text != "any")
-        for (const auto word : text | std::views::split(' '))
-            types.push_back(typeNamed(std::string_view(word)));
+    for (const std::string& word : json == "any" ? std::vector<std::string>() : wordsIn(json))
+        types.push_back(typeNamed(word));
     return types;
 }
 
@@ -53,23 +64,46 @@ void addKernel(Target& target, const Json& row) {
         target.domains.push_back(domain);
 }
 
+/// The short way to list kernels.
+void addOperators(Target& target, const Json& row) {
+    allowOnly(row, {"ops", "types", "typed_input", "opsets"});
+    const auto opsets = row.value("opsets", std::array{1, 999});
+    for (const std::string& op : wordsIn(row.at("ops"))) {
+        Json kernel = Json::array({op, opsets[0], opsets[1]});
+        kernel.insert(kernel.end(), std::min(row.value<std::size_t>("typed_input", 0), 64UZ), "any");
+        kernel.push_back(row.value("types", Json("any")));
+        addKernel(target, kernel);
+    }
+}
+
 } // namespace
 
 Target Target::parse(std::string_view json, const std::function<TargetPtr(const std::string&)>& findHost) try {
-    const Json file = Json::parse(json.data(), json.data() + json.size());
+    const Json file = parseShallow(json, "a target");
     allowOnly(file,
-              {"name", "about", "runtime", "only_standard", "host", "widens_float16", "fused", "lost", "kernels"});
+              {"name", "about", "runtime", "only_standard", "host", "widens_float16", "runs_definitions", "opsets",
+               "newest_ir_version", "lacks_types", "fused", "lost", "kernels", "operators", "restrictions"});
     Target target{.name = file.at("name"),
+                  .about = file.value("about", ""),
                   .runtime = file.value("runtime", file.at("name").get<std::string>()),
                   .onlyStandard = file.value("only_standard", false),
                   .host = file.contains("host") ? findHost(file["host"]) : nullptr,
-                  .widensFloat16 = file.value("widens_float16", false)};
+                  .widensFloat16 = file.value("widens_float16", false),
+                  .runsDefinitions = file.value("runs_definitions", false),
+                  .opsets = file.value("opsets", Target().opsets),
+                  .newestIrVersion = file.value("newest_ir_version", INT64_MAX),
+                  .lacksTypes = typesIn(file.value("lacks_types", Json("")))};
     const Json none = Json::array();
     const auto rows = [&](const char* key) -> const Json& { return file.contains(key) ? listAt(file, key) : none; };
     for (const Json& row : rows("fused"))
         addFused(target, row);
     for (const Json& row : rows("kernels"))
         addKernel(target, row);
+    for (const Json& row : rows("operators"))
+        addOperators(target, row);
+    for (const Json& row : rows("restrictions"))
+        for (const std::string& op : wordsIn(row.at("ops")))
+            target.restrictions[op].push_back(restrictionIn(row));
     for (const Json& row : rows("lost"))
         for (const Json& op : listAt(row, "ops"))
             target.lostAt[op] = row.at("opset");

@@ -72,6 +72,13 @@ private:
 
 } // namespace
 
+std::vector<Demand> openDemands(const Model& model, const Node& node) {
+    DemandCollector collector(model);
+    if (node.domain.empty())
+        collector.add(node);
+    return std::move(collector.demands);
+}
+
 std::vector<Demand> openDemands(const Model& model) {
     DemandCollector collector(model);
     for (const NodeId id : model.nodes())

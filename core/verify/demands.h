@@ -10,6 +10,8 @@ struct Demand {
     Dim b;
 };
 
+/// Those of one node, as below.
+std::vector<Demand> openDemands(const Model& model, const Node& node);
 /// Those of the main graph that inference has not shown to hold. Sizes that broadcast count, unless one is 1.
 std::vector<Demand> openDemands(const Model& model);
 

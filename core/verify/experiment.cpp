@@ -65,7 +65,7 @@ std::optional<std::string> structureOf(const Experiment::Part& part) {
     addAll({std::from_range, part.fed | std::views::keys}, false);
     for (const NodeId id : part.nodes)
         if (const Node& node = model[id]; node.opset < opset || node.opset != model[part.nodes.front()].opset ||
-                                          model.operatorOf(node).definition ||
+                                          model.operatorOf(node).has(trait::lacksCpuKernel) ||
                                           model.operatorOf(node).has(trait::random) || !appendOperation(key, node) ||
                                           !addAll(node.inputs, true) || !addAll(node.outputs, false))
             return {};

@@ -69,7 +69,7 @@ Gaps Gaps::between(const Tensor& want, const Tensor& got, bool plusOne) {
             gaps.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
     }
     measure(a, b, gaps);
-    if (!isFloating(want.type) && !plusOne)
+    if ((!isFloating(want.type) && !plusOne) || std::ranges::all_of(gaps.elements, [](double gap) { return gap == 0; }))
         return gaps;
 
     // Below this, the steps of the type are absolute.

@@ -134,7 +134,15 @@ void PairRunner::compareDeployed(const Feed& feed, const Outputs& want, JudgingR
                                  std::vector<CheckResult>& checks) {
     rules.wantsNoise = false;
     try {
-        for (auto [check, deployed] : std::views::zip(checks, compare(feed, want, rules, RunMode::Deployed)))
+        std::vector<CheckResult> found = compare(feed, want, rules, RunMode::Deployed);
+        // No noise covers a NaN that they bring or take away, but the second may still do just what the first does.
+        if (std::ranges::contains(found, CheckResult::Answer::Differs, &CheckResult::answer) &&
+            firstSurvivesDeployment_)
+            if (const Outputs optimised = runFirstOtherwise(feed, 1); !optimised.empty())
+                for (auto [own, alike] : std::views::zip(found, compare(feed, optimised, rules, RunMode::Deployed)))
+                    if (alike.answer == CheckResult::Answer::Same)
+                        own = alike;
+        for (auto [check, deployed] : std::views::zip(checks, found))
             if (deployed.answer == CheckResult::Answer::Differs && firstSurvivesDeployment_) {
                 check = deployed;
                 check.note += formatted("{}with ONNX Runtime's optimisations on", check.note.empty() ? "" : ", ");

@@ -14,6 +14,10 @@ public:
 
     /// Throws as Runtime does.
     Outputs runFirst(const Feed& feed);
+    /// With another rounding inside for each `draw`. It may give nothing.
+    Outputs runFirstOtherwise(const Feed& feed, int draw);
+    /// Throws SecondFails and OverLimit.
+    Outputs runSecond(const Feed& feed, RunMode mode);
     /// One check for each output, of which `want` holds the first's. Throws SecondFails and OverLimit.
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules);
     /// Needs no inputs. Throws SecondFails if the second does not load in a way that the first does.
@@ -25,8 +29,6 @@ public:
 
 private:
     Outputs run(const Runnable& runnable, const Feed& feed, RunMode mode);
-    Outputs runSecond(const Feed& feed, RunMode mode);
-    Outputs runFirstOtherwise(const Feed& feed, int draw);
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules, RunMode mode);
     void compareDeployed(const Feed& feed, const Outputs& want, JudgingRules rules, std::vector<CheckResult>& checks);
 

@@ -78,6 +78,21 @@ class Bench:
             python(f"import graphs; graphs.make({name!r}, {path!r})")
         return path
 
+    def downloaded(self, name: str) -> Path:
+        model = self.models / f"{name}.onnx"
+        if not model.exists():
+            python(f"import published; published.download({name!r}, {model!r})")
+        return model
+
+    def exported(self, folder: str, source: str, task: str) -> Path:
+        model = self.models / folder / "model.onnx"
+        if not model.exists():
+            run("optimum-cli", "export", "onnx", "--model", source, "--task", task, model.parent)
+        return model
+
+    def smollm2(self) -> Path:
+        return self.exported("smollm2", "HuggingFaceTB/SmolLM2-135M-Instruct", "text-generation-with-past")
+
     def fuse(self, name: str, *flags: str) -> list[object]:
         return [self.program, "fuse", self.model(name), "-o", self.out, *flags]
 
@@ -193,10 +208,7 @@ class Bench:
 
     def decoding(self) -> Rows:
         yield ["SmolLM2-135M", "threads", "original", "Fuselens", "`--with group-query-attention`"]
-        model = self.models / "smollm2/model.onnx"
-        if not model.exists():
-            source = "HuggingFaceTB/SmolLM2-135M-Instruct"
-            run("optimum-cli", "export", "onnx", "--model", source, "--task", "text-generation-with-past", model.parent)
+        model = self.smollm2()
         files = [model, self.export(model, "ours"), self.export(model, "grouped", "--with", "group-query-attention")]
         for label, tokens, past in (
             ("a token after 32", 1, 32),
@@ -216,9 +228,7 @@ class Bench:
     def published(self) -> Rows:
         yield ["model", "original", "Fuselens, standard", "OnnxSlim", "onnxsim", "Fuselens", "ONNX Runtime"]
         for name, (_, _, given) in published.MODELS.items():
-            model = self.models / f"{name}.onnx"
-            if not model.exists():
-                python(f"import published; published.download({name!r}, {model!r})")
+            model = self.downloaded(name)
             theirs = [self.out.with_name(f"{tool}.onnx") for tool in ("onnxslim", "onnxsim", "ort_cpp")]
             for path in theirs:
                 run(sys.executable, HERE / "peers.py", path.stem, model, path)
@@ -238,9 +248,73 @@ class Bench:
             pairs = [self.timings(files, {}, optimised, threads=1) for optimised in (True, False)]
             yield [name, *(f"{float(before[1]) / float(after[1]):.2f}" for before, after in pairs)]
 
+    def values(self) -> Rows:
+        yield ["SmolLM2-135M, 512 tokens", "time, and peak memory of the largest process"]
+        model = self.smollm2()
+        given = {"sequence_length": 512, "past_sequence_length": 0, "attention_mask": (1, 512)}
+        inputs = self.out.with_name("inputs.npz")
+        session = f"import latency, numpy; session = latency.ort.InferenceSession({str(model)!r})"
+        python(f"{session}; numpy.savez({inputs!r}, **latency.feed_for(session, {given}))")
+        once = f"import sys; sys.path.insert(0, {str(HERE)!r}); {session}; session.run(None, dict(numpy.load({str(inputs)!r})))"
+        yield ["one run in ONNX Runtime", str(run(sys.executable, "-B", "-c", once))]
+        yield ["`values`", str(run(self.program, "values", model, "--input", inputs))]
+
+    def conversion(self) -> Rows:
+        yield ["5 GB of weights", "`shrink --no-verify`"]
+        for to in ("float16", "int8", "int4"):
+            yield [
+                to,
+                str(run(self.program, "shrink", self.model("heavy-5"), "-o", self.out, "--to", to, "--no-verify")),
+            ]
+            for path in self.out.parent.iterdir():
+                path.unlink()
+
+    def shrink(self) -> Rows:
+        yield ["model", "to", "by", "size", "speed", "lowest cosine", "same first choice", "time to make"]
+        token = {"sequence_length": 1, "past_sequence_length": 32, "attention_mask": (1, 33)}
+        resnet = self.exported("resnet50", "microsoft/resnet-50", "image-classification")
+        for name, model, given, precisions in (
+            ("MiniLM", self.downloaded("MiniLM"), {"sequence_length": 128}, ("float16", "int8", "int4")),
+            ("ResNet-50", resnet, {"pixel_values": (1, 3, 224, 224)}, ("float16", "int8")),
+            ("SmolLM2", self.smollm2(), token, ("float16", "int8", "int4")),
+        ):
+            inputs = self.models / f"{name} inputs"
+            if not (inputs / "unseen").exists():
+                python(f"import shrinking; shrinking.write_inputs({name!r}, {inputs!r})")
+            for to in precisions:
+                yield from ([name, to, *row] for row in self.shrunk(model, to, inputs, given))
+
+    def shrunk(self, model: Path, to: str, inputs: Path, given: object) -> Rows:
+        theirs, everything, within = (self.out.with_name(f"{index}.onnx") for index in range(3))
+        shrink = [self.program, "shrink", model, "--to", to, "--input", inputs / "given"]
+        convert = f"import shrinking; print(shrinking.convert({to!r}, {model!r}, {theirs!r}, {inputs / 'given'!r}))"
+        made = {
+            theirs: ("ONNX Runtime", float(python(convert).split()[-1])),
+            everything: ("Fuselens, all", run(*shrink, "-o", everything, "--no-verify").seconds),
+            within: ("Fuselens, 0.99", run(*shrink, "-o", within, "--min-cosine", 0.99).seconds),
+        }
+        if refusal := python(f"import shrinking; print(shrinking.refusal({theirs!r}))").strip():
+            by, seconds = made.pop(theirs)
+            yield [by, "", refusal, "", "", f"{seconds:.2f} s"]
+        (_, original, _), *timings = self.timings([model, *made], given, threads=1)
+        for (path, (by, seconds)), (_, ms, _) in zip(made.items(), timings):
+            code = f"import shrinking; print(*shrinking.closeness({model!r}, {path!r}, {inputs / 'unseen'!r}))"
+            cosine, same = map(float, python(code).split())
+            share = path.stat().st_size / model.stat().st_size
+            choice = "" if model.stem == "MiniLM" else f"{same:.0%}"
+            yield [
+                by,
+                f"{share:.0%}",
+                f"{float(original) / float(ms):.2f}×",
+                f"{cosine:.5f}",
+                choice,
+                f"{seconds:.2f} s",
+            ]
+
 
 def main() -> None:
     parts = ["peers", "picture", "scale", "rules", "awkward", "weights", "latency", "published", "simplifications"]
+    parts += ["values", "conversion", "shrink"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)

@@ -59,7 +59,8 @@ private slots:
             names.insert(names.begin() + place, "bad");
             const Model model = negations(names);
             const Path path = scratchFile("out.onnx");
-            const Delivery delivery = deliver(applyingAll(model, fusion, "ort-cuda"), path, {});
+            const Delivery delivery =
+                deliver(applyingAll(model, fusion, mistake == "Not" ? "onnx" : "ort-cuda"), path, {});
             QCOMPARE(delivery.outcome.appliedCount(), 3);
             QCOMPARE(delivery.outcome.leftOut.size(), 1);
             QCOMPARE(delivery.outcome.leftOut.front().node, "last_bad");
@@ -105,6 +106,16 @@ private slots:
             .replacement = [=](Rewrite& r) { return r.make("LayerNormalization", {x, w, w}, {{"axis", -2}}); }};
         VERIFY_CONTAINS(qt(deliver(applyingAll(model, fusion), scratchFile("out.onnx"), {}).outcome.summary()),
                         "optimisations on");
+    }
+
+    void whatTheOptimiserDoesToTheSourceTooIsNoFault() {
+        // ONNX Runtime takes this for a layer norm, which has no NaN.
+        const Model model = modelOf(
+            R"(g (float[3, 4] x) => (float[3, 4] y) <float p = {1.5}, float e = {0.1}, float[4] w = {1, 2, 3, 4}> {
+            m = ReduceMean <axes = [-1]> (x) c = Sub(x, m) s = Pow(c, p) v = ReduceMean <axes = [-1]> (s)
+            a = Add(v, e) r = Sqrt(a) n = Div(c, r) t = Mul(n, w) y = Add(t, w) })",
+            17);
+        QCOMPARE(errorOf([&] { EditSession({model}).exportTo(scratchFile("out.onnx"), {}); }), "no error");
     }
 
     void whatCannotRunIsWrittenAndSaysWhy() {

@@ -58,6 +58,16 @@ std::vector<std::string> operatorsWithRules() {
     for (const Fusion* fusion : Registry::builtIn()->fusions())
         for (const FusionCases::Case& one : FusionCases::read(fusion->name).cases)
             made += one.becomes.value_or("").split(' ');
+    // Their shapes follow from their definitions, which unfuse_test runs, or are those of shrink_test.
+    made += {"Attention",
+             "DynamicQuantizeMatMul",
+             "FusedConv",
+             "FusedGemm",
+             "FusedMatMul",
+             "GatherBlockQuantized",
+             "MatMulIntegerToFloat",
+             "MatMulNBits",
+             "NhwcConv"};
     std::vector<std::string> names;
     for (const auto& [name, entry] : Operators::builtIn()->byName())
         if (entry.shapeRule && !(name.contains('.') && made.contains(qt(name).section('.', -1))))

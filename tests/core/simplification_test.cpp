@@ -1,4 +1,5 @@
 // What Apply all does beyond single matches.
+#include "core/edit/transaction.h"
 #include "core/graph/source.h"
 #include "core/io/write.h"
 #include "core/runtime/runnable.h"
@@ -160,5 +161,4 @@ const Suite<SimplificationTest> simplificationTest;
 
 } // namespace fuselens::tests
 
-#include "core/edit/transaction.h"
 #include "simplification_test.moc"

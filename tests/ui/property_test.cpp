@@ -3,12 +3,14 @@
 #include "core/io/check.h"
 #include "core/io/write.h"
 #include "tests/support/mutation.h"
+#include "tests/support/random_steps.h"
 #include "ui/document/document.h"
 
 #include <QCoreApplication>
 #include <QEventLoop>
 
 #include <algorithm>
+#include <utility>
 
 namespace fuselens::tests {
 namespace {
@@ -95,6 +97,54 @@ private slots:
         document.history().setIndex(0);
         settle(document);
         QVERIFY(exportOf(document.model()) == untouched);
+    }
+
+    void anyEditsAndFusionsInAnyOrder_data() {
+        QTest::addColumn<QString>("file");
+        QTest::addColumn<int>("seed");
+        for (const Path& path :
+             {caseFile("gelu_in_if"), caseFile("gelu_in_function"), caseFile("ln_two_consumers"),
+              caseFile("nchw_plain"), projectFile("tests/models/simplify/channels_last_block.onnxtxt"),
+              projectFile("tests/models/zoo/vit-op14.onnx")})
+            for (int seed = 0; seed < std::max(2, qEnvironmentVariableIntValue("FUSELENS_SEEDS")); ++seed)
+                QTest::addRow("%s %d", path.stem().c_str(), seed) << qt(path.string()) << seed;
+    }
+
+    void anyEditsAndFusionsInAnyOrder() {
+        QFETCH(QString, file);
+        QFETCH(int, seed);
+        std::seed_seq seeds{seed, static_cast<int>(std::filesystem::file_size(file.toStdString()))};
+        std::mt19937 random(seeds);
+        ui::Document document;
+        document.open(file.toStdString());
+        settle(document);
+        std::vector<std::string> exports{exportOf(document.model())};
+        for (int tries = 0; tries < 40 && exports.size() <= 10; ++tries) {
+            document.perform(randomStep(document.snapshot()->survey, random));
+            settle(document);
+            const std::string now = exportOf(document.model());
+            if (std::cmp_less(document.history().count(), exports.size())) {
+                QVERIFY2(now == exports.back(), "a step that was refused has changed the model");
+                continue;
+            }
+            exports.push_back(now);
+            const Model reread = readModel(writeFile(scratchFile("step.onnx"), now));
+            QVERIFY2(checkerComplaint(reread).empty(),
+                     (checkerComplaint(reread) + document.session().recipe().text()).c_str());
+        }
+        QCOMPARE_GT(exports.size(), 3);
+        const std::string recipe = document.session().recipe().text();
+        const QString error = errorOf([&] { document.session().exportTo(scratchFile("out.onnx"), {}); });
+        QVERIFY2(error == "no error", qPrintable(error + qt(recipe)));
+
+        EditSession again(EditSession::read(file.toStdString()));
+        again.perform(Recipe::read(writeFile(scratchFile("recipe.json"), recipe)));
+        QVERIFY2(exportOf(again.model()) == exports.back(), recipe.c_str());
+        for (const auto [index, bytes] : std::views::enumerate(exports) | std::views::reverse) {
+            document.history().setIndex(static_cast<int>(index));
+            settle(document);
+            QVERIFY(exportOf(document.model()) == bytes);
+        }
     }
 };
 

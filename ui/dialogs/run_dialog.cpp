@@ -22,7 +22,10 @@ namespace fuselens::ui {
 
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
     : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
-      reference_(addFileRow("Compare with", "the model as it was opened", modelFilter)),
+      reference_(addFileRow("Compare with",
+                            document.session().revision().baseline.model ? "the model as it was edited"
+                                                                         : "the model as it was opened",
+                            modelFilter)),
       sizes_(new SizesForm(document.model(), document.sizes(), openSizes)) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(verb + " the whole model");
@@ -87,6 +90,15 @@ void RunDialog::offerTolerance() {
     form_->insertRow(2, formLabel("Tolerance"), tolerance_);
 }
 
+void RunDialog::askInstead(const std::vector<std::pair<QString, QWidget*>>& rows) {
+    form_->setRowVisible(reference_, false);
+    for (const auto& [label, widget] : rows | std::views::reverse) {
+        widget->setAccessibleName(label);
+        form_->insertRow(0, formLabel(label), widget);
+    }
+    resizeWithinScreen(*this, {640, std::min(560, form_->sizeHint().height() + 110)});
+}
+
 std::vector<std::string> RunDialog::inputSpecs() const {
     std::vector<std::string> specs;
     if (!sets_->text().isEmpty())
@@ -111,7 +123,7 @@ void RunDialog::start() {
     }
     document_.setInputSpecs(inputSpecs());
     document_.jobs().run([chosen, specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
-                          original = document_.session().original()](const Progress& progress) {
+                          original = document_.session().baseline()](const Progress& progress) {
         const Model reference = path.empty() ? original : readModel(path);
         ComparisonOptions options = chosen;
         options.inputs = readInputs(specs, reference);

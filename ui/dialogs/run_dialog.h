@@ -25,6 +25,8 @@ public:
 
     /// Adds a row for ComparisonOptions::tolerance.
     void offerTolerance();
+    /// For a job that compares with no other model. These rows take the place of that one.
+    void askInstead(const std::vector<std::pair<QString, QWidget*>>& rows);
 
 private:
     QLineEdit* addFileRow(const QString& label, const QString& placeholder, const QString& filter);

@@ -38,10 +38,20 @@ Document::Document() {
         isSnapshotBehind_ = true;
         refresh();
     });
+    connect(&history_, &History::modifiedChanged, this, [this] {
+        if (values_ && editionOfValues_ != history_.edition())
+            setValues(nullptr);
+    });
     connect(&selection_, &Selection::changed, this, [this] {
         if (const Finding* finding = selection_.finding())
             checks_.hurry(finding->key);
     });
+}
+
+void Document::setValues(std::shared_ptr<const Values> values) {
+    values_ = std::move(values);
+    editionOfValues_ = history_.edition();
+    emit valuesChanged();
 }
 
 bool Document::canCancel() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/check.h"
+#include "core/values/values.h"
 #include "ui/document/history.h"
 #include "ui/document/jobs.h"
 #include "ui/document/match_checks.h"
@@ -63,6 +64,8 @@ public:
     enum class Then { Stay, GoOn };
 
     void perform(const Step& step, Then then = Then::Stay);
+    /// It is checked on the inputs that the user has given.
+    void edit(const Edit& edit);
     /// All fusions that are switched on and assume nothing.
     void applyAll();
     /// Both ask first if other matches would be lost.
@@ -93,6 +96,10 @@ public:
     const Sizes& sizes() const { return sizes_; }
     void setSizes(Sizes sizes) { sizes_ = std::move(sizes); }
 
+    /// What the model came to in its last run. Null once it has changed.
+    const std::shared_ptr<const Values>& values() const { return values_; }
+    void setValues(std::shared_ptr<const Values> values);
+
     // Navigation.
 
     const Viewpoint& viewpoint() const { return places_.current().viewpoint; }
@@ -118,6 +125,7 @@ public:
 signals:
     void opened();
     void checked();
+    void valuesChanged();
     void exported(bool replacedSource);
     /// `remedy` takes the match back and exports again.
     void blamed(const QString& text, const std::function<void()>& remedy);
@@ -138,7 +146,7 @@ signals:
 
 private:
     /// Changes a copy of the session, and tells the listener of each step.
-    using Edit = std::function<Outcome(EditSession&, const Progress&, const EditSession::Listener&)>;
+    using Task = std::function<Outcome(EditSession&, const Progress&, const EditSession::Listener&)>;
 
     void load(const std::filesystem::path& path, const std::filesystem::path& shownPath,
               const std::function<void()>& then);
@@ -151,8 +159,8 @@ private:
     void whenShown(const std::function<void()>& action);
     /// Says so if an edit cannot be made now.
     bool refusesEdits();
-    /// Runs the edit in the background. Its steps enter the history, and `then` is called.
-    void change(const Edit& edit, const std::function<void(const Outcome&)>& then);
+    /// Runs the task in the background. Its steps enter the history, and `then` is called.
+    void change(const Task& task, const std::function<void(const Outcome&)>& then);
     void performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void tell(const Outcome& outcome);
     void startExport(const std::filesystem::path& path, const ExportChoices& choices,
@@ -182,6 +190,8 @@ private:
     bool isSourceReplaced_ = false;
     std::vector<std::string> inputSpecs_;
     Sizes sizes_;
+    std::shared_ptr<const Values> values_;
+    int editionOfValues_ = 0;
     std::shared_ptr<MatchChecker> checker_ = std::make_shared<MatchChecker>();
     MatchChecks checks_{*checker_};
     // Last, so that their jobs end before what those use is destroyed.

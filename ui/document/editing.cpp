@@ -13,7 +13,7 @@ bool Document::refusesEdits() {
     return jobs_.isRunning();
 }
 
-void Document::change(const Edit& edit, const std::function<void(const Outcome&)>& then) {
+void Document::change(const Task& task, const std::function<void(const Outcome&)>& then) {
     if (refusesEdits())
         return;
     jobs_.run([=, this, before = session(), draft = draft_](const Progress& progress) {
@@ -22,7 +22,7 @@ void Document::change(const Edit& edit, const std::function<void(const Outcome&)
         const auto note = [&](const EditSession& after) { done.push_back(after); };
         if (draft)
             changing.perform(draft->first, progress, note);
-        Outcome outcome = edit(changing, progress, note);
+        Outcome outcome = task(changing, progress, note);
         return [this, then, done = std::move(done), outcome = std::make_shared<Outcome>(std::move(outcome))] {
             history_.add(done);
             then(*outcome);
@@ -31,10 +31,10 @@ void Document::change(const Edit& edit, const std::function<void(const Outcome&)
 }
 
 void Document::perform(const Step& step, Then then) {
-    const auto edit = [step](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+    const auto task = [step](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         return session.perform(step, progress, afterStep);
     };
-    change(edit, [this, step, then](const Outcome& outcome) {
+    change(task, [this, step, then](const Outcome& outcome) {
         const Model& now = session().model();
         if (const Finding* chosen = selection_.finding(); chosen && then == Then::GoOn && isSnapshotBehind_) {
             // The next one may go with the step. Then it is the one that has moved up.
@@ -53,14 +53,27 @@ void Document::perform(const Step& step, Then then) {
     });
 }
 
+void Document::edit(const Edit& edit) {
+    const auto task = [edit, specs = inputSpecs_](EditSession& session, const Progress& progress,
+                                                  const EditSession::Listener& afterStep) {
+        session.checkOn(session.inputsIn(specs));
+        try {
+            return session.perform(edit, progress, afterStep);
+        } catch (const Error& cause) {
+            throw Error("{}", refusalOf(edit, cause));
+        }
+    };
+    change(task, [this](const Outcome& outcome) { tell(outcome); });
+}
+
 void Document::applyAll() {
-    const auto edit = [step = Step(steps::ApplyAll{withoutAssumptions(fusions())})](
+    const auto task = [step = Step(steps::ApplyAll{withoutAssumptions(fusions())})](
                           EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         Outcome outcome = session.perform(step, progress, afterStep);
         outcome.trail.clear();
         return outcome;
     };
-    change(edit, [this](const Outcome& outcome) { summarise({outcome}); });
+    change(task, [this](const Outcome& outcome) { summarise({outcome}); });
 }
 
 void Document::apply(const std::vector<MatchKey>& matches, Then then) {
@@ -111,11 +124,11 @@ void Document::toggleException(const Finding& finding, Then then) {
 }
 
 void Document::replay(const std::function<Recipe(const Registry&)>& recipe, const std::function<void()>& then) {
-    const auto edit = [recipe](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+    const auto task = [recipe](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         session.perform(Recipe{settingSteps(session.revision(), Revision())}, progress, afterStep);
         return session.perform(recipe(session.registry()), progress, afterStep);
     };
-    change(edit, [this, then](const Outcome& outcome) {
+    change(task, [this, then](const Outcome& outcome) {
         tell(outcome);
         if (then)
             then();
@@ -123,11 +136,11 @@ void Document::replay(const std::function<Recipe(const Registry&)>& recipe, cons
 }
 
 void Document::takeBack(const Culprit& culprit, const std::function<void()>& then) {
-    const auto edit = [culprit](EditSession& session, const Progress& progress,
+    const auto task = [culprit](EditSession& session, const Progress& progress,
                                 const EditSession::Listener& afterStep) {
         return session.takeBack(culprit, progress, afterStep);
     };
-    change(edit, [=, this](const Outcome& outcome) {
+    change(task, [=, this](const Outcome& outcome) {
         const MatchKey key{session().registry().findFusion(culprit.place.fusion), culprit.result};
         nextSelection_ = {{.findings = {key}}, true};
         tell(outcome);
@@ -138,11 +151,16 @@ void Document::takeBack(const Culprit& culprit, const std::function<void()>& the
 
 void Document::tell(const Outcome& outcome) {
     const QString summary = qt(outcome.summary()).trimmed();
-    emit noted(QString(summary).replace('\n', ". "));
+    emit noted(QString(summary).replace(".\n", "\n").replace('\n', ". "));
+    const auto isDoubtful = [](const Outcome::Edited& edit) {
+        return !edit.warnings.empty() || (edit.check && edit.check->answer != CheckResult::Answer::Same);
+    };
     if (!outcome.leftOut.empty())
         emit reported("Some matches change the result, and were left out", summary);
     else if (!outcome.unchecked.empty())
         emit reported("Some matches could not be checked", summary);
+    else if (std::ranges::any_of(outcome.edits, isDoubtful))
+        emit reported("The edit is made, with a doubt", summary);
 }
 
 } // namespace fuselens::ui

@@ -1,6 +1,5 @@
 // The part of Document that exports the model.
 #include "core/graph/source.h"
-#include "core/io/input_files.h"
 #include "ui/document/document.h"
 #include "ui/text.h"
 
@@ -37,11 +36,11 @@ void Document::startExport(const std::filesystem::path& path, const ExportChoice
     const auto job = [=, this, saved = session(), edition = history_.edition(),
                       specs = inputSpecs_](const Progress& progress) -> Worker::Finish {
         try {
-            const CheckedExport result = saved.exportTo(
-                path, {.file = {.progress = progress, .weights = choices.weights},
-                       .runsModel = choices.runsModel,
-                       .inputs = choices.runsModel ? readInputs(specs, saved.original()) : std::vector<Feed>(),
-                       .hasBodies = choices.hasBodies});
+            const CheckedExport result =
+                saved.exportTo(path, {.file = {.progress = progress, .weights = choices.weights},
+                                      .runsModel = choices.runsModel,
+                                      .inputs = choices.runsModel ? saved.inputsIn(specs) : std::vector<Feed>(),
+                                      .hasBodies = choices.hasBodies});
             return [=, this] {
                 emit exported(replacesSource);
                 lastExport_.emplace(result, edition);

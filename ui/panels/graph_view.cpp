@@ -1,36 +1,30 @@
 #include "ui/panels/graph_view.h"
 
-#include <cmath>
 #include <set>
+#include <utility>
 
 namespace fuselens::ui {
 
 namespace {
 
-void markTimes(Marks& marks, const Scene& scene, const Profile& profile) {
-    std::unordered_map<int, double> byItem;
-    for (const auto& [node, seconds] : profile.nodes)
-        if (const Scene::Spot spot = scene.spotOf(node))
-            byItem[spot.item] += seconds;
-    // Slowest last, so that it gives its band's colour.
-    std::vector<std::pair<int, double>> times(std::from_range, byItem);
-    std::ranges::sort(times, {}, &std::pair<int, double>::second);
-    const double total = profile.total();
-    for (const auto& [item, seconds] : times) {
-        const auto heat = static_cast<float>(std::sqrt(seconds / std::max(times.back().second, 1e-9)));
-        const double percent = 100 * seconds / total;
-        marks.tint(scene.spotOf(item),
-                   {theme::mix(theme::unchanged, theme::removed, heat),
-                    percent >= 0.1 ? QString("%1%").arg(percent, 0, 'f', percent < 10 ? 1 : 0) : ""});
-    }
+void markSupport(Marks& marks, const Snapshot& snapshot, const Support& support) {
+    const Model& model = snapshot.revision.model;
+    // What cannot run comes last, so that it gives a fold its colour.
+    for (const Support::Group& group : support.groups | std::views::reverse)
+        for (const NodeId id : group.nodes)
+            for (const NodeId node : {id, model.has(id) ? model.ownerIn(snapshot.viewpoint.graph, id) : NodeId()})
+                marks.tint(snapshot.scene.spotOf(node), group.isOnHost ? Marks::Tint{theme::doubt, "CPU"}
+                                                                       : Marks::Tint{theme::removed, "cannot run"});
     marks.isExclusive = true;
 }
 
 Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
     const Model& model = snapshot.revision.model;
     Marks marks;
-    if (overlay.profile)
-        markTimes(marks, snapshot.scene, *overlay.profile);
+    if (overlay.support)
+        markSupport(marks, snapshot, *overlay.support);
+    else if (overlay.heat)
+        overlay.heat->mark(marks, snapshot.scene);
     for (const Hit& hit : overlay.hits ? std::span(*overlay.hits) : std::span<const Hit>())
         if (model.has(hit.value) && model[hit.value].isStoredConstant()) {
             for (const Use use : model.usesOf(hit.value))
@@ -61,6 +55,15 @@ void GraphView::setOverlay(Overlay overlay) {
         worker_.start([this, overlay = overlay_, snapshot = document_.snapshot()](const Progress& /*progress*/) {
             return [this, marks = std::make_shared<Marks>(marksOf(*snapshot, overlay))] { setMarks(marks); };
         });
+}
+
+void GraphView::setHeat(const QObject* owner, std::shared_ptr<const Heat> heat) {
+    if (!heat && owner != heatOwner_)
+        return;
+    if (const QObject* earlier = std::exchange(heatOwner_, heat ? owner : nullptr); earlier && earlier != owner)
+        emit heatTakenFrom(earlier);
+    overlay_.heat = std::move(heat);
+    setOverlay(overlay_);
 }
 
 void GraphView::showSnapshot(bool isSameView) {
@@ -226,6 +229,10 @@ void GraphView::walk(const Scene::Spot& from, int key) {
 }
 
 void GraphView::mousePressEvent(QMouseEvent* event) {
+    if (const auto grip = event->button() == Qt::LeftButton ? gripAt(event->position()) : std::nullopt) {
+        drag_.emplace(*grip, event->position());
+        return;
+    }
     // The context menu is about the card under the pointer, unless that is part of what is selected.
     const Scene::Spot spot = scene().spotAt(toScene(event->position()));
     if (event->button() == Qt::RightButton && spot &&

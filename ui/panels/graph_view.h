@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/inspect/text_search.h"
-#include "core/profile/profile.h"
+#include "core/support/support.h"
 #include "ui/canvas/canvas.h"
 #include "ui/document/document.h"
+#include "ui/panels/heat.h"
 
 namespace fuselens::ui {
 
@@ -15,23 +16,46 @@ public:
     /// What is marked on the graph, whichever part of it is shown.
     struct Overlay {
         std::shared_ptr<const std::vector<Hit>> hits;
-        std::shared_ptr<const Profile> profile;
+        std::shared_ptr<const Heat> heat;
+        std::shared_ptr<const Support> support;
     };
 
     explicit GraphView(Document& document);
 
     const Overlay& overlay() const { return overlay_; }
     void setOverlay(Overlay overlay);
+    /// One panel at a time colours the graph. With null, `owner` stops if it is the one.
+    void setHeat(const QObject* owner, std::shared_ptr<const Heat> heat);
     /// Steps into the selected node's body or function, unfolds the selected fold, or follows an outer value.
     void enter();
     /// Folds the module around the selected card.
     void foldAround();
 
+signals:
+    /// Another panel has taken over the colours.
+    void heatTakenFrom(const QObject* owner);
+    /// The end of a wire has been dragged to another value.
+    void rewired(Use use, ValueId value);
+
 protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
 
 private:
+    /// Where a wire ends at the picked node, and can be dragged from.
+    struct Grip {
+        Use use;
+        QPointF inScene;
+    };
+
+    // These are in rewiring.cpp, with the events of painting and dragging.
+    std::vector<Grip> grips() const;
+    std::optional<Grip> gripAt(QPointF inView) const;
+    ValueId valueAt(QPointF inView) const;
+
     Scene::Spot selectedSpot() const;
     SelectedItems itemsAt(const Scene::Spot& spot) const;
     void showSnapshot(bool isSameView);
@@ -43,8 +67,11 @@ private:
 
     Document& document_;
     Overlay overlay_;
+    const QObject* heatOwner_ = nullptr;
     /// The items that the last step up or down could have led to. Left and right move among them.
     std::vector<int> alternatives_;
+    /// With the pointer's place in the view.
+    std::optional<std::pair<Grip, QPointF>> drag_;
     Worker worker_;
     Worker folder_;
 };

@@ -6,8 +6,10 @@
 #include "core/inspect/families.h"
 #include "core/inspect/parameters.h"
 #include "core/inspect/wording.h"
+#include "core/io/metadata.h"
 #include "core/proto/schema.h"
 #include "ui/canvas/theme.h"
+#include "ui/dialogs/edit_forms.h"
 #include "ui/report/page.h"
 
 #include <QBuffer>
@@ -80,10 +82,29 @@ void addStatistics(Page& page, const Statistics& numbers) {
         page.wideRow(histogramOf(numbers.histogram));
 }
 
-void addTensor(Page& page, const Tensor& tensor, bool statistics, const Progress& progress) {
+QString linksToElements(ValueId id, ElementType type) {
+    return (isNumeric(type) ? Page::link("elements", id.index, "Elements…") + " · " : "") +
+           Page::link("npy", id.index, "Save as .npy…");
+}
+
+void addRun(Page& page, const Values* values, ValueId id) {
+    const Values::Record* record = values ? values->find(id) : nullptr;
+    if (!record)
+        return;
+    page.section("In the run");
+    page.row("shape", Page::text(nameOf(record->type) + " " + shapeText({std::from_range, record->dims})) + " · " +
+                          linksToElements(id, record->type));
+    if (record->closeness)
+        page.row("error", QString("%1 relative, cosine %2")
+                              .arg(number(record->closeness->relativeError))
+                              .arg(record->closeness->cosine, 0, 'g', 8));
+    addStatistics(page, record->statistics);
+}
+
+void addTensor(Page& page, ValueId id, const Tensor& tensor, bool statistics, const Progress& progress) {
     constexpr std::int64_t listed = 128;
     page.row("size", qt(counted(tensor.count(), "element") + ", " + byteSize(tensor.byteCount())) + " · " +
-                         Page::link("npy", 0, "Save as .npy…"));
+                         linksToElements(id, tensor.type));
     try {
         if (statistics)
             addStatistics(page, Statistics::of(tensor, progress));
@@ -95,9 +116,19 @@ void addTensor(Page& page, const Tensor& tensor, bool statistics, const Progress
     }
 }
 
+void addEdits(Page& page, const Model& model, const SelectedItems& picked,
+              EditCommand::Subject subject = EditCommand::Subject::Selection) {
+    QStringList links;
+    for (const auto [index, command] : std::views::enumerate(editCommands()))
+        if (command.subject == subject && command.isUsable(model, picked))
+            links.append(Page::link("edit", index, QString(command.text).remove('&').chopped(1).toStdString()));
+    if (!links.empty())
+        page.row("edit", links.join(" · "));
+}
+
 } // namespace
 
-QString nodePage(const Model& model, NodeId id) {
+QString nodePage(const Model& model, NodeId id, const Values* values) {
     const Node& node = model[id];
     Page page(model, node.op);
     if (!node.name.empty())
@@ -109,6 +140,8 @@ QString nodePage(const Model& model, NodeId id) {
     if (const GraphId function = model.calledBy(node))
         page.row("function", Page::link("graph", function.index, "step in"));
     page.row("fusions", Page::link("why", 0, "Why not here?"));
+    addEdits(page, model, {.node = id});
+    addRun(page, values, node.output(0));
     page.section("Attributes");
     for (const Attribute& attribute : node.attributes) {
         const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value);
@@ -130,7 +163,7 @@ QString nodePage(const Model& model, NodeId id) {
     return page.html();
 }
 
-QString valuePage(const Model& model, ValueId id, bool statistics, const Progress& progress) {
+QString valuePage(const Model& model, ValueId id, const Values* values, bool statistics, const Progress& progress) {
     const Value& value = model[id];
     Page page(model, value.name);
     constexpr std::array kinds{"result", "input", "initializer", "defined nowhere"};
@@ -141,9 +174,11 @@ QString valuePage(const Model& model, ValueId id, bool statistics, const Progres
         page.row("graph", Page::link("graph", value.graph.index, model.label(value.graph)));
     if (value.producer)
         page.row("from", page.link(value.producer));
+    addEdits(page, model, {.value = id});
+    addRun(page, values, id);
     page.section(value.kind == Value::Kind::Input ? "Default" : "Data");
     if (const TensorPtr tensor = tensorOf(value))
-        addTensor(page, *tensor, statistics, progress);
+        addTensor(page, id, *tensor, statistics, progress);
     else if (value.facts.elements)
         page.row("values", Page::text(joined(*value.facts.elements, ", ", &Dim::text)));
     page.section("Read by");
@@ -157,6 +192,7 @@ QString groupPage(const Model& model, const std::set<NodeId>& nodes) {
     std::map<std::string_view, std::size_t> counts;
     for (const NodeId node : nodes)
         ++counts[model[node].op];
+    addEdits(page, model, {.group = nodes});
     page.section("Operators");
     for (const auto& [op, count] : counts)
         page.row(std::to_string(count), Page::text(op));
@@ -170,10 +206,11 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
     for (const Problem& problem : problems)
         page.wideRow((model.has(problem.node) ? page.link(problem.node) + "<br>" : "") + Page::text(problem.text));
     page.section(problems.empty() ? "" : "Model");
-    for (const auto& [name, value] : model.source().properties)
+    for (const auto& [name, value] : propertiesOf(model))
         page.row(name, Page::text(value));
     const Parameters parameters = Parameters::of(model);
     page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
+    addEdits(page, model, {}, EditCommand::Subject::Model);
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [heading, values] : {std::pair{"Inputs", &graph.inputs}, {"Outputs", &graph.outputs}}) {
         page.section(heading);

@@ -3,6 +3,7 @@
 #include "core/base/progress.h"
 #include "core/inspect/viewpoint.h"
 #include "core/io/check.h"
+#include "core/values/values.h"
 
 #include <QString>
 
@@ -10,11 +11,13 @@
 
 namespace fuselens::ui {
 
-// The pages of the properties panel, as rich text. Links have the schemes node, value, graph, why and npy.
+// The pages of the properties panel, as rich text. Links have the schemes node, value, graph, why, npy, elements and
+// edit.
 
-QString nodePage(const Model& model, NodeId id);
+/// `values` may be null.
+QString nodePage(const Model& model, NodeId id, const Values* values);
 /// With `statistics` it reads the whole of a tensor.
-QString valuePage(const Model& model, ValueId id, bool statistics, const Progress& progress);
+QString valuePage(const Model& model, ValueId id, const Values* values, bool statistics, const Progress& progress);
 QString groupPage(const Model& model, const std::set<NodeId>& nodes);
 QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems,
                   const Folding& folding);

@@ -15,6 +15,11 @@
 
 namespace fuselens::ui {
 
+Heat heatOf(const Profile& profile) {
+    const auto pairOf = [](const Profile::NodeTime& time) { return std::pair(time.node, time.seconds); };
+    return Heat::ofShares({std::from_range, profile.nodes | std::views::transform(pairOf)});
+}
+
 ProfilePanel::ProfilePanel(Document& document, GraphView& graph)
     : document_(document), graph_(graph), summary_(new QLabel), grouping_(new QComboBox), view_(new QTreeView) {
     summary_->setObjectName("latency");
@@ -46,6 +51,10 @@ ProfilePanel::ProfilePanel(Document& document, GraphView& graph)
     hide();
 
     connect(close, &QPushButton::clicked, this, [this] { setProfile(nullptr); });
+    connect(&graph, &GraphView::heatTakenFrom, this, [this](const QObject* owner) {
+        if (owner == this)
+            setProfile(nullptr);
+    });
     connect(grouping_, &QComboBox::currentIndexChanged, this, &ProfilePanel::regroup);
     connect(view_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (!index.isValid())
@@ -79,18 +88,17 @@ void ProfilePanel::ask() {
 
 void ProfilePanel::setProfile(std::shared_ptr<const Profile> profile) {
     setVisible(profile != nullptr);
-    GraphView::Overlay overlay = graph_.overlay();
-    overlay.profile = std::move(profile);
-    graph_.setOverlay(overlay);
+    profile_ = std::move(profile);
+    graph_.setHeat(this, profile_ ? std::make_shared<Heat>(heatOf(*profile_)) : nullptr);
     regroup();
 }
 
 void ProfilePanel::regroup() {
     worker_.cancel();
     table_.setRows({}, 0);
-    if (graph_.overlay().profile)
+    if (profile_)
         worker_.start(
-            [this, profile = graph_.overlay().profile, model = document_.model(),
+            [this, profile = profile_, model = document_.model(),
              grouping = static_cast<TimeTable::Grouping>(grouping_->currentIndex())](const Progress& /*progress*/) {
                 return [this, rows = TimeTable::rowsOf(model, *profile, grouping), total = profile->total()] {
                     table_.setRows(rows, total);

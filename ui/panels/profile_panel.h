@@ -9,6 +9,8 @@
 
 namespace fuselens::ui {
 
+Heat heatOf(const Profile& profile);
+
 /// Shows latency before and after, and where the time goes. It closes when the model changes.
 class ProfilePanel : public QWidget {
     Q_OBJECT
@@ -29,6 +31,7 @@ private:
     QLabel* summary_;
     QComboBox* grouping_;
     QTreeView* view_;
+    std::shared_ptr<const Profile> profile_;
     TimeTable table_;
     int edition_ = 0;
     Worker worker_;

@@ -4,6 +4,8 @@
 #include "core/io/npy.h"
 #include "core/survey/explanations.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/edit_dialog.h"
+#include "ui/dialogs/elements_dialog.h"
 #include "ui/panels/pages.h"
 #include "ui/report/page.h"
 
@@ -20,6 +22,7 @@ Properties::Properties(Document& document) : PageView("Properties"), document_(d
         if (!document_.problems().empty())
             refresh();
     });
+    connect(&document, &Document::valuesChanged, this, &Properties::refresh);
     connect(&worker_, &Worker::failed, &document, &Document::failed);
     connect(this, &QTextBrowser::anchorClicked, this, &Properties::follow);
 }
@@ -36,12 +39,12 @@ void Properties::refresh() {
         return;
     }
     worker_.start([this, snapshot = document_.snapshot(), picked = document_.selection().items(),
-                   original = document_.session().original(),
+                   original = document_.session().original(), values = document_.values(),
                    problems = document_.problems()](const Progress& /*progress*/) {
         const Model& model = snapshot->revision.model;
         QString html;
         if (picked.node)
-            html = nodePage(model, picked.node);
+            html = nodePage(model, picked.node, values.get());
         else
             html = picked.group.empty() ? modelPage(model, original, problems, snapshot->viewpoint.folding)
                                         : groupPage(model, picked.group);
@@ -51,10 +54,11 @@ void Properties::refresh() {
 
 /// The page comes at once, and again when a tensor has been read through.
 void Properties::describeValue(bool statistics) {
-    worker_.start([this, statistics, snapshot = document_.snapshot(),
+    worker_.start([this, statistics, snapshot = document_.snapshot(), values = document_.values(),
                    id = document_.selection().items().value](const Progress& progress) {
         const Model& model = snapshot->revision.model;
-        return [this, html = valuePage(model, id, statistics, progress), hasMore = !statistics && tensorOf(model[id])] {
+        return [this, html = valuePage(model, id, values.get(), statistics, progress),
+                hasMore = !statistics && tensorOf(model[id])] {
             showCurrent(html);
             if (hasMore)
                 describeValue(true);
@@ -85,19 +89,40 @@ void Properties::follow(const QUrl& link) {
     else if (link.scheme() == "graph")
         document_.showGraph({index});
     else if (link.scheme() == "npy")
-        saveTensor();
+        saveTensor({index});
+    else if (link.scheme() == "elements")
+        showElementsOf({index});
     else if (link.scheme() == "why")
         askWhyNotHere();
+    else if (link.scheme() == "edit" && !document_.isBusy())
+        new EditDialog(document_, editCommands().at(index).form(document_.model(), document_.selection().items()),
+                       window());
 }
 
-void Properties::saveTensor() {
-    const Value& value = document_.model()[document_.selection().items().value];
-    const QString name = qt(printable(value.name, 80)).replace(QRegularExpression(R"([^\w.-])"), "_") + ".npy";
+std::function<TensorPtr(const Progress&)> Properties::fetcherOf(ValueId id) const {
+    return [id, model = document_.model(), values = document_.values()](const Progress& progress) {
+        return tensorOf(model[id]) ? tensorOf(model[id]) : values->elementsOf(model, id, progress);
+    };
+}
+
+void Properties::saveTensor(ValueId id) {
+    const QString name =
+        qt(printable(document_.model()[id].name, 80)).replace(QRegularExpression(R"([^\w.-])"), "_") + ".npy";
     askFileToSave(this, "Save the tensor", QFileInfo(document_.model().source().path).dir().filePath(name),
-                  "NumPy arrays (*.npy)", [this, tensor = tensorOf(value)](const auto& path) {
-                      document_.jobs().write(path,
-                                             [=](const Progress& progress) { writeNpy(*tensor, path, progress); });
+                  "NumPy arrays (*.npy)", [this, fetch = fetcherOf(id)](const auto& path) {
+                      document_.jobs().write(
+                          path, [=](const Progress& progress) { writeNpy(*fetch(progress), path, progress); });
                   });
+}
+
+void Properties::showElementsOf(ValueId id) {
+    document_.jobs().run(
+        [this, fetch = fetcherOf(id), name = plain(document_.model()[id].name)](const Progress& progress) {
+            const TensorPtr data = fetch(progress);
+            return [=, this, tensor = std::make_shared<Tensor>(data->type, data->dims, data->bytes())] {
+                showElements(window(), name, tensor);
+            };
+        });
 }
 
 } // namespace fuselens::ui

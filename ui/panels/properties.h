@@ -24,7 +24,10 @@ private:
     void describeValue(bool statistics);
     void showCurrent(const QString& html);
     void follow(const QUrl& link);
-    void saveTensor();
+    /// Gives the data of a constant, or runs the model as far as the value. It is for a job.
+    std::function<TensorPtr(const Progress&)> fetcherOf(ValueId id) const;
+    void saveTensor(ValueId id);
+    void showElementsOf(ValueId id);
 
     Document& document_;
     /// False while the page is about to be replaced, and its links may lead nowhere.

@@ -45,6 +45,11 @@ QString checksPage(const Model& model, const Outcome& record, const Occasion& oc
         for (const std::string& warning : exported->report.warnings)
             page.wideRow(doubt("Warning: " + warning));
     }
+    for (const Outcome::Edited& edit : record.edits) {
+        const std::string text = formatted("{}. {}{}", edit.description, edit.claim,
+                                           edit.check ? " Check: " + edit.check->text() + "." : "");
+        page.wideRow(edit.check && edit.check->answer != CheckResult::Answer::Same ? doubt(text) : Page::text(text));
+    }
     if (record.confirmed > 0)
         page.wideRow(
             Page::text(formatted("✓ {} the same result. The largest difference is {:.2g}.",
@@ -100,7 +105,9 @@ std::string headlineOf(const EditSession& session, const Occasion& occasion) {
             report.nodes.before, counted(report.nodes.after, "node"), report.opset.after);
     }
     const std::size_t applied = std::ranges::fold_left(session.record().applied | std::views::values, 0UZ, std::plus());
-    return formatted("Applied {}: {} → {}", counted(applied, "match", "matches"), session.original().operatorCount(),
+    const std::size_t edits = session.record().edits.size();
+    return formatted("Applied {}{}: {} → {}", counted(applied, "match", "matches"),
+                     edits == 0 ? "" : " and " + counted(edits, "edit"), session.original().operatorCount(),
                      counted(session.model().operatorCount(), "node"));
 }
 

@@ -27,6 +27,7 @@ Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
     addEditMenu();
     addViewMenu();
     addGoMenu();
+    addModelMenu();
     addFuseMenu();
     addCheckMenu();
     addHelpMenu();

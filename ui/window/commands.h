@@ -15,7 +15,10 @@ class ProfilePanel;
 class Properties;
 class RuleEditor;
 class SearchBar;
+class ShrinkPanel;
 class Stage;
+class SupportPanel;
+class ValuesPanel;
 
 /// The menus and the tool bar, and when each of their entries can be used.
 class Commands : public QObject {
@@ -27,6 +30,9 @@ public:
         QWidget& list;
         Properties& properties;
         ProfilePanel& profile;
+        SupportPanel& support;
+        ValuesPanel& values;
+        ShrinkPanel& shrink;
         RuleEditor& rules;
         SearchBar& search;
     };
@@ -53,6 +59,7 @@ private:
 
     void addFileMenu();
     void addEditMenu();
+    void addModelMenu();
     void addFuseMenu();
     void addRuleEntries(QMenu* menu);
     void addTargetChoice(QMenu* menu);

@@ -137,6 +137,14 @@ void Files::replayRecipe() {
     });
 }
 
+void Files::chooseTarget() {
+    askFileToOpen(window_, "Use a target", folder(), "Targets (*.json)", [this](const std::filesystem::path& path) {
+        document_.jobs().run([this, path](const Progress& /*progress*/) {
+            return [this, step = steps::UseTarget{readTarget(path)}] { document_.perform(step); };
+        });
+    });
+}
+
 void Files::chooseRules() {
     askFileToOpen(window_, "Load rules", folder(), ruleFilter, [this](const auto& path) { rules.load(path); });
 }

@@ -30,6 +30,7 @@ public:
     void saveRecipe(const std::function<void(const std::filesystem::path&)>& then = {});
     void replayRecipe();
     void chooseRules();
+    void chooseTarget();
     void saveReport();
     /// Puts the `fuselens fuse` command that repeats the history on the clipboard. Clicks on single matches need a
     /// recipe.

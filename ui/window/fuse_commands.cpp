@@ -4,6 +4,8 @@
 #include "ui/panels/properties.h"
 #include "ui/panels/rule_editor.h"
 #include "ui/panels/stage.h"
+#include "ui/panels/support_panel.h"
+#include "ui/panels/values_panel.h"
 #include "ui/text.h"
 #include "ui/window/commands.h"
 #include "ui/window/main_window.h"
@@ -82,19 +84,20 @@ void Commands::addRuleEntries(QMenu* menu) {
 
 void Commands::addTargetChoice(QMenu* menu) {
     target_->setAccessibleName("Target");
-    target_->setToolTip("The runtime to fuse for");
+    target_->setToolTip("The runtime to fuse for, and to check the support of");
+    target_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     QMenu* targets = menu->addMenu("&Target");
     const auto choose = [this](const std::string& target) {
         if (target != document_.snapshot()->revision.target)
             document_.perform(steps::SetTarget{target});
     };
-    std::vector<std::string> names;
-    for (const TargetPtr& target : document_.session().registry().targets()) {
-        const std::string name = names.emplace_back(target->name);
-        target_->addItem(qt(name));
-        add(targets, qt(name), {}, [=] { choose(name); }, isIdle_)->setCheckable(true);
+    for (const TargetPtr& target : Registry::builtIn()->targets()) {
+        QAction* entry = add(targets, qt(target->name), {}, [=] { choose(target->name); }, isIdle_);
+        entry->setCheckable(true);
     }
-    connect(target_, &QComboBox::activated, this, [=](int index) { choose(names.at(index)); });
+    add(targets, "From a &file…", {}, [this] { files_.chooseTarget(); }, isIdle_);
+    connect(target_, &QComboBox::activated, this,
+            [=, this](int index) { choose(target_->itemData(index).toString().toStdString()); });
     connect(targets, &QMenu::triggered, this, &Commands::update);
     keepOpset_ = add(
         menu, "&Keep opset", {},
@@ -106,9 +109,17 @@ void Commands::addTargetChoice(QMenu* menu) {
         if (document_.isBusy())
             return;
         const Revision& settings = document_.session().revision();
-        target_->setCurrentText(qt(settings.target));
-        for (const auto [target, action] : std::views::zip(names, targets->actions()))
-            action->setChecked(target == settings.target);
+        const auto& known = settings.registry->targets();
+        if (!std::ranges::equal(
+                known, std::views::iota(0, target_->count()),
+                [this](const TargetPtr& target, int index) { return qt(target->name) == target_->itemData(index); })) {
+            target_->clear();
+            for (const TargetPtr& target : known)
+                target_->addItem(plain(target->name), qt(target->name));
+        }
+        target_->setCurrentIndex(target_->findData(qt(settings.target)));
+        for (QAction* action : targets->actions())
+            action->setChecked(action->text() == qt(settings.target));
         keepOpset_->setChecked(settings.keepOpset);
     });
 }
@@ -118,11 +129,13 @@ void Commands::addCheckMenu() {
     QAction* verify =
         add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { askToVerify(document_, &window_); }, isIdle_);
     QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
+    add(menu, "&Look at the values…", QKeySequence("Ctrl+I"), [this] { panels_.values.ask(); }, isIdle_);
     QAction* compare = add(
         menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
         [this] { return isIdle_() && document_.history().canUndo(); });
     compare->setIconText("Compare");
     add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
+    add(menu, "&Will it run there?", QKeySequence("Ctrl+Shift+R"), [this] { emit panels_.support.wanted(); });
     withIcon("verify", verify);
     withIcon("profile", profile);
     withIcon("compare", compare);

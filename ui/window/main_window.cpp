@@ -7,8 +7,11 @@
 #include "ui/panels/properties.h"
 #include "ui/panels/rule_editor.h"
 #include "ui/panels/search_bar.h"
+#include "ui/panels/shrink_panel.h"
 #include "ui/panels/stage.h"
 #include "ui/panels/summary_panel.h"
+#include "ui/panels/support_panel.h"
+#include "ui/panels/values_panel.h"
 #include "ui/panels/welcome.h"
 #include "ui/text.h"
 #include "ui/window/banner.h"
@@ -105,20 +108,27 @@ QWidget* MainWindow::workspace() {
     auto* list = new FusionList(document_);
     auto* properties = new Properties(document_);
     auto* profile = new ProfilePanel(document_, stage->graph());
+    auto* support = new SupportPanel(document_, stage->graph());
+    auto* values = new ValuesPanel(document_, stage->graph());
+    auto* shrink = new ShrinkPanel(document_, stage->graph());
     auto* rules = new RuleEditor(document_, files_.rules);
     connect(rules, &RuleEditor::focusReleased, stage, [stage] { stage->canvas().setFocus(); });
-    commands_ = std::make_unique<Commands>(
-        *this, files_,
-        Commands::Panels{*stage, *list, *properties, *profile, *rules, *new SearchBar(document_, stage->graph())});
+    commands_ =
+        std::make_unique<Commands>(*this, files_,
+                                   Commands::Panels{*stage, *list, *properties, *profile, *support, *values, *shrink,
+                                                    *rules, *new SearchBar(document_, stage->graph())});
 
     auto* lists = new QTabWidget;
     lists->setDocumentMode(true);
     lists->setAccessibleName("Lists");
     lists->addTab(list, "Fusions");
+    lists->addTab(support, "Support");
     lists->addTab(historyPanel(), "History");
+    connect(support, &SupportPanel::wanted, lists, [=] { lists->setCurrentWidget(support); });
     QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
     QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
-    QWidget* middle = split(Qt::Vertical, {picture, new SummaryPanel(document_), profile, rules}, {540, 250, 280, 220});
+    QWidget* middle = split(Qt::Vertical, {picture, new SummaryPanel(document_), profile, values, shrink, rules},
+                            {540, 250, 280, 260, 220, 220});
     return remembered("columns", split(Qt::Horizontal, {side, middle}, {380, 1060}));
 }
 

@@ -75,7 +75,7 @@ public:
         std::string text;
     };
 
-    /// The target is "onnx", "ort-cpu" or "ort-cuda".
+    /// The target is "onnx", "ort-cpu", "ort-cuda", "ort-directml" or "tensorrt".
     explicit Session(const std::filesystem::path& model, const std::string& target = "ort-cpu");
 
     /// Rules are tried before the catalogue, in the order in which they were added. One that has the name of a

@@ -1,16 +1,18 @@
-"""Rewrites the list of ONNX Runtime's CPU kernels. Only the runtime's Python package shows its registry.
+"""Rewrites the lists of ONNX Runtime's kernels. Those of the CPU come from the registry, which only the runtime's Python
+package shows, and those of CUDA and DirectML from the table in its source.
 
 pip install onnx==1.21.0 onnxruntime==1.24.2
-python packaging/scripts/cpu_kernels.py core/targets/ort-cpu.json
+python packaging/scripts/kernel_tables.py core/targets ONNXRUNTIME_1.24/docs/OperatorKernels.md
 """
 
 import json
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import onnx
 from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
@@ -31,6 +33,27 @@ TYPES = {
 ANY = frozenset([*TYPES.values(), "other"])
 # An operator without a kernel runs as its definition. These have one that uses an operator which may lack a kernel.
 DEFINED_BY = {"Bernoulli": "RandomUniformLike"}
+
+
+class Kernel(NamedTuple):
+    domain: str
+    op_name: str
+    version_range: tuple[int, int]
+    type_constraints: dict[str, list[str]]
+
+
+def published_kernels(table: str, provider: str) -> Iterator[Kernel]:
+    section = table.split(f"implemented by {provider}ExecutionProvider")[1].split("\n## ")[0]
+    domain = op = ""
+    for cells in (line.split("|")[1:] for line in section.splitlines()):
+        if cells and (heading := re.match(r"\*\*Operator Domain:\*\* \*(.*)\*", cells[0])):
+            domain = "" if heading[1] == "ai.onnx" else heading[1]
+        elif len(cells) > 3 and (versions := [int(number) for number in re.findall(r"\d+", cells[2])]):
+            op = cells[0] or op
+            types = {name: kinds.split(", ") for name, kinds in re.findall(r"\*\*(\w+)\*\* = ([^<]*)", cells[3])}
+            yield Kernel(domain, op, (versions[0], 999 if "+" in cells[2] else versions[-1]), types)
+    if provider == "CUDA":  # the table leaves it out
+        yield from (Kernel("", "NonMaxSuppression", versions, {}) for versions in ((10, 10), (11, 999)))
 
 
 def signature_of(kernel: Any, schema: Any) -> Signature:
@@ -63,14 +86,14 @@ def words_of(signature: Signature) -> list[str]:
 
 
 class Registry:
-    def __init__(self) -> None:
+    def __init__(self, kernels: Iterable[Any], host: "Registry | None" = None) -> None:
+        self.host = host
         self.schemas: dict[tuple[str, str], list[Any]] = defaultdict(list)
         self.kernels: dict[tuple[str, str], list[Any]] = defaultdict(list)
         for schema in get_all_operator_schema():
             self.schemas[schema.domain, schema.name].append(schema)
-        for kernel in get_all_opkernel_def():
-            if kernel.provider == "CPUExecutionProvider":
-                self.kernels[kernel.domain, kernel.op_name].append(kernel)
+        for kernel in kernels:
+            self.kernels[kernel.domain, kernel.op_name].append(kernel)
 
     def signatures(self, domain: str, op: str, opset: int) -> list[list[str]]:
         known = [schema for schema in self.schemas[domain, op] if schema.since_version <= opset]
@@ -88,7 +111,8 @@ class Registry:
         return sorted(map(words_of, merged(found)))
 
     def is_defined(self, domain: str, op: str, opset: int) -> bool:
-        if domain or not onnx.defs.has(op, opset):
+        """A node goes to a kernel of the CPU before it is replaced by its definition."""
+        if domain or not onnx.defs.has(op, opset) or (self.host and self.host.signatures(domain, op, opset) != [[]]):
             return False
         schema = onnx.defs.get_schema(op, opset)
         has_body = schema.has_function or schema.has_context_dependent_function
@@ -106,7 +130,14 @@ class Registry:
                     yield json.dumps([f"{domain}.{op}" if domain else op, opsets[0], opsets[-1], *signature])
 
 
-if __name__ == "__main__":
-    target = Path(sys.argv[1])
+def rewrite(target: Path, registry: Registry) -> None:
     head, key, _ = target.read_text().partition('"kernels": [')
-    target.write_text(head + key + ",".join(f"\n    {row}" for row in Registry().rows()) + "\n  ]\n}\n")
+    target.write_text(head + key + ",".join(f"\n    {row}" for row in registry.rows()) + "\n  ]\n}\n")
+
+
+if __name__ == "__main__":
+    folder, published = Path(sys.argv[1]), Path(sys.argv[2]).read_text()
+    cpu = Registry(kernel for kernel in get_all_opkernel_def() if kernel.provider == "CPUExecutionProvider")
+    rewrite(folder / "ort-cpu.json", cpu)
+    rewrite(folder / "ort-cuda.json", Registry(published_kernels(published, "CUDA"), cpu))
+    rewrite(folder / "ort-directml.json", Registry(published_kernels(published, "Dml"), cpu))

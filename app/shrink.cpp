@@ -1,0 +1,62 @@
+#include "app/commands.h"
+#include "core/graph/source.h"
+#include "core/shrink/shrinking.h"
+
+namespace fuselens::app {
+
+Report shrink(const Arguments& arguments) {
+    // Unlike in `fuse`, --dim says what to run with, and fixes nothing.
+    EditSession session(EditSession::read(arguments.model));
+    const Model model = session.model();
+    ProgressBar bar;
+    ShrinkOptions options{
+        precisionNamed(arguments.precision), arguments.minCosine.value_or(ShrinkOptions::usualMinCosine),
+        nodesAt(model, {std::from_range,
+                        arguments.nodes | std::views::transform([](const std::string& name) { return Place{name}; })}),
+        !arguments.noVerify, arguments.runOptions(model, bar.progress())};
+    const Shrinking found =
+        namingTheFile("shrink", arguments.model, [&] { return Shrinking::find(session.revision(), options); });
+
+    const auto seconds = [](const Shrinking::Figures& figures) {
+        return figures.latency ? Json(figures.latency->median) : Json();
+    };
+    std::uint64_t bytes = 0;
+    for (const auto& file : model.source().files)
+        bytes += file->size();
+    Report report{found.summary(model),
+                  {{"output", nullptr},
+                   {"data", nullptr},
+                   {"cosine", found.cosine ? Json(*found.cosine) : Json()},
+                   {"weak", found.hasGeneratedInputs || found.heldOutSets == 0},
+                   {"narrowed", labelsOf(model, found.narrowed)},
+                   {"kept", Json::array()},
+                   {"reasons", Json::array()},
+                   {"bytes", {{"before", bytes}, {"after", nullptr}}},
+                   {"latency", {{"before", seconds(found.before)}, {"after", seconds(found.after)}}},
+                   {"warnings", Json::array()}},
+                  found.edit ? ExitCode::Done : ExitCode::ResultsDiffer};
+    constexpr std::ptrdiff_t listed = 10;
+    for (const auto [index, kept] : std::views::enumerate(found.kept)) {
+        report.json["kept"].push_back(model.label(kept.node));
+        report.json["reasons"].push_back(kept.reason);
+        if (index <= listed)
+            report.text += index == listed ? formatted("… and {} more\n", found.kept.size() - listed)
+                                           : formatted("Kept {}: {}\n", model.label(kept.node), kept.reason);
+    }
+    if (!found.edit) {
+        report.text += "Nothing was written.\n";
+        return report;
+    }
+    session.perform(*found.edit, bar.progress());
+    CheckedExportOptions how = arguments.exportOptions(bar.progress());
+    how.inputs = {std::from_range, options.run.inputs | std::views::take(1)};
+    const CheckedExport exported = session.exportTo(arguments.output, how);
+    report.text += exported.summary();
+    report.json["output"] = exported.report.path.string();
+    report.json["data"] = exported.report.dataPath.empty() ? Json() : Json(exported.report.dataPath.string());
+    report.json["bytes"]["after"] = exported.report.bytes;
+    report.json["warnings"] = exported.report.warnings;
+    return report;
+}
+
+} // namespace fuselens::app

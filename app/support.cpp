@@ -1,0 +1,64 @@
+#include "core/support/support.h"
+
+#include "app/commands.h"
+#include "core/by_hand/edit_json.h"
+
+namespace fuselens::app {
+namespace {
+
+/// How to make the edit without the window.
+std::string hintFor(const Edit& edit) {
+    if (const auto* set = std::get_if<edits::SetOpset>(&edit))
+        return formatted("fuselens edit --opset {}", set->opset);
+    if (const auto* cut = std::get_if<edits::CutAtOutputs>(&edit))
+        return "fuselens edit --outputs " + printable(joined(cut->values, ",", &Place::name), 1000);
+    return "--json gives it as a step for a recipe";
+}
+
+} // namespace
+
+Report support(const Arguments& arguments) {
+    const EditSession session = arguments.open();
+    const Model& model = session.model();
+    const Target& target = *session.registry().target(session.revision().target);
+    ProgressBar bar;
+    Support found = Support::of(session.revision(), bar.progress());
+    found.findRemedies(session.revision(), bar.progress());
+
+    Report report{"",
+                  {{"target", target.name},
+                   {"about", target.about},
+                   {"runs", found.runs()},
+                   {"problem", found.problem.empty() ? Json() : Json(found.problem)},
+                   {"unsupported", Json::array()},
+                   {"on_cpu", Json::array()},
+                   {"remedies", Json::array()}},
+                  found.runs() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    for (const Support::Group& group : found.groups) {
+        for (const NodeId id : group.nodes)
+            report.json[group.isOnHost ? "on_cpu" : "unsupported"].push_back({{"node", model.label(id)},
+                                                                              {"operator", group.op},
+                                                                              {"reason", group.lack.reason},
+                                                                              {"cause", nameOf(group.lack.cause)}});
+        constexpr std::size_t named = 3;
+        report.text +=
+            formatted("{}: {} {}, as {}\n  {}{}\n", group.isOnHost ? "On the CPU" : "Cannot run", group.nodes.size(),
+                      printable(group.op), printable(group.lack.reason, 1000),
+                      joined(group.nodes | std::views::take(named), ", ", [&](NodeId id) { return model.label(id); }),
+                      group.nodes.size() > named ? ", …" : "");
+        if (!group.remedy)
+            continue;
+        const bool isCovered =
+            std::holds_alternative<edits::Unfuse>(*group.remedy) && !model[group.nodes.front()].domain.empty();
+        report.text += formatted("  Remedy: {} ({})\n", describe(*group.remedy),
+                                 isCovered ? "fuselens edit --unfuse" : hintFor(*group.remedy));
+        report.json["remedies"].push_back(
+            {{"operator", group.op}, {"reason", group.lack.reason}, {"step", jsonOfEdit(*group.remedy)}});
+    }
+    report.text += found.verdict(target) + "\n";
+    if (!target.about.empty())
+        report.text += formatted("The target: {}\n", printable(target.about, 1000));
+    return report;
+}
+
+} // namespace fuselens::app

@@ -1,0 +1,79 @@
+#include "core/values/values.h"
+
+#include "app/commands.h"
+#include "core/io/npy.h"
+#include "core/io/read.h"
+
+namespace fuselens::app {
+namespace {
+
+Json recordJson(const Model& model, const Values::Record& record) {
+    const Statistics& numbers = record.statistics;
+    const auto ifAny = [&](double number) { return numbers.finite > 0 ? Json(number) : Json(); };
+    Json json{{"name", model[record.value].name}, {"type", nameOf(record.type)},   {"shape", record.dims},
+              {"min", ifAny(numbers.lowest)},     {"max", ifAny(numbers.highest)}, {"mean", ifAny(numbers.mean)},
+              {"nan", numbers.notANumber},        {"inf", numbers.infinite},       {"histogram", numbers.histogram}};
+    if (record.closeness) {
+        json["cosine"] = record.closeness->cosine;
+        json["relative_error"] = record.closeness->relativeError;
+    }
+    return json;
+}
+
+std::string recordText(const Model& model, const Values::Record& record) {
+    const Statistics& numbers = record.statistics;
+    std::string text = formatted("{}: {} {}", printable(model[record.value].name), nameOf(record.type),
+                                 shapeText(Shape(std::from_range, record.dims)));
+    if (numbers.finite > 0)
+        text += formatted(", {:.5g} to {:.5g}, mean {:.5g}", numbers.lowest, numbers.highest, numbers.mean);
+    if (!record.isFinite())
+        text += formatted(", {} NaN, {} infinite", numbers.notANumber, numbers.infinite);
+    return text + (record.closeness ? formatted(", cosine {:.7g}\n", record.closeness->cosine) : "\n");
+}
+
+} // namespace
+
+Report values(const Arguments& arguments) {
+    const Model model = readModel(arguments.model);
+    const std::optional<Model> other =
+        arguments.secondModel.empty() ? std::nullopt : std::optional(readModel(arguments.secondModel));
+    std::vector<std::pair<ValueId, std::string>> saved;
+    for (const std::string& text : arguments.saved) {
+        if (!text.contains('='))
+            throw UsageError("--save takes a value and a file, as in logits=logits.npy, and not {}.", quote(text));
+        saved.emplace_back(Place{text.substr(0, text.find('='))}.valueIn(model), text.substr(text.find('=') + 1));
+    }
+    ProgressBar bar;
+    const ComparisonOptions options = arguments.runOptions(model, bar.progress());
+    const Values found =
+        namingTheFile("run", arguments.model, [&] { return Values::of(model, other ? &*other : nullptr, options); });
+    for (const auto& [id, file] : saved)
+        writeNpy(model[id].stored ? *model[id].stored : *found.elementsOf(model, id, options.progress), file,
+                 options.progress);
+
+    Report report{"", {{"values", Json::array()}}};
+    for (const Values::Record& record : found.records) {
+        report.text += recordText(model, record);
+        report.json["values"].push_back(recordJson(model, record));
+        if (other && !record.closeness)
+            report.json["values"].back()["cosine"] = nullptr;
+    }
+    const auto addFirst = [&](const char* key, const char* title, const Values::Record* record) {
+        report.json[key] = record ? Json(model[record->value].name) : Json();
+        const NodeId producer = record ? model[record->value].producer : NodeId();
+        report.text += formatted(
+            "{}: {}{}\n", title, record ? quote(model[record->value].name) : "none",
+            producer ? formatted(", from the {} node {}", printable(model[producer].op), quote(model.label(producer)))
+                     : "");
+    };
+    addFirst("first_not_finite", "First that is not finite", found.firstNotFinite());
+    addFirst("first_nan", "First NaN", found.firstNaN());
+    addFirst("first_overflow", "First that would overflow float16", found.firstOverflow());
+    if (other)
+        addFirst("first_parting", "First where the models part", found.firstParting());
+    if (arguments.inputs.empty())
+        report.text += "The inputs were generated. --input takes your own.\n";
+    return report;
+}
+
+} // namespace fuselens::app

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/graph/facts.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+namespace fuselens {
+
+/// The sizes that were numbers and have become open, and where in an axis the open part lies.
+class Growth {
+public:
+    explicit Growth(const std::vector<std::string>& batches);
+
+    /// Takes in what a value was, and is.
+    void note(const Facts& old, const Facts& now);
+    bool has(const Dim& size) const;
+    bool hasBatch(const Dim& size) const;
+
+    /// If an axis is one block for each sample, the size of a block.
+    std::optional<std::int64_t> sizePerSample(const Dim& old, const Dim& now) const;
+
+    struct Reshaped {
+        Shape shape;
+        /// If the batch must be moved to the front first: how many blocks lie before it, and its size.
+        std::optional<std::array<Dim, 2>> moved;
+    };
+
+    /// A Reshape made `to` of `old`. This is what it must make of `now`. Nothing if it cuts an open size in parts.
+    /// `rest` is the axis that its target has a -1 for.
+    std::optional<Reshaped> reshaped(const Shape& old, const Shape& now, const Shape& to, std::size_t rest);
+
+private:
+    /// An axis is `outer` blocks of this part, each element of which is a block of what is left.
+    struct Part {
+        Dim outer;
+        Dim old;
+        Dim now;
+    };
+
+    std::vector<Part> partsOf(const Dim& old, const Dim& now) const;
+    /// The same of a whole shape, with `outer` counted from its start.
+    std::vector<Part> partsOf(const Shape& old, const Shape& now) const;
+
+    Shape batches_;
+    /// Both by hash. Where two axes have one size, the parts are those of the later.
+    std::unordered_set<std::uint64_t> grown_;
+    std::unordered_map<std::uint64_t, std::vector<Part>> parts_;
+};
+
+} // namespace fuselens

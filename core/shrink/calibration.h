@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/by_hand/narrowing.h"
+#include "core/runtime/runtime.h"
+
+namespace fuselens {
+
+/// The ranges that the convolutions of the main graph need to become int8, where those are finite. Throws Error.
+Narrowing::Ranges calibrate(const Model& model, const std::vector<Feed>& sets, const Progress& progress);
+
+} // namespace fuselens

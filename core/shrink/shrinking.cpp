@@ -1,0 +1,260 @@
+#include "core/shrink/shrinking.h"
+
+#include "core/by_hand/claim.h"
+#include "core/inspect/parameters.h"
+#include "core/shrink/calibration.h"
+#include "core/shrink/trials.h"
+#include "core/values/values.h"
+#include "core/weights/narrow_weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+class Search {
+public:
+    Search(const Revision& revision, const ShrinkOptions& options)
+        : model_(revision.model), options_(options), how_{options.precision},
+          result_{.precision = options.precision,
+                  .minCosine = options.minCosine,
+                  .hasGeneratedInputs = options.run.inputs.empty(),
+                  .before = {Parameters::of(model_).bytes}} {
+        requireKernels(*revision.registry->target(revision.target));
+    }
+
+    Shrinking run() && {
+        if (options_.runs || calibrates())
+            takeInputs();
+        findLayers();
+        isNarrow_.assign(layers_.size(), true);
+        std::optional<Model> narrowed;
+        if (!layers_.empty())
+            narrowed = options_.runs ? withinBudget() : narrowedModel();
+        if (!narrowed) {
+            result_.edit.reset();
+            result_.narrowed.clear();
+            return std::move(result_);
+        }
+        result_.after.bytes = Parameters::of(*narrowed).bytes;
+        if (options_.runs) {
+            const auto latencies = latenciesOf({model_, *narrowed}, sets_.front(), options_.run.progress);
+            result_.before.latency = latencies.front();
+            result_.after.latency = latencies.back();
+        }
+        return std::move(result_);
+    }
+
+private:
+    using Sets = NarrowingTrials::Sets;
+
+    void requireKernels(const Target& target) const {
+        const Node node = how_.precision == Precision::Int4
+                              ? Node{.op = "MatMulNBits", .domain = std::string(microsoftDomain), .opset = 13}
+                              : Node{.op = "MatMulInteger", .opset = 13};
+        if (const auto lack =
+                how_.precision == Precision::Float16 ? std::nullopt : target.lackOf(model_.operatorOf(node), node, {});
+            lack && (lack->fails || !target.host))
+            throw Error("{}, so it is not for {}", lack->reason, printable(target.name));
+    }
+
+    bool calibrates() const {
+        return how_.precision == Precision::Int8 && !result_.hasGeneratedInputs &&
+               std::ranges::any_of(model_.nodes(), [this](NodeId id) { return model_[id].is("Conv"); });
+    }
+
+    /// The last quarter of the sets is kept out of the search.
+    void takeInputs() {
+        sets_ = completeInputs(model_, options_.run, 4);
+        result_.heldOutSets = sets_.size() == 1 ? 0 : std::max(sets_.size() / 4, 1UZ);
+        result_.searchedSets = sets_.size() - result_.heldOutSets;
+        const std::vector<Feed> searched(std::from_range, sets_ | std::views::take(result_.searchedSets));
+        if (calibrates())
+            how_.ranges = calibrate(model_, searched, options_.run.progress);
+        if (how_.precision == Precision::Float16)
+            for (const Values values = Values::of(model_, nullptr, searched, options_.run.progress);
+                 const Values::Record& record : values.records)
+                if (isFloating(record.type) && record.statistics.finite > 0)
+                    how_.ranges[record.value] = {record.statistics.lowest, record.statistics.highest};
+    }
+
+    /// Half of float16's range is left for inputs that were not seen.
+    std::string overflowAt(const Node& node) {
+        for (const auto* values : {&node.outputs, &node.inputs})
+            for (const ValueId id : *values) {
+                if (!id || model_[id].facts.type != ElementType::Float32)
+                    continue;
+                const TensorPtr weights = model_[id].stored;
+                if (weights && weights->count() > 0 && !how_.ranges.contains(id))
+                    how_.ranges[id] = {0, largestMagnitudeOf(weights)};
+                const double largest = how_.ranges.contains(id) ? std::max(-how_.ranges[id][0], how_.ranges[id][1]) : 0;
+                if (largest > (weights ? 65504 : 65504 / 2) && largest != HUGE_VAL)
+                    return formatted("{} reaches {:.3g}, too much for float16", quote(model_[id].name), largest);
+            }
+        return "";
+    }
+
+    /// In float16, a few nodes in a row share a layer, so that there are not too many to try.
+    void findLayers() {
+        constexpr std::size_t mostLayers = 256;
+        std::vector<NodeId> nodes = how_.candidatesIn(model_);
+        if (const std::set<NodeId> chosen(std::from_range, options_.nodes); !chosen.empty())
+            std::erase_if(nodes, [&](NodeId id) { return !chosen.contains(id); });
+        if (how_.precision == Precision::Float16)
+            std::erase_if(nodes, [this](NodeId id) {
+                options_.run.progress("Reading the weights", 0, 0);
+                const std::string overflow = overflowAt(model_[id]);
+                if (!overflow.empty())
+                    result_.kept.emplace_back(id, overflow);
+                return !overflow.empty();
+            });
+        const std::size_t together = how_.precision == Precision::Float16 ? nodes.size() / mostLayers + 1 : 1;
+        for (const auto some : nodes | std::views::chunk(together))
+            layers_.emplace_back(std::from_range, some);
+    }
+
+    Model narrowedModel() {
+        result_.narrowed.clear();
+        edits::Shrink edit{std::string(precisionNames.at(static_cast<std::size_t>(how_.precision)))};
+        for (const auto [layer, isNarrow] : std::views::zip(layers_, isNarrow_))
+            if (isNarrow)
+                result_.narrowed.append_range(layer);
+        for (const NodeId id : result_.narrowed)
+            if (how_.precision == Precision::Int8 && model_[id].is("Conv"))
+                for (const ValueId value : calibratedValuesOf(model_, model_[id]))
+                    edit.ranges[model_[value].name] =
+                        formatted("[{:.9g}, {:.9g}]", how_.ranges[value][0], how_.ranges[value][1]);
+        edit.nodes = Place::of(model_, result_.narrowed);
+        result_.edit = edit;
+        Model narrowed = model_;
+        edits::apply(narrowed, edit);
+        return narrowed;
+    }
+
+    void keepWorst(std::size_t count) {
+        for (const auto [rank, layer] : std::views::enumerate(worstFirst_))
+            isNarrow_[layer] = std::cmp_greater_equal(rank, count);
+    }
+
+    /// What narrowing a layer gains, beside others.
+    double worthOf(const Layer& layer) const {
+        return how_.precision == Precision::Float16 ? 1
+                                                    : static_cast<double>(weightCountOf(model_, model_[layer.front()]));
+    }
+
+    /// By what each does to the outputs when it alone is narrow, for what it gains.
+    void rankLayers(NarrowingTrials& trials) {
+        for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
+            options_.run.progress("Trying each layer", layer, layers_.size());
+            std::vector<bool> alone(layers_.size());
+            alone[layer] = true;
+            errors_.push_back(
+                1 - trials.withNarrow(alone, Sets(0, std::min(result_.searchedSets, layers_.size() > 64 ? 1UZ : 3UZ))));
+        }
+        worstFirst_.assign_range(std::views::iota(0UZ, layers_.size()));
+        std::ranges::stable_sort(worstFirst_, std::greater(),
+                                 [this](std::size_t layer) { return errors_[layer] / worthOf(layers_[layer]); });
+    }
+
+    /// The lowest cosine on all sets, and it notes that on the ones that are held out.
+    double measure(NarrowingTrials& trials, const Model& narrowed) {
+        std::vector<double> cosines = trials.deployed(narrowed);
+        for (std::size_t set = 0; how_.precision == Precision::Float16 && set < sets_.size(); ++set)
+            cosines[set] = std::min(cosines[set], trials.withNarrow(isNarrow_, Sets(set, set + 1)));
+        result_.cosine =
+            std::ranges::min(cosines | std::views::drop(result_.heldOutSets == 0 ? 0 : result_.searchedSets));
+        return std::ranges::min(cosines);
+    }
+
+    std::optional<Model> withinBudget() {
+        NarrowingTrials trials(model_, how_, layers_, sets_, options_.run.progress);
+        if (Model all = narrowedModel(); measure(trials, all) >= options_.minCosine)
+            return all;
+        rankLayers(trials);
+        const auto counts = std::views::iota(1UZ, layers_.size());
+        std::size_t kept =
+            1 + (std::ranges::partition_point(counts,
+                                              [&](std::size_t count) {
+                                                  keepWorst(count);
+                                                  return trials.withNarrow(isNarrow_, Sets(0, result_.searchedSets)) <
+                                                         options_.minCosine;
+                                              }) -
+                 counts.begin());
+        // The sets that were held out, and the runtime's own kernels, may ask for more.
+        for (std::size_t more = 1; kept < layers_.size();
+             kept = std::max(kept + 1, std::min(kept + more, layers_.size() - 1)), more *= 2) {
+            keepWorst(kept);
+            if (Model narrowed = narrowedModel(); measure(trials, narrowed) >= options_.minCosine) {
+                noteKept(kept);
+                return narrowed;
+            }
+        }
+        noteKept(layers_.size());
+        result_.cosine.reset();
+        return {};
+    }
+
+    void noteKept(std::size_t count) {
+        const double total = std::max(std::reduce(errors_.begin(), errors_.end()), 1e-300);
+        worstFirst_.resize(count);
+        std::ranges::stable_sort(worstFirst_, std::greater(), [this](std::size_t layer) { return errors_[layer]; });
+        for (const std::size_t layer : worstFirst_)
+            for (const NodeId id : layers_[layer])
+                result_.kept.emplace_back(id,
+                                          formatted("it makes {:.2g}% of the error, and alone a cosine of {:.8g}",
+                                                    100 * errors_[layer] / total, 1 - errors_[layer]),
+                                          errors_[layer] / total);
+    }
+
+    const Model& model_;
+    const ShrinkOptions& options_;
+    Narrowing how_;
+    Shrinking result_;
+    std::vector<Feed> sets_;
+    std::vector<Layer> layers_;
+    // By layer.
+    std::vector<bool> isNarrow_;
+    std::vector<double> errors_;
+    std::vector<std::size_t> worstFirst_;
+};
+
+} // namespace
+
+Shrinking Shrinking::find(const Revision& revision, const ShrinkOptions& options) {
+    return Search(revision, options).run();
+}
+
+std::string Shrinking::summary(const Model& model) const {
+    const std::string_view name = precisionNames.at(static_cast<std::size_t>(precision));
+    std::string text = kept.empty()
+                           ? formatted("No node of the main graph can become {}\n", name)
+                           : formatted("Nothing can be {} with a cosine of at least {:.10g}\n", name, minCosine);
+    if (edit)
+        text = formatted("{} in {}, and {} kept in float32\nWeights: {} → {}\n", counted(narrowed.size(), "node"), name,
+                         kept.size(), byteSize(before.bytes), byteSize(after.bytes));
+    if (after.latency)
+        text += formatted("Latency on this CPU: {} → {}\n", before.latency->text(), after.latency->text());
+    if (edit && precision == Precision::Float16)
+        text += "On a CPU, float16 saves space and no time. The error is measured with the rounding of a GPU.\n";
+    if (cosine)
+        text += formatted("Cosine: 1 → {:.8g} at worst, on {}; the budget is {:.10g}\n", *cosine,
+                          heldOutSets == 0 ? "the one set of inputs, which the search used too"
+                                           : formatted("{} that the search did not use",
+                                                       counted(heldOutSets, "set of inputs", "sets of inputs")),
+                          minCosine);
+    if (cosine && (hasGeneratedInputs || heldOutSets == 0))
+        text += formatted("That figure is weak, since {}. Give several sets of real inputs.\n",
+                          hasGeneratedInputs ? "the inputs were generated" : "there is just one set");
+    if (edit && !cosine)
+        text += "The error was not measured.\n";
+    if (precision == Precision::Int8 && hasGeneratedInputs &&
+        std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].is("Conv"); }))
+        text += "Convolutions become int8 only with real inputs to calibrate on.\n";
+    return text;
+}
+
+} // namespace fuselens

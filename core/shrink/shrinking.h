@@ -1,0 +1,57 @@
+// The search for the most that can be narrowed within a budget of error. docs/shrinking.md describes it.
+#pragma once
+
+#include "core/by_hand/narrowing.h"
+#include "core/profile/profile.h"
+#include "core/steps/step.h"
+
+namespace fuselens {
+
+struct ShrinkOptions {
+    static constexpr double usualMinCosine = 0.99;
+
+    Precision precision = Precision::Float16;
+    /// What every output must keep, on every set of inputs.
+    double minCosine = usualMinCosine;
+    /// Empty for the whole model.
+    std::vector<NodeId> nodes;
+    /// Without runs there is no budget, and all is narrowed.
+    bool runs = true;
+    /// The inputs, their sizes, and the progress.
+    ComparisonOptions run;
+};
+
+struct Shrinking {
+    struct Kept {
+        NodeId node;
+        std::string reason;
+        /// Of the error of all layers, each alone. Nothing if it is kept for another reason.
+        std::optional<double> share;
+    };
+    struct Figures {
+        std::uint64_t bytes = 0;
+        std::optional<Profile::Latency> latency;
+    };
+
+    /// Throws Error if the model does not run.
+    static Shrinking find(const Revision& revision, const ShrinkOptions& options);
+    /// A few lines for people.
+    std::string summary(const Model& model) const;
+
+    Precision precision = Precision::Float16;
+    double minCosine = 0;
+    /// Nothing if no node can be narrowed within the budget.
+    std::optional<Edit> edit;
+    std::vector<NodeId> narrowed;
+    std::vector<Kept> kept;
+    /// The lowest of any output, on the sets that were kept out of the search.
+    std::optional<double> cosine;
+    std::size_t searchedSets = 0;
+    std::size_t heldOutSets = 0;
+    bool hasGeneratedInputs = false;
+    /// The bytes are those of the weights.
+    Figures before;
+    Figures after;
+};
+
+} // namespace fuselens

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/by_hand/narrowing.h"
+#include "core/runtime/runnable.h"
+#include "core/runtime/runtime.h"
+
+#include <ranges>
+
+namespace fuselens {
+
+/// Some nodes that are narrowed or kept together.
+using Layer = std::vector<NodeId>;
+
+/// Measures narrow forms of a model against it. Each figure is the lowest cosine of any output on some of the sets.
+class NarrowingTrials {
+public:
+    /// Sets by their index.
+    using Sets = std::ranges::iota_view<std::size_t, std::size_t>;
+
+    NarrowingTrials(const Model& model, const Narrowing& how, const std::vector<Layer>& layers,
+                    const std::vector<Feed>& sets, const Progress& progress);
+
+    /// Quick, through one model that holds both forms of each layer.
+    double withNarrow(const std::vector<bool>& layers, Sets sets);
+    /// For each set, through the model as it would be deployed.
+    std::vector<double> deployed(const Model& narrowed);
+
+private:
+    double cosineOf(const Outputs& got, std::size_t set) const;
+    void loadBothForms();
+
+    const Model& model_;
+    const Narrowing& how_;
+    const std::vector<Layer>& layers_;
+    const std::vector<Feed>& sets_;
+    const Progress& progress_;
+    const std::function<void()> waiting_ = [this] { progress_("Measuring the error", 0, 0); };
+    std::vector<Outputs> wanted_;
+    TemporaryFolder folder_;
+    std::optional<Runtime> runtime_;
+    Runnable bothForms_;
+    std::string switchesName_;
+};
+
+} // namespace fuselens

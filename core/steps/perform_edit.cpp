@@ -1,0 +1,50 @@
+#include "core/steps/perform_edit.h"
+
+#include "core/by_hand/claim.h"
+#include "core/io/check.h"
+#include "core/verify/whole_model.h"
+
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, const Model& after,
+                                   const Progress& progress) {
+    if (const std::string complaint = checkerComplaint(after, progress);
+        !complaint.empty() && checkerComplaint(before.model, progress).empty())
+        throw Error("the ONNX checker would refuse it: {}", complaint);
+    if (!claim.test)
+        return {};
+    return claim.test({.inputs = before.inputs,
+                       .runtime = modestLimits(),
+                       .progress = progress,
+                       .mayLackKernels = before.target != Target::cpu,
+                       .hasOneSequence = before.isForOneSequence(),
+                       .names = {"the model before", "the edited model"}});
+}
+
+} // namespace
+
+Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, const Progress& progress) {
+    const Revision before = revision;
+    const Claim claim = applyEdit(revision.model, edit, progress);
+    const auto check = checks ? checkOf(claim, before, revision.model, progress) : std::nullopt;
+    if (!claim.suspicion.empty() && (!check || check->answer != CheckResult::Answer::Same))
+        throw Error("{}{}", claim.suspicion,
+                    check && check->answer == CheckResult::Answer::Differs ? ""
+                                                                           : ". A run would have to show otherwise");
+    if (check && check->answer == CheckResult::Answer::Differs)
+        throw Error("it should keep the results, but the model {}", check->text());
+
+    if (Baseline& baseline = revision.baseline; claim.changesResults ||
+                                                interfaceOf(before.model) != interfaceOf(revision.model) ||
+                                                before.isForOneSequence() != revision.isForOneSequence()) {
+        if (std::exchange(baseline.hasFusedSince, false))
+            baseline.earlier.emplace_back(baseline.model, before.model, before.isForOneSequence());
+        baseline.model = revision.model;
+    }
+    return {describe(edit), claim.text, check, claim.warnings};
+}
+
+} // namespace fuselens

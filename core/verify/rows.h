@@ -1,0 +1,16 @@
+// Checks of a model whose inputs have become more general.
+#pragma once
+
+#include "core/verify/compare_models.h"
+
+namespace fuselens {
+
+/// Runs `open` on three batches of `fixed` at once, and `fixed` on each. `batches` are the dimensions of `open` that
+/// `fixed` has a number for.
+CheckResult compareRowByRow(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
+                            const ComparisonOptions& options);
+
+/// Why the model runs at none of the sizes that are tried for it, or "".
+std::string failureToRun(const Model& model, const ComparisonOptions& options);
+
+} // namespace fuselens

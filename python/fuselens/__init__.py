@@ -1,0 +1,36 @@
+"""Inspect and fuse ONNX graphs, with every change checked.
+
+    import fuselens
+
+    fused = fuselens.fuse("model.onnx", "fused.onnx")
+    print(fused)
+    fuselens.show(fused)
+
+Each function runs the `fuselens` program that comes with this package, and gives its report as a dataclass.
+"""
+
+from fuselens._commands import diff, edit, fuse, matches, show, shrink, support, values, verify
+from fuselens._program import Error
+from fuselens.results import Difference, Edited, Fused, Matches, Proof, Shrunk, Support, Values, Verification
+
+__all__ = [
+    "Difference",
+    "Edited",
+    "Error",
+    "Fused",
+    "Matches",
+    "Proof",
+    "Shrunk",
+    "Support",
+    "Values",
+    "Verification",
+    "diff",
+    "edit",
+    "fuse",
+    "matches",
+    "show",
+    "shrink",
+    "support",
+    "values",
+    "verify",
+]

@@ -1,0 +1,210 @@
+"""The program's reports. Their fields are the keys of its JSON, which docs/command-line.md describes."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fuselens._report import Report, Written
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    """It is true only if the answer is "same"."""
+
+    answer: Literal["same", "differs", "not checked"]
+    note: str
+    largest_difference: float | None
+    relative_error: float | None
+    cosine: float | None
+    noise: float | None
+
+    def __bool__(self) -> bool:
+        return self.answer == "same"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BeforeAndAfter:
+    before: int
+    after: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Latency:
+    """In seconds, if it was measured."""
+
+    before: float | None
+    after: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchProof:
+    fusion: str
+    node: str
+    proof: Proof
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fused(Written):
+    """The matches in `left_out` gave other results, and are not in the model."""
+
+    target: str
+    applied: dict[str, int]
+    offered: dict[str, int]
+    dropped: dict[str, Any]
+    proven: int
+    largest_difference: float | None
+    unchecked: list[MatchProof]
+    left_out: list[MatchProof]
+    nodes: BeforeAndAfter
+    opset: BeforeAndAfter
+    passed_checker: bool
+    whole_model: Proof
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    fusion: str
+    result: str
+    nodes: list[str]
+    applicable: bool
+    reason: str | None = None
+    blocker: str | None = None
+    remedies: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matches(Report):
+    target: str
+    matches: list[Match]
+    near_misses: list[Match]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputProof:
+    name: str
+    proof: Proof
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    sizes: dict[str, int]
+    outputs: list[OutputProof]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(Report):
+    """It is true only if the models were shown to be the same."""
+
+    proof: Proof
+    outputs: list[OutputProof]
+    rounds: list[Round]
+    first_divergence: str | None
+
+    def __bool__(self) -> bool:
+        return bool(self.proof)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    kind: Literal["replaced", "removed", "added", "changed", "interface"]
+    place: str
+    text: str
+    first: list[str]
+    second: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference(Report):
+    """It is true if there are changes."""
+
+    changes: list[Change]
+
+    def __bool__(self) -> bool:
+        return bool(self.changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    edit: str
+    claim: str
+    proof: Proof | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edited(Written):
+    edits: list[Edit]
+    nodes: BeforeAndAfter
+    opset: BeforeAndAfter
+    passed_checker: bool
+    whole_model: Proof
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lack:
+    node: str
+    operator: str
+    reason: str
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remedy:
+    """`step` is for the `steps` of `fuselens.edit`."""
+
+    operator: str
+    reason: str
+    step: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Support(Report):
+    """It is true if the model runs."""
+
+    target: str
+    about: str
+    runs: bool
+    problem: str | None
+    unsupported: list[Lack]
+    on_cpu: list[Lack]
+    remedies: list[Remedy]
+
+    def __bool__(self) -> bool:
+        return self.runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Value:
+    """The range and the mean are those of the finite elements."""
+
+    name: str
+    type: str
+    shape: list[int]
+    min: float | None
+    max: float | None
+    mean: float | None
+    nan: int
+    inf: int
+    histogram: list[int]
+    cosine: float | None = None
+    relative_error: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Values(Report):
+    values: list[Value]
+    first_not_finite: str | None
+    first_nan: str | None
+    first_overflow: str | None
+    first_parting: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shrunk(Written):
+    """`reasons` has one entry for each node in `kept`."""
+
+    cosine: float | None
+    weak: bool
+    narrowed: list[str]
+    kept: list[str]
+    reasons: list[str]
+    bytes: BeforeAndAfter
+    latency: Latency

@@ -1,0 +1,79 @@
+// Values on the graph, and shrinking, with real clicks.
+#include "core/io/npy.h"
+#include "tests/support/driver.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QTabBar>
+#include <QTableView>
+
+namespace fuselens::tests {
+
+class NumbersTest : public QObject {
+    Q_OBJECT
+
+    static QString labelOn(Driver& user, const std::string& result) {
+        const auto key = user.canvas().scene().spotOf(producerOf(user.document().model(), result)).card->item.key;
+        return user.canvas().marks().tints.contains(key) ? user.canvas().marks().tints.at(key).label : "";
+    }
+
+    const Path model_ = writeFile(scratchFile("planted.onnxtxt"),
+                                  modelText(R"(g (float[1, 3, 8, 8] x) => (float[1, 3, 8, 8] y) <float gain = {1e5}> {
+        a = Tanh(x) [grow] big = Mul(a, gain) small = Div(big, gain) [root] r = Sqrt(small) y = Neg(r) })"));
+
+private slots:
+    void oneClickLeadsToTheNaNAndItsElements() {
+        Driver user;
+        user.open(model_);
+        user.press(QKeySequence("Ctrl+I"));
+        user.clickButton("Run", QApplication::activeModalWidget());
+        QTRY_COMPARE(labelOn(user, "r"), "not finite");
+        user.clickButton("First overflow");
+        VERIFY_CONTAINS(user.text("Properties"), "name\ngrow");
+        user.clickButton("First not finite");
+        VERIFY_CONTAINS(user.text("Properties"), "name\nroot");
+
+        const Path file = scratchFile("root.npy");
+        user.clickLink("Save as");
+        user.chooseFile(file);
+        QCOMPARE(readNpy(file)->dims, Integers({1, 3, 8, 8}));
+        user.clickLink("Elements");
+        auto& table = user.widget<QTableView>("Elements");
+        QCOMPARE(table.model()->index(1, 2).data().toString(), QString::number(readNpy(file)->numbers()[10], 'g', 7));
+        QTest::keyClick(table.window()->findChild<QTabBar*>(), Qt::Key_Right);
+        QVERIFY(!user.widget<QLabel>("image").pixmap().isNull());
+        table.window()->close();
+
+        QTest::keyClicks(&user.widget<QComboBox>("Colour by"), "m");
+        QTRY_COMPARE(labelOn(user, "r"), "768 bytes");
+        QTest::keyClick(&user.widget<QComboBox>("Colour by"), Qt::Key_Home);
+        QTest::keyClick(&user.widget<QComboBox>("Colour by"), Qt::Key_Down);
+        TRY_CONTAINS(labelOn(user, "r"), "s");
+    }
+
+    void shrinkingShowsWhatIsKeptAndIsUndone() {
+        Driver user;
+        user.open(writeFile(scratchFile("finite.onnxtxt"), replaced(bytesOf(model_), "Sqrt", "Sin")));
+        user.pick("mz");
+        user.clickButton("Shrink", QApplication::activeModalWidget());
+        VERIFY_CONTAINS(user.text("Shrinking"), "too much for float16");
+        QTRY_COMPARE(labelOn(user, "big"), "kept: overflow");
+        QCOMPARE(labelOn(user, "a"), "float16");
+        user.clickButton("Apply");
+        QCOMPARE(countOf(user.document().model(), "Cast"), 4);
+        QTRY_COMPARE(labelOn(user, "big"), "kept: overflow");
+
+        user.press(QKeySequence("Ctrl+I"));
+        user.clickButton("Run", QApplication::activeModalWidget());
+        QCOMPARE(user.widget<QComboBox>("Colour by").currentText(), "Error");
+        user.press(QKeySequence::Undo);
+        QCOMPARE(countOf(user.document().model(), "Cast"), 0);
+        QVERIFY(!user.document().values());
+    }
+};
+
+const Suite<NumbersTest> numbersTest;
+
+} // namespace fuselens::tests
+
+#include "numbers_test.moc"

@@ -1,0 +1,254 @@
+#include "ui/dialogs/edit_dialog.h"
+
+#include "core/by_hand/claim.h"
+#include "ui/canvas/icons.h"
+#include "ui/dialogs/dialogs.h"
+#include "ui/document/comparison_sheets.h"
+#include "ui/text.h"
+#include "ui/window/panes.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QCompleter>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QRegularExpressionValidator>
+#include <QScrollArea>
+#include <QVBoxLayout>
+
+#include <algorithm>
+#include <utility>
+
+namespace fuselens::ui {
+namespace {
+
+using FieldKind = EditForm::Field::Kind;
+
+/// What becomes of the inputs and outputs, and of the number of nodes.
+std::string effectText(const Model& before, const Model& after) {
+    std::vector<std::string> parts;
+    for (const auto list : {&Graph::inputs, &Graph::outputs}) {
+        std::map<std::string, std::array<std::string, 2>> texts;
+        for (const auto [side, model] : std::views::enumerate(std::array{&before, &after}))
+            for (const ValueId id : (*model)[Model::mainGraph].*list)
+                texts[(*model)[id].name].at(side) = (*model)[id].facts.text();
+        for (const auto& [name, text] : texts)
+            if (text[0] != text[1])
+                parts.push_back(formatted("{} {} {}", list == &Graph::inputs ? "Input" : "Output", printable(name, 60),
+                                          text[1].empty() ? "goes" : "is " + printable(text[1])));
+    }
+    constexpr std::size_t shown = 5;
+    if (parts.size() > shown) {
+        parts[shown - 1] = formatted("{} more change", parts.size() - shown + 1);
+        parts.resize(shown);
+    }
+    if (before.operatorCount() != after.operatorCount())
+        parts.push_back(formatted("{} → {}", before.operatorCount(), counted(after.operatorCount(), "node")));
+    return joined(parts, " · ");
+}
+
+/// One of the values that are picked, or else the first change on this side.
+QRectF areaToShow(const Scene& scene, std::span<const ValueId> picked, const Difference& difference,
+                  std::vector<NodeId> Difference::Entry::* side) {
+    QRectF area;
+    for (const ValueId value : picked)
+        if (area.isNull() && scene.outline().model().has(value))
+            area = scene.spotOf(value).rect;
+    for (const Difference::Entry& entry : difference.entries)
+        if (area.isNull() && !(entry.*side).empty())
+            area = scene.spotOf((entry.*side).front()).rect;
+    return area;
+}
+
+} // namespace
+
+EditDialog::EditDialog(Document& document, EditForm form, QWidget* parent)
+    : QDialog(parent), document_(document), before_(document.session().model()), form_(std::move(form)) {
+    setAttribute(Qt::WA_DeleteOnClose);
+    setWindowTitle(form_.title);
+    canvases_[0]->setAccessibleName("Before the edit");
+    canvases_[1]->setAccessibleName("After the edit");
+    verdict_->setObjectName("verdict");
+    verdict_->setTextFormat(Qt::RichText);
+    verdict_->setWordWrap(true);
+    verdict_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    verdict_->setAlignment(Qt::AlignTop);
+    verdict_->setMinimumSize(1, 3 * fontMetrics().lineSpacing());
+    apply_->setObjectName("primary");
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    buttons->addButton(apply_, QDialogButtonBox::AcceptRole);
+    apply_->setDefault(true);
+
+    auto* panes = new QHBoxLayout;
+    if (!form_.fields.empty())
+        panes->addWidget(formPane());
+    panes->addWidget(titled("Before", {canvases_[0]}), 1);
+    panes->addWidget(titled("After", {canvases_[1]}), 1);
+    auto* column = new QVBoxLayout(this);
+    column->addWidget(titled(form_.title, {}));
+    column->addLayout(panes, 1);
+    column->addWidget(verdict_);
+    column->addWidget(buttons);
+    resizeWithinScreen(*this, {1180, 640});
+
+    connect(buttons, &QDialogButtonBox::accepted, this, &EditDialog::applyOnceTried);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(&trial_, &Worker::failed, this, [this](const QString& reason) {
+        appliesWhenTried_ = false;
+        apply_->setEnabled(false);
+        verdict_->setText(QString("<span style='color:%1'>%2%3.</span>")
+                              .arg(theme::current().legible(theme::doubt).name(),
+                                   reason.front().isLower() ? "Refused: " : "", reason.toHtmlEscaped()));
+        showPictures(before_);
+    });
+    open();
+    tryOut();
+}
+
+QWidget* EditDialog::formPane() {
+    auto* rows = new QFormLayout(new QWidget);
+    rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
+    rows->setContentsMargins(8, 4, 8, 4);
+    for (const EditForm::Field& field : form_.fields) {
+        QWidget* editor = editorFor(field);
+        editor->setAccessibleName(field.label);
+        editor->setToolTip(field.help.isEmpty() ? "" : tooltip(field.help));
+        auto* label = new QLabel(fontMetrics().elidedText(plain(field.label.toStdString()), Qt::ElideMiddle, 280));
+        label->setTextFormat(Qt::PlainText);
+        rows->addRow(label, editor);
+        if (rows->rowCount() == 1)
+            QMetaObject::invokeMethod(editor, [editor] { editor->setFocus(Qt::TabFocusReason); }, Qt::QueuedConnection);
+    }
+    for (const auto& [title, texts] : form_.presets) {
+        auto* button = new QPushButton(title);
+        button->setAutoDefault(false);
+        connect(button, &QPushButton::clicked, this, [this, &all = texts] {
+            for (const auto& [editor, text] : std::views::zip(editors_, all))
+                editor.setText(text);
+        });
+        rows->insertRow(0, button);
+    }
+    auto* scroller = new QScrollArea;
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setWidgetResizable(true);
+    scroller->setFixedWidth(330);
+    scroller->setWidget(rows->parentWidget());
+    return scroller;
+}
+
+QWidget* EditDialog::editorFor(const EditForm::Field& field) {
+    if (field.kind == FieldKind::Choice) {
+        auto* box = new QComboBox;
+        box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        for (const QString& choice :
+             field.choices + (field.choices.contains(field.text) ? QStringList() : QStringList{field.text}))
+            box->addItem(choice.isEmpty() ? "(" + field.placeholder + ")" : choice, choice);
+        box->setCurrentIndex(box->findData(field.text));
+        editors_.emplace_back([box] { return box->currentData().toString(); });
+        connect(box, &QComboBox::currentIndexChanged, this, &EditDialog::tryOut);
+        return box;
+    }
+    if (field.kind == FieldKind::Switch) {
+        auto* box = new QCheckBox("on");
+        box->setChecked(field.text.toInt() != 0);
+        editors_.emplace_back([box, was = field.text] {
+            return box->isChecked() == (was.toInt() != 0) ? was : QString::number(box->isChecked() ? 1 : 0);
+        });
+        connect(box, &QCheckBox::toggled, this, &EditDialog::tryOut);
+        return box;
+    }
+    if (field.kind != FieldKind::Paragraph)
+        return lineFor(field);
+    auto* box = new QPlainTextEdit(field.text);
+    box->setPlaceholderText(field.placeholder);
+    box->setTabChangesFocus(true);
+    box->setFixedHeight(5 * fontMetrics().lineSpacing());
+    box->moveCursor(QTextCursor::End);
+    // The editor has line ends and spaces of its own.
+    editors_.emplace_back([box, was = field.text] { return box->document()->isModified() ? box->toPlainText() : was; });
+    connect(box, &QPlainTextEdit::textChanged, this, &EditDialog::tryOut, Qt::QueuedConnection);
+    return box;
+}
+
+QWidget* EditDialog::lineFor(const EditForm::Field& field) {
+    auto* line = new QLineEdit;
+    line->setMaxLength(INT_MAX);
+    line->setText(field.text);
+    line->setPlaceholderText(field.placeholder);
+    if (field.kind == FieldKind::Integer || field.kind == FieldKind::Number)
+        line->setValidator(new QRegularExpressionValidator(
+            QRegularExpression(field.kind == FieldKind::Integer ? R"(-?\d*)" : R"([-+.,\deEinf]*)"), line));
+    if (!field.choices.empty()) {
+        line->setCompleter(new QCompleter(field.choices, line));
+        line->completer()->setCaseSensitivity(Qt::CaseInsensitive);
+    }
+    if (field.kind == FieldKind::File)
+        connect(line->addAction(iconNamed("file"), QLineEdit::TrailingPosition), &QAction::triggered, this, [=, this] {
+            askFileToOpen(this, "Choose the data", {}, "NumPy arrays (*.npy)",
+                          [line](const auto& path) { line->setText(qt(path.string())); });
+        });
+    editors_.emplace_back([line] { return line->text(); }, [line](const QString& text) { line->setText(text); });
+    connect(line, &QLineEdit::textChanged, this, &EditDialog::tryOut);
+    return line;
+}
+
+void EditDialog::tryOut() {
+    edit_.reset();
+    apply_->setEnabled(true);
+    painter_.cancel();
+    EditForm::Texts texts;
+    for (const Editor& editor : editors_)
+        texts.push_back(editor.text().toStdString());
+    trial_.start([this, texts, make = form_.edit, before = before_](const Progress& progress) {
+        const Edit edit = make(texts);
+        Model after = before;
+        const Claim claim = applyEdit(after, edit, progress);
+        std::vector lines{claim.text + (claim.test ? " Apply checks that." : ""), effectText(before, after)};
+        lines.append_range(claim.warnings |
+                           std::views::transform([](const std::string& text) { return "Warning: " + text; }));
+        if (!claim.suspicion.empty())
+            lines.push_back("It may be refused: " + claim.suspicion);
+        return [=, this, html = escaped(joined(lines, "\n")).replace('\n', "<br>")] {
+            edit_ = edit;
+            verdict_->setText(html);
+            appliesWhenTried_ ? applyOnceTried() : showPictures(after);
+        };
+    });
+}
+
+void EditDialog::showPictures(const Model& after) {
+    painter_.start([this, models = std::array{before_, after}, picked = document_.selection().items(),
+                    shown = document_.viewpoint().graph](const Progress& progress) {
+        const Difference difference(models[0], models[1], progress);
+        const GraphId graph = models[0].has(shown) && models[1].has(shown) ? shown : Model::mainGraph;
+        const auto sheets =
+            std::make_shared<std::array<Sheet, 2>>(comparisonSheets(models, difference, {graph, graph}, progress));
+        const std::array near = picked.node
+                                    ? std::array{models[0][picked.node].output(0), models[0][picked.node].input(0)}
+                                    : std::array{picked.value, ValueId()};
+        const std::array areas{areaToShow(sheets->front().scene, near, difference, &Difference::Entry::first),
+                               areaToShow(sheets->back().scene, near, difference, &Difference::Entry::second)};
+        return [this, sheets, areas] {
+            for (const auto& [canvas, sheet, area] : std::views::zip(canvases_, *sheets, areas)) {
+                canvas->setSheet(sheets, sheet);
+                if (canvas->hasRoomFor(sheet.scene.bounds()))
+                    canvas->fit();
+                else if (!area.isNull())
+                    canvas->pin(area.center(), QRectF(canvas->rect()).center(), 0.9);
+            }
+        };
+    });
+}
+
+void EditDialog::applyOnceTried() {
+    appliesWhenTried_ = true;
+    if (!edit_)
+        return;
+    document_.edit(*edit_);
+    accept();
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,148 @@
+#include "ui/dialogs/elements_dialog.h"
+
+#include "core/graph/dim.h"
+#include "core/graph/elements.h"
+#include "ui/dialogs/dialogs.h"
+#include "ui/text.h"
+
+#include <QAbstractTableModel>
+#include <QDialog>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QSpinBox>
+#include <QTabWidget>
+#include <QTableView>
+
+#include <algorithm>
+#include <cmath>
+
+namespace fuselens::ui {
+namespace {
+
+double elementAt(const Tensor& tensor, std::int64_t index) {
+    return numbersOf(tensor, index - index % 8, 8).at(index % 8);
+}
+
+/// One matrix of a tensor.
+class MatrixTable : public QAbstractTableModel {
+public:
+    MatrixTable(TensorPtr tensor, QObject* parent) : QAbstractTableModel(parent), tensor_(std::move(tensor)) {}
+
+    int rowCount(const QModelIndex& /*parent*/) const override { return sizeFromEnd(tensor_->dims.size() > 1 ? 2 : 1); }
+    int columnCount(const QModelIndex& /*parent*/) const override {
+        return tensor_->dims.size() > 1 ? sizeFromEnd(1) : 1;
+    }
+    QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override {
+        return role == Qt::DisplayRole ? section : QVariant();
+    }
+    QVariant data(const QModelIndex& index, int role) const override {
+        if (role != Qt::DisplayRole)
+            return {};
+        return QString::number(
+            elementAt(*tensor_, (matrix_ * rowCount({}) + index.row()) * columnCount({}) + index.column()), 'g',
+            isFloating(tensor_->type) ? 7 : 16);
+    }
+
+    void show(std::int64_t matrix) {
+        beginResetModel();
+        matrix_ = matrix;
+        endResetModel();
+    }
+
+private:
+    int sizeFromEnd(int back) const {
+        return tensor_->dims.empty() ? 1
+                                     : static_cast<int>(std::min<std::int64_t>(tensor_->dims.end()[-back], INT_MAX));
+    }
+
+    TensorPtr tensor_;
+    std::int64_t matrix_ = 0;
+};
+
+/// From black for the lowest to white for the highest, and magenta for what is not finite. Three channels, first or
+/// last, are colours. A large image is sampled. Null if the tensor has no image.
+QImage imageOf(const Tensor& tensor, std::int64_t matrix) {
+    const Integers& dims = tensor.dims;
+    const bool isLast = dims.size() > 2 && (dims.back() == 3 || dims.back() == 1);
+    const bool isFirst = !isLast && dims.size() > 2 && dims.end()[-3] == 3;
+    if (dims.size() < 2 || tensor.count() == 0)
+        return {};
+    const std::int64_t height = dims.end()[isLast ? -3 : -2];
+    const std::int64_t width = dims.end()[isLast ? -2 : -1];
+    const std::int64_t channels = isFirst || (isLast && dims.back() == 3) ? 3 : 1;
+    const std::int64_t first = matrix / (isLast ? height : channels) * height * width * channels;
+    const std::int64_t step = std::max(height, width) / 320 + 1;
+    if (std::min(height, width) < 2 * step)
+        return {};
+    QImage image(static_cast<int>(width / step), static_cast<int>(height / step), QImage::Format_RGB888);
+    std::vector<double> numbers;
+    for (const auto [y, x, channel] : std::views::cartesian_product(
+             std::views::iota(0, image.height()), std::views::iota(0, image.width()), std::views::iota(0Z, channels))) {
+        const std::int64_t pixel = (y * width + x) * step;
+        numbers.push_back(
+            elementAt(tensor, first + (isLast ? pixel * channels + channel : channel * height * width + pixel)));
+    }
+    const Statistics range = Statistics::of(*Tensor::of(ElementType::Float64, {std::ssize(numbers)}, numbers));
+    for (const auto [index, colour] : std::views::enumerate(numbers | std::views::chunk(channels))) {
+        const auto level = [&](double number) {
+            return range.highest > range.lowest
+                       ? static_cast<int>(255 * ((number - range.lowest) / (range.highest - range.lowest)))
+                       : 0;
+        };
+        const bool isFinite = std::ranges::all_of(colour, [](double number) { return std::isfinite(number); });
+        image.setPixel(static_cast<int>(index % image.width()), static_cast<int>(index / image.width()),
+                       isFinite ? qRgb(level(colour.front()), level(colour[channels / 2]), level(colour.back()))
+                                : qRgb(255, 0, 255));
+    }
+    return image;
+}
+
+} // namespace
+
+void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor) {
+    auto* dialog = new QDialog(parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(name +
+                           qt(formatted(": {} {}", nameOf(tensor->type), shapeText({std::from_range, tensor->dims}))));
+    auto* slice = new MatrixTable(tensor, dialog);
+    auto* table = new QTableView;
+    table->setAccessibleName("Elements");
+    if (tensor->count() > 0)
+        table->setModel(slice);
+    auto* picture = new QLabel;
+    picture->setObjectName("image");
+    picture->setAlignment(Qt::AlignCenter);
+    auto* tabs = new QTabWidget;
+    tabs->addTab(table, "Table");
+    tabs->addTab(picture, "Image");
+    auto* axes = new QHBoxLayout;
+    std::vector<QSpinBox*> boxes;
+    for (std::size_t axis = 0; axis + 2 < tensor->dims.size() && tensor->count() > 0; ++axis) {
+        QSpinBox* box = boxes.emplace_back(new QSpinBox);
+        box->setPrefix(QString("axis %1: ").arg(axis));
+        box->setAccessibleName(QString("axis %1").arg(axis));
+        box->setRange(0, static_cast<int>(std::min<std::int64_t>(tensor->dims[axis] - 1, INT_MAX)));
+        axes->addWidget(box);
+    }
+    axes->addStretch();
+    const auto follow = [=] {
+        std::int64_t matrix = 0;
+        for (const auto [box, size] : std::views::zip(boxes, tensor->dims))
+            matrix = matrix * size + box->value();
+        slice->show(matrix);
+        const QImage image = imageOf(*tensor, matrix);
+        tabs->setTabVisible(1, !image.isNull());
+        picture->setPixmap(image.isNull() ? QPixmap()
+                                          : QPixmap::fromImage(image).scaled(640, 440, Qt::KeepAspectRatio));
+    };
+    follow();
+    for (const QSpinBox* box : boxes)
+        QObject::connect(box, &QSpinBox::valueChanged, dialog, follow);
+    auto* column = new QVBoxLayout(dialog);
+    column->addLayout(axes);
+    column->addWidget(tabs);
+    resizeWithinScreen(*dialog, {760, 560});
+    dialog->show();
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,129 @@
+#include "ui/panels/shrink_panel.h"
+
+#include "ui/dialogs/edit_dialog.h"
+#include "ui/dialogs/run_dialog.h"
+#include "ui/report/page.h"
+
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QHBoxLayout>
+
+#include <utility>
+
+namespace fuselens::ui {
+
+ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : document_(document), graph_(graph) {
+    apply_->setObjectName("primary");
+    auto* close = new QPushButton("Close");
+    auto* buttons = new QVBoxLayout;
+    buttons->setContentsMargins(0, 6, 8, 6);
+    for (QPushButton* button : {apply_, preview_, close})
+        buttons->addWidget(button);
+    buttons->addStretch();
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->addWidget(report_, 1);
+    row->addLayout(buttons);
+    hide();
+
+    connect(close, &QPushButton::clicked, this, &ShrinkPanel::dismiss);
+    connect(apply_, &QPushButton::clicked, this, [this] {
+        isApplying_ = true;
+        document_.edit(*edit_);
+    });
+    connect(preview_, &QPushButton::clicked, this, [this] { new EditDialog(document_, formFor(*edit_), window()); });
+    connect(report_, &QTextBrowser::anchorClicked, this,
+            [this](const QUrl& link) { document_.goTo({.node = {link.path().toUInt()}}); });
+    connect(&graph, &GraphView::heatTakenFrom, this, [this](const QObject* owner) {
+        if (owner == this)
+            dismiss();
+    });
+    // The report and the marks outlast the step that they are about.
+    connect(&document.history(), &History::modifiedChanged, this, [this] {
+        if (std::exchange(edition_, document_.history().edition()) == document_.history().edition())
+            return;
+        apply_->setEnabled(false);
+        preview_->setEnabled(false);
+        if (!std::exchange(isApplying_, false))
+            dismiss();
+    });
+}
+
+void ShrinkPanel::ask() {
+    auto* precision = new QComboBox;
+    for (const std::string_view name : precisionNames)
+        precision->addItem(qt(name));
+    auto* budget = new QDoubleSpinBox;
+    budget->setDecimals(7);
+    budget->setRange(0, 1);
+    budget->setSingleStep(0.001);
+    budget->setValue(ShrinkOptions::usualMinCosine);
+    budget->setToolTip("What every output must keep, on every set of inputs");
+    const std::vector<NodeId> picked = document_.selection().nodes();
+    auto* scope = new QComboBox;
+    if (!picked.empty())
+        scope->addItem(qt(formatted("The {} picked", counted(picked.size(), "node"))));
+    scope->addItem("The whole model");
+
+    const auto chosen = std::make_shared<ShrinkOptions>();
+    const auto search = [this, chosen, revision = document_.session().revision(),
+                         edition = document_.history().edition()](const Model& /*reference*/,
+                                                                  const ComparisonOptions& run) -> Worker::Finish {
+        ShrinkOptions options = *chosen;
+        options.run = run;
+        return [=, this, found = Shrinking::find(revision, options)] {
+            if (edition == document_.history().edition())
+                present(found, revision.model);
+        };
+    };
+    const auto note = [=] {
+        *chosen = {static_cast<Precision>(precision->currentIndex()), budget->value(),
+                   scope->currentIndex() == 0 ? picked : std::vector<NodeId>()};
+    };
+    note();
+    connect(precision, &QComboBox::currentIndexChanged, this, note);
+    connect(scope, &QComboBox::currentIndexChanged, this, note);
+    connect(budget, &QDoubleSpinBox::valueChanged, this, note);
+    auto* dialog = new RunDialog(document_, "Shrink", "automatic", search, this);
+    dialog->setWindowTitle("Shrink within a budget");
+    dialog->askInstead({{"To", precision}, {"Lowest cosine", budget}, {"Of", scope}});
+    dialog->open();
+}
+
+void ShrinkPanel::present(const Shrinking& found, const Model& model) {
+    const QStringList lines = qt(found.summary(model)).trimmed().split('\n');
+    Page page(model, lines.front().toStdString());
+    for (const QString& line : lines.mid(1))
+        page.wideRow(line.toHtmlEscaped());
+    page.section("Kept in float32");
+    // An overflow counts as beyond all shares, and a narrow node as none.
+    Heat heat{.label =
+                  [name = qt(precisionNames.at(static_cast<std::size_t>(found.precision)))](double share) {
+                      if (share > 1.5)
+                          return QString("kept: overflow");
+                      const int decimals = share < 0.1 ? 1 : 0;
+                      return share == 0 ? name : QString("kept: %1%").arg(100 * share, 0, 'f', decimals);
+                  },
+              .strength = [](double share) { return share == 0 ? 0 : 0.5 + share; }};
+    for (const NodeId id : found.narrowed)
+        heat.nodes.emplace_back(id, 0);
+    for (const Shrinking::Kept& kept : found.kept) {
+        page.wideRow(page.link(kept.node) + ": " + Page::text(kept.reason));
+        heat.nodes.emplace_back(kept.node, std::max(kept.share.value_or(2), 1e-12));
+    }
+    report_->showPage(page.html());
+    edit_ = found.edit;
+    edition_ = document_.history().edition();
+    isApplying_ = false;
+    apply_->setEnabled(edit_.has_value());
+    preview_->setEnabled(edit_.has_value());
+    graph_.setHeat(this, std::make_shared<Heat>(std::move(heat)));
+    show();
+}
+
+void ShrinkPanel::dismiss() {
+    hide();
+    graph_.setHeat(this, nullptr);
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,106 @@
+#include "ui/panels/support_panel.h"
+
+#include "ui/dialogs/edit_dialog.h"
+#include "ui/report/page.h"
+
+#include <algorithm>
+
+namespace fuselens::ui {
+
+SupportPanel::SupportPanel(Document& document, GraphView& graph)
+    : PageView("Support"), document_(document), graph_(graph) {
+    connect(&document, &Document::snapshotChanged, this, &SupportPanel::examine);
+    connect(&document.selection(), &Selection::changed, this, &SupportPanel::showList);
+    connect(&worker_, &Worker::failed, &document, &Document::failed);
+    connect(this, &QTextBrowser::anchorClicked, this, &SupportPanel::follow);
+}
+
+void SupportPanel::showEvent(QShowEvent* event) {
+    PageView::showEvent(event);
+    examine();
+}
+
+void SupportPanel::hideEvent(QHideEvent* event) {
+    PageView::hideEvent(event);
+    // The window may be on its way out, and the graph gone.
+    if (!isHidden())
+        return;
+    worker_.cancel();
+    revision_.reset();
+    setSupport(nullptr);
+}
+
+void SupportPanel::examine() {
+    if (isHidden() || !document_.snapshot())
+        return;
+    const Revision& now = document_.snapshot()->revision;
+    if (revision_ && revision_->registry->target(revision_->target) == now.registry->target(now.target) &&
+        now.model.changesSince(revision_->model).empty())
+        return;
+    revision_ = now;
+    setSupport(nullptr);
+    // The marks come at once, and the remedies when they have been tried.
+    worker_.start([this, now](const Progress& progress) {
+        return [this, now, support = std::make_shared<Support>(Support::of(now, progress))] {
+            setSupport(support);
+            worker_.start([this, now, support](const Progress& again) {
+                const auto remedied = std::make_shared<Support>(*support);
+                remedied->findRemedies(now, again);
+                return [this, remedied] { setSupport(remedied); };
+            });
+        };
+    });
+}
+
+void SupportPanel::setSupport(std::shared_ptr<const Support> support) {
+    GraphView::Overlay overlay = graph_.overlay();
+    overlay.support = std::move(support);
+    graph_.setOverlay(overlay);
+    showList();
+}
+
+void SupportPanel::showList() {
+    const auto support = graph_.overlay().support;
+    if (!support) {
+        showPage("");
+        return;
+    }
+    const Target& target = *revision_->registry->target(revision_->target);
+    Page page(revision_->model, support->verdict(target));
+    // The reason for the picked node comes first.
+    std::vector<std::uint32_t> order(std::from_range, std::views::iota(0UZ, support->groups.size()));
+    std::ranges::stable_partition(order, [&](std::size_t index) {
+        return std::ranges::binary_search(support->groups[index].nodes, document_.selection().items().node);
+    });
+    for (const std::uint32_t index : order) {
+        const Support::Group& group = support->groups[index];
+        const std::string op = group.op.substr(group.op.rfind('.') + 1);
+        page.wideRow("<p style='margin-bottom:6px'><b>" +
+                     Page::link("group", index, formatted("{} {}", group.nodes.size(), op)) + "</b> " +
+                     (group.isOnHost ? "on the CPU" : "<span class='doubt'>cannot run</span>") + "<br>" +
+                     Page::text(group.lack.reason) +
+                     (group.remedy ? "<br>Remedy: " + Page::link("remedy", index, describe(*group.remedy)) : "") +
+                     "</p>");
+    }
+    page.wideRow("<span class='faint'>" + Page::text(target.about) + "</span>");
+    showPage(page.html());
+}
+
+void SupportPanel::follow(const QUrl& link) {
+    const auto support = graph_.overlay().support;
+    if (!support || document_.isBusy())
+        return;
+    const Support::Group& group = support->groups.at(link.path().toUInt());
+    if (link.scheme() == "group") {
+        // Each click goes on to the next of its nodes.
+        const auto next = std::ranges::upper_bound(group.nodes, document_.selection().items().node);
+        const bool isAmong = std::ranges::binary_search(group.nodes, document_.selection().items().node);
+        document_.goTo({.node = isAmong && next != group.nodes.end() ? *next : group.nodes.front()});
+    } else if (std::holds_alternative<edits::CutAtOutputs>(*group.remedy)) {
+        new EditDialog(document_, formFor(*group.remedy), window());
+    } else {
+        document_.edit(*group.remedy);
+    }
+}
+
+} // namespace fuselens::ui
