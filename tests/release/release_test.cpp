@@ -1,5 +1,6 @@
-// Holds the program to what release 0.1.0 offers, on which users' scripts, recipes and programs rely. The files beside
-// this one were recorded with that release. When a test here fails, change the program and leave them as they are.
+// Holds the program to what its releases offer, on which users' scripts, recipes and programs rely. The files beside
+// this one were recorded with release 0.1.0, and those in a folder with the release that it names. When a test here
+// fails, change the program and leave them as they are.
 #include "core/steps/recipe.h"
 #include "tests/support/program.h"
 
@@ -35,8 +36,9 @@ class ReleaseTest : public QObject {
 private slots:
     void commandsKeepTheirFlagsExitCodesAndKeys_data() {
         QTest::addColumn<QStringList>("row");
-        for (const QStringList& row : tableRows(release / "commands.tsv"))
-            QTest::newRow(qPrintable(row[0])) << row;
+        for (const Path& folder : {release, release / "0.2.0"})
+            for (const QStringList& row : tableRows(folder / "commands.tsv"))
+                QTest::newRow(qPrintable(row[0])) << row;
     }
 
     void commandsKeepTheirFlagsExitCodesAndKeys() {
@@ -64,6 +66,29 @@ private slots:
         const Recipe recipe = Recipe::read(release / "recipes" / QTest::currentDataTag());
         Revision revision{readModel(projectFile(model.toStdString()))};
         QCOMPARE(errorOf([&] { replay(revision, recipe, nullptr); }), "no error");
+    }
+
+    /// These hold edits, shrinking, rules and a target's file.
+    void recipesGiveWhatTheyGave_data() {
+        QTest::addColumn<QStringList>("row");
+        for (const QStringList& row : tableRows(release / "0.2.0/recipes.tsv"))
+            QTest::newRow(qPrintable(row[1])) << row;
+    }
+
+    void recipesGiveWhatTheyGave() {
+        QFETCH(QStringList, row);
+        const Path out = scratchFile("out.onnx");
+        const Run run{"edit",     projectFile(row[0].toStdString()),
+                      "--recipe", release / "0.2.0/recipes" / row[1].toStdString(),
+                      "-o",       out};
+        QVERIFY2(run.code == 0, qPrintable(run.out + run.error));
+        const Model model = readModel(out);
+        const auto text = [&](ValueId id) { return model[id].name + ": " + model[id].facts.text(); };
+        const Graph& graph = model[Model::mainGraph];
+        QCOMPARE(qt(joined(graph.inputs, ", ", text) + " → " + joined(graph.outputs, ", ", text)), row[2]);
+        const auto counts = model.operatorCounts();
+        for (const QString& op : row[3].split(' '))
+            QVERIFY2(op == "-" || counts.contains(op.toStdString()), qPrintable(op));
     }
 
     void theLibraryExampleCompilesAndWorks() {
