@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(Fuselens VERSION 0.2.0 DESCRIPTION "Inspect and fuse ONNX graphs" LANGUAGES CXX)
+project(Fuselens VERSION 0.3.0 DESCRIPTION "Inspect and fuse ONNX graphs" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,7 +11,7 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 set(CMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY ON) # so that the window compiles beside the core
 set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF) # so that lint can run moc without a build
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fuselens) # as in an install
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 add_compile_options(-fno-semantic-interposition) # lets the shared library inline its own functions
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON) # or protobuf would call the program's unoptimised copies of std::string
@@ -19,8 +19,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON) # or protobuf would call the program's u
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-dangling-pointer>")
 
 find_package(Protobuf CONFIG REQUIRED)
-find_package(ONNX 1.22 CONFIG REQUIRED)
-find_package(onnxruntime CONFIG REQUIRED)
+find_package(ONNX 1.24 CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 find_package(Qt6 6.8 REQUIRED COMPONENTS Svg Widgets)

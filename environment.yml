@@ -4,10 +4,9 @@ channels:
   - nodefaults
 dependencies:
   - qt6-main=6.12
-  - libonnx=1.22
   - libprotobuf=7.35
   - graphviz=14.1
-  - onnxruntime-cpp=1.24.2=*cpu*
+  - onnxruntime-cpp=1.24.2=*cpu* # for its headers; packaging/onnx-requirements.txt has the runtime and libonnx
   - cli11=2
   - nlohmann_json=3
   - libdeflate
@@ -17,3 +16,7 @@ dependencies:
   - ninja
   - pkg-config
   - ccache
+  # These fetch those two.
+  - python=3.12
+  - pip
+  - scikit-build-core

@@ -5,13 +5,14 @@ add_unit(fuselens_picture inspect/*.cpp layout/*.cpp preview/*.cpp)
 add_unit(fuselens_files proto/*.cpp io/*.cpp runtime/*.cpp verify/*.cpp)
 add_unit(fuselens_engine targets/*.cpp match/*.cpp fusions/parts/*.cpp registry/registry.cpp steps/*.cpp survey/*.cpp
     profile/*.cpp session/*.cpp api/*.cpp)
-add_unit(fuselens_by_hand by_hand/*.cpp support/*.cpp)
+add_unit(fuselens_convert convert/*.cpp support/*.cpp)
+add_unit(fuselens_by_hand by_hand/*.cpp by_hand/sizes/*.cpp)
 add_unit(fuselens_numbers values/*.cpp shrink/*.cpp weights/*.cpp)
 add_unit(fuselens_fusions fusions/*.cpp)
 add_unit(fuselens_rules rules/*.cpp)
 add_unit(fuselens_texts registry/fusion_files.cpp)
 set(units fuselens_base fuselens_graph fuselens_picture fuselens_files fuselens_engine fuselens_fusions fuselens_rules
-    fuselens_by_hand fuselens_numbers fuselens_texts)
+    fuselens_convert fuselens_by_hand fuselens_numbers fuselens_texts)
 
 # The targets' files become part of the library, hosts first.
 set(built_in_targets "")
@@ -21,6 +22,9 @@ foreach(name IN ITEMS ort-cpu ort-cuda ort-directml onnx tensorrt)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets/${name}.json)
 endforeach()
 file(CONFIGURE OUTPUT generated/built_in_targets.inc CONTENT "@built_in_targets@" @ONLY)
+file(READ targets/ort-releases.json text)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets/ort-releases.json)
+file(CONFIGURE OUTPUT generated/ort_releases.inc CONTENT "R\"json(@text@)json\"\n" @ONLY)
 target_include_directories(fuselens_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # So do the fusions' files: a rule to be compiled at the start, and each to be shown in the window.
@@ -58,9 +62,10 @@ target_link_options(fuselens_core INTERFACE LINKER:-rpath-link,${graphviz_plugin
 add_executable(fuselens-checker io/checker_main.cpp)
 target_link_libraries(fuselens-checker PRIVATE fuselens_base ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 add_executable(fuselens-runner runtime/runner_main.cpp)
-target_link_libraries(fuselens-runner PRIVATE fuselens_base onnxruntime::onnxruntime)
-get_target_property(runtime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
-target_include_directories(fuselens-runner SYSTEM PRIVATE ${runtime_headers}/core/session) # which its target omits
+find_library(ONNXRUNTIME onnxruntime REQUIRED)
+find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
+target_link_libraries(fuselens-runner PRIVATE fuselens_base ${ONNXRUNTIME})
+target_include_directories(fuselens-runner SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS})
 foreach(child IN ITEMS fuselens-checker fuselens-runner)
     set_target_properties(${child} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
     add_dependencies(fuselens_core ${child})

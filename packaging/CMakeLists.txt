@@ -2,6 +2,9 @@
 set_target_properties(fuselens PROPERTIES INSTALL_RPATH $ORIGIN/../lib/fuselens)
 set_target_properties(fuselens_core PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/graphviz")
 set_target_properties(fuselens-checker fuselens-runner PROPERTIES INSTALL_RPATH $ORIGIN)
+# Otherwise CMake makes room for the later change with empty entries, which stand for the current folder.
+set_target_properties(fuselens fuselens_core fuselens-checker fuselens-runner PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fuselens DESTINATION bin)
 install(TARGETS fuselens_core fuselens-checker fuselens-runner DESTINATION lib/fuselens)
 

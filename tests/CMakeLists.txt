@@ -64,6 +64,10 @@ endforeach()
 add_executable(fuselens-rules-bench benchmarks/rules_bench.cpp)
 target_link_libraries(fuselens-rules-bench PRIVATE fuselens_core)
 
+add_library(fuselens-telemetry-probe MODULE packaging/telemetry_probe.cpp)
+set_target_properties(fuselens-telemetry-probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(fuselens-tests fuselens-telemetry-probe)
+
 add_executable(fuselens-released-example release/example.cpp)
 target_link_libraries(fuselens-released-example PRIVATE fuselens_core)
 set_target_properties(fuselens-released-example PROPERTIES CXX_STANDARD 17)

@@ -13,7 +13,12 @@ using Texts = std::map<std::string, std::string>;
 struct SetShapes {
     static constexpr auto key = "shapes";
     Texts shapes;
-    void fields(this auto& self, auto&& field) { field("shapes", self.shapes); }
+    /// By node, or "*" for all others, what a constant means that may be the old size: "keep", "follow" or "scale".
+    Texts baked;
+    void fields(this auto& self, auto&& field) {
+        field("shapes", self.shapes);
+        field("baked", self.baked);
+    }
 };
 struct Rename {
     static constexpr auto key = "rename";
@@ -135,7 +140,7 @@ struct SetOpset {
     static constexpr auto key = "opset";
     /// What ONNX Runtime runs.
     static constexpr int earliest = 7;
-    static constexpr int latest = 25;
+    static constexpr int latest = 28;
     int opset = 0;
     void fields(this auto& self, auto&& field) { field("opset", self.opset); }
 };

@@ -1,4 +1,4 @@
-#include "core/by_hand/expansion.h"
+#include "core/convert/expansion.h"
 #include "core/by_hand/narrowing.h"
 #include "core/edit/names.h"
 #include "core/operators/formula.h"

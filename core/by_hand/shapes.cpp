@@ -2,7 +2,7 @@
 // numbers, numbers that are to change become open, and those get their new numbers.
 #include "core/by_hand/baked_sizes.h"
 #include "core/by_hand/claim.h"
-#include "core/by_hand/expansion.h"
+#include "core/convert/expansion.h"
 #include "core/by_hand/typed.h"
 #include "core/verify/rows.h"
 #include "core/verify/whole_model.h"

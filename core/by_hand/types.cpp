@@ -1,5 +1,5 @@
 #include "core/by_hand/claim.h"
-#include "core/by_hand/expansion.h"
+#include "core/convert/expansion.h"
 #include "core/by_hand/typed.h"
 #include "core/edit/names.h"
 #include "core/operators/formula.h"

@@ -1,138 +1,30 @@
 #include "core/by_hand/claim.h"
-#include "core/by_hand/expansion.h"
-#include "core/by_hand/lowering.h"
-#include "core/io/opset.h"
-#include "core/io/opset_changes.h"
-#include "core/proto/schema.h"
+#include "core/convert/conversion.h"
+#include "core/proto/node_edits.h"
 
 #include <algorithm>
 
 namespace fuselens::edits {
 namespace {
 
-/// Definitions and functions may use others.
-constexpr int deepestNesting = 64;
-
-template <typename Work>
-void naming(const Model& model, NodeId id, const std::string& failure, const Work& work) try {
-    work();
-} catch (const Error& obstacle) {
-    throw Error("the {} node {} {}: {}", printable(model[id].op), quote(model.label(id)), failure, obstacle.what());
-}
-
-/// Gives the nodes that take its place, which may need lowering in turn.
-std::vector<NodeId> lower(Transaction& transaction, NodeId id, int opset) {
-    const Model& model = transaction.model();
-    const Node node = model[id];
-    Node earlier = node;
-    earlier.opset = opset;
-    if (node.is("Constant") && model[node.output(0)].stored && !node.find<TensorPtr>("value") && opset < 12)
-        transaction.setConstant(node.output(0), model[node.output(0)].stored);
-    if (!node.domain.empty() || node.is("Constant") || !isStandard(node))
-        return {};
-    // That of opset 18 has one scale for each group, and is withdrawn.
-    if (!isStandard(earlier) || (node.is("GroupNormalization") && opset < 21)) {
-        if (!canUnfuse(model, node))
-            throw Error("it has no such operator, and the standard gives no definition");
-        return expand(transaction, id, definitionAt(model, node, opset));
-    }
-    const auto definition = hasChanged(node, opset) ? lowered(model, node, opset) : std::nullopt;
-    return definition ? expand(transaction, id, *definition) : std::vector<NodeId>();
-}
-
-/// Gives those of the nodes that are written for another opset than `opset` the same meaning at that.
-void convert(Transaction& transaction, std::vector<NodeId> nodes, int opset) {
-    const Model& model = transaction.model();
-    std::vector<NodeId> earlier;
-    while (!nodes.empty()) {
-        const NodeId id = nodes.back();
-        nodes.pop_back();
-        if (model.has(id) && model[id].opset < opset)
-            earlier.push_back(id);
-        else if (model.has(id) && model[id].opset > opset)
-            naming(model, id, formatted("cannot be written for opset {}", opset),
-                   [&] { nodes.append_range(lower(transaction, id, opset)); });
-        if (model.has(id) && model[id].opset > opset) {
-            Node same = model[id];
-            same.opset = opset;
-            transaction.replace(id, same);
-        }
-    }
-    std::erase_if(earlier, [&](NodeId id) { return !model.has(id); });
-    const OpsetRaise raise(model, opset, earlier);
-    if (!raise.obstacle().empty())
-        throw Error("{}", raise.obstacle());
-    for (const NodeId id : earlier) {
-        Node same = model[id];
-        same.opset = opset;
-        if (const auto* replacement = raise.replacement(id); replacement && model.has(id))
-            expand(transaction, id, definitionAt(model, model[id], opset, *replacement));
-        else if (model.has(id))
-            transaction.replace(id, same);
-    }
-}
-
-/// The new nodes are written for the opset of the model, where that is possible.
-void unfuse(Transaction& transaction, const std::vector<NodeId>& nodes) {
-    const Model& model = transaction.model();
-    std::vector<NodeId> calls;
-    const auto firstNew = static_cast<std::uint32_t>(model.nodeIdLimit());
-    for (const NodeId id : nodes)
-        if (model.has(id) && !model[id].definition && model.calledBy(model[id]))
-            calls.push_back(id);
-        else if (model.has(id))
-            naming(model, id, "cannot be unfused", [&] {
-                if (!canUnfuse(model, model[id]))
-                    throw Error("it has no definition");
-                expand(transaction, id, definitionAt(model, model[id], model[model[id].graph].opset));
-            });
-    std::erase_if(calls, [&](NodeId id) { return !model.has(id); });
-    if (!calls.empty()) {
-        transaction.inlineCalls(calls);
-        transaction.settle();
-    }
-    std::map<int, std::vector<NodeId>> byOpset;
-    for (NodeId id{firstNew}; id.index < model.nodeIdLimit(); ++id.index)
-        if (model.has(id))
-            byOpset[model[model.rootOf(model[id].graph)].opset].push_back(id);
-    for (const auto& [opset, added] : byOpset)
-        try {
-            Transaction attempt = transaction;
-            convert(attempt, added, opset);
-            transaction = attempt;
-        } catch (const Error&) {
-            continue; // the export then has the later opset that they need
-        }
-}
-
-std::vector<std::string> unfuseAll(Transaction& transaction) {
-    const Model& model = transaction.model();
-    for (int depth = 0; depth < deepestNesting; ++depth) {
-        std::vector<NodeId> fused;
-        std::map<std::string, std::size_t> left;
-        for (const NodeId id : model.nodes())
-            if (model.rootOf(model[id].graph) != Model::mainGraph || isStandard(model[id]))
-                continue;
-            else if (canUnfuse(model, model[id]))
-                fused.push_back(id);
-            else
-                ++left[model[id].fullOp()];
-        if (fused.empty()) {
-            const auto warning = [](const auto& entry) {
-                return formatted("{} has no definition, so it stays in {}", printable(entry.first),
-                                 counted(entry.second, "node"));
-            };
-            return {std::from_range, left | std::views::transform(warning)};
-        }
-        unfuse(transaction, fused);
-    }
-    throw Error("its functions call each other without end");
-}
-
 Claim finish(Transaction& transaction, const Model& before) {
     transaction.dropUnusedDomains();
     transaction.commit();
     return Claim::same(before, transaction.model());
+}
+
+/// At an accuracy_level of 4, the kernel of MatMulNBits rounds its input to int8, which its definition does not. This
+/// is `before` without that rounding in the nodes that `after` has unfused. Nothing if there are none.
+std::optional<Model> withExactProducts(Model before, const Model& after) {
+    Transaction transaction(before);
+    bool rounds = false;
+    for (const NodeId id : before.nodes())
+        if (const Node& node = before[id]; !after.has(id) && node.integer("accuracy_level", 0) > 1) {
+            transaction.replace(id, withAttribute(node, "accuracy_level", 0));
+            rounds = true;
+        }
+    transaction.commit();
+    return rounds ? std::optional(before) : std::nullopt;
 }
 
 } // namespace
@@ -143,15 +35,7 @@ Claim apply(Model& model, const SetOpset& edit) {
                     SetOpset::latest);
     const Model before = model;
     Transaction transaction(model);
-    // The steps of a user's own operator have opsets of their own.
-    std::vector<NodeId> nodes(std::from_range, model.nodes());
-    std::erase_if(nodes, [&](NodeId id) {
-        return !model[id].definition || std::ranges::all_of(model[id].definition->steps,
-                                                            [&](const Node& step) { return step.opset <= edit.opset; });
-    });
-    unfuse(transaction, nodes);
-    convert(transaction, {std::from_range, transaction.model().nodes()}, edit.opset);
-    transaction.declareOpset(edit.opset);
+    convertToOpset(transaction, edit.opset);
     return finish(transaction, before);
 }
 
@@ -164,6 +48,12 @@ Claim apply(Model& model, const Unfuse& edit) {
     else
         unfuse(transaction, nodesAt(model, edit.nodes));
     Claim claim = finish(transaction, before);
+    if (const auto exact = withExactProducts(before, model)) {
+        claim =
+            Claim::same(*exact, model,
+                        "It keeps the weights. MatMulNBits also rounded its inputs for speed, and that rounding goes.");
+        claim.changesResults = true;
+    }
     claim.warnings = std::move(warnings);
     return claim;
 }

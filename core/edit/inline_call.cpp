@@ -10,7 +10,8 @@ namespace fuselens {
 
 class Transaction::Inliner {
 public:
-    Inliner(Draft& model, const Node& call) : model_(model), call_(call) {}
+    Inliner(Draft& model, const Node& call, std::unordered_map<NodeId, NodeId>& originals)
+        : model_(model), call_(call), originals_(originals) {}
 
     /// `nodes` are the function's own.
     void run(GraphId function, const std::vector<NodeId>& nodes) {
@@ -85,23 +86,26 @@ private:
                 model_.editFacts(node.output(0)) = Facts::of(data);
             }
         const NodeId copy = model_.add(node);
+        originals_[copy] = id;
         for (const GraphId body : node.bodies())
             model_.edit(body).owner = copy;
     }
 
     Draft& model_;
     const Node& call_;
+    std::unordered_map<NodeId, NodeId>& originals_;
     std::unordered_map<ValueId, ValueId> copies_;
     std::unordered_map<GraphId, GraphId> graphs_;
 };
 
-void Transaction::inlineCalls(const std::vector<NodeId>& calls) {
+std::unordered_map<NodeId, NodeId> Transaction::inlineCalls(const std::vector<NodeId>& calls) {
+    std::unordered_map<NodeId, NodeId> originals;
     const Order order(draft_);
     for (const NodeId id : calls) {
         const Node call = draft_[id];
         const GraphId function = draft_.calledBy(call);
         try {
-            Inliner(draft_, call).run(function, order.nodesOf(function));
+            Inliner(draft_, call, originals).run(function, order.nodesOf(function));
         } catch (const Error& obstacle) {
             throw Error("{} cannot be written out: {}", quote(draft_.label(id)), obstacle.what());
         }
@@ -110,6 +114,7 @@ void Transaction::inlineCalls(const std::vector<NodeId>& calls) {
     }
     draft_.noteEditByHand();
     hasInlined_ = isAllStale_ = true;
+    return originals;
 }
 
 } // namespace fuselens

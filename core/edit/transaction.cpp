@@ -106,9 +106,11 @@ void Transaction::setInput(Use use, ValueId value) {
 void Transaction::setInputs(const std::vector<ValueId>& inputs) {
     requireOwn(Model::mainGraph, inputs);
     for (const ValueId id : inputs) {
-        const Value value = draft_[id];
+        Value value = draft_[id];
         if (value.kind == Value::Kind::Input)
             continue;
+        if (const HandEdits* edits = draft_.handEdits(); edits && edits->observed.contains(id))
+            value.facts = edits->observed.at(id);
         if (value.facts.type == ElementType::Unknown || !value.facts.shape)
             throw Error("the type and rank of {} are not known, so it can be no input", quote(value.name));
         if (value.producer) {

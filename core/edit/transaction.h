@@ -45,6 +45,8 @@ public:
     /// Of the main graph, or of a function that this transaction has added.
     void setOutputs(const std::vector<ValueId>& outputs, GraphId graph = Model::mainGraph);
     void setInputFacts(ValueId input, Facts facts);
+    /// Notes the type and rank that a run has shown of a value, so that it can become an input or an output.
+    void observe(ValueId value, Facts facts) { draft_.noteEditByHand().observed[value] = std::move(facts); }
     void rename(ValueId value, const std::string& name);
     void renameDimension(const std::string& from, const std::string& to);
     /// `next` differs in its name or its attributes.
@@ -55,8 +57,8 @@ public:
     /// Gives a stored constant other data.
     void setConstant(ValueId value, const TensorPtr& tensor);
     /// Puts the nodes of local functions in the place of these calls, none of which lies in a function that another
-    /// calls.
-    void inlineCalls(const std::vector<NodeId>& calls);
+    /// calls. It gives for each new node the one that it is a copy of.
+    std::unordered_map<NodeId, NodeId> inlineCalls(const std::vector<NodeId>& calls);
     /// All nodes must have their meaning at this opset.
     void declareOpset(int opset);
     /// An empty text removes the entry.

@@ -25,18 +25,18 @@ Operand standardAttention(Rewrite& r, const AttentionBlock& block) {
     const Facts q = r.factsOf(in.q);
     const ElementType inside = q.type == ElementType::Float16 ? ElementType::Float32 : q.type;
     const auto causal = causalMask(r, block, heads.keys);
-    const Operand mask = causal ? Operand() : block.scores.bias(r, heads, {in.q, in.k});
+    const Operand mask = causal ? Operand() : block.scores.bias(r, heads, {in.q, in.k}, BiasForm::LikeSoftmax);
     std::vector<Attribute> attributes{{"scale", static_cast<float>(in.scale * block.scores.scale(r))}};
     if (q.rank() == 3)
         attributes.insert(attributes.end(), {{"q_num_heads", heads.count}, {"kv_num_heads", heads.count / in.repeats}});
     if (causal && causal->hidden != 0)
         attributes.push_back({"is_causal", 1});
     r.premises.append_range(causal.value_or(CausalMask()).nodes);
-    return r.cast(r.make("Attention",
-                         {r.cast(in.q, inside), r.cast(in.k, inside), r.cast(in.v, inside),
-                          isGiven(mask) ? r.cast(mask, inside) : mask},
-                         attributes),
-                  q.type);
+    // ONNX Runtime 1.23.0 pairs shared key heads with the wrong queries, and does not load opset 24.
+    const int opset = in.repeats > 1 && in.repeats < heads.count ? 24 : 23;
+    const std::vector inputs{r.cast(in.q, inside), r.cast(in.k, inside), r.cast(in.v, inside),
+                             isGiven(mask) ? r.cast(mask, inside) : mask};
+    return r.cast(r.makeNode({.op = "Attention", .attributes = attributes, .opset = opset}, inputs), q.type);
 }
 
 /// The bias for queries that lie along the sequence.
@@ -45,6 +45,19 @@ Operand biasAlongSequence(Rewrite& r, const Operand& bias, const Heads& heads, s
     if (shape[1] == 1)
         return r.make("Tile", {bias, r.constant(Tensor::of({1, 1, repeats, 1}))});
     return r.make("Reshape", {bias, r.constant(Tensor::of({0, heads.count / repeats, -1, 0}))});
+}
+
+/// Whether the target's MultiHeadAttention takes a bias for so many `rows` of each query: a whole one, or else one that
+/// the samples and heads share.
+bool takesBias(const Rewrite& r, const Heads& heads, std::int64_t rows, bool isWhole) {
+    const ElementType type = r.model[r.result].facts.type;
+    const Facts q{type, Shape{heads.batch, heads.queries * rows, heads.count * heads.size}};
+    const Facts k{type, Shape{heads.batch, heads.keys, heads.count * heads.size}};
+    const Facts bias{type,
+                     Shape{isWhole ? heads.batch : 1, isWhole ? heads.count : 1, heads.queries * rows, heads.keys}};
+    const Node node{
+        .op = "MultiHeadAttention", .domain = std::string(microsoftDomain), .attributes = {{"num_heads", heads.count}}};
+    return !r.target.brokenRestriction(node, {&q, &k, &k, nullptr, nullptr, &bias});
 }
 
 /// It has no shared key heads. Instead of repeating those, the heads of Q that share one go in as further rows.
@@ -58,8 +71,10 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
     if (causal && causal->hidden != 0 && ((cache && cache->repeats > 1) || r.target.brokenRestriction(oneWay, {})))
         causal.reset();
     const bool isUnidirectional = causal && causal->hidden != 0;
+    const bool hasBias = !causal && !block.scores.masks(r).empty();
     const AttentionOperands in =
-        operandsOf(r, heads, block.q, block.kt, block.v, {.maySkipRepeats = !isUnidirectional, .cache = cache});
+        operandsOf(r, heads, block.q, block.kt, block.v,
+                   {.maySkipRepeats = !isUnidirectional && (!hasBias || takesBias(r, heads, 2, true)), .cache = cache});
 
     std::vector<Operand> inputs{in.q, in.k, in.v, in.bias, {}, {}, {}, {}};
     std::vector sized{in.q, in.k};
@@ -69,7 +84,7 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
         sized.emplace_back(cache->keys.past);
     }
     if (!causal)
-        inputs[5] = block.scores.bias(r, heads, sized);
+        inputs[5] = block.scores.bias(r, heads, sized, takesBias(r, heads, 1, false) ? BiasForm::Any : BiasForm::Whole);
     if (in.repeats > 1) {
         inputs[0] = r.arranged(in.q, alongSequence(heads, in.repeats));
         inputs[5] = isGiven(inputs[5]) ? biasAlongSequence(r, inputs[5], heads, in.repeats) : inputs[5];

@@ -66,7 +66,8 @@ bool mayAskRuntime(const Model& model, const Node& node, const Facts& result) {
     return node.domain.empty() && node.bodies().empty() && !node.hasReferences() && isNumeric(result.type) &&
            (result.type != ElementType::Float16 || node.is("Split")) &&
            !model.operatorOf(node).has(trait::random | trait::quantizes) &&
-           std::ranges::all_of(model.inputFacts(node), isReadable);
+           std::ranges::all_of(model.inputFacts(node), isReadable) &&
+           !mayOverflow(node, model.inputFacts(node), result.type);
 }
 
 TensorPtr folded(const Model& model, ValueId id) {

@@ -62,7 +62,8 @@ const BuiltIn<Operator> groupNormOperator([] {
                     .shapeRule = shapes::likeInput,
                     .traits = trait::lacksCpuKernel,
                     .inputs = {"X", "gamma", "beta"},
-                    .definition = groupNormDefinition};
+                    .definition = groupNormDefinition,
+                    .attributes = {{"groups"}, {"activation"}, {"epsilon"}, {"channels_last"}}};
 });
 
 const BuiltIn<Fusion> groupNormFusion([] -> Fusion {

@@ -37,7 +37,8 @@ const BuiltIn<Operator> qOrderedGeluOperator([] {
         const ValueId real = f("DequantizeLinear", {f.required(0), f.required(1), zero});
         return f.giving({f("QuantizeLinear", {definitions::geluOf(f, real), f.required(2), zero})});
     };
-    return Operator{"com.microsoft.QOrderedGelu", shapes::likeInput, trait::lacksCpuKernel, 0, {}, definition};
+    return Operator{"com.microsoft.QOrderedGelu", shapes::likeInput, trait::lacksCpuKernel,     0,
+                    {"X", "scale_X", "scale_Y"},  definition,        {{"order_X"}, {"order_Y"}}};
 });
 
 const BuiltIn<Fusion> qOrderedGeluFusion([] -> Fusion {

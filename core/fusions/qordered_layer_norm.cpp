@@ -15,8 +15,13 @@ const BuiltIn<Operator> qOrderedLayerNormOperator([] {
                                      f.cast(f.in(3), ElementType::Float32), f.node.real("epsilon", 1e-5));
         return f.giving({f("QuantizeLinear", {normed, f.required(4), zero})});
     };
-    return Operator{
-        "com.microsoft.QOrderedLayerNormalization", shapes::likeInput, trait::lacksCpuKernel, 0, {}, definition};
+    return Operator{"com.microsoft.QOrderedLayerNormalization",
+                    shapes::likeInput,
+                    trait::lacksCpuKernel,
+                    0,
+                    {"X", "scale_X", "scale", "B", "scale_Y"},
+                    definition,
+                    {{"axis", -1}, {"epsilon"}, {"order_X", 1}, {"order_Y", 1}}};
 });
 
 const BuiltIn<Fusion> qOrderedLayerNormFusion([] -> Fusion {

@@ -50,6 +50,8 @@ std::function<double(unsigned)> decoderOf(const std::string& type) {
         {"float8e5m2", SmallFloat{5, 2, 15, Ieee}},
         {"float8e5m2fnuz", SmallFloat{5, 2, 16, NegativeZeroIsNaN}},
         {"float4e2m1", SmallFloat{2, 1, 1, None}},
+        {"float6e2m3", SmallFloat{2, 3, 1, None}},
+        {"float6e3m2", SmallFloat{3, 2, 3, None}},
         {"float8e8m0",
          [](unsigned code) -> double { return code == 0xFF ? NAN : std::ldexp(1.0, static_cast<int>(code) - 127); }},
         {"uint4", natural},
@@ -81,22 +83,27 @@ long double countInto(const std::vector<double>& numbers, Statistics& total) {
 
 } // namespace
 
+std::vector<unsigned> codesOf(const Tensor& tensor, std::int64_t first, std::int64_t count) {
+    const int bits = bitsOf(tensor.type);
+    const std::string bytes = tensor.bytes(first * bits / 8, (count * bits + 7) / 8) + '\0';
+    const auto byteAt = [&](std::int64_t index) -> unsigned { return static_cast<unsigned char>(bytes[index]); };
+    std::vector<unsigned> codes(count);
+    for (std::int64_t i = 0, bit = 0; i < count; ++i, bit += bits) // a code of 6 bits may lie in two bytes
+        codes[i] = (byteAt(bit / 8) | byteAt(bit / 8 + 1) << 8) >> (bit % 8) & ((1U << bits) - 1);
+    return codes;
+}
+
 std::vector<double> numbersOf(const Tensor& tensor, std::int64_t first, std::int64_t count) {
     const int bits = bitsOf(tensor.type);
     count = std::min(count, tensor.count() - first);
     if (bits == 0 || count <= 0)
         return {};
-    Tensor part{tensor.type, {}, tensor.bytes(first * bits / 8, (count * bits + 7) / 8)};
+    if (const auto decode = decoderOf(nameOf(tensor.type)))
+        return {std::from_range, codesOf(tensor, first, count) | std::views::transform(decode)};
+    Tensor part{tensor.type, {}, tensor.bytes(first * bits / 8, count * bits / 8)};
     if (nameOf(tensor.type).starts_with("complex"))
         part.type = bits == 64 ? ElementType::Float32 : ElementType::Float64;
-    const auto decode = decoderOf(nameOf(tensor.type));
-    if (!decode)
-        return part.numbers();
-    const std::string bytes = part.bytes();
-    std::vector<double> numbers(count);
-    for (std::int64_t i = 0; i < count; ++i)
-        numbers[i] = decode(static_cast<unsigned char>(bytes[i * bits / 8]) >> (i * bits % 8) & ((1U << bits) - 1));
-    return numbers;
+    return part.numbers();
 }
 
 std::vector<std::string> firstElements(const Tensor& tensor, std::int64_t count) {

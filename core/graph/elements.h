@@ -10,6 +10,9 @@ namespace fuselens {
 /// and types that we do not know.
 std::vector<double> numbersOf(const Tensor& tensor, std::int64_t first, std::int64_t count);
 
+/// The same as bit patterns, for a type of at most 8 bits that has so many elements.
+std::vector<unsigned> codesOf(const Tensor& tensor, std::int64_t first, std::int64_t count);
+
 /// The first elements, as text.
 std::vector<std::string> firstElements(const Tensor& tensor, std::int64_t count);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/facts.h"
 #include "core/graph/ids.h"
 
 #include <map>
@@ -15,6 +16,8 @@ struct HandEdits {
     bool setsOpset = false;
     /// What each renamed value was called at first.
     std::map<ValueId, std::string> firstNames;
+    /// The type and rank that a run has shown, of values for which inference finds none.
+    std::map<ValueId, Facts> observed;
     /// From one name to the next, in order.
     std::vector<std::pair<std::string, std::string>> renamedDims;
     /// An entry with an empty text has been removed.

@@ -92,6 +92,10 @@ struct Node {
         const auto* found = find<float>(attribute);
         return found ? *found : absent;
     }
+    std::string text(std::string_view attribute, const std::string& absent) const {
+        const auto* found = find<std::string>(attribute);
+        return found ? *found : absent;
+    }
 };
 
 } // namespace fuselens

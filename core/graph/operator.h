@@ -10,6 +10,7 @@ namespace fuselens {
 class Dim;
 class Formula;
 struct Definition;
+struct Facts;
 
 namespace shapes {
 struct Call;
@@ -70,11 +71,18 @@ struct Operator {
     Traits traits = 0;
     /// The lowest standard opset at which a fusion may write it.
     int opset = 0;
-    /// The names of its inputs, if ONNX has no specification of it.
+    /// The names of the inputs that this entry covers. Without any, it covers what ONNX specifies.
     std::vector<std::string> inputs;
     /// What a node computes, in standard operators. It throws Error for a form that it does not cover. Without one,
     /// the standard's own counts, if there is one.
     Definition (*definition)(Formula&) = nullptr;
+    /// With `inputs`, the attributes that this entry covers. One that has a value here is covered with just that value.
+    std::vector<Attribute> attributes;
+    /// What else of a node the entry does not cover, as in "operands of rank 3", or "".
+    std::string (*uncoveredForm)(const Node&, const std::vector<const Facts*>& inputs) = nullptr;
+    /// If some release of ONNX Runtime gets a node wrong without an error: how many inputs, the last ones empty, to
+    /// write it with, so that this release does not load it. Otherwise 0.
+    std::size_t (*inputsToWrite)(const Node&, const std::vector<const Facts*>& inputs) = nullptr;
     Successor successor;
     /// For an operator that does more than one operation for each element of its result. It may throw if a shape is not
     /// known.

@@ -7,8 +7,7 @@
 #include "core/io/read.h"
 #include "core/io/to_proto.h"
 #include "core/io/weights.h"
-
-#include <onnx/defs/schema.h>
+#include "core/proto/schema.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -28,15 +27,8 @@ std::string problemOf(const Model& model, const Node& node) {
             return formatted("it reads {}, which nothing defines", quote(model[input].name));
     if (!node.source || !node.domain.empty() || node.hasReferences() || model.operatorOf(node).has(trait::notStandard))
         return "";
-    const onnx::OpSchema* schema = schemaOf(node.op, node.opset);
-    if (!schema)
-        return formatted("opset {} has no operator {}", node.opset, printable(node.op));
-    try {
-        schema->Verify(*node.source);
-        return "";
-    } catch (const std::exception& complaint) {
-        return oneLine(complaint.what());
-    }
+    return isStandard(node) ? violationOfSchema(node)
+                            : formatted("opset {} has no operator {}", node.opset, printable(node.op));
 }
 
 onnx::ModelProto protoToCheck(const Model& model) {

@@ -9,27 +9,39 @@ namespace {
 
 using Dimension = onnx::TensorShapeProto_Dimension;
 
-/// A wrong rank or size, such as -1 for an open one, passes the checker only as long as that cannot infer the true one.
-void correctShape(onnx::ValueInfoProto& info, const Facts& known) {
-    if (!known.shape || !info.type().tensor_type().has_shape())
-        return;
-    auto& dims = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
-    if (dims.size() != known.rank())
-        dims = typeProto(known, [](const Dim&) { return ""; }).tensor_type().shape().dim();
-    for (auto [declared, size] : std::views::zip(dims, *known.shape))
-        if (declared.has_dim_value() && size.value())
-            declared.set_dim_value(*size.value());
-        else if (declared.dim_value() < 0)
-            declared.clear_dim_value();
-}
-
 } // namespace
 
 Declarations::Declarations(const Model& model, const ValueNames& names) : model_(model), names_(names) {
-    if (edits_)
-        for (const onnx::ValueInfoProto& input : model.source().shell->graph().input())
-            for (const Dimension& dim : input.type().tensor_type().shape().dim())
-                inputDims_.insert(edits_->dimensionNow(dim.dim_param()));
+    for (const onnx::ValueInfoProto& input : model.source().shell->graph().input())
+        for (const Dimension& dim : input.type().tensor_type().shape().dim())
+            inputDims_.insert(edits_ ? edits_->dimensionNow(dim.dim_param()) : dim.dim_param());
+    asksForShapes_ =
+        std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].is("Shape") && !model[id].source; });
+}
+
+/// A wrong rank or size passes the checker only as long as that cannot infer the true one. And a runtime's optimiser
+/// puts a declared size in the place of a Shape node, so a size that was only traced must not stay.
+void Declarations::correctShape(onnx::ValueInfoProto& info, ValueId id) const {
+    const Value& value = model_[id];
+    if (!info.type().tensor_type().has_shape())
+        return;
+    auto& dims = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
+    if (value.producer && value.facts.shape && dims.size() != value.facts.rank())
+        dims = typeProto(value.facts, [](const Dim&) { return ""; }).tensor_type().shape().dim();
+    const bool isKnown = dims.size() == value.facts.rank();
+    // For an operator that we do not know, the declaration is all that a runtime has.
+    const bool mayMislead =
+        (value.graph != Model::mainGraph || model_.hasMoreUsesThan(id, 0)) && (isKnown || asksForShapes_);
+    const Shape sizes = isKnown ? *value.facts.shape : unknownShape(dims.size());
+    for (auto [declared, size] : std::views::zip(dims, sizes)) {
+        const bool isOfInput = !declared.dim_param().empty() && inputDims_.contains(declared.dim_param());
+        if (size.value() && (declared.has_dim_value() || (isOfInput && mayMislead)))
+            declared.set_dim_value(*size.value());
+        else if (declared.dim_value() < 0 ||
+                 (mayMislead && declared.has_dim_value() && (asksForShapes_ || size.text() != "?")) ||
+                 (mayMislead && isOfInput && size.text() != "?" && size.name() != declared.dim_param()))
+            declared.clear_value();
+    }
 }
 
 Declarations::Values Declarations::byFirstName(const std::vector<ValueId>& values) const {
@@ -85,8 +97,8 @@ void Declarations::updateOne(onnx::ValueInfoProto& info, ValueId id) const {
         });
     if (edits_ && edits_->changesShapes && info.has_type())
         declareAnew(info, model_[id].facts, model_[id].outputCount > 0 && model_[id].graph == Model::mainGraph);
-    else if (model_[id].producer)
-        correctShape(info, model_[id].facts);
+    else if (model_[id].producer || (model_[id].kind == Value::Kind::Input && model_[model_[id].graph].owner))
+        correctShape(info, id);
 }
 
 /// Of the old shape there stay only the rank and the names, such as "boxes", of which the facts know nothing.
@@ -124,7 +136,9 @@ void Declarations::rewriteInterface(onnx::GraphProto& proto, const Values& value
         info = declared[id];
         listed.insert(info.name());
         updateOne(info, id);
-        if (facts.container)
+        if (edits_->observed.contains(id) && (!facts.shape || facts.type == ElementType::Unknown))
+            *info.mutable_type() = typeProto(edits_->observed.at(id), &Dim::name);
+        else if (facts.container)
             *info.mutable_type() = info.has_type() ? info.type() : *facts.container;
         else if (model_[id].kind == Value::Kind::Input && facts.shape && edits_->changesShapes)
             *info.mutable_type() = typeProto(facts, &Dim::name);

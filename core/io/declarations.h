@@ -25,6 +25,7 @@ private:
     Values byFirstName(const std::vector<ValueId>& values) const;
     void updateAll(Infos& infos, const Values& values) const;
     void updateOne(onnx::ValueInfoProto& info, ValueId id) const;
+    void correctShape(onnx::ValueInfoProto& info, ValueId id) const;
     void declareAnew(onnx::ValueInfoProto& info, const Facts& facts, bool withFormulas) const;
     void rewriteInterface(onnx::GraphProto& proto, const Values& values) const;
 
@@ -33,6 +34,8 @@ private:
     const HandEdits* edits_ = model_.handEdits();
     /// Those of the file's inputs, by their present names.
     std::set<std::string> inputDims_;
+    /// Whether a step has added a Shape node.
+    bool asksForShapes_ = false;
 };
 
 } // namespace fuselens

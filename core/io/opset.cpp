@@ -242,7 +242,8 @@ const onnx::GraphProto* OpsetRaise::replacement(NodeId node) const {
 }
 
 int irVersionFor(int opset) {
-    constexpr auto firstOpsetOfVersion = std::to_array({9, 10, 11, 12, 15, 19, 21, 23, 24, 25}); // from IR version 4
+    // From IR version 4 on.
+    constexpr auto firstOpsetOfVersion = std::to_array({9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28});
     return 3 + static_cast<int>(std::ranges::upper_bound(firstOpsetOfVersion, opset) - firstOpsetOfVersion.begin());
 }
 

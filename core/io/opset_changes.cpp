@@ -1,6 +1,7 @@
 #include "core/io/opset_changes.h"
 
 #include "core/base/text.h"
+#include "core/operators/shape_rules.h"
 #include "core/proto/protos.h"
 
 #include <onnx/defs/schema.h>
@@ -88,7 +89,7 @@ std::string_view changeThatConverterMisses(const Model& model, const Node& node,
     const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
     const auto isRead = [&](ValueId id) { return id && model.isRead(id); };
     const bool givesMore = std::ranges::any_of(node.outputs | std::views::drop(1), isRead);
-    if (raise.crosses("AveragePool", 19) && !averagesAlike(node, input))
+    if (raise.crosses("AveragePool", 19) && (!averagesAlike(node, input) || mayDivideByWholeWindow(model, node)))
         return "ONNX Runtime averages its windows at the edge in another way there";
     if (raise.crosses("Dropout", 12) && givesMore)
         return "its mask is read, and is another there";
@@ -105,6 +106,21 @@ std::string_view changeThatConverterMisses(const Model& model, const Node& node,
 }
 
 } // namespace
+
+bool mayDivideByWholeWindow(const Model& model, const Node& pool) {
+    const auto* kernel = pool.find<Integers>("kernel_shape");
+    const auto pads = kernel ? ownPadding(pool, 2 * kernel->size()) : std::nullopt;
+    if (!pads || !pool.input(0) || pool.integer("count_include_pad", 0) == 0 || pool.integer("ceil_mode", 0) != 0)
+        return false;
+    const Facts& input = model[pool.input(0)].facts;
+    const auto* strides = pool.find<Integers>("strides");
+    return std::ranges::any_of(std::views::iota(0UZ, kernel->size()), [&](std::size_t axis) {
+        const Dim size = input.rank() == kernel->size() + 2 ? (*input.shape)[axis + 2] : Dim::unknownSize();
+        // With steps of 1, a window that does not fit gives no result.
+        return strides && axis < strides->size() && (*strides)[axis] > 1 &&
+               !size.knownToReach(1).isAtLeast((*kernel)[axis] - (*pads)[axis] - (*pads)[axis + kernel->size()]);
+    });
+}
 
 bool hasChanged(const Node& node, int opset) {
     // ONNX Runtime has these two below the opset that brought them, with the same meaning.

@@ -9,6 +9,9 @@ class NodeProto;
 
 namespace fuselens {
 
+/// Whether an AveragePool that counts its padding may get an input that is narrower than its window.
+bool mayDivideByWholeWindow(const Model& model, const Node& pool);
+
 /// Whether the node's operator has another version at `opset`.
 bool hasChanged(const Node& node, int opset);
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/elements.h"
 #include "core/graph/source.h"
 
 #include <absl/strings/str_replace.h>
@@ -10,8 +11,6 @@
 #include <onnx/defs/printer.h>
 
 #include <algorithm>
-#include <cmath>
-#include <locale>
 #include <map>
 
 namespace fuselens {
@@ -31,7 +30,9 @@ void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
         else
             std::ranges::copy(stored.integers(), RepeatedFieldBackInserter(&field));
     };
-    if (tensor->type == Float32 || proto.data_type() == onnx::TensorProto::COMPLEX64)
+    if (bitsOf(tensor->type) == 6)
+        std::ranges::copy(codesOf(*tensor, 0, tensor->count()), RepeatedFieldBackInserter(proto.mutable_int32_data()));
+    else if (tensor->type == Float32 || proto.data_type() == onnx::TensorProto::COMPLEX64)
         fill(*proto.mutable_float_data(), Float32);
     else if (tensor->type == Float64 || proto.data_type() == onnx::TensorProto::COMPLEX128)
         fill(*proto.mutable_double_data(), Float64);
@@ -45,24 +46,34 @@ void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
         fill(*proto.mutable_int32_data(), isNumeric(tensor->type) ? tensor->type : UInt8);
 }
 
-/// Without a point, a whole number is read back as an integer, also where its attribute is a float.
-class FloatsWithPoint : public std::num_put<char> {
-protected:
-    iter_type do_put(iter_type out, std::ios_base& stream, char fill, double number) const override {
-        const bool looksWhole = std::abs(number) < 1e17 && number == std::trunc(number);
-        return looksWhole ? std::ranges::copy(formatted("{:.1f}", number), out).out
-                          : num_put::do_put(out, stream, fill, number);
+/// The printer writes a whole number without a point. Older parsers read that as an integer, also where its attribute
+/// is a float.
+std::string withPoints(std::string_view text) {
+    std::string result;
+    for (std::size_t at = 0; (at = text.find(": float")) != std::string_view::npos;) {
+        const std::string_view rest = text.substr(at);
+        const bool isList = rest.starts_with(": floats = [");
+        const std::size_t start = isList ? 12 : (rest.starts_with(": float = ") ? 10 : 1);
+        const std::string_view numbers =
+            start == 1 ? "" : rest.substr(start, rest.find_first_of(isList ? "]" : ",>") - start);
+        const auto withPoint = [](const std::string& number) {
+            return number.empty() || number.find_first_not_of(" -0123456789") != std::string::npos ? number
+                                                                                                   : number + ".0";
+        };
+        result += std::string(text.substr(0, at + start)) +
+                  joined(std::views::split(numbers, ',') | std::ranges::to<std::vector<std::string>>(), ",", withPoint);
+        text.remove_prefix(at + start + numbers.size());
     }
-    using num_put::do_put;
-};
+    return result.append(text);
+}
 
-/// The printer leaves out the data of float16 and the newer types, which the parser reads as integers. So they are
+/// The printer leaves out the data of the types of less than a byte, which the parser reads as integers. So they are
 /// printed as int32 with a mark for a first dimension, and the mark is then replaced by the type.
 std::string textOf(onnx::ModelProto model) {
     std::map<std::string, std::string> marks;
     forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) {
         const auto type = static_cast<ElementType>(tensor.data_type());
-        if (tensor.int32_data().empty() || (isNumeric(type) && !isFloating(type)))
+        if (tensor.int32_data().empty() || bitsOf(type) >= 8)
             return;
         const std::int64_t mark = INT64_MIN + tensor.data_type();
         const std::string name = onnx::PrimitiveTypeNameMap::ToString(tensor.data_type());
@@ -73,10 +84,8 @@ std::string textOf(onnx::ModelProto model) {
         std::rotate(tensor.mutable_dims()->begin(), tensor.mutable_dims()->end() - 1, tensor.mutable_dims()->end());
     });
     std::ostringstream out;
-    out.imbue(std::locale(std::locale::classic(), new FloatsWithPoint)); // which the locale deletes
-    out.precision(std::numeric_limits<double>::max_digits10);
     out << model << '\n';
-    std::string text = out.str();
+    std::string text = withPoints(out.view());
     for (const auto& [mark, name] : marks)
         text = absl::StrReplaceAll(text, {{mark, name}});
     return text;

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -192,6 +193,11 @@ private:
             domains_.insert(node.domain);
         for (const ValueId input : node.inputs)
             proto.add_input(nameOf(input));
+        if (const auto inputsToWrite = model_.operatorOf(node).inputsToWrite;
+            inputsToWrite && (!node.source || changesShapes_))
+            for (const std::size_t count = inputsToWrite(node, model_.inputFacts(node));
+                 std::cmp_less(proto.input_size(), count);)
+                proto.add_input("");
         for (const ValueId output : node.outputs)
             proto.add_output(nameOf(output));
         for (auto [attribute, written] : std::views::zip(node.attributes, *proto.mutable_attribute()))
@@ -264,6 +270,7 @@ private:
     const Order order_;
     const int opset_;
     const bool setsOpset_ = model_.handEdits() && model_.handEdits()->setsOpset;
+    const bool changesShapes_ = model_.handEdits() && model_.handEdits()->changesShapes;
     const bool isEdited_ =
         model_.handEdits() != nullptr ||
         std::ranges::any_of(std::views::iota(0UZ, model_.valueIdLimit()),

@@ -4,6 +4,7 @@
 
 #include "core/base/sort_unique.h"
 #include "core/match/misfit.h"
+#include "core/operators/coverage.h"
 
 #include <algorithm>
 #include <set>
@@ -267,6 +268,29 @@ private:
     std::function<bool(Search&)> finish_;
 };
 
+/// A replacement would drop what neither the operator's entry nor the pattern knows of. A pattern for any operator
+/// makes nothing of what its node computes.
+MaybeObjection objectionToUncoveredNode(const Site& site) {
+    for (const auto& [pattern, value] : site.bindings) {
+        if (pattern->kind != Kind::Operator || (pattern->name.empty() && pattern->traits == 0))
+            continue;
+        const Node& node = *site.model.producerOf(value);
+        const Operator& op = site.model.operatorOf(node);
+        if (uncoveredPartOf(op, node, site.model.inputFacts(node)).empty())
+            continue;
+        Node rest = node;
+        if (!op.inputs.empty() && !pattern->isOpen) // the pattern names each further input
+            rest.inputs.resize(std::min(rest.inputs.size(), op.inputs.size()));
+        for (const AttributePattern& named : pattern->attributes)
+            std::erase_if(rest.attributes, [&](const Attribute& own) { return own.name == named.data->name; });
+        if (const std::string part = uncoveredPartOf(op, rest, site.model.inputFacts(rest)); !part.empty()) {
+            const Sentence name = site.name(site.model[value].producer);
+            return Objection{{lackOfCoverage(name.text, part), lackOfCoverage(name.gist, part)}, value};
+        }
+    }
+    return {};
+}
+
 /// The first objection, and how many conditions held before it.
 std::pair<MaybeObjection, std::size_t> firstObjection(const Fusion& fusion, const Site& site) {
     std::size_t held = 0;
@@ -276,7 +300,7 @@ std::pair<MaybeObjection, std::size_t> firstObjection(const Fusion& fusion, cons
                 return {std::move(objection), held};
             ++held;
         }
-    return {std::nullopt, held};
+    return {objectionToUncoveredNode(site), held};
 }
 
 bool isWorthTrying(const Model& model, const Fusion& fusion, ValueId result) {

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/opset.h"
+#include "core/operators/coverage.h"
 
 #include <algorithm>
 #include <atomic>
@@ -128,6 +129,11 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
         for (const TargetPtr& other : options_.targets)
             if (other != options_.target && !obstacle(model, matchFor(*key.fusion, *site, *other).patch, *other))
                 match.block->targets.push_back(other->name);
+    for (const NodeId id : match.premises)
+        if (const std::string part =
+                uncoveredPartOf(model.operatorOf(model[id]), model[id], model.inputFacts(model[id]));
+            !part.empty())
+            match.block = Match::Block{lackOfCoverage(quote(model.label(id)), part)};
     site->visited.append_range(nodesRemovedBy(model, match.patch));
     match.nodes = site->nodes();
     std::erase_if(match.nodes, [&](NodeId id) { return model[id].is("Constant"); });

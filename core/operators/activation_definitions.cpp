@@ -44,6 +44,12 @@ Definition biasAdd(Formula& f) {
     return f.giving({f.plus(f.plus(f.required(0), f.in(1)), f.in(2))});
 }
 
+Definition nearIdentity(Formula& f) {
+    const ValueId x = f.cast(f.required(0), ElementType::Float64);
+    const ValueId y = f.node.is("Log1p") ? f("Log", {f("Add", {x, 1.})}) : f("Sub", {f("Exp", {x}), 1.});
+    return f.giving({f.cast(f("Where", {f("Less", {f("Abs", {x}), 1e-8}), x, y}), f.facts(f.in(0)).type)});
+}
+
 Definition trilu(Formula& f) {
     const ValueId x = f.required(0);
     const ValueId rows = f.plus(f.unsqueeze(f.countTo(f.length(x, -2)), {1}), f.in(1));

@@ -139,8 +139,8 @@ Definition packedAttention(Formula& f) {
 }
 
 Definition multiHeadAttention(Formula& f) {
-    if (!f.in(2) || f.in(8) || f.in(9))
-        throw Error("its heads are packed, or it shares a buffer between past and present");
+    if (!f.in(2))
+        throw Error("its heads are packed");
     std::array qkv{f.required(0), f.required(1), f.in(2)};
     std::int64_t start = 0;
     for (ValueId& x : qkv)

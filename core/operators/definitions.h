@@ -15,6 +15,8 @@ Definition biasGelu(Formula& f);
 Definition fastGelu(Formula& f);
 Definition quickGelu(Formula& f);
 Definition biasAdd(Formula& f);
+/// Log1p and Expm1, which are exact near 0.
+Definition nearIdentity(Formula& f);
 Definition trilu(Formula& f);
 
 // layer_definitions.cpp
@@ -24,6 +26,7 @@ Definition nhwcConv(Formula& f);
 Definition dynamicQuantizeMatMul(Formula& f);
 Definition matMulIntegerToFloat(Formula& f);
 Definition matMulNBits(Formula& f);
+Definition gatherBlockQuantized(Formula& f);
 
 // norm_definitions.cpp
 Definition layerNorm(Formula& f);

@@ -231,6 +231,34 @@ bool isSafeToFold(const Node& node, ElementType type, const std::vector<double>&
     return !mayLeaveRange(node, type) || keepsRange(type, exactResult);
 }
 
+bool mayOverflow(const Node& node, const std::vector<const Facts*>& inputs, ElementType type) {
+    const bool multiplies = node.op.ends_with("Prod");
+    const bool isQuadratic = node.is("Mul") || node.is("MatMul") || node.is("Gemm") || node.is("Einsum");
+    const bool squares = node.is("ReduceSumSquare") || node.is("ReduceL2");
+    const bool sums = node.op.ends_with("Sum") || node.is("ReduceMean") || node.is("ReduceL1") || squares ||
+                      (isQuadratic && !node.is("Mul"));
+    const bool isCast = node.op.starts_with("Cast") && !inputs.empty() && inputs[0] && isFloating(inputs[0]->type);
+    if (isFloating(type) || type == ElementType::Bool ||
+        !(multiplies || isQuadratic || sums || isCast || node.is("Pow") || node.is("Add") || node.is("Sub")))
+        return false;
+    const std::size_t operands =
+        node.op.starts_with("Reduce") || node.op.starts_with("Cum") || isCast ? 1 : inputs.size();
+    double bound = isQuadratic ? 1 : 0;
+    for (const auto [index, input] : std::views::enumerate(inputs) | std::views::take(operands)) {
+        double size = multiplies ? 1 : 0;
+        for (const double number : input && input->tensor() ? input->tensor()->numbers() : std::vector{1.0})
+            if (const double term = std::pow(std::abs(number), squares ? 2 : 1); multiplies)
+                size *= std::max(term, 1.0);
+            else
+                size = sums && index == 0 ? size + term : std::max(term, size);
+        if (node.is("Pow") && index == 1)
+            bound = std::pow(bound, size);
+        else
+            bound = isQuadratic ? bound * std::max(size, 1.0) : bound + size;
+    }
+    return !(bound < std::exp2(bitsOf(type) - (nameOf(type).starts_with('u') ? 0 : 1)));
+}
+
 TensorPtr evaluate(const Operator& op, const Node& node, const std::vector<const Facts*>& inputs, const Facts& result) {
     const auto count = result.sizes().and_then(elementCount);
     if (!node.domain.empty() || node.opset < 7 || node.hasReferences() || !isNumeric(result.type) ||

@@ -15,4 +15,8 @@ bool keepsRange(ElementType type, const std::vector<double>& numbers);
 /// so a model may work although a step leaves the range of float16. A Cast asks for the rounding.
 bool isSafeToFold(const Node& node, ElementType type, const std::vector<double>& exactResult);
 
+/// Whether arithmetic on these constants may leave the range of the integer `type`. Some runtimes then wrap around, and
+/// others stop at the end of the range.
+bool mayOverflow(const Node& node, const std::vector<const Facts*>& inputs, ElementType type);
+
 } // namespace fuselens

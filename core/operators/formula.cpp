@@ -67,6 +67,13 @@ ValueId Formula::operator()(const std::string& op, const std::vector<Term>& inpu
     return add(std::move(step), 1).front();
 }
 
+Node Formula::copyOfNode() const {
+    Node step{.op = node.op, .domain = node.domain, .attributes = node.attributes, .opset = node.opset};
+    for (std::size_t index = 0; index < node.inputs.size(); ++index)
+        step.inputs.push_back(in(index));
+    return step;
+}
+
 std::vector<ValueId> Formula::add(Node step, std::size_t results) {
     std::vector<const Facts*> reads;
     for (const ValueId input : step.inputs)
@@ -104,6 +111,12 @@ ValueId Formula::length(ValueId x, std::int64_t axis) {
 
 ValueId Formula::slice(ValueId x, std::int64_t axis, std::int64_t start, std::int64_t end) {
     return (*this)("Slice", {x}, {}, {{"starts", Integers{start}}, {"ends", Integers{end}}, {"axes", Integers{axis}}});
+}
+
+ValueId Formula::vectorOf(const std::vector<Term>& parts) {
+    const ValueId joined = concat(parts, 0);
+    const auto numbers = facts(joined).integers();
+    return numbers ? ints(*numbers) : joined;
 }
 
 ValueId Formula::countTo(ValueId length) {

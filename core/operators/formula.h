@@ -33,6 +33,8 @@ public:
     /// `lists`, such as axes, become attributes or inputs, as the opset wants them.
     ValueId operator()(const std::string& op, const std::vector<Term>& inputs, std::vector<Attribute> attributes = {},
                        const std::vector<Attribute>& lists = {});
+    /// The node as a step, for a formula that changes only a part of it.
+    Node copyOfNode() const;
     /// A step as it is, with so many results.
     std::vector<ValueId> add(Node step, std::size_t results);
     ValueId constant(const TensorPtr& tensor);
@@ -52,6 +54,8 @@ public:
         return (*this)("Concat", parts, {{"axis", axis}});
     }
     ValueId slice(ValueId x, std::int64_t axis, std::int64_t start, std::int64_t end);
+    /// Joins vectors of integers, into a constant if all are known.
+    ValueId vectorOf(const std::vector<Term>& parts);
     /// 0, 1, … up to a `length`.
     ValueId countTo(ValueId length);
 

@@ -33,6 +33,22 @@ ValueId unpacked(Formula& f, ValueId bytes, std::int64_t rows, std::int64_t bits
     return f.reshape(f("Mod", {shifted, static_cast<double>(1 << bits)}), {rows, -1});
 }
 
+/// The matrix that codes of so many bits stand for, with a scale and perhaps a zero point for each block of a row.
+ValueId restored(Formula& f, ValueId codes, ValueId scales, ValueId zeros, std::int64_t rows, std::int64_t width) {
+    const std::int64_t bits = f.node.integer("bits", 4);
+    const std::int64_t block = f.node.integer("block_size", 0);
+    if (block < 1 || (bits != 2 && bits != 4 && bits != 8))
+        throw Error("its blocks are of an unusual kind");
+    const std::int64_t blocks = (width + block - 1) / block;
+    const ElementType type = f.facts(scales).type;
+    const auto inBlocks = [&](ValueId x) { return f.reshape(f.cast(x, type), {rows, blocks, -1}); };
+    Formula::Term zero = static_cast<double>(1 << (bits - 1));
+    if (zeros)
+        zero = inBlocks(f.facts(zeros).type == UInt8 ? f.slice(unpacked(f, zeros, rows, bits), 1, 0, blocks) : zeros);
+    const ValueId scaled = f("Mul", {f("Sub", {inBlocks(unpacked(f, codes, rows, bits)), zero}), inBlocks(scales)});
+    return f.slice(f.reshape(scaled, {rows, -1}), 1, 0, width);
+}
+
 } // namespace
 
 Definition fusedMatMul(Formula& f) {
@@ -86,22 +102,21 @@ Definition matMulIntegerToFloat(Formula& f) {
 }
 
 Definition matMulNBits(Formula& f) {
-    const std::int64_t bits = f.node.integer("bits", 4);
-    const std::int64_t block = f.node.integer("block_size", 0);
-    const std::int64_t width = f.node.integer("N", 0);
-    const std::int64_t depth = f.node.integer("K", 0);
-    if (f.in(4) || block < 1 || (bits != 2 && bits != 4 && bits != 8))
-        throw Error("its blocks are reordered, or of an unusual kind");
-    const std::int64_t blocks = (depth + block - 1) / block;
-    const ElementType type = f.facts(f.required(2)).type;
-    const auto inBlocks = [&](ValueId x) { return f.reshape(f.cast(x, type), {width, blocks, -1}); };
-    Formula::Term zero = static_cast<double>(1 << (bits - 1));
-    if (const ValueId given = f.in(3))
-        zero = inBlocks(f.facts(given).type == UInt8 ? f.slice(unpacked(f, given, width, bits), 1, 0, blocks) : given);
-    const ValueId scaled =
-        f("Mul", {f("Sub", {inBlocks(unpacked(f, f.required(1), width, bits)), zero}), inBlocks(f.in(2))});
-    const ValueId weights = f.transpose(f.slice(f.reshape(scaled, {width, -1}), 1, 0, depth), {1, 0});
-    return f.giving({f.plus(f("MatMul", {f.required(0), weights}), f.in(5))});
+    if (f.in(4))
+        throw Error("its blocks are reordered");
+    const ValueId weights =
+        restored(f, f.required(1), f.required(2), f.in(3), f.node.integer("N", 0), f.node.integer("K", 0));
+    return f.giving({f.plus(f("MatMul", {f.required(0), f.transpose(weights, {1, 0})}), f.in(5))});
+}
+
+Definition gatherBlockQuantized(Formula& f) {
+    const ValueId codes = f.required(0);
+    const std::int64_t width = f.size(codes, -1) * 8 / std::max(f.node.integer("bits", 4), 1Z);
+    if (f.facts(codes).type != UInt8 || f.rank(codes) != 2 || f.node.integer("gather_axis", 0) != 0 ||
+        f.node.integer("quantize_axis", 1) == 0 || width % std::max(f.node.integer("block_size", 0), 1Z) != 0)
+        throw Error("its table is not one of bytes, with whole blocks along each row");
+    return f.giving(
+        {f("Gather", {restored(f, codes, f.required(2), f.in(3), f.size(codes, 0), width), f.required(1)})});
 }
 
 } // namespace fuselens::definitions

@@ -1,5 +1,4 @@
-// The layers of neural networks, and the fused operators that libonnx does not know.
-#include "core/base/error.h"
+// The layers of neural networks.
 #include "core/operators/definitions.h"
 #include "core/operators/flops.h"
 #include "core/operators/shape_rules.h"
@@ -26,7 +25,19 @@ void matMul(Call& call) {
         shape.push_back(b->back());
 }
 
+/// From opset 29 on, the operands may have any rank.
+std::string operandsOfOtherRanks(const Node& node, const std::vector<const Facts*>& inputs) {
+    const auto isMatrix = [](const Facts* input) { return input && input->rank() == 2; };
+    return node.opset < 29 || std::ranges::all_of(inputs | std::views::take(2), isMatrix)
+               ? ""
+               : "operands that may be no matrices";
+}
+
 void gemm(Call& call) {
+    if (!operandsOfOtherRanks(call.node, call.inputs).empty()) {
+        inferWithLibonnx(call);
+        return;
+    }
     const auto size = [&](std::size_t input, bool second) {
         return call.in(input).shape ? call.in(input).shape->at(second ? 1 : 0) : Dim::unknownSize();
     };
@@ -63,17 +74,12 @@ void reduce(Call& call) {
         call.out().elements = Shape{product(*call.in(0).elements)};
 }
 
-void skipNorm(Call& call) {
-    likeInput(call);
-    if (call.outputs.size() > 3)
-        call.outputs[3] = call.out();
-}
-
 void simplifiedNorm(Call& call) {
     call.out() = {.type = call.in(1).type, .shape = call.in(0).shape};
 }
 
-/// For Q of rank 3 or 4, and V of either.
+} // namespace
+
 void attention(Call& call) {
     likeInput(call);
     auto& shape = call.out().shape;
@@ -89,113 +95,42 @@ void attention(Call& call) {
     shape->back() = shape->size() == 4 ? size : heads * size;
 }
 
-/// With its present keys and values, which are the past ones and those of rank 3.
-template <std::size_t pastInput>
-void cachedAttention(Call& call) {
-    attention(call);
-    for (std::size_t index = 1; index <= 2 && index < call.outputs.size(); ++index)
-        if (const Facts& past = call.in(pastInput + index - 1); past.rank() == 4 && call.in(index).rank() == 3) {
-            call.outputs[index] = {past.type, past.shape};
-            // A GroupQueryAttention may also write into a longer past.
-            (*call.outputs[index].shape)[2] =
-                pastInput == 3 ? Dim::unknownSize(1) : (*past.shape)[2] + (*call.in(index).shape)[1];
-        }
-}
-
-void groupQueryAttention(Call& call) {
-    cachedAttention<3>(call);
-    call.out() = {call.in(0).type, call.has(1) ? call.in(0).shape : std::nullopt};
-}
-
-void embedLayerNorm(Call& call) {
-    call.out().type = call.in(2).type;
-    if (call.in(0).shape && call.in(2).shape)
-        call.out().shape = Shape{call.in(0).shape->at(0), call.in(0).shape->at(1), call.in(2).shape->at(1)};
-    if (call.outputs.size() > 1 && call.in(0).shape)
-        call.outputs[1] = {ElementType::Int32, Shape{call.in(0).shape->at(0)}};
-    if (call.outputs.size() > 2)
-        call.outputs[2] = call.out();
-}
-
-void matMulNBits(Call& call) {
-    likeInput(call);
-    if (auto& shape = call.out().shape)
-        shape->at(shape->size() - 1) = call.node.integer("N", -1);
-}
-
-void gatherBlockQuantized(Call& call) {
-    call.out().type = call.in(2).type;
-    const auto& table = call.in(0).shape;
-    if (!table || table->size() != 2 || !call.in(1).shape || call.node.integer("gather_axis", 0) != 0)
-        return;
-    // Bytes hold two codes of four bits each.
-    const bool isPacked = call.in(0).type == ElementType::UInt8 && call.node.integer("bits", 4) == 4;
-    call.out().shape.emplace(*call.in(1).shape).push_back(table->back() * (isPacked ? 2 : 1));
-}
-
-void byDefinition(Call& call) try {
-    Formula formula(Operators::builtIn(), call.node, call.inputs);
-    const Definition definition = Operators::builtIn()->of(call.node).definition(formula);
-    for (const auto [output, place] : std::views::zip(call.outputs, definition.outputs))
-        output = {formula.facts(place).type, formula.facts(place).shape};
-} catch (const Error&) {
-    return; // it is of a form that the definition does not cover
-}
+namespace {
 
 const BuiltIn<Operator> networkOperators([] {
     using namespace trait;
+    const std::vector<Attribute> ofNorm{{"axis"}, {"epsilon"}, {"stash_type", 1}};
     std::vector<Operator> all{
         {.name = "MatMul", .shapeRule = matMul, .traits = hasOneType, .flops = flops::matMul},
-        {.name = "Gemm", .shapeRule = gemm, .flops = flops::matMul},
+        {.name = "Gemm", .shapeRule = gemm, .uncoveredForm = operandsOfOtherRanks, .flops = flops::matMul},
         {.name = "Einsum", .shapeRule = einsum, .flops = flops::einsum},
         {"ReduceMean", reduce, keepsType | reduces | reducesInSteps},
         {"ReduceL2", reduce, reduces},
         {"Softmax", likeInput, worksAlongAxis},
         {.name = "LogSoftmax", .traits = worksAlongAxis},
-        {.name = "LayerNormalization", .shapeRule = likeInput, .opset = 17, .definition = definitions::layerNorm},
-        {.name = "RMSNormalization", .shapeRule = simplifiedNorm, .opset = 23, .definition = definitions::rmsNorm},
+        {.name = "LayerNormalization",
+         .shapeRule = likeInput,
+         .opset = 17,
+         .inputs = {"X", "Scale", "B"},
+         .definition = definitions::layerNorm,
+         .attributes = ofNorm},
+        {.name = "RMSNormalization",
+         .shapeRule = simplifiedNorm,
+         .opset = 23,
+         .inputs = {"X", "scale"},
+         .definition = definitions::rmsNorm,
+         .attributes = ofNorm},
         {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23, .definition = definitions::rotaryEmbedding},
         {.name = "Attention", .shapeRule = attention, .opset = 23, .flops = flops::attention},
         {.name = "Trilu", .definition = definitions::trilu},
         {.name = "SimplifiedLayerNormalization",
          .shapeRule = simplifiedNorm,
          .traits = notStandard,
-         .definition = definitions::rmsNorm},
+         .inputs = {"X", "scale"},
+         .definition = definitions::rmsNorm,
+         .attributes = ofNorm},
         {"InstanceNormalization", likeInput},
-        {"com.microsoft.GatherBlockQuantized", gatherBlockQuantized},
     };
-    const auto addFused = [&](const std::string& name, Definition (*definition)(Formula&),
-                              void (*shapeRule)(Call&) = byDefinition, std::vector<std::string> inputs = {},
-                              Traits traits = 0) {
-        all.push_back({"com.microsoft." + name, shapeRule, traits, 0, std::move(inputs), definition});
-    };
-    addFused("Gelu", definitions::biasGelu, likeInput, {}, elementwise);
-    addFused("QuickGelu", definitions::quickGelu, likeInput, {}, elementwise);
-    addFused("FastGelu", definitions::fastGelu, likeInput, {"X", "bias"});
-    addFused("BiasGelu", definitions::biasGelu, likeInput, {"X", "bias"});
-    addFused("BiasAdd", definitions::biasAdd, likeInput, {"X", "bias", "skip"}, lacksCpuKernel);
-    addFused("SkipLayerNormalization", definitions::skipLayerNorm, skipNorm,
-             {"input", "skip", "gamma", "beta", "bias"});
-    addFused("SkipSimplifiedLayerNormalization", definitions::skipRmsNorm, skipNorm,
-             {"input", "skip", "gamma", "bias"});
-    addFused("EmbedLayerNormalization", definitions::embedLayerNorm, embedLayerNorm);
-    addFused("Attention", definitions::packedAttention, byDefinition,
-             {"input", "weights", "bias", "mask_index", "past", "attention_bias"});
-    addFused("MultiHeadAttention", definitions::multiHeadAttention, cachedAttention<6>,
-             {"query", "key", "value", "bias", "key_padding_mask", "attention_bias", "past_key", "past_value"});
-    addFused("GroupQueryAttention", definitions::groupQueryAttention, groupQueryAttention,
-             {"query", "key", "value", "past_key", "past_value", "seqlens_k", "total_sequence_length", "cos_cache",
-              "sin_cache"});
-    addFused("RotaryEmbedding", definitions::rotaryEmbedding, likeInput);
-    addFused("FusedMatMul", definitions::fusedMatMul);
-    addFused("FusedConv", definitions::withActivation);
-    addFused("FusedGemm", definitions::withActivation);
-    addFused("NhwcConv", definitions::nhwcConv, byDefinition, {}, lacksCpuKernel);
-    addFused("DynamicQuantizeMatMul", definitions::dynamicQuantizeMatMul);
-    addFused("MatMulIntegerToFloat", definitions::matMulIntegerToFloat);
-    addFused("MatMulNBits", definitions::matMulNBits, matMulNBits,
-             {"A", "B", "scales", "zero_points", "g_idx", "bias"});
-    all.back().flops = flops::matMul;
     for (const char* op : {"MatMulInteger", "QLinearMatMul"})
         all.push_back({.name = op, .flops = flops::matMul});
     for (const char* op : {"RNN", "GRU", "LSTM"})

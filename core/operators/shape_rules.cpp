@@ -1,6 +1,7 @@
 #include "core/operators/shape_rules.h"
 
 #include "core/graph/definition.h"
+#include "core/operators/coverage.h"
 #include "core/operators/evaluation.h"
 
 #include <algorithm>
@@ -148,8 +149,12 @@ std::vector<Facts> inferNode(const Operator& op, const Node& node, std::vector<c
     } catch (const std::out_of_range&) {
         return std::vector<Facts>(outputCount);
     }
+    const bool isCovered = node.domain.empty() || uncoveredPartOf(op, node, call.inputs).empty();
     for (Facts& output : call.outputs)
-        dropDoubtfulData(output);
+        if (isCovered)
+            dropDoubtfulData(output);
+        else
+            output = {.type = output.type};
     if (outputCount == 1 && !call.inputs.empty())
         evaluateSmall(op, call);
     return std::move(call.outputs);

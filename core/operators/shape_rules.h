@@ -26,6 +26,8 @@ struct Call {
 };
 
 void einsum(Call& call);
+/// For Q of rank 3 or 4, and V of either.
+void attention(Call& call);
 
 /// libonnx's own inference, for standard operators without a rule.
 void inferWithLibonnx(Call& call);

@@ -22,12 +22,28 @@ std::string packed(const Field& field, std::size_t width) {
     return bytes;
 }
 
+/// Unlike the other small types, these have an entry of `int32_data` for each element.
+std::string packedSixBits(const onnx::TensorProto& proto) {
+    std::string bytes;
+    unsigned waiting = 0;
+    int count = 0;
+    for (const unsigned code : proto.int32_data()) {
+        waiting |= (code & 0x3FU) << count;
+        for (count += 6; count >= 8; count -= 8, waiting >>= 8)
+            bytes += static_cast<char>(waiting);
+    }
+    return count > 0 ? bytes + static_cast<char>(waiting) : bytes;
+}
+
 std::string rawData(const onnx::TensorProto& proto) {
     if (!proto.raw_data().empty())
         return proto.raw_data();
     if (proto.data_type() == onnx::TensorProto::STRING)
         return joined(proto.string_data(), {"\0", 1});
-    const std::size_t width = std::max(1, bitsOf(static_cast<ElementType>(proto.data_type())) / 8);
+    const int bits = bitsOf(static_cast<ElementType>(proto.data_type()));
+    if (bits == 6)
+        return packedSixBits(proto);
+    const std::size_t width = std::max(1, bits / 8);
     return packed(proto.float_data(), 4) + packed(proto.double_data(), 8) + packed(proto.int64_data(), 8) +
            packed(proto.int32_data(), width) + packed(proto.uint64_data(), width);
 }

@@ -1,5 +1,6 @@
 #include "core/proto/schema.h"
 
+#include "core/base/text.h"
 #include "core/proto/protos.h"
 
 #include <onnx/defs/schema.h>
@@ -81,6 +82,11 @@ std::optional<std::map<std::string, AttributeSpecification>> attributesOf(const 
     return all;
 }
 
+bool hasAttribute(const Node& node, const std::string& name) {
+    const auto* schema = schemaFor(node);
+    return schema && schema->attributes().contains(name);
+}
+
 std::size_t mostInputs(const Node& node) {
     const auto* schema = schemaFor(node);
     return schema ? schema->max_input() : 0;
@@ -88,6 +94,21 @@ std::size_t mostInputs(const Node& node) {
 
 bool isStandard(const Node& node) {
     return schemaFor(node) != nullptr;
+}
+
+std::string violationOfSchema(const Node& node) try {
+    if (const auto* schema = node.source && !node.hasReferences() ? schemaFor(node) : nullptr) {
+        onnx::NodeProto proto = nodeProto(node);
+        for (const ValueId input : node.inputs)
+            proto.add_input(input ? "given" : "");
+        for (const ValueId output : node.outputs)
+            proto.add_output(output ? "given" : "");
+        schema->Verify(proto);
+    }
+    return "";
+} catch (const std::runtime_error& complaint) {
+    const std::string_view text = complaint.what();
+    return printable(text.substr(0, text.find('\n')), 400);
 }
 
 bool takesFloat16(const Node& node, std::size_t index) {

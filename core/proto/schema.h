@@ -29,10 +29,13 @@ struct AttributeSpecification {
 
 /// By name, those that the node's operator has at its opset. Nothing if it has no specification there.
 std::optional<std::map<std::string, AttributeSpecification>> attributesOf(const Node& node);
+bool hasAttribute(const Node& node, const std::string& name);
 /// How many inputs the specification allows. 0 if there is none.
 std::size_t mostInputs(const Node& node);
 /// Whether the standard has the node's operator at its opset.
 bool isStandard(const Node& node);
+/// How a node from a file breaks the specification of its operator, such as by an unknown attribute, or "".
+std::string violationOfSchema(const Node& node);
 /// Whether the specification allows float16 for this input.
 bool takesFloat16(const Node& node, std::size_t index);
 /// Whether the input or output at `index` has the type of the first data input, by the specification.

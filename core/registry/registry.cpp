@@ -5,6 +5,7 @@
 #include "core/proto/schema.h"
 #include "core/registry/fusion_files.h"
 #include "core/rules/compile.h"
+#include "core/targets/releases.h"
 
 #include <algorithm>
 
@@ -78,13 +79,43 @@ void Registry::addTarget(std::string_view json) {
     add(Target::parse(json, [this](const std::string& name) { return target(name); }));
 }
 
+namespace {
+
+/// A row for a misspelt operator or attribute would hold for no node. Other domains than ONNX's and ONNX Runtime's are
+/// the user's own.
+void requireKnownNames(const Target& own, const Target& cpu) {
+    const auto attributesOf = [&](const std::string& op) -> std::optional<std::vector<std::string>> {
+        const std::size_t dot = op.rfind('.');
+        const std::string domain = dot == std::string::npos ? "" : op.substr(0, dot);
+        if (const auto signature = signatureOf(domain, op.substr(dot + 1)))
+            return std::vector(std::from_range, signature->attributes | std::views::keys);
+        const auto known = attributesInOnnxRuntime(op);
+        if (!known && !cpu.kernels.contains(op) &&
+            (domain.empty() || domain.starts_with("ai.onnx") || domain == microsoftDomain))
+            throw Error("ONNX has no operator {}", quote(op));
+        return known;
+    };
+    std::ranges::for_each(own.kernels | std::views::keys, attributesOf);
+    std::ranges::for_each(own.fused | std::views::keys, attributesOf);
+    std::ranges::for_each(own.lostAt | std::views::keys, attributesOf);
+    // One row may be for several operators, of which only some have the attribute.
+    std::map<std::pair<std::string, std::string>, bool> isKnown;
+    for (const auto& [op, restrictions] : own.restrictions)
+        for (const auto known = attributesOf(op); const Restriction& restriction : restrictions)
+            for (const std::string& name : restriction.attributes)
+                isKnown[{restriction.needs, name}] |= !known || std::ranges::contains(*known, name);
+    for (const auto& [row, has] : isKnown)
+        if (!has)
+            throw Error("no operator of the restriction {} has an attribute {}", quote(row.first), quote(row.second));
+}
+
+} // namespace
+
 std::string Registry::addOwnTarget(const std::string& json) {
     Target own = Target::parse(json, [](const std::string& name) { return builtIn()->target(name); });
     if (own.name.empty() || std::ranges::contains(builtIn()->targets_, own.name, &Target::name))
         throw Error("it needs a name that no built-in target has, and not {}", quote(own.name));
-    for (const std::string& op : std::views::keys(own.kernels))
-        if (!op.contains('.') && !signatureOf("", op) && !builtIn()->target(Target::cpu)->kernels.contains(op))
-            throw Error("ONNX has no operator {}", quote(op));
+    requireKnownNames(own, *builtIn()->target(Target::cpu));
     own.ownText = json;
     std::string name = own.name;
     add(std::move(own));

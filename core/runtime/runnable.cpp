@@ -1,6 +1,8 @@
 #include "core/runtime/runnable.h"
 
 #include "core/base/text.h"
+#include "core/convert/conversion.h"
+#include "core/convert/standard_definition.h"
 #include "core/io/binary_format.h"
 #include "core/io/definitions.h"
 #include "core/io/read.h"
@@ -44,9 +46,25 @@ void addFunctions(onnx::ModelProto& proto, std::vector<onnx::FunctionProto> func
     }
 }
 
+/// No release of ONNX Runtime loads a later opset.
+constexpr int newestLoadedOpset = 28;
+
+/// The model at the nearest opset that ONNX Runtime loads. Throws Error naming a node that has no such form.
+Model atLoadedOpset(Model model) {
+    if (model.requiredOpset() <= newestLoadedOpset)
+        return model;
+    const auto lacksKernel = [&](NodeId id) {
+        return model[id].op.ends_with("uantizeLinear") || model[id].is("SwiGLU");
+    };
+    Transaction transaction(model);
+    convertToOpset(transaction, newestLoadedOpset - (std::ranges::any_of(model.nodes(), lacksKernel) ? 1 : 0));
+    transaction.commit();
+    return model;
+}
+
 /// The model with each node that needs it as a call of a function that defines it. A trace has `spelledOut` nodes.
 onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<NodeId>* spelledOut = nullptr) {
-    const Model model = withFunctions(given);
+    const Model model = withFunctions(atLoadedOpset(given));
     const int opset = model.requiredOpset();
     std::vector<onnx::FunctionProto> functions;
     onnx::ModelProto proto = modelProto(model, [&](NodeId id, onnx::NodeProto& call) {
@@ -137,7 +155,8 @@ std::optional<Runnable> Runnable::asRead(const Model& model) {
         return drawsRandomNumbers(model, node) || runsAsDefinition(model, node) ||
                (!node.name.empty() && !names.insert(node.name).second);
     };
-    if (isTextFormat(model.source().path) || std::ranges::any_of(model.nodes(), needsChange))
+    if (isTextFormat(model.source().path) || model.requiredOpset() > newestLoadedOpset ||
+        std::ranges::any_of(model.nodes(), needsChange))
         return {};
     return Runnable{"@" + model.source().path.string()};
 }

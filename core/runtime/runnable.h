@@ -11,7 +11,8 @@ class ModelProto;
 
 namespace fuselens {
 
-/// A model as Runtime takes it. An operator without a CPU kernel is replaced by its definition in other operators.
+/// A model as Runtime takes it. An operator without a CPU kernel is replaced by its definition in other operators,
+/// and an opset that is too new by the nearest that means the same.
 struct Runnable {
     std::string model;
     /// The operators that were replaced.

@@ -2,11 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/operators/coverage.h"
 #include "core/operators/formula.h"
-
-#include <onnx/defs/schema.h>
-
-#include <algorithm>
 
 namespace fuselens {
 
@@ -15,6 +12,8 @@ bool runsAsDefinition(const Model& model, const Node& node) {
 }
 
 onnx::FunctionProto definitionOf(const Model& model, Node node) try {
+    if (const std::string part = uncoveredPartOf(model.operatorOf(node), node, model.inputFacts(node)); !part.empty())
+        throw Error("{}", lackOfCoverage("it", part));
     node.opset = model.requiredOpset();
     Formula formula(model, node);
     const Definition definition = model.operatorOf(node).definition(formula);
@@ -34,27 +33,6 @@ onnx::FunctionProto definitionOf(const Model& model, Node node) try {
     return function;
 } catch (const Error& obstacle) {
     throw Error("{} cannot be run as its definition: {}", node.op, obstacle.what());
-}
-
-std::optional<onnx::FunctionProto> standardDefinitionOf(const Node& node, const std::vector<const Facts*>& inputs,
-                                                        onnx::NodeProto& call, int opset) {
-    const onnx::OpSchema* schema = node.domain.empty() && !node.hasReferences() ? schemaOf(node.op, opset) : nullptr;
-    if (!schema)
-        return {};
-    std::vector<onnx::TypeProto> types;
-    for (const Facts* input : inputs)
-        types.push_back(input ? typeProto(*input, &Dim::text) : onnx::TypeProto());
-    onnx::FunctionProto function;
-    if (const onnx::FunctionProto* fixed = schema->HasFunction() ? schema->GetFunction(opset) : nullptr)
-        function = *fixed;
-    else if (!schema->HasContextDependentFunction() ||
-             !schema->BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types), function, opset))
-        return {};
-    for (const auto& [name, attribute] : schema->attributes())
-        if (attribute.default_value.has_type() &&
-            !std::ranges::contains(call.attribute(), name, &onnx::AttributeProto::name))
-            *call.add_attribute() = attribute.default_value;
-    return function;
 }
 
 } // namespace fuselens

@@ -12,9 +12,4 @@ bool runsAsDefinition(const Model& model, const Node& node);
 /// The body of such a node, valid at any opset that can hold the node. Its attributes are part of it.
 onnx::FunctionProto definitionOf(const Model& model, Node node);
 
-/// The standard's body for a node that is written as `call` at `opset`, if it has one. `call` gets the defaults of the
-/// attributes that it lacks, since the body may refer to them.
-std::optional<onnx::FunctionProto> standardDefinitionOf(const Node& node, const std::vector<const Facts*>& inputs,
-                                                        onnx::NodeProto& call, int opset);
-
 } // namespace fuselens

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <list>
 #include <ranges>
 
@@ -141,6 +142,8 @@ void answer(Channel& channel, Sessions& sessions) {
 } // namespace fuselens
 
 int main() try {
+    // Without this, ONNX Runtime reports to its maker as soon as it starts. Its own switch for that comes too late.
+    ::setenv("ORT_DISABLE_TELEMETRY", "1", 1);
     fuselens::exitWithParent();
     fuselens::keepFreedMemory();
     fuselens::Channel channel(0, "Fuselens");

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/convert/disputed_sizes.h"
 #include "core/edit/assumptions.h"
 #include "core/edit/transaction.h"
 #include "core/match/site_index.h"
@@ -37,7 +38,12 @@ public:
     void operator()(const SetTarget& step) { revision_.target = revision_.registry->target(step.target)->name; }
     void operator()(const KeepOpset& step) { revision_.keepOpset = step.keep; }
     void operator()(const FreezeInitializers& /*step*/) { freezeInitializers(revision_.model); }
-    void operator()(const FixDimension& step) { fixDimension(revision_.model, step.name, step.size); }
+
+    void operator()(const FixDimension& step) {
+        const Model before = revision_.model;
+        fixDimension(revision_.model, step.name, step.size);
+        settleDisputedSizes(revision_.model, before);
+    }
 
     void operator()(const UseRules& step) {
         const auto registry = std::make_shared<Registry>(*revision_.registry);

@@ -1,6 +1,6 @@
 // The part of Support that tries edits.
 #include "core/by_hand/claim.h"
-#include "core/by_hand/expansion.h"
+#include "core/convert/expansion.h"
 #include "core/support/support.h"
 
 #include <algorithm>

@@ -1,9 +1,12 @@
 #include "core/support/support.h"
 
-#include "core/by_hand/expansion.h"
+#include "core/base/sort_unique.h"
+#include "core/convert/conversion.h"
+#include "core/convert/expansion.h"
 #include "core/graph/source.h"
 #include "core/operators/shape_rules.h"
 #include "core/proto/schema.h"
+#include "core/targets/releases.h"
 
 #include <algorithm>
 
@@ -19,11 +22,12 @@ public:
     /// The node as the export will have it.
     std::optional<Lack> lackOf(const Target& target, NodeId id) const {
         Node node = model_[id];
+        if (const std::string fault = faultOf(target, node); !fault.empty())
+            return Lack{Lack::Cause::Attribute, fault, true};
         for (const auto* values : {&node.inputs, &node.outputs})
             for (const ValueId value : *values)
-                if (value && std::ranges::contains(target.lacksTypes, model_[value].facts.type))
-                    return Lack{Lack::Cause::Type,
-                                formatted("{} has no type {}", target.name, nameOf(model_[value].facts.type)), true};
+                if (const std::string lack = value ? lackOfType(target, model_[value]) : ""; !lack.empty())
+                    return Lack{Lack::Cause::Type, lack, true};
         if (const Operator::Successor& later = model_.operatorOf(node).successor;
             node.opset < later.opset && opset_ >= later.opset)
             node.op = later.name;
@@ -32,6 +36,30 @@ public:
     }
 
 private:
+    /// What is wrong with the node whatever its types are, or "".
+    std::string faultOf(const Target& target, const Node& node) const {
+        for (const ValueId input : node.inputs)
+            if (input && model_[input].kind == Value::Kind::Undefined)
+                return formatted("it reads {}, which nothing defines", quote(model_[input].name));
+        if (isStandard(node))
+            return violationOfSchema(node);
+        const auto known = target.usesOnnxRuntime() ? attributesInOnnxRuntime(node.fullOp()) : std::nullopt;
+        for (const Attribute& attribute : node.attributes)
+            if (known && !std::ranges::contains(*known, attribute.name) && !attribute.name.starts_with("__"))
+                return formatted("the operator has no attribute {}", quote(attribute.name));
+        return "";
+    }
+
+    static std::string lackOfType(const Target& target, const Value& value) {
+        const ElementType type = value.facts.type;
+        if (std::ranges::contains(target.lacksTypes, type))
+            return formatted("{} has no type {}", target.name, nameOf(type));
+        if (std::ranges::contains(target.interfaceTypes, type) && value.producer && !value.stored &&
+            (value.outputCount == 0 || value.graph != Model::mainGraph))
+            return formatted("{} has {} only at a model's inputs and outputs", target.name, nameOf(type));
+        return "";
+    }
+
     /// It recurses only as deep as definitions are nested.
     std::optional<Lack> lackOf(const Target& target, const Node& node, const Target::Inputs& inputs) const {
         if (node.definition)
@@ -77,8 +105,16 @@ private:
 } // namespace
 
 Support Support::of(const Revision& revision, const Progress& progress) {
-    // A function that nothing calls is not loaded.
     Transaction trial = Transaction::trialOn(revision.model);
+    Support support;
+    // Each call of a function has types and attributes of its own, and a function that nothing calls is not loaded.
+    std::unordered_map<NodeId, NodeId> originals;
+    try {
+        originals = inlineFunctions(trial);
+    } catch (const Error& obstacle) {
+        trial = Transaction::trialOn(revision.model);
+        support.problem = obstacle.what();
+    }
     trial.dropUnusedDomains();
     const Model& model = trial.model();
     const Target& target = *revision.registry->target(revision.target);
@@ -95,9 +131,15 @@ Support Support::of(const Revision& revision, const Progress& progress) {
             lack = lackOfHost->fails ? lackOfHost
                                      : Lack{lack->cause, formatted("{}, and {}", lack->reason, lackOfHost->reason)};
         const std::string op = model[id].fullOp();
-        groups.try_emplace({op, lack->reason}, handsOver && !lackOfHost, op, *lack).first->second.nodes.push_back(id);
+        groups.try_emplace({op, lack->reason}, handsOver && !lackOfHost, op, *lack)
+            .first->second.nodes.push_back(originals.contains(id) ? originals[id] : id);
     }
-    Support support{{std::from_range, groups | std::views::values}};
+    support.groups.append_range(groups | std::views::values);
+    for (Group& group : support.groups)
+        sortUnique(group.nodes);
+    for (const ValueId id : model[Model::mainGraph].outputs)
+        if (model[id].kind == Value::Kind::Undefined)
+            support.problem = formatted("nothing defines its output {}", quote(model[id].name));
     std::ranges::stable_sort(support.groups, {},
                              [](const Group& group) { return std::pair(group.isOnHost, -std::ssize(group.nodes)); });
     const bool keepsIrVersion = !model.handEdits() || !model.handEdits()->setsOpset;

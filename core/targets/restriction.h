@@ -14,6 +14,8 @@ struct Restriction {
     /// Whether the runtime takes a node that breaks it all the same, and does not hand it to its host.
     bool fails = false;
     Test holds;
+    /// The names of the attributes that it looks at.
+    std::vector<std::string> attributes;
 };
 
 } // namespace fuselens

@@ -64,6 +64,8 @@ struct Target {
     std::optional<Lack> lackOf(const Operator& op, const Node& node, const Inputs& inputs) const;
     /// Why it runs the node at its own opset but not at a later one, or "".
     std::string lossAt(int opset, const Operator& op, const Node& node) const;
+    /// Whether it is ONNX Runtime, or leaves to that what it lacks.
+    bool usesOnnxRuntime() const { return name == cpu || (host && host->usesOnnxRuntime()); }
     /// Whether it has a kernel of its own. An input that is omitted, or whose type is not known, is no obstacle.
     bool runs(const std::string& op, int opset, const Inputs& inputs = {}) const;
 
@@ -95,6 +97,8 @@ struct Target {
     std::array<int, 2> opsets{0, INT32_MAX};
     std::int64_t newestIrVersion = INT64_MAX;
     Types lacksTypes;
+    /// Those that only the inputs and outputs of a model may have.
+    Types interfaceTypes;
 };
 
 using TargetPtr = std::shared_ptr<const Target>;

@@ -2,7 +2,7 @@
 #include "core/targets/measures.h"
 #include "core/targets/restriction_file.h"
 
-#include <ranges>
+#include <absl/strings/str_split.h>
 
 namespace fuselens {
 namespace {
@@ -16,14 +16,12 @@ ElementType typeNamed(std::string_view name) {
     return ElementType::Unknown;
 }
 
-/// From "Add Mul", or from a list.
+/// From "Add Mul" or "Add, Mul", or from a list of such texts.
 std::vector<std::string> wordsIn(const Json& json) {
-    if (json.is_array())
-        return json;
     std::vector<std::string> words;
-    for (const auto word : json.get_ref<const std::string&>() | std::views::split(' '))
-        if (!word.empty())
-            words.emplace_back(std::string_view(word));
+    for (const Json& text : json.is_array() ? json : Json::array({json}))
+        words.append_range(std::vector<std::string>(
+            absl::StrSplit(text.get_ref<const std::string&>(), absl::ByAnyChar(" ,\t\r\n"), absl::SkipEmpty())));
     return words;
 }
 
@@ -80,9 +78,9 @@ void addOperators(Target& target, const Json& row) {
 
 Target Target::parse(std::string_view json, const std::function<TargetPtr(const std::string&)>& findHost) try {
     const Json file = parseShallow(json, "a target");
-    allowOnly(file,
-              {"name", "about", "runtime", "only_standard", "host", "widens_float16", "runs_definitions", "opsets",
-               "newest_ir_version", "lacks_types", "fused", "lost", "kernels", "operators", "restrictions"});
+    allowOnly(file, {"name", "about", "runtime", "only_standard", "host", "widens_float16", "runs_definitions",
+                     "opsets", "newest_ir_version", "lacks_types", "interface_types", "fused", "lost", "kernels",
+                     "operators", "restrictions"});
     Target target{.name = file.at("name"),
                   .about = file.value("about", ""),
                   .runtime = file.value("runtime", file.at("name").get<std::string>()),
@@ -92,7 +90,8 @@ Target Target::parse(std::string_view json, const std::function<TargetPtr(const 
                   .runsDefinitions = file.value("runs_definitions", false),
                   .opsets = file.value("opsets", Target().opsets),
                   .newestIrVersion = file.value("newest_ir_version", INT64_MAX),
-                  .lacksTypes = typesIn(file.value("lacks_types", Json("")))};
+                  .lacksTypes = typesIn(file.value("lacks_types", Json(""))),
+                  .interfaceTypes = typesIn(file.value("interface_types", Json("")))};
     const Json none = Json::array();
     const auto rows = [&](const char* key) -> const Json& { return file.contains(key) ? listAt(file, key) : none; };
     for (const Json& row : rows("fused"))
@@ -105,7 +104,7 @@ Target Target::parse(std::string_view json, const std::function<TargetPtr(const 
         for (const std::string& op : wordsIn(row.at("ops")))
             target.restrictions[op].push_back(restrictionIn(row));
     for (const Json& row : rows("lost"))
-        for (const Json& op : listAt(row, "ops"))
+        for (const std::string& op : wordsIn(row.at("ops")))
             target.lostAt[op] = row.at("opset");
     return target;
 } catch (const Json::exception& failure) {

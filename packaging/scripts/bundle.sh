@@ -15,7 +15,7 @@ plugins=(platforms/libq{xcb,wayland,offscreen}.so iconengines/libqsvgicon.so ima
 # Prints the environment's files that the program needs, relative to it.
 needed_files() {
     printf 'lib/qt6/plugins/%s\n' "${plugins[@]}"
-    ldd "$build/bin/fuselens" "$build"/lib/fuselens-{checker,runner} "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
+    ldd "$build/bin/fuselens" "$build"/lib/fuselens/fuselens-{checker,runner} "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
         sed -n 's/.* => \(.*\) (0x.*/\1/p' | xargs -d '\n' realpath --no-symlinks --relative-base="$environment" |
         grep -v '^/' | sort -u
     echo fonts/DejaVuSans.ttf
@@ -68,7 +68,11 @@ mapfile -t files < <(needed_files)
 for file in "${files[@]}"; do
     install -D -m 644 "$environment/$file" "$own/${file#lib/}"
 done
-wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/onnx/onnx_pb.h)
+for file in "$own"/libonnx{,_proto}.so*; do
+    cmake -DFILE="$file" -P "$packaging/scripts/relative_rpath.cmake" >/dev/null
+done
+cp -r "$environment"/share/added-licences/* "$licences"
+wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp | grep -v libonnx)
 grep -lF "$wanted" "$environment"/conda-meta/*.json | while read -r record; do copy_licence "$record"; done
 # Qt's LGPL and GCC's runtime exception both add to the GPL, whose text neither package has.
 cp "$(texts_of "$environment"/conda-meta/ld_impl_*.json)/COPYING3" "$licences/GPL-3.0.txt" ||

@@ -52,10 +52,11 @@ find_installer() {
     }
 }
 
-# ensure_environment FILE: prints the folder of FILE's environment, which it creates the first time.
+# ensure_environment FILE [SCRIPT SETTINGS]: prints the folder of FILE's environment, which it creates the first time.
+# SCRIPT then completes it, given that folder and the file SETTINGS.
 ensure_environment() (
     set -e
-    prefix=$cache/env-$(sha256sum <"$1" | head -c 16)
+    prefix=$cache/env-$(cat "$@" | sha256sum | head -c 16)
     mkdir -p "$cache"
     exec 9>"$cache/lock"
     flock 9
@@ -66,6 +67,9 @@ ensure_environment() (
         rm -rf "$prefix"
         MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
             "$installer" env create --prefix "$prefix" --file "$1" >&2 || fail "$installer could not create $prefix"
+        if (($# > 1)); then
+            "$2" "$prefix" "$3" >&2 || fail "$2 could not complete $prefix"
+        fi
         touch "$prefix/.complete"
     fi
     echo "$prefix"

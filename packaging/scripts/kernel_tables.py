@@ -1,11 +1,14 @@
-"""Rewrites the lists of ONNX Runtime's kernels. Those of the CPU come from the registry, which only the runtime's Python
-package shows, and those of CUDA and DirectML from the table in its source.
+"""Rewrites the lists of ONNX Runtime's kernels in the targets' files.
 
-pip install onnx==1.21.0 onnxruntime==1.24.2
-python packaging/scripts/kernel_tables.py core/targets ONNXRUNTIME_1.24/docs/OperatorKernels.md
+pip install onnx==1.24.0 onnxruntime-gpu==1.32.0
+python packaging/scripts/kernel_tables.py core/targets [ONNXRUNTIME_1.24/docs/OperatorKernels.md]
+
+Those of the CPU and of CUDA come from the runtime's registry, which only its Python package shows, and which has CUDA's
+only where that provider starts. DirectML's last release is 1.24, and its kernels come from the table in that source.
 """
 
 import json
+import os
 import re
 import sys
 from collections import defaultdict
@@ -15,12 +18,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import onnx
-from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def  # noqa: E402
 
 # The types that the kernels take, for each input. One row stands for one kernel, or several that differ in one input.
 Signature = tuple[frozenset[str], ...]
 
-NEWEST_OPSET = 25
+NEWEST_OPSET = 28
 TYPES = {
     "float": "float32",
     "double": "float64",
@@ -33,6 +38,8 @@ TYPES = {
 ANY = frozenset([*TYPES.values(), "other"])
 # An operator without a kernel runs as its definition. These have one that uses an operator which may lack a kernel.
 DEFINED_BY = {"Bernoulli": "RandomUniformLike"}
+# The runtime fails to expand these.
+NOT_EXPANDED = {"SwiGLU"}
 
 
 class Kernel(NamedTuple):
@@ -42,8 +49,8 @@ class Kernel(NamedTuple):
     type_constraints: dict[str, list[str]]
 
 
-def published_kernels(table: str, provider: str) -> Iterator[Kernel]:
-    section = table.split(f"implemented by {provider}ExecutionProvider")[1].split("\n## ")[0]
+def directml_kernels(table: str) -> Iterator[Kernel]:
+    section = table.split("implemented by DmlExecutionProvider")[1].split("\n## ")[0]
     domain = op = ""
     for cells in (line.split("|")[1:] for line in section.splitlines()):
         if cells and (heading := re.match(r"\*\*Operator Domain:\*\* \*(.*)\*", cells[0])):
@@ -52,8 +59,6 @@ def published_kernels(table: str, provider: str) -> Iterator[Kernel]:
             op = cells[0] or op
             types = {name: kinds.split(", ") for name, kinds in re.findall(r"\*\*(\w+)\*\* = ([^<]*)", cells[3])}
             yield Kernel(domain, op, (versions[0], 999 if "+" in cells[2] else versions[-1]), types)
-    if provider == "CUDA":  # the table leaves it out
-        yield from (Kernel("", "NonMaxSuppression", versions, {}) for versions in ((10, 10), (11, 999)))
 
 
 def signature_of(kernel: Any, schema: Any) -> Signature:
@@ -112,7 +117,9 @@ class Registry:
 
     def is_defined(self, domain: str, op: str, opset: int) -> bool:
         """A node goes to a kernel of the CPU before it is replaced by its definition."""
-        if domain or not onnx.defs.has(op, opset) or (self.host and self.host.signatures(domain, op, opset) != [[]]):
+        if domain or op in NOT_EXPANDED or not onnx.defs.has(op, opset):
+            return False
+        if self.host and self.host.signatures(domain, op, opset) != [[]]:
             return False
         schema = onnx.defs.get_schema(op, opset)
         has_body = schema.has_function or schema.has_context_dependent_function
@@ -136,8 +143,10 @@ def rewrite(target: Path, registry: Registry) -> None:
 
 
 if __name__ == "__main__":
-    folder, published = Path(sys.argv[1]), Path(sys.argv[2]).read_text()
-    cpu = Registry(kernel for kernel in get_all_opkernel_def() if kernel.provider == "CPUExecutionProvider")
+    folder, registered = Path(sys.argv[1]), get_all_opkernel_def()
+    cpu = Registry(kernel for kernel in registered if kernel.provider == "CPUExecutionProvider")
     rewrite(folder / "ort-cpu.json", cpu)
-    rewrite(folder / "ort-cuda.json", Registry(published_kernels(published, "CUDA"), cpu))
-    rewrite(folder / "ort-directml.json", Registry(published_kernels(published, "Dml"), cpu))
+    if cuda := [kernel for kernel in registered if kernel.provider == "CUDAExecutionProvider"]:
+        rewrite(folder / "ort-cuda.json", Registry(cuda, cpu))
+    for table in sys.argv[2:]:
+        rewrite(folder / "ort-directml.json", Registry(directml_kernels(Path(table).read_text()), cpu))

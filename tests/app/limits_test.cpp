@@ -104,7 +104,7 @@ private slots:
             linesOf(200, [](int i) { return std::format("v{0} = Concat <axis = 0> (v{1}, v{1})", i + 1, i); }) +
                 " z = Neg(v200)",
             "passes");
-        row("a huge rank", "e = Expand(x, long) z = Reshape(e, long)", "did not finish within its limit");
+        row("a huge rank", "e = Expand(x, long) z = Reshape(e, long)", "Applied 1 quick-gelu");
         row("calls that double", "z = own.f0(x)", "did not finish within its limit of 5 s", doublingFunctions());
     }
 

@@ -67,10 +67,16 @@ private slots:
             for (const std::string& part : {fusion->formula, fusion->becomes, fusion->caveat()})
                 VERIFY_CONTAINS(section.simplified(), qt(part));
 
-            const Model example = modelOf(FusionCases::read(fusion->name).graph);
+            const FusionCases cases = FusionCases::read(fusion->name);
+            const Model example = modelOf(cases.graph);
+            const auto hasCaseFor = [&](const std::string& target) {
+                return std::ranges::any_of(cases.cases,
+                                           [&](const auto& one) { return one.target == target && one.becomes; });
+            };
             QStringList targets;
             for (const TargetPtr& target : Registry::builtIn()->targets())
-                if (survey({example, target->name}, {fusion}).at(0).kind == Finding::Kind::Applicable)
+                if (survey({example, target->name}, {fusion}).at(0).kind == Finding::Kind::Applicable ||
+                    hasCaseFor(target->name))
                     targets.append(qt(target->name));
             VERIFY_CONTAINS(section, "Targets: " + targets.join(", ") + "\n");
         }

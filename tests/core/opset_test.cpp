@@ -110,13 +110,13 @@ private slots:
             return qt(Registry::builtIn()->target(target)->lossAt(to, Operators::builtIn()->named(op),
                                                                   {.op = op, .opset = from}));
         };
-        for (const char* op : {"LpNormalization", "RoiAlign", "RandomNormalLike", "Multinomial", "Bernoulli"}) {
+        for (const char* op : {"GlobalLpPool", "RoiAlign", "RandomNormalLike", "Multinomial", "Bernoulli"}) {
             QCOMPARE(loss(op, 17, 21, "ort-cpu"), "");
             VERIFY_CONTAINS(loss(op, 17, 22, "ort-cpu"), op);
         }
-        QCOMPARE(loss("RoiAlign", 11, 17, "ort-cpu"), "");
-        QCOMPARE(loss("RoiAlign", 11, 17, "ort-cuda"), "ort-cuda has no RoiAlign at opset 17");
-        QCOMPARE(loss("RoiAlign", 16, 17, "ort-cuda"), "");
+        QCOMPARE(loss("MaxPool", 12, 22, "ort-cpu"), "");
+        QCOMPARE(loss("MaxPool", 12, 22, "ort-cuda"), "ort-cuda has no MaxPool at opset 22");
+        QCOMPARE(loss("MaxPool", 22, 23, "ort-cuda"), "");
         QCOMPARE(loss("Mish", 18, 23, "onnx"), "");
     }
 

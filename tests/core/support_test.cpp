@@ -40,8 +40,8 @@ private slots:
         row("ort-cpu", 17, "float16", "y = Erf(x)", "");
         row("ort-cpu", 17, "double", "y = Erf(x)",
             "cannot, type: ort-cpu has no Erf kernel for float64. Compute y in float32");
-        row("ort-cpu", 22, "float", "y = LpNormalization(x)",
-            "cannot, opset: ort-cpu has no LpNormalization kernel at opset 22. Set the opset to 21");
+        row("ort-cpu", 22, "float", "y = GlobalLpPool(x)",
+            "cannot, opset: ort-cpu has no GlobalLpPool kernel at opset 22. Set the opset to 21");
         row("ort-cpu", 18, "float", "y = Mish(x)", "");
         row("ort-cpu", 20, "double", "y = Gelu(x)",
             "cannot, type: ort-cpu has no Gelu kernel for float64. Compute y in float32");
@@ -49,9 +49,9 @@ private slots:
             "cannot, operator: ort-cpu has no BiasAdd kernel. Unfuse y");
         row("onnx", 17, "float", "y = com.microsoft.Gelu(x)",
             "cannot, operator: Gelu is not a standard ONNX operator. Unfuse y");
-        row("ort-cuda", 22, "float", "y = Sin(x)",
-            "host, opset: ort-cuda has no Sin kernel at opset 22. Set the opset to 21");
-        row("ort-cuda", 23, "float", "y = Attention(x, x, x)", "host, operator: ort-cuda has no Attention kernel.");
+        row("ort-cuda", 22, "float", "y = Selu(x)",
+            "host, opset: ort-cuda has no Selu kernel at opset 22. Set the opset to 21");
+        row("ort-cuda", 23, "float", "y = Attention(x, x, x)", "");
         row("ort-directml", 20, "float", "y = Gelu(x)", "host, operator: ort-directml has no Gelu kernel. Unfuse y");
         row("tensorrt", 25, "float", "y = Relu(x)",
             "cannot, opset: tensorrt opens opsets 9 to 24, and this is 25. Set the opset to 24");
@@ -118,6 +118,13 @@ private slots:
         };
         VERIFY_CONTAINS(errorIn(R"({"name": "chip", "operators": [{"ops": "Conv Rellu"}]})"),
                         "chip.json: ONNX has no operator “Rellu”");
+        VERIFY_CONTAINS(
+            errorIn(
+                R"({"name": "chip", "restrictions": [{"ops": "Conv", "needs": "small strides", "attribute": "stride", "one_of": [1]}]})"),
+            "an attribute “stride”");
+        VERIFY_CONTAINS(
+            errorIn(R"({"name": "chip", "restrictions": [{"ops": "Conv, Conw", "needs": "one axis", "ranks": [3]}]})"),
+            "no operator “Conw”");
         VERIFY_CONTAINS(errorIn(R"({"name": "onnx"})"), "a name that no built-in target has");
         VERIFY_CONTAINS(errorIn(R"({"name": "chip", "restrictions": [{"ops": "Conv", "needs": "luck"}]})"),
                         "a restriction needs one of");

@@ -58,9 +58,9 @@ private slots:
 
     void whatHasNoDefinitionStaysWithAWarning() {
         const Model model =
-            modelOf("g (float[n, 4] x) => (float[n, 4] y) { a = com.microsoft.Gelu(x) y = com.microsoft.Inverse(a) }");
+            modelOf("g (float[4, 4] x) => (float[4, 4] y) { a = com.microsoft.Gelu(x) y = com.microsoft.Inverse(a) }");
         VERIFY_CONTAINS(qt(sessionAfter(model, R"({"edit": "unfuse"})").record().summary()),
-                        "com.microsoft.Inverse has no definition, so it stays in 1 node");
+                        "com.microsoft.Inverse stays in 1 node, since it has no definition");
         VERIFY_CONTAINS(errorOf([&] { sessionAfter(model, R"({"edit": "unfuse", "nodes": ["y"]})"); }),
                         "it has no definition");
     }
@@ -101,7 +101,7 @@ private slots:
             modelOf("g (float[n, 4] x, int64[1] axes) => (float[?, ?] y) { [mean] y = ReduceMean(x, axes) }", 18);
         VERIFY_CONTAINS(errorOf([&] { atOpsetOf(model, 17); }),
                         "“mean” cannot be written for opset 17: its input “axes” must be a constant there");
-        VERIFY_CONTAINS(errorOf([&] { atOpsetOf(model, 99); }), "from 7 to 25");
+        VERIFY_CONTAINS(errorOf([&] { atOpsetOf(model, 99); }), "from 7 to 28");
     }
 
     void aFusedModelGoesBackToTheStandard_data() {

@@ -22,7 +22,7 @@ public:
     FreshMachine() {
         std::filesystem::create_directory(home / "bin");
         for (const char* tool :
-             {"chmod", "curl", "flock", "head", "mkdir", "mv", "rm", "sha256sum", "touch", "uname", "wget"})
+             {"cat", "chmod", "curl", "flock", "head", "mkdir", "mv", "rm", "sha256sum", "touch", "uname", "wget"})
             QFile::link(QStandardPaths::findExecutable(tool), qt((home / "bin" / tool).string()));
         release_.listen(QHostAddress::LocalHost);
         QObject::connect(&release_, &QTcpServer::newConnection, [this] {

@@ -1,6 +1,6 @@
 #include "ui/dialogs/edit_forms.h"
 
-#include "core/by_hand/expansion.h"
+#include "core/convert/expansion.h"
 #include "core/by_hand/typed.h"
 #include "core/edit/assumptions.h"
 #include "core/graph/elements.h"

@@ -36,7 +36,9 @@ bool turnAlike(const Model& model, const Node* a, const Node* b, const Heads& he
 Operand GroupedQueries::make(Rewrite& r) const {
     const Node* turnsQ = rotaryOf(r.model, q);
     const Node* turnsK = rotaryOf(r.model, k);
-    const bool turns = turnAlike(r.model, turnsQ, turnsK, heads);
+    const Node turning{
+        .op = "GroupQueryAttention", .domain = std::string(microsoftDomain), .attributes = {{"do_rotary", 1}}};
+    const bool turns = turnAlike(r.model, turnsQ, turnsK, heads) && !r.target.brokenRestriction(turning, {});
     const Operand past = cache ? cache->keys.past : ValueId();
     std::vector<Operand> sized{turns ? turnsK->input(0) : k};
     if (cache)

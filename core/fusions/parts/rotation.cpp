@@ -114,8 +114,7 @@ Operand Rotation::make(Rewrite& r, const Pattern& whole) const {
     const Operand sines = halfRows(r, sin);
     const Operand rows = positions(r, input, {shape[0], shape[at]});
     std::vector<Attribute> attributes{{"num_heads", *byToken[2].value()}};
-    if (pairing(r) == Pairing::Neighbours)
-        attributes.push_back({"interleaved", 1});
+    attributes.push_back({"interleaved", pairing(r) == Pairing::Neighbours ? 1 : 0}); // OpenVINO knows no default
     if (r[whole] != r[x]) {
         attributes.push_back({"rotary_embedding_dim", *r.shape(x).back().value()});
         r.premises.push_back(r.nodeId(x));

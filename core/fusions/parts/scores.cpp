@@ -176,6 +176,30 @@ Operand reshapedAlike(Rewrite& r, const Operand& bias, const ScoreStep& step, co
                   step.node.attributes);
 }
 
+bool mayBeLowest(const Facts& bias) {
+    return bias.type == ElementType::Float32 &&
+           (!bias.constant || !bias.constant->isReadable() ||
+            std::ranges::contains(bias.constant->numbers(), std::numeric_limits<float>::lowest()));
+}
+
+/// Whether a single -∞ goes into a mask that depends on the inputs, so that a whole row may be hidden by that.
+bool hidesByInfinity(const std::vector<ScoreStep>& steps) {
+    constexpr std::size_t mostValues = 64;
+    for (const ScoreStep& step : steps) {
+        if (!step.mask() || step.model[step.mask()].facts.constant)
+            continue;
+        std::vector sources{step.operand()};
+        for (std::size_t next = 0; next < std::min(sources.size(), mostValues); ++next) {
+            const Facts& facts = step.model[sources[next]].facts;
+            if (facts.uniform() == -INFINITY)
+                return true;
+            if (const Node* node = step.model.producerOf(sources[next]); node && isFloating(facts.type))
+                sources.append_range(node->inputs | std::views::filter(&ValueId::operator bool));
+        }
+    }
+    return false;
+}
+
 /// The kernels broadcast a bias over the batch and the heads only.
 Operand spreadOverScores(Rewrite& r, const Operand& bias, const Heads& heads, const std::vector<Operand>& sized) {
     const Shape shape = r.factsOf(bias).shape.value();
@@ -284,7 +308,7 @@ double Scores::scale(const Site& site) const {
     return scale;
 }
 
-Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized) const {
+Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const {
     const auto number = [&](double n) { return r.constant(Tensor::of(r.model[r.result].facts.type, {}, {n})); };
     std::optional<Operand> bias;
     for (const ScoreStep& step : stepsBetween(r, product, masked))
@@ -302,7 +326,19 @@ Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>&
             bias = step.scales() ? r.make("Mul", {*bias, number(step.factor())})
                                  : r.make("Max", {*bias, number(*step.number())});
         }
-    return bias ? spreadOverScores(r, *bias, heads, sized) : Operand();
+    if (!bias)
+        return {};
+    if (form == BiasForm::LikeSoftmax && mayBeLowest(r.factsOf(*bias)))
+        bias = r.make("Mul", {*bias, number(1 - 0x1p-24)}); // the next float up, which leaves 0 and -∞ as they are
+    if (form == BiasForm::LikeSoftmax && !r.has(withoutNaN) && r.factsOf(*bias).rank() > 0 &&
+        hidesByInfinity(stepsBetween(r, product, masked))) {
+        const Operand highest = r.makeWithLists({{.op = "ReduceMax"}, {*bias}}, {{"axes", Integers{-1}}});
+        bias = r.make("Add", {*bias, r.make("Mul", {highest, number(0)})});
+    }
+    const Shape whole{heads.batch, heads.count, heads.queries, heads.keys};
+    if (form == BiasForm::Whole && r.factsOf(*bias).shape != whole)
+        return r.make("Expand", {*bias, r.sizes(whole, sized).value()});
+    return spreadOverScores(r, *bias, heads, sized);
 }
 
 } // namespace fuselens::patterns

@@ -10,6 +10,16 @@ namespace fuselens::patterns {
 /// The highest fill that counts as hiding a key. Old GPT-2 exports use it.
 inline constexpr double hidingScore = -1e4;
 
+/// What a kernel asks of a bias beyond its shape.
+enum class BiasForm {
+    Any,
+    /// It is spread over the batch and the heads too.
+    Whole,
+    /// For the standard Attention, which gives zeros for a query whose keys are all hidden: by -∞, and in ONNX Runtime
+    /// also by the lowest float. A Softmax gives NaN for the first and averages for the second, and so does this bias.
+    LikeSoftmax,
+};
+
 struct Scores {
     explicit Scores(const Pattern& product);
 
@@ -33,7 +43,7 @@ struct Scores {
     /// All masks as one that is added, if they hide just the keys after each query, or none.
     std::optional<CausalMask> causal(const Site& site, const Heads& heads, CausalMask::Padding padding) const;
     /// That bias, as the kernels want it: (B or 1)×(N or 1)×S×T. `sized` are operands that have S and T.
-    Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized) const;
+    Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const;
 };
 
 } // namespace fuselens::patterns

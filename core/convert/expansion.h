@@ -22,8 +22,11 @@ std::optional<Definition> standardDefinition(const Model& model, const Node& nod
 /// For nodes as OpsetRaise gives them.
 Definition definitionAt(const Model& model, Node node, int opset, const onnx::GraphProto& nodes);
 
-/// Puts the steps that are needed in the place of the node, and gives them. Throws Error if a result is read that
-/// the definition lacks. Its inputs are the node's, and then `more`.
+/// Throws Error if a result of the node is read that the definition lacks.
+void requireResults(const Model& model, const Node& node, const Definition& definition);
+
+/// Puts the steps that are needed in the place of the node, and gives them. It throws as `requireResults` does. Its
+/// inputs are the node's, and then `more`.
 std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition& definition,
                            const std::vector<ValueId>& more = {});
 

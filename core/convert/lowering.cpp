@@ -1,5 +1,5 @@
 // libonnx's converter goes down only for a few operators, and not for the usual ones of an export.
-#include "core/by_hand/lowering.h"
+#include "core/convert/lowering.h"
 
 #include "core/base/error.h"
 #include "core/io/opset_changes.h"
@@ -22,11 +22,7 @@ Node atOpset(Node node, int opset) {
 class Lowering {
 public:
     Lowering(const Model& model, const Node& node, int opset)
-        : model_(model), node_(node), f_(model, atOpset(node, opset)),
-          step_{.op = node.op, .attributes = node.attributes, .opset = opset} {
-        for (std::size_t index = 0; index < node.inputs.size(); ++index)
-            step_.inputs.push_back(f_.in(index));
-    }
+        : model_(model), node_(node), f_(model, atOpset(node, opset)), step_(f_.copyOfNode()) {}
 
     std::optional<Definition> run() {
         const std::vector<ValueId> inputs = step_.inputs;
@@ -176,9 +172,6 @@ private:
     }
 
     void keepMeaning() {
-        const auto text = [&](const char* name, const char* absent) {
-            return node_.find<std::string>(name) ? *node_.find<std::string>(name) : absent;
-        };
         if (crosses(14, {"Reshape"}) && node_.integer("allowzero", 0) != 0) {
             const auto& target = f_.facts(f_.in(1)).elements;
             const auto& shape = f_.facts(f_.in(0)).shape;
@@ -193,18 +186,21 @@ private:
             for (ValueId& input : step_.inputs | std::views::take(3))
                 input = input ? input : f_.constant(Tensor::of(ElementType::Float32, {0}, {}));
         }
-        if (const std::string mode = text("mode", "linear"); crosses(20, {"GridSample"})) {
+        if (const std::string mode = node_.text("mode", "linear"); crosses(20, {"GridSample"})) {
             if (f_.rank(f_.in(0)) != 4)
                 throw Error("it takes only images there");
             set("mode", mode == "nearest" ? mode : "bi" + mode);
         }
-        if (crosses(16, {"RoiAlign"}) && text("coordinate_transformation_mode", "") == "output_half_pixel")
+        if (crosses(16, {"RoiAlign"}) && node_.text("coordinate_transformation_mode", "") == "output_half_pixel")
             set("coordinate_transformation_mode", {});
         else if (crosses(16, {"RoiAlign"}) || crosses(11, {"Resize"}) || crosses(9, {"Scan"}) ||
-                 (crosses(19, {"Pad"}) && text("mode", "") == "wrap") ||
-                 (crosses(19, {"Resize"}) && text("coordinate_transformation_mode", "") == "half_pixel_symmetric") ||
-                 (crosses(18, {"ScatterElements", "ScatterND"}) && text("reduction", "none").starts_with('m') &&
-                  text("reduction", "") != "mul"))
+                 (crosses(28, {"Mod"}) && node_.integer("fmod", 0) == 0 && isFloating(f_.facts(f_.in(0)).type)) ||
+                 (crosses(29, {"ScatterElements", "ScatterND"}) && node_.text("reduction", "") == "mean") ||
+                 (crosses(19, {"Pad"}) && node_.text("mode", "") == "wrap") ||
+                 (crosses(19, {"Resize"}) &&
+                  node_.text("coordinate_transformation_mode", "") == "half_pixel_symmetric") ||
+                 (crosses(18, {"ScatterElements", "ScatterND"}) && node_.text("reduction", "none").starts_with('m') &&
+                  node_.text("reduction", "") != "mul"))
             throw Error("it works in another way there");
         if (crosses(11))
             countAxesFromTheFront();

@@ -1,14 +1,16 @@
-#include "core/by_hand/expansion.h"
+#include "core/convert/expansion.h"
 
 #include "core/base/error.h"
+#include "core/convert/standard_definition.h"
+#include "core/operators/coverage.h"
 #include "core/operators/formula.h"
 #include "core/operators/shape_rules.h"
 #include "core/proto/schema.h"
-#include "core/runtime/runnable_definitions.h"
 
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace fuselens {
@@ -64,6 +66,16 @@ const onnx::OpSchema* definingSchemaOf(const Node& node) {
                                                                                                            : nullptr;
 }
 
+/// The mask of an Attention with -∞ in place of the lowest float. ONNX Runtime gives zeros for a query whose keys all
+/// have that, and the standard's definition does so only for -∞.
+ValueId hidingForGood(Formula& f, ValueId mask) {
+    const ElementType type = mask ? f.facts(mask).type : ElementType::Unknown;
+    if (type != ElementType::Float32 && type != ElementType::Float16)
+        return mask;
+    const double lowest = type == ElementType::Float16 ? -65504 : std::numeric_limits<float>::lowest();
+    return f("Where", {f("Greater", {mask, lowest}), mask, -HUGE_VAL});
+}
+
 Definition transcribed(const Node& node, const std::vector<const Facts*>& inputs, Formula& formula) {
     onnx::NodeProto call = nodeProto(node);
     for (const Facts* input : inputs)
@@ -78,7 +90,8 @@ Definition transcribed(const Node& node, const std::vector<const Facts*>& inputs
     Transcriber transcriber(
         formula, import == function->opset_import().end() ? node.opset : static_cast<int>(import->version()), call);
     for (const auto [index, name] : std::views::enumerate(function->input()))
-        transcriber.places[name] = formula.in(index);
+        transcriber.places[name] =
+            node.is("Attention") && index == 3 ? hidingForGood(formula, formula.in(index)) : formula.in(index);
     for (const onnx::NodeProto& step : function->node())
         transcriber.add(step);
     std::vector<ValueId> outputs;
@@ -123,10 +136,15 @@ Definition definitionAt(const Model& model, Node node, int opset) {
     if (node.is("Attention") && node.output(3))
         throw Error("ONNX Runtime and the standard disagree on its fourth result");
     const Node written = node;
+    const Operator& op = model.operatorOf(node);
+    const std::string uncovered = uncoveredPartOf(op, node, model.inputFacts(node));
+    // The standard's own definition covers what the standard specifies.
+    if (!uncovered.empty() && (!definingSchemaOf(node) || !uncoveredPartOf({}, node, {}).empty()))
+        throw Error("{}", lackOfCoverage("it", uncovered));
     node.opset = opset;
     Formula formula(model, node);
-    return model.operatorOf(node).definition ? model.operatorOf(node).definition(formula)
-                                             : transcribed(written, model.inputFacts(node), formula);
+    return op.definition && uncovered.empty() ? op.definition(formula)
+                                              : transcribed(written, model.inputFacts(node), formula);
 }
 
 std::optional<Definition> standardDefinition(const Model& model, const Node& node,
@@ -152,18 +170,23 @@ Definition definitionAt(const Model& model, Node node, int opset, const onnx::Gr
     return formula.giving(outputs);
 }
 
+void requireResults(const Model& model, const Node& node, const Definition& definition) {
+    for (const auto [index, output] : std::views::enumerate(node.outputs))
+        if (output && (index == 0 || model.isRead(output)) &&
+            (index >= std::ssize(definition.outputs) || !definition.outputs[index]))
+            throw Error("its result {} is read, and has no definition", quote(model[output].name));
+}
+
 std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition& definition,
                            const std::vector<ValueId>& more) {
     const Model& model = transaction.model();
     Node node = model[id];
     node.inputs.append_range(more);
+    requireResults(model, node, definition);
     std::vector<std::pair<ValueId, ValueId>> results;
     for (const auto [index, output] : std::views::enumerate(node.outputs))
-        if (output && (index == 0 || model.isRead(output))) {
-            if (index >= std::ssize(definition.outputs) || !definition.outputs[index])
-                throw Error("its result {} is read, and has no definition", quote(model[output].name));
+        if (output && (index == 0 || model.isRead(output)))
             results.emplace_back(definition.outputs[index], output);
-        }
 
     Patch patch{.site = id};
     std::map<ValueId, Patch::Operand> operands{{{}, ValueId()}};
