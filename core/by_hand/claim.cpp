@@ -51,9 +51,16 @@ Claim Claim::same(const Model& before, const Model& after, std::string text) {
             [=](const ComparisonOptions& options) { return compareWithinLimits(before, after, options).check; }};
 }
 
-Claim applyEdit(Model& model, const Edit& edit, const Progress& progress) {
+Claim applyEdit(Model& model, const Edit& edit, const Progress& progress, const std::vector<Feed>& inputs) {
     Model edited = model;
-    Claim claim = std::visit([&](const auto& kind) { return edits::apply(edited, kind); }, edit);
+    const ComparisonOptions run{.inputs = inputs, .runtime = modestLimits(), .progress = progress};
+    const auto apply = [&](const auto& kind) {
+        if constexpr (requires { edits::apply(edited, kind, run); })
+            return edits::apply(edited, kind, run);
+        else
+            return edits::apply(edited, kind);
+    };
+    Claim claim = std::visit(apply, edit);
     if (claim.changesResults) {
         Transaction transaction(edited);
         transaction.outdateDeclarations();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/by_hand/edit.h"
+#include "core/by_hand/sizes/doubt.h"
 #include "core/verify/compare_models.h"
 
 namespace fuselens {
@@ -14,6 +15,10 @@ struct Claim {
     /// A node that seems to be in the way. Unless the test shows that it is not, the edit is refused.
     std::string suspicion;
     std::vector<std::string> warnings;
+    /// The constants whose meaning the user has chosen.
+    std::vector<SizeDoubt> doubts;
+    /// Whether the results change only in that they are rounded, so that they can still be held against the old ones.
+    bool rounds = false;
 
     static Claim evident() { return {"It changes no computation."}; }
     static Claim onPurpose() {
@@ -24,7 +29,8 @@ struct Claim {
 };
 
 /// Throws Error with the reason if the edit is not possible or would make the model invalid. `model` is then unchanged.
-Claim applyEdit(Model& model, const Edit& edit, const Progress& progress = {});
+/// The `inputs` are the user's, for an edit that has to run the model to learn a rank.
+Claim applyEdit(Model& model, const Edit& edit, const Progress& progress = {}, const std::vector<Feed>& inputs = {});
 
 namespace edits {
 
@@ -36,9 +42,9 @@ Claim apply(Model& model, const SetShapes& edit);
 Claim apply(Model& model, const Rename& edit);
 Claim apply(Model& model, const SetMetadata& edit);
 // cuts.cpp
-Claim apply(Model& model, const CutAtInputs& edit);
-Claim apply(Model& model, const CutAtOutputs& edit);
-Claim apply(Model& model, const AddOutput& edit);
+Claim apply(Model& model, const CutAtInputs& edit, const ComparisonOptions& run);
+Claim apply(Model& model, const CutAtOutputs& edit, const ComparisonOptions& run);
+Claim apply(Model& model, const AddOutput& edit, const ComparisonOptions& run);
 Claim apply(Model& model, const DropOutput& edit);
 // types.cpp
 Claim apply(Model& model, const SetType& edit);

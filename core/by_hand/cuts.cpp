@@ -1,6 +1,8 @@
 #include "core/by_hand/claim.h"
 #include "core/edit/transaction.h"
 #include "core/graph/source.h"
+#include "core/io/input_files.h"
+#include "core/verify/model_runner.h"
 
 #include <algorithm>
 #include <set>
@@ -8,18 +10,83 @@
 namespace fuselens::edits {
 namespace {
 
-/// A file must give the type and the rank of its inputs and outputs.
-ValueId declarable(const Model& model, const Place& place) {
-    const ValueId id = place.valueIn(model);
-    const Value& value = model[id];
-    if (value.graph != Model::mainGraph)
-        throw Error("{} lies in the {}, and the model's inputs and outputs lie in its main graph", quote(value.name),
-                    model.label(value.graph));
-    const auto declared = model.source().declared.find(id);
-    const bool hasRank = value.facts.shape || (declared != model.source().declared.end() && declared->second.shape);
-    if (!value.facts.container && value.outputCount == 0 && (value.facts.type == ElementType::Unknown || !hasRank))
-        throw Error("the type and rank of {} are not known, so it can be no input or output", quote(value.name));
-    return id;
+/// Puts the branches that the values lie in into the place of their Ifs, and gives a sentence on each.
+std::vector<std::string> leaveBranches(Model& model, std::vector<ValueId>& values) {
+    std::vector<std::string> remarks;
+    for (const ValueId& id : values)
+        while (model[id].graph != Model::mainGraph) {
+            const GraphId branch = model[id].graph;
+            const NodeId site = model[branch].owner;
+            if (!model.has(id))
+                throw Error("{} lies in the other branch of an If than an earlier value does", quote(model[id].name));
+            if (!site || !model[site].is("If"))
+                throw Error("{} lies in the {}, which may run any number of times. {}", quote(model[id].name),
+                            model.label(branch), site ? "Cut before or after its node" : "Unfuse the call first");
+            remarks.push_back(formatted("the model now always takes the {}", model.label(branch)));
+            const Model before = model;
+            Transaction transaction(model);
+            transaction.apply({.site = site, .inlined = branch});
+            transaction.commit();
+            // A result of the branch may have become that of the If.
+            for (const auto [given, result] : std::views::zip(before[branch].outputs, before[site].outputs))
+                if (!model.has(given))
+                    std::ranges::replace(values, given, result);
+            if (!model.has(id))
+                throw Error("no output needs {}", quote(before[id].name));
+        }
+    return remarks;
+}
+
+/// A file must give the type and the rank of its inputs and outputs. Where inference finds none, a run shows them.
+void learnRanks(Model& model, const std::vector<ValueId>& values, const ComparisonOptions& run, Claim& claim) {
+    std::vector<ValueId> unknown;
+    std::vector<std::string> probes;
+    for (const ValueId id : values)
+        if (const Facts& facts = model[id].facts;
+            !facts.container && model[id].outputCount == 0 && (facts.type == ElementType::Unknown || !facts.shape)) {
+            unknown.push_back(id);
+            probes.push_back(model[id].name);
+        }
+    if (unknown.empty())
+        return;
+    std::vector<Facts> found;
+    try {
+        const std::vector<Feed> sets = inputsThatFit(run.inputs, model);
+        const Outputs outputs = ModelRunner(model, probes, run).run(sets.empty() ? Feed() : sets.front(), "the model");
+        for (const auto& [id, tensor] :
+             std::views::zip(unknown, outputs | std::views::drop(outputs.size() - probes.size()))) {
+            found.push_back({tensor.type, Shape(tensor.dims.size())});
+            claim.warnings.push_back(formatted("the graph does not show the rank of {}; it is {}, as in a run",
+                                               quote(model[id].name), tensor.dims.size()));
+        }
+    } catch (const Error& failure) {
+        for (const ValueId id : unknown) {
+            const auto declared = model.source().declared.find(id);
+            if (declared == model.source().declared.end() || !declared->second.shape)
+                throw Error("only a run can show the type and rank of {}, and {}", quote(model[id].name),
+                            failure.what());
+            found.push_back(declared->second);
+        }
+    }
+    Transaction transaction(model);
+    for (const auto& [id, facts] : std::views::zip(unknown, found))
+        transaction.observe(id, {facts.type, unknownShape(facts.shape->size())});
+    transaction.commit();
+}
+
+/// The values at the places, made fit to be inputs or outputs.
+std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, const ComparisonOptions& run,
+                                Claim& claim) {
+    std::vector<ValueId> values;
+    values.reserve(places.size());
+    for (const Place& place : places)
+        values.push_back(place.valueIn(model));
+    if (const std::vector<std::string> remarks = leaveBranches(model, values); !remarks.empty())
+        claim = {.text = "It drops the other branch. Later checks compare with the edited model.",
+                 .changesResults = true,
+                 .warnings = remarks};
+    learnRanks(model, values, run, claim);
+    return values;
 }
 
 /// `kept` are the first inputs, whether anything reads them or not.
@@ -35,21 +102,19 @@ void dropWhatIsNotNeeded(Transaction& transaction, std::vector<ValueId> kept) {
     transaction.commit();
 }
 
-Claim endAt(Model& model, const std::vector<ValueId>& outputs) {
+void endAt(Model& model, const std::vector<ValueId>& outputs) {
     if (outputs.empty())
         throw Error("a model needs an output");
     Transaction transaction(model);
     transaction.setOutputs(outputs);
     dropWhatIsNotNeeded(transaction, {});
-    return Claim::evident();
 }
 
 } // namespace
 
-Claim apply(Model& model, const CutAtInputs& edit) {
-    std::vector<ValueId> cut;
-    for (const Place& place : edit.values)
-        cut.push_back(declarable(model, place));
+Claim apply(Model& model, const CutAtInputs& edit, const ComparisonOptions& run) {
+    Claim claim = Claim::evident();
+    const std::vector<ValueId> cut = declarable(model, edit.values, run, claim);
     std::vector<ValueId> all = cut;
     std::ranges::copy_if(model[Model::mainGraph].inputs, std::back_inserter(all),
                          [&](ValueId id) { return !std::ranges::contains(cut, id); });
@@ -66,22 +131,25 @@ Claim apply(Model& model, const CutAtInputs& edit) {
     transaction.outdateDeclarations();
     transaction.inferAnew();
     dropWhatIsNotNeeded(transaction, cut);
-    Claim claim = Claim::evident();
     for (const ValueId id : cut)
         if (!model.isRead(id))
             claim.warnings.push_back(formatted("no output needs the input {}", quote(model[id].name)));
     return claim;
 }
 
-Claim apply(Model& model, const CutAtOutputs& edit) {
-    std::vector<ValueId> outputs;
-    for (const Place& place : edit.values)
-        outputs.push_back(declarable(model, place));
-    return endAt(model, outputs);
+Claim apply(Model& model, const CutAtOutputs& edit, const ComparisonOptions& run) {
+    Claim claim = Claim::evident();
+    endAt(model, declarable(model, edit.values, run, claim));
+    return claim;
 }
 
-Claim apply(Model& model, const AddOutput& edit) {
-    const ValueId id = declarable(model, edit.value);
+Claim apply(Model& model, const AddOutput& edit, const ComparisonOptions& run) {
+    const ValueId id = edit.value.valueIn(model);
+    if (model[id].graph != Model::mainGraph)
+        throw Error("{} lies in the {}, and not in every run. The model can end there instead", quote(model[id].name),
+                    model.label(model[id].graph));
+    Claim claim = Claim::evident();
+    learnRanks(model, {id}, run, claim);
     if (model[id].outputCount > 0 && std::ranges::contains(model[Model::mainGraph].outputs, id))
         throw Error("{} is an output already", quote(edit.value.name));
     std::vector<ValueId> outputs = model[Model::mainGraph].outputs;
@@ -89,14 +157,15 @@ Claim apply(Model& model, const AddOutput& edit) {
     Transaction transaction(model);
     transaction.setOutputs(outputs);
     transaction.commit();
-    return Claim::evident();
+    return claim;
 }
 
 Claim apply(Model& model, const DropOutput& edit) {
     std::vector<ValueId> outputs = model[Model::mainGraph].outputs;
     if (std::erase(outputs, edit.value.valueIn(model)) == 0)
         throw Error("{} is no output", quote(edit.value.name));
-    return endAt(model, outputs);
+    endAt(model, outputs);
+    return Claim::evident();
 }
 
 } // namespace fuselens::edits

@@ -1,9 +1,13 @@
 // New shapes are reached in up to three moves, so that each has a model to be checked against: open sizes get their
 // numbers, numbers that are to change become open, and those get their new numbers.
-#include "core/by_hand/baked_sizes.h"
 #include "core/by_hand/claim.h"
-#include "core/convert/expansion.h"
+#include "core/by_hand/sizes/baked_sizes.h"
 #include "core/by_hand/typed.h"
+#include "core/convert/conversion.h"
+#include "core/convert/disputed_sizes.h"
+#include "core/convert/expansion.h"
+#include "core/io/input_files.h"
+#include "core/verify/model_runner.h"
 #include "core/verify/rows.h"
 #include "core/verify/whole_model.h"
 
@@ -77,8 +81,48 @@ Model withShapes(Model model, const Shapes& shapes) {
         transaction.setInputFacts(id, {model[id].facts.type, shape});
     transaction.outdateDeclarations();
     transaction.inferAnew();
+    const Model before = model;
+    transaction.commit();
+    settleDisputedSizes(model, before);
+    return model;
+}
+
+/// Nothing if it calls no function.
+std::optional<Model> withoutCalls(Model model) {
+    Transaction transaction(model);
+    if (inlineFunctions(transaction).empty())
+        return {};
+    transaction.dropUnusedDomains();
     transaction.commit();
     return model;
+}
+
+BakedSizes::Answers answersIn(const SetShapes& edit, const Model& model) {
+    BakedSizes::Answers answers;
+    std::vector<Place> named;
+    for (const auto& [node, word] : edit.baked) {
+        if (!std::ranges::contains(meaningNames, word))
+            throw Error("the answer for {} is one of {}, and not {}", quote(node), joined(meaningNames, ", "),
+                        quote(word));
+        if (node != "*")
+            named.push_back({node, 0});
+        answers[node] = static_cast<Meaning>(std::ranges::find(meaningNames, word) - meaningNames.begin());
+    }
+    std::ignore = nodesAt(model, named); // a misspelt one must not get the answer for all others
+    return answers;
+}
+
+/// Whether one of the user's tensors fits the model only `after` the edit.
+bool hasNewSizes(const std::vector<Feed>& sets, const Model& before, const Model& after) {
+    return inputsThatFit(sets, after) != inputsThatFit(inputsThatFit(sets, after), before);
+}
+
+/// Why the model runs at none of the sizes that are tried other than the old ones, or "".
+std::string failureAtOtherSizes(const Model& model, const Sizes& old, const ComparisonOptions& options) try {
+    ModelRunner(model, {}, options).run({}, "it", old);
+    return "";
+} catch (const Error& failure) {
+    return failure.what();
 }
 
 /// The shapes after the first two moves.
@@ -94,6 +138,7 @@ struct Moves {
                     opened[id][axis] = Dim::named(formatted(
                         "{}{} for {}", axis == 0 && shape.size() > 1 ? "batch of " : "size ", size.text(), old.text()));
                 names.insert(opened[id][axis].name());
+                oldSizes[opened[id][axis].name()] = *old.value();
             }
     }
 
@@ -101,6 +146,7 @@ struct Moves {
     Shapes opened;
     /// Of the sizes that have become open.
     std::set<std::string> names;
+    Sizes oldSizes;
 };
 
 } // namespace
@@ -117,7 +163,13 @@ Claim apply(Model& model, const SetShapes& edit) {
     std::vector<std::string> batches;
     std::ranges::copy_if(moves.names, std::back_inserter(batches),
                          [samples = oneSample(open)](const auto& name) { return samples.contains(name); });
-    const BakedSizes baked = BakedSizes::find(narrowed, open, batches);
+    // Each call of a function may need other repairs. The functions stay if nothing needs any.
+    const std::optional<Model> flat = withoutCalls(narrowed);
+    const Model flatAndOpen = flat ? withShapes(*flat, moves.opened) : open;
+    const BakedSizes baked =
+        BakedSizes::find(flat.value_or(narrowed), flatAndOpen, batches, answersIn(edit, flatAndOpen));
+    if (!baked.repairs.empty())
+        open = flatAndOpen;
     Transaction transaction(open);
     for (const auto& [id, repair] : baked.repairs)
         if (transaction.model().has(id))
@@ -134,15 +186,23 @@ Claim apply(Model& model, const SetShapes& edit) {
     if (!baked.repairs.empty())
         claim.text +=
             formatted(" It repairs {} that had the old size baked in.", counted(baked.repairs.size(), "node"));
+    if (flat && !baked.repairs.empty())
+        claim.text += " For that, it writes out the calls of functions.";
+    if (!baked.doubts.empty())
+        claim.text += formatted(" For {}, it takes your word.", counted(baked.doubts.size(), "constant"));
     claim.suspicion = baked.suspicion;
+    claim.doubts = baked.doubts;
     claim.test = [=, after = model](const ComparisonOptions& options) {
         CheckResult check = compareWithinLimits(narrowed, open, options).check;
+        const bool hasRun = check.answer == Same || check.cosine;
         if (check.answer == Same && !batches.empty())
             check.merge(compareRowByRow(narrowed, open, batches, options));
-        if (const std::string failure = check.answer == Same && !isAllBatches ? failureToRun(after, options) : "";
-            !failure.empty())
-            return CheckResult{Differs, 0, failure};
-        return check;
+        if (check.answer == Differs || !hasRun)
+            return check;
+        std::string failure = failureOnInputs(narrowed, after, options);
+        if (failure.empty() && !isAllBatches && !hasNewSizes(options.inputs, narrowed, after))
+            failure = failureAtOtherSizes(after, moves.oldSizes, options);
+        return failure.empty() ? check : CheckResult{Differs, 0, failure};
     };
     return claim;
 }

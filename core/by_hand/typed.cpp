@@ -83,10 +83,24 @@ Attribute::Value kindOfText(std::string_view text) {
 
 std::vector<std::string> itemsIn(std::string_view text) {
     std::vector<std::string> items;
-    text = trimmedOf(text, " \t\r\n[]()");
-    for (const auto part : text | std::views::split(text.contains(',') ? ',' : ' '))
-        if (const std::string_view item = trimmedOf(std::string_view(part), " \t\r\n\"'"); !item.empty())
+    text = trimmedOf(text, " \t\r\n");
+    // A size may be a formula with brackets and commas of its own, as in "(s0//2), Max(1, s1)".
+    int depth = 0;
+    const auto isOutside = [&](char c) {
+        return (depth += (c == '(' || c == '[' ? 1 : 0) - (c == ')' || c == ']' ? 1 : 0)) == 0;
+    };
+    while (text.size() > 1 && (text.front() == '(' || text.front() == '[') &&
+           std::ranges::find_if(text, isOutside) == text.end() - 1)
+        text = trimmedOf(text.substr(1, text.size() - 2), " \t\r\n");
+    const char separator = text.contains(',') ? ',' : ' ';
+    while (!text.empty()) {
+        depth = 0;
+        const std::size_t end =
+            std::ranges::find_if(text, [&](char c) { return isOutside(c) && c == separator; }) - text.begin();
+        if (const std::string_view item = trimmedOf(text.substr(0, end), " \t\r\n\"'"); !item.empty())
             items.emplace_back(item);
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
     return items;
 }
 

@@ -1,6 +1,6 @@
 #include "core/by_hand/claim.h"
-#include "core/convert/expansion.h"
 #include "core/by_hand/typed.h"
+#include "core/convert/expansion.h"
 #include "core/edit/names.h"
 #include "core/operators/formula.h"
 #include "core/proto/schema.h"
@@ -78,12 +78,12 @@ Claim apply(Model& model, const ComputeIn& edit) {
         if (!canComputeInAnotherType(node))
             throw Error("the {} node {} cannot be given another type", printable(node.op), quote(before.label(id)));
         Formula formula(before, node);
-        Node step{.op = node.op, .domain = node.domain, .attributes = node.attributes, .opset = node.opset};
-        for (std::size_t index = 0; index < node.inputs.size(); ++index) {
-            const bool isCast = node.inputs[index] && sharesFirstType(node, index, false);
-            step.inputs.push_back(isCast ? formula.cast(formula.in(index), type) : formula.in(index));
-            isExact &= !isCast || holdsNumbersOf(type, before[node.inputs[index]].facts.type);
-        }
+        Node step = formula.copyOfNode();
+        for (std::size_t index = 0; index < node.inputs.size(); ++index)
+            if (node.inputs[index] && sharesFirstType(node, index, false)) {
+                step.inputs[index] = formula.cast(formula.in(index), type);
+                isExact &= holdsNumbersOf(type, before[node.inputs[index]].facts.type);
+            }
         std::vector<ValueId> results = formula.add(step, node.outputs.size());
         for (auto [result, old] : std::views::zip(results, node.outputs))
             if (old && formula.facts(result).type == type)

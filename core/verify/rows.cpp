@@ -1,8 +1,14 @@
 #include "core/verify/rows.h"
 
+#include "core/convert/conversion.h"
+#include "core/convert/expansion.h"
+#include "core/edit/names.h"
+#include "core/operators/formula.h"
 #include "core/runtime/runnable.h"
 #include "core/verify/judge.h"
+#include "core/verify/model_runner.h"
 #include "core/verify/pair_runner.h"
+#include "core/verify/reach.h"
 
 #include <algorithm>
 
@@ -41,13 +47,57 @@ TensorPtr batchOf(const Tensor& whole, std::size_t axis, int batch) {
     return std::make_shared<Tensor>(std::move(part));
 }
 
-/// Why the rows of a batch may differ from single runs although nothing is wrong, or "".
-std::string excuseFor(const Model& model) {
-    for (const NodeId id : model.nodes())
-        if (const Node& node = model[id]; node.op.starts_with("DynamicQuantize") || node.is("NonMaxSuppression") ||
-                                          model.operatorOf(node).has(trait::selects) || drawsRandomNumbers(model, node))
-            return formatted("the rows differ from single runs, which they may with a {} node", printable(node.op));
-    return "";
+/// Whether the rows of a batch may differ from single runs after this node, although nothing is wrong.
+bool mayJoinRows(const Model& model, const Node& node) {
+    const bool selectsByData =
+        model.operatorOf(node).has(trait::selects) && !(node.input(0) && model[node.input(0)].facts.fill);
+    return node.op.starts_with("DynamicQuantize") || node.is("NonMaxSuppression") || selectsByData ||
+           drawsRandomNumbers(model, node);
+}
+
+std::vector<NodeId> nodesOfMainGraph(const Model& model, std::string_view op) {
+    return {std::from_range, model.nodes() | std::views::filter([&](NodeId id) {
+                                 return model[id].op == op && model[id].graph == Model::mainGraph && model[id].input(0);
+                             })};
+}
+
+/// A DynamicQuantizeLinear has one scale for the whole batch, so that each row changes a little with the others. That
+/// would hide rows that are mixed. So both models get one fixed scale for each, with room above what a run shows.
+void fixScales(std::array<Model, 2>& models, const ComparisonOptions& options) {
+    for (Model& model : models) {
+        Transaction transaction(model);
+        unfuse(transaction, nodesOfMainGraph(model, "DynamicQuantizeMatMul"));
+        transaction.commit();
+    }
+    std::map<ValueId, double> scales;
+    for (const NodeId id : nodesOfMainGraph(models[0], "DynamicQuantizeLinear"))
+        scales[models[0][id].input(0)] = 0;
+    if (scales.empty())
+        return;
+    Transaction trial = Transaction::trialOn(models[0]);
+    std::vector<std::string> probes;
+    const auto add = [&](const char* op, ValueId input) {
+        const std::string name = freeName(trial.model(), formatted("range {}", trial.model().valueIdLimit()));
+        return trial.model()[trial.addNode({.op = op, .inputs = {input}, .graph = Model::mainGraph}, {name})].output(0);
+    };
+    for (const ValueId value : scales | std::views::keys)
+        probes.push_back(trial.model()[add("ReduceMax", add("Abs", value))].name);
+    const Outputs outputs = ModelRunner(trial.model(), probes, options).run({}, "the model");
+    for (auto [scale, largest] :
+         std::views::zip(scales | std::views::values, outputs | std::views::drop(outputs.size() - probes.size())))
+        scale = std::max(largest.numbers().at(0), 1e-6) * 2 / 127;
+    for (Model& model : models) {
+        Transaction transaction(model);
+        for (const NodeId id : nodesOfMainGraph(model, "DynamicQuantizeLinear")) {
+            if (!scales.contains(model[id].input(0)))
+                continue;
+            Formula f(model, model[id]);
+            const ValueId scale = f.constant(Tensor::of(ElementType::Float32, {}, {scales[model[id].input(0)]}));
+            const ValueId zero = f.constant(Tensor::of(ElementType::UInt8, {}, {128}));
+            expand(transaction, id, f.giving({f("QuantizeLinear", {f.in(0), scale, zero}), scale, zero}));
+        }
+        transaction.commit();
+    }
 }
 
 class RowComparer {
@@ -75,12 +125,18 @@ public:
         const RunPair pair{[this](const Feed& values) { return runInBatches(values); },
                            [this](const Feed& values) { return runner_.runSecond(values, RunMode::Plain); },
                            [this](const Feed& values, int draw) { return runInBatches(values, draw); }};
+        const std::set<std::string> excused =
+            outputsAfter(open_, [this](NodeId id) { return mayJoinRows(open_, open_[id]); });
         CheckResult total{CheckResult::Answer::Same};
-        for (const CheckResult& check : judge(pair, feed, runInBatches(feed), rules))
-            total.merge(check);
-        if (const std::string excuse = total.answer == CheckResult::Answer::Differs ? excuseFor(open_) : "";
-            !excuse.empty())
-            return {CheckResult::Answer::NotChecked, 0, excuse};
+        for (const auto& [id, check] :
+             std::views::zip(fixed_[Model::mainGraph].outputs, judge(pair, feed, runInBatches(feed), rules)))
+            total.merge(
+                check.answer == CheckResult::Answer::Differs && excused.contains(fixed_[id].name)
+                    ? CheckResult{CheckResult::Answer::NotChecked, 0,
+                                  formatted("the rows of {} differ from single runs, which they may after a node that "
+                                            "selects elements or draws random numbers",
+                                            quote(fixed_[id].name))}
+                    : check);
         return total;
     }
 
@@ -142,24 +198,13 @@ private:
 
 CheckResult compareRowByRow(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
                             const ComparisonOptions& options) try {
-    return RowComparer(fixed, open, batches, options).run();
+    std::array models{fixed, open};
+    fixScales(models, options);
+    return RowComparer(models[0], models[1], batches, options).run();
 } catch (const SecondFails& failure) {
     return {CheckResult::Answer::Differs, 0, formatted("with a larger batch, {}", failure.what())};
 } catch (const Error& obstacle) {
     return {CheckResult::Answer::NotChecked, 0, obstacle.what()};
-}
-
-std::string failureToRun(const Model& model, const ComparisonOptions& options) try {
-    const TemporaryFolder folder;
-    const Runnable runnable = Runnable::inFile(model, folder.path() / "model.onnx", {}, options.progress);
-    Runtime runtime(options.runtime);
-    firstThatRuns(Dimensions(model, {}).candidates(0), "it", [&](const Sizes& sizes) {
-        runtime.run(runnable.model, generateInputs(model, sizes, {}),
-                    [&] { options.progress("Running the model", 0, 0); });
-    });
-    return "";
-} catch (const Error& failure) {
-    return failure.what();
 }
 
 } // namespace fuselens

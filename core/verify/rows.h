@@ -1,4 +1,4 @@
-// Checks of a model whose inputs have become more general.
+// The check of a model whose batch has become dynamic.
 #pragma once
 
 #include "core/verify/compare_models.h"
@@ -9,8 +9,5 @@ namespace fuselens {
 /// `fixed` has a number for.
 CheckResult compareRowByRow(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
                             const ComparisonOptions& options);
-
-/// Why the model runs at none of the sizes that are tried for it, or "".
-std::string failureToRun(const Model& model, const ComparisonOptions& options);
 
 } // namespace fuselens

@@ -86,13 +86,34 @@ Dimensions::Dimensions(const Model& model, Sizes fixed) : fixed_(std::move(fixed
     const Model named = withInputSizes(model, [&](const Value& input, std::size_t axis) {
         const std::string name = dimensionName(input, axis);
         if (seen.insert(name).second)
-            open_.push_back({name, roleOf(input, axis), axis + 1 == input.facts.shape->size()});
+            open_.push_back({name, roleOf(input, axis), axis + 1 == input.facts.shape->size(),
+                             roleOf(input, axis) == Role::Past || (*input.facts.shape)[axis].least() == 0});
         return Dim::named(name);
     });
     for (const ValueId id : named[Model::mainGraph].inputs)
         if (!named[id].stored && named[id].facts.shape)
             shapes_.push_back(*named[id].facts.shape);
     learnDemands(named);
+    learnCaches(named);
+}
+
+/// A size that no output has, and that a Concat joins to one that they have, can be 0 and leave work to do.
+void Dimensions::learnCaches(const Model& model) {
+    std::set<std::string> joinedSizes;
+    for (const NodeId id : model.nodes())
+        if (const Node& node = model[id]; node.is("Concat"))
+            for (const Facts* part : model.inputFacts(node))
+                if (const std::int64_t rank = part ? part->rank().value_or(0) : 0; rank > 0)
+                    joinedSizes.insert((*part->shape)[(node.integer("axis", 0) % rank + rank) % rank].name());
+    std::set<std::string> ofOutputs;
+    for (const ValueId id : model[Model::mainGraph].outputs)
+        for (const Dim& size : model[id].facts.shape.value_or(Shape()))
+            ofOutputs.insert(size.name());
+    ofOutputs.erase("");
+    if (std::ranges::any_of(joinedSizes, [&](const std::string& name) { return ofOutputs.contains(name); }))
+        for (Dimension& dimension : open_)
+            if (joinedSizes.contains(dimension.name) && dimension.role != Role::Past)
+                dimension.mayBeEmpty = !ofOutputs.contains(dimension.name);
 }
 
 void Dimensions::learnDemands(const Model& model) {
@@ -112,6 +133,10 @@ void Dimensions::learnDemands(const Model& model) {
             fixed_[one] = *number;
         else if (isFree(one) && !other.empty() && one != other)
             leaders_[one] = other;
+        else if (const Dim& sum = a.name().empty() ? a : b;
+                 isFree(one) && other.empty() && !sum.value() &&
+                 sum == std::ranges::fold_left(sum.symbols(), Dim(), std::plus()))
+            sums_[one].assign_range(sum.symbols() | std::views::transform(&Dim::name));
     }
     for (std::string& leader : leaders_ | std::views::values)
         leader = leaderOf(leader);
@@ -133,7 +158,7 @@ Sizes Dimensions::choose(Scheme scheme, std::int64_t unit, int round) const {
     Sizes sizes;
     std::int64_t batches = 0;
     std::int64_t others = 0;
-    for (const auto& [name, role, isLastAxis] : open_) {
+    for (const auto& [name, role, isLastAxis, mayBeEmpty] : open_) {
         std::int64_t& size = sizes[name];
         const std::int64_t step = role == Role::Side ? std::max(unit, 8Z << round) : unit;
         if (role == Role::Batch || (scheme == Scheme::InnerAsBatch && role == Role::Length && !isLastAxis)) {
@@ -153,14 +178,33 @@ Sizes Dimensions::obeying(Sizes sizes) const {
     for (auto& [name, size] : sizes)
         size = fixed_.contains(name) ? fixed_.at(name) : size;
     // The length of a decoder's mask is that of its cache and its new tokens together.
-    const std::int64_t total = sizeOf(sizes, Role::Past) + sizeOf(sizes, Role::Length);
+    const auto firstSize = [&](const auto& test) {
+        const auto found = std::ranges::find_if(open_, test);
+        return found == open_.end() ? 0 : sizes.at(found->name);
+    };
+    const std::int64_t total =
+        firstSize([](const Dimension& one) { return one.mayBeEmpty && one.role != Role::Total; }) +
+        firstSize([](const Dimension& one) { return !one.mayBeEmpty && one.role == Role::Length; });
     for (const Dimension& dimension : open_)
         if (dimension.role == Role::Total && total > 0 && !fixed_.contains(dimension.name))
             sizes[dimension.name] = total;
     for (const auto& [name, leader] : leaders_)
         if (sizes.contains(name) && sizes.contains(leader))
             sizes[name] = sizes[leader];
+    const auto isKnown = [&](const std::string& name) { return sizes.contains(name); };
+    for (const auto& [name, parts] : sums_)
+        if (isKnown(name) && std::ranges::all_of(parts, isKnown) && !std::ranges::contains(parts, name))
+            sizes[name] = std::ranges::fold_left(parts, 0Z,
+                                                 [&](std::int64_t sum, const auto& part) { return sum + sizes[part]; });
     return sizes;
+}
+
+Sizes Dimensions::withEmptyCaches(const Sizes& sizes) const {
+    Sizes changed = sizes;
+    for (const Dimension& dimension : open_)
+        if (dimension.mayBeEmpty)
+            changed[dimension.name] = 0;
+    return obeying(std::move(changed));
 }
 
 bool Dimensions::areSmall(const Sizes& sizes) const {
@@ -179,11 +223,6 @@ Sizes Dimensions::with(const Sizes& sizes, Role role, std::int64_t size) const {
             changed[dimension.name] = size;
     changed = obeying(std::move(changed));
     return size <= 1 || areSmall(changed) ? changed : sizes;
-}
-
-std::int64_t Dimensions::sizeOf(const Sizes& sizes, Role role) const {
-    const auto found = std::ranges::find(open_, role, &Dimension::role);
-    return found == open_.end() ? 0 : sizes.at(found->name);
 }
 
 Sizes oneSample(const Model& model) {
@@ -225,8 +264,7 @@ Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subje
         } catch (const Refusal& refusal) {
             firstRefusal = firstRefusal.empty() ? refusal.what() : firstRefusal;
         }
-    throw Error("{} does not run with {}; it may need other sizes or real inputs. {}", subject,
-                sizesText(candidates.front()), firstRefusal);
+    throw NoSizeRuns(subject, candidates.front(), firstRefusal);
 }
 
 } // namespace fuselens

@@ -30,18 +30,21 @@ public:
     std::vector<Sizes> candidates(int round) const;
     /// `sizes`, with those of one role changed as far as they are free.
     Sizes with(const Sizes& sizes, Role role, std::int64_t size) const;
-    /// The first size that has this role, or 0.
-    std::int64_t sizeOf(const Sizes& sizes, Role role) const;
+    /// `sizes`, as on a decoder's first step: with 0 for the lengths of caches, as far as they are free.
+    Sizes withEmptyCaches(const Sizes& sizes) const;
 
 private:
     struct Dimension {
         std::string name;
         Role role = Role::Length;
         bool isLastAxis = false;
+        /// Whether its name or the graph suggests that it is the length of a cache.
+        bool mayBeEmpty = false;
     };
     enum class Scheme { AllDistinct, SharedBatch, InnerAsBatch, Equal, OneBatch };
 
     void learnDemands(const Model& model);
+    void learnCaches(const Model& model);
     Sizes choose(Scheme scheme, std::int64_t unit, int round) const;
     Sizes obeying(Sizes sizes) const;
     bool areSmall(const Sizes& sizes) const;
@@ -52,6 +55,8 @@ private:
     Sizes fixed_;
     /// Dimensions that must equal another.
     std::map<std::string, std::string> leaders_;
+    /// Dimensions that must be the sum of others.
+    std::map<std::string, std::vector<std::string>> sums_;
 };
 
 /// For a decoder with a cache, the sizes of one sample with so many new tokens after so many earlier ones. Empty for
@@ -61,7 +66,23 @@ Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
 /// A 1 for each dimension that seems to count samples.
 Sizes oneSample(const Model& model);
 
-/// The first of the `candidates` for which `run` throws no Refusal. Throws Error about `subject` if there is none.
+/// A model loads, and fails at all the sizes that were tried.
+class NoSizeRuns : public Error {
+public:
+    NoSizeRuns(std::string_view subject, const Sizes& first, const std::string& cause)
+        : Error("{} does not run with {}; it may need other sizes or real inputs. {}", subject, sizesText(first),
+                cause),
+          cause_(std::make_shared<std::string>(cause)) {}
+
+    /// What the runtime said at the first.
+    const std::string& cause() const { return *cause_; }
+
+private:
+    std::shared_ptr<const std::string> cause_;
+};
+
+/// The first of the `candidates` for which `run` throws no Refusal. Throws NoSizeRuns about `subject` if there is none,
+/// and Error if the model does not load.
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
                     const std::function<void(const Sizes&)>& run);
 

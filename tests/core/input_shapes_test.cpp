@@ -27,7 +27,10 @@ private slots:
             "[?, 3, 2]", "y: float32 batch×4×2");
         row("resize",
             R"(g (float[1,1,2,2] x) => (float[1,1,4,4] y) <int64[4] s = {1,1,4,4}> { y = Resize(x, "", "", s) })",
-            "n,1,h,2", "y: float32 n×1×2·h×4");
+            "n,1,2,2", "y: float32 n×1×4×4");
+        row("resize to a size or by a factor",
+            R"(g (float[1,1,2,2] x) => (float[1,1,4,4] y) <int64[4] s = {1,1,4,4}> { y = Resize(x, "", "", s) })",
+            "n,1,h,2", "--baked y=scale");
         row("slice and squeeze", R"(g (float[2,3,1] x) => (float[2,2] y) <int64[2] from = {0,1}, int64[2] to = {2,3}>
             { part = Slice(x, from, to) y = Squeeze(part) })",
             "n,3,1", "y: float32 n×2");

@@ -1,7 +1,7 @@
 #include "ui/dialogs/edit_forms.h"
 
-#include "core/convert/expansion.h"
 #include "core/by_hand/typed.h"
+#include "core/convert/expansion.h"
 #include "core/edit/assumptions.h"
 #include "core/graph/elements.h"
 #include "core/io/metadata.h"
@@ -39,6 +39,16 @@ bool isOutput(const Model& model, ValueId id) {
 
 bool isInMainGraph(const Model& model, const Picked& picked) {
     return valueOf(model, picked) && model[valueOf(model, picked)].graph == Model::mainGraph;
+}
+
+/// In the main graph, or in a branch of an If there.
+bool canCutAt(const Model& model, const Picked& picked) {
+    if (!valueOf(model, picked))
+        return false;
+    GraphId graph = model[valueOf(model, picked)].graph;
+    while (model[graph].owner && model[model[graph].owner].is("If"))
+        graph = model[model[graph].owner].graph;
+    return graph == Model::mainGraph;
 }
 
 bool isInput(const Model& model, const Picked& picked) {
@@ -365,11 +375,9 @@ const std::vector<EditCommand>& editCommands() {
          },
          computingForm},
         {"&Begin here…", "", Subject::Selection,
-         [](const Model& model, const Picked& picked) {
-             return isInMainGraph(model, picked) && !isInput(model, picked);
-         },
+         [](const Model& model, const Picked& picked) { return canCutAt(model, picked) && !isInput(model, picked); },
          cutForm<edits::CutAtInputs>},
-        {"&End here…", "", Subject::Selection, isInMainGraph, cutForm<edits::CutAtOutputs>},
+        {"&End here…", "", Subject::Selection, canCutAt, cutForm<edits::CutAtOutputs>},
         {"Ma&ke an output…", "", Subject::Selection,
          [](const Model& model, const Picked& picked) {
              return isInMainGraph(model, picked) && !isOutput(model, valueOf(model, picked));

@@ -1,4 +1,4 @@
-#include "core/by_hand/growth.h"
+#include "core/by_hand/sizes/growth.h"
 
 #include <algorithm>
 #include <ranges>
@@ -35,6 +35,36 @@ bool Growth::hasBatch(const Dim& size) const {
                                [this](const Dim& symbol) { return std::ranges::contains(batches_, symbol); });
 }
 
+bool Growth::hasLength(const Dim& size) const {
+    return std::ranges::any_of(size.symbols(), [this](const Dim& symbol) {
+        return grown_.contains(symbol.hash()) && !std::ranges::contains(batches_, symbol);
+    });
+}
+
+std::optional<std::size_t> Growth::split(Part& part, const Shape& to, std::size_t rest, Reshaped& result) {
+    const auto elementsBefore = [&](std::size_t axis) {
+        return exactQuotient(blocksBefore(to, axis), part.outer).and_then(&Dim::value).value_or(0);
+    };
+    std::size_t axis = 0;
+    while (axis < to.size() && elementsBefore(axis + 1) <= 1)
+        ++axis;
+    const std::int64_t old = part.old.value().value_or(0);
+    if (axis == to.size() || old % elementsBefore(axis + 1) != 0 || !exactQuotient(part.outer, blocksBefore(to, axis)))
+        return {};
+    std::int64_t share = elementsBefore(axis + 1);
+    if (rest > axis && rest < to.size() && elementsBefore(rest) > 0 && elementsBefore(rest) < old && to[rest].value()) {
+        axis = rest;
+        share = std::min(*to[rest].value(), old / elementsBefore(rest));
+        part.outer = blocksBefore(to, rest);
+    }
+    if (old % share != 0 || result.quotients.contains(axis) || !exactQuotient(result.shape[axis], share))
+        return {};
+    result.isGuess |= axis != rest;
+    result.quotients[axis] = {*exactQuotient(result.shape[axis], share) * part.now, old / share};
+    part = {part.outer, share, Dim::wholeQuotient(part.now, old / share)};
+    return axis;
+}
+
 std::vector<Growth::Part> Growth::partsOf(const Dim& old, const Dim& now) const {
     if (const auto found = parts_.find(now.hash()); found != parts_.end())
         return found->second;
@@ -66,7 +96,7 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
     Reshaped result{to};
     std::vector<std::vector<Part>> placed(to.size());
     const std::vector<Part> parts = partsOf(old, now);
-    for (Part part : parts) {
+    for (int loneWindows = 0; Part part : parts) {
         const auto isOwn = [&](std::size_t axis) { return to[axis] == part.old && placed[axis].empty(); };
         // A part of size 1 fits several axes. One of its own is best, and the last holds the features.
         const auto merit = [&](std::size_t axis) {
@@ -77,8 +107,21 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
                               axis + 1 < to.size(), within == Dim(1));
         };
         std::size_t axis = to.empty() ? 0 : std::ranges::max(std::views::iota(0UZ, to.size()), {}, merit);
-        if (to.empty() || !std::get<0>(merit(axis)))
-            return {};
+        if (to.empty() || !std::get<0>(merit(axis))) {
+            const auto shared = hasBatch(part.now) ? std::nullopt : split(part, to, rest, result);
+            if (!shared)
+                return {};
+            axis = *shared;
+        } else if (result.quotients.contains(axis)) {
+            Dim& whole = result.quotients[axis].front();
+            whole = exactQuotient(whole, part.old).value_or(1) * part.now;
+        } else if (hasLength(part.now) && part.old == 1) {
+            const auto mayBeIt = [&](std::size_t other) { return std::get<0>(merit(other)) && isOwn(other); };
+            result.isGuess |= axis != rest && !(axis < now.size() && now[axis] == part.now) &&
+                              std::ranges::count_if(std::views::iota(0UZ, to.size()), mayBeIt) != 1;
+        } else if (hasLength(part.now) && axis > 1 && to[axis - 1] == 1 && isOwn(axis)) {
+            result.isGuess |= ++loneWindows > 1; // an image as 1 × 7 × 1 × 7 may be one window of many
+        }
         // A simplifier may have left a batch of 1 anywhere.
         if (parts.size() == 1 && part.old == 1 && part.outer != 1 && hasBatch(part.now) && !isOwn(axis) &&
             (isOwn(0) || axis + 1 == to.size())) {
