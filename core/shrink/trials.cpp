@@ -1,7 +1,7 @@
 #include "core/shrink/trials.h"
 
 #include "core/edit/names.h"
-#include "core/values/closeness.h"
+#include "core/verify/closeness.h"
 #include "core/verify/compare_models.h"
 
 #include <algorithm>

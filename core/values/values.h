@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/elements.h"
-#include "core/values/closeness.h"
+#include "core/verify/closeness.h"
 #include "core/verify/compare_models.h"
 
 namespace fuselens {

@@ -14,8 +14,7 @@ struct CheckResult {
     double error = 0;
     /// Why it was not checked, how it differs, or what else to know.
     std::string note;
-    /// The length of the difference over that of the original, and the cosine between the two results. Both are absent
-    /// if no numbers were compared.
+    /// As in a Closeness. Both are absent if no numbers were compared.
     std::optional<double> relativeError;
     std::optional<double> cosine;
     /// The largest difference that rounding alone made in the original, if that was measured.

@@ -12,6 +12,7 @@
 #include "core/verify/trials.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fuselens {
 namespace {
@@ -126,8 +127,10 @@ public:
         std::vector<std::string> remarks;
         {
             PairRunner runner(first_, second_, {}, options_);
-            for (const Feed& given : options_.inputs.empty() ? std::vector<Feed>(1) : options_.inputs)
+            for (const Feed& given : options_.inputs.empty() ? std::vector<Feed>(1) : options_.inputs) {
+                ++setNumber_;
                 runTrials(runner, given);
+            }
             remarks = runner.remarks();
         }
         if (options_.hasOneSequence && options_.inputs.empty())
@@ -156,6 +159,7 @@ private:
         std::string text;
         /// None if the second model failed.
         std::optional<std::size_t> output;
+        double relativeError = 0;
     };
 
     bool isDecided() const {
@@ -191,8 +195,10 @@ private:
         for (Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
             trial.draw.mayPad = !options_.hasOneSequence;
             ranOutOfTime_ = Clock::now() - start_ > options_.runtime.patience;
-            if (ranOutOfTime_ || isDecided() || (witness_ && !options_.searches))
+            if (ranOutOfTime_ || (witness_ && (!witness_->output || !options_.searches)))
                 return;
+            if (trial.isExtreme && isDecided())
+                continue;
             // More of the same would drown as well. Other sizes may still fail, and quiet inputs may be heard.
             if (tally_.isAllNoise() && trial.draw.spread >= 1 &&
                 (trial.isExtreme || trial.sizes.empty() || tally_.hasRun(trial.sizes.front())))
@@ -213,7 +219,7 @@ private:
                 const Outputs want = runner.runFirst(feed);
                 hasFirstRun = true;
                 seen_.insert(hash);
-                compare(runner, sizes, trial.draw, feed, want);
+                compare(runner, sizes, trial, feed, want);
                 return;
             } catch (const Refusal&) {
                 continue;
@@ -227,13 +233,16 @@ private:
         }
     }
 
-    void compare(PairRunner& runner, const Sizes& sizes, const Draw& draw, const Feed& feed, const Outputs& want) {
+    void compare(PairRunner& runner, const Sizes& sizes, const Trial& trial, const Feed& feed, const Outputs& want) {
         JudgingRules rules = rules_;
         rules.wantsNoise = feeds_.empty() && options_.searches;
-        rules.mayOverflow = draw.spread > 1;
+        rules.mayOverflow = trial.draw.spread > 1;
+        // The figures are those of the worst inputs that are like real ones.
         for (std::size_t i = 0; i < want.size(); ++i)
-            if (tally_.differs(i))
+            if (tally_.differs(i) && trial.isExtreme)
                 rules.coarsest[i].reset();
+            else if (tally_.differs(i))
+                rules.knownToDiffer.push_back(i);
         std::vector<CheckResult> checks;
         bool hasFailed = false;
         try {
@@ -245,9 +254,12 @@ private:
         }
         tally_.add(sizes, want, checks);
         feeds_.push_back(feed);
-        const std::size_t bad = std::ranges::find(checks, Differs, &CheckResult::answer) - checks.begin();
-        if (bad < checks.size() && !witness_)
-            witness_ = {feed, textOf(sizes, draw), hasFailed ? std::nullopt : std::optional(bad)};
+        const std::string set = options_.inputs.size() > 1 ? formatted(", in set {} of the inputs", setNumber_) : "";
+        for (const auto [output, check] : std::views::enumerate(checks))
+            if (const double error = check.relativeError.value_or(HUGE_VAL);
+                check.answer == Differs && (!witness_ || (!trial.isExtreme && error > witness_->relativeError)))
+                witness_ = {feed, textOf(sizes, trial.draw) + set,
+                            hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
     }
 
     /// A random operator without a counterpart draws other numbers, with the same seed too.
@@ -321,6 +333,7 @@ private:
     std::vector<Feed> feeds_;
     std::set<std::uint64_t> seen_;
     std::optional<Witness> witness_;
+    int setNumber_ = 0;
     bool ranOutOfTime_ = false;
 };
 

@@ -52,7 +52,7 @@ struct Comparison {
     std::size_t runs = 0;
     /// If they differ: the first value, among those that both models name alike, that does. It is one of the second's.
     ValueId firstDivergence;
-    /// If they differ: inputs that show it, and a few words on them.
+    /// If they differ: the inputs that show it most, and a few words on them.
     Feed witness;
     std::string witnessText;
     /// If they are not checked for a difference that no input reached: the second's value there, or none.

@@ -26,28 +26,6 @@ double smallSizeOf(const std::vector<double>& numbers) {
                     3e-3 * std::min(sizes.back(), 1.0));
 }
 
-void measure(const std::vector<double>& want, const std::vector<double>& got, Gaps& gaps) {
-    double products = 0;
-    double wantSquares = 0;
-    double gotSquares = 0;
-    double gapSquares = 0;
-    for (std::size_t i = 0; i < want.size(); ++i) {
-        const double gap = gaps.elements[i];
-        const bool isMask = gap == 0 && std::abs(want[i]) >= 1e9; // would drown all others
-        if (!std::isfinite(want[i]) || !std::isfinite(gap) || isMask)
-            continue;
-        products += want[i] * got[i];
-        wantSquares += want[i] * want[i];
-        gotSquares += got[i] * got[i];
-        gapSquares += gap * gap;
-        gaps.largest = std::max(gaps.largest, std::abs(gap));
-    }
-    if (gapSquares == 0)
-        return;
-    gaps.relativeError = wantSquares > 0 ? std::sqrt(gapSquares / wantSquares) : 1;
-    gaps.cosine = products == 0 ? 0 : std::clamp(products / std::sqrt(wantSquares * gotSquares), -1.0, 1.0);
-}
-
 } // namespace
 
 Gaps Gaps::between(const Tensor& want, const Tensor& got, bool plusOne) {
@@ -68,7 +46,8 @@ Gaps Gaps::between(const Tensor& want, const Tensor& got, bool plusOne) {
         for (std::size_t i = 0; i < a.size(); ++i)
             gaps.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
     }
-    measure(a, b, gaps);
+    for (const double gap : gaps.elements)
+        gaps.largest = std::isfinite(gap) ? std::max(gaps.largest, std::abs(gap)) : gaps.largest;
     if ((!isFloating(want.type) && !plusOne) || std::ranges::all_of(gaps.elements, [](double gap) { return gap == 0; }))
         return gaps;
 

@@ -8,10 +8,8 @@ namespace fuselens {
 struct Gaps {
     /// With a sign. It is infinite where only one side is finite. Strings count as one element.
     std::vector<double> elements;
-    /// These three are of the elements that are finite on both sides, in the tensor's own units.
+    /// Of the elements that are finite on both sides, in the tensor's own units.
     double largest = 0;
-    double relativeError = 0;
-    double cosine = 1;
 
     /// The two have one type and shape. A float's unit is its own size plus that of a small element of its tensor, and
     /// an integer's is 1. With `plusOne`, either's is its size plus 1.

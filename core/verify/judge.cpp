@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/graph/dim.h"
+#include "core/verify/closeness.h"
 #include "core/verify/gaps.h"
 #include "core/verify/random.h"
 
@@ -62,12 +63,14 @@ public:
             allowed_ = rules.tolerance.value_or(isFloating(want.type) ? toleranceFor(*coarsest) : 0);
             gaps_ = gapsBetween(want, got);
             erratic_.resize(gaps_.elements.size());
-            check = {.error = gaps_.largest, .relativeError = gaps_.relativeError, .cosine = gaps_.cosine};
+            const auto [cosine, relativeError] = Closeness::of(want, got, rules.mayOverflow);
+            check = {.error = gaps_.largest, .relativeError = relativeError, .cosine = cosine};
             decide();
         }
     }
 
     CheckResult check;
+    bool isKnownToDiffer = false;
 
     /// Another result of the first computation, which only rounding sets apart.
     void hearNoise(const Tensor& again) {
@@ -95,7 +98,8 @@ public:
             return;
         const Gaps gaps = gapsBetween(want, got);
         if (Spread::of(gaps.elements, std::vector<bool>(gaps.elements.size())).peak <= allowed_) {
-            check = {Same, gaps.largest, "", gaps.relativeError, gaps.cosine, check.noise};
+            const auto [cosine, relativeError] = Closeness::of(want, got, rules_.mayOverflow);
+            check = {Same, gaps.largest, "", relativeError, cosine, check.noise};
         } else if (areAlike(want_, want) && !erratic_.empty()) {
             for (std::size_t i = 0; i < erratic_.size(); ++i)
                 if (const double before = gaps_.elements[i], now = gaps.elements[i];
@@ -106,7 +110,7 @@ public:
         }
     }
 
-    bool isOpen() const { return check.answer == Differs && !rules_.tolerance; }
+    bool isOpen() const { return check.answer == Differs && !rules_.tolerance && !isKnownToDiffer; }
 
 private:
     Gaps gapsBetween(const Tensor& want, const Tensor& got) const {
@@ -197,6 +201,8 @@ std::vector<CheckResult> judge(const RunPair& pair, const Feed& feed, const Outp
     std::vector<Case> cases;
     for (const auto& [a, b, coarsest] : std::views::zip(want, pair.second(feed), rules.coarsest))
         cases.emplace_back(a, b, coarsest, rules);
+    for (const std::size_t output : rules.knownToDiffer)
+        cases.at(output).isKnownToDiffer = true;
     for (int draw = 1; draw <= (rules.isQuantised ? 2 : 1) * mostDraws; ++draw)
         if (std::ranges::any_of(cases, &Case::isOpen) || (draw == 1 && rules.wantsNoise))
             try {

@@ -37,6 +37,8 @@ struct JudgingRules {
     /// Whether numbers are rounded to codes on the way. Noise then comes in rare, large steps, and takes longer to
     /// show.
     bool isQuantised = false;
+    /// Outputs that other inputs have shown to differ. They are measured, and no noise is drawn to excuse them.
+    std::vector<std::size_t> knownToDiffer;
 };
 
 /// Adds a run to those so far, of which there may be none.

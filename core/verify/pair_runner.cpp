@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/graph/order.h"
-#include "core/verify/gaps.h"
+#include "core/verify/closeness.h"
 
 #include <algorithm>
 #include <set>
@@ -30,7 +30,7 @@ std::vector<ValueId> earlyWeightsOf(const Model& model) {
 void dropFaultsOfOptimiser(const Outputs& plain, const JudgingRules& rules, Outputs& optimised) {
     for (auto [want, coarsest, got] : std::views::zip(plain, rules.coarsest, optimised))
         if (!coarsest || got.type != want.type || got.dims != want.dims ||
-            Gaps::between(want, got).relativeError > 10 * toleranceFor(*coarsest))
+            Closeness::of(want, got, true).relativeError > 10 * toleranceFor(*coarsest))
             got = want;
 }
 

@@ -55,7 +55,7 @@ public:
             trials.push_back({others, {index}});
         const Sizes oneRow = dimensions_.with(usual_, Batch, 1);
         for (const Sizes& edge : {oneRow, dimensions_.with(usual_, Length, 1), dimensions_.with(oneRow, Length, 1),
-                                  dimensions_.with(usual_, Past, 0)})
+                                  dimensions_.with(usual_, Past, 0), dimensions_.withEmptyCaches(usual_)})
             for (const int index : {0, 1})
                 trials.push_back({{edge}, {index}});
     }
