@@ -1,3 +1,4 @@
+#include "core/by_hand/float16_hazards.h"
 #include "core/by_hand/narrowing.h"
 #include "core/edit/names.h"
 #include "core/graph/order.h"
@@ -61,10 +62,19 @@ std::vector<ValueId> halvedResultsOf(const Model& model, const Node& node) {
 class Halver {
 public:
     Halver(Transaction& transaction, const std::vector<NodeId>& nodes)
-        : transaction_(transaction), before_(transaction.model()), chosen_(std::from_range, nodes) {}
+        : transaction_(transaction), before_(transaction.model()), hazards_(float16Hazards(before_)),
+          chosen_(std::from_range, nodes) {
+        std::erase_if(chosen_, [this](NodeId id) { return hazards_.contains(id) && !hazards_.at(id).weights; });
+    }
 
     void halve(NodeId id) {
         const Node& node = before_[id];
+        if (hazards_.contains(id)) {
+            if (const ValueId weights = hazards_.at(id).weights; weights && isStoredInHalf(weights))
+                transaction_.setInput(
+                    {id, 1}, add(castOf(halfOf(weights), ElementType::Float32), before_[weights].name + "_float32"));
+            return;
+        }
         for (std::uint32_t index = 0; index < node.inputs.size(); ++index)
             if (becomesHalf(before_, node, index))
                 if (const ValueId half = halfOf(node.inputs[index]); half != node.inputs[index])
@@ -78,6 +88,14 @@ private:
         return transaction_.model()[transaction_.addNode(node, {freeName(transaction_.model(), name)})].output(0);
     }
 
+    /// Weights that another node still reads in float32 are not stored twice.
+    bool isStoredInHalf(ValueId id) const {
+        const Value& value = before_[id];
+        const auto isChosen = [this](Use use) { return chosen_.contains(use.node); };
+        return value.isStoredConstant() && value.facts.type == ElementType::Float32 && value.stored->count() > 0 &&
+               (value.stored->count() <= Facts::elementLimit || std::ranges::all_of(before_.usesOf(id), isChosen));
+    }
+
     /// A Cast to float32 is passed by, so that no two Casts follow each other.
     ValueId halfOf(ValueId id) {
         while (!halves_.contains(id) && before_.producerOf(id) && before_.producerOf(id)->is("Cast") &&
@@ -87,7 +105,7 @@ private:
         if (halves_.contains(id) || value.facts.type == ElementType::Float16)
             return halves_.contains(id) ? halves_[id] : id;
         const std::string name = value.name + "_float16";
-        if (value.isStoredConstant() && value.facts.type == ElementType::Float32 && value.stored->count() > 0)
+        if (isStoredInHalf(id))
             return halves_[id] =
                        transaction_.addConstant(freeName(transaction_.model(), name), asFloat16(value.stored));
         return halves_[id] = add(castOf(id, ElementType::Float16), name);
@@ -109,7 +127,8 @@ private:
             const bool takesAnyType =
                 reader.is("Shape") || reader.is("Size") ||
                 (reader.is("Cast") && before_[reader.output(0)].facts.type != ElementType::Float16);
-            if (takesAnyType || (chosen_.contains(use.node) && becomesHalf(before_, reader, use.input)))
+            if (takesAnyType ||
+                (chosen_.contains(use.node) && !hazards_.contains(use.node) && becomesHalf(before_, reader, use.input)))
                 continue;
             wide = wide ? wide : add(castOf(id, ElementType::Float32), name + "_float32");
             transaction_.setInput(use, wide);
@@ -118,7 +137,8 @@ private:
 
     Transaction& transaction_;
     const Model before_;
-    const std::set<NodeId> chosen_;
+    const std::map<NodeId, Float16Hazard> hazards_;
+    std::set<NodeId> chosen_;
     std::unordered_map<ValueId, ValueId> halves_;
 };
 
@@ -161,13 +181,17 @@ void roundLikeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes
     const auto rounded = [&](ValueId value) {
         return add(castOf(add(castOf(value, ElementType::Float16)), ElementType::Float32));
     };
-    for (const NodeId id : nodes) {
+    for (const auto hazards = float16Hazards(before); const NodeId id : nodes) {
         const ValueId isOn = how.switches.at(id);
+        const auto hazard = hazards.find(id);
         for (std::uint32_t index = 0; index < before[id].inputs.size(); ++index)
-            if (const ValueId input = model[id].inputs[index]; becomesHalf(before, before[id], index))
+            if (const ValueId input = model[id].inputs[index];
+                becomesHalf(before, before[id], index) && (hazard == hazards.end() || input == hazard->second.weights))
                 transaction.setInput(
                     {id, index},
                     add({.op = "Where", .inputs = {isOn, rounded(input), input}, .graph = Model::mainGraph}));
+        if (hazard != hazards.end())
+            continue;
         for (const ValueId result : halvedResultsOf(before, before[id])) {
             const NodeId choice = transaction.interpose(result, {.op = "Where"},
                                                         freeName(model, formatted("trial {}", model.valueIdLimit())));

@@ -1,7 +1,8 @@
-#include "core/convert/expansion.h"
 #include "core/by_hand/narrowing.h"
+#include "core/convert/expansion.h"
 #include "core/edit/names.h"
 #include "core/operators/formula.h"
+#include "core/registry/registry.h"
 #include "core/weights/narrow_weights.h"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ namespace {
 constexpr int limitOfProducts = 64;
 
 /// The weights with a row for each entry of a table, channel of a convolution, or feature that a product reads.
-std::optional<Matrix> weightsOf(const Model& model, const Node& node) {
+std::optional<Matrix> weightsOf(const Model& model, const Node& node, ValueId* value = nullptr) {
     const bool isTable = node.is("Gather") && node.integer("axis", 0) == 0;
     if (!isTable && !node.is("Conv") && !node.is("MatMul") && (!node.is("Gemm") || node.integer("transA", 0) != 0))
         return {};
@@ -34,13 +35,35 @@ std::optional<Matrix> weightsOf(const Model& model, const Node& node) {
     if (!stored || stored->type != ElementType::Float32 || !stored->isReadable() || stored->count() < 256 ||
         (node.is("Conv") ? stored->dims.size() < 3 : stored->dims.size() != 2))
         return {};
+    if (value)
+        *value = id;
     return Matrix{stored, isTransposed};
+}
+
+bool isProduct(const Node& node) {
+    return !node.is("Gather") && !node.is("Conv");
+}
+
+/// ONNX Runtime's optimiser takes the Add after an integer product for its bias, also where that gives another shape.
+bool isBroadcastByAdd(const Model& model, ValueId result) {
+    return std::ranges::any_of(model.usesOf(result), [&](Use use) {
+        const Node& reader = model[use.node];
+        const ValueId other = reader.is("Add") ? reader.input(1 - use.input) : ValueId();
+        const auto& shape = model[result].facts.shape;
+        return other && reader.output(0) &&
+               (shape ? model[reader.output(0)].facts.shape != shape : model[other].facts.rank() != 1);
+    });
 }
 
 class Quantiser {
 public:
-    Quantiser(Transaction& transaction, const Narrowing& how)
-        : transaction_(transaction), model_(transaction.model()), how_(how) {}
+    Quantiser(Transaction& transaction, const std::vector<NodeId>& nodes, const Narrowing& how)
+        : transaction_(transaction), model_(transaction.model()), how_(how) {
+        for (const NodeId id : nodes)
+            if (model_[id].is("Conv"))
+                for (const ValueId value : calibratedValuesOf(model_, model_[id]))
+                    convolutionsAt_[value].push_back(id);
+    }
 
     /// A product or a table.
     void quantise(NodeId id) {
@@ -55,7 +78,7 @@ public:
         reading.inputs.append_range(more);
         Formula f(model_, reading);
         const auto extra = [&](std::size_t index) { return f.in(node.inputs.size() + index); };
-        ValueId y = isTable ? lookUp(f, extra(0), extra(1)) : multiply(f, node, extra);
+        ValueId y = isTable ? lookUp(f, extra) : multiply(f, node, extra);
         if (!how_.switches.empty()) {
             Node exact{.op = node.op, .attributes = node.attributes, .opset = node.opset};
             for (std::size_t index = 0; index < node.inputs.size(); ++index)
@@ -72,15 +95,12 @@ public:
         const ValueId zeros = constant(node.input(1), "_zero",
                                        Tensor::of(ElementType::Int8, model_[stored[1]].stored->dims,
                                                   std::vector<double>(model_[stored[1]].stored->count())));
-        const ValueId weights = add({.op = "DequantizeLinear",
-                                     .inputs = {stored[0], stored[1], zeros},
-                                     .attributes = {{"axis", 0}},
-                                     .opset = 13},
-                                    node.input(1), "_restored");
-        transaction_.setInput({id, 1}, switched(id, weights, node.input(1)));
+        const ValueId weights =
+            add(coding("DequantizeLinear", {stored[0], stored[1], zeros}, {{"axis", 0}}), node.input(1), "_restored");
+        transaction_.setInput({id, 1}, switched({id}, weights, node.input(1)));
         for (const ValueId value : calibratedValuesOf(before_, node))
             if (before_[value].outputCount == 0 && !before_[value].stored && calibrated_.insert(value).second)
-                roundToCodes(value, id);
+                roundToCodes(value);
     }
 
 private:
@@ -93,28 +113,79 @@ private:
         return model_[transaction_.addNode(std::move(node), {freeName(model_, model_[like].name + ending)})].output(0);
     }
 
-    ValueId switched(NodeId id, ValueId narrow, ValueId exact) {
-        return how_.switches.empty()
-                   ? narrow
-                   : add({.op = "Where", .inputs = {how_.switches.at(id), narrow, exact}}, exact, "_trial");
+    /// ONNX Runtime may lack the standard's operator at the newest opset, and has one of its own that does the same.
+    Node coding(const char* op, std::vector<ValueId> inputs, std::vector<Attribute> attributes = {}) const {
+        Node node{.op = op,
+                  .inputs = std::move(inputs),
+                  .attributes = std::move(attributes),
+                  .opset = std::max(13, model_.requiredOpset())};
+        if (Registry::builtIn()->target(Target::cpu)->lackOf(model_.operatorOf(node), node, {}))
+            node.domain = microsoftDomain;
+        else
+            node.opset = 13;
+        return node;
+    }
+
+    /// In a trial, it is narrow if any of the nodes is.
+    ValueId switched(const std::vector<NodeId>& nodes, ValueId narrow, ValueId exact) {
+        if (how_.switches.empty())
+            return narrow;
+        ValueId result = exact;
+        for (const NodeId id : nodes)
+            result = add({.op = "Where", .inputs = {how_.switches.at(id), narrow, result}}, exact, "_trial");
+        return result;
+    }
+
+    /// A pooling stays in integers only with the scale of its input.
+    std::array<double, 2> rangeOf(ValueId value) const {
+        const Node* pool = before_.producerOf(value);
+        const auto [lowest, highest] = how_.ranges.at(
+            pool && pool->is("MaxPool") && how_.ranges.contains(pool->input(0)) ? pool->input(0) : value);
+        return {std::min(lowest, 0.0), std::max(highest, 0.0)};
+    }
+
+    double scaleOf(ValueId value) const {
+        const auto [lowest, highest] = rangeOf(value);
+        return highest - lowest > 1e-20 ? (highest - lowest) / 255 : 1e-6;
+    }
+
+    /// For each filter. The runtime rounds a bias to int32, in steps of the scales of input and filter together, so
+    /// with less than these the bias of a filter that is almost zero would overflow.
+    std::vector<double> leastScalesOf(ValueId weights) const {
+        std::vector<double> least(before_[weights].stored->dims.front());
+        for (const Use use : before_.usesOf(weights))
+            if (const Node& reader = before_[use.node];
+                reader.is("Conv") && reader.input(2) && how_.ranges.contains(reader.input(0)))
+                if (const TensorPtr bias = before_[reader.input(2)].facts.constant; bias && bias->isReadable())
+                    for (auto [scale, number] : std::views::zip(least, bias->numbers()))
+                        scale = std::max(scale, std::abs(number) / scaleOf(reader.input(0)) / 0x1p30);
+        return least;
     }
 
     /// Codes and scales. Nodes that share weights share these.
     std::vector<ValueId> storedFor(const Matrix& matrix, const Node& node) {
-        const bool isProduct = !node.is("Gather") && !node.is("Conv");
-        std::vector<ValueId>& stored = stored_[{matrix.stored.get(), matrix.isTransposed, isProduct}];
+        std::vector<ValueId>& stored = stored_[{matrix.stored.get(), matrix.isTransposed, isProduct(node)}];
         if (!stored.empty())
             return stored;
         NarrowWeights narrow = how_.precision == Precision::Int4
-                                   ? asInt4(isProduct ? matrix.transposed() : matrix)
-                                   : asInt8(matrix, !isProduct, node.is("Gather") ? 127 : limitOfProducts);
-        if (!isProduct)
+                                   ? asInt4(isProduct(node) ? matrix.transposed() : matrix)
+                                   : asInt8(matrix, !isProduct(node), node.is("Gather") ? 127 : limitOfProducts,
+                                            node.is("Conv") ? leastScalesOf(node.input(1)) : std::vector<double>());
+        if (!isProduct(node))
             narrow.codes = narrow.codes->reshaped(
                 node.is("Conv") ? matrix.stored->dims : Integers{matrix.rows(), narrow.codes->count() / matrix.rows()});
         if (node.is("Gather") && how_.precision == Precision::Int8)
             narrow.scales = narrow.scales->reshaped({matrix.rows(), 1});
         const ValueId source = node.input(node.is("Gather") ? 0 : 1);
-        return stored = {constant(source, "_codes", narrow.codes), constant(source, "_scales", narrow.scales)};
+        stored = {constant(source, "_codes", narrow.codes), constant(source, "_scales", narrow.scales)};
+        // Without zero points, CUDA takes them to be 0 and the CPU 8. There are two in a byte.
+        if (node.is("Gather") && how_.precision == Precision::Int4) {
+            const Integers dims{matrix.rows(), (narrow.scales->dims.back() + 1) / 2};
+            stored.push_back(
+                constant(source, "_zeros",
+                         std::make_shared<Tensor>(ElementType::UInt8, dims, std::string(dims[0] * dims[1], '\x88'))));
+        }
+        return stored;
     }
 
     /// Codes, scale and zero point, which all products of one value share.
@@ -138,10 +209,12 @@ private:
                 .opset = opset};
     }
 
-    ValueId lookUp(Formula& f, ValueId codes, ValueId scales) const {
+    ValueId lookUp(Formula& f, const std::function<ValueId(std::size_t)>& extra) const {
+        const ValueId codes = extra(0);
+        const ValueId scales = extra(1);
         if (how_.precision == Precision::Int4)
             return f
-                .add(ofRuntime("GatherBlockQuantized", {codes, f.in(1), scales},
+                .add(ofRuntime("GatherBlockQuantized", {codes, f.in(1), scales, extra(2)},
                                {{"gather_axis", 0}, {"quantize_axis", 1}}, f.node.opset),
                      1)
                 .front();
@@ -160,7 +233,9 @@ private:
         } else {
             const ValueId sums =
                 f("MatMulInteger", {extra(2), extra(0), extra(4), f.constant(Tensor::of(ElementType::Int8, {}, {0}))});
-            y = f("Mul", {f.cast(sums, ElementType::Float32), f("Mul", {extra(3), extra(1)})});
+            const ValueId floats = f.cast(sums, ElementType::Float32);
+            y = isBroadcastByAdd(before_, node.output(0)) ? f("Mul", {f("Mul", {floats, extra(3)}), extra(1)})
+                                                          : f("Mul", {floats, f("Mul", {extra(3), extra(1)})});
         }
         const auto times = [&](ValueId x, const char* factor) {
             return x && node.real(factor, 1) != 1 ? f("Mul", {x, node.real(factor, 1)}) : x;
@@ -168,24 +243,17 @@ private:
         return f.plus(times(y, "alpha"), node.input(2) ? times(f.in(2), "beta") : ValueId());
     }
 
-    void roundToCodes(ValueId value, NodeId convolution) {
-        // A pooling stays in integers only with the scale of its input.
-        const Node* pool = before_.producerOf(value);
-        const auto range = how_.ranges.at(
-            pool && pool->is("MaxPool") && how_.ranges.contains(pool->input(0)) ? pool->input(0) : value);
-        const double lowest = std::min(range[0], 0.0);
-        const double scale = std::max((std::max(range[1], 0.0) - lowest) / 255, 1e-30);
+    void roundToCodes(ValueId value) {
+        const double lowest = rangeOf(value)[0];
+        const double scale = scaleOf(value);
         const std::vector settings{
             constant(value, "_scale", Tensor::of(ElementType::Float32, {}, {scale})),
             constant(value, "_zero", Tensor::of(ElementType::UInt8, {}, {std::round(-lowest / scale)}))};
         const std::vector<Use> readers = model_.usesOf(value);
-        const ValueId codes =
-            add({.op = "QuantizeLinear", .inputs = {value, settings[0], settings[1]}, .opset = 13}, value, "_codes");
+        const ValueId codes = add(coding("QuantizeLinear", {value, settings[0], settings[1]}), value, "_codes");
         const ValueId restored =
-            switched(convolution,
-                     add({.op = "DequantizeLinear", .inputs = {codes, settings[0], settings[1]}, .opset = 13}, value,
-                         "_restored"),
-                     value);
+            switched(convolutionsAt_.at(value),
+                     add(coding("DequantizeLinear", {codes, settings[0], settings[1]}), value, "_restored"), value);
         for (const Use use : readers)
             transaction_.setInput(use, restored);
     }
@@ -197,6 +265,8 @@ private:
     std::map<std::tuple<const Tensor*, bool, bool>, std::vector<ValueId>> stored_;
     std::map<ValueId, std::vector<ValueId>> dynamicCodes_;
     std::set<ValueId> calibrated_;
+    /// Those that need the value in codes.
+    std::map<ValueId, std::vector<NodeId>> convolutionsAt_;
 };
 
 } // namespace
@@ -217,6 +287,45 @@ std::int64_t weightCountOf(const Model& model, const Node& node) {
     return weightsOf(model, node)->stored->count();
 }
 
+std::vector<std::vector<NodeId>> byWeights(const Model& model, const std::vector<NodeId>& nodes) {
+    std::vector<std::vector<NodeId>> groups;
+    std::unordered_map<ValueId, std::size_t> places;
+    for (const NodeId id : nodes) {
+        ValueId weights;
+        weightsOf(model, model[id], &weights);
+        const auto [place, isNew] = places.try_emplace(weights, groups.size());
+        (isNew ? groups.emplace_back() : groups[place->second]).push_back(id);
+    }
+    return groups;
+}
+
+std::string whyNothingIsSaved(const Model& model, const std::vector<NodeId>& group, Precision precision) {
+    const std::set<NodeId> members(std::from_range, group);
+    ValueId weights;
+    std::map<std::pair<bool, bool>, std::int64_t> bytesOfForms;
+    std::set<NodeId> turns;
+    for (const NodeId id : group) {
+        const Node& node = model[id];
+        const Matrix read = *weightsOf(model, node, &weights);
+        const Matrix scaled = isProduct(node) ? read.transposed() : read;
+        const std::int64_t blocks = (scaled.width() + int4Block - 1) / int4Block;
+        bytesOfForms[{read.isTransposed, isProduct(node)}] =
+            scaled.rows() * (precision == Precision::Int4 ? blocks * (int4Block / 2 + 4) : scaled.width() + 4);
+        if (isProduct(node) && node.input(1) != weights)
+            turns.insert(model[node.input(1)].producer);
+    }
+    std::vector<Use> readers = model.usesOf(weights);
+    for (const NodeId turn : turns)
+        readers.append_range(model.usesOf(model[turn].output(0)));
+    for (const Use use : readers)
+        if (!members.contains(use.node) && !turns.contains(use.node))
+            return formatted("{} reads its weights in float32, so the file would hold them twice",
+                             quote(model.label(use.node)));
+    const std::int64_t bytes = std::ranges::fold_left(bytesOfForms | std::views::values, 0Z, std::plus());
+    return bytes < 4 * model[weights].stored->count() ? ""
+                                                      : "its codes and scales would take more room than its weights";
+}
+
 bool hasIntegerForm(const Model& model, const Node& node, const Narrowing& how) {
     const std::optional<Matrix> weights = weightsOf(model, node);
     if (weights && node.is("Conv"))
@@ -229,7 +338,7 @@ bool hasIntegerForm(const Model& model, const Node& node, const Narrowing& how) 
 }
 
 void makeIntegers(Transaction& transaction, const std::vector<NodeId>& nodes, const Narrowing& how) {
-    for (Quantiser quantiser(transaction, how); const NodeId id : nodes)
+    for (Quantiser quantiser(transaction, nodes, how); const NodeId id : nodes)
         if (transaction.model()[id].is("Conv"))
             quantiser.quantiseConvolution(id);
         else

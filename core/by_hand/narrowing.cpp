@@ -57,8 +57,9 @@ Claim edits::apply(Model& model, const Shrink& edit) {
     Transaction transaction(model);
     how.apply(transaction, nodes);
     transaction.commit();
-    return {.text = "It rounds the results on purpose. Later checks compare with the shrunk model.",
-            .changesResults = true};
+    return {.text = "It rounds the results on purpose. Later checks say by how much.",
+            .changesResults = true,
+            .rounds = true};
 }
 
 } // namespace fuselens

@@ -30,6 +30,10 @@ struct Narrowing {
 std::array<ValueId, 2> calibratedValuesOf(const Model& model, const Node& convolution);
 /// Of a node that has an integer form.
 std::int64_t weightCountOf(const Model& model, const Node& node);
+/// Such nodes, in groups that share their weights.
+std::vector<std::vector<NodeId>> byWeights(const Model& model, const std::vector<NodeId>& nodes);
+/// Why the integer form of such a group would take as much room as its floats, or "".
+std::string whyNothingIsSaved(const Model& model, const std::vector<NodeId>& group, Precision precision);
 
 // The parts of Narrowing, in float16.cpp and integers.cpp.
 std::vector<NodeId> float16Candidates(const Model& model);

@@ -1,7 +1,11 @@
 #include "core/shrink/shrinking.h"
 
 #include "core/by_hand/claim.h"
+#include "core/by_hand/float16_hazards.h"
 #include "core/inspect/parameters.h"
+#include "core/io/to_proto.h"
+#include "core/io/weights.h"
+#include "core/io/wire.h"
 #include "core/shrink/calibration.h"
 #include "core/shrink/trials.h"
 #include "core/values/values.h"
@@ -16,6 +20,11 @@
 namespace fuselens {
 namespace {
 
+std::uint64_t fileSizeOf(const Model& model) {
+    onnx::ModelProto proto = modelProto(model);
+    return serializeWithWeights(proto, storagesOf(model)).size;
+}
+
 class Search {
 public:
     Search(const Revision& revision, const ShrinkOptions& options)
@@ -23,6 +32,7 @@ public:
           result_{.precision = options.precision,
                   .minCosine = options.minCosine,
                   .hasGeneratedInputs = options.run.inputs.empty(),
+                  .lacksRealInputs = options.run.inputs.empty(),
                   .before = {Parameters::of(model_).bytes}} {
         requireKernels(*revision.registry->target(revision.target));
     }
@@ -30,11 +40,23 @@ public:
     Shrinking run() && {
         if (options_.runs || calibrates())
             takeInputs();
+        if (options_.runs) {
+            watched_ = WatchedValues::of(model_, sets_, options_.run.progress);
+            result_.emptyOutputs = watched_.emptyOutputs;
+            result_.standIns = watched_.probes;
+        }
         findLayers();
         isNarrow_.assign(layers_.size(), true);
         std::optional<Model> narrowed;
         if (!layers_.empty())
             narrowed = options_.runs ? withinBudget() : narrowedModel();
+        if (narrowed && how_.precision != Precision::Float16 && fileSizeOf(*narrowed) >= fileSizeOf(model_)) {
+            for (const NodeId id : result_.narrowed)
+                result_.kept.emplace_back(id,
+                                          "its codes, scales and further nodes would take more room than they save");
+            result_.cosine.reset();
+            narrowed.reset();
+        }
         if (!narrowed) {
             result_.edit.reset();
             result_.narrowed.clear();
@@ -63,13 +85,15 @@ private:
     }
 
     bool calibrates() const {
-        return how_.precision == Precision::Int8 && !result_.hasGeneratedInputs &&
+        return how_.precision == Precision::Int8 && !result_.lacksRealInputs &&
                std::ranges::any_of(model_.nodes(), [this](NodeId id) { return model_[id].is("Conv"); });
     }
 
     /// The last quarter of the sets is kept out of the search.
     void takeInputs() {
         sets_ = completeInputs(model_, options_.run, 4);
+        for (const auto [given, complete] : std::views::zip(options_.run.inputs, sets_))
+            result_.hasGeneratedInputs |= given.size() < complete.size();
         result_.heldOutSets = sets_.size() == 1 ? 0 : std::max(sets_.size() / 4, 1UZ);
         result_.searchedSets = sets_.size() - result_.heldOutSets;
         const std::vector<Feed> searched(std::from_range, sets_ | std::views::take(result_.searchedSets));
@@ -98,23 +122,42 @@ private:
         return "";
     }
 
-    /// In float16, a few nodes in a row share a layer, so that there are not too many to try.
+    /// Takes those out of `nodes` for which there is a reason.
+    void keepFor(std::vector<NodeId>& nodes, const auto& reasonOf) {
+        std::erase_if(nodes, [&](NodeId id) {
+            options_.run.progress("Reading the weights", 0, 0);
+            const std::string reason = reasonOf(id);
+            if (!reason.empty())
+                result_.kept.emplace_back(id, reason);
+            return !reason.empty();
+        });
+    }
+
+    /// In float16, a few nodes in a row share a layer, so that there are not too many to try. In integers, the nodes
+    /// that share weights do, since the file would otherwise hold both forms.
     void findLayers() {
         constexpr std::size_t mostLayers = 256;
         std::vector<NodeId> nodes = how_.candidatesIn(model_);
         if (const std::set<NodeId> chosen(std::from_range, options_.nodes); !chosen.empty())
             std::erase_if(nodes, [&](NodeId id) { return !chosen.contains(id); });
-        if (how_.precision == Precision::Float16)
-            std::erase_if(nodes, [this](NodeId id) {
-                options_.run.progress("Reading the weights", 0, 0);
-                const std::string overflow = overflowAt(model_[id]);
-                if (!overflow.empty())
-                    result_.kept.emplace_back(id, overflow);
-                return !overflow.empty();
+        keepFor(nodes, [this](NodeId id) {
+            return watched_.idle.contains(id) ? "no set of inputs gives it anything to compute" : "";
+        });
+        if (how_.precision == Precision::Float16) {
+            keepFor(nodes, [this](NodeId id) { return overflowAt(model_[id]); });
+            keepFor(nodes, [hazards = float16Hazards(model_, options_.run.progress)](NodeId id) {
+                return hazards.contains(id) && !hazards.at(id).weights ? hazards.at(id).reason : "";
             });
-        const std::size_t together = how_.precision == Precision::Float16 ? nodes.size() / mostLayers + 1 : 1;
-        for (const auto some : nodes | std::views::chunk(together))
-            layers_.emplace_back(std::from_range, some);
+            for (const auto some : nodes | std::views::chunk(nodes.size() / mostLayers + 1))
+                layers_.emplace_back(std::from_range, some);
+            return;
+        }
+        for (const Layer& layer : byWeights(model_, nodes))
+            if (const std::string loss = whyNothingIsSaved(model_, layer, how_.precision); loss.empty())
+                layers_.push_back(layer);
+            else
+                for (const NodeId id : layer)
+                    result_.kept.emplace_back(id, loss);
     }
 
     Model narrowedModel() {
@@ -146,14 +189,26 @@ private:
                                                     : static_cast<double>(weightCountOf(model_, model_[layer.front()]));
     }
 
-    /// By what each does to the outputs when it alone is narrow, for what it gains.
+    /// The lowest cosine on some sets, with the layers that are narrow now.
+    double cosineOn(NarrowingTrials& trials, const Sets& sets) {
+        return isQuickEnough_ ? trials.withNarrow(isNarrow_, sets)
+                              : std::ranges::min(trials.deployed(narrowedModel(), sets));
+    }
+
+    Sets searchedSets() const { return {std::from_range, std::views::iota(0UZ, result_.searchedSets)}; }
+
+    /// By what each does to the outputs when it alone is narrow, for what it gains, on the sets that suffer most.
     void rankLayers(NarrowingTrials& trials) {
+        Sets worst = searchedSets();
+        std::ranges::stable_sort(worst, {}, [this](std::size_t set) { return cosines_[set]; });
+        worst.resize(std::min(worst.size(), layers_.size() > 64 ? 1UZ : 3UZ));
+        // The runtime's own kernels may make an error that the quick trials do not show.
+        isQuickEnough_ = 4 * (1 - trials.withNarrow(isNarrow_, {worst.front()})) >= 1 - cosines_[worst.front()];
         for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
             options_.run.progress("Trying each layer", layer, layers_.size());
-            std::vector<bool> alone(layers_.size());
-            alone[layer] = true;
-            errors_.push_back(
-                1 - trials.withNarrow(alone, Sets(0, std::min(result_.searchedSets, layers_.size() > 64 ? 1UZ : 3UZ))));
+            isNarrow_.assign(layers_.size(), false);
+            isNarrow_[layer] = true;
+            errors_.push_back(1 - cosineOn(trials, worst));
         }
         worstFirst_.assign_range(std::views::iota(0UZ, layers_.size()));
         std::ranges::stable_sort(worstFirst_, std::greater(),
@@ -162,16 +217,16 @@ private:
 
     /// The lowest cosine on all sets, and it notes that on the ones that are held out.
     double measure(NarrowingTrials& trials, const Model& narrowed) {
-        std::vector<double> cosines = trials.deployed(narrowed);
+        cosines_ = trials.deployed(narrowed, {std::from_range, std::views::iota(0UZ, sets_.size())});
         for (std::size_t set = 0; how_.precision == Precision::Float16 && set < sets_.size(); ++set)
-            cosines[set] = std::min(cosines[set], trials.withNarrow(isNarrow_, Sets(set, set + 1)));
+            cosines_[set] = std::min(cosines_[set], trials.withNarrow(isNarrow_, {set}));
         result_.cosine =
-            std::ranges::min(cosines | std::views::drop(result_.heldOutSets == 0 ? 0 : result_.searchedSets));
-        return std::ranges::min(cosines);
+            std::ranges::min(cosines_ | std::views::drop(result_.heldOutSets == 0 ? 0 : result_.searchedSets));
+        return std::ranges::min(cosines_);
     }
 
     std::optional<Model> withinBudget() {
-        NarrowingTrials trials(model_, how_, layers_, sets_, options_.run.progress);
+        NarrowingTrials trials(model_, how_, layers_, sets_, watched_, options_.run.progress);
         if (Model all = narrowedModel(); measure(trials, all) >= options_.minCosine)
             return all;
         rankLayers(trials);
@@ -180,8 +235,7 @@ private:
             1 + (std::ranges::partition_point(counts,
                                               [&](std::size_t count) {
                                                   keepWorst(count);
-                                                  return trials.withNarrow(isNarrow_, Sets(0, result_.searchedSets)) <
-                                                         options_.minCosine;
+                                                  return cosineOn(trials, searchedSets()) < options_.minCosine;
                                               }) -
                  counts.begin());
         // The sets that were held out, and the runtime's own kernels, may ask for more.
@@ -215,6 +269,10 @@ private:
     Narrowing how_;
     Shrinking result_;
     std::vector<Feed> sets_;
+    WatchedValues watched_;
+    /// For each set, as last measured.
+    std::vector<double> cosines_;
+    bool isQuickEnough_ = true;
     std::vector<Layer> layers_;
     // By layer.
     std::vector<bool> isNarrow_;
@@ -228,11 +286,21 @@ Shrinking Shrinking::find(const Revision& revision, const ShrinkOptions& options
     return Search(revision, options).run();
 }
 
+std::string Shrinking::weakness() const {
+    if (!emptyOutputs.empty())
+        return formatted("the output {} is empty for every set", quote(emptyOutputs.front()));
+    if (hasGeneratedInputs)
+        return lacksRealInputs ? "the inputs were generated" : "some inputs were generated";
+    return heldOutSets == 0 ? "there is just one set" : "";
+}
+
 std::string Shrinking::summary(const Model& model) const {
     const std::string_view name = precisionNames.at(static_cast<std::size_t>(precision));
     std::string text = kept.empty()
                            ? formatted("No node of the main graph can become {}\n", name)
                            : formatted("Nothing can be {} with a cosine of at least {:.10g}\n", name, minCosine);
+    if (!kept.empty() && std::ranges::none_of(kept, [](const Kept& one) { return one.share.has_value(); }))
+        text = formatted("Nothing can be {} safely and with a gain\n", name);
     if (edit)
         text = formatted("{} in {}, and {} kept in float32\nWeights: {} → {}\n", counted(narrowed.size(), "node"), name,
                          kept.size(), byteSize(before.bytes), byteSize(after.bytes));
@@ -246,12 +314,14 @@ std::string Shrinking::summary(const Model& model) const {
                                            : formatted("{} that the search did not use",
                                                        counted(heldOutSets, "set of inputs", "sets of inputs")),
                           minCosine);
-    if (cosine && (hasGeneratedInputs || heldOutSets == 0))
-        text += formatted("That figure is weak, since {}. Give several sets of real inputs.\n",
-                          hasGeneratedInputs ? "the inputs were generated" : "there is just one set");
+    if (cosine && !standIns.empty())
+        text += formatted("An output is empty or no float, so the cosine also covers what it is made from: {}{}\n",
+                          joined(standIns | std::views::take(5), ", ", quote), standIns.size() > 5 ? ", …" : "");
+    if (cosine && !weakness().empty())
+        text += formatted("That figure is weak, since {}. Give several sets of real inputs.\n", weakness());
     if (edit && !cosine)
         text += "The error was not measured.\n";
-    if (precision == Precision::Int8 && hasGeneratedInputs &&
+    if (precision == Precision::Int8 && lacksRealInputs &&
         std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].is("Conv"); }))
         text += "Convolutions become int8 only with real inputs to calibrate on.\n";
     return text;

@@ -37,6 +37,8 @@ struct Shrinking {
     static Shrinking find(const Revision& revision, const ShrinkOptions& options);
     /// A few lines for people.
     std::string summary(const Model& model) const;
+    /// Why the cosine says little about real use, or "".
+    std::string weakness() const;
 
     Precision precision = Precision::Float16;
     double minCosine = 0;
@@ -48,7 +50,13 @@ struct Shrinking {
     std::optional<double> cosine;
     std::size_t searchedSets = 0;
     std::size_t heldOutSets = 0;
+    /// Whether any input was generated, and whether all were.
     bool hasGeneratedInputs = false;
+    bool lacksRealInputs = false;
+    /// The outputs that no set gives an element.
+    std::vector<std::string> emptyOutputs;
+    /// The values that were measured in the place of those, and beside outputs that are no floats.
+    std::vector<std::string> standIns;
     /// The bytes are those of the weights.
     Figures before;
     Figures after;

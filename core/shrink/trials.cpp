@@ -5,27 +5,15 @@
 #include "core/verify/compare_models.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace fuselens {
 
-NarrowingTrials::NarrowingTrials(const Model& model, const Narrowing& how, const std::vector<Layer>& layers,
-                                 const std::vector<Feed>& sets, const Progress& progress)
-    : model_(model), how_(how), layers_(layers), sets_(sets), progress_(progress) {
-    const TemporaryFolder folder;
-    const Runnable exact = Runnable::inFile(model, folder.path() / "exact.onnx", {}, progress);
-    for (Runtime runtime(ComparisonOptions().runtime); const Feed& feed : sets)
-        wanted_.push_back(runtime.run(exact.model, feed, waiting_, RunMode::Plain, exact.needsReloading));
-}
-
 double NarrowingTrials::cosineOf(const Outputs& got, std::size_t set) const {
-    double lowest = 1;
-    for (const auto [want, own] : std::views::zip(wanted_[set], got)) {
-        const auto [cosine, relativeError] = Closeness::of(want, own);
-        // One number has no direction to lose, so its error counts as if it stood at a right angle.
-        lowest = std::min({lowest, cosine, want.count() == 1 ? 1 / std::hypot(1, relativeError) : 1});
-    }
-    return lowest;
+    Closeness worst;
+    for (const auto [want, own] : std::views::zip(watched_.wanted[set], got))
+        if (want.type != ElementType::Unknown)
+            worst.merge(Closeness::of(want, own));
+    return worst.cosine;
 }
 
 void NarrowingTrials::loadBothForms() {
@@ -45,11 +33,11 @@ void NarrowingTrials::loadBothForms() {
             how.switches[nodes.emplace_back(id)] = model[pick].output(0);
     }
     how.apply(trial, nodes);
-    bothForms_ = Runnable::inFile(model, folder_.path() / "both.onnx", {}, progress_);
+    bothForms_ = Runnable::inFile(model, folder_.path() / "both.onnx", watched_.probes, progress_);
     runtime_.emplace(ComparisonOptions().runtime);
 }
 
-double NarrowingTrials::withNarrow(const std::vector<bool>& layers, Sets sets) {
+double NarrowingTrials::withNarrow(const std::vector<bool>& layers, const Sets& sets) {
     if (!runtime_)
         loadBothForms();
     double lowest = 1;
@@ -63,13 +51,13 @@ double NarrowingTrials::withNarrow(const std::vector<bool>& layers, Sets sets) {
     return lowest;
 }
 
-std::vector<double> NarrowingTrials::deployed(const Model& narrowed) {
+std::vector<double> NarrowingTrials::deployed(const Model& narrowed, const Sets& sets) {
     const TemporaryFolder folder;
-    const Runnable runnable = Runnable::inFile(narrowed, folder.path() / "narrow.onnx", {}, progress_);
+    const Runnable runnable = Runnable::inFile(narrowed, folder.path() / "narrow.onnx", watched_.probes, progress_);
     std::vector<double> cosines;
-    for (Runtime runtime(ComparisonOptions().runtime); const Feed& feed : sets_)
+    for (Runtime runtime(ComparisonOptions().runtime); const std::size_t set : sets)
         cosines.push_back(cosineOf(
-            runtime.run(runnable.model, feed, waiting_, RunMode::Deployed, runnable.needsReloading), cosines.size()));
+            runtime.run(runnable.model, sets_[set], waiting_, RunMode::Deployed, runnable.needsReloading), set));
     return cosines;
 }
 

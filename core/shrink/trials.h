@@ -1,29 +1,28 @@
 #pragma once
 
 #include "core/by_hand/narrowing.h"
-#include "core/runtime/runnable.h"
-#include "core/runtime/runtime.h"
-
-#include <ranges>
+#include "core/shrink/watched_values.h"
 
 namespace fuselens {
 
 /// Some nodes that are narrowed or kept together.
 using Layer = std::vector<NodeId>;
 
-/// Measures narrow forms of a model against it. Each figure is the lowest cosine of any output on some of the sets.
+/// Measures narrow forms of a model against it. Each figure is the lowest cosine of what is watched, on some of the
+/// sets.
 class NarrowingTrials {
 public:
     /// Sets by their index.
-    using Sets = std::ranges::iota_view<std::size_t, std::size_t>;
+    using Sets = std::vector<std::size_t>;
 
     NarrowingTrials(const Model& model, const Narrowing& how, const std::vector<Layer>& layers,
-                    const std::vector<Feed>& sets, const Progress& progress);
+                    const std::vector<Feed>& sets, const WatchedValues& watched, const Progress& progress)
+        : model_(model), how_(how), layers_(layers), sets_(sets), watched_(watched), progress_(progress) {}
 
     /// Quick, through one model that holds both forms of each layer.
-    double withNarrow(const std::vector<bool>& layers, Sets sets);
-    /// For each set, through the model as it would be deployed.
-    std::vector<double> deployed(const Model& narrowed);
+    double withNarrow(const std::vector<bool>& layers, const Sets& sets);
+    /// For each of the sets, through the model as it would be deployed.
+    std::vector<double> deployed(const Model& narrowed, const Sets& sets);
 
 private:
     double cosineOf(const Outputs& got, std::size_t set) const;
@@ -33,9 +32,9 @@ private:
     const Narrowing& how_;
     const std::vector<Layer>& layers_;
     const std::vector<Feed>& sets_;
+    const WatchedValues& watched_;
     const Progress& progress_;
     const std::function<void()> waiting_ = [this] { progress_("Measuring the error", 0, 0); };
-    std::vector<Outputs> wanted_;
     TemporaryFolder folder_;
     std::optional<Runtime> runtime_;
     Runnable bothForms_;

@@ -181,12 +181,17 @@ double largestMagnitudeOf(const TensorPtr& weights) {
     return std::isfinite(largest) ? largest : HUGE_VAL;
 }
 
-NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit) {
+NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least) {
     std::vector<double> scales;
     std::vector<float> gains;
-    for (const float largest : largestMagnitudes({matrix.stored}, scalesRows != matrix.isTransposed))
-        gains.push_back(
-            inverseOf(static_cast<float>(scales.emplace_back(largest == 0 ? 1 : largest / static_cast<float>(limit)))));
+    for (const float largest : largestMagnitudes({matrix.stored}, scalesRows != matrix.isTransposed)) {
+        const double floor = scales.size() < least.size() ? least[scales.size()] : 0;
+        const float own = largest / static_cast<float>(limit);
+        // The sums of a row of zeros are 0 whatever the scale, but its bias is rounded to that.
+        scales.push_back(std::isnormal(own) || !std::isfinite(own) ? std::max<double>(own, floor)
+                                                                   : (floor > 0 ? floor : 1));
+        gains.push_back(inverseOf(static_cast<float>(scales.back())));
+    }
     const auto make = [scalesRows, gains](std::int64_t row, std::span<const float> weights, char* __restrict out) {
         for (std::size_t index = 0; scalesRows && index < weights.size(); ++index)
             out[index] = static_cast<char>(rounded(weights[index] * gains[row]));

@@ -26,8 +26,8 @@ TensorPtr asFloat16(const TensorPtr& weights);
 /// Of float32 weights; infinite if one is not finite.
 double largestMagnitudeOf(const TensorPtr& weights);
 
-/// Codes up to ± `limit`, with one scale for each row, or else for each column.
-NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit);
+/// Codes up to ± `limit`, with one scale for each row, or else for each column. None is below its entry in `least`.
+NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least = {});
 
 inline constexpr std::int64_t int4Block = 32;
 /// Rows × blocks × bytes, with two codes in each byte, the first in the low bits. A code of 8 is 0.

@@ -96,11 +96,11 @@ void ShrinkPanel::present(const Shrinking& found, const Model& model) {
     for (const QString& line : lines.mid(1))
         page.wideRow(line.toHtmlEscaped());
     page.section("Kept in float32");
-    // An overflow counts as beyond all shares, and a narrow node as none.
+    // What is kept for another reason counts as beyond all shares, and a narrow node as none.
     Heat heat{.label =
                   [name = qt(precisionNames.at(static_cast<std::size_t>(found.precision)))](double share) {
                       if (share > 1.5)
-                          return QString("kept: overflow");
+                          return QString("kept");
                       const int decimals = share < 0.1 ? 1 : 0;
                       return share == 0 ? name : QString("kept: %1%").arg(100 * share, 0, 'f', decimals);
                   },

@@ -1,0 +1,75 @@
+#include "core/shrink/watched_values.h"
+
+#include "core/graph/order.h"
+#include "core/values/values.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string>& probes,
+                               const std::vector<Feed>& sets, const Progress& progress) {
+    const TemporaryFolder folder;
+    const Runnable exact = Runnable::inFile(model, folder.path() / "exact.onnx", probes, progress);
+    std::vector<Outputs> results;
+    for (Runtime runtime(ComparisonOptions().runtime); const Feed& feed : sets)
+        results.push_back(runtime.run(
+            exact.model, feed, [&] { progress("Running the model", results.size(), sets.size()); }, RunMode::Plain,
+            exact.needsReloading));
+    return results;
+}
+
+/// The nearest floats with elements that the `outputs` are made from.
+std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> queue, const Values& values) {
+    const Order order(model);
+    std::set<ValueId> seen(std::from_range, queue);
+    std::vector<std::string> names;
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+        const Value& value = model[queue[next]];
+        if (!value.producer || model[value.producer].is("Shape") || model[value.producer].is("Size"))
+            continue;
+        // Narrowing may take a Cast away, and what only turns weights.
+        const Node& node = model[value.producer];
+        if (const Values::Record* record = values.find(queue[next]); record && isFloating(record->type) &&
+                                                                     record->statistics.finite > 0 &&
+                                                                     !node.is("Cast") && !node.is("Transpose")) {
+            if (value.outputCount == 0)
+                names.push_back(value.name);
+            continue;
+        }
+        for (const auto* sources : {&node.inputs, &order.captures(value.producer)})
+            for (const ValueId id : *sources)
+                if (id && seen.insert(id).second)
+                    queue.push_back(id);
+    }
+    return names;
+}
+
+} // namespace
+
+WatchedValues WatchedValues::of(const Model& model, const std::vector<Feed>& sets, const Progress& progress) {
+    WatchedValues watched{.wanted = resultsOf(model, {}, sets, progress)};
+    std::vector<ValueId> mute;
+    for (const auto [index, id] : std::views::enumerate(model[Model::mainGraph].outputs)) {
+        const bool isEmpty = std::ranges::all_of(watched.wanted, [&](const Outputs& outputs) {
+            return outputs[index].type != ElementType::Unknown && outputs[index].count() == 0;
+        });
+        if (isEmpty)
+            watched.emptyOutputs.push_back(model[id].name);
+        if (isEmpty || !isFloating(watched.wanted.front()[index].type))
+            mute.push_back(id);
+    }
+    if (mute.empty())
+        return watched;
+    const Values values = Values::of(model, nullptr, sets, progress);
+    for (const Values::Record& record : values.records)
+        if (isFloating(record.type) && record.statistics.finite == 0 && record.isFinite())
+            watched.idle.insert(model[record.value].producer);
+    watched.probes = floatsBehind(model, mute, values);
+    if (!watched.probes.empty())
+        watched.wanted = resultsOf(model, watched.probes, sets, progress);
+    return watched;
+}
+
+} // namespace fuselens
