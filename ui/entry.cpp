@@ -59,6 +59,7 @@ int showWindows(const std::vector<std::string>& models, const std::vector<std::s
     useInstalledFiles();
     QtArguments arguments;
     const QApplication application(arguments.count, arguments.values.data());
+    Worker::cancelAllOnSignals();
     QApplication::setOrganizationName("fuselens");
     QApplication::setDesktopFileName("fuselens");
     QApplication::setStyle("Fusion");

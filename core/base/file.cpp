@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <random>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -79,7 +80,9 @@ std::string InputFile::read(std::uint64_t offset, std::uint64_t length) const {
     return bytes;
 }
 
-OutputFile::OutputFile(const std::filesystem::path& path, std::string_view ending) : path_(path) {
+OutputFile::OutputFile(const std::filesystem::path& path, std::string_view ending,
+                       const std::vector<std::filesystem::path>& sources)
+    : path_(path) {
     struct stat existing{};
     const bool replaces = ::stat(path.c_str(), &existing) == 0;
     if (replaces && !S_ISREG(existing.st_mode))
@@ -87,11 +90,25 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::string_view endin
     if (replaces && ::access(path.c_str(), W_OK) != 0)
         throwSystemError();
     staged_ = path.parent_path() / formatted(".fuselens-{:08x}{}", std::random_device()(), ending);
-    descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    mode_t mode = replaces ? existing.st_mode & 0777 : 0666;
+    std::set<gid_t> groups; // those that alone may read
+    if (replaces)
+        groups.insert(existing.st_gid);
+    for (const std::filesystem::path& source : sources)
+        if (struct stat status{};
+            !replaces && ::stat(source.c_str(), &status) == 0 && (status.st_mode & S_IROTH) == 0) {
+            mode &= status.st_mode | S_IRUSR | S_IWUSR;
+            groups.insert(status.st_gid);
+        }
+    // Until it has its group, it is the owner's alone.
+    descriptor_ =
+        ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, groups.empty() ? mode : mode & S_IRWXU);
     if (descriptor_ < 0)
         throwSystemError();
-    if (replaces)
-        ::fchmod(descriptor_, existing.st_mode & 0777);
+    if (groups.empty())
+        return;
+    const bool hasGroup = groups.size() == 1 && ::fchown(descriptor_, static_cast<uid_t>(-1), *groups.begin()) == 0;
+    ::fchmod(descriptor_, hasGroup || (mode & S_IROTH) != 0 ? mode : mode & ~S_IRWXG);
 }
 
 OutputFile::~OutputFile() {

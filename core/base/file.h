@@ -65,8 +65,10 @@ struct FileSpan {
 /// A file that appears whole or not at all: it is written under a temporary name until `commit`.
 class OutputFile {
 public:
-    /// `ending` is that of the temporary name.
-    explicit OutputFile(const std::filesystem::path& path, std::string_view ending = ".tmp");
+    /// `ending` is that of the temporary name. It gets the permissions of a file that it replaces. A new one is open to
+    /// nobody from whom one of its `sources` is kept.
+    explicit OutputFile(const std::filesystem::path& path, std::string_view ending = ".tmp",
+                        const std::vector<std::filesystem::path>& sources = {});
     ~OutputFile();
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;

@@ -23,6 +23,8 @@
 
 namespace fuselens {
 
+constexpr std::array endingSignals{SIGINT, SIGTERM, SIGHUP};
+
 void keepFreedMemory() {
     ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
     ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
@@ -61,6 +63,16 @@ std::filesystem::path libraryFolder() {
     return std::filesystem::absolute(library.dli_fname).parent_path();
 }
 
+void handleEndingSignals(void (*handler)(int)) {
+    for (const int number : endingSignals)
+        if (std::signal(number, handler) == SIG_IGN && number == SIGHUP)
+            std::signal(number, SIG_IGN); // as nohup asks
+}
+
+void surviveFileSizeLimit() {
+    std::signal(SIGXFSZ, SIG_IGN);
+}
+
 ChildProcess::ChildProcess(std::string program) {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -74,8 +86,8 @@ ChildProcess::ChildProcess(std::string program) {
     // Ctrl+C goes to the whole group, and a child that it ended would be taken for one that crashed.
     sigset_t ours;
     ::sigemptyset(&ours);
-    ::sigaddset(&ours, SIGINT);
-    ::sigaddset(&ours, SIGTERM);
+    for (const int number : endingSignals)
+        ::sigaddset(&ours, number);
     posix_spawnattr_t attributes;
     ::posix_spawnattr_init(&attributes);
     ::posix_spawnattr_setsigmask(&attributes, &ours);

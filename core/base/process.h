@@ -18,6 +18,12 @@ std::uint64_t physicalMemory();
 /// catch it, the program ends with those words and exit code 1.
 void explainLackOfMemory();
 
+/// For a program that removes its temporary files before Ctrl+C, `kill` or a closed terminal ends it.
+void handleEndingSignals(void (*handler)(int));
+
+/// For a program's `main`. From then on, a write past the limit on a file's size fails like any other.
+void surviveFileSizeLimit();
+
 /// Whether standard error is a terminal.
 bool isWatched();
 

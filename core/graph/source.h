@@ -36,6 +36,15 @@ struct Source {
     std::shared_ptr<std::atomic<std::uint64_t>> convertibleTo = std::make_shared<std::atomic<std::uint64_t>>();
 
     bool hasExternalData() const { return files.size() > 1; }
+
+    /// Those of the files.
+    std::vector<std::filesystem::path> paths() const {
+        std::vector<std::filesystem::path> all;
+        for (const auto& storage : files)
+            if (const auto* file = dynamic_cast<const InputFile*>(storage.get()))
+                all.push_back(file->path());
+        return all;
+    }
 };
 
 } // namespace fuselens

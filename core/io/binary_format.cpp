@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/source.h"
 #include "core/io/weights.h"
 #include "core/io/wire.h"
 
@@ -62,14 +63,16 @@ WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::p
                          Weights weights, const decltype(ExportOptions::approve)& approve) {
     WrittenFiles written;
     const Storages storages = storagesOf(model);
-    OutputFile file(path);
+    std::vector<fs::path> sources = model.source().paths();
+    OutputFile file(path, ".tmp", sources);
+    sources.push_back(file.stagedPath());
     Rope bytes = serializeWithWeights(proto, storages);
     std::optional<OutputFile> dataFile;
     if (weights == Weights::Beside ||
         (weights == Weights::Automatic && (model.source().hasExternalData() || bytes.size >= INT_MAX))) {
         const fs::path dataPath = freeDataPath(path);
         if (const Rope data = moveToExternalData(proto, storages, dataPath.filename()); data.size > 0) {
-            writeRope(data, dataFile.emplace(dataPath), progress);
+            writeRope(data, dataFile.emplace(dataPath, ".tmp", sources), progress);
             written.dataPath = dataPath;
             bytes = serializeWithWeights(proto, storages);
         }

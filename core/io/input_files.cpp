@@ -4,6 +4,8 @@
 #include "core/io/npy.h"
 #include "core/proto/protos.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -23,12 +25,17 @@ bool isThere(const Path& path) {
     return std::filesystem::exists(path, ignored);
 }
 
-/// Shorter names first, so that set_2 comes before set_10.
+bool endsIn(const Path& path, std::string_view ending) {
+    return absl::EndsWithIgnoreCase(path.native(), ending);
+}
+
+/// Without hidden ones, such as the “._” files of macOS. Shorter names first, so that set_2 comes before set_10.
 std::vector<Path> entriesOf(const Path& folder) {
     std::vector<Path> entries;
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
-        entries.push_back(entry->path());
+        if (!entry->path().filename().native().starts_with('.'))
+            entries.push_back(entry->path());
     if (error)
         throw fileError("read", folder, error.message());
     std::ranges::sort(entries, {}, [](const Path& path) { return std::pair(path.native().size(), path); });
@@ -109,9 +116,9 @@ public:
 
     void read(const std::string& spec) {
         // Both a name and a path may have an equals sign in them.
-        std::size_t equals = spec.find('=');
+        std::size_t equals = spec.rfind('=');
         while (equals != std::string::npos && !inputs_.contains(spec.substr(0, equals)))
-            equals = spec.find('=', equals + 1);
+            equals = equals == 0 ? std::string::npos : spec.rfind('=', equals - 1);
         if (equals != std::string::npos)
             readNamed(spec.substr(0, equals), spec.substr(equals + 1));
         else if (spec.contains('=') && !isThere(spec))
@@ -136,6 +143,9 @@ public:
         return sets;
     }
 
+    /// Those that have been read.
+    std::vector<Path> files;
+
 private:
     Error noSuchInput(const std::string& name) const {
         return Error("the model has no input {}. It takes {}", quote(name),
@@ -143,14 +153,19 @@ private:
     }
 
     void readNamed(const std::string& name, const Path& path) {
-        const TensorPtr tensor = path.extension() == ".pb"
-                                     ? namingTheFile("read", path, [&] { return readProto(path).second; })
-                                     : readNpy(path);
+        files.push_back(path);
+        const TensorPtr tensor =
+            endsIn(path, ".pb") ? namingTheFile("read", path, [&] { return readProto(path).second; }) : readNpy(path);
         named_[name].push_back(namingTheFile("use", path, [&] { return fitted(tensor, *inputs_.at(name)); }));
     }
 
     void readArchive(const Path& path) {
-        Feed arrays = readNpz(path);
+        files.push_back(path);
+        Feed arrays = readNpz(path, [this](const std::string& name) {
+            return inputs_.contains(name) ||
+                   std::ranges::any_of(std::views::iota(0UZ, required_.size()),
+                                       [&](std::size_t index) { return name == formatted("arr_{}", index); });
+        });
         // What numpy.savez calls the arrays that it is given without names.
         for (const auto [index, name] : std::views::enumerate(required_))
             if (const std::string key = formatted("arr_{}", index); arrays.contains(key) && !inputs_.contains(key))
@@ -174,7 +189,7 @@ private:
         Feed& set = whole_.emplace_back();
         for (std::size_t index = 0; isThere(testInput(folder, index)); ++index)
             namingTheFile("read", testInput(folder, index), [&] {
-                auto [name, tensor] = readProto(testInput(folder, index));
+                auto [name, tensor] = readProto(files.emplace_back(testInput(folder, index)));
                 if (!inputs_.contains(name) && index >= required_.size())
                     throw Error("the model takes only {}", counted(required_.size(), "input"));
                 if (!inputs_.contains(name))
@@ -191,7 +206,7 @@ private:
         for (const Path& entry : entriesOf(folder))
             if (isThere(testInput(entry, 0)))
                 readTestData(entry);
-            else if (entry.extension() == ".npz")
+            else if (endsIn(entry, ".npz"))
                 readArchive(entry);
         if (whole_.size() == before)
             throw fileError("use", folder, "it holds no .npz file, and no test-data set with an input_0.pb");
@@ -215,6 +230,17 @@ std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model&
     return reader.sets();
 }
 
+std::vector<Path> inputFiles(const std::vector<std::string>& specs, const Model& model) {
+    Reader reader(model);
+    for (const std::string& spec : specs)
+        try {
+            reader.read(spec);
+        } catch (const Error&) {
+            continue; // whoever reads the inputs says so
+        }
+    return reader.files;
+}
+
 std::vector<Feed> inputsThatFit(const std::vector<Feed>& sets, const Model& model) {
     std::vector<Feed> fitting(sets.size());
     for (const ValueId id : model[Model::mainGraph].inputs)
@@ -230,7 +256,7 @@ std::vector<Feed> inputsThatFit(const std::vector<Feed>& sets, const Model& mode
 }
 
 bool isInputSpec(const std::string& spec) {
-    return spec.contains('=') || spec.ends_with(".npz") || isFolder(spec);
+    return spec.contains('=') || endsIn(spec, ".npz") || isFolder(spec);
 }
 
 } // namespace fuselens

@@ -10,6 +10,9 @@ namespace fuselens {
 /// starts another. Integers and floats get the width that `model` takes. Throws Error naming the file and the cause.
 std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model& model);
 
+/// The files that those are read from.
+std::vector<std::filesystem::path> inputFiles(const std::vector<std::string>& specs, const Model& model);
+
 /// Of each set, the tensors that the model takes.
 std::vector<Feed> inputsThatFit(const std::vector<Feed>& sets, const Model& model);
 

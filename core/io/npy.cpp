@@ -25,6 +25,8 @@ std::string_view entry(std::string_view header, std::string_view key, char open,
     return header.substr(start + 1, end - start - 1);
 }
 
+constexpr std::string_view magic = "\x93NUMPY";
+
 using enum ElementType;
 constexpr auto types = std::to_array<std::pair<std::string_view, ElementType>>({{"f2", Float16},
                                                                                 {"f4", Float32},
@@ -88,7 +90,7 @@ private:
 
 TensorPtr read(const Storage& file) {
     const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 12));
-    if (start.size() < 12 || !start.starts_with("\x93NUMPY"))
+    if (start.size() < 12 || !start.starts_with(magic))
         throw Error("it is {}", start.starts_with("PK") ? "an .npz archive, which is given without an input's name"
                                                         : "not a .npy file");
     const std::size_t lengthSize = start[6] == 1 ? 2 : 4;
@@ -153,7 +155,18 @@ void writeNumbers(const Tensor& tensor, OutputFile& file, const Progress& progre
 
 } // namespace
 
+void refuseUnfitForNpy(const std::filesystem::path& path) {
+    if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+        namingTheFile("write", path, [&] {
+            if (const InputFile file(path);
+                file.size() > 0 && file.read(0, std::min<std::uint64_t>(file.size(), magic.size())) != magic)
+                throw Error(
+                    "it is no .npy file and may be a model or its weights; choose another name, or remove it first");
+        });
+}
+
 void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress) {
+    refuseUnfitForNpy(path);
     namingTheFile("write", path, [&] {
         OutputFile file(path);
         if (tensor.type == String)
@@ -168,7 +181,8 @@ TensorPtr readNpy(const std::filesystem::path& path) {
     return namingTheFile("read", path, [&] { return read(InputFile(path)); });
 }
 
-std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path) {
+std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path,
+                                         const std::function<bool(const std::string&)>& isNeeded) {
     return namingTheFile("read", path, [&] {
         const InputFile archive(path);
         std::map<std::string, TensorPtr> arrays;
@@ -179,7 +193,8 @@ std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path) {
             try {
                 arrays[name] = read(Memory(entry.read(archive)));
             } catch (const Error& error) {
-                throw Error("{}: {}", quote(name), error.what());
+                if (!isNeeded || isNeeded(name))
+                    throw Error("{}: {}", quote(name), error.what());
             }
         }
         return arrays;

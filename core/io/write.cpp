@@ -18,11 +18,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void writeText(onnx::ModelProto proto, const Storages& storages, const ExportOptions& options, ExportReport& report) {
+void writeText(onnx::ModelProto proto, const Model& model, const ExportOptions& options, ExportReport& report) {
+    const Storages storages = storagesOf(model);
     constexpr std::uint64_t limit = 100'000'000;
     if (serializeWithWeights(proto, storages).size > limit)
         throw Error("models over {} are not written as text; export it as .onnx", byteSize(limit));
-    OutputFile file(report.path, ".tmp.onnxtxt");
+    OutputFile file(report.path, ".tmp.onnxtxt", model.source().paths());
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, storages); });
     const PrintedModel printed = printText(std::move(proto), storages);
     if (printed.losesNotes)
@@ -125,10 +126,11 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
         if (std::string left = dataLeftBehindAt(path); !left.empty())
             report.warnings.push_back(std::move(left));
         onnx::ModelProto proto = modelProto(written);
+        report.irVersion = proto.ir_version();
         if (!written.handEdits())
             noteCorrectedRanks(proto, written, report);
         if (isTextFormat(path)) {
-            writeText(std::move(proto), storagesOf(written), options, report);
+            writeText(std::move(proto), written, options, report);
         } else {
             const WrittenFiles files =
                 writeBinary(std::move(proto), written, path, options.progress, options.weights, options.approve);

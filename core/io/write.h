@@ -37,6 +37,7 @@ struct ExportReport {
     std::uint64_t bytes = 0;
     Count nodes;
     Count opset;
+    std::int64_t irVersion = 0;
     /// The operators whose number changed.
     std::map<std::string, Count> operators;
     bool passedChecker = false;

@@ -57,6 +57,17 @@ private slots:
         QCOMPARE(sets[2].at("ids")->integers().back(), 999 % 7);
     }
 
+    /// NumPy wrote this one with an array of text and one of objects beside the inputs.
+    void whatIsNoInputDoesNoHarm() {
+        const Path upper = scratchFile("1.NPZ");
+        std::filesystem::copy_file(projectFile("tests/models/labelled.npz"), upper);
+        writeFile(upper.parent_path() / "._0.npz", "what macOS leaves on a stick");
+        QVERIFY(isInputSpec(upper));
+        const std::vector<Feed> sets = readInputs({upper.parent_path()}, takingIds());
+        QCOMPARE(sets.size(), 1);
+        QCOMPARE(sets[0].at("ids")->integers(), Integers{4});
+    }
+
     void namedTensorsJoinEverySet() {
         const std::string x = "x=" + array(Tensor::of(ElementType::Float32, {2}, {7, 8}));
         const auto sets = readInputs({archive("plain"), x, archive("unnamed")}, takingIds());

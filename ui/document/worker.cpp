@@ -1,14 +1,39 @@
 #include "ui/document/worker.h"
 
+#include "core/base/process.h"
 #include "ui/text.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>
 #include <QEvent>
 
+#include <unistd.h>
+
+#include <csignal>
 #include <utility>
 
 namespace fuselens::ui {
+namespace {
+
+std::atomic<int> endingSignal = 0;
+std::atomic<int> runningJobs = 0;
+
+void endIfSignalled() {
+    if (endingSignal == 0 || runningJobs > 0)
+        return;
+    std::signal(endingSignal, SIG_DFL);
+    std::raise(endingSignal);
+}
+
+} // namespace
+
+void Worker::cancelAllOnSignals() {
+    handleEndingSignals([](int number) {
+        endingSignal = number;
+        ::alarm(5); // ends a job that reports no progress
+        endIfSignalled();
+    });
+}
 
 void Worker::start(Job job) {
     {
@@ -57,7 +82,7 @@ void Worker::run(const Job& job, int ticket) {
     QElapsedTimer sinceReport;
     sinceReport.start();
     const Progress progress{[&](std::string_view stage, std::uint64_t done, std::uint64_t total) {
-        if (ticket != wantedTicket_)
+        if (ticket != wantedTicket_ || endingSignal != 0)
             throw Cancelled();
         if (!sinceReport.hasExpired(50))
             return;
@@ -66,11 +91,14 @@ void Worker::run(const Job& job, int ticket) {
         post(ticket, [this, text = qt(stage), percent] { emit progressed(text, percent); });
     }};
     Finish finish;
+    ++runningJobs;
     try {
         finish = job(progress);
     } catch (const std::exception& failure) {
         finish = [this, message = qt(failure.what())] { emit failed(message); };
     }
+    --runningJobs;
+    endIfSignalled();
     post(ticket, [this, finish = std::move(finish)] {
         isBusy_ = false;
         finish();

@@ -25,6 +25,9 @@ public:
 
     ~Worker() override { ++wantedTicket_; }
 
+    /// From now on, a signal that ends the program first cancels all jobs, so that they remove their temporary files.
+    static void cancelAllOnSignals();
+
     void start(Job job);
     void cancel();
     bool isBusy() const { return isBusy_; }
