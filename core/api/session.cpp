@@ -1,7 +1,6 @@
 #include "fuselens/session.h"
 
 #include "core/base/text.h"
-#include "core/io/write.h"
 #include "core/proto/schema.h"
 #include "core/session/edit_session.h"
 #include "core/survey/survey.h"
@@ -130,7 +129,15 @@ Session::Report Session::verify() const {
 }
 
 std::string Session::save(const std::filesystem::path& path) const {
-    return exportModel(state_->session.model(), state_->session.original(), path).summary();
+    std::string leftOut;
+    for (EditSession session = state_->session;;)
+        try {
+            return leftOut + session.exportTo(path, {}).summary();
+        } catch (const WrongExport& wrong) {
+            const auto& [fusion, node, check] = wrong.culprit().doubt;
+            leftOut += formatted("Left out {} at {}: with it, the whole model {}\n", fusion, quote(node), check.text());
+            session.takeBack(wrong.culprit());
+        }
 }
 
 } // namespace fuselens

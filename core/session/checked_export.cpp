@@ -1,11 +1,14 @@
 #include "core/session/checked_export.h"
 
 #include "core/base/text.h"
+#include "core/graph/source.h"
 #include "core/io/definitions.h"
 #include "core/io/read.h"
+#include "core/verify/model_runner.h"
 #include "core/verify/whole_model.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -24,6 +27,20 @@ struct Fault : std::exception {
     /// Those that show it.
     std::vector<Feed> inputs;
 };
+
+/// How far shrinking has taken the model from its reference.
+CheckResult roundingOf(const Revision& revision, const Model& original, const CheckedExportOptions& options) {
+    CheckResult check = compareWithinLimits(revision.reference(original), revision.model,
+                                            {.inputs = options.inputs,
+                                             .progress = options.file.progress,
+                                             .mayLackKernels = true,
+                                             .hasOneSequence = revision.isForOneSequence(),
+                                             .names = {revision.referenceName(), "the shrunk model"}})
+                            .check;
+    if (check.cosine && check.answer != NotChecked)
+        check.note = formatted("shrunk, with a cosine of {:.6g} against {}", *check.cosine, revision.referenceName());
+    return check;
+}
 
 /// Throws Fault.
 CheckResult compareWithFile(const Revision& revision, const Model& original, const Path& file,
@@ -55,8 +72,13 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
     CheckResult last = compare(revision.baseline.model, written, revision.isForOneSequence());
     if (!revision.baseline.model)
         return last;
+    // The file agrees with an edited model that does not run, too.
+    how.runtime = modestLimits();
+    if (const std::string failure = last.answer == NotChecked ? failureOnInputs(original, written, how) : "";
+        !failure.empty())
+        throw Error("the model is edited so that {}", failure);
     total.merge(last);
-    if (total.answer == Same)
+    if (total.answer == Same && !revision.baseline.exact)
         total.note += formatted("{}compared with the model as edited", total.note.empty() ? "" : "; ");
     return total;
 }
@@ -81,6 +103,8 @@ CheckedExport write(const Revision& revision, const Model& original, const Path&
     if (options.runsModel)
         file.approve = [&](const Path& staged) {
             result.wholeModel = compareWithFile(revision, original, staged, options);
+            if (revision.baseline.exact && options.measuresShrinking)
+                result.asShrunk = std::exchange(result.wholeModel, roundingOf(revision, original, options));
         };
     try {
         result.report = exportModel(revision.model, original, path, file);
@@ -161,7 +185,8 @@ private:
 } // namespace
 
 std::string CheckedExport::summary() const {
-    return report.summary() + formatted("Whole model: {}\n", wholeModel.text());
+    return report.summary() + formatted("{}\nWhole model: {}\n", needsText, wholeModel.text()) +
+           (asShrunk ? formatted("The file against the shrunk model: {}\n", asShrunk->text()) : "");
 }
 
 WrongExport::WrongExport(Culprit culprit)
@@ -172,7 +197,11 @@ WrongExport::WrongExport(Culprit culprit)
 CheckedExport exportChecked(const Revision& revision, const Derivation& derivation, const Path& path,
                             const CheckedExportOptions& options) {
     try {
-        return write(revision, derivation.original, path, options);
+        CheckedExport result = write(revision, derivation.original, path, options);
+        result.needs = RuntimeNeeds::of(revision.model, result.report.irVersion);
+        result.needsText = result.needs.text(
+            !RuntimeNeeds::of(derivation.original, derivation.original.source().irVersion).ownOperators.empty());
+        return result;
     } catch (const Fault& fault) {
         if (auto culprit = Bisection(derivation, path, options, fault).culpritIn(revision.model))
             throw WrongExport(std::move(*culprit));

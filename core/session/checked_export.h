@@ -4,6 +4,7 @@
 #include "core/io/write.h"
 #include "core/runtime/runtime.h"
 #include "core/steps/step.h"
+#include "core/targets/releases.h"
 
 namespace fuselens {
 
@@ -24,12 +25,19 @@ struct CheckedExportOptions {
     std::vector<Feed> inputs;
     /// Whether a user's own operators are written with their functions. If not, the check is of a copy that has them.
     bool hasBodies = true;
+    /// Whether a shrunk model is also run against what it was. Whoever has just shrunk it knows the outcome.
+    bool measuresShrinking = true;
 };
 
 struct CheckedExport {
     ExportReport report;
-    /// Never "differs".
+    /// Never "differs", unless the model is shrunk: then it is against the model before that.
     CheckResult wholeModel;
+    /// If the model is shrunk: the file against it.
+    std::optional<CheckResult> asShrunk;
+    RuntimeNeeds needs;
+    /// That in a sentence.
+    std::string needsText;
 
     /// A few lines for people.
     std::string summary() const;

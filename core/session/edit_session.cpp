@@ -97,7 +97,7 @@ void EditSession::retrace(const decltype(Revision::witness)& witness, const Prog
 
 Comparison EditSession::verify(ComparisonOptions options) const {
     options.hasOneSequence = revision_.isForOneSequence();
-    return compareModels(baseline(), model(), options);
+    return compareModels(reference(), model(), options);
 }
 
 CheckedExport EditSession::exportTo(const std::filesystem::path& path, const CheckedExportOptions& options) const {

@@ -23,8 +23,9 @@ public:
 
     /// The model as it was opened.
     const Model& original() const { return start_.model; }
-    /// What the model is checked against: the original, or the last edit that changed its results or its interface.
-    const Model& baseline() const { return revision_.baseline.model ? *revision_.baseline.model : original(); }
+    /// What the model is compared with: the original, or the last edit that changed its results or its interface,
+    /// unless that only shrank it.
+    const Model& reference() const { return revision_.reference(original()); }
     const Revision& revision() const { return revision_; }
     const Model& model() const { return revision_.model; }
     const Registry& registry() const { return *revision_.registry; }
@@ -50,7 +51,7 @@ public:
 
     /// Takes the steps again, for a `witness` as in a Revision.
     void retrace(const decltype(Revision::witness)& witness, const Progress& progress) const;
-    /// Runs the baseline and the present model on the same inputs.
+    /// Runs the reference and the present model on the same inputs.
     Comparison verify(ComparisonOptions options = {}) const;
     /// Writes the model unless the file is shown to be wrong. Throws WrongExport if a match is to blame, and else
     /// Error.

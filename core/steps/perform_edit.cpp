@@ -24,11 +24,20 @@ std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, c
                        .names = {"the model before", "the edited model"}});
 }
 
+/// What a shrunk model is held against has to undergo its later edits too. Nothing if it cannot.
+std::optional<Baseline::Exact> exactAfter(const Edit& edit, const Revision& edited, const Progress& progress) try {
+    Model exact = edited.baseline.exact->model;
+    applyEdit(exact, edit, progress, edited.inputs);
+    return interfaceOf(exact) == interfaceOf(edited.model) ? std::optional(Baseline::Exact{exact}) : std::nullopt;
+} catch (const Error&) {
+    return {};
+}
+
 } // namespace
 
 Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, const Progress& progress) {
     const Revision before = revision;
-    const Claim claim = applyEdit(revision.model, edit, progress);
+    const Claim claim = applyEdit(revision.model, edit, progress, revision.inputs);
     const auto check = checks ? checkOf(claim, before, revision.model, progress) : std::nullopt;
     if (!claim.suspicion.empty() && (!check || check->answer != CheckResult::Answer::Same))
         throw Error("{}{}", claim.suspicion,
@@ -42,6 +51,10 @@ Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, c
                                                 before.isForOneSequence() != revision.isForOneSequence()) {
         if (std::exchange(baseline.hasFusedSince, false))
             baseline.earlier.emplace_back(baseline.model, before.model, before.isForOneSequence());
+        if (claim.rounds && !baseline.exact)
+            baseline.exact = {before.model, !baseline.model};
+        else if (!claim.rounds && baseline.exact)
+            baseline.exact = exactAfter(edit, revision, progress);
         baseline.model = revision.model;
     }
     return {describe(edit), claim.text, check, claim.warnings};

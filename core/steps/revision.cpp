@@ -16,6 +16,18 @@ void Revision::use(RegistryPtr next) {
     registry = std::move(next);
 }
 
+const Model& Revision::reference(const Model& original) const {
+    if (baseline.exact)
+        return baseline.exact->isAsOpened ? original : baseline.exact->model;
+    return baseline.model ? *baseline.model : original;
+}
+
+std::string Revision::referenceName() const {
+    if (baseline.exact ? baseline.exact->isAsOpened : !baseline.model)
+        return "the model as it was opened";
+    return baseline.exact ? "the edited model without its shrinking" : "the model as it was edited";
+}
+
 bool Revision::isForOneSequence() const {
     return std::ranges::any_of(registry->fusions(), [this](const Fusion* fusion) {
         return fusion->isForOneSequence && std::ranges::any_of(model.nodes(), [&](NodeId id) {

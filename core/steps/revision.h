@@ -19,6 +19,13 @@ struct Baseline {
     std::optional<Model> model;
     bool hasFusedSince = false;
     std::vector<Stretch> earlier;
+    /// If the model has been shrunk since: the last one with exact results, and with the same inputs and outputs.
+    struct Exact {
+        Model model;
+        /// Whether it gives the results of the model as it was opened.
+        bool isAsOpened = false;
+    };
+    std::optional<Exact> exact;
 };
 
 /// A model at one point of its history, with what it is being prepared for. A copy is cheap and independent.
@@ -41,6 +48,10 @@ struct Revision {
     /// What is known of the values follows the operators of the new registry. Throws Error if that lacks the target.
     void use(RegistryPtr next);
     SearchOptions searchOptions() const { return {registry->target(target), registry->targets(), keepOpset}; }
+    /// What the model is compared with for people: the baseline, or what that was before it was shrunk.
+    const Model& reference(const Model& original) const;
+    /// "the model as it was opened".
+    std::string referenceName() const;
     /// Whether a fusion that has been applied is only for one sequence without padding.
     bool isForOneSequence() const;
     /// What the target cannot run among the fused nodes, which happens if it was changed after fusing.

@@ -51,6 +51,21 @@ private slots:
         QCOMPARE(savedOperators(session), "Neg");
     }
 
+    /// Each match is run on floats of about 1, where this rule is right. The model gives it others.
+    void savingLeavesOutWhatMakesTheModelWrong() {
+        Session session =
+            sessionOf("k = Constant <value_float = 1e-7> () m = Mul(x, k) a = Neg(m) b = Neg(a) y = Div(b, k)");
+        const Pattern x = patterns::value("x");
+        const auto flushing = [=](const Rule::Values& /*found*/) {
+            return std::vector<Rule::NewNode>{{"Shrink", {x}, {{"lambd", 1e-6F}}}};
+        };
+        session.add({"flush", patterns::op("Neg", {patterns::op("Neg", {x})}), {}, flushing});
+        QVERIFY(session.applyAll({"flush"}).isSame);
+        const Path path = scratchFile("out.onnx");
+        VERIFY_CONTAINS(qt(session.save(path)), "Left out flush");
+        QCOMPARE(countOf(readModel(path), "Shrink"), 0);
+    }
+
     void aRuleWithTooFewInputsIsRefused() {
         Session standard = sessionOf("a = Neg(x) y = Neg(a)");
         standard.add(negatedTwice("short", "LayerNormalization"));

@@ -62,6 +62,117 @@ class ShrinkTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void float16LeavesWhatOtherInputsWouldSpoil_data() {
+        QTest::addColumn<QString>("inputs");
+        QTest::addColumn<QString>("constants");
+        QTest::addColumn<QString>("nodes");
+        QTest::addColumn<QString>("kept");
+        const auto row = [](const char* name, const char* inputs, const std::string& constants, const char* nodes,
+                            const char* kept) { QTest::newRow(name) << inputs << qt(constants) << nodes << kept; };
+        row("a guard", "", "float tiny = {1e-12}",
+            "[square] q = Mul(h, h) [mean] m = ReduceMean <axes = [1]> (q) [guard] g = Add(m, tiny) [root] r = Sqrt(g) "
+            "[norm] y = Div(h, r)",
+            "square mean guard root norm");
+        row("a floor before a logarithm", "", "float tiny = {1e-10}",
+            "a = Abs(h) [floor] f = Max(a, tiny) [log] l = Log(f) y = Neg(l)", "floor log");
+        row("angles", ", float[16, 1] positions", weightsText("rates", {1, 96}),
+            "[outer] angles = MatMul(positions, rates) [cos] c = Cos(angles) m = ReduceMean <axes = [1]> (c) y = "
+            "Mul(h, m)",
+            "outer cos");
+        row("class numbers", "", "float unused = {0}",
+            "best = ArgMax <axis = 1> (h) number = Cast <to = 1> (best) [join] y = Concat <axis = 1> (h, number)",
+            "join");
+        row("a mask that hides nothing here", ", int64[16, 32] mask", "float one = {1}, float huge = {-1e9}",
+            "m = Cast <to = 1> (mask) gaps = Sub(one, m) bias = Mul(gaps, huge) [hide] s = Add(h, bias) [softmax] y = "
+            "Softmax(s)",
+            "hide softmax");
+        row("a mask that the caller makes", ", float[16, 32] bias", "float unused = {0}",
+            "[hide] s = Add(h, bias) [softmax] y = Softmax(s)", "hide softmax");
+    }
+
+    void float16LeavesWhatOtherInputsWouldSpoil() {
+        QFETCH(QString, inputs);
+        QFETCH(QString, constants);
+        QFETCH(QString, nodes);
+        QFETCH(QString, kept);
+        const Model model = modelOf(QString("g (float[16, 32] x%1) => (float[?, ?] y) <%2, %3> { h = MatMul(x, w) %4 }")
+                                        .arg(inputs, qt(weightsText("w", {32, 32})), constants, nodes)
+                                        .toStdString());
+        QCOMPARE(keptIn(model, Shrinking::find({model}, {.runs = false})), kept);
+    }
+
+    void whatLiesBehindAMuteOutputIsMeasured_data() {
+        QTest::addColumn<QString>("output");
+        QTest::addColumn<QString>("nodes");
+        QTest::newRow("masked logits") << "float[16, 32] y"
+                                       << "k = Constant <value_float = -100.0> () low = Less(x, x) odd = Trilu(low) "
+                                          "all = Not(odd) shown = Trilu(all) y = Where(shown, h, k)";
+        QTest::newRow("a sequence") << "seq(float[16, 32]) y" << "y = SequenceConstruct(h)";
+        QTest::newRow("a label that never changes")
+            << "bool[16, 32] y" << "k = Constant <value_float = 1e3> () y = Less(h, k)";
+        QTest::newRow("no detection")
+            << "float[?] y"
+            << "k = Constant <value_float = 1e3> () found = Greater(h, k) at = NonZero(found) "
+               "rows = Transpose(at) y = GatherND(h, rows)";
+    }
+
+    void whatLiesBehindAMuteOutputIsMeasured() {
+        QFETCH(QString, output);
+        QFETCH(QString, nodes);
+        const Model model = modelOf(QString("g (float[16, 32] x) => (%1) <%2> { h = MatMul(x, w) %3 }")
+                                        .arg(output, qt(weightsText("w", {32, 32})), nodes)
+                                        .toStdString());
+        const Shrinking found = Shrinking::find({model}, {Precision::Int4, 0.9});
+        QVERIFY(found.cosine > 0.99 && found.cosine < 0.9985);
+        QVERIFY(!Shrinking::find({model}, {Precision::Int4, 0.9999}).edit);
+    }
+
+    void int8TakesADeadFilterAndABiasOfHigherRank() {
+        const auto isAlive = [](std::size_t index) { return index < 72 ? 1e-12 : 1; };
+        const Model convolution = modelOf(formatted(
+            "g (float[1, 8, 6, 6] x) => (float[1, 16, 4, 4] y) <{}, {}> {{ r = Relu(x) c = Conv(r, w, b) y = Neg(c) }}",
+            weightsText("w", {16, 8, 3, 3}, isAlive), weightsText("b", {16}, [](std::size_t) { return 20; })));
+        const Feed set{{"x", Tensor::of(ElementType::Float32, {1, 8, 6, 6}, normalNumbers(288, 1, 1))}};
+        QVERIFY(Shrinking::find({convolution}, {.precision = Precision::Int8, .run = {.inputs = {set}}}).cosine >
+                0.999);
+        const Model product = modelOf(
+            formatted("g (float[16, 32] x) => (float[1, 16, 32] y) <{}, {}> {{ h = MatMul(x, w) y = Add(h, b) }}",
+                      weightsText("w", {32, 32}), weightsText("b", {1, 1, 32})));
+        QVERIFY(Shrinking::find({product}, {Precision::Int8}).cosine > 0.999);
+    }
+
+    void noFileGrows() {
+        const Model shared = modelOf(formatted("g (float[16, 32] x) => (float[16, 32] y, float[32, 32] z) <{}> {{ "
+                                               "[product] y = MatMul(x, w) m = ReduceMax(x) [other] z = Mul(w, m) }}",
+                                               weightsText("w", {32, 32})));
+        const Model thin = modelOf(formatted("g (float[4, 1] x) => (float[4, 512] y) <{}> {{ y = MatMul(x, w) }}",
+                                             weightsText("w", {1, 512})));
+        for (const Model& model : {shared, thin})
+            for (const Precision precision : {Precision::Int8, Precision::Int4})
+                QVERIFY(!Shrinking::find({model}, {precision, 0.5}).edit);
+        VERIFY_CONTAINS(qt(Shrinking::find({shared}, {Precision::Int8}).kept.at(0).reason),
+                        "“other” reads its weights");
+    }
+
+    void laterChecksSayWhatShrinkingHasCost() {
+        const EditSession session = sessionAfter(
+            layersWith(1, 0), R"({"edit": "shrink", "to": "int4"}, {"edit": "rename", "from": "y", "to": "z"})");
+        QVERIFY(session.verify().check.cosine < 0.9999);
+        const CheckedExport result = session.exportTo(scratchFile("out.onnx"), {});
+        QVERIFY(result.wholeModel.cosine < 0.9999 && result.wholeModel.cosine > 0.9);
+        QCOMPARE(result.wholeModel.answer, CheckResult::Answer::Differs);
+        QCOMPARE(result.asShrunk.value().answer, CheckResult::Answer::Same);
+    }
+
+    void anInt4TableStatesItsZeroPointsAndCanBeUnfused() {
+        const Model model = modelOf(formatted("g (int64[n] ids) => (float[n, 96] y) <{}> {{ y = Gather(w, ids) }}",
+                                              weightsText("w", {16, 96})));
+        const Model narrow = provenExportOf(sessionAfter(model, R"({"edit": "shrink", "to": "int4"})"));
+        QCOMPARE(narrow[producerOf(narrow, "y")].inputs.size(), 4);
+        QVERIFY(cosineBetween(model, narrow) > 0.99);
+        QCOMPARE(countOf(provenExportOf(sessionAfter(narrow, R"({"edit": "unfuse"})")), "GatherBlockQuantized"), 0);
+    }
+
     void float16LeavesWhatOverflows() {
         const Model model = layersWith(1e5, 32);
         const Shrinking found = Shrinking::find({model}, {Precision::Float16, 0.9999});

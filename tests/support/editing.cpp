@@ -16,7 +16,7 @@ EditSession sessionAfter(const Model& model, const std::string& steps, const std
 
 Model provenExportOf(const EditSession& session) {
     const CheckedExport result = session.exportTo(scratchFile("edited.onnx"), {});
-    CheckResult all = result.wholeModel;
+    CheckResult all = result.asShrunk.value_or(result.wholeModel);
     for (const Outcome::Edited& edit : session.record().edits)
         all.merge(edit.check.value_or(all));
     if (all.answer != CheckResult::Answer::Same)

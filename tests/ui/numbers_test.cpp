@@ -53,15 +53,18 @@ private slots:
 
     void shrinkingShowsWhatIsKeptAndIsUndone() {
         Driver user;
-        user.open(writeFile(scratchFile("finite.onnxtxt"), replaced(bytesOf(model_), "Sqrt", "Sin")));
+        user.open(writeFile(scratchFile("finite.onnxtxt"), replaced(bytesOf(model_), "Sqrt", "Abs")));
         user.pick("mz");
         user.clickButton("Shrink", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("Shrinking"), "too much for float16");
-        QTRY_COMPARE(labelOn(user, "big"), "kept: overflow");
+        QTRY_COMPARE(labelOn(user, "big"), "kept");
         QCOMPARE(labelOn(user, "a"), "float16");
         user.clickButton("Apply");
         QCOMPARE(countOf(user.document().model(), "Cast"), 4);
-        QTRY_COMPARE(labelOn(user, "big"), "kept: overflow");
+        QTRY_COMPARE(labelOn(user, "big"), "kept");
+        user.press(QKeySequence("Ctrl+R"));
+        user.clickButton("Verify", QApplication::activeModalWidget());
+        VERIFY_CONTAINS(user.answer(), "against the model as it was opened");
 
         user.press(QKeySequence("Ctrl+I"));
         user.clickButton("Run", QApplication::activeModalWidget());

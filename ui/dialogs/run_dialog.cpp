@@ -22,10 +22,7 @@ namespace fuselens::ui {
 
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
     : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
-      reference_(addFileRow("Compare with",
-                            document.session().revision().baseline.model ? "the model as it was edited"
-                                                                         : "the model as it was opened",
-                            modelFilter)),
+      reference_(addFileRow("Compare with", qt(document.session().revision().referenceName()), modelFilter)),
       sizes_(new SizesForm(document.model(), document.sizes(), openSizes)) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(verb + " the whole model");
@@ -123,7 +120,7 @@ void RunDialog::start() {
     }
     document_.setInputSpecs(inputSpecs());
     document_.jobs().run([chosen, specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
-                          original = document_.session().baseline()](const Progress& progress) {
+                          original = document_.session().reference()](const Progress& progress) {
         const Model reference = path.empty() ? original : readModel(path);
         ComparisonOptions options = chosen;
         options.inputs = readInputs(specs, reference);
@@ -133,15 +130,21 @@ void RunDialog::start() {
 }
 
 void askToVerify(Document& document, QWidget* parent) {
-    const auto verify = [&document, model = document.model()](const Model& reference,
-                                                              const ComparisonOptions& options) {
+    const auto verify = [&document, model = document.model(),
+                         isShrunk = document.session().revision().baseline.exact.has_value()](
+                            const Model& reference, const ComparisonOptions& options) {
         const Comparison comparison = compareModels(reference, model, options);
-        return [&document, comparison, summary = comparison.summary(model)] {
+        const bool showsRounding = isShrunk && &reference.source() == &model.source() && comparison.check.cosine;
+        return [&document, comparison, showsRounding, summary = comparison.summary(model)] {
             constexpr std::array titles{"Both models give the same results", "The results differ",
                                         "The results could not be compared"};
             if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
                 document.goTo({.value = place});
-            emit document.reported(titles.at(static_cast<std::size_t>(comparison.check.answer)), qt(summary));
+            emit document.reported(
+                showsRounding ? qt(formatted("The shrunk model has a cosine of {:.6g} against {}",
+                                             *comparison.check.cosine, document.session().revision().referenceName()))
+                              : titles.at(static_cast<std::size_t>(comparison.check.answer)),
+                qt(summary));
         };
     };
     auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);

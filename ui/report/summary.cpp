@@ -40,6 +40,9 @@ QString checksPage(const Model& model, const Outcome& record, const Occasion& oc
         const std::string text = "The written file against the source: " + whole.text() + ".";
         page.wideRow((whole.answer == CheckResult::Answer::Same ? Page::text("✓ " + text) : doubt(text)) +
                      " <span class='faint'>" + Page::text(whole.figures()) + "</span>");
+        if (exported->asShrunk)
+            page.wideRow(Page::text("The file against the shrunk model: " + exported->asShrunk->text() + "."));
+        page.wideRow(Page::text(exported->needsText));
         if (exported->report.passedChecker)
             page.wideRow("✓ It passes the ONNX checker.");
         for (const std::string& warning : exported->report.warnings)

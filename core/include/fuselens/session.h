@@ -91,7 +91,8 @@ public:
 
     /// Runs the model as it was opened and as it is on the same inputs.
     Report verify() const;
-    /// Runs the ONNX checker, writes the model whole or not at all, and sums up what changed.
+    /// Runs the ONNX checker, runs the file against the source, writes it whole or not at all, and sums up what
+    /// changed. A match that makes the whole model wrong is left out of the file, and named.
     std::string save(const std::filesystem::path& path) const;
 
 private:
