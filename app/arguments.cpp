@@ -1,6 +1,7 @@
 #include "app/arguments.h"
 
 #include "core/base/text.h"
+#include "core/graph/source.h"
 #include "core/io/input_files.h"
 #include "core/steps/recipe.h"
 
@@ -99,6 +100,18 @@ std::vector<Feed> Arguments::inputSets(const Model& model) const {
                              "and not {}.",
                              quote(text));
     return readInputs(inputs, model);
+}
+
+void Arguments::refuseToReplace(const std::filesystem::path& file, const std::vector<const Model*>& read) const {
+    std::vector<std::filesystem::path> taken = inputFiles(inputs, *read.front());
+    for (const Model* one : read)
+        taken.append_range(one->source().paths());
+    namingTheFile("write", file, [&] {
+        for (const std::filesystem::path& other : taken)
+            if (std::error_code ignored; std::filesystem::equivalent(file, other, ignored))
+                throw Error("it is one of the files that this command reads");
+        const OutputFile trial(file);
+    });
 }
 
 ComparisonOptions Arguments::runOptions(const Model& model, const Progress& progress) const {

@@ -49,6 +49,8 @@ struct Arguments {
     std::vector<std::string> inputs;
     /// Each flag of `edit` with what follows it, in order.
     std::vector<std::pair<std::string, std::string>> edits;
+    /// Each is NODE=MEANING.
+    std::vector<std::string> baked;
     std::optional<double> tolerance;
     std::optional<double> minCosine;
     /// Each is VALUE=FILE.npy.
@@ -68,6 +70,8 @@ struct Arguments {
     std::vector<const Fusion*> fusions() const;
     std::map<std::string, std::int64_t> sizes() const;
     std::vector<Feed> inputSets(const Model& model) const;
+    /// Throws Error if the file cannot be written, or is one that the models or the inputs are read from.
+    void refuseToReplace(const std::filesystem::path& file, const std::vector<const Model*>& read) const;
     /// The sizes and the tensors to run `model` with.
     ComparisonOptions runOptions(const Model& model, const Progress& progress) const;
     /// The model with the target, the assumptions and the exceptions that were asked for.

@@ -1,32 +1,42 @@
 #include "app/commands.h"
-#include "core/by_hand/typed.h"
+#include "app/names.h"
+#include "core/by_hand/claim.h"
+#include "core/by_hand/edit_json.h"
 #include "core/verify/match_checker.h"
+
+#include <absl/strings/match.h>
 
 namespace fuselens::app {
 namespace {
 
 using namespace edits;
 
-/// A name may have a "=" of its own, and what follows it may not, unless it is `isText`.
-std::pair<std::string, std::string> sidesOf(const std::string& flag, const std::string& text, bool isText = false) {
-    const std::size_t equals = isText ? text.find('=') : text.rfind('=');
+std::pair<std::string, std::string> sidesOf(const std::string& flag, const std::string& text, std::size_t equals) {
     if (equals == std::string::npos)
         throw UsageError("{} takes a name, {} and what that is to be, and not {}.", flag, quote("="), quote(text));
     return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-std::vector<Place> placesIn(const std::string& text) {
+std::vector<Place> placesIn(const std::string& text, const Names& names) {
     std::vector<Place> places;
-    for (const std::string& name : itemsIn("," + text + ","))
+    for (const std::string& name : names.listIn(text))
         places.emplace_back(name);
     return places;
 }
 
-Edit editOf(const std::string& flag, const std::string& text) {
+Edit stepIn(const std::string& text) try {
+    return editIn(parseShallow(text, "an edit"));
+} catch (const std::exception& failure) {
+    throw UsageError("--step takes an edit as in a recipe, and not {}: {}", quote(text), causeOfJsonFailure(failure));
+}
+
+Edit editOf(const std::string& flag, const std::string& text, const Names& names) {
+    if (flag == "--step")
+        return stepIn(text);
     if (flag == "--inputs")
-        return CutAtInputs{placesIn(text)};
+        return CutAtInputs{placesIn(text, names)};
     if (flag == "--outputs")
-        return CutAtOutputs{placesIn(text)};
+        return CutAtOutputs{placesIn(text, names)};
     if (flag == "--add-output")
         return AddOutput{{text}};
     if (flag == "--drop-output")
@@ -37,7 +47,8 @@ Edit editOf(const std::string& flag, const std::string& text) {
         return Unfuse();
     if (flag == "--opset")
         return SetOpset{std::stoi(text)};
-    const auto [name, value] = sidesOf(flag, text, flag != "--shape" && flag != "--type");
+    const auto [name, value] =
+        sidesOf(flag, text, flag == "--metadata" ? text.find('=') : names.equalsIn(text, flag == "--set"));
     if (flag == "--shape")
         return SetShapes{{{name, value}}};
     if (flag == "--rename")
@@ -45,7 +56,8 @@ Edit editOf(const std::string& flag, const std::string& text) {
     if (flag == "--type")
         return SetType{{name}, value};
     if (flag == "--constant")
-        return value.ends_with(".npy") ? ReplaceConstant{{name}, value} : ReplaceConstant{{name}, "", value};
+        return absl::EndsWithIgnoreCase(value, ".npy") ? ReplaceConstant{{name}, value}
+                                                       : ReplaceConstant{{name}, "", value};
     if (flag == "--metadata")
         return SetMetadata{{{name, value}}};
     const std::size_t dot = name.rfind('.');
@@ -63,21 +75,48 @@ bool absorbs(Edit& last, const Edit& next) {
     return set && more && set->node.name == more->node.name && set->attributes.insert(*more->attributes.begin()).second;
 }
 
-std::vector<Edit> editsOf(const Arguments& arguments) {
-    std::vector<Edit> all;
-    for (const auto& [flag, text] : arguments.edits)
-        if (const Edit edit = editOf(flag, text); all.empty() || !absorbs(all.back(), edit))
-            all.push_back(edit);
-    if (all.empty() && arguments.recipe.empty())
-        throw UsageError("Name an edit, such as --shape or --rename. “fuselens edit --help” lists them.");
-    return all;
-}
+/// The recipe's steps, and then the edits of the flags.
+struct Plan {
+    Recipe recipe;
+    std::vector<Edit> edits;
 
-void performAll(EditSession& session, const Arguments& arguments, const std::vector<Edit>& edits,
-                const Progress& progress) {
+    static Plan of(const Arguments& arguments, const Model& model) {
+        Plan plan{arguments.recipe.empty() ? Recipe() : std::get<Recipe>(arguments.work())};
+        Names names(model);
+        for (const auto& [flag, text] : arguments.edits) {
+            const Edit edit = editOf(flag, text, names);
+            if (const auto* rename = std::get_if<Rename>(&edit))
+                names.add(rename->to);
+            if (plan.edits.empty() || flag == "--step" || !absorbs(plan.edits.back(), edit))
+                plan.edits.push_back(edit);
+        }
+        for (const std::string& text : arguments.baked) {
+            const auto [node, meaning] = sidesOf("--baked", text, text.rfind('='));
+            if (!std::ranges::contains(meaningNames, meaning))
+                throw UsageError("--baked takes a node and one of {}, and not {}.", joined(meaningNames, ", "),
+                                 quote(text));
+            plan.answer(node, meaning);
+        }
+        return plan;
+    }
+
+    void answer(const std::string& node, const std::string& meaning) {
+        std::vector<SetShapes*> all;
+        for (Step& step : recipe.steps)
+            all.push_back(std::get_if<SetShapes>(std::get_if<Edit>(&step)));
+        for (Edit& edit : edits)
+            all.push_back(std::get_if<SetShapes>(&edit));
+        if (std::erase(all, nullptr); all.empty())
+            throw UsageError("--baked goes with --shape.");
+        for (SetShapes* shapes : all)
+            shapes->baked[node] = meaning;
+    }
+};
+
+void performAll(EditSession& session, const Arguments& arguments, const Plan& plan, const Progress& progress) {
     if (!arguments.recipe.empty())
-        session.perform(arguments.work(), progress);
-    for (const Edit& edit : edits)
+        session.perform(plan.recipe, progress);
+    for (const Edit& edit : plan.edits)
         try {
             session.perform(edit, progress);
         } catch (const Error& refusal) {
@@ -86,29 +125,43 @@ void performAll(EditSession& session, const Arguments& arguments, const std::vec
 }
 
 /// They are for the model as it was opened, or else for the edited one.
-std::vector<Feed> inputsFor(const EditSession& session, const Arguments& arguments,
-                            const std::vector<Edit>& edits) try {
+std::vector<Feed> inputsFor(const EditSession& session, const Arguments& arguments, const Plan& plan) try {
     return arguments.inputSets(session.original());
 } catch (const Error&) {
-    EditSession trial(session.revision());
-    performAll(trial, arguments, edits, {});
-    return arguments.inputSets(trial.model());
+    // Unchecked, since the checks are what the inputs are for.
+    Revision trial = session.revision();
+    const auto make = [&](const Edit& edit) {
+        try {
+            applyEdit(trial.model, edit);
+        } catch (const Error& refusal) {
+            throw Error("{}: {}", printable(arguments.model, 1000), refusalOf(edit, refusal));
+        }
+    };
+    for (const Step& step : plan.recipe.steps)
+        if (const auto* edit = std::get_if<Edit>(&step))
+            make(*edit);
+        else
+            perform(trial, step, nullptr);
+    std::ranges::for_each(plan.edits, make);
+    return arguments.inputSets(trial.model);
 }
 
 } // namespace
 
 Report edit(const Arguments& arguments) {
-    const std::vector<Edit> edits = editsOf(arguments);
+    if (arguments.edits.empty() && arguments.recipe.empty())
+        throw UsageError("Name an edit, such as --shape or --rename. “fuselens edit --help” lists them.");
     EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
+    const Plan plan = Plan::of(arguments, session.original());
     ProgressBar bar;
     CheckedExportOptions options = arguments.exportOptions(bar.progress());
-    options.inputs = inputsFor(session, arguments, edits);
+    options.inputs = inputsFor(session, arguments, plan);
     session.checkOn(options.inputs);
-    performAll(session, arguments, edits, bar.progress());
-    const CheckedExport exported = session.exportTo(arguments.output, options);
+    performAll(session, arguments, plan, bar.progress());
+    CheckedExport exported = session.exportTo(arguments.output, options);
 
     const ExportReport& written = exported.report;
-    CheckResult wholeModel = exported.wholeModel;
+    CheckResult& wholeModel = exported.wholeModel;
     std::vector<std::string> warnings;
     Json list = Json::array();
     for (const Outcome::Edited& done : session.record().edits) {
@@ -118,16 +171,18 @@ Report edit(const Arguments& arguments) {
         warnings.append_range(done.warnings);
     }
     warnings.append_range(written.warnings);
-    return {session.record().summary() + CheckedExport{written, wholeModel}.summary(),
-            {{"output", written.path.string()},
-             {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
-             {"edits", list},
-             {"nodes", jsonOf(written.nodes)},
-             {"opset", jsonOf(written.opset)},
-             {"passed_checker", written.passedChecker},
-             {"whole_model", jsonOf(wholeModel)},
-             {"warnings", warnings}},
-            session.record().leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    Report report{session.record().summary() + exported.summary(),
+                  {{"output", written.path.string()},
+                   {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
+                   {"edits", list},
+                   {"nodes", jsonOf(written.nodes)},
+                   {"opset", jsonOf(written.opset)},
+                   {"passed_checker", written.passedChecker},
+                   {"whole_model", jsonOf(wholeModel)},
+                   {"warnings", warnings}},
+                  session.record().leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addNeeds(report.json, exported, session.revision());
+    return report;
 }
 
 } // namespace fuselens::app

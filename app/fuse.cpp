@@ -27,32 +27,47 @@ std::map<std::string, std::size_t> offers(const Revision& revision, const std::v
     return counts;
 }
 
+void writeReport(EditSession session, const Arguments& arguments, const Delivery& delivery, const Progress& progress) {
+    // The export may have left out further matches.
+    for (const MatchPlace& place : delivery.revision.exceptions.places())
+        if (std::ranges::contains(delivery.outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
+            !session.revision().exceptions.contains(place))
+            session.perform(steps::Except{place});
+    session.perform(arguments.work(), progress);
+    ui::writeReportWithoutDisplay(session, arguments.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,
+                                  arguments.report, progress);
+}
+
 } // namespace
 
 Report fuse(const Arguments& arguments) {
     if (!arguments.report.empty() && !arguments.report.ends_with(".html") && !arguments.report.ends_with(".htm"))
         throw UsageError("The name of a report ends in .html, and {} does not.", quote(arguments.report));
     EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
+    if (!arguments.report.empty()) {
+        arguments.refuseToReplace(arguments.report, {&session.original()});
+        if (std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.report)) ==
+            std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.output)))
+            throw UsageError("The model and the report need a name each.");
+    }
     ProgressBar bar;
     CheckedExportOptions options = arguments.exportOptions(bar.progress());
     options.inputs = arguments.inputSets(session.original());
     session.checkOn(options.inputs);
-    const auto [revision, outcome, exported] = session.exportAfter(arguments.work(), arguments.output, options);
+    auto [revision, outcome, exported] = session.exportAfter(arguments.work(), arguments.output, options);
     keepUntilExit(revision.model);
-    if (!arguments.report.empty()) {
-        // The export may have left out further matches.
-        EditSession done = session;
-        for (const MatchPlace& place : revision.exceptions.places())
-            if (std::ranges::contains(outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
-                !done.revision().exceptions.contains(place))
-                done.perform(steps::Except{place});
-        done.perform(arguments.work(), bar.progress());
-        ui::writeReportWithoutDisplay(done, arguments.fusions(), {outcome, exported}, arguments.typed, arguments.report,
-                                      bar.progress());
-    }
+    // The model is in its place by now, so a failure here is no failure of the command.
+    bool hasReport = !arguments.report.empty();
+    if (hasReport)
+        try {
+            writeReport(session, arguments, {revision, outcome, exported}, bar.progress());
+        } catch (const Error& failure) {
+            exported.report.warnings.emplace_back(failure.what());
+            hasReport = false;
+        }
     const ExportReport& written = exported.report;
     std::string text = outcome.summary() + exported.summary();
-    if (!arguments.report.empty())
+    if (hasReport)
         text += formatted("Wrote {}\n", printable(arguments.report, 1000));
     const auto offered = arguments.recipe.empty() && outcome.leftOut.empty() ? offers(revision, arguments.fusions())
                                                                              : std::map<std::string, std::size_t>();
@@ -60,28 +75,30 @@ Report fuse(const Arguments& arguments) {
         text += formatted("--with {} would apply {} more, if {}.\n", name, count,
                           printable(revision.registry->fusion(name).assumes, 1000));
     const Dropped& dropped = outcome.dropped;
-    return {text,
-            {{"output", written.path.string()},
-             {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
-             {"target", revision.target},
-             {"applied", outcome.applied},
-             {"dropped",
-              {{"unread_weights", dropped.unreadWeights},
-               {"equal_weights", dropped.equalWeights},
-               {"bytes", dropped.bytes},
-               {"functions", dropped.functions},
-               {"imports", dropped.imports}}},
-             {"offered", offered},
-             {"proven", outcome.confirmed},
-             {"largest_difference", outcome.largestError},
-             {"unchecked", checksJson(outcome.unchecked)},
-             {"left_out", checksJson(outcome.leftOut)},
-             {"nodes", jsonOf(written.nodes)},
-             {"opset", jsonOf(written.opset)},
-             {"passed_checker", written.passedChecker},
-             {"whole_model", jsonOf(exported.wholeModel)},
-             {"warnings", written.warnings}},
-            outcome.leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    Report report{text,
+                  {{"output", written.path.string()},
+                   {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
+                   {"target", revision.target},
+                   {"applied", outcome.applied},
+                   {"dropped",
+                    {{"unread_weights", dropped.unreadWeights},
+                     {"equal_weights", dropped.equalWeights},
+                     {"bytes", dropped.bytes},
+                     {"functions", dropped.functions},
+                     {"imports", dropped.imports}}},
+                   {"offered", offered},
+                   {"proven", outcome.confirmed},
+                   {"largest_difference", outcome.largestError},
+                   {"unchecked", checksJson(outcome.unchecked)},
+                   {"left_out", checksJson(outcome.leftOut)},
+                   {"nodes", jsonOf(written.nodes)},
+                   {"opset", jsonOf(written.opset)},
+                   {"passed_checker", written.passedChecker},
+                   {"whole_model", jsonOf(exported.wholeModel)},
+                   {"warnings", written.warnings}},
+                  outcome.leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addNeeds(report.json, exported, revision);
+    return report;
 }
 
 } // namespace fuselens::app

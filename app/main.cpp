@@ -65,15 +65,13 @@ public:
         CLI::App& ruling = *addReporting("rule", "Write the rule that makes some nodes one operator", makeRule);
         addModel(ruling);
         addList(ruling, "--nodes", arguments_.nodes, "A,B", "The nodes, by their names or those of their results")
-            ->delimiter(',')
             ->required();
         ruling.add_option("--emit", arguments_.emitted, "The operator that they become")
             ->type_name("DOMAIN.Op")
             ->required();
         ruling.add_option("-o,--output", arguments_.output, "The .rule file to write")->required();
-        addList(ruling, "--as-input", arguments_.asInputs, "A,B", "Make these constants inputs")->delimiter(',');
-        addList(ruling, "--as-attribute", arguments_.asAttributes, "A,B", "Make these constants attributes")
-            ->delimiter(',');
+        addList(ruling, "--as-input", arguments_.asInputs, "A,B", "Make these constants inputs");
+        addList(ruling, "--as-attribute", arguments_.asAttributes, "A,B", "Make these constants attributes");
 
         CLI::App& verifying = *addReporting("verify", "Run two models on the same inputs and compare", verify);
         addTwoModels(verifying);
@@ -104,7 +102,6 @@ public:
             ->check(CLI::IsMember({"repeats", "modules"}))
             ->excludes(second);
         addList(rendering, "--nodes", arguments_.nodes, "A,B", "Draw just the nodes whose names start so")
-            ->delimiter(',')
             ->excludes(second);
         rendering.add_option("--match", arguments_.match, "Draw this match before and after")
             ->type_name("FUSION@VALUE")
@@ -151,6 +148,8 @@ private:
                 ->trigger_on_parse();
         };
         add("--shape", "NAME=batch,3,224,224", "Fix an input's sizes, or make them dynamic");
+        addList(editing, "--baked", arguments_.baked, "NODE=keep|follow|scale",
+                "Say what a constant does that may be the old size; * stands for all other nodes");
         add("--rename", "OLD=NEW", "Rename a value, a node or a dimension");
         add("--inputs", "A,B", "Start the model at these values");
         add("--outputs", "A,B", "End the model at these values");
@@ -162,6 +161,7 @@ private:
         add("--constant", "NAME=FILE.npy", "Replace a constant by a file, or by numbers");
         add("--metadata", "KEY=TEXT", "Set an entry of the metadata, or remove it with no text");
         add("--opset", "N", "Convert the model up or down")->check(CLI::TypeValidator<int>(""));
+        add("--step", "JSON", "Make any edit, written as in a recipe");
         editing
             .add_flag_callback(
                 "--unfuse", [this] { arguments_.edits.emplace_back("--unfuse", ""); },
@@ -191,7 +191,7 @@ private:
             shrinking.add_option("--min-cosine", arguments_.minCosine, "What every output must keep; 0.99 by default")
                 ->type_name("C")
                 ->check(CLI::Range(0.0, 1.0).description(""));
-        addList(shrinking, "--nodes", arguments_.nodes, "A,B", "Shrink just these nodes")->delimiter(',');
+        addList(shrinking, "--nodes", arguments_.nodes, "A,B", "Shrink just these nodes");
         addRunOptions(shrinking);
         addWeights(shrinking);
         shrinking.add_flag("--no-verify", arguments_.noVerify, "Shrink all, without measuring or checking")
@@ -261,6 +261,7 @@ private:
 int main(int argc, char** argv) try {
     fuselens::keepFreedMemory();
     fuselens::explainLackOfMemory();
+    fuselens::surviveFileSizeLimit();
     return fuselens::app::CommandLine().run(argc, argv);
 } catch (const fuselens::Cancelled&) {
     std::cerr << "fuselens: cancelled\n";

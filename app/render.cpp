@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/names.h"
 #include "core/base/text.h"
 #include "core/io/read.h"
 #include "ui/entry.h"
@@ -42,7 +43,7 @@ Report render(const Arguments& arguments) {
     if (!arguments.fold.empty())
         viewpoint.folding.base = arguments.fold == "repeats" ? Folding::Base::Repeats : Folding::Base::Everything;
     if (!arguments.nodes.empty())
-        viewpoint.focus = selectionOf(revision.model, viewpoint.graph, arguments.nodes);
+        viewpoint.focus = selectionOf(revision.model, viewpoint.graph, Names(revision.model).listsIn(arguments.nodes));
     ProgressBar bar;
     if (!arguments.match.empty())
         ui::renderMatch(revision, arguments.placeNamed(arguments.match, "--match"), viewpoint.details, arguments.output,

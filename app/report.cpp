@@ -17,7 +17,8 @@ std::atomic<bool> isInterrupted = false;
 
 void interrupt(int number) {
     isInterrupted = true;
-    std::signal(number, SIG_DFL);
+    if (number != SIGHUP) // a terminal that closes sends that twice
+        std::signal(number, SIG_DFL);
 }
 
 Json withSummary(Json json, const std::string& text) {
@@ -49,14 +50,20 @@ Json jsonOf(ExportReport::Count count) {
     return {{"before", count.before}, {"after", count.after}};
 }
 
+void addNeeds(Json& json, const CheckedExport& exported, const Revision& revision) {
+    const bool hasRelease =
+        revision.registry->target(revision.target)->usesOnnxRuntime() && !exported.needs.release.empty();
+    json["needs_runtime"] = hasRelease ? Json(exported.needs.release) : Json();
+    json["needs_onnx_runtime"] = !exported.needs.ownOperators.empty();
+}
+
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
     return nodes | std::views::transform([&](NodeId node) { return model.label(node); }) |
            std::ranges::to<std::vector>();
 }
 
 ProgressBar::ProgressBar() {
-    for (const int number : {SIGINT, SIGTERM})
-        std::signal(number, interrupt);
+    handleEndingSignals(interrupt);
 }
 
 ProgressBar::~ProgressBar() {

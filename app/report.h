@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/io/write.h"
-#include "core/verify/check_result.h"
+#include "core/session/checked_export.h"
 
 #include <nlohmann/json.hpp>
 
@@ -25,6 +24,8 @@ struct Report {
 
 Json jsonOf(const CheckResult& check);
 Json jsonOf(ExportReport::Count count);
+/// Adds what the export needs of a runtime. The release is null unless the target is ONNX Runtime.
+void addNeeds(Json& json, const CheckedExport& exported, const Revision& revision);
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes);
 
 /// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.

@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/names.h"
 #include "core/io/read.h"
 #include "core/rules/from_nodes.h"
 #include "core/survey/survey.h"
@@ -51,9 +52,10 @@ Report makeRule(const Arguments& arguments) {
     if (!arguments.output.ends_with(".rule"))
         throw UsageError("The name of a file of rules ends in .rule, and {} does not.", quote(arguments.output));
     const Model model = readModel(arguments.model);
-    rules::Selection selection(model, nodesNamed(model, arguments.nodes));
-    assign(selection, arguments.asInputs, rules::Selection::Role::Input);
-    assign(selection, arguments.asAttributes, rules::Selection::Role::Attribute);
+    const Names names(model);
+    rules::Selection selection(model, nodesNamed(model, names.listsIn(arguments.nodes)));
+    assign(selection, names.listsIn(arguments.asInputs), rules::Selection::Role::Input);
+    assign(selection, names.listsIn(arguments.asAttributes), rules::Selection::Role::Attribute);
     const std::string text = selection.rule(arguments.emitted);
 
     Revision revision{model};

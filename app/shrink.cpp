@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/names.h"
 #include "core/graph/source.h"
 #include "core/shrink/shrinking.h"
 
@@ -11,8 +12,9 @@ Report shrink(const Arguments& arguments) {
     ProgressBar bar;
     ShrinkOptions options{
         precisionNamed(arguments.precision), arguments.minCosine.value_or(ShrinkOptions::usualMinCosine),
-        nodesAt(model, {std::from_range,
-                        arguments.nodes | std::views::transform([](const std::string& name) { return Place{name}; })}),
+        nodesAt(model,
+                {std::from_range, Names(model).listsIn(arguments.nodes) |
+                                      std::views::transform([](const std::string& name) { return Place{name}; })}),
         !arguments.noVerify, arguments.runOptions(model, bar.progress())};
     const Shrinking found =
         namingTheFile("shrink", arguments.model, [&] { return Shrinking::find(session.revision(), options); });
@@ -27,13 +29,15 @@ Report shrink(const Arguments& arguments) {
                   {{"output", nullptr},
                    {"data", nullptr},
                    {"cosine", found.cosine ? Json(*found.cosine) : Json()},
-                   {"weak", found.hasGeneratedInputs || found.heldOutSets == 0},
+                   {"weak", !found.weakness().empty()},
                    {"narrowed", labelsOf(model, found.narrowed)},
                    {"kept", Json::array()},
                    {"reasons", Json::array()},
                    {"bytes", {{"before", bytes}, {"after", nullptr}}},
                    {"latency", {{"before", seconds(found.before)}, {"after", seconds(found.after)}}},
-                   {"warnings", Json::array()}},
+                   {"warnings", Json::array()},
+                   {"needs_runtime", nullptr},
+                   {"needs_onnx_runtime", nullptr}},
                   found.edit ? ExitCode::Done : ExitCode::ResultsDiffer};
     constexpr std::ptrdiff_t listed = 10;
     for (const auto [index, kept] : std::views::enumerate(found.kept)) {
@@ -50,12 +54,17 @@ Report shrink(const Arguments& arguments) {
     session.perform(*found.edit, bar.progress());
     CheckedExportOptions how = arguments.exportOptions(bar.progress());
     how.inputs = {std::from_range, options.run.inputs | std::views::take(1)};
+    how.measuresShrinking = false;
     const CheckedExport exported = session.exportTo(arguments.output, how);
-    report.text += exported.summary();
+    report.text += exported.report.summary() + formatted("{}\nThe file against the shrunk model: {}\n",
+                                                         exported.needsText, exported.wholeModel.text());
+    addNeeds(report.json, exported, session.revision());
     report.json["output"] = exported.report.path.string();
     report.json["data"] = exported.report.dataPath.empty() ? Json() : Json(exported.report.dataPath.string());
     report.json["bytes"]["after"] = exported.report.bytes;
     report.json["warnings"] = exported.report.warnings;
+    if (!found.emptyOutputs.empty())
+        report.json["warnings"].push_back(found.weakness());
     return report;
 }
 

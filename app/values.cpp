@@ -1,8 +1,11 @@
 #include "core/values/values.h"
 
 #include "app/commands.h"
+#include "app/names.h"
 #include "core/io/npy.h"
 #include "core/io/read.h"
+
+#include <set>
 
 namespace fuselens::app {
 namespace {
@@ -38,10 +41,18 @@ Report values(const Arguments& arguments) {
     const std::optional<Model> other =
         arguments.secondModel.empty() ? std::nullopt : std::optional(readModel(arguments.secondModel));
     std::vector<std::pair<ValueId, std::string>> saved;
-    for (const std::string& text : arguments.saved) {
-        if (!text.contains('='))
+    std::set<std::filesystem::path> files;
+    for (const Names names = arguments.saved.empty() ? Names() : Names(model);
+         const std::string& text : arguments.saved) {
+        const std::size_t equals = names.equalsIn(text);
+        if (equals == std::string::npos)
             throw UsageError("--save takes a value and a file, as in logits=logits.npy, and not {}.", quote(text));
-        saved.emplace_back(Place{text.substr(0, text.find('='))}.valueIn(model), text.substr(text.find('=') + 1));
+        const auto& [id, file] =
+            saved.emplace_back(Place{text.substr(0, equals)}.valueIn(model), text.substr(equals + 1));
+        arguments.refuseToReplace(file, other ? std::vector{&model, &*other} : std::vector{&model});
+        refuseUnfitForNpy(file);
+        if (!files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(file))).second)
+            throw UsageError("--save names {} twice.", quote(file));
     }
     ProgressBar bar;
     const ComparisonOptions options = arguments.runOptions(model, bar.progress());

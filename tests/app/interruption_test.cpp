@@ -5,6 +5,8 @@
 #include <QProcess>
 #include <QThread>
 
+#include <csignal>
+
 namespace fuselens::tests {
 
 namespace {
@@ -49,8 +51,8 @@ private slots:
     }
 
     void aFullDiskLeavesTheOldModel() {
-        const Run full("sh", {"-c", R"(trap '' XFSZ; ulimit -f 1000; exec "$@")", "sh", fuselensProgram, "fuse", new_,
-                              "-o", out_, "--no-verify"});
+        const Run full("sh", {"-c", R"(ulimit -f 1000; exec "$@")", "sh", fuselensProgram, "fuse", new_, "-o", out_,
+                              "--no-verify"});
         QCOMPARE(full.code, 1);
         VERIFY_CONTAINS(full.error, "out.onnx: File too large");
         QCOMPARE(weightOf(out_), 1.0F);
@@ -69,7 +71,7 @@ private slots:
     }
 
     void aSignalAtAnyMomentLeavesOneWholeModel() {
-        for (const bool isGentle : {true, false})
+        for (const int number : {SIGTERM, SIGHUP, SIGKILL})
             for (const int delay : {0, 5, 20, 50, 100, 200}) {
                 QProcess fuse;
                 const float old = weightOf(out_);
@@ -78,10 +80,11 @@ private slots:
                 while (filesBeside(out_) == before && !fuse.waitForFinished(1)) {
                 }
                 QThread::msleep(delay);
-                isGentle ? fuse.terminate() : fuse.kill();
+                if (fuse.state() == QProcess::Running)
+                    ::kill(static_cast<pid_t>(fuse.processId()), number);
                 fuse.waitForFinished(-1);
                 QCOMPARE_GT(weightOf(out_), 0);
-                QVERIFY(!isGentle || filesBeside(out_) == before + (weightOf(out_) == old ? 0 : 1));
+                QVERIFY(number == SIGKILL || filesBeside(out_) == before + (weightOf(out_) == old ? 0 : 1));
             }
     }
 
