@@ -42,6 +42,22 @@ class EditingTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aConstantThatMayBeTheOldSizeIsMarkedAndAskedAbout() {
+        Editor user(R"(g (float[1,6] x) => (float[1,1] y) <int64[1] time = {1}, float six = {6}> {
+            sum = ReduceSum(x, time) [mean] y = Div(sum, six) })");
+        user.clickLink("Input shapes");
+        user.fill("x", "1, seq");
+        QCOMPARE(user.cards("Before the edit", ui::theme::doubt), QStringList{"Div"});
+        QVERIFY(!QApplication::activeModalWidget()->findChild<QPushButton*>("primary")->isEnabled());
+        QTest::keyClicks(&user.widget<QComboBox>("Answer for mean"), "f");
+        TRY_CONTAINS(user.text("verdict"), "it takes your word");
+        user.apply();
+        QCOMPARE(differences(modelOf("g (float[1,seq] x) => (float[1,1] y) { y = ReduceMean <axes = [1]> (x) }"),
+                             user.model()),
+                 "");
+        VERIFY_CONTAINS(qt(user.document().session().recipe().text()), R"("baked":{"mean":"follow"})");
+    }
+
     void theBatchBecomesDynamicAndUndoLeadsBack() {
         Editor user;
         user.clickLink("Input shapes");

@@ -63,6 +63,12 @@ QRectF areaToShow(const Scene& scene, std::span<const ValueId> picked, const Dif
     return area;
 }
 
+/// Such an edit may run the model, to learn a rank.
+bool isCut(const Edit& edit) {
+    return std::holds_alternative<edits::CutAtInputs>(edit) || std::holds_alternative<edits::CutAtOutputs>(edit) ||
+           std::holds_alternative<edits::AddOutput>(edit);
+}
+
 } // namespace
 
 EditDialog::EditDialog(Document& document, EditForm form, QWidget* parent)
@@ -96,16 +102,24 @@ EditDialog::EditDialog(Document& document, EditForm form, QWidget* parent)
 
     connect(buttons, &QDialogButtonBox::accepted, this, &EditDialog::applyOnceTried);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(&trial_, &Worker::failed, this, [this](const QString& reason) {
-        appliesWhenTried_ = false;
-        apply_->setEnabled(false);
-        verdict_->setText(QString("<span style='color:%1'>%2%3.</span>")
-                              .arg(theme::current().legible(theme::doubt).name(),
-                                   reason.front().isLower() ? "Refused: " : "", reason.toHtmlEscaped()));
-        showPictures(before_);
+    connect(&trial_, &Worker::failed, this, &EditDialog::showRefusal);
+    connect(doubts_, &DoubtsForm::answered, this, &EditDialog::tryOut, Qt::QueuedConnection);
+    connect(doubts_, &DoubtsForm::pointedAt, this, [this](NodeId node) {
+        if (const QRectF area = sheets_ && before_.has(node) ? sheets_->front().scene.spotOf(node).rect : QRectF();
+            !area.isNull())
+            canvases_[0]->pin(area.center(), QRectF(canvases_[0]->rect()).center(), 0.9);
     });
     open();
     tryOut();
+}
+
+void EditDialog::showRefusal(const QString& reason) {
+    appliesWhenTried_ = false;
+    apply_->setEnabled(false);
+    verdict_->setText(QString("<span style='color:%1'>%2%3.</span>")
+                          .arg(theme::current().legible(theme::doubt).name(),
+                               reason.front().isLower() ? "Refused: " : "", reason.toHtmlEscaped()));
+    showPictures(before_);
 }
 
 QWidget* EditDialog::formPane() {
@@ -131,6 +145,7 @@ QWidget* EditDialog::formPane() {
         });
         rows->insertRow(0, button);
     }
+    rows->addRow(doubts_);
     auto* scroller = new QScrollArea;
     scroller->setFrameShape(QFrame::NoFrame);
     scroller->setWidgetResizable(true);
@@ -202,10 +217,23 @@ void EditDialog::tryOut() {
     EditForm::Texts texts;
     for (const Editor& editor : editors_)
         texts.push_back(editor.text().toStdString());
-    trial_.start([this, texts, make = form_.edit, before = before_](const Progress& progress) {
-        const Edit edit = make(texts);
+    trial_.start([this, texts, make = form_.edit, before = before_, answers = doubts_->answers(),
+                  session = document_.session(),
+                  specs = document_.inputSpecs()](const Progress& progress) -> Worker::Finish {
+        Edit edit = make(texts);
+        if (auto* shapes = std::get_if<edits::SetShapes>(&edit))
+            shapes->baked = answers;
         Model after = before;
-        const Claim claim = applyEdit(after, edit, progress);
+        Claim claim;
+        try {
+            claim = applyEdit(after, edit, progress, isCut(edit) ? session.inputsIn(specs) : std::vector<Feed>());
+        } catch (const UnansweredDoubts& open) {
+            return [this, open] {
+                doubts_->ask(open.doubts());
+                showRefusal("A constant of each node that is marked “?” may or may not be the old size. Say on the "
+                            "left what it does");
+            };
+        }
         std::vector lines{claim.text + (claim.test ? " Apply checks that." : ""), effectText(before, after)};
         lines.append_range(claim.warnings |
                            std::views::transform([](const std::string& text) { return "Warning: " + text; }));
@@ -213,6 +241,7 @@ void EditDialog::tryOut() {
             lines.push_back("It may be refused: " + claim.suspicion);
         return [=, this, html = escaped(joined(lines, "\n")).replace('\n', "<br>")] {
             edit_ = edit;
+            doubts_->ask(claim.doubts);
             verdict_->setText(html);
             appliesWhenTried_ ? applyOnceTried() : showPictures(after);
         };
@@ -221,17 +250,25 @@ void EditDialog::tryOut() {
 
 void EditDialog::showPictures(const Model& after) {
     painter_.start([this, models = std::array{before_, after}, picked = document_.selection().items(),
-                    shown = document_.viewpoint().graph](const Progress& progress) {
+                    shown = document_.viewpoint().graph, doubts = doubts_->doubts()](const Progress& progress) {
         const Difference difference(models[0], models[1], progress);
         const GraphId graph = models[0].has(shown) && models[1].has(shown) ? shown : Model::mainGraph;
         const auto sheets =
             std::make_shared<std::array<Sheet, 2>>(comparisonSheets(models, difference, {graph, graph}, progress));
-        const std::array near = picked.node
-                                    ? std::array{models[0][picked.node].output(0), models[0][picked.node].input(0)}
-                                    : std::array{picked.value, ValueId()};
+        std::array near = picked.node ? std::array{models[0][picked.node].output(0), models[0][picked.node].input(0)}
+                                      : std::array{picked.value, ValueId()};
+        // The first that has no answer is brought into view.
+        for (Sheet& sheet = sheets->front(); const SizeDoubt& doubt : doubts | std::views::reverse)
+            if (models[0].has(doubt.node)) {
+                sheet.marks.tint(
+                    sheet.scene.spotOf(doubt.node),
+                    {theme::doubt, doubt.answer ? qt(meaningNames.at(static_cast<std::size_t>(*doubt.answer))) : "?"});
+                near[0] = doubt.answer ? near[0] : models[0][doubt.node].output(0);
+            }
         const std::array areas{areaToShow(sheets->front().scene, near, difference, &Difference::Entry::first),
                                areaToShow(sheets->back().scene, near, difference, &Difference::Entry::second)};
         return [this, sheets, areas] {
+            sheets_ = sheets;
             for (const auto& [canvas, sheet, area] : std::views::zip(canvases_, *sheets, areas)) {
                 canvas->setSheet(sheets, sheet);
                 if (canvas->hasRoomFor(sheet.scene.bounds()))

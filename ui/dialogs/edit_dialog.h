@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/canvas/canvas.h"
+#include "ui/dialogs/doubts_form.h"
 #include "ui/dialogs/edit_forms.h"
 #include "ui/document/document.h"
 
@@ -25,6 +26,7 @@ private:
     QWidget* editorFor(const EditForm::Field& field);
     QWidget* lineFor(const EditForm::Field& field);
     void tryOut();
+    void showRefusal(const QString& reason);
     void showPictures(const Model& after);
     void applyOnceTried();
 
@@ -38,6 +40,8 @@ private:
     const EditForm form_;
     std::vector<Editor> editors_;
     std::array<Canvas*, 2> canvases_{new Canvas, new Canvas};
+    std::shared_ptr<const std::array<Sheet, 2>> sheets_;
+    DoubtsForm* doubts_ = new DoubtsForm(this);
     QLabel* verdict_ = new QLabel;
     QPushButton* apply_ = new QPushButton("Apply");
     /// Nothing while it is being tried, and if it is refused.
