@@ -43,6 +43,32 @@ def _text(value: object, none: str = "") -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
+def _plain(value: Any) -> object:
+    """What JSON can hold of a path, or of NumPy's numbers and arrays."""
+    if isinstance(value, os.PathLike):
+        return word_for(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterable):
+        return list(value)
+    raise TypeError(f"A step holds numbers, words, lists and paths, and not a {type(value).__name__}.")
+
+
+def _step(kind: str, **fields: object) -> str:
+    """As a step, since a name may hold the characters that part a flag's text."""
+    return "--step=" + json.dumps({"edit": kind, **fields}, default=_plain)
+
+
+def _cut(kind: str, names: Names | None) -> list[str]:
+    """One text may list several names, as on the command line."""
+    if isinstance(names, str):
+        return [f"--{kind}={names}"] if names else []
+    listed = [] if names is None else list(names)
+    return [_step(kind, values=listed)] if listed else []
+
+
 def _paths(files: File | Iterable[File]) -> list[str]:
     return [word_for(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
 
@@ -179,6 +205,7 @@ def edit(
     attributes: Mapping[str, Mapping[str, object]] | None = None,
     constants: Arrays | None = None,
     shapes: Mapping[str, Iterable[int | str | None]] | None = None,
+    baked: Mapping[str, Literal["keep", "follow", "scale"]] | None = None,
     types: Mapping[str, str] | None = None,
     opset: int | None = None,
     metadata: Mapping[str, str] | None = None,
@@ -191,32 +218,34 @@ def edit(
 
     `steps` are those of a recipe, for any other edit or order. `inputs` are for the check.
     `attributes` is by node, and None removes one. In a shape, a name or None is a dynamic size.
+    `baked` says by node what a constant does that may be the old size. The Error for lack of it lists the choices.
     """
     files = Files()
     if steps is not None:
         if recipe:
             raise TypeError("Give a recipe or steps, and not both.")
         recipe = files.new("steps.json")
-        recipe.write_text(json.dumps({"fuselens_recipe": 1, "steps": list(steps)}))
-    flags = _flags(
-        recipe=recipe and word_for(recipe),
-        unfuse=unfuse,
-        inputs=_text(cut_inputs) or None,
-        outputs=_text(cut_outputs) or None,
-        add_output=add_outputs,
-        drop_output=drop_outputs,
-        remove=remove,
-        set={f"{node}.{key}": _text(value) for node, own in (attributes or {}).items() for key, value in own.items()},
-        constant={name: files.array(array) for name, array in (constants or {}).items()},
-        shape={name: _text(shape, none="?") for name, shape in (shapes or {}).items()},
-        type=types,
-        opset=opset,
-        metadata=metadata,
-        rename=rename,
-        input=files.inputs(inputs),
-        no_verify=not verify,
-        weights=weights,
-    )
+        # The program would seek a file beside the recipe.
+        listed = [{**step, "file": word_for(step["file"])} if step.get("file") else step for step in steps]
+        recipe.write_text(json.dumps({"fuselens_recipe": 1, "steps": listed}, default=_plain))
+    sizes = {name: _text(shape, none="?") for name, shape in (shapes or {}).items()}
+    flags = [
+        *_flags(recipe=recipe and word_for(recipe), unfuse=unfuse),
+        *_cut("inputs", cut_inputs),
+        *_cut("outputs", cut_outputs),
+        *_flags(add_output=add_outputs, drop_output=drop_outputs, remove=remove),
+        *(
+            _step("set", node=node, attributes={key: _text(value) for key, value in own.items()})
+            for node, own in (attributes or {}).items()
+            if own
+        ),
+        *(_step("constant", value=name, file=files.array(array)) for name, array in (constants or {}).items()),
+        *([_step("shapes", shapes=sizes)] if sizes else []),
+        *_flags(baked=baked, type=types, opset=opset),
+        *([_step("metadata", entries={key: str(text) for key, text in metadata.items()})] if metadata else []),
+        *(_step("rename", **{"from": old, "to": new}) for old, new in (rename or {}).items()),
+        *_flags(input=files.inputs(inputs), no_verify=not verify, weights=weights),
+    ]
     return _written(Edited, files, output, ["edit", files.model(model), *flags])
 
 

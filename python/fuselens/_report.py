@@ -72,6 +72,8 @@ class Written(Report):
     output: str
     data: str | None
     warnings: list[str]
+    needs_runtime: str | None
+    needs_onnx_runtime: bool
 
     def __fspath__(self) -> str:
         return self.output

@@ -213,3 +213,46 @@ def test_ctrl_c_cancels_and_leaves_nothing(send, tmp_path):
         send(caller.pid, signal.SIGINT)
         assert "KeyboardInterrupt" in caller.communicate(timeout=60)[1]
     assert list(scratch.iterdir()) == []
+
+
+def test_names_are_taken_as_they_are():
+    model = parse(
+        'g (float[1,2] "x=1") => (float[1,2] y) { a = Elu("x=1") b = Abs(a) "a,b" = Add(a, b) y = Neg("a,b") }'
+    )
+    for names in (["a,b"], ["a", "b"]):
+        edited = fuselens.edit(
+            model, cut_outputs=names, shapes={"x=1": ["n", 2]}, rename={"x=1": "x=2"}, metadata={"k=": "v"}
+        )
+        assert [output.name for output in edited.model.graph.output] == names
+        assert edited.model.graph.input[0].name == "x=2"
+        assert edited.model.metadata_props[0].key == "k="
+
+
+def test_steps_take_numpy_and_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("k.npy", np.float32([3, 4]))
+    model = parse("g (float[1,2] x) => (float[1,2] y) <float[2] k = {1, 2}> { y = Mul(x, k) }")
+    for file in ("k.npy", Path("k.npy")):
+        steps = [
+            {"edit": "opset", "opset": np.int64(13)},
+            {"edit": "shapes", "shapes": {"x": np.array([5, 2])}},
+            {"edit": "constant", "value": "k", "file": file},
+        ]
+        edited = fuselens.edit(model, steps=steps)
+        assert edited.opset.after == 13
+        assert onnx.numpy_helper.to_array(edited.model.graph.initializer[0]).tolist() == [3, 4]
+
+
+def test_a_doubt_about_a_size_is_answered():
+    model = parse(
+        "g (float[1,6] x) => (float[1,1] y) <int64[1] t = {1}, float six = {6}> { s = ReduceSum(x, t) y = Div(s, six) }"
+    )
+    with pytest.raises(fuselens.Error, match="y=follow"):
+        fuselens.edit(model, shapes={"x": [1, "seq"]})
+    assert "Shape" in operators(fuselens.edit(model, shapes={"x": [1, "seq"]}, baked={"y": "follow"}).model)
+
+
+def test_an_export_says_what_it_needs(swish):
+    fused = fuselens.fuse(swish)
+    assert (fused.needs_runtime, fused.needs_onnx_runtime) == ("1.17", True)
+    assert not fuselens.fuse(swish, target="onnx").needs_onnx_runtime
