@@ -3,7 +3,9 @@
 #include "core/graph/source.h"
 #include "core/shapes/inference.h"
 
+#include <map>
 #include <set>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -28,8 +30,12 @@ public:
             demand(in(0, -1), in(1, -2));
         } else if (node.is("Gemm")) {
             demand(in(0, 1 - node.integer("transA", 0)), in(1, node.integer("transB", 0)));
-        } else if (node.is("LSTM") || node.is("GRU") || node.is("RNN") || node.is("LayerNormalization")) {
+        } else if (node.is("LSTM") || node.is("GRU") || node.is("RNN")) {
             demand(in(0, -1), in(1, -1));
+        } else if (node.is("LayerNormalization")) {
+            for (std::int64_t axis = -1; const auto scales = in(1, axis); --axis)
+                if (axis == -1 || scales != Dim(1))
+                    demand(in(0, axis), scales);
         } else if (node.is("Concat")) {
             addConcat(node);
         } else if (node.is("Reshape") && node.input(0) && node.output(0)) {
@@ -52,10 +58,12 @@ private:
     }
 
     void addBroadcast(const Node& node) {
-        for (std::size_t i = 1; i < node.inputs.size(); ++i)
-            for (std::int64_t axis = -1; const auto own = sizeOf(node.inputs[i], axis); --axis)
-                if (const auto other = sizeOf(node.inputs[i - 1], axis); own != Dim(1) && other != Dim(1))
-                    demand(own, other);
+        // By the axis from the end, the last size that is not 1.
+        std::map<std::int64_t, Dim> sizes;
+        for (const ValueId input : node.inputs)
+            for (std::int64_t axis = -1; const auto own = sizeOf(input, axis); --axis)
+                if (own != Dim(1))
+                    demand(own, std::exchange(sizes.try_emplace(axis, *own).first->second, *own));
     }
 
     void addConcat(const Node& node) {

@@ -57,6 +57,17 @@ private slots:
             "the ReduceMean node “mean” mixes the samples");
         row("a dense layer", "g (float[1,2] x) => (float[1,1] y) <float[2,1] w = {1,2}> { [dense] y = MatMul(x, w) }",
             "1,3", "the MatMul node “dense”");
+        row("a causal mask",
+            R"(g (float[1,2,2] x) => (float[1,2,2] y) <bool[2,2] later = {0,1,0,0}, float low = {-1e9}> { [hide] y = Where(later, low, x) })",
+            "1,seq,seq", "the Where node “hide” works only at the old size");
+        row("padding to a window",
+            R"(g (float[1,1,8] x) => (float[1,1,10] y) <int64[6] p = {0,0,0,0,0,2}> { y = Pad(x, p, "") })", "1,1,w",
+            "--baked y=keep");
+        row("the same in a convolution",
+            "g (float[1,1,8] x) => (float[1,1,10] y) <float[1,1,1] k = {2}> { y = Conv <pads = [0,2]> (x, k) }",
+            "1,1,w", "--baked y=keep");
+        row("the better half", "g (float[1,6] x) => (float[1,3] y) <int64[1] k = {3}> { y, places = TopK(x, k) }",
+            "1,seq", "--baked y=scale");
         row("a rank", "g (float[1,2] x) => (float[1,2] y) { y = Neg(x) }", "2", "it takes 2 sizes and not 1");
     }
 

@@ -142,15 +142,38 @@ void SizeRepairer::split() {
 void SizeRepairer::pad() {
     const std::size_t rank = shapeIn(now_, node_.input(0)).size();
     const Integers pads = listOf(now_, node_, "pads").value_or(Integers());
-    const Integers axes = f_.in(3) ? f_.facts(f_.in(3)).integers().value_or(Integers()) : Integers();
+    const Integers axes = node_.input(3) ? now_[node_.input(3)].facts.integers().value_or(Integers()) : Integers();
     for (std::size_t index = 0; index < pads.size() / 2; ++index) {
-        const std::size_t axis = f_.in(3) ? shapes::axisIndex(axes.at(index), rank) : index;
+        const std::size_t axis = node_.input(3) ? shapes::axisIndex(axes.at(index), rank) : index;
         const std::int64_t length = oldLength(0, axis);
         const std::int64_t end = pads[index + pads.size() / 2];
         if (length > 0 && pads[index] == 0 && end != 0 && (end != 1 || length % 2 == 1))
             ask(formatted("pads the {} on axis {} to {}, which may be a fixed length or a multiple of a window", length,
                           axis, length + end));
     }
+}
+
+/// An exporter folds such a Pad into the convolution after it.
+void SizeRepairer::convolution() {
+    const Integers pads = ownPadding(node_, 0).value_or(Integers());
+    for (std::size_t index = 0; index < pads.size() / 2; ++index)
+        if (const std::int64_t length = oldLength(0, index + 2), more = pads[index + pads.size() / 2] - pads[index];
+            length > 0 && more > 1)
+            ask(formatted("pads the {} on axis {} by {} more at its end, which may give a multiple of a window", length,
+                          index + 2, more));
+}
+
+void SizeRepairer::topK() {
+    const auto k = node_.input(1) ? now_[node_.input(1)].facts.integers() : std::nullopt;
+    const std::size_t rank = shapeIn(now_, node_.input(0)).size();
+    const std::size_t axis = rank == 0 ? 0 : shapes::axisIndex(node_.integer("axis", -1), rank);
+    const std::int64_t length = oldLength(0, axis);
+    // The ten best of thousands are no share of them.
+    if (!k || !mayBeFraction(k->at(0), length) || 8 * k->at(0) < length)
+        otherPositions();
+    else if (ask(formatted("takes {} of the {} on axis {}", k->at(0), length, axis),
+                 {{Meaning::Scale, "it takes the same share"}}) == Meaning::Scale)
+        step_.inputs[1] = inProportion(axis, k->at(0));
 }
 
 /// An adaptive pooling is exported with the windows that the traced size gave it.

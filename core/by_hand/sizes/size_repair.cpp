@@ -37,10 +37,10 @@ std::vector<ValueId> SizeRepairer::sourcesFor(const Context& context, const Node
 std::optional<SizeRepair> SizeRepairer::run() try {
     using Repair = void (SizeRepairer::*)();
     static const std::map<std::string_view, Repair> repairs{
-        {"Reshape", &SizeRepairer::reshape}, {"Expand", &SizeRepairer::expand}, {"Resize", &SizeRepairer::resize},
-        {"Squeeze", &SizeRepairer::squeeze}, {"Slice", &SizeRepairer::slice},   {"Gather", &SizeRepairer::gather},
-        {"Split", &SizeRepairer::split},     {"Pad", &SizeRepairer::pad},       {"AveragePool", &SizeRepairer::pool},
-        {"MaxPool", &SizeRepairer::pool}};
+        {"Reshape", &SizeRepairer::reshape}, {"Expand", &SizeRepairer::expand},    {"Resize", &SizeRepairer::resize},
+        {"Squeeze", &SizeRepairer::squeeze}, {"Slice", &SizeRepairer::slice},      {"Gather", &SizeRepairer::gather},
+        {"Split", &SizeRepairer::split},     {"Pad", &SizeRepairer::pad},          {"AveragePool", &SizeRepairer::pool},
+        {"MaxPool", &SizeRepairer::pool},    {"Conv", &SizeRepairer::convolution}, {"TopK", &SizeRepairer::topK}};
     const std::vector<ValueId> inputs = step_.inputs;
     if (node_.domain.empty() && repairs.contains(node_.op)) {
         (this->*repairs.at(node_.op))();

@@ -73,6 +73,8 @@ private:
     void gather();
     void split();
     void pad();
+    void convolution();
+    void topK();
     void pool();
     void otherPositions();
 

@@ -115,7 +115,7 @@ void SizeRepairer::expand() {
 /// The batch follows the input. From 8 to 16 along another axis may mean "to 16", "twice", or "like an earlier tensor".
 void SizeRepairer::resize() {
     const Shape from = shapeIn(now_, node_.input(0));
-    const Shape target = f_.in(3) ? f_.facts(f_.in(3)).elements.value_or(Shape()) : Shape();
+    const Shape target = node_.input(3) ? f_.facts(f_.in(3)).elements.value_or(Shape()) : Shape();
     const auto* axes = node_.find<Integers>("axes");
     if (target.size() != (axes ? axes->size() : from.size()))
         return;
