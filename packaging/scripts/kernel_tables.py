@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import onnx
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def  # noqa: E402
+from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
 
 # The types that the kernels take, for each input. One row stands for one kernel, or several that differ in one input.
 Signature = tuple[frozenset[str], ...]
@@ -90,6 +90,15 @@ def words_of(signature: Signature) -> list[str]:
     return texts
 
 
+def is_current(schema: Any, opset: int) -> bool:
+    """A body is not used once one of its operators has changed since it was written."""
+    written = max((version for version in schema.function_opset_versions if version <= opset), default=0)
+    if not written:
+        return False
+    body = onnx.FunctionProto.FromString(schema.get_function_with_opset_version(written))
+    return all(onnx.defs.get_schema(node.op_type, opset).since_version <= written for node in body.node)
+
+
 class Registry:
     def __init__(self, kernels: Iterable[Any], host: "Registry | None" = None) -> None:
         self.host = host
@@ -115,14 +124,19 @@ class Registry:
             return [[]]
         return sorted(map(words_of, merged(found)))
 
+    def lacks_kernel(self, op: str, opset: int) -> bool:
+        version = onnx.defs.get_schema(op, opset).since_version
+        ranges = [kernel.version_range for kernel in self.kernels["", op]]
+        return not any(first == version or first < version <= last <= NEWEST_OPSET for first, last in ranges)
+
     def is_defined(self, domain: str, op: str, opset: int) -> bool:
         """A node goes to a kernel of the CPU before it is replaced by its definition."""
         if domain or op in NOT_EXPANDED or not onnx.defs.has(op, opset):
             return False
-        if self.host and self.host.signatures(domain, op, opset) != [[]]:
+        if self.host and (self.host.signatures(domain, op, opset) != [[]] or not self.host.lacks_kernel(op, opset)):
             return False
         schema = onnx.defs.get_schema(op, opset)
-        has_body = schema.has_function or schema.has_context_dependent_function
+        has_body = schema.has_context_dependent_function or (schema.has_function and is_current(schema, opset))
         return has_body and (op not in DEFINED_BY or bool(self.signatures("", DEFINED_BY[op], opset)))
 
     def rows(self) -> Iterator[str]:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def describe() -> Release:
         try:
             model = bytes([8, ir_version, 58, len(graph), *graph, 66, 2, 16, opset])
             return bool(onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]))
-        except Exception:  # each kind of refusal has a class of its own
+        except Exception:  # noqa: BLE001  each kind of refusal has a class of its own
             return False
 
     schemas: dict[str, Any] = defaultdict(dict)
@@ -81,9 +82,13 @@ def late_kernels(releases: list[Release], op: str, opset: int) -> list[tuple[int
         if schema.has_function or schema.has_context_dependent_function:
             return []
     floor = first_with(releases, lambda release: "." in op or opset <= release["opset"])
+
+    def runs(name: str, release: Release) -> bool:
+        return bool({name, "any"} & types_run(release, op, opset))
+
     late = defaultdict(list)
     for name in sorted(types_run(releases[-1], op, opset)):
-        late[first_with(releases, lambda release: bool({name, "any"} & types_run(release, op, opset)))].append(name)
+        late[first_with(releases, partial(runs, name))].append(name)
     return [(index, " ".join(names)) for index, names in sorted(late.items()) if index > floor]
 
 
@@ -96,6 +101,14 @@ def kernel_rows(releases: list[Release]) -> Iterator[list[object]]:
             yield from ([op, opsets[0], opsets[-1], releases[index]["version"], types] for index, types in late or ())
 
 
+def has_input(index: int, schema: dict[str, Any]) -> bool:
+    return bool(index < schema["inputs"])
+
+
+def has_attribute(name: str, schema: dict[str, Any]) -> bool:
+    return name in schema["attributes"]
+
+
 def signature_rows(releases: list[Release]) -> Iterator[list[object]]:
     """For the runtime's own operators: the release that brought each, each of its inputs, and each attribute."""
     for op in sorted(name for name in releases[-1]["schemas"] if name.startswith("com.microsoft.")):
@@ -105,12 +118,12 @@ def signature_rows(releases: list[Release]) -> Iterator[list[object]]:
             return str(releases[index]["version"])
 
         [schema, *_] = releases[-1]["schemas"][op].values()
-        inputs = [since(lambda old: index < old["inputs"]) for index in range(schema["inputs"])]
+        inputs = [since(partial(has_input, index)) for index in range(schema["inputs"])]
         yield [
             op,
             since(bool),
             inputs,
-            {name: since(lambda old: name in old["attributes"]) for name in schema["attributes"]},
+            {name: since(partial(has_attribute, name)) for name in schema["attributes"]},
         ]
 
 
