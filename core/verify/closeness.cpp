@@ -25,10 +25,11 @@ struct Sums {
     double sum = 0;
     double least = HUGE_VAL;
     double most = 0;
+    bool hasPositives = false;
 
     void add(double want, double got) {
         const double size = std::abs(want);
-        add({1, want * want, got * got, (want - got) * (want - got), want * got, size, size, size});
+        add({1, want * want, got * got, (want - got) * (want - got), want * got, size, size, size, want > 0});
     }
 
     void add(const Sums& other) {
@@ -37,6 +38,7 @@ struct Sums {
             this->*total += other.*total;
         least = std::min(least, other.least);
         most = std::max(most, other.most);
+        hasPositives |= other.hasPositives;
     }
 
     double deviation() const { return std::sqrt(std::max(0.0, wantSquared / count - std::pow(sum / count, 2))); }
@@ -78,14 +80,19 @@ std::optional<std::vector<Sums>> partsByMagnitude(const Tensor& want, const Tens
     });
     if (isApart)
         return {};
+    std::erase_if(buckets, [](const Sums& bucket) { return bucket.count == 0; });
+    const auto positive = std::ranges::find_last(buckets, true, &Sums::hasPositives);
+    const double mostPositive = positive.empty() ? 0 : positive.front().most;
     std::vector<Sums> parts(1);
-    for (const Sums& bucket : buckets | std::views::filter([](const Sums& some) { return some.count > 0; })) {
+    for (const Sums& bucket : buckets) {
         const Sums& below = parts.back();
         const double gap = bucket.least - below.most;
-        // A mask may lie close to the logits, but it is one number, and the same on both sides.
-        const bool isFill = bucket.count > 1 && bucket.least == bucket.most && bucket.gapSquared == 0;
+        // A mask is negative. It may lie close to the logits if it is one number, and the same on both sides.
+        const bool isMask = bucket.least > mostPositive && gap > 0.3 * bucket.least && gap > 3 * below.deviation();
+        const bool isFill =
+            !bucket.hasPositives && bucket.count > 1 && bucket.least == bucket.most && bucket.gapSquared == 0;
         if (bucket.least >= mildestMask && !below.isNegligibleBeside(1) &&
-            (isFill || (gap > 0.3 * bucket.least && gap > 3 * below.deviation())))
+            (isMask || isFill || bucket.least > 16 * below.most))
             parts.emplace_back();
         parts.back().add(bucket);
     }
@@ -161,9 +168,10 @@ Closeness Closeness::of(const Tensor& want, const Tensor& got, bool mayOverflow)
         return apart;
     if (want.count() == 0)
         return {};
+    if (want.type == ElementType::String)
+        return ofTexts(want, got);
     if (!isNumeric(want.type))
-        return want.type == ElementType::String ? ofTexts(want, got)
-                                                : (want.bytes() == got.bytes() ? Closeness() : apart);
+        return want.bytes() == got.bytes() ? Closeness() : apart;
     const auto parts = partsByMagnitude(want, got, mayOverflow);
     if (!parts)
         return apart;

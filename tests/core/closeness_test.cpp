@@ -38,6 +38,13 @@ private slots:
         QCOMPARE(cosineBeside({0.3, 0.5, 0.7, 0.9}, 0.001), 0.96);
     }
 
+    void largeNumbersOfEitherSignAreOnePart() {
+        const auto of = [](double small) {
+            return Tensor::of(ElementType::Float32, {5}, {9, small, -900, 2000, -3000});
+        };
+        QCOMPARE_GT(Closeness::of(*of(-60), *of(60)).cosine, 0.999);
+    }
+
     void whatRoundingLeavesOfZeroIsNoPart() { QCOMPARE(cosineBeside({0.3, 0.5}, 1e-8), 1.0); }
 
     void labelsAreEqualOrNot() {
