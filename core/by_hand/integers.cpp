@@ -44,6 +44,11 @@ bool isProduct(const Node& node) {
     return !node.is("Gather") && !node.is("Conv");
 }
 
+/// A table has two zero points in a byte, and OpenVINO does not load a row that leaves half a byte over.
+std::int64_t blockOf(const Matrix& weights, const Node& node) {
+    return node.is("Gather") && weights.width() % (2 * int4Block) != 0 ? int4Block / 2 : int4Block;
+}
+
 /// ONNX Runtime's optimiser takes the Add after an integer product for its bias, also where that gives another shape.
 bool isBroadcastByAdd(const Model& model, ValueId result) {
     return std::ranges::any_of(model.usesOf(result), [&](Use use) {
@@ -78,7 +83,7 @@ public:
         reading.inputs.append_range(more);
         Formula f(model_, reading);
         const auto extra = [&](std::size_t index) { return f.in(node.inputs.size() + index); };
-        ValueId y = isTable ? lookUp(f, extra) : multiply(f, node, extra);
+        ValueId y = isTable ? lookUp(f, node, extra) : multiply(f, node, extra);
         if (!how_.switches.empty()) {
             Node exact{.op = node.op, .attributes = node.attributes, .opset = node.opset};
             for (std::size_t index = 0; index < node.inputs.size(); ++index)
@@ -168,7 +173,7 @@ private:
         if (!stored.empty())
             return stored;
         NarrowWeights narrow = how_.precision == Precision::Int4
-                                   ? asInt4(isProduct(node) ? matrix.transposed() : matrix)
+                                   ? asInt4(isProduct(node) ? matrix.transposed() : matrix, blockOf(matrix, node))
                                    : asInt8(matrix, !isProduct(node), node.is("Gather") ? 127 : limitOfProducts,
                                             node.is("Conv") ? leastScalesOf(node.input(1)) : std::vector<double>());
         if (!isProduct(node))
@@ -180,7 +185,7 @@ private:
         stored = {constant(source, "_codes", narrow.codes), constant(source, "_scales", narrow.scales)};
         // Without zero points, CUDA takes them to be 0 and the CPU 8. There are two in a byte.
         if (node.is("Gather") && how_.precision == Precision::Int4) {
-            const Integers dims{matrix.rows(), (narrow.scales->dims.back() + 1) / 2};
+            const Integers dims{matrix.rows(), narrow.scales->dims.back() / 2};
             stored.push_back(
                 constant(source, "_zeros",
                          std::make_shared<Tensor>(ElementType::UInt8, dims, std::string(dims[0] * dims[1], '\x88'))));
@@ -201,7 +206,7 @@ private:
     }
 
     static Node ofRuntime(const char* op, std::vector<ValueId> inputs, std::vector<Attribute> attributes, int opset) {
-        attributes.insert(attributes.end(), {{"bits", 4}, {"block_size", int4Block}});
+        attributes.emplace_back("bits", 4);
         return {.op = op,
                 .domain = std::string(microsoftDomain),
                 .inputs = std::move(inputs),
@@ -209,13 +214,16 @@ private:
                 .opset = opset};
     }
 
-    ValueId lookUp(Formula& f, const std::function<ValueId(std::size_t)>& extra) const {
+    ValueId lookUp(Formula& f, const Node& node, const std::function<ValueId(std::size_t)>& extra) const {
         const ValueId codes = extra(0);
         const ValueId scales = extra(1);
         if (how_.precision == Precision::Int4)
             return f
                 .add(ofRuntime("GatherBlockQuantized", {codes, f.in(1), scales, extra(2)},
-                               {{"gather_axis", 0}, {"quantize_axis", 1}}, f.node.opset),
+                               {{"gather_axis", 0},
+                                {"quantize_axis", 1},
+                                {"block_size", blockOf(*weightsOf(model_, node), node)}},
+                               f.node.opset),
                      1)
                 .front();
         return f("Mul", {f.cast(f("Gather", {codes, f.in(1)}), ElementType::Float32), f("Gather", {scales, f.in(1)})});
@@ -227,7 +235,11 @@ private:
             const Matrix matrix = *weightsOf(model_, node);
             // At this level the kernel multiplies in int8, which is what makes it fast.
             y = f.add(ofRuntime("MatMulNBits", {f.in(0), extra(0), extra(1)},
-                                {{"K", matrix.rows()}, {"N", matrix.width()}, {"accuracy_level", 4}}, node.opset),
+                                {{"K", matrix.rows()},
+                                 {"N", matrix.width()},
+                                 {"accuracy_level", 4},
+                                 {"block_size", int4Block}},
+                                node.opset),
                       1)
                     .front();
         } else {

@@ -188,8 +188,8 @@ NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std
         const double floor = scales.size() < least.size() ? least[scales.size()] : 0;
         const float own = largest / static_cast<float>(limit);
         // The sums of a row of zeros are 0 whatever the scale, but its bias is rounded to that.
-        scales.push_back(std::isnormal(own) || !std::isfinite(own) ? std::max<double>(own, floor)
-                                                                   : (floor > 0 ? floor : 1));
+        const double scale = std::max<double>(std::fpclassify(own) == FP_SUBNORMAL ? 0 : own, floor);
+        scales.push_back(scale == 0 ? 1 : scale);
         gains.push_back(inverseOf(static_cast<float>(scales.back())));
     }
     const auto make = [scalesRows, gains](std::int64_t row, std::span<const float> weights, char* __restrict out) {
@@ -202,19 +202,19 @@ NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std
             Tensor::of(ElementType::Float32, {std::ssize(scales)}, scales)};
 }
 
-NarrowWeights asInt4(const Matrix& matrix) {
-    const std::int64_t blocks = (matrix.width() + int4Block - 1) / int4Block;
-    const auto blockOf = [](std::span<const float> row, std::int64_t index) {
+NarrowWeights asInt4(const Matrix& matrix, std::int64_t length) {
+    const std::int64_t blocks = (matrix.width() + length - 1) / length;
+    const auto blockOf = [length](std::span<const float> row, std::int64_t index) {
         Block block{};
-        std::memcpy(block.data(), &row[index * int4Block],
-                    std::min(int4Block, std::ssize(row) - index * int4Block) * sizeof(float));
+        std::memcpy(block.data(), &row[index * length],
+                    std::min(length, std::ssize(row) - index * length) * sizeof(float));
         return block;
     };
     const auto makeCodes = [=](std::int64_t /*row*/, std::span<const float> row, char* __restrict out) {
         for (std::int64_t index = 0; index < blocks; ++index) {
             const auto codes = codesOf(blockOf(row, index));
-            for (std::int64_t pair = 0; pair < int4Block / 2; ++pair)
-                out[index * int4Block / 2 + pair] =
+            for (std::int64_t pair = 0; pair < length / 2; ++pair)
+                out[index * length / 2 + pair] =
                     static_cast<char>((codes[2 * pair] + 8) | (codes[2 * pair + 1] + 8) << 4);
         }
     };
@@ -224,7 +224,7 @@ NarrowWeights asInt4(const Matrix& matrix) {
             std::memcpy(out + index * sizeof scale, &scale, sizeof scale);
         }
     };
-    return {rowwise(matrix, ElementType::UInt8, {matrix.rows(), blocks, int4Block / 2}, makeCodes),
+    return {rowwise(matrix, ElementType::UInt8, {matrix.rows(), blocks, length / 2}, makeCodes),
             rowwise(matrix, ElementType::Float32, {matrix.rows(), blocks}, makeScales)};
 }
 

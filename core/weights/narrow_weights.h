@@ -30,7 +30,8 @@ double largestMagnitudeOf(const TensorPtr& weights);
 NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least = {});
 
 inline constexpr std::int64_t int4Block = 32;
-/// Rows × blocks × bytes, with two codes in each byte, the first in the low bits. A code of 8 is 0.
-NarrowWeights asInt4(const Matrix& matrix);
+/// Rows × blocks × bytes, with two codes in each byte, the first in the low bits. A code of 8 is 0. A block has an even
+/// `length` of at most `int4Block`.
+NarrowWeights asInt4(const Matrix& matrix, std::int64_t length = int4Block);
 
 } // namespace fuselens
