@@ -38,7 +38,7 @@ CheckResult roundingOf(const Revision& revision, const Model& original, const Ch
                                              .names = {revision.referenceName(), "the shrunk model"}})
                             .check;
     if (check.cosine && check.answer != NotChecked)
-        check.note = formatted("shrunk, with a cosine of {:.6g} against {}", *check.cosine, revision.referenceName());
+        check.note = formatted("shrunk, with a cosine of {:.9g} against {}", *check.cosine, revision.referenceName());
     return check;
 }
 

@@ -259,7 +259,7 @@ private:
         for (const std::size_t layer : worstFirst_)
             for (const NodeId id : layers_[layer])
                 result_.kept.emplace_back(id,
-                                          formatted("it makes {:.2g}% of the error, and alone a cosine of {:.8g}",
+                                          formatted("it makes {:.3g}% of the error, and alone a cosine of {:.8g}",
                                                     100 * errors_[layer] / total, 1 - errors_[layer]),
                                           errors_[layer] / total);
     }

@@ -257,13 +257,16 @@ void EditDialog::showPictures(const Model& after) {
             std::make_shared<std::array<Sheet, 2>>(comparisonSheets(models, difference, {graph, graph}, progress));
         std::array near = picked.node ? std::array{models[0][picked.node].output(0), models[0][picked.node].input(0)}
                                       : std::array{picked.value, ValueId()};
-        // The first that has no answer is brought into view.
+        // The first is brought into view, or the first that has no answer.
+        const bool areAnswered =
+            std::ranges::all_of(doubts, [](const SizeDoubt& doubt) { return doubt.answer.has_value(); });
         for (Sheet& sheet = sheets->front(); const SizeDoubt& doubt : doubts | std::views::reverse)
             if (models[0].has(doubt.node)) {
                 sheet.marks.tint(
                     sheet.scene.spotOf(doubt.node),
                     {theme::doubt, doubt.answer ? qt(meaningNames.at(static_cast<std::size_t>(*doubt.answer))) : "?"});
-                near[0] = doubt.answer ? near[0] : models[0][doubt.node].output(0);
+                if (!doubt.answer || areAnswered)
+                    near[0] = models[0][doubt.node].output(0);
             }
         const std::array areas{areaToShow(sheets->front().scene, near, difference, &Difference::Entry::first),
                                areaToShow(sheets->back().scene, near, difference, &Difference::Entry::second)};

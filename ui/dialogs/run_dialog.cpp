@@ -141,7 +141,7 @@ void askToVerify(Document& document, QWidget* parent) {
             if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
                 document.goTo({.value = place});
             emit document.reported(
-                showsRounding ? qt(formatted("The shrunk model has a cosine of {:.6g} against {}",
+                showsRounding ? qt(formatted("The shrunk model has a cosine of {:.9g} against {}",
                                              *comparison.check.cosine, document.session().revision().referenceName()))
                               : titles.at(static_cast<std::size_t>(comparison.check.answer)),
                 qt(summary));
