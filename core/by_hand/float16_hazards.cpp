@@ -173,7 +173,7 @@ private:
     void keepMasks() {
         Values masks = constantsWhere([](const TensorPtr& tensor) {
             const double largest = largestMagnitudeOf(tensor);
-            return largest > 65504 / 2 && largest != HUGE_VAL;
+            return largest > 65504.0 / 2 && largest != HUGE_VAL;
         });
         Values summands;
         for (const NodeId id : nodes_) {

@@ -146,7 +146,7 @@ std::map<std::string, Conversion> conversionsOf(const std::map<int, std::set<std
 
 std::shared_ptr<const onnx::GraphProto> graphOf(const std::string& nodes) {
     const auto graph = std::make_shared<onnx::GraphProto>();
-    std::ignore = onnx::OnnxParser::Parse(*graph, ("g () => () {" + nodes + "}").c_str());
+    std::ignore = onnx::OnnxParser::Parse(*graph, "g () => () {" + nodes + "}");
     return graph;
 }
 

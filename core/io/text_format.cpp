@@ -53,7 +53,8 @@ std::string withPoints(std::string_view text) {
     for (std::size_t at = 0; (at = text.find(": float")) != std::string_view::npos;) {
         const std::string_view rest = text.substr(at);
         const bool isList = rest.starts_with(": floats = [");
-        const std::size_t start = isList ? 12 : (rest.starts_with(": float = ") ? 10 : 1);
+        const std::size_t startOfOne = rest.starts_with(": float = ") ? 10 : 1;
+        const std::size_t start = isList ? 12 : startOfOne;
         const std::string_view numbers =
             start == 1 ? "" : rest.substr(start, rest.find_first_of(isList ? "]" : ",>") - start);
         const auto withPoint = [](const std::string& number) {
@@ -154,7 +155,7 @@ onnx::ModelProto parseText(std::string_view text) {
     onnx::ModelProto model;
     std::string problem;
     try {
-        onnx::OnnxParser parser(terminated.c_str());
+        onnx::OnnxParser parser(terminated);
         const auto status = parser.Parse(model);
         // "alpha: float = 2", as onnx prints it, is parsed into a float and an integer, which the checker refuses.
         const auto keepFloats = [](auto& attributes) {

@@ -98,13 +98,13 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
     const std::vector<Part> parts = partsOf(old, now);
     for (int loneWindows = 0; Part part : parts) {
         const auto isOwn = [&](std::size_t axis) { return to[axis] == part.old && placed[axis].empty(); };
+        const auto wasThere = [&](std::size_t axis) { return axis < now.size() && now[axis] == part.now; };
         // A part of size 1 fits several axes. One of its own is best, and the last holds the features.
         const auto merit = [&](std::size_t axis) {
             const auto within = exactQuotient(part.outer, blocksBefore(to, axis));
             const bool fits = within && exactQuotient(to[axis], *within * part.old);
-            return std::tuple(fits, isOwn(axis),
-                              isOwn(axis) ? axis < now.size() && now[axis] == part.now : axis == rest,
-                              axis + 1 < to.size(), within == Dim(1));
+            return std::tuple(fits, isOwn(axis), isOwn(axis) ? wasThere(axis) : axis == rest, axis + 1 < to.size(),
+                              within == Dim(1));
         };
         std::size_t axis = to.empty() ? 0 : std::ranges::max(std::views::iota(0UZ, to.size()), {}, merit);
         if (to.empty() || !std::get<0>(merit(axis))) {
@@ -117,7 +117,7 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
             whole = exactQuotient(whole, part.old).value_or(1) * part.now;
         } else if (hasLength(part.now) && part.old == 1) {
             const auto mayBeIt = [&](std::size_t other) { return std::get<0>(merit(other)) && isOwn(other); };
-            result.isGuess |= axis != rest && !(axis < now.size() && now[axis] == part.now) &&
+            result.isGuess |= axis != rest && !wasThere(axis) &&
                               std::ranges::count_if(std::views::iota(0UZ, to.size()), mayBeIt) != 1;
         } else if (hasLength(part.now) && axis > 1 && to[axis - 1] == 1 && isOwn(axis)) {
             result.isGuess |= ++loneWindows > 1; // an image as 1 × 7 × 1 × 7 may be one window of many
@@ -131,10 +131,14 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
         result.shape[axis] = exactQuotient(result.shape[axis], part.old).value_or(1) * part.now;
         placed[axis].push_back({*exactQuotient(part.outer, blocksBefore(to, axis)), part.old, part.now});
     }
-    for (const auto& [size, own] : std::views::zip(result.shape, placed))
+    remember(result.shape, placed);
+    return result;
+}
+
+void Growth::remember(const Shape& shape, const std::vector<std::vector<Part>>& parts) {
+    for (const auto& [size, own] : std::views::zip(shape, parts))
         if (!own.empty())
             parts_[size.hash()] = own;
-    return result;
 }
 
 } // namespace fuselens

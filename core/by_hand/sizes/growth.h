@@ -51,6 +51,8 @@ private:
     std::vector<Part> partsOf(const Dim& old, const Dim& now) const;
     /// The same of a whole shape, with `outer` counted from its start.
     std::vector<Part> partsOf(const Shape& old, const Shape& now) const;
+    /// Notes what each size of the shape is made of.
+    void remember(const Shape& shape, const std::vector<std::vector<Part>>& parts);
 
     Shape batches_;
     /// Both by hash. Where two axes have one size, the parts are those of the later.

@@ -16,6 +16,14 @@ struct FormOfSize {
     bool timesSize = false;
 
     double at(double size) const { return std::pow(size - less, power) * (timesSize ? size : 1); }
+
+    /// The same at run time.
+    ValueId at(Formula& f, ValueId size, bool isNegated) const {
+        ValueId x = less == 0 ? size : f("Sub", {size, less});
+        x = power == 1 ? x : f("Pow", {x, power});
+        x = timesSize ? f("Mul", {x, size}) : x;
+        return isNegated ? f("Neg", {x}) : x;
+    }
 };
 constexpr auto formsOfSize = std::to_array<FormOfSize>({{"n"},
                                                         {"1/n", 0, -1},
@@ -88,13 +96,8 @@ void SizeRepairer::numbers() {
         const ElementType exact = isFloating(facts.type) && bitsOf(facts.type) < 32 ? ElementType::Float32 : facts.type;
         const auto atRunTime = [&](double number) -> Formula::Term {
             const auto own = derive(number);
-            if (!own)
-                return f_.constant(Tensor::of(exact, {1}, {number}));
-            const ValueId size = f_.cast(countAtRunTime(own->count), exact);
-            ValueId x = own->form.less == 0 ? size : f_("Sub", {size, own->form.less});
-            x = own->form.power == 1 ? x : f_("Pow", {x, own->form.power});
-            x = own->form.timesSize ? f_("Mul", {x, size}) : x;
-            return number < 0 ? f_("Neg", {x}) : x;
+            return own ? own->form.at(f_, f_.cast(countAtRunTime(own->count), exact), number < 0)
+                       : f_.constant(Tensor::of(exact, {1}, {number}));
         };
         const std::vector<Formula::Term> entries(std::from_range, numbers | std::views::transform(atRunTime));
         const ValueId all = entries.size() == 1 ? std::get<ValueId>(entries.front()) : f_.concat(entries, 0);

@@ -75,8 +75,9 @@ void SizeRepairer::slice() {
     if (mayScale)
         effects[Meaning::Scale] = "it takes the same share";
     const Meaning meaning = effects.empty() ? Meaning::Keep : ask("takes " + joined(texts[0], " and "), effects);
+    const auto& chosen = meaning == Meaning::Follow ? followed : kept;
     for (const auto [side, name] : std::views::enumerate(std::array{"starts", "ends"})) {
-        if (const Integers& bounds = (meaning == Meaning::Follow ? followed : kept).at(side); bounds != given.at(side))
+        if (const Integers& bounds = chosen.at(side); bounds != given.at(side))
             setList(name, bounds);
         if (meaning != Meaning::Scale)
             continue;
@@ -218,19 +219,21 @@ void SizeRepairer::otherPositions() {
             node_.op.starts_with("Gather") || node_.op.starts_with("Scatter") || node_.is("GridSample");
         takesPlaces && hasLength && f_.in(1) && (f_.facts(f_.in(1)).constant || f_.facts(f_.in(1)).integers())) {
         ask(formatted("has constant places in {}", shapeText(shapeIn(old_, node_.input(0)))));
-        return;
-    }
-    if (node_.find<Integers>("output_shape") && hasLength) {
+    } else if (node_.find<Integers>("output_shape") && hasLength) {
         ask("states the shape of its result");
-        return;
+    } else {
+        amounts(hasLength);
     }
+}
+
+/// `hasLength` says whether the first input has grown by more than a batch.
+void SizeRepairer::amounts(bool hasLength) {
+    const bool takesAmounts = hasLength || node_.is("Tile") || node_.is("Loop") || node_.is("OneHot");
     const std::vector<Count> counts = counts_.inViewOf(node_);
     for (std::size_t input = 0; input < node_.inputs.size(); ++input) {
         const Facts facts = f_.in(input) ? f_.facts(f_.in(input)) : Facts();
         const std::string name = inputName(now_, node_, input);
-        const bool isAmount =
-            !name.starts_with("ax") && (hasLength || node_.is("Tile") || node_.is("Loop") || node_.is("OneHot"));
-        Integers numbers = isAmount ? facts.integers().value_or(Integers()) : Integers();
+        Integers numbers = takesAmounts && !name.starts_with("ax") ? facts.integers().value_or(Integers()) : Integers();
         if (node_.is("Concat") && facts.shape) { // a part that is as long as the one that has grown
             const std::size_t axis = shapes::axisIndex(node_.integer("axis", 0), facts.shape->size());
             numbers = {growth_.hasLength(shapeIn(now_, node_.output(0)).at(axis))

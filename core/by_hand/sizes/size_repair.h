@@ -63,6 +63,7 @@ private:
 
     // targets.cpp: nodes that state the shape of their result
     void reshape();
+    void reshapeTo(const Growth::Reshaped& wanted);
     void expand();
     void resize();
     void squeeze();
@@ -77,6 +78,7 @@ private:
     void topK();
     void pool();
     void otherPositions();
+    void amounts(bool hasLength);
 
     // numbers.cpp: arithmetic with a constant
     void numbers();

@@ -34,38 +34,43 @@ void SizeRepairer::reshape() {
         ask(finding, {{Meaning::Follow, "it makes " + joined(std::views::iota(0UZ, to.size()), "×", textOf)}}) ==
             Meaning::Keep)
         return;
-    if (wanted->moved) {
-        const ValueId batch = sizeAtRunTime(wanted->moved->back());
-        const ValueId outer = sizeAtRunTime(wanted->moved->front());
+    reshapeTo(*wanted);
+}
+
+void SizeRepairer::reshapeTo(const Growth::Reshaped& wanted) {
+    const Shape from = shapeIn(now_, node_.input(0));
+    if (wanted.moved) {
+        const ValueId batch = sizeAtRunTime(wanted.moved->back());
+        const ValueId outer = sizeAtRunTime(wanted.moved->front());
         if (!batch || !outer)
             return;
         step_.inputs[0] =
             f_.transpose(f_("Reshape", {f_.in(0), f_.vectorOf({outer, batch, f_.ints({-1})})}), {1, 0, 2});
     }
     const auto atRunTime = [&](std::size_t axis) {
-        if (!wanted->quotients.contains(axis))
-            return sizeAtRunTime(wanted->shape[axis]);
-        const ValueId whole = sizeAtRunTime(wanted->quotients.at(axis)[0]);
-        return whole ? f_("Div", {whole, sizeAtRunTime(wanted->quotients.at(axis)[1])}) : whole;
+        if (!wanted.quotients.contains(axis))
+            return sizeAtRunTime(wanted.shape[axis]);
+        const ValueId whole = sizeAtRunTime(wanted.quotients.at(axis)[0]);
+        return whole ? f_("Div", {whole, sizeAtRunTime(wanted.quotients.at(axis)[1])}) : whole;
     };
     std::vector<Formula::Term> entries;
     std::vector<std::size_t> open;
     // With several quotients, a -1 could take up what a size leaves over that is no multiple, where the node should
     // fail.
-    bool needsRest = wanted->quotients.size() < 2;
-    for (const auto [axis, size] : std::views::enumerate(wanted->shape)) {
-        const bool isCopied = !wanted->moved && !size.value() && axis < std::ssize(from) && from[axis] == size;
+    bool needsRest = wanted.quotients.size() < 2;
+    for (const auto [axis, size] : std::views::enumerate(wanted.shape)) {
+        const bool isCopied = !wanted.moved && !size.value() && axis < std::ssize(from) && from[axis] == size;
         const ValueId entry = isCopied ? f_.ints({0}) : atRunTime(axis);
         if (!isCopied && !size.value())
             open.insert(entry ? open.end() : open.begin(), axis);
         needsRest |= !entry;
         entries.emplace_back(entry ? entry : f_.slice(f_.in(1), 0, axis, axis + 1));
     }
-    if (!open.empty() && needsRest && (wanted->quotients.empty() || open.size() == 1 || !atRunTime(open.front())))
+    if (!open.empty() && needsRest && (wanted.quotients.empty() || open.size() == 1 || !atRunTime(open.front())))
         entries[open.front()] = f_.ints({-1});
     step_.attributes.clear();
     step_.inputs[1] = f_.vectorOf(entries);
-    wanted_ = wanted->shape;
+    wanted_ = wanted.shape;
 }
 
 /// Whether the result soon comes together with another tensor that had this size, which then says what it is now.

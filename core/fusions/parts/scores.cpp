@@ -200,6 +200,17 @@ bool hidesByInfinity(const std::vector<ScoreStep>& steps) {
     return false;
 }
 
+/// With `givesNaN`, a row that is all -∞ becomes NaN.
+Operand likeSoftmax(Rewrite& r, Operand bias, bool givesNaN) {
+    const auto number = [&](double n) { return r.constant(Tensor::of(r.model[r.result].facts.type, {}, {n})); };
+    if (mayBeLowest(r.factsOf(bias)))
+        bias = r.make("Mul", {bias, number(1 - 0x1p-24)}); // the next float up, which leaves 0 and -∞ as they are
+    if (!givesNaN || r.factsOf(bias).rank().value_or(0) == 0)
+        return bias;
+    const Operand highest = r.makeWithLists({{.op = "ReduceMax"}, {bias}}, {{"axes", Integers{-1}}});
+    return r.make("Add", {bias, r.make("Mul", {highest, number(0)})});
+}
+
 /// The kernels broadcast a bias over the batch and the heads only.
 Operand spreadOverScores(Rewrite& r, const Operand& bias, const Heads& heads, const std::vector<Operand>& sized) {
     const Shape shape = r.factsOf(bias).shape.value();
@@ -328,13 +339,8 @@ Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>&
         }
     if (!bias)
         return {};
-    if (form == BiasForm::LikeSoftmax && mayBeLowest(r.factsOf(*bias)))
-        bias = r.make("Mul", {*bias, number(1 - 0x1p-24)}); // the next float up, which leaves 0 and -∞ as they are
-    if (form == BiasForm::LikeSoftmax && !r.has(withoutNaN) && r.factsOf(*bias).rank() > 0 &&
-        hidesByInfinity(stepsBetween(r, product, masked))) {
-        const Operand highest = r.makeWithLists({{.op = "ReduceMax"}, {*bias}}, {{"axes", Integers{-1}}});
-        bias = r.make("Add", {*bias, r.make("Mul", {highest, number(0)})});
-    }
+    if (form == BiasForm::LikeSoftmax)
+        bias = likeSoftmax(r, *bias, !r.has(withoutNaN) && hidesByInfinity(stepsBetween(r, product, masked)));
     const Shape whole{heads.batch, heads.count, heads.queries, heads.keys};
     if (form == BiasForm::Whole && r.factsOf(*bias).shape != whole)
         return r.make("Expand", {*bias, r.sizes(whole, sized).value()});
