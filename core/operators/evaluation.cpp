@@ -216,6 +216,14 @@ Computation computationOf(const Operator& op, const Node& node, const std::vecto
                : Computation();
 }
 
+/// Those of a constant's elements, to this power. Any other input counts as 1.
+std::vector<double> magnitudesOf(const Facts* input, double power) {
+    std::vector<double> numbers = input && input->tensor() ? input->tensor()->numbers() : std::vector{1.0};
+    for (double& number : numbers)
+        number = std::pow(std::abs(number), power);
+    return numbers;
+}
+
 } // namespace
 
 bool keepsRange(ElementType type, const std::vector<double>& numbers) {
@@ -245,12 +253,13 @@ bool mayOverflow(const Node& node, const std::vector<const Facts*>& inputs, Elem
         node.op.starts_with("Reduce") || node.op.starts_with("Cum") || isCast ? 1 : inputs.size();
     double bound = isQuadratic ? 1 : 0;
     for (const auto [index, input] : std::views::enumerate(inputs) | std::views::take(operands)) {
-        double size = multiplies ? 1 : 0;
-        for (const double number : input && input->tensor() ? input->tensor()->numbers() : std::vector{1.0})
-            if (const double term = std::pow(std::abs(number), squares ? 2 : 1); multiplies)
-                size *= std::max(term, 1.0);
-            else
-                size = sums && index == 0 ? size + term : std::max(term, size);
+        const std::vector<double> terms = magnitudesOf(input, squares ? 2 : 1);
+        double size = std::ranges::fold_left(terms, 0.0, std::ranges::max);
+        if (multiplies)
+            size =
+                std::ranges::fold_left(terms, 1.0, [](double all, double term) { return all * std::max(term, 1.0); });
+        else if (sums && index == 0)
+            size = std::ranges::fold_left(terms, 0.0, std::plus());
         if (node.is("Pow") && index == 1)
             bound = std::pow(bound, size);
         else

@@ -67,7 +67,7 @@ std::optional<onnx::FunctionProto> repeatableDefinitionOf(const Model& model, co
                                        node.input(0) ? "x" : "", node.op, node.input(0) ? "x" : "", tableSize,
                                        opset >= 14 ? "<allowzero = 1>" : "");
     onnx::FunctionProto function;
-    if (!onnx::OnnxParser::Parse(function, text.c_str()).IsOK())
+    if (!onnx::OnnxParser::Parse(function, text).IsOK())
         return {};
     *function.mutable_node(0)->mutable_attribute() = call.attribute();
     *function.mutable_node(1)->mutable_attribute(0)->mutable_t() =

@@ -51,14 +51,16 @@ std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> q
 WatchedValues WatchedValues::of(const Model& model, const std::vector<Feed>& sets, const Progress& progress) {
     WatchedValues watched{.wanted = resultsOf(model, {}, sets, progress)};
     std::vector<ValueId> mute;
-    for (const auto [index, id] : std::views::enumerate(model[Model::mainGraph].outputs)) {
+    const std::vector<ValueId>& ids = model[Model::mainGraph].outputs;
+    for (std::size_t index = 0; index < ids.size(); ++index) {
         const bool isEmpty = std::ranges::all_of(watched.wanted, [&](const Outputs& outputs) {
-            return outputs[index].type != ElementType::Unknown && outputs[index].count() == 0;
+            const Tensor& output = outputs[index];
+            return output.type != ElementType::Unknown && output.count() == 0;
         });
         if (isEmpty)
-            watched.emptyOutputs.push_back(model[id].name);
-        if (isEmpty || !isFloating(watched.wanted.front()[index].type))
-            mute.push_back(id);
+            watched.emptyOutputs.push_back(model[ids[index]].name);
+        if (const Tensor& first = watched.wanted.front()[index]; isEmpty || !isFloating(first.type))
+            mute.push_back(ids[index]);
     }
     if (mute.empty())
         return watched;

@@ -17,9 +17,10 @@ void Revision::use(RegistryPtr next) {
 }
 
 const Model& Revision::reference(const Model& original) const {
+    const Model* model = baseline.model ? &*baseline.model : &original;
     if (baseline.exact)
-        return baseline.exact->isAsOpened ? original : baseline.exact->model;
-    return baseline.model ? *baseline.model : original;
+        model = baseline.exact->isAsOpened ? &original : &baseline.exact->model;
+    return *model;
 }
 
 std::string Revision::referenceName() const {

@@ -139,7 +139,7 @@ double cosineAlongAxes(const Tensor& want, const Tensor& got, const Sums& whole)
             continue;
         std::vector<AxisSlice> slices(size);
         forEachPair(want, got, [&](std::int64_t index, double a, double b) {
-            if (!(std::abs(a) <= whole.most && std::abs(b) < 1e38))
+            if (const bool isInWhole = std::abs(a) <= whole.most && std::abs(b) < 1e38; !isInWhole)
                 return;
             AxisSlice& slice = slices[index / stride % size];
             slice.part.add(a, b);

@@ -9,7 +9,7 @@ namespace fuselens::tests {
 
 onnx::ModelProto protoOf(const Path& path) {
     onnx::ModelProto proto;
-    const bool isRead = isTextFormat(path) ? onnx::OnnxParser::Parse(proto, bytesOf(path).c_str()).IsOK()
+    const bool isRead = isTextFormat(path) ? onnx::OnnxParser::Parse(proto, bytesOf(path)).IsOK()
                                            : proto.ParseFromString(bytesOf(path));
     return isRead ? proto : throw std::logic_error("cannot parse " + path.string());
 }

@@ -48,7 +48,7 @@ private slots:
         QTRY_COMPARE(labelOn(user, "r"), "768 bytes");
         QTest::keyClick(&user.widget<QComboBox>("Colour by"), Qt::Key_Home);
         QTest::keyClick(&user.widget<QComboBox>("Colour by"), Qt::Key_Down);
-        TRY_CONTAINS(labelOn(user, "r"), "s");
+        TRY_CONTAINS(labelOn(user, "r"), QRegularExpression(R"(^[\d.]+ [nµm]?s\b)"));
     }
 
     void shrinkingShowsWhatIsKeptAndIsUndone() {

@@ -91,7 +91,7 @@ std::vector<Growth::Part> Growth::partsOf(const Shape& old, const Shape& now) co
 
 std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& now, const Shape& to,
                                                  std::size_t rest) {
-    if (old.size() != now.size() || std::ranges::contains(to, 0) || std::ranges::contains(old, 0))
+    if (old.size() != now.size() || to.empty() || std::ranges::contains(to, 0) || std::ranges::contains(old, 0))
         return {};
     Reshaped result{to};
     std::vector<std::vector<Part>> placed(to.size());
@@ -106,8 +106,8 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
             return std::tuple(fits, isOwn(axis), isOwn(axis) ? wasThere(axis) : axis == rest, axis + 1 < to.size(),
                               within == Dim(1));
         };
-        std::size_t axis = to.empty() ? 0 : std::ranges::max(std::views::iota(0UZ, to.size()), {}, merit);
-        if (to.empty() || !std::get<0>(merit(axis))) {
+        std::size_t axis = std::ranges::max(std::views::iota(0UZ, to.size()), {}, merit);
+        if (!std::get<0>(merit(axis))) {
             const auto shared = hasBatch(part.now) ? std::nullopt : split(part, to, rest, result);
             if (!shared)
                 return {};

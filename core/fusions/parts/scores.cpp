@@ -322,11 +322,12 @@ double Scores::scale(const Site& site) const {
 Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const {
     const auto number = [&](double n) { return r.constant(Tensor::of(r.model[r.result].facts.type, {}, {n})); };
     std::optional<Operand> bias;
+    const auto soFar = [&] { return bias ? *bias : number(0); };
     for (const ScoreStep& step : stepsBetween(r, product, masked))
         if (movesWindows(step)) {
-            bias = reshapedAlike(r, bias ? *bias : number(0), step, heads, sized);
+            bias = reshapedAlike(r, soFar(), step, heads, sized);
         } else if (step.node.is("Where")) {
-            const Operand kept = bias ? *bias : number(0);
+            const Operand kept = soFar();
             const Operand fill = number(*step.number() <= absorbing ? *step.number() : -3e38);
             const Operand mask = perHead(r, step, heads);
             bias = step.use.input == 1 ? r.make("Where", {mask, kept, fill}) : r.make("Where", {mask, fill, kept});
