@@ -76,6 +76,9 @@ private:
         const bool runsDefinitions = target.runsDefinitions || (target.host && target.host->runsDefinitions && !lack);
         if (!runsDefinitions || (lack ? lack->fails : !isUntyped))
             return lack;
+        // ONNX Runtime drops a definition once an operator in it has changed, and the table's row ends there.
+        if (lack && lack->cause == Lack::Cause::Opset && isUntyped && target.usesOnnxRuntime())
+            return lack;
         Node call = node;
         if (const auto definition = standardDefinition(model_, node, inputs))
             call.definition = std::make_shared<Definition>(*definition);

@@ -43,6 +43,8 @@ private slots:
         row("ort-cpu", 22, "float", "y = GlobalLpPool(x)",
             "cannot, opset: ort-cpu has no GlobalLpPool kernel at opset 22. Set the opset to 21");
         row("ort-cpu", 18, "float", "y = Mish(x)", "");
+        row("ort-cpu", 25, "float", "y = Swish(x)",
+            "cannot, opset: ort-cpu has no Swish kernel at opset 25. Set the opset to 24");
         row("ort-cpu", 20, "double", "y = Gelu(x)",
             "cannot, type: ort-cpu has no Gelu kernel for float64. Compute y in float32");
         row("ort-cpu", 17, "float", "y = com.microsoft.BiasAdd(x, x, x)",
