@@ -113,15 +113,18 @@ struct Plan {
     }
 };
 
+/// Runs `make`, and turns its failure into a refusal that names the file and the edit.
+void namingTheEdit(const Arguments& arguments, const Edit& edit, const std::function<void()>& make) try {
+    make();
+} catch (const Error& refusal) {
+    throw Error("{}: {}", printable(arguments.model, 1000), refusalOf(edit, refusal));
+}
+
 void performAll(EditSession& session, const Arguments& arguments, const Plan& plan, const Progress& progress) {
     if (!arguments.recipe.empty())
         session.perform(plan.recipe, progress);
     for (const Edit& edit : plan.edits)
-        try {
-            session.perform(edit, progress);
-        } catch (const Error& refusal) {
-            throw Error("{}: {}", printable(arguments.model, 1000), refusalOf(edit, refusal));
-        }
+        namingTheEdit(arguments, edit, [&] { session.perform(edit, progress); });
 }
 
 /// They are for the model as it was opened, or else for the edited one.
@@ -130,13 +133,7 @@ std::vector<Feed> inputsFor(const EditSession& session, const Arguments& argumen
 } catch (const Error&) {
     // Unchecked, since the checks are what the inputs are for.
     Revision trial = session.revision();
-    const auto make = [&](const Edit& edit) {
-        try {
-            applyEdit(trial.model, edit);
-        } catch (const Error& refusal) {
-            throw Error("{}: {}", printable(arguments.model, 1000), refusalOf(edit, refusal));
-        }
-    };
+    const auto make = [&](const Edit& edit) { namingTheEdit(arguments, edit, [&] { applyEdit(trial.model, edit); }); };
     for (const Step& step : plan.recipe.steps)
         if (const auto* edit = std::get_if<Edit>(&step))
             make(*edit);

@@ -68,7 +68,7 @@ const onnx::OpSchema* definingSchemaOf(const Node& node) {
 
 /// The mask of an Attention with -∞ in place of the lowest float. ONNX Runtime gives zeros for a query whose keys all
 /// have that, and the standard's definition does so only for -∞.
-ValueId hidingForGood(Formula& f, ValueId mask) {
+ValueId withLowestAsInfinity(Formula& f, ValueId mask) {
     const ElementType type = mask ? f.facts(mask).type : ElementType::Unknown;
     if (type != ElementType::Float32 && type != ElementType::Float16)
         return mask;
@@ -91,7 +91,7 @@ Definition transcribed(const Node& node, const std::vector<const Facts*>& inputs
         formula, import == function->opset_import().end() ? node.opset : static_cast<int>(import->version()), call);
     for (const auto [index, name] : std::views::enumerate(function->input()))
         transcriber.places[name] =
-            node.is("Attention") && index == 3 ? hidingForGood(formula, formula.in(index)) : formula.in(index);
+            node.is("Attention") && index == 3 ? withLowestAsInfinity(formula, formula.in(index)) : formula.in(index);
     for (const onnx::NodeProto& step : function->node())
         transcriber.add(step);
     std::vector<ValueId> outputs;

@@ -29,7 +29,7 @@ struct Fault : std::exception {
 };
 
 /// How far shrinking has taken the model from its reference.
-CheckResult roundingOf(const Revision& revision, const Model& original, const CheckedExportOptions& options) {
+CheckResult errorOfShrinking(const Revision& revision, const Model& original, const CheckedExportOptions& options) {
     CheckResult check = compareWithinLimits(revision.reference(original), revision.model,
                                             {.inputs = options.inputs,
                                              .progress = options.file.progress,
@@ -72,7 +72,7 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
     CheckResult last = compare(revision.baseline.model, written, revision.isForOneSequence());
     if (!revision.baseline.model)
         return last;
-    // The file agrees with an edited model that does not run, too.
+    // If the edited model fails on the user's inputs, the comparison above only says "not checked".
     how.runtime = modestLimits();
     if (const std::string failure = last.answer == NotChecked ? failureOnInputs(original, written, how) : "";
         !failure.empty())
@@ -104,7 +104,7 @@ CheckedExport write(const Revision& revision, const Model& original, const Path&
         file.approve = [&](const Path& staged) {
             result.wholeModel = compareWithFile(revision, original, staged, options);
             if (revision.baseline.exact && options.measuresShrinking)
-                result.asShrunk = std::exchange(result.wholeModel, roundingOf(revision, original, options));
+                result.asShrunk = std::exchange(result.wholeModel, errorOfShrinking(revision, original, options));
         };
     try {
         result.report = exportModel(revision.model, original, path, file);

@@ -20,7 +20,7 @@ std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string
     return results;
 }
 
-/// The nearest floats with elements that the `outputs` are made from.
+/// The nearest floats with elements that the values in the `queue` are made from.
 std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> queue, const Values& values) {
     const Order order(model);
     std::set<ValueId> seen(std::from_range, queue);
