@@ -26,22 +26,30 @@ find_package(Qt6 6.8 REQUIRED COMPONENTS Svg Widgets)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
-# Most of the time of a build goes into the same headers and templates, so the files of a unit are compiled as one.
-# Names that are private to a file must therefore differ within its unit. Lint compiles each file alone.
-option(FUSELENS_UNITS "Compile the files of each unit as one" ON)
+# Most of the time of a build goes into the same headers and templates, so the files of a wing are compiled as one.
+# Names that are private to a file must therefore differ within its wing. Lint compiles each file alone.
+option(FUSELENS_UNITS "Compile the files of each wing as one" ON)
 if(FUSELENS_UNITS)
     add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>") # collects its garbage less often
 endif()
 set(CMAKE_UNITY_BUILD ${FUSELENS_UNITS})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-set(CMAKE_UNITY_BUILD_RELOCATABLE ON) # so that ccache serves other checkouts
-include_directories(${PROJECT_SOURCE_DIR} core/include)
 
-# add_unit(NAME GLOBS...) makes an object library of the matching files, other than the main ones of programs.
-function(add_unit name)
-    file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+# add_wing(NAME USES TARGETS...) makes the target fuselens_NAME of all files under the folder NAME, other than the main
+# ones of programs. Its include path is a folder that holds nothing but a link to the wing. So the compiler finds only
+# the headers of the wing and of those that it uses, and an include in the wrong direction does not build.
+function(add_wing name)
+    cmake_parse_arguments(PARSE_ARGV 1 wing "" "" USES)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME parent)
+    set(view ${PROJECT_BINARY_DIR}/wings/${name})
+    file(MAKE_DIRECTORY ${view}/${parent})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${view}/${parent}/${name} SYMBOLIC)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${name}/*.cpp)
     list(FILTER files EXCLUDE REGEX "_main.cpp$")
-    add_library(${name} OBJECT ${files})
+    add_library(fuselens_${name} OBJECT ${files})
+    target_include_directories(fuselens_${name} PUBLIC ${view})
+    target_link_libraries(fuselens_${name} PUBLIC ${wing_USES})
+    set(wings ${wings} fuselens_${name} PARENT_SCOPE)
 endfunction()
 
 add_subdirectory(core)

@@ -1,9 +1,9 @@
 #include "app/arguments.h"
 
 #include "core/base/text.h"
-#include "core/graph/source.h"
-#include "core/io/input_files.h"
-#include "core/steps/recipe.h"
+#include "core/model/graph/source.h"
+#include "core/run/samples/input_files.h"
+#include "core/session/steps/recipe.h"
 
 #include <algorithm>
 #include <charconv>

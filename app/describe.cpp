@@ -1,11 +1,11 @@
 #include "app/commands.h"
 #include "core/base/text.h"
-#include "core/inspect/parameters.h"
-#include "core/io/check.h"
-#include "core/io/metadata.h"
-#include "core/io/read.h"
-#include "core/survey/survey.h"
-#include "core/values/cost.h"
+#include "core/files/check.h"
+#include "core/files/metadata.h"
+#include "core/files/read.h"
+#include "core/model/graph/parameters.h"
+#include "core/probe/cost.h"
+#include "core/session/survey/survey.h"
 
 namespace fuselens::app {
 namespace {

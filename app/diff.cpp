@@ -1,7 +1,7 @@
 #include "app/commands.h"
 #include "core/base/text.h"
-#include "core/inspect/difference.h"
-#include "core/io/read.h"
+#include "core/compare/diff/difference.h"
+#include "core/files/read.h"
 
 namespace fuselens::app {
 

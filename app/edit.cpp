@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "app/names.h"
-#include "core/by_hand/claim.h"
-#include "core/by_hand/edit_json.h"
-#include "core/verify/match_checker.h"
+#include "core/compare/match_checker.h"
+#include "core/edits/claim.h"
+#include "core/edits/edit_json.h"
 
 #include <absl/strings/match.h>
 

@@ -1,7 +1,7 @@
 #include "app/commands.h"
-#include "core/match/site_index.h"
-#include "core/verify/match_checker.h"
-#include "ui/entry.h"
+#include "core/compare/match_checker.h"
+#include "core/fuse/match/site_index.h"
+#include "ui/window/entry.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "core/base/process.h"
 #include "core/base/safe_text.h"
-#include "core/inspect/details.h"
-#include "ui/entry.h"
+#include "core/picture/outline/details.h"
+#include "ui/window/entry.h"
 
 #include <CLI/CLI.hpp>
 

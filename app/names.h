@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/model.h"
+#include "core/model/graph/model.h"
 
 #include <unordered_set>
 

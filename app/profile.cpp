@@ -1,8 +1,8 @@
-#include "core/profile/profile.h"
+#include "core/probe/profile.h"
 
 #include "app/commands.h"
 #include "core/base/text.h"
-#include "core/io/read.h"
+#include "core/files/read.h"
 
 namespace fuselens::app {
 

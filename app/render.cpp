@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "app/names.h"
 #include "core/base/text.h"
-#include "core/io/read.h"
-#include "ui/entry.h"
+#include "core/files/read.h"
+#include "ui/window/entry.h"
 
 #include <algorithm>
 

@@ -51,8 +51,7 @@ Json jsonOf(ExportReport::Count count) {
 }
 
 void addNeeds(Json& json, const CheckedExport& exported, const Revision& revision) {
-    const bool hasRelease =
-        revision.registry->target(revision.target)->usesOnnxRuntime() && !exported.needs.release.empty();
+    const bool hasRelease = revision.targetEntry().usesOnnxRuntime() && !exported.needs.release.empty();
     json["needs_runtime"] = hasRelease ? Json(exported.needs.release) : Json();
     json["needs_onnx_runtime"] = !exported.needs.ownOperators.empty();
 }

@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "app/names.h"
-#include "core/io/read.h"
-#include "core/rules/from_nodes.h"
-#include "core/survey/survey.h"
+#include "core/files/read.h"
+#include "core/fuse/rules/from_nodes.h"
+#include "core/session/survey/survey.h"
 
 #include <algorithm>
 

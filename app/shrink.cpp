@@ -1,6 +1,6 @@
 #include "app/commands.h"
 #include "app/names.h"
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
 #include "core/shrink/shrinking.h"
 
 namespace fuselens::app {
@@ -16,8 +16,8 @@ Report shrink(const Arguments& arguments) {
                 {std::from_range, Names(model).listsIn(arguments.nodes) |
                                       std::views::transform([](const std::string& name) { return Place{name}; })}),
         !arguments.noVerify, arguments.runOptions(model, bar.progress())};
-    const Shrinking found =
-        namingTheFile("shrink", arguments.model, [&] { return Shrinking::find(session.revision(), options); });
+    const Shrinking found = namingTheFile(
+        "shrink", arguments.model, [&] { return Shrinking::find(model, session.revision().targetEntry(), options); });
 
     const auto seconds = [](const Shrinking::Figures& figures) {
         return figures.latency ? Json(figures.latency->median) : Json();

@@ -1,7 +1,7 @@
-#include "core/support/support.h"
+#include "core/probe/support.h"
 
 #include "app/commands.h"
-#include "core/by_hand/edit_json.h"
+#include "core/edits/edit_json.h"
 
 namespace fuselens::app {
 namespace {
@@ -20,10 +20,10 @@ std::string hintFor(const Edit& edit) {
 Report support(const Arguments& arguments) {
     const EditSession session = arguments.open();
     const Model& model = session.model();
-    const Target& target = *session.registry().target(session.revision().target);
+    const Target& target = session.revision().targetEntry();
     ProgressBar bar;
-    Support found = Support::of(session.revision(), bar.progress());
-    found.findRemedies(session.revision(), bar.progress());
+    Support found = Support::of(model, target, bar.progress());
+    found.findRemedies(model, target, bar.progress());
 
     Report report{"",
                   {{"target", target.name},

@@ -1,9 +1,9 @@
-#include "core/values/values.h"
+#include "core/probe/values.h"
 
 #include "app/commands.h"
 #include "app/names.h"
-#include "core/io/npy.h"
-#include "core/io/read.h"
+#include "core/files/npy.h"
+#include "core/files/read.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "app/commands.h"
 #include "core/base/text.h"
-#include "core/io/read.h"
-#include "core/verify/compare_models.h"
+#include "core/compare/compare_models.h"
+#include "core/files/read.h"
 
 namespace fuselens::app {
 namespace {

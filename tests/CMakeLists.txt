@@ -1,6 +1,8 @@
 find_package(Qt6 REQUIRED COMPONENTS Network Test)
 set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB) # the others name this checkout
 
+include_directories(${PROJECT_SOURCE_DIR})
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(fuselens_test_support STATIC ${support})
 target_link_libraries(fuselens_test_support PUBLIC fuselens_ui Qt6::Network Qt6::Test ONNX::onnx ONNX::onnx_proto
@@ -12,7 +14,7 @@ add_dependencies(fuselens_test_support fuselens)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
     set(prebuilt --include=${CMAKE_CURRENT_SOURCE_DIR}/support/prebuilt_protobuf.h)
-    foreach(target IN ITEMS fuselens_graph fuselens_files fuselens_engine fuselens-checker)
+    foreach(target IN ITEMS fuselens_model fuselens_files fuselens_run fuselens_fuse fuselens-checker)
         target_compile_options(${target} PRIVATE ${prebuilt})
     endforeach()
     target_compile_options(fuselens_test_support PUBLIC ${prebuilt})
@@ -26,7 +28,7 @@ add_executable(fuselens-tests main.cpp ${suites})
 set_target_properties(fuselens-tests PROPERTIES AUTOMOC ON)
 set_target_properties(fuselens-tests PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(file IN LISTS suites)
-    string(REGEX MATCH "/core/[^/]*$" is_of_core ${file})
+    string(REGEX MATCH "/tests/core/[a-z]*/[^/]*$" is_of_core ${file})
     if(is_of_core)
         set_source_files_properties(${file} PROPERTIES UNITY_GROUP core)
     else()
@@ -39,7 +41,7 @@ foreach(file IN LISTS suites)
     endif()
 endforeach()
 
-file(GLOB case_files CONFIGURE_DEPENDS fusions/*.cases)
+file(GLOB case_files CONFIGURE_DEPENDS core/fuse/fusions/*.cases)
 foreach(file IN LISTS case_files)
     get_filename_component(fusion ${file} NAME_WE)
     add_test(NAME fusion/${fusion} COMMAND fuselens-tests cases_test)

@@ -1,11 +1,11 @@
 #include "core/session/checked_export.h"
 
 #include "core/base/text.h"
-#include "core/graph/source.h"
-#include "core/io/definitions.h"
-#include "core/io/read.h"
-#include "core/verify/model_runner.h"
-#include "core/verify/whole_model.h"
+#include "core/compare/model_runner.h"
+#include "core/compare/whole_model.h"
+#include "core/files/definitions.h"
+#include "core/files/read.h"
+#include "core/model/graph/source.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,10 +1,10 @@
 // An export that has been run against its source, and the search for the match that is to blame if the two differ.
 #pragma once
 
-#include "core/io/write.h"
-#include "core/runtime/runtime.h"
-#include "core/steps/step.h"
-#include "core/targets/releases.h"
+#include "core/files/write.h"
+#include "core/model/targets/releases.h"
+#include "core/run/runtime/runtime.h"
+#include "core/session/steps/step.h"
 
 namespace fuselens {
 

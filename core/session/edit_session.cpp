@@ -1,7 +1,7 @@
 #include "core/session/edit_session.h"
 
-#include "core/io/input_files.h"
-#include "core/io/read.h"
+#include "core/files/read.h"
+#include "core/run/samples/input_files.h"
 
 #include <algorithm>
 

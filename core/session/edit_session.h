@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/compare/compare_models.h"
 #include "core/session/checked_export.h"
-#include "core/steps/recipe.h"
-#include "core/verify/compare_models.h"
+#include "core/session/steps/recipe.h"
 
 namespace fuselens {
 

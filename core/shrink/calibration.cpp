@@ -1,8 +1,8 @@
 #include "core/shrink/calibration.h"
 
-#include "core/edit/names.h"
-#include "core/runtime/runnable.h"
-#include "core/verify/compare_models.h"
+#include "core/compare/compare_models.h"
+#include "core/model/transaction/names.h"
+#include "core/run/runtime/runnable.h"
 
 #include <algorithm>
 #include <cmath>

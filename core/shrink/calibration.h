@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/by_hand/narrowing.h"
-#include "core/runtime/runtime.h"
+#include "core/run/runtime/runtime.h"
+#include "core/shrink/forms/narrowing.h"
 
 namespace fuselens {
 

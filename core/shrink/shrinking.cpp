@@ -1,15 +1,15 @@
 #include "core/shrink/shrinking.h"
 
-#include "core/by_hand/claim.h"
-#include "core/by_hand/float16_hazards.h"
-#include "core/inspect/parameters.h"
-#include "core/io/to_proto.h"
-#include "core/io/weights.h"
-#include "core/io/wire.h"
+#include "core/edits/claim.h"
+#include "core/files/to_proto.h"
+#include "core/files/weights.h"
+#include "core/files/wire.h"
+#include "core/model/graph/parameters.h"
+#include "core/probe/values.h"
 #include "core/shrink/calibration.h"
+#include "core/shrink/forms/float16_hazards.h"
+#include "core/shrink/forms/narrow_weights.h"
 #include "core/shrink/trials.h"
-#include "core/values/values.h"
-#include "core/weights/narrow_weights.h"
 
 #include <algorithm>
 #include <cmath>
@@ -27,14 +27,14 @@ std::uint64_t fileSizeOf(const Model& model) {
 
 class Search {
 public:
-    Search(const Revision& revision, const ShrinkOptions& options)
-        : model_(revision.model), options_(options), how_{options.precision},
+    Search(const Model& model, const Target& target, const ShrinkOptions& options)
+        : model_(model), options_(options), how_{options.precision},
           result_{.precision = options.precision,
                   .minCosine = options.minCosine,
                   .hasGeneratedInputs = options.run.inputs.empty(),
                   .lacksRealInputs = options.run.inputs.empty(),
                   .before = {Parameters::of(model_).bytes}} {
-        requireKernels(*revision.registry->target(revision.target));
+        requireKernels(target);
     }
 
     Shrinking run() && {
@@ -282,8 +282,8 @@ private:
 
 } // namespace
 
-Shrinking Shrinking::find(const Revision& revision, const ShrinkOptions& options) {
-    return Search(revision, options).run();
+Shrinking Shrinking::find(const Model& model, const Target& target, const ShrinkOptions& options) {
+    return Search(model, target, options).run();
 }
 
 std::string Shrinking::weakness() const {

@@ -1,9 +1,10 @@
 // The search for the most that can be narrowed within a budget of error. docs/shrinking.md describes it.
 #pragma once
 
-#include "core/by_hand/narrowing.h"
-#include "core/profile/profile.h"
-#include "core/steps/step.h"
+#include "core/edits/edit.h"
+#include "core/model/targets/target.h"
+#include "core/probe/profile.h"
+#include "core/shrink/forms/narrowing.h"
 
 namespace fuselens {
 
@@ -34,7 +35,7 @@ struct Shrinking {
     };
 
     /// Throws Error if the model does not run.
-    static Shrinking find(const Revision& revision, const ShrinkOptions& options);
+    static Shrinking find(const Model& model, const Target& target, const ShrinkOptions& options);
     /// A few lines for people.
     std::string summary(const Model& model) const;
     /// Why the cosine says little about real use, or "".

@@ -1,8 +1,8 @@
 #include "core/shrink/trials.h"
 
-#include "core/edit/names.h"
-#include "core/verify/closeness.h"
-#include "core/verify/compare_models.h"
+#include "core/compare/compare_models.h"
+#include "core/model/transaction/names.h"
+#include "core/run/measures/closeness.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/by_hand/narrowing.h"
+#include "core/shrink/forms/narrowing.h"
 #include "core/shrink/watched_values.h"
 
 namespace fuselens {

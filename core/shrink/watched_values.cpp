@@ -1,7 +1,7 @@
 #include "core/shrink/watched_values.h"
 
-#include "core/graph/order.h"
-#include "core/values/values.h"
+#include "core/model/graph/order.h"
+#include "core/probe/values.h"
 
 #include <algorithm>
 

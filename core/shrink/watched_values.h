@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/runtime/runnable.h"
-#include "core/runtime/runtime.h"
+#include "core/run/runtime/runnable.h"
+#include "core/run/runtime/runtime.h"
 
 #include <set>
 

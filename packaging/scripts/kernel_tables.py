@@ -1,7 +1,7 @@
 """Rewrites the lists of ONNX Runtime's kernels in the targets' files.
 
 pip install onnx==1.24.0 onnxruntime-gpu==1.32.0
-python packaging/scripts/kernel_tables.py core/targets [ONNXRUNTIME_1.24/docs/OperatorKernels.md]
+python packaging/scripts/kernel_tables.py core/model/targets [ONNXRUNTIME_1.24/docs/OperatorKernels.md]
 
 Those of the CPU and of CUDA come from the runtime's registry, which only its Python package shows, and which has CUDA's
 only where that provider starts. DirectML's last release is 1.24, and its kernels come from the table in that source.

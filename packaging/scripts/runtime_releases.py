@@ -1,6 +1,6 @@
 """Rewrites the table of what came with which release of ONNX Runtime, from the registries of those releases.
 
-python packaging/scripts/runtime_releases.py core/targets/ort-releases.json FOLDER...
+python packaging/scripts/runtime_releases.py core/model/targets/ort-releases.json FOLDER...
 
 Each folder holds one release, as `pip install --target FOLDER onnxruntime==1.17.3` leaves it. Name them oldest first.
 This Python needs onnx 1.24.

@@ -1,4 +1,4 @@
-#include "core/io/write.h"
+#include "core/files/write.h"
 #include "tests/support/program.h"
 #include "tests/support/protos.h"
 

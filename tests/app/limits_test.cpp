@@ -1,7 +1,7 @@
 // Small files that ask for much. The program gets a cap on memory and processor time, and dies past either.
 #include "core/base/channel.h"
 #include "core/base/process.h"
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
 #include "tests/support/lines.h"
 #include "tests/support/program.h"
 #include "tests/support/protos.h"

@@ -1,5 +1,5 @@
 // A command loses none of the user's files, leaks none, and takes their names as they are.
-#include "core/io/npy.h"
+#include "core/files/npy.h"
 #include "tests/support/editing.h"
 #include "tests/support/program.h"
 #include "tests/support/protos.h"

@@ -19,14 +19,14 @@ if [[ ! -d $corpus ]]; then
     done
     echo '{"fuselens_recipe": 1, "steps": [{"target": "ort-cuda"}, {"keep_opset": true}, {"dimension": "batch", "size": 2},
         {"apply": [{"fusion": "quick-gelu", "at": "y"}]}, {"apply_all": ["gelu"]}]}' >"$corpus/recipe"
-    for rules in "$root"/core/fusions/*.rule "$root"/tests/models/rules/*.rule; do
+    for rules in "$root"/core/fuse/fusions/*.rule "$root"/tests/models/rules/*.rule; do
         sed '/^#/d; s/^rule /rule own-/' "$rules" >"$corpus/$(basename "$rules")"
     done
     printf "\x93NUMPY\x01\x00\x3b\x00{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }\nabcdefghijkl" >"$corpus/array"
 fi
 # Words for the text: the operators that have a shape rule, and numbers at the edges.
 {
-    grep -ohE '"[A-Z][A-Za-z]+"' "$root"/core/operators/*.cpp
+    grep -ohE '"[A-Z][A-Za-z]+"' "$root"/core/model/operators/*.cpp
     printf '"%s"\n' let match given where emit if hallmark casts 'scalar(' 'constant(' 'matched(' acme.Op '|' _
     printf '"%s"\n' 0 -1 1e38 2147483647 9223372036854775807 -9223372036854775808
 } | sort -u >"$1/dictionary"

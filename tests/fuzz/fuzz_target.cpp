@@ -1,11 +1,11 @@
 // Takes its input for a model, ONNX text, a NumPy array, a recipe or rules, by its first bytes. Only an Error may come
 // of it.
 #include "core/base/error.h"
-#include "core/io/npy.h"
-#include "core/io/read.h"
-#include "core/io/write.h"
-#include "core/steps/recipe.h"
-#include "core/survey/survey.h"
+#include "core/files/npy.h"
+#include "core/files/read.h"
+#include "core/files/write.h"
+#include "core/session/steps/recipe.h"
+#include "core/session/survey/survey.h"
 
 #include <fstream>
 

@@ -1,8 +1,8 @@
 #include "tests/support/editing.h"
 
-#include "core/graph/source.h"
-#include "core/proto/protos.h"
-#include "core/verify/match_checker.h"
+#include "core/compare/match_checker.h"
+#include "core/model/graph/source.h"
+#include "core/model/proto/protos.h"
 
 namespace fuselens::tests {
 

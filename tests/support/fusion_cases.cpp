@@ -60,7 +60,8 @@ FusionCases::Case caseOf(const QString& text, const std::string& graph) {
 
 FusionCases FusionCases::read(const std::string& fusion) {
     static const QRegularExpression comment("^ *#.*\n", QRegularExpression::MultilineOption);
-    QStringList parts = qt(bytesOf(projectFile("tests/fusions/" + fusion + ".cases"))).remove(comment).split("\ncase ");
+    QStringList parts =
+        qt(bytesOf(projectFile("tests/core/fuse/fusions/" + fusion + ".cases"))).remove(comment).split("\ncase ");
     FusionCases file{withWeights(parts.takeFirst().simplified())};
     for (const QString& part : parts)
         file.cases.push_back(caseOf(part, file.graph));

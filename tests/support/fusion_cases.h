@@ -8,7 +8,7 @@
 
 namespace fuselens::tests {
 
-/// A file of tests/fusions. docs/built-in-fusions.md has the format.
+/// A file of tests/core/fuse/fusions. docs/built-in-fusions.md has the format.
 struct FusionCases {
     struct Case {
         QString name;

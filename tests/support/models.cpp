@@ -1,8 +1,8 @@
 #include "tests/support/models.h"
 
-#include "core/io/write.h"
-#include "core/match/site_index.h"
-#include "core/verify/compare_models.h"
+#include "core/compare/compare_models.h"
+#include "core/files/write.h"
+#include "core/fuse/match/site_index.h"
 
 #include <algorithm>
 

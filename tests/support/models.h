@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/io/read.h"
-#include "core/survey/survey.h"
-#include "core/verify/model_inputs.h"
+#include "core/files/read.h"
+#include "core/run/samples/model_inputs.h"
+#include "core/session/survey/survey.h"
 #include "tests/support/suite.h"
 
 namespace fuselens::tests {

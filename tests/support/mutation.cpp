@@ -1,6 +1,6 @@
 #include "tests/support/mutation.h"
 
-#include "core/io/to_proto.h"
+#include "core/files/to_proto.h"
 
 #include <algorithm>
 

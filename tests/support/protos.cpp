@@ -1,6 +1,6 @@
 #include "tests/support/protos.h"
 
-#include "core/io/write.h"
+#include "core/files/write.h"
 
 #include <google/protobuf/util/message_differencer.h>
 #include <onnx/defs/parser.h>

@@ -1,8 +1,8 @@
 #include "tests/support/random_edits.h"
 
-#include "core/edit/assumptions.h"
-#include "core/edit/transaction.h"
-#include "core/shapes/inference.h"
+#include "core/model/shapes/inference.h"
+#include "core/model/transaction/assumptions.h"
+#include "core/model/transaction/transaction.h"
 
 namespace fuselens::tests {
 

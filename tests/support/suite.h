@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "tests/support/paths.h"
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QApplication>
 #include <QTemporaryDir>

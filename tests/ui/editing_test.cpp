@@ -1,5 +1,5 @@
 // Each edit by hand, and the support layer, with real clicks.
-#include "core/io/npy.h"
+#include "core/files/npy.h"
 #include "tests/support/driver.h"
 #include "tests/support/editing.h"
 

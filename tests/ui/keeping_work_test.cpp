@@ -1,4 +1,4 @@
-#include "core/io/write.h"
+#include "core/files/write.h"
 #include "tests/support/driver.h"
 
 #include <QLabel>

@@ -1,5 +1,5 @@
 // Values on the graph, and shrinking, with real clicks.
-#include "core/io/npy.h"
+#include "core/files/npy.h"
 #include "tests/support/driver.h"
 
 #include <QComboBox>

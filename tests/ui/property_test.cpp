@@ -1,7 +1,7 @@
 // Whatever the model's spelling and the order of clicks, an export is valid and computes the same, and undo leads back.
 // FUSELENS_SEEDS=N tries more variants of each model.
-#include "core/io/check.h"
-#include "core/io/write.h"
+#include "core/files/check.h"
+#include "core/files/write.h"
 #include "tests/support/mutation.h"
 #include "tests/support/random_steps.h"
 #include "ui/document/document.h"

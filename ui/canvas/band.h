@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/survey/finding.h"
+#include "core/session/survey/finding.h"
 #include "ui/canvas/card.h"
 
 #include <QColor>

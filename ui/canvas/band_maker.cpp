@@ -2,9 +2,9 @@
 
 #include "core/base/hash.h"
 #include "core/base/sort_unique.h"
-#include "core/inspect/wording.h"
+#include "core/picture/outline/wording.h"
 #include "ui/canvas/room.h"
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QLineF>
 

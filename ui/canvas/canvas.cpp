@@ -1,7 +1,7 @@
 #include "ui/canvas/canvas.h"
 
+#include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
-#include "ui/text.h"
 
 #include <QApplication>
 #include <QEvent>

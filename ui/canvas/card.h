@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/inspect/outline.h"
+#include "core/picture/outline/outline.h"
 #include "ui/canvas/theme.h"
 
 #include <QRectF>

@@ -1,8 +1,8 @@
 #include "ui/canvas/card_maker.h"
 
 #include "core/base/hash.h"
-#include "core/proto/schema.h"
-#include "ui/text.h"
+#include "core/model/proto/schema.h"
+#include "ui/canvas/text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/inspect/wording.h"
+#include "core/picture/outline/wording.h"
 #include "ui/canvas/ruler.h"
 #include "ui/canvas/scene.h"
 

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/safe_text.h"
 #include "ui/canvas/painter.h"
+#include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
-#include "ui/text.h"
 
 #include <QBuffer>
 #include <QFontInfo>

@@ -1,6 +1,6 @@
 #include "ui/canvas/scene.h"
 
-#include "core/layout/in_step.h"
+#include "core/picture/layout/in_step.h"
 #include "ui/canvas/band_maker.h"
 
 #include <QPainterPath>

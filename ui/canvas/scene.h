@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/layout/layout.h"
-#include "core/preview/sides.h"
-#include "core/survey/survey.h"
+#include "core/picture/layout/layout.h"
+#include "core/picture/preview/sides.h"
+#include "core/session/survey/survey.h"
 #include "ui/canvas/band.h"
 
 namespace fuselens::ui {

@@ -1,6 +1,6 @@
 #include "ui/canvas/theme.h"
 
-#include "core/registry/registry.h"
+#include "core/fuse/registry.h"
 
 #include <QApplication>
 #include <QColor>

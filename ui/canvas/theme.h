@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/match/fusion.h"
+#include "core/fuse/match/fusion.h"
 
 #include <QColor>
 #include <QFont>

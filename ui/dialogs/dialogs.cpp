@@ -1,6 +1,6 @@
 #include "ui/dialogs/dialogs.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QFileDialog>
 #include <QPushButton>

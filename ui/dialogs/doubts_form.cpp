@@ -1,6 +1,6 @@
 #include "ui/dialogs/doubts_form.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QComboBox>
 #include <QLabel>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/by_hand/edit.h"
-#include "core/by_hand/sizes/doubt.h"
+#include "core/edits/edit.h"
+#include "core/edits/sizes/doubt.h"
 
 #include <QWidget>
 

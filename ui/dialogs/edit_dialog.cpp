@@ -1,11 +1,11 @@
 #include "ui/dialogs/edit_dialog.h"
 
-#include "core/by_hand/claim.h"
+#include "core/edits/claim.h"
 #include "ui/canvas/icons.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/panes.h"
 #include "ui/document/comparison_sheets.h"
-#include "ui/text.h"
-#include "ui/window/panes.h"
 
 #include <QAction>
 #include <QCheckBox>

@@ -1,12 +1,12 @@
 #include "ui/dialogs/edit_forms.h"
 
-#include "core/by_hand/typed.h"
-#include "core/convert/expansion.h"
-#include "core/edit/assumptions.h"
-#include "core/graph/elements.h"
-#include "core/io/metadata.h"
-#include "core/proto/schema.h"
-#include "ui/text.h"
+#include "core/edits/typed.h"
+#include "core/files/convert/expansion.h"
+#include "core/files/metadata.h"
+#include "core/model/graph/elements.h"
+#include "core/model/proto/schema.h"
+#include "core/model/transaction/assumptions.h"
+#include "ui/canvas/text.h"
 
 #include <algorithm>
 

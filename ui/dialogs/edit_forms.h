@@ -1,7 +1,7 @@
 // The edits that the window offers, and what it asks for each.
 #pragma once
 
-#include "core/by_hand/edit.h"
+#include "core/edits/edit.h"
 #include "ui/canvas/marks.h"
 
 #include <QStringList>

@@ -1,9 +1,9 @@
 #include "ui/dialogs/elements_dialog.h"
 
-#include "core/graph/dim.h"
-#include "core/graph/elements.h"
+#include "core/model/graph/dim.h"
+#include "core/model/graph/elements.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
-#include "ui/text.h"
 
 #include <QAbstractTableModel>
 #include <QDialog>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/tensor.h"
+#include "core/model/graph/tensor.h"
 
 #include <QWidget>
 

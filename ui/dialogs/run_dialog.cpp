@@ -1,11 +1,11 @@
 #include "ui/dialogs/run_dialog.h"
 
-#include "core/io/input_files.h"
-#include "core/io/read.h"
+#include "core/files/read.h"
+#include "core/run/samples/input_files.h"
 #include "ui/canvas/icons.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/sizes_form.h"
-#include "ui/text.h"
 
 #include <QAction>
 #include <QDialogButtonBox>

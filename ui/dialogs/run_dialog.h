@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/verify/compare_models.h"
+#include "core/compare/compare_models.h"
 #include "ui/document/document.h"
 
 #include <QDialog>

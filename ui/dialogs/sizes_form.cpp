@@ -1,7 +1,7 @@
 #include "ui/dialogs/sizes_form.h"
 
-#include "core/edit/assumptions.h"
-#include "ui/text.h"
+#include "core/model/transaction/assumptions.h"
+#include "ui/canvas/text.h"
 
 #include <QComboBox>
 #include <QFormLayout>

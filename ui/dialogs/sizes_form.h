@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/verify/sizes.h"
+#include "core/run/samples/sizes.h"
 
 #include <QWidget>
 

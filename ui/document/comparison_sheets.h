@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/inspect/difference.h"
+#include "core/compare/diff/difference.h"
 #include "ui/canvas/marks.h"
 
 namespace fuselens::ui {

@@ -1,7 +1,7 @@
 #include "ui/document/document.h"
 
-#include "core/graph/draft.h"
-#include "core/graph/source.h"
+#include "core/model/graph/draft.h"
+#include "core/model/graph/source.h"
 
 #include <QScopeGuard>
 

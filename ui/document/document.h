@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/io/check.h"
-#include "core/values/values.h"
+#include "core/files/check.h"
+#include "core/probe/values.h"
 #include "ui/document/history.h"
 #include "ui/document/jobs.h"
 #include "ui/document/match_checks.h"
 #include "ui/document/navigation_history.h"
+#include "ui/document/occasion.h"
 #include "ui/document/selection.h"
-#include "ui/occasion.h"
 
 namespace fuselens::ui {
 

@@ -1,7 +1,7 @@
 // The part of Document that takes steps.
-#include "core/survey/explanations.h"
+#include "core/session/survey/explanations.h"
+#include "ui/canvas/text.h"
 #include "ui/document/document.h"
-#include "ui/text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The part of Document that exports the model.
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
+#include "ui/canvas/text.h"
 #include "ui/document/document.h"
-#include "ui/text.h"
 
 #include <QFileInfo>
 

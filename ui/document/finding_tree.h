@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/survey/survey.h"
+#include "core/session/survey/survey.h"
 
 namespace fuselens::ui {
 

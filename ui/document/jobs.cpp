@@ -1,6 +1,6 @@
 #include "ui/document/jobs.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <algorithm>
 

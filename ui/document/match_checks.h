@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/verify/match_checker.h"
+#include "core/compare/match_checker.h"
 #include "ui/document/snapshot.h"
 #include "ui/document/worker.h"
 

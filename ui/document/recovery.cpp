@@ -1,7 +1,7 @@
 #include "ui/document/recovery.h"
 
-#include "core/graph/source.h"
-#include "ui/text.h"
+#include "core/model/graph/source.h"
+#include "ui/canvas/text.h"
 
 #include <QDir>
 #include <QFile>

@@ -1,6 +1,6 @@
 #include "ui/document/rule_files.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QFileInfo>
 

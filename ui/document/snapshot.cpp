@@ -1,6 +1,6 @@
 #include "ui/document/snapshot.h"
 
-#include "core/inspect/wording.h"
+#include "core/picture/outline/wording.h"
 
 namespace fuselens::ui {
 

@@ -1,6 +1,6 @@
 #include "ui/document/source_watcher.h"
 
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
 
 #include <QFileInfo>
 

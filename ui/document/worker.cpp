@@ -1,7 +1,7 @@
 #include "ui/document/worker.h"
 
 #include "core/base/process.h"
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>

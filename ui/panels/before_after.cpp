@@ -1,6 +1,6 @@
 #include "ui/panels/before_after.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QGridLayout>
 #include <QScopedValueRollback>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/verify/check_result.h"
+#include "core/compare/check_result.h"
+#include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
-#include "ui/text.h"
 
 namespace fuselens::ui {
 

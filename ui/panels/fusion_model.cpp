@@ -1,8 +1,8 @@
 #include "ui/panels/fusion_model.h"
 
+#include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
 #include "ui/panels/check_style.h"
-#include "ui/text.h"
 
 #include <QModelIndex>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/inspect/text_search.h"
-#include "core/support/support.h"
+#include "core/picture/outline/text_search.h"
+#include "core/probe/support.h"
 #include "ui/canvas/canvas.h"
 #include "ui/document/document.h"
 #include "ui/panels/heat.h"

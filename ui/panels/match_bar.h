@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/preview/change.h"
+#include "core/picture/preview/change.h"
 #include "ui/document/document.h"
 
 #include <QLabel>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/inspect/viewpoint.h"
-#include "core/io/check.h"
-#include "core/values/values.h"
+#include "core/files/check.h"
+#include "core/picture/outline/viewpoint.h"
+#include "core/probe/values.h"
 
 #include <QString>
 

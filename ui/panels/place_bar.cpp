@@ -1,6 +1,6 @@
 #include "ui/panels/place_bar.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QAction>
 #include <QMenu>

@@ -1,7 +1,7 @@
 #include "ui/panels/profile_panel.h"
 
+#include "ui/canvas/text.h"
 #include "ui/dialogs/run_dialog.h"
-#include "ui/text.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>

@@ -1,8 +1,8 @@
 #include "ui/panels/properties.h"
 
-#include "core/graph/source.h"
-#include "core/io/npy.h"
-#include "core/survey/explanations.h"
+#include "core/files/npy.h"
+#include "core/model/graph/source.h"
+#include "core/session/survey/explanations.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/elements_dialog.h"

@@ -1,9 +1,9 @@
 #include "ui/panels/rule_editor.h"
 
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
+#include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
 #include "ui/dialogs/dialogs.h"
-#include "ui/text.h"
 
 #include <QComboBox>
 #include <QDir>

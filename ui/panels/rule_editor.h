@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rules/from_nodes.h"
+#include "core/fuse/rules/from_nodes.h"
 #include "ui/document/rule_files.h"
 
 #include <QLabel>

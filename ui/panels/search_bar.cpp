@@ -1,7 +1,7 @@
 #include "ui/panels/search_bar.h"
 
 #include "ui/canvas/icons.h"
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QAction>
 #include <QHBoxLayout>

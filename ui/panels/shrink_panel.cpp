@@ -71,7 +71,7 @@ void ShrinkPanel::ask() {
                                                                   const ComparisonOptions& run) -> Worker::Finish {
         ShrinkOptions options = *chosen;
         options.run = run;
-        return [=, this, found = Shrinking::find(revision, options)] {
+        return [=, this, found = Shrinking::find(revision.model, revision.targetEntry(), options)] {
             if (edition == document_.history().edition())
                 present(found, revision.model);
         };

@@ -1,8 +1,8 @@
 #include "ui/panels/summary_panel.h"
 
+#include "ui/canvas/text.h"
 #include "ui/panels/page_view.h"
 #include "ui/report/summary.h"
-#include "ui/text.h"
 
 #include <QGridLayout>
 #include <QPushButton>

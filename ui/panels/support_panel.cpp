@@ -41,11 +41,11 @@ void SupportPanel::examine() {
     setSupport(nullptr);
     // The marks come at once, and the remedies when they have been tried.
     worker_.start([this, now](const Progress& progress) {
-        return [this, now, support = std::make_shared<Support>(Support::of(now, progress))] {
+        return [this, now, support = std::make_shared<Support>(Support::of(now.model, now.targetEntry(), progress))] {
             setSupport(support);
             worker_.start([this, now, support](const Progress& again) {
                 const auto remedied = std::make_shared<Support>(*support);
-                remedied->findRemedies(now, again);
+                remedied->findRemedies(now.model, now.targetEntry(), again);
                 return [this, remedied] { setSupport(remedied); };
             });
         };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/support.h"
+#include "core/probe/support.h"
 #include "ui/panels/graph_view.h"
 #include "ui/panels/page_view.h"
 

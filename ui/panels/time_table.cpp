@@ -1,7 +1,7 @@
 #include "ui/panels/time_table.h"
 
-#include "core/inspect/modules.h"
-#include "ui/text.h"
+#include "core/picture/outline/modules.h"
+#include "ui/canvas/text.h"
 
 #include <QModelIndex>
 #include <QRegularExpression>

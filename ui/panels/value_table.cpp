@@ -1,9 +1,9 @@
 #include "ui/panels/value_table.h"
 
-#include "core/graph/draft.h"
-#include "core/profile/profile.h"
-#include "core/values/cost.h"
-#include "ui/text.h"
+#include "core/model/graph/draft.h"
+#include "core/probe/cost.h"
+#include "core/probe/profile.h"
+#include "ui/canvas/text.h"
 
 #include <algorithm>
 #include <cmath>

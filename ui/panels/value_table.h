@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/values/values.h"
+#include "core/probe/values.h"
 
 #include <QAbstractTableModel>
 

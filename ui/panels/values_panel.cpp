@@ -1,10 +1,10 @@
 #include "ui/panels/values_panel.h"
 
-#include "core/profile/profile.h"
-#include "core/values/cost.h"
-#include "core/verify/whole_model.h"
+#include "core/compare/whole_model.h"
+#include "core/probe/cost.h"
+#include "core/probe/profile.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/run_dialog.h"
-#include "ui/text.h"
 
 #include <QHeaderView>
 #include <QPushButton>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/graph/model.h"
-#include "ui/text.h"
+#include "core/model/graph/model.h"
+#include "ui/canvas/text.h"
 
 namespace fuselens::ui {
 

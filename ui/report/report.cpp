@@ -1,7 +1,7 @@
 #include "ui/report/report.h"
 
 #include "core/base/safe_text.h"
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
 #include "ui/canvas/picture.h"
 #include "ui/document/preview.h"
 #include "ui/report/page.h"

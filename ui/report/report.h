@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/session/edit_session.h"
-#include "ui/occasion.h"
+#include "ui/document/occasion.h"
 
 #include <QString>
 

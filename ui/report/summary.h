@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/session/edit_session.h"
-#include "core/survey/survey.h"
-#include "ui/occasion.h"
+#include "core/session/survey/survey.h"
+#include "ui/document/occasion.h"
 
 #include <QString>
 

@@ -1,12 +1,12 @@
 #include "ui/window/commands.h"
 
 #include "ui/canvas/icons.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/command_lists.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/panels/search_bar.h"
 #include "ui/panels/stage.h"
 #include "ui/panels/welcome.h"
-#include "ui/text.h"
 #include "ui/window/main_window.h"
 
 #include <QAction>

@@ -2,10 +2,10 @@
 
 #include "ui/canvas/minimap.h"
 #include "ui/canvas/picture.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/panes.h"
 #include "ui/document/comparison_sheets.h"
-#include "ui/text.h"
-#include "ui/window/panes.h"
 
 #include <QItemSelectionModel>
 #include <QKeySequence>

@@ -1,12 +1,12 @@
 #include "ui/window/files.h"
 
-#include "core/graph/source.h"
-#include "core/io/read.h"
-#include "core/io/submodel.h"
+#include "core/files/read.h"
+#include "core/files/submodel.h"
+#include "core/model/graph/source.h"
 #include "ui/canvas/picture.h"
+#include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/report/report.h"
-#include "ui/text.h"
 #include "ui/window/compare_window.h"
 
 #include <QClipboard>

@@ -1,4 +1,5 @@
 // The menus that fuse and check.
+#include "ui/canvas/text.h"
 #include "ui/dialogs/run_dialog.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
@@ -6,7 +7,6 @@
 #include "ui/panels/stage.h"
 #include "ui/panels/support_panel.h"
 #include "ui/panels/values_panel.h"
-#include "ui/text.h"
 #include "ui/window/commands.h"
 #include "ui/window/main_window.h"
 

@@ -1,6 +1,8 @@
 #include "ui/window/main_window.h"
 
-#include "core/graph/source.h"
+#include "core/model/graph/source.h"
+#include "ui/canvas/text.h"
+#include "ui/dialogs/panes.h"
 #include "ui/panels/fusion_list.h"
 #include "ui/panels/place_bar.h"
 #include "ui/panels/profile_panel.h"
@@ -13,10 +15,8 @@
 #include "ui/panels/support_panel.h"
 #include "ui/panels/values_panel.h"
 #include "ui/panels/welcome.h"
-#include "ui/text.h"
 #include "ui/window/banner.h"
 #include "ui/window/commands.h"
-#include "ui/window/panes.h"
 #include "ui/window/status_bar.h"
 
 #include <QCloseEvent>

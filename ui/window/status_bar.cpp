@@ -1,6 +1,6 @@
 #include "ui/window/status_bar.h"
 
-#include "ui/text.h"
+#include "ui/canvas/text.h"
 
 #include <QLabel>
 #include <QProgressBar>

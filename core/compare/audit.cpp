@@ -1,0 +1,299 @@
+#include "core/compare/audit.h"
+
+// The first model is walked in order. Counterpart nodes that are alike and read equal values give equal values. Where
+// they read values that are not known to be equal, what computes those runs alone, on inputs of many sizes. Values that
+// part stay apart, and so do all that follow from them, unless they meet another change that may make up for it.
+
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/compare/cones.h"
+#include "core/compare/diff/likeness.h"
+#include "core/compare/weight_changes.h"
+#include "core/fuse/match/halves.h"
+#include "core/model/proto/uninterpreted.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+/// Why two values are not known to be equal. Null if they are.
+using Rift = std::shared_ptr<const Suspicion>;
+
+/// The two models have symbols of their own, so only numbers can tell.
+bool haveOtherShapes(const Facts& a, const Facts& b) {
+    const auto conflict = [](const Dim& p, const Dim& q) { return p.value() && q.value() && p != q; };
+    return a.shape && b.shape &&
+           (a.rank() != b.rank() ||
+            std::ranges::any_of(std::views::zip_transform(conflict, *a.shape, *b.shape), std::identity()));
+}
+
+class Auditor {
+public:
+    Auditor(const Model& first, const Model& second, const Difference& difference, const std::vector<Sizing>& sizings,
+            const std::function<void()>& whileWaiting)
+        : a_(first), b_(second), sides_{{{first}, {second}}}, alignment_(difference.alignment), sizings_(sizings),
+          whileWaiting_(whileWaiting), equalities_(first, second), rifts_(first.valueIdLimit()) {
+        for (const Difference::Entry& entry : difference.entries)
+            if (entry.kind == Difference::Entry::Kind::Changed)
+                changed_.insert_range(entry.first);
+        for (const ValueId y : second.values())
+            if (second[y].producer && !second[y].stored && !alignment_.inFirst[second[y].producer.index])
+                newValues_[second[y].name] = y;
+    }
+
+    Audit run() && {
+        if (const Rift rift = compareGraphs(Model::mainGraph, Model::mainGraph))
+            audit_.suspicion = *rift;
+        return std::move(audit_);
+    }
+
+private:
+    Rift riftAt(ValueId y, const std::string& detail) const {
+        return std::make_shared<Suspicion>(formatted("the two compute {} differently ({})", quote(b_[y].name), detail),
+                                           y);
+    }
+
+    Rift compareGraphs(GraphId first, GraphId second) {
+        for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::inputs))
+            if (x && y)
+                equalities_.add(x, y);
+        for (const NodeId id : sides_[0].order.nodesOf(first))
+            if (const NodeId other = alignment_.inSecond[id.index])
+                comparePair(id, other);
+            else
+                passUnpaired(id);
+        Rift rift;
+        for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::outputs))
+            if (!rift)
+                rift = x && y ? settle(x, y) : std::make_shared<Suspicion>(b_.label(second) + " has other results");
+        return rift;
+    }
+
+    void passUnpaired(NodeId id) {
+        Rift rift;
+        for (const auto* reads : {&a_[id].inputs, &sides_[0].order.captures(id)})
+            for (const ValueId input : *reads)
+                if (input && !rift && !equalities_.leaderOf(0, input))
+                    rift = rifts_[input.index];
+        for (const ValueId x : a_[id].outputs) {
+            if (!x)
+                continue;
+            rifts_[x.index] = rift;
+            // A value that kept its name may have kept its meaning. Finding that out keeps later cones small.
+            if (const auto found = newValues_.find(a_[x].name); found != newValues_.end() && a_.usesOf(x).size() > 1)
+                if (const Cones cones(sides_, equalities_, {x, found->second});
+                    runAlone(cones).answer == CheckResult::Answer::Same)
+                    equalities_.add(x, found->second);
+        }
+    }
+
+    void comparePair(NodeId first, NodeId second) {
+        const Node& p = a_[first];
+        Node q = b_[second];
+        const auto areAlike = [&](std::size_t i, std::size_t j) {
+            return equalities_.holds(p.inputs[i], q.inputs[j]) || (a_[p.inputs[i]].stored && b_[q.inputs[j]].stored);
+        };
+        const auto isBinary = [](const Node& node) {
+            return node.inputs.size() == 2 && node.input(0) && node.input(1);
+        };
+        if ((p.is("Add") || p.is("Mul")) && isBinary(p) && isBinary(q) &&
+            areAlike(0, 1) + areAlike(1, 0) > areAlike(0, 0) + areAlike(1, 1))
+            std::swap(q.inputs[0], q.inputs[1]);
+
+        const bool isListed = changed_.contains(first);
+        bool isChanged = isListed && (!attributeChanges(a_, p, b_, q).empty() || p.outputs.size() != q.outputs.size());
+        std::set<Rift> causes{compareInside(p, q)};
+        for (std::size_t i = 0; i < std::max(p.inputs.size(), q.inputs.size()); ++i) {
+            const ValueId x = p.input(i);
+            const ValueId y = q.input(i);
+            if (!x || !y)
+                isChanged |= x || y;
+            else if (dataOf(0, x) && dataOf(1, y))
+                isChanged |= isListed && !holdSameData(*dataOf(0, x), *dataOf(1, y));
+            else if (a_[x].facts.elements || b_[y].facts.elements) // a Reshape can name one shape in many ways
+                isChanged |= !areEvidentlyEqual(x, y);
+            else
+                causes.insert(settle(x, y));
+            isChanged |= x && y && haveOtherShapes(a_[x].facts, b_[y].facts); // the node may make up for that
+        }
+        causes.erase(nullptr);
+        for (const auto [x, y] : std::views::zip(p.outputs, q.outputs))
+            if (x && y && causes.empty() && !isChanged) {
+                equalities_.add(x, y);
+            } else if (x && y && !causes.empty()) {
+                rifts_[x.index] = std::ranges::min(causes, {}, &Suspicion::value);
+                if (causes.size() == 1 && !isChanged)
+                    settled_[{x, y}] = rifts_[x.index];
+            }
+    }
+
+    /// The bodies of two nodes, or the functions that they call.
+    Rift compareInside(const Node& p, const Node& q) {
+        const GraphId function = a_.calledBy(p);
+        if (const GraphId other = b_.calledBy(q); function && other) {
+            if (functions_.try_emplace(function).second && depth_ < mostDepth) {
+                ++depth_;
+                functions_[function] = compareGraphs(function, other);
+                --depth_;
+            }
+            return functions_[function];
+        }
+        for (const GraphId body : p.bodies())
+            for (const GraphId other : q.bodies())
+                if (a_[body].name == b_[other].name && isTaken(a_, body) != false)
+                    if (Rift rift = compareGraphs(body, other))
+                        return rift;
+        return nullptr;
+    }
+
+    /// That of a constant, or the default of an input that only this model has.
+    TensorPtr dataOf(std::size_t side, ValueId id) const {
+        const Value& value = sides_.at(side).model[id];
+        return value.kind == Value::Kind::Input && equalities_.leaderOf(side, id) ? nullptr : value.stored;
+    }
+
+    bool areEvidentlyEqual(ValueId x, ValueId y) const {
+        const Facts& p = a_[x].facts;
+        const Facts& q = b_[y].facts;
+        if (equalities_.holds(x, y) ||
+            (p.elements && p.type == q.type && p.shape == q.shape && p.elements == q.elements))
+            return true;
+        if (p.constant && q.constant)
+            return holdSameData(*p.constant, *q.constant);
+        const std::string sparse = sparseContentsOf(a_, x);
+        return !sparse.empty() && sparse == sparseContentsOf(b_, y);
+    }
+
+    Rift settle(ValueId x, ValueId y) {
+        if (areEvidentlyEqual(x, y))
+            return nullptr;
+        if (const auto found = settled_.find({x, y}); found != settled_.end())
+            return found->second;
+        const bool wasEqual = static_cast<bool>(equalities_.leaderOf(0, x));
+        const Rift rift = examine(x, y, wasEqual ? nullptr : rifts_[x.index]);
+        if (!rift)
+            equalities_.add(x, y);
+        else if (!wasEqual)
+            rifts_[x.index] = rift;
+        return settled_[{x, y}] = rift;
+    }
+
+    Rift examine(ValueId x, ValueId y, const Rift& earlier) {
+        if (haveOtherShapes(a_[x].facts, b_[y].facts))
+            return earlier ? earlier : riftAt(y, "with another shape");
+        const Cones cones(sides_, equalities_, {x, y});
+        const auto& first = cones.nodes(0);
+        const auto& second = cones.nodes(1);
+        const bool isOneNode =
+            first.size() == 1 && second.size() == 1 && alignment_.inSecond[first[0].index] == second[0];
+        // Some input shows any other weight, though random ones may not.
+        if (isOneNode && !earlier && hasOtherWeights(a_[first[0]], b_[second[0]]))
+            return riftAt(y, "with other constants");
+        CheckResult check = runAlone(cones);
+        if (check.answer == CheckResult::Answer::Differs)
+            if (const std::set<ValueId> premises = premisesOf(cones); !premises.empty())
+                check = runAlone(Cones(sides_, equalities_, {x, y}, premises));
+        if (check.answer == CheckResult::Answer::Same)
+            return nullptr;
+        if (earlier)
+            return earlier;
+        if (check.answer == CheckResult::Answer::Differs)
+            return riftAt(y, "run alone, it " + check.text());
+        if (isOneNode || (first.empty() && second.empty()))
+            return riftAt(y, "it cannot be run alone");
+        audit_.ranAll = false;
+        for (std::size_t side = 0; side < 2; ++side)
+            requireRuns(side, cones.nodes(side));
+        return nullptr;
+    }
+
+    /// Random numbers would not do for a table of angles, of which one model may read just a half, or
+    /// for what a Relu gives, which one may pad with zeros.
+    std::set<ValueId> premisesOf(const Cones& cones) const {
+        std::set<ValueId> values;
+        for (const ValueId leaf : cones.leaves(0))
+            for (const auto pairing : {patterns::Pairing::Halves, patterns::Pairing::Neighbours})
+                for (const NodeId id : patterns::whyPairsAreEqual(a_, leaf, pairing).value_or(std::vector<NodeId>()))
+                    values.insert(equalities_.leaderOf(0, a_[id].output(0)));
+        for (const ValueId leaf : cones.leaves(0))
+            if (const Node* producer = a_.producerOf(leaf); producer && producer->is("Relu"))
+                values.insert(equalities_.leaderOf(0, leaf));
+        values.erase(ValueId());
+        return values;
+    }
+
+    bool hasOtherWeights(const Node& p, const Node& q) const {
+        return std::ranges::any_of(std::views::zip(p.inputs, q.inputs), [&](const auto& inputs) {
+            const auto [x, y] = inputs;
+            return x && y && dataOf(0, x) && dataOf(1, y) && !a_[x].facts.elements &&
+                   differBeyondRounding(*dataOf(0, x), *dataOf(1, y));
+        });
+    }
+
+    CheckResult runAlone(const Cones& cones) {
+        whileWaiting_();
+        try {
+            if (!cones.canRun())
+                return {};
+            Experiment experiment = cones.experiment(sizings_);
+            experiment.addScale(0.01);
+            experiment.addScale(30);
+            const std::size_t key = mix(experiment.hashWithoutWeights(), experiment.hashOfWeights());
+            if (!known_.contains(key))
+                known_[key] = experiment.conduct(runtime_, whileWaiting_);
+            return known_[key];
+        } catch (const Error&) {
+            return {};
+        }
+    }
+
+    /// The bodies that the nodes lie in or hold, as far as a known condition does not rule them out.
+    void requireRuns(std::size_t side, std::vector<NodeId> nodes) {
+        const auto& [model, order] = sides_.at(side);
+        while (!nodes.empty()) {
+            const Node& node = model[nodes.back()];
+            nodes.pop_back();
+            if (model[node.graph].owner)
+                audit_.mustRun.at(side).insert(node.graph);
+            std::vector<GraphId> inner = node.bodies();
+            if (const GraphId function = model.calledBy(node))
+                inner.push_back(function);
+            for (const GraphId graph : inner)
+                if (isTaken(model, graph) != false && entered_.at(side).insert(graph).second)
+                    nodes.append_range(order.nodesOf(graph));
+        }
+    }
+
+    static constexpr int mostDepth = 100;
+
+    const Model& a_;
+    const Model& b_;
+    const std::array<Cones::Side, 2> sides_;
+    const Alignment& alignment_;
+    const std::vector<Sizing>& sizings_;
+    const std::function<void()>& whileWaiting_;
+    Equalities equalities_;
+    /// By value of the first model, the rift that it follows from.
+    std::vector<Rift> rifts_;
+    std::map<std::pair<ValueId, ValueId>, Rift> settled_;
+    std::map<GraphId, Rift> functions_;
+    int depth_ = 0;
+    /// The nodes of the first model that `diff` lists as changed.
+    std::set<NodeId> changed_;
+    /// By name, the results of the nodes that only the second model has.
+    std::unordered_map<std::string_view, ValueId> newValues_;
+    std::array<std::set<GraphId>, 2> entered_;
+    Runtime runtime_{{}};
+    std::unordered_map<std::size_t, CheckResult> known_;
+    Audit audit_;
+};
+
+} // namespace
+
+Audit Audit::of(const Model& first, const Model& second, const Difference& difference,
+                const std::vector<Sizing>& sizings, const std::function<void()>& whileWaiting) {
+    return Auditor(first, second, difference, sizings, whileWaiting).run();
+}
+
+} // namespace fuselens

@@ -1,0 +1,371 @@
+#include "core/compare/compare_models.h"
+
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/compare/audit.h"
+#include "core/compare/divergence.h"
+#include "core/compare/pair_runner.h"
+#include "core/compare/reach.h"
+#include "core/compare/tally.h"
+#include "core/compare/trials.h"
+#include "core/files/folded_ifs.h"
+#include "core/files/read.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fuselens {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using enum CheckResult::Answer;
+
+std::map<std::string, ValueId> namesOf(const Model& model, const std::vector<ValueId>& values) {
+    std::map<std::string, ValueId> names;
+    for (const ValueId id : values)
+        names.emplace(model[id].name, id);
+    return names;
+}
+
+void checkInterfaces(const Model& first, const Model& second, const ComparisonOptions& options) {
+    for (const auto& [one, other] : {std::pair{&first, &second}, {&second, &first}}) {
+        const std::string& which = options.names.at(one == &first ? 0 : 1);
+        if (const auto problems = missingWeightsOf(*one); !problems.empty())
+            throw Error("{} cannot run: {}", which, problems.front());
+        const auto inputs = namesOf(*other, (*other)[Model::mainGraph].inputs);
+        for (const ValueId id : (*one)[Model::mainGraph].inputs)
+            if (!(*one)[id].stored && !inputs.contains((*one)[id].name))
+                throw SecondFails("only {} has the input {}", which, quote((*one)[id].name));
+        const auto outputs = namesOf(*other, (*other)[Model::mainGraph].outputs);
+        for (const ValueId id : (*one)[Model::mainGraph].outputs)
+            if (!outputs.contains((*one)[id].name))
+                throw SecondFails("only {} has the output {}", which, quote((*one)[id].name));
+    }
+}
+
+/// For each output of the first, the coarsest type on its way in either model.
+std::vector<std::optional<ElementType>> coarsestTypes(const Model& first, const Model& second) {
+    const auto& outputs = first[Model::mainGraph].outputs;
+    std::vector<std::optional<ElementType>> types(outputs.size(), ElementType::Float32);
+    for (const ElementType type : {ElementType::Float16, ElementType::BFloat16})
+        for (const Model* model : {&first, &second}) {
+            const auto isOfType = [&](ValueId id) { return id && (*model)[id].facts.type == type; };
+            if (std::ranges::none_of(model->values(), isOfType))
+                continue;
+            const auto names = outputsAfter(
+                *model, [&](NodeId id) { return std::ranges::any_of((*model)[id].outputs, isOfType); }, true);
+            for (auto [id, coarsest] : std::views::zip(outputs, types))
+                coarsest = names.contains(first[id].name) ? type : coarsest;
+        }
+    return types;
+}
+
+bool quantises(const Model& model) {
+    return std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].op.contains("Quantize"); });
+}
+
+std::vector<Tally::Output> describeOutputs(const Model& first, const Model& second, const Difference& difference) {
+    std::array<std::set<NodeId>, 2> changed;
+    for (const Difference::Entry& entry : difference.entries) {
+        changed[0].insert_range(entry.first);
+        changed[1].insert_range(entry.second);
+    }
+    std::set<std::string> touched = outputsAfter(first, [&](NodeId id) { return changed[0].contains(id); });
+    touched.merge(outputsAfter(second, [&](NodeId id) { return changed[1].contains(id); }));
+    const bool touchesAll =
+        std::ranges::contains(difference.entries, Difference::Entry::Kind::Interface, &Difference::Entry::kind);
+
+    const auto isFed = [&](ValueId id) {
+        return id && first[id].kind == Value::Kind::Input && !first[id].stored && first[id].graph == Model::mainGraph;
+    };
+    const auto readsInput = [&](NodeId id) {
+        return !first[id].is("Shape") && !first[id].is("Size") && std::ranges::any_of(first[id].inputs, isFed);
+    };
+    const std::set<std::string> following = outputsAfter(first, readsInput, true);
+    std::vector<Tally::Output> outputs;
+    for (const ValueId id : first[Model::mainGraph].outputs)
+        outputs.push_back(
+            {first[id].name, touchesAll || touched.contains(first[id].name), following.contains(first[id].name)});
+    return outputs;
+}
+
+std::uint64_t hashOf(const Feed& feed) {
+    std::uint64_t hash = 0;
+    for (const auto& [name, tensor] : feed)
+        hash = mix(hash, std::hash<std::string>()(formatted("{}{}", name, tensor->dims) + tensor->bytes()));
+    return hash;
+}
+
+std::string textOf(const Sizes& sizes, const Draw& draw) {
+    std::string text = sizesText(sizes);
+    if (draw.spread != 1)
+        text += formatted(" and floats of about {:g}", draw.spread);
+    if (draw.limit != 2)
+        text += formatted(" and integers up to {}", draw.limit);
+    if (!draw.rows.empty())
+        text += formatted(" and the index {}", draw.rows.front());
+    for (const auto& [name, number] : draw.settings)
+        text += formatted(" and {}={:g}", printable(name), number);
+    if (!draw.overridden.empty())
+        text += " and inputs in place of their defaults";
+    return text;
+}
+
+class Comparer {
+public:
+    Comparer(const Model& first, const Model& second, const ComparisonOptions& options)
+        : first_(first), second_(second), options_(options), difference_(plainFirst_, plainSecond_, options.progress),
+          tally_(describeOutputs(plainFirst_, plainSecond_, difference_)),
+          rules_{.coarsest = coarsestTypes(first, second),
+                 .tolerance = options.tolerance,
+                 .isQuantised = quantises(first)} {
+        if (options.searches)
+            oddRows_ = oddRowsOf(plainFirst_, plainSecond_, difference_, options.progress);
+    }
+
+    Comparison run() {
+        std::vector<std::string> remarks;
+        {
+            PairRunner runner(first_, second_, {}, options_);
+            for (const Feed& given : options_.inputs.empty() ? std::vector<Feed>(1) : options_.inputs) {
+                ++setNumber_;
+                runTrials(runner, given);
+            }
+            remarks = runner.remarks();
+        }
+        if (options_.hasOneSequence && options_.inputs.empty())
+            remarks.emplace_back("tried only with one sequence and no padding, which a fusion assumes");
+        if (ranOutOfTime_)
+            remarks.emplace_back("time ran out before all inputs were tried");
+
+        std::optional<Suspicion> suspicion;
+        if (options_.searches && !witness_ && !difference_.entries.empty())
+            suspicion = findSuspicion();
+        if (suspicion)
+            tally_.doubt(suspicion->text + ", but no input carried that to an output");
+        Comparison comparison = tally_.result();
+        if (comparison.check.answer == Same && !remarks.empty())
+            comparison.check.note = joined(remarks, "; ");
+        if (suspicion && comparison.check.answer == NotChecked && second_.has(suspicion->value))
+            comparison.unreached = suspicion->value;
+        if (witness_)
+            explain(comparison);
+        return comparison;
+    }
+
+private:
+    struct Witness {
+        Feed feed;
+        std::string text;
+        /// None if the second model failed.
+        std::optional<std::size_t> output;
+        double relativeError = 0;
+    };
+
+    bool isDecided() const {
+        return std::ranges::all_of(std::views::iota(0UZ, rules_.coarsest.size()),
+                                   [this](std::size_t output) { return tally_.differs(output); });
+    }
+
+    void runTrials(PairRunner& runner, const Feed& given) {
+        Sizes fixed = fixedSizes(first_, second_, options_.dims, given);
+        if (options_.hasOneSequence)
+            fixed.merge(oneSample(first_));
+        const Dimensions dimensions(first_, fixed);
+        runner.setPatience(options_.runtime.patience);
+        const auto start = Clock::now();
+        Feed feed;
+        Outputs want;
+        Sizes usual;
+        try {
+            usual = firstThatRuns(dimensions.candidates(0), options_.names[0], [&](const Sizes& sizes) {
+                want = runner.runFirst(feed = generateInputs(first_, sizes, given));
+            });
+        } catch (const Error&) {
+            if (options_.alsoDeployed)
+                runner.requireSecondLoads();
+            throw;
+        }
+        seen_.insert(hashOf(feed));
+        compare(runner, usual, {}, feed, want);
+
+        // Odd inputs can cost a model any time, as a count of steps does.
+        const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+        runner.setPatience(std::min(options_.runtime.patience, std::chrono::seconds(10) + 10 * taken));
+        for (Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
+            trial.draw.mayPad = !options_.hasOneSequence;
+            ranOutOfTime_ = Clock::now() - start_ > options_.runtime.patience;
+            if (ranOutOfTime_ || (witness_ && (!witness_->output || !options_.searches)))
+                return;
+            if (trial.isExtreme && isDecided())
+                continue;
+            // More of the same would drown as well. Other sizes may still fail, and quiet inputs may be heard.
+            if (tally_.isAllNoise() && trial.draw.spread >= 1 &&
+                (trial.isExtreme || trial.sizes.empty() || tally_.hasRun(trial.sizes.front())))
+                continue;
+            if (!trial.isExtreme || options_.searches || tally_.result().check.answer == NotChecked)
+                runTrial(runner, trial, given);
+        }
+    }
+
+    void runTrial(PairRunner& runner, const Trial& trial, const Feed& given) {
+        for (const Sizes& sizes : trial.sizes) {
+            bool hasFirstRun = false;
+            try {
+                const Feed feed = generateInputs(first_, sizes, given, trial.draw);
+                const std::uint64_t hash = hashOf(feed);
+                if (seen_.contains(hash))
+                    return;
+                const Outputs want = runner.runFirst(feed);
+                hasFirstRun = true;
+                seen_.insert(hash);
+                compare(runner, sizes, trial, feed, want);
+                return;
+            } catch (const Refusal&) {
+                continue;
+            } catch (const Error& failure) {
+                // Otherwise the inputs are too large to generate, or too much for the first model.
+                if (hasFirstRun)
+                    tally_.doubt(formatted("{} ran with {}, but then {}", options_.names[0], textOf(sizes, trial.draw),
+                                           failure.what()));
+                return;
+            }
+        }
+    }
+
+    void compare(PairRunner& runner, const Sizes& sizes, const Trial& trial, const Feed& feed, const Outputs& want) {
+        JudgingRules rules = rules_;
+        rules.wantsNoise = feeds_.empty() && options_.searches;
+        rules.mayOverflow = trial.draw.spread > 1;
+        // The figures are those of the worst inputs that are like real ones.
+        for (std::size_t i = 0; i < want.size(); ++i)
+            if (tally_.differs(i) && trial.isExtreme)
+                rules.coarsest[i].reset();
+            else if (tally_.differs(i))
+                rules.knownToDiffer.push_back(i);
+        std::vector<CheckResult> checks;
+        bool hasFailed = false;
+        try {
+            checks = runner.compare(feed, want, rules);
+            excuseChance(checks);
+        } catch (const SecondFails& failure) {
+            checks.assign(want.size(), {Differs, 0, failure.what()});
+            hasFailed = true;
+        }
+        tally_.add(sizes, want, checks);
+        feeds_.push_back(feed);
+        const std::string set = options_.inputs.size() > 1 ? formatted(", in set {} of the inputs", setNumber_) : "";
+        for (const auto [output, check] : std::views::enumerate(checks))
+            if (const double error = check.relativeError.value_or(HUGE_VAL);
+                check.answer == Differs && (!witness_ || (!trial.isExtreme && error > witness_->relativeError)))
+                witness_ = {feed, textOf(sizes, trial.draw) + set,
+                            hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
+    }
+
+    /// A random operator without a counterpart draws other numbers, with the same seed too.
+    void excuseChance(std::vector<CheckResult>& checks) const {
+        if (!std::ranges::contains(checks, Differs, &CheckResult::answer))
+            return;
+        const auto byChance = [](const Model& model, const std::vector<NodeId>& counterparts) {
+            return outputsAfter(
+                model, [&](NodeId id) { return !counterparts[id.index] && drawsRandomNumbers(model, model[id]); });
+        };
+        const std::set<std::string> inFirst = byChance(plainFirst_, difference_.alignment.inSecond);
+        const std::set<std::string> inSecond = byChance(plainSecond_, difference_.alignment.inFirst);
+        for (auto [id, check] : std::views::zip(first_[Model::mainGraph].outputs, checks))
+            if (check.answer == Differs && inFirst.contains(first_[id].name) && inSecond.contains(first_[id].name))
+                check = {NotChecked, 0, "the two draw their random numbers in different ways"};
+    }
+
+    std::optional<Suspicion> findSuspicion() {
+        if (!oddRows_.empty() && !options_.tolerance) {
+            const auto& [weight, rows] = oddRows_.front();
+            return Suspicion{formatted("{} has other values in {}, the first being row {}",
+                                       quote(plainSecond_[weight].name), counted(rows.size(), "row"), rows.front()),
+                             weight};
+        }
+        const Comparison soFar = tally_.result();
+        // A difference that shows, within the user's tolerance, has been reached.
+        if (options_.tolerance && soFar.check.relativeError > toleranceFor(ElementType::Float32))
+            return {};
+        const auto waiting = [&] { options_.progress("Running each difference alone", 0, 0); };
+        const Sizes& usual = soFar.rounds.front().sizes;
+        const Audit audit = Audit::of(plainFirst_, plainSecond_, difference_, {Sizing(plainFirst_, usual)}, waiting);
+        if (audit.suspicion)
+            return audit.suspicion;
+        if (audit.ranAll)
+            tally_.vouch();
+        for (const auto [model, bodies] : std::views::zip(std::array{&plainFirst_, &plainSecond_}, audit.mustRun))
+            if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.runtime, waiting))
+                return Suspicion{formatted("the two differ in the {}", model->label(body)),
+                                 model == &plainSecond_ ? (*model)[(*model)[body].owner].output(0) : ValueId()};
+        return {};
+    }
+
+    void explain(Comparison& comparison) const {
+        comparison.witness = witness_->feed;
+        comparison.witnessText = witness_->text;
+        if (!witness_->output || !options_.searches)
+            return;
+        const std::string& output = comparison.outputs[*witness_->output].name;
+        comparison.firstDivergence = namesOf(second_, second_[Model::mainGraph].outputs).at(output);
+        try {
+            if (const ValueId inner =
+                    findDivergence(first_, second_, witness_->feed, *rules_.coarsest[*witness_->output], options_))
+                comparison.firstDivergence = inner;
+        } catch (const Error&) {
+            return; // the answer stands without it
+        }
+    }
+
+    const Model& first_;
+    const Model& second_;
+    /// Differences are sought in these, since one model may have inlined a branch that the other still holds.
+    const Model plainFirst_ = withoutKnownIfs(first_);
+    const Model plainSecond_ = withoutKnownIfs(second_);
+    const ComparisonOptions& options_;
+    const Clock::time_point start_ = Clock::now();
+    const Difference difference_;
+    std::vector<OddRows> oddRows_;
+    Tally tally_;
+    const JudgingRules rules_;
+    /// The inputs that ran, and their hashes.
+    std::vector<Feed> feeds_;
+    std::set<std::uint64_t> seen_;
+    std::optional<Witness> witness_;
+    int setNumber_ = 0;
+    bool ranOutOfTime_ = false;
+};
+
+} // namespace
+
+Comparison compareModels(const Model& first, const Model& second, const ComparisonOptions& options) {
+    checkInterfaces(first, second, options);
+    return Comparer(first, second, options).run();
+}
+
+std::string Comparison::summary(const Model& second) const {
+    std::string text =
+        formatted("Ran {} at {}.\n", counted(runs, "set of inputs", "sets of inputs"),
+                  rounds.size() == 1 ? sizesText(rounds[0].sizes) : formatted("{} sets of sizes", rounds.size()));
+    for (const Output& output : outputs) {
+        text += formatted("  {}: {}\n", printable(output.name), output.check.text());
+        if (const std::string figures = output.check.figures(); !figures.empty())
+            text += formatted("    {}\n", figures);
+    }
+    if (check.answer == Differs)
+        text += formatted("It shows with {}.\n", witnessText);
+    if (firstDivergence) {
+        const Value& value = second[firstDivergence];
+        text += formatted("The first value that diverges is {}{}.\n", quote(value.name),
+                          value.producer ? formatted(", from the {} node {}", printable(second[value.producer].op),
+                                                     quote(second.label(value.producer)))
+                                         : "");
+        text += "Look at what changed there. If a difference of this size is meant, set a tolerance.\n";
+    }
+    if (check.answer == NotChecked)
+        text += "Give inputs like those in real use, chosen so that they reach what differs.\n";
+    return text + formatted("Overall: {}\n", check.text());
+}
+
+} // namespace fuselens

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/compare/check_result.h"
+#include "core/run/samples/model_inputs.h"
+
+#include <array>
+
+namespace fuselens {
+
+struct ComparisonOptions {
+    Sizes dims;
+    /// Sets of inputs. What a set lacks is generated.
+    std::vector<Feed> inputs;
+    /// Replaces the allowance for rounding and noise: an element may be off by this times (1 + its size).
+    std::optional<double> tolerance;
+    /// For one run. Once as much time has passed in all, no further inputs are tried.
+    Runtime::Options runtime{.patience = std::chrono::minutes(20), .memory = std::nullopt};
+    Progress progress;
+
+    /// Whether to aim inputs at each difference, run it alone, and find where results part. That is for models whose
+    /// changes have had no check of their own.
+    bool searches = true;
+    /// Whether the second must also agree with ONNX Runtime's optimisations on, if the first survives them.
+    bool alsoDeployed = false;
+    /// Whether the second is an unchanged file that is still in place, so that ONNX Runtime can load just that.
+    bool runsSecondAsRead = false;
+    /// Whether the second is for a GPU, so that a type without a CPU kernel is no fault.
+    bool mayLackKernels = false;
+    /// Whether the inputs that are generated are one sequence without padding.
+    bool hasOneSequence = false;
+    /// What messages call the two.
+    std::array<std::string, 2> names{"the first model", "the second model"};
+};
+
+struct Comparison {
+    struct Output {
+        std::string name;
+        CheckResult check;
+    };
+    struct Round {
+        Sizes sizes;
+        std::vector<Output> outputs;
+    };
+
+    /// Over all rounds and outputs.
+    CheckResult check{CheckResult::Answer::Same};
+    /// Each over all rounds.
+    std::vector<Output> outputs;
+    std::vector<Round> rounds;
+    /// How many sets of inputs were run.
+    std::size_t runs = 0;
+    /// If they differ: the first value, among those that both models name alike, that does. It is one of the second's.
+    ValueId firstDivergence;
+    /// If they differ: the inputs that show it most, and a few words on them.
+    Feed witness;
+    std::string witnessText;
+    /// If they are not checked for a difference that no input reached: the second's value there, or none.
+    ValueId unreached;
+
+    /// A few lines for people, which end with what to do next. `second` is the second model.
+    std::string summary(const Model& second) const;
+};
+
+/// Runs both models on the same inputs, as docs/checking.md describes. Throws Error if the first does not run or
+/// the first run passes a limit, and SecondFails if the second is wrong whatever the inputs.
+Comparison compareModels(const Model& first, const Model& second, const ComparisonOptions& options = {});
+
+} // namespace fuselens

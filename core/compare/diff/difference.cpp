@@ -1,0 +1,266 @@
+#include "core/compare/diff/difference.h"
+
+#include "core/base/text.h"
+#include "core/compare/diff/likeness.h"
+#include "core/model/proto/schema.h"
+#include "core/model/proto/uninterpreted.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <unordered_map>
+
+namespace fuselens {
+namespace {
+
+using Entry = Difference::Entry;
+
+/// Open sizes may just be named differently, and one model may show less than the other.
+bool contradict(const Facts& a, const Facts& b) {
+    const auto agree = [](const Dim& x, const Dim& y) { return !x.value() || !y.value() || x == y; };
+    return (a.type != b.type && a.type != ElementType::Unknown && b.type != ElementType::Unknown) ||
+           (a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, agree));
+}
+
+std::string operatorsOf(const Model& model, const std::vector<NodeId>& nodes) {
+    std::map<std::string, int> counts;
+    for (const NodeId id : nodes)
+        ++counts[printable(model[id].op, 60)];
+    return joined(counts, ", ", [](const auto& entry) {
+        return entry.second == 1 ? entry.first : formatted("{} ×{}", entry.first, entry.second);
+    });
+}
+
+/// Joins the nodes that only one model has into connected pieces, and those into changes.
+class Pieces {
+public:
+    explicit Pieces(std::size_t count) : parents_(count) { std::ranges::iota(parents_, 0); }
+
+    std::size_t of(std::size_t index) {
+        while (parents_[index] != index)
+            index = parents_[index] = parents_[parents_[index]];
+        return index;
+    }
+
+    void join(std::size_t a, std::size_t b) { parents_[of(a)] = of(b); }
+
+private:
+    std::vector<std::size_t> parents_;
+};
+
+class DifferenceFinder {
+public:
+    DifferenceFinder(const Model& first, const Model& second, const Alignment& alignment, const Progress& progress)
+        : a_(first), b_(second), alignment_(alignment), progress_(progress),
+          pieces_(first.nodeIdLimit() + second.nodeIdLimit()) {}
+
+    std::vector<Entry> run() && {
+        compareInterface("input", &Graph::inputs);
+        compareInterface("output", &Graph::outputs);
+        if (a_.requiredOpset() != b_.requiredOpset())
+            noteInterface("opset", formatted("{} → {}", a_.requiredOpset(), b_.requiredOpset()));
+        const auto interface = std::ssize(entries_);
+
+        for (const NodeId x : a_.nodes())
+            if (const NodeId y = alignment_.inSecond[x.index])
+                comparePair(x, y);
+        for (const auto& [graphA, graphB] : alignment_.graphs)
+            compareGraphs(graphA, graphB);
+        joinNeighbours();
+        addPieces();
+        // Nodes that only the second has are placed by their share of its nodes.
+        const auto placeOf = [this](const Entry& entry) {
+            const bool inFirst = !entry.first.empty();
+            if (!inFirst && entry.second.empty())
+                return std::pair(0.0, 0U);
+            const Node& node = inFirst ? a_[entry.first.back()] : b_[entry.second.back()];
+            return std::pair(node.position / static_cast<double>((inFirst ? a_ : b_).nodeIdLimit() + 1),
+                             node.graph.index);
+        };
+        std::ranges::stable_sort(entries_.begin() + interface, entries_.end(), {}, placeOf);
+        return std::move(entries_);
+    }
+
+private:
+    void noteInterface(std::string place, std::string text) {
+        entries_.push_back({Entry::Kind::Interface, {}, {}, std::move(place), std::move(text)});
+    }
+
+    void compareInterface(std::string_view role, std::vector<ValueId> Graph::* list) {
+        const auto areOpenAlike = [](const Dim& x, const Dim& y) { return x.value() == y.value(); };
+        for (const auto& [x, y] : pairUp(a_, Model::mainGraph, b_, Model::mainGraph, list))
+            if (!x || !y)
+                noteInterface(printable((x ? a_[x] : b_[y]).name), formatted("{} {}", role, x ? "removed" : "added"));
+            else if (const Facts& before = a_[x].facts, &after = b_[y].facts;
+                     contradict(before, after) || (role == "input" && before.shape && after.shape &&
+                                                   !std::ranges::equal(*before.shape, *after.shape, areOpenAlike)))
+                noteInterface(printable(b_[y].name), formatted("{} {} → {}", role, before.text(), after.text()));
+            else if (role == "input" && !a_[x].stored != !b_[y].stored)
+                noteInterface(printable(b_[y].name), a_[x].stored ? "default removed" : "default added");
+    }
+
+    void compareGraphs(GraphId first, GraphId second) {
+        const Graph& p = a_[first];
+        const Graph& q = b_[second];
+        if (p.kind == Graph::Kind::Function) {
+            for (const std::string& change : defaultChanges(a_, first, b_, second))
+                noteInterface(b_.label(second), "default " + change);
+            if (p.opset != q.opset && a_.requiredOpset() == b_.requiredOpset())
+                noteInterface(b_.label(second), formatted("opset {} → {}", p.opset, q.opset));
+        }
+        if (p.kind != Graph::Kind::Main && (p.inputs.size() != q.inputs.size() || p.outputs.size() != q.outputs.size()))
+            noteInterface(b_.label(second),
+                          formatted("{} and {} → {} and {}", counted(p.inputs.size(), "parameter"),
+                                    counted(p.outputs.size(), "result"), q.inputs.size(), q.outputs.size()));
+        for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::outputs))
+            if (!x || !y)
+                continue;
+            else if (!correspond(x, y) && !isExplained(x, y))
+                noteInterface(printable(b_[y].name), "the output comes from another value");
+            else if (const std::string change = dataChange(x, y, "output"); !change.empty())
+                noteInterface(printable(b_[y].name), change);
+    }
+
+    /// How the data of two constants differs, or "".
+    std::string dataChange(ValueId x, ValueId y, const std::string& role) const {
+        const TensorPtr& p = a_[x].stored;
+        const TensorPtr& q = b_[y].stored;
+        if (p && q ? holdSameData(*p, *q, progress_) : sparseContentsOf(a_, x) == sparseContentsOf(b_, y))
+            return "";
+        const auto text = [](const TensorPtr& data) { return data ? nameOf(data->type) + " " + data->summary() : ""; };
+        return !p || !q || text(p) == text(q) ? formatted("the values of {} differ", quote(b_[y].name))
+                                              : formatted("{} {} → {}", role, text(p), text(q));
+    }
+
+    bool isUnpaired(const Model& model, NodeId id) const {
+        return id && !isData(model, id) && !(&model == &a_ ? alignment_.inSecond : alignment_.inFirst)[id.index];
+    }
+
+    bool correspond(ValueId x, ValueId y) const {
+        if (!x || !y)
+            return !x && !y;
+        if (a_[x].isStoredConstant() || b_[y].isStoredConstant())
+            return a_[x].isStoredConstant() && b_[y].isStoredConstant();
+        if (a_[x].kind == Value::Kind::Initializer && b_[y].kind == Value::Kind::Initializer)
+            return true; // sparse ones
+        if (!a_[x].producer || !b_[y].producer)
+            return alignment_.inputs.contains(x) ? alignment_.inputs.at(x) == y : a_[x].name == b_[y].name;
+        const auto place = [](const Model& model, ValueId id) {
+            const auto& outputs = model.producerOf(id)->outputs;
+            return std::ranges::find(outputs, id) - outputs.begin();
+        };
+        return alignment_.inSecond[a_[x].producer.index] == b_[y].producer && place(a_, x) == place(b_, y);
+    }
+
+    /// Whether a removed or added node gives one of the two. If one gives each, they belong to one change.
+    bool isExplained(ValueId x, ValueId y) {
+        const bool isRemoved = x && isUnpaired(a_, a_[x].producer);
+        const bool isAdded = y && isUnpaired(b_, b_[y].producer);
+        if (isRemoved && isAdded)
+            pieces_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[y].producer.index);
+        return isRemoved || isAdded;
+    }
+
+    void compareInputs(const Node& x, Node y, std::vector<std::string>& notes) {
+        if ((x.is("Add") || x.is("Mul")) && y.inputs.size() == 2 && !correspond(x.input(0), y.input(0)) &&
+            !correspond(x.input(1), y.input(1)) &&
+            (correspond(x.input(0), y.input(1)) || correspond(x.input(1), y.input(0))))
+            std::swap(y.inputs[0], y.inputs[1]);
+        const auto text = [](const Model& model, ValueId id) { return id ? quote(model[id].name) : "omitted"; };
+        for (std::size_t i = 0; i < std::max(x.inputs.size(), y.inputs.size()); ++i) {
+            const ValueId p = x.input(i);
+            const ValueId q = y.input(i);
+            if (!correspond(p, q) && !isExplained(p, q))
+                notes.push_back(formatted("input {} {} → {}", inputName(b_, y, i), text(a_, p), text(b_, q)));
+            else if (const std::string change = p && q ? dataChange(p, q, "input " + inputName(b_, y, i)) : "";
+                     !change.empty())
+                notes.push_back(change);
+        }
+    }
+
+    void comparePair(NodeId first, NodeId second) {
+        const Node& x = a_[first];
+        const Node& y = b_[second];
+        std::vector<std::string> notes = attributeChanges(a_, x, b_, y);
+        compareInputs(x, y, notes);
+        if (x.outputs.size() != y.outputs.size())
+            notes.push_back(formatted("{} → {}", counted(x.outputs.size(), "result"), y.outputs.size()));
+        for (const auto [p, q] : std::views::zip(x.outputs, y.outputs))
+            if (p && q && contradict(a_[p].facts, b_[q].facts))
+                notes.push_back(formatted("result {} → {}", a_[p].facts.text(), b_[q].facts.text()));
+        if (!notes.empty())
+            entries_.push_back({Entry::Kind::Changed,
+                                {first},
+                                {second},
+                                b_.label(second),
+                                printable(y.op) + ": " + joined(notes, "; ")});
+    }
+
+    /// Where one replaced part follows another, only a value that kept its name tells where the first ends.
+    std::set<std::string_view> joinAtNamesakes() {
+        std::unordered_map<std::string_view, ValueId> named;
+        for (const ValueId y : b_.values())
+            if (isUnpaired(b_, b_[y].producer))
+                named[b_[y].name] = y;
+        std::set<std::string_view> shared;
+        for (const ValueId x : a_.values())
+            if (const auto found = named.find(a_[x].name); found != named.end() && isUnpaired(a_, a_[x].producer) &&
+                                                           !contradict(a_[x].facts, b_[found->second].facts)) {
+                pieces_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[found->second].producer.index);
+                shared.insert(found->first);
+            }
+        return shared;
+    }
+
+    /// Each model, and where its nodes start among the pieces.
+    std::array<std::pair<const Model*, std::size_t>, 2> sides() const { return {{{&a_, 0}, {&b_, a_.nodeIdLimit()}}}; }
+
+    void joinNeighbours() {
+        const std::set<std::string_view> ends = joinAtNamesakes();
+        // A value with many readers, such as a mask, would make one change of all layers.
+        for (const auto& [model, offset] : sides())
+            for (const NodeId id : model->nodes())
+                for (const ValueId input : (*model)[id].inputs)
+                    if (input && isUnpaired(*model, id) && isUnpaired(*model, (*model)[input].producer) &&
+                        !model->hasMoreUsesThan(input, 4) && !ends.contains((*model)[input].name))
+                        pieces_.join(offset + id.index, offset + (*model)[input].producer.index);
+    }
+
+    void addPieces() {
+        std::map<std::size_t, Entry> pieces;
+        for (const auto& [model, offset] : sides())
+            for (const NodeId id : model->nodes())
+                if (isUnpaired(*model, id)) {
+                    Entry& entry = pieces[pieces_.of(offset + id.index)];
+                    (model == &a_ ? entry.first : entry.second).push_back(id);
+                }
+        for (Entry& entry : pieces | std::views::values) {
+            entry.kind = entry.first.empty() ? Entry::Kind::Added : Entry::Kind::Removed;
+            if (!entry.first.empty() && !entry.second.empty())
+                entry.kind = Entry::Kind::Replaced;
+            entry.place = entry.first.empty() ? b_.label(entry.second.back()) : a_.label(entry.first.back());
+            entry.text = operatorsOf(a_, entry.first) + (entry.kind == Entry::Kind::Replaced ? " → " : "") +
+                         operatorsOf(b_, entry.second);
+            entries_.push_back(std::move(entry));
+        }
+    }
+
+    const Model a_;
+    const Model b_;
+    const Alignment& alignment_;
+    const Progress& progress_;
+    Pieces pieces_;
+    std::vector<Entry> entries_;
+};
+
+} // namespace
+
+Difference::Difference(const Model& first, const Model& second, const Progress& progress)
+    : alignment(first, second), entries(DifferenceFinder(first, second, alignment, progress).run()) {}
+
+std::string_view nameOf(Entry::Kind kind) {
+    constexpr std::array names{"replaced", "removed", "added", "changed", "interface"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+} // namespace fuselens

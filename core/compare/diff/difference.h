@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/compare/diff/alignment.h"
+
+namespace fuselens {
+
+/// What differs between two models. Renaming alone does not.
+struct Difference {
+    struct Entry {
+        enum class Kind { Replaced, Removed, Added, Changed, Interface };
+
+        Kind kind = Kind::Changed;
+        /// The nodes of each model that it concerns.
+        std::vector<NodeId> first;
+        std::vector<NodeId> second;
+        /// A node's or value's name, and a line such as "Add ×2, Erf → Gelu".
+        std::string place;
+        std::string text;
+    };
+
+    Difference(const Model& first, const Model& second, const Progress& progress = {});
+
+    Alignment alignment;
+    /// Those of the interface first, then in the order of the graph.
+    std::vector<Entry> entries;
+};
+
+std::string_view nameOf(Difference::Entry::Kind kind);
+
+} // namespace fuselens

@@ -1,0 +1,297 @@
+#include "core/compare/experiment.h"
+
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/compare/judge.h"
+#include "core/files/anonymous_part.h"
+#include "core/model/graph/description.h"
+#include "core/run/samples/random.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fuselens {
+namespace {
+
+using enum CheckResult::Answer;
+
+constexpr double usualSpread = 1.5;
+
+bool isFree(const Facts& facts) {
+    return !facts.constant && !facts.fill && !facts.elements;
+}
+
+bool hasThreshold(const Node& node) {
+    static const std::set<std::string_view> operators{
+        "Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min", "Mod"};
+    return operators.contains(node.op);
+}
+
+bool isAllNaN(const Tensor& tensor) {
+    if (!isFloating(tensor.type) || tensor.count() == 0)
+        return false;
+    const auto isNaN = [](double number) { return std::isnan(number); };
+    const Tensor start{tensor.type, {1}, tensor.bytes(0, bitsOf(tensor.type) / 8)};
+    return isNaN(start.numbers().front()) && std::ranges::all_of(tensor.numbers(), isNaN);
+}
+
+/// All that goes into the part's runnable. Nothing if that may depend on more, such as the numbers that it is fed.
+std::optional<std::string> structureOf(const Experiment::Part& part) {
+    using namespace description;
+    const Model& model = part.model;
+    std::string key;
+    std::unordered_map<ValueId, std::size_t> numbers{{ValueId(), 0}};
+    // False for a value that is new, and is a constant that cannot be described.
+    const auto add = [&](ValueId id, bool isConstantIfNew) {
+        const auto [entry, isNew] = numbers.try_emplace(id, numbers.size());
+        append(key, entry->second);
+        if (!isNew)
+            return true;
+        const Facts& facts = model[id].facts;
+        append(key, facts.type);
+        append(key, facts.rank().value_or(-1));
+        if (facts.shape)
+            append(key, *facts.shape | std::views::transform(&Dim::hash));
+        return !isConstantIfNew || appendContents(key, facts);
+    };
+    const auto addAll = [&](const std::vector<ValueId>& ids, bool areConstantIfNew) {
+        append(key, ids.size());
+        return std::ranges::all_of(ids, [&](ValueId id) { return add(id, areConstantIfNew); });
+    };
+
+    const int opset = model[model[part.outputs.front()].graph].opset;
+    append(key, opset);
+    append(key, part.nodes.size());
+    addAll({std::from_range, part.fed | std::views::keys}, false);
+    for (const NodeId id : part.nodes)
+        if (const Node& node = model[id]; node.opset < opset || node.opset != model[part.nodes.front()].opset ||
+                                          model.operatorOf(node).has(trait::lacksCpuKernel) ||
+                                          model.operatorOf(node).has(trait::random) || !appendOperation(key, node) ||
+                                          !addAll(node.inputs, true) || !addAll(node.outputs, false))
+            return {};
+    return addAll(part.outputs, true) ? std::optional(key) : std::nullopt;
+}
+
+Runnable runnableOf(const Experiment::Part& part, Experiment::Written* written) {
+    const auto key = written ? structureOf(part) : std::nullopt;
+    if (key && written->contains(*key))
+        return written->at(*key);
+    Runnable runnable = Runnable::inMemory(
+        anonymousPart(part.model, part.nodes, {std::from_range, part.fed | std::views::keys}, part.outputs));
+    if (key)
+        written->emplace(*key, runnable);
+    return runnable;
+}
+
+} // namespace
+
+Experiment::Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
+                       const std::vector<Sizing>& sizings, Written* written)
+    : inputs_(std::move(inputs)), outputCount_(before.outputs.size()) {
+    for (const auto& [part, side] : {std::pair{&before, &before_}, {&after, &after_}}) {
+        side->runnable = runnableOf(*part, written);
+        side->inputs.append_range(part->fed | std::views::values);
+        chooseScales(*part);
+    }
+    for (const Sizing& sizing : sizings)
+        if (const auto runs = sizing.runs(before.model, graph); runs != false)
+            addLayout(sizing, &sizing == sizings.data() ? 0 : 1, !runs);
+    fallbackStart_ = layouts_.size();
+    // The original may need sizes to agree that we do not know to be related.
+    for (const Sizing& sizing : sizings | std::views::take(1))
+        addLayout(sizing, 8, true);
+    for (const std::int64_t commonSize : {0, 8, 1})
+        addLayout({}, commonSize, true);
+}
+
+/// An epsilon shows only where the input is as small as its root, and a threshold where it is as large.
+void Experiment::chooseScales(const Part& part) {
+    const auto addEpsilon = [this](double epsilon) { addScale(std::max(std::sqrt(epsilon), 1e-9)); };
+    for (const NodeId id : part.nodes) {
+        const Node& node = part.model[id];
+        if (const auto* epsilon = node.find<float>("epsilon"))
+            addEpsilon(*epsilon);
+        for (const ValueId output : node.outputs)
+            if (output && roundingOf(part.model[output].facts.type) > roundingOf(coarsest_))
+                coarsest_ = part.model[output].facts.type;
+        for (const Facts* facts : part.model.inputFacts(node)) {
+            if (facts && roundingOf(facts->type) > roundingOf(coarsest_))
+                coarsest_ = facts->type;
+            const double number = facts ? facts->number().value_or(NAN) : NAN;
+            if (node.is("Add") && number >= 0 && number < 0.1 && isFloating(facts->type))
+                addEpsilon(number);
+            const bool onSizes = node.output(0) && part.model[node.output(0)].facts.elements;
+            if (hasThreshold(node) && !onSizes && std::abs(number) < 1e6)
+                scales_.insert({std::max(std::abs(number), usualSpread), number});
+        }
+    }
+}
+
+void Experiment::addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed) {
+    Layout layout{.isGuessed = isGuessed};
+    std::map<std::uint64_t, std::int64_t> chosen;
+    // Distinct sizes above 1 show a mix-up of axes.
+    const auto guess = [&](std::uint64_t symbol) {
+        constexpr std::array primes{2, 3, 5, 7, 11, 13};
+        layout.isGuessed = true;
+        return chosen.try_emplace(symbol, commonSize > 0 ? commonSize : primes.at(chosen.size() % primes.size()))
+            .first->second;
+    };
+    const auto numbersOf = [&](const std::optional<Shape>& dims) {
+        Integers numbers;
+        for (const Dim& dim : dims.value_or(Shape()))
+            numbers.push_back(sizing.of(dim, guess));
+        return numbers;
+    };
+    // A value of unknown rank gets the shape of a constant, under one more axis.
+    Integers unknown{8};
+    for (const Input& input : inputs_)
+        if (input.facts.constant && input.facts.constant->count() > 1)
+            unknown = input.facts.constant->dims;
+    unknown.insert(unknown.begin(), 3);
+    for (const Input& input : inputs_) {
+        layout.shapes.push_back(input.facts.shape ? numbersOf(input.facts.shape) : unknown);
+        layout.elements.push_back(numbersOf(input.facts.elements));
+        layout.isGuessed |= !input.facts.shape;
+    }
+    const auto isAlike = [&](const Layout& other) {
+        return other.shapes == layout.shapes && other.elements == layout.elements;
+    };
+    if (std::ranges::none_of(layouts_, isAlike))
+        layouts_.push_back(std::move(layout));
+}
+
+Feed Experiment::feed(const Layout& layout, const Scale& scale, int draw) const {
+    Random random(draw + 1);
+    // Squares overflow and underflow early in float16.
+    const double spread = coarsest_ == ElementType::Float16 ? std::clamp(scale.first, 4e-3, 8.0) : scale.first;
+    const auto limit = static_cast<std::int64_t>(scale.first > usualSpread ? 2 * scale.first : 2);
+    Feed values;
+    for (const auto& [i, input] : std::views::enumerate(inputs_)) {
+        const Facts& facts = input.facts;
+        TensorPtr& tensor = values[std::to_string(i)] = facts.constant;
+        if (tensor)
+            continue;
+        tensor = random.tensor(facts.type, layout.shapes[i], spread, input.rows.value_or(limit));
+        const bool hitsThreshold = scale.second && draw == 0 && !input.rows && facts.type != ElementType::Bool;
+        if (isFree(facts) && !hitsThreshold)
+            continue;
+        std::vector<double> numbers = tensor->numbers();
+        if (facts.elements)
+            numbers.assign_range(layout.elements[i]);
+        else if (facts.fill)
+            std::ranges::fill(numbers, *facts.fill);
+        else if (!numbers.empty() && (isFloating(facts.type) || *scale.second >= 0))
+            numbers.front() = *scale.second;
+        tensor = Tensor::of(facts.type, layout.shapes[i], numbers);
+    }
+    return values;
+}
+
+std::size_t Experiment::hashWithoutWeights() const {
+    using description::append;
+    std::string all;
+    all.reserve(4096);
+    for (const Side* side : {&before_, &after_}) {
+        append(all, side->runnable.model);
+        append(all, side->inputs);
+    }
+    append(all, layouts_.size());
+    for (const Layout& layout : layouts_) {
+        append(all, layout.shapes);
+        append(all, layout.elements);
+        append(all, layout.isGuessed);
+    }
+    for (const auto& [facts, rows] : inputs_) {
+        append(all, rows.value_or(-1));
+        append(all, facts.fill.value_or(NAN));
+        append(all, facts.constant != nullptr);
+        if (facts.constant && facts.constant->count() == 1)
+            append(all, facts.constant->bytes());
+    }
+    return std::hash<std::string>()(all);
+}
+
+std::size_t Experiment::hashOfWeights() const {
+    std::size_t hash = 0;
+    for (const Input& input : inputs_)
+        if (input.facts.constant)
+            hash = mix(hash, std::hash<std::string>()(input.facts.constant->bytes()));
+    return hash;
+}
+
+RunPair Experiment::pairIn(Runtime& runtime, const std::function<void()>& whileWaiting) const {
+    const auto run = [&runtime, &whileWaiting](const Side& side, const Feed& values) {
+        Feed own;
+        for (const auto [i, input] : std::views::enumerate(side.inputs))
+            own["in" + std::to_string(i)] = values.at(std::to_string(input));
+        return runtime.run(side.runnable.model, own, whileWaiting, RunMode::Plain, side.runnable.needsReloading);
+    };
+    return {[=, this](const Feed& values) { return run(before_, values); },
+            [=, this](const Feed& values) {
+                try {
+                    return run(after_, values);
+                } catch (const Refusal& refusal) {
+                    if (refusal.lacksKernel())
+                        throw Error("{}", refusal.what());
+                    throw SecondFails("the replacement does not run; {}", refusal.what());
+                }
+            }};
+}
+
+/// Nothing if it shows nothing. Throws Refusal if the original does not run.
+std::optional<CheckResult> Experiment::conduct(const Layout& layout, bool atAllScales, const RunPair& pair) const {
+    std::int64_t freeElements = 0;
+    for (const auto& [input, shape] : std::views::zip(inputs_, layout.shapes))
+        freeElements += isFree(input.facts) && !input.rows ? elementCount(shape).value_or(0) : 0;
+    std::vector<Scale> scales{{usualSpread, {}}};
+    if (atAllScales && freeElements > 0)
+        scales.append_range(scales_);
+    const std::int64_t draws = atAllScales && freeElements > 0 ? std::clamp(32 / freeElements, 1Z, 8Z) : 1;
+
+    std::optional<CheckResult> result;
+    for (const auto& [scale, draw] :
+         std::views::cartesian_product(scales, std::views::iota(0, static_cast<int>(draws))))
+        try {
+            const Feed values = feed(layout, scale, draw);
+            const Outputs want = pair.first(values);
+            const JudgingRules rules{.coarsest = {outputCount_, coarsest_}, .mayOverflow = scale.first > 10};
+            for (const auto& [check, output] : std::views::zip(judge(pair, values, want, rules), want))
+                if (check.answer == Differs && !check.cosine)
+                    throw SecondFails("{}", check.note);
+                else if (check.answer == Differs || (check.answer == Same && !isAllNaN(output)))
+                    mergeInto(result, check);
+            if (result && result->answer == Differs)
+                break;
+        } catch (const Refusal&) {
+            if (&scale == scales.data() && draw == 0)
+                throw;
+        }
+    return result;
+}
+
+CheckResult Experiment::conduct(Runtime& runtime, const std::function<void()>& whileWaiting, Effort effort) const {
+    const bool isThorough = effort == Effort::AllSizesAndScales;
+    std::optional<CheckResult> result;
+    std::string obstacle;
+    for (std::size_t i = 0; i < layouts_.size() && (!result || (isThorough && i < fallbackStart_)); ++i)
+        try {
+            if (const auto check = conduct(layouts_[i], isThorough && !result, pairIn(runtime, whileWaiting)))
+                mergeInto(result, *check);
+        } catch (const LoadRefusal& refusal) {
+            return {NotChecked, 0, refusal.what()};
+        } catch (const Refusal& refusal) {
+            obstacle = obstacle.empty() ? refusal.what() : obstacle;
+        } catch (const SecondFails& failure) {
+            if (!layouts_[i].isGuessed)
+                return {Differs, 0, failure.what()};
+            return {NotChecked, 0, formatted("its sizes are not known, and at guessed ones {}", failure.what())};
+        }
+    if (!result)
+        return {NotChecked, 0, obstacle.empty() ? "random inputs give no usable result" : obstacle};
+    if (const auto& defined = after_.runnable.byDefinition; !defined.empty() && result->answer == Same)
+        result->note = formatted("{} has no CPU kernel, and ran as its definition", joined(defined, ", "));
+    return *result;
+}
+
+} // namespace fuselens

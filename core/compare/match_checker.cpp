@@ -1,0 +1,129 @@
+#include "core/compare/match_checker.h"
+
+#include "core/files/anonymous_part.h"
+#include "core/model/transaction/transaction.h"
+#include "core/run/samples/model_inputs.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace fuselens {
+namespace {
+
+/// After so many matches of a family have passed at all sizes and scales, only their weights are left to try.
+constexpr std::size_t thoroughChecks = 256;
+
+/// The nodes that give `outputs`, producers first: those in `within`, and the nearest of the shape arithmetic that they
+/// read. Running that too tests what inference made of it.
+std::vector<NodeId> nodesGiving(const Model& model, const std::vector<ValueId>& outputs,
+                                const std::unordered_set<NodeId>& within) {
+    const GraphId graph = model[outputs.front()].graph;
+    std::vector<NodeId> order;
+    std::unordered_set<NodeId> seen;
+    std::vector<std::pair<NodeId, std::size_t>> stack;
+    // The last reader of a long chain of sizes has all of it in its match.
+    int ownArithmeticLeft = 256;
+    int otherArithmeticLeft = 32;
+    const auto isWanted = [&](ValueId id) {
+        const bool isOwn = within.contains(model[id].producer);
+        return model[id].facts.elements ? (isOwn ? ownArithmeticLeft : otherArithmeticLeft)-- > 0 : isOwn;
+    };
+    const auto enter = [&](ValueId id) {
+        const NodeId producer = id && !model[id].stored ? model[id].producer : NodeId();
+        if (producer && !seen.contains(producer) && model[id].graph == graph && model[producer].bodies().empty() &&
+            isWanted(id)) {
+            seen.insert(producer);
+            stack.emplace_back(producer, 0);
+        }
+    };
+    for (const ValueId output : outputs)
+        for (enter(output); !stack.empty();)
+            if (const auto [node, next] = stack.back(); next < model[node].inputs.size()) {
+                ++stack.back().second;
+                enter(model[node].inputs[next]);
+            } else {
+                order.push_back(node);
+                stack.pop_back();
+            }
+    return order;
+}
+
+/// With an Identity in place of a forward, so that both sides give the same value.
+Patch spelledOut(const Model& model, Patch patch) {
+    if (const auto forward = std::exchange(patch.forward, {})) {
+        patch.nodes.push_back({{.op = "Identity", .opset = model[model[patch.site].graph].opset},
+                               {forward->to},
+                               {Patch::New{patch.values.size()}}});
+        patch.values.push_back({.redefines = forward->from});
+    }
+    return patch;
+}
+
+Experiment experimentFor(const Model& model, const Match& match, const std::vector<Sizing>& sizings,
+                         Experiment::Written& written) {
+    const Patch patch = spelledOut(model, match.patch);
+    Transaction trial = Transaction::trialOn(model);
+    const Model& changed = trial.model();
+    std::unordered_set<NodeId> within(std::from_range, match.nodes);
+    within.insert_range(match.premises);
+    within.insert_range(trial.apply(patch).added);
+
+    std::vector<ValueId> outputs;
+    for (const Patch::NewValue& value : patch.values)
+        if (value.redefines)
+            outputs.push_back(value.redefines);
+    for (const Patch::Move& move : patch.moves) {
+        if (within.insert(move.use.node);
+            std::ranges::none_of(outputs, [&](ValueId id) { return model[id].producer == move.use.node; }))
+            outputs.append_range(model[move.use.node].outputs | std::views::filter(&ValueId::operator bool));
+    }
+
+    std::array<Experiment::Part, 2> parts{{{model, nodesGiving(model, outputs, within), {}, outputs},
+                                           {changed, nodesGiving(changed, outputs, within), {}, outputs}}};
+    std::vector<Experiment::Input> inputs;
+    std::unordered_map<ValueId, std::size_t> places;
+    for (Experiment::Part& part : parts)
+        for (const ValueId id : boundaryOf(part.model, part.nodes)) {
+            const Value& value = part.model[id];
+            if (value.facts.integers())
+                continue;
+            const bool isIndex = isShapeType(value.facts.type) && !value.stored;
+            if (places.try_emplace(id, inputs.size()).second)
+                inputs.push_back({value.facts, isIndex ? rowsIndexedBy(part.model, id) : std::nullopt});
+            if (std::ranges::contains(match.ones, id))
+                inputs[places[id]].facts.fill = 1;
+            part.fed.emplace_back(id, places[id]);
+        }
+    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizings, &written};
+}
+
+} // namespace
+
+CheckResult MatchChecker::check(const Model& model, const Match& match, const std::function<void()>& whileWaiting) {
+    if (match.patch.isEvident)
+        return {CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"};
+    try {
+        const std::scoped_lock lock(mutex_);
+        if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
+            sizings_ = Sizing::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
+            sizedFor_ = wanted;
+            written_.clear();
+        }
+        const Experiment experiment = experimentFor(model, match, sizings_, written_);
+        Family& family = families_[experiment.hashWithoutWeights()];
+        const std::size_t weights = experiment.hashOfWeights();
+        if (!family.byWeights.contains(weights)) {
+            using enum Experiment::Effort;
+            const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
+            const CheckResult result =
+                experiment.conduct(runtime_, whileWaiting, isRoutine ? OneRun : AllSizesAndScales);
+            family.areAllSame &= result.answer == CheckResult::Answer::Same;
+            family.byWeights[weights] = result;
+        }
+        return family.byWeights[weights];
+    } catch (const Error& error) {
+        return {CheckResult::Answer::NotChecked, 0, error.what()};
+    }
+}
+
+} // namespace fuselens

@@ -1,0 +1,187 @@
+#include "core/compare/pair_runner.h"
+
+#include "core/base/text.h"
+#include "core/model/graph/order.h"
+#include "core/run/measures/closeness.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+constexpr std::string_view whenDeployed = " with ONNX Runtime's optimisations on";
+
+/// Token ids cannot be changed by a rounding, but the first weights that they meet can. Smaller constants are often
+/// scales of sizes.
+std::vector<ValueId> earlyWeightsOf(const Model& model) {
+    constexpr std::size_t most = 16;
+    std::vector<ValueId> weights;
+    for (const Order order(model); const NodeId node : order.nodesOf(Model::mainGraph))
+        for (const ValueId id : model[node].inputs)
+            if (id && weights.size() < most && model[id].isStoredConstant() && !model[id].added &&
+                isFloating(model[id].facts.type) && model[id].stored->count() >= 8 &&
+                model[id].stored->count() <= 1 << 16 && !std::ranges::contains(weights, id))
+                weights.push_back(id);
+    return weights;
+}
+
+/// The optimiser fuses some look-alikes wrongly. Taken for noise, that would hide any fault.
+void dropFaultsOfOptimiser(const Outputs& plain, const JudgingRules& rules, Outputs& optimised) {
+    for (auto [want, coarsest, got] : std::views::zip(plain, rules.coarsest, optimised))
+        if (!coarsest || got.type != want.type || got.dims != want.dims ||
+            Closeness::of(want, got, true).relativeError > 10 * toleranceFor(*coarsest))
+            got = want;
+}
+
+} // namespace
+
+PairRunner::PairRunner(const Model& first, const Model& second, const std::vector<std::string>& probes,
+                       const ComparisonOptions& options)
+    : first_(first), options_(options), probes_(probes), runtime_(options.runtime),
+      a_(Runnable::inFile(first, folder_.path() / "a.onnx", probes, options.progress)) {
+    const auto file = options.runsSecondAsRead && probes.empty() ? Runnable::asRead(second) : std::nullopt;
+    b_ = file ? *file : Runnable::inFile(second, folder_.path() / "b.onnx", probes, options.progress);
+    const auto& outputs = second[Model::mainGraph].outputs;
+    std::unordered_map<std::string_view, std::size_t> places;
+    for (const auto [place, id] : std::views::enumerate(outputs))
+        places[second[id].name] = place;
+    for (const ValueId id : first[Model::mainGraph].outputs)
+        placeInSecond_.push_back(places.at(first[id].name));
+    placeInSecond_.append_range(std::views::iota(outputs.size(), outputs.size() + probes.size()));
+}
+
+Outputs PairRunner::run(const Runnable& runnable, const Feed& feed, RunMode mode) {
+    const auto report = [&] { options_.progress("Running both models", 0, 0); };
+    report();
+    return runtime_.run(runnable.model, feed, report, mode, runnable.needsReloading);
+}
+
+Outputs PairRunner::runFirst(const Feed& feed) {
+    try {
+        return run(a_, feed, firstMode_);
+    } catch (const LoadRefusal&) {
+        if (std::exchange(firstMode_, RunMode::Deployed) == RunMode::Deployed)
+            throw;
+        secondMode_ = RunMode::Deployed;
+        return run(a_, feed, firstMode_);
+    }
+}
+
+Outputs PairRunner::runSecond(const Feed& feed, RunMode mode) {
+    const std::string_view how = mode == firstMode_ ? "" : whenDeployed;
+    try {
+        const Outputs got = run(b_, feed, mode);
+        return {std::from_range,
+                placeInSecond_ | std::views::transform([&](std::size_t place) { return got.at(place); })};
+    } catch (const LoadRefusal& refusal) {
+        if (refusal.lacksKernel() && options_.mayLackKernels)
+            throw Error("{} has no kernel on the CPU. {}", options_.names[1], refusal.what());
+        // An export has to load wherever its source does.
+        if (mode == RunMode::Deployed || options_.alsoDeployed)
+            throw SecondFails("{} does not load{}; {}", options_.names[1], how, refusal.what());
+        return runSecond(feed, secondMode_ = RunMode::Deployed);
+    } catch (const OverLimit&) {
+        throw;
+    } catch (const Error& failure) {
+        throw SecondFails("{} does not run{}; {}", options_.names[1], how, failure.what());
+    }
+}
+
+Outputs PairRunner::runFirstOtherwise(const Feed& feed, int draw) {
+    const bool isDeployed = draw == 1 && firstMode_ == RunMode::Plain && firstSurvivesDeployment_;
+    try {
+        if (isDeployed)
+            return run(a_, feed, RunMode::Deployed);
+        if (!shakable_) {
+            const std::vector<ValueId> exposed = earlyWeightsOf(first_);
+            for (const ValueId id : exposed)
+                weights_[first_[id].name] = first_[id].stored;
+            shakable_ = Runnable::inFile(first_, folder_.path() / "shaken.onnx", probes_, options_.progress, exposed);
+        }
+        Feed all = shaken(weights_, draw);
+        all.insert_range(feed);
+        return run(*shakable_, all, firstMode_);
+    } catch (const Error&) {
+        firstSurvivesDeployment_ &= !isDeployed;
+        return {};
+    }
+}
+
+std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& want, const JudgingRules& rules,
+                                             RunMode mode) {
+    const RunPair pair{[&](const Feed& values) { return runFirst(values); },
+                       [&](const Feed& values) { return runSecond(values, std::max(mode, secondMode_)); },
+                       [&](const Feed& values, int draw) {
+                           Outputs again = runFirstOtherwise(values, draw);
+                           if (draw == 1 && mode == RunMode::Plain && !rules.isQuantised)
+                               dropFaultsOfOptimiser(want, rules, again);
+                           return again;
+                       }};
+    return judge(pair, feed, want, rules);
+}
+
+std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& want, const JudgingRules& rules) {
+    std::vector<CheckResult> checks = compare(feed, want, rules, RunMode::Plain);
+    if (options_.alsoDeployed && secondMode_ == RunMode::Plain && firstSurvivesDeployment_ &&
+        !std::ranges::contains(checks, CheckResult::Answer::Differs, &CheckResult::answer))
+        compareDeployed(feed, want, rules, checks);
+    return checks;
+}
+
+/// What the optimisations do to the first counts as its noise, so they may do as much to the second.
+void PairRunner::compareDeployed(const Feed& feed, const Outputs& want, JudgingRules rules,
+                                 std::vector<CheckResult>& checks) {
+    rules.wantsNoise = false;
+    try {
+        std::vector<CheckResult> found = compare(feed, want, rules, RunMode::Deployed);
+        // No noise covers a NaN that they bring or take away, but the second may still do just what the first does.
+        if (std::ranges::contains(found, CheckResult::Answer::Differs, &CheckResult::answer) &&
+            firstSurvivesDeployment_)
+            if (const Outputs optimised = runFirstOtherwise(feed, 1); !optimised.empty())
+                for (auto [own, alike] : std::views::zip(found, compare(feed, optimised, rules, RunMode::Deployed)))
+                    if (alike.answer == CheckResult::Answer::Same)
+                        own = alike;
+        for (auto [check, deployed] : std::views::zip(checks, found))
+            if (deployed.answer == CheckResult::Answer::Differs && firstSurvivesDeployment_) {
+                check = deployed;
+                check.note += formatted("{}with ONNX Runtime's optimisations on", check.note.empty() ? "" : ", ");
+            }
+    } catch (const SecondFails&) {
+        if (!runFirstOtherwise(feed, 1).empty() && firstSurvivesDeployment_)
+            throw;
+    }
+}
+
+void PairRunner::requireSecondLoads() {
+    const auto refusalOf = [this](const Runnable& runnable, RunMode mode) -> std::optional<LoadRefusal> {
+        try {
+            run(runnable, {{"", Tensor::of({0})}}, mode); // no input has this name, so it stops once it has loaded
+        } catch (const LoadRefusal& refusal) {
+            return refusal;
+        } catch (const Refusal&) {
+            return {};
+        }
+        return {};
+    };
+    for (const RunMode mode : {RunMode::Plain, RunMode::Deployed})
+        if (const auto refusal = refusalOf(a_, mode) ? std::nullopt : refusalOf(b_, mode);
+            refusal && !(refusal->lacksKernel() && options_.mayLackKernels))
+            throw SecondFails("{} does not load{}; {}", options_.names[1], mode == RunMode::Plain ? "" : whenDeployed,
+                              refusal->what());
+}
+
+std::vector<std::string> PairRunner::remarks() const {
+    std::vector<std::string> remarks;
+    std::set<std::string> defined(std::from_range, a_.byDefinition);
+    defined.insert_range(b_.byDefinition);
+    if (!defined.empty())
+        remarks.push_back(formatted("without a CPU kernel, {} ran as its definition", joined(defined, ", ")));
+    if (secondMode_ == RunMode::Deployed)
+        remarks.emplace_back("checked with ONNX Runtime's optimisations on, since one loads only so");
+    if (options_.alsoDeployed && !firstSurvivesDeployment_)
+        remarks.emplace_back("not tried with ONNX Runtime's optimisations on, under which the source fails");
+    return remarks;
+}
+
+} // namespace fuselens

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/compare/compare_models.h"
+#include "core/compare/judge.h"
+#include "core/run/runtime/runnable.h"
+
+namespace fuselens {
+
+/// Two models, loaded, with their outputs and then the `probes` in one order.
+class PairRunner {
+public:
+    PairRunner(const Model& first, const Model& second, const std::vector<std::string>& probes,
+               const ComparisonOptions& options);
+
+    /// Throws as Runtime does.
+    Outputs runFirst(const Feed& feed);
+    /// With another rounding inside for each `draw`. It may give nothing.
+    Outputs runFirstOtherwise(const Feed& feed, int draw);
+    /// Throws SecondFails and OverLimit.
+    Outputs runSecond(const Feed& feed, RunMode mode);
+    /// One check for each output, of which `want` holds the first's. Throws SecondFails and OverLimit.
+    std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules);
+    /// Needs no inputs. Throws SecondFails if the second does not load in a way that the first does.
+    void requireSecondLoads();
+    void setPatience(std::chrono::milliseconds patience) { runtime_.setPatience(patience); }
+
+    /// How the models had to be run, if not as they are.
+    std::vector<std::string> remarks() const;
+
+private:
+    Outputs run(const Runnable& runnable, const Feed& feed, RunMode mode);
+    std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules, RunMode mode);
+    void compareDeployed(const Feed& feed, const Outputs& want, JudgingRules rules, std::vector<CheckResult>& checks);
+
+    const Model& first_;
+    const ComparisonOptions& options_;
+    const std::vector<std::string> probes_;
+    TemporaryFolder folder_;
+    Runtime runtime_;
+    Runnable a_;
+    Runnable b_;
+    std::vector<std::size_t> placeInSecond_;
+    /// Deployed for a model that loads only so.
+    RunMode firstMode_ = RunMode::Plain;
+    RunMode secondMode_ = RunMode::Plain;
+    bool firstSurvivesDeployment_ = true;
+    /// The first model with some early weights as inputs, once it is needed.
+    std::optional<Runnable> shakable_;
+    Feed weights_;
+};
+
+} // namespace fuselens

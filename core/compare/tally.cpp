@@ -1,0 +1,128 @@
+#include "core/compare/tally.h"
+
+#include "core/base/hash.h"
+#include "core/compare/judge.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace fuselens {
+namespace {
+
+using enum CheckResult::Answer;
+
+struct Glance {
+    /// Of the finite elements that are not 0, so that NaN and zeros in other places are no sign of life.
+    std::size_t hash = 0;
+    bool hasNumbers = false;
+    bool isUniform = true;
+
+    static Glance at(const Tensor& tensor) {
+        if (!isNumeric(tensor.type))
+            return {std::hash<std::string>()(tensor.bytes()), tensor.count() > 0, false};
+        Glance glance;
+        double last = 0;
+        for (std::size_t index = 0; const double number : tensor.numbers()) {
+            if (++index; !std::isfinite(number))
+                continue;
+            glance.hash += number == 0 ? 0 : mix(index, std::bit_cast<std::uint64_t>(number));
+            glance.isUniform &= !glance.hasNumbers || number == last;
+            glance.hasNumbers = true;
+            last = number;
+        }
+        return glance;
+    }
+};
+
+} // namespace
+
+void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks) {
+    ++runs_;
+    auto round = std::ranges::find(rounds_, sizes, &Comparison::Round::sizes);
+    if (round == rounds_.end()) {
+        round = rounds_.insert(round, {sizes});
+        for (const auto& [output, check] : std::views::zip(outputs_, checks))
+            round->outputs.push_back({output.name, check});
+    }
+    for (auto [record, inRound, tensor, check] : std::views::zip(records_, round->outputs, want, checks)) {
+        if (check.answer == NotChecked) {
+            record.obstacle = check.note;
+            if (check.cosine)
+                mergeInto(record.noisy, check);
+            continue;
+        }
+        mergeInto(record.check, check);
+        if (inRound.check.answer == NotChecked)
+            inRound.check = check;
+        inRound.check.merge(check);
+        record.hasElements |= tensor.count() > 0;
+        if (const Glance glance = record.varies ? Glance() : Glance::at(tensor); glance.hasNumbers) {
+            // A single result cannot show that it follows the inputs, but a flat one suggests that it does not.
+            const auto [earlier, isFirst] = record.hashes.try_emplace(tensor.dims, glance.hash);
+            record.hasNumbers = true;
+            record.varies = earlier->second != glance.hash;
+            record.isFlat &= glance.isUniform && (tensor.count() > 1 || glance.hash == 0);
+            record.repeats |= !isFirst;
+        }
+    }
+}
+
+bool Tally::isAllNoise() const {
+    return runs_ > 1 &&
+           std::ranges::all_of(records_, [](const Record& record) { return !record.check && record.noisy; });
+}
+
+bool Tally::hasRun(const Sizes& sizes) const {
+    return std::ranges::contains(rounds_, sizes, &Comparison::Round::sizes);
+}
+
+bool Tally::differs(std::size_t output) const {
+    return records_[output].check && records_[output].check->answer == Differs;
+}
+
+CheckResult Tally::verdictOn(std::size_t output) const {
+    const Record& record = records_[output];
+    if (!record.check && record.noisy && isVouchedFor_) {
+        CheckResult check = *record.noisy;
+        check.answer = Same;
+        check.note = "rounding alone changes it as much, and each difference gives the same result when run alone";
+        return check;
+    }
+    if (!record.check)
+        return record.noisy.value_or(CheckResult{NotChecked, 0, record.obstacle});
+    CheckResult check = *record.check;
+    if (check.answer == Differs || !outputs_[output].isTouched)
+        return check;
+    std::string reason = doubt_;
+    if (!record.hasNumbers)
+        reason =
+            record.hasElements ? "it is NaN or infinite for every input tried" : "it is empty for every input tried";
+    else if (outputs_[output].followsInputs && !record.varies && (record.repeats || record.isFlat))
+        reason = "it does not change with the inputs tried, so it may be dead or saturated";
+    if (!reason.empty()) {
+        check.answer = NotChecked;
+        check.note = reason;
+    }
+    return check;
+}
+
+Comparison Tally::result() const {
+    Comparison comparison{.rounds = rounds_, .runs = runs_};
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        const CheckResult check = verdictOn(i);
+        comparison.outputs.push_back({outputs_[i].name, check});
+        comparison.check.merge(check);
+        for (Comparison::Round& round : comparison.rounds) {
+            CheckResult& own = round.outputs[i].check;
+            own.noise = own.noise ? own.noise : check.noise;
+            if (check.answer == NotChecked || (own.answer == NotChecked && own.note.empty())) {
+                own.answer = NotChecked;
+                own.note = check.answer == NotChecked ? check.note : "it was known to differ by then";
+            }
+        }
+    }
+    return comparison;
+}
+
+} // namespace fuselens

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/compare/compare_models.h"
+
+namespace fuselens {
+
+/// Adds up what the runs of a comparison show of each output.
+class Tally {
+public:
+    struct Output {
+        std::string name;
+        /// Whether a difference between the models leads to it.
+        bool isTouched = true;
+        /// Whether it should change with the elements of the inputs.
+        bool followsInputs = true;
+    };
+
+    explicit Tally(std::vector<Output> outputs) : outputs_(std::move(outputs)), records_(outputs_.size()) {}
+
+    /// `want` holds the first model's outputs.
+    void add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks);
+    /// Makes the touched outputs that seem the same not checked.
+    void doubt(const std::string& reason) { doubt_ = reason; }
+    /// Says that each difference gave the same result alone. That settles the outputs that are too noisy to tell.
+    void vouch() { isVouchedFor_ = true; }
+
+    /// Whether several runs have shown nothing but noise.
+    bool isAllNoise() const;
+    bool hasRun(const Sizes& sizes) const;
+    bool differs(std::size_t output) const;
+    Comparison result() const;
+
+private:
+    struct Record {
+        /// Of the runs that could tell, and else why the last one could not.
+        std::optional<CheckResult> check;
+        std::string obstacle;
+        /// Of the runs in which it was within a noise too large to tell by.
+        std::optional<CheckResult> noisy;
+        /// By shape, the hash of the first result.
+        std::map<Integers, std::size_t> hashes;
+        bool hasElements = false;
+        bool hasNumbers = false;
+        /// Whether two results of one shape were unequal, or were there at all, and whether none had unequal elements.
+        bool varies = false;
+        bool repeats = false;
+        bool isFlat = true;
+    };
+
+    CheckResult verdictOn(std::size_t output) const;
+
+    std::vector<Output> outputs_;
+    std::vector<Record> records_;
+    std::vector<Comparison::Round> rounds_;
+    std::size_t runs_ = 0;
+    std::string doubt_;
+    bool isVouchedFor_ = false;
+};
+
+} // namespace fuselens

@@ -1,0 +1,142 @@
+#include "core/compare/trials.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+using enum Dimensions::Role;
+
+constexpr std::size_t mostAims = 6;
+
+/// The numbers that a value is compared with, and those next to them.
+std::set<double> thresholdsOf(const Model& model, ValueId value) {
+    static const std::set<std::string_view> comparing{"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
+                                                      "Max",   "Min"};
+    std::set<double> numbers;
+    for (const Use use : usesOfElements(model, value))
+        if (const Node& node = model[use.node]; comparing.contains(node.op))
+            for (const Facts* facts : model.inputFacts(node))
+                if (const auto number = facts ? facts->number() : std::nullopt; number && std::abs(*number) < 1e6) {
+                    numbers.insert(*number);
+                    if (!node.is("Equal"))
+                        numbers.insert_range(std::array{*number - 1, *number + 1});
+                }
+    return numbers;
+}
+
+/// Those of all sizes that a branch depends on.
+std::set<std::int64_t> sizeThresholdsOf(const Model& model) {
+    std::set<std::int64_t> sizes;
+    for (const ValueId id : model.values())
+        if (const auto& elements = model[id].facts.elements;
+            elements && elements->size() == 1 && !elements->front().name().empty())
+            for (const double number : thresholdsOf(model, id))
+                if (number > 1)
+                    sizes.insert(static_cast<std::int64_t>(number));
+    return sizes;
+}
+
+class Planner {
+public:
+    Planner(const Dimensions& dimensions, const Sizes& usual) : dimensions_(dimensions), usual_(usual) {}
+
+    std::vector<Trial> trials;
+
+    void addOrdinary() {
+        for (const int index : {0, 1, 2})
+            trials.push_back({{usual_}, {index}});
+        std::vector<Sizes> others = dimensions_.candidates(1);
+        if (others.size() > 1)
+            std::erase(others, usual_);
+        for (const int index : {3, 4, 5})
+            trials.push_back({others, {index}});
+        const Sizes oneRow = dimensions_.with(usual_, Batch, 1);
+        for (const Sizes& edge : {oneRow, dimensions_.with(usual_, Length, 1), dimensions_.with(oneRow, Length, 1),
+                                  dimensions_.with(usual_, Past, 0), dimensions_.withEmptyCaches(usual_)})
+            for (const int index : {0, 1})
+                trials.push_back({{edge}, {index}});
+    }
+
+    void addSettings(const Model& first, const Model& second) {
+        std::map<std::string, std::set<double>> aims;
+        std::set<std::string> withDefaults;
+        Draw overriding;
+        for (const Model* model : {&first, &second})
+            for (const ValueId id : (*model)[Model::mainGraph].inputs) {
+                const Value& input = (*model)[id];
+                if (input.stored && input.stored->isReadable() && input.stored->count() <= 4096 &&
+                    !withDefaults.insert(input.name).second)
+                    overriding.overridden.push_back(input.name);
+                if (!input.stored && input.facts.sizes().and_then(elementCount) == 1)
+                    aims[input.name].merge(thresholdsOf(*model, id));
+            }
+        // Another setting may need other sizes, as another sample rate does.
+        std::vector<Sizes> sizes = dimensions_.candidates(0);
+        sizes.insert(sizes.begin(), usual_);
+        for (const auto& [name, numbers] : aims)
+            for (const double number : numbers | std::views::take(mostAims))
+                trials.push_back({sizes, {.settings = {{name, number}}}});
+        trials.push_back({{usual_}, overriding, true});
+        for (const std::string& name : overriding.overridden | std::views::take(mostAims))
+            trials.push_back({{usual_}, {.overridden = {name}}, true});
+    }
+
+    void addRows(const std::vector<OddRows>& oddRows) {
+        for (const OddRows& odd : oddRows | std::views::take(mostAims)) {
+            trials.push_back({{usual_}, {.rows = odd.rows}, true});
+            // A table of positions is read as far as the sequence is long, and may start a few rows in.
+            addLength({odd.rows.front() + 1});
+        }
+    }
+
+    void addLength(const std::vector<std::int64_t>& lengths) {
+        Trial& trial = trials.emplace_back(Trial{.isExtreme = true});
+        for (const std::int64_t length : lengths)
+            if (length <= longest)
+                trial.sizes.append_range(
+                    std::array{dimensions_.with(dimensions_.with(usual_, Batch, 1), Length, length),
+                               dimensions_.with(usual_, Length, length)});
+    }
+
+    void addExtremes(bool hasFloat16) {
+        // Squares overflow and underflow early in float16.
+        for (const double spread : hasFloat16 ? std::vector{0.02, 8.0} : std::vector{1e-3, 0.03, 8.0, 100.0, 1e4})
+            trials.push_back({{usual_}, {.spread = spread}, true});
+        trials.push_back({{usual_}, {.limit = 16}, true});
+        trials.push_back({{usual_}, {.limit = 256}, true});
+        trials.push_back({{usual_}, {.index = 6, .limit = 1000, .isWild = true}, true});
+        trials.push_back({{usual_}, {.index = 7, .isWild = true}, true});
+    }
+
+private:
+    static constexpr std::int64_t longest = 2048;
+
+    const Dimensions& dimensions_;
+    const Sizes& usual_;
+};
+
+} // namespace
+
+std::vector<Trial> planTrials(const Model& first, const Model& second, const Dimensions& dimensions, const Sizes& usual,
+                              const std::vector<OddRows>& oddRows) {
+    Planner planner(dimensions, usual);
+    planner.addOrdinary();
+    planner.addSettings(first, second);
+    planner.addRows(oddRows);
+    const auto hasFloat16 = [](const Model& model) {
+        return std::ranges::any_of(model.values(),
+                                   [&](ValueId id) { return model[id].facts.type == ElementType::Float16; });
+    };
+    planner.addExtremes(hasFloat16(first) || hasFloat16(second));
+    std::set<std::int64_t> lengths = sizeThresholdsOf(first);
+    lengths.merge(sizeThresholdsOf(second));
+    for (const std::int64_t length : lengths | std::views::take(mostAims))
+        planner.addLength({length});
+    planner.addLength({200, 64, 32, 16});
+    return std::move(planner.trials);
+}
+
+} // namespace fuselens

@@ -1,0 +1,74 @@
+#include "core/edits/claim.h"
+
+#include "core/base/sort_unique.h"
+#include "core/compare/whole_model.h"
+#include "core/files/check.h"
+#include "core/model/transaction/transaction.h"
+#include "core/run/samples/size_constraints.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+/// The nodes that are new, or read something new.
+std::vector<NodeId> touchedNodes(const Model& before, const Model& after) {
+    const Changes changes = after.changesSince(before);
+    std::vector<NodeId> nodes = changes.nodes;
+    for (const ValueId id : changes.values)
+        if (after.has(id) && (!before.has(id) || before[id].facts.type != after[id].facts.type ||
+                              before[id].facts.shape != after[id].facts.shape || before[id].stored != after[id].stored))
+            nodes.append_range(after.usesOf(id) | std::views::transform(&Use::node));
+    std::erase_if(nodes, [&](NodeId id) { return !after.has(id); });
+    sortUnique(nodes);
+    std::ranges::stable_sort(nodes, {}, [&](NodeId id) { return after[id].position; });
+    return nodes;
+}
+
+std::optional<Demand> clashAt(const Model& model, NodeId id) {
+    const std::vector<Demand> demands = model.has(id) ? openDemands(model, model[id]) : std::vector<Demand>();
+    const auto clash = std::ranges::find_if(demands, [](const Demand& d) { return d.a.value() && d.b.value(); });
+    return clash == demands.end() ? std::nullopt : std::optional(*clash);
+}
+
+/// What was wrong before is not held against the edit.
+void requireValid(const Model& before, const Model& after, const Progress& progress) {
+    const std::vector<NodeId> touched = touchedNodes(before, after);
+    // A branch may be for other sizes.
+    for (const NodeId id : touched)
+        if (const auto clash = clashAt(after, id); clash && after[id].graph == Model::mainGraph && !clashAt(before, id))
+            throw Error("the {} node {} would get a size of {} where it needs {}", printable(after[id].op),
+                        quote(after.label(id)), clash->a.text(), clash->b.text());
+    if (const std::string complaint = checkerComplaint(after, touched, progress);
+        !complaint.empty() && checkerComplaint(before, touched, progress).empty())
+        throw Error("the ONNX checker would refuse it: {}", complaint);
+}
+
+} // namespace
+
+Claim Claim::same(const Model& before, const Model& after, std::string text) {
+    return {std::move(text), false,
+            [=](const ComparisonOptions& options) { return compareWithinLimits(before, after, options).check; }};
+}
+
+Claim applyEdit(Model& model, const Edit& edit, const Progress& progress, const std::vector<Feed>& inputs) {
+    Model edited = model;
+    const ComparisonOptions run{.inputs = inputs, .runtime = modestLimits(), .progress = progress};
+    const auto apply = [&](const auto& kind) {
+        if constexpr (requires { edits::apply(edited, kind, run); })
+            return edits::apply(edited, kind, run);
+        else
+            return edits::apply(edited, kind);
+    };
+    Claim claim = std::visit(apply, edit);
+    if (claim.changesResults) {
+        Transaction transaction(edited);
+        transaction.outdateDeclarations();
+        transaction.commit();
+    }
+    requireValid(model, edited, progress);
+    model = std::move(edited);
+    return claim;
+}
+
+} // namespace fuselens

@@ -1,0 +1,171 @@
+#include "core/compare/model_runner.h"
+#include "core/edits/claim.h"
+#include "core/model/graph/source.h"
+#include "core/model/transaction/transaction.h"
+#include "core/run/samples/input_files.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens::edits {
+namespace {
+
+/// Puts the branches that the values lie in into the place of their Ifs, and gives a sentence on each.
+std::vector<std::string> leaveBranches(Model& model, std::vector<ValueId>& values) {
+    std::vector<std::string> remarks;
+    for (const ValueId& id : values)
+        while (model[id].graph != Model::mainGraph) {
+            const GraphId branch = model[id].graph;
+            const NodeId site = model[branch].owner;
+            if (!model.has(id))
+                throw Error("{} lies in the other branch of an If than an earlier value does", quote(model[id].name));
+            if (!site || !model[site].is("If"))
+                throw Error("{} lies in the {}, which may run any number of times. {}", quote(model[id].name),
+                            model.label(branch), site ? "Cut before or after its node" : "Unfuse the call first");
+            remarks.push_back(formatted("the model now always takes the {}", model.label(branch)));
+            const Model before = model;
+            Transaction transaction(model);
+            transaction.apply({.site = site, .inlined = branch});
+            transaction.commit();
+            // A result of the branch may have become that of the If.
+            for (const auto [given, result] : std::views::zip(before[branch].outputs, before[site].outputs))
+                if (!model.has(given))
+                    std::ranges::replace(values, given, result);
+            if (!model.has(id))
+                throw Error("no output needs {}", quote(before[id].name));
+        }
+    return remarks;
+}
+
+/// A file must give the type and the rank of its inputs and outputs. Where inference finds none, a run shows them.
+void learnRanks(Model& model, const std::vector<ValueId>& values, const ComparisonOptions& run, Claim& claim) {
+    std::vector<ValueId> unknown;
+    std::vector<std::string> probes;
+    for (const ValueId id : values)
+        if (const Facts& facts = model[id].facts;
+            !facts.container && model[id].outputCount == 0 && (facts.type == ElementType::Unknown || !facts.shape)) {
+            unknown.push_back(id);
+            probes.push_back(model[id].name);
+        }
+    if (unknown.empty())
+        return;
+    std::vector<Facts> found;
+    try {
+        const std::vector<Feed> sets = inputsThatFit(run.inputs, model);
+        const Outputs outputs = ModelRunner(model, probes, run).run(sets.empty() ? Feed() : sets.front(), "the model");
+        for (const auto& [id, tensor] :
+             std::views::zip(unknown, outputs | std::views::drop(outputs.size() - probes.size()))) {
+            found.push_back({tensor.type, Shape(tensor.dims.size())});
+            claim.warnings.push_back(formatted("the graph does not show the rank of {}; it is {}, as in a run",
+                                               quote(model[id].name), tensor.dims.size()));
+        }
+    } catch (const Error& failure) {
+        for (const ValueId id : unknown) {
+            const auto declared = model.source().declared.find(id);
+            if (declared == model.source().declared.end() || !declared->second.shape)
+                throw Error("only a run can show the type and rank of {}, and {}", quote(model[id].name),
+                            failure.what());
+            found.push_back(declared->second);
+        }
+    }
+    Transaction transaction(model);
+    for (const auto& [id, facts] : std::views::zip(unknown, found))
+        transaction.observe(id, {facts.type, unknownShape(facts.shape->size())});
+    transaction.commit();
+}
+
+/// The values at the places, made fit to be inputs or outputs.
+std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, const ComparisonOptions& run,
+                                Claim& claim) {
+    std::vector<ValueId> values;
+    values.reserve(places.size());
+    for (const Place& place : places)
+        values.push_back(place.valueIn(model));
+    if (const std::vector<std::string> remarks = leaveBranches(model, values); !remarks.empty())
+        claim = {.text = "It drops the other branch. Later checks compare with the edited model.",
+                 .changesResults = true,
+                 .warnings = remarks};
+    learnRanks(model, values, run, claim);
+    return values;
+}
+
+/// `kept` are the first inputs, whether anything reads them or not.
+void dropWhatIsNotNeeded(Transaction& transaction, std::vector<ValueId> kept) {
+    transaction.dropUnreadNodes();
+    const Model& model = transaction.model();
+    const std::set<ValueId> listed(std::from_range, kept);
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        if (model.isRead(id) && !listed.contains(id))
+            kept.push_back(id);
+    transaction.setInputs(kept);
+    transaction.dropUnusedDomains();
+    transaction.commit();
+}
+
+void endAt(Model& model, const std::vector<ValueId>& outputs) {
+    if (outputs.empty())
+        throw Error("a model needs an output");
+    Transaction transaction(model);
+    transaction.setOutputs(outputs);
+    dropWhatIsNotNeeded(transaction, {});
+}
+
+} // namespace
+
+Claim apply(Model& model, const CutAtInputs& edit, const ComparisonOptions& run) {
+    Claim claim = Claim::evident();
+    const std::vector<ValueId> cut = declarable(model, edit.values, run, claim);
+    std::vector<ValueId> all = cut;
+    std::ranges::copy_if(model[Model::mainGraph].inputs, std::back_inserter(all),
+                         [&](ValueId id) { return !std::ranges::contains(cut, id); });
+    Transaction transaction(model);
+    transaction.setInputs(all);
+    // A file can say of a size only its number or its name.
+    for (const ValueId id : cut) {
+        Facts facts = transaction.model()[id].facts;
+        for (Dim& size : facts.shape ? *facts.shape : std::span<Dim>())
+            if (!size.value() && size.name().empty())
+                size = size.text() == "?" ? Dim::unknownSize(1) : Dim::named(size.text());
+        transaction.setInputFacts(id, facts);
+    }
+    transaction.outdateDeclarations();
+    transaction.inferAnew();
+    dropWhatIsNotNeeded(transaction, cut);
+    for (const ValueId id : cut)
+        if (!model.isRead(id))
+            claim.warnings.push_back(formatted("no output needs the input {}", quote(model[id].name)));
+    return claim;
+}
+
+Claim apply(Model& model, const CutAtOutputs& edit, const ComparisonOptions& run) {
+    Claim claim = Claim::evident();
+    endAt(model, declarable(model, edit.values, run, claim));
+    return claim;
+}
+
+Claim apply(Model& model, const AddOutput& edit, const ComparisonOptions& run) {
+    const ValueId id = edit.value.valueIn(model);
+    if (model[id].graph != Model::mainGraph)
+        throw Error("{} lies in the {}, and not in every run. The model can end there instead", quote(model[id].name),
+                    model.label(model[id].graph));
+    Claim claim = Claim::evident();
+    learnRanks(model, {id}, run, claim);
+    if (model[id].outputCount > 0 && std::ranges::contains(model[Model::mainGraph].outputs, id))
+        throw Error("{} is an output already", quote(edit.value.name));
+    std::vector<ValueId> outputs = model[Model::mainGraph].outputs;
+    outputs.push_back(id);
+    Transaction transaction(model);
+    transaction.setOutputs(outputs);
+    transaction.commit();
+    return claim;
+}
+
+Claim apply(Model& model, const DropOutput& edit) {
+    std::vector<ValueId> outputs = model[Model::mainGraph].outputs;
+    if (std::erase(outputs, edit.value.valueIn(model)) == 0)
+        throw Error("{} is no output", quote(edit.value.name));
+    endAt(model, outputs);
+    return Claim::evident();
+}
+
+} // namespace fuselens::edits

@@ -1,0 +1,131 @@
+// The part of SizeRepairer for inputs that must have the size of another, such as a mask or a folded class token.
+#include "core/edits/sizes/size_repair.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+/// Inputs that must have the batch of the first.
+struct Companion {
+    std::string_view op;
+    std::size_t input;
+    std::size_t axis;
+    std::size_t axisOfFirst;
+    bool mayBeOne = false;
+};
+constexpr auto companions = std::to_array<Companion>({{"LSTM", 4, 0, 1},
+                                                      {"LSTM", 5, 1, 1},
+                                                      {"LSTM", 6, 1, 1},
+                                                      {"GRU", 4, 0, 1},
+                                                      {"GRU", 5, 1, 1},
+                                                      {"RNN", 4, 0, 1},
+                                                      {"RNN", 5, 1, 1},
+                                                      {"GatherElements", 1, 0, 0},
+                                                      {"RotaryEmbedding", 1, 0, 0},
+                                                      {"RotaryEmbedding", 2, 0, 0},
+                                                      {"RotaryEmbedding", 3, 0, 0},
+                                                      {"EmbedLayerNormalization", 1, 0, 0},
+                                                      {"EmbedLayerNormalization", 7, 0, 0},
+                                                      {"MultiHeadAttention", 1, 0, 0},
+                                                      {"MultiHeadAttention", 2, 0, 0},
+                                                      {"MultiHeadAttention", 4, 0, 0},
+                                                      {"MultiHeadAttention", 5, 0, 0, true},
+                                                      {"GroupQueryAttention", 5, 0, 0},
+                                                      {"SkipLayerNormalization", 1, 0, 0},
+                                                      {"SkipSimplifiedLayerNormalization", 1, 0, 0}});
+
+/// Whether all slices of a value along an axis, counted from the end, are known to be the same.
+bool isUniform(const Model& model, ValueId id, std::int64_t back, int depth = 8) {
+    const Facts& facts = model[id].facts;
+    if (facts.fill || (facts.shape && (facts.rank() < back || facts.shape->end()[-back] == 1)))
+        return true;
+    if (const TensorPtr data = facts.constant; data && data->isReadable() && data->count() > 0) {
+        const std::string bytes = data->bytes();
+        const std::size_t run = bytes.size() / elementCount({data->dims.begin(), data->dims.end() - back}).value();
+        const std::size_t slice = run / data->dims.end()[-back];
+        return std::ranges::all_of(std::views::iota(0UZ, bytes.size() / run), [&](std::size_t at) {
+            return bytes.compare(at * run, run - slice, bytes, at * run + slice, run - slice) == 0;
+        });
+    }
+    const Node* node = depth > 0 ? model.producerOf(id) : nullptr;
+    const auto isInputUniform = [&](ValueId input) { return !input || isUniform(model, input, back, depth - 1); };
+    if (node && node->is("Gather") && node->integer("axis", 0) == 0 && model[node->input(0)].facts.rank() == 2 &&
+        back > 1)
+        return isUniform(model, node->input(1), back - 1, depth - 1);
+    return node && (node->is("Expand") || node->is("Tile") ? isInputUniform(node->input(0))
+                                                           : model.operatorOf(*node).has(trait::elementwise) &&
+                                                                 std::ranges::all_of(node->inputs, isInputUniform));
+}
+
+} // namespace
+
+/// Gives an input the size that another has grown to, or with `broadcasts` the size 1.
+void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t leader, std::size_t leaderAxis,
+                         bool broadcasts) {
+    const Shape own = shapeIn(now_, node_.input(input));
+    if (axis >= own.size() || !hasGrown(leader, leaderAxis) || !own[axis].value() ||
+        own[axis] != shapeIn(old_, node_.input(leader))[leaderAxis])
+        return;
+    std::int64_t each = 1;
+    if (!isUniform(now_, node_.input(input), std::ssize(own) - axis)) {
+        each = growth_.sizePerSample(own[axis], shapeIn(now_, node_.input(leader))[leaderAxis]).value_or(0);
+        if (each < 1 || (each == 1 && f_.facts(f_.in(input)).constant))
+            return;
+        isGuess_ |= own[axis] != each;
+    }
+    ValueId& place = step_.inputs[input];
+    if (own[axis] != each)
+        place = f_.slice(place, axis, 0, each);
+    if (broadcasts && each == 1)
+        return;
+    std::vector<Formula::Term> times(own.size(), f_.ints({1}));
+    const ValueId length = f_.length(f_.in(leader), leaderAxis);
+    times[axis] = each == 1 ? length : f_("Div", {length, f_.ints({each})});
+    place = f_(each == 1 ? "Expand" : "Tile", {place, f_.concat(times, 0)});
+}
+
+/// Our fusion gives ONNX Runtime's operator tables with a row for each token of the batch, and counts them off.
+bool SizeRepairer::countRowsOfTables() {
+    const Shape x = shapeIn(now_, node_.input(0));
+    if (node_.fullOp() != "com.microsoft.RotaryEmbedding" || x.size() < 3 || !hasGrown(2, 0) ||
+        shapeIn(now_, node_.input(2)).front() != x.front() * x.end()[-2])
+        return false;
+    const ValueId sizes = f_.concat({f_.length(f_.in(0), 0), f_.length(f_.in(0), -2)}, 0);
+    step_.inputs[1] = f_("Reshape", {f_.countTo(f_.length(f_.in(2), 0)), sizes});
+    return isGuess_ = true;
+}
+
+void SizeRepairer::alignOperands() {
+    std::map<std::int64_t, std::pair<std::size_t, std::size_t>> leaders;
+    const auto rankOf = [&](std::size_t input) { return std::ssize(shapeIn(now_, node_.input(input))); };
+    for (std::size_t input = 0; input < node_.inputs.size(); ++input)
+        for (std::int64_t axis = 0; axis < rankOf(input); ++axis)
+            if (hasGrown(input, axis))
+                leaders.try_emplace(axis - rankOf(input), input, axis);
+    if (const std::int64_t joined = node_.integer("axis", 0); node_.is("Concat"))
+        leaders.erase(joined < 0 ? joined : joined - rankOf(0));
+    if (node_.is("MatMul"))
+        leaders.erase(leaders.lower_bound(-2), leaders.end());
+    for (const auto& [back, leader] : leaders)
+        for (std::size_t input = 0; input < node_.inputs.size(); ++input)
+            if (rankOf(input) + back >= 0)
+                align(input, rankOf(input) + back, leader.first, leader.second, !node_.is("Concat"));
+}
+
+void SizeRepairer::alignCompanions() {
+    for (const Companion& companion : companions) {
+        // ONNX Runtime's takes tables and positions in another order, and a table has no batch.
+        const bool isTable =
+            node_.op == "RotaryEmbedding" && node_.input(3) && companion.input != (node_.domain.empty() ? 3UZ : 1UZ);
+        if (node_.op != companion.op || isTable ||
+            (node_.op == "RotaryEmbedding" && shapeIn(now_, node_.input(companion.input)).size() < 2) ||
+            (node_.op.starts_with("Skip") &&
+             shapeIn(now_, node_.input(1)).size() != shapeIn(now_, node_.input(0)).size()))
+            continue;
+        align(companion.input, companion.axis, 0, companion.axisOfFirst, companion.mayBeOne);
+        align(0, companion.axisOfFirst, companion.input, companion.axis, false);
+    }
+}
+
+} // namespace fuselens

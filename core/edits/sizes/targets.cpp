@@ -1,0 +1,175 @@
+// The part of SizeRepairer for nodes that state the shape of their result.
+#include "core/edits/sizes/size_repair.h"
+#include "core/model/operators/lists.h"
+#include "core/model/operators/shape_rules.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+void SizeRepairer::reshape() {
+    const Shape before = shapeIn(old_, node_.input(0));
+    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape to = shapeIn(old_, node_.output(0));
+    const Shape inferred = shapeIn(now_, node_.output(0));
+    const auto& target = f_.facts(f_.required(1)).elements;
+    if (!target || !old_[node_.output(0)].facts.shape)
+        return;
+    const auto wanted = growth_.reshaped(before, from, to, std::ranges::find(*target, -1) - target->begin());
+    const bool followsInput = std::ranges::any_of(*target, [&](const Dim& size) { return growth_.has(size); });
+    const std::string finding =
+        formatted("makes {} of {}, which is now {}", shapeText(to), shapeText(before), shapeText(from));
+    if (!wanted && !followsInput && std::ranges::any_of(from, [&](const Dim& size) { return growth_.hasLength(size); }))
+        ask(finding + ", and nothing shows which of its axes grows");
+    if (!wanted || wanted->shape == inferred ||
+        (followsInput && (product(from) == product(inferred) || !wanted->quotients.empty())))
+        return;
+    const auto textOf = [&](std::size_t axis) {
+        const auto found = wanted->quotients.find(axis);
+        return found == wanted->quotients.end()
+                   ? wanted->shape[axis].text()
+                   : formatted("({}/{})", found->second[0].text(), found->second[1].text());
+    };
+    if (wanted->isGuess && !followsInput &&
+        ask(finding, {{Meaning::Follow, "it makes " + joined(std::views::iota(0UZ, to.size()), "×", textOf)}}) ==
+            Meaning::Keep)
+        return;
+    reshapeTo(*wanted);
+}
+
+void SizeRepairer::reshapeTo(const Growth::Reshaped& wanted) {
+    const Shape from = shapeIn(now_, node_.input(0));
+    if (wanted.moved) {
+        const ValueId batch = sizeAtRunTime(wanted.moved->back());
+        const ValueId outer = sizeAtRunTime(wanted.moved->front());
+        if (!batch || !outer)
+            return;
+        step_.inputs[0] =
+            f_.transpose(f_("Reshape", {f_.in(0), f_.vectorOf({outer, batch, f_.ints({-1})})}), {1, 0, 2});
+    }
+    const auto atRunTime = [&](std::size_t axis) {
+        if (!wanted.quotients.contains(axis))
+            return sizeAtRunTime(wanted.shape[axis]);
+        const ValueId whole = sizeAtRunTime(wanted.quotients.at(axis)[0]);
+        return whole ? f_("Div", {whole, sizeAtRunTime(wanted.quotients.at(axis)[1])}) : whole;
+    };
+    std::vector<Formula::Term> entries;
+    std::vector<std::size_t> open;
+    // With several quotients, a -1 could take up what a size leaves over that is no multiple, where the node should
+    // fail.
+    bool needsRest = wanted.quotients.size() < 2;
+    for (const auto [axis, size] : std::views::enumerate(wanted.shape)) {
+        const bool isCopied = !wanted.moved && !size.value() && axis < std::ssize(from) && from[axis] == size;
+        const ValueId entry = isCopied ? f_.ints({0}) : atRunTime(axis);
+        if (!isCopied && !size.value())
+            open.insert(entry ? open.end() : open.begin(), axis);
+        needsRest |= !entry;
+        entries.emplace_back(entry ? entry : f_.slice(f_.in(1), 0, axis, axis + 1));
+    }
+    if (!open.empty() && needsRest && (wanted.quotients.empty() || open.size() == 1 || !atRunTime(open.front())))
+        entries[open.front()] = f_.ints({-1});
+    step_.attributes.clear();
+    step_.inputs[1] = f_.vectorOf(entries);
+    wanted_ = wanted.shape;
+}
+
+/// Whether the result soon comes together with another tensor that had this size, which then says what it is now.
+bool SizeRepairer::meetsAnotherTensor(std::int64_t oldSize) const {
+    constexpr std::size_t mostValues = 32;
+    std::vector values{node_.output(0)};
+    const auto isOther = [&](ValueId id) {
+        return id && !std::ranges::contains(values, id) && !old_[id].facts.constant &&
+               std::ranges::contains(shapeIn(old_, id), oldSize);
+    };
+    for (std::size_t next = 0; next < std::min(values.size(), mostValues); ++next)
+        for (const Use use : old_.usesOf(values[next]) | std::views::take(mostValues)) {
+            const Node& reader = old_[use.node];
+            if (std::ranges::any_of(reader.inputs, isOther))
+                return true;
+            if (reader.output(0) && old_.operatorOf(reader).has(trait::elementwise | trait::movesElements))
+                values.push_back(reader.output(0));
+        }
+    return false;
+}
+
+void SizeRepairer::expand() {
+    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape target = f_.facts(f_.required(1)).elements.value_or(Shape());
+    const std::vector<Count> counts = counts_.inViewOf(node_);
+    std::vector<Formula::Term> entries;
+    std::map<std::size_t, Count> repeats;
+    for (const auto [index, size] : std::views::enumerate(target)) {
+        const std::int64_t axis = index + std::ssize(from) - std::ssize(target);
+        const bool isBaked = axis >= 0 && hasGrown(0, axis) && size.value() > 1;
+        isChanged_ |= isBaked;
+        entries.emplace_back(isBaked ? f_.ints({1}) : f_.slice(f_.in(1), 0, index, index + 1));
+        if (const auto count = std::ranges::find(counts, size.value(), &Count::old);
+            count != counts.end() && count->old > 1 && (axis < 0 || from[axis] == 1) && !meetsAnotherTensor(count->old))
+            repeats[index] = *count;
+    }
+    if (!repeats.empty() &&
+        ask(formatted("repeats its input to {}, in which {} may be a size of {}", shapeText(target),
+                      repeats.begin()->second.old, quote(now_[repeats.begin()->second.holder].name)),
+            {{Meaning::Follow, "it takes that size"}}) == Meaning::Follow)
+        for (isChanged_ = true; const auto& [index, count] : repeats)
+            entries[index] = countAtRunTime(count);
+    if (isChanged_)
+        step_.inputs[1] = f_.vectorOf(entries);
+}
+
+/// The batch follows the input. From 8 to 16 along another axis may mean "to 16", "twice", or "like an earlier tensor".
+void SizeRepairer::resize() {
+    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape target = node_.input(3) ? f_.facts(f_.in(3)).elements.value_or(Shape()) : Shape();
+    const auto* axes = node_.find<Integers>("axes");
+    if (target.size() != (axes ? axes->size() : from.size()))
+        return;
+    const auto axisOf = [&](std::size_t index) {
+        return axes ? shapes::axisIndex(axes->at(index), from.size()) : index;
+    };
+    const auto likeOf = [&](std::size_t index) {
+        return counts_.holderOf(from.size(), axisOf(index), target[index].value().value_or(0));
+    };
+    Effects effects;
+    for (std::size_t index = 0; index < target.size(); ++index) {
+        if (likeOf(index))
+            effects[Meaning::Follow] = "it takes the size of " + quote(now_[likeOf(index)].name);
+        if (target[index].value() && oldLength(0, axisOf(index)) > 0)
+            effects[Meaning::Scale] = "it keeps its factor";
+    }
+    // Until there is an answer it is kept, so that a later node may show that it cannot be.
+    if (!effects.empty())
+        ask(formatted("resizes {} to {}", shapeText(shapeIn(old_, node_.input(0))),
+                      shapeText(shapeIn(old_, node_.output(0)))),
+            effects);
+    const Meaning meaning = doubt ? doubt->answer.value_or(Meaning::Keep) : Meaning::Keep;
+    std::vector<Formula::Term> entries;
+    for (const auto [index, size] : std::views::enumerate(target)) {
+        const std::size_t axis = axisOf(index);
+        ValueId entry;
+        if (meaning == Meaning::Follow && likeOf(index))
+            entry = f_.length(placeOf(likeOf(index)), axis);
+        else if (size.value() && oldLength(0, axis) > 0)
+            entry = meaning == Meaning::Keep ? ValueId() : inProportion(axis, *size.value());
+        else if (size.value() && hasGrown(0, axis) && size == shapeIn(old_, node_.input(0))[axis])
+            entry = f_.length(f_.in(0), axis);
+        isChanged_ |= static_cast<bool>(entry);
+        entries.emplace_back(entry ? entry : f_.slice(f_.in(3), 0, index, index + 1));
+    }
+    if (isChanged_)
+        step_.inputs[3] = f_.vectorOf(entries);
+}
+
+/// Without axes, it would take the batch away whenever that is 1.
+void SizeRepairer::squeeze() {
+    Integers axes;
+    if (std::ranges::none_of(shapeIn(now_, node_.input(0)), [&](const Dim& size) { return growth_.has(size); }))
+        return;
+    for (const auto [axis, size] : std::views::enumerate(shapeIn(old_, node_.input(0))))
+        if (size == 1)
+            axes.push_back(axis);
+    if (!axes.empty() && listOf(now_, node_, "axes") == Integers() && old_[node_.output(0)].facts.shape)
+        setList("axes", axes);
+}
+
+} // namespace fuselens

@@ -1,0 +1,97 @@
+#include "core/edits/claim.h"
+#include "core/edits/typed.h"
+#include "core/files/convert/expansion.h"
+#include "core/model/operators/formula.h"
+#include "core/model/proto/schema.h"
+#include "core/model/transaction/names.h"
+
+#include <algorithm>
+
+namespace fuselens::edits {
+namespace {
+
+/// int32 holds every index and count that a model is given in practice.
+bool holdsNumbersOf(ElementType narrow, ElementType wide) {
+    using enum ElementType;
+    if (isFloating(narrow))
+        return narrow == Float64 || (narrow == Float32 && bitsOf(wide) <= 16);
+    return !isFloating(wide) && (narrow == Int64 || narrow == Int32 || wide == Bool);
+}
+
+Node castTo(ElementType type) {
+    return {.op = "Cast", .attributes = {{"to", static_cast<std::int64_t>(type)}}};
+}
+
+void setType(Model& model, const std::string& name, ElementType type) {
+    const ValueId id = Place{name}.valueIn(model);
+    const Value old = model[id];
+    const bool isInput = old.kind == Value::Kind::Input;
+    if (old.graph != Model::mainGraph || (!isInput && !std::ranges::contains(model[Model::mainGraph].outputs, id)))
+        throw Error("{} is no input or output of the model; insert a Cast after it instead", quote(name));
+    if (!isNumeric(old.facts.type) || old.stored)
+        throw Error("{} has a default, or does not hold numbers", quote(name));
+    const std::string inner = freeName(model, name + "_" + nameOf(old.facts.type));
+    Transaction transaction(model);
+    if (isInput) {
+        transaction.setInputFacts(id, {type, old.facts.shape});
+        if (model.isRead(id))
+            transaction.interpose(id, castTo(old.facts.type), inner);
+    } else {
+        // Those inside the model go on reading the old type.
+        transaction.rename(id, inner);
+        Node cast = castTo(type);
+        cast.inputs = {id};
+        cast.graph = Model::mainGraph;
+        const NodeId added = transaction.addNode(cast, {name});
+        std::vector<ValueId> outputs = model[Model::mainGraph].outputs;
+        std::ranges::replace(outputs, id, transaction.model()[added].output(0));
+        transaction.setOutputs(outputs);
+    }
+    transaction.commit();
+}
+
+} // namespace
+
+Claim apply(Model& model, const SetType& edit) {
+    const Model before = model;
+    const ElementType type = typeIn(edit.type);
+    const Value old = model[edit.value.valueIn(model)];
+    if (old.facts.type == type)
+        return Claim::evident();
+    setType(model, old.name, type);
+    if (!holdsNumbersOf(type, old.facts.type))
+        return Claim::onPurpose();
+    Model restored = model;
+    setType(restored, old.name, old.facts.type);
+    return Claim::same(
+        before, restored,
+        formatted("It keeps the results, for numbers that both {} and {} hold.", nameOf(old.facts.type), nameOf(type)));
+}
+
+Claim apply(Model& model, const ComputeIn& edit) {
+    const Model before = model;
+    const ElementType type = typeIn(edit.type);
+    bool isExact = true;
+    Transaction transaction(model);
+    for (const NodeId id : nodesAt(before, edit.nodes)) {
+        const Node& node = before[id];
+        if (!canComputeInAnotherType(node))
+            throw Error("the {} node {} cannot be given another type", printable(node.op), quote(before.label(id)));
+        Formula formula(before, node);
+        Node step = formula.copyOfNode();
+        for (std::size_t index = 0; index < node.inputs.size(); ++index)
+            if (node.inputs[index] && sharesFirstType(node, index, false)) {
+                step.inputs[index] = formula.cast(formula.in(index), type);
+                isExact &= holdsNumbersOf(type, before[node.inputs[index]].facts.type);
+            }
+        std::vector<ValueId> results = formula.add(step, node.outputs.size());
+        for (auto [result, old] : std::views::zip(results, node.outputs))
+            if (old && formula.facts(result).type == type)
+                result = formula.cast(result, before[old].facts.type);
+        expand(transaction, id, formula.giving(results));
+    }
+    transaction.commit();
+    return isExact ? Claim::same(before, model) : Claim::onPurpose();
+}
+
+} // namespace fuselens::edits

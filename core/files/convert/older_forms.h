@@ -1,0 +1,17 @@
+// Nodes that say the same without what a later opset added to their operator, such as the `axes` of a Pad.
+#pragma once
+
+#include "core/model/graph/definition.h"
+#include "core/model/graph/model.h"
+
+namespace fuselens {
+
+/// One step on the node's way down to `opset`; what it gives may need further ones. Nothing if it needs none of these.
+/// Throws Error with the reason if there is no such form.
+std::optional<Definition> inOlderForm(const Model& model, const Node& node, int opset);
+
+/// For an AveragePool on its way across opset 19, whose input may be narrower than its window. Before that opset, ONNX
+/// Runtime then divides by the whole window, and from it on by the part inside. Nothing for any other node.
+std::optional<Definition> withExplicitPadding(const Model& model, const Node& node, int opset);
+
+} // namespace fuselens

@@ -1,0 +1,78 @@
+#include "core/files/folded_ifs.h"
+
+#include "core/model/shapes/inference.h"
+#include "core/model/transaction/branches.h"
+#include "core/model/transaction/transaction.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+/// From this many bytes on, the runtime keeps a constant apart from its graph.
+constexpr std::int64_t largeConstant = 128;
+
+/// Whether the runtime finds a large constant at this node, or may fold it into one.
+bool bringsLargeConstant(const Model& model, const Node& node) {
+    const auto isKnown = [&](ValueId id) { return !id || model[id].facts.constant || model[id].facts.integers(); };
+    const auto isLarge = [&](ValueId id) {
+        const auto count = id ? model[id].facts.sizes().and_then(elementCount) : 0;
+        return !count || *count >= largeConstant * 8 / std::max(8, bitsOf(id ? model[id].facts.type : ElementType()));
+    };
+    return std::ranges::any_of(node.inputs, [&](ValueId id) { return isKnown(id) && isLarge(id); }) ||
+           (std::ranges::all_of(node.inputs, isKnown) && std::ranges::any_of(node.outputs, isLarge));
+}
+
+Model withFactsAnew(const Model& model, ConstantEvaluation evaluation) {
+    Draft draft(model);
+    inferFacts(draft, evaluation);
+    return draft;
+}
+
+/// `visit` sees each branch before it is inlined. The result is their number.
+std::size_t inlineKnownIfs(Model& model, ConstantEvaluation evaluation,
+                           const std::function<void(const Model&, GraphId)>& visit) {
+    for (std::size_t count = 0;;) {
+        const std::size_t before = count;
+        Transaction transaction(model);
+        const Model& now = transaction.model();
+        for (const NodeId id : std::ranges::to<std::vector>(now.nodes()))
+            if (const GraphId branch = now.has(id) ? liveBranchOf(now, now[id]) : GraphId()) {
+                visit(now, branch);
+                transaction.apply({.site = id, .inlined = branch});
+                ++count;
+            }
+        if (count == before)
+            return count;
+        model = withFactsAnew(now, evaluation);
+    }
+}
+
+} // namespace
+
+std::size_t inlineFoldedIfs(Model& model, const Model& original) {
+    if (model.graphs().size() == 1 || model.changesSince(original).empty())
+        return 0;
+    // As in the runtime, a harmless If may be all that keeps the condition of a harmful one open.
+    Model inlined = model;
+    bool isNeeded = false;
+    const std::size_t count =
+        inlineKnownIfs(inlined, ConstantEvaluation::ShapeArithmetic, [&](const Model& now, GraphId branch) {
+            const auto isRisky = [&](NodeId id) { return bringsLargeConstant(now, now[id]); };
+            isNeeded = isNeeded || std::ranges::any_of(now.nodesWithin(branch), isRisky);
+        });
+    if (!isNeeded)
+        return 0;
+    model = std::move(inlined);
+    return count;
+}
+
+Model withoutKnownIfs(Model model) {
+    if (std::ranges::none_of(model.nodes(), [&](NodeId id) { return model[id].is("If"); }))
+        return model;
+    model = withFactsAnew(model, ConstantEvaluation::Everything);
+    inlineKnownIfs(model, ConstantEvaluation::Everything, [](const Model& /*now*/, GraphId /*branch*/) {});
+    return model;
+}
+
+} // namespace fuselens

@@ -1,0 +1,84 @@
+#include "core/files/read.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/files/external_data.h"
+#include "core/files/from_proto.h"
+#include "core/files/text_format.h"
+#include "core/files/wire.h"
+#include "core/model/proto/protos.h"
+
+#include <algorithm>
+#include <future>
+
+namespace fuselens {
+namespace {
+
+constexpr std::uint64_t largestText = 1'000'000'000;
+
+/// Names the files that people take for ONNX models.
+void refuseLookAlikes(const InputFile& file) {
+    if (file.size() == 0)
+        throw Error("the file is empty");
+    struct Signature {
+        std::size_t offset;
+        std::string_view bytes;
+        std::string_view what;
+    };
+    constexpr auto signatures = std::to_array<Signature>({
+        {0, "version https://git-lfs", "a Git LFS pointer; \"git lfs pull\" fetches the model"},
+        {0, "<!DOCTYPE", "a web page, not the model that it shows"},
+        {0, "<!doctype", "a web page, not the model that it shows"},
+        {0, "<html", "a web page, not the model that it shows"},
+        {0, "PK\3\4", "a zip archive, such as a PyTorch checkpoint, not an ONNX model"},
+        {0, "\x80\x02", "a Python pickle, such as a PyTorch checkpoint, not an ONNX model"},
+        {4, "ORTM", "in ONNX Runtime's own .ort format; open the .onnx file that it was made from"},
+        {5, {"\0\0\0{\"", 5}, "a safetensors file, which holds weights but no graph"},
+    });
+    std::string head = file.read(0, std::min<std::uint64_t>(file.size(), 256));
+    // Saved pages often start with a byte-order mark or blank lines.
+    if (const auto start = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+        start != std::string::npos && head[start] == '<')
+        head.erase(0, start);
+    for (const auto& [offset, bytes, what] : signatures)
+        if (head.size() > offset && std::string_view(head).substr(offset).starts_with(bytes))
+            throw Error("it is {}", what);
+}
+
+} // namespace
+
+bool isTextFormat(const std::filesystem::path& path) {
+    std::string extension = path.extension().string();
+    std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+    return extension == ".onnxtxt" || extension == ".onnxtext";
+}
+
+Model readModel(const std::filesystem::path& path, const std::shared_ptr<const Operators>& operators) {
+    return namingTheFile("open", path, [&] {
+        // libonnx takes as long to set up its operators as a large graph takes to parse.
+        [[maybe_unused]] const auto schemas = std::async([] { schemaOf("Identity", 1); });
+        const auto file = std::make_shared<InputFile>(path);
+        refuseLookAlikes(*file);
+        if (isTextFormat(path) && file->size() > largestText)
+            throw Error("it is over {}, the limit for ONNX text", byteSize(largestText));
+        onnx::ModelProto proto =
+            isTextFormat(path) ? parseText(file->read(0, file->size())) : parseWithoutWeights(*file);
+        if (!proto.has_graph())
+            throw Error("it holds no ONNX graph");
+        if (proto.opset_import().empty() && proto.ir_version() >= 3)
+            throw Error("it imports no opset, so it is cut off or incomplete");
+        const auto source = std::make_shared<Source>(path, Storages{file});
+        openExternalData(proto, *source);
+        return modelFromProto(std::move(proto), source, operators);
+    });
+}
+
+std::vector<std::string> missingWeightsOf(const Model& model) {
+    std::vector<std::string> problems;
+    for (const auto& file : model.source().files)
+        if (!file->problem().empty())
+            problems.push_back(file->problem());
+    return problems;
+}
+
+} // namespace fuselens

@@ -1,0 +1,154 @@
+#include "core/files/submodel.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/model/graph/draft.h"
+#include "core/model/graph/order.h"
+#include "core/model/graph/source.h"
+#include "core/model/proto/protos.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+class Cutter {
+public:
+    Cutter(const Model& model, const std::vector<NodeId>& nodes)
+        : model_(model), part_(model), order_(model), kept_(std::from_range, nodes) {
+        shell_->mutable_graph()->Clear();
+        shell_->mutable_graph()->set_name("excerpt");
+        *shell_->mutable_graph()->mutable_sparse_initializer() = model.source().shell->graph().sparse_initializer();
+        shell_->clear_training_info();
+        for (const ValueId id : model.values())
+            if (model[id].graph == Model::mainGraph)
+                names_.insert(model[id].name);
+    }
+
+    Model cut() && {
+        const std::set<NodeId> chosen = kept_;
+        const std::set<ValueId> boundary = followReads();
+        for (const NodeId id : model_.nodes())
+            if (model_.rootOf(model_[id].graph) == Model::mainGraph && !liesInKept(id))
+                part_.remove(id);
+        for (const NodeId id : kept_)
+            moveToMainGraph(id);
+        for (const ValueId id : model_.values())
+            if (model_[id].graph == Model::mainGraph && !part_.has(part_[id].producer) && !boundary.contains(id))
+                part_.edit(id).removed = true;
+
+        for (const ValueId id : boundary) {
+            moveToMainGraph(id);
+            Value& value = part_.edit(id);
+            value.producer = {};
+            if (!value.isStoredConstant() && value.kind != Value::Kind::Initializer) {
+                value.kind = Value::Kind::Input;
+                declare(id, *shell_->mutable_graph()->add_input());
+            }
+        }
+        const auto isOutside = [&](Use use) { return !liesInKept(use.node); };
+        for (const NodeId id : chosen)
+            for (const ValueId output : model_[id].outputs)
+                if (output &&
+                    (model_[output].outputCount > 0 || std::ranges::any_of(model_.usesOf(output), isOutside) ||
+                     (!model_.isRead(output) && output == model_[id].output(0))))
+                    declare(output, *shell_->mutable_graph()->add_output());
+
+        auto source = std::make_shared<Source>(model_.source());
+        source->shell = shell_;
+        source->irVersion = std::max<std::int64_t>(source->irVersion, 4);
+        part_.setSource(source);
+        return std::move(part_);
+    }
+
+private:
+    bool liesInKept(NodeId id) const {
+        while (id && !kept_.contains(id))
+            id = model_[model_[id].graph].owner;
+        return static_cast<bool>(id);
+    }
+
+    /// Takes in the nodes that give constants and shapes, and returns what else is read.
+    std::set<ValueId> followReads() {
+        std::set<ValueId> boundary;
+        for (std::vector<NodeId> open(std::from_range, kept_); !open.empty();) {
+            const NodeId id = open.back();
+            open.pop_back();
+            for (const ValueId value : readsOf(id)) {
+                const Value& read = model_[value];
+                const bool isDerived = read.producer && (read.facts.constant || read.facts.elements || read.stored);
+                if (isDerived && kept_.insert(read.producer).second)
+                    open.push_back(read.producer);
+                else if (!read.producer || !liesInKept(read.producer))
+                    boundary.insert(value);
+            }
+        }
+        std::erase_if(boundary, [&](ValueId id) {
+            return kept_.contains(model_[id].producer) || liesInKept(model_[model_[id].graph].owner);
+        });
+        return boundary;
+    }
+
+    /// Including those of its bodies.
+    std::vector<ValueId> readsOf(NodeId id) const {
+        std::vector<ValueId> reads = model_[id].inputs;
+        for (const GraphId body : model_[id].bodies()) {
+            reads.append_range(model_[body].outputs);
+            for (const NodeId inner : order_.nodesOf(body))
+                reads.append_range(readsOf(inner));
+        }
+        std::erase(reads, ValueId());
+        return reads;
+    }
+
+    void moveToMainGraph(NodeId id) {
+        Node node = model_[id];
+        node.graph = Model::mainGraph;
+        part_.remove(id);
+        const NodeId moved = part_.add(node);
+        for (const GraphId body : node.bodies())
+            part_.edit(body).owner = moved;
+        for (const ValueId output : node.outputs)
+            if (output)
+                moveToMainGraph(output);
+    }
+
+    /// One whose name is taken there counts as added, and so gets another.
+    void moveToMainGraph(ValueId id) {
+        if (Value& value = part_.edit(id);
+            std::exchange(value.graph, Model::mainGraph) != Model::mainGraph && !names_.insert(value.name).second)
+            value.added = true;
+    }
+
+    void declare(ValueId id, onnx::ValueInfoProto& info) {
+        Value& value = part_.edit(id);
+        if (!value.facts.container && (value.facts.type == ElementType::Unknown || !value.facts.shape))
+            throw Error("the type and rank of {} are not known, so it can be no input or output", quote(value.name));
+        if (std::exchange(value.added, false))
+            part_.rename(id, formatted("{}_{}", value.name, id.index));
+        info.set_name(value.name);
+        *info.mutable_type() =
+            typeProto(value.facts, [](const Dim& dim) { return dim.text() == "?" ? "" : dim.text(); });
+    }
+
+    const Model& model_;
+    Draft part_;
+    const Order order_;
+    std::set<NodeId> kept_;
+    std::set<std::string> names_;
+    std::shared_ptr<onnx::ModelProto> shell_ = std::make_shared<onnx::ModelProto>(*model_.source().shell);
+};
+
+} // namespace
+
+Model submodel(const Model& model, const std::vector<NodeId>& nodes) {
+    if (nodes.empty())
+        throw Error("no node is selected");
+    if (model.rootOf(model[nodes.front()].graph) != Model::mainGraph)
+        throw Error("the nodes lie in a function, whose types depend on its caller; select the call instead");
+    return Cutter(model, nodes).cut();
+}
+
+} // namespace fuselens

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/model/graph/model.h"
+#include "core/model/proto/protos.h"
+
+namespace fuselens {
+
+/// The model as a message at the opset that its nodes need, with large tensors still marked as on disk.
+/// `adjust` may change each node as it is written. Throws Error if the opset cannot be raised.
+onnx::ModelProto modelProto(const Model& model, const std::function<void(NodeId, onnx::NodeProto&)>& adjust = {});
+
+/// Where the tensors that `modelProto` marks have their data: the model's files, then what fusions compute.
+Storages storagesOf(const Model& model);
+
+/// A Constant node that gives `tensor` under its name.
+onnx::NodeProto constantNode(const onnx::TensorProto& tensor);
+
+} // namespace fuselens

@@ -1,0 +1,144 @@
+#include "core/files/write.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/files/binary_format.h"
+#include "core/files/check.h"
+#include "core/files/destination.h"
+#include "core/files/folded_ifs.h"
+#include "core/files/read.h"
+#include "core/files/text_format.h"
+#include "core/files/to_proto.h"
+#include "core/files/wire.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+namespace fs = std::filesystem;
+
+void writeText(onnx::ModelProto proto, const Model& model, const ExportOptions& options, ExportReport& report) {
+    const Storages storages = storagesOf(model);
+    constexpr std::uint64_t limit = 100'000'000;
+    if (serializeWithWeights(proto, storages).size > limit)
+        throw Error("models over {} are not written as text; export it as .onnx", byteSize(limit));
+    OutputFile file(report.path, ".tmp.onnxtxt", model.source().paths());
+    forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, storages); });
+    const PrintedModel printed = printText(std::move(proto), storages);
+    if (printed.losesNotes)
+        report.warnings.emplace_back("ONNX text has no place for some doc strings or metadata; .onnx keeps them");
+    file.write(printed.text);
+    if (options.approve)
+        options.approve(file.stagedPath());
+    file.commit();
+    report.bytes = file.size();
+}
+
+/// Gives the complaint, if there is one that the original does not earn.
+std::string check(const Model& model, const Model& original, const Progress& progress, ExportReport& report) {
+    progress("Checking", 0, 0);
+    std::string complaint = checkerComplaint(model, progress);
+    auto nodes = model.nodes();
+    const auto foreign =
+        std::ranges::find_if(nodes, [&](NodeId id) { return model.operatorOf(model[id]).has(trait::notStandard); });
+    if (!complaint.empty() && checkerComplaint(original, progress).empty())
+        return complaint;
+    if (!complaint.empty())
+        report.warnings.push_back("it fails the ONNX checker, as the original does: " + complaint);
+    else if (foreign != nodes.end())
+        report.warnings.push_back(
+            formatted("the ONNX checker refuses {}, which only ONNX Runtime knows, and finds nothing else wrong",
+                      model[*foreign].op));
+    else
+        report.passedChecker = true;
+    return "";
+}
+
+void noteCorrectedRanks(const onnx::ModelProto& written, const Model& model, ExportReport& report) {
+    const auto rankOf = [](const onnx::ValueInfoProto& info) { return info.type().tensor_type().shape().dim_size(); };
+    for (const auto [before, after] : std::views::zip(model.source().shell->graph().output(), written.graph().output()))
+        if (rankOf(before) != rankOf(after))
+            report.warnings.push_back(formatted("the original declares the output {} with rank {}, but it has rank {}, "
+                                                "which the export declares",
+                                                quote(before.name()), rankOf(before), rankOf(after)));
+}
+
+ExportReport compare(const Model& model, const Model& original) {
+    ExportReport report{
+        .nodes = {original.operatorCount(), model.operatorCount()},
+        .opset = {static_cast<std::size_t>(original.requiredOpset()), static_cast<std::size_t>(model.requiredOpset())}};
+    for (const auto& [op, count] : original.operatorCounts())
+        report.operators[op].before = count;
+    for (const auto& [op, count] : model.operatorCounts())
+        report.operators[op].after = count;
+    std::erase_if(report.operators, [](const auto& entry) { return entry.second.before == entry.second.after; });
+    return report;
+}
+
+} // namespace
+
+std::string ExportReport::summary() const {
+    std::string text = formatted("Wrote {} ({})\n", printable(path.string(), 1000), byteSize(bytes));
+    if (!dataPath.empty())
+        text += formatted("Its weights are beside it in {}\n", printable(dataPath.filename().string()));
+    text += formatted("Nodes: {} → {}\n", nodes.before, nodes.after);
+    if (opset.before != opset.after)
+        text += formatted("Opset: {} → {}\n", opset.before, opset.after);
+    for (const auto& [label, grew] : {std::pair{"More", true}, {"Fewer", false}}) {
+        std::vector<std::string> entries;
+        for (const auto& [op, count] : operators)
+            if ((count.after > count.before) == grew)
+                entries.push_back(formatted("{} {} → {}", printable(op), count.before, count.after));
+        if (!entries.empty())
+            text += formatted("{}: {}\n", label, joined(entries, ", "));
+    }
+    if (passedChecker)
+        text += "It passes the ONNX checker.\n";
+    for (const std::string& warning : warnings)
+        text += formatted("Warning: {}\n", warning);
+    return text;
+}
+
+ExportReport exportModel(const Model& model, const Model& original, const fs::path& path,
+                         const ExportOptions& options) {
+    Model written = model;
+    ExportReport report;
+    std::string newComplaint;
+    namingTheFile("write", path, [&] {
+        if (const auto problems = missingWeightsOf(model); !problems.empty())
+            throw Error("{}", problems.front());
+        refuseUnfitDestination(model, path);
+        const std::size_t inlined = inlineFoldedIfs(written, original);
+        report = compare(written, original);
+        report.path = path;
+        if (inlined > 0)
+            report.warnings.push_back(formatted("the condition of {} is constant, on which ONNX Runtime's "
+                                                "optimiser can fail, so only the live branch is written",
+                                                counted(inlined, "If node")));
+        if (options.check)
+            newComplaint = check(written, original, options.progress, report);
+    });
+    if (!newComplaint.empty())
+        throw FailsChecker("{} would fail the ONNX checker, which the original passes: {}",
+                           printable(path.filename().string()), newComplaint);
+    return namingTheFile("write", path, [&] {
+        if (std::string left = dataLeftBehindAt(path); !left.empty())
+            report.warnings.push_back(std::move(left));
+        onnx::ModelProto proto = modelProto(written);
+        report.irVersion = proto.ir_version();
+        if (!written.handEdits())
+            noteCorrectedRanks(proto, written, report);
+        if (isTextFormat(path)) {
+            writeText(std::move(proto), written, options, report);
+        } else {
+            const WrittenFiles files =
+                writeBinary(std::move(proto), written, path, options.progress, options.weights, options.approve);
+            report.dataPath = files.dataPath;
+            report.bytes = files.bytes;
+        }
+        return report;
+    });
+}
+
+} // namespace fuselens

@@ -1,0 +1,50 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/match/halves.h"
+#include "core/model/operators/definitions.h"
+
+namespace fuselens::fusions {
+namespace {
+
+const BuiltIn<Operator> biasSplitGeluOperator([] {
+    const auto halved = [](shapes::Call& call) {
+        shapes::likeInput(call);
+        if (call.out().shape)
+            call.out().shape->at(2) = call.out().shape->at(2) / 2;
+    };
+    const auto definition = [](Formula& f) {
+        const ValueId biased = f("Add", {f.required(0), f.required(1)});
+        const std::int64_t half = f.size(f.in(1), 0) / 2;
+        return f.giving(
+            {f("Mul", {f.slice(biased, 2, 0, half), definitions::geluOf(f, f.slice(biased, 2, half, 2 * half))})});
+    };
+    return Operator{"com.microsoft.BiasSplitGelu", halved, trait::lacksCpuKernel, 0, {"X", "bias"}, definition};
+});
+
+const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {
+    const Pattern x = value("x");
+    const Pattern bias = constant("bias");
+    const Pattern biased = x + bias;
+    const Pattern left = partOf(biased);
+    const Pattern right = partOf(biased);
+    const Pattern gate = geluOf(right);
+    const Condition isErfForm = [=](const Site& site) {
+        return isTanhGelu(site.node(gate)) ? no(site[gate], "{} is the tanh form, and the kernel computes the erf form",
+                                                site.name(site.nodeId(gate)))
+                                           : MaybeObjection();
+    };
+    return {.name = "bias-split-gelu",
+            .turn = {Turn::Extensions, 3},
+            .formula = "left · Gelu(right), for the halves of x + bias",
+            .becomes = "BiasSplitGelu",
+            .pattern = left * gate,
+            .hallmarks = {gate, right, biased},
+            .where = {hasRank(x, 3), spansLastAxisOf(bias, x), areHalvesOf(biased, left, right), isErfForm,
+                      isReadOnlyHere(biased, true), isReadOnlyHere(gate)},
+            .replacement = [=](Rewrite& r) {
+                r.rebuildShapeReaders();
+                return r.make("com.microsoft.BiasSplitGelu", {x, bias});
+            }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

@@ -1,0 +1,126 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/fusions/parts/optimiser.h"
+#include "core/fuse/match/twins.h"
+#include "core/model/operators/lists.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fuselens::fusions {
+namespace {
+
+/// An operator of an unknown domain may do more than give its result.
+bool isUnread(const Site& site, ValueId id) {
+    const Node& node = *site.model.producerOf(id);
+    return (node.domain.empty() || node.domain == microsoftDomain) && !node.is("Constant") &&
+           node.outputs.front() == id &&
+           std::ranges::none_of(node.outputs, [&](ValueId output) { return output && site.model.isRead(output); });
+}
+
+bool hasTwin(const Site& site, ValueId id) {
+    const ValueId twin = site.twins ? site.twins->of(site.model, id) : ValueId();
+    return twin && canForward(site.model, id, twin);
+}
+
+bool stepsForward(const Site& site, ValueId slice) {
+    const ValueId steps = site.model.producerOf(slice)->input(4);
+    return !steps || std::ranges::all_of(site.model[steps].facts.integers().value_or(Integers{0}),
+                                         [](auto step) { return step > 0; });
+}
+
+bool padsNothing(const Site& site, ValueId pad) {
+    const Integers pads = listOf(site.model, *site.model.producerOf(pad), "pads").value_or(Integers());
+    return !pads.empty() && std::ranges::count(pads, 0) == std::ssize(pads);
+}
+
+/// The ways to compute `x` from `x`.
+Pattern noChangeTo(const Pattern& x) {
+    const Pattern zeros =
+        suchThat(value("zeros"), [](const Site& site, ValueId id) { return site.model[id].facts.uniform() == 0; });
+    const auto keepsShape = [=](const Site& site, ValueId id) {
+        return site.facts(x).shape && site.facts(x).shape == site.model[id].facts.shape;
+    };
+    const Pattern view = viewOf(x, 4);
+    const auto keepsOrder = [=](const Site& site, ValueId id) {
+        return keepsShape(site, id) && site.view(view) == ElementOrder(site.shape(x));
+    };
+    return oneOf({op("Identity", {x}), op("Concat", {x}), op("Dropout", {x, optional(value("ratio"))}), x * 1.0,
+                  x / 1.0, x + 0.0, x - 0.0, op("Pow", {x, 1.0}), op("Max", {x, -INFINITY}), op("Min", {x, INFINITY}),
+                  suchThat(openOp("Pad", {x}), padsNothing),
+                  suchThat(op("Cast", {x}), [](const Site& site,
+                                               ValueId id) { return site.model.passesOn(*site.model.producerOf(id)); }),
+                  suchThat(oneOf({openOp("Expand", {x}), openOp("Tile", {x}),
+                                  suchThat(openOp("Slice", {x}), stepsForward), x + zeros}),
+                           keepsShape),
+                  suchThat(view, keepsOrder)});
+}
+
+std::optional<Integers> combined(const Site& site, const Pattern& first, const Pattern& second) {
+    const std::size_t rank = site.facts(second).rank().value_or(0);
+    const auto before = permutationOf(site.node(first), rank);
+    auto after = permutationOf(site.node(second), rank);
+    if (!before || !after || rank == 0)
+        return {};
+    for (std::int64_t& axis : *after)
+        axis = (*before)[axis];
+    return after;
+}
+
+/// A way to the same view in fewer nodes: a Transpose, a change of shape, or one after the other.
+std::optional<Arrangement> shorterView(const Site& site, const Pattern& x, const Pattern& viewed) {
+    const std::vector<Use> path = site.path(site[x], site[viewed]);
+    const auto isShared = [&](Use use) {
+        return isReadOnlyHere(site, site.model[use.node].inputs[use.input], false).has_value();
+    };
+    const auto order = path.size() > 1 && std::ranges::none_of(path | std::views::drop(1), isShared) ? site.view(viewed)
+                                                                                                     : std::nullopt;
+    const auto permutation = order ? order->permutation(site.shape(x), site.shape(viewed)) : std::nullopt;
+    if (!permutation)
+        return {};
+    const Shape turned = order->isStraight() ? site.shape(x) : permuted(site.shape(x), *permutation);
+    const Shape& shape = site.shape(viewed);
+    const bool isShorter = order->isStraight() ? turned != shape && isOneStep(turned, shape)
+                                               : turned == shape || (path.size() > 2 && isOneStep(turned, shape));
+    return isShorter ? std::optional(Arrangement{site.shape(x), *permutation, shape}) : std::nullopt;
+}
+
+const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
+    const Pattern x = value("x");
+    const Pattern unread = suchThat(anyOp(), isUnread);
+    const Pattern unchanged = suchThat(noChangeTo(x), [=](const Site& site, ValueId id) {
+        return canForward(site.model, id, site[x]) && !shieldsNorm(site.model, id);
+    });
+    const Pattern twice = suchThat(anyOp(), hasTwin);
+    const Pattern turned = op("Transpose", {x});
+    const Pattern turnedAgain = op("Transpose", {turned});
+    const Pattern viewed = viewOf(x, 4);
+    const auto shortcut = [=](const Site& site) { return shorterView(site, x, viewed); };
+    return {.name = "cleanup",
+            .turn = {Turn::Tidying, 4},
+            .formula = "nodes that change nothing, repeat another or are not read; chains of Transposes and Reshapes",
+            .becomes = "nothing, or a shorter chain",
+            .isMinor = true,
+            .sweeps = true,
+            .pattern =
+                oneOf({unread, unchanged, twice,
+                       suchThat(turnedAgain, [=](const Site& site,
+                                                 ValueId) { return combined(site, turned, turnedAgain).has_value(); }),
+                       suchThat(viewed, [=](const Site& site, ValueId) { return shortcut(site).has_value(); })}),
+            .where = {isReadOnlyHere(turned)},
+            .replacement = [=](Rewrite& r) -> Operand {
+                if (r.has(unread))
+                    return r.evidently({});
+                if (r.has(unchanged))
+                    return r.model.passesOn(r.node(unchanged)) ? r.evidently(x) : x;
+                if (r.has(twice)) {
+                    const ValueId twin = r.twins->of(r.model, r.result);
+                    return r.facts(twice).elements ? twin : r.evidently(twin);
+                }
+                if (r.has(turned))
+                    return r.make("Transpose", {x}, {{"perm", *combined(r, turned, turnedAgain)}});
+                return r.arranged(x, *shortcut(r));
+            }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

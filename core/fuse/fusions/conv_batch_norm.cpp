@@ -1,0 +1,24 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/fusions/parts/layer.h"
+
+namespace fuselens::fusions {
+namespace {
+
+const BuiltIn<Fusion> convBatchNormFusion([] -> Fusion {
+    const Layer layer;
+    const Pattern& conv = layer.convolution;
+    const Pattern norm =
+        op("BatchNormalization", {conv, constant("scale"), constant("shift"), constant("mean"), constant("variance")});
+    const auto scaling = [=](const Site& site) { return layer.scalingAfter(site, conv, norm); };
+    return {.name = "conv-batch-norm",
+            .turn = {Turn::Blocks, 1},
+            .formula = "BatchNormalization(Conv(x)), or the same after a ConvTranspose",
+            .becomes = "Conv with the norm folded into its weights",
+            .pattern = norm,
+            .hallmarks = {conv, norm},
+            .where = {layer.isPlain(conv), succeeds(scaling), isReadOnlyHere(conv)},
+            .replacement = [=](Rewrite& r) { return layer.withScaling(r, conv, *scaling(r)); }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

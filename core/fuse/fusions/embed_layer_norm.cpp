@@ -1,0 +1,78 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/fusions/parts/ids.h"
+#include "core/fuse/fusions/parts/norms.h"
+
+namespace fuselens::fusions {
+namespace {
+
+struct Lookup {
+    Pattern table = constant("table");
+    Pattern ids = value("ids");
+    Pattern rows = with(op("Gather", {table, ids}), {attributeIs("axis", 0, 0)});
+
+    Condition fits(const Pattern& gamma) const {
+        return allOf(
+            {hasRank(table, 2), hasRank(ids, 2), isReadOnlyHere(rows, true), [=, table = table](const Site& site) {
+                 return site.has(table) ? spansLastAxisOf(gamma, table)(site) : MaybeObjection();
+             }});
+    }
+    Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
+    /// What the caller gives falls under the fusion's assumption, but the kernel does not check positions.
+    Operand counted(Rewrite& r, const Operand& narrow, bool isChecked) const {
+        const Sign sign = r.has(ids) ? signOfIds(r.model, r[ids]) : Sign::NeverNegative;
+        const bool isSafe = sign == Sign::NeverNegative || (sign == Sign::UpToCaller && isChecked);
+        return isSafe ? narrow : countedFromStart(r, narrow, r.shape(table)[0]);
+    }
+};
+
+Condition servesEachRow(const Pattern& positions, const Pattern& words) {
+    return [=](const Site& site) {
+        const Shape& own = site.shape(positions);
+        const bool fits = (own[0] == 1 || own[0] == site.shape(words)[0]) && coincide(own[1], site.shape(words)[1]);
+        return fits ? MaybeObjection() : sameShape(positions, words)(site);
+    };
+}
+
+const BuiltIn<Fusion> embedLayerNormFusion([] -> Fusion {
+    const Lookup word;
+    const Lookup position;
+    const Lookup segment;
+    const Pattern gamma = value("scale");
+    const Pattern beta = value("shift");
+    const Pattern total = oneOf({sum({word.rows, position.rows, segment.rows}), word.rows + position.rows});
+    const auto skipNorm = [&](const Pattern& x, const Pattern& skip) {
+        return msOp("SkipLayerNormalization", {x, skip, gamma, beta});
+    };
+    const Pattern norm =
+        oneOf({op("LayerNormalization", {total, gamma, beta}), skipNorm(word.rows + segment.rows, position.rows),
+               skipNorm(word.rows + position.rows, segment.rows), skipNorm(word.rows, position.rows)});
+    return {.name = "embed-layer-norm",
+            .turn = {Turn::Extensions, 5},
+            .formula = "LayerNormalization(words[ids] + positions[ids] + segments[ids])",
+            .becomes = "EmbedLayerNormalization",
+            .assumes = "no id is negative: Gather counts those from the end, and the fused operator fails",
+            .pattern = norm,
+            .where = {word.fits(gamma), position.fits(gamma), segment.fits(gamma), sameShape(segment.ids, word.ids),
+                      servesEachRow(position.ids, word.ids), normalizesLastAxis(norm, word.rows),
+                      givesNothingElse(norm, 3), isConstant(gamma), isConstantVectorFor(beta, word.table)},
+            .replacement = [=](Rewrite& r) {
+                const std::array ids{word.ids32(r), segment.ids32(r), position.ids32(r)};
+                const Operand normed = r.make("com.microsoft.EmbedLayerNormalization",
+                                              {word.counted(r, ids[0], true),
+                                               segment.counted(r, ids[1], true),
+                                               word.table,
+                                               position.table,
+                                               segment.table,
+                                               gamma,
+                                               beta,
+                                               {},
+                                               position.counted(r, ids[2], false)},
+                                              {epsilonOf(r.node(norm)), {"mask_index_type", 0}});
+                r.alsoGive(2, r.has(total) ? r[total] : r.node(norm).output(3));
+                r.rebuildShapeReaders();
+                return normed;
+            }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

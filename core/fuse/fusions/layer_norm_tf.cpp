@@ -1,0 +1,26 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/fusions/parts/norms.h"
+
+namespace fuselens::fusions {
+namespace {
+
+const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
+    const Moments moments;
+    const Pattern scale = value("scale");
+    const Pattern bias = value("bias");
+    const Pattern inverse = inverseRoot(moments.padded);
+    const Pattern gain = oneOf({inverse * scale, scale / sqrt(moments.padded), inverse});
+    const Pattern whole = moments.x * gain + (bias - moments.average * gain);
+    return {.name = "layer-norm-tf",
+            .turn = {Turn::Formulas, 5},
+            .formula = "x·g + (bias − m·g), with m = mean(x) and g = scale / √(mean((x − m)²) + ε)",
+            .becomes = "LayerNormalization",
+            .pattern = oneOf({whole, op("Cast", {whole})}),
+            .throughCasts = true,
+            .hallmarks = {moments.average, moments.variance},
+            .where = layerNormConditions(moments, scale, bias),
+            .replacement = [=](Rewrite& r) { return emitLayerNorm(r, moments, scale, bias); }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

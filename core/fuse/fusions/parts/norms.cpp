@@ -1,0 +1,252 @@
+#include "core/fuse/fusions/parts/norms.h"
+
+#include "core/base/text.h"
+#include "core/fuse/fusions/parts/optimiser.h"
+#include "core/model/operators/shape_rules.h"
+
+#include <algorithm>
+
+namespace fuselens::patterns {
+namespace {
+
+/// Nothing if they are not known, or cannot be counted from the end because the rank is not.
+std::optional<Integers> axesFromEnd(const Site& site, const Pattern& x, const Pattern& mean) {
+    const Node& node = site.node(mean);
+    const auto rank = site.facts(x).rank();
+    auto axes = axesOf(node, node.input(1) ? &site.model[node.input(1)].facts : nullptr);
+    if (!axes || (!rank && (axes->empty() || std::ranges::max(*axes) >= 0)))
+        return {};
+    if (axes->empty() && node.integer("noop_with_empty_axes", 0) == 0)
+        axes->append_range(std::views::iota(0Z, *rank));
+    for (std::int64_t& axis : *axes)
+        axis -= axis >= 0 ? *rank : 0;
+    std::ranges::sort(*axes);
+    return axes;
+}
+
+std::string axesText(const Site& site, const Pattern& x, const Pattern& mean) {
+    const Integers axes = reducedAxes(site, x, mean);
+    const std::int64_t rank = site.facts(x).rank().value_or(0);
+    return (axes.size() == 1 ? "axis " : "axes ") +
+           joined(axes, ", ", [&](std::int64_t axis) { return std::to_string(axis + rank); });
+}
+
+std::optional<Integers> normalizedSizes(const Site& site, const Pattern& x, const Pattern& mean) {
+    const auto& shape = site.facts(x).shape;
+    if (!shape)
+        return {};
+    Shape sizes;
+    for (const std::int64_t axis : reducedAxes(site, x, mean))
+        sizes.push_back(shape->end()[axis]);
+    return Facts{.shape = sizes}.sizes();
+}
+
+} // namespace
+
+Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& scale) {
+    const Pattern root = sqrt(square);
+    const Pattern inverse = inverseRoot(square);
+    const Pattern bare = oneOf({x / root, x * inverse});
+    return oneOf(
+        {bare * scale, x * (inverse * scale), x * scale * inverse, x * scale / root, x * (scale / root), bare});
+}
+
+Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias) {
+    // The difference has a handle of its own, since old PyTorch subtracts the mean a second time.
+    const Pattern scaled = dividedByRoot(moments.x - moments.average, moments.padded, scale);
+    const Pattern whole = oneOf({scaled + bias, scaled});
+    return oneOf({whole, op("Cast", {whole})});
+}
+
+Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias) {
+    return [=](const Site& site) -> MaybeObjection {
+        using enum ElementType;
+        if (site.facts(x).type == Float64)
+            return no(site[x], "{} is float64, and the fused operator takes its statistics in float32", site.name(x));
+        for (const Condition& condition : {isFloat(x), sameTypeAsResult({x, scale, bias}), castsKeepPrecisionOf(x)})
+            if (MaybeObjection objection = condition(site))
+                return objection;
+        return {};
+    };
+}
+
+Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
+    return [=](const Site& site) -> MaybeObjection {
+        for (const Pattern& mean : means | std::views::filter([&](const Pattern& each) { return site.has(each); })) {
+            const Node& node = site.node(mean);
+            const Sentence label = site.name(site.nodeId(mean));
+            const auto axes = axesFromEnd(site, x, mean);
+            if (node.integer("keepdims", 1) == 0)
+                return no(site[mean], "{} drops the axes that it reduces, and must keep them", label);
+            if (node.input(1) && !site.model[node.input(1)].facts.integers())
+                return no(node.input(1), "the axes of {} are known only at run time, and must be constant", label);
+            if (!axes)
+                return unknown(site[x], "the rank of {} is not known, so neither are the axes of {}", site.name(x),
+                               label);
+            if (axes->empty() || axes->back() >= 0 || -axes->front() > site.facts(x).rank().value_or(INT32_MAX))
+                return no(site[mean], "{} reduces no axis that {} has", label, site.name(x));
+            if (axes != axesFromEnd(site, x, means.front()))
+                return no(site[mean], "{} reduces {} and {} reduces {}, and they must agree", label,
+                          axesText(site, x, mean), site.name(site.nodeId(means.front())),
+                          axesText(site, x, means.front()));
+        }
+        return {};
+    };
+}
+
+Integers reducedAxes(const Site& site, const Pattern& x, const Pattern& mean) {
+    return axesFromEnd(site, x, mean).value();
+}
+
+Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> MaybeObjection {
+        const Integers axes = reducedAxes(site, x, mean);
+        if (std::ranges::equal(axes, std::views::iota(-std::ssize(axes), 0Z)))
+            return {};
+        return no(site[mean], "{} reduces {}, and must reduce the last axes", site.name(site.nodeId(mean)),
+                  axesText(site, x, mean));
+    };
+}
+
+Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis) {
+    return [=](const Site& site) -> MaybeObjection {
+        if (reducedAxes(site, x, mean) == Integers{axis - site.facts(x).rank().value()})
+            return {};
+        return no(site[mean], "{} reduces {}, and must reduce axis {}", site.name(site.nodeId(mean)),
+                  axesText(site, x, mean), axis);
+    };
+}
+
+Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> MaybeObjection {
+        if (!site.has(weights))
+            return {};
+        if (!site.facts(weights).shape)
+            return unknown(site[weights], "the shape of the {} {} is not known", weights->name, site.name(weights));
+        const Shape& own = *site.facts(weights).shape;
+        const std::size_t normalized = reducedAxes(site, x, mean).size();
+        const Shape shape = site.facts(x).shape.value_or(unknownShape(normalized));
+        const auto objection = [&](bool isUnknown, std::string_view does) {
+            return Objection{say("the {} {} is {}, which {} {}", weights->name, site.name(weights), shapeText(own),
+                                 does, site.name(x)),
+                             site[isUnknown ? x : weights], isUnknown};
+        };
+        if (own.size() > shape.size())
+            return site.facts(x).shape ? objection(false, "widens") : objection(true, "may widen");
+        for (std::size_t back = 1; back <= own.size(); ++back) {
+            const Dim& mine = own[own.size() - back];
+            const Dim& size = shape[shape.size() - back];
+            // A valid model cannot widen a size above 1, and a normalised axis of unknown size is taken to be one.
+            const bool cannotWiden = size.value() ? size != 1 : back <= normalized;
+            if (mine != 1 && mine != size && !cannotWiden)
+                return size == 1 && mine.value() ? objection(false, "widens") : objection(true, "may widen");
+        }
+        return {};
+    };
+}
+
+Condition isPerChannel(const Pattern& weights, const Pattern& x) {
+    return [=](const Site& site) -> MaybeObjection {
+        if (!site.has(weights))
+            return {};
+        const Shape shape = site.facts(weights).shape.value_or(Shape());
+        const Dim& channels = site.shape(x).at(1);
+        const Dim own = shape.size() >= 3 ? shape.end()[-3] : 1;
+        const bool fits = own == channels || (!channels.value() && own != 1);
+        if (fits && (shape == Shape{own, 1, 1} || shape == Shape{1, own, 1, 1}))
+            return {};
+        return no(site[weights], "the {} {} is {}, and must be {}×1×1", weights->name, site.name(weights),
+                  site.facts(weights).text(), channels.text());
+    };
+}
+
+Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> MaybeObjection {
+        if (site.has(scale))
+            return {};
+        const auto count = normalizedSizes(site, x, mean).and_then(elementCount);
+        if (!count)
+            return unknown(site[x], "there is no scale, and the size for one of ones is not known from {}",
+                           site.name(x));
+        if (*count > 1 << 16)
+            return no(site[x], "there is no scale, and one of {} ones would enlarge the model", *count);
+        return {};
+    };
+}
+
+Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean) {
+    if (r.has(scale))
+        return scale;
+    const Integers sizes = normalizedSizes(r, x, mean).value();
+    return r.constant(Tensor::of(r.facts(x).type, sizes, std::vector(elementCount(sizes).value(), 1.0)));
+}
+
+Operand flattened(Rewrite& r, const Pattern& weights) {
+    if (!r.has(weights) || r.facts(weights).rank() == 1)
+        return weights;
+    if (const TensorPtr& tensor = r.facts(weights).constant)
+        return r.constant(tensor->reshaped({tensor->count()}));
+    return r.make("Reshape", {weights, r.constant(Tensor::of({-1}))});
+}
+
+Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean) {
+    return [=](const Site& site) -> MaybeObjection {
+        const auto reaches = [&](const Pattern& value, std::int64_t axis, std::int64_t size) {
+            return site.has(value) && site.facts(value).rank() >= -axis &&
+                   site.shape(value).end()[axis].isAtLeast(size);
+        };
+        for (const std::int64_t axis : reducedAxes(site, x, mean))
+            if (!reaches(x, axis, 1) && !reaches(scale, axis, 2))
+                return unknown(site[x], "an axis that {} reduces may be empty, which the fused operator does not take",
+                               site.name(site.nodeId(mean)));
+        return {};
+    };
+}
+
+Condition normalizesLastAxis(const Pattern& norm, const Pattern& x) {
+    return [=](const Site& site) -> MaybeObjection {
+        const std::int64_t axis = site.node(norm).integer("axis", -1);
+        if (axis == -1 || axis + 1 == site.facts(x).rank())
+            return {};
+        return no(site[norm], "{} normalises from axis {} on, and must normalise just the last",
+                  site.name(site.nodeId(norm)), axis);
+    };
+}
+
+Attribute epsilonOf(const Node& norm) {
+    return {"epsilon", norm.real("epsilon", norm.domain.empty() ? 1e-5F : 1e-12F)};
+}
+
+std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias) {
+    const Pattern& x = moments.x;
+    const Pattern& mean = moments.average;
+    return {hasNormTypes(x, scale, bias),
+            reduceAlike(x, {mean, moments.variance, moments.meanOfSquares}),
+            reducesTrailingAxes(x, mean),
+            fitsNorm(scale, x, mean),
+            fitsNorm(bias, x, mean),
+            hasOrImpliesScale(scale, x, mean),
+            normalizesSomething(scale, x, mean)};
+}
+
+Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias) {
+    const Pattern& x = moments.x;
+    const std::int64_t axis = reducedAxes(r, x, moments.average).front();
+    const auto norm = [&](const Operand& input, const Operand& gain, const Operand& shift) {
+        return r.make("LayerNormalization", {input, gain, shift},
+                      {{"axis", axis}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
+    };
+    const Operand gain = scaleOrOnes(r, scale, x, moments.average);
+    if (!mayJoinItsNorm(r.model, r[x], r.visited))
+        return norm(x, gain, bias);
+    if (axis == -1 && areOneRow(r.factsOf(gain), r.facts(x)) &&
+        (!r.has(bias) || areOneRow(r.facts(bias), r.facts(x)))) {
+        const Operand vector = r.has(scale) ? flattened(r, scale) : gain;
+        return norm(x, vector, flattened(r, bias));
+    }
+    // The optimiser leaves rank 4 alone, and an axis of 1 costs nothing.
+    const Operand front = r.constant(Tensor::of({0}));
+    return r.make("Squeeze", {norm(r.make("Unsqueeze", {x, front}), gain, bias), front});
+}
+
+} // namespace fuselens::patterns

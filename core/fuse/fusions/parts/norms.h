@@ -1,0 +1,57 @@
+// What the normalisations share.
+#pragma once
+
+#include "core/fuse/match/conditions.h"
+#include "core/fuse/match/rewrite.h"
+
+namespace fuselens::patterns {
+
+/// The mean and variance of `x`, with the parts that fusions refer to.
+struct Moments {
+    Pattern x = value("x");
+    Pattern average = mean(x);
+    Pattern variance = mean(square(x - average));
+    /// The other way to the variance, which Flax takes. It guards against rounding below 0.
+    Pattern meanOfSquares = mean(square(x));
+    Pattern difference = meanOfSquares - square(average);
+    Pattern epsilon = scalar("epsilon");
+    Pattern padded = oneOf({variance, difference, op("Max", {difference, 0.0}), op("Relu", {difference})}) + epsilon;
+};
+
+/// x / √square · scale, in any grouping. The scale may be missing.
+Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& scale);
+/// d / √(mean(d²) + ε) · scale + bias with d = x − mean(x). Scale and bias may each be missing.
+Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias);
+
+/// `x` and the weights have one type that the norm kernels compute well in, and no Cast is narrower.
+Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias);
+
+/// The means keep their dimensions and reduce the same constant axes.
+Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means);
+/// The axes of a mean that `reduceAlike` has accepted: sorted, and counted from the end.
+Integers reducedAxes(const Site& site, const Pattern& x, const Pattern& mean);
+Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean);
+Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis);
+
+/// `weights` broadcast to `x` without widening it.
+Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean);
+/// `weights` are C×1×1 or 1×C×1×1 for `x` of rank 4.
+Condition isPerChannel(const Pattern& weights, const Pattern& x);
+/// There is a scale, or the size for one of all ones is known.
+Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean);
+Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean);
+/// Weights as a vector, or nothing if there are none.
+Operand flattened(Rewrite& r, const Pattern& weights);
+/// No normalised axis is ever empty, which the kernels refuse. The scale may show that.
+Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean);
+
+/// A norm node works on the last axis of `x` alone.
+Condition normalizesLastAxis(const Pattern& norm, const Pattern& x);
+/// The epsilon of a norm node, as an attribute for the one that replaces it.
+Attribute epsilonOf(const Node& norm);
+
+/// All that LayerNormalization over trailing axes needs, and that node.
+std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias);
+Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias);
+
+} // namespace fuselens::patterns

@@ -1,0 +1,49 @@
+// What happens to attention scores between the two matrix products: scales, masks, the Softmax and changes of form.
+
+#pragma once
+
+#include "core/fuse/fusions/parts/heads.h"
+#include "core/fuse/match/causal_mask.h"
+
+namespace fuselens::patterns {
+
+/// The highest fill that counts as hiding a key. Old GPT-2 exports use it.
+inline constexpr double hidingScore = -1e4;
+
+/// What a kernel asks of a bias beyond its shape.
+enum class BiasForm {
+    Any,
+    /// It is spread over the batch and the heads too.
+    Whole,
+    /// For the standard Attention, which gives zeros for a query whose keys are all hidden: by -∞, and in ONNX Runtime
+    /// also by the lowest float. A Softmax gives NaN for the first and averages for the second, and so does this bias.
+    LikeSoftmax,
+};
+
+struct Scores {
+    explicit Scores(const Pattern& product);
+
+    Pattern product;
+    Pattern masked;
+    Pattern softmax = op("Softmax", {masked});
+    /// PyTorch gives a row that is masked with -∞ throughout zeros instead of NaN.
+    Pattern withoutNaN = op("Where", {op("IsNaN", {softmax}), 0.0, softmax});
+    /// What V is multiplied by.
+    Pattern weights;
+
+    /// The number of heads that a Reshape on the way shows, or 0.
+    std::int64_t headsShown(const Site& site) const;
+    /// Why the steps do not amount to softmax(scale · product + bias) over the last axis.
+    MaybeObjection objection(const Site& site, const Heads& heads) const;
+    /// Whether a mask may differ between the heads.
+    bool masksEachHead(const Site& site) const;
+    double scale(const Site& site) const;
+    /// The values that go into the bias.
+    std::vector<ValueId> masks(const Site& site) const;
+    /// All masks as one that is added, if they hide just the keys after each query, or none.
+    std::optional<CausalMask> causal(const Site& site, const Heads& heads, CausalMask::Padding padding) const;
+    /// That bias, as the kernels want it: (B or 1)×(N or 1)×S×T. `sized` are operands that have S and T.
+    Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const;
+};
+
+} // namespace fuselens::patterns

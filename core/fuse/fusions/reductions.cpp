@@ -1,0 +1,44 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/model/operators/reduction.h"
+
+namespace fuselens::fusions {
+namespace {
+
+const BuiltIn<Fusion> reductionsFusion([] -> Fusion {
+    const Pattern x = value("x");
+    const Pattern first = opWith(trait::reduces, {x});
+    const Pattern second = opWith(trait::reducesInSteps, {first});
+    const Pattern viewed = opWith(trait::keepsOrder, {first});
+    const Pattern count = scalar("count");
+    const Pattern share = scalar("share");
+    const auto merged = [=](const Site& site) -> std::optional<Reduction> {
+        auto all = site.facts(x).shape && !mayBeEmpty(site.shape(x)) ? Reduction::of(site.model, site.node(first))
+                                                                     : std::nullopt;
+        if (all && site.has(second)) {
+            const auto more = Reduction::of(site.model, site.node(second));
+            // A mean of integers is rounded each time.
+            all = more && (isFloating(site.facts(x).type) || more->op != "ReduceMean") ? all->followedBy(*more)
+                                                                                       : std::nullopt;
+        }
+        if (all && (site.has(count) || site.has(share)))
+            all = all->asMean(site.facts(x), site.has(count) ? site.number(count) : 1 / site.number(share));
+        const auto& shape = site.model[site.result].facts.shape;
+        return all && shape ? all->giving(site.shape(x), *shape) : std::nullopt;
+    };
+    return {.name = "reductions",
+            .turn = {Turn::Tidying, 6},
+            .formula = "two reductions in a row, one whose axes are put back or taken out, or a sum over its count",
+            .becomes = "one reduction",
+            .isMinor = true,
+            .pattern = suchThat(oneOf({second, viewed, first / count, share * first}),
+                                [=](const Site& site, ValueId) { return merged(site).has_value(); }),
+            .where = {isReadOnlyHere(first)},
+            .replacement = [=](Rewrite& r) {
+                const Reduction all = *merged(r);
+                return r.makeWithLists({{.op = all.op, .attributes = {{"keepdims", all.keepsAxes ? 1 : 0}}}, {x}},
+                                       {{"axes", Integers(std::from_range, all.axes)}});
+            }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

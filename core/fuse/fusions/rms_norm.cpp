@@ -1,0 +1,33 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/fusions/parts/norms.h"
+
+namespace fuselens::fusions {
+namespace {
+
+const BuiltIn<Fusion> rmsNormFusion([] -> Fusion {
+    const Pattern x = value("x");
+    const Pattern scale = value("scale");
+    const Pattern epsilon = scalar("epsilon");
+    const Pattern meanSquare = mean(square(x));
+    const Pattern padded = meanSquare + epsilon;
+    const Pattern scaled = dividedByRoot(x, padded, scale);
+    return {.name = "rms-norm",
+            .turn = {Turn::Formulas, 6},
+            .formula = "x / √(mean(x²) + ε) · scale",
+            .becomes = "SimplifiedLayerNormalization, or RMSNormalization for the target onnx",
+            .pattern = oneOf({scaled, op("Cast", {scaled})}),
+            .throughCasts = true,
+            .hallmarks = {meanSquare, padded},
+            .where = {hasNormTypes(x, scale, value("bias")), reduceAlike(x, {meanSquare}),
+                      reducesTrailingAxes(x, meanSquare), fitsNorm(scale, x, meanSquare),
+                      hasOrImpliesScale(scale, x, meanSquare), normalizesSomething(scale, x, meanSquare)},
+            .replacement = [=](Rewrite& r) {
+                return r.make(r.target.onlyStandard ? "RMSNormalization" : "SimplifiedLayerNormalization",
+                              {x, scaleOrOnes(r, scale, x, meanSquare)},
+                              {{"axis", reducedAxes(r, x, meanSquare).front()},
+                               {"epsilon", static_cast<float>(r.number(epsilon))}});
+            }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

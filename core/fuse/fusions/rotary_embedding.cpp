@@ -1,0 +1,26 @@
+#include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/fusions/parts/rotation.h"
+
+namespace fuselens::fusions {
+namespace {
+
+const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
+    const Rotation rotation;
+    const Pattern turned = oneOf({rotation.wide, rotation.narrow});
+    const Pattern whole = value("whole");
+    const Pattern rest = partOf(whole);
+    const Pattern partly = suchThat(op("Concat", {turned, rest}), [=](const Site& site, ValueId) {
+        return rotation.leads(site, site[whole], site[rest]);
+    });
+    return {.name = "rotary-embedding",
+            .turn = {Turn::Blocks, 2},
+            .formula = "(a·cos − b·sin, b·cos + a·sin), for the pairs (a, b) in each head of x",
+            .becomes = "RotaryEmbedding",
+            .pattern = oneOf({turned, partly}),
+            .hallmarks = {rotation.swapped, rotation.negated, rotation.first},
+            .where = rotation.conditions(),
+            .replacement = [=](Rewrite& r) { return rotation.make(r, r.has(partly) ? whole : rotation.x); }};
+});
+
+} // namespace
+} // namespace fuselens::fusions

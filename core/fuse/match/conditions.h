@@ -1,0 +1,65 @@
+// Conditions that several fusions share. Each holds for handles that are not bound.
+#pragma once
+
+#include "core/fuse/match/site.h"
+
+#include <expected>
+#include <format>
+
+namespace fuselens::patterns {
+
+template <typename... Parts>
+Objection no(ValueId value, SentenceFormat<Parts...> reason, const Parts&... parts) {
+    return {say<Parts...>(reason, parts...), value};
+}
+
+template <typename... Parts>
+Objection unknown(ValueId value, SentenceFormat<Parts...> reason, const Parts&... parts) {
+    return {say<Parts...>(reason, parts...), value, true};
+}
+
+/// The objection of a function that works something out for both a condition and the replacement.
+template <typename Function>
+Condition succeeds(const Function& function) {
+    return [=](const Site& site) -> MaybeObjection {
+        const auto outcome = function(site);
+        return outcome ? MaybeObjection() : outcome.error();
+    };
+}
+
+Condition allOf(std::vector<Condition> conditions);
+
+Condition hasType(const Pattern& x, const std::vector<ElementType>& types);
+Condition isFloat(const Pattern& x);
+/// The values and the pattern's result have one type.
+Condition sameTypeAsResult(const std::vector<Pattern>& values);
+/// Every Cast in the match is to the type of `x` or a wider floating one.
+Condition castsKeepPrecisionOf(const Pattern& x);
+
+Condition hasRank(const Pattern& x, std::int64_t rank);
+/// `x`, whose rank is known, provably has elements.
+Condition isNeverEmpty(const Pattern& x);
+Condition sameShape(const Pattern& a, const Pattern& b);
+/// `vector` has rank 1 and the length of the last axis of `x`.
+Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);
+
+/// Says where the sizes in a shape tensor come from, if not from constants and tensor sizes alone.
+MaybeObjection followsFromSizes(const Model& model, ValueId shape);
+
+Condition isConstant(const Pattern& x);
+/// A constant whose numbers can be read, which they cannot if its file is missing.
+Condition isReadable(const Pattern& x);
+/// Both `isConstant` and `spansLastAxisOf`.
+Condition isConstantVectorFor(const Pattern& vector, const Pattern& x);
+/// A constant of one element, and of rank 0 or 1, for which `test` holds. `wanted` ends "and must be …".
+Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wanted);
+/// Nothing but the match reads `inner`, so that fusing removes it. Shape and Size nodes may be excused.
+Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape = false);
+MaybeObjection isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape);
+/// No other output of the node that gives `x` is read, unless it is the one with the index `kept`.
+Condition givesNothingElse(const Pattern& x, std::size_t kept = 0);
+
+/// Whether a node that `geluOf` has matched is the tanh form.
+bool isTanhGelu(const Node& node);
+
+} // namespace fuselens::patterns

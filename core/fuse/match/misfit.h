@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/fuse/match/site.h"
+
+namespace fuselens {
+
+/// One place where the graph is not what a pattern asks for.
+struct Misfit {
+    /// From the furthest off to the closest.
+    enum class Kind {
+        OtherOperator,
+        OtherValue,
+        NotConstant,
+        NotScalar,
+        OtherNumber,
+        OtherAttribute,
+        ExtraInput,
+        RaisesRank,
+        Overridable
+    };
+
+    Kind kind;
+    const Pattern* pattern;
+    ValueId value;
+    Use use;
+};
+
+/// How `value`, read at `use`, fails a pattern that has no parts.
+std::optional<Misfit::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use);
+
+/// The first of the pattern's attributes that the node does not fit, or null.
+const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node);
+
+Objection explain(const Misfit& misfit, const Site& site);
+
+} // namespace fuselens

@@ -1,0 +1,187 @@
+#include "core/fuse/match/search.h"
+
+#include "core/base/text.h"
+#include "core/files/opset.h"
+#include "core/model/operators/coverage.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <set>
+#include <unordered_set>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+Match matchFor(const Fusion& fusion, const Site& site, const Target& target) {
+    Rewrite rewrite(site, target);
+    const Operand value = fusion.replacement(rewrite);
+    return {.key = {&fusion, site.result},
+            .patch = rewrite.finish(fusion.name, value),
+            .premises = rewrite.premises,
+            .ones = rewrite.ones};
+}
+
+/// Why the host would get a new node, in place of some that the target runs itself. Arithmetic on sizes is its job
+/// anyway.
+std::string handOver(const Model& model, const Patch& patch, const Patch::NewNode& added, const Target& target) {
+    if (!target.host || target.kernels.empty() || added.node.definition || !added.node.domain.empty())
+        return "";
+    const auto inputs = inputFacts(model, patch, added);
+    const auto lack = !inputs.empty() && inputs[0] && isFloating(inputs[0]->type)
+                          ? target.lackOf(model.operatorOf(added.node), added.node, inputs)
+                          : std::nullopt;
+    const auto isHandedOver = [&](NodeId id) {
+        return !model[id].is("Constant") &&
+               target.lackOf(model.operatorOf(model[id]), model[id], model.inputFacts(model[id]));
+    };
+    if (!lack || std::ranges::any_of(nodesRemovedBy(model, patch), isHandedOver))
+        return "";
+    return formatted("{}, so it would go to {}", lack->reason, target.host->name);
+}
+
+/// A node that the target cannot run is no loss where it replaces one of which the same is true.
+std::string lackOfKernel(const Model& model, const Patch& patch, const Target& target) {
+    for (const Patch::NewNode& added : patch.nodes) {
+        std::string reason =
+            target.obstacleTo(model.operatorOf(added.node), added.node, inputFacts(model, patch, added));
+        const auto lacksItToo = [&](NodeId id) {
+            const Node& old = model[id];
+            return !target.host && old.is(added.node.op) && !target.runs(old.op, old.opset, model.inputFacts(old));
+        };
+        if (!reason.empty() && std::ranges::none_of(nodesRemovedBy(model, patch), lacksItToo))
+            return reason;
+        if (reason = handOver(model, patch, added, target); !reason.empty())
+            return reason;
+    }
+    return "";
+}
+
+std::string lossOfKernel(const Model& model, const std::vector<NodeId>& nodes, int opset, const Target& target) {
+    std::set<std::pair<std::string_view, int>> seen;
+    for (const NodeId id : nodes)
+        if (const Node& node = model[id]; node.domain.empty() && seen.insert({node.op, node.opset}).second)
+            if (const std::string loss = target.lossAt(opset, model.operatorOf(node), node); !loss.empty())
+                return formatted("{} would be left without a kernel: {}", model.label(id), loss);
+    return "";
+}
+
+std::string obstacleToRaising(const Model& model, int opset, const Target& target) {
+    std::string loss = lossOfKernel(model, {std::from_range, model.nodes()}, opset, target);
+    return loss.empty() ? OpsetRaise::obstacleFor(model, opset) : loss;
+}
+
+std::vector<MatchPtr> outermost(const std::vector<MatchPtr>& matches) {
+    std::unordered_multimap<NodeId, const Match*> endingAt;
+    for (const MatchPtr& match : matches)
+        endingAt.emplace(match->patch.site, match.get());
+    std::unordered_set<const Match*> hidden;
+    for (const MatchPtr& outer : matches)
+        for (const NodeId node : outer->nodes)
+            for (auto [inner, end] = endingAt.equal_range(node); inner != end; ++inner)
+                if (hides(*outer, outer->block.has_value(), *inner->second, inner->second->block.has_value()))
+                    hidden.insert(inner->second);
+    std::vector<MatchPtr> shown = matches;
+    std::erase_if(shown, [&](const MatchPtr& match) { return hidden.contains(match.get()); });
+    return shown;
+}
+
+} // namespace
+
+bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isInnerBlocked) {
+    const Fusion& fusion = *outer.key.fusion;
+    const auto covers = [&](NodeId id) { return std::ranges::binary_search(outer.nodes, id); };
+    return inner.nodes.size() < outer.nodes.size() && (!isOuterBlocked || isInnerBlocked) &&
+           ((fusion.assumes.empty() && inner.key.fusion->turn.stage != Turn::Own) || &fusion == inner.key.fusion) &&
+           (!fusion.isMinor || inner.key.fusion->isMinor) && covers(inner.patch.site) &&
+           std::ranges::all_of(inner.nodes, covers);
+}
+
+std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& patch, const Target& target) {
+    if (std::string reason = lackOfKernel(model, patch, target); !reason.empty())
+        return Match::Block{std::move(reason)};
+    const int modelOpset = model[Model::mainGraph].opset;
+    for (const Patch::NewNode& added : patch.nodes) {
+        if (added.node.opset <= std::min(modelOpset, model[model[patch.site].graph].opset))
+            continue;
+        // A function of an older opset rises to the model's.
+        const int opset = std::max(added.node.opset, modelOpset);
+        const auto need = [&] { return formatted("{} needs opset {}", added.node.op, added.node.opset); };
+        if (options_.keepOpset && opset > modelOpset && modelOpset > 0)
+            return Match::Block{formatted("{}, and the model is to keep opset {}", need(), modelOpset), {}, true};
+        // The answer holds for the whole model, and `keepsObstacles` looks after it.
+        if (!opsetObstacles_.contains({opset, &target}))
+            opsetObstacles_[{opset, &target}] = obstacleToRaising(model.loggingTo(nullptr), opset, target);
+        if (const std::string& reason = opsetObstacles_[{opset, &target}]; !reason.empty())
+            return Match::Block{formatted("{}, and {}", need(), reason)};
+    }
+    return {};
+}
+
+std::optional<Match> Finder::at(const Model& model, MatchKey key) {
+    auto site = matchAt(model, *key.fusion, key.result, twins_.get());
+    if (!site)
+        return {};
+    Match match = matchFor(*key.fusion, *site, *options_.target);
+    match.block = obstacle(model, match.patch, *options_.target);
+    if (match.block)
+        for (const TargetPtr& other : options_.targets)
+            if (other != options_.target && !obstacle(model, matchFor(*key.fusion, *site, *other).patch, *other))
+                match.block->targets.push_back(other->name);
+    for (const NodeId id : match.premises)
+        if (const std::string part =
+                uncoveredPartOf(model.operatorOf(model[id]), model[id], model.inputFacts(model[id]));
+            !part.empty())
+            match.block = Match::Block{lackOfCoverage(quote(model.label(id)), part)};
+    site->visited.append_range(nodesRemovedBy(model, match.patch));
+    match.nodes = site->nodes();
+    std::erase_if(match.nodes, [&](NodeId id) { return model[id].is("Constant"); });
+    return match;
+}
+
+std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, const std::vector<ValueId>& candidates) {
+    twins_ = std::make_shared<Twins>();
+    // The node that was in the way may have gone.
+    std::erase_if(opsetObstacles_, [](const auto& entry) { return !entry.second.empty(); });
+    if (candidates.empty())
+        return {};
+    std::vector<MatchPtr> matches(candidates.size());
+    std::atomic<std::size_t> next = 0;
+    const auto search = [&](Finder& finder) {
+        constexpr std::size_t together = 8;
+        ReadLog log;
+        const Model watched = model.loggingTo(&log);
+        for (std::size_t first = 0; (first = next.fetch_add(together)) < candidates.size();)
+            for (std::size_t index = first; index < std::min(first + together, candidates.size()); ++index)
+                if (auto match = finder.at(watched, {fusion, candidates[index]})) {
+                    match->read = log.take();
+                    match->stamp = model.stampOf(match->read);
+                    matches[index] = std::make_shared<Match>(std::move(*match));
+                } else {
+                    log.clear();
+                }
+    };
+    Finder second = *this;
+    const bool isShared = candidates.size() > 90 && fusion->isFitForThreads();
+    auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, search, std::ref(second));
+    search(*this);
+    helper.get();
+    learnFrom(second);
+    std::erase(matches, nullptr);
+    return outermost(matches);
+}
+
+bool Finder::keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const {
+    std::vector<NodeId> nodes = changed;
+    std::erase_if(nodes, [&](NodeId id) { return !model.has(id); });
+    return std::ranges::all_of(opsetObstacles_, [&](const auto& entry) {
+        const int opset = entry.first.first;
+        const Target& target = *entry.first.second;
+        if (!entry.second.empty())
+            return obstacleToRaising(model, opset, target) == entry.second;
+        return lossOfKernel(model, nodes, opset, target).empty() && OpsetRaise(model, opset, nodes).obstacle().empty();
+    });
+}
+
+} // namespace fuselens

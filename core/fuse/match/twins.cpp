@@ -1,0 +1,132 @@
+// Of two equal chains only the starts are twins, so that each match is small. The rest follows as they are applied.
+
+#include "core/fuse/match/twins.h"
+
+#include "core/model/graph/description.h"
+#include "core/model/transaction/positions.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+/// Runtimes want each quantised operator to have its own DequantizeLinear.
+bool mayBeShared(const Model& model, const Node& node) {
+    const bool isKnown = node.domain.empty() || node.domain == microsoftDomain;
+    return isKnown && node.outputs.size() == 1 && !model.operatorOf(node).has(trait::random | trait::quantizes);
+}
+
+/// Writes what the value holds, or else how it is computed. False if it can have no twin.
+bool spellOut(std::string& key, const Model& model, ValueId value) {
+    using namespace description;
+    const Node* node = model.has(value) ? model.producerOf(value) : nullptr;
+    if (!node || !mayBeShared(model, *node) || model[value].facts.constant || model[value].facts.integers())
+        return false;
+    key.clear();
+    append(key, node->graph);
+    if (appendContents(key, model[value].facts))
+        return true;
+    key += '!';
+    if (!appendOperation(key, *node))
+        return false;
+    // A computed input counts as itself, whatever it holds: it may depend on the twin, which would close a cycle.
+    for (const ValueId input : node->inputs) {
+        key += ',';
+        if (!input || !model[input].isStoredConstant() || !appendContents(key, model[input].facts))
+            append(key += '=', input);
+    }
+    return true;
+}
+
+/// The values whose description or place may have changed.
+std::vector<ValueId> redescribedBy(const Model& model, const Changes& changes) {
+    std::vector<ValueId> values = changes.values;
+    for (const NodeId id : changes.nodes)
+        if (model.has(id) && model[id].output(0))
+            values.push_back(model[id].output(0));
+    for (const ValueId id : changes.values)
+        if (model.has(id) && model[id].stored)
+            for (const Use use : model.usesOf(id))
+                if (const ValueId result = model[use.node].output(0))
+                    values.push_back(result);
+    return values;
+}
+
+} // namespace
+
+std::optional<Twins::Entry> Twins::entryOf(const Model& model, ValueId value) {
+    if (!spellOut(description_, model, value))
+        return {};
+    return Entry{std::hash<std::string>()(description_), model.producerOf(value)->position, model[value].producer,
+                 value};
+}
+
+bool Twins::index(const Model& model, ValueId value) {
+    if (value.index >= places_.size())
+        places_.resize(value.index + 1);
+    auto& place = places_[value.index];
+    const std::optional<Entry> entry = entryOf(model, value);
+    if (place && **place != entry)
+        entries_.erase(*std::exchange(place, {}));
+    if (entry && !place)
+        place = entries_.insert(*entry).first;
+    return entry.has_value();
+}
+
+void Twins::indexAll(const Model& model) {
+    std::vector<Entry> all;
+    for (const ValueId id : model.values())
+        if (const auto entry = entryOf(model, id))
+            all.push_back(*entry);
+    std::ranges::sort(all); // so that neighbours are near each other in memory too
+    entries_.clear();
+    places_.assign(model.valueIdLimit(), {});
+    for (const Entry& entry : all)
+        places_[entry.value.index] = entries_.insert(entries_.end(), entry);
+}
+
+ValueId Twins::of(const Model& model, ValueId value) {
+    const std::scoped_lock lock(*mutex_);
+    if (places_.empty())
+        indexAll(model);
+    if (!index(model, value))
+        return {};
+    const auto own = *places_[value.index];
+    const std::string description = description_;
+    while (own != entries_.begin() && std::prev(own)->hash == own->hash) {
+        const Entry first = *entries_.lower_bound({own->hash, 0, NodeId{0}, ValueId{0}});
+        if (!index(model, first.value) || **places_[first.value.index] != first)
+            continue;
+        // Nodes may share a position, and a value may be computed from one with equal contents.
+        const bool closesCycle = first.position == own->position && followsFrom(model, first.value, own->node);
+        return description_ == description && !closesCycle ? first.value : ValueId();
+    }
+    return {};
+}
+
+void Twins::moveTo(const Model& model) {
+    if (!model_)
+        indexAll(model);
+    else
+        for (const ValueId id : redescribedBy(model, model.changesSince(*model_)))
+            index(model, id);
+    model_ = model;
+}
+
+std::vector<ValueId> Twins::affectedBy(const Changes& changes) const {
+    // Those whose twin has changed have read that. What is left are those that have a new one.
+    std::vector<ValueId> values;
+    std::set<std::size_t> seen;
+    for (const ValueId id : redescribedBy(model_.value(), changes)) {
+        if (id.index >= places_.size() || !places_[id.index])
+            continue;
+        const auto own = *places_[id.index];
+        if ((own == entries_.begin() || std::prev(own)->hash != own->hash) && seen.insert(own->hash).second)
+            for (auto twin = own; twin != entries_.end() && twin->hash == own->hash; ++twin)
+                values.push_back(twin->value);
+    }
+    return values;
+}
+
+} // namespace fuselens

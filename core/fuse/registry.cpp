@@ -1,0 +1,187 @@
+#include "core/fuse/registry.h"
+
+#include "core/base/built_in.h"
+#include "core/base/error.h"
+#include "core/fuse/fusion_files.h"
+#include "core/fuse/rules/compile.h"
+#include "core/model/proto/schema.h"
+#include "core/model/targets/releases.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+const RegistryPtr& Registry::builtIn() {
+    static const RegistryPtr shared = [] {
+        auto registry = std::make_shared<Registry>();
+        registry->operators_ = Operators::builtIn();
+        for (const std::string_view file : Target::builtInFiles())
+            registry->addTarget(file);
+        std::vector<Fusion> fusions = BuiltIn<Fusion>::all();
+        for (const auto& [name, text] : builtInFusionFiles()) {
+            for (rules::Rule& rule : name.ends_with(".rule") ? rules::parse(text) : std::vector<rules::Rule>())
+                fusions.push_back(rules::compile(std::move(rule), {*registry->operators_}));
+            for (Fusion& fusion : fusions)
+                if (fusion.text.empty() && text.contains(".name = \"" + fusion.name + '"'))
+                    fusion.text = text;
+        }
+        std::ranges::sort(fusions, {}, &Fusion::name);
+        for (Fusion& fusion : fusions)
+            registry->add(std::move(fusion));
+        return registry;
+    }();
+    return shared;
+}
+
+void Registry::add(Operator entry) {
+    auto operators = std::make_shared<Operators>(*operators_);
+    operators->add(std::move(entry));
+    operators_ = std::move(operators);
+}
+
+void Registry::add(Fusion fusion) {
+    std::erase_if(fusions_, [&](const auto& other) { return other->name == fusion.name; });
+    const auto place = std::ranges::upper_bound(fusions_, fusion.turn, {}, &Fusion::turn);
+    fusions_.insert(place, std::make_shared<const Fusion>(std::move(fusion)));
+}
+
+void Registry::addRules(const std::string& source, const std::string& text) {
+    rules::Vocabulary vocabulary{*operators_};
+    for (const TargetPtr& target : targets_) {
+        vocabulary.kernels.append_range(target->kernels | std::views::keys);
+        vocabulary.kernels.append_range(target->fused | std::views::keys);
+    }
+    Registry next = *this;
+    std::erase_if(next.fusions_, [&](const auto& fusion) { return fusion->source == source; });
+    try {
+        for (rules::Rule& rule : rules::parse(text)) {
+            // One rule may well come twice, from its file and from a recipe.
+            if (const Fusion* other = next.findFusion(rule.name);
+                other && (other->source.empty() || other->text != rule.text))
+                throw rules::Mistake(
+                    rule.place, "there is {} already{}",
+                    (other->source.empty() ? "a built-in fusion " : "a rule ") + quote(rule.name),
+                    other->source.empty() || other->source == source ? "" : ", in " + printable(other->source));
+            Fusion fusion = rules::compile(std::move(rule), vocabulary);
+            fusion.source = source;
+            next.add(std::move(fusion));
+        }
+    } catch (const rules::Mistake& mistake) {
+        throw FaultyRules(source, mistake.what(), mistake.place.line, mistake.place.column);
+    }
+    next.ruleTexts_[source] = text;
+    if (text.empty())
+        next.ruleTexts_.erase(source);
+    *this = std::move(next);
+}
+
+void Registry::addTarget(std::string_view json) {
+    add(Target::parse(json, [this](const std::string& name) { return target(name); }));
+}
+
+namespace {
+
+/// A row for a misspelt operator or attribute would hold for no node. Other domains than ONNX's and ONNX Runtime's are
+/// the user's own.
+void requireKnownNames(const Target& own, const Target& cpu) {
+    const auto attributesOf = [&](const std::string& op) -> std::optional<std::vector<std::string>> {
+        const std::size_t dot = op.rfind('.');
+        const std::string domain = dot == std::string::npos ? "" : op.substr(0, dot);
+        if (const auto signature = signatureOf(domain, op.substr(dot + 1)))
+            return std::vector(std::from_range, signature->attributes | std::views::keys);
+        const auto known = attributesInOnnxRuntime(op);
+        if (!known && !cpu.kernels.contains(op) &&
+            (domain.empty() || domain.starts_with("ai.onnx") || domain == microsoftDomain))
+            throw Error("ONNX has no operator {}", quote(op));
+        return known;
+    };
+    std::ranges::for_each(own.kernels | std::views::keys, attributesOf);
+    std::ranges::for_each(own.fused | std::views::keys, attributesOf);
+    std::ranges::for_each(own.lostAt | std::views::keys, attributesOf);
+    // One row may be for several operators, of which only some have the attribute.
+    std::map<std::pair<std::string, std::string>, bool> isKnown;
+    for (const auto& [op, restrictions] : own.restrictions)
+        for (const auto known = attributesOf(op); const Restriction& restriction : restrictions)
+            for (const std::string& name : restriction.attributes)
+                isKnown[{restriction.needs, name}] |= !known || std::ranges::contains(*known, name);
+    for (const auto& [row, has] : isKnown)
+        if (!has)
+            throw Error("no operator of the restriction {} has an attribute {}", quote(row.first), quote(row.second));
+}
+
+} // namespace
+
+std::string Registry::addOwnTarget(const std::string& json) {
+    Target own = Target::parse(json, [](const std::string& name) { return builtIn()->target(name); });
+    if (own.name.empty() || std::ranges::contains(builtIn()->targets_, own.name, &Target::name))
+        throw Error("it needs a name that no built-in target has, and not {}", quote(own.name));
+    requireKnownNames(own, *builtIn()->target(Target::cpu));
+    own.ownText = json;
+    std::string name = own.name;
+    add(std::move(own));
+    return name;
+}
+
+void Registry::add(Target target) {
+    auto added = std::make_shared<const Target>(std::move(target));
+    std::erase_if(targets_, [&](const TargetPtr& other) { return other->name == added->name; });
+    const auto place = std::ranges::upper_bound(targets_, added->name, {}, &Target::name);
+    targets_.insert(place, std::move(added));
+}
+
+std::vector<const Fusion*> Registry::fusions() const {
+    std::vector<const Fusion*> all;
+    all.reserve(fusions_.size());
+    for (const auto& fusion : fusions_)
+        all.push_back(fusion.get());
+    return all;
+}
+
+const Fusion* Registry::findFusion(std::string_view name) const {
+    const auto found = std::ranges::find(fusions_, name, &Fusion::name);
+    return found == fusions_.end() ? nullptr : found->get();
+}
+
+const Fusion& Registry::fusion(std::string_view name) const {
+    if (const Fusion* found = findFusion(name))
+        return *found;
+    throw Error("there is no fusion {}", quote(name));
+}
+
+const TargetPtr& Registry::target(std::string_view name) const {
+    const auto found = std::ranges::find(targets_, name, &Target::name);
+    if (found == targets_.end())
+        throw Error("there is no target {}", quote(name));
+    return *found;
+}
+
+std::string readTarget(const std::filesystem::path& path) {
+    return namingTheFile("read", path, [&] {
+        constexpr std::uint64_t largest = 10'000'000;
+        const InputFile file(path);
+        if (file.size() > largest)
+            throw Error("it is over {}, too large for a target", byteSize(largest));
+        std::string text = file.read(0, file.size());
+        Registry().addOwnTarget(text);
+        return text;
+    });
+}
+
+std::string readRules(const std::filesystem::path& path) {
+    return namingTheFile("read", path, [&] {
+        const InputFile file(path);
+        if (file.size() > rules::largestText)
+            throw Error("it is over {}, the limit for rules", byteSize(rules::largestText));
+        return file.read(0, file.size());
+    });
+}
+
+void writeRules(std::string_view text, const std::filesystem::path& path) {
+    namingTheFile("write", path, [&] {
+        OutputFile file(path);
+        file.write(text);
+        file.commit();
+    });
+}
+
+} // namespace fuselens

@@ -1,0 +1,13 @@
+// The conditions of the language.
+#pragma once
+
+#include "core/fuse/rules/scope.h"
+
+namespace fuselens::rules {
+
+/// For `where` and `given`. Throws Mistake.
+Condition conditionOf(const Expression& call, const Scope& scope);
+/// For `emit … if`, which may also ask about the target. Throws Mistake.
+std::function<bool(const Rewrite&)> choiceOf(const Expression& call, const Scope& scope);
+
+} // namespace fuselens::rules

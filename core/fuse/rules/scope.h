@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/fuse/rules/syntax.h"
+
+#include <map>
+
+namespace fuselens::rules {
+
+/// A rule whose pattern has been compiled, and what its names stand for.
+class Scope {
+public:
+    struct Symbol {
+        Pattern handle;
+        /// Null for a value that the pattern only reads.
+        const Rule::Let* let = nullptr;
+        /// Which of the let's names it is.
+        std::size_t output = 0;
+    };
+
+    /// Throws Mistake.
+    explicit Scope(Rule written);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+    const Rule& rule() const { return rule_; }
+    /// Throws Mistake unless the expression is the name of a value.
+    const Symbol& value(const Expression& name) const;
+    /// Null unless the pattern binds an attribute to the name.
+    const AttributePattern* attribute(const Expression& name) const;
+    auto attributes() const { return attributes_ | std::views::values; }
+    /// What the pattern demands beyond its handles: lists of numbers, and no attribute that it does not mention.
+    const std::vector<Condition>& implied() const { return implied_; }
+    /// The operators that make a site worth reporting.
+    std::vector<Pattern> hallmarks() const;
+
+private:
+    void define(Rule::Let& let);
+    Pattern compile(Expression& expression);
+    Pattern compileName(const Expression& name);
+    Pattern compileCall(Expression& call);
+    AttributePattern compileSetting(const Setting& setting);
+    void collectOperators(const Expression& expression, std::vector<const Expression*>& found) const;
+
+    Rule rule_;
+    std::map<std::string, Symbol> values_;
+    std::map<std::string, AttributePattern> attributes_;
+    std::vector<Condition> implied_;
+    int operatorCount_ = 0;
+};
+
+} // namespace fuselens::rules

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "core/model/graph/element_type.h"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace fuselens {
+
+using Integers = std::vector<std::int64_t>;
+
+struct Tensor;
+using TensorPtr = std::shared_ptr<const Tensor>;
+
+/// The inputs of one run, by name.
+using Feed = std::map<std::string, TensorPtr>;
+
+/// Constant data, laid out like ONNX's `raw_data`, or strings with NUL between them. Large tensors stay in their file
+/// until someone asks.
+struct Tensor {
+    ElementType type = ElementType::Unknown;
+    Integers dims;
+    std::variant<std::string, FileSpan> data;
+    /// How many computations lie between this and stored data.
+    int generation = 0;
+
+    /// Rounds the numbers to `type`, which must be numeric.
+    static TensorPtr of(ElementType type, Integers dims, const std::vector<double>& numbers);
+    /// An int64 vector.
+    static TensorPtr of(const Integers& integers);
+
+    /// Made by `compute` from `inputs`: now if it is small, and else whenever it is read, so that it takes no memory.
+    static TensorPtr computed(ElementType type, Integers dims, const std::vector<TensorPtr>& inputs,
+                              std::function<std::string()> compute);
+
+    /// Each `run` of elements times the next of the gains, which repeat. It is computed piece by piece whenever it is
+    /// read.
+    static TensorPtr scaled(const TensorPtr& weights, std::vector<double> gains, std::int64_t run);
+
+    std::int64_t count() const;
+    std::int64_t byteCount() const { return count() * bitsOf(type) / 8; }
+    /// False for types that `numbers` cannot decode, and for data in a missing file.
+    bool isReadable() const;
+    std::string bytes() const;
+    /// Part of the bytes.
+    std::string bytes(std::uint64_t offset, std::uint64_t length) const;
+    std::vector<double> numbers() const;
+    Integers integers() const;
+    /// The same data under other dimensions; data on disk stays there.
+    TensorPtr reshaped(Integers newDims) const;
+    /// The elements of a tiny tensor ("0.5", "[0, 1]"), else its size ("⟨768×3072⟩").
+    std::string summary() const;
+};
+
+/// The product of `dims`, or nothing if one is negative or it overflows.
+std::optional<std::int64_t> elementCount(const Integers& dims);
+
+} // namespace fuselens

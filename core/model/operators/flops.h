@@ -1,0 +1,70 @@
+// The work of the operators that do more than one operation for each element of their result.
+#pragma once
+
+#include "core/model/operators/shape_rules.h"
+
+#include <ranges>
+#include <utility>
+
+namespace fuselens::flops {
+
+using shapes::Call;
+
+inline Dim elementsOf(const Facts& facts) {
+    return product(facts.shape.value());
+}
+
+/// The weights of one feature or channel, after the first axis.
+inline Dim perFeature(const Facts& weights) {
+    return product({weights.shape.value().begin() + std::min(1Z, *weights.rank()), weights.shape->end()});
+}
+
+inline Dim matMul(const Call& call) {
+    const Shape& a = call.in(0).shape.value();
+    return elementsOf(call.outputs.at(0)) * a.at(call.node.integer("transA", 0) != 0 ? 0 : a.size() - 1) * 2;
+}
+
+inline Dim convolution(const Call& call) {
+    const bool spreads = call.node.op == "ConvTranspose";
+    return elementsOf(spreads ? call.in(0) : call.outputs.at(0)) *
+           perFeature(call.in(call.node.op == "QLinearConv" ? 3 : 1)) * 2;
+}
+
+inline Dim pool(const Call& call) {
+    const auto* kernel = call.node.find<Integers>("kernel_shape");
+    return kernel ? elementsOf(call.outputs.at(0)) * product({std::from_range, *kernel}) : elementsOf(call.in(0));
+}
+
+inline Dim recurrence(const Call& call) {
+    return call.in(0).shape.value().at(0) * call.in(0).shape->at(1) *
+           (elementsOf(call.in(1)) + elementsOf(call.in(2))) * 2;
+}
+
+/// Of the standard's operator, whose queries and keys have the heads as their second axis, or side by side.
+inline Dim attention(const Call& call) {
+    const Shape& keys = call.in(1).shape.value();
+    const Dim past = call.has(4) ? call.in(4).shape.value().at(2) : 0;
+    return (elementsOf(call.in(0)) + elementsOf(call.outputs.at(0))) * (keys.at(keys.size() - 2) + past) * 2;
+}
+
+/// Each letter of the equation is a loop.
+inline Dim einsum(const Call& call) {
+    std::map<char, Dim> loops;
+    Dim unnamed = 1;
+    const auto* text = call.node.find<std::string>("equation");
+    std::string equation = text ? text->substr(0, text->find('-')) : "";
+    std::erase(equation, ' ');
+    for (const auto [input, letters] : std::views::enumerate(equation | std::views::split(','))) {
+        const std::string_view term(letters);
+        const Shape& shape = call.in(input).shape.value();
+        const std::size_t dots = std::min(term.find('.'), term.size());
+        for (const auto [at, letter] : std::views::enumerate(term))
+            if (letter != '.')
+                loops[letter] = shape.at(std::cmp_less(at, dots) ? at : shape.size() - (term.size() - at));
+        if (input == 0 && dots < term.size() && shape.size() + 3 >= term.size())
+            unnamed = product({shape.begin() + dots, shape.end() - (term.size() - dots - 3)});
+    }
+    return product({std::from_range, loops | std::views::values}) * unnamed * 2;
+}
+
+} // namespace fuselens::flops

@@ -1,0 +1,151 @@
+// The layers of neural networks.
+#include "core/model/operators/definitions.h"
+#include "core/model/operators/flops.h"
+#include "core/model/operators/shape_rules.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace fuselens::shapes {
+namespace {
+
+void matMul(Call& call) {
+    call.out().type = call.in(call.in(0).type == ElementType::Unknown ? 1 : 0).type;
+    const auto& a = call.in(0).shape;
+    const auto& b = call.in(1).shape;
+    if (!a || !b)
+        return;
+    const auto batchOf = [](const Shape& shape) {
+        return Shape(shape.begin(), shape.end() - std::min(2Z, std::ssize(shape)));
+    };
+    Shape& shape = call.out().shape.emplace(broadcastShapes(batchOf(*a), batchOf(*b)));
+    if (a->size() > 1)
+        shape.push_back((*a)[a->size() - 2]);
+    if (b->size() > 1)
+        shape.push_back(b->back());
+}
+
+/// From opset 29 on, the operands may have any rank.
+std::string operandsOfOtherRanks(const Node& node, const std::vector<const Facts*>& inputs) {
+    const auto isMatrix = [](const Facts* input) { return input && input->rank() == 2; };
+    return node.opset < 29 || std::ranges::all_of(inputs | std::views::take(2), isMatrix)
+               ? ""
+               : "operands that may be no matrices";
+}
+
+void gemm(Call& call) {
+    if (!operandsOfOtherRanks(call.node, call.inputs).empty()) {
+        inferWithLibonnx(call);
+        return;
+    }
+    const auto size = [&](std::size_t input, bool second) {
+        return call.in(input).shape ? call.in(input).shape->at(second ? 1 : 0) : Dim::unknownSize();
+    };
+    call.out() = {.type = call.in(1).type,
+                  .shape = Shape{size(0, call.node.integer("transA", 0)), size(1, !call.node.integer("transB", 0))}};
+}
+
+void reduce(Call& call) {
+    const auto& input = call.in(0).shape;
+    const auto axes = call.axes();
+    const bool keeps = call.node.integer("keepdims", 1) != 0;
+    call.out().type = call.in(0).type;
+    if (!input || (!axes && !keeps))
+        return;
+    if (!axes) {
+        call.out().shape = *input | std::views::transform([](const Dim& size) {
+            return Dim::unknownSize(size.least().value_or(0));
+        }) | std::ranges::to<Shape>();
+        return;
+    }
+    const bool doesNothing = axes->empty() && call.node.integer("noop_with_empty_axes", 0) != 0;
+    if (doesNothing && mayBeEmpty(*input))
+        return; // ONNX Runtime reduces an empty tensor all the same
+    if (std::ranges::contains(*input, 0) && std::ranges::any_of(*axes, [](std::int64_t axis) { return axis < 0; }))
+        return; // and there it passes over negative axes
+    std::vector<bool> reduced(input->size(), axes->empty() && !doesNothing);
+    for (const std::int64_t axis : *axes)
+        reduced[axisIndex(axis, input->size())] = true;
+    Shape& shape = call.out().shape.emplace();
+    for (std::size_t axis = 0; axis < input->size(); ++axis)
+        if (keeps || !reduced[axis])
+            shape.push_back(reduced[axis] ? 1 : (*input)[axis]);
+    if (call.node.op == "ReduceProd" && call.in(0).elements && input->size() == 1 && reduced[0])
+        call.out().elements = Shape{product(*call.in(0).elements)};
+}
+
+void simplifiedNorm(Call& call) {
+    call.out() = {.type = call.in(1).type, .shape = call.in(0).shape};
+}
+
+} // namespace
+
+void attention(Call& call) {
+    likeInput(call);
+    auto& shape = call.out().shape;
+    const auto& values = call.in(2).shape;
+    if (!shape || !values || shape->size() < 3 || values->size() < 3) {
+        shape.reset();
+        return;
+    }
+    const Dim heads = call.node.integer("num_heads", call.node.integer("q_num_heads", 1));
+    const Dim size = values->size() == 4
+                         ? values->back()
+                         : values->back() / (call.node.domain.empty() ? call.node.integer("kv_num_heads", 1) : heads);
+    shape->back() = shape->size() == 4 ? size : heads * size;
+}
+
+namespace {
+
+const BuiltIn<Operator> networkOperators([] {
+    using namespace trait;
+    const std::vector<Attribute> ofNorm{{"axis"}, {"epsilon"}, {"stash_type", 1}};
+    std::vector<Operator> all{
+        {.name = "MatMul", .shapeRule = matMul, .traits = hasOneType, .flops = flops::matMul},
+        {.name = "Gemm", .shapeRule = gemm, .uncoveredForm = operandsOfOtherRanks, .flops = flops::matMul},
+        {.name = "Einsum", .shapeRule = einsum, .flops = flops::einsum},
+        {"ReduceMean", reduce, keepsType | reduces | reducesInSteps},
+        {"ReduceL2", reduce, reduces},
+        {"Softmax", likeInput, worksAlongAxis},
+        {.name = "LogSoftmax", .traits = worksAlongAxis},
+        {.name = "LayerNormalization",
+         .shapeRule = likeInput,
+         .opset = 17,
+         .inputs = {"X", "Scale", "B"},
+         .definition = definitions::layerNorm,
+         .attributes = ofNorm},
+        {.name = "RMSNormalization",
+         .shapeRule = simplifiedNorm,
+         .opset = 23,
+         .inputs = {"X", "scale"},
+         .definition = definitions::rmsNorm,
+         .attributes = ofNorm},
+        {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23, .definition = definitions::rotaryEmbedding},
+        {.name = "Attention", .shapeRule = attention, .opset = 23, .flops = flops::attention},
+        {.name = "Trilu", .definition = definitions::trilu},
+        {.name = "SimplifiedLayerNormalization",
+         .shapeRule = simplifiedNorm,
+         .traits = notStandard,
+         .inputs = {"X", "scale"},
+         .definition = definitions::rmsNorm,
+         .attributes = ofNorm},
+        {"InstanceNormalization", likeInput},
+    };
+    for (const char* op : {"MatMulInteger", "QLinearMatMul"})
+        all.push_back({.name = op, .flops = flops::matMul});
+    for (const char* op : {"RNN", "GRU", "LSTM"})
+        all.push_back({.name = op, .flops = flops::recurrence});
+    for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin"})
+        all.push_back({op, reduce, reduces | reducesInSteps});
+    for (const char* op : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
+                           "com.microsoft.QuantizeLinear", "com.microsoft.DequantizeLinear"})
+        all.push_back({.name = op, .traits = quantizes});
+    for (const char* op :
+         {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Bernoulli", "Multinomial",
+          "Dropout", "com.microsoft.BiasDropout", "com.microsoft.BitmaskDropout", "com.microsoft.BitmaskBiasDropout"})
+        all.push_back({.name = op, .traits = trait::random});
+    return all;
+});
+
+} // namespace
+} // namespace fuselens::shapes

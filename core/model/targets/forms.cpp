@@ -1,0 +1,91 @@
+#include "core/model/targets/forms.h"
+
+#include "core/base/error.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace fuselens {
+namespace {
+
+using InputFacts = std::vector<const Facts*>;
+
+/// Empty if the input is omitted, or its rank is not known.
+Shape knownShape(const InputFacts& inputs, std::size_t index) {
+    return index < inputs.size() && inputs[index] ? inputs[index]->shape.value_or(Shape()) : Shape();
+}
+
+/// CUDA chooses its memory-efficient kernel if the number of queries is aligned, and that throws unless the number of
+/// keys is. In float32, it is chosen only from 256 of either on.
+bool hasAlignedBias(const Node& /*node*/, const InputFacts& inputs) {
+    const Shape q = knownShape(inputs, 0);
+    const Shape k = knownShape(inputs, 1);
+    const Shape past = knownShape(inputs, 6);
+    if (inputs.size() < 6 || !inputs[5] || q.size() != 3 || k.size() < 3)
+        return true;
+    const Dim& queries = q[1];
+    const Dim keys = k.end()[-2] + (past.size() == 4 ? past[2] : Dim(0));
+    const bool isWide = inputs[0]->type == ElementType::Float32;
+    if (queries.value() && (*queries.value() % (isWide ? 16 : 8) != 0 ||
+                            (isWide && std::max(*queries.value(), keys.value().value_or(INT64_MAX)) < 256)))
+        return true;
+    return coincide(queries, keys) || exactQuotient(keys, 8);
+}
+
+bool hasWholeBias(const Node& node, const InputFacts& inputs) {
+    const Shape q = knownShape(inputs, 0);
+    const Shape bias = knownShape(inputs, 5);
+    return q.empty() || bias.size() != 4 ||
+           ((bias[0] != 1 || q[0] == 1) && (bias[1] != 1 || node.integer("num_heads", 0) == 1));
+}
+
+bool hasWholeSkip(const Node& /*node*/, const InputFacts& inputs) {
+    const Shape x = knownShape(inputs, 0);
+    const Shape skip = knownShape(inputs, 1);
+    return x.empty() || skip.empty() ||
+           std::ranges::equal(x, skip, [](const Dim& own, const Dim& other) { return other != 1 || own == 1; });
+}
+
+bool hasWholeBlocks(const Node& node, const InputFacts& /*inputs*/) {
+    return node.integer("K", 0) % std::max(node.integer("block_size", 1), 1Z) == 0;
+}
+
+bool hasStatedZeroPoints(const Node& /*node*/, const InputFacts& inputs) {
+    return inputs.empty() || !inputs[0] || inputs[0]->type != ElementType::UInt8 || (inputs.size() > 3 && inputs[3]);
+}
+
+bool hasFixedSizes(const Node& /*node*/, const InputFacts& inputs) {
+    return Facts{.shape = knownShape(inputs, 0)}.sizes().has_value();
+}
+
+bool hasFixedAxis(const Node& node, const InputFacts& inputs) {
+    const Shape x = knownShape(inputs, 0);
+    const std::int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
+    const std::int64_t index = axis < 0 ? axis + std::ssize(x) : axis;
+    return index < 0 || index >= std::ssize(x) || x[index].value();
+}
+
+bool hasConstantScalesOrAllAxes(const Node& node, const InputFacts& inputs) {
+    const auto* axes = node.find<Integers>("axes");
+    return !axes || axes->size() >= knownShape(inputs, 0).size() || inputs.size() < 3 || !inputs[2] ||
+           inputs[2]->constant;
+}
+
+} // namespace
+
+Restriction::Test formNamed(const std::string& name) {
+    static const std::map<std::string, Restriction::Test> forms{
+        {"aligned_bias", hasAlignedBias},
+        {"whole_bias", hasWholeBias},
+        {"whole_skip", hasWholeSkip},
+        {"whole_blocks", hasWholeBlocks},
+        {"stated_zero_points", hasStatedZeroPoints},
+        {"fixed_sizes", hasFixedSizes},
+        {"fixed_axis", hasFixedAxis},
+        {"constant_scales_or_all_axes", hasConstantScalesOrAllAxes}};
+    if (!forms.contains(name))
+        throw Error("there is no form {}; there are {}", quote(name), joined(forms | std::views::keys, ", "));
+    return forms.at(name);
+}
+
+} // namespace fuselens

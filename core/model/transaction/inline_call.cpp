@@ -1,0 +1,120 @@
+// The part of Transaction that puts a function's nodes in the place of its call.
+#include "core/base/error.h"
+#include "core/model/graph/order.h"
+#include "core/model/proto/node_edits.h"
+#include "core/model/transaction/transaction.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+class Transaction::Inliner {
+public:
+    Inliner(Draft& model, const Node& call, std::unordered_map<NodeId, NodeId>& originals)
+        : model_(model), call_(call), originals_(originals) {}
+
+    /// `nodes` are the function's own.
+    void run(GraphId function, const std::vector<NodeId>& nodes) {
+        for (const auto [index, input] : std::views::enumerate(model_[function].inputs))
+            copies_[input] = call_.input(index);
+        // A result that a node of the function gives is given by its copy. Any other needs an Identity.
+        std::vector<std::pair<ValueId, ValueId>> passed;
+        for (const auto [inner, result] : std::views::zip(std::vector(model_[function].outputs), call_.outputs))
+            if (result && (!model_[inner].producer || model_[inner].stored || !copies_.emplace(inner, result).second))
+                passed.emplace_back(inner, result);
+        graphs_[function] = call_.graph;
+        for (const NodeId id : nodes)
+            copyNode(id);
+        for (const auto& [inner, result] : passed)
+            model_.add(Node{.op = "Identity",
+                            .inputs = {copyOf(inner)},
+                            .outputs = {result},
+                            .graph = call_.graph,
+                            .opset = model_[call_.graph].opset,
+                            .position = call_.position});
+    }
+
+private:
+    ValueId copyOf(ValueId id) {
+        if (!id || copies_.contains(id))
+            return id ? copies_[id] : id;
+        Value value = model_[id];
+        value.producer = {};
+        value.outputCount = 0;
+        // Those of a body keep their names, by which the body declares them.
+        if (!model_[value.graph].owner) {
+            value.name = (call_.output(0) ? model_[call_.output(0)].name : call_.op) + "_" + value.name;
+            value.added = true;
+        }
+        value.graph = graphs_.at(value.graph);
+        const ValueId copy = model_.add(std::move(value));
+        if (const HandEdits* edits = model_.handEdits(); edits && edits->firstNames.contains(id))
+            model_.noteEditByHand().firstNames[copy] = edits->firstNames.at(id);
+        return copies_[id] = copy;
+    }
+
+    GraphId copyBody(GraphId body) {
+        const Graph old = model_[body];
+        const GraphId copy = graphs_[body] = model_.add(Graph{.kind = old.kind, .name = old.name, .opset = old.opset});
+        for (const ValueId input : old.inputs) {
+            const ValueId id = copyOf(input);
+            model_.edit(copy).inputs.push_back(id);
+        }
+        for (const NodeId id : model_.nodesOfBody(body))
+            copyNode(id);
+        for (const ValueId output : old.outputs)
+            model_.addOutput(copy, copyOf(output));
+        return copy;
+    }
+
+    void copyNode(NodeId id) {
+        Node node = asCalledBy(model_[id], call_, model_);
+        if (!call_.name.empty() && !model_[node.graph].owner)
+            node = withName(node, call_.name + "/" + (node.name.empty() ? node.op : node.name));
+        for (std::vector<ValueId>* values : {&node.inputs, &node.outputs})
+            for (ValueId& value : *values)
+                value = copyOf(value);
+        for (Attribute& attribute : node.attributes)
+            if (auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value))
+                for (GraphId& body : *bodies)
+                    body = copyBody(body);
+        node.graph = graphs_.at(node.graph);
+        node.position = call_.position;
+        if (node.is("Constant") && node.attributes.size() == 1 && node.output(0) && model_[node.output(0)].added)
+            if (const TensorPtr data = node.attributes.front().tensor()) {
+                model_.edit(node.output(0)).stored = data;
+                model_.editFacts(node.output(0)) = Facts::of(data);
+            }
+        const NodeId copy = model_.add(node);
+        originals_[copy] = id;
+        for (const GraphId body : node.bodies())
+            model_.edit(body).owner = copy;
+    }
+
+    Draft& model_;
+    const Node& call_;
+    std::unordered_map<NodeId, NodeId>& originals_;
+    std::unordered_map<ValueId, ValueId> copies_;
+    std::unordered_map<GraphId, GraphId> graphs_;
+};
+
+std::unordered_map<NodeId, NodeId> Transaction::inlineCalls(const std::vector<NodeId>& calls) {
+    std::unordered_map<NodeId, NodeId> originals;
+    const Order order(draft_);
+    for (const NodeId id : calls) {
+        const Node call = draft_[id];
+        const GraphId function = draft_.calledBy(call);
+        try {
+            Inliner(draft_, call, originals).run(function, order.nodesOf(function));
+        } catch (const Error& obstacle) {
+            throw Error("{} cannot be written out: {}", quote(draft_.label(id)), obstacle.what());
+        }
+        removeNode(id);
+        mayBeUnread_.append_range(call.inputs);
+    }
+    draft_.noteEditByHand();
+    hasInlined_ = isAllStale_ = true;
+    return originals;
+}
+
+} // namespace fuselens

@@ -1,0 +1,49 @@
+// In a model, names are only labels. In a file, they say what each node reads.
+#pragma once
+
+#include "core/model/graph/draft.h"
+
+#include <unordered_map>
+
+namespace fuselens {
+
+/// Hands out names that nothing else has.
+class UniqueNames {
+public:
+    /// The names of the values of `file`, unless that is null, are taken from the start.
+    explicit UniqueNames(const Model* file = nullptr) : file_(file) {}
+
+    /// False if it has been reserved or handed out before.
+    bool reserve(const std::string& name) { return nextSuffix_.try_emplace(name, 1).second; }
+    std::string unique(const std::string& wanted);
+
+private:
+    const Model* file_;
+    std::unordered_map<std::string, int> nextSuffix_;
+};
+
+/// `wanted`, with a suffix if a value has that name.
+std::string freeName(const Model& model, const std::string& wanted);
+
+/// Gives a suffix to each added value whose name another of its graph has, so that a recipe can tell them apart.
+void nameApart(Draft& model);
+
+/// What each value is called in an export. An added one gets a name that no other has.
+class ValueNames : public UniqueNames {
+public:
+    /// After an edit, a body may read an outer value that one of its own hides, or an outer one may be defined earlier
+    /// than it was. With `endsShadowing`, a value of a body therefore gives up a name that a graph around it has too.
+    ValueNames(const Model& model, bool endsShadowing);
+
+    /// "" for an omitted one.
+    std::string of(ValueId id) const;
+
+private:
+    void keepChosenName(ValueId id);
+    void renameShadows();
+
+    const Model& model_;
+    std::unordered_map<ValueId, std::string> changed_;
+};
+
+} // namespace fuselens

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/model/graph/arena.h"
+#include "core/model/graph/ids.h"
+
+namespace fuselens::layout {
+
+struct Link {
+    int from = 0;
+    int to = 0;
+    /// Links that carry the same value share ports and tags.
+    std::uint32_t value = 0;
+
+    auto operator<=>(const Link&) const = default;
+};
+
+/// Numbered boxes and the links between them. A copy is cheap and independent.
+class Diagram {
+public:
+    struct Box {
+        /// Names the box across edits, also in another diagram.
+        std::uint32_t key = 0;
+        std::vector<Link> incoming;
+        std::vector<Link> outgoing;
+        /// A box that has been removed keeps its number.
+        bool isRemoved = false;
+    };
+
+    int size() const { return static_cast<int>(boxes_.size()); }
+    const Box& operator[](int box) const { return boxes_[idOf(box)]; }
+
+    int add(std::uint32_t key) { return static_cast<int>(boxes_.add({key}).index); }
+    /// It must have no links left.
+    void remove(int box) { boxes_.edit(idOf(box)).isRemoved = true; }
+    void link(Link link);
+    /// Removes the links that lead to the `readers`, which are sorted, and gives the boxes where those started.
+    std::vector<int> unlink(const std::vector<int>& readers);
+
+private:
+    static Id<Box> idOf(int box) { return {static_cast<std::uint32_t>(box)}; }
+
+    Arena<Id<Box>, Box> boxes_;
+};
+
+} // namespace fuselens::layout

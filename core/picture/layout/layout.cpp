@@ -1,0 +1,168 @@
+#include "core/picture/layout/layout.h"
+
+#include "core/picture/layout/dot.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+
+namespace fuselens::layout {
+namespace {
+
+constexpr int tagWidth = 136;
+constexpr int tagHeight = 18;
+/// A box with more links than this has one tag for all the values that it gives.
+constexpr std::size_t mostTags = 8;
+constexpr double segmentGap = 34;
+
+/// One segment as a graph for Graphviz, and the way back from its layout.
+class Arranger {
+public:
+    Arranger(const Plan& plan, const std::vector<int>& boxes, const std::vector<Block>& blocks, int rowGap)
+        : plan_(plan), input_{.rowGap = rowGap} {
+        std::multimap<std::pair<Row, double>, int> ranked;
+        for (const auto [box, block] : std::views::zip(boxes, blocks)) {
+            dotBoxOf_[box] = addBox({static_cast<int>(std::ceil(block.width)),
+                                     static_cast<int>(std::ceil(block.height)), block.row, frameOf(block)});
+            if (block.rank)
+                ranked.insert({{block.row, *block.rank}, dotBoxOf_[box]});
+        }
+        for (const auto [left, right] : ranked | std::views::pairwise)
+            if (left.first.first == right.first.first)
+                input_.neighbours.emplace_back(left.second, right.second);
+        for (const int box : boxes) {
+            for (const Link link : plan.diagram()[box].incoming)
+                addIncoming(link);
+            for (const Link link : plan.diagram()[box].outgoing)
+                addOutgoing(link);
+        }
+    }
+
+    Segment place() && {
+        const auto placed = layOutWithDot(input_);
+        const Point origin{-axisOf(*placed), segmentGap};
+        const auto at = [&](Point point) { return Point{point.x + origin.x, point.y + origin.y}; };
+        const auto rectOf = [&](int dotBox) {
+            const Point centre = at(placed->centres[dotBox]);
+            const double width = input_.boxes[dotBox].width;
+            const double height = input_.boxes[dotBox].height;
+            return Rect{centre.x - width / 2, centre.y - height / 2, width, height};
+        };
+        segment_.boxes.append_range(std::views::iota(0, static_cast<int>(dotBoxOf_.size())) |
+                                    std::views::transform(rectOf));
+        for (auto [tag, dotBox] : std::views::zip(segment_.tags, tagBoxes_))
+            tag.rect = rectOf(dotBox);
+        for (auto [route, curve, edge] : std::views::zip(segment_.routes, placed->curves, input_.edges)) {
+            route.points.append_range(curve | std::views::transform(at));
+            if (input_.boxes[edge.first].row == Row::First)
+                route.points.front() = at(placed->centres[edge.first]);
+            if (input_.boxes[edge.second].row == Row::Last)
+                route.points.back() = at(placed->centres[edge.second]);
+        }
+        for (const auto& [frame, dotFrame] : dotFrameOf_) {
+            const Rect& rect = placed->frames[dotFrame];
+            segment_.frames[frame] = {rect.x + origin.x, rect.y + origin.y, rect.width, rect.height};
+        }
+        for (const auto& [value, dotBox] : inPorts_)
+            segment_.inPorts[value] = at(placed->centres[dotBox]);
+        for (const auto& [value, dotBox] : outPorts_)
+            segment_.outPorts[value] = at(placed->centres[dotBox]);
+        segment_.bounds = {origin.x, 0, placed->width, segmentGap + placed->height};
+        return std::move(segment_);
+    }
+
+private:
+    int frameOf(const Block& block) {
+        int inner = 0;
+        for (const int frame : block.frames) {
+            const auto [entry, isNew] = dotFrameOf_.try_emplace(frame, input_.frames.size());
+            if (isNew)
+                input_.frames.push_back(inner);
+            inner = entry->second;
+        }
+        return inner;
+    }
+
+    void addIncoming(Link link) {
+        const int reader = dotBoxOf_[link.to];
+        switch (plan_.passageOf(link)) {
+        case Passage::Direct:
+            addEdge(dotBoxOf_[link.from], reader, {link, {}, true});
+            break;
+        case Passage::Ports:
+            if (!inPorts_.contains(link.value))
+                inPorts_[link.value] = addBox({2, 2, Row::First});
+            addEdge(inPorts_[link.value], reader, {link, {}, true});
+            break;
+        case Passage::Tags:
+            addTag({link.to, link.value}, link, true, reader);
+            break;
+        case Passage::Bundle:
+            addTag({link.to, -1}, link, true, reader);
+        }
+    }
+
+    void addOutgoing(Link link) {
+        const int producer = dotBoxOf_[link.from];
+        if (plan_.passageOf(link) == Passage::Ports && !outPorts_.contains(link.value)) {
+            outPorts_[link.value] = addBox({2, 2, Row::Last});
+            addEdge(producer, outPorts_[link.value], {link});
+        } else if (plan_.passageOf(link) >= Passage::Tags) {
+            const auto& all = plan_.diagram()[link.from].outgoing;
+            const bool isBundle = all.size() > mostTags && all.front().value != all.back().value;
+            addTag({-1 - link.from, isBundle ? -1 : std::int64_t{link.value}}, link, false, producer);
+        }
+    }
+
+    /// Links with the same `key`, a box and a value, share a tag.
+    void addTag(std::pair<int, std::int64_t> key, Link link, bool isIncoming, int end) {
+        const auto [entry, isNew] = tagByKey_.try_emplace(key, segment_.tags.size());
+        if (isNew) {
+            const int dotBox = tagBoxes_.emplace_back(addBox({tagWidth, tagHeight, Row::Any, input_.boxes[end].frame}));
+            segment_.tags.push_back({.isIncoming = isIncoming});
+            addEdge(isIncoming ? dotBox : end, isIncoming ? end : dotBox, {link, {}, isIncoming});
+        }
+        segment_.tags[entry->second].links.push_back(link);
+    }
+
+    int addBox(DotGraph::Box dotBox) {
+        input_.boxes.push_back(dotBox);
+        return static_cast<int>(input_.boxes.size()) - 1;
+    }
+
+    void addEdge(int from, int to, Route route) {
+        input_.edges.emplace_back(from, to);
+        segment_.routes.push_back(std::move(route));
+    }
+
+    /// The x that goes on the picture's axis. It depends on this band alone, so an edit moves no other band sideways.
+    double axisOf(const DotLayout& placed) const {
+        double sum = 0;
+        int sides = 0;
+        for (const auto* ports : {&inPorts_, &outPorts_}) {
+            for (const int dotBox : *ports | std::views::values)
+                sum += placed.centres[dotBox].x / static_cast<double>(ports->size());
+            sides += ports->empty() ? 0 : 1;
+        }
+        return sides == 0 ? placed.width / 2 : sum / sides;
+    }
+
+    const Plan& plan_;
+    Segment segment_;
+    DotGraph input_;
+    std::map<int, int> dotBoxOf_;
+    std::map<int, int> dotFrameOf_;
+    std::map<std::uint32_t, int> inPorts_;
+    std::map<std::uint32_t, int> outPorts_;
+    std::map<std::pair<int, std::int64_t>, std::size_t> tagByKey_;
+    std::vector<int> tagBoxes_;
+};
+
+} // namespace
+
+Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap) {
+    return Arranger(plan, plan.boxesOf(segment), blocks, rowGap).place();
+}
+
+} // namespace fuselens::layout

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/picture/layout/diagram.h"
+
+namespace fuselens::layout {
+
+/// The boxes in an order that keeps producers near their readers: depth first from the deepest box, longest branch
+/// first, so that a short branch comes just before its reader. What the deepest box does not need, such as a side
+/// output, follows its last input.
+std::vector<int> readingOrder(const Diagram& diagram);
+
+} // namespace fuselens::layout

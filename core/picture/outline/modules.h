@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/model/graph/order.h"
+
+namespace fuselens {
+
+/// The nodes of one graph as a tree of modules: from the exporter's metadata, else from node names, else from what
+/// repeats. Numbered siblings, such as layers, get a parent of their own.
+class Modules {
+public:
+    struct Module {
+        /// "/model/layers.*/layers.0", which names it across edits.
+        std::string path;
+        int parent = 0;
+        /// At any depth, without Constant nodes.
+        std::size_t nodeCount = 0;
+        /// For the parent of numbered siblings, how many there are.
+        std::size_t repeats = 0;
+
+        /// "layers.0", or "layers.* ×80".
+        std::string title() const;
+    };
+
+    Modules(const Model& model, const std::vector<NodeId>& nodes);
+
+    /// Parents come first, and the whole graph is the first.
+    const std::vector<Module>& all() const { return modules_; }
+    /// The innermost that holds the node.
+    int of(NodeId node) const { return moduleOf_[node.index]; }
+
+private:
+    std::vector<Module> modules_{1};
+    std::vector<int> moduleOf_;
+};
+
+/// The modules around a node, from the outside in, as its name or the exporter's metadata give them.
+std::vector<std::string> modulePathOf(const Model& model, NodeId id);
+
+} // namespace fuselens

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/model/graph/order.h"
+#include "core/picture/outline/details.h"
+
+#include <optional>
+#include <set>
+
+namespace fuselens {
+
+/// Part of a graph, seen from some of its nodes.
+struct Focus {
+    enum class Reach { Neighbours, Upstream, Downstream, Selection };
+
+    Reach reach = Reach::Neighbours;
+    std::vector<NodeId> nodes;
+
+    /// By id, whether a node is in it. A node that has been fused since stands for what gives its value now.
+    std::vector<bool> members(const Model& model, const Order& order) const;
+    bool operator==(const Focus&) const = default;
+};
+
+/// Which groups of nodes, inputs or outputs are shown as one card each.
+struct Folding {
+    enum class Base {
+        Nothing,
+        /// As `Everything`, but the first of each run of repeated blocks is open, like the diagram in a paper.
+        Repeats,
+        Everything,
+    };
+
+    Base base = Base::Nothing;
+    /// By key, those that the user has folded or unfolded since.
+    std::map<std::string, bool> chosen;
+
+    bool foldsModules() const;
+    bool isFolded(const std::string& key, bool unlessChosen) const;
+    bool operator==(const Folding&) const = default;
+};
+
+/// What a click opens or closes. It is one of a chip, a body and a group.
+struct Handle {
+    ValueId chip;
+    GraphId body;
+    std::string group;
+    bool isOpen = false;
+};
+
+/// Which graph is shown, and how much of it.
+struct Viewpoint {
+    GraphId graph = Model::mainGraph;
+    Folding folding;
+    std::optional<Focus> focus;
+    Details details;
+    std::set<ValueId> openChips;
+    /// They are drawn just before the node that holds them.
+    std::set<GraphId> openBodies;
+
+    /// Where a graph starts. If one node holds nearly all of it, its bodies are open.
+    static Viewpoint on(const Model& model, GraphId graph = Model::mainGraph);
+
+    Viewpoint toggled(const Handle& handle) const;
+    /// Whether the two show the same part of the model, at about the same scale.
+    bool resembles(const Viewpoint& other) const {
+        return graph == other.graph && focus == other.focus && folding.base == other.folding.base;
+    }
+    bool operator==(const Viewpoint&) const = default;
+};
+
+} // namespace fuselens

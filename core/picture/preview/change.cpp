@@ -1,0 +1,148 @@
+#include "core/picture/preview/change.h"
+
+#include "core/model/transaction/transaction.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace fuselens {
+namespace {
+
+/// Some nodes, and the ways between them. It also serves for removed ones, which are no value's producer any more.
+class Subgraph {
+public:
+    Subgraph(const Model& model, const std::vector<NodeId>& nodes) : model_(model) {
+        for (const NodeId id : nodes)
+            for (const ValueId output : model[id].outputs)
+                if (output)
+                    givers_[output] = id;
+    }
+
+    NodeId giverOf(ValueId value) const { return givers_.contains(value) ? givers_.at(value) : NodeId(); }
+
+    /// Takes out `last` and the nodes that lead to it, and gives them with each chain in one piece, producers first.
+    std::vector<NodeId> takeUpTo(NodeId last) {
+        std::vector<NodeId> taken;
+        // A node is on it twice: to be opened, and then to be taken.
+        for (std::vector stack{std::pair{last, false}}; !stack.empty();) {
+            const auto [id, isOpened] = stack.back();
+            stack.pop_back();
+            if (isOpened) {
+                if (take(id))
+                    taken.push_back(id);
+            } else if (id && opened_.insert(id).second) {
+                stack.emplace_back(id, true);
+                for (const ValueId read : readsOf(model_, id) | std::views::reverse)
+                    stack.emplace_back(giverOf(read), false);
+            }
+        }
+        return taken;
+    }
+
+    /// False if it has been taken before.
+    bool take(NodeId id) { return taken_.insert(id).second; }
+
+private:
+    const Model& model_;
+    std::unordered_map<ValueId, NodeId> givers_;
+    std::unordered_set<NodeId> opened_;
+    std::unordered_set<NodeId> taken_;
+};
+
+Change::Side sideOf(const Model& model, GraphId graph, std::vector<NodeId> nodes) {
+    std::erase_if(nodes, [&](NodeId id) { return model[id].is("Constant") || model[id].graph != graph; });
+    std::ranges::sort(nodes, std::greater(), [&](NodeId id) { return std::pair(model[id].position, id); });
+    Subgraph subgraph(model, nodes);
+    Change::Side side{model};
+    for (const NodeId id : nodes)
+        side.nodes.append_range(subgraph.takeUpTo(id));
+    return side;
+}
+
+/// Who else reads the nodes' outputs is told by the model that has them.
+void findResults(Change& change, const Change::Side& side) {
+    const Model& after = change.sides[1].model;
+    const std::set<NodeId> inside(std::from_range, side.nodes);
+    for (const NodeId id : side.nodes)
+        for (const ValueId value : side.model[id].outputs | std::views::filter(&ValueId::operator bool)) {
+            const std::vector<Use>& uses = side.model.usesOf(value);
+            const auto reader = std::ranges::find_if(uses, [&](Use use) {
+                return !inside.contains(side.model.ownerIn(side.model[id].graph, use.node)) && after.has(use.node);
+            });
+            if (reader != uses.end())
+                change.results.push_back({value, after[reader->node].input(reader->input)});
+            else if (side.model[value].outputCount > 0)
+                change.results.push_back({value, value});
+        }
+}
+
+void readSite(Change& change, const Site& site, const Fusion& fusion) {
+    using enum PatternData::Kind;
+    for (const auto& binding : site.bindings) {
+        const PatternData* pattern = binding.first;
+        const ValueId value = binding.second;
+        const auto isSame = [&](const Change::Binding& other) {
+            return other.name == pattern->name && other.value == value;
+        };
+        if (value && !pattern->name.empty() &&
+            std::ranges::contains(std::array{Value, Computed, Constant, Scalar}, pattern->kind) &&
+            std::ranges::none_of(change.bindings, isSame))
+            change.bindings.push_back({pattern->name, value});
+    }
+
+    Subgraph rest(site.model, change.sides[0].nodes);
+    for (const Part& part : fusion.parts) {
+        if (!site.has(part.end))
+            continue;
+        std::vector<NodeId> nodes;
+        if (!part.start)
+            nodes = rest.takeUpTo(rest.giverOf(site[part.end]));
+        else
+            for (const Use use : site.path(site[*part.start], site[part.end]))
+                if (rest.take(use.node))
+                    nodes.push_back(use.node);
+        std::erase_if(nodes, [&](NodeId id) { return change.kept.contains(id); });
+        change.parts.push_back({part.title, nodes});
+    }
+}
+
+} // namespace
+
+std::vector<ValueId> readsOf(const Model& model, NodeId id) {
+    std::vector<ValueId> reads = model[id].inputs;
+    reads.append_range(model.capturesOf(id));
+    return reads;
+}
+
+Change Change::of(const Model& model, const Match& match) {
+    Transaction trial = Transaction::trialOn(model);
+    PatchEffect effect = trial.apply(match.patch);
+    const Model& after = trial.model();
+    const GraphId graph = model[match.patch.site].graph;
+    Change change;
+    for (const NodeId id : match.nodes)
+        if (after.has(id) && model[id].graph == graph)
+            change.kept.insert(id);
+    if (match.patch.inlined)
+        effect.added.append_range(model.nodesOfBody(match.patch.inlined) |
+                                  std::views::filter([&](NodeId id) { return after.has(id); }));
+    effect.added.append_range(change.kept);
+    change.sides = {sideOf(model, graph, match.nodes), sideOf(after, graph, effect.added)};
+    findResults(change, change.sides[0]);
+    if (const auto site =
+            match.key.fusion->isMinor ? std::nullopt : matchAt(model, *match.key.fusion, match.key.result))
+        readSite(change, *site, *match.key.fusion);
+    return change;
+}
+
+Change Change::of(const Model& model, NodeId fused) {
+    const auto& origin = model[fused].origin;
+    const auto isSibling = [&](NodeId id) { return model[id].origin == origin; };
+    Change change{
+        {sideOf(model, model[fused].graph, origin->replaced),
+         sideOf(model, model[fused].graph, {std::from_range, model.nodes() | std::views::filter(isSibling)})}};
+    findResults(change, change.sides[1]);
+    return change;
+}
+
+} // namespace fuselens

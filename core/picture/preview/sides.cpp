@@ -1,0 +1,174 @@
+#include "core/picture/preview/sides.h"
+
+#include "core/base/text.h"
+#include "core/picture/outline/wording.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+/// More inputs or outputs than this share a card.
+constexpr std::size_t widestRow = 6;
+/// An opened group with more nodes than this is made of smaller ones.
+constexpr std::size_t largestFrame = 40;
+
+Chips chipsOf(const Change& change, int coarseness, const Viewpoint& viewpoint) {
+    std::unordered_set<ValueId> drawn(std::from_range, viewpoint.openChips);
+    for (const Change::Side& side : change.sides)
+        for (std::unordered_set<ValueId> opened(std::from_range, viewpoint.openChips);
+             const NodeId id : side.nodes | std::views::reverse) {
+            if (const Node& node = side.model[id]; opened.contains(node.output(0)))
+                opened.insert_range(node.inputs);
+            if (const Node& node = side.model[id];
+                coarseness == 0 || opened.contains(node.output(0)) || id == side.nodes.back())
+                drawn.insert_range(node.outputs);
+        }
+    for (const auto& result : change.results)
+        drawn.insert_range(result);
+    return Chips(std::move(drawn));
+}
+
+/// Puts the nodes of one side in groups.
+class Folder {
+public:
+    Folder(const Change::Side& side, const Folding& folding) : side_(side), folding_(folding) {}
+
+    bool isLoose(NodeId id) const { return !groupOf_.contains(id); }
+
+    void fold(const std::vector<NodeId>& nodes, std::string title = {}, int frame = 0) {
+        if (nodes.size() < 2)
+            return;
+        if (title.empty())
+            title = printable(side_.model[nodes.front()].op) + " … " + printable(side_.model[nodes.back()].op);
+        const std::string key = formatted("{} from {}", nodes.size(), nodes.front().index);
+        const int group = grouping_.add({key, title, frame, folding_.isFolded(key, true)});
+        for (const NodeId id : nodes)
+            groupOf_[id] = group;
+        if (!grouping_[group].isFolded && nodes.size() > largestFrame)
+            foldInto(nodes, largestFrame / 4, group);
+    }
+
+    /// Nodes in a row of the order form groups without a cycle.
+    void foldInto(const std::vector<NodeId>& nodes, std::size_t count, int frame = 0) {
+        if (nodes.size() > count)
+            for (const auto run : nodes | std::views::chunk((nodes.size() + count - 1) / count))
+                fold({std::from_range, run}, {}, frame);
+    }
+
+    Grouping finish() && {
+        for (const NodeId id : side_.nodes)
+            grouping_.put(id, groupOf_[id]);
+        return std::move(grouping_);
+    }
+
+private:
+    const Change::Side& side_;
+    const Folding& folding_;
+    Grouping grouping_;
+    std::unordered_map<NodeId, int> groupOf_;
+};
+
+bool hasCard(const Model& model, NodeId id, const Chips& chips) {
+    return !chips.hides(model, model[id].output(0));
+}
+
+Grouping groupingOf(const Change& change, std::size_t index, int coarseness, const Folding& folding,
+                    const Chips& chips) {
+    const Change::Side& side = change.sides.at(index);
+    const auto drawn = std::views::filter([&](NodeId id) { return hasCard(side.model, id, chips); });
+    Folder folder(side, folding);
+    if (index == 0 && coarseness >= 2 && coarseness < Sides::coarsest)
+        for (const Change::Group& part : change.parts)
+            folder.fold({std::from_range, part.nodes | drawn}, part.title);
+    if (coarseness > 2)
+        for (const bool isKept : {false, true}) {
+            const auto loose =
+                std::views::filter([&](NodeId id) { return folder.isLoose(id) && change.kept.contains(id) == isKept; });
+            folder.foldInto({std::from_range, side.nodes | drawn | loose}, 1U << (Sides::coarsest - coarseness));
+        }
+    return std::move(folder).finish();
+}
+
+/// What either side reads from outside.
+std::vector<ValueId> inputsOf(const Change& change, const Chips& chips) {
+    std::vector<ValueId> inputs;
+    std::unordered_set<ValueId> listed(std::from_range, change.results | std::views::elements<0>);
+    for (const auto [index, side] : std::views::enumerate(change.sides)) {
+        std::unordered_set<ValueId> given;
+        std::vector<ValueId> reads;
+        for (const NodeId id : side.nodes) {
+            given.insert_range(side.model[id].outputs);
+            if (hasCard(side.model, id, chips))
+                reads.append_range(readsOf(side.model, id));
+        }
+        for (const auto& result : change.results)
+            reads.push_back(result.at(index));
+        for (const ValueId read : reads)
+            if (chips.sourceOf(side.model, read) && !given.contains(read) && listed.insert(read).second)
+                inputs.push_back(read);
+    }
+    return inputs;
+}
+
+/// What the formula calls the value, or else the end of its name.
+std::string titleOf(const Change& change, ValueId id) {
+    constexpr std::size_t longest = 18;
+    if (const auto bound = std::ranges::find(change.bindings, id, &Change::Binding::value);
+        bound != change.bindings.end())
+        return bound->name;
+    const std::string name = shortName(change.sides[1].model[id].name);
+    return name.size() > longest ? name.substr(name.rfind('/', name.size() - 2) + 1) : name;
+}
+
+std::vector<Family> rowOf(const Change& change, const std::vector<ValueId>& values, std::size_t width) {
+    std::vector<Family> row;
+    for (const ValueId id : values)
+        if (row.size() < width)
+            row.push_back({.title = titleOf(change, id), .values = {id}});
+        else
+            row.back().values.push_back(id);
+    if (values.size() > width)
+        row.back().title = formatted("{} more", row.back().values.size());
+    return row;
+}
+
+} // namespace
+
+Sides::Sides(const Change& change, int coarseness, const Viewpoint& viewpoint) {
+    const Chips chips = chipsOf(change, coarseness, viewpoint);
+    const std::size_t width = coarseness + 1 < coarsest ? widestRow : widestRow / 2;
+    const std::vector<Family> inputs = rowOf(change, inputsOf(change, chips), width);
+    const std::vector<Family> outputs =
+        rowOf(change, {std::from_range, change.results | std::views::elements<0>}, width);
+    inputCount = static_cast<int>(inputs.size());
+    outputCount = static_cast<int>(outputs.size());
+    for (std::size_t index = 0; index < 2; ++index) {
+        const Change::Side& side = change.sides.at(index);
+        Outline& outline = outlines.at(index) =
+            Outline(side.model, viewpoint, chips, groupingOf(change, index, coarseness, viewpoint.folding, chips));
+        for (const Family& input : inputs)
+            outline.addInput(input);
+        for (const NodeId id : side.nodes)
+            if (hasCard(side.model, id, chips))
+                outline.addNode(id, readsOf(side.model, id));
+        auto result = change.results.begin();
+        for (const Family& output : outputs) {
+            std::vector<ValueId> sources;
+            while (sources.size() < output.values.size())
+                sources.push_back(result++->at(index));
+            outline.addOutput(output, sources);
+        }
+    }
+}
+
+int Sides::finestFor(const Change& change) {
+    const std::size_t most = std::max(change.sides[0].nodes.size(), change.sides[1].nodes.size());
+    if (most > 3 * largestFrame)
+        return 3;
+    if (!change.parts.empty() && most > 10)
+        return 2;
+    return most > largestFrame / 2 ? 1 : 0;
+}
+
+} // namespace fuselens

@@ -1,0 +1,149 @@
+#include "core/probe/cost.h"
+
+#include "core/base/error.h"
+#include "core/model/graph/order.h"
+#include "core/model/operators/formula.h"
+#include "core/model/operators/shape_rules.h"
+#include "core/run/samples/size_constraints.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace fuselens {
+namespace {
+
+Dim countOf(const Facts* facts) {
+    return facts && facts->shape ? product(*facts->shape) : Dim::unknownSize();
+}
+
+Dim flopsOfStep(const Operator& op, const Node& node, const std::vector<const Facts*>& inputs,
+                const Facts& result) try {
+    if (node.is("Constant") || result.tensor() || result.elements ||
+        op.has(trait::movesElements | trait::computesNothing))
+        return 0;
+    if (op.flops)
+        return op.flops({node, inputs, {result}});
+    return op.has(trait::reduces) ? countOf(inputs.at(0)) : countOf(&result);
+} catch (const std::exception&) {
+    return Dim::unknownSize(); // a shape is not known
+}
+
+Dim flopsOfDefinition(const Model& model, Node call) try {
+    if (!call.definition) {
+        Formula formula(model, call);
+        call.definition = std::make_shared<Definition>(model.operatorOf(call).definition(formula));
+    }
+    const std::vector<Facts> places = inferWithin(call, model.inputFacts(call));
+    Dim total = 0;
+    for (const Node& step : call.definition->steps) {
+        std::vector<const Facts*> reads;
+        for (const ValueId input : step.inputs)
+            reads.push_back(input ? &places[input.index] : nullptr);
+        // Masks and positions are worked out in the definition, and not in a kernel.
+        if (const Facts& result = places[step.outputs.front().index];
+            isFloating(result.type) || model.operatorOf(step).flops)
+            total = total + flopsOfStep(model.operatorOf(step), step, reads, result);
+    }
+    return total;
+} catch (const Error&) {
+    return Dim::unknownSize();
+}
+
+class FlopCounter {
+public:
+    explicit FlopCounter(const Model& model) : model_(model) {}
+
+    Dim ofNode(NodeId id) {
+        const Node& node = model_[id];
+        const Operator& op = model_.operatorOf(node);
+        if (node.definition || (op.definition && !op.flops && !op.has(trait::computesNothing)))
+            return flopsOfDefinition(model_, node);
+        std::vector<GraphId> graphs = node.bodies();
+        if (const GraphId function = model_.calledBy(node))
+            graphs.push_back(function);
+        if (graphs.empty())
+            return node.output(0) ? flopsOfStep(op, node, model_.inputFacts(node), model_[node.output(0)].facts) : 0;
+        return std::ranges::fold_left(graphs, Dim(0),
+                                      [this](const Dim& sum, GraphId graph) { return sum + ofGraph(graph); });
+    }
+
+    Dim ofGraph(GraphId graph) {
+        // A function that calls itself meets this entry.
+        if (const auto [entry, isNew] = totals_.try_emplace(graph, Dim::unknownSize()); !isNew)
+            return entry->second;
+        Dim total = 0;
+        for (const NodeId id : model_[graph].owner ? model_.nodesOfBody(graph)
+                                                   : (order_ ? *order_ : order_.emplace(model_)).nodesOf(graph))
+            total = total + ofNode(id);
+        return totals_[graph] = total;
+    }
+
+private:
+    const Model& model_;
+    std::optional<Order> order_;
+    std::map<GraphId, Dim> totals_;
+};
+
+} // namespace
+
+Model withSizes(const Model& model, const Sizes& sizes) {
+    const Sizes fixed = fixedSizes(model, model, sizes, {});
+    return withInputSizes(model, [&](const Value& input, std::size_t axis) {
+        const std::string name = dimensionName(input, axis);
+        return fixed.contains(name) ? Dim(fixed.at(name)) : Dim::named(name);
+    });
+}
+
+Dim flopsOf(const Model& model, NodeId node) {
+    return FlopCounter(model).ofNode(node);
+}
+
+Dim flopsOf(const Model& model) {
+    return FlopCounter(model).ofGraph(Model::mainGraph);
+}
+
+Dim peakBytesOf(const Model& model) {
+    const Order order(model);
+    const std::vector<NodeId>& nodes = order.nodesOf(Model::mainGraph);
+    // The first and the last node during which each value is needed.
+    std::map<ValueId, std::array<std::size_t, 2>> spans;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        spans[id] = {};
+    for (const auto [index, id] : std::views::enumerate(nodes))
+        for (const auto* values : {&model[id].inputs, &order.captures(id), &model[id].outputs})
+            for (const ValueId value : *values)
+                if (value && !model[value].stored && (values != &model[id].outputs || model.isRead(value)))
+                    spans
+                        .try_emplace(value, std::array<std::size_t, 2>{values == &model[id].outputs
+                                                                           ? static_cast<std::size_t>(index)
+                                                                           : 0})
+                        .first->second[1] = model[value].outputCount > 0 ? nodes.size() : index;
+    const auto bytesOf = [&](ValueId id) {
+        return countOf(&model[id].facts) * std::max(1, bitsOf(model[id].facts.type) / 8);
+    };
+    std::vector<double> changes(nodes.size() + 2);
+    for (const auto& [id, span] : spans) {
+        const Dim bytes = bytesOf(id);
+        if (bytes.text() == "?")
+            return bytes;
+        changes[span[0]] += bytes.magnitudeAt(128);
+        changes[span[1] + 1] -= bytes.magnitudeAt(128);
+    }
+    std::partial_sum(changes.begin(), changes.end(), changes.begin());
+    const std::size_t peak = std::ranges::max_element(changes) - changes.begin();
+    Dim total = 0;
+    for (const auto& [id, span] : spans)
+        if (span[0] <= peak && peak <= span[1])
+            total = total + bytesOf(id);
+    return total;
+}
+
+std::string magnitudeText(double number) {
+    constexpr std::array prefixes{"", " k", " M", " G", " T", " P"};
+    std::size_t step = 0;
+    for (; number >= 999.5 && step + 1 < prefixes.size(); ++step)
+        number /= 1000;
+    return formatted("{:.3g}{}", number, prefixes.at(step));
+}
+
+} // namespace fuselens

@@ -1,0 +1,180 @@
+#include "core/probe/support.h"
+
+#include "core/base/sort_unique.h"
+#include "core/files/convert/conversion.h"
+#include "core/files/convert/expansion.h"
+#include "core/model/graph/source.h"
+#include "core/model/operators/shape_rules.h"
+#include "core/model/proto/schema.h"
+#include "core/model/targets/releases.h"
+
+#include <algorithm>
+
+namespace fuselens {
+namespace {
+
+using Lack = Target::Lack;
+
+class Examiner {
+public:
+    explicit Examiner(const Model& model) : model_(model), opset_(std::max(model.requiredOpset(), 1)) {}
+
+    /// The node as the export will have it.
+    std::optional<Lack> lackOf(const Target& target, NodeId id) const {
+        Node node = model_[id];
+        if (const std::string fault = faultOf(target, node); !fault.empty())
+            return Lack{Lack::Cause::Attribute, fault, true};
+        for (const auto* values : {&node.inputs, &node.outputs})
+            for (const ValueId value : *values)
+                if (const std::string lack = value ? lackOfType(target, model_[value]) : ""; !lack.empty())
+                    return Lack{Lack::Cause::Type, lack, true};
+        if (const Operator::Successor& later = model_.operatorOf(node).successor;
+            node.opset < later.opset && opset_ >= later.opset)
+            node.op = later.name;
+        node.opset = opset_;
+        return lackOf(target, node, model_.inputFacts(node));
+    }
+
+private:
+    /// What is wrong with the node whatever its types are, or "".
+    std::string faultOf(const Target& target, const Node& node) const {
+        for (const ValueId input : node.inputs)
+            if (input && model_[input].kind == Value::Kind::Undefined)
+                return formatted("it reads {}, which nothing defines", quote(model_[input].name));
+        if (isStandard(node))
+            return violationOfSchema(node);
+        const auto known = target.usesOnnxRuntime() ? attributesInOnnxRuntime(node.fullOp()) : std::nullopt;
+        for (const Attribute& attribute : node.attributes)
+            if (known && !std::ranges::contains(*known, attribute.name) && !attribute.name.starts_with("__"))
+                return formatted("the operator has no attribute {}", quote(attribute.name));
+        return "";
+    }
+
+    static std::string lackOfType(const Target& target, const Value& value) {
+        const ElementType type = value.facts.type;
+        if (std::ranges::contains(target.lacksTypes, type))
+            return formatted("{} has no type {}", target.name, nameOf(type));
+        if (std::ranges::contains(target.interfaceTypes, type) && value.producer && !value.stored &&
+            (value.outputCount == 0 || value.graph != Model::mainGraph))
+            return formatted("{} has {} only at a model's inputs and outputs", target.name, nameOf(type));
+        return "";
+    }
+
+    /// It recurses only as deep as definitions are nested.
+    std::optional<Lack> lackOf(const Target& target, const Node& node, const Target::Inputs& inputs) const {
+        if (node.definition)
+            return lackWithin(target, node, inputs);
+        if (target.onlyStandard && !isStandard(node) && !target.kernels.contains(node.op))
+            return Lack{Lack::Cause::Operator,
+                        formatted("{} is not a standard ONNX operator{}", printable(node.op),
+                                  signatureOf(node.domain, node.op) ? formatted(" at opset {}", node.opset) : ""),
+                        true};
+        auto lack = target.lackOf(model_.operatorOf(node), node, inputs);
+        // The table lists an operator that runs as its definition without types.
+        const auto rows = target.kernels.find(node.op);
+        const bool isUntyped = rows != target.kernels.end() && rows->second.back().inputs.empty();
+        const bool runsDefinitions = target.runsDefinitions || (target.host && target.host->runsDefinitions && !lack);
+        if (!runsDefinitions || (lack ? lack->fails : !isUntyped))
+            return lack;
+        // ONNX Runtime drops a definition once an operator in it has changed, and the table's row ends there.
+        if (lack && lack->cause == Lack::Cause::Opset && isUntyped && target.usesOnnxRuntime())
+            return lack;
+        Node call = node;
+        if (const auto definition = standardDefinition(model_, node, inputs))
+            call.definition = std::make_shared<Definition>(*definition);
+        const auto inner = call.definition ? lackWithin(target, call, inputs) : lack;
+        return inner && lack ? lack : inner;
+    }
+
+    std::optional<Lack> lackWithin(const Target& target, const Node& call, const Target::Inputs& inputs) const {
+        const std::vector<Facts> places = inferWithin(call, inputs);
+        for (Node step : call.definition->steps) {
+            Target::Inputs reads;
+            for (const ValueId input : step.inputs)
+                reads.push_back(input ? &places[input.index] : nullptr);
+            step.opset = opset_;
+            if (auto lack = step.is("Constant") ? std::nullopt : lackOf(target, step, reads)) {
+                lack->reason = formatted("{} runs as its definition, and {}", printable(call.op), lack->reason);
+                return lack;
+            }
+        }
+        return {};
+    }
+
+    const Model& model_;
+    int opset_;
+};
+
+} // namespace
+
+Support Support::of(const Model& original, const Target& target, const Progress& progress) {
+    Transaction trial = Transaction::trialOn(original);
+    Support support;
+    // Each call of a function has types and attributes of its own, and a function that nothing calls is not loaded.
+    std::unordered_map<NodeId, NodeId> originals;
+    try {
+        originals = inlineFunctions(trial);
+    } catch (const Error& obstacle) {
+        trial = Transaction::trialOn(original);
+        support.problem = obstacle.what();
+    }
+    trial.dropUnusedDomains();
+    const Model& model = trial.model();
+    const Examiner examiner(model);
+    std::map<std::pair<std::string, std::string>, Group> groups;
+    for (const NodeId id : model.nodes()) {
+        progress("Looking up kernels", id.index, model.nodeIdLimit());
+        auto lack = model.calledBy(model[id]) && !model[id].definition ? std::nullopt : examiner.lackOf(target, id);
+        if (!lack)
+            continue;
+        const bool handsOver = target.host && !target.onlyStandard && !lack->fails;
+        const auto lackOfHost = handsOver ? examiner.lackOf(*target.host, id) : std::nullopt;
+        if (lackOfHost)
+            lack = lackOfHost->fails ? lackOfHost
+                                     : Lack{lack->cause, formatted("{}, and {}", lack->reason, lackOfHost->reason)};
+        const std::string op = model[id].fullOp();
+        groups.try_emplace({op, lack->reason}, handsOver && !lackOfHost, op, *lack)
+            .first->second.nodes.push_back(originals.contains(id) ? originals[id] : id);
+    }
+    support.groups.append_range(groups | std::views::values);
+    for (Group& group : support.groups)
+        sortUnique(group.nodes);
+    for (const ValueId id : model[Model::mainGraph].outputs)
+        if (model[id].kind == Value::Kind::Undefined)
+            support.problem = formatted("nothing defines its output {}", quote(model[id].name));
+    std::ranges::stable_sort(support.groups, {},
+                             [](const Group& group) { return std::pair(group.isOnHost, -std::ssize(group.nodes)); });
+    const bool keepsIrVersion = !model.handEdits() || !model.handEdits()->setsOpset;
+    for (const Target* each : {&target, target.onlyStandard ? nullptr : target.host.get()})
+        if (each && keepsIrVersion && model.source().irVersion > each->newestIrVersion)
+            support.problem = formatted("{} opens IR versions up to {}, and this is {}; setting the opset lowers it",
+                                        each->runtime, each->newestIrVersion, model.source().irVersion);
+    return support;
+}
+
+std::size_t Support::count(bool isOnHost) const {
+    std::size_t nodes = 0;
+    for (const Group& group : groups)
+        nodes += group.isOnHost == isOnHost ? group.nodes.size() : 0;
+    return nodes;
+}
+
+std::string Support::verdict(const Target& target) const {
+    const std::string name = printable(target.name);
+    const std::string handed =
+        count(true) == 0 ? "" : formatted("{} would go to the CPU", counted(count(true), "node"));
+    if (!problem.empty())
+        return formatted("It will not run on {}: {}.", name, problem);
+    if (!runs())
+        return formatted("It will not run on {}: {} cannot{}{}.", name, counted(count(false), "node"),
+                         handed.empty() ? "" : ", and ", handed);
+    return handed.empty() ? formatted("All of it can run on {}.", name)
+                          : formatted("It can run on {}, but {}.", name, handed);
+}
+
+std::string_view nameOf(Target::Lack::Cause cause) {
+    constexpr std::array names{"operator", "opset", "type", "attribute"};
+    return names.at(static_cast<std::size_t>(cause));
+}
+
+} // namespace fuselens

@@ -1,0 +1,208 @@
+#include "core/probe/values.h"
+
+#include "core/compare/diff/alignment.h"
+#include "core/compare/judge.h"
+#include "core/probe/profile.h"
+#include "core/probe/staged_run.h"
+#include "core/run/runtime/runnable.h"
+#include "core/run/samples/input_files.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fuselens {
+namespace {
+
+/// For each value of the first, the one that stands in its place in the second: by the nodes that give it, else by its
+/// name, else by the nodes that read it.
+std::unordered_map<ValueId, ValueId> counterparts(const Model& first, const Model& second) {
+    const Alignment alignment(first, second);
+    std::unordered_map<ValueId, ValueId> pairs(std::from_range, alignment.inputs);
+    const auto pairBy = [&](std::vector<ValueId> Node::* list) {
+        for (const NodeId id : first.nodes())
+            if (const NodeId other = alignment.inSecond[id.index]; other && first[id].op == second[other].op)
+                pairs.insert_range(std::views::zip(first[id].*list, second[other].*list));
+    };
+    pairs.insert_range(pairUp(first, Model::mainGraph, second, Model::mainGraph, &Graph::outputs));
+    pairBy(&Node::outputs);
+    for (const ValueId id : first.values())
+        for (const ValueId other : first[id].added ? std::vector<ValueId>() : second.valuesNamed(first[id].name))
+            if (second[other].graph == Model::mainGraph)
+                pairs.emplace(id, other);
+    pairBy(&Node::inputs);
+    std::erase_if(pairs, [&](const auto& pair) {
+        return !pair.first || !pair.second || first[pair.first].stored || second[pair.second].stored;
+    });
+    return pairs;
+}
+
+/// Runs the other model just as far as it is asked, and keeps each tensor until it has been.
+class Follower {
+public:
+    Follower(const Model& model, const Model& other, const std::unordered_map<ValueId, ValueId>& pairs,
+             const Feed& inputs, Runtime& runtime, const Progress& progress)
+        : pairs_(pairs), run_(other, inputsOf(other, model, inputs), runtime,
+                              {[progress](auto... /*its own*/) { progress("Running both models", 0, 0); }}) {
+        for (const ValueId id : pairs | std::views::values)
+            ++wanted_[id];
+    }
+
+    /// Null if there is none.
+    TensorPtr counterpartOf(ValueId value) {
+        if (!pairs_.contains(value))
+            return nullptr;
+        const ValueId id = pairs_.at(value);
+        while (!kept_.contains(id) && !run_.isDone())
+            for (const auto& [result, tensor] : run_.next())
+                if (wanted_.contains(result))
+                    kept_[result] = tensor;
+        TensorPtr tensor = kept_[id];
+        if (--wanted_[id] == 0)
+            kept_.erase(id);
+        return tensor;
+    }
+
+private:
+    static Feed inputsOf(const Model& other, const Model& model, const Feed& inputs) {
+        Feed renamed;
+        for (const auto& [own, theirs] : pairUp(model, Model::mainGraph, other, Model::mainGraph, &Graph::inputs))
+            if (own && theirs && inputs.contains(model[own].name))
+                renamed[other[theirs].name] = inputs.at(model[own].name);
+        const std::vector<Feed> fitting = inputsThatFit({renamed}, other);
+        for (const ValueId id : other[Model::mainGraph].inputs)
+            if (!other[id].stored && (fitting.empty() || !fitting.front().contains(other[id].name)))
+                throw Error("the other model's input {} is not like any of this one", quote(other[id].name));
+        return fitting.empty() ? Feed() : fitting.front();
+    }
+
+    const std::unordered_map<ValueId, ValueId>& pairs_;
+    StagedRun run_;
+    std::unordered_map<ValueId, int> wanted_;
+    std::unordered_map<ValueId, TensorPtr> kept_;
+};
+
+void mergeInto(Statistics& total, const Statistics& more) {
+    const auto finite = static_cast<double>(total.finite + more.finite);
+    if (more.finite > 0)
+        total.mean += (more.mean - total.mean) * (static_cast<double>(more.finite) / finite);
+    total.lowest = std::min(total.lowest, more.lowest);
+    total.highest = std::max(total.highest, more.highest);
+    for (const auto count : {&Statistics::finite, &Statistics::zeros, &Statistics::notANumber, &Statistics::infinite})
+        total.*count += more.*count;
+}
+
+/// A name may have passed to a value of another kind.
+void noteCloseness(Values::Record& record, const Tensor& theirs, const Tensor& own, bool isOutput) {
+    if (isFloating(theirs.type) == isFloating(own.type) && (theirs.dims == own.dims || isOutput))
+        (record.closeness ? *record.closeness : record.closeness.emplace()).merge(Closeness::of(theirs, own));
+}
+
+const Values::Record* firstOf(const std::vector<Values::Record>& records, const auto& test) {
+    const auto found = std::ranges::find_if(records, test);
+    return found == records.end() ? nullptr : &*found;
+}
+
+Runtime patientRuntime() {
+    return Runtime(ComparisonOptions().runtime);
+}
+
+} // namespace
+
+double Values::Record::magnitude() const {
+    return statistics.finite == 0 ? 0 : std::max(-statistics.lowest, statistics.highest);
+}
+
+bool Values::Record::overflowsFloat16() const {
+    return isFloating(type) && magnitude() > 65504;
+}
+
+std::vector<Feed> completeInputs(const Model& model, const ComparisonOptions& options, int generated) {
+    const TemporaryFolder folder;
+    std::optional<Runnable> runnable;
+    Runtime runtime(options.runtime);
+    std::vector<Feed> sets;
+    for (const Feed& given : options.inputs.empty() ? std::vector<Feed>(1) : options.inputs) {
+        const std::vector<Sizes> candidates = sizesInUse(model, fixedSizes(model, model, options.dims, given));
+        Sizes sizes = candidates.front();
+        // Only a run can tell which of several sizes a model takes.
+        if (std::ranges::count(candidates, sizes) != std::ssize(candidates)) {
+            if (!runnable)
+                runnable = Runnable::inFile(model, folder.path() / "model.onnx", {}, options.progress);
+            sizes = firstThatRuns(candidates, "the model", [&](const Sizes& some) {
+                runtime.run(runnable->model, generateInputs(model, some, given),
+                            [&] { options.progress("Choosing sizes", 0, 0); });
+            });
+        }
+        for (int index = 0; index < (options.inputs.empty() ? generated : 1); ++index)
+            sets.push_back(generateInputs(model, sizes, given, {.index = index, .mayPad = false}));
+    }
+    return sets;
+}
+
+Values Values::of(const Model& model, const Model* other, const ComparisonOptions& options) {
+    return of(model, other, completeInputs(model, options, 1), options.progress);
+}
+
+Values Values::of(const Model& model, const Model* other, const std::vector<Feed>& sets, const Progress& progress) {
+    Values values;
+    values.firstInputs = sets.front();
+    values.isCompared = other != nullptr;
+    Runtime runtime = patientRuntime();
+    const auto pairs = other ? counterparts(model, *other) : std::unordered_map<ValueId, ValueId>();
+    for (const Feed& inputs : sets) {
+        std::optional<Follower> follower;
+        if (other)
+            follower.emplace(model, *other, pairs, inputs, runtime, progress);
+        for (StagedRun run(model, inputs, runtime, progress); !run.isDone();)
+            for (const auto& [id, tensor] : run.next()) {
+                const auto [place, isNew] = values.places_.try_emplace(id, values.records.size());
+                if (isNew)
+                    values.records.emplace_back(id, tensor->type, tensor->dims, Statistics::of(*tensor));
+                Record& record = values.records[place->second];
+                if (!isNew)
+                    mergeInto(record.statistics, Statistics::of(*tensor));
+                if (const TensorPtr theirs = follower ? follower->counterpartOf(id) : nullptr)
+                    noteCloseness(record, *theirs, *tensor, model[id].outputCount > 0);
+            }
+    }
+    return values;
+}
+
+TensorPtr Values::elementsOf(const Model& model, ValueId value, const Progress& progress) const {
+    Runtime runtime = patientRuntime();
+    for (StagedRun run(model, firstInputs, runtime, progress); !run.isDone();)
+        for (const auto& [id, tensor] : run.next())
+            if (id == value)
+                return tensor;
+    throw Error("{} is no tensor of the main graph", quote(model[value].name));
+}
+
+const Values::Record* Values::find(ValueId value) const {
+    return places_.contains(value) ? &records[places_.at(value)] : nullptr;
+}
+
+const Values::Record* Values::firstNotFinite() const {
+    return firstOf(records, [](const Record& record) { return !record.isFinite(); });
+}
+
+const Values::Record* Values::firstNaN() const {
+    return firstOf(records, [](const Record& record) { return record.statistics.notANumber > 0; });
+}
+
+const Values::Record* Values::firstOverflow() const {
+    return firstOf(records, [](const Record& record) {
+        return record.overflowsFloat16() && (record.statistics.highest > 65504 || record.statistics.lowest > -1e38);
+    });
+}
+
+const Values::Record* Values::firstParting() const {
+    const auto errorOf = [](const Record& record) {
+        return record.closeness ? std::min(record.closeness->relativeError, 1.0) : 0;
+    };
+    const double largest = records.empty() ? 0 : errorOf(std::ranges::max(records, {}, errorOf));
+    return firstOf(records, [&](const Record& record) {
+        return errorOf(record) > std::max(toleranceFor(ElementType::Float32), largest / 10);
+    });
+}
+
+} // namespace fuselens

@@ -1,0 +1,63 @@
+#include "core/run/measures/element_errors.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fuselens {
+namespace {
+
+/// The lower quartile of the distinct sizes. Unlike a mean, it is not raised by masked logits or by box coordinates.
+double smallSizeOf(const std::vector<double>& numbers) {
+    constexpr std::size_t samples = 4096;
+    std::vector<double> sizes;
+    const std::size_t count = std::min(numbers.size(), samples);
+    for (std::size_t i = 0; i < count; ++i) {
+        // A prime stride, so that the sample does not keep to one column.
+        const double number = numbers[count < samples ? i : i * 1'000'003 % numbers.size()];
+        if (std::isfinite(number) && number != 0)
+            sizes.push_back(std::abs(number));
+    }
+    std::ranges::sort(sizes);
+    sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
+    if (sizes.empty())
+        return 0;
+    // A tiny element may be what is left of 1 + x, so a few roundings of 1 are no fault where others are that large.
+    return std::max(std::min(sizes[sizes.size() / 4], 100 * sizes[sizes.size() / 50]),
+                    3e-3 * std::min(sizes.back(), 1.0));
+}
+
+} // namespace
+
+Gaps Gaps::between(const Tensor& want, const Tensor& got, bool plusOne) {
+    if (!isNumeric(want.type))
+        return {{want.bytes() == got.bytes() ? 0 : HUGE_VAL}};
+
+    const std::vector<double> a = want.numbers();
+    const std::vector<double> b = got.numbers();
+    Gaps gaps{std::vector<double>(a.size())};
+    if (isFloating(want.type)) {
+        for (std::size_t i = 0; i < a.size(); ++i)
+            if (a[i] != b[i] && !(std::isnan(a[i]) && std::isnan(b[i])))
+                gaps.elements[i] = std::isfinite(b[i] - a[i]) ? b[i] - a[i] : HUGE_VAL;
+    } else {
+        // A double cannot tell large integers apart.
+        const Integers p = want.integers();
+        const Integers q = got.integers();
+        for (std::size_t i = 0; i < a.size(); ++i)
+            gaps.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
+    }
+    for (const double gap : gaps.elements)
+        gaps.largest = std::isfinite(gap) ? std::max(gaps.largest, std::abs(gap)) : gaps.largest;
+    if ((!isFloating(want.type) && !plusOne) || std::ranges::all_of(gaps.elements, [](double gap) { return gap == 0; }))
+        return gaps;
+
+    // Below this, the steps of the type are absolute.
+    const double smallestNormal = want.type == ElementType::Float16 ? 0x1p-14 : 0x1p-100;
+    const double floor = plusOne ? 1 : std::max(smallSizeOf(a), smallestNormal);
+    for (std::size_t i = 0; i < a.size(); ++i)
+        if (std::isfinite(a[i]))
+            gaps.elements[i] /= std::abs(a[i]) + floor;
+    return gaps;
+}
+
+} // namespace fuselens

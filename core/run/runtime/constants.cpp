@@ -1,0 +1,44 @@
+#include "core/run/runtime/constants.h"
+
+#include "core/files/anonymous_part.h"
+#include "core/run/runtime/runnable.h"
+#include "core/run/runtime/runtime.h"
+
+namespace fuselens {
+namespace {
+
+/// A match is looked for several times before it is applied, so answers are kept, up to this many bytes.
+constexpr std::size_t rememberedBytes = 1 << 26;
+
+TensorPtr resultOf(const std::string& part) {
+    thread_local Runtime runtime({});
+    thread_local std::unordered_map<std::string, TensorPtr> answers;
+    thread_local std::size_t bytes = 0;
+    if (bytes > rememberedBytes) {
+        answers.clear();
+        bytes = 0;
+    }
+    const auto [answer, isNew] = answers.try_emplace(part);
+    if (isNew) { // one that fails stays null
+        bytes += part.size();
+        answer->second = std::make_shared<Tensor>(runtime.run(part, {}).at(0));
+        bytes += answer->second->byteCount();
+    }
+    return answer->second;
+}
+
+} // namespace
+
+TensorPtr constantFromRuntime(const Model& model, ValueId value) try {
+    const Facts& facts = model[value].facts;
+    const TensorPtr result =
+        resultOf(Runnable::inMemory(anonymousPart(model, {model[value].producer}, {}, {value})).model);
+    return result && result->type == facts.type && result->dims == facts.sizes().value_or(result->dims) &&
+                   result->count() > 0
+               ? result
+               : nullptr;
+} catch (const Error&) {
+    return nullptr;
+}
+
+} // namespace fuselens

@@ -1,0 +1,48 @@
+// The messages between the core and the runner, the child process that holds ONNX Runtime.
+//
+// A request is a mode, whether to load anew, a model (its bytes, or "@" and a path), the names of its inputs and a
+// tensor for each. The answer is an error text, empty on success, whether the model loaded, the nanoseconds that the
+// run took, and a tensor for each output.
+#pragma once
+
+#include "core/base/channel.h"
+#include "core/model/graph/tensor.h"
+
+namespace fuselens {
+
+enum class RunMode {
+    /// The graph as it is. With its own fusions on, ONNX Runtime would compare its rewrite with ours.
+    Plain,
+    /// The same, and the model is not kept for another run.
+    Once,
+    /// With those fusions on, as it would be deployed.
+    Deployed,
+    /// The same, and no outputs come back.
+    Timed,
+    /// The graph as it is, several times, with ONNX Runtime's trace written beside the model. No outputs come back.
+    Traced,
+};
+
+enum class Loading { Failed, LacksKernel, Done };
+
+inline void writeTensor(Channel& channel, const Tensor& tensor) {
+    channel.write(static_cast<std::int64_t>(tensor.type));
+    channel.write(std::ssize(tensor.dims));
+    for (const std::int64_t dim : tensor.dims)
+        channel.write(dim);
+    if (const auto* bytes = std::get_if<std::string>(&tensor.data))
+        channel.write(*bytes);
+    else
+        channel.write(std::get<FileSpan>(tensor.data).read());
+}
+
+inline Tensor readTensor(Channel& channel) {
+    Tensor tensor{static_cast<ElementType>(channel.readNumber())};
+    tensor.dims.resize(channel.readNumber());
+    for (std::int64_t& dim : tensor.dims)
+        dim = channel.readNumber();
+    tensor.data = channel.readBytes();
+    return tensor;
+}
+
+} // namespace fuselens

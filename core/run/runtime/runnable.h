@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/model/graph/model.h"
+
+#include <set>
+
+namespace onnx {
+class ModelProto;
+} // namespace onnx
+
+namespace fuselens {
+
+/// A model as Runtime takes it. An operator without a CPU kernel is replaced by its definition in other operators,
+/// and an opset that is too new by the nearest that means the same.
+struct Runnable {
+    std::string model;
+    /// The operators that were replaced.
+    std::vector<std::string> byDefinition;
+    /// Whether it draws the same random numbers only in the first run after it is loaded.
+    bool needsReloading = false;
+
+    /// For small models.
+    static Runnable inMemory(const Model& model);
+    /// Writes the model to `path`, with `probes` as further outputs, and with inputs in place of the `exposed`
+    /// constants of its main graph.
+    static Runnable inFile(const Model& model, const std::filesystem::path& path,
+                           const std::vector<std::string>& probes, const Progress& progress,
+                           const std::vector<ValueId>& exposed = {});
+    /// The same for a trace. Where ONNX Runtime replaces a standard operator by its definition, the parts lose the
+    /// node's name. So the nodes that are `spelledOut` are replaced beforehand.
+    static Runnable traced(const Model& model, const std::filesystem::path& path, const std::set<NodeId>& spelledOut,
+                           const Progress& progress);
+    /// The node that an event of such a trace belongs to. None for what ONNX Runtime has added.
+    static NodeId nodeInTrace(std::string_view event);
+    /// The file that the model was read from, unless that needs a change to run.
+    static std::optional<Runnable> asRead(const Model& model);
+};
+
+/// The message that `Runnable::inFile` writes.
+onnx::ModelProto runnableProto(const Model& model);
+
+bool drawsRandomNumbers(const Model& model, const Node& node);
+
+} // namespace fuselens

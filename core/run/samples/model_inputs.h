@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/run/samples/sizes.h"
+
+namespace fuselens {
+
+/// One way to fill a model's inputs.
+struct Draw {
+    /// Seeds the numbers. In turn, masks hide nothing, the end or the start of a row, and conditions alternate.
+    int index = 0;
+    /// The scale of floats, other than masks and settings such as a speed.
+    double spread = 1;
+    /// Integers that index no table lie below this, and if `isWild` above its negative.
+    std::int64_t limit = 2;
+    /// Masks have holes, and positions and settings are random.
+    bool isWild = false;
+    /// The rows to ask of each table that has them.
+    Integers rows;
+    /// Single numbers that inputs are to have, by name.
+    std::map<std::string, double> settings;
+    /// The inputs whose default is to be replaced.
+    std::vector<std::string> overridden;
+    bool mayPad = true;
+};
+
+/// The uses of a value, and of all that are just its elements in another shape or type.
+std::vector<Use> usesOfElements(const Model& model, ValueId value);
+
+/// The rows of the smallest table that `input` indexes.
+std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
+
+/// Inputs that make sense for the model: token ids within their table, positions that count up, and random floats.
+/// No two inputs are filled alike. Those in `given` are taken as they are.
+Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const Draw& draw = {});
+
+} // namespace fuselens

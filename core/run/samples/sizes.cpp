@@ -1,0 +1,270 @@
+#include "core/run/samples/sizes.h"
+
+#include "core/base/text.h"
+#include "core/run/samples/size_constraints.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+using Role = Dimensions::Role;
+
+/// Larger inputs are not generated unless the model's own sizes ask for them.
+constexpr std::int64_t mostElements = 1 << 21;
+
+Role roleOf(const Value& input, std::size_t axis) {
+    const std::string name = (*input.facts.shape)[axis].name();
+    const std::size_t rank = input.facts.shape->size();
+    if (mentions(name, {"total", "+"}))
+        return Role::Total;
+    if (mentions(name, {"past"}))
+        return Role::Past;
+    if (mentions(name, {"batch"}))
+        return Role::Batch;
+    if (mentions(name, {"seq", "len", "time", "frames", "tokens"}))
+        return Role::Length;
+    if (mentions(name, {"height", "width"}) || (rank >= 4 && axis >= 2))
+        return Role::Side;
+    return axis == 0 && rank > 1 ? Role::Batch : Role::Length;
+}
+
+} // namespace
+
+bool mentions(std::string name, std::initializer_list<std::string_view> words) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    return std::ranges::any_of(words, [&](std::string_view word) { return name.contains(word); });
+}
+
+std::string dimensionName(const Value& input, std::size_t axis) {
+    const std::string name = (*input.facts.shape)[axis].name();
+    return name.empty() ? formatted("{}[{}]", input.name, axis) : name;
+}
+
+std::string sizesText(const Sizes& sizes) {
+    constexpr std::size_t shown = 8;
+    if (sizes.empty())
+        return "the declared sizes";
+    const auto entry = [](const auto& size) { return formatted("{}={}", printable(size.first), size.second); };
+    return joined(sizes | std::views::take(shown), ", ", entry) + (sizes.size() > shown ? ", …" : "");
+}
+
+Sizes fixedSizes(const Model& first, const Model& second, const Sizes& dims, const Feed& inputs) {
+    Sizes fixed = dims;
+    std::map<std::string, const Value*> own;
+    for (const ValueId id : first[Model::mainGraph].inputs)
+        own[first[id].name] = &first[id];
+    const auto take = [&](const Value& input, const Shape& shape) {
+        for (std::size_t axis = 0; axis < shape.size() && std::cmp_less(axis, input.facts.rank().value_or(0)); ++axis)
+            if (!(*input.facts.shape)[axis].value() && shape[axis].value())
+                fixed[dimensionName(input, axis)] = *shape[axis].value();
+    };
+    for (const ValueId id : second[Model::mainGraph].inputs)
+        if (own.contains(second[id].name))
+            take(*own[second[id].name], second[id].facts.shape.value_or(Shape()));
+    for (const auto& [name, tensor] : inputs) {
+        if (!own.contains(name))
+            throw Error("there is no input {}; there are {}", quote(name), joined(own | std::views::keys, ", ", quote));
+        if (own[name]->facts.type != tensor->type)
+            throw Error("the input {} is {}, and its file holds {}", quote(name), own[name]->facts.text(),
+                        nameOf(tensor->type));
+        take(*own[name], Shape(std::from_range, tensor->dims));
+    }
+    if (dims.empty())
+        return fixed;
+    const Sizes open = Dimensions(first, {}).candidates(0).front();
+    for (const std::string& name : dims | std::views::keys)
+        if (!open.contains(name))
+            throw Error("no input has a dimension called {}{}", quote(name),
+                        open.empty() ? "" : "; there are " + joined(open | std::views::keys, ", ", quote));
+    return fixed;
+}
+
+Dimensions::Dimensions(const Model& model, Sizes fixed) : fixed_(std::move(fixed)) {
+    std::set<std::string> seen;
+    const Model named = withInputSizes(model, [&](const Value& input, std::size_t axis) {
+        const std::string name = dimensionName(input, axis);
+        if (seen.insert(name).second)
+            open_.push_back({name, roleOf(input, axis), axis + 1 == input.facts.shape->size(),
+                             roleOf(input, axis) == Role::Past || (*input.facts.shape)[axis].least() == 0});
+        return Dim::named(name);
+    });
+    for (const ValueId id : named[Model::mainGraph].inputs)
+        if (!named[id].stored && named[id].facts.shape)
+            shapes_.push_back(*named[id].facts.shape);
+    learnDemands(named);
+    learnCaches(named);
+}
+
+/// A size that no output has, and that a Concat joins to one that they have, can be 0 and leave work to do.
+void Dimensions::learnCaches(const Model& model) {
+    std::set<std::string> joinedSizes;
+    for (const NodeId id : model.nodes())
+        if (const Node& node = model[id]; node.is("Concat"))
+            for (const Facts* part : model.inputFacts(node))
+                if (const std::int64_t rank = part ? part->rank().value_or(0) : 0; rank > 0)
+                    joinedSizes.insert((*part->shape)[(node.integer("axis", 0) % rank + rank) % rank].name());
+    std::set<std::string> ofOutputs;
+    for (const ValueId id : model[Model::mainGraph].outputs)
+        for (const Dim& size : model[id].facts.shape.value_or(Shape()))
+            ofOutputs.insert(size.name());
+    ofOutputs.erase("");
+    if (std::ranges::any_of(joinedSizes, [&](const std::string& name) { return ofOutputs.contains(name); }))
+        for (Dimension& dimension : open_)
+            if (joinedSizes.contains(dimension.name) && dimension.role != Role::Past)
+                dimension.mayBeEmpty = !ofOutputs.contains(dimension.name);
+}
+
+void Dimensions::learnDemands(const Model& model) {
+    const auto leaderOf = [this](std::string name) {
+        while (leaders_.contains(name))
+            name = leaders_[name];
+        return name;
+    };
+    const auto isFree = [this](const std::string& name) { return !name.empty() && !fixed_.contains(name); };
+    for (const auto& [a, b] : openDemands(model)) {
+        std::string one = leaderOf(a.name());
+        std::string other = leaderOf(b.name());
+        if (isFree(other))
+            std::swap(one, other);
+        const auto number = a.value() ? a.value() : b.value();
+        if (isFree(one) && number > 0)
+            fixed_[one] = *number;
+        else if (isFree(one) && !other.empty() && one != other)
+            leaders_[one] = other;
+        else if (const Dim& sum = a.name().empty() ? a : b;
+                 isFree(one) && other.empty() && !sum.value() &&
+                 sum == std::ranges::fold_left(sum.symbols(), Dim(), std::plus()))
+            sums_[one].assign_range(sum.symbols() | std::views::transform(&Dim::name));
+    }
+    for (std::string& leader : leaders_ | std::views::values)
+        leader = leaderOf(leader);
+}
+
+std::vector<Sizes> Dimensions::candidates(int round) const {
+    using enum Scheme;
+    std::vector<Sizes> all;
+    // Distinct sizes show the most. Some models need multiples, a least length, sizes that agree, or a batch of one.
+    for (const std::int64_t unit : {1, 8, 32, 64, 128, 256, 512, 1024, 4096, 16384})
+        for (const Scheme scheme : {AllDistinct, SharedBatch, InnerAsBatch, Equal, OneBatch})
+            if (Sizes sizes = choose(scheme, unit, round);
+                (unit == 1 || areSmall(sizes)) && !std::ranges::contains(all, sizes))
+                all.push_back(std::move(sizes));
+    return all;
+}
+
+Sizes Dimensions::choose(Scheme scheme, std::int64_t unit, int round) const {
+    Sizes sizes;
+    std::int64_t batches = 0;
+    std::int64_t others = 0;
+    for (const auto& [name, role, isLastAxis, mayBeEmpty] : open_) {
+        std::int64_t& size = sizes[name];
+        const std::int64_t step = role == Role::Side ? std::max(unit, 8Z << round) : unit;
+        if (role == Role::Batch || (scheme == Scheme::InnerAsBatch && role == Role::Length && !isLastAxis)) {
+            size = scheme == Scheme::OneBatch ? 1 : 2 + round;
+            size += scheme == Scheme::AllDistinct ? round * (batches++ % 3) : 0;
+        } else if (scheme == Scheme::Equal) {
+            size = std::max(unit, 4Z) * (1 + round);
+        } else {
+            size = step > 1 ? step * (1 + round + (others + round) % 2) : 7 + 3Z * round + 2 * (others % 8);
+            ++others;
+        }
+    }
+    return obeying(std::move(sizes));
+}
+
+Sizes Dimensions::obeying(Sizes sizes) const {
+    for (auto& [name, size] : sizes)
+        size = fixed_.contains(name) ? fixed_.at(name) : size;
+    // The length of a decoder's mask is that of its cache and its new tokens together.
+    const auto firstSize = [&](const auto& test) {
+        const auto found = std::ranges::find_if(open_, test);
+        return found == open_.end() ? 0 : sizes.at(found->name);
+    };
+    const std::int64_t total =
+        firstSize([](const Dimension& one) { return one.mayBeEmpty && one.role != Role::Total; }) +
+        firstSize([](const Dimension& one) { return !one.mayBeEmpty && one.role == Role::Length; });
+    for (const Dimension& dimension : open_)
+        if (dimension.role == Role::Total && total > 0 && !fixed_.contains(dimension.name))
+            sizes[dimension.name] = total;
+    for (const auto& [name, leader] : leaders_)
+        if (sizes.contains(name) && sizes.contains(leader))
+            sizes[name] = sizes[leader];
+    const auto isKnown = [&](const std::string& name) { return sizes.contains(name); };
+    for (const auto& [name, parts] : sums_)
+        if (isKnown(name) && std::ranges::all_of(parts, isKnown) && !std::ranges::contains(parts, name))
+            sizes[name] = std::ranges::fold_left(parts, 0Z,
+                                                 [&](std::int64_t sum, const auto& part) { return sum + sizes[part]; });
+    return sizes;
+}
+
+Sizes Dimensions::withEmptyCaches(const Sizes& sizes) const {
+    Sizes changed = sizes;
+    for (const Dimension& dimension : open_)
+        if (dimension.mayBeEmpty)
+            changed[dimension.name] = 0;
+    return obeying(std::move(changed));
+}
+
+bool Dimensions::areSmall(const Sizes& sizes) const {
+    return std::ranges::all_of(shapes_, [&](const Shape& shape) {
+        double count = 1;
+        for (const Dim& dim : shape)
+            count *= static_cast<double>(dim.value() ? *dim.value() : sizes.at(dim.name()));
+        return count <= mostElements || Facts{.shape = shape}.sizes();
+    });
+}
+
+Sizes Dimensions::with(const Sizes& sizes, Role role, std::int64_t size) const {
+    Sizes changed = sizes;
+    for (const Dimension& dimension : open_)
+        if (dimension.role == role)
+            changed[dimension.name] = size;
+    changed = obeying(std::move(changed));
+    return size <= 1 || areSmall(changed) ? changed : sizes;
+}
+
+Sizes oneSample(const Model& model) {
+    Sizes sizes;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (const auto [axis, size] : std::views::enumerate(model[id].facts.shape.value_or(Shape())))
+            if (!size.value() && !model[id].stored && roleOf(model[id], axis) == Role::Batch)
+                sizes[dimensionName(model[id], axis)] = 1;
+    return sizes;
+}
+
+Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past) {
+    Sizes sizes;
+    bool hasPast = false;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (std::size_t axis = 0; !model[id].stored && std::cmp_less(axis, model[id].facts.rank().value_or(0));
+             ++axis) {
+            const std::string name = (*model[id].facts.shape)[axis].name();
+            const Role role = roleOf(model[id], axis);
+            hasPast |= role == Role::Past;
+            if (name.empty() || (role == Role::Length && mentions(name, {"encoder"})) || role == Role::Side)
+                continue;
+            const std::map<Role, std::int64_t> byRole{
+                {Role::Batch, 1}, {Role::Length, tokens}, {Role::Past, past}, {Role::Total, past + tokens}};
+            sizes[name] = byRole.at(role);
+        }
+    return hasPast ? sizes : Sizes();
+}
+
+Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
+                    const std::function<void(const Sizes&)>& run) {
+    std::string firstRefusal;
+    for (const Sizes& sizes : candidates)
+        try {
+            run(sizes);
+            return sizes;
+        } catch (const LoadRefusal& refusal) {
+            throw Error("{} does not load. {}", subject, refusal.what());
+        } catch (const Refusal& refusal) {
+            firstRefusal = firstRefusal.empty() ? refusal.what() : firstRefusal;
+        }
+    throw NoSizeRuns(subject, candidates.front(), firstRefusal);
+}
+
+} // namespace fuselens

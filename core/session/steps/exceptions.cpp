@@ -1,0 +1,68 @@
+#include "core/session/steps/exceptions.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+MatchPlace MatchPlace::of(const Model& model, MatchKey key) {
+    return {key.fusion->name, model[key.result].name, model[key.result].graph};
+}
+
+std::vector<ValueId> MatchPlace::valuesIn(const Model& model) const {
+    std::vector<ValueId> values = model.valuesNamed(value);
+    std::erase_if(values, [&](ValueId id) { return graph && model[id].graph != graph; });
+    return values;
+}
+
+bool MatchPlace::includes(const MatchPlace& other) const {
+    return fusion == other.fusion && value == other.value && (!graph || graph == other.graph);
+}
+
+std::string MatchPlace::text() const {
+    return formatted("{} at {}", fusion, quote(value));
+}
+
+const MatchPlace* Exceptions::against(const Model& model, const Match& match) const {
+    const MatchPlace* overlapping = nullptr;
+    for (const auto& [place, nodes] : nodes_) {
+        if (place.fusion != match.key.fusion->name) {
+            // A part of a layer norm is an RMS norm.
+            if (!match.key.fusion->isMinor && !match.nodes.empty() && std::ranges::includes(nodes.covered, match.nodes))
+                overlapping = &place;
+            continue;
+        }
+        if (place.includes(MatchPlace::of(model, match.key)))
+            return &place;
+        if (nodes.covered.contains(match.patch.site) ||
+            std::ranges::any_of(nodes.last, [&](NodeId id) { return std::ranges::binary_search(match.nodes, id); }))
+            overlapping = &place;
+    }
+    return overlapping;
+}
+
+const MatchPlace* Exceptions::meet(const Model& model, const Match& match) {
+    for (auto& [place, nodes] : nodes_)
+        if (place.fusion == match.key.fusion->name && place.includes(MatchPlace::of(model, match.key))) {
+            nodes.last.insert(match.patch.site);
+            nodes.covered.insert(match.patch.site);
+            nodes.covered.insert_range(match.nodes);
+        }
+    return against(model, match);
+}
+
+std::vector<NodeId> Exceptions::nodes() const {
+    std::vector<NodeId> all;
+    for (const Nodes& nodes : std::views::values(nodes_))
+        all.append_range(nodes.covered);
+    return all;
+}
+
+void Exceptions::follow(NodeId site, const std::vector<NodeId>& added) {
+    for (Nodes& nodes : std::views::values(nodes_))
+        if (nodes.covered.contains(site))
+            nodes.covered.insert_range(added);
+}
+
+} // namespace fuselens

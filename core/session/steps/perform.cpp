@@ -1,0 +1,277 @@
+#include "core/base/text.h"
+#include "core/compare/match_checker.h"
+#include "core/files/convert/disputed_sizes.h"
+#include "core/fuse/match/site_index.h"
+#include "core/model/transaction/assumptions.h"
+#include "core/model/transaction/transaction.h"
+#include "core/session/steps/perform_edit.h"
+#include "core/session/steps/step.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+using namespace steps;
+
+/// How often one place may be rewritten without getting smaller. Fusions that end need a few.
+constexpr int rewriteLimit = 64;
+
+/// Whether inference has left anything open that a simpler graph might settle.
+bool hasVagueFacts(const Model& model) {
+    const auto isVague = [](const Dim& size) { return !size.value() && size.name().empty(); };
+    return std::ranges::any_of(model.values(), [&](ValueId id) {
+        const Facts& facts = model[id].facts;
+        return !facts.shape || std::ranges::any_of(*facts.shape, isVague);
+    });
+}
+
+class Performer {
+public:
+    Performer(Revision& revision, MatchChecker* checker, const Progress& progress)
+        : revision_(revision), checker_(checker), progress_(progress), finder_(revision.searchOptions()) {}
+
+    Outcome outcome;
+
+    void operator()(const SetTarget& step) { revision_.target = revision_.registry->target(step.target)->name; }
+    void operator()(const KeepOpset& step) { revision_.keepOpset = step.keep; }
+    void operator()(const FreezeInitializers& /*step*/) { freezeInitializers(revision_.model); }
+
+    void operator()(const FixDimension& step) {
+        const Model before = revision_.model;
+        fixDimension(revision_.model, step.name, step.size);
+        settleDisputedSizes(revision_.model, before);
+    }
+
+    void operator()(const UseRules& step) {
+        const auto registry = std::make_shared<Registry>(*revision_.registry);
+        registry->addRules(step.source, step.text);
+        revision_.registry = registry;
+    }
+
+    void operator()(const UseTarget& step) {
+        const auto registry = std::make_shared<Registry>(*revision_.registry);
+        revision_.target = registry->addOwnTarget(step.text);
+        revision_.registry = registry;
+    }
+
+    void operator()(const Edit& step) {
+        outcome.edits.push_back(performEdit(revision_, step, checker_ != nullptr, progress_));
+    }
+
+    void operator()(const Except& step) {
+        revision_.exceptions.add(step.place);
+        for (const ValueId id : step.place.valuesIn(revision_.model))
+            if (const auto match = finder_.at(revision_.model, {&fusionNamed(step.place.fusion), id}))
+                revision_.exceptions.meet(revision_.model, *match);
+    }
+
+    void operator()(const Allow& step) {
+        if (!revision_.exceptions.remove(step.place))
+            throw Error("there is no exception for {}", step.place.text());
+    }
+
+    /// Goes on until a run on the exported file would find nothing either.
+    void operator()(const ApplyAll& step) {
+        std::vector<const Fusion*> early;
+        std::vector<const Fusion*> leftovers;
+        bool sweeps = false;
+        for (const std::string& name : step.fusions) {
+            const Fusion& fusion = fusionNamed(name);
+            (fusion.turn.stage == Turn::Leftovers ? leftovers : early).push_back(&fusion);
+            sweeps |= fusion.sweeps;
+        }
+        Transaction transaction(revision_.model);
+        for (std::size_t inferredAfter = 0; revision_.budget != 0;) {
+            exhaust(transaction, early);
+            if (exhaust(transaction, leftovers))
+                continue;
+            if (std::exchange(inferredAfter, outcome.trail.size()) < outcome.trail.size() &&
+                hasVagueFacts(transaction.model()))
+                transaction.inferAnew();
+            else if (!sweeps || !sweep(transaction))
+                break;
+            transaction.settle();
+            sites_.reset();
+        }
+        transaction.commit();
+    }
+
+    void operator()(const ApplyMatches& step) {
+        std::vector<MatchKey> keys;
+        keys.reserve(step.places.size());
+        for (const MatchPlace& place : step.places)
+            keys.push_back(resolve(place));
+        Transaction transaction(revision_.model);
+        apply(transaction, keys, {});
+        transaction.commit();
+    }
+
+private:
+    const Fusion& fusionNamed(const std::string& name) const { return revision_.registry->fusion(name); }
+
+    /// Each goes on while it finds something to do, until all in a row have found nothing. Returns whether any did.
+    bool exhaust(Transaction& transaction, const std::vector<const Fusion*>& fusions) {
+        const Model& model = transaction.model();
+        const std::size_t before = outcome.trail.size();
+        for (std::size_t turn = 0, idle = 0; idle < fusions.size() && revision_.budget != 0; turn += idle > 0 ? 1 : 0) {
+            const Fusion* fusion = fusions[turn % fusions.size()];
+            progress_(fusion->name, 0, 0);
+            if (!sites_)
+                sites_.emplace(model);
+            std::vector<MatchPtr> found = finder_.all(model, fusion, sites_->candidatesFor(*fusion));
+            std::erase_if(found, [&](const MatchPtr& match) { return isExcepted(model, *match) || match->block; });
+            idle =
+                apply(transaction, {std::from_range, found | std::views::transform(&Match::key)}, found) ? 0 : idle + 1;
+            if (idle == 0)
+                sites_.reset();
+        }
+        return outcome.trail.size() > before;
+    }
+
+    /// Returns whether that may have made matches.
+    bool sweep(Transaction& transaction) {
+        const Dropped dropped = transaction.sweep(progress_);
+        outcome.dropped = outcome.dropped + dropped;
+        return dropped.equalWeights > 0 || dropped.functions > 0;
+    }
+
+    bool isExcepted(const Model& model, const Match& match) {
+        const MatchPlace* exception = revision_.exceptions.meet(model, match);
+        if (exception)
+            outcome.excepted.insert(*exception);
+        return exception != nullptr;
+    }
+
+    MatchKey resolve(const MatchPlace& place) {
+        const Fusion& fusion = fusionNamed(place.fusion);
+        const std::vector<ValueId> candidates = place.valuesIn(revision_.model);
+        if (candidates.empty())
+            throw Error("the model has no value {}", quote(place.value));
+        for (const ValueId id : candidates)
+            if (const auto match = finder_.at(revision_.model, {&fusion, id})) {
+                if (match->block && !isExcepted(revision_.model, *match))
+                    throw Error("{}", match->block->reason);
+                return match->key;
+            }
+        const auto attempt = nearestAttempt(revision_.model, fusion, candidates.front());
+        throw Error("{} does not match at {}{}", place.fusion, quote(place.value),
+                    attempt ? ": " + attempt->sentence().text : "");
+    }
+
+    MatchPtr matchNow(const Model& model, MatchKey key, const MatchPtr& earlier) {
+        if (refused_.contains(key))
+            return nullptr;
+        if (earlier && earlier->holdsIn(model))
+            return earlier;
+        auto match = finder_.at(model, key);
+        return match ? std::make_shared<Match>(std::move(*match)) : nullptr;
+    }
+
+    /// An earlier match may change a later one, or rule it out. Apply all gives what it has `found` for each key, and
+    /// the nodes that a patch rewires are then tried as well. Returns whether any was applied.
+    bool apply(Transaction& transaction, std::vector<MatchKey> keys, const std::vector<MatchPtr>& found) {
+        const std::size_t before = outcome.trail.size();
+        const Model& model = transaction.model();
+        for (std::size_t index = 0; index < keys.size() && revision_.budget != 0; ++index) {
+            const MatchKey key = keys[index];
+            // Another fusion may have made twins that the index does not know of.
+            if (index > 0 && key.fusion != keys[index - 1].fusion)
+                finder_.twins() = {};
+            const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
+            report();
+            const MatchPtr match = matchNow(model, key, index < found.size() ? found[index] : nullptr);
+            if (!match || isExcepted(model, *match) || match->block || (checker_ && !passes(model, *match, report)))
+                continue;
+            if (revision_.witness && !checker_)
+                revision_.witness(model, *match, {.note = "that was not asked for"});
+            outcome.trail.push_back({MatchPlace::of(model, key), key.result});
+            ++outcome.applied[key.fusion->name];
+            const PatchEffect effect = transaction.apply(match->patch);
+            revision_.exceptions.follow(match->patch.site, effect.added);
+            countRewrite(model, *match, effect);
+            for (const NodeId id : effect.rewired)
+                if (!found.empty() && model[id].output(0))
+                    keys.push_back({key.fusion, model[id].output(0)});
+            if (revision_.budget)
+                --*revision_.budget;
+        }
+        transaction.settle();
+        return outcome.trail.size() > before;
+    }
+
+    /// Work without an end piles up on the descendants of some node.
+    void countRewrite(const Model& model, const Match& match, const PatchEffect& effect) {
+        const NodeId site = match.patch.site;
+        const NodeId ancestor = ancestors_.contains(site) ? ancestors_[site] : site;
+        for (const NodeId id : effect.added)
+            ancestors_[id] = ancestor;
+        if (effect.added.size() < effect.removed.size())
+            return;
+        auto& [count, fusions] = rewrites_[ancestor];
+        if (++count > rewriteLimit / 2)
+            fusions.insert(match.key.fusion->name);
+        if (count > rewriteLimit)
+            throw Error("applying {} would never end: at {}, {}", joined(fusions, " and ", quote),
+                        quote(model[match.key.result].name),
+                        fusions.size() == 1 ? "it matches its own result" : "each matches what another makes");
+    }
+
+    bool passes(const Model& model, const Match& match, const std::function<void()>& whileWaiting) {
+        const Outcome::MatchCheck doubt{match.key.fusion->name, model.label(match.patch.site),
+                                        checker_->check(model, match, whileWaiting)};
+        if (revision_.witness)
+            revision_.witness(model, match, doubt.check);
+        if (doubt.check.answer == CheckResult::Answer::Differs) {
+            outcome.leftOut.push_back(doubt);
+            refused_.insert(match.key);
+            return false;
+        }
+        if (doubt.check.answer == CheckResult::Answer::NotChecked)
+            outcome.unchecked.push_back(doubt);
+        else
+            ++outcome.confirmed;
+        outcome.largestError = std::max(outcome.largestError, doubt.check.error);
+        return true;
+    }
+
+    Revision& revision_;
+    MatchChecker* checker_;
+    const Progress& progress_;
+    Finder finder_;
+    std::optional<SiteIndex> sites_;
+    std::set<MatchKey> refused_;
+    /// For each added node, the one that was at its site before the step.
+    std::unordered_map<NodeId, NodeId> ancestors_;
+    /// By ancestor: how many, and which fusions made the later ones.
+    std::unordered_map<NodeId, std::pair<int, std::set<std::string>>> rewrites_;
+};
+
+} // namespace
+
+Outcome perform(Revision& revision, const Step& step, MatchChecker* checker, const Progress& progress) {
+    if (revision.budget == 0)
+        return {};
+    Revision changed = revision;
+    Performer performer(changed, checker, progress);
+    std::visit(performer, step);
+    changed.baseline.hasFusedSince |= performer.outcome.changesModel();
+    revision = std::move(changed);
+    return std::move(performer.outcome);
+}
+
+ApplyMatches stillMatching(const Revision& revision, const ApplyMatches& step) {
+    Finder finder(revision.searchOptions());
+    ApplyMatches matching;
+    for (const MatchPlace& place : step.places)
+        if (std::ranges::any_of(place.valuesIn(revision.model), [&](ValueId id) {
+                const auto match = finder.at(revision.model, {&revision.registry->fusion(place.fusion), id});
+                return match && !match->block;
+            }))
+            matching.places.push_back(place);
+    return matching;
+}
+
+} // namespace fuselens

@@ -1,0 +1,143 @@
+#include "core/base/error.h"
+#include "core/session/steps/recipe.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+using namespace steps;
+
+class Replay {
+public:
+    Replay(const Revision& start, MatchChecker* checker, const Progress& progress)
+        : revision(start), start_(start.model), given_(start.exceptions), checker_(checker), progress_(progress) {}
+
+    Revision revision;
+    Outcome total;
+    Outcome last;
+
+    /// Gives what the step came to.
+    std::optional<Step> take(const Step& step) {
+        if (const auto* matches = std::get_if<ApplyMatches>(&step))
+            return take(*matches);
+        const Outcome& outcome = carryOut(step);
+        if (!std::holds_alternative<ApplyAll>(step) || outcome.changesModel())
+            return step;
+        const auto isOwed = [this](const std::string& fusion) { return !mayBeDone(fusion); };
+        if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnCourse() &&
+            std::ranges::any_of(std::get<ApplyAll>(step).fusions, isOwed))
+            throw Error("nothing matches");
+        return {};
+    }
+
+    /// Whether the model is still what the recipe's steps expect.
+    bool isOnCourse() const { return !isDiverted_ && revision.budget != 0; }
+
+private:
+    std::optional<Step> take(const ApplyMatches& wanted) {
+        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : withTidyingAsNow(wanted);
+
+        const Outcome& outcome = carryOut(step);
+        isDiverted_ |= !outcome.excepted.empty();
+        const auto owed =
+            std::ranges::count_if(step.places, [this](const MatchPlace& place) { return !mayBeDone(place.fusion); });
+        const auto met = std::ranges::count_if(
+            outcome.trail, [this](const Outcome::Applied& match) { return !mayBeDone(match.place.fusion); });
+        if (met + std::ssize(outcome.leftOut) < owed && isOnCourse())
+            throw Error("one of its matches rules out another");
+        return asTaken(step, outcome);
+    }
+
+    /// A later release's fusions may take in more nodes and make others, which leaves other tidying to do.
+    bool mayBeDone(const std::string& fusion) const {
+        return !total.trail.empty() && revision.registry->fusion(fusion).turn.stage == Turn::Tidying;
+    }
+
+    /// The value of the file after which a made one is named, as "y" for "y_3_1". Empty if there is none.
+    std::string stemOf(std::string name) const {
+        while (!name.empty() && start_.valuesNamed(name).empty()) {
+            const std::size_t last = name.find_last_not_of("0123456789");
+            name.resize(last != std::string::npos && last + 1 < name.size() && name[last] == '_' ? last : 0);
+        }
+        return name;
+    }
+
+    /// Tidying that an earlier step has done away with is passed over. Where it was for values which a fusion made, it
+    /// goes to those which that makes now.
+    ApplyMatches withTidyingAsNow(const ApplyMatches& wanted) {
+        if (std::ranges::none_of(wanted.places, [this](const MatchPlace& place) { return mayBeDone(place.fusion); }))
+            return wanted;
+        const std::set<MatchPlace> matching(std::from_range, stillMatching(revision, wanted).places);
+        ApplyMatches step;
+        std::multimap<std::string, std::string> fusionsByStem;
+        for (const MatchPlace& place : wanted.places)
+            if (const std::string stem = stemOf(place.value);
+                matching.contains(place) || stem.empty() || !mayBeDone(place.fusion))
+                step.places.push_back(place);
+            else if (stem == place.value)
+                total.lapsed.push_back(place);
+            else
+                fusionsByStem.emplace(stem, place.fusion);
+        std::set<MatchPlace> others;
+        if (fusionsByStem.empty())
+            return step;
+        for (const ValueId id : revision.model.values())
+            if (const Value& value = revision.model[id]; value.added && value.producer)
+                for (auto [entry, end] = fusionsByStem.equal_range(stemOf(value.name)); entry != end; ++entry)
+                    others.insert({entry->second, value.name, value.graph});
+        step.places.append_range(stillMatching(revision, {{std::from_range, others}}).places);
+        return step;
+    }
+
+    ApplyMatches withoutLapsed(const ApplyMatches& wanted) {
+        ApplyMatches step = stillMatching(revision, wanted);
+        const std::set<MatchPlace> kept(std::from_range, step.places);
+        std::ranges::copy_if(wanted.places, std::back_inserter(total.lapsed),
+                             [&](const MatchPlace& place) { return !kept.contains(place); });
+        return step;
+    }
+
+    const Outcome& carryOut(const Step& step) {
+        last = perform(revision, step, checker_, progress_);
+        isDiverted_ |= std::ranges::any_of(last.excepted, [&](const auto& place) { return given_.contains(place); });
+        total.merge(last);
+        return last;
+    }
+
+    const Model start_;
+    /// Those that were there before the first step.
+    const Exceptions given_;
+    MatchChecker* checker_;
+    const Progress& progress_;
+    bool isDiverted_ = false;
+};
+
+} // namespace
+
+Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, const Progress& progress,
+               const StepListener& afterStep) {
+    const auto failure = [&](std::size_t index, std::string_view cause) {
+        return Error("Step {} of the recipe ({}) fails: {}", index + 1, describe(recipe.steps[index]), cause);
+    };
+    Replay replay(revision, checker, progress);
+    for (const auto [index, step] : std::views::enumerate(recipe.steps))
+        try {
+            if (const auto done = replay.revision.budget == 0 ? std::nullopt : replay.take(step); done && afterStep)
+                afterStep(*done, replay.revision, replay.last);
+        } catch (const Error& error) {
+            throw failure(index, error.what());
+        }
+    // Otherwise a match that has another name in this model would be applied after all, and nobody told.
+    const Exceptions& exceptions = replay.revision.exceptions;
+    for (const auto [index, step] : std::views::enumerate(recipe.steps))
+        if (const auto* except = std::get_if<Except>(&step);
+            except && replay.isOnCourse() && exceptions.contains(except->place) && !exceptions.wasMet(except->place))
+            throw failure(index, "there is no such match");
+    revision = std::move(replay.revision);
+    return std::move(replay.total);
+}
+
+} // namespace fuselens

@@ -1,0 +1,206 @@
+#include "core/fuse/registry.h"
+#include "core/model/graph/order.h"
+#include "core/model/operators/shape_rules.h"
+#include "core/model/proto/schema.h"
+#include "core/model/transaction/names.h"
+#include "core/shrink/forms/float16_hazards.h"
+#include "core/shrink/forms/narrow_weights.h"
+#include "core/shrink/forms/narrowing.h"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+namespace fuselens {
+namespace {
+
+Node castOf(ValueId value, ElementType type) {
+    return {.op = "Cast",
+            .inputs = {value},
+            .attributes = {{"to", static_cast<std::int64_t>(type)}},
+            .graph = Model::mainGraph};
+}
+
+/// ONNX Runtime's optimiser fails on a written-out norm whose exponent is float16.
+bool isExponent(const Node& node, std::size_t index) {
+    return node.is("Pow") && index == 1;
+}
+
+bool becomesHalf(const Model& model, const Node& node, std::size_t index) {
+    return !isExponent(node, index) && node.inputs[index] &&
+           model[node.inputs[index]].facts.type == ElementType::Float32 &&
+           (!isStandard(node) || takesFloat16(node, index));
+}
+
+/// The results that are float16 once the inputs are. Empty if the node has no such form that ONNX Runtime loads.
+std::vector<ValueId> halvedResultsOf(const Model& model, const Node& node) {
+    const Target& cpu = *Registry::builtIn()->target(Target::cpu);
+    const Operator& op = model.operatorOf(node);
+    // A Cast from float16 to float16 keeps ONNX Runtime from loading a model.
+    if (node.op.starts_with("Cast") || !node.bodies().empty() || node.definition || model.calledBy(node) ||
+        op.has(trait::quantizes | trait::random) || (!isStandard(node) && !cpu.fused.contains(node.fullOp())) ||
+        !node.output(0))
+        return {};
+    if (node.is("Pow") && node.opset < 12) // its exponent cannot have a type of its own
+        return {};
+    std::deque<Facts> halves;
+    std::vector<const Facts*> inputs = model.inputFacts(node);
+    for (std::size_t index = 0; index < inputs.size(); ++index)
+        if (becomesHalf(model, node, index))
+            inputs[index] = &halves.emplace_back(ElementType::Float16, inputs[index]->shape);
+    const std::vector<Facts> results = inferNode(op, node, inputs, node.outputs.size());
+    if (results.front().type != ElementType::Float16 || model[node.output(0)].facts.type != ElementType::Float32 ||
+        cpu.lackOf(op, node, inputs))
+        return {};
+    std::vector<ValueId> halved;
+    for (const auto [id, facts] : std::views::zip(node.outputs, results))
+        if (id && model[id].facts.type == ElementType::Float32 && facts.type != ElementType::Float32)
+            halved.push_back(id);
+    return halved;
+}
+
+class Halver {
+public:
+    Halver(Transaction& transaction, const std::vector<NodeId>& nodes)
+        : transaction_(transaction), before_(transaction.model()), hazards_(float16Hazards(before_)),
+          chosen_(std::from_range, nodes) {
+        std::erase_if(chosen_, [this](NodeId id) { return hazards_.contains(id) && !hazards_.at(id).weights; });
+    }
+
+    void halve(NodeId id) {
+        const Node& node = before_[id];
+        if (hazards_.contains(id)) {
+            if (const ValueId weights = hazards_.at(id).weights; weights && isStoredInHalf(weights))
+                transaction_.setInput(
+                    {id, 1}, add(castOf(halfOf(weights), ElementType::Float32), before_[weights].name + "_float32"));
+            return;
+        }
+        for (std::uint32_t index = 0; index < node.inputs.size(); ++index)
+            if (becomesHalf(before_, node, index))
+                if (const ValueId half = halfOf(node.inputs[index]); half != node.inputs[index])
+                    transaction_.setInput({id, index}, half);
+        for (const ValueId result : halvedResultsOf(before_, node))
+            serveOthers(result);
+    }
+
+private:
+    ValueId add(const Node& node, const std::string& name) {
+        return transaction_.model()[transaction_.addNode(node, {freeName(transaction_.model(), name)})].output(0);
+    }
+
+    /// Weights that another node still reads in float32 are not stored twice.
+    bool isStoredInHalf(ValueId id) const {
+        const Value& value = before_[id];
+        const auto isChosen = [this](Use use) { return chosen_.contains(use.node); };
+        return value.isStoredConstant() && value.facts.type == ElementType::Float32 && value.stored->count() > 0 &&
+               (value.stored->count() <= Facts::elementLimit || std::ranges::all_of(before_.usesOf(id), isChosen));
+    }
+
+    /// A Cast to float32 is passed by, so that no two Casts follow each other.
+    ValueId halfOf(ValueId id) {
+        while (!halves_.contains(id) && before_.producerOf(id) && before_.producerOf(id)->is("Cast") &&
+               before_[id].facts.type == ElementType::Float32)
+            id = before_.producerOf(id)->input(0);
+        const Value& value = before_[id];
+        if (halves_.contains(id) || value.facts.type == ElementType::Float16)
+            return halves_.contains(id) ? halves_[id] : id;
+        const std::string name = value.name + "_float16";
+        if (isStoredInHalf(id))
+            return halves_[id] =
+                       transaction_.addConstant(freeName(transaction_.model(), name), asFloat16(value.stored));
+        return halves_[id] = add(castOf(id, ElementType::Float16), name);
+    }
+
+    /// The value itself becomes float16, unless it is an output. Readers that stay as they are get it widened.
+    void serveOthers(ValueId id) {
+        const std::string name = before_[id].name;
+        if (before_[id].outputCount > 0) {
+            const NodeId cast = transaction_.interpose(id, castOf(id, ElementType::Float32),
+                                                       freeName(transaction_.model(), name + "_float16"));
+            halves_[id] = transaction_.model()[cast].input(0);
+            return;
+        }
+        halves_[id] = id;
+        ValueId wide;
+        for (const Use use : before_.usesOf(id)) {
+            const Node& reader = before_[use.node];
+            const bool takesAnyType =
+                reader.is("Shape") || reader.is("Size") ||
+                (reader.is("Cast") && before_[reader.output(0)].facts.type != ElementType::Float16);
+            if (takesAnyType ||
+                (chosen_.contains(use.node) && !hazards_.contains(use.node) && becomesHalf(before_, reader, use.input)))
+                continue;
+            wide = wide ? wide : add(castOf(id, ElementType::Float32), name + "_float32");
+            transaction_.setInput(use, wide);
+        }
+    }
+
+    Transaction& transaction_;
+    const Model before_;
+    const std::map<NodeId, Float16Hazard> hazards_;
+    std::set<NodeId> chosen_;
+    std::unordered_map<ValueId, ValueId> halves_;
+};
+
+} // namespace
+
+/// Sizes, positions and masks are worked out in floats too. They follow from no float input and no weights, and stay.
+std::vector<NodeId> float16Candidates(const Model& model) {
+    std::vector<bool> isData(model.valueIdLimit());
+    for (const ValueId id : model.values())
+        isData[id.index] = model[id].facts.type == ElementType::Float32 &&
+                           (model[id].stored ? model[id].stored->count() > Facts::elementLimit : !model[id].producer);
+    std::vector<NodeId> nodes;
+    for (const Order order(model); const NodeId id : order.nodesOf(Model::mainGraph)) {
+        const Node& node = model[id];
+        const auto holdsData = [&](ValueId input) { return input && isData[input.index]; };
+        if (node.is("Shape") || node.is("Size") ||
+            (std::ranges::none_of(node.inputs, holdsData) && std::ranges::none_of(order.captures(id), holdsData)))
+            continue;
+        for (const ValueId output : node.outputs)
+            if (output)
+                isData[output.index] = true;
+        if (!halvedResultsOf(model, node).empty())
+            nodes.push_back(id);
+    }
+    return nodes;
+}
+
+void makeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes) {
+    for (Halver halver(transaction, nodes); const NodeId id : nodes)
+        halver.halve(id);
+}
+
+void roundLikeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes, const Narrowing& how) {
+    const Model before = transaction.model();
+    const Model& model = transaction.model();
+    const auto add = [&](const Node& node) {
+        return model[transaction.addNode(node, {freeName(model, formatted("trial {}", model.valueIdLimit()))})].output(
+            0);
+    };
+    const auto rounded = [&](ValueId value) {
+        return add(castOf(add(castOf(value, ElementType::Float16)), ElementType::Float32));
+    };
+    for (const auto hazards = float16Hazards(before); const NodeId id : nodes) {
+        const ValueId isOn = how.switches.at(id);
+        const auto hazard = hazards.find(id);
+        for (std::uint32_t index = 0; index < before[id].inputs.size(); ++index)
+            if (const ValueId input = model[id].inputs[index];
+                becomesHalf(before, before[id], index) && (hazard == hazards.end() || input == hazard->second.weights))
+                transaction.setInput(
+                    {id, index},
+                    add({.op = "Where", .inputs = {isOn, rounded(input), input}, .graph = Model::mainGraph}));
+        if (hazard != hazards.end())
+            continue;
+        for (const ValueId result : halvedResultsOf(before, before[id])) {
+            const NodeId choice = transaction.interpose(result, {.op = "Where"},
+                                                        freeName(model, formatted("trial {}", model.valueIdLimit())));
+            const ValueId exact = model[choice].input(0);
+            transaction.setInput({choice, 2}, exact);
+            transaction.setInput({choice, 1}, rounded(exact));
+            transaction.setInput({choice, 0}, isOn);
+        }
+    }
+}
+
+} // namespace fuselens
