@@ -9,7 +9,9 @@ dependencies:
   - onnxruntime-cpp=1.24.2=*cpu* # for its headers; packaging/onnx-requirements.txt has the runtime and libonnx
   - cli11=2
   - nlohmann_json=3
-  - libdeflate
+  - inja=3
+  - miniz=3
+  - utfcpp
   - cxx-compiler
   - gxx=15
   - cmake=4

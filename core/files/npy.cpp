@@ -2,13 +2,15 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/files/zip.h"
 #include "core/model/graph/elements.h"
+
+#include <miniz/miniz.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstring>
+#include <memory>
 #include <ranges>
 #include <utility>
 
@@ -153,6 +155,22 @@ void writeNumbers(const Tensor& tensor, OutputFile& file, const Progress& progre
     }
 }
 
+void requireIntact(bool isIntact) {
+    if (!isIntact)
+        throw Error("the archive is damaged or cut off");
+}
+
+std::string unpacked(mz_zip_archive& archive, const mz_zip_archive_file_stat& entry, std::uint64_t archiveSize) {
+    if (!entry.m_is_supported)
+        throw Error("it is compressed in a way that NumPy does not use");
+    // No deflated stream grows by more, so a larger size is a lie that must not be allocated.
+    constexpr std::uint64_t largestRatio = 1032;
+    requireIntact(entry.m_uncomp_size / largestRatio <= archiveSize);
+    std::string bytes(entry.m_uncomp_size, '\0');
+    requireIntact(mz_zip_reader_extract_to_mem(&archive, entry.m_file_index, bytes.data(), bytes.size(), 0));
+    return bytes;
+}
+
 } // namespace
 
 void refuseUnfitForNpy(const std::filesystem::path& path) {
@@ -184,14 +202,20 @@ TensorPtr readNpy(const std::filesystem::path& path) {
 std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path,
                                          const std::function<bool(const std::string&)>& isNeeded) {
     return namingTheFile("read", path, [&] {
-        const InputFile archive(path);
+        const InputFile file(path);
+        mz_zip_archive archive{};
+        requireIntact(mz_zip_reader_init_file(&archive, path.c_str(), 0));
+        const std::unique_ptr<mz_zip_archive, decltype(&mz_zip_reader_end)> closer(&archive, mz_zip_reader_end);
         std::map<std::string, TensorPtr> arrays;
-        for (const ZipEntry& entry : ZipEntry::listOf(archive)) {
-            if (!entry.name.ends_with(".npy"))
+        for (mz_uint index = 0; index < mz_zip_reader_get_num_files(&archive); ++index) {
+            mz_zip_archive_file_stat entry;
+            requireIntact(mz_zip_reader_file_stat(&archive, index, &entry));
+            std::string name = entry.m_filename;
+            if (!name.ends_with(".npy"))
                 continue;
-            const std::string name = entry.name.substr(0, entry.name.size() - 4);
+            name.resize(name.size() - 4);
             try {
-                arrays[name] = read(Memory(entry.read(archive)));
+                arrays[name] = read(Memory(unpacked(archive, entry, file.size())));
             } catch (const Error& error) {
                 if (!isNeeded || isNeeded(name))
                     throw Error("{}: {}", quote(name), error.what());

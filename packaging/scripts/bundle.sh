@@ -72,7 +72,7 @@ for file in "$own"/libonnx{,_proto}.so*; do
     cmake -DFILE="$file" -P "$packaging/scripts/relative_rpath.cmake" >/dev/null
 done
 cp -r "$environment"/share/added-licences/* "$licences"
-wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp | grep -v libonnx)
+wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/inja/inja.hpp include/utf8.h | grep -v libonnx)
 grep -lF "$wanted" "$environment"/conda-meta/*.json | while read -r record; do copy_licence "$record"; done
 # Qt's LGPL and GCC's runtime exception both add to the GPL, whose text neither package has.
 cp "$(texts_of "$environment"/conda-meta/ld_impl_*.json)/COPYING3" "$licences/GPL-3.0.txt" ||
