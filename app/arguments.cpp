@@ -114,8 +114,8 @@ void Arguments::refuseToReplace(const std::filesystem::path& file, const std::ve
     });
 }
 
-ComparisonOptions Arguments::runOptions(const Model& model, const Progress& progress) const {
-    return {.dims = sizes(), .inputs = inputSets(model), .tolerance = tolerance, .progress = progress};
+RunSettings Arguments::runOptions(const Model& model, const Progress& progress) const {
+    return {.dims = sizes(), .inputs = inputSets(model), .progress = progress};
 }
 
 EditSession Arguments::open(std::shared_ptr<MatchChecker> checker) const {

@@ -73,7 +73,7 @@ struct Arguments {
     /// Throws Error if the file cannot be written, or is one that the models or the inputs are read from.
     void refuseToReplace(const std::filesystem::path& file, const std::vector<const Model*>& read) const;
     /// The sizes and the tensors to run `model` with.
-    ComparisonOptions runOptions(const Model& model, const Progress& progress) const;
+    RunSettings runOptions(const Model& model, const Progress& progress) const;
     /// The model with the target, the assumptions and the exceptions that were asked for.
     EditSession open(std::shared_ptr<MatchChecker> checker = nullptr) const;
     /// Of an export to `output`, without inputs.

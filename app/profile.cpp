@@ -15,7 +15,7 @@ Report profile(const Arguments& arguments) {
         models.push_back(readModel(arguments.secondModel));
     }
     ProgressBar bar;
-    const ComparisonOptions options = arguments.runOptions(models.front(), bar.progress());
+    const RunSettings options = arguments.runOptions(models.front(), bar.progress());
     Profile times;
     try {
         times = Profile::of(models, options);
@@ -28,7 +28,7 @@ Report profile(const Arguments& arguments) {
                    {"latencies", Json::array()},
                    {"nodes", Json::array()},
                    {"by_definition", times.byDefinition}}};
-    for (const Profile::Latency& latency : times.latencies)
+    for (const Latency& latency : times.latencies)
         report.json["latencies"].push_back({{"median", latency.median},
                                             {"lower_quartile", latency.lowerQuartile},
                                             {"upper_quartile", latency.upperQuartile},

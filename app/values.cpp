@@ -55,7 +55,7 @@ Report values(const Arguments& arguments) {
             throw UsageError("--save names {} twice.", quote(file));
     }
     ProgressBar bar;
-    const ComparisonOptions options = arguments.runOptions(model, bar.progress());
+    const RunSettings options = arguments.runOptions(model, bar.progress());
     const Values found =
         namingTheFile("run", arguments.model, [&] { return Values::of(model, other ? &*other : nullptr, options); });
     for (const auto& [id, file] : saved)

@@ -28,7 +28,7 @@ ExitCode exitCodeFor(CheckResult::Answer answer) {
 Report verify(const Arguments& arguments) {
     ProgressBar bar;
     const Model first = readModel(arguments.model);
-    const ComparisonOptions options = arguments.runOptions(first, bar.progress());
+    const ComparisonOptions options{arguments.runOptions(first, bar.progress()), arguments.tolerance};
     const Model second = readModel(arguments.secondModel);
     try {
         const Comparison comparison = compareModels(first, second, options);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <string>
 #include <string_view>
 
 namespace fuselens {
@@ -17,6 +18,11 @@ struct Progress {
     void operator()(std::string_view stage, std::uint64_t done, std::uint64_t total) const {
         if (listener)
             listener(stage, done, total);
+    }
+
+    /// A Progress for one part of the work. Whatever that part reports, the listener hears this stage.
+    Progress as(std::string stage, std::uint64_t done = 0, std::uint64_t total = 0) const {
+        return {[=, *this](auto... /*reported*/) { (*this)(stage, done, total); }};
     }
 };
 

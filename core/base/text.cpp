@@ -43,4 +43,9 @@ std::string byteSize(std::uint64_t bytes) {
     return formatted("{:.3g} {}", size, units.at(unit));
 }
 
+bool mentions(std::string name, std::initializer_list<std::string_view> words) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    return std::ranges::any_of(words, [&](std::string_view word) { return name.contains(word); });
+}
+
 } // namespace fuselens

@@ -25,6 +25,9 @@ std::string quote(std::string_view name);
 /// "1 node", "2 nodes".
 std::string counted(std::size_t count, std::string_view one, std::string_view many = {});
 
+/// Whether the name contains one of the words, in upper or lower case.
+bool mentions(std::string name, std::initializer_list<std::string_view> words);
+
 /// "436 MB".
 std::string byteSize(std::uint64_t bytes);
 

@@ -31,9 +31,9 @@ bool haveOtherShapes(const Facts& a, const Facts& b) {
 class Auditor {
 public:
     Auditor(const Model& first, const Model& second, const Difference& difference, const std::vector<Sizing>& sizings,
-            const std::function<void()>& whileWaiting)
+            const Progress& progress)
         : a_(first), b_(second), sides_{{{first}, {second}}}, alignment_(difference.alignment), sizings_(sizings),
-          whileWaiting_(whileWaiting), equalities_(first, second), rifts_(first.valueIdLimit()) {
+          progress_(progress), equalities_(first, second), rifts_(first.valueIdLimit()) {
         for (const Difference::Entry& entry : difference.entries)
             if (entry.kind == Difference::Entry::Kind::Changed)
                 changed_.insert_range(entry.first);
@@ -232,7 +232,7 @@ private:
     }
 
     CheckResult runAlone(const Cones& cones) {
-        whileWaiting_();
+        progress_({}, 0, 0);
         try {
             if (!cones.canRun())
                 return {};
@@ -241,7 +241,7 @@ private:
             experiment.addScale(30);
             const std::size_t key = mix(experiment.hashWithoutWeights(), experiment.hashOfWeights());
             if (!known_.contains(key))
-                known_[key] = experiment.conduct(runtime_, whileWaiting_);
+                known_[key] = experiment.conduct(runtime_, progress_);
             return known_[key];
         } catch (const Error&) {
             return {};
@@ -272,7 +272,7 @@ private:
     const std::array<Cones::Side, 2> sides_;
     const Alignment& alignment_;
     const std::vector<Sizing>& sizings_;
-    const std::function<void()>& whileWaiting_;
+    const Progress& progress_;
     Equalities equalities_;
     /// By value of the first model, the rift that it follows from.
     std::vector<Rift> rifts_;
@@ -292,8 +292,8 @@ private:
 } // namespace
 
 Audit Audit::of(const Model& first, const Model& second, const Difference& difference,
-                const std::vector<Sizing>& sizings, const std::function<void()>& whileWaiting) {
-    return Auditor(first, second, difference, sizings, whileWaiting).run();
+                const std::vector<Sizing>& sizings, const Progress& progress) {
+    return Auditor(first, second, difference, sizings, progress).run();
 }
 
 } // namespace fuselens

@@ -24,9 +24,9 @@ struct Audit {
     /// Whether every difference could run alone.
     bool ranAll = true;
 
-    /// The `sizings` are those of the first model. `whileWaiting` may throw Cancelled.
+    /// The `sizings` are those of the first model.
     static Audit of(const Model& first, const Model& second, const Difference& difference,
-                    const std::vector<Sizing>& sizings, const std::function<void()>& whileWaiting);
+                    const std::vector<Sizing>& sizings, const Progress& progress);
 };
 
 } // namespace fuselens

@@ -114,26 +114,27 @@ std::string textOf(const Sizes& sizes, const Draw& draw) {
 class Comparer {
 public:
     Comparer(const Model& first, const Model& second, const ComparisonOptions& options)
-        : first_(first), second_(second), options_(options), difference_(plainFirst_, plainSecond_, options.progress),
+        : first_(first), second_(second), options_(options),
+          difference_(plainFirst_, plainSecond_, options.run.progress),
           tally_(describeOutputs(plainFirst_, plainSecond_, difference_)),
           rules_{.coarsest = coarsestTypes(first, second),
                  .tolerance = options.tolerance,
                  .isQuantised = quantises(first)} {
         if (options.searches)
-            oddRows_ = oddRowsOf(plainFirst_, plainSecond_, difference_, options.progress);
+            oddRows_ = oddRowsOf(plainFirst_, plainSecond_, difference_, options.run.progress);
     }
 
     Comparison run() {
         std::vector<std::string> remarks;
         {
             PairRunner runner(first_, second_, {}, options_);
-            for (const Feed& given : options_.inputs.empty() ? std::vector<Feed>(1) : options_.inputs) {
+            for (const Feed& given : options_.run.inputs.empty() ? std::vector<Feed>(1) : options_.run.inputs) {
                 ++setNumber_;
                 runTrials(runner, given);
             }
             remarks = runner.remarks();
         }
-        if (options_.hasOneSequence && options_.inputs.empty())
+        if (options_.hasOneSequence && options_.run.inputs.empty())
             remarks.emplace_back("tried only with one sequence and no padding, which a fusion assumes");
         if (ranOutOfTime_)
             remarks.emplace_back("time ran out before all inputs were tried");
@@ -168,11 +169,11 @@ private:
     }
 
     void runTrials(PairRunner& runner, const Feed& given) {
-        Sizes fixed = fixedSizes(first_, second_, options_.dims, given);
+        Sizes fixed = fixedSizes(first_, second_, options_.run.dims, given);
         if (options_.hasOneSequence)
             fixed.merge(oneSample(first_));
         const Dimensions dimensions(first_, fixed);
-        runner.setPatience(options_.runtime.patience);
+        runner.setTimeout(options_.run.runtime.timeout);
         const auto start = Clock::now();
         Feed feed;
         Outputs want;
@@ -191,10 +192,10 @@ private:
 
         // Odd inputs can cost a model any time, as a count of steps does.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
-        runner.setPatience(std::min(options_.runtime.patience, std::chrono::seconds(10) + 10 * taken));
+        runner.setTimeout(std::min(options_.run.runtime.timeout, std::chrono::seconds(10) + 10 * taken));
         for (Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
             trial.draw.mayPad = !options_.hasOneSequence;
-            ranOutOfTime_ = Clock::now() - start_ > options_.runtime.patience;
+            ranOutOfTime_ = Clock::now() - start_ > options_.run.runtime.timeout;
             if (ranOutOfTime_ || (witness_ && (!witness_->output || !options_.searches)))
                 return;
             if (trial.isExtreme && isDecided())
@@ -254,7 +255,8 @@ private:
         }
         tally_.add(sizes, want, checks);
         feeds_.push_back(feed);
-        const std::string set = options_.inputs.size() > 1 ? formatted(", in set {} of the inputs", setNumber_) : "";
+        const std::string set =
+            options_.run.inputs.size() > 1 ? formatted(", in set {} of the inputs", setNumber_) : "";
         for (const auto [output, check] : std::views::enumerate(checks))
             if (const double error = check.relativeError.value_or(HUGE_VAL);
                 check.answer == Differs && (!witness_ || (!trial.isExtreme && error > witness_->relativeError)))
@@ -288,15 +290,15 @@ private:
         // A difference that shows, within the user's tolerance, has been reached.
         if (options_.tolerance && soFar.check.relativeError > toleranceFor(ElementType::Float32))
             return {};
-        const auto waiting = [&] { options_.progress("Running each difference alone", 0, 0); };
+        const Progress progress = options_.run.progress.as("Running each difference alone");
         const Sizes& usual = soFar.rounds.front().sizes;
-        const Audit audit = Audit::of(plainFirst_, plainSecond_, difference_, {Sizing(plainFirst_, usual)}, waiting);
+        const Audit audit = Audit::of(plainFirst_, plainSecond_, difference_, {Sizing(plainFirst_, usual)}, progress);
         if (audit.suspicion)
             return audit.suspicion;
         if (audit.ranAll)
             tally_.vouch();
         for (const auto [model, bodies] : std::views::zip(std::array{&plainFirst_, &plainSecond_}, audit.mustRun))
-            if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.runtime, waiting))
+            if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.run.runtime, progress))
                 return Suspicion{formatted("the two differ in the {}", model->label(body)),
                                  model == &plainSecond_ ? (*model)[(*model)[body].owner].output(0) : ValueId()};
         return {};

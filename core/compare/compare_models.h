@@ -1,23 +1,18 @@
 #pragma once
 
-#include "core/base/progress.h"
 #include "core/compare/check_result.h"
 #include "core/run/samples/model_inputs.h"
+#include "core/run/settings.h"
 
 #include <array>
 
 namespace fuselens {
 
 struct ComparisonOptions {
-    Sizes dims;
-    /// Sets of inputs. What a set lacks is generated.
-    std::vector<Feed> inputs;
+    /// Once its timeout for one run has passed in all, no further inputs are tried.
+    RunSettings run;
     /// Replaces the allowance for rounding and noise: an element may be off by this times (1 + its size).
     std::optional<double> tolerance;
-    /// For one run. Once as much time has passed in all, no further inputs are tried.
-    Runtime::Options runtime{.patience = std::chrono::minutes(20), .memory = std::nullopt};
-    Progress progress;
-
     /// Whether to aim inputs at each difference, run it alone, and find where results part. That is for models whose
     /// changes have had no check of their own.
     bool searches = true;

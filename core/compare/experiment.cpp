@@ -220,12 +220,12 @@ std::size_t Experiment::hashOfWeights() const {
     return hash;
 }
 
-RunPair Experiment::pairIn(Runtime& runtime, const std::function<void()>& whileWaiting) const {
-    const auto run = [&runtime, &whileWaiting](const Side& side, const Feed& values) {
+RunPair Experiment::pairIn(const Runtime& runtime, const Progress& progress) const {
+    const auto run = [&runtime, &progress](const Side& side, const Feed& values) {
         Feed own;
         for (const auto [i, input] : std::views::enumerate(side.inputs))
             own["in" + std::to_string(i)] = values.at(std::to_string(input));
-        return runtime.run(side.runnable.model, own, whileWaiting, RunMode::Plain, side.runnable.needsReloading);
+        return LoadedModel(side.runnable, runtime).run(own, progress);
     };
     return {[=, this](const Feed& values) { return run(before_, values); },
             [=, this](const Feed& values) {
@@ -270,13 +270,13 @@ std::optional<CheckResult> Experiment::conduct(const Layout& layout, bool atAllS
     return result;
 }
 
-CheckResult Experiment::conduct(Runtime& runtime, const std::function<void()>& whileWaiting, Effort effort) const {
+CheckResult Experiment::conduct(const Runtime& runtime, const Progress& progress, Effort effort) const {
     const bool isThorough = effort == Effort::AllSizesAndScales;
     std::optional<CheckResult> result;
     std::string obstacle;
     for (std::size_t i = 0; i < layouts_.size() && (!result || (isThorough && i < fallbackStart_)); ++i)
         try {
-            if (const auto check = conduct(layouts_[i], isThorough && !result, pairIn(runtime, whileWaiting)))
+            if (const auto check = conduct(layouts_[i], isThorough && !result, pairIn(runtime, progress)))
                 mergeInto(result, *check);
         } catch (const LoadRefusal& refusal) {
             return {NotChecked, 0, refusal.what()};

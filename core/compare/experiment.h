@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compare/judge.h"
-#include "core/run/runtime/runnable.h"
+#include "core/run/loaded_model.h"
 #include "core/run/samples/sizing.h"
 
 #include <set>
@@ -42,7 +42,7 @@ public:
     std::size_t hashWithoutWeights() const;
     std::size_t hashOfWeights() const;
     /// Throws Error if ONNX Runtime crashes or passes a limit.
-    CheckResult conduct(Runtime& runtime, const std::function<void()>& whileWaiting,
+    CheckResult conduct(const Runtime& runtime, const Progress& progress,
                         Effort effort = Effort::AllSizesAndScales) const;
 
 private:
@@ -63,7 +63,7 @@ private:
     void chooseScales(const Part& part);
     void addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed);
     Feed feed(const Layout& layout, const Scale& scale, int draw) const;
-    RunPair pairIn(Runtime& runtime, const std::function<void()>& whileWaiting) const;
+    RunPair pairIn(const Runtime& runtime, const Progress& progress) const;
     std::optional<CheckResult> conduct(const Layout& layout, bool atAllScales, const RunPair& pair) const;
 
     Side before_;

@@ -183,11 +183,6 @@ void drawAgain(const RunPair& pair, const Feed& feed, int draw, std::vector<Case
 
 } // namespace
 
-double toleranceFor(ElementType type) {
-    // No finer than 1e-4 even for float64, since patterns accept √2 as 1.4142.
-    return std::max(1e-4, 20 * roundingOf(type));
-}
-
 Feed shaken(const Feed& feed, int draw) {
     Random random(draw);
     Feed near = feed;

@@ -2,12 +2,10 @@
 // The one comparison of two computations on one set of inputs. docs/checking.md gives its rules.
 
 #include "core/compare/check_result.h"
+#include "core/run/measures/closeness.h"
 #include "core/run/runtime/runtime.h"
 
 namespace fuselens {
-
-/// The relative difference that rounding explains, where `type` is the coarsest one on the way.
-double toleranceFor(ElementType type);
 
 /// The second computation fails on inputs that the first takes.
 class SecondFails : public Error {

@@ -99,11 +99,11 @@ Experiment experimentFor(const Model& model, const Match& match, const std::vect
 
 } // namespace
 
-CheckResult MatchChecker::check(const Model& model, const Match& match, const std::function<void()>& whileWaiting) {
+CheckResult MatchChecker::check(const Model& model, const Match& match, const Progress& progress) {
     if (match.patch.isEvident)
         return {CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"};
     try {
-        const std::scoped_lock lock(mutex_);
+        std::unique_lock lock(mutex_);
         if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
             sizings_ = Sizing::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
             sizedFor_ = wanted;
@@ -112,15 +112,15 @@ CheckResult MatchChecker::check(const Model& model, const Match& match, const st
         const Experiment experiment = experimentFor(model, match, sizings_, written_);
         Family& family = families_[experiment.hashWithoutWeights()];
         const std::size_t weights = experiment.hashOfWeights();
-        if (!family.byWeights.contains(weights)) {
-            using enum Experiment::Effort;
-            const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
-            const CheckResult result =
-                experiment.conduct(runtime_, whileWaiting, isRoutine ? OneRun : AllSizesAndScales);
-            family.areAllSame &= result.answer == CheckResult::Answer::Same;
-            family.byWeights[weights] = result;
-        }
-        return family.byWeights[weights];
+        if (family.byWeights.contains(weights))
+            return family.byWeights[weights];
+        using enum Experiment::Effort;
+        const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
+        lock.unlock(); // other threads may check their matches while this one runs
+        const CheckResult result = experiment.conduct(runtime_, progress, isRoutine ? OneRun : AllSizesAndScales);
+        lock.lock();
+        family.areAllSame &= result.answer == CheckResult::Answer::Same;
+        return family.byWeights[weights] = result;
     } catch (const Error& error) {
         return {CheckResult::Answer::NotChecked, 0, error.what()};
     }

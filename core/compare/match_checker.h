@@ -14,8 +14,8 @@ class MatchChecker {
 public:
     explicit MatchChecker(Runtime::Options options = {}) : runtime_(std::move(options)) {}
 
-    /// Whatever goes wrong makes the answer "not checked". `whileWaiting` may throw Cancelled.
-    CheckResult check(const Model& model, const Match& match, const std::function<void()>& whileWaiting = {});
+    /// Whatever goes wrong makes the answer "not checked".
+    CheckResult check(const Model& model, const Match& match, const Progress& progress = {});
 
 private:
     /// Matches that differ only in their weights, as those in the layers of a model do.

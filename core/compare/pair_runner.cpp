@@ -34,14 +34,19 @@ void dropFaultsOfOptimiser(const Outputs& plain, const JudgingRules& rules, Outp
             got = want;
 }
 
+Runnable runnableOfSecond(const Model& second, const std::vector<std::string>& probes,
+                          const ComparisonOptions& options) {
+    const auto file = options.runsSecondAsRead && probes.empty() ? Runnable::asRead(second) : std::nullopt;
+    return file ? *file : Runnable::inFile(second, options.run.progress, probes);
+}
+
 } // namespace
 
 PairRunner::PairRunner(const Model& first, const Model& second, const std::vector<std::string>& probes,
                        const ComparisonOptions& options)
-    : first_(first), options_(options), probes_(probes), runtime_(options.runtime),
-      a_(Runnable::inFile(first, folder_.path() / "a.onnx", probes, options.progress)) {
-    const auto file = options.runsSecondAsRead && probes.empty() ? Runnable::asRead(second) : std::nullopt;
-    b_ = file ? *file : Runnable::inFile(second, folder_.path() / "b.onnx", probes, options.progress);
+    : first_(first), options_(options), probes_(probes), runtime_(options.run.runtime),
+      a_(Runnable::inFile(first, options.run.progress, probes), runtime_),
+      b_(runnableOfSecond(second, probes, options), runtime_) {
     const auto& outputs = second[Model::mainGraph].outputs;
     std::unordered_map<std::string_view, std::size_t> places;
     for (const auto [place, id] : std::views::enumerate(outputs))
@@ -51,10 +56,9 @@ PairRunner::PairRunner(const Model& first, const Model& second, const std::vecto
     placeInSecond_.append_range(std::views::iota(outputs.size(), outputs.size() + probes.size()));
 }
 
-Outputs PairRunner::run(const Runnable& runnable, const Feed& feed, RunMode mode) {
-    const auto report = [&] { options_.progress("Running both models", 0, 0); };
-    report();
-    return runtime_.run(runnable.model, feed, report, mode, runnable.needsReloading);
+Outputs PairRunner::run(const LoadedModel& model, const Feed& feed, RunMode mode) {
+    options_.run.progress("Running both models", 0, 0);
+    return model.run(feed, options_.run.progress.as("Running both models"), mode);
 }
 
 Outputs PairRunner::runFirst(const Feed& feed) {
@@ -97,7 +101,7 @@ Outputs PairRunner::runFirstOtherwise(const Feed& feed, int draw) {
             const std::vector<ValueId> exposed = earlyWeightsOf(first_);
             for (const ValueId id : exposed)
                 weights_[first_[id].name] = first_[id].stored;
-            shakable_ = Runnable::inFile(first_, folder_.path() / "shaken.onnx", probes_, options_.progress, exposed);
+            shakable_.emplace(Runnable::inFile(first_, options_.run.progress, probes_, exposed), runtime_);
         }
         Feed all = shaken(weights_, draw);
         all.insert_range(feed);
@@ -154,9 +158,9 @@ void PairRunner::compareDeployed(const Feed& feed, const Outputs& want, JudgingR
 }
 
 void PairRunner::requireSecondLoads() {
-    const auto refusalOf = [this](const Runnable& runnable, RunMode mode) -> std::optional<LoadRefusal> {
+    const auto refusalOf = [this](const LoadedModel& model, RunMode mode) -> std::optional<LoadRefusal> {
         try {
-            run(runnable, {{"", Tensor::of({0})}}, mode); // no input has this name, so it stops once it has loaded
+            run(model, {{"", Tensor::of({0})}}, mode); // no input has this name, so it stops once it has loaded
         } catch (const LoadRefusal& refusal) {
             return refusal;
         } catch (const Refusal&) {
@@ -173,8 +177,8 @@ void PairRunner::requireSecondLoads() {
 
 std::vector<std::string> PairRunner::remarks() const {
     std::vector<std::string> remarks;
-    std::set<std::string> defined(std::from_range, a_.byDefinition);
-    defined.insert_range(b_.byDefinition);
+    std::set<std::string> defined(std::from_range, a_.byDefinition());
+    defined.insert_range(b_.byDefinition());
     if (!defined.empty())
         remarks.push_back(formatted("without a CPU kernel, {} ran as its definition", joined(defined, ", ")));
     if (secondMode_ == RunMode::Deployed)

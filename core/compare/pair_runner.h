@@ -2,7 +2,7 @@
 
 #include "core/compare/compare_models.h"
 #include "core/compare/judge.h"
-#include "core/run/runtime/runnable.h"
+#include "core/run/loaded_model.h"
 
 namespace fuselens {
 
@@ -22,30 +22,29 @@ public:
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules);
     /// Needs no inputs. Throws SecondFails if the second does not load in a way that the first does.
     void requireSecondLoads();
-    void setPatience(std::chrono::milliseconds patience) { runtime_.setPatience(patience); }
+    void setTimeout(std::chrono::milliseconds timeout) { runtime_.setTimeout(timeout); }
 
     /// How the models had to be run, if not as they are.
     std::vector<std::string> remarks() const;
 
 private:
-    Outputs run(const Runnable& runnable, const Feed& feed, RunMode mode);
+    Outputs run(const LoadedModel& model, const Feed& feed, RunMode mode);
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules, RunMode mode);
     void compareDeployed(const Feed& feed, const Outputs& want, JudgingRules rules, std::vector<CheckResult>& checks);
 
     const Model& first_;
     const ComparisonOptions& options_;
     const std::vector<std::string> probes_;
-    TemporaryFolder folder_;
     Runtime runtime_;
-    Runnable a_;
-    Runnable b_;
+    LoadedModel a_;
+    LoadedModel b_;
     std::vector<std::size_t> placeInSecond_;
     /// Deployed for a model that loads only so.
     RunMode firstMode_ = RunMode::Plain;
     RunMode secondMode_ = RunMode::Plain;
     bool firstSurvivesDeployment_ = true;
     /// The first model with some early weights as inputs, once it is needed.
-    std::optional<Runnable> shakable_;
+    std::optional<LoadedModel> shakable_;
     Feed weights_;
 };
 

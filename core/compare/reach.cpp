@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/graph/draft.h"
 #include "core/model/graph/order.h"
-#include "core/run/runtime/runnable.h"
+#include "core/run/loaded_model.h"
 
 #include <algorithm>
 
@@ -54,7 +54,7 @@ std::set<std::string> outputsAfter(const Model& model, const std::function<bool(
 }
 
 GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
-                   const Runtime::Options& options, const std::function<void()>& whileWaiting) {
+                   const Runtime::Options& options, const Progress& progress) {
     if (bodies.empty())
         return {};
     Draft model(original);
@@ -70,22 +70,15 @@ GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::v
         const ValueId output = model.add(Value{.name = markOf(body), .graph = body, .added = true});
         model.add(Node{.op = "Neg", .inputs = {input}, .outputs = {output}, .graph = body, .opset = model[body].opset});
     }
-    const TemporaryFolder folder;
-    const Runnable runnable = Runnable::inFile(model, folder.path() / "model.onnx", {}, {});
-    Runtime runtime(options);
+    const LoadedModel loaded(model, {.runtime = options});
     for (const Feed& feed : feeds) {
         try {
-            runtime.time(RunMode::Traced, runnable.model, feed, whileWaiting);
+            loaded.trace(feed, progress, [&](std::string_view event) {
+                std::erase_if(bodies, [&](GraphId body) { return event.contains(markOf(body)); });
+            });
         } catch (const Error&) {
             continue;
         }
-        for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder.path()))
-            if (file.extension() == ".json") {
-                const InputFile trace(file);
-                const std::string events = trace.read(0, trace.size());
-                std::erase_if(bodies, [&](GraphId body) { return events.contains(markOf(body)); });
-                std::filesystem::remove(file);
-            }
         if (bodies.empty())
             return {};
     }

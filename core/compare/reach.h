@@ -15,6 +15,6 @@ std::set<std::string> outputsAfter(const Model& model, const std::function<bool(
 
 /// One of the `bodies` that none of the `feeds` makes the model run, or none.
 GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
-                   const Runtime::Options& options, const std::function<void()>& whileWaiting);
+                   const Runtime::Options& options, const Progress& progress);
 
 } // namespace fuselens

@@ -1,7 +1,6 @@
 #include "core/compare/rows.h"
 
 #include "core/compare/judge.h"
-#include "core/compare/model_runner.h"
 #include "core/compare/pair_runner.h"
 #include "core/compare/reach.h"
 #include "core/files/convert/conversion.h"
@@ -9,6 +8,7 @@
 #include "core/model/operators/formula.h"
 #include "core/model/transaction/names.h"
 #include "core/run/runtime/runnable.h"
+#include "core/run/samples/samples.h"
 
 #include <algorithm>
 
@@ -82,7 +82,8 @@ void fixScales(std::array<Model, 2>& models, const ComparisonOptions& options) {
     };
     for (const ValueId value : scales | std::views::keys)
         probes.push_back(trial.model()[add("ReduceMax", add("Abs", value))].name);
-    const Outputs outputs = ModelRunner(trial.model(), probes, options).run({}, "the model");
+    const Outputs outputs =
+        runOnSample(trial.model(), {trial.model(), options.run, probes}, {}, "the model", options.run.progress);
     for (auto [scale, largest] :
          std::views::zip(scales | std::views::values, outputs | std::views::drop(outputs.size() - probes.size())))
         scale = std::max(largest.numbers().at(0), 1e-6) * 2 / 127;

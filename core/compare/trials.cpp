@@ -7,7 +7,7 @@
 namespace fuselens {
 namespace {
 
-using enum Dimensions::Role;
+using enum AxisRole;
 
 constexpr std::size_t mostAims = 6;
 

@@ -15,10 +15,6 @@ std::vector<std::string> interfaceOf(const Model& model) {
     return lines;
 }
 
-Runtime::Options modestLimits() {
-    return {.patience = std::chrono::minutes(2), .memory = physicalMemory() / 2};
-}
-
 std::string obstacleToRunning(const Model& model) {
     // Both models are loaded with the optimisations off and on, and the first once more to measure its noise.
     constexpr std::uint64_t copiesOfWeights = 5;
@@ -33,8 +29,8 @@ std::string obstacleToRunning(const Model& model) {
 Comparison compareWithinLimits(const Model& first, const Model& second, ComparisonOptions options) try {
     if (const std::string obstacle = obstacleToRunning(first); !obstacle.empty())
         throw Error("{}", obstacle);
-    options.inputs = inputsThatFit(inputsThatFit(options.inputs, second), first);
-    options.runtime = modestLimits();
+    options.run.inputs = inputsThatFit(inputsThatFit(options.run.inputs, second), first);
+    options.run.runtime = modestLimits();
     options.searches = false;
     return compareModels(first, second, options);
 } catch (const SecondFails& failure) {

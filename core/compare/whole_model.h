@@ -7,8 +7,6 @@ namespace fuselens {
 /// A line for each input with its type and shape, and for each output.
 std::vector<std::string> interfaceOf(const Model& model);
 
-/// Two minutes for a run, and half of the memory.
-Runtime::Options modestLimits();
 /// Why the model is too large to be compared with another on this machine, or "".
 std::string obstacleToRunning(const Model& model);
 

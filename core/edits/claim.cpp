@@ -53,7 +53,7 @@ Claim Claim::same(const Model& before, const Model& after, std::string text) {
 
 Claim applyEdit(Model& model, const Edit& edit, const Progress& progress, const std::vector<Feed>& inputs) {
     Model edited = model;
-    const ComparisonOptions run{.inputs = inputs, .runtime = modestLimits(), .progress = progress};
+    const RunSettings run{.inputs = inputs, .runtime = modestLimits(), .progress = progress};
     const auto apply = [&](const auto& kind) {
         if constexpr (requires { edits::apply(edited, kind, run); })
             return edits::apply(edited, kind, run);

@@ -42,9 +42,9 @@ Claim apply(Model& model, const SetShapes& edit);
 Claim apply(Model& model, const Rename& edit);
 Claim apply(Model& model, const SetMetadata& edit);
 // cuts.cpp
-Claim apply(Model& model, const CutAtInputs& edit, const ComparisonOptions& run);
-Claim apply(Model& model, const CutAtOutputs& edit, const ComparisonOptions& run);
-Claim apply(Model& model, const AddOutput& edit, const ComparisonOptions& run);
+Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run);
+Claim apply(Model& model, const CutAtOutputs& edit, const RunSettings& run);
+Claim apply(Model& model, const AddOutput& edit, const RunSettings& run);
 Claim apply(Model& model, const DropOutput& edit);
 // types.cpp
 Claim apply(Model& model, const SetType& edit);

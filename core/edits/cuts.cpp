@@ -1,8 +1,8 @@
-#include "core/compare/model_runner.h"
 #include "core/edits/claim.h"
 #include "core/model/graph/source.h"
 #include "core/model/transaction/transaction.h"
 #include "core/run/samples/input_files.h"
+#include "core/run/samples/samples.h"
 
 #include <algorithm>
 #include <set>
@@ -38,7 +38,7 @@ std::vector<std::string> leaveBranches(Model& model, std::vector<ValueId>& value
 }
 
 /// A file must give the type and the rank of its inputs and outputs. Where inference finds none, a run shows them.
-void learnRanks(Model& model, const std::vector<ValueId>& values, const ComparisonOptions& run, Claim& claim) {
+void learnRanks(Model& model, const std::vector<ValueId>& values, const RunSettings& run, Claim& claim) {
     std::vector<ValueId> unknown;
     std::vector<std::string> probes;
     for (const ValueId id : values)
@@ -52,7 +52,8 @@ void learnRanks(Model& model, const std::vector<ValueId>& values, const Comparis
     std::vector<Facts> found;
     try {
         const std::vector<Feed> sets = inputsThatFit(run.inputs, model);
-        const Outputs outputs = ModelRunner(model, probes, run).run(sets.empty() ? Feed() : sets.front(), "the model");
+        const Outputs outputs =
+            runOnSample(model, {model, run, probes}, sets.empty() ? Feed() : sets.front(), "the model", run.progress);
         for (const auto& [id, tensor] :
              std::views::zip(unknown, outputs | std::views::drop(outputs.size() - probes.size()))) {
             found.push_back({tensor.type, Shape(tensor.dims.size())});
@@ -75,8 +76,7 @@ void learnRanks(Model& model, const std::vector<ValueId>& values, const Comparis
 }
 
 /// The values at the places, made fit to be inputs or outputs.
-std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, const ComparisonOptions& run,
-                                Claim& claim) {
+std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, const RunSettings& run, Claim& claim) {
     std::vector<ValueId> values;
     values.reserve(places.size());
     for (const Place& place : places)
@@ -112,7 +112,7 @@ void endAt(Model& model, const std::vector<ValueId>& outputs) {
 
 } // namespace
 
-Claim apply(Model& model, const CutAtInputs& edit, const ComparisonOptions& run) {
+Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run) {
     Claim claim = Claim::evident();
     const std::vector<ValueId> cut = declarable(model, edit.values, run, claim);
     std::vector<ValueId> all = cut;
@@ -137,13 +137,13 @@ Claim apply(Model& model, const CutAtInputs& edit, const ComparisonOptions& run)
     return claim;
 }
 
-Claim apply(Model& model, const CutAtOutputs& edit, const ComparisonOptions& run) {
+Claim apply(Model& model, const CutAtOutputs& edit, const RunSettings& run) {
     Claim claim = Claim::evident();
     endAt(model, declarable(model, edit.values, run, claim));
     return claim;
 }
 
-Claim apply(Model& model, const AddOutput& edit, const ComparisonOptions& run) {
+Claim apply(Model& model, const AddOutput& edit, const RunSettings& run) {
     const ValueId id = edit.value.valueIn(model);
     if (model[id].graph != Model::mainGraph)
         throw Error("{} lies in the {}, and not in every run. The model can end there instead", quote(model[id].name),

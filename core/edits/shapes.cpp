@@ -1,6 +1,5 @@
 // New shapes are reached in up to three moves, so that each has a model to be checked against: open sizes get their
 // numbers, numbers that are to change become open, and those get their new numbers.
-#include "core/compare/model_runner.h"
 #include "core/compare/rows.h"
 #include "core/compare/whole_model.h"
 #include "core/edits/claim.h"
@@ -10,6 +9,7 @@
 #include "core/files/convert/disputed_sizes.h"
 #include "core/files/convert/expansion.h"
 #include "core/run/samples/input_files.h"
+#include "core/run/samples/samples.h"
 
 #include <algorithm>
 #include <set>
@@ -118,8 +118,8 @@ bool hasNewSizes(const std::vector<Feed>& sets, const Model& before, const Model
 }
 
 /// Why the model runs at none of the sizes that are tried other than the old ones, or "".
-std::string failureAtOtherSizes(const Model& model, const Sizes& old, const ComparisonOptions& options) try {
-    ModelRunner(model, {}, options).run({}, "it", old);
+std::string failureAtOtherSizes(const Model& model, const Sizes& old, const RunSettings& options) try {
+    runOnSample(model, {model, options}, {}, "it", options.progress, old);
     return "";
 } catch (const Error& failure) {
     return failure.what();
@@ -199,9 +199,9 @@ Claim apply(Model& model, const SetShapes& edit) {
             check.merge(compareRowByRow(narrowed, open, batches, options));
         if (check.answer == Differs || !hasRun)
             return check;
-        std::string failure = failureOnInputs(narrowed, after, options);
-        if (failure.empty() && !isAllBatches && !hasNewSizes(options.inputs, narrowed, after))
-            failure = failureAtOtherSizes(after, moves.oldSizes, options);
+        std::string failure = failureOnInputs(narrowed, after, options.run);
+        if (failure.empty() && !isAllBatches && !hasNewSizes(options.run.inputs, narrowed, after))
+            failure = failureAtOtherSizes(after, moves.oldSizes, options.run);
         return failure.empty() ? check : CheckResult{Differs, 0, failure};
     };
     return claim;

@@ -3,7 +3,7 @@
 #include "core/files/binary_format.h"
 #include "core/files/read.h"
 #include "core/model/transaction/names.h"
-#include "core/run/runtime/runnable.h"
+#include "core/run/loaded_model.h"
 #include "core/run/samples/size_constraints.h"
 
 #include <algorithm>
@@ -28,11 +28,12 @@ void addReads(const onnx::NodeProto& node, std::set<std::string>& names) {
 
 class StagedRun::State {
 public:
-    State(const Model& model, Feed inputs, Runtime& runtime, Progress progress)
+    State(const Model& model, Feed inputs, Runtime runtime, Progress progress)
         : model_(withInputSizes(
               model,
               [&](const Value& input, std::size_t axis) -> Dim { return inputs.at(input.name)->dims.at(axis); })),
-          shell_(runnableProto(model)), live_(std::move(inputs)), runtime_(runtime), progress_(std::move(progress)) {
+          shell_(runnableProto(model)), live_(std::move(inputs)), runtime_(std::move(runtime)),
+          progress_(std::move(progress)) {
         if (const auto missing = missingWeightsOf(model); !missing.empty())
             throw Error("{}", missing.front());
         whole_.Swap(shell_.mutable_graph());
@@ -63,23 +64,21 @@ public:
             return results;
         }
         const int first = std::exchange(next_, endOfStage());
-        const auto waiting = [&] { progress_("Running the model", first, whole_.node_size()); };
-        waiting();
+        const Progress progress = progress_.as("Running the model", first, whole_.node_size());
+        progress({}, 0, 0);
         Feed feed;
         onnx::ModelProto stage = stageOf(first, feed);
         const std::vector<std::string> names(std::from_range, stage.graph().output() |
                                                                   std::views::transform(&onnx::ValueInfoProto::name));
-        const std::filesystem::path file = folder_.path() / "stage.onnx";
         if (names.empty())
             return results;
-        writeBinary(std::move(stage), model_, file, {[&](auto... /*writing*/) { waiting(); }});
-        for (Outputs outputs = runtime_.run("@" + file.string(), feed, waiting, RunMode::Once, true);
+        const LoadedModel loaded(Runnable::inFile(std::move(stage), model_, progress), runtime_);
+        for (Outputs outputs = loaded.run(feed, progress, RunMode::Once);
              auto [name, output] : std::views::zip(names, outputs)) {
             const TensorPtr tensor = live_[name] = std::make_shared<Tensor>(std::move(output));
             if (values_.contains(name) && tensor->type != ElementType::Unknown)
                 results.emplace_back(values_[name], tensor);
         }
-        std::filesystem::remove_all(folder_.path() / "stage.onnx.data");
         std::erase_if(live_, [this](const auto& entry) {
             return !lastReader_.contains(entry.first) || lastReader_[entry.first] < next_;
         });
@@ -146,13 +145,12 @@ private:
     Feed live_;
     int next_ = 0;
     bool hasBegun_ = false;
-    TemporaryFolder folder_;
-    Runtime& runtime_;
+    Runtime runtime_;
     const Progress progress_;
 };
 
-StagedRun::StagedRun(const Model& model, Feed inputs, Runtime& runtime, Progress progress)
-    : state_(std::make_unique<State>(model, std::move(inputs), runtime, std::move(progress))) {}
+StagedRun::StagedRun(const Model& model, Feed inputs, Runtime runtime, Progress progress)
+    : state_(std::make_unique<State>(model, std::move(inputs), std::move(runtime), std::move(progress))) {}
 
 StagedRun::~StagedRun() = default;
 

@@ -12,7 +12,7 @@ class StagedRun {
 public:
     using Results = std::vector<std::pair<ValueId, TensorPtr>>;
 
-    StagedRun(const Model& model, Feed inputs, Runtime& runtime, Progress progress);
+    StagedRun(const Model& model, Feed inputs, Runtime runtime, Progress progress);
     ~StagedRun();
     StagedRun(const StagedRun&) = delete;
     StagedRun& operator=(const StagedRun&) = delete;

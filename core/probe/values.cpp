@@ -1,11 +1,9 @@
 #include "core/probe/values.h"
 
 #include "core/compare/diff/alignment.h"
-#include "core/compare/judge.h"
-#include "core/probe/profile.h"
 #include "core/probe/staged_run.h"
-#include "core/run/runtime/runnable.h"
 #include "core/run/samples/input_files.h"
+#include "core/run/samples/samples.h"
 
 #include <algorithm>
 #include <cmath>
@@ -40,9 +38,8 @@ std::unordered_map<ValueId, ValueId> counterparts(const Model& first, const Mode
 class Follower {
 public:
     Follower(const Model& model, const Model& other, const std::unordered_map<ValueId, ValueId>& pairs,
-             const Feed& inputs, Runtime& runtime, const Progress& progress)
-        : pairs_(pairs), run_(other, inputsOf(other, model, inputs), runtime,
-                              {[progress](auto... /*its own*/) { progress("Running both models", 0, 0); }}) {
+             const Feed& inputs, const Runtime& runtime, const Progress& progress)
+        : pairs_(pairs), run_(other, inputsOf(other, model, inputs), runtime, progress.as("Running both models")) {
         for (const ValueId id : pairs | std::views::values)
             ++wanted_[id];
     }
@@ -102,10 +99,6 @@ const Values::Record* firstOf(const std::vector<Values::Record>& records, const 
     return found == records.end() ? nullptr : &*found;
 }
 
-Runtime patientRuntime() {
-    return Runtime(ComparisonOptions().runtime);
-}
-
 } // namespace
 
 double Values::Record::magnitude() const {
@@ -116,38 +109,13 @@ bool Values::Record::overflowsFloat16() const {
     return isFloating(type) && magnitude() > 65504;
 }
 
-std::vector<Feed> completeInputs(const Model& model, const ComparisonOptions& options, int generated) {
-    const TemporaryFolder folder;
-    std::optional<Runnable> runnable;
-    Runtime runtime(options.runtime);
-    std::vector<Feed> sets;
-    for (const Feed& given : options.inputs.empty() ? std::vector<Feed>(1) : options.inputs) {
-        const std::vector<Sizes> candidates = sizesInUse(model, fixedSizes(model, model, options.dims, given));
-        Sizes sizes = candidates.front();
-        // Only a run can tell which of several sizes a model takes.
-        if (std::ranges::count(candidates, sizes) != std::ssize(candidates)) {
-            if (!runnable)
-                runnable = Runnable::inFile(model, folder.path() / "model.onnx", {}, options.progress);
-            sizes = firstThatRuns(candidates, "the model", [&](const Sizes& some) {
-                runtime.run(runnable->model, generateInputs(model, some, given),
-                            [&] { options.progress("Choosing sizes", 0, 0); });
-            });
-        }
-        for (int index = 0; index < (options.inputs.empty() ? generated : 1); ++index)
-            sets.push_back(generateInputs(model, sizes, given, {.index = index, .mayPad = false}));
-    }
-    return sets;
-}
-
-Values Values::of(const Model& model, const Model* other, const ComparisonOptions& options) {
-    return of(model, other, completeInputs(model, options, 1), options.progress);
-}
-
-Values Values::of(const Model& model, const Model* other, const std::vector<Feed>& sets, const Progress& progress) {
+Values Values::of(const Model& model, const Model* other, const RunSettings& settings) {
+    const std::vector<Feed> sets = samplesFor(model, settings, 1);
+    const Progress& progress = settings.progress;
+    const Runtime runtime(settings.runtime);
     Values values;
-    values.firstInputs = sets.front();
+    values.firstRun = {.inputs = {sets.front()}, .runtime = settings.runtime};
     values.isCompared = other != nullptr;
-    Runtime runtime = patientRuntime();
     const auto pairs = other ? counterparts(model, *other) : std::unordered_map<ValueId, ValueId>();
     for (const Feed& inputs : sets) {
         std::optional<Follower> follower;
@@ -169,8 +137,7 @@ Values Values::of(const Model& model, const Model* other, const std::vector<Feed
 }
 
 TensorPtr Values::elementsOf(const Model& model, ValueId value, const Progress& progress) const {
-    Runtime runtime = patientRuntime();
-    for (StagedRun run(model, firstInputs, runtime, progress); !run.isDone();)
+    for (StagedRun run(model, firstRun.inputs.front(), Runtime(firstRun.runtime), progress); !run.isDone();)
         for (const auto& [id, tensor] : run.next())
             if (id == value)
                 return tensor;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/compare/compare_models.h"
 #include "core/model/graph/elements.h"
 #include "core/run/measures/closeness.h"
+#include "core/run/settings.h"
 
 namespace fuselens {
 
@@ -24,9 +24,8 @@ struct Values {
     };
 
     /// `other` may be null. Throws Error if a model does not run.
-    static Values of(const Model& model, const Model* other, const ComparisonOptions& options);
-    /// The same for inputs that are complete.
-    static Values of(const Model& model, const Model* other, const std::vector<Feed>& sets, const Progress& progress);
+    static Values of(const Model& model, const Model* other, const RunSettings& settings);
+
     /// Runs the model again on the first set, as far as this value.
     TensorPtr elementsOf(const Model& model, ValueId value, const Progress& progress) const;
 
@@ -41,14 +40,12 @@ struct Values {
 
     /// In the order of computation.
     std::vector<Record> records;
-    Feed firstInputs;
+    /// What repeats the first run.
+    RunSettings firstRun;
     bool isCompared = false;
 
 private:
     std::unordered_map<ValueId, std::size_t> places_;
 };
-
-/// The user's sets, made complete, or else so many generated ones at sizes that the model runs at. Throws Error.
-std::vector<Feed> completeInputs(const Model& model, const ComparisonOptions& options, int generated);
 
 } // namespace fuselens

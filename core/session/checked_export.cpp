@@ -1,11 +1,11 @@
 #include "core/session/checked_export.h"
 
 #include "core/base/text.h"
-#include "core/compare/model_runner.h"
 #include "core/compare/whole_model.h"
 #include "core/files/definitions.h"
 #include "core/files/read.h"
 #include "core/model/graph/source.h"
+#include "core/run/samples/samples.h"
 
 #include <algorithm>
 #include <utility>
@@ -31,8 +31,7 @@ struct Fault : std::exception {
 /// How far shrinking has taken the model from its reference.
 CheckResult errorOfShrinking(const Revision& revision, const Model& original, const CheckedExportOptions& options) {
     CheckResult check = compareWithinLimits(revision.reference(original), revision.model,
-                                            {.inputs = options.inputs,
-                                             .progress = options.file.progress,
+                                            {.run = {.inputs = options.inputs, .progress = options.file.progress},
                                              .mayLackKernels = true,
                                              .hasOneSequence = revision.isForOneSequence(),
                                              .names = {revision.referenceName(), "the shrunk model"}})
@@ -45,8 +44,7 @@ CheckResult errorOfShrinking(const Revision& revision, const Model& original, co
 /// Throws Fault.
 CheckResult compareWithFile(const Revision& revision, const Model& original, const Path& file,
                             const CheckedExportOptions& options) {
-    ComparisonOptions how{.inputs = options.inputs,
-                          .progress = options.file.progress,
+    ComparisonOptions how{.run = {.inputs = options.inputs, .progress = options.file.progress},
                           .alsoDeployed = true,
                           .mayLackKernels = revision.target != Target::cpu || !revision.targetWarnings().empty(),
                           .names = {revision.baseline.model ? "the model as edited" : "the source", "the export"}};
@@ -73,8 +71,8 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
     if (!revision.baseline.model)
         return last;
     // If the edited model fails on the user's inputs, the comparison above only says "not checked".
-    how.runtime = modestLimits();
-    if (const std::string failure = last.answer == NotChecked ? failureOnInputs(original, written, how) : "";
+    how.run.runtime = modestLimits();
+    if (const std::string failure = last.answer == NotChecked ? failureOnInputs(original, written, how.run) : "";
         !failure.empty())
         throw Error("the model is edited so that {}", failure);
     total.merge(last);

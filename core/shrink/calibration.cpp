@@ -1,15 +1,14 @@
 #include "core/shrink/calibration.h"
 
-#include "core/compare/compare_models.h"
 #include "core/model/transaction/names.h"
-#include "core/run/runtime/runnable.h"
+#include "core/run/loaded_model.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace fuselens {
 
-Narrowing::Ranges calibrate(const Model& model, const std::vector<Feed>& sets, const Progress& progress) {
+Narrowing::Ranges calibrate(const Model& model, const RunSettings& samples) {
     Narrowing::Ranges ranges;
     for (const NodeId id : model.nodes())
         if (model[id].is("Conv") && model[id].graph == Model::mainGraph)
@@ -23,12 +22,9 @@ Narrowing::Ranges calibrate(const Model& model, const std::vector<Feed>& sets, c
         for (const char* op : {"ReduceMin", "ReduceMax"})
             trial.addNode({.op = op, .inputs = {value}, .graph = Model::mainGraph, .opset = model.requiredOpset()},
                           {probes.emplace_back(freeName(trial.model(), formatted("range {}", probes.size())))});
-    const TemporaryFolder folder;
-    const Runnable runnable = Runnable::inFile(trial.model(), folder.path() / "ranges.onnx", probes, progress);
-    Runtime runtime(ComparisonOptions().runtime);
-    for (std::size_t index = 0; index < sets.size(); ++index) {
-        const Outputs outputs =
-            runtime.run(runnable.model, sets[index], [&] { progress("Calibrating", index, sets.size()); });
+    const LoadedModel loaded(trial.model(), samples, probes);
+    for (const auto [index, feed] : std::views::enumerate(samples.inputs)) {
+        const Outputs outputs = loaded.run(feed, samples.progress.as("Calibrating", index, samples.inputs.size()));
         auto next = outputs.end() - std::ssize(probes);
         for (auto& [lowest, highest] : std::views::values(ranges)) {
             lowest = std::min(lowest, (next++)->numbers().at(0));

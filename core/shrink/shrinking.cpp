@@ -6,6 +6,7 @@
 #include "core/files/wire.h"
 #include "core/model/graph/parameters.h"
 #include "core/probe/values.h"
+#include "core/run/samples/samples.h"
 #include "core/shrink/calibration.h"
 #include "core/shrink/forms/float16_hazards.h"
 #include "core/shrink/forms/narrow_weights.h"
@@ -41,7 +42,7 @@ public:
         if (options_.runs || calibrates())
             takeInputs();
         if (options_.runs) {
-            watched_ = WatchedValues::of(model_, sets_, options_.run.progress);
+            watched_ = WatchedValues::of(model_, samples_);
             result_.emptyOutputs = watched_.emptyOutputs;
             result_.standIns = watched_.probes;
         }
@@ -64,7 +65,8 @@ public:
         }
         result_.after.bytes = Parameters::of(*narrowed).bytes;
         if (options_.runs) {
-            const auto latencies = latenciesOf({model_, *narrowed}, sets_.front(), options_.run.progress);
+            const auto latencies = latenciesOf({{model_, samples_}, {*narrowed, samples_}}, samples_.inputs.front(),
+                                               options_.run.progress);
             result_.before.latency = latencies.front();
             result_.after.latency = latencies.back();
         }
@@ -91,16 +93,17 @@ private:
 
     /// The last quarter of the sets is kept out of the search.
     void takeInputs() {
-        sets_ = completeInputs(model_, options_.run, 4);
-        for (const auto [given, complete] : std::views::zip(options_.run.inputs, sets_))
+        samples_.inputs = samplesFor(model_, options_.run, 4);
+        for (const auto [given, complete] : std::views::zip(options_.run.inputs, samples_.inputs))
             result_.hasGeneratedInputs |= given.size() < complete.size();
-        result_.heldOutSets = sets_.size() == 1 ? 0 : std::max(sets_.size() / 4, 1UZ);
-        result_.searchedSets = sets_.size() - result_.heldOutSets;
-        const std::vector<Feed> searched(std::from_range, sets_ | std::views::take(result_.searchedSets));
+        result_.heldOutSets = samples_.inputs.size() == 1 ? 0 : std::max(samples_.inputs.size() / 4, 1UZ);
+        result_.searchedSets = samples_.inputs.size() - result_.heldOutSets;
+        RunSettings searched = samples_;
+        searched.inputs.resize(result_.searchedSets);
         if (calibrates())
-            how_.ranges = calibrate(model_, searched, options_.run.progress);
+            how_.ranges = calibrate(model_, searched);
         if (how_.precision == Precision::Float16)
-            for (const Values values = Values::of(model_, nullptr, searched, options_.run.progress);
+            for (const Values values = Values::of(model_, nullptr, searched);
                  const Values::Record& record : values.records)
                 if (isFloating(record.type) && record.statistics.finite > 0)
                     how_.ranges[record.value] = {record.statistics.lowest, record.statistics.highest};
@@ -217,8 +220,8 @@ private:
 
     /// The lowest cosine on all sets, and it notes that on the ones that are held out.
     double measure(NarrowingTrials& trials, const Model& narrowed) {
-        cosines_ = trials.deployed(narrowed, {std::from_range, std::views::iota(0UZ, sets_.size())});
-        for (std::size_t set = 0; how_.precision == Precision::Float16 && set < sets_.size(); ++set)
+        cosines_ = trials.deployed(narrowed, {std::from_range, std::views::iota(0UZ, samples_.inputs.size())});
+        for (std::size_t set = 0; how_.precision == Precision::Float16 && set < samples_.inputs.size(); ++set)
             cosines_[set] = std::min(cosines_[set], trials.withNarrow(isNarrow_, {set}));
         result_.cosine =
             std::ranges::min(cosines_ | std::views::drop(result_.heldOutSets == 0 ? 0 : result_.searchedSets));
@@ -226,7 +229,7 @@ private:
     }
 
     std::optional<Model> withinBudget() {
-        NarrowingTrials trials(model_, how_, layers_, sets_, watched_, options_.run.progress);
+        NarrowingTrials trials(model_, how_, layers_, samples_, watched_);
         if (Model all = narrowedModel(); measure(trials, all) >= options_.minCosine)
             return all;
         rankLayers(trials);
@@ -268,7 +271,8 @@ private:
     const ShrinkOptions& options_;
     Narrowing how_;
     Shrinking result_;
-    std::vector<Feed> sets_;
+    /// Its inputs are complete.
+    RunSettings samples_ = options_.run;
     WatchedValues watched_;
     /// For each set, as last measured.
     std::vector<double> cosines_;

@@ -3,7 +3,7 @@
 
 #include "core/edits/edit.h"
 #include "core/model/targets/target.h"
-#include "core/probe/profile.h"
+#include "core/run/measures/latency.h"
 #include "core/shrink/forms/narrowing.h"
 
 namespace fuselens {
@@ -19,7 +19,7 @@ struct ShrinkOptions {
     /// Without runs there is no budget, and all is narrowed.
     bool runs = true;
     /// The inputs, their sizes, and the progress.
-    ComparisonOptions run;
+    RunSettings run;
 };
 
 struct Shrinking {
@@ -31,7 +31,7 @@ struct Shrinking {
     };
     struct Figures {
         std::uint64_t bytes = 0;
-        std::optional<Profile::Latency> latency;
+        std::optional<Latency> latency;
     };
 
     /// Throws Error if the model does not run.

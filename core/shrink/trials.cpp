@@ -1,6 +1,5 @@
 #include "core/shrink/trials.h"
 
-#include "core/compare/compare_models.h"
 #include "core/model/transaction/names.h"
 #include "core/run/measures/closeness.h"
 
@@ -33,31 +32,25 @@ void NarrowingTrials::loadBothForms() {
             how.switches[nodes.emplace_back(id)] = model[pick].output(0);
     }
     how.apply(trial, nodes);
-    bothForms_ = Runnable::inFile(model, folder_.path() / "both.onnx", watched_.probes, progress_);
-    runtime_.emplace(ComparisonOptions().runtime);
+    bothForms_.emplace(model, samples_, watched_.probes);
 }
 
 double NarrowingTrials::withNarrow(const std::vector<bool>& layers, const Sets& sets) {
-    if (!runtime_)
+    if (!bothForms_)
         loadBothForms();
     double lowest = 1;
     for (const std::size_t set : sets) {
-        Feed feed = sets_[set];
+        Feed feed = samples_.inputs[set];
         feed[switchesName_] = Tensor::of(ElementType::Bool, {std::ssize(layers)}, {std::from_range, layers});
-        lowest = std::min(
-            lowest,
-            cosineOf(runtime_->run(bothForms_.model, feed, waiting_, RunMode::Plain, bothForms_.needsReloading), set));
+        lowest = std::min(lowest, cosineOf(bothForms_->run(feed, progress_), set));
     }
     return lowest;
 }
 
 std::vector<double> NarrowingTrials::deployed(const Model& narrowed, const Sets& sets) {
-    const TemporaryFolder folder;
-    const Runnable runnable = Runnable::inFile(narrowed, folder.path() / "narrow.onnx", watched_.probes, progress_);
     std::vector<double> cosines;
-    for (Runtime runtime(ComparisonOptions().runtime); const std::size_t set : sets)
-        cosines.push_back(cosineOf(
-            runtime.run(runnable.model, sets_[set], waiting_, RunMode::Deployed, runnable.needsReloading), set));
+    for (const LoadedModel loaded(narrowed, samples_, watched_.probes); const std::size_t set : sets)
+        cosines.push_back(cosineOf(loaded.run(samples_.inputs[set], progress_, RunMode::Deployed), set));
     return cosines;
 }
 

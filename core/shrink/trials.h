@@ -16,8 +16,8 @@ public:
     using Sets = std::vector<std::size_t>;
 
     NarrowingTrials(const Model& model, const Narrowing& how, const std::vector<Layer>& layers,
-                    const std::vector<Feed>& sets, const WatchedValues& watched, const Progress& progress)
-        : model_(model), how_(how), layers_(layers), sets_(sets), watched_(watched), progress_(progress) {}
+                    const RunSettings& samples, const WatchedValues& watched)
+        : model_(model), how_(how), layers_(layers), samples_(samples), watched_(watched) {}
 
     /// Quick, through one model that holds both forms of each layer.
     double withNarrow(const std::vector<bool>& layers, const Sets& sets);
@@ -31,13 +31,10 @@ private:
     const Model& model_;
     const Narrowing& how_;
     const std::vector<Layer>& layers_;
-    const std::vector<Feed>& sets_;
+    const RunSettings& samples_;
     const WatchedValues& watched_;
-    const Progress& progress_;
-    const std::function<void()> waiting_ = [this] { progress_("Measuring the error", 0, 0); };
-    TemporaryFolder folder_;
-    std::optional<Runtime> runtime_;
-    Runnable bothForms_;
+    const Progress progress_ = samples_.progress.as("Measuring the error");
+    std::optional<LoadedModel> bothForms_;
     std::string switchesName_;
 };
 

@@ -8,15 +8,11 @@
 namespace fuselens {
 namespace {
 
-std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string>& probes,
-                               const std::vector<Feed>& sets, const Progress& progress) {
-    const TemporaryFolder folder;
-    const Runnable exact = Runnable::inFile(model, folder.path() / "exact.onnx", probes, progress);
+std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string>& probes, const RunSettings& samples) {
     std::vector<Outputs> results;
-    for (Runtime runtime(ComparisonOptions().runtime); const Feed& feed : sets)
-        results.push_back(runtime.run(
-            exact.model, feed, [&] { progress("Running the model", results.size(), sets.size()); }, RunMode::Plain,
-            exact.needsReloading));
+    for (const LoadedModel exact(model, samples, probes); const Feed& feed : samples.inputs)
+        results.push_back(
+            exact.run(feed, samples.progress.as("Running the model", results.size(), samples.inputs.size())));
     return results;
 }
 
@@ -48,8 +44,8 @@ std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> q
 
 } // namespace
 
-WatchedValues WatchedValues::of(const Model& model, const std::vector<Feed>& sets, const Progress& progress) {
-    WatchedValues watched{.wanted = resultsOf(model, {}, sets, progress)};
+WatchedValues WatchedValues::of(const Model& model, const RunSettings& samples) {
+    WatchedValues watched{.wanted = resultsOf(model, {}, samples)};
     std::vector<ValueId> mute;
     const std::vector<ValueId>& ids = model[Model::mainGraph].outputs;
     for (std::size_t index = 0; index < ids.size(); ++index) {
@@ -64,13 +60,13 @@ WatchedValues WatchedValues::of(const Model& model, const std::vector<Feed>& set
     }
     if (mute.empty())
         return watched;
-    const Values values = Values::of(model, nullptr, sets, progress);
+    const Values values = Values::of(model, nullptr, samples);
     for (const Values::Record& record : values.records)
         if (isFloating(record.type) && record.statistics.finite == 0 && record.isFinite())
             watched.idle.insert(model[record.value].producer);
     watched.probes = floatsBehind(model, mute, values);
     if (!watched.probes.empty())
-        watched.wanted = resultsOf(model, watched.probes, sets, progress);
+        watched.wanted = resultsOf(model, watched.probes, samples);
     return watched;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/run/runtime/runnable.h"
-#include "core/run/runtime/runtime.h"
+#include "core/run/loaded_model.h"
 
 #include <set>
 
@@ -12,7 +11,7 @@ namespace fuselens {
 /// watched as well.
 struct WatchedValues {
     /// Throws Error if the model does not run.
-    static WatchedValues of(const Model& model, const std::vector<Feed>& sets, const Progress& progress);
+    static WatchedValues of(const Model& model, const RunSettings& samples);
 
     /// The values that are watched beside the outputs.
     std::vector<std::string> probes;

@@ -91,12 +91,12 @@ Model exported(const Model& model, const Model& original, const std::string& nam
 }
 
 QString differences(const Model& original, const Model& changed, const Sizes& sizes) {
-    const Comparison comparison = compareModels(original, changed, {.dims = sizes});
+    const Comparison comparison = compareModels(original, changed, {{.dims = sizes}});
     return comparison.check.answer == CheckResult::Answer::Same ? "" : qt(comparison.summary(changed));
 }
 
 QString differencesUnlessDead(const Model& original, const Model& changed, const Sizes& sizes) {
-    const Comparison comparison = compareModels(original, changed, {.dims = sizes});
+    const Comparison comparison = compareModels(original, changed, {{.dims = sizes}});
     const auto isFine = [](const Comparison::Output& output) {
         const CheckResult& check = output.check;
         return check.answer == CheckResult::Answer::Same ||

@@ -107,8 +107,8 @@ std::vector<std::string> RunDialog::inputSpecs() const {
 }
 
 void RunDialog::start() {
-    ComparisonOptions chosen{.dims = sizes_->sizes()};
-    document_.setSizes(chosen.dims);
+    ComparisonOptions chosen{{.dims = sizes_->sizes()}};
+    document_.setSizes(chosen.run.dims);
     if (const QString text = tolerance_ ? tolerance_->text().trimmed() : QString(); !text.isEmpty()) {
         bool isNumber = false;
         chosen.tolerance = text.toDouble(&isNumber);
@@ -123,8 +123,8 @@ void RunDialog::start() {
                           original = document_.session().reference()](const Progress& progress) {
         const Model reference = path.empty() ? original : readModel(path);
         ComparisonOptions options = chosen;
-        options.inputs = readInputs(specs, reference);
-        options.progress = progress;
+        options.run.inputs = readInputs(specs, reference);
+        options.run.progress = progress;
         return job(reference, options);
     });
 }

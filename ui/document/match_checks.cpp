@@ -58,8 +58,7 @@ void MatchChecks::checkSome() {
         const QDeadlineTimer deadline(50);
         for (const MatchPtr& match : batch)
             if (checks.empty() || !deadline.hasExpired())
-                checks.emplace_back(match,
-                                    checker_.check(snapshot->revision.model, *match, [&] { progress({}, 0, 0); }));
+                checks.emplace_back(match, checker_.check(snapshot->revision.model, *match, progress));
         return [this, checks] {
             for (const auto& check : checks) {
                 known_[check.first->key] = check;

@@ -75,7 +75,7 @@ void ProfilePanel::ask() {
                              const Model& reference, const ComparisonOptions& options) -> Worker::Finish {
         const bool compares = hasChanged || &reference.source() != &model.source();
         const auto profile = std::make_shared<Profile>(
-            Profile::of(compares ? std::vector{reference, model} : std::vector{model}, options));
+            Profile::of(compares ? std::vector{reference, model} : std::vector{model}, options.run));
         using Names = std::vector<std::string>;
         return [=, this, summary = profile->summary(compares ? Names{"Before", "Now"} : Names{"Latency"})] {
             edition_ = edition;

@@ -70,7 +70,7 @@ void ShrinkPanel::ask() {
                          edition = document_.history().edition()](const Model& /*reference*/,
                                                                   const ComparisonOptions& run) -> Worker::Finish {
         ShrinkOptions options = *chosen;
-        options.run = run;
+        options.run = run.run;
         return [=, this, found = Shrinking::find(revision.model, revision.targetEntry(), options)] {
             if (edition == document_.history().edition())
                 present(found, revision.model);

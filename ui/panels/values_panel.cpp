@@ -138,12 +138,13 @@ void ValuesPanel::ask() {
         const Model& other =
             isOwn && interfaceOf(session.original()) == interfaceOf(model) ? session.original() : reference;
         const bool compares = !isOwn || !model.changesSince(other).empty();
-        return [=, this, values = std::make_shared<Values>(Values::of(model, compares ? &other : nullptr, options))] {
-            if (edition != document_.history().edition())
-                return;
-            colouring_->setCurrentIndex(static_cast<int>(compares ? Colouring::Error : Colouring::Range));
-            document_.setValues(values);
-        };
+        return
+            [=, this, values = std::make_shared<Values>(Values::of(model, compares ? &other : nullptr, options.run))] {
+                if (edition != document_.history().edition())
+                    return;
+                colouring_->setCurrentIndex(static_cast<int>(compares ? Colouring::Error : Colouring::Range));
+                document_.setValues(values);
+            };
     };
     (new RunDialog(document_, "Run", "automatic", run, this))->open();
 }
@@ -189,8 +190,9 @@ void ValuesPanel::measureTimes() {
     document_.jobs().run(
         [this, model = document_.session().model(), values = document_.values()](const Progress& progress) {
             std::unordered_map<NodeId, double> times;
-            for (const auto& [node, seconds] :
-                 Profile::of({model}, {.inputs = {values->firstInputs}, .progress = progress}).nodes)
+            RunSettings settings = values->firstRun;
+            settings.progress = progress;
+            for (const auto& [node, seconds] : Profile::of({model}, settings).nodes)
                 times[node] = seconds;
             return [=, this] {
                 if (values != document_.values())

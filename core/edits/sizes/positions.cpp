@@ -4,7 +4,6 @@
 #include "core/model/operators/lists.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
-#include "core/run/samples/sizes.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/model/operators/evaluation.h"
-#include "core/run/runtime/constants.h"
+#include "core/run/constants.h"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include "core/model/graph/source.h"
 #include "core/model/operators/evaluation.h"
 #include "core/model/operators/shape_rules.h"
-#include "core/model/shapes/caches.h"
+#include "core/model/shapes/input_roles.h"
 #include "core/model/shapes/loop_state.h"
 
 #include <algorithm>
@@ -351,7 +351,7 @@ private:
 
 void inferFacts(Draft& model, ConstantEvaluation evaluation, const std::function<void(NodeId)>& afterNode) {
     Inference(model, evaluation, afterNode).run();
-    if (shapes::letCachesBeEmpty(model))
+    if (letCachesBeEmpty(model))
         Inference(model, evaluation, afterNode).run();
 }
 
@@ -369,7 +369,7 @@ std::vector<NodeId> dependentsOf(const Model& model, ValueId value) {
 
 void updateFacts(Draft& model, const std::vector<NodeId>& changed) {
     Inference inference(model, ConstantEvaluation::ShapeArithmetic);
-    if (!inference.update(changed) || (inference.mayFindCaches && shapes::letCachesBeEmpty(model)))
+    if (!inference.update(changed) || (inference.mayFindCaches && letCachesBeEmpty(model)))
         inferFacts(model);
 }
 

@@ -193,4 +193,9 @@ void Closeness::merge(const Closeness& other) {
     relativeError = std::max(relativeError, other.relativeError);
 }
 
+double toleranceFor(ElementType type) {
+    // No finer than 1e-4 even for float64, since patterns accept √2 as 1.4142.
+    return std::max(1e-4, 20 * roundingOf(type));
+}
+
 } // namespace fuselens

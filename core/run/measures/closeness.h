@@ -20,4 +20,7 @@ struct Closeness {
     void merge(const Closeness& other);
 };
 
+/// The relative difference that rounding explains, where `type` is the coarsest one on the way.
+double toleranceFor(ElementType type);
+
 } // namespace fuselens

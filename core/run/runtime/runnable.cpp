@@ -106,6 +106,14 @@ onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<
     return proto;
 }
 
+Runnable written(Runnable runnable, onnx::ModelProto&& proto, const Model& model, const Progress& progress) {
+    runnable.folder = std::make_shared<TemporaryFolder>();
+    const std::filesystem::path path = runnable.folder->path() / "model.onnx";
+    runnable.model = "@" + path.string();
+    writeBinary(std::move(proto), model, path, progress);
+    return runnable;
+}
+
 } // namespace
 
 onnx::ModelProto runnableProto(const Model& model) {
@@ -122,23 +130,25 @@ Runnable Runnable::inMemory(const Model& model) {
     return runnable;
 }
 
-Runnable Runnable::inFile(const Model& model, const std::filesystem::path& path, const std::vector<std::string>& probes,
-                          const Progress& progress, const std::vector<ValueId>& exposed) {
-    Runnable runnable{"@" + path.string()};
+Runnable Runnable::inFile(const Model& model, const Progress& progress, const std::vector<std::string>& probes,
+                          const std::vector<ValueId>& exposed) {
+    Runnable runnable;
     onnx::ModelProto proto = prepare(model, runnable);
     for (const std::string& probe : probes)
         proto.mutable_graph()->add_output()->set_name(probe);
     for (const ValueId id : exposed)
         expose(model[id], *proto.mutable_graph());
-    writeBinary(std::move(proto), model, path, progress);
-    return runnable;
+    return written(runnable, std::move(proto), model, progress);
 }
 
-Runnable Runnable::traced(const Model& model, const std::filesystem::path& path, const std::set<NodeId>& spelledOut,
-                          const Progress& progress) {
-    Runnable runnable{"@" + path.string()};
-    writeBinary(prepare(model, runnable, &spelledOut), model, path, progress);
-    return runnable;
+Runnable Runnable::inFile(onnx::ModelProto&& proto, const Model& model, const Progress& progress) {
+    return written({}, std::move(proto), model, progress);
+}
+
+Runnable Runnable::traced(const Model& model, const std::set<NodeId>& spelledOut, const Progress& progress) {
+    Runnable runnable;
+    onnx::ModelProto proto = prepare(model, runnable, &spelledOut);
+    return written(runnable, std::move(proto), model, progress);
 }
 
 NodeId Runnable::nodeInTrace(std::string_view event) {

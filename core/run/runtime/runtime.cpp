@@ -1,12 +1,14 @@
 #include "core/run/runtime/runtime.h"
 
 #include "core/base/error.h"
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/run/runtime/protocol.h"
 
 #include <regex.h>
 
 #include <algorithm>
+#include <mutex>
 
 namespace fuselens {
 namespace {
@@ -30,45 +32,63 @@ std::string gistOf(std::string message) {
 
 } // namespace
 
-Runtime::Answer Runtime::ask(RunMode mode, bool anew, const std::string& model, const Feed& feed,
-                             const std::function<void()>& whileWaiting) {
-    if (!runner_)
-        runner_.emplace(options_.runner.empty() ? libraryFolder() / "fuselens-runner" : options_.runner);
-    const auto deadline = std::chrono::steady_clock::now() + options_.patience;
+struct Runtime::Pool {
+    std::mutex mutex;
+    Options options;
+    /// The one that ran last is at the back, since it is the most likely to hold the next model too.
+    std::vector<std::unique_ptr<ChildProcess>> idle;
+};
+
+Runtime::Runtime(Options options) : pool_(std::make_shared<Pool>()) {
+    pool_->options = std::move(options);
+}
+
+void Runtime::setTimeout(std::chrono::milliseconds timeout) const {
+    const std::scoped_lock lock(pool_->mutex);
+    pool_->options.timeout = timeout;
+}
+
+Runtime::Answer Runtime::run(const std::string& model, const Feed& feed, const Progress& progress, RunMode mode,
+                             bool reloads) const {
+    std::unique_lock lock(pool_->mutex);
+    const Options options = pool_->options;
+    if (pool_->idle.empty())
+        pool_->idle.push_back(std::make_unique<ChildProcess>(
+            options.runner.empty() ? libraryFolder() / "fuselens-runner" : options.runner));
+    // If anything below throws, the process is in the middle of a message, and ends with this pointer.
+    std::unique_ptr<ChildProcess> runner = std::move(pool_->idle.back());
+    pool_->idle.pop_back();
+    lock.unlock();
+
+    const auto deadline = std::chrono::steady_clock::now() + options.timeout;
     std::uint64_t inputBytes = 0;
     for (const auto& input : feed)
         inputBytes += input.second->byteCount();
-    Channel channel(runner_->socket(), "ONNX Runtime", [&] {
-        if (whileWaiting)
-            whileWaiting();
-        if (options_.memory && runner_->residentBytes() > *options_.memory + 2 * inputBytes)
-            throw OverLimit("ONNX Runtime needs more than {} for it", byteSize(*options_.memory));
+    Channel channel(runner->socket(), "ONNX Runtime", [&] {
+        progress("Running the model", 0, 0);
+        if (options.memory && runner->residentBytes() > *options.memory + 2 * inputBytes)
+            throw OverLimit("ONNX Runtime needs more than {} for it", byteSize(*options.memory));
         if (std::chrono::steady_clock::now() > deadline)
             throw OverLimit("ONNX Runtime did not answer within {:g} s",
-                            std::chrono::duration<double>(options_.patience).count());
+                            std::chrono::duration<double>(options.timeout).count());
     });
-    std::string error;
-    Loading loading = Loading::Failed;
-    Answer answer;
-    try {
-        channel.write(static_cast<std::int64_t>(mode));
-        channel.write(static_cast<std::int64_t>(anew));
-        channel.write(model);
-        channel.write(std::ssize(feed));
-        for (const auto& [name, tensor] : feed) {
-            channel.write(name);
-            writeTensor(channel, *tensor);
-        }
-        error = channel.readBytes();
-        loading = static_cast<Loading>(channel.readNumber());
-        answer.seconds = static_cast<double>(channel.readNumber()) / 1e9;
-        answer.outputs.resize(channel.readNumber());
-        for (Tensor& output : answer.outputs)
-            output = readTensor(channel);
-    } catch (...) {
-        runner_.reset(); // it is in the middle of a message
-        throw;
+    channel.write(static_cast<std::int64_t>(mode));
+    channel.write(static_cast<std::int64_t>(reloads));
+    channel.write(model);
+    channel.write(std::ssize(feed));
+    for (const auto& [name, tensor] : feed) {
+        channel.write(name);
+        writeTensor(channel, *tensor);
     }
+    const std::string error = channel.readBytes();
+    const auto loading = static_cast<Loading>(channel.readNumber());
+    Answer answer{.seconds = static_cast<double>(channel.readNumber()) / 1e9};
+    answer.outputs.resize(channel.readNumber());
+    for (Tensor& output : answer.outputs)
+        output = readTensor(channel);
+
+    lock.lock();
+    pool_->idle.push_back(std::move(runner));
     if (loading != Loading::Done)
         throw LoadRefusal(gistOf(error), loading == Loading::LacksKernel);
     if (!error.empty())

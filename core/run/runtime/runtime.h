@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/process.h"
+#include "core/base/progress.h"
 #include "core/model/graph/tensor.h"
 #include "core/run/runtime/protocol.h"
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <map>
 
@@ -38,44 +39,37 @@ public:
 
 using Outputs = std::vector<Tensor>;
 
-/// ONNX Runtime's CPU provider, in a child process that starts when first needed and again after a crash.
+/// ONNX Runtime's CPU provider, in child processes. One starts when it is first needed, and again after a crash. Copies
+/// share their processes. Several threads may run models at once, and each then gets a process of its own.
 class Runtime {
 public:
+    /// The defaults suit the subgraph of a match. Those run unasked, as soon as a model opens.
     struct Options {
         /// Empty for the fuselens-runner beside the core library.
         std::filesystem::path runner;
-        std::chrono::milliseconds patience = std::chrono::seconds(30);
-        /// The bytes that it may take beyond its inputs. Matches run unasked as soon as a model opens.
+        /// For one run, with the loading before it.
+        std::chrono::milliseconds timeout = std::chrono::seconds(30);
+        /// The bytes that a process may take beyond its inputs.
         std::optional<std::uint64_t> memory = 4'000'000'000;
     };
-
-    explicit Runtime(Options options) : options_(std::move(options)) {}
-
-    void setPatience(std::chrono::milliseconds patience) { options_.patience = patience; }
-
-    /// `model` is a serialised model, or "@" and a path. A recent one is loaded again only if asked for `anew`, which
-    /// restarts its random operators. Throws Refusal, OverLimit, or Error if ONNX Runtime crashes. `whileWaiting` may
-    /// throw to give up.
-    Outputs run(const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting = {},
-                RunMode mode = RunMode::Plain, bool anew = false) {
-        return ask(mode, anew, model, feed, whileWaiting).outputs;
-    }
-    /// The same for the seconds that the run takes, without loading.
-    double time(RunMode mode, const std::string& model, const Feed& feed, const std::function<void()>& whileWaiting) {
-        return ask(mode, false, model, feed, whileWaiting).seconds;
-    }
-
-private:
     struct Answer {
         Outputs outputs;
+        /// Of the run alone, without the loading.
         double seconds = 0;
     };
 
-    Answer ask(RunMode mode, bool anew, const std::string& model, const Feed& feed,
-               const std::function<void()>& whileWaiting);
+    explicit Runtime(Options options);
 
-    Options options_;
-    std::optional<ChildProcess> runner_;
+    void setTimeout(std::chrono::milliseconds timeout) const;
+
+    /// The request behind every method of LoadedModel. `model` is a serialised model, or "@" and a path. A model that
+    /// has run recently stays loaded unless `reloads` is set. Throws Refusal, OverLimit, or Error after a crash.
+    Answer run(const std::string& model, const Feed& feed, const Progress& progress = {}, RunMode mode = RunMode::Plain,
+               bool reloads = false) const;
+
+private:
+    struct Pool;
+    std::shared_ptr<Pool> pool_;
 };
 
 } // namespace fuselens

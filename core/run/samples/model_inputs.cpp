@@ -28,7 +28,7 @@ public:
 
         if (draw_.settings.contains(input.name))
             return filled([&](std::int64_t) { return draw_.settings.at(input.name); });
-        if (mentions(input.name, {"mask"}) && (!isFloating(type) || dims.size() == 2))
+        if (isMask(input))
             return mask();
         if (type == ElementType::Bool)
             return tensor_->count() == 1 ? filled([&](auto) { return (draw_.index >> (flags_++ % 3)) % 2 == 0; })
@@ -79,10 +79,8 @@ private:
         std::erase_if(aimed, [&](std::int64_t row) { return row >= rows; });
         if (!aimed.empty())
             return filled([&](std::int64_t i) { return aimed[i % aimed.size()]; });
-        if (mentions(input.name, {"position"}) && !(draw_.isWild && rows)) {
-            const auto past = std::ranges::find_if(sizes_, [](const auto& size) {
-                return mentions(size.first, {"past"}) && !mentions(size.first, {"+"});
-            });
+        if (holdsPositions(input) && !(draw_.isWild && rows)) {
+            const auto past = std::ranges::find_if(sizes_, isNameOfCacheLength, &Sizes::value_type::first);
             const std::int64_t start = past == sizes_.end() ? 0 : past->second;
             return filled(
                 [&](std::int64_t i) { return std::min(start + i % columns(), rows.value_or(INT64_MAX) - 1); });
@@ -112,31 +110,6 @@ private:
 };
 
 } // namespace
-
-std::vector<Use> usesOfElements(const Model& model, ValueId value) {
-    std::vector<Use> uses = model.usesOf(value);
-    for (std::size_t next = 0; next < uses.size(); ++next)
-        if (const Node& node = model[uses[next].node];
-            uses[next].input == 0 && (model.operatorOf(node).has(trait::movesElements) || node.is("Cast")) &&
-            node.output(0))
-            uses.append_range(model.usesOf(node.output(0)));
-    return uses;
-}
-
-std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input) {
-    std::optional<std::int64_t> rows;
-    for (const Use use : usesOfElements(model, input)) {
-        const Node& node = model[use.node];
-        ValueId table;
-        if (node.is("Gather") && use.input == 1 && node.integer("axis", 0) == 0)
-            table = node.input(0);
-        else if (node.op == "EmbedLayerNormalization" && use.input < 2)
-            table = node.input(use.input == 0 ? 2 : 4);
-        if (const auto sizes = table ? model[table].facts.sizes() : std::nullopt; sizes && !sizes->empty())
-            rows = std::min(rows.value_or(INT64_MAX), sizes->front());
-    }
-    return rows;
-}
 
 Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const Draw& draw) {
     Generator generator(model, sizes, draw);

@@ -23,12 +23,6 @@ struct Draw {
     bool mayPad = true;
 };
 
-/// The uses of a value, and of all that are just its elements in another shape or type.
-std::vector<Use> usesOfElements(const Model& model, ValueId value);
-
-/// The rows of the smallest table that `input` indexes.
-std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
-
 /// Inputs that make sense for the model: token ids within their table, positions that count up, and random floats.
 /// No two inputs are filled alike. Those in `given` are taken as they are.
 Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const Draw& draw = {});

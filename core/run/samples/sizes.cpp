@@ -9,33 +9,10 @@
 namespace fuselens {
 namespace {
 
-using Role = Dimensions::Role;
-
 /// Larger inputs are not generated unless the model's own sizes ask for them.
 constexpr std::int64_t mostElements = 1 << 21;
 
-Role roleOf(const Value& input, std::size_t axis) {
-    const std::string name = (*input.facts.shape)[axis].name();
-    const std::size_t rank = input.facts.shape->size();
-    if (mentions(name, {"total", "+"}))
-        return Role::Total;
-    if (mentions(name, {"past"}))
-        return Role::Past;
-    if (mentions(name, {"batch"}))
-        return Role::Batch;
-    if (mentions(name, {"seq", "len", "time", "frames", "tokens"}))
-        return Role::Length;
-    if (mentions(name, {"height", "width"}) || (rank >= 4 && axis >= 2))
-        return Role::Side;
-    return axis == 0 && rank > 1 ? Role::Batch : Role::Length;
-}
-
 } // namespace
-
-bool mentions(std::string name, std::initializer_list<std::string_view> words) {
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-    return std::ranges::any_of(words, [&](std::string_view word) { return name.contains(word); });
-}
 
 std::string dimensionName(const Value& input, std::size_t axis) {
     const std::string name = (*input.facts.shape)[axis].name();
@@ -87,33 +64,17 @@ Dimensions::Dimensions(const Model& model, Sizes fixed) : fixed_(std::move(fixed
         const std::string name = dimensionName(input, axis);
         if (seen.insert(name).second)
             open_.push_back({name, roleOf(input, axis), axis + 1 == input.facts.shape->size(),
-                             roleOf(input, axis) == Role::Past || (*input.facts.shape)[axis].least() == 0});
+                             roleOf(input, axis) == AxisRole::Past || (*input.facts.shape)[axis].least() == 0});
         return Dim::named(name);
     });
     for (const ValueId id : named[Model::mainGraph].inputs)
         if (!named[id].stored && named[id].facts.shape)
             shapes_.push_back(*named[id].facts.shape);
     learnDemands(named);
-    learnCaches(named);
-}
-
-/// A size that no output has, and that a Concat joins to one that they have, can be 0 and leave work to do.
-void Dimensions::learnCaches(const Model& model) {
-    std::set<std::string> joinedSizes;
-    for (const NodeId id : model.nodes())
-        if (const Node& node = model[id]; node.is("Concat"))
-            for (const Facts* part : model.inputFacts(node))
-                if (const std::int64_t rank = part ? part->rank().value_or(0) : 0; rank > 0)
-                    joinedSizes.insert((*part->shape)[(node.integer("axis", 0) % rank + rank) % rank].name());
-    std::set<std::string> ofOutputs;
-    for (const ValueId id : model[Model::mainGraph].outputs)
-        for (const Dim& size : model[id].facts.shape.value_or(Shape()))
-            ofOutputs.insert(size.name());
-    ofOutputs.erase("");
-    if (std::ranges::any_of(joinedSizes, [&](const std::string& name) { return ofOutputs.contains(name); }))
-        for (Dimension& dimension : open_)
-            if (joinedSizes.contains(dimension.name) && dimension.role != Role::Past)
-                dimension.mayBeEmpty = !ofOutputs.contains(dimension.name);
+    const std::map<std::string, bool> joined = concatenatedLengths(named);
+    for (Dimension& dimension : open_)
+        if (joined.contains(dimension.name) && dimension.role != AxisRole::Past)
+            dimension.mayBeEmpty = joined.at(dimension.name);
 }
 
 void Dimensions::learnDemands(const Model& model) {
@@ -160,8 +121,8 @@ Sizes Dimensions::choose(Scheme scheme, std::int64_t unit, int round) const {
     std::int64_t others = 0;
     for (const auto& [name, role, isLastAxis, mayBeEmpty] : open_) {
         std::int64_t& size = sizes[name];
-        const std::int64_t step = role == Role::Side ? std::max(unit, 8Z << round) : unit;
-        if (role == Role::Batch || (scheme == Scheme::InnerAsBatch && role == Role::Length && !isLastAxis)) {
+        const std::int64_t step = role == AxisRole::Side ? std::max(unit, 8Z << round) : unit;
+        if (role == AxisRole::Batch || (scheme == Scheme::InnerAsBatch && role == AxisRole::Length && !isLastAxis)) {
             size = scheme == Scheme::OneBatch ? 1 : 2 + round;
             size += scheme == Scheme::AllDistinct ? round * (batches++ % 3) : 0;
         } else if (scheme == Scheme::Equal) {
@@ -183,10 +144,10 @@ Sizes Dimensions::obeying(Sizes sizes) const {
         return found == open_.end() ? 0 : sizes.at(found->name);
     };
     const std::int64_t total =
-        firstSize([](const Dimension& one) { return one.mayBeEmpty && one.role != Role::Total; }) +
-        firstSize([](const Dimension& one) { return !one.mayBeEmpty && one.role == Role::Length; });
+        firstSize([](const Dimension& one) { return one.mayBeEmpty && one.role != AxisRole::Total; }) +
+        firstSize([](const Dimension& one) { return !one.mayBeEmpty && one.role == AxisRole::Length; });
     for (const Dimension& dimension : open_)
-        if (dimension.role == Role::Total && total > 0 && !fixed_.contains(dimension.name))
+        if (dimension.role == AxisRole::Total && total > 0 && !fixed_.contains(dimension.name))
             sizes[dimension.name] = total;
     for (const auto& [name, leader] : leaders_)
         if (sizes.contains(name) && sizes.contains(leader))
@@ -216,7 +177,7 @@ bool Dimensions::areSmall(const Sizes& sizes) const {
     });
 }
 
-Sizes Dimensions::with(const Sizes& sizes, Role role, std::int64_t size) const {
+Sizes Dimensions::with(const Sizes& sizes, AxisRole role, std::int64_t size) const {
     Sizes changed = sizes;
     for (const Dimension& dimension : open_)
         if (dimension.role == role)
@@ -229,7 +190,7 @@ Sizes oneSample(const Model& model) {
     Sizes sizes;
     for (const ValueId id : model[Model::mainGraph].inputs)
         for (const auto [axis, size] : std::views::enumerate(model[id].facts.shape.value_or(Shape())))
-            if (!size.value() && !model[id].stored && roleOf(model[id], axis) == Role::Batch)
+            if (!size.value() && !model[id].stored && roleOf(model[id], axis) == AxisRole::Batch)
                 sizes[dimensionName(model[id], axis)] = 1;
     return sizes;
 }
@@ -241,15 +202,28 @@ Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past) {
         for (std::size_t axis = 0; !model[id].stored && std::cmp_less(axis, model[id].facts.rank().value_or(0));
              ++axis) {
             const std::string name = (*model[id].facts.shape)[axis].name();
-            const Role role = roleOf(model[id], axis);
-            hasPast |= role == Role::Past;
-            if (name.empty() || (role == Role::Length && mentions(name, {"encoder"})) || role == Role::Side)
+            const AxisRole role = roleOf(model[id], axis);
+            hasPast |= role == AxisRole::Past;
+            if (name.empty() || (role == AxisRole::Length && mentions(name, {"encoder"})) || role == AxisRole::Side)
                 continue;
-            const std::map<Role, std::int64_t> byRole{
-                {Role::Batch, 1}, {Role::Length, tokens}, {Role::Past, past}, {Role::Total, past + tokens}};
+            const std::map<AxisRole, std::int64_t> byRole{{AxisRole::Batch, 1},
+                                                          {AxisRole::Length, tokens},
+                                                          {AxisRole::Past, past},
+                                                          {AxisRole::Total, past + tokens}};
             sizes[name] = byRole.at(role);
         }
     return hasPast ? sizes : Sizes();
+}
+
+std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed) {
+    using enum AxisRole;
+    const Dimensions dimensions(model, fixed);
+    std::vector<Sizes> candidates = dimensions.candidates(0);
+    const Sizes oneSample = dimensions.with(candidates.front(), Batch, 1);
+    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(oneSample, Length, 64), Past, 64));
+    if (const Sizes step = decoderSizes(model, 1, 128); !step.empty() && fixed.empty())
+        candidates.insert(candidates.begin(), Dimensions(model, step).candidates(0).front());
+    return candidates;
 }
 
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,

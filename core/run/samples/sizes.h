@@ -2,6 +2,7 @@
 // The sizes to run a model with.
 
 #include "core/model/graph/model.h"
+#include "core/model/shapes/input_roles.h"
 #include "core/run/runtime/runtime.h"
 
 namespace fuselens {
@@ -22,21 +23,19 @@ Sizes fixedSizes(const Model& first, const Model& second, const Sizes& dims, con
 /// A model's open dimensions, with what each seems to be for and what the graph demands of it.
 class Dimensions {
 public:
-    enum class Role { Batch, Length, Side, Past, Total };
-
     Dimensions(const Model& model, Sizes fixed);
 
     /// Sizes to try in turn until the model runs, small ones first. They differ between round 0 and 1.
     std::vector<Sizes> candidates(int round) const;
     /// `sizes`, with those of one role changed as far as they are free.
-    Sizes with(const Sizes& sizes, Role role, std::int64_t size) const;
+    Sizes with(const Sizes& sizes, AxisRole role, std::int64_t size) const;
     /// `sizes`, as on a decoder's first step: with 0 for the lengths of caches, as far as they are free.
     Sizes withEmptyCaches(const Sizes& sizes) const;
 
 private:
     struct Dimension {
         std::string name;
-        Role role = Role::Length;
+        AxisRole role = AxisRole::Length;
         bool isLastAxis = false;
         /// Whether its name or the graph suggests that it is the length of a cache.
         bool mayBeEmpty = false;
@@ -44,7 +43,6 @@ private:
     enum class Scheme { AllDistinct, SharedBatch, InnerAsBatch, Equal, OneBatch };
 
     void learnDemands(const Model& model);
-    void learnCaches(const Model& model);
     Sizes choose(Scheme scheme, std::int64_t unit, int round) const;
     Sizes obeying(Sizes sizes) const;
     bool areSmall(const Sizes& sizes) const;
@@ -66,6 +64,10 @@ Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
 /// A 1 for each dimension that seems to count samples.
 Sizes oneSample(const Model& model);
 
+/// Sizes to try in turn, with the most realistic first: one sample of 64 tokens, or one step of a decoder. An image
+/// stays small.
+std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed);
+
 /// A model loads, and fails at all the sizes that were tried.
 class NoSizeRuns : public Error {
 public:
@@ -85,8 +87,5 @@ private:
 /// and Error if the model does not load.
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
                     const std::function<void(const Sizes&)>& run);
-
-/// Whether the name has one of the words in it, in any case.
-bool mentions(std::string name, std::initializer_list<std::string_view> words);
 
 } // namespace fuselens

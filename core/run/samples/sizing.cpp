@@ -53,7 +53,7 @@ void Sizing::learn(const std::optional<Shape>& open, const std::optional<Shape>&
 }
 
 std::vector<Sizing> Sizing::plausibleFor(const Model& model, const Sizes& fixed) {
-    using enum Dimensions::Role;
+    using enum AxisRole;
     constexpr std::size_t mostTried = 12; // each costs a pass of inference
     const Dimensions dimensions(model, fixed);
     const std::vector<Sizes> candidates = dimensions.candidates(0);

@@ -180,10 +180,10 @@ private:
             // Another fusion may have made twins that the index does not know of.
             if (index > 0 && key.fusion != keys[index - 1].fusion)
                 finder_.twins() = {};
-            const auto report = [&] { progress_(key.fusion->name, index, keys.size()); };
-            report();
+            progress_(key.fusion->name, index, keys.size());
             const MatchPtr match = matchNow(model, key, index < found.size() ? found[index] : nullptr);
-            if (!match || isExcepted(model, *match) || match->block || (checker_ && !passes(model, *match, report)))
+            if (!match || isExcepted(model, *match) || match->block ||
+                (checker_ && !passes(model, *match, progress_.as(key.fusion->name, index, keys.size()))))
                 continue;
             if (revision_.witness && !checker_)
                 revision_.witness(model, *match, {.note = "that was not asked for"});
@@ -219,9 +219,9 @@ private:
                         fusions.size() == 1 ? "it matches its own result" : "each matches what another makes");
     }
 
-    bool passes(const Model& model, const Match& match, const std::function<void()>& whileWaiting) {
+    bool passes(const Model& model, const Match& match, const Progress& progress) {
         const Outcome::MatchCheck doubt{match.key.fusion->name, model.label(match.patch.site),
-                                        checker_->check(model, match, whileWaiting)};
+                                        checker_->check(model, match, progress)};
         if (revision_.witness)
             revision_.witness(model, match, doubt.check);
         if (doubt.check.answer == CheckResult::Answer::Differs) {

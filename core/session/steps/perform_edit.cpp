@@ -16,9 +16,7 @@ std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, c
         throw Error("the ONNX checker would refuse it: {}", complaint);
     if (!claim.test)
         return {};
-    return claim.test({.inputs = before.inputs,
-                       .runtime = modestLimits(),
-                       .progress = progress,
+    return claim.test({.run = {.inputs = before.inputs, .runtime = modestLimits(), .progress = progress},
                        .mayLackKernels = before.target != Target::cpu,
                        .hasOneSequence = before.isForOneSequence(),
                        .names = {"the model before", "the edited model"}});

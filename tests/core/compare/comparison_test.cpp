@@ -23,7 +23,7 @@ class ComparisonTest : public QObject {
 
 private slots:
     void runsAtSeveralSetsOfSizes() {
-        const Comparison comparison = compareModels(modelOf(chain), modelOf(chain), {.dims = {{"batch", 4}}});
+        const Comparison comparison = compareModels(modelOf(chain), modelOf(chain), {{.dims = {{"batch", 4}}}});
         QCOMPARE(comparison.check.answer, CheckResult::Answer::Same);
         QCOMPARE_GT(comparison.rounds.size(), 2);
         QCOMPARE(comparison.rounds[1].sizes.at("batch"), 4);
@@ -43,7 +43,7 @@ private slots:
             nothing = ReduceMax <keepdims = 0> (zeros) y = Add(x, nothing) })";
         const Model second = modelOf(replaced(text, "DEPTH", "64"));
         const Comparison comparison =
-            compareModels(modelOf(replaced(text, "DEPTH", "1")), second, {.runtime = {.memory = 400'000'000}});
+            compareModels(modelOf(replaced(text, "DEPTH", "1")), second, {{.runtime = {.memory = 400'000'000}}});
         QCOMPARE(comparison.check.answer, CheckResult::Answer::NotChecked);
         VERIFY_CONTAINS(qt(comparison.summary(second)), "but then ONNX Runtime needs more than 400 MB");
     }
@@ -72,8 +72,8 @@ private slots:
         QCOMPARE(answerFor(text, "3, 4}", "3, 5}"), CheckResult::Answer::Differs);
         const Feed missing{{"ids", Tensor::of({0, 1, 2})->reshaped({1, 3})}};
         const Feed hitting{{"ids", Tensor::of({3})->reshaped({1, 1})}};
-        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing}}), CheckResult::Answer::NotChecked);
-        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {.inputs = {missing, hitting}}), CheckResult::Answer::Differs);
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {{.inputs = {missing}}}), CheckResult::Answer::NotChecked);
+        QCOMPARE(answerFor(text, "3, 4}", "3, 5}", {{.inputs = {missing, hitting}}}), CheckResult::Answer::Differs);
     }
 
     void aToleranceReplacesTheAllowance() {

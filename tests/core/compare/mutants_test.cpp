@@ -20,7 +20,7 @@ bool areFarApart(const Tensor& want, const Tensor& got) {
 
 /// It knows where the fault is, and tries other numbers and sizes than the comparison does.
 bool someInputShows(const Model& model, const Mutant& mutant) {
-    using enum Dimensions::Role;
+    using enum AxisRole;
     Runtime runtime({});
     const Dimensions dimensions(model, {});
     for (const std::int64_t length : {1, 5, 12, 31, 64})
@@ -30,8 +30,8 @@ bool someInputShows(const Model& model, const Mutant& mutant) {
             const Feed feed = generateInputs(model, sizes, {}, {.index = index, .rows = mutant.rows});
             Outputs want;
             try {
-                want = runtime.run("@" + model.source().path.string(), feed);
-                const Outputs got = runtime.run("@" + mutant.path.string(), feed);
+                want = runtime.run("@" + model.source().path.string(), feed).outputs;
+                const Outputs got = runtime.run("@" + mutant.path.string(), feed).outputs;
                 if (!std::ranges::equal(want, got, std::not_fn(areFarApart)))
                     return true;
             } catch (const Error&) {

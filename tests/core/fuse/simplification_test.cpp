@@ -55,7 +55,7 @@ class SimplificationTest : public QObject {
         const Feed feed = generateInputs(original, sizes, {});
         Tensor wanted;
         try {
-            wanted = runtime_.run(Runnable::inMemory(original).model, feed).front();
+            wanted = runtime_.run(Runnable::inMemory(original).model, feed).outputs.front();
         } catch (const Error&) {
             return {};
         }
@@ -82,7 +82,7 @@ class SimplificationTest : public QObject {
                 applied_[fusion] += count;
             const Path file = scratchFile("simple.onnx");
             exportModel(revision.model, original, file, {.check = false});
-            const Tensor got = runtime_.run(bytesOf(file), feed).front();
+            const Tensor got = runtime_.run(bytesOf(file), feed).outputs.front();
             const auto isClose = [](double a, double b) {
                 return a == b || std::abs(a - b) <= 2e-3 * (1 + std::abs(a)) || std::isnan(a);
             };

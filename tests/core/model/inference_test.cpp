@@ -113,14 +113,14 @@ public:
                 values_.push_back(id);
                 probes.push_back(model[id].name);
             }
-        probed_ = Runnable::inFile(model, scratchFile("probed.onnx"), probes, {}).model;
+        probed_ = Runnable::inFile(model, {}, probes);
     }
 
     /// Nothing if the graph is not valid for these inputs, and else its faults.
     std::optional<std::string> run(Runtime& runtime, const Feed& feed) {
         std::vector<Tensor> results;
         try {
-            results = runtime.run(probed_, feed);
+            results = runtime.run(probed_.model, feed).outputs;
         } catch (const Error&) {
             return {};
         }
@@ -147,14 +147,14 @@ private:
     std::string faultOfTidying(Runtime& runtime, const Feed& feed, const Tensor& wanted) try {
         if (tidied_.empty())
             tidied_ = Runnable::inMemory(fused(model, "reshape,constant-fold,cleanup")).model;
-        const Tensor got = runtime.run(tidied_, feed).front();
+        const Tensor got = runtime.run(tidied_, feed).outputs.front();
         return got.dims == wanted.dims && areClose(got.numbers(), wanted.numbers()) ? "" : "tidying changes y. ";
     } catch (const Error& error) {
         return std::string("after tidying: ") + error.what();
     }
 
     std::vector<ValueId> values_;
-    std::string probed_;
+    Runnable probed_;
     std::string tidied_;
 };
 

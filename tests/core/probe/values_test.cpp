@@ -8,7 +8,7 @@ namespace fuselens::tests {
 namespace {
 
 Values valuesOn(const Model& model, const std::vector<std::vector<double>>& rows, const Model* other = nullptr) {
-    ComparisonOptions options;
+    RunSettings options;
     for (const std::vector<double>& row : rows)
         options.inputs.push_back({{"x", Tensor::of(ElementType::Float32, {std::ssize(row)}, row)}});
     return Values::of(model, other, options);
@@ -56,7 +56,7 @@ private slots:
         QCOMPARE(values.find(valueNamed(first, "a"))->closeness->relativeError, 0);
         QCOMPARE(values.firstParting()->value, valueNamed(first, "b"));
         const Model original = readModel(bert);
-        QVERIFY(!Values::of(fused(original), &original, ComparisonOptions()).firstParting());
+        QVERIFY(!Values::of(fused(original), &original, RunSettings()).firstParting());
     }
 
     void costsAreFormulasOrNumbers() {

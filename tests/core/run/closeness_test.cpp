@@ -58,7 +58,7 @@ private slots:
         };
         const auto set = [](double number) { return Feed{{"x", Tensor::of(ElementType::Float32, {2}, {1, number})}}; };
         const Comparison found =
-            compareModels(model("Identity"), model("Relu"), {.inputs = {set(1), set(-0.1), set(-5), set(-1)}});
+            compareModels(model("Identity"), model("Relu"), {{.inputs = {set(1), set(-0.1), set(-5), set(-1)}}});
         QCOMPARE(found.check.error, 5.0);
         QCOMPARE(found.witness.at("x")->numbers()[1], -5.0);
         VERIFY_CONTAINS(qt(found.witnessText), "set 3");

@@ -55,9 +55,7 @@ Model shrunk(const Model& model, const Shrinking& found) {
 }
 
 double cosineBetween(const Model& model, const Model& result) {
-    return Values::of(result, &model, ComparisonOptions())
-        .find(result[Model::mainGraph].outputs.front())
-        ->closeness->cosine;
+    return Values::of(result, &model, RunSettings()).find(result[Model::mainGraph].outputs.front())->closeness->cosine;
 }
 
 } // namespace

@@ -1,8 +1,7 @@
-#include "core/run/runtime/constants.h"
+#include "core/run/constants.h"
 
 #include "core/files/anonymous_part.h"
-#include "core/run/runtime/runnable.h"
-#include "core/run/runtime/runtime.h"
+#include "core/run/loaded_model.h"
 
 namespace fuselens {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 constexpr std::size_t rememberedBytes = 1 << 26;
 
 TensorPtr resultOf(const std::string& part) {
-    thread_local Runtime runtime({});
+    thread_local const Runtime runtime({});
     thread_local std::unordered_map<std::string, TensorPtr> answers;
     thread_local std::size_t bytes = 0;
     if (bytes > rememberedBytes) {
@@ -21,7 +20,7 @@ TensorPtr resultOf(const std::string& part) {
     const auto [answer, isNew] = answers.try_emplace(part);
     if (isNew) { // one that fails stays null
         bytes += part.size();
-        answer->second = std::make_shared<Tensor>(runtime.run(part, {}).at(0));
+        answer->second = std::make_shared<Tensor>(LoadedModel({part}, runtime).run({}).at(0));
         bytes += answer->second->byteCount();
     }
     return answer->second;

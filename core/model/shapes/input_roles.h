@@ -1,0 +1,42 @@
+// What the inputs of a model are for: masks, positions, token ids and caches. An ONNX file does not say, so this is
+// read from names and from how the graph uses each input. Inference and the generation of samples both ask here.
+#pragma once
+
+#include "core/model/graph/draft.h"
+
+namespace fuselens {
+
+enum class AxisRole {
+    Batch,
+    /// The length of a sequence. For a decoder, that is the number of new tokens.
+    Length,
+    /// The height or width of an image.
+    Side,
+    /// The number of tokens in a decoder's cache.
+    Past,
+    /// Past and new tokens together, as in a decoder's mask.
+    Total,
+};
+
+/// A guess from the name of the dimension, or else from its position.
+AxisRole roleOf(const Value& input, std::size_t axis);
+/// True for "past_sequence_length", and false for a sum such as "past_sequence_length + 1".
+bool isNameOfCacheLength(const std::string& dimension);
+
+/// Whether the input marks real tokens with 1 and padding with 0.
+bool isMask(const Value& input);
+/// Whether the input, which holds integers, gives the position of each token.
+bool holdsPositions(const Value& input);
+/// For token ids and other indices: the number of rows in the smallest table that `input` indexes.
+std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
+/// The uses of a value, and of all values that hold its elements in another shape or type.
+std::vector<Use> usesOfElements(const Model& model, ValueId value);
+
+/// Inference takes the open sizes of inputs to be at least 1, but a cache starts empty. This lets every size that may
+/// be the length of a cache be 0. Returns whether that changed an input.
+bool letCachesBeEmpty(Draft& model);
+/// For checks, which must not rely on the guess above: the named lengths that a Concat joins, each with whether a run
+/// can give it as 0 and still have outputs to compare.
+std::map<std::string, bool> concatenatedLengths(const Model& model);
+
+} // namespace fuselens

@@ -1,0 +1,75 @@
+#include "core/run/samples/samples.h"
+
+#include "core/run/samples/input_files.h"
+#include "core/run/samples/model_inputs.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+std::vector<Feed> samplesFor(const Model& model, const RunSettings& settings, int count) {
+    std::optional<LoadedModel> loaded;
+    std::vector<Feed> sets;
+    for (const Feed& given : settings.inputs.empty() ? std::vector<Feed>(1) : settings.inputs) {
+        const std::vector<Sizes> candidates = sizesInUse(model, fixedSizes(model, model, settings.dims, given));
+        Sizes sizes = candidates.front();
+        // Only a run can tell which of several sizes a model takes.
+        if (std::ranges::count(candidates, sizes) != std::ssize(candidates)) {
+            if (!loaded)
+                loaded.emplace(model, settings);
+            sizes = firstThatRuns(candidates, "the model", [&](const Sizes& some) {
+                loaded->run(generateInputs(model, some, given), settings.progress.as("Choosing sizes"));
+            });
+        }
+        for (int index = 0; index < (settings.inputs.empty() ? count : 1); ++index)
+            sets.push_back(generateInputs(model, sizes, given, {.index = index, .mayPad = false}));
+    }
+    return sets;
+}
+
+Outputs runOnSample(const Model& model, const LoadedModel& loaded, const Feed& given, std::string_view subject,
+                    const Progress& progress, const Sizes& avoid) {
+    const Dimensions dimensions(model, fixedSizes(model, model, {}, given));
+    std::vector<Sizes> candidates = dimensions.candidates(0);
+    if (!avoid.empty())
+        candidates.append_range(dimensions.candidates(1));
+    const auto isAvoided = [&](const Sizes& sizes) {
+        return std::ranges::any_of(sizes, [&](const auto& size) { return std::ranges::contains(avoid, size); });
+    };
+    if (!std::ranges::all_of(candidates, isAvoided))
+        std::erase_if(candidates, isAvoided);
+    Outputs outputs;
+    firstThatRuns(candidates, subject,
+                  [&](const Sizes& sizes) { outputs = loaded.run(generateInputs(model, sizes, given), progress); });
+    return outputs;
+}
+
+std::string failureOnInputs(const Model& before, const Model& edited, const RunSettings& settings) {
+    const auto failureOf = [&](const Model& model, const LoadedModel& loaded, const Feed& set) -> std::string {
+        try {
+            runOnSample(model, loaded, set, "it", settings.progress);
+            return "";
+        } catch (const NoSizeRuns& failure) {
+            return failure.cause();
+        } catch (const Error&) {
+            return ""; // it does not load, or passes a limit
+        }
+    };
+    const std::vector<Feed> sets = inputsThatFit(settings.inputs, edited);
+    if (sets.empty())
+        return "";
+    const LoadedModel loaded(edited, settings);
+    for (const auto [index, set] : std::views::enumerate(sets)) {
+        const std::string failure = failureOf(edited, loaded, set);
+        if (failure.empty())
+            continue;
+        if (const std::vector<Feed> earlier = inputsThatFit({set}, before);
+            earlier.empty() || earlier.front().size() < set.size() ||
+            failureOf(before, {before, settings}, earlier.front()).empty())
+            return formatted("it fails on {}. {}",
+                             sets.size() == 1 ? "your inputs" : formatted("set {} of your inputs", index + 1), failure);
+    }
+    return "";
+}
+
+} // namespace fuselens
