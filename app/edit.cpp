@@ -1,8 +1,13 @@
 #include "app/commands.h"
 #include "app/names.h"
 #include "core/compare/match_checker.h"
-#include "core/edits/claim.h"
+#include "core/edits/cuts.h"
 #include "core/edits/edit_json.h"
+#include "core/edits/names.h"
+#include "core/edits/nodes.h"
+#include "core/edits/shapes.h"
+#include "core/edits/types.h"
+#include "core/edits/unfuse.h"
 
 #include <absl/strings/match.h>
 
@@ -68,10 +73,10 @@ Edit editOf(const std::string& flag, const std::string& text, const Names& names
 
 /// Shapes in a row are one edit, and so are the attributes of a node: they may make sense only together.
 bool absorbs(Edit& last, const Edit& next) {
-    if (auto* shapes = std::get_if<SetShapes>(&last); shapes && std::holds_alternative<SetShapes>(next))
-        return shapes->shapes.insert(*std::get<SetShapes>(next).shapes.begin()).second;
-    auto* set = std::get_if<SetAttributes>(&last);
-    const auto* more = std::get_if<SetAttributes>(&next);
+    if (auto* shapes = last.as<SetShapes>(); shapes && next.as<SetShapes>())
+        return shapes->shapes.insert(*next.as<SetShapes>()->shapes.begin()).second;
+    auto* set = last.as<SetAttributes>();
+    const auto* more = next.as<SetAttributes>();
     return set && more && set->node.name == more->node.name && set->attributes.insert(*more->attributes.begin()).second;
 }
 
@@ -85,7 +90,7 @@ struct Plan {
         Names names(model);
         for (const auto& [flag, text] : arguments.edits) {
             const Edit edit = editOf(flag, text, names);
-            if (const auto* rename = std::get_if<Rename>(&edit))
+            if (const auto* rename = edit.as<Rename>())
                 names.add(rename->to);
             if (plan.edits.empty() || flag == "--step" || !absorbs(plan.edits.back(), edit))
                 plan.edits.push_back(edit);
@@ -103,9 +108,9 @@ struct Plan {
     void answer(const std::string& node, const std::string& meaning) {
         std::vector<SetShapes*> all;
         for (Step& step : recipe.steps)
-            all.push_back(std::get_if<SetShapes>(std::get_if<Edit>(&step)));
+            all.push_back(editAs<SetShapes>(step));
         for (Edit& edit : edits)
-            all.push_back(std::get_if<SetShapes>(&edit));
+            all.push_back(edit.as<SetShapes>());
         if (std::erase(all, nullptr); all.empty())
             throw UsageError("--baked goes with --shape.");
         for (SetShapes* shapes : all)
@@ -133,7 +138,7 @@ std::vector<Feed> inputsFor(const EditSession& session, const Arguments& argumen
 } catch (const Error&) {
     // Unchecked, since the checks are what the inputs are for.
     Revision trial = session.revision();
-    const auto make = [&](const Edit& edit) { namingTheEdit(arguments, edit, [&] { applyEdit(trial.model, edit); }); };
+    const auto make = [&](const Edit& edit) { namingTheEdit(arguments, edit, [&] { edit.applyTo(trial.model); }); };
     for (const Step& step : plan.recipe.steps)
         if (const auto* edit = std::get_if<Edit>(&step))
             make(*edit);

@@ -1,16 +1,18 @@
 #include "core/probe/support.h"
 
 #include "app/commands.h"
+#include "core/edits/cuts.h"
 #include "core/edits/edit_json.h"
+#include "core/edits/unfuse.h"
 
 namespace fuselens::app {
 namespace {
 
 /// How to make the edit without the window.
 std::string hintFor(const Edit& edit) {
-    if (const auto* set = std::get_if<edits::SetOpset>(&edit))
+    if (const auto* set = edit.as<edits::SetOpset>())
         return formatted("fuselens edit --opset {}", set->opset);
-    if (const auto* cut = std::get_if<edits::CutAtOutputs>(&edit))
+    if (const auto* cut = edit.as<edits::CutAtOutputs>())
         return "fuselens edit --outputs " + printable(joined(cut->values, ",", &Place::name), 1000);
     return "--json gives it as a step for a recipe";
 }
@@ -48,9 +50,8 @@ Report support(const Arguments& arguments) {
                       group.nodes.size() > named ? ", …" : "");
         if (!group.remedy)
             continue;
-        const bool isCovered =
-            std::holds_alternative<edits::Unfuse>(*group.remedy) && !model[group.nodes.front()].domain.empty();
-        report.text += formatted("  Remedy: {} ({})\n", describe(*group.remedy),
+        const bool isCovered = group.remedy->as<edits::Unfuse>() && !model[group.nodes.front()].domain.empty();
+        report.text += formatted("  Remedy: {} ({})\n", group.remedy->description(),
                                  isCovered ? "fuselens edit --unfuse" : hintFor(*group.remedy));
         report.json["remedies"].push_back(
             {{"operator", group.op}, {"reason", group.lack.reason}, {"step", jsonOfEdit(*group.remedy)}});

@@ -1,4 +1,5 @@
-#include "core/edits/claim.h"
+#include "core/edits/cuts.h"
+
 #include "core/model/graph/source.h"
 #include "core/model/transaction/transaction.h"
 #include "core/run/samples/input_files.h"
@@ -167,5 +168,9 @@ Claim apply(Model& model, const DropOutput& edit) {
     endAt(model, outputs);
     return Claim::evident();
 }
+
+const BuiltIn<Edit> cutEdits([] {
+    return std::vector<Edit>{CutAtInputs(), CutAtOutputs(), AddOutput(), DropOutput()};
+});
 
 } // namespace fuselens::edits

@@ -1,67 +1,71 @@
 #include "core/edits/edit.h"
 
-#include "core/base/text.h"
+#include "core/base/sort_unique.h"
+#include "core/compare/whole_model.h"
+#include "core/files/check.h"
+#include "core/model/transaction/transaction.h"
+#include "core/run/samples/size_constraints.h"
+
+#include <algorithm>
 
 namespace fuselens {
 namespace {
 
-using namespace edits;
-
-std::string some(const std::vector<Place>& places, const char* noun) {
-    return places.size() == 1 ? printable(places.front().name) : counted(places.size(), noun);
+/// The nodes that are new, or read something new.
+std::vector<NodeId> touchedNodes(const Model& before, const Model& after) {
+    const Changes changes = after.changesSince(before);
+    std::vector<NodeId> nodes = changes.nodes;
+    for (const ValueId id : changes.values)
+        if (after.has(id) && (!before.has(id) || before[id].facts.type != after[id].facts.type ||
+                              before[id].facts.shape != after[id].facts.shape || before[id].stored != after[id].stored))
+            nodes.append_range(after.usesOf(id) | std::views::transform(&Use::node));
+    std::erase_if(nodes, [&](NodeId id) { return !after.has(id); });
+    sortUnique(nodes);
+    std::ranges::stable_sort(nodes, {}, [&](NodeId id) { return after[id].position; });
+    return nodes;
 }
 
-struct EditDescriber {
-    std::string operator()(const SetShapes& edit) const {
-        if (edit.shapes.size() != 1)
-            return formatted("Set the shapes of {}", counted(edit.shapes.size(), "input"));
-        return formatted("Set the shape of {} to {}", printable(edit.shapes.begin()->first),
-                         printable(edit.shapes.begin()->second));
-    }
-    std::string operator()(const Rename& edit) const {
-        return formatted("Rename {} to {}", printable(edit.from.name), printable(edit.to));
-    }
-    std::string operator()(const CutAtInputs& edit) const { return "Start the model at " + some(edit.values, "value"); }
-    std::string operator()(const CutAtOutputs& edit) const { return "End the model at " + some(edit.values, "value"); }
-    std::string operator()(const AddOutput& edit) const { return "Add the output " + printable(edit.value.name); }
-    std::string operator()(const DropOutput& edit) const { return "Drop the output " + printable(edit.value.name); }
-    std::string operator()(const SetType& edit) const {
-        return formatted("Make {} {}", printable(edit.value.name), printable(edit.type));
-    }
-    std::string operator()(const ComputeIn& edit) const {
-        return formatted("Compute {} in {}", some(edit.nodes, "node"), printable(edit.type));
-    }
-    std::string operator()(const RemoveNode& edit) const { return "Remove " + printable(edit.node.name); }
-    std::string operator()(const Rewire& edit) const {
-        return formatted("Give {} {} as input {}", printable(edit.node.name),
-                         edit.value.name.empty() ? "nothing" : printable(edit.value.name), edit.input);
-    }
-    std::string operator()(const InsertNode& edit) const {
-        return formatted("Insert {} after {}", printable(edit.op), printable(edit.after.name));
-    }
-    std::string operator()(const SetAttributes& edit) const {
-        return formatted("Set {} of {}", printable(joined(edit.attributes | std::views::keys, ", ")),
-                         printable(edit.node.name));
-    }
-    std::string operator()(const ReplaceConstant& edit) const {
-        return "Replace the data of " + printable(edit.value.name);
-    }
-    std::string operator()(const SetMetadata& edit) const {
-        return "Set " + printable(joined(edit.entries | std::views::keys, ", "));
-    }
-    std::string operator()(const Shrink& edit) const {
-        return formatted("Shrink {} to {}", edit.nodes.empty() ? "all" : some(edit.nodes, "node"), printable(edit.to));
-    }
-    std::string operator()(const SetOpset& edit) const { return formatted("Set the opset to {}", edit.opset); }
-    std::string operator()(const Unfuse& edit) const {
-        return "Unfuse " + (edit.nodes.empty() ? "all" : some(edit.nodes, "node"));
-    }
-};
+std::optional<Demand> clashAt(const Model& model, NodeId id) {
+    const std::vector<Demand> demands = model.has(id) ? openDemands(model, model[id]) : std::vector<Demand>();
+    const auto clash = std::ranges::find_if(demands, [](const Demand& d) { return d.a.value() && d.b.value(); });
+    return clash == demands.end() ? std::nullopt : std::optional(*clash);
+}
+
+/// What was wrong before is not held against the edit.
+void requireValid(const Model& before, const Model& after, const Progress& progress) {
+    const std::vector<NodeId> touched = touchedNodes(before, after);
+    // A branch may be for other sizes.
+    for (const NodeId id : touched)
+        if (const auto clash = clashAt(after, id); clash && after[id].graph == Model::mainGraph && !clashAt(before, id))
+            throw Error("the {} node {} would get a size of {} where it needs {}", printable(after[id].op),
+                        quote(after.label(id)), clash->a.text(), clash->b.text());
+    if (const std::string complaint = checkerComplaint(after, touched, progress);
+        !complaint.empty() && checkerComplaint(before, touched, progress).empty())
+        throw Error("the ONNX checker would refuse it: {}", complaint);
+}
 
 } // namespace
 
-std::string describe(const Edit& edit) {
-    return std::visit(EditDescriber(), edit);
+Claim Claim::same(const Model& before, const Model& after, std::string text) {
+    return {std::move(text), false,
+            [=](const ComparisonOptions& options) { return compareWithinLimits(before, after, options).check; }};
+}
+
+std::string edits::namesOrCount(const std::vector<Place>& places, const char* noun) {
+    return places.size() == 1 ? printable(places.front().name) : counted(places.size(), noun);
+}
+
+Claim Edit::applyTo(Model& model, const Progress& progress, const std::vector<Feed>& inputs) const {
+    Model edited = model;
+    Claim claim = apply_(*this, edited, {.inputs = inputs, .runtime = modestLimits(), .progress = progress});
+    if (claim.changesResults) {
+        Transaction transaction(edited);
+        transaction.outdateDeclarations();
+        transaction.commit();
+    }
+    requireValid(model, edited, progress);
+    model = std::move(edited);
+    return claim;
 }
 
 } // namespace fuselens

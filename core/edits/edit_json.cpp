@@ -1,6 +1,6 @@
 #include "core/edits/edit_json.h"
 
-#include <set>
+#include <algorithm>
 
 namespace fuselens {
 namespace {
@@ -52,43 +52,29 @@ void readField(const Json& json, edits::Texts& texts) {
         texts[key] = asTyped(text);
 }
 
-template <typename... Kinds>
-std::vector<Edit> oneOfEach(const std::variant<Kinds...>* /*edit*/) {
-    return {Kinds()...};
-}
-
 } // namespace
 
-Json jsonOfEdit(const Edit& edit) {
-    Json json;
-    const auto write = [&](const auto& kind) {
-        json["edit"] = kind.key;
-        kind.fields([&](const char* key, const auto& field) {
-            if (const Json value = written(field); !value.empty() && value != Json(""))
-                json[key] = value;
-        });
-    };
-    std::visit(write, edit);
+Json jsonOfEdit(Edit edit) {
+    Json json{{"edit", edit.key()}};
+    for (const auto& [key, field] : edit.fields())
+        if (const Json value = std::visit([](const auto* own) { return written(*own); }, field);
+            !value.empty() && value != Json(""))
+            json[key] = value;
     return json;
 }
 
 Edit editIn(const Json& json) {
-    const auto keyOf = [](const Edit& edit) {
-        return std::visit([](const auto& kind) { return std::string(kind.key); }, edit);
-    };
-    std::vector<Edit> all = oneOfEach(static_cast<const Edit*>(nullptr));
-    const auto edit = std::ranges::find(all, json.at("edit").get<std::string>(), keyOf);
+    std::vector<Edit> all = BuiltIn<Edit>::all();
+    std::ranges::sort(all, {}, &Edit::key);
+    const auto edit = std::ranges::find(all, json.at("edit").get<std::string>(), &Edit::key);
     if (edit == all.end())
-        throw Error("there is no edit {}; there are {}", quote(asTyped(json["edit"])), joined(all, ", ", keyOf));
-    std::set<std::string> known{"edit"};
-    const auto read = [&](const char* key, auto& field) {
-        known.insert(key);
-        if (json.contains(key))
-            readField(json[key], field);
-    };
-    std::visit([&](auto& kind) { kind.fields(read); }, *edit);
+        throw Error("there is no edit {}; there are {}", quote(asTyped(json["edit"])), joined(all, ", ", &Edit::key));
+    const edits::Fields fields = edit->fields();
     for (const auto& item : json.items())
-        if (!known.contains(item.key()))
+        if (const auto field = std::ranges::find(fields, item.key(), &edits::Fields::value_type::first);
+            field != fields.end())
+            std::visit([&](auto* own) { readField(item.value(), *own); }, field->second);
+        else if (item.key() != "edit")
             throw Error("{} has no meaning here", quote(item.key()));
     return *edit;
 }

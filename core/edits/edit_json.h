@@ -6,7 +6,7 @@
 namespace fuselens {
 
 /// An edit as a step of a recipe, which has the key "edit".
-Json jsonOfEdit(const Edit& edit);
+Json jsonOfEdit(Edit edit);
 /// Throws Error, or the JSON library's exceptions.
 Edit editIn(const Json& json);
 

@@ -1,4 +1,5 @@
-#include "core/edits/claim.h"
+#include "core/edits/names.h"
+
 #include "core/files/metadata.h"
 #include "core/model/proto/node_edits.h"
 #include "core/model/transaction/assumptions.h"
@@ -66,5 +67,7 @@ Claim apply(Model& model, const SetMetadata& edit) {
     transaction.commit();
     return Claim::evident();
 }
+
+const BuiltIn<Edit> nameEdits([] { return std::vector<Edit>{Rename(), SetMetadata()}; });
 
 } // namespace fuselens::edits

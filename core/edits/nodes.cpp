@@ -1,4 +1,5 @@
-#include "core/edits/claim.h"
+#include "core/edits/nodes.h"
+
 #include "core/edits/typed.h"
 #include "core/files/npy.h"
 #include "core/model/proto/node_edits.h"
@@ -143,5 +144,9 @@ Claim apply(Model& model, const ReplaceConstant& edit) {
     transaction.commit();
     return Claim::onPurpose();
 }
+
+const BuiltIn<Edit> nodeEdits([] {
+    return std::vector<Edit>{RemoveNode(), Rewire(), InsertNode(), SetAttributes(), ReplaceConstant()};
+});
 
 } // namespace fuselens::edits

@@ -1,8 +1,9 @@
 // New shapes are reached in up to three moves, so that each has a model to be checked against: open sizes get their
 // numbers, numbers that are to change become open, and those get their new numbers.
+#include "core/edits/shapes.h"
+
 #include "core/compare/rows.h"
 #include "core/compare/whole_model.h"
-#include "core/edits/claim.h"
 #include "core/edits/sizes/baked_sizes.h"
 #include "core/edits/typed.h"
 #include "core/files/convert/conversion.h"
@@ -206,5 +207,7 @@ Claim apply(Model& model, const SetShapes& edit) {
     };
     return claim;
 }
+
+const BuiltIn<Edit> shapeEdit([] { return Edit(SetShapes()); });
 
 } // namespace fuselens::edits

@@ -1,4 +1,5 @@
-#include "core/edits/claim.h"
+#include "core/edits/types.h"
+
 #include "core/edits/typed.h"
 #include "core/files/convert/expansion.h"
 #include "core/model/operators/formula.h"
@@ -93,5 +94,7 @@ Claim apply(Model& model, const ComputeIn& edit) {
     transaction.commit();
     return isExact ? Claim::same(before, model) : Claim::onPurpose();
 }
+
+const BuiltIn<Edit> typeEdits([] { return std::vector<Edit>{SetType(), ComputeIn()}; });
 
 } // namespace fuselens::edits

@@ -1,4 +1,5 @@
-#include "core/edits/claim.h"
+#include "core/edits/unfuse.h"
+
 #include "core/files/convert/conversion.h"
 #include "core/model/proto/node_edits.h"
 
@@ -57,5 +58,7 @@ Claim apply(Model& model, const Unfuse& edit) {
     claim.warnings = std::move(warnings);
     return claim;
 }
+
+const BuiltIn<Edit> unfuseEdits([] { return std::vector<Edit>{SetOpset(), Unfuse()}; });
 
 } // namespace fuselens::edits

@@ -1,5 +1,7 @@
 // The part of Support that tries edits.
-#include "core/edits/claim.h"
+#include "core/edits/cuts.h"
+#include "core/edits/types.h"
+#include "core/edits/unfuse.h"
 #include "core/files/convert/expansion.h"
 #include "core/probe/support.h"
 
@@ -75,7 +77,7 @@ void Support::findRemedies(const Model& model, const Target& target, const Progr
     const auto helps = [&](const Edit& edit) {
         try {
             Model edited = model;
-            applyEdit(edited, edit, progress);
+            edit.applyTo(edited, progress);
             return gravityOf(of(edited, target, progress)) < gravityOf(*this);
         } catch (const Error&) {
             return false;
@@ -83,7 +85,7 @@ void Support::findRemedies(const Model& model, const Target& target, const Progr
     };
     std::map<int, bool> opsetHelps;
     const auto helpsAgain = [&](const Edit& edit) {
-        const auto* set = std::get_if<edits::SetOpset>(&edit);
+        const auto* set = edit.as<edits::SetOpset>();
         if (set && !opsetHelps.contains(set->opset))
             opsetHelps[set->opset] = helps(edit);
         return set ? opsetHelps[set->opset] : helps(edit);

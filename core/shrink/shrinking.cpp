@@ -1,6 +1,5 @@
 #include "core/shrink/shrinking.h"
 
-#include "core/edits/claim.h"
 #include "core/files/to_proto.h"
 #include "core/files/weights.h"
 #include "core/files/wire.h"
@@ -10,6 +9,7 @@
 #include "core/shrink/calibration.h"
 #include "core/shrink/forms/float16_hazards.h"
 #include "core/shrink/forms/narrow_weights.h"
+#include "core/shrink/shrink_edit.h"
 #include "core/shrink/trials.h"
 
 #include <algorithm>

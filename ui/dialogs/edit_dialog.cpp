@@ -1,6 +1,7 @@
 #include "ui/dialogs/edit_dialog.h"
 
-#include "core/edits/claim.h"
+#include "core/edits/cuts.h"
+#include "core/edits/shapes.h"
 #include "ui/canvas/icons.h"
 #include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
@@ -65,8 +66,7 @@ QRectF areaToShow(const Scene& scene, std::span<const ValueId> picked, const Dif
 
 /// Such an edit may run the model, to learn a rank.
 bool isCut(const Edit& edit) {
-    return std::holds_alternative<edits::CutAtInputs>(edit) || std::holds_alternative<edits::CutAtOutputs>(edit) ||
-           std::holds_alternative<edits::AddOutput>(edit);
+    return edit.as<edits::CutAtInputs>() || edit.as<edits::CutAtOutputs>() || edit.as<edits::AddOutput>();
 }
 
 } // namespace
@@ -221,12 +221,12 @@ void EditDialog::tryOut() {
                   session = document_.session(),
                   specs = document_.inputSpecs()](const Progress& progress) -> Worker::Finish {
         Edit edit = make(texts);
-        if (auto* shapes = std::get_if<edits::SetShapes>(&edit))
+        if (auto* shapes = edit.as<edits::SetShapes>())
             shapes->baked = answers;
         Model after = before;
         Claim claim;
         try {
-            claim = applyEdit(after, edit, progress, isCut(edit) ? session.inputsIn(specs) : std::vector<Feed>());
+            claim = edit.applyTo(after, progress, isCut(edit) ? session.inputsIn(specs) : std::vector<Feed>());
         } catch (const UnansweredDoubts& open) {
             return [this, open] {
                 doubts_->ask(open.doubts());

@@ -1,6 +1,12 @@
 #include "ui/dialogs/edit_forms.h"
 
+#include "core/edits/cuts.h"
+#include "core/edits/names.h"
+#include "core/edits/nodes.h"
+#include "core/edits/shapes.h"
 #include "core/edits/typed.h"
+#include "core/edits/types.h"
+#include "core/edits/unfuse.h"
 #include "core/files/convert/expansion.h"
 #include "core/files/metadata.h"
 #include "core/model/graph/elements.h"
@@ -299,7 +305,7 @@ std::vector<NodeId> fusedAmong(const Model& model, const Picked& picked) {
 } // namespace
 
 EditForm formFor(const Edit& edit) {
-    return {qt(describe(edit)), {}, [edit](const Typed& /*texts*/) { return edit; }};
+    return {qt(edit.description()), {}, [edit](const Typed& /*texts*/) { return edit; }};
 }
 
 EditForm rewiringForm(const Model& model, Use use, ValueId value) {

@@ -1,5 +1,6 @@
 #include "ui/panels/support_panel.h"
 
+#include "core/edits/cuts.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/report/page.h"
 
@@ -79,7 +80,7 @@ void SupportPanel::showList() {
                      Page::link("group", index, formatted("{} {}", group.nodes.size(), op)) + "</b> " +
                      (group.isOnHost ? "on the CPU" : "<span class='doubt'>cannot run</span>") + "<br>" +
                      Page::text(group.lack.reason) +
-                     (group.remedy ? "<br>Remedy: " + Page::link("remedy", index, describe(*group.remedy)) : "") +
+                     (group.remedy ? "<br>Remedy: " + Page::link("remedy", index, group.remedy->description()) : "") +
                      "</p>");
     }
     page.wideRow("<span class='faint'>" + Page::text(target.about) + "</span>");
@@ -96,7 +97,7 @@ void SupportPanel::follow(const QUrl& link) {
         const auto next = std::ranges::upper_bound(group.nodes, document_.selection().items().node);
         const bool isAmong = std::ranges::binary_search(group.nodes, document_.selection().items().node);
         document_.goTo({.node = isAmong && next != group.nodes.end() ? *next : group.nodes.front()});
-    } else if (std::holds_alternative<edits::CutAtOutputs>(*group.remedy)) {
+    } else if (group.remedy->as<edits::CutAtOutputs>()) {
         new EditDialog(document_, formFor(*group.remedy), window());
     } else {
         document_.edit(*group.remedy);

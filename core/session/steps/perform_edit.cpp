@@ -1,7 +1,6 @@
 #include "core/session/steps/perform_edit.h"
 
 #include "core/compare/whole_model.h"
-#include "core/edits/claim.h"
 #include "core/files/check.h"
 
 #include <utility>
@@ -25,7 +24,7 @@ std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, c
 /// What a shrunk model is held against has to undergo its later edits too. Nothing if it cannot.
 std::optional<Baseline::Exact> exactAfter(const Edit& edit, const Revision& edited, const Progress& progress) try {
     Model exact = edited.baseline.exact->model;
-    applyEdit(exact, edit, progress, edited.inputs);
+    edit.applyTo(exact, progress, edited.inputs);
     return interfaceOf(exact) == interfaceOf(edited.model) ? std::optional(Baseline::Exact{exact}) : std::nullopt;
 } catch (const Error&) {
     return {};
@@ -35,7 +34,7 @@ std::optional<Baseline::Exact> exactAfter(const Edit& edit, const Revision& edit
 
 Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, const Progress& progress) {
     const Revision before = revision;
-    const Claim claim = applyEdit(revision.model, edit, progress, revision.inputs);
+    const Claim claim = edit.applyTo(revision.model, progress, revision.inputs);
     const auto check = checks ? checkOf(claim, before, revision.model, progress) : std::nullopt;
     if (!claim.suspicion.empty() && (!check || check->answer != CheckResult::Answer::Same))
         throw Error("{}{}", claim.suspicion,
@@ -55,7 +54,7 @@ Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, c
             baseline.exact = exactAfter(edit, revision, progress);
         baseline.model = revision.model;
     }
-    return {describe(edit), claim.text, check, claim.warnings};
+    return {edit.description(), claim.text, check, claim.warnings};
 }
 
 } // namespace fuselens

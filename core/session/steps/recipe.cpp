@@ -4,6 +4,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/edits/edit_json.h"
+#include "core/edits/nodes.h"
 
 #include <algorithm>
 #include <span>
@@ -133,7 +134,7 @@ Recipe Recipe::read(const std::filesystem::path& path, const Registry& registry)
             throw Error("it is over {}, too large for a recipe", byteSize(largestFile));
         Recipe recipe = parse(file.read(0, file.size()), registry);
         for (Step& step : recipe.steps)
-            if (auto* edit = std::get_if<edits::ReplaceConstant>(std::get_if<Edit>(&step)); edit && !edit->file.empty())
+            if (auto* edit = editAs<edits::ReplaceConstant>(step); edit && !edit->file.empty())
                 edit->file = std::filesystem::absolute(path).parent_path() / edit->file;
         return recipe;
     } catch (const std::exception& failure) {

@@ -10,7 +10,7 @@ using namespace steps;
 struct Describer {
     std::string operator()(const SetTarget& step) const { return formatted("Target {}", printable(step.target)); }
     std::string operator()(const UseTarget& /*step*/) const { return "Use a target from a file"; }
-    std::string operator()(const Edit& step) const { return describe(step); }
+    std::string operator()(const Edit& step) const { return step.description(); }
     std::string operator()(const KeepOpset& step) const { return step.keep ? "Keep the opset" : "Allow a newer opset"; }
     std::string operator()(const FreezeInitializers& /*step*/) const { return "Treat input defaults as constants"; }
     std::string operator()(const FixDimension& step) const {
@@ -50,7 +50,7 @@ std::string describe(const Step& step) {
 }
 
 std::string refusalOf(const Edit& edit, const Error& cause) {
-    return formatted("{} is refused: {}", quote(describe(edit)), cause.what());
+    return formatted("{} is refused: {}", quote(edit.description()), cause.what());
 }
 
 bool appliesMatches(const Step& step) {

@@ -61,6 +61,13 @@ using Step =
     std::variant<steps::SetTarget, steps::KeepOpset, steps::FreezeInitializers, steps::FixDimension, steps::ApplyAll,
                  steps::ApplyMatches, steps::Except, steps::Allow, steps::UseRules, steps::UseTarget, Edit>;
 
+/// Null unless the step is an edit of this kind.
+template <typename Kind>
+Kind* editAs(Step& step) {
+    auto* edit = std::get_if<Edit>(&step);
+    return edit ? edit->as<Kind>() : nullptr;
+}
+
 /// "Apply all gelu".
 std::string describe(const Step& step);
 

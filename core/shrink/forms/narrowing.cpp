@@ -1,11 +1,8 @@
 #include "core/shrink/forms/narrowing.h"
 
-#include "core/edits/claim.h"
-#include "core/edits/typed.h"
 #include "core/model/graph/order.h"
 
 #include <algorithm>
-#include <set>
 
 namespace fuselens {
 
@@ -34,32 +31,6 @@ void Narrowing::apply(Transaction& transaction, const std::vector<NodeId>& nodes
     transaction.outdateDeclarations();
     transaction.inferAnew();
     transaction.settle();
-}
-
-Claim edits::apply(Model& model, const Shrink& edit) {
-    Narrowing how{precisionNamed(edit.to)};
-    for (const auto& [name, text] : edit.ranges) {
-        const TensorPtr range = numbersIn(text, ElementType::Float64);
-        if (!range || range->count() != 2)
-            throw Error("the range of {} is two numbers, and not {}", quote(name), quote(text));
-        for (const ValueId id : model.valuesNamed(name))
-            how.ranges[id] = {range->numbers()[0], range->numbers()[1]};
-    }
-    std::vector<NodeId> nodes = how.candidatesIn(model);
-    if (std::set<NodeId> chosen(std::from_range, nodesAt(model, edit.nodes)); !chosen.empty()) {
-        std::erase_if(nodes, [&](NodeId id) { return chosen.erase(id) == 0; });
-        if (!chosen.empty())
-            throw Error("the {} node {} has no {} form", printable(model[*chosen.begin()].op),
-                        quote(model.label(*chosen.begin())), edit.to);
-    }
-    if (nodes.empty())
-        throw Error("no node can become {}", edit.to);
-    Transaction transaction(model);
-    how.apply(transaction, nodes);
-    transaction.commit();
-    return {.text = "It rounds the results on purpose. Later checks say by how much.",
-            .changesResults = true,
-            .rounds = true};
 }
 
 } // namespace fuselens

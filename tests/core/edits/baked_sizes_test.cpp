@@ -1,6 +1,6 @@
 // A size that is made dynamic gives what the model would have given had it been exported so, or the user is asked.
 // FUSELENS_SEEDS=N tries more sizes.
-#include "core/edits/claim.h"
+#include "core/edits/shapes.h"
 #include "core/model/transaction/assumptions.h"
 #include "tests/support/editing.h"
 
@@ -99,7 +99,7 @@ private slots:
             edit.shapes[original[id].name] = joined(*original[id].facts.shape, ",", &Dim::text);
         Model open = session.model();
         Claim claim;
-        if (const QString refusal = errorOf([&] { claim = applyEdit(open, edit); }); refusal != "no error") {
+        if (const QString refusal = errorOf([&] { claim = Edit(edit).applyTo(open); }); refusal != "no error") {
             QVERIFY2(name != "batch" && refusal.contains(" node “"), qPrintable(refusal));
             return;
         }

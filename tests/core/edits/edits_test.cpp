@@ -1,4 +1,5 @@
 // Edits of names, nodes, inputs and outputs, each given as a step of a recipe.
+#include "core/edits/nodes.h"
 #include "core/files/metadata.h"
 #include "core/files/npy.h"
 #include "core/fuse/match/rewrite.h"

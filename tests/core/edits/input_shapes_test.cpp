@@ -1,4 +1,5 @@
 #include "core/compare/match_checker.h"
+#include "core/edits/shapes.h"
 #include "core/model/graph/source.h"
 #include "tests/support/editing.h"
 

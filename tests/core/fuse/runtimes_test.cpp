@@ -1,5 +1,4 @@
 // An export is right wherever it loads, and says where that is.
-#include "core/edits/claim.h"
 #include "core/probe/support.h"
 #include "tests/support/editing.h"
 #include "tests/support/protos.h"

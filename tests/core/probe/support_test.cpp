@@ -74,7 +74,7 @@ private slots:
         support.findRemedies(revision.model, revision.targetEntry());
         const auto text = [](const Support::Group& group) {
             return formatted("{}, {}: {}. {}", group.isOnHost ? "host" : "cannot", nameOf(group.lack.cause),
-                             group.lack.reason, group.remedy ? describe(*group.remedy) : "");
+                             group.lack.reason, group.remedy ? group.remedy->description() : "");
         };
         QCOMPARE(qt(joined(support.groups, "\n", text)).trimmed(), found);
         if (target == "ort-cpu")
