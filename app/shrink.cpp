@@ -10,12 +10,12 @@ Report shrink(const Arguments& arguments) {
     EditSession session(EditSession::read(arguments.model));
     const Model model = session.model();
     ProgressBar bar;
-    ShrinkOptions options{
-        precisionNamed(arguments.precision), arguments.minCosine.value_or(ShrinkOptions::usualMinCosine),
-        nodesAt(model,
-                {std::from_range, Names(model).listsIn(arguments.nodes) |
-                                      std::views::transform([](const std::string& name) { return Place{name}; })}),
-        !arguments.noVerify, arguments.runOptions(model, bar.progress())};
+    ShrinkOptions options{arguments.precision, arguments.minCosine.value_or(ShrinkOptions::usualMinCosine),
+                          nodesAt(model, {std::from_range, Names(model).listsIn(arguments.nodes) |
+                                                               std::views::transform([](const std::string& name) {
+                                                                   return Place{name};
+                                                               })}),
+                          !arguments.noVerify, arguments.runOptions(model, bar.progress())};
     const Shrinking found = namingTheFile(
         "shrink", arguments.model, [&] { return Shrinking::find(model, session.revision().targetEntry(), options); });
 
@@ -30,7 +30,7 @@ Report shrink(const Arguments& arguments) {
                    {"data", nullptr},
                    {"cosine", found.cosine ? Json(*found.cosine) : Json()},
                    {"weak", !found.weakness().empty()},
-                   {"narrowed", labelsOf(model, found.narrowed)},
+                   {"narrowed", labelsOf(model, found.lowered)},
                    {"kept", Json::array()},
                    {"reasons", Json::array()},
                    {"bytes", {{"before", bytes}, {"after", nullptr}}},

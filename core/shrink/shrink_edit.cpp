@@ -1,14 +1,15 @@
 #include "core/shrink/shrink_edit.h"
 
 #include "core/edits/typed.h"
-#include "core/shrink/forms/narrowing.h"
+#include "core/shrink/forms/precision.h"
 
 #include <set>
 
 namespace fuselens::edits {
 
 Claim apply(Model& model, const Shrink& edit) {
-    Narrowing how{precisionNamed(edit.to)};
+    const Precision& precision = Precision::named(edit.to);
+    Quantization how;
     for (const auto& [name, text] : edit.ranges) {
         const TensorPtr range = numbersIn(text, ElementType::Float64);
         if (!range || range->count() != 2)
@@ -16,17 +17,17 @@ Claim apply(Model& model, const Shrink& edit) {
         for (const ValueId id : model.valuesNamed(name))
             how.ranges[id] = {range->numbers()[0], range->numbers()[1]};
     }
-    std::vector<NodeId> nodes = how.candidatesIn(model);
+    how.nodes = precision.candidatesIn(model, how.ranges);
     if (std::set<NodeId> chosen(std::from_range, nodesAt(model, edit.nodes)); !chosen.empty()) {
-        std::erase_if(nodes, [&](NodeId id) { return chosen.erase(id) == 0; });
+        std::erase_if(how.nodes, [&](NodeId id) { return chosen.erase(id) == 0; });
         if (!chosen.empty())
             throw Error("the {} node {} has no {} form", printable(model[*chosen.begin()].op),
                         quote(model.label(*chosen.begin())), edit.to);
     }
-    if (nodes.empty())
+    if (how.nodes.empty())
         throw Error("no node can become {}", edit.to);
     Transaction transaction(model);
-    how.apply(transaction, nodes);
+    precision.apply(transaction, how);
     transaction.commit();
     return {.text = "It rounds the results on purpose. Later checks say by how much.",
             .changesResults = true,

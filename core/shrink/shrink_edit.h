@@ -5,7 +5,7 @@
 
 namespace fuselens::edits {
 
-/// Lowers the precision `to` float16, int8 or int4. Without nodes, it takes all that have such a form.
+/// Lowers nodes `to` the precision of this name. Without nodes, it takes all that have such a form.
 struct Shrink {
     static constexpr auto key = "shrink";
     std::string to;

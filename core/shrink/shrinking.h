@@ -1,22 +1,23 @@
-// The search for the most that can be narrowed within a budget of error. docs/shrinking.md describes it.
+// The search for the most that can be lowered within a budget of error. docs/shrinking.md describes it.
 #pragma once
 
 #include "core/edits/edit.h"
 #include "core/model/targets/target.h"
 #include "core/run/measures/latency.h"
-#include "core/shrink/forms/narrowing.h"
+#include "core/shrink/forms/precision.h"
 
 namespace fuselens {
 
 struct ShrinkOptions {
     static constexpr double usualMinCosine = 0.99;
 
-    Precision precision = Precision::Float16;
+    /// The name of a Precision.
+    std::string precision = "float16";
     /// What every output must keep, on every set of inputs.
     double minCosine = usualMinCosine;
     /// Empty for the whole model.
     std::vector<NodeId> nodes;
-    /// Without runs there is no budget, and all is narrowed.
+    /// Without runs there is no budget, and all is lowered.
     bool runs = true;
     /// The inputs, their sizes, and the progress.
     RunSettings run;
@@ -41,11 +42,11 @@ struct Shrinking {
     /// Why the cosine says little about real use, or "".
     std::string weakness() const;
 
-    Precision precision = Precision::Float16;
+    const Precision* precision = nullptr;
     double minCosine = 0;
-    /// Nothing if no node can be narrowed within the budget.
+    /// Nothing if no node can be lowered within the budget.
     std::optional<Edit> edit;
-    std::vector<NodeId> narrowed;
+    std::vector<NodeId> lowered;
     std::vector<Kept> kept;
     /// The lowest of any output, on the sets that were kept out of the search.
     std::optional<double> cosine;

@@ -7,7 +7,7 @@
 
 namespace fuselens {
 
-double NarrowingTrials::cosineOf(const Outputs& got, std::size_t set) const {
+double PrecisionTrials::cosineOf(const Outputs& got, std::size_t set) const {
     Closeness worst;
     for (const auto [want, own] : std::views::zip(watched_.wanted[set], got))
         if (want.type != ElementType::Unknown)
@@ -15,13 +15,12 @@ double NarrowingTrials::cosineOf(const Outputs& got, std::size_t set) const {
     return worst.cosine;
 }
 
-void NarrowingTrials::loadBothForms() {
+void PrecisionTrials::loadBothForms() {
     Transaction trial = Transaction::trialOn(model_);
     const Model& model = trial.model();
     switchesName_ = freeName(model, "narrow layers");
     const ValueId switches = trial.addInput(switchesName_, {ElementType::Bool, Shape{std::ssize(layers_)}});
-    Narrowing how = how_;
-    std::vector<NodeId> nodes;
+    Quantization how{.ranges = ranges_};
     for (const auto [index, layer] : std::views::enumerate(layers_)) {
         const ValueId place =
             trial.addConstant(freeName(model, formatted("layer {}", index)), Tensor::of({index})->reshaped({}));
@@ -29,13 +28,13 @@ void NarrowingTrials::loadBothForms() {
             trial.addNode({.op = "Gather", .inputs = {switches, place}, .graph = Model::mainGraph, .opset = 9},
                           {freeName(model, formatted("is narrow {}", index))});
         for (const NodeId id : layer)
-            how.switches[nodes.emplace_back(id)] = model[pick].output(0);
+            how.switches[how.nodes.emplace_back(id)] = model[pick].output(0);
     }
-    how.apply(trial, nodes);
+    precision_.apply(trial, how);
     bothForms_.emplace(model, samples_, watched_.probes);
 }
 
-double NarrowingTrials::withNarrow(const std::vector<bool>& layers, const Sets& sets) {
+double PrecisionTrials::withLowered(const std::vector<bool>& layers, const Sets& sets) {
     if (!bothForms_)
         loadBothForms();
     double lowest = 1;
@@ -47,9 +46,9 @@ double NarrowingTrials::withNarrow(const std::vector<bool>& layers, const Sets& 
     return lowest;
 }
 
-std::vector<double> NarrowingTrials::deployed(const Model& narrowed, const Sets& sets) {
+std::vector<double> PrecisionTrials::deployed(const Model& lowered, const Sets& sets) {
     std::vector<double> cosines;
-    for (const LoadedModel loaded(narrowed, samples_, watched_.probes); const std::size_t set : sets)
+    for (const LoadedModel loaded(lowered, samples_, watched_.probes); const std::size_t set : sets)
         cosines.push_back(cosineOf(loaded.run(samples_.inputs[set], progress_, RunMode::Deployed), set));
     return cosines;
 }

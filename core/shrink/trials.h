@@ -1,35 +1,34 @@
 #pragma once
 
-#include "core/shrink/forms/narrowing.h"
+#include "core/shrink/forms/precision.h"
 #include "core/shrink/watched_values.h"
 
 namespace fuselens {
 
-/// Some nodes that are narrowed or kept together.
-using Layer = std::vector<NodeId>;
-
 /// Measures narrow forms of a model against it. Each figure is the lowest cosine of what is watched, on some of the
 /// sets.
-class NarrowingTrials {
+class PrecisionTrials {
 public:
     /// Sets by their index.
     using Sets = std::vector<std::size_t>;
 
-    NarrowingTrials(const Model& model, const Narrowing& how, const std::vector<Layer>& layers,
-                    const RunSettings& samples, const WatchedValues& watched)
-        : model_(model), how_(how), layers_(layers), samples_(samples), watched_(watched) {}
+    PrecisionTrials(const Model& model, const Precision& precision, const Ranges& ranges,
+                    const std::vector<Layer>& layers, const RunSettings& samples, const WatchedValues& watched)
+        : model_(model), precision_(precision), ranges_(ranges), layers_(layers), samples_(samples), watched_(watched) {
+    }
 
     /// Quick, through one model that holds both forms of each layer.
-    double withNarrow(const std::vector<bool>& layers, const Sets& sets);
+    double withLowered(const std::vector<bool>& layers, const Sets& sets);
     /// For each of the sets, through the model as it would be deployed.
-    std::vector<double> deployed(const Model& narrowed, const Sets& sets);
+    std::vector<double> deployed(const Model& lowered, const Sets& sets);
 
 private:
     double cosineOf(const Outputs& got, std::size_t set) const;
     void loadBothForms();
 
     const Model& model_;
-    const Narrowing& how_;
+    const Precision& precision_;
+    const Ranges& ranges_;
     const std::vector<Layer>& layers_;
     const RunSettings& samples_;
     const WatchedValues& watched_;

@@ -6,7 +6,7 @@
 
 namespace fuselens {
 
-/// What the error of a narrowed model is measured on, and the exact results to measure it against. An output that is a
+/// What the error of a lowered model is measured on, and the exact results to measure it against. An output that is a
 /// label, a map or a sequence, or that is always empty, shows little or nothing, so the floats that it is made from are
 /// watched as well.
 struct WatchedValues {

@@ -51,8 +51,8 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : document_(docum
 
 void ShrinkPanel::ask() {
     auto* precision = new QComboBox;
-    for (const std::string_view name : precisionNames)
-        precision->addItem(qt(name));
+    for (const Precision* one : Precision::all())
+        precision->addItem(qt(one->traits.name));
     auto* budget = new QDoubleSpinBox;
     budget->setDecimals(7);
     budget->setRange(0, 1);
@@ -77,7 +77,7 @@ void ShrinkPanel::ask() {
         };
     };
     const auto note = [=] {
-        *chosen = {static_cast<Precision>(precision->currentIndex()), budget->value(),
+        *chosen = {precision->currentText().toStdString(), budget->value(),
                    scope->currentIndex() == 0 ? picked : std::vector<NodeId>()};
     };
     note();
@@ -98,14 +98,14 @@ void ShrinkPanel::present(const Shrinking& found, const Model& model) {
     page.section("Kept in float32");
     // What is kept for another reason counts as beyond all shares, and a narrow node as none.
     Heat heat{.label =
-                  [name = qt(precisionNames.at(static_cast<std::size_t>(found.precision)))](double share) {
+                  [name = qt(found.precision->traits.name)](double share) {
                       if (share > 1.5)
                           return QString("kept");
                       const int decimals = share < 0.1 ? 1 : 0;
                       return share == 0 ? name : QString("kept: %1%").arg(100 * share, 0, 'f', decimals);
                   },
               .strength = [](double share) { return share == 0 ? 0 : 0.5 + share; }};
-    for (const NodeId id : found.narrowed)
+    for (const NodeId id : found.lowered)
         heat.nodes.emplace_back(id, 0);
     for (const Shrinking::Kept& kept : found.kept) {
         page.wideRow(page.link(kept.node) + ": " + Page::text(kept.reason));

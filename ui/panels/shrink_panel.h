@@ -8,7 +8,7 @@
 
 namespace fuselens::ui {
 
-/// Searches for what can be narrowed, shows on the graph what is kept and why, and offers the step.
+/// Searches for what can be lowered, shows on the graph what is kept and why, and offers the step.
 class ShrinkPanel : public QWidget {
     Q_OBJECT
 

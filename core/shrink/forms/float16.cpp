@@ -1,13 +1,16 @@
+// float16: nodes compute in half precision, with Casts where they meet nodes that stay in float32.
 #include "core/fuse/registry.h"
 #include "core/model/graph/order.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 #include "core/model/transaction/names.h"
+#include "core/probe/values.h"
 #include "core/shrink/forms/float16_hazards.h"
-#include "core/shrink/forms/narrow_weights.h"
-#include "core/shrink/forms/narrowing.h"
+#include "core/shrink/forms/precision.h"
+#include "core/shrink/forms/quantized_weights.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <set>
 
@@ -142,8 +145,6 @@ private:
     std::unordered_map<ValueId, ValueId> halves_;
 };
 
-} // namespace
-
 /// Sizes, positions and masks are worked out in floats too. They follow from no float input and no weights, and stay.
 std::vector<NodeId> float16Candidates(const Model& model) {
     std::vector<bool> isData(model.valueIdLimit());
@@ -166,12 +167,9 @@ std::vector<NodeId> float16Candidates(const Model& model) {
     return nodes;
 }
 
-void makeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes) {
-    for (Halver halver(transaction, nodes); const NodeId id : nodes)
-        halver.halve(id);
-}
-
-void roundLikeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes, const Narrowing& how) {
+/// For the search. ONNX Runtime's CPU provider would neither round nor overflow, so the nodes stay in float32 and each
+/// value passes through float16 on its way.
+void roundLikeFloat16(Transaction& transaction, const Quantization& how) {
     const Model before = transaction.model();
     const Model& model = transaction.model();
     const auto add = [&](const Node& node) {
@@ -181,7 +179,7 @@ void roundLikeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes
     const auto rounded = [&](ValueId value) {
         return add(castOf(add(castOf(value, ElementType::Float16)), ElementType::Float32));
     };
-    for (const auto hazards = float16Hazards(before); const NodeId id : nodes) {
+    for (const auto hazards = float16Hazards(before); const NodeId id : how.nodes) {
         const ValueId isOn = how.switches.at(id);
         const auto hazard = hazards.find(id);
         for (std::uint32_t index = 0; index < before[id].inputs.size(); ++index)
@@ -203,4 +201,71 @@ void roundLikeFloat16(Transaction& transaction, const std::vector<NodeId>& nodes
     }
 }
 
+/// Why a value at the node is too large for float16, or "". Half of the range is left for inputs that were not seen.
+std::string overflowAt(const Model& model, const Node& node, Ranges& ranges) {
+    for (const auto* values : {&node.outputs, &node.inputs})
+        for (const ValueId id : *values) {
+            if (!id || model[id].facts.type != ElementType::Float32)
+                continue;
+            const TensorPtr weights = model[id].stored;
+            if (weights && weights->count() > 0 && !ranges.contains(id))
+                ranges[id] = {0, largestMagnitudeOf(weights)};
+            const double largest = ranges.contains(id) ? std::max(-ranges[id][0], ranges[id][1]) : 0;
+            if (largest > (weights ? 65504 : 65504 / 2) && largest != HUGE_VAL)
+                return formatted("{} reaches {:.3g}, too much for float16", quote(model[id].name), largest);
+        }
+    return "";
+}
+
+class Float16Precision : public Precision {
+public:
+    Float16Precision() : Precision({.name = "float16", .bits = 16, .isSimulated = true, .mustSaveBytes = false}) {}
+
+    Ranges measure(const Model& model, const RunSettings& samples, bool /*areReal*/) const override {
+        Ranges ranges;
+        for (const Values values = Values::of(model, nullptr, samples); const Values::Record& record : values.records)
+            if (isFloating(record.type) && record.statistics.finite > 0)
+                ranges[record.value] = {record.statistics.lowest, record.statistics.highest};
+        return ranges;
+    }
+
+    std::vector<NodeId> candidatesIn(const Model& model, const Ranges& /*ranges*/) const override {
+        return float16Candidates(model);
+    }
+
+    /// A few nodes in a row share a layer, so that there are not too many to try.
+    std::vector<Layer> layersOf(const Model& model, const Quantization& how, const Keep& keep,
+                                const Progress& progress) const override {
+        constexpr std::size_t mostLayers = 256;
+        std::vector<NodeId> nodes = how.nodes;
+        const auto keepWhere = [&](const auto& reasonOf) {
+            std::erase_if(nodes, [&](NodeId id) {
+                progress("Reading the weights", 0, 0);
+                const std::string reason = reasonOf(id);
+                if (!reason.empty())
+                    keep(id, reason);
+                return !reason.empty();
+            });
+        };
+        Ranges ranges = how.ranges;
+        keepWhere([&](NodeId id) { return overflowAt(model, model[id], ranges); });
+        keepWhere([hazards = float16Hazards(model, progress)](NodeId id) {
+            return hazards.contains(id) && !hazards.at(id).weights ? hazards.at(id).reason : "";
+        });
+        return nodes | std::views::chunk(nodes.size() / mostLayers + 1) | std::ranges::to<std::vector<Layer>>();
+    }
+
+private:
+    void rewrite(Transaction& transaction, const Quantization& how) const override {
+        if (!how.switches.empty())
+            roundLikeFloat16(transaction, how);
+        else
+            for (Halver halver(transaction, how.nodes); const NodeId id : how.nodes)
+                halver.halve(id);
+    }
+};
+
+const BuiltIn<const Precision*> float16Precision(Precision::instance<Float16Precision>);
+
+} // namespace
 } // namespace fuselens

@@ -3,7 +3,7 @@
 #include "core/model/graph/elements.h"
 #include "core/model/graph/order.h"
 #include "core/model/proto/schema.h"
-#include "core/shrink/forms/narrow_weights.h"
+#include "core/shrink/forms/quantized_weights.h"
 
 #include <algorithm>
 #include <cmath>

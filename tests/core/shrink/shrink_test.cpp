@@ -1,5 +1,5 @@
 #include "core/probe/values.h"
-#include "core/shrink/forms/narrow_weights.h"
+#include "core/shrink/forms/quantized_weights.h"
 #include "core/shrink/shrinking.h"
 #include "tests/support/editing.h"
 
@@ -124,9 +124,9 @@ private slots:
         const Model model = modelOf(QString("g (float[16, 32] x) => (%1) <%2> { h = MatMul(x, w) %3 }")
                                         .arg(output, qt(weightsText("w", {32, 32})), nodes)
                                         .toStdString());
-        const Shrinking found = searched(model, {Precision::Int4, 0.9});
+        const Shrinking found = searched(model, {"int4", 0.9});
         QVERIFY(found.cosine > 0.99 && found.cosine < 0.9985);
-        QVERIFY(!searched(model, {Precision::Int4, 0.9999}).edit);
+        QVERIFY(!searched(model, {"int4", 0.9999}).edit);
     }
 
     void int8TakesADeadFilterAndABiasOfHigherRank() {
@@ -135,11 +135,11 @@ private slots:
             "g (float[1, 8, 6, 6] x) => (float[1, 16, 4, 4] y) <{}, {}> {{ r = Relu(x) c = Conv(r, w, b) y = Neg(c) }}",
             weightsText("w", {16, 8, 3, 3}, isAlive), weightsText("b", {16}, [](std::size_t) { return 20; })));
         const Feed set{{"x", Tensor::of(ElementType::Float32, {1, 8, 6, 6}, normalNumbers(288, 1, 1))}};
-        QVERIFY(searched(convolution, {.precision = Precision::Int8, .run = {.inputs = {set}}}).cosine > 0.999);
+        QVERIFY(searched(convolution, {.precision = "int8", .run = {.inputs = {set}}}).cosine > 0.999);
         const Model product = modelOf(
             formatted("g (float[16, 32] x) => (float[1, 16, 32] y) <{}, {}> {{ h = MatMul(x, w) y = Add(h, b) }}",
                       weightsText("w", {32, 32}), weightsText("b", {1, 1, 32})));
-        QVERIFY(searched(product, {Precision::Int8}).cosine > 0.999);
+        QVERIFY(searched(product, {"int8"}).cosine > 0.999);
     }
 
     void noFileGrows() {
@@ -149,9 +149,9 @@ private slots:
         const Model thin = modelOf(formatted("g (float[4, 1] x) => (float[4, 512] y) <{}> {{ y = MatMul(x, w) }}",
                                              weightsText("w", {1, 512})));
         for (const Model& model : {shared, thin})
-            for (const Precision precision : {Precision::Int8, Precision::Int4})
+            for (const char* precision : {"int8", "int4"})
                 QVERIFY(!searched(model, {precision, 0.5}).edit);
-        VERIFY_CONTAINS(qt(searched(shared, {Precision::Int8}).kept.at(0).reason), "“other” reads its weights");
+        VERIFY_CONTAINS(qt(searched(shared, {"int8"}).kept.at(0).reason), "“other” reads its weights");
     }
 
     void laterChecksSayWhatShrinkingHasCost() {
@@ -175,7 +175,7 @@ private slots:
 
     void float16LeavesWhatOverflows() {
         const Model model = layersWith(1e5, 32);
-        const Shrinking found = searched(model, {Precision::Float16, 0.9999});
+        const Shrinking found = searched(model, {"float16", 0.9999});
         QCOMPARE(keptIn(model, found), "up down");
         VERIFY_CONTAINS(qt(found.summary(model)), "saves space and no time");
         VERIFY_CONTAINS(qt(found.summary(model)), "That figure is weak");
@@ -187,15 +187,15 @@ private slots:
     void float16IsMeasuredWithTheRoundingOfAGpu() {
         const Model model = modelOf("g (float[64] x) => (float[64] y) <float far = {2000}> { [away] a = Add(x, far) "
                                     "[back] b = Sub(a, far) y = Tanh(b) }");
-        const Shrinking found = searched(model, {Precision::Float16, 0.999});
+        const Shrinking found = searched(model, {"float16", 0.999});
         QCOMPARE(found.kept.size(), 2);
-        QCOMPARE(found.narrowed, std::vector{producerOf(model, "y")});
+        QCOMPARE(found.lowered, std::vector{producerOf(model, "y")});
     }
 
     void noCastFollowsAnother() {
         for (const char* file : {"bert-dynamo-op18", "llama-cache-op14"}) {
             const Model model = fused(readModel(projectFile(formatted("tests/models/zoo/{}.onnx", file))));
-            const Model result = shrunk(model, searched(model, {Precision::Float16}));
+            const Model result = shrunk(model, searched(model, {"float16"}));
             for (const NodeId id : result.nodes())
                 if (const Node* earlier = result.producerOf(result[id].input(0));
                     result[id].is("Cast") && earlier && isFloating(result[result[id].input(0)].facts.type))
@@ -211,13 +211,13 @@ private slots:
                 s = Pow(x, two) v = ReduceMean <axes = [-1]> (s) a = Add(v, e) r = Sqrt(a) n = Div(x, r) t = Mul(n, w)
                 s2 = Pow(t, two) v2 = ReduceMean <axes = [-1]> (s2) a2 = Add(v2, e) r2 = Sqrt(a2) n2 = Div(t, r2) y = Mul(n2, w) })",
                 opset);
-            QCOMPARE_GT(searched(model, {Precision::Float16}).cosine, 0.9999);
+            QCOMPARE_GT(searched(model, {"float16"}).cosine, 0.9999);
         }
     }
 
     void theSensitiveLayerIsKept() {
         const Model model = layersWith(1000, 1);
-        const Shrinking found = searched(model, {Precision::Int8, 0.998});
+        const Shrinking found = searched(model, {"int8", 0.998});
         QCOMPARE(keptIn(model, found), "down");
         QCOMPARE_GT(found.kept.front().share, 0.9);
         const Model result = shrunk(model, found);
@@ -232,25 +232,24 @@ private slots:
     void anOutputOfOneNumberHasABudgetToo() {
         const Model model = modelOf(formatted("g (float[1, 256] x) => (float[1, 1] y) <{}> {{ y = MatMul(x, w) }}",
                                               weightsText("w", {256, 1})));
-        QVERIFY(!searched(model, {Precision::Int4, 0.99999}).edit);
+        QVERIFY(!searched(model, {"int4", 0.99999}).edit);
     }
 
     void nothingFitsAnImpossibleBudget() {
         const Model model = layersWith(1, 0);
-        QVERIFY(!searched(model, {Precision::Int4, 0.9999999}).edit);
-        QCOMPARE(searched(model, {Precision::Int4, 0.9, {producerOf(model, "c")}}).narrowed.size(), 1);
-        VERIFY_CONTAINS(
-            errorOf([&] { Shrinking::find(model, *Registry::builtIn()->target("onnx"), {Precision::Int4}); }),
-            "MatMulNBits is not a standard ONNX operator");
+        QVERIFY(!searched(model, {"int4", 0.9999999}).edit);
+        QCOMPARE(searched(model, {"int4", 0.9, {producerOf(model, "c")}}).lowered.size(), 1);
+        VERIFY_CONTAINS(errorOf([&] { Shrinking::find(model, *Registry::builtIn()->target("onnx"), {"int4"}); }),
+                        "MatMulNBits is not a standard ONNX operator");
     }
 
     void tablesShrinkWithTheLogitsThatShareThem() {
         const Model model = modelOf(formatted("g (int64[2, 9] ids) => (float[2, 9, 50] y) <{}> {{ e = Gather(table, "
                                               "ids) t = Transpose(table) y = MatMul(e, t) }}",
                                               weightsText("table", {50, 64})));
-        for (const Precision precision : {Precision::Int8, Precision::Int4}) {
+        for (const char* precision : {"int8", "int4"}) {
             const Shrinking found = searched(model, {precision, 0.98});
-            QCOMPARE(found.narrowed.size(), 2);
+            QCOMPARE(found.lowered.size(), 2);
             QCOMPARE_LT(found.after.bytes, found.before.bytes * 6 / 10);
             QCOMPARE_GT(cosineBetween(model, shrunk(model, found)), 0.98);
         }
@@ -263,7 +262,7 @@ private slots:
             p = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (r) b = Conv <pads = [1, 1, 1, 1]> (p, w1) y = Add(b, p) }})",
                 weightsText("w0", {8, 8, 3, 3}), weightsText("w1", {8, 8, 3, 3})),
             11);
-        ShrinkOptions options{Precision::Int8};
+        ShrinkOptions options{"int8"};
         VERIFY_CONTAINS(qt(searched(model, options).summary(model)), "only with real inputs");
         for (unsigned seed = 0; seed < 8; ++seed)
             options.run.inputs.push_back(

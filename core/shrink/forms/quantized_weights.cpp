@@ -1,4 +1,4 @@
-#include "core/shrink/forms/narrow_weights.h"
+#include "core/shrink/forms/quantized_weights.h"
 
 #include <algorithm>
 #include <bit>
@@ -181,7 +181,7 @@ double largestMagnitudeOf(const TensorPtr& weights) {
     return std::isfinite(largest) ? largest : HUGE_VAL;
 }
 
-NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least) {
+QuantizedWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least) {
     std::vector<double> scales;
     std::vector<float> gains;
     for (const float largest : largestMagnitudes({matrix.stored}, scalesRows != matrix.isTransposed)) {
@@ -202,7 +202,7 @@ NarrowWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std
             Tensor::of(ElementType::Float32, {std::ssize(scales)}, scales)};
 }
 
-NarrowWeights asInt4(const Matrix& matrix, std::int64_t length) {
+QuantizedWeights asInt4(const Matrix& matrix, std::int64_t length) {
     const std::int64_t blocks = (matrix.width() + length - 1) / length;
     const auto blockOf = [length](std::span<const float> row, std::int64_t index) {
         Block block{};
