@@ -3,6 +3,7 @@
 #include "core/base/built_in.h"
 #include "core/base/error.h"
 #include "core/fuse/fusion_files.h"
+#include "core/fuse/order.h"
 #include "core/fuse/rules/compile.h"
 #include "core/model/proto/schema.h"
 #include "core/model/targets/releases.h"
@@ -26,8 +27,10 @@ const RegistryPtr& Registry::builtIn() {
                     fusion.text = text;
         }
         std::ranges::sort(fusions, {}, &Fusion::name);
-        for (Fusion& fusion : fusions)
+        for (Fusion& fusion : fusions) {
+            fusion.rank = rankOfBuiltIn(fusion.name);
             registry->add(std::move(fusion));
+        }
         return registry;
     }();
     return shared;
@@ -40,9 +43,13 @@ void Registry::add(Operator entry) {
 }
 
 void Registry::add(Fusion fusion) {
-    std::erase_if(fusions_, [&](const auto& other) { return other->name == fusion.name; });
-    const auto place = std::ranges::upper_bound(fusions_, fusion.turn, {}, &Fusion::turn);
-    fusions_.insert(place, std::make_shared<const Fusion>(std::move(fusion)));
+    insert(std::make_shared<const Fusion>(std::move(fusion)));
+}
+
+void Registry::insert(const std::shared_ptr<const Fusion>& fusion) {
+    std::erase_if(fusions_, [&](const auto& other) { return other->name == fusion->name; });
+    const auto placeOf = [](const auto& one) { return std::pair(one->phase, one->rank); };
+    fusions_.insert(std::ranges::upper_bound(fusions_, placeOf(fusion), {}, placeOf), fusion);
 }
 
 void Registry::addRules(const std::string& source, const std::string& text) {

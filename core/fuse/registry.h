@@ -53,6 +53,7 @@ public:
 
 private:
     void add(Target target);
+    void insert(const std::shared_ptr<const Fusion>& fusion);
 
     std::shared_ptr<const Operators> operators_ = std::make_shared<Operators>();
     std::vector<std::shared_ptr<const Fusion>> fusions_;

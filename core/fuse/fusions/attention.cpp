@@ -103,7 +103,7 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
 const BuiltIn<Fusion> attentionFusion([] -> Fusion {
     const AttentionBlock block;
     return {.name = "attention",
-            .turn = {Turn::Blocks, 3},
+            .phase = Phase::Blocks,
             .formula = "softmax(scale · Q·Kᵀ + mask) · V, with its split into heads, its cache and their merge",
             .becomes = "MultiHeadAttention, or Attention for the target onnx",
             .pattern = block.pattern(),

@@ -33,7 +33,7 @@ const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {
                                            : MaybeObjection();
     };
     return {.name = "bias-split-gelu",
-            .turn = {Turn::Extensions, 3},
+            .phase = Phase::Extensions,
             .formula = "left · Gelu(right), for the halves of x + bias",
             .becomes = "BiasSplitGelu",
             .pattern = left * gate,

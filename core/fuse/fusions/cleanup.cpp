@@ -96,7 +96,7 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
     const Pattern viewed = viewOf(x, 4);
     const auto shortcut = [=](const Site& site) { return shorterView(site, x, viewed); };
     return {.name = "cleanup",
-            .turn = {Turn::Tidying, 4},
+            .phase = Phase::Tidying,
             .formula = "nodes that change nothing, repeat another or are not read; chains of Transposes and Reshapes",
             .becomes = "nothing, or a shorter chain",
             .isMinor = true,

@@ -104,7 +104,7 @@ TensorPtr folded(const Model& model, ValueId id) {
 
 const BuiltIn<Fusion> constantFoldFusion([] -> Fusion {
     return {.name = "constant-fold",
-            .turn = {Turn::Tidying, 3},
+            .phase = Phase::Tidying,
             .formula = "a computation on constants and known sizes that does not enlarge the model",
             .becomes = "a constant",
             .isMinor = true,

@@ -13,7 +13,7 @@ const BuiltIn<Fusion> constantIfFusion([] -> Fusion {
         return id == first && liveBranchOf(site.model, node);
     };
     return {.name = "constant-if",
-            .turn = {Turn::Tidying, 1},
+            .phase = Phase::Tidying,
             .formula = "an If whose condition follows from constants and known sizes",
             .becomes = "the nodes of the branch that it takes",
             .isMinor = true,

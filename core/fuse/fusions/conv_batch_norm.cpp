@@ -11,7 +11,7 @@ const BuiltIn<Fusion> convBatchNormFusion([] -> Fusion {
         op("BatchNormalization", {conv, constant("scale"), constant("shift"), constant("mean"), constant("variance")});
     const auto scaling = [=](const Site& site) { return layer.scalingAfter(site, conv, norm); };
     return {.name = "conv-batch-norm",
-            .turn = {Turn::Blocks, 1},
+            .phase = Phase::Blocks,
             .formula = "BatchNormalization(Conv(x)), or the same after a ConvTranspose",
             .becomes = "Conv with the norm folded into its weights",
             .pattern = norm,

@@ -47,7 +47,7 @@ const BuiltIn<Fusion> embedLayerNormFusion([] -> Fusion {
         oneOf({op("LayerNormalization", {total, gamma, beta}), skipNorm(word.rows + segment.rows, position.rows),
                skipNorm(word.rows + position.rows, segment.rows), skipNorm(word.rows, position.rows)});
     return {.name = "embed-layer-norm",
-            .turn = {Turn::Extensions, 5},
+            .phase = Phase::Extensions,
             .formula = "LayerNormalization(words[ids] + positions[ids] + segments[ids])",
             .becomes = "EmbedLayerNormalization",
             .assumes = "no id is negative: Gather counts those from the end, and the fused operator fails",

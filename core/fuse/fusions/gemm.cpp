@@ -23,7 +23,7 @@ const BuiltIn<Fusion> gemmFusion([] -> Fusion {
                   site.name(weights));
     };
     return {.name = "gemm",
-            .turn = {Turn::Leftovers, 7},
+            .phase = Phase::Leftovers,
             .formula = "MatMul(x, weights) + bias, on matrices",
             .becomes = "Gemm",
             .pattern = bias + matMul,

@@ -82,7 +82,7 @@ const BuiltIn<Fusion> groupNormFusion([] -> Fusion {
     const Pattern silu = oneOf({shifted * op("Sigmoid", {shifted}), suchThat(msOp("QuickGelu", {shifted}), isSilu)});
     return {
         .name = "group-norm",
-        .turn = {Turn::Formulas, 7},
+        .phase = Phase::Formulas,
         .formula = "InstanceNormalization over groups of channels, · scale + bias, and SiLU if it follows",
         .becomes = "Transpose, GroupNorm, Transpose",
         .pattern = oneOf({silu, shifted}),

@@ -38,7 +38,7 @@ const BuiltIn<Fusion> groupQueryAttentionFusion([] -> Fusion {
     };
     return {
         .name = "group-query-attention",
-        .turn = {Turn::Leftovers, 1},
+        .phase = Phase::Leftovers,
         .formula =
             "a decoder's attention, with its cache, its shared key heads, its causal mask and its rotary embeddings",
         .becomes = "GroupQueryAttention",

@@ -9,7 +9,7 @@ const BuiltIn<Fusion> layerNormFusion([] -> Fusion {
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
     return {.name = "layer-norm",
-            .turn = {Turn::Formulas, 3},
+            .phase = Phase::Formulas,
             .formula = "d / √(mean(d²) + ε) · scale + bias, with d = x − mean(x)",
             .becomes = "LayerNormalization",
             .pattern = standardized(moments, scale, bias),

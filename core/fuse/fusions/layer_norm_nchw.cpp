@@ -10,7 +10,7 @@ const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
     return {.name = "layer-norm-nchw",
-            .turn = {Turn::Formulas, 4},
+            .phase = Phase::Formulas,
             .formula = "layer-norm over axis 1 of N×C×H×W",
             .becomes = "Transpose, LayerNormalization, Transpose",
             .pattern = standardized(moments, scale, bias),

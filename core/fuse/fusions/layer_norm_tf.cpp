@@ -12,7 +12,7 @@ const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
     const Pattern gain = oneOf({inverse * scale, scale / sqrt(moments.padded), inverse});
     const Pattern whole = moments.x * gain + (bias - moments.average * gain);
     return {.name = "layer-norm-tf",
-            .turn = {Turn::Formulas, 5},
+            .phase = Phase::Formulas,
             .formula = "x·g + (bias − m·g), with m = mean(x) and g = scale / √(mean((x − m)²) + ε)",
             .becomes = "LayerNormalization",
             .pattern = oneOf({whole, op("Cast", {whole})}),

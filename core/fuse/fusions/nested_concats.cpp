@@ -35,7 +35,7 @@ const BuiltIn<Fusion> nestedConcatsFusion([] -> Fusion {
         return flatInputs(site.model, node) != node.inputs;
     });
     return {.name = "nested-concats",
-            .turn = {Turn::Leftovers, 10},
+            .phase = Phase::Leftovers,
             .formula = "a Concat of Concats along the same axis",
             .becomes = "one Concat",
             .isMinor = true,

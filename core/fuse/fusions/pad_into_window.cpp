@@ -79,7 +79,7 @@ const BuiltIn<Fusion> padIntoWindowFusion([] -> Fusion {
         return no(site.result, "{} would pool otherwise with this padding as its own", site.name(site.nodeId(window)));
     };
     return {.name = "pad-into-window",
-            .turn = {Turn::Leftovers, 5},
+            .phase = Phase::Leftovers,
             .formula = "Pad before a Conv, AveragePool or MaxPool, perhaps with a Transpose between them",
             .becomes = "that node, with the padding as its own",
             .pattern = window,

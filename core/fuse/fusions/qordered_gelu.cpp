@@ -46,7 +46,7 @@ const BuiltIn<Fusion> qOrderedGeluFusion([] -> Fusion {
     const Pattern gelu = geluOf(q.real);
     const Pattern y = q.around(gelu);
     return {.name = "qordered-gelu",
-            .turn = {Turn::Extensions, 1},
+            .phase = Phase::Extensions,
             .formula = "QuantizeLinear(Gelu(DequantizeLinear(x))) in int8",
             .becomes = "QOrderedGelu",
             .pattern = y,

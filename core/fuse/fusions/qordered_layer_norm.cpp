@@ -31,7 +31,7 @@ const BuiltIn<Fusion> qOrderedLayerNormFusion([] -> Fusion {
     const Pattern norm = op("LayerNormalization", {q.real, gamma, optional(beta)});
     const Pattern y = q.around(norm);
     return {.name = "qordered-layer-norm",
-            .turn = {Turn::Extensions, 2},
+            .phase = Phase::Extensions,
             .formula = "QuantizeLinear(LayerNormalization(DequantizeLinear(x))) in int8",
             .becomes = "QOrderedLayerNormalization",
             .pattern = y,

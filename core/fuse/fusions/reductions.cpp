@@ -26,7 +26,7 @@ const BuiltIn<Fusion> reductionsFusion([] -> Fusion {
         return all && shape ? all->giving(site.shape(x), *shape) : std::nullopt;
     };
     return {.name = "reductions",
-            .turn = {Turn::Tidying, 6},
+            .phase = Phase::Tidying,
             .formula = "two reductions in a row, one whose axes are put back or taken out, or a sum over its count",
             .becomes = "one reduction",
             .isMinor = true,

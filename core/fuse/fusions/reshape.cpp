@@ -46,7 +46,7 @@ const BuiltIn<Fusion> reshapeFusion([] -> Fusion {
     const Pattern data = value("data");
     const Pattern target = computed("shape");
     return {.name = "reshape",
-            .turn = {Turn::Tidying, 2},
+            .phase = Phase::Tidying,
             .formula = "Reshape to a shape computed from constants and tensor sizes",
             .becomes = "Reshape to a constant shape",
             .pattern = op("Reshape", {data, target}),

@@ -12,7 +12,7 @@ const BuiltIn<Fusion> rmsNormFusion([] -> Fusion {
     const Pattern padded = meanSquare + epsilon;
     const Pattern scaled = dividedByRoot(x, padded, scale);
     return {.name = "rms-norm",
-            .turn = {Turn::Formulas, 6},
+            .phase = Phase::Formulas,
             .formula = "x / √(mean(x²) + ε) · scale",
             .becomes = "SimplifiedLayerNormalization, or RMSNormalization for the target onnx",
             .pattern = oneOf({scaled, op("Cast", {scaled})}),

@@ -13,7 +13,7 @@ const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
         return rotation.leads(site, site[whole], site[rest]);
     });
     return {.name = "rotary-embedding",
-            .turn = {Turn::Blocks, 2},
+            .phase = Phase::Blocks,
             .formula = "(a·cos − b·sin, b·cos + a·sin), for the pairs (a, b) in each head of x",
             .becomes = "RotaryEmbedding",
             .pattern = oneOf({turned, partly}),

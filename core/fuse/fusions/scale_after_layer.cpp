@@ -41,7 +41,7 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
     };
     return {
         .name = "scale-after-layer",
-        .turn = {Turn::Leftovers, 6},
+        .phase = Phase::Leftovers,
         .formula = "constant scales, shifts and batch norms after a Conv, ConvTranspose, Gemm or MatMul",
         .becomes = "that layer, with other weights and bias",
         .pattern = scaled,

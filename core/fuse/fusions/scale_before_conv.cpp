@@ -52,7 +52,7 @@ const BuiltIn<Fusion> scaleBeforeConvFusion([] -> Fusion {
         return layer.staysInRange(site, gains, run, biases);
     };
     return {.name = "scale-before-conv",
-            .turn = {Turn::Leftovers, 8},
+            .phase = Phase::Leftovers,
             .formula = "constant scales, shifts and batch norms before a Conv",
             .becomes = "that Conv, with other weights and bias",
             .pattern = layer.conv,

@@ -45,7 +45,7 @@ const BuiltIn<Fusion> scalesInARowFusion([] -> Fusion {
         return no(site.result, "merging would save no node, or leave the range of {}", nameOf(type));
     };
     return {.name = "scales-in-a-row",
-            .turn = {Turn::Leftovers, 9},
+            .phase = Phase::Leftovers,
             .formula = "constant scales, shifts and batch norms in a row",
             .becomes = "a Mul, an Add or both, or one batch norm",
             .isMinor = true,

@@ -20,7 +20,7 @@ const BuiltIn<Fusion> sequencesFusion([] -> Fusion {
     };
     return {
         .name = "sequences",
-        .turn = {Turn::Tidying, 5},
+        .phase = Phase::Tidying,
         .formula = "an element, the length or the Concat of a sequence whose parts are known",
         .becomes = "that element or Slice, a constant, or a Concat",
         .isMinor = true,

@@ -46,7 +46,7 @@ const BuiltIn<Fusion> skipLayerNormFusion([] -> Fusion {
     const Pattern norm = oneOf({full, with(op("SimplifiedLayerNormalization", {total, gamma}), {epsilon}),
                                 with(op("RMSNormalization", {total, gamma}), {epsilon})});
     return {.name = "skip-layer-norm",
-            .turn = {Turn::Extensions, 6},
+            .phase = Phase::Extensions,
             .formula = "LayerNormalization(x + skip + bias), or the same with an RMS norm",
             .becomes = "SkipLayerNormalization or SkipSimplifiedLayerNormalization",
             .pattern = norm,

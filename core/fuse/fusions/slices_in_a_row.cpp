@@ -44,7 +44,7 @@ const BuiltIn<Fusion> slicesInARowFusion([] -> Fusion {
         return cuts;
     };
     return {.name = "slices-in-a-row",
-            .turn = {Turn::Leftovers, 2},
+            .phase = Phase::Leftovers,
             .formula = "a Slice of a Slice",
             .becomes = "one Slice",
             .isMinor = true,

@@ -49,7 +49,7 @@ std::vector<Piece> piecesFrom(const Model& model, ValueId first) {
 
 const BuiltIn<Fusion> slicesToSplitFusion([] -> Fusion {
     return {.name = "slices-to-split",
-            .turn = {Turn::Leftovers, 3},
+            .phase = Phase::Leftovers,
             .formula = "Slices that cover one axis, without gap or overlap",
             .becomes = "Split",
             .isMinor = true,

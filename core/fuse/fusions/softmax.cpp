@@ -18,7 +18,7 @@ const BuiltIn<Fusion> softmaxFusion([] -> Fusion {
                   site.name(site.nodeId(top)));
     };
     return {.name = "softmax",
-            .turn = {Turn::Formulas, 12},
+            .phase = Phase::Formulas,
             .formula = "e / sum(e) or d − log(sum(e)), with e = exp(d) and d = x − max(x)",
             .becomes = "Softmax or LogSoftmax",
             .pattern = oneOf({exp / total, exp * op("Reciprocal", {total}), logarithm}),

@@ -7,7 +7,7 @@ namespace {
 const BuiltIn<Fusion> transposesFusion([] -> Fusion {
     const auto region = [](const Site& site) { return Relayout::around(site.model, site.model[site.result].producer); };
     return {.name = "transposes",
-            .turn = {Turn::Leftovers, 4},
+            .phase = Phase::Leftovers,
             .formula = "Transposes around nodes that can work with their axes in any order",
             .becomes = "those nodes, with fewer Transposes",
             .pattern = suchThat(op("Transpose", {value("x")}),

@@ -24,7 +24,7 @@ const BuiltIn<Fusion> zeroStateFusion([] -> Fusion {
                               .empty();
         });
     return {.name = "zero-state",
-            .turn = {Turn::Tidying, 7},
+            .phase = Phase::Tidying,
             .formula = "an LSTM, GRU or RNN that is given zeros as its first state",
             .becomes = "the same without that input, which means zeros",
             .isMinor = true,

@@ -4,27 +4,20 @@
 
 namespace fuselens {
 
-/// When a fusion has its turn in Apply all. It comes before those that it contains, and before those that build on it.
-struct Turn {
-    enum Stage {
-        /// A user's own rules, which know the model best.
-        Own,
-        /// Formulas, while each of their steps is still there.
-        Formulas,
-        /// Tidying, which clears the way for larger blocks.
-        Tidying,
-        Blocks,
-        /// Those that extend a fused operator.
-        Extensions,
-        /// Those that take nodes which others may absorb.
-        Leftovers,
-    };
-
-    Stage stage = Own;
-    /// The order within a stage.
-    int rank = 0;
-
-    auto operator<=>(const Turn&) const = default;
+/// Apply all goes through these in order. order.h says why, and gives the order within each.
+enum class Phase {
+    /// A user's own rules, which know the model best.
+    Own,
+    /// Activations and norms, while each step of their formulas is still there.
+    Formulas,
+    /// Simplifications, which clear the way for larger blocks.
+    Tidying,
+    /// Attention and other blocks of many nodes.
+    Blocks,
+    /// Those that add a neighbour to a fused operator.
+    Extensions,
+    /// Those that take nodes which others could use better. They wait until no earlier phase finds anything.
+    Leftovers,
 };
 
 /// A piece of a large pattern, which a picture may fold into one card.
@@ -40,7 +33,9 @@ struct Part {
 struct Fusion {
     /// What `--only` takes.
     std::string name;
-    Turn turn;
+    Phase phase = Phase::Own;
+    /// The order within the phase. Built-in fusions get theirs from order.h.
+    int rank = 0;
     std::string formula;
     /// What the matched nodes become, in words.
     std::string becomes;

@@ -93,7 +93,7 @@ bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isI
     const Fusion& fusion = *outer.key.fusion;
     const auto covers = [&](NodeId id) { return std::ranges::binary_search(outer.nodes, id); };
     return inner.nodes.size() < outer.nodes.size() && (!isOuterBlocked || isInnerBlocked) &&
-           ((fusion.assumes.empty() && inner.key.fusion->turn.stage != Turn::Own) || &fusion == inner.key.fusion) &&
+           ((fusion.assumes.empty() && inner.key.fusion->phase != Phase::Own) || &fusion == inner.key.fusion) &&
            (!fusion.isMinor || inner.key.fusion->isMinor) && covers(inner.patch.site) &&
            std::ranges::all_of(inner.nodes, covers);
 }

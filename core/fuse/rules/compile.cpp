@@ -16,7 +16,8 @@ Fusion compile(Rule rule, const Vocabulary& vocabulary) {
     const auto scope = std::make_shared<const Scope>(std::move(rule));
     const Rule& written = scope->rule();
     Fusion fusion{.name = written.name,
-                  .turn = written.turn,
+                  .phase = written.phase,
+                  .rank = written.rank,
                   .formula = written.formula,
                   .assumes = written.assumes,
                   .pattern = *written.results.front().handle,

@@ -190,7 +190,7 @@ std::vector<Pattern> Scope::hallmarks() const {
             throw Mistake(name.place, "a hallmark is the result of an operator");
         handles.push_back(value(name).handle);
     }
-    if (!handles.empty() || rule_.turn.stage != Turn::Own)
+    if (!handles.empty() || rule_.phase != Phase::Own)
         return handles;
     // Arithmetic is everywhere, so it counts only where little else does.
     std::vector<const Expression*> operators;

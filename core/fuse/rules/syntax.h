@@ -68,7 +68,8 @@ struct Rule {
     std::string formula;
     std::string becomes;
     std::string assumes;
-    Turn turn;
+    Phase phase = Phase::Own;
+    int rank = 0;
     std::vector<Let> lets;
     std::vector<Expression> results;
     std::vector<Expression> given;

@@ -81,7 +81,7 @@ Session::Session(const std::filesystem::path& model, const std::string& target)
 
 void Session::add(const Rule& rule) {
     EditSession next = state_->session;
-    if (const Fusion* other = next.registry().findFusion(rule.name); other && other->turn.stage == Turn::Own)
+    if (const Fusion* other = next.registry().findFusion(rule.name); other && other->phase == Phase::Own)
         throw Error("there is a rule {} already", quote(rule.name));
     const Condition isRight = [rule](const Site& site) {
         const std::string reason = rule.objection ? rule.objection(Rule::Values(site)) : "";

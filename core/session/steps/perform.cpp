@@ -80,7 +80,7 @@ public:
         bool sweeps = false;
         for (const std::string& name : step.fusions) {
             const Fusion& fusion = fusionNamed(name);
-            (fusion.turn.stage == Turn::Leftovers ? leftovers : early).push_back(&fusion);
+            (fusion.phase == Phase::Leftovers ? leftovers : early).push_back(&fusion);
             sweeps |= fusion.sweeps;
         }
         Transaction transaction(revision_.model);

@@ -53,7 +53,7 @@ private:
 
     /// A later release's fusions may take in more nodes and make others, which leaves other tidying to do.
     bool mayBeDone(const std::string& fusion) const {
-        return !total.trail.empty() && revision.registry->fusion(fusion).turn.stage == Turn::Tidying;
+        return !total.trail.empty() && revision.registry->fusion(fusion).phase == Phase::Tidying;
     }
 
     /// The value of the file after which a made one is named, as "y" for "y_3_1". Empty if there is none.

@@ -1,0 +1,29 @@
+#include "core/fuse/order.h"
+
+#include <algorithm>
+
+namespace fuselens {
+
+int rankOfBuiltIn(std::string_view fusion) {
+    // One list for each phase. Users' rules state their ranks among these, so add new names at the end.
+    static const std::vector<std::vector<std::string_view>> phases{
+        {"gelu", "fast-gelu", "layer-norm", "layer-norm-nchw", "layer-norm-tf", "rms-norm", "group-norm", "quick-gelu",
+         "hard-swish", "hard-sigmoid", "mish", "softmax"},
+        {"constant-if", "reshape", "constant-fold", "cleanup", "sequences", "reductions", "zero-state"},
+        {"conv-batch-norm", "rotary-embedding", "attention"},
+        {"qordered-gelu", "qordered-layer-norm", "bias-split-gelu", "bias-gelu", "embed-layer-norm", "skip-layer-norm"},
+        {"group-query-attention", "slices-in-a-row", "slices-to-split", "transposes", "pad-into-window",
+         "scale-after-layer", "gemm", "scale-before-conv", "scales-in-a-row", "nested-concats"},
+    };
+    for (const auto& names : phases)
+        if (const auto found = std::ranges::find(names, fusion); found != names.end())
+            return static_cast<int>(found - names.begin()) + 1;
+    return 0;
+}
+
+const std::vector<OrderConstraint>& orderConstraints() {
+    static const std::vector<OrderConstraint> constraints{};
+    return constraints;
+}
+
+} // namespace fuselens
