@@ -60,15 +60,17 @@ void Registry::addRules(const std::string& source, const std::string& text) {
     }
     Registry next = *this;
     std::erase_if(next.fusions_, [&](const auto& fusion) { return fusion->source == source; });
+    // A built-in fusion comes back once the rule that took its place has gone.
+    for (const auto& fusion : builtIn()->fusions_)
+        if (findFusion(fusion->name) && !next.findFusion(fusion->name))
+            next.insert(fusion);
     try {
         for (rules::Rule& rule : rules::parse(text)) {
             // One rule may well come twice, from its file and from a recipe.
             if (const Fusion* other = next.findFusion(rule.name);
-                other && (other->source.empty() || other->text != rule.text))
-                throw rules::Mistake(
-                    rule.place, "there is {} already{}",
-                    (other->source.empty() ? "a built-in fusion " : "a rule ") + quote(rule.name),
-                    other->source.empty() || other->source == source ? "" : ", in " + printable(other->source));
+                other && !other->source.empty() && other->text != rule.text)
+                throw rules::Mistake(rule.place, "there is a rule {} already{}", quote(rule.name),
+                                     other->source == source ? "" : ", in " + printable(other->source));
             Fusion fusion = rules::compile(std::move(rule), vocabulary);
             fusion.source = source;
             next.add(std::move(fusion));

@@ -27,7 +27,8 @@ public:
 
     void add(Operator entry);
     void add(Fusion fusion);
-    /// The rules in `text` take the place of all that came from the same `source`, which mostly is a file's path.
+    /// The rules in `text` take the place of all that came from the same `source`, which mostly is a file's path. A
+    /// rule also takes the place of a built-in fusion of its name, so that a new one breaks no user's file.
     /// Throws FaultyRules.
     void addRules(const std::string& source, const std::string& text);
     /// From the text of a target's file. Throws Error.

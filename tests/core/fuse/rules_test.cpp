@@ -78,6 +78,14 @@ class RulesTest : public QObject {
     const std::string examples_ = bytesOf(projectFile("tests/models/rules/examples.rule"));
 
 private slots:
+    void aRuleTakesThePlaceOfABuiltInUntilItIsDropped() {
+        Revision revision{modelOf("g (float[2] x) => (float[2] y) { n = Neg(x) y = Neg(n) }")};
+        perform(revision, steps::UseRules{"own.rule", "rule gelu match Neg(Neg(x)) emit Identity(x)"}, nullptr);
+        QCOMPARE(perform(revision, applyAll("gelu"), nullptr).appliedCount(), 1);
+        perform(revision, steps::UseRules{"own.rule", ""}, nullptr);
+        QVERIFY(revision.registry->fusions() == Registry::builtIn()->fusions());
+    }
+
     void theLanguage_data() {
         QTest::addColumn<QString>("graph");
         QTest::addColumn<QString>("rule");
@@ -159,7 +167,6 @@ private slots:
         row("rule a match x + b emit acme.F(x)", "the body of acme.F reads “b”");
         row("rule a match x emit x", "must be the result of an operator");
         row("rule a match Neg(x)", "has no emit line");
-        row("rule gelu match Neg(x) emit x", "there is a built-in fusion “gelu” already");
         row("rule a match Neg(x) emit x rule a match Abs(x) emit x", "1:33: there is a rule “a” already");
         row("rule a match " + QString(5000, '('), "nested more than 64 deep");
         row("rule a match x" + QString(" - x").repeated(1000), "this is nested");
