@@ -25,7 +25,7 @@ void requireExceptedMatches(const Revision& revision, const Arguments& arguments
     const auto isMissing = [&](const MatchPlace& place) { return !trial.revision().exceptions.wasMet(place); };
     if (std::ranges::none_of(trial.revision().exceptions.places(), isMissing))
         return;
-    trial.perform(arguments.work());
+    trial.perform(arguments.work(revision));
     for (const MatchPlace& place : trial.revision().exceptions.places() | std::views::filter(isMissing))
         throw Error("{} has no match of {} to leave alone. “fuselens matches --json” gives the result of each match.",
                     printable(arguments.model, 1000), place.text());
@@ -53,7 +53,7 @@ const RegistryPtr& Arguments::registry() const {
                          quote(target));
     // An exception may name a rule that the recipe brings.
     if (!recipe.empty() && !exceptions.empty())
-        for (const Step& step : Recipe::read(recipe, *own).steps)
+        for (const Step& step : Recipe::read(recipe, {.registry = own}).steps)
             if (const auto* brought = std::get_if<steps::UseRules>(&step))
                 own->addRules(brought->source, brought->text);
     return registry_ = own;
@@ -142,9 +142,9 @@ CheckedExportOptions Arguments::exportOptions(const Progress& progress) const {
             .hasBodies = !noBodies};
 }
 
-EditSession::Work Arguments::work() const {
+EditSession::Work Arguments::work(const Revision& start) const {
     if (!recipe.empty())
-        return Recipe::read(recipe, *registry());
+        return Recipe::read(recipe, start);
     steps::ApplyAll all;
     for (const Fusion* fusion : fusions())
         if (!only.empty() || fusion->assumes.empty() || std::ranges::contains(with, fusion->name))

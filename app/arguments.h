@@ -79,7 +79,7 @@ struct Arguments {
     /// Of an export to `output`, without inputs.
     CheckedExportOptions exportOptions(const Progress& progress) const;
     /// The recipe, or else Apply all of the chosen fusions.
-    EditSession::Work work() const;
+    EditSession::Work work(const Revision& start) const;
 
 private:
     mutable RegistryPtr registry_;

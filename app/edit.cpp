@@ -85,9 +85,9 @@ struct Plan {
     Recipe recipe;
     std::vector<Edit> edits;
 
-    static Plan of(const Arguments& arguments, const Model& model) {
-        Plan plan{arguments.recipe.empty() ? Recipe() : std::get<Recipe>(arguments.work())};
-        Names names(model);
+    static Plan of(const Arguments& arguments, const Revision& start) {
+        Plan plan{arguments.recipe.empty() ? Recipe() : std::get<Recipe>(arguments.work(start))};
+        Names names(start.model);
         for (const auto& [flag, text] : arguments.edits) {
             const Edit edit = editOf(flag, text, names);
             if (const auto* rename = edit.as<Rename>())
@@ -154,7 +154,7 @@ Report edit(const Arguments& arguments) {
     if (arguments.edits.empty() && arguments.recipe.empty())
         throw UsageError("Name an edit, such as --shape or --rename. “fuselens edit --help” lists them.");
     EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
-    const Plan plan = Plan::of(arguments, session.original());
+    const Plan plan = Plan::of(arguments, session.revision());
     ProgressBar bar;
     CheckedExportOptions options = arguments.exportOptions(bar.progress());
     options.inputs = inputsFor(session, arguments, plan);

@@ -33,7 +33,7 @@ void writeReport(EditSession session, const Arguments& arguments, const Delivery
         if (std::ranges::contains(delivery.outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
             !session.revision().exceptions.contains(place))
             session.perform(steps::Except{place});
-    session.perform(arguments.work(), progress);
+    session.perform(arguments.work(session.revision()), progress);
     ui::writeReportWithoutDisplay(session, arguments.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,
                                   arguments.report, progress);
 }
@@ -54,7 +54,8 @@ Report fuse(const Arguments& arguments) {
     CheckedExportOptions options = arguments.exportOptions(bar.progress());
     options.inputs = arguments.inputSets(session.original());
     session.checkOn(options.inputs);
-    auto [revision, outcome, exported] = session.exportAfter(arguments.work(), arguments.output, options);
+    auto [revision, outcome, exported] =
+        session.exportAfter(arguments.work(session.revision()), arguments.output, options);
     keepUntilExit(revision.model);
     // The model is in its place by now, so a failure here is no failure of the command.
     bool hasReport = !arguments.report.empty();

@@ -1,6 +1,7 @@
 // Holds the program to what its releases offer, on which users' scripts, recipes and programs rely. The files beside
 // this one were recorded with release 0.1.0, and those in a folder with the release that it names. When a test here
 // fails, change the program and leave them as they are.
+#include "core/compare/whole_model.h"
 #include "core/session/steps/recipe.h"
 #include "tests/support/program.h"
 
@@ -63,9 +64,22 @@ private slots:
 
     void recipesReplay() {
         QFETCH(QString, model);
-        const Recipe recipe = Recipe::read(release / "recipes" / QTest::currentDataTag());
-        Revision revision{readModel(projectFile(model.toStdString()))};
-        QCOMPARE(errorOf([&] { replay(revision, recipe, nullptr); }), "no error");
+        const Model original = readModel(projectFile(model.toStdString()));
+        Revision revision{original};
+        const Recipe recipe = Recipe::read(release / "recipes" / QTest::currentDataTag(), revision);
+        Outcome outcome;
+        QCOMPARE(errorOf([&] { outcome = replay(revision, recipe, nullptr); }), "no error");
+        // Every match that a step names is applied, other than tidying, which later fusions may have done already.
+        std::map<std::string, std::size_t> named;
+        for (const Step& step : recipe.steps)
+            if (const auto* matches = std::get_if<steps::ApplyMatches>(&step))
+                for (const MatchPlace& place : matches->places)
+                    named[place.fusion] += fusionNamed(place.fusion)->phase != Phase::Tidying;
+        for (const auto& [fusion, count] : named)
+            QVERIFY2(outcome.applied[fusion] >= count, fusion.c_str());
+        QVERIFY(outcome.changesModel());
+        const Comparison comparison = compareWithinLimits(revision.reference(original), revision.model, {});
+        QVERIFY2(comparison.check.answer != CheckResult::Answer::Differs, comparison.check.text().c_str());
     }
 
     /// These hold edits, shrinking, rules and a target's file.

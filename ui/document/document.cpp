@@ -122,7 +122,7 @@ void Document::reopenAndRepeat() {
             const Recipe steps = before.recipe();
             EditSession(EditSession::read(path, Target::cpu, before.revision().registry)).perform(steps, progress);
             return [=, this] {
-                open(path, [=, this] { replay([steps](const Registry& /*registry*/) { return Recipe(steps); }); });
+                open(path, [=, this] { replay([steps](const Revision& /*start*/) { return Recipe(steps); }); });
             };
         });
     });

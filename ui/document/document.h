@@ -76,7 +76,7 @@ public:
     /// Leaves the match alone from now on, or allows it again if it is left alone.
     void toggleException(const Finding& finding, Then then = Then::Stay);
     /// `recipe` is called in the background, and `then` if all steps succeed.
-    void replay(const std::function<Recipe(const Registry&)>& recipe, const std::function<void()>& then = {});
+    void replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then = {});
     /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
     void takeBack(const Culprit& culprit, const std::function<void()>& then = {});
 

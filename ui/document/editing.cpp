@@ -123,10 +123,10 @@ void Document::toggleException(const Finding& finding, Then then) {
             then);
 }
 
-void Document::replay(const std::function<Recipe(const Registry&)>& recipe, const std::function<void()>& then) {
+void Document::replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then) {
     const auto task = [recipe](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         session.perform(Recipe{settingSteps(session.revision(), Revision())}, progress, afterStep);
-        return session.perform(recipe(session.registry()), progress, afterStep);
+        return session.perform(recipe(session.revision()), progress, afterStep);
     };
     change(task, [this, then](const Outcome& outcome) {
         tell(outcome);

@@ -94,8 +94,8 @@ std::optional<Recovery::Leftover> Recovery::leftover() {
 void Recovery::Leftover::restore(Document& document) const {
     const auto repeat = [&document, self = *this] {
         document.replay(
-            [self](const Registry& registry) {
-                return Recipe::read(pathOf(QDir(self.folder).filePath(recipeName)), registry);
+            [self](const Revision& start) {
+                return Recipe::read(pathOf(QDir(self.folder).filePath(recipeName)), start);
             },
             [self] { self.discard(); });
     };

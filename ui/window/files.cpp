@@ -133,7 +133,7 @@ void Files::saveRecipe(const std::function<void(const std::filesystem::path&)>& 
 
 void Files::replayRecipe() {
     askFileToOpen(window_, "Replay a recipe", folder(), recipeFilter, [this](const auto& path) {
-        document_.replay([path](const Registry& registry) { return Recipe::read(path, registry); });
+        document_.replay([path](const Revision& start) { return Recipe::read(path, start); });
     });
 }
 

@@ -45,6 +45,9 @@ struct Value {
     TensorPtr stored;
     const onnx::TensorProto* source = nullptr;
     bool added = false;
+    /// For a value that a fusion has made: the value at which that match ended, or the one that this was made for in
+    /// turn.
+    ValueId madeFor;
     bool removed = false;
 
     bool isStoredConstant() const { return stored && kind != Kind::Input; }

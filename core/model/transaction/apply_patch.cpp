@@ -119,6 +119,8 @@ PatchEffect Transaction::apply(const Patch& patch) {
             detach(value.redefines);
         Value made{
             .name = stem + "_" + std::to_string(ids.size()), .graph = site.graph, .facts = value.facts, .added = true};
+        made.madeFor =
+            site.output(0) && draft_[site.output(0)].madeFor ? draft_[site.output(0)].madeFor : site.output(0);
         if (value.isConstant) {
             made.kind = Value::Kind::Initializer;
             made.graph = draft_.rootOf(site.graph); // bodies may not have initializers in every IR version

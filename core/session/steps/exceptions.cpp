@@ -7,7 +7,8 @@
 namespace fuselens {
 
 MatchPlace MatchPlace::of(const Model& model, MatchKey key) {
-    return {key.fusion->name, model[key.result].name, model[key.result].graph};
+    const Value& result = model[key.result];
+    return {key.fusion->name, result.name, result.graph, result.madeFor ? model[result.madeFor].name : ""};
 }
 
 std::vector<ValueId> MatchPlace::valuesIn(const Model& model) const {

@@ -12,6 +12,9 @@ struct MatchPlace {
     std::string value;
     /// None stands for every graph that has such a value.
     GraphId graph = Model::mainGraph;
+    /// If a fusion made the value: the name of the file's value that it was made for. A later release may make other
+    /// values there, so a recipe falls back on this. It plays no part in comparing places.
+    std::string madeFor;
 
     static MatchPlace of(const Model& model, MatchKey key);
     /// The values that have its name, in its graph.
@@ -21,7 +24,10 @@ struct MatchPlace {
     /// "gelu at “y”".
     std::string text() const;
 
-    auto operator<=>(const MatchPlace&) const = default;
+    auto operator<=>(const MatchPlace& other) const {
+        return std::tie(fusion, value, graph) <=> std::tie(other.fusion, other.value, other.graph);
+    }
+    bool operator==(const MatchPlace& other) const { return std::is_eq(*this <=> other); }
 };
 
 /// The matches that are to be left alone. Each is known by its name until it is met, which may be only after other

@@ -20,6 +20,8 @@ Json jsonOf(const MatchPlace& place) {
     Json json{{"fusion", place.fusion}, {"at", place.value}};
     if (place.graph != Model::mainGraph)
         json["graph"] = place.graph.index;
+    if (!place.madeFor.empty())
+        json["made_for"] = place.madeFor;
     return json;
 }
 
@@ -42,9 +44,9 @@ struct ToJson {
 MatchPlace placeOf(const Json& json, const Registry& registry) {
     if (!json.is_object())
         throw Error("a match is an object with {} and {}", quote("fusion"), quote("at"));
-    allowOnly(json, {"fusion", "at", "graph"});
-    return {registry.fusion(json.at("fusion").get<std::string>()).name, json.at("at"),
-            GraphId{json.value("graph", 0U)}};
+    allowOnly(json, {"fusion", "at", "graph", "made_for"});
+    return {registry.fusion(json.at("fusion").get<std::string>()).name, json.at("at"), GraphId{json.value("graph", 0U)},
+            json.value("made_for", "")};
 }
 
 /// The registry takes in the rules of the step.
@@ -113,6 +115,20 @@ Recipe parse(const std::string& text, Registry registry) {
     return recipe;
 }
 
+/// The migration of recipes from releases 0.1 and 0.2, which did not say what a generated value was made for. Their
+/// names show it: "y_3_1" was made for "y_3", and that for the model's own "y".
+void addMadeFor(ApplyMatches& step, const Model& model) {
+    for (MatchPlace& place : step.places) {
+        std::string stem = place.value;
+        while (!stem.empty() && model.valuesNamed(stem).empty()) {
+            const std::size_t last = stem.find_last_not_of("0123456789");
+            stem.resize(last != std::string::npos && last + 1 < stem.size() && stem[last] == '_' ? last : 0);
+        }
+        if (place.madeFor.empty() && stem != place.value)
+            place.madeFor = stem;
+    }
+}
+
 /// `--except` cannot tell graphs apart.
 bool isNamedElsewhere(const Model& model, const MatchPlace& place) {
     return std::ranges::any_of(model.valuesNamed(place.value),
@@ -127,15 +143,17 @@ bool isInFile(const std::string& source, const std::string& text) try {
 
 } // namespace
 
-Recipe Recipe::read(const std::filesystem::path& path, const Registry& registry) {
+Recipe Recipe::read(const std::filesystem::path& path, const Revision& start) {
     try {
         const InputFile file(path);
         if (file.size() > largestFile)
             throw Error("it is over {}, too large for a recipe", byteSize(largestFile));
-        Recipe recipe = parse(file.read(0, file.size()), registry);
+        Recipe recipe = parse(file.read(0, file.size()), *start.registry);
         for (Step& step : recipe.steps)
             if (auto* edit = editAs<edits::ReplaceConstant>(step); edit && !edit->file.empty())
                 edit->file = std::filesystem::absolute(path).parent_path() / edit->file;
+            else if (auto* matches = std::get_if<ApplyMatches>(&step))
+                addMadeFor(*matches, start.model);
         return recipe;
     } catch (const std::exception& failure) {
         throw fileError("read", path, causeOfJsonFailure(failure));

@@ -11,8 +11,8 @@ struct Recipe {
     /// They start from the target ort-cpu, with the opset free to rise.
     std::vector<Step> steps;
 
-    /// Both throw Error naming the file and the cause.
-    static Recipe read(const std::filesystem::path& path, const Registry& registry = *Registry::builtIn());
+    /// For a replay on `start`. It throws Error naming the file and the cause, and so does `write`.
+    static Recipe read(const std::filesystem::path& path, const Revision& start = {});
     void write(const std::filesystem::path& path) const;
 
     std::string text() const;

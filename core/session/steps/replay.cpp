@@ -38,7 +38,7 @@ public:
 
 private:
     std::optional<Step> take(const ApplyMatches& wanted) {
-        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : withTidyingAsNow(wanted);
+        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : asInThisRelease(wanted);
 
         const Outcome& outcome = carryOut(step);
         isDiverted_ |= !outcome.excepted.empty();
@@ -51,44 +51,43 @@ private:
         return asTaken(step, outcome);
     }
 
+    /// Whether a replay can go on if there is no match at exactly this place.
+    bool mayMove(const MatchPlace& place) const { return !place.madeFor.empty() || mayBeDone(place.fusion); }
+
     /// A later release's fusions may take in more nodes and make others, which leaves other tidying to do.
     bool mayBeDone(const std::string& fusion) const {
         return !total.trail.empty() && revision.registry->fusion(fusion).phase == Phase::Tidying;
     }
 
-    /// The value of the file after which a made one is named, as "y" for "y_3_1". Empty if there is none.
-    std::string stemOf(std::string name) const {
-        while (!name.empty() && start_.valuesNamed(name).empty()) {
-            const std::size_t last = name.find_last_not_of("0123456789");
-            name.resize(last != std::string::npos && last + 1 < name.size() && name[last] == '_' ? last : 0);
-        }
-        return name;
-    }
-
-    /// Tidying that an earlier step has done away with is passed over. Where it was for values which a fusion made, it
-    /// goes to those which that makes now.
-    ApplyMatches withTidyingAsNow(const ApplyMatches& wanted) {
-        if (std::ranges::none_of(wanted.places, [this](const MatchPlace& place) { return mayBeDone(place.fusion); }))
+    /// A place whose generated value is gone stands for all matches among the values that are now made for the same
+    /// one. Tidying that an earlier step has done away with is passed over. Any other place stays, to be reported.
+    ApplyMatches asInThisRelease(const ApplyMatches& wanted) {
+        if (std::ranges::none_of(wanted.places, [this](const MatchPlace& place) { return mayMove(place); }))
             return wanted;
+        const Model& model = revision.model;
+        std::map<std::string, std::vector<ValueId>> made;
+        for (const ValueId id : model.values())
+            if (model[id].madeFor && model[id].producer)
+                made[model[model[id].madeFor].name].push_back(id);
         const std::set<MatchPlace> matching(std::from_range, stillMatching(revision, wanted).places);
         ApplyMatches step;
-        std::multimap<std::string, std::string> fusionsByStem;
+        std::set<MatchPlace> moved;
         for (const MatchPlace& place : wanted.places)
-            if (const std::string stem = stemOf(place.value);
-                matching.contains(place) || stem.empty() || !mayBeDone(place.fusion))
+            if (matching.contains(place) || !mayMove(place) ||
+                (place.madeFor.empty() && start_.valuesNamed(place.value).empty())) {
                 step.places.push_back(place);
-            else if (stem == place.value)
+            } else if (place.madeFor.empty()) {
                 total.lapsed.push_back(place);
-            else
-                fusionsByStem.emplace(stem, place.fusion);
-        std::set<MatchPlace> others;
-        if (fusionsByStem.empty())
-            return step;
-        for (const ValueId id : revision.model.values())
-            if (const Value& value = revision.model[id]; value.added && value.producer)
-                for (auto [entry, end] = fusionsByStem.equal_range(stemOf(value.name)); entry != end; ++entry)
-                    others.insert({entry->second, value.name, value.graph});
-        step.places.append_range(stillMatching(revision, {{std::from_range, others}}).places);
+            } else {
+                ApplyMatches candidates;
+                for (const ValueId id : made[place.madeFor])
+                    candidates.places.push_back({place.fusion, model[id].name, model[id].graph});
+                const std::vector<MatchPlace> found = stillMatching(revision, candidates).places;
+                moved.insert_range(found);
+                if (found.empty() && !mayBeDone(place.fusion))
+                    step.places.push_back(place);
+            }
+        std::ranges::set_difference(moved, matching, std::back_inserter(step.places));
         return step;
     }
 

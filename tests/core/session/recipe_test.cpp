@@ -1,3 +1,4 @@
+#include "core/session/edit_session.h"
 #include "core/session/steps/recipe.h"
 #include "tests/support/models.h"
 
@@ -50,6 +51,26 @@ class RecipeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aMatchOnAGeneratedValueSurvivesAnotherName_data() {
+        QTest::addColumn<QString>("place");
+        QTest::newRow("as written now") << R"("at": "gone", "made_for": "y")";
+        QTest::newRow("as release 0.2 wrote it") << R"("at": "y_7_1")";
+    }
+
+    void aMatchOnAGeneratedValueSurvivesAnotherName() {
+        QFETCH(QString, place);
+        const QString recipe = R"json({"fuselens_recipe": 1, "steps": [
+            {"rules": "rule spell match Sin(x) emit Cos(Neg(Neg(x))) rule pair match Neg(Neg(x)) emit x"},
+            {"apply_all": ["spell"]}, {"apply": [{"fusion": "pair", %1}]}]})json";
+        EditSession session(Revision{modelOf("g (float[2] x) => (float[2] z) { y = Sin(x) z = Sin(y) }")});
+        session.perform(
+            Recipe::read(writeFile(scratchFile("r.json"), recipe.arg(place).toStdString()), session.revision()));
+        QCOMPARE(countOf(session.model(), "Neg"), 2);
+        QCOMPARE(session.model().producerOf(valueNamed(session.model(), "y"))->input(0),
+                 valueNamed(session.model(), "x"));
+        VERIFY_CONTAINS(qt(session.recipe().text()), R"("made_for":"y")");
+    }
+
     void isWrittenAsItWasRead() {
         const Path path = scratchFile("again.json");
         recipeOf("\xEF\xBB\xBF" + replaced(version1, "\n", "\r\n")).write(path);
