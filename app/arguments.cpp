@@ -22,11 +22,11 @@ const std::string& knownFusion(const std::string& name, const Registry& registry
 /// A match may appear only after others have been applied, and then it takes a trial to tell.
 void requireExceptedMatches(const Revision& revision, const Arguments& arguments) {
     EditSession trial(revision);
-    const auto isMissing = [&](const MatchPlace& place) { return !trial.revision().exceptions.wasMet(place); };
-    if (std::ranges::none_of(trial.revision().exceptions.places(), isMissing))
+    const auto isMissing = [&](const MatchPlace& place) { return !trial.revision().excluded.wasMet(place); };
+    if (std::ranges::none_of(trial.revision().excluded.places(), isMissing))
         return;
     trial.perform(arguments.work(revision));
-    for (const MatchPlace& place : trial.revision().exceptions.places() | std::views::filter(isMissing))
+    for (const MatchPlace& place : trial.revision().excluded.places() | std::views::filter(isMissing))
         throw Error("{} has no match of {} to leave alone. “fuselens matches --json” gives the result of each match.",
                     printable(arguments.model, 1000), place.text());
 }

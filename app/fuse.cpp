@@ -22,16 +22,16 @@ std::map<std::string, std::size_t> offers(const Revision& revision, const std::v
     for (Finder finder(revision.searchOptions()); const Fusion* fusion : fusions)
         if (!fusion->assumes.empty())
             for (const MatchPtr& match : finder.all(revision.model, fusion, sites.candidatesFor(*fusion)))
-                if (!match->block && !revision.exceptions.against(revision.model, *match))
+                if (!match->block && !revision.excluded.against(revision.model, *match))
                     ++counts[fusion->name];
     return counts;
 }
 
 void writeReport(EditSession session, const Arguments& arguments, const Delivery& delivery, const Progress& progress) {
     // The export may have left out further matches.
-    for (const MatchPlace& place : delivery.revision.exceptions.places())
+    for (const MatchPlace& place : delivery.revision.excluded.places())
         if (std::ranges::contains(delivery.outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
-            !session.revision().exceptions.contains(place))
+            !session.revision().excluded.contains(place))
             session.perform(steps::Except{place});
     session.perform(arguments.work(session.revision()), progress);
     ui::writeReportWithoutDisplay(session, arguments.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,

@@ -6,8 +6,8 @@
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/compare/cones.h"
 #include "core/compare/diff/likeness.h"
+#include "core/compare/subgraph_pair.h"
 #include "core/compare/weight_changes.h"
 #include "core/fuse/match/halves.h"
 #include "core/model/proto/uninterpreted.h"
@@ -30,9 +30,9 @@ bool haveOtherShapes(const Facts& a, const Facts& b) {
 
 class Auditor {
 public:
-    Auditor(const Model& first, const Model& second, const Difference& difference, const std::vector<Sizing>& sizings,
-            const Progress& progress)
-        : a_(first), b_(second), sides_{{{first}, {second}}}, alignment_(difference.alignment), sizings_(sizings),
+    Auditor(const Model& first, const Model& second, const Difference& difference,
+            const std::vector<ConcreteSizes>& sizeSets, const Progress& progress)
+        : a_(first), b_(second), sides_{{{first}, {second}}}, alignment_(difference.alignment), sizeSets_(sizeSets),
           progress_(progress), equalities_(first, second), rifts_(first.valueIdLimit()) {
         for (const Difference::Entry& entry : difference.entries)
             if (entry.kind == Difference::Entry::Kind::Changed)
@@ -82,7 +82,7 @@ private:
             rifts_[x.index] = rift;
             // A value that kept its name may have kept its meaning. Finding that out keeps later cones small.
             if (const auto found = newValues_.find(a_[x].name); found != newValues_.end() && a_.usesOf(x).size() > 1)
-                if (const Cones cones(sides_, equalities_, {x, found->second});
+                if (const SubgraphPair cones(sides_, equalities_, {x, found->second});
                     runAlone(cones).answer == CheckResult::Answer::Same)
                     equalities_.add(x, found->second);
         }
@@ -182,7 +182,7 @@ private:
     Rift examine(ValueId x, ValueId y, const Rift& earlier) {
         if (haveOtherShapes(a_[x].facts, b_[y].facts))
             return earlier ? earlier : riftAt(y, "with another shape");
-        const Cones cones(sides_, equalities_, {x, y});
+        const SubgraphPair cones(sides_, equalities_, {x, y});
         const auto& first = cones.nodes(0);
         const auto& second = cones.nodes(1);
         const bool isOneNode =
@@ -193,7 +193,7 @@ private:
         CheckResult check = runAlone(cones);
         if (check.answer == CheckResult::Answer::Differs)
             if (const std::set<ValueId> premises = premisesOf(cones); !premises.empty())
-                check = runAlone(Cones(sides_, equalities_, {x, y}, premises));
+                check = runAlone(SubgraphPair(sides_, equalities_, {x, y}, premises));
         if (check.answer == CheckResult::Answer::Same)
             return nullptr;
         if (earlier)
@@ -210,7 +210,7 @@ private:
 
     /// Random numbers would not do for a table of angles, of which one model may read just a half, or
     /// for what a Relu gives, which one may pad with zeros.
-    std::set<ValueId> premisesOf(const Cones& cones) const {
+    std::set<ValueId> premisesOf(const SubgraphPair& cones) const {
         std::set<ValueId> values;
         for (const ValueId leaf : cones.leaves(0))
             for (const auto pairing : {patterns::Pairing::Halves, patterns::Pairing::Neighbours})
@@ -231,17 +231,17 @@ private:
         });
     }
 
-    CheckResult runAlone(const Cones& cones) {
+    CheckResult runAlone(const SubgraphPair& cones) {
         progress_({}, 0, 0);
         try {
             if (!cones.canRun())
                 return {};
-            Experiment experiment = cones.experiment(sizings_);
+            SubgraphCheck experiment = cones.experiment(sizeSets_);
             experiment.addScale(0.01);
             experiment.addScale(30);
             const std::size_t key = mix(experiment.hashWithoutWeights(), experiment.hashOfWeights());
             if (!known_.contains(key))
-                known_[key] = experiment.conduct(runtime_, progress_);
+                known_[key] = experiment.run(runtime_, progress_);
             return known_[key];
         } catch (const Error&) {
             return {};
@@ -269,9 +269,9 @@ private:
 
     const Model& a_;
     const Model& b_;
-    const std::array<Cones::Side, 2> sides_;
+    const std::array<SubgraphPair::Side, 2> sides_;
     const Alignment& alignment_;
-    const std::vector<Sizing>& sizings_;
+    const std::vector<ConcreteSizes>& sizeSets_;
     const Progress& progress_;
     Equalities equalities_;
     /// By value of the first model, the rift that it follows from.
@@ -292,8 +292,8 @@ private:
 } // namespace
 
 Audit Audit::of(const Model& first, const Model& second, const Difference& difference,
-                const std::vector<Sizing>& sizings, const Progress& progress) {
-    return Auditor(first, second, difference, sizings, progress).run();
+                const std::vector<ConcreteSizes>& sizeSets, const Progress& progress) {
+    return Auditor(first, second, difference, sizeSets, progress).run();
 }
 
 } // namespace fuselens

@@ -2,7 +2,7 @@
 // Inputs to a whole model may never reach a place where it differs from another. So each such place is also run alone.
 
 #include "core/compare/diff/difference.h"
-#include "core/run/samples/sizing.h"
+#include "core/run/samples/concrete_sizes.h"
 
 #include <set>
 
@@ -26,7 +26,7 @@ struct Audit {
 
     /// The `sizings` are those of the first model.
     static Audit of(const Model& first, const Model& second, const Difference& difference,
-                    const std::vector<Sizing>& sizings, const Progress& progress);
+                    const std::vector<ConcreteSizes>& sizeSets, const Progress& progress);
 };
 
 } // namespace fuselens

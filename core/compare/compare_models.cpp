@@ -96,7 +96,7 @@ std::uint64_t hashOf(const Feed& feed) {
     return hash;
 }
 
-std::string textOf(const Sizes& sizes, const Draw& draw) {
+std::string textOf(const Sizes& sizes, const InputStyle& draw) {
     std::string text = sizesText(sizes);
     if (draw.spread != 1)
         text += formatted(" and floats of about {:g}", draw.spread);
@@ -140,7 +140,7 @@ public:
             remarks.emplace_back("time ran out before all inputs were tried");
 
         std::optional<Suspicion> suspicion;
-        if (options_.searches && !witness_ && !difference_.entries.empty())
+        if (options_.searches && !counterexample_ && !difference_.entries.empty())
             suspicion = findSuspicion();
         if (suspicion)
             tally_.doubt(suspicion->text + ", but no input carried that to an output");
@@ -149,13 +149,13 @@ public:
             comparison.check.note = joined(remarks, "; ");
         if (suspicion && comparison.check.answer == NotChecked && second_.has(suspicion->value))
             comparison.unreached = suspicion->value;
-        if (witness_)
+        if (counterexample_)
             explain(comparison);
         return comparison;
     }
 
 private:
-    struct Witness {
+    struct Counterexample {
         Feed feed;
         std::string text;
         /// None if the second model failed.
@@ -196,7 +196,7 @@ private:
         for (Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
             trial.draw.mayPad = !options_.hasOneSequence;
             ranOutOfTime_ = Clock::now() - start_ > options_.run.runtime.timeout;
-            if (ranOutOfTime_ || (witness_ && (!witness_->output || !options_.searches)))
+            if (ranOutOfTime_ || (counterexample_ && (!counterexample_->output || !options_.searches)))
                 return;
             if (trial.isExtreme && isDecided())
                 continue;
@@ -259,9 +259,10 @@ private:
             options_.run.inputs.size() > 1 ? formatted(", in set {} of the inputs", setNumber_) : "";
         for (const auto [output, check] : std::views::enumerate(checks))
             if (const double error = check.relativeError.value_or(HUGE_VAL);
-                check.answer == Differs && (!witness_ || (!trial.isExtreme && error > witness_->relativeError)))
-                witness_ = {feed, textOf(sizes, trial.draw) + set,
-                            hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
+                check.answer == Differs &&
+                (!counterexample_ || (!trial.isExtreme && error > counterexample_->relativeError)))
+                counterexample_ = {feed, textOf(sizes, trial.draw) + set,
+                                   hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
     }
 
     /// A random operator without a counterpart draws other numbers, with the same seed too.
@@ -292,7 +293,8 @@ private:
             return {};
         const Progress progress = options_.run.progress.as("Running each difference alone");
         const Sizes& usual = soFar.rounds.front().sizes;
-        const Audit audit = Audit::of(plainFirst_, plainSecond_, difference_, {Sizing(plainFirst_, usual)}, progress);
+        const Audit audit =
+            Audit::of(plainFirst_, plainSecond_, difference_, {ConcreteSizes(plainFirst_, usual)}, progress);
         if (audit.suspicion)
             return audit.suspicion;
         if (audit.ranAll)
@@ -305,15 +307,15 @@ private:
     }
 
     void explain(Comparison& comparison) const {
-        comparison.witness = witness_->feed;
-        comparison.witnessText = witness_->text;
-        if (!witness_->output || !options_.searches)
+        comparison.counterexample = counterexample_->feed;
+        comparison.counterexampleText = counterexample_->text;
+        if (!counterexample_->output || !options_.searches)
             return;
-        const std::string& output = comparison.outputs[*witness_->output].name;
+        const std::string& output = comparison.outputs[*counterexample_->output].name;
         comparison.firstDivergence = namesOf(second_, second_[Model::mainGraph].outputs).at(output);
         try {
-            if (const ValueId inner =
-                    findDivergence(first_, second_, witness_->feed, *rules_.coarsest[*witness_->output], options_))
+            if (const ValueId inner = findDivergence(first_, second_, counterexample_->feed,
+                                                     *rules_.coarsest[*counterexample_->output], options_))
                 comparison.firstDivergence = inner;
         } catch (const Error&) {
             return; // the answer stands without it
@@ -334,7 +336,7 @@ private:
     /// The inputs that ran, and their hashes.
     std::vector<Feed> feeds_;
     std::set<std::uint64_t> seen_;
-    std::optional<Witness> witness_;
+    std::optional<Counterexample> counterexample_;
     int setNumber_ = 0;
     bool ranOutOfTime_ = false;
 };
@@ -356,7 +358,7 @@ std::string Comparison::summary(const Model& second) const {
             text += formatted("    {}\n", figures);
     }
     if (check.answer == Differs)
-        text += formatted("It shows with {}.\n", witnessText);
+        text += formatted("It shows with {}.\n", counterexampleText);
     if (firstDivergence) {
         const Value& value = second[firstDivergence];
         text += formatted("The first value that diverges is {}{}.\n", quote(value.name),

@@ -48,8 +48,8 @@ struct Comparison {
     /// If they differ: the first value, among those that both models name alike, that does. It is one of the second's.
     ValueId firstDivergence;
     /// If they differ: the inputs that show it most, and a few words on them.
-    Feed witness;
-    std::string witnessText;
+    Feed counterexample;
+    std::string counterexampleText;
     /// If they are not checked for a difference that no input reached: the second's value there, or none.
     ValueId unreached;
 

@@ -31,14 +31,14 @@ struct Spread {
     double peak = 0;
     double average = 0;
 
-    static Spread of(const std::vector<double>& gaps, const std::vector<bool>& excused) {
+    static Spread of(const std::vector<double>& errors, const std::vector<bool>& excused) {
         Spread spread;
-        for (std::size_t i = 0; i < gaps.size(); ++i)
+        for (std::size_t i = 0; i < errors.size(); ++i)
             if (!excused[i]) {
-                spread.peak = std::max(spread.peak, std::abs(gaps[i]));
-                spread.average += gaps[i] * gaps[i];
+                spread.peak = std::max(spread.peak, std::abs(errors[i]));
+                spread.average += errors[i] * errors[i];
             }
-        spread.average = std::sqrt(spread.average / static_cast<double>(std::max(gaps.size(), 1UZ)));
+        spread.average = std::sqrt(spread.average / static_cast<double>(std::max(errors.size(), 1UZ)));
         return spread;
     }
 };
@@ -61,10 +61,10 @@ public:
             check = {.answer = Same, .relativeError = 0, .cosine = 1};
         } else {
             allowed_ = rules.tolerance.value_or(isFloating(want.type) ? toleranceFor(*coarsest) : 0);
-            gaps_ = gapsBetween(want, got);
-            erratic_.resize(gaps_.elements.size());
+            errors_ = errorsBetween(want, got);
+            erratic_.resize(errors_.elements.size());
             const auto [cosine, relativeError] = Closeness::of(want, got, rules.mayOverflow);
-            check = {.error = gaps_.largest, .relativeError = relativeError, .cosine = cosine};
+            check = {.error = errors_.largest, .relativeError = relativeError, .cosine = cosine};
             decide();
         }
     }
@@ -73,7 +73,7 @@ public:
     bool isKnownToDiffer = false;
 
     /// Another result of the first computation, which only rounding sets apart.
-    void hearNoise(const Tensor& again) {
+    void recordNoise(const Tensor& again) {
         if (!areAlike(want_, again)) {
             if (isOpen())
                 check = {NotChecked, 0, "rounding alone changes its shape"};
@@ -81,12 +81,12 @@ public:
         }
         if (!isNumeric(want_.type))
             return;
-        const Gaps gaps = gapsBetween(want_, again);
-        check.noise = std::max(check.noise.value_or(0), gaps.largest);
+        const ElementErrors errors = errorsBetween(want_, again);
+        check.noise = std::max(check.noise.value_or(0), errors.largest);
         if (!isOpen() || erratic_.empty())
             return;
-        const auto flips = gaps.elements | std::views::transform([](double gap) { return std::isinf(gap); });
-        const Spread noise = Spread::of(gaps.elements, {std::from_range, flips});
+        const auto flips = errors.elements | std::views::transform([](double gap) { return std::isinf(gap); });
+        const Spread noise = Spread::of(errors.elements, {std::from_range, flips});
         noise_ = {std::max(noise_.peak, noise.peak), std::max(noise_.average, noise.average)};
         decide();
     }
@@ -96,13 +96,13 @@ public:
     void hearAgain(const Tensor& want, const Tensor& got) {
         if (!isOpen() || !areAlike(want, got))
             return;
-        const Gaps gaps = gapsBetween(want, got);
-        if (Spread::of(gaps.elements, std::vector<bool>(gaps.elements.size())).peak <= allowed_) {
+        const ElementErrors errors = errorsBetween(want, got);
+        if (Spread::of(errors.elements, std::vector<bool>(errors.elements.size())).peak <= allowed_) {
             const auto [cosine, relativeError] = Closeness::of(want, got, rules_.mayOverflow);
-            check = {Same, gaps.largest, "", relativeError, cosine, check.noise};
+            check = {Same, errors.largest, "", relativeError, cosine, check.noise};
         } else if (areAlike(want_, want) && !erratic_.empty()) {
             for (std::size_t i = 0; i < erratic_.size(); ++i)
-                if (const double before = gaps_.elements[i], now = gaps.elements[i];
+                if (const double before = errors_.elements[i], now = errors.elements[i];
                     std::abs(before) > allowed_ && now != before &&
                     (std::isinf(before) || std::abs(now - before) > std::abs(before) / 2))
                     erratic_[i] = true;
@@ -113,12 +113,12 @@ public:
     bool isOpen() const { return check.answer == Differs && !rules_.tolerance && !isKnownToDiffer; }
 
 private:
-    Gaps gapsBetween(const Tensor& want, const Tensor& got) const {
-        Gaps gaps = Gaps::between(want, got, rules_.tolerance.has_value());
+    ElementErrors errorsBetween(const Tensor& want, const Tensor& got) const {
+        ElementErrors errors = ElementErrors::between(want, got, rules_.tolerance.has_value());
         if (rules_.mayOverflow && isFloating(want.type))
-            for (auto [gap, number] : std::views::zip(gaps.elements, want.numbers()))
+            for (auto [gap, number] : std::views::zip(errors.elements, want.numbers()))
                 gap = std::isfinite(number) ? gap : 0;
-        return gaps;
+        return errors;
     }
 
     void decide() {
@@ -126,7 +126,7 @@ private:
         const std::vector<bool> none(count);
         const bool areFewErratic = std::cmp_less_equal(50 * std::ranges::count(erratic_, true), count);
         const auto isExplained = [&](const std::vector<bool>& excused) {
-            const Spread spread = Spread::of(gaps_.elements, excused);
+            const Spread spread = Spread::of(errors_.elements, excused);
             return spread.peak <= allowed_ + peakMargin * noise_.peak &&
                    spread.average <= allowed_ + averageMargin * noise_.average;
         };
@@ -147,38 +147,38 @@ private:
     std::string finding() const {
         if (!isNumeric(want_.type))
             return "";
-        const auto& gaps = gaps_.elements;
-        if (const auto lost = std::ranges::count_if(gaps, [](double gap) { return std::isinf(gap); }))
-            return formatted("NaN or infinity on one side only, in {} of {} elements", lost, gaps.size());
+        const auto& errors = errors_.elements;
+        if (const auto lost = std::ranges::count_if(errors, [](double gap) { return std::isinf(gap); }))
+            return formatted("NaN or infinity on one side only, in {} of {} elements", lost, errors.size());
         return formatted("in {} of {} elements",
-                         std::ranges::count_if(gaps, [this](double gap) { return std::abs(gap) > allowed_; }),
-                         gaps.size());
+                         std::ranges::count_if(errors, [this](double gap) { return std::abs(gap) > allowed_; }),
+                         errors.size());
     }
 
     const Tensor& want_;
     const JudgingRules& rules_;
     double allowed_ = 0;
-    Gaps gaps_;
+    ElementErrors errors_;
     std::vector<bool> erratic_;
     Spread noise_;
 };
 
 void drawAgain(const RunPair& pair, const Feed& feed, int draw, std::vector<Case>& cases) {
     const auto isAnyOpen = [&] { return std::ranges::any_of(cases, &Case::isOpen); };
-    const auto hearNoise = [&](const Outputs& outputs) {
+    const auto recordNoise = [&](const Outputs& outputs) {
         for (auto [own, output] : std::views::zip(cases, outputs))
-            own.hearNoise(output);
+            own.recordNoise(output);
     };
     const Feed near = shaken(feed, draw);
     if (near != feed) {
         const Outputs want = pair.first(near);
-        hearNoise(want);
+        recordNoise(want);
         if (isAnyOpen())
             for (auto [own, a, b] : std::views::zip(cases, want, pair.second(near)))
                 own.hearAgain(a, b);
     }
     if (pair.firstOtherwise && (near == feed || isAnyOpen()))
-        hearNoise(pair.firstOtherwise(near, draw));
+        recordNoise(pair.firstOtherwise(near, draw));
 }
 
 } // namespace

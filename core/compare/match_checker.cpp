@@ -59,8 +59,8 @@ Patch spelledOut(const Model& model, Patch patch) {
     return patch;
 }
 
-Experiment experimentFor(const Model& model, const Match& match, const std::vector<Sizing>& sizings,
-                         Experiment::Written& written) {
+SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std::vector<ConcreteSizes>& sizeSets,
+                               SubgraphCheck::Written& written) {
     const Patch patch = spelledOut(model, match.patch);
     Transaction trial = Transaction::trialOn(model);
     const Model& changed = trial.model();
@@ -78,11 +78,11 @@ Experiment experimentFor(const Model& model, const Match& match, const std::vect
             outputs.append_range(model[move.use.node].outputs | std::views::filter(&ValueId::operator bool));
     }
 
-    std::array<Experiment::Part, 2> parts{{{model, nodesGiving(model, outputs, within), {}, outputs},
-                                           {changed, nodesGiving(changed, outputs, within), {}, outputs}}};
-    std::vector<Experiment::Input> inputs;
+    std::array<SubgraphCheck::Part, 2> parts{{{model, nodesGiving(model, outputs, within), {}, outputs},
+                                              {changed, nodesGiving(changed, outputs, within), {}, outputs}}};
+    std::vector<SubgraphCheck::Input> inputs;
     std::unordered_map<ValueId, std::size_t> places;
-    for (Experiment::Part& part : parts)
+    for (SubgraphCheck::Part& part : parts)
         for (const ValueId id : boundaryOf(part.model, part.nodes)) {
             const Value& value = part.model[id];
             if (value.facts.integers())
@@ -94,7 +94,7 @@ Experiment experimentFor(const Model& model, const Match& match, const std::vect
                 inputs[places[id]].facts.fill = 1;
             part.fed.emplace_back(id, places[id]);
         }
-    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizings, &written};
+    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizeSets, &written};
 }
 
 } // namespace
@@ -105,19 +105,19 @@ CheckResult MatchChecker::check(const Model& model, const Match& match, const Pr
     try {
         std::unique_lock lock(mutex_);
         if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
-            sizings_ = Sizing::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
+            sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
             sizedFor_ = wanted;
             written_.clear();
         }
-        const Experiment experiment = experimentFor(model, match, sizings_, written_);
+        const SubgraphCheck experiment = subgraphCheckFor(model, match, sizeSets_, written_);
         Family& family = families_[experiment.hashWithoutWeights()];
         const std::size_t weights = experiment.hashOfWeights();
         if (family.byWeights.contains(weights))
             return family.byWeights[weights];
-        using enum Experiment::Effort;
+        using enum SubgraphCheck::Effort;
         const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
         lock.unlock(); // other threads may check their matches while this one runs
-        const CheckResult result = experiment.conduct(runtime_, progress, isRoutine ? OneRun : AllSizesAndScales);
+        const CheckResult result = experiment.run(runtime_, progress, isRoutine ? OneRun : AllSizesAndScales);
         lock.lock();
         family.areAllSame &= result.answer == CheckResult::Answer::Same;
         return family.byWeights[weights] = result;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compare/check_result.h"
-#include "core/compare/experiment.h"
+#include "core/compare/subgraph_check.h"
 #include "core/fuse/match/search.h"
 
 #include <mutex>
@@ -28,8 +28,8 @@ private:
     Runtime runtime_;
     /// The sizings and what is written hold for the revisions that have this stamp on their facts.
     std::optional<std::pair<std::uint64_t, bool>> sizedFor_;
-    std::vector<Sizing> sizings_;
-    Experiment::Written written_;
+    std::vector<ConcreteSizes> sizeSets_;
+    SubgraphCheck::Written written_;
     /// By a hash of both graphs, their sizes and their single numbers.
     std::unordered_map<std::size_t, Family> families_;
 };

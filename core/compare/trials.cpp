@@ -63,7 +63,7 @@ public:
     void addSettings(const Model& first, const Model& second) {
         std::map<std::string, std::set<double>> aims;
         std::set<std::string> withDefaults;
-        Draw overriding;
+        InputStyle overriding;
         for (const Model* model : {&first, &second})
             for (const ValueId id : (*model)[Model::mainGraph].inputs) {
                 const Value& input = (*model)[id];

@@ -9,7 +9,7 @@ namespace fuselens {
 struct Trial {
     /// To be tried in turn until the first model runs. It is passed over if that takes none.
     std::vector<Sizes> sizes;
-    Draw draw;
+    InputStyle draw;
     /// Whether models in use seldom get such inputs.
     bool isExtreme = false;
 };

@@ -25,10 +25,12 @@ std::vector<NodeId> touchedNodes(const Model& before, const Model& after) {
     return nodes;
 }
 
-std::optional<Demand> clashAt(const Model& model, NodeId id) {
-    const std::vector<Demand> demands = model.has(id) ? openDemands(model, model[id]) : std::vector<Demand>();
-    const auto clash = std::ranges::find_if(demands, [](const Demand& d) { return d.a.value() && d.b.value(); });
-    return clash == demands.end() ? std::nullopt : std::optional(*clash);
+std::optional<SizeConstraint> clashAt(const Model& model, NodeId id) {
+    const std::vector<SizeConstraint> constraints =
+        model.has(id) ? openConstraints(model, model[id]) : std::vector<SizeConstraint>();
+    const auto clash =
+        std::ranges::find_if(constraints, [](const SizeConstraint& d) { return d.a.value() && d.b.value(); });
+    return clash == constraints.end() ? std::nullopt : std::optional(*clash);
 }
 
 /// What was wrong before is not held against the edit.

@@ -54,7 +54,7 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
         const Comparison comparison = compareWithinLimits(from ? *from : original, to, how);
         if (comparison.check.answer == Differs)
             throw Fault(comparison.check,
-                        comparison.witness.empty() ? options.inputs : std::vector{comparison.witness});
+                        comparison.counterexample.empty() ? options.inputs : std::vector{comparison.counterexample});
         return comparison.check;
     };
     for (const Baseline::Stretch& stretch : revision.baseline.earlier)
@@ -234,7 +234,7 @@ Delivery deliver(Derivation derivation, const Path& path, const CheckedExportOpt
                     if (place.fusion == fusion)
                         blamed.try_emplace(place, fusion, printable(place.value), suspicion);
             for (const MatchPlace& place : std::views::keys(blamed))
-                derivation.start.exceptions.add(place);
+                derivation.start.excluded.add(place);
         }
     }
 }

@@ -88,9 +88,9 @@ Outcome EditSession::takeBack(const Culprit& culprit, const Progress& progress, 
     return outcome;
 }
 
-void EditSession::retrace(const decltype(Revision::witness)& witness, const Progress& progress) const {
+void EditSession::retrace(const decltype(Revision::onMatch)& onMatch, const Progress& progress) const {
     Revision revision = start_;
-    revision.witness = witness;
+    revision.onMatch = onMatch;
     for (const auto id : taken_.ids())
         repeat(revision, taken_[id], progress);
 }

@@ -49,8 +49,8 @@ public:
     /// it stay as they are, and `afterStep` hears of the rest.
     Outcome takeBack(const Culprit& culprit, const Progress& progress = {}, const Listener& afterStep = {});
 
-    /// Takes the steps again, for a `witness` as in a Revision.
-    void retrace(const decltype(Revision::witness)& witness, const Progress& progress) const;
+    /// Takes the steps again, calling `onMatch` as a Revision does.
+    void retrace(const decltype(Revision::onMatch)& onMatch, const Progress& progress) const;
     /// Runs the reference and the present model on the same inputs.
     Comparison verify(ComparisonOptions options = {}) const;
     /// Writes the model unless the file is shown to be wrong. Throws WrongExport if a match is to blame, and else

@@ -189,10 +189,10 @@ void Document::whenShown(const std::function<void()>& action) {
         action();
 }
 
-void Document::summarise(Occasion occasion) {
-    whenShown([this, occasion = std::move(occasion)] {
+void Document::summarise(LastAction lastAction) {
+    whenShown([this, lastAction = std::move(lastAction)] {
         emit noted({});
-        emit summarised(occasion);
+        emit summarised(lastAction);
     });
 }
 

@@ -4,9 +4,9 @@
 #include "core/probe/values.h"
 #include "ui/document/history.h"
 #include "ui/document/jobs.h"
+#include "ui/document/last_action.h"
 #include "ui/document/match_checks.h"
 #include "ui/document/navigation_history.h"
-#include "ui/document/occasion.h"
 #include "ui/document/selection.h"
 
 namespace fuselens::ui {
@@ -120,7 +120,7 @@ public:
     /// Goes to the next finding of the list, or with -1 to the one before.
     void goToNext(int direction);
     /// Asks for a summary of all steps so far.
-    void summarise(Occasion occasion = {});
+    void summarise(LastAction lastAction = {});
 
 signals:
     void opened();
@@ -134,7 +134,7 @@ signals:
     void revealRequested();
     void ruleRequested(const std::string& fusion);
     /// The snapshot is up to date by now.
-    void summarised(const Occasion& occasion);
+    void summarised(const LastAction& lastAction);
     void busyChanged();
     void progressed(const QString& stage, int percent);
     /// For the status bar.

@@ -40,19 +40,19 @@ SummaryPanel::SummaryPanel(Document& document)
     connect(&worker_, &Worker::failed, &document, &Document::failed);
 }
 
-void SummaryPanel::summarise(const Occasion& occasion) {
-    worker_.start(
-        [this, occasion, session = document_.session(), snapshot = document_.snapshot()](const Progress& /*progress*/) {
-            return [this, summary = Summary(session, snapshot->survey, occasion),
-                    path = occasion.exported ? plain(occasion.exported->report.path.string()) : QString()] {
-                places_ = summary.places;
-                headline_->setText(summary.headline);
-                headline_->setToolTip(path.isEmpty() ? path : tooltip(path));
-                show();
-                for (const auto [column, page] : std::views::zip(columns_, summary.pages))
-                    column->showPage(page);
-            };
-        });
+void SummaryPanel::summarise(const LastAction& lastAction) {
+    worker_.start([this, lastAction, session = document_.session(),
+                   snapshot = document_.snapshot()](const Progress& /*progress*/) {
+        return [this, summary = Summary(session, snapshot->survey, lastAction),
+                path = lastAction.exported ? plain(lastAction.exported->report.path.string()) : QString()] {
+            places_ = summary.places;
+            headline_->setText(summary.headline);
+            headline_->setToolTip(path.isEmpty() ? path : tooltip(path));
+            show();
+            for (const auto [column, page] : std::views::zip(columns_, summary.pages))
+                column->showPage(page);
+        };
+    });
 }
 
 } // namespace fuselens::ui

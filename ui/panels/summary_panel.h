@@ -18,7 +18,7 @@ public:
     bool isBusy() const { return worker_.isBusy(); }
 
 private:
-    void summarise(const Occasion& occasion);
+    void summarise(const LastAction& lastAction);
 
     Document& document_;
     QLabel* headline_ = new QLabel;

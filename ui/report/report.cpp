@@ -79,12 +79,12 @@ QString commandLine(const std::vector<std::string>& arguments) {
     return words.join(' ');
 }
 
-void writeReport(const EditSession& session, const std::vector<const Fusion*>& fusions, const Occasion& occasion,
+void writeReport(const EditSession& session, const std::vector<const Fusion*>& fusions, const LastAction& lastAction,
                  const std::vector<std::string>& command, const std::filesystem::path& path, const Progress& progress) {
     std::vector<const Fusion*> own = session.registry().fusions();
     std::erase_if(
         own, [&](const Fusion* fusion) { return fusion->source.empty() && !std::ranges::contains(fusions, fusion); });
-    const Summary summary(session, Survey(session.revision(), own, nullptr, progress), occasion);
+    const Summary summary(session, Survey(session.revision(), own, nullptr, progress), lastAction);
     const QString title = Page::text(session.original().source().path.filename().string());
     QString html = "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>"
                    "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; img-src data:; style-src "

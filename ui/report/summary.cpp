@@ -11,7 +11,7 @@ QString doubt(const std::string& text) {
     return "<span class='doubt'>" + Page::text(text) + "</span>";
 }
 
-QString operatorsPage(const Model& original, const Model& model, const Outcome& record, const Occasion& occasion) {
+QString operatorsPage(const Model& original, const Model& model, const Outcome& record, const LastAction& lastAction) {
     std::map<std::string, ExportReport::Count> counts;
     for (const auto& [op, count] : original.operatorCounts())
         counts[op].before = count;
@@ -19,7 +19,7 @@ QString operatorsPage(const Model& original, const Model& model, const Outcome& 
         counts[op].after = count;
     // A rise of the opset may bring further nodes.
     std::vector<std::pair<std::string, ExportReport::Count>> rows(
-        std::from_range, occasion.exported ? occasion.exported->report.operators : counts);
+        std::from_range, lastAction.exported ? lastAction.exported->report.operators : counts);
     std::ranges::stable_sort(rows, {}, [](const auto& row) {
         return std::pair(row.second.after <= row.second.before,
                          -std::abs(static_cast<std::int64_t>(row.second.after - row.second.before)));
@@ -33,9 +33,9 @@ QString operatorsPage(const Model& original, const Model& model, const Outcome& 
     return page.html();
 }
 
-QString checksPage(const Model& model, const Outcome& record, const Occasion& occasion) {
+QString checksPage(const Model& model, const Outcome& record, const LastAction& lastAction) {
     Page page(model, "Checked");
-    if (const auto& exported = occasion.exported) {
+    if (const auto& exported = lastAction.exported) {
         const CheckResult& whole = exported->wholeModel;
         const std::string text = "The written file against the source: " + whole.text() + ".";
         page.wideRow((whole.answer == CheckResult::Answer::Same ? Page::text("✓ " + text) : doubt(text)) +
@@ -60,7 +60,7 @@ QString checksPage(const Model& model, const Outcome& record, const Occasion& oc
     for (const Outcome::MatchCheck& match : record.unchecked)
         page.wideRow(
             doubt(formatted("{} at {} is applied, but {}.", match.fusion, quote(match.node), match.check.text())));
-    if (!occasion.exported)
+    if (!lastAction.exported)
         page.wideRow("<span class='faint'>The whole model has not been run. Export and Verify do that.</span>");
     return page.html();
 }
@@ -73,8 +73,8 @@ std::string reasonOf(const Fusion& fusion, const Outcome& outcome) {
     return fusion.assumes.empty() ? "not applied" : "it runs only when chosen, since it assumes that " + fusion.assumes;
 }
 
-QString leftPage(const Survey& survey, Outcome record, const Occasion& occasion, std::vector<MatchKey>& places) {
-    record.leftOut.insert_range(record.leftOut.begin(), occasion.outcome.leftOut);
+QString leftPage(const Survey& survey, Outcome record, const LastAction& lastAction, std::vector<MatchKey>& places) {
+    record.leftOut.insert_range(record.leftOut.begin(), lastAction.outcome.leftOut);
     Page page(survey.revision().model, "Left");
     for (const auto group : survey.groups()) {
         const Finding& first = *group.front();
@@ -90,7 +90,7 @@ QString leftPage(const Survey& survey, Outcome record, const Occasion& occasion,
         if (!std::ranges::contains(survey.fusions(), fusion))
             page.wideRow(Page::text(fusion->name + " is switched off."));
     // One that made the whole model wrong is an exception by now.
-    for (const Outcome::MatchCheck& match : occasion.outcome.leftOut)
+    for (const Outcome::MatchCheck& match : lastAction.outcome.leftOut)
         if (survey.applicable(survey.revision().registry->findFusion(match.fusion)).empty())
             page.wideRow(
                 doubt(formatted("{} at {} was left out: {}.", match.fusion, quote(match.node), match.check.text())));
@@ -99,8 +99,8 @@ QString leftPage(const Survey& survey, Outcome record, const Occasion& occasion,
     return page.html();
 }
 
-std::string headlineOf(const EditSession& session, const Occasion& occasion) {
-    if (const auto& exported = occasion.exported) {
+std::string headlineOf(const EditSession& session, const LastAction& lastAction) {
+    if (const auto& exported = lastAction.exported) {
         const ExportReport& report = exported->report;
         return formatted(
             "Wrote {} ({}{}): {} → {}, opset {}", printable(report.path.filename().string()), byteSize(report.bytes),
@@ -116,10 +116,10 @@ std::string headlineOf(const EditSession& session, const Occasion& occasion) {
 
 } // namespace
 
-Summary::Summary(const EditSession& session, const Survey& survey, const Occasion& occasion)
-    : headline(qt(headlineOf(session, occasion))),
-      pages{operatorsPage(session.original(), session.model(), session.record(), occasion),
-            checksPage(session.model(), session.record(), occasion),
-            leftPage(survey, session.record(), occasion, places)} {}
+Summary::Summary(const EditSession& session, const Survey& survey, const LastAction& lastAction)
+    : headline(qt(headlineOf(session, lastAction))),
+      pages{operatorsPage(session.original(), session.model(), session.record(), lastAction),
+            checksPage(session.model(), session.record(), lastAction),
+            leftPage(survey, session.record(), lastAction, places)} {}
 
 } // namespace fuselens::ui

@@ -2,7 +2,7 @@
 
 #include "core/session/edit_session.h"
 #include "core/session/survey/survey.h"
-#include "ui/document/occasion.h"
+#include "ui/document/last_action.h"
 
 #include <QString>
 
@@ -11,7 +11,7 @@ namespace fuselens::ui {
 /// What the steps of a session came to. It takes a pass over the model.
 struct Summary {
     /// The `survey` is of the session's revision.
-    Summary(const EditSession& session, const Survey& survey, const Occasion& occasion);
+    Summary(const EditSession& session, const Survey& survey, const LastAction& lastAction);
 
     /// Plain text.
     QString headline;

@@ -3,7 +3,7 @@
 
 #include "core/picture/outline/viewpoint.h"
 #include "core/session/edit_session.h"
-#include "ui/document/occasion.h"
+#include "ui/document/last_action.h"
 
 namespace fuselens::ui {
 
@@ -20,7 +20,7 @@ void renderMatch(const Revision& revision, const MatchPlace& place, const Detail
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
                       const Progress& progress);
 void writeReportWithoutDisplay(const EditSession& session, const std::vector<const Fusion*>& fusions,
-                               const Occasion& occasion, const std::vector<std::string>& command,
+                               const LastAction& lastAction, const std::vector<std::string>& command,
                                const std::filesystem::path& path, const Progress& progress);
 
 } // namespace fuselens::ui

@@ -150,16 +150,17 @@ void Files::chooseRules() {
 }
 
 void Files::saveReport() {
-    askFileToSave(
-        window_, "Save a report", besideModel("-report.html"), "Web pages (*.html)", [this](const auto& path) {
-            const EditSession& session = document_.session();
-            const auto flags = session.recipe().flags(session.original());
-            document_.jobs().write(
-                path,
-                [path, session, fusions = document_.fusions(), occasion = Occasion{.exported = document_.lastExport()},
-                 command = fuseWith(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
-                    const Progress& progress) { writeReport(session, fusions, occasion, command, path, progress); });
-        });
+    askFileToSave(window_, "Save a report", besideModel("-report.html"), "Web pages (*.html)",
+                  [this](const auto& path) {
+                      const EditSession& session = document_.session();
+                      const auto flags = session.recipe().flags(session.original());
+                      document_.jobs().write(path, [path, session, fusions = document_.fusions(),
+                                                    lastAction = LastAction{.exported = document_.lastExport()},
+                                                    command = fuseWith(flags.value_or(std::vector<std::string>{
+                                                        "--recipe", "recipe.json"}))](const Progress& progress) {
+                          writeReport(session, fusions, lastAction, command, path, progress);
+                      });
+                  });
 }
 
 std::vector<std::string> Files::fuseWith(const std::vector<std::string>& flags) const {

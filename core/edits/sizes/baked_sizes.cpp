@@ -37,7 +37,7 @@ public:
     /// `proven` has the nodes whose meaning follows from the graph.
     SizeFinder(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
                const BakedSizes::Answers& answers, const std::map<NodeId, Meaning>& proven)
-        : old_(fixed), now_(open), growth_(batches), answers_(answers), proven_(proven) {
+        : old_(fixed), now_(open), dynamicAxes_(batches), answers_(answers), proven_(proven) {
         inferFacts(old_);
         for (const ValueId id : open[Model::mainGraph].inputs)
             note(id);
@@ -56,14 +56,14 @@ public:
 
 private:
     void note(ValueId id) {
-        growth_.note(old_[id].facts, now_[id].facts);
+        dynamicAxes_.note(old_[id].facts, now_[id].facts);
         counts_.note(id);
     }
 
-    bool readsAny(const Node& node, bool (Growth::*has)(const Dim&) const) const {
+    bool readsAny(const Node& node, bool (DynamicAxes::*has)(const Dim&) const) const {
         return std::ranges::any_of(now_.inputFacts(node), [&](const Facts* input) {
             return input && input->shape &&
-                   std::ranges::any_of(*input->shape, [&](const Dim& size) { return (growth_.*has)(size); });
+                   std::ranges::any_of(*input->shape, [&](const Dim& size) { return (dynamicAxes_.*has)(size); });
         });
     }
 
@@ -78,9 +78,9 @@ private:
         doubts_.erase(id);
         // What holds in a function depends on the call.
         if (node.output(0) && now_.rootOf(node.graph) == Model::mainGraph && !now_[node.output(0)].facts.tensor() &&
-            (readsAny(node, &Growth::has) || !counts_.inViewOf(node).empty()))
+            (readsAny(node, &DynamicAxes::has) || !counts_.inViewOf(node).empty()))
             repair(id, node);
-        if (readsAny(node, &Growth::has) && node.output(0) && node.bodies().empty() &&
+        if (readsAny(node, &DynamicAxes::has) && node.output(0) && node.bodies().empty() &&
             now_.rootOf(node.graph) == Model::mainGraph) {
             if (!repairs_.contains(id) && node.graph == Model::mainGraph)
                 requireFit(id, node);
@@ -114,7 +114,7 @@ private:
             for (const ValueId input : now_[nodes[next]].inputs)
                 if (input && now_[input].producer && !std::ranges::contains(nodes, now_[input].producer) &&
                     std::ranges::none_of(now_[input].facts.shape.value_or(Shape()),
-                                         [this](const Dim& size) { return growth_.hasLength(size); }))
+                                         [this](const Dim& size) { return dynamicAxes_.hasLength(size); }))
                     nodes.push_back(now_[input].producer);
         }
         return {};
@@ -140,38 +140,38 @@ private:
     }
 
     void requireFit(NodeId id, const Node& node) const {
-        std::vector<Demand> demands = openDemands(now_, node);
+        std::vector<SizeConstraint> constraints = openConstraints(now_, node);
         if (const auto& from = now_[node.input(0)].facts.shape;
             node.is("Reshape") && from && now_[node.output(0)].facts.sizes())
             for (const Dim& size : *from)
-                demands.push_back({size, product(*now_[node.output(0)].facts.shape)});
-        for (const auto& [a, b] : demands)
-            if ((a.value() && growth_.has(b)) || (b.value() && growth_.has(a)))
+                constraints.push_back({size, product(*now_[node.output(0)].facts.shape)});
+        for (const auto& [a, b] : constraints)
+            if ((a.value() && dynamicAxes_.has(b)) || (b.value() && dynamicAxes_.has(a)))
                 throw SizeClash(onlyAtOldSize(id), resizeBefore(id));
     }
 
     bool mixesSamples(const Node& node) const {
-        if (!readsAny(node, &Growth::hasBatch) || node.is("Shape") || node.is("Size"))
+        if (!readsAny(node, &DynamicAxes::hasBatch) || node.is("Shape") || node.is("Size"))
             return false;
         const auto keeps = [this](ValueId id) {
             const auto& shape = id ? now_[id].facts.shape : std::nullopt;
             return id && (!shape || std::ranges::any_of(*shape, [this](const Dim& size) {
-                       return growth_.hasBatch(size) || size.text() == "?";
+                       return dynamicAxes_.hasBatch(size) || size.text() == "?";
                    }));
         };
         const Shape first = node.input(0) ? now_[node.input(0)].facts.shape.value_or(Shape()) : Shape();
         const std::int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
         const bool isAlongBatch = node.op.ends_with("oftmax") && axis < std::ssize(first) &&
                                   axis >= -std::ssize(first) &&
-                                  growth_.hasBatch(first[shapes::axisIndex(axis, first.size())]);
+                                  dynamicAxes_.hasBatch(first[shapes::axisIndex(axis, first.size())]);
         return isAlongBatch || std::ranges::none_of(node.outputs, keeps);
     }
 
     Draft old_;
     Draft now_;
-    Growth growth_;
-    Counts counts_{old_, now_, growth_};
-    const SizeRepairer::Context context_{old_, now_, growth_, counts_, sourcesOfSizes(now_)};
+    DynamicAxes dynamicAxes_;
+    ElementCounts counts_{old_, now_, dynamicAxes_};
+    const SizeRepairer::Context context_{old_, now_, dynamicAxes_, counts_, sourcesOfSizes(now_)};
     const BakedSizes::Answers& answers_;
     const std::map<NodeId, Meaning>& proven_;
     std::map<NodeId, SizeRepair> repairs_;

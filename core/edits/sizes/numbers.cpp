@@ -34,7 +34,7 @@ constexpr auto formsOfSize = std::to_array<FormOfSize>({{"n"},
                                                         {"n/(n − 1)", 1, -1, true}});
 
 struct Derivation {
-    Count count;
+    ElementCount count;
     FormOfSize form;
 };
 
@@ -42,11 +42,11 @@ bool isCommonplace(double number) {
     return number == 0 || std::abs(number) == 1;
 }
 
-std::optional<Derivation> derivationOf(double number, ElementType type, const std::vector<Count>& counts) {
+std::optional<Derivation> derivationOf(double number, ElementType type, const std::vector<ElementCount>& counts) {
     // Halving and doubling are everywhere, and count only right after a sum of two.
     const bool isUsual = std::abs(number) == 2 || std::abs(number) == 0.5;
     for (const FormOfSize& form : formsOfSize)
-        for (const Count& count : counts)
+        for (const ElementCount& count : counts)
             if (const double derived = form.at(static_cast<double>(count.old));
                 !isCommonplace(number) && (count.isReduced || (!isUsual && count.old > 2)) &&
                 (isFloating(type) || form.power == 1) && std::isfinite(derived) &&
@@ -71,7 +71,7 @@ std::vector<double> numbersOfConstant(const Facts& facts) {
 } // namespace
 
 void SizeRepairer::numbers() {
-    const std::vector<Count> counts = counts_.inViewOf(node_);
+    const std::vector<ElementCount> counts = counts_.inViewOf(node_);
     // Arithmetic on shapes reads the real sizes, and an exponent is no size.
     if (counts.empty() || node_.inputs.size() < 2 || now_[node_.output(0)].facts.elements || node_.is("Pow"))
         return;

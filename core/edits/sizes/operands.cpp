@@ -69,7 +69,7 @@ void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t leader
         return;
     std::int64_t each = 1;
     if (!isUniform(now_, node_.input(input), std::ssize(own) - axis)) {
-        each = growth_.sizePerSample(own[axis], shapeIn(now_, node_.input(leader))[leaderAxis]).value_or(0);
+        each = dynamicAxes_.sizePerSample(own[axis], shapeIn(now_, node_.input(leader))[leaderAxis]).value_or(0);
         if (each < 1 || (each == 1 && f_.facts(f_.in(input)).constant))
             return;
         isGuess_ |= own[axis] != each;

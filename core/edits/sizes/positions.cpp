@@ -213,7 +213,7 @@ void SizeRepairer::pool() {
 /// Any other node that has the old size among its constants, or that has constant places in a tensor that has grown.
 void SizeRepairer::otherPositions() {
     const Shape first = shapeIn(now_, node_.input(0));
-    const bool hasLength = std::ranges::any_of(first, [&](const Dim& size) { return growth_.hasLength(size); });
+    const bool hasLength = std::ranges::any_of(first, [&](const Dim& size) { return dynamicAxes_.hasLength(size); });
     if (const bool takesPlaces =
             node_.op.starts_with("Gather") || node_.op.starts_with("Scatter") || node_.is("GridSample");
         takesPlaces && hasLength && f_.in(1) && (f_.facts(f_.in(1)).constant || f_.facts(f_.in(1)).integers())) {
@@ -228,18 +228,18 @@ void SizeRepairer::otherPositions() {
 /// `hasLength` says whether the first input has grown by more than a batch.
 void SizeRepairer::amounts(bool hasLength) {
     const bool takesAmounts = hasLength || node_.is("Tile") || node_.is("Loop") || node_.is("OneHot");
-    const std::vector<Count> counts = counts_.inViewOf(node_);
+    const std::vector<ElementCount> counts = counts_.inViewOf(node_);
     for (std::size_t input = 0; input < node_.inputs.size(); ++input) {
         const Facts facts = f_.in(input) ? f_.facts(f_.in(input)) : Facts();
         const std::string name = inputName(now_, node_, input);
         Integers numbers = takesAmounts && !name.starts_with("ax") ? facts.integers().value_or(Integers()) : Integers();
         if (node_.is("Concat") && facts.shape) { // a part that is as long as the one that has grown
             const std::size_t axis = shapes::axisIndex(node_.integer("axis", 0), facts.shape->size());
-            numbers = {growth_.hasLength(shapeIn(now_, node_.output(0)).at(axis))
+            numbers = {dynamicAxes_.hasLength(shapeIn(now_, node_.output(0)).at(axis))
                            ? (*facts.shape)[axis].value().value_or(0)
                            : 0};
         }
-        const auto count = std::ranges::find_first_of(counts, numbers, {}, &Count::old);
+        const auto count = std::ranges::find_first_of(counts, numbers, {}, &ElementCount::old);
         if (count == counts.end() || count->old < 2 || (node_.is("Tile") && meetsAnotherTensor(count->old)))
             continue;
         Effects effects;

@@ -16,7 +16,7 @@ Node readingAlso(Node node, const std::vector<ValueId>& more) {
 } // namespace
 
 SizeRepairer::SizeRepairer(const Context& context, const Node& node, std::optional<Meaning> answer)
-    : old_(context.old), now_(context.now), growth_(context.growth), counts_(context.counts), node_(node),
+    : old_(context.old), now_(context.now), dynamicAxes_(context.dynamicAxes), counts_(context.counts), node_(node),
       answer_(answer), sources_(sourcesFor(context, node)), f_(now_, readingAlso(node, sources_)),
       step_(f_.copyOfNode()) {
     step_.inputs.resize(node.inputs.size());
@@ -24,7 +24,7 @@ SizeRepairer::SizeRepairer(const Context& context, const Node& node, std::option
 
 std::vector<ValueId> SizeRepairer::sourcesFor(const Context& context, const Node& node) {
     std::vector<ValueId> sources = node.is("Reshape") ? context.inputs : std::vector<ValueId>();
-    for (const Count& count : context.counts.inViewOf(node))
+    for (const ElementCount& count : context.counts.inViewOf(node))
         if (!std::ranges::contains(sources, count.holder))
             sources.push_back(count.holder);
     const Shape result = node.is("Resize") ? shapeIn(context.old, node.output(0)) : Shape();
@@ -70,11 +70,12 @@ std::optional<SizeRepair> SizeRepairer::run() try {
 
 bool SizeRepairer::hasGrown(std::size_t input, std::size_t axis) const {
     const Shape shape = shapeIn(now_, node_.input(input));
-    return axis < shape.size() && shape.size() == shapeIn(old_, node_.input(input)).size() && growth_.has(shape[axis]);
+    return axis < shape.size() && shape.size() == shapeIn(old_, node_.input(input)).size() &&
+           dynamicAxes_.has(shape[axis]);
 }
 
 std::int64_t SizeRepairer::oldLength(std::size_t input, std::size_t axis) const {
-    return hasGrown(input, axis) && growth_.hasLength(shapeIn(now_, node_.input(input))[axis])
+    return hasGrown(input, axis) && dynamicAxes_.hasLength(shapeIn(now_, node_.input(input))[axis])
                ? shapeIn(old_, node_.input(input))[axis].value().value_or(0)
                : 0;
 }
@@ -108,7 +109,7 @@ ValueId SizeRepairer::sizeAtRunTime(Dim size) {
     return size == 1 ? product : f_("Mul", {product, f_.ints({*size.value()})});
 }
 
-ValueId SizeRepairer::countAtRunTime(const Count& count) {
+ValueId SizeRepairer::countAtRunTime(const ElementCount& count) {
     ValueId product = f_.length(placeOf(count.holder), count.firstAxis);
     for (std::size_t axis = count.firstAxis + 1; axis <= count.lastAxis; ++axis)
         product = f_("Mul", {product, f_.length(placeOf(count.holder), axis)});

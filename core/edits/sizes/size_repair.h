@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/edits/sizes/counts.h"
 #include "core/edits/sizes/doubt.h"
+#include "core/edits/sizes/element_counts.h"
 #include "core/model/operators/formula.h"
 
 namespace fuselens {
@@ -25,8 +25,8 @@ public:
     struct Context {
         const Model& old;
         const Model& now;
-        Growth& growth;
-        const Counts& counts;
+        DynamicAxes& dynamicAxes;
+        const ElementCounts& counts;
         /// For each open size of the model's inputs, one that has it.
         std::vector<ValueId> inputs;
     };
@@ -56,14 +56,14 @@ private:
     ValueId placeOf(ValueId source) const;
     /// As a product of sizes of the first input and of the model's. None if it is no such thing.
     ValueId sizeAtRunTime(Dim size);
-    ValueId countAtRunTime(const Count& count);
+    ValueId countAtRunTime(const ElementCount& count);
     /// The size of an axis of the first input, times `number` over the old size.
     ValueId inProportion(std::size_t axis, std::int64_t number);
     void setList(const char* name, const Integers& list);
 
     // targets.cpp: nodes that state the shape of their result
     void reshape();
-    void reshapeTo(const Growth::Reshaped& wanted);
+    void reshapeTo(const DynamicAxes::Reshaped& wanted);
     void expand();
     void resize();
     void squeeze();
@@ -91,8 +91,8 @@ private:
 
     const Model& old_;
     const Model& now_;
-    Growth& growth_;
-    const Counts& counts_;
+    DynamicAxes& dynamicAxes_;
+    const ElementCounts& counts_;
     const Node& node_;
     const std::optional<Meaning> answer_;
     const std::vector<ValueId> sources_;

@@ -15,11 +15,12 @@ void SizeRepairer::reshape() {
     const auto& target = f_.facts(f_.required(1)).elements;
     if (!target || !old_[node_.output(0)].facts.shape)
         return;
-    const auto wanted = growth_.reshaped(before, from, to, std::ranges::find(*target, -1) - target->begin());
-    const bool followsInput = std::ranges::any_of(*target, [&](const Dim& size) { return growth_.has(size); });
+    const auto wanted = dynamicAxes_.reshaped(before, from, to, std::ranges::find(*target, -1) - target->begin());
+    const bool followsInput = std::ranges::any_of(*target, [&](const Dim& size) { return dynamicAxes_.has(size); });
     const std::string finding =
         formatted("makes {} of {}, which is now {}", shapeText(to), shapeText(before), shapeText(from));
-    if (!wanted && !followsInput && std::ranges::any_of(from, [&](const Dim& size) { return growth_.hasLength(size); }))
+    if (!wanted && !followsInput &&
+        std::ranges::any_of(from, [&](const Dim& size) { return dynamicAxes_.hasLength(size); }))
         ask(finding + ", and nothing shows which of its axes grows");
     if (!wanted || wanted->shape == inferred ||
         (followsInput && (product(from) == product(inferred) || !wanted->quotients.empty())))
@@ -37,7 +38,7 @@ void SizeRepairer::reshape() {
     reshapeTo(*wanted);
 }
 
-void SizeRepairer::reshapeTo(const Growth::Reshaped& wanted) {
+void SizeRepairer::reshapeTo(const DynamicAxes::Reshaped& wanted) {
     const Shape from = shapeIn(now_, node_.input(0));
     if (wanted.moved) {
         const ValueId batch = sizeAtRunTime(wanted.moved->back());
@@ -95,15 +96,15 @@ bool SizeRepairer::meetsAnotherTensor(std::int64_t oldSize) const {
 void SizeRepairer::expand() {
     const Shape from = shapeIn(now_, node_.input(0));
     const Shape target = f_.facts(f_.required(1)).elements.value_or(Shape());
-    const std::vector<Count> counts = counts_.inViewOf(node_);
+    const std::vector<ElementCount> counts = counts_.inViewOf(node_);
     std::vector<Formula::Term> entries;
-    std::map<std::size_t, Count> repeats;
+    std::map<std::size_t, ElementCount> repeats;
     for (const auto [index, size] : std::views::enumerate(target)) {
         const std::int64_t axis = index + std::ssize(from) - std::ssize(target);
         const bool isBaked = axis >= 0 && hasGrown(0, axis) && size.value() > 1;
         isChanged_ |= isBaked;
         entries.emplace_back(isBaked ? f_.ints({1}) : f_.slice(f_.in(1), 0, index, index + 1));
-        if (const auto count = std::ranges::find(counts, size.value(), &Count::old);
+        if (const auto count = std::ranges::find(counts, size.value(), &ElementCount::old);
             count != counts.end() && count->old > 1 && (axis < 0 || from[axis] == 1) && !meetsAnotherTensor(count->old))
             repeats[index] = *count;
     }
@@ -163,7 +164,7 @@ void SizeRepairer::resize() {
 /// Without axes, it would take the batch away whenever that is 1.
 void SizeRepairer::squeeze() {
     Integers axes;
-    if (std::ranges::none_of(shapeIn(now_, node_.input(0)), [&](const Dim& size) { return growth_.has(size); }))
+    if (std::ranges::none_of(shapeIn(now_, node_.input(0)), [&](const Dim& size) { return dynamicAxes_.has(size); }))
         return;
     for (const auto [axis, size] : std::views::enumerate(shapeIn(old_, node_.input(0))))
         if (size == 1)

@@ -1,6 +1,6 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/optimiser.h"
-#include "core/fuse/match/twins.h"
+#include "core/fuse/match/common_subexpressions.h"
 #include "core/model/operators/lists.h"
 
 #include <algorithm>
@@ -18,7 +18,7 @@ bool isUnread(const Site& site, ValueId id) {
 }
 
 bool hasTwin(const Site& site, ValueId id) {
-    const ValueId twin = site.twins ? site.twins->of(site.model, id) : ValueId();
+    const ValueId twin = site.subexpressions ? site.subexpressions->of(site.model, id) : ValueId();
     return twin && canForward(site.model, id, twin);
 }
 
@@ -113,7 +113,7 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
                 if (r.has(unchanged))
                     return r.model.passesOn(r.node(unchanged)) ? r.evidently(x) : x;
                 if (r.has(twice)) {
-                    const ValueId twin = r.twins->of(r.model, r.result);
+                    const ValueId twin = r.subexpressions->of(r.model, r.result);
                     return r.facts(twice).elements ? twin : r.evidently(twin);
                 }
                 if (r.has(turned))

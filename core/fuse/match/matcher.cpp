@@ -3,7 +3,7 @@
 #include "core/fuse/match/matcher.h"
 
 #include "core/base/sort_unique.h"
-#include "core/fuse/match/misfit.h"
+#include "core/fuse/match/mismatch.h"
 #include "core/model/operators/coverage.h"
 
 #include <algorithm>
@@ -79,7 +79,7 @@ public:
     }
 
     Site site;
-    std::vector<Misfit> misfits;
+    std::vector<Mismatch> misfits;
 
 private:
     bool solve(const Goal* goal) {
@@ -99,7 +99,7 @@ private:
                    solve(goal->rest);
         if (const ValueId bound = site[*goal->pattern])
             return bound == goal->value ? solve(goal->rest)
-                                        : detour(*goal) || tolerate(*goal, Misfit::Kind::OtherValue);
+                                        : detour(*goal) || tolerate(*goal, Mismatch::Kind::OtherValue);
         return (mayFit(*goal) && bind(*goal)) || detour(*goal);
     }
 
@@ -144,7 +144,7 @@ private:
         const Pattern& pattern = *goal.pattern;
         const Node* node = producerOf(goal.value);
         if (!node || node->output(pattern->output) != goal.value || !node->output(0))
-            return tolerateUnbound(goal, Misfit::Kind::OtherOperator);
+            return tolerateUnbound(goal, Mismatch::Kind::OtherOperator);
         const Goal first{&pattern->parts.front(), node->output(0), goal.use, 0, goal.rest};
         return solve(&first);
     }
@@ -157,15 +157,15 @@ private:
     }
 
     /// What keeps a node of the right operator from fitting, whatever its inputs are.
-    std::optional<Misfit> misfitOfNode(const Goal& goal, const Node& node) const {
+    std::optional<Mismatch> misfitOfNode(const Goal& goal, const Node& node) const {
         const Pattern& pattern = *goal.pattern;
         const Use place{model_[goal.value].producer};
         if (!pattern->isOpen)
             for (std::size_t input = pattern->parts.size(); input < node.inputs.size(); ++input)
                 if (node.inputs[input])
-                    return Misfit{Misfit::Kind::ExtraInput, &pattern, node.inputs[input], place};
+                    return Mismatch{Mismatch::Kind::ExtraInput, &pattern, node.inputs[input], place};
         if (unfitAttribute(site, pattern, node))
-            return Misfit{Misfit::Kind::OtherAttribute, &pattern, goal.value, place};
+            return Mismatch{Mismatch::Kind::OtherAttribute, &pattern, goal.value, place};
         return {};
     }
 
@@ -173,10 +173,10 @@ private:
         const Pattern& pattern = *goal.pattern;
         const Node* node = producerOf(goal.value);
         if (!node || !isOperatorOf(pattern, *node, goal.value))
-            return tolerateUnbound(goal, Misfit::Kind::OtherOperator);
+            return tolerateUnbound(goal, Mismatch::Kind::OtherOperator);
         const NodeId id = model_[goal.value].producer;
         const std::size_t count = pattern->parts.size();
-        const std::optional<Misfit> misfit = misfitOfNode(goal, *node);
+        const std::optional<Mismatch> misfit = misfitOfNode(goal, *node);
         if (misfit && !mayTolerate())
             return false;
         if (misfit)
@@ -235,11 +235,11 @@ private:
     /// Overridable defaults come in bulk and have one remedy, so they do not count as the one misfit.
     bool mayTolerate() const {
         return tolerant_ &&
-               std::ranges::all_of(misfits, [](const Misfit& m) { return m.kind == Misfit::Kind::Overridable; });
+               std::ranges::all_of(misfits, [](const Mismatch& m) { return m.kind == Mismatch::Kind::Overridable; });
     }
 
-    bool tolerate(const Goal& goal, Misfit::Kind kind) {
-        if (!goal.use.node || !goal.value || !(kind == Misfit::Kind::Overridable ? tolerant_ : mayTolerate()))
+    bool tolerate(const Goal& goal, Mismatch::Kind kind) {
+        if (!goal.use.node || !goal.value || !(kind == Mismatch::Kind::Overridable ? tolerant_ : mayTolerate()))
             return false;
         misfits.push_back({kind, goal.pattern, goal.value, goal.use});
         const bool solved = solve(goal.rest);
@@ -248,7 +248,7 @@ private:
     }
 
     /// The handles that were just bound to a value that is no such operator stay free for their other uses.
-    bool tolerateUnbound(const Goal& goal, Misfit::Kind kind) {
+    bool tolerateUnbound(const Goal& goal, Mismatch::Kind kind) {
         if (!mayTolerate())
             return false;
         const auto saved = site.bindings;
@@ -327,15 +327,15 @@ bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search
     if (fitsWhole && !objection)
         return true;
     Attempt attempt{&fusion, site.result, site.nodes()};
-    const auto gravest = std::ranges::min_element(search.misfits, {}, &Misfit::kind);
-    constexpr auto wholeFit = static_cast<std::size_t>(Misfit::Kind::Overridable) + 1;
+    const auto gravest = std::ranges::min_element(search.misfits, {}, &Mismatch::kind);
+    constexpr auto wholeFit = static_cast<std::size_t>(Mismatch::Kind::Overridable) + 1;
     attempt.closeness = {attempt.nodes.size(), fitsWhole ? wholeFit + held : static_cast<std::size_t>(gravest->kind)};
     if (best && best->closeness >= attempt.closeness)
         return false;
     attempt.wanted = attempt.nodes.size();
 
     attempt.blocker = fitsWhole ? site.model[objection->value].producer : gravest->use.node;
-    if (!fitsWhole && gravest->kind == Misfit::Kind::OtherOperator)
+    if (!fitsWhole && gravest->kind == Mismatch::Kind::OtherOperator)
         ++attempt.wanted;
     else if (!fitsWhole)
         std::erase(attempt.nodes, attempt.blocker);
@@ -349,10 +349,11 @@ bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search
 
 } // namespace
 
-std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result, Twins* twins) {
+std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result,
+                            CommonSubexpressions* subexpressions) {
     if (!isWorthTrying(model, fusion, result))
         return {};
-    Search search({model, result, twins}, fusion, false,
+    Search search({model, result, subexpressions}, fusion, false,
                   [&](const Search& found) { return !firstObjection(fusion, found.site).first; });
     return search.run() ? std::optional(std::move(search.site)) : std::nullopt;
 }

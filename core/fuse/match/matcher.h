@@ -5,7 +5,8 @@
 namespace fuselens {
 
 /// Where the fusion's pattern gives `result` and all its conditions hold. Every alternative and operand order is tried.
-std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result, Twins* twins = nullptr);
+std::optional<Site> matchAt(const Model& model, const Fusion& fusion, ValueId result,
+                            CommonSubexpressions* subexpressions = nullptr);
 
 /// The closest that a fusion comes to matching at one value.
 struct Attempt {

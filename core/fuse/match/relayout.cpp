@@ -1,6 +1,6 @@
 #include "core/fuse/match/relayout.h"
 
-#include "core/fuse/match/turned_node.h"
+#include "core/fuse/match/transposed_node.h"
 
 #include <algorithm>
 #include <deque>
@@ -40,7 +40,7 @@ struct Relayout::Balance {
 };
 
 bool Relayout::canTurn(const Node& node) const {
-    return node.graph == graph_ && TurnedNode::isPossible(*model_, node, permutation_.size());
+    return node.graph == graph_ && TransposedNode::isPossible(*model_, node, permutation_.size());
 }
 
 std::optional<Integers> Relayout::turnOf(const Node* node) const {
@@ -51,7 +51,7 @@ std::optional<Integers> Relayout::turnOf(const Node* node) const {
 }
 
 std::vector<ValueId> Relayout::dataOf(const Node& node) const {
-    return {std::from_range, TurnedNode::dataInputs(*model_, node) |
+    return {std::from_range, TransposedNode::dataInputs(*model_, node) |
                                  std::views::transform([&](std::size_t index) { return node.inputs[index]; })};
 }
 
@@ -60,22 +60,22 @@ bool Relayout::isNeededOutside(ValueId value, bool exceptTransposes) const {
     return model[value].outputCount > 0 || model.hasMoreUsesThan(value, mostReaders) ||
            std::ranges::any_of(model.usesOf(value), [&](Use use) {
                return nodes_.contains(use.node)
-                          ? !std::ranges::contains(TurnedNode::dataInputs(model, model[use.node]), use.input)
+                          ? !std::ranges::contains(TransposedNode::dataInputs(model, model[use.node]), use.input)
                           : !exceptTransposes || !turnOf(&model[use.node]);
            });
 }
 
-bool Relayout::grow(const Node& transpose, bool isExit, Growth growth) {
+bool Relayout::grow(const Node& transpose, bool isExit, DynamicAxes dynamicAxes) {
     const Model& model = *model_;
-    const bool goesUp = isExit || growth == Growth::BothWays;
-    const bool goesDown = !isExit || growth == Growth::BothWays;
+    const bool goesUp = isExit || dynamicAxes == DynamicAxes::BothWays;
+    const bool goesDown = !isExit || dynamicAxes == DynamicAxes::BothWays;
     std::deque<ValueId> values{isExit ? transpose.input(0) : transpose.output(0)};
     const auto take = [&](NodeId id) {
         if (nodes_.size() == mostNodes || nodes_.contains(id) || !canTurn(model[id]))
             return;
         nodes_.insert(id);
         values.append_range(dataOf(model[id]));
-        if (TurnedNode::keepsRank(model, model[id]))
+        if (TransposedNode::keepsRank(model, model[id]))
             values.append_range(model[id].outputs);
     };
     for (; !values.empty(); values.pop_front()) {
@@ -84,7 +84,7 @@ bool Relayout::grow(const Node& transpose, bool isExit, Growth growth) {
         if (value.facts.constant || value.facts.rank() != std::ssize(permutation_))
             continue;
         const Node* producer = model.producerOf(id);
-        if (goesUp && producer && TurnedNode::keepsRank(model, *producer))
+        if (goesUp && producer && TransposedNode::keepsRank(model, *producer))
             take(value.producer);
         if (!goesDown || !(isInside(id) || turnOf(producer)) || model.hasMoreUsesThan(id, mostReaders))
             continue;
@@ -102,9 +102,9 @@ Relayout::Balance Relayout::balance() const {
     for (const NodeId id : nodes_) {
         const Node& node = model[id];
         entries.insert_range(dataOf(node));
-        balance.volume -= TurnedNode::addedWork(node, permutation_, volumeOf(model[node.outputs.front()].facts));
-        if (!TurnedNode::keepsRank(model, node)) {
-            balance.add(isIdentity(TurnedNode::orderAfterReduction(model, node, permutation_)) ? 0 : 1,
+        balance.volume -= TransposedNode::addedWork(node, permutation_, volumeOf(model[node.outputs.front()].facts));
+        if (!TransposedNode::keepsRank(model, node)) {
+            balance.add(isIdentity(TransposedNode::orderAfterReduction(model, node, permutation_)) ? 0 : 1,
                         model[node.outputs.front()].facts);
             continue;
         }
@@ -143,7 +143,7 @@ bool Relayout::feedsItself() const {
         return std::ranges::any_of(dataOf((*model_)[id]), [&](ValueId input) {
             const Node* producer = model_->producerOf(input);
             return (turnOf(producer) && isInside(producer->input(0))) ||
-                   (isInside(input) && !TurnedNode::keepsRank(*model_, *producer));
+                   (isInside(input) && !TransposedNode::keepsRank(*model_, *producer));
         });
     });
 }
@@ -154,10 +154,10 @@ std::optional<Relayout> Relayout::around(const Model& model, NodeId transpose) {
     const auto own = rank ? permutationOf(node, *rank) : std::nullopt;
     if (!own || isIdentity(*own) || !node.output(0) || model[node.input(0)].facts.constant)
         return {};
-    for (const Growth growth : {Growth::BothWays, Growth::AwayFromTranspose})
+    for (const DynamicAxes dynamicAxes : {DynamicAxes::BothWays, DynamicAxes::AwayFromTranspose})
         for (const bool isExit : {true, false}) {
             Relayout region(model, isExit ? *own : inverseOf(*own), node.graph);
-            const bool isWhole = region.grow(node, isExit, growth) && growth == Growth::BothWays;
+            const bool isWhole = region.grow(node, isExit, dynamicAxes) && dynamicAxes == DynamicAxes::BothWays;
             if (region.nodes_.empty() || region.feedsItself())
                 continue;
             const Balance balance = region.balance();
@@ -186,18 +186,18 @@ public:
             return;
         const Node& node = model_[id];
         Sketch sketch = Sketch::of(node);
-        for (const std::size_t index : TurnedNode::dataInputs(model_, node))
+        for (const std::size_t index : TransposedNode::dataInputs(model_, node))
             sketch.inputs[index] = turned(node.inputs[index]);
-        turned_[node.outputs.front()] = TurnedNode::make(r_, node, std::move(sketch), order_);
+        turned_[node.outputs.front()] = TransposedNode::make(r_, node, std::move(sketch), order_);
         for (const auto [index, output] : std::views::enumerate(node.outputs) | std::views::drop(1))
             turned_[output] =
                 r_.output(index, {model_[output].facts.type, permuted(*model_[output].facts.shape, order_)});
-        if (TurnedNode::keepsRank(model_, node)) {
+        if (TransposedNode::keepsRank(model_, node)) {
             for (const ValueId output : node.outputs)
                 serveReaders(output);
             return;
         }
-        const Integers back = inverseOf(TurnedNode::orderAfterReduction(model_, node, order_));
+        const Integers back = inverseOf(TransposedNode::orderAfterReduction(model_, node, order_));
         r_.redefine(node.outputs.front(), transposed(turned_[node.outputs.front()], back));
     }
 
@@ -217,7 +217,7 @@ private:
     Operand entry(ValueId value) {
         const Facts& facts = model_[value].facts;
         if (facts.constant)
-            return r_.constant(TurnedNode::constant(model_, facts.constant, order_));
+            return r_.constant(TransposedNode::constant(model_, facts.constant, order_));
         if (const auto turn = region_.turnOf(model_.producerOf(value))) {
             r_.premises.push_back(model_[value].producer);
             return transposed(model_.producerOf(value)->input(0), permuted(*turn, order_));

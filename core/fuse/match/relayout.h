@@ -17,7 +17,7 @@ public:
     void apply(Rewrite& r) const;
 
 private:
-    enum class Growth { BothWays, AwayFromTranspose };
+    enum class DynamicAxes { BothWays, AwayFromTranspose };
     struct Balance;
     class Builder;
 
@@ -26,7 +26,7 @@ private:
 
     bool canTurn(const Node& node) const;
     /// False if there are too many to take them all.
-    bool grow(const Node& transpose, bool isExit, Growth growth);
+    bool grow(const Node& transpose, bool isExit, DynamicAxes dynamicAxes);
     /// For the Transpose that gives or reads a value of the region: what it does, if that is known.
     std::optional<Integers> turnOf(const Node* node) const;
     bool isInside(ValueId value) const { return nodes_.contains((*model_)[value].producer); }

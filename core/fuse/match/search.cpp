@@ -120,7 +120,7 @@ std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& pa
 }
 
 std::optional<Match> Finder::at(const Model& model, MatchKey key) {
-    auto site = matchAt(model, *key.fusion, key.result, twins_.get());
+    auto site = matchAt(model, *key.fusion, key.result, subexpressions_.get());
     if (!site)
         return {};
     Match match = matchFor(*key.fusion, *site, *options_.target);
@@ -141,7 +141,7 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
 }
 
 std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, const std::vector<ValueId>& candidates) {
-    twins_ = std::make_shared<Twins>();
+    subexpressions_ = std::make_shared<CommonSubexpressions>();
     // The node that was in the way may have gone.
     std::erase_if(opsetObstacles_, [](const auto& entry) { return !entry.second.empty(); });
     if (candidates.empty())

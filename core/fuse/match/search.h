@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/fuse/match/common_subexpressions.h"
 #include "core/fuse/match/matcher.h"
-#include "core/fuse/match/twins.h"
 
 namespace fuselens {
 
@@ -68,7 +68,7 @@ public:
 
     /// Takes in what a copy has found out about the same revision.
     void learnFrom(Finder& copy) { opsetObstacles_.merge(copy.opsetObstacles_); }
-    Twins& twins() { return *twins_; }
+    CommonSubexpressions& subexpressions() { return *subexpressions_; }
     /// Whether the same opsets are still out of reach, and for the same reasons, after these nodes have changed.
     bool keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const;
 
@@ -76,7 +76,7 @@ private:
     std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, const Target& target);
 
     SearchOptions options_;
-    std::shared_ptr<Twins> twins_ = std::make_shared<Twins>();
+    std::shared_ptr<CommonSubexpressions> subexpressions_ = std::make_shared<CommonSubexpressions>();
     /// By opset and target, why the model cannot be raised to it, or "".
     std::map<std::pair<int, const Target*>, std::string> opsetObstacles_;
 };

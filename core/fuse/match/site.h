@@ -7,7 +7,7 @@
 
 namespace fuselens {
 
-class Twins;
+class CommonSubexpressions;
 
 /// A place in a model where a pattern fits: which value each handle stands for.
 struct Site {
@@ -15,7 +15,7 @@ struct Site {
     /// The value of the whole pattern.
     ValueId result;
     /// Null where repeated computations are not looked for.
-    Twins* twins = nullptr;
+    CommonSubexpressions* subexpressions = nullptr;
     std::vector<std::pair<const PatternData*, ValueId>> bindings;
     /// The nodes passed on the way, some more than once.
     std::vector<NodeId> visited;

@@ -56,15 +56,15 @@ std::vector<std::size_t> inOuterRows(const std::vector<Block>& blocks) {
 std::array<Segment, 2> arrangeInStep(const std::array<const Plan*, 2>& plans, std::array<std::vector<Block>, 2> blocks,
                                      int rowGap) {
     const std::vector<Block> full = blocks[0];
-    const std::vector<std::pair<std::size_t, std::size_t>> twins(
+    const std::vector<std::pair<std::size_t, std::size_t>> subexpressions(
         std::from_range, std::views::zip(inOuterRows(blocks[0]), inOuterRows(blocks[1])));
     double rowHeight = 0;
-    for (const auto& [first, second] : twins) {
+    for (const auto& [first, second] : subexpressions) {
         rowHeight = std::max(rowHeight, full[first].height);
         blocks[0][first].height = blocks[1][second].height = 2;
     }
     std::array<Segment, 2> sides{arrange(*plans[0], 0, blocks[0], rowGap)};
-    for (const auto& [first, second] : twins)
+    for (const auto& [first, second] : subexpressions)
         blocks[1][second].rank = middleOf(sides[0].boxes[first]);
     sides[1] = arrange(*plans[1], 0, blocks[1], rowGap);
 
@@ -76,7 +76,7 @@ std::array<Segment, 2> arrangeInStep(const std::array<const Plan*, 2>& plans, st
         shift(side, {-middleOf(side.bounds), rowHeight - rowGap / 2.0 + (inner - side.bounds.height) / 2});
         side.bounds = {-width / 2, 0, width, lastRow + rowHeight};
     }
-    for (const auto& [first, second] : twins) {
+    for (const auto& [first, second] : subexpressions) {
         Rect& box = sides[0].boxes[first];
         box = {box.x, full[first].row == Row::First ? 0 : lastRow, box.width, full[first].height};
         sides[1].boxes[second] = box;

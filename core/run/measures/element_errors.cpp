@@ -28,36 +28,37 @@ double smallSizeOf(const std::vector<double>& numbers) {
 
 } // namespace
 
-Gaps Gaps::between(const Tensor& want, const Tensor& got, bool plusOne) {
+ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool plusOne) {
     if (!isNumeric(want.type))
         return {{want.bytes() == got.bytes() ? 0 : HUGE_VAL}};
 
     const std::vector<double> a = want.numbers();
     const std::vector<double> b = got.numbers();
-    Gaps gaps{std::vector<double>(a.size())};
+    ElementErrors errors{std::vector<double>(a.size())};
     if (isFloating(want.type)) {
         for (std::size_t i = 0; i < a.size(); ++i)
             if (a[i] != b[i] && !(std::isnan(a[i]) && std::isnan(b[i])))
-                gaps.elements[i] = std::isfinite(b[i] - a[i]) ? b[i] - a[i] : HUGE_VAL;
+                errors.elements[i] = std::isfinite(b[i] - a[i]) ? b[i] - a[i] : HUGE_VAL;
     } else {
         // A double cannot tell large integers apart.
         const Integers p = want.integers();
         const Integers q = got.integers();
         for (std::size_t i = 0; i < a.size(); ++i)
-            gaps.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
+            errors.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
     }
-    for (const double gap : gaps.elements)
-        gaps.largest = std::isfinite(gap) ? std::max(gaps.largest, std::abs(gap)) : gaps.largest;
-    if ((!isFloating(want.type) && !plusOne) || std::ranges::all_of(gaps.elements, [](double gap) { return gap == 0; }))
-        return gaps;
+    for (const double gap : errors.elements)
+        errors.largest = std::isfinite(gap) ? std::max(errors.largest, std::abs(gap)) : errors.largest;
+    if ((!isFloating(want.type) && !plusOne) ||
+        std::ranges::all_of(errors.elements, [](double gap) { return gap == 0; }))
+        return errors;
 
     // Below this, the steps of the type are absolute.
     const double smallestNormal = want.type == ElementType::Float16 ? 0x1p-14 : 0x1p-100;
     const double floor = plusOne ? 1 : std::max(smallSizeOf(a), smallestNormal);
     for (std::size_t i = 0; i < a.size(); ++i)
         if (std::isfinite(a[i]))
-            gaps.elements[i] /= std::abs(a[i]) + floor;
-    return gaps;
+            errors.elements[i] /= std::abs(a[i]) + floor;
+    return errors;
 }
 
 } // namespace fuselens

@@ -11,7 +11,7 @@ namespace {
 
 class Generator {
 public:
-    Generator(const Model& model, const Sizes& sizes, const Draw& draw)
+    Generator(const Model& model, const Sizes& sizes, const InputStyle& draw)
         : model_(model), sizes_(sizes), draw_(draw), random_(1 + draw.index) {}
 
     TensorPtr tensorFor(ValueId id) {
@@ -99,7 +99,7 @@ private:
 
     const Model& model_;
     const Sizes& sizes_;
-    const Draw& draw_;
+    const InputStyle& draw_;
     Random random_;
     /// Random numbers of the shape of the input at hand.
     TensorPtr tensor_;
@@ -111,7 +111,7 @@ private:
 
 } // namespace
 
-Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const Draw& draw) {
+Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const InputStyle& draw) {
     Generator generator(model, sizes, draw);
     const std::set<std::string> overridden(std::from_range, draw.overridden);
     Feed feed = given;

@@ -5,7 +5,7 @@
 namespace fuselens {
 
 /// One way to fill a model's inputs.
-struct Draw {
+struct InputStyle {
     /// Seeds the numbers. In turn, masks hide nothing, the end or the start of a row, and conditions alternate.
     int index = 0;
     /// The scale of floats, other than masks and settings such as a speed.
@@ -25,6 +25,6 @@ struct Draw {
 
 /// Inputs that make sense for the model: token ids within their table, positions that count up, and random floats.
 /// No two inputs are filled alike. Those in `given` are taken as they are.
-Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const Draw& draw = {});
+Feed generateInputs(const Model& model, const Sizes& sizes, const Feed& given, const InputStyle& draw = {});
 
 } // namespace fuselens

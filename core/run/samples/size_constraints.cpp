@@ -10,11 +10,11 @@
 namespace fuselens {
 namespace {
 
-class DemandCollector {
+class ConstraintCollector {
 public:
-    explicit DemandCollector(const Model& model) : model_(model) {}
+    explicit ConstraintCollector(const Model& model) : model_(model) {}
 
-    std::vector<Demand> demands;
+    std::vector<SizeConstraint> constraints;
 
     void add(const Node& node) {
         static const std::set<std::string_view> broadcasting{"Add", "And", "Div", "Equal", "Greater", "Less", "Max",
@@ -54,7 +54,7 @@ private:
 
     void demand(const std::optional<Dim>& a, const std::optional<Dim>& b) {
         if (a && b && a != b)
-            demands.push_back({*a, *b});
+            constraints.push_back({*a, *b});
     }
 
     void addBroadcast(const Node& node) {
@@ -80,19 +80,19 @@ private:
 
 } // namespace
 
-std::vector<Demand> openDemands(const Model& model, const Node& node) {
-    DemandCollector collector(model);
+std::vector<SizeConstraint> openConstraints(const Model& model, const Node& node) {
+    ConstraintCollector collector(model);
     if (node.domain.empty())
         collector.add(node);
-    return std::move(collector.demands);
+    return std::move(collector.constraints);
 }
 
-std::vector<Demand> openDemands(const Model& model) {
-    DemandCollector collector(model);
+std::vector<SizeConstraint> openConstraints(const Model& model) {
+    ConstraintCollector collector(model);
     for (const NodeId id : model.nodes())
         if (model[id].graph == Model::mainGraph && model[id].domain.empty())
             collector.add(model[id]);
-    return std::move(collector.demands);
+    return std::move(collector.constraints);
 }
 
 Model withInputSizes(const Model& open, const std::function<Dim(const Value&, std::size_t)>& sizeOf) {

@@ -5,15 +5,15 @@
 namespace fuselens {
 
 /// Two sizes that must be equal for a node to run.
-struct Demand {
+struct SizeConstraint {
     Dim a;
     Dim b;
 };
 
 /// Those of one node, as below.
-std::vector<Demand> openDemands(const Model& model, const Node& node);
+std::vector<SizeConstraint> openConstraints(const Model& model, const Node& node);
 /// Those of the main graph that inference has not shown to hold. Sizes that broadcast count, unless one is 1.
-std::vector<Demand> openDemands(const Model& model);
+std::vector<SizeConstraint> openConstraints(const Model& model);
 
 /// The model with all facts inferred again, after `sizeOf` has given each open axis of its inputs a size.
 Model withInputSizes(const Model& open, const std::function<Dim(const Value& input, std::size_t axis)>& sizeOf);

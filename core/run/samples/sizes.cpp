@@ -70,21 +70,21 @@ Dimensions::Dimensions(const Model& model, Sizes fixed) : fixed_(std::move(fixed
     for (const ValueId id : named[Model::mainGraph].inputs)
         if (!named[id].stored && named[id].facts.shape)
             shapes_.push_back(*named[id].facts.shape);
-    learnDemands(named);
+    learnConstraints(named);
     const std::map<std::string, bool> joined = concatenatedLengths(named);
     for (Dimension& dimension : open_)
         if (joined.contains(dimension.name) && dimension.role != AxisRole::Past)
             dimension.mayBeEmpty = joined.at(dimension.name);
 }
 
-void Dimensions::learnDemands(const Model& model) {
+void Dimensions::learnConstraints(const Model& model) {
     const auto leaderOf = [this](std::string name) {
         while (leaders_.contains(name))
             name = leaders_[name];
         return name;
     };
     const auto isFree = [this](const std::string& name) { return !name.empty() && !fixed_.contains(name); };
-    for (const auto& [a, b] : openDemands(model)) {
+    for (const auto& [a, b] : openConstraints(model)) {
         std::string one = leaderOf(a.name());
         std::string other = leaderOf(b.name());
         if (isFree(other))

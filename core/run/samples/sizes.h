@@ -42,7 +42,7 @@ private:
     };
     enum class Scheme { AllDistinct, SharedBatch, InnerAsBatch, Equal, OneBatch };
 
-    void learnDemands(const Model& model);
+    void learnConstraints(const Model& model);
     Sizes choose(Scheme scheme, std::int64_t unit, int round) const;
     Sizes obeying(Sizes sizes) const;
     bool areSmall(const Sizes& sizes) const;

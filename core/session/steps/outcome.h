@@ -2,7 +2,7 @@
 
 #include "core/compare/check_result.h"
 #include "core/model/transaction/dropped.h"
-#include "core/session/steps/exceptions.h"
+#include "core/session/steps/excluded_matches.h"
 
 namespace fuselens {
 

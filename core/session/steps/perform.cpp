@@ -62,14 +62,14 @@ public:
     }
 
     void operator()(const Except& step) {
-        revision_.exceptions.add(step.place);
+        revision_.excluded.add(step.place);
         for (const ValueId id : step.place.valuesIn(revision_.model))
             if (const auto match = finder_.at(revision_.model, {&fusionNamed(step.place.fusion), id}))
-                revision_.exceptions.meet(revision_.model, *match);
+                revision_.excluded.meet(revision_.model, *match);
     }
 
     void operator()(const Allow& step) {
-        if (!revision_.exceptions.remove(step.place))
+        if (!revision_.excluded.remove(step.place))
             throw Error("there is no exception for {}", step.place.text());
     }
 
@@ -139,7 +139,7 @@ private:
     }
 
     bool isExcepted(const Model& model, const Match& match) {
-        const MatchPlace* exception = revision_.exceptions.meet(model, match);
+        const MatchPlace* exception = revision_.excluded.meet(model, match);
         if (exception)
             outcome.excepted.insert(*exception);
         return exception != nullptr;
@@ -179,18 +179,18 @@ private:
             const MatchKey key = keys[index];
             // Another fusion may have made twins that the index does not know of.
             if (index > 0 && key.fusion != keys[index - 1].fusion)
-                finder_.twins() = {};
+                finder_.subexpressions() = {};
             progress_(key.fusion->name, index, keys.size());
             const MatchPtr match = matchNow(model, key, index < found.size() ? found[index] : nullptr);
             if (!match || isExcepted(model, *match) || match->block ||
                 (checker_ && !passes(model, *match, progress_.as(key.fusion->name, index, keys.size()))))
                 continue;
-            if (revision_.witness && !checker_)
-                revision_.witness(model, *match, {.note = "that was not asked for"});
+            if (revision_.onMatch && !checker_)
+                revision_.onMatch(model, *match, {.note = "that was not asked for"});
             outcome.trail.push_back({MatchPlace::of(model, key), key.result});
             ++outcome.applied[key.fusion->name];
             const PatchEffect effect = transaction.apply(match->patch);
-            revision_.exceptions.follow(match->patch.site, effect.added);
+            revision_.excluded.follow(match->patch.site, effect.added);
             countRewrite(model, *match, effect);
             for (const NodeId id : effect.rewired)
                 if (!found.empty() && model[id].output(0))
@@ -222,8 +222,8 @@ private:
     bool passes(const Model& model, const Match& match, const Progress& progress) {
         const Outcome::MatchCheck doubt{match.key.fusion->name, model.label(match.patch.site),
                                         checker_->check(model, match, progress)};
-        if (revision_.witness)
-            revision_.witness(model, match, doubt.check);
+        if (revision_.onMatch)
+            revision_.onMatch(model, match, doubt.check);
         if (doubt.check.answer == CheckResult::Answer::Differs) {
             outcome.leftOut.push_back(doubt);
             refused_.insert(match.key);

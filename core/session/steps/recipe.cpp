@@ -194,12 +194,12 @@ std::optional<std::vector<std::string>> Recipe::flags(const Model& model) const 
         else if (const auto* fixed = std::get_if<FixDimension>(&step))
             flags.append_range(std::array<std::string, 2>{"--dim", formatted("{}={}", fixed->name, fixed->size)});
         else if (const auto* except = std::get_if<Except>(&step))
-            settings.exceptions.add(except->place);
+            settings.excluded.add(except->place);
         else if (isSetting(step) && !std::holds_alternative<UseTarget>(step))
             perform(settings, step, nullptr);
         else
             return {};
-    for (const MatchPlace& place : settings.exceptions.places()) {
+    for (const MatchPlace& place : settings.excluded.places()) {
         if (isNamedElsewhere(model, place))
             return {};
         flags.append_range(std::array<std::string, 2>{"--except", place.fusion + "@" + place.value});

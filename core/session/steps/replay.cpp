@@ -13,7 +13,7 @@ using namespace steps;
 class Replay {
 public:
     Replay(const Revision& start, MatchChecker* checker, const Progress& progress)
-        : revision(start), start_(start.model), given_(start.exceptions), checker_(checker), progress_(progress) {}
+        : revision(start), start_(start.model), given_(start.excluded), checker_(checker), progress_(progress) {}
 
     Revision revision;
     Outcome total;
@@ -108,7 +108,7 @@ private:
 
     const Model start_;
     /// Those that were there before the first step.
-    const Exceptions given_;
+    const ExcludedMatches given_;
     MatchChecker* checker_;
     const Progress& progress_;
     bool isDiverted_ = false;
@@ -130,7 +130,7 @@ Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, 
             throw failure(index, error.what());
         }
     // Otherwise a match that has another name in this model would be applied after all, and nobody told.
-    const Exceptions& exceptions = replay.revision.exceptions;
+    const ExcludedMatches& exceptions = replay.revision.excluded;
     for (const auto [index, step] : std::views::enumerate(recipe.steps))
         if (const auto* except = std::get_if<Except>(&step);
             except && replay.isOnCourse() && exceptions.contains(except->place) && !exceptions.wasMet(except->place))

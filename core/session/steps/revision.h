@@ -2,7 +2,7 @@
 
 #include "core/compare/check_result.h"
 #include "core/fuse/registry.h"
-#include "core/session/steps/exceptions.h"
+#include "core/session/steps/excluded_matches.h"
 
 namespace fuselens {
 
@@ -33,14 +33,14 @@ struct Revision {
     Model model;
     std::string target = Target::cpu;
     bool keepOpset = false;
-    Exceptions exceptions;
+    ExcludedMatches excluded;
     /// How many more matches may be applied. Once it is spent, steps do nothing. This rebuilds the model as it was
     /// after any number of a recipe's matches.
     std::optional<std::size_t> budget;
     /// It keeps alive every Fusion that a match of this revision points to. `use` changes it.
     RegistryPtr registry = Registry::builtIn();
     /// If set, it hears of each match that a step comes to, with the model as it is then and the match's check.
-    std::function<void(const Model&, const Match&, const CheckResult&)> witness;
+    std::function<void(const Model&, const Match&, const CheckResult&)> onMatch;
     /// Inputs of the user's to check edits on, as far as they fit.
     std::vector<Feed> inputs;
     Baseline baseline;

@@ -13,7 +13,7 @@ Survey::Survey(Revision revision, std::vector<const Fusion*> fusions, const Surv
         return;
     }
     const Model& model = revision_.model;
-    known_.finder.twins().moveTo(model);
+    known_.finder.subexpressions().moveTo(model);
     std::vector<ValueId> results;
     for (const ValueId id : model.values())
         if (model[id].producer)
@@ -34,12 +34,12 @@ std::optional<std::vector<ValueId>> Survey::staleSince(const Survey& earlier) co
     if (changes.nodes.size() > many || !finder.keepsObstacles(model, changes.nodes))
         return {};
 
-    finder.twins().moveTo(model);
-    std::vector<ValueId> stale = earlier.known_.footprints.touchedBy(changes);
+    finder.subexpressions().moveTo(model);
+    std::vector<ValueId> stale = earlier.known_.readSets.touchedBy(changes);
     stale.append_range(changes.values);
-    stale.append_range(finder.twins().affectedBy(changes));
-    if (revision_.exceptions != then.exceptions)
-        for (const Exceptions* exceptions : {&revision_.exceptions, &then.exceptions}) {
+    stale.append_range(finder.subexpressions().affectedBy(changes));
+    if (revision_.excluded != then.excluded)
+        for (const ExcludedMatches* exceptions : {&revision_.excluded, &then.excluded}) {
             for (const NodeId node : exceptions->nodes())
                 stale.append_range(earlier.known_.involved.get(node));
             for (const MatchPlace& place : exceptions->places())

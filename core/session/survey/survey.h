@@ -2,7 +2,7 @@
 
 #include "core/fuse/match/near_misses.h"
 #include "core/session/survey/finding.h"
-#include "core/session/survey/footprints.h"
+#include "core/session/survey/read_sets.h"
 
 namespace fuselens {
 
@@ -59,7 +59,7 @@ private:
     /// What one survey takes over from another.
     struct Knowledge {
         Finder finder;
-        Footprints footprints;
+        ReadSets readSets;
         Arena<ValueId, Results> results;
         /// The values at which a match or an attempt with this node ends.
         Arena<NodeId, std::vector<ValueId>> involved;

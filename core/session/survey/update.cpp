@@ -93,7 +93,7 @@ Survey::Update::Look Survey::Update::lookAt(ValueId value, Finder& finder) {
     const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(watched_, value);
     for (const Fusion* fusion : fusions)
         if (auto match = fusion->pattern->mayFit(before) ? finder.at(watched_, {fusion, value}) : std::nullopt) {
-            const MatchPlace* exception = survey_.revision_.exceptions.against(watched_, *match);
+            const MatchPlace* exception = survey_.revision_.excluded.against(watched_, *match);
             look.matches.push_back(
                 {std::make_shared<Match>(std::move(*match)), exception ? std::optional(*exception) : std::nullopt});
         }
@@ -113,8 +113,8 @@ void Survey::Update::enter(ValueId value, Look look) {
     if (!look.matches.empty() || !known_.results.get(value).matches.empty())
         known_.results.edit(value).matches = std::move(look.matches);
     involve(value, true);
-    known_.footprints.clear(value);
-    known_.footprints.add(value, look.read);
+    known_.readSets.clear(value);
+    known_.readSets.add(value, look.read);
     changed_.push_back(value);
 }
 
@@ -187,7 +187,7 @@ void Survey::Update::findMisses() {
         involve(value, false);
         known_.results.edit(value).misses = std::move(misses);
         involve(value, true);
-        known_.footprints.add(value, log_.take());
+        known_.readSets.add(value, log_.take());
     }
 }
 

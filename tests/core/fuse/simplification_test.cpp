@@ -62,9 +62,9 @@ class SimplificationTest : public QObject {
         try {
             Revision revision{.model = original, .target = "onnx", .keepOpset = true};
             std::string wrongFacts;
-            revision.witness = [&](const Model& model, auto&&... /*match*/) { wrongFacts += contradictionIn(model); };
+            revision.onMatch = [&](const Model& model, auto&&... /*match*/) { wrongFacts += contradictionIn(model); };
             const Outcome outcome = perform(revision, applyAll(), nullptr);
-            revision.witness = {};
+            revision.onMatch = {};
             // ONNX Runtime lets a Concat take an empty tensor of any shape, as long as it does not see that coming.
             const Model sized = withInputSizes(revision.model, [&](const Value& input, std::size_t axis) -> Dim {
                 return sizes.at(dimensionName(input, axis));

@@ -60,8 +60,8 @@ private slots:
         const Comparison found =
             compareModels(model("Identity"), model("Relu"), {{.inputs = {set(1), set(-0.1), set(-5), set(-1)}}});
         QCOMPARE(found.check.error, 5.0);
-        QCOMPARE(found.witness.at("x")->numbers()[1], -5.0);
-        VERIFY_CONTAINS(qt(found.witnessText), "set 3");
+        QCOMPARE(found.counterexample.at("x")->numbers()[1], -5.0);
+        VERIFY_CONTAINS(qt(found.counterexampleText), "set 3");
     }
 
     void aCacheIsTriedEmptyWhateverItsName() {

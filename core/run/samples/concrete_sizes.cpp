@@ -1,4 +1,4 @@
-#include "core/run/samples/sizing.h"
+#include "core/run/samples/concrete_sizes.h"
 
 #include "core/run/samples/size_constraints.h"
 
@@ -14,7 +14,7 @@ std::optional<bool> isTaken(const Model& model, GraphId body) {
         [&](double condition) { return (condition != 0) == (model[body].name == "then_branch"); });
 }
 
-Sizing::Sizing(const Model& model, const Sizes& sizes) {
+ConcreteSizes::ConcreteSizes(const Model& model, const Sizes& sizes) {
     const Model sized = withInputSizes(
         model, [&](const Value& input, std::size_t axis) -> Dim { return sizes.at(dimensionName(input, axis)); });
     for (const GraphId graph : sized.graphs())
@@ -39,11 +39,11 @@ Sizing::Sizing(const Model& model, const Sizes& sizes) {
             shape && model[id].graph == Model::mainGraph && std::ranges::any_of(*shape, isTooSmall))
             isPlausible_ = false;
     }
-    if (std::ranges::any_of(openDemands(sized), [](const Demand& d) { return d.a.value() && d.b.value(); }))
+    if (std::ranges::any_of(openConstraints(sized), [](const SizeConstraint& d) { return d.a.value() && d.b.value(); }))
         isPlausible_ = false;
 }
 
-void Sizing::learn(const std::optional<Shape>& open, const std::optional<Shape>& fixed) {
+void ConcreteSizes::learn(const std::optional<Shape>& open, const std::optional<Shape>& fixed) {
     if (!open || !fixed || open->size() != fixed->size())
         return;
     for (const auto& [dim, size] : std::views::zip(*open, *fixed))
@@ -52,18 +52,19 @@ void Sizing::learn(const std::optional<Shape>& open, const std::optional<Shape>&
             dim.evaluate([&](std::uint64_t symbol) { return symbols_[symbol] = *size.value(); });
 }
 
-std::vector<Sizing> Sizing::plausibleFor(const Model& model, const Sizes& fixed) {
+std::vector<ConcreteSizes> ConcreteSizes::plausibleFor(const Model& model, const Sizes& fixed) {
     using enum AxisRole;
     constexpr std::size_t mostTried = 12; // each costs a pass of inference
     const Dimensions dimensions(model, fixed);
     const std::vector<Sizes> candidates = dimensions.candidates(0);
     for (const Sizes& sizes : candidates | std::views::take(mostTried)) {
-        std::vector<Sizing> all{Sizing(model, sizes)};
+        std::vector<ConcreteSizes> all{ConcreteSizes(model, sizes)};
         if (!all.front().isPlausible_)
             continue;
         const Sizes oneRow = dimensions.with(sizes, Batch, 1);
         const auto add = [&](const Sizes& edge) {
-            if (Sizing sizing = edge == sizes ? Sizing() : Sizing(model, edge); sizing.isPlausible_ && edge != sizes)
+            if (ConcreteSizes sizing = edge == sizes ? ConcreteSizes() : ConcreteSizes(model, edge);
+                sizing.isPlausible_ && edge != sizes)
                 all.push_back(std::move(sizing));
         };
         add(dimensions.with(oneRow, Length, 1));
@@ -75,7 +76,7 @@ std::vector<Sizing> Sizing::plausibleFor(const Model& model, const Sizes& fixed)
     return {};
 }
 
-std::int64_t Sizing::of(const Dim& dim, const std::function<std::int64_t(std::uint64_t)>& guess) const {
+std::int64_t ConcreteSizes::of(const Dim& dim, const std::function<std::int64_t(std::uint64_t)>& guess) const {
     if (const auto found = dims_.find(dim.hash()); found != dims_.end())
         return found->second;
     return dim.evaluate([&](std::uint64_t symbol) {
@@ -84,7 +85,7 @@ std::int64_t Sizing::of(const Dim& dim, const std::function<std::int64_t(std::ui
     });
 }
 
-std::optional<bool> Sizing::runs(const Model& model, GraphId graph) const {
+std::optional<bool> ConcreteSizes::runs(const Model& model, GraphId graph) const {
     std::optional<bool> answer = true;
     for (; model[graph].owner; graph = model[model[graph].owner].graph) {
         const auto found = isTaken_.find(graph);

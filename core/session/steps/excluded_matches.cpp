@@ -1,4 +1,4 @@
-#include "core/session/steps/exceptions.h"
+#include "core/session/steps/excluded_matches.h"
 
 #include "core/base/text.h"
 
@@ -25,7 +25,7 @@ std::string MatchPlace::text() const {
     return formatted("{} at {}", fusion, quote(value));
 }
 
-const MatchPlace* Exceptions::against(const Model& model, const Match& match) const {
+const MatchPlace* ExcludedMatches::against(const Model& model, const Match& match) const {
     const MatchPlace* overlapping = nullptr;
     for (const auto& [place, nodes] : nodes_) {
         if (place.fusion != match.key.fusion->name) {
@@ -43,7 +43,7 @@ const MatchPlace* Exceptions::against(const Model& model, const Match& match) co
     return overlapping;
 }
 
-const MatchPlace* Exceptions::meet(const Model& model, const Match& match) {
+const MatchPlace* ExcludedMatches::meet(const Model& model, const Match& match) {
     for (auto& [place, nodes] : nodes_)
         if (place.fusion == match.key.fusion->name && place.includes(MatchPlace::of(model, match.key))) {
             nodes.last.insert(match.patch.site);
@@ -53,14 +53,14 @@ const MatchPlace* Exceptions::meet(const Model& model, const Match& match) {
     return against(model, match);
 }
 
-std::vector<NodeId> Exceptions::nodes() const {
+std::vector<NodeId> ExcludedMatches::nodes() const {
     std::vector<NodeId> all;
     for (const Nodes& nodes : std::views::values(nodes_))
         all.append_range(nodes.covered);
     return all;
 }
 
-void Exceptions::follow(NodeId site, const std::vector<NodeId>& added) {
+void ExcludedMatches::follow(NodeId site, const std::vector<NodeId>& added) {
     for (Nodes& nodes : std::views::values(nodes_))
         if (nodes.covered.contains(site))
             nodes.covered.insert_range(added);

@@ -9,9 +9,9 @@
 namespace fuselens {
 
 /// The sizes that were numbers and have become open, and where in an axis the open part lies.
-class Growth {
+class DynamicAxes {
 public:
-    explicit Growth(const std::vector<std::string>& batches);
+    explicit DynamicAxes(const std::vector<std::string>& batches);
 
     /// Takes in what a value was, and is.
     void note(const Facts& old, const Facts& now);

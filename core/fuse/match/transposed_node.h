@@ -5,7 +5,7 @@
 namespace fuselens {
 
 /// How one node works on transposed inputs. Each `order` is the permutation that those have had.
-struct TurnedNode {
+struct TransposedNode {
     static bool isPossible(const Model& model, const Node& node, std::size_t rank);
     /// The inputs that are to be transposed. Single numbers are not.
     static std::vector<std::size_t> dataInputs(const Model& model, const Node& node);

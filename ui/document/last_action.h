@@ -5,7 +5,7 @@
 namespace fuselens::ui {
 
 /// What a summary or a report is made for.
-struct Occasion {
+struct LastAction {
     /// Of the last step alone.
     Outcome outcome;
     std::optional<CheckedExport> exported;

@@ -1,4 +1,4 @@
-#include "core/compare/experiment.h"
+#include "core/compare/subgraph_check.h"
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
@@ -36,7 +36,7 @@ bool isAllNaN(const Tensor& tensor) {
 }
 
 /// All that goes into the part's runnable. Nothing if that may depend on more, such as the numbers that it is fed.
-std::optional<std::string> structureOf(const Experiment::Part& part) {
+std::optional<std::string> structureOf(const SubgraphCheck::Part& part) {
     using namespace description;
     const Model& model = part.model;
     std::string key;
@@ -72,7 +72,7 @@ std::optional<std::string> structureOf(const Experiment::Part& part) {
     return addAll(part.outputs, true) ? std::optional(key) : std::nullopt;
 }
 
-Runnable runnableOf(const Experiment::Part& part, Experiment::Written* written) {
+Runnable runnableOf(const SubgraphCheck::Part& part, SubgraphCheck::Written* written) {
     const auto key = written ? structureOf(part) : std::nullopt;
     if (key && written->contains(*key))
         return written->at(*key);
@@ -85,27 +85,27 @@ Runnable runnableOf(const Experiment::Part& part, Experiment::Written* written) 
 
 } // namespace
 
-Experiment::Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
-                       const std::vector<Sizing>& sizings, Written* written)
+SubgraphCheck::SubgraphCheck(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
+                             const std::vector<ConcreteSizes>& sizeSets, Written* written)
     : inputs_(std::move(inputs)), outputCount_(before.outputs.size()) {
     for (const auto& [part, side] : {std::pair{&before, &before_}, {&after, &after_}}) {
         side->runnable = runnableOf(*part, written);
         side->inputs.append_range(part->fed | std::views::values);
         chooseScales(*part);
     }
-    for (const Sizing& sizing : sizings)
+    for (const ConcreteSizes& sizing : sizeSets)
         if (const auto runs = sizing.runs(before.model, graph); runs != false)
-            addLayout(sizing, &sizing == sizings.data() ? 0 : 1, !runs);
+            addLayout(sizing, &sizing == sizeSets.data() ? 0 : 1, !runs);
     fallbackStart_ = layouts_.size();
     // The original may need sizes to agree that we do not know to be related.
-    for (const Sizing& sizing : sizings | std::views::take(1))
+    for (const ConcreteSizes& sizing : sizeSets | std::views::take(1))
         addLayout(sizing, 8, true);
     for (const std::int64_t commonSize : {0, 8, 1})
         addLayout({}, commonSize, true);
 }
 
 /// An epsilon shows only where the input is as small as its root, and a threshold where it is as large.
-void Experiment::chooseScales(const Part& part) {
+void SubgraphCheck::chooseScales(const Part& part) {
     const auto addEpsilon = [this](double epsilon) { addScale(std::max(std::sqrt(epsilon), 1e-9)); };
     for (const NodeId id : part.nodes) {
         const Node& node = part.model[id];
@@ -127,7 +127,7 @@ void Experiment::chooseScales(const Part& part) {
     }
 }
 
-void Experiment::addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed) {
+void SubgraphCheck::addLayout(const ConcreteSizes& sizing, std::int64_t commonSize, bool isGuessed) {
     Layout layout{.isGuessed = isGuessed};
     std::map<std::uint64_t, std::int64_t> chosen;
     // Distinct sizes above 1 show a mix-up of axes.
@@ -161,7 +161,7 @@ void Experiment::addLayout(const Sizing& sizing, std::int64_t commonSize, bool i
         layouts_.push_back(std::move(layout));
 }
 
-Feed Experiment::feed(const Layout& layout, const Scale& scale, int draw) const {
+Feed SubgraphCheck::feed(const Layout& layout, const Scale& scale, int draw) const {
     Random random(draw + 1);
     // Squares overflow and underflow early in float16.
     const double spread = coarsest_ == ElementType::Float16 ? std::clamp(scale.first, 4e-3, 8.0) : scale.first;
@@ -188,7 +188,7 @@ Feed Experiment::feed(const Layout& layout, const Scale& scale, int draw) const 
     return values;
 }
 
-std::size_t Experiment::hashWithoutWeights() const {
+std::size_t SubgraphCheck::hashWithoutWeights() const {
     using description::append;
     std::string all;
     all.reserve(4096);
@@ -212,7 +212,7 @@ std::size_t Experiment::hashWithoutWeights() const {
     return std::hash<std::string>()(all);
 }
 
-std::size_t Experiment::hashOfWeights() const {
+std::size_t SubgraphCheck::hashOfWeights() const {
     std::size_t hash = 0;
     for (const Input& input : inputs_)
         if (input.facts.constant)
@@ -220,7 +220,7 @@ std::size_t Experiment::hashOfWeights() const {
     return hash;
 }
 
-RunPair Experiment::pairIn(const Runtime& runtime, const Progress& progress) const {
+RunPair SubgraphCheck::pairIn(const Runtime& runtime, const Progress& progress) const {
     const auto run = [&runtime, &progress](const Side& side, const Feed& values) {
         Feed own;
         for (const auto [i, input] : std::views::enumerate(side.inputs))
@@ -240,7 +240,7 @@ RunPair Experiment::pairIn(const Runtime& runtime, const Progress& progress) con
 }
 
 /// Nothing if it shows nothing. Throws Refusal if the original does not run.
-std::optional<CheckResult> Experiment::conduct(const Layout& layout, bool atAllScales, const RunPair& pair) const {
+std::optional<CheckResult> SubgraphCheck::run(const Layout& layout, bool atAllScales, const RunPair& pair) const {
     std::int64_t freeElements = 0;
     for (const auto& [input, shape] : std::views::zip(inputs_, layout.shapes))
         freeElements += isFree(input.facts) && !input.rows ? elementCount(shape).value_or(0) : 0;
@@ -270,13 +270,13 @@ std::optional<CheckResult> Experiment::conduct(const Layout& layout, bool atAllS
     return result;
 }
 
-CheckResult Experiment::conduct(const Runtime& runtime, const Progress& progress, Effort effort) const {
+CheckResult SubgraphCheck::run(const Runtime& runtime, const Progress& progress, Effort effort) const {
     const bool isThorough = effort == Effort::AllSizesAndScales;
     std::optional<CheckResult> result;
     std::string obstacle;
     for (std::size_t i = 0; i < layouts_.size() && (!result || (isThorough && i < fallbackStart_)); ++i)
         try {
-            if (const auto check = conduct(layouts_[i], isThorough && !result, pairIn(runtime, progress)))
+            if (const auto check = run(layouts_[i], isThorough && !result, pairIn(runtime, progress)))
                 mergeInto(result, *check);
         } catch (const LoadRefusal& refusal) {
             return {NotChecked, 0, refusal.what()};

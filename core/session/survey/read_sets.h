@@ -9,7 +9,7 @@ namespace fuselens {
 
 /// For each value, the pieces of the model that were read to find what matches there. What was found holds until one
 /// of those changes, however far a pattern or a condition looks. Copies share what they have in common.
-class Footprints {
+class ReadSets {
 public:
     void clear(ValueId value) { pieces_.edit(value).clear(); }
     void add(ValueId value, std::span<const Piece> pieces);

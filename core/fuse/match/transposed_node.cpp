@@ -1,4 +1,4 @@
-#include "core/fuse/match/turned_node.h"
+#include "core/fuse/match/transposed_node.h"
 
 #include "core/model/operators/evaluation.h"
 #include "core/model/operators/lists.h"
@@ -35,7 +35,7 @@ bool hasKnownAxes(const Model& model, const Node& node, std::int64_t rank) {
 
 } // namespace
 
-bool TurnedNode::isPossible(const Model& model, const Node& node, std::size_t rank) {
+bool TransposedNode::isPossible(const Model& model, const Node& node, std::size_t rank) {
     const bool isElementwise = model.operatorOf(node).has(trait::elementwise);
     if (node.opset < 7 || node.hasReferences() || node.outputs.empty() || !node.input(0) ||
         !(isElementwise || hasKnownAxes(model, node, static_cast<std::int64_t>(rank))))
@@ -54,7 +54,7 @@ bool TurnedNode::isPossible(const Model& model, const Node& node, std::size_t ra
     return !data.empty() && std::ranges::all_of(data, fits) && std::ranges::all_of(node.outputs, isWhole);
 }
 
-std::vector<std::size_t> TurnedNode::dataInputs(const Model& model, const Node& node) {
+std::vector<std::size_t> TransposedNode::dataInputs(const Model& model, const Node& node) {
     const bool isElementwise = model.operatorOf(node).has(trait::elementwise);
     std::vector<std::size_t> indexes;
     for (const auto [index, input] : std::views::enumerate(node.inputs))
@@ -64,11 +64,11 @@ std::vector<std::size_t> TurnedNode::dataInputs(const Model& model, const Node& 
     return indexes;
 }
 
-bool TurnedNode::keepsRank(const Model& model, const Node& node) {
+bool TransposedNode::keepsRank(const Model& model, const Node& node) {
     return !model.operatorOf(node).has(trait::reduces) || node.integer("keepdims", 1) != 0;
 }
 
-Integers TurnedNode::orderAfterReduction(const Model& model, const Node& node, const Integers& order) {
+Integers TransposedNode::orderAfterReduction(const Model& model, const Node& node, const Integers& order) {
     const std::set<std::int64_t> gone = Reduction::of(model, node)->axes;
     Integers left;
     for (const std::int64_t axis : order)
@@ -79,13 +79,13 @@ Integers TurnedNode::orderAfterReduction(const Model& model, const Node& node, c
 
 /// ONNX Runtime's Softmax moves its axis to the end and back, and more slowly than Transpose does. Only on a tiny
 /// tensor is a node less worth that.
-double TurnedNode::addedWork(const Node& node, const Integers& order, double elements) {
+double TransposedNode::addedWork(const Node& node, const Integers& order, double elements) {
     const std::int64_t axis = axisOf(node, std::ssize(order));
     const double detour = elements * (elements <= 4096 ? 2 : 6);
     return isSoftmax(node) ? (order.back() == axis ? 0 : detour) - (axis + 1 == std::ssize(order) ? 0 : detour) : 0;
 }
 
-TensorPtr TurnedNode::constant(const Model& model, const TensorPtr& tensor, const Integers& order) {
+TensorPtr TransposedNode::constant(const Model& model, const TensorPtr& tensor, const Integers& order) {
     Integers dims = tensor->dims;
     dims.insert(dims.begin(), order.size() - dims.size(), 1);
     const Facts input = Facts::of(tensor->reshaped(dims));
@@ -94,7 +94,7 @@ TensorPtr TurnedNode::constant(const Model& model, const TensorPtr& tensor, cons
                     {tensor->type, permuted(*input.shape, order)});
 }
 
-Operand TurnedNode::make(Rewrite& r, const Node& node, Sketch sketch, const Integers& order) {
+Operand TransposedNode::make(Rewrite& r, const Node& node, Sketch sketch, const Integers& order) {
     const Integers place = inverseOf(order);
     const Operator& op = r.model.operatorOf(node);
     std::vector<Attribute> lists;

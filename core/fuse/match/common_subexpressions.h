@@ -9,7 +9,7 @@ namespace fuselens {
 
 /// Finds twins: values of one graph that come from the same operator on the same inputs, or that hold the same tensor
 /// sizes. It indexes the first revision that it is asked about.
-class Twins {
+class CommonSubexpressions {
 public:
     /// The earliest twin, or none if that is `value` itself. If the model has changed since it was indexed, the answer
     /// is still a twin, but one may be missed until it has been asked about itself. Several threads may ask.
@@ -37,7 +37,7 @@ private:
     /// The same, and brings the index up to date for it.
     bool index(const Model& model, ValueId value);
 
-    /// Twins are neighbours here, the earliest first.
+    /// CommonSubexpressions are neighbours here, the earliest first.
     std::set<Entry> entries_;
     /// By value. Empty until a revision is indexed.
     std::vector<std::optional<std::set<Entry>::iterator>> places_;

@@ -1,14 +1,14 @@
-#include "core/session/survey/footprints.h"
+#include "core/session/survey/read_sets.h"
 
 #include "core/base/sort_unique.h"
 
 namespace fuselens {
 
-Footprints::RunId Footprints::runOf(Piece piece) {
+ReadSets::RunId ReadSets::runOf(Piece piece) {
     return {static_cast<std::uint32_t>(pieceOf(kindOf(piece), indexOf(piece) / runLength))};
 }
 
-void Footprints::add(ValueId value, std::span<const Piece> pieces) {
+void ReadSets::add(ValueId value, std::span<const Piece> pieces) {
     pieces_.edit(value).append_range(pieces);
     const std::uint32_t reader = value.index / runLength;
     for (const Piece piece : pieces) {
@@ -23,7 +23,7 @@ void Footprints::add(ValueId value, std::span<const Piece> pieces) {
     }
 }
 
-std::vector<ValueId> Footprints::touchedBy(const Changes& changes) const {
+std::vector<ValueId> ReadSets::touchedBy(const Changes& changes) const {
     const std::vector<Piece> changed = changes.pieces();
     std::vector<RunId> runs;
     runs.reserve(changed.size());

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/edits/sizes/growth.h"
+#include "core/edits/sizes/dynamic_axes.h"
 #include "core/model/graph/model.h"
 
 namespace fuselens {
 
 /// A number of elements that has become open, and that an exporter may have written into a constant.
-struct Count {
+struct ElementCount {
     /// It is the product of the sizes of these axes of this value.
     ValueId holder;
     std::size_t firstAxis = 0;
@@ -15,32 +15,33 @@ struct Count {
     /// Whether so many elements have been summed up, or the like, on the way to the value at hand.
     bool isReduced = false;
 
-    bool operator==(const Count&) const = default;
+    bool operator==(const ElementCount&) const = default;
 };
 
 /// Follows the counts through a model, node by node in the order of computation.
-class Counts {
+class ElementCounts {
 public:
     /// `old` and `now` differ in their facts.
-    Counts(const Model& old, const Model& now, const Growth& growth) : old_(old), now_(now), growth_(growth) {}
+    ElementCounts(const Model& old, const Model& now, const DynamicAxes& dynamicAxes)
+        : old_(old), now_(now), dynamicAxes_(dynamicAxes) {}
 
     /// Takes in a value whose facts are final.
     void note(ValueId value);
     /// Those that a constant of the node may stand for: what was reduced on the way to its inputs, the sizes of those,
     /// and the sizes of the model's inputs.
-    std::vector<Count> inViewOf(const Node& node) const;
+    std::vector<ElementCount> inViewOf(const Node& node) const;
     /// The latest value of the main graph with this rank whose axis has grown from this size. None if there is none.
     ValueId holderOf(std::size_t rank, std::size_t axis, std::int64_t oldSize) const;
 
 private:
     /// One for each run of axes that has an open size in it, or with `areWhollyOpen` nothing else.
-    std::vector<Count> countsOf(ValueId value, bool areWhollyOpen) const;
+    std::vector<ElementCount> countsOf(ValueId value, bool areWhollyOpen) const;
 
     const Model& old_;
     const Model& now_;
-    const Growth& growth_;
-    std::vector<Count> ofInputs_;
-    std::unordered_map<ValueId, std::vector<Count>> reduced_;
+    const DynamicAxes& dynamicAxes_;
+    std::vector<ElementCount> ofInputs_;
+    std::unordered_map<ValueId, std::vector<ElementCount>> reduced_;
     std::map<std::tuple<std::size_t, std::size_t, std::int64_t>, ValueId> holders_;
 };
 

@@ -1,6 +1,6 @@
 // Of two equal chains only the starts are twins, so that each match is small. The rest follows as they are applied.
 
-#include "core/fuse/match/twins.h"
+#include "core/fuse/match/common_subexpressions.h"
 
 #include "core/model/graph/description.h"
 #include "core/model/transaction/positions.h"
@@ -55,14 +55,14 @@ std::vector<ValueId> redescribedBy(const Model& model, const Changes& changes) {
 
 } // namespace
 
-std::optional<Twins::Entry> Twins::entryOf(const Model& model, ValueId value) {
+std::optional<CommonSubexpressions::Entry> CommonSubexpressions::entryOf(const Model& model, ValueId value) {
     if (!spellOut(description_, model, value))
         return {};
     return Entry{std::hash<std::string>()(description_), model.producerOf(value)->position, model[value].producer,
                  value};
 }
 
-bool Twins::index(const Model& model, ValueId value) {
+bool CommonSubexpressions::index(const Model& model, ValueId value) {
     if (value.index >= places_.size())
         places_.resize(value.index + 1);
     auto& place = places_[value.index];
@@ -74,7 +74,7 @@ bool Twins::index(const Model& model, ValueId value) {
     return entry.has_value();
 }
 
-void Twins::indexAll(const Model& model) {
+void CommonSubexpressions::indexAll(const Model& model) {
     std::vector<Entry> all;
     for (const ValueId id : model.values())
         if (const auto entry = entryOf(model, id))
@@ -86,7 +86,7 @@ void Twins::indexAll(const Model& model) {
         places_[entry.value.index] = entries_.insert(entries_.end(), entry);
 }
 
-ValueId Twins::of(const Model& model, ValueId value) {
+ValueId CommonSubexpressions::of(const Model& model, ValueId value) {
     const std::scoped_lock lock(*mutex_);
     if (places_.empty())
         indexAll(model);
@@ -105,7 +105,7 @@ ValueId Twins::of(const Model& model, ValueId value) {
     return {};
 }
 
-void Twins::moveTo(const Model& model) {
+void CommonSubexpressions::moveTo(const Model& model) {
     if (!model_)
         indexAll(model);
     else
@@ -114,7 +114,7 @@ void Twins::moveTo(const Model& model) {
     model_ = model;
 }
 
-std::vector<ValueId> Twins::affectedBy(const Changes& changes) const {
+std::vector<ValueId> CommonSubexpressions::affectedBy(const Changes& changes) const {
     // Those whose twin has changed have read that. What is left are those that have a new one.
     std::vector<ValueId> values;
     std::set<std::size_t> seen;

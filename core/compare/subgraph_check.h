@@ -2,7 +2,7 @@
 
 #include "core/compare/judge.h"
 #include "core/run/loaded_model.h"
-#include "core/run/samples/sizing.h"
+#include "core/run/samples/concrete_sizes.h"
 
 #include <set>
 
@@ -10,7 +10,7 @@ namespace fuselens {
 
 /// Two parts of models that should give the same values, as small models of their own. Weights are inputs too, so that
 /// all layers of one structure share their sessions.
-class Experiment {
+class SubgraphCheck {
 public:
     struct Input {
         Facts facts;
@@ -32,8 +32,8 @@ public:
     using Written = std::unordered_map<std::string, Runnable>;
 
     /// The inputs' sizes are those of the model of `before`, in which that lies in `graph`. Throws Error.
-    Experiment(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
-               const std::vector<Sizing>& sizings, Written* written = nullptr);
+    SubgraphCheck(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
+                  const std::vector<ConcreteSizes>& sizeSets, Written* written = nullptr);
 
     /// Also tries inputs of this size.
     void addScale(double spread) { scales_.insert({spread, {}}); }
@@ -42,8 +42,7 @@ public:
     std::size_t hashWithoutWeights() const;
     std::size_t hashOfWeights() const;
     /// Throws Error if ONNX Runtime crashes or passes a limit.
-    CheckResult conduct(const Runtime& runtime, const Progress& progress,
-                        Effort effort = Effort::AllSizesAndScales) const;
+    CheckResult run(const Runtime& runtime, const Progress& progress, Effort effort = Effort::AllSizesAndScales) const;
 
 private:
     struct Side {
@@ -61,10 +60,10 @@ private:
     using Scale = std::pair<double, std::optional<double>>;
 
     void chooseScales(const Part& part);
-    void addLayout(const Sizing& sizing, std::int64_t commonSize, bool isGuessed);
+    void addLayout(const ConcreteSizes& sizing, std::int64_t commonSize, bool isGuessed);
     Feed feed(const Layout& layout, const Scale& scale, int draw) const;
     RunPair pairIn(const Runtime& runtime, const Progress& progress) const;
-    std::optional<CheckResult> conduct(const Layout& layout, bool atAllScales, const RunPair& pair) const;
+    std::optional<CheckResult> run(const Layout& layout, bool atAllScales, const RunPair& pair) const;
 
     Side before_;
     Side after_;

@@ -5,7 +5,7 @@
 namespace fuselens {
 
 /// One place where the graph is not what a pattern asks for.
-struct Misfit {
+struct Mismatch {
     /// From the furthest off to the closest.
     enum class Kind {
         OtherOperator,
@@ -26,11 +26,11 @@ struct Misfit {
 };
 
 /// How `value`, read at `use`, fails a pattern that has no parts.
-std::optional<Misfit::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use);
+std::optional<Mismatch::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use);
 
 /// The first of the pattern's attributes that the node does not fit, or null.
 const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node);
 
-Objection explain(const Misfit& misfit, const Site& site);
+Objection explain(const Mismatch& misfit, const Site& site);
 
 } // namespace fuselens

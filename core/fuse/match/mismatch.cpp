@@ -1,4 +1,4 @@
-#include "core/fuse/match/misfit.h"
+#include "core/fuse/match/mismatch.h"
 
 #include "core/base/text.h"
 
@@ -52,7 +52,7 @@ std::optional<Attribute> wantedOf(const Site& site, const AttributePattern& hand
     return handle.data->wanted ? Attribute{handle.data->name, *handle.data->wanted} : site.attribute(handle);
 }
 
-Sentence explainAttribute(const Misfit& misfit, const Site& site) {
+Sentence explainAttribute(const Mismatch& misfit, const Site& site) {
     const Node& node = site.model[misfit.use.node];
     const AttributePattern& handle = *unfitAttribute(site, *misfit.pattern, node);
     const auto own = handle.of(node);
@@ -72,24 +72,24 @@ std::string roleOfInput(const Node& reader, std::uint32_t input) {
 
 } // namespace
 
-std::optional<Misfit::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use) {
+std::optional<Mismatch::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use) {
     if (pattern->kind == Kind::Value || pattern->kind == Kind::Computed)
         return {};
     const bool isOverridable = model[value].kind == Value::Kind::Input && model[value].stored;
     const Facts fromDefault = isOverridable ? Facts::of(model[value].stored) : Facts();
     const Facts& facts = isOverridable ? fromDefault : model[value].facts;
     if (!facts.constant && !facts.integers())
-        return Misfit::Kind::NotConstant;
+        return Mismatch::Kind::NotConstant;
     if (pattern->kind != Kind::Constant) {
         const auto number = facts.number();
         if (!number)
-            return Misfit::Kind::NotScalar;
+            return Mismatch::Kind::NotScalar;
         if (pattern->kind == Kind::Literal && !equalsLiteral(pattern, *number, facts.type))
-            return Misfit::Kind::OtherNumber;
+            return Mismatch::Kind::OtherNumber;
         if (!keepsRank(model, use, *facts.rank()))
-            return Misfit::Kind::RaisesRank;
+            return Mismatch::Kind::RaisesRank;
     }
-    return isOverridable ? std::optional(Misfit::Kind::Overridable) : std::nullopt;
+    return isOverridable ? std::optional(Mismatch::Kind::Overridable) : std::nullopt;
 }
 
 const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node) {
@@ -102,7 +102,7 @@ const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern,
     return nullptr;
 }
 
-Objection explain(const Misfit& misfit, const Site& site) {
+Objection explain(const Mismatch& misfit, const Site& site) {
     const Model& model = site.model;
     const Value& value = model[misfit.value];
     const Sentence name = site.name(misfit.value);
@@ -110,23 +110,23 @@ Objection explain(const Misfit& misfit, const Site& site) {
     const Sentence role = say("the {} of {}", roleOfInput(model[misfit.use.node], misfit.use.input), reader);
     const auto reason = [&] -> Sentence {
         switch (misfit.kind) {
-        case Misfit::Kind::OtherOperator:
-        case Misfit::Kind::OtherValue:
+        case Mismatch::Kind::OtherOperator:
+        case Mismatch::Kind::OtherValue:
             return say("{} reads {}, and must read {}", reader, name, formulaOf(*misfit.pattern, site, 1));
-        case Misfit::Kind::NotConstant:
+        case Mismatch::Kind::NotConstant:
             return say("{} is known only at run time, and must be a constant", role);
-        case Misfit::Kind::NotScalar:
+        case Mismatch::Kind::NotScalar:
             return say("{} is {}, and must be one readable number", role, value.facts.text());
-        case Misfit::Kind::OtherNumber:
+        case Mismatch::Kind::OtherNumber:
             return say("{} is {:.6g}, and must be {:.6g}", role,
                        *(value.stored ? Facts::of(value.stored) : value.facts).number(), (*misfit.pattern)->number);
-        case Misfit::Kind::OtherAttribute:
+        case Mismatch::Kind::OtherAttribute:
             return explainAttribute(misfit, site);
-        case Misfit::Kind::ExtraInput:
+        case Mismatch::Kind::ExtraInput:
             return say("{} also reads {}, for which the fused operator has no input", reader, name);
-        case Misfit::Kind::RaisesRank:
+        case Mismatch::Kind::RaisesRank:
             return say("{} is {}, which may raise the rank of the result", role, value.facts.text());
-        case Misfit::Kind::Overridable:
+        case Mismatch::Kind::Overridable:
             break;
         }
         return say("{} is a model input with a default, so a caller may override it", name);

@@ -1,4 +1,4 @@
-#include "core/edits/sizes/counts.h"
+#include "core/edits/sizes/element_counts.h"
 
 #include <algorithm>
 #include <utility>
@@ -16,14 +16,14 @@ bool mayReduce(const Node& node) {
 
 } // namespace
 
-std::vector<Count> Counts::countsOf(ValueId value, bool areWhollyOpen) const {
+std::vector<ElementCount> ElementCounts::countsOf(ValueId value, bool areWhollyOpen) const {
     const Shape old = old_[value].facts.shape.value_or(Shape());
     const Shape now = now_[value].facts.shape.value_or(Shape());
-    std::vector<Count> counts;
+    std::vector<ElementCount> counts;
     for (std::size_t length = 1; old.size() == now.size() && length <= now.size(); ++length)
         for (std::size_t first = 0; first + length <= now.size(); ++first) {
             const auto open = std::count_if(now.begin() + first, now.begin() + first + length,
-                                            [this](const Dim& size) { return growth_.hasLength(size); });
+                                            [this](const Dim& size) { return dynamicAxes_.hasLength(size); });
             const auto number = product({old.begin() + first, old.begin() + first + length}).value();
             if (number && open > 0 && (!areWhollyOpen || std::cmp_equal(open, length)))
                 counts.push_back({value, first, first + length - 1, *number});
@@ -31,9 +31,9 @@ std::vector<Count> Counts::countsOf(ValueId value, bool areWhollyOpen) const {
     return counts;
 }
 
-void Counts::note(ValueId value) {
+void ElementCounts::note(ValueId value) {
     const Shape shape = now_[value].facts.shape.value_or(Shape());
-    for (const Count& count : countsOf(value, true)) {
+    for (const ElementCount& count : countsOf(value, true)) {
         if (count.firstAxis == count.lastAxis && now_[value].graph == Model::mainGraph)
             holders_[{shape.size(), count.firstAxis, count.old}] = value;
         if (!now_[value].producer && ofInputs_.size() < mostCounts)
@@ -42,16 +42,17 @@ void Counts::note(ValueId value) {
     const Node* node = now_.producerOf(value);
     if (!node || !node->input(0) || !node->bodies().empty())
         return;
-    std::vector<Count> counts;
+    std::vector<ElementCount> counts;
     const auto lengthsIn = [this](const Shape& sizes) {
-        return std::ranges::count_if(sizes, [this](const Dim& size) { return growth_.hasLength(size); });
+        return std::ranges::count_if(sizes, [this](const Dim& size) { return dynamicAxes_.hasLength(size); });
     };
     if (mayReduce(*node) && lengthsIn(shape) < lengthsIn(now_[node->input(0)].facts.shape.value_or(Shape())))
-        for (Count& count : counts = countsOf(node->input(0), false))
+        for (ElementCount& count : counts = countsOf(node->input(0), false))
             count.isReduced = true;
     if (now_.operatorOf(*node).has(trait::elementwise | trait::movesElements | trait::computesNothing | trait::reduces))
         for (const ValueId input : node->inputs)
-            for (const Count& count : reduced_.contains(input) ? reduced_.at(input) : std::vector<Count>())
+            for (const ElementCount& count :
+                 reduced_.contains(input) ? reduced_.at(input) : std::vector<ElementCount>())
                 if (counts.size() < mostCounts && !std::ranges::contains(counts, count))
                     counts.push_back(count);
     reduced_.erase(value);
@@ -59,8 +60,8 @@ void Counts::note(ValueId value) {
         reduced_[value] = std::move(counts);
 }
 
-std::vector<Count> Counts::inViewOf(const Node& node) const {
-    std::vector<Count> counts;
+std::vector<ElementCount> ElementCounts::inViewOf(const Node& node) const {
+    std::vector<ElementCount> counts;
     for (const ValueId input : node.inputs)
         if (reduced_.contains(input))
             counts.append_range(reduced_.at(input));
@@ -70,7 +71,7 @@ std::vector<Count> Counts::inViewOf(const Node& node) const {
     return counts;
 }
 
-ValueId Counts::holderOf(std::size_t rank, std::size_t axis, std::int64_t oldSize) const {
+ValueId ElementCounts::holderOf(std::size_t rank, std::size_t axis, std::int64_t oldSize) const {
     const auto found = holders_.find({rank, axis, oldSize});
     return found == holders_.end() ? ValueId() : found->second;
 }

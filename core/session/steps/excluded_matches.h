@@ -32,7 +32,7 @@ struct MatchPlace {
 
 /// The matches that are to be left alone. Each is known by its name until it is met, which may be only after other
 /// fusions. From then on it is known by its nodes too, so that it does not come back smaller, larger or renamed.
-class Exceptions {
+class ExcludedMatches {
 public:
     void add(const MatchPlace& place) { nodes_.try_emplace(place); }
     /// False if it was none of them.
@@ -52,7 +52,7 @@ public:
     /// Those of every match that has been met.
     std::vector<NodeId> nodes() const;
 
-    bool operator==(const Exceptions&) const = default;
+    bool operator==(const ExcludedMatches&) const = default;
 
 private:
     struct Nodes {

@@ -1,4 +1,4 @@
-#include "core/edits/sizes/growth.h"
+#include "core/edits/sizes/dynamic_axes.h"
 
 #include <algorithm>
 #include <ranges>
@@ -13,10 +13,10 @@ Dim blocksBefore(const Shape& shape, std::size_t axis) {
 
 } // namespace
 
-Growth::Growth(const std::vector<std::string>& batches)
+DynamicAxes::DynamicAxes(const std::vector<std::string>& batches)
     : batches_(std::from_range, batches | std::views::transform(&Dim::named)) {}
 
-void Growth::note(const Facts& old, const Facts& now) {
+void DynamicAxes::note(const Facts& old, const Facts& now) {
     for (const auto list : {&Facts::shape, &Facts::elements})
         if (old.*list && now.*list)
             for (const auto& [before, after] : std::views::zip(*(old.*list), *(now.*list)))
@@ -24,24 +24,24 @@ void Growth::note(const Facts& old, const Facts& now) {
                     grown_.insert(after.hash());
 }
 
-bool Growth::has(const Dim& size) const {
+bool DynamicAxes::has(const Dim& size) const {
     return !size.value() &&
            (grown_.contains(size.hash()) ||
             std::ranges::any_of(size.symbols(), [this](const Dim& symbol) { return grown_.contains(symbol.hash()); }));
 }
 
-bool Growth::hasBatch(const Dim& size) const {
+bool DynamicAxes::hasBatch(const Dim& size) const {
     return std::ranges::any_of(size.symbols(),
                                [this](const Dim& symbol) { return std::ranges::contains(batches_, symbol); });
 }
 
-bool Growth::hasLength(const Dim& size) const {
+bool DynamicAxes::hasLength(const Dim& size) const {
     return std::ranges::any_of(size.symbols(), [this](const Dim& symbol) {
         return grown_.contains(symbol.hash()) && !std::ranges::contains(batches_, symbol);
     });
 }
 
-std::optional<std::size_t> Growth::split(Part& part, const Shape& to, std::size_t rest, Reshaped& result) {
+std::optional<std::size_t> DynamicAxes::split(Part& part, const Shape& to, std::size_t rest, Reshaped& result) {
     const auto elementsBefore = [&](std::size_t axis) {
         return exactQuotient(blocksBefore(to, axis), part.outer).and_then(&Dim::value).value_or(0);
     };
@@ -65,7 +65,7 @@ std::optional<std::size_t> Growth::split(Part& part, const Shape& to, std::size_
     return axis;
 }
 
-std::vector<Growth::Part> Growth::partsOf(const Dim& old, const Dim& now) const {
+std::vector<DynamicAxes::Part> DynamicAxes::partsOf(const Dim& old, const Dim& now) const {
     if (const auto found = parts_.find(now.hash()); found != parts_.end())
         return found->second;
     for (const Dim& batch : batches_)
@@ -74,14 +74,14 @@ std::vector<Growth::Part> Growth::partsOf(const Dim& old, const Dim& now) const 
     return {{1, old, now}};
 }
 
-std::optional<std::int64_t> Growth::sizePerSample(const Dim& old, const Dim& now) const {
+std::optional<std::int64_t> DynamicAxes::sizePerSample(const Dim& old, const Dim& now) const {
     const std::vector<Part> parts = partsOf(old, now);
     if (parts.size() != 1 || parts[0].outer != 1 || !std::ranges::contains(batches_, parts[0].now))
         return {};
     return exactQuotient(old, parts[0].old).and_then(&Dim::value);
 }
 
-std::vector<Growth::Part> Growth::partsOf(const Shape& old, const Shape& now) const {
+std::vector<DynamicAxes::Part> DynamicAxes::partsOf(const Shape& old, const Shape& now) const {
     std::vector<Part> parts;
     for (std::size_t axis = 0; axis < now.size(); ++axis)
         for (const Part& part : has(now[axis]) ? partsOf(old[axis], now[axis]) : std::vector<Part>())
@@ -89,8 +89,8 @@ std::vector<Growth::Part> Growth::partsOf(const Shape& old, const Shape& now) co
     return parts;
 }
 
-std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& now, const Shape& to,
-                                                 std::size_t rest) {
+std::optional<DynamicAxes::Reshaped> DynamicAxes::reshaped(const Shape& old, const Shape& now, const Shape& to,
+                                                           std::size_t rest) {
     if (old.size() != now.size() || to.empty() || std::ranges::contains(to, 0) || std::ranges::contains(old, 0))
         return {};
     Reshaped result{to};
@@ -135,7 +135,7 @@ std::optional<Growth::Reshaped> Growth::reshaped(const Shape& old, const Shape& 
     return result;
 }
 
-void Growth::remember(const Shape& shape, const std::vector<std::vector<Part>>& parts) {
+void DynamicAxes::remember(const Shape& shape, const std::vector<std::vector<Part>>& parts) {
     for (const auto& [size, own] : std::views::zip(shape, parts))
         if (!own.empty())
             parts_[size.hash()] = own;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compare/experiment.h"
+#include "core/compare/subgraph_check.h"
 #include "core/model/graph/order.h"
 
 namespace fuselens {
@@ -26,7 +26,7 @@ private:
 };
 
 /// What computes a value in each of two models, back to values that are known to be equal.
-class Cones {
+class SubgraphPair {
 public:
     struct Side {
         const Model& model;
@@ -34,15 +34,15 @@ public:
     };
 
     /// They go on through the leaders that are `opened`.
-    Cones(const std::array<Side, 2>& sides, const Equalities& equalities, std::array<ValueId, 2> tips,
-          std::set<ValueId> opened = {});
+    SubgraphPair(const std::array<Side, 2>& sides, const Equalities& equalities, std::array<ValueId, 2> tips,
+                 std::set<ValueId> opened = {});
 
     /// Producers first.
     const std::vector<NodeId>& nodes(std::size_t side) const { return cones_.at(side).nodes; }
     const std::vector<ValueId>& leaves(std::size_t side) const { return cones_.at(side).leaves; }
     /// Whether both can run alone: they are small, and without bodies, calls or attributes of a caller.
     bool canRun() const { return canRun_; }
-    Experiment experiment(const std::vector<Sizing>& sizings) const;
+    SubgraphCheck experiment(const std::vector<ConcreteSizes>& sizeSets) const;
 
 private:
     struct Cone {

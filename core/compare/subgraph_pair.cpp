@@ -1,4 +1,4 @@
-#include "core/compare/cones.h"
+#include "core/compare/subgraph_pair.h"
 
 #include "core/run/samples/model_inputs.h"
 
@@ -28,8 +28,8 @@ ValueId Equalities::leaderOf(std::size_t side, ValueId id) const {
     return id;
 }
 
-Cones::Cones(const std::array<Side, 2>& sides, const Equalities& equalities, std::array<ValueId, 2> tips,
-             std::set<ValueId> opened)
+SubgraphPair::SubgraphPair(const std::array<Side, 2>& sides, const Equalities& equalities, std::array<ValueId, 2> tips,
+                           std::set<ValueId> opened)
     : sides_(sides), equalities_(equalities), tips_(tips), opened_(std::move(opened)) {
     for (;;) {
         cones_ = {grow(0), grow(1)};
@@ -40,14 +40,14 @@ Cones::Cones(const std::array<Side, 2>& sides, const Equalities& equalities, std
     }
 }
 
-bool Cones::isLeaf(std::size_t side, ValueId id, std::size_t nodesSoFar) const {
+bool SubgraphPair::isLeaf(std::size_t side, ValueId id, std::size_t nodesSoFar) const {
     const Value& value = sides_.at(side).model[id];
     const ValueId leader = equalities_.leaderOf(side, id);
     return !value.producer || value.stored || (leader && !opened_.contains(leader)) ||
            (nodesSoFar > distrustfulSize && (value.facts.constant || value.facts.integers()));
 }
 
-Cones::Cone Cones::grow(std::size_t side) {
+SubgraphPair::Cone SubgraphPair::grow(std::size_t side) {
     const auto& [model, order] = sides_.at(side);
     Cone cone;
     std::unordered_set<NodeId> seenNodes;
@@ -92,7 +92,7 @@ Cones::Cone Cones::grow(std::size_t side) {
 }
 
 /// One cone may read a value that the other computes for itself, from what lies before it.
-ValueId Cones::latestUnshared() const {
+ValueId SubgraphPair::latestUnshared() const {
     std::vector<ValueId> unshared;
     std::ranges::set_symmetric_difference(cones_[0].data, cones_[1].data, std::back_inserter(unshared));
     const Model& first = sides_[0].model;
@@ -101,10 +101,10 @@ ValueId Cones::latestUnshared() const {
     return unshared.empty() ? ValueId() : std::ranges::max(unshared, {}, place);
 }
 
-Experiment Cones::experiment(const std::vector<Sizing>& sizings) const {
+SubgraphCheck SubgraphPair::experiment(const std::vector<ConcreteSizes>& sizeSets) const {
     const Model& first = sides_[0].model;
-    std::vector<Experiment::Part> parts;
-    std::vector<Experiment::Input> inputs;
+    std::vector<SubgraphCheck::Part> parts;
+    std::vector<SubgraphCheck::Input> inputs;
     std::map<ValueId, std::size_t> places;
     for (std::size_t side = 0; side < 2; ++side) {
         const Model& model = sides_.at(side).model;
@@ -124,7 +124,7 @@ Experiment Cones::experiment(const std::vector<Sizing>& sizings) const {
             parts.back().fed.emplace_back(id, place);
         }
     }
-    return {parts[0], parts[1], std::move(inputs), first[tips_[0]].graph, sizings};
+    return {parts[0], parts[1], std::move(inputs), first[tips_[0]].graph, sizeSets};
 }
 
 } // namespace fuselens

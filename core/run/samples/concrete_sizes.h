@@ -8,14 +8,14 @@ namespace fuselens {
 
 /// What the open sizes of a model's values come to for one set of input sizes. So a part of the model can run alone,
 /// at sizes that the model can give it.
-class Sizing {
+class ConcreteSizes {
 public:
     /// Knows no size.
-    Sizing() = default;
-    Sizing(const Model& model, const Sizes& sizes);
+    ConcreteSizes() = default;
+    ConcreteSizes(const Model& model, const Sizes& sizes);
 
     /// Small distinct sizes, sizes of 1, and an empty cache, as far as inference finds nothing against them.
-    static std::vector<Sizing> plausibleFor(const Model& model, const Sizes& fixed = {});
+    static std::vector<ConcreteSizes> plausibleFor(const Model& model, const Sizes& fixed = {});
 
     /// `guess` gives the symbols that are not known, by their id.
     std::int64_t of(const Dim& dim, const std::function<std::int64_t(std::uint64_t)>& guess) const;
