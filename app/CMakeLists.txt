@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuselens ${sources})
 target_include_directories(fuselens PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuselens PRIVATE fuselens_ui absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json)

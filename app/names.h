@@ -1,3 +1,5 @@
+// Splits the text of a flag into the names of a model's nodes, values and dimensions. A name may itself hold a comma or
+// a "=", so only the model's names can tell where the text parts.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -6,8 +8,6 @@
 
 namespace fuselens::app {
 
-/// The names of a model's nodes, values and dimensions. One may hold a comma or a "=", so only they can tell where a
-/// flag's text parts.
 class Names {
 public:
     Names() = default;
@@ -15,7 +15,7 @@ public:
 
     void add(const std::string& name) { names_.insert(name); }
     bool has(const std::string& name) const { return names_.contains(name); }
-    /// From "A,B".
+    /// The names in "A,B".
     std::vector<std::string> listIn(const std::string& text) const;
     std::vector<std::string> listsIn(const std::vector<std::string>& texts) const;
     /// The place of the "=" after the longest name that the text starts with, or else of the first. With

@@ -1,3 +1,4 @@
+// What a subcommand prints: its report at the end, and a progress bar before that.
 #pragma once
 
 #include "core/base/progress.h"

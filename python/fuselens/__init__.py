@@ -9,17 +9,52 @@
 Each function runs the `fuselens` program that comes with this package, and gives its report as a dataclass.
 """
 
-from fuselens._commands import diff, edit, fuse, matches, show, shrink, support, values, verify
+from fuselens._call import show
+from fuselens._commands import (
+    diff,
+    edit,
+    fuse,
+    fusions,
+    info,
+    matches,
+    profile,
+    render,
+    rule,
+    shrink,
+    support,
+    values,
+    verify,
+)
 from fuselens._program import Error
-from fuselens.results import Difference, Edited, Fused, Matches, Proof, Shrunk, Support, Values, Verification
+from fuselens.results import (
+    Difference,
+    Edited,
+    Fused,
+    Fusions,
+    Info,
+    Matches,
+    Profile,
+    Proof,
+    Rendered,
+    Rule,
+    Shrunk,
+    Support,
+    Values,
+    Verification,
+)
 
 __all__ = [
     "Difference",
     "Edited",
     "Error",
     "Fused",
+    "Fusions",
+    "Info",
     "Matches",
+    "Profile",
     "Proof",
+    "Rendered",
+    "Rule",
     "Shrunk",
     "Support",
     "Values",
@@ -27,7 +62,12 @@ __all__ = [
     "diff",
     "edit",
     "fuse",
+    "fusions",
+    "info",
     "matches",
+    "profile",
+    "render",
+    "rule",
     "show",
     "shrink",
     "support",

@@ -45,7 +45,7 @@ class Files:
         folder.mkdir()
         return folder / name
 
-    def model(self, model: Model) -> str:
+    def model(self, model: Model | None) -> str:
         if isinstance(model, str | os.PathLike):
             self._sources.append(model)  # it may be a result, with a temporary file of its own
             return word_for(model)

@@ -27,6 +27,8 @@ class Drawing:
 
     @cached_property
     def svg(self) -> str:
+        if not self._choices:
+            raise _program.Error("This result has no picture.")
         path = self._files.new("picture.svg")
         for words in self._choices:
             _program.run(["render", *words, f"--output={path}"])
@@ -66,17 +68,23 @@ class Report:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Written(Report):
-    """A model that was written. It serves as the path of that file, so it can go to the next function as it is."""
+class FileReport(Report):
+    """It serves as the path of the file that was written, so it can go to the next function as it is."""
 
     output: str
+
+    def __fspath__(self) -> str:
+        return self.output
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Written(FileReport):
+    """A model that was written."""
+
     data: str | None
     warnings: list[str]
     needs_runtime: str | None
     needs_onnx_runtime: bool
-
-    def __fspath__(self) -> str:
-        return self.output
 
     @cached_property
     def model(self) -> "onnx.ModelProto":

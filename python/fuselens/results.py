@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fuselens._report import Report, Written
+from fuselens._report import FileReport, Report, Written
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,3 +208,106 @@ class Shrunk(Written):
     reasons: list[str]
     bytes: BeforeAndAfter
     latency: Latency
+
+
+@dataclass(frozen=True, kw_only=True)
+class Port:
+    """An input or output. In its shape, a dynamic size is a name."""
+
+    name: str
+    type: str
+    shape: list[int | str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    text: str
+    node: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Info(Report):
+    """`flops` and `peak_bytes` are formulas while they depend on a dynamic size."""
+
+    path: str
+    ir_version: int
+    opset: int
+    properties: dict[str, str]
+    nodes: int
+    operators: dict[str, int]
+    parameters: int
+    flops: int | str | None
+    peak_bytes: int | str | None
+    inputs: list[Port]
+    outputs: list[Port]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fusion:
+    name: str
+    formula: str
+    becomes: str
+    source: str | None
+    assumes: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fusions(Report):
+    fusions: list[Fusion]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """The time of a whole run, in seconds."""
+
+    median: float
+    lower_quartile: float
+    upper_quartile: float
+    runs: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeTime:
+    node: str
+    operator: str
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile(Report):
+    """`latencies` has one entry for each model. `nodes` are those of the last, the slowest first."""
+
+    sizes: dict[str, int]
+    latencies: list[Timing]
+    nodes: list[NodeTime]
+    by_definition: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(FileReport):
+    name: str
+    text: str
+    matches: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rendered(FileReport):
+    pass
+
+
+OF_COMMAND: dict[str, type[Report]] = {
+    "diff": Difference,
+    "edit": Edited,
+    "fuse": Fused,
+    "fusions": Fusions,
+    "info": Info,
+    "matches": Matches,
+    "profile": Profile,
+    "render": Rendered,
+    "rule": Rule,
+    "shrink": Shrunk,
+    "support": Support,
+    "values": Values,
+    "verify": Verification,
+}

@@ -70,6 +70,8 @@ private slots:
         QCOMPARE(offers({"ver"}), "verify");
         QCOMPARE(offers({"fuse", "--rec"}), "--recipe");
         QCOMPARE(offers({"fuse", "--only", "gelu,rms"}), "gelu,rms-norm");
+        QCOMPARE(offers({"shrink", "--to", "int"}), "int8 int4");
+        QCOMPARE(offers({"render", "--hide", "names,w"}), "names,weights");
     }
 
     void theExampleBuildsAgainstIt() {

@@ -175,6 +175,13 @@ def test_results_have_every_key_of_the_json(layer, swish, tmp_path):
         (fuselens.matches(a, target="onnx"), ["matches", a, "--target=onnx"]),
         (fuselens.verify(a, b), ["verify", a, b]),
         (fuselens.diff(a, b), ["diff", a, b]),
+        (fuselens.info(a), ["info", a]),
+        (fuselens.fusions(), ["fusions"]),
+        (fuselens.render(a, b, output=tmp_path / "a.svg"), ["render", a, b, "-o", tmp_path / "a.svg"]),
+        (
+            fuselens.rule(a, nodes=["s", "y"], emit="my.Swish", output=tmp_path / "a.rule"),
+            ["rule", a, "--nodes=s,y", "--emit=my.Swish", "-o", tmp_path / "a.rule"],
+        ),
         (fuselens.values(a, b), ["values", a, b]),
         (fuselens.support(b, target="onnx"), ["support", b, "--target=onnx"]),
         (fuselens.edit(b, out, unfuse=True), ["edit", b, "-o", out, "--unfuse"]),
@@ -256,3 +263,29 @@ def test_an_export_says_what_it_needs(swish):
     fused = fuselens.fuse(swish)
     assert (fused.needs_runtime, fused.needs_onnx_runtime) == ("1.17", True)
     assert not fuselens.fuse(swish, target="onnx").needs_onnx_runtime
+
+
+def test_a_profile_times_both_models(layer):
+    profile = fuselens.profile(layer, layer, dims={"n": 3})
+    assert profile.sizes == {"n": 3} and [timing.runs > 0 for timing in profile.latencies] == [True, True]
+    assert [node.operator for node in profile.nodes] == ["MatMul"]
+
+
+def test_a_new_rule_serves_as_its_file(swish, tmp_path):
+    rule = fuselens.rule(swish, nodes="s,y", emit="my.Swish", output=tmp_path / "swish.rule")
+    fused = fuselens.fuse(swish, rules=rule, only=rule.name, check="matches", verify=False)
+    assert fused.applied == {rule.name: 1}
+
+
+def test_the_functions_are_those_that_the_program_declares(root):
+    script = root / "packaging/scripts/python_commands.py"
+    written = subprocess.run([sys.executable, script], stdout=-1, text=True, check=True).stdout
+    assert written == (root / "python/fuselens/_commands.py").read_text(), "Run ./run python."
+    assert set(fuselens.__all__) >= set(re.findall(r"^def (\w+)", written, re.MULTILINE))
+
+
+def test_the_manual_has_every_option(root):
+    manual = "".join(page.read_text() for page in (root / "docs").glob("**/*.md"))
+    declared = subprocess.run([sys.executable, "-m", "fuselens", "--commands"], stdout=-1, check=True).stdout
+    flags = {option["name"] for command in json.loads(declared).values() for option in command["options"]}
+    assert [flag for flag in flags if flag.startswith("--") and f"`{flag}" not in manual] == []

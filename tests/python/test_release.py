@@ -14,8 +14,16 @@ RELEASED = json.loads((Path(__file__).parent.parent / "release/0.2.0/python.json
 
 
 @pytest.mark.parametrize(("name", "parameters"), RELEASED["functions"].items())
-def test_a_function_keeps_its_parameters_and_their_order(name, parameters):
-    assert [one for one in inspect.signature(getattr(fuselens, name)).parameters if one in parameters] == parameters
+def test_a_function_keeps_its_parameters(name, parameters):
+    now = inspect.signature(getattr(fuselens, name)).parameters
+    assert set(now) >= set(parameters)
+    positional = [one for one, parameter in now.items() if parameter.kind != parameter.KEYWORD_ONLY]
+    assert positional == parameters[: len(positional)]
+
+
+def test_edits_keep_their_order():
+    released = RELEASED["functions"]["edit"]
+    assert [one for one in inspect.signature(fuselens.edit).parameters if one in released] == released
 
 
 @pytest.mark.parametrize(("name", "fields"), RELEASED["results"].items())

@@ -1,5 +1,5 @@
-#include "app/commands.h"
-#include "core/compare/match_checker.h"
+// `fuselens fuse` applies fusions until none matches, checks each and the whole, and writes the model.
+#include "app/fusion_options.h"
 #include "core/fuse/match/site_index.h"
 #include "ui/window/entry.h"
 
@@ -7,6 +7,16 @@
 
 namespace fuselens::app {
 namespace {
+
+const Option checkLevel{.name = "--check",
+                        .type = takes::text,
+                        .help = "Run just each match, or the written model as well",
+                        .byDefault = "model",
+                        .choices = {"matches", "model"},
+                        .excludes = {"--no-verify"}};
+const Option noBodies{"--no-bodies", takes::nothing, "",
+                      "Write your own operators without their functions, for a plugin"};
+const Option reportFile{"--report", takes::file, "FILE.html", "Also write a page for a reviewer"};
 
 Json checksJson(const std::vector<Outcome::MatchCheck>& doubts) {
     Json list = Json::array();
@@ -27,41 +37,44 @@ std::map<std::string, std::size_t> offers(const Revision& revision, const std::v
     return counts;
 }
 
-void writeReport(EditSession session, const Arguments& arguments, const Delivery& delivery, const Progress& progress) {
+void writeReport(EditSession session, const Arguments& arguments, const FusionOptions& chosen, const Delivery& delivery,
+                 const Progress& progress) {
     // The export may have left out further matches.
     for (const MatchPlace& place : delivery.revision.excluded.places())
         if (std::ranges::contains(delivery.outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
             !session.revision().excluded.contains(place))
             session.perform(steps::Except{place});
-    session.perform(arguments.work(session.revision()), progress);
-    ui::writeReportWithoutDisplay(session, arguments.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,
-                                  arguments.report, progress);
+    session.perform(chosen.work(session.revision()), progress);
+    ui::writeReportWithoutDisplay(session, chosen.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,
+                                  arguments.text(reportFile), progress);
 }
 
-} // namespace
-
 Report fuse(const Arguments& arguments) {
-    if (!arguments.report.empty() && !arguments.report.ends_with(".html") && !arguments.report.ends_with(".htm"))
-        throw UsageError("The name of a report ends in .html, and {} does not.", quote(arguments.report));
-    EditSession session = arguments.open(arguments.noVerify ? nullptr : std::make_shared<MatchChecker>());
-    if (!arguments.report.empty()) {
-        arguments.refuseToReplace(arguments.report, {&session.original()});
-        if (std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.report)) ==
-            std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.output)))
+    const std::string page = arguments.text(reportFile);
+    if (!page.empty() && !page.ends_with(".html") && !page.ends_with(".htm"))
+        throw UsageError("The name of a report ends in .html, and {} does not.", quote(page));
+    const FusionOptions chosen(arguments);
+    EditSession session = chosen.open(/*checks=*/true);
+    if (!page.empty()) {
+        refuseToReplace(arguments, page, {&session.original()});
+        if (std::filesystem::weakly_canonical(std::filesystem::absolute(page)) ==
+            std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.text(option::output))))
             throw UsageError("The model and the report need a name each.");
     }
     ProgressBar bar;
-    CheckedExportOptions options = arguments.exportOptions(bar.progress());
-    options.inputs = arguments.inputSets(session.original());
+    CheckedExportOptions options = exportOptionsIn(arguments, bar.progress());
+    options.runsModel &= arguments.text(checkLevel) == "model";
+    options.hasBodies = !arguments.has(noBodies);
+    options.inputs = inputsIn(arguments, session.original());
     session.checkOn(options.inputs);
     auto [revision, outcome, exported] =
-        session.exportAfter(arguments.work(session.revision()), arguments.output, options);
+        session.exportAfter(chosen.work(session.revision()), arguments.text(option::output), options);
     keepUntilExit(revision.model);
     // The model is in its place by now, so a failure here is no failure of the command.
-    bool hasReport = !arguments.report.empty();
+    bool hasReport = !page.empty();
     if (hasReport)
         try {
-            writeReport(session, arguments, {revision, outcome, exported}, bar.progress());
+            writeReport(session, arguments, chosen, {revision, outcome, exported}, bar.progress());
         } catch (const Error& failure) {
             exported.report.warnings.emplace_back(failure.what());
             hasReport = false;
@@ -69,9 +82,10 @@ Report fuse(const Arguments& arguments) {
     const ExportReport& written = exported.report;
     std::string text = outcome.summary() + exported.summary();
     if (hasReport)
-        text += formatted("Wrote {}\n", printable(arguments.report, 1000));
-    const auto offered = arguments.recipe.empty() && outcome.leftOut.empty() ? offers(revision, arguments.fusions())
-                                                                             : std::map<std::string, std::size_t>();
+        text += formatted("Wrote {}\n", printable(page, 1000));
+    const auto offered = !arguments.has(option::recipe) && outcome.leftOut.empty()
+                             ? offers(revision, chosen.fusions())
+                             : std::map<std::string, std::size_t>();
     for (const auto& [name, count] : offered)
         text += formatted("--with {} would apply {} more, if {}.\n", name, count,
                           printable(revision.registry->fusion(name).assumes, 1000));
@@ -102,4 +116,13 @@ Report fuse(const Arguments& arguments) {
     return report;
 }
 
+const BuiltIn<Command> fuseCommand([] {
+    return Command{"fuse", "Apply fusions, check each, and write the result",
+                   option::withSearchOptions({option::model, option::output, option::inputs, option::recipe,
+                                              option::with, option::except, checkLevel, option::noVerify,
+                                              option::weights, noBodies, reportFile}),
+                   fuse};
+});
+
+} // namespace
 } // namespace fuselens::app

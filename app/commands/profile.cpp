@@ -1,21 +1,23 @@
+// `fuselens profile` times a model and each of its nodes.
 #include "core/probe/profile.h"
 
-#include "app/commands.h"
+#include "app/options.h"
 #include "core/base/text.h"
 #include "core/files/read.h"
 
 namespace fuselens::app {
+namespace {
 
 Report profile(const Arguments& arguments) {
     constexpr std::size_t listed = 20;
-    std::vector<std::string> names{printable(arguments.model, 1000)};
-    std::vector<Model> models{readModel(arguments.model)};
-    if (!arguments.secondModel.empty()) {
-        names.push_back(printable(arguments.secondModel, 1000));
-        models.push_back(readModel(arguments.secondModel));
+    std::vector<std::string> names{printable(arguments.text(option::model), 1000)};
+    std::vector<Model> models{readModel(arguments.text(option::model))};
+    if (arguments.has(option::otherModel)) {
+        names.push_back(printable(arguments.text(option::otherModel), 1000));
+        models.push_back(readModel(arguments.text(option::otherModel)));
     }
     ProgressBar bar;
-    const RunSettings options = arguments.runOptions(models.front(), bar.progress());
+    const RunSettings options = runSettingsIn(arguments, models.front(), bar.progress());
     Profile times;
     try {
         times = Profile::of(models, options);
@@ -44,4 +46,12 @@ Report profile(const Arguments& arguments) {
     return report;
 }
 
+const BuiltIn<Command> profileCommand([] {
+    return Command{"profile",
+                   "Time a model and its nodes, or one model against another",
+                   {option::model, option::otherModel, option::inputs, option::dims},
+                   profile};
+});
+
+} // namespace
 } // namespace fuselens::app

@@ -1,10 +1,13 @@
-#include "app/commands.h"
+// `fuselens verify` runs two models on the same inputs, and says whether they give the same results.
+#include "app/options.h"
 #include "core/base/text.h"
 #include "core/compare/compare_models.h"
 #include "core/files/read.h"
 
 namespace fuselens::app {
 namespace {
+
+const Option tolerance{"--tolerance", takes::number, "T", "Let an element be off by T times (1 + its size)"};
 
 Json outputsJson(const std::vector<Comparison::Output>& outputs) {
     Json list = Json::array();
@@ -23,13 +26,11 @@ ExitCode exitCodeFor(CheckResult::Answer answer) {
     return answer == CheckResult::Answer::Same ? ExitCode::Done : ExitCode::ResultsDiffer;
 }
 
-} // namespace
-
 Report verify(const Arguments& arguments) {
     ProgressBar bar;
-    const Model first = readModel(arguments.model);
-    const ComparisonOptions options{arguments.runOptions(first, bar.progress()), arguments.tolerance};
-    const Model second = readModel(arguments.secondModel);
+    const Model first = readModel(arguments.text(option::original));
+    const ComparisonOptions options{runSettingsIn(arguments, first, bar.progress()), arguments.number(tolerance)};
+    const Model second = readModel(arguments.text(option::changed));
     try {
         const Comparison comparison = compareModels(first, second, options);
         const ValueId divergence = comparison.firstDivergence;
@@ -40,9 +41,17 @@ Report verify(const Arguments& arguments) {
                  {"first_divergence", divergence ? Json(second[divergence].name) : Json()}},
                 exitCodeFor(comparison.check.answer)};
     } catch (const Error& error) {
-        throw Error("Cannot compare {} with {}: {}", printable(arguments.model, 1000),
-                    printable(arguments.secondModel, 1000), error.what());
+        throw Error("Cannot compare {} with {}: {}", printable(arguments.text(option::original), 1000),
+                    printable(arguments.text(option::changed), 1000), error.what());
     }
 }
 
+const BuiltIn<Command> verifyCommand([] {
+    return Command{"verify",
+                   "Run two models on the same inputs and compare",
+                   {option::original, option::changed, option::inputs, option::dims, tolerance},
+                   verify};
+});
+
+} // namespace
 } // namespace fuselens::app

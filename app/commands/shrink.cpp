@@ -1,23 +1,44 @@
-#include "app/commands.h"
+// `fuselens shrink` lowers the precision of as many nodes as a budget of error allows.
 #include "app/names.h"
+#include "app/options.h"
 #include "core/model/graph/source.h"
+#include "core/shrink/forms/precision.h"
 #include "core/shrink/shrinking.h"
 
 namespace fuselens::app {
+namespace {
+
+Option precisionOption() {
+    const auto nameOf = [](const Precision* precision) { return precision->traits.name; };
+    return {.name = "--to",
+            .type = takes::text,
+            .help = "The precision",
+            .isRequired = true,
+            .choices = {std::from_range, Precision::all() | std::views::transform(nameOf)}};
+}
+
+const Option minCosine{.name = "--min-cosine",
+                       .type = takes::number,
+                       .form = "C",
+                       .help = "What every output must keep; 0.99 by default",
+                       .range = {0, 1},
+                       .excludes = {"--no-verify"}};
+const Option shrunkNodes{"--nodes", takes::texts, "A,B", "Shrink just these nodes"};
 
 Report shrink(const Arguments& arguments) {
     // Unlike in `fuse`, --dim says what to run with, and fixes nothing.
-    EditSession session(EditSession::read(arguments.model));
+    EditSession session(EditSession::read(arguments.text(option::model)));
     const Model model = session.model();
     ProgressBar bar;
-    ShrinkOptions options{arguments.precision, arguments.minCosine.value_or(ShrinkOptions::usualMinCosine),
-                          nodesAt(model, {std::from_range, Names(model).listsIn(arguments.nodes) |
-                                                               std::views::transform([](const std::string& name) {
-                                                                   return Place{name};
-                                                               })}),
-                          !arguments.noVerify, arguments.runOptions(model, bar.progress())};
-    const Shrinking found = namingTheFile(
-        "shrink", arguments.model, [&] { return Shrinking::find(model, session.revision().targetEntry(), options); });
+    ShrinkOptions options{
+        arguments.text(precisionOption()), arguments.number(minCosine).value_or(ShrinkOptions::usualMinCosine),
+        nodesAt(model,
+                {std::from_range, Names(model).listsIn(arguments.list(shrunkNodes)) |
+                                      std::views::transform([](const std::string& name) { return Place{name}; })}),
+        !arguments.has(option::noVerify), runSettingsIn(arguments, model, bar.progress())};
+    const Shrinking found = namingTheFile("shrink", arguments.text(option::model), [&] {
+        return Shrinking::find(model, session.revision().targetEntry(), options);
+    });
 
     const auto seconds = [](const Shrinking::Figures& figures) {
         return figures.latency ? Json(figures.latency->median) : Json();
@@ -52,10 +73,10 @@ Report shrink(const Arguments& arguments) {
         return report;
     }
     session.perform(*found.edit, bar.progress());
-    CheckedExportOptions how = arguments.exportOptions(bar.progress());
+    CheckedExportOptions how = exportOptionsIn(arguments, bar.progress());
     how.inputs = {std::from_range, options.run.inputs | std::views::take(1)};
     how.measuresShrinking = false;
-    const CheckedExport exported = session.exportTo(arguments.output, how);
+    const CheckedExport exported = session.exportTo(arguments.text(option::output), how);
     report.text += exported.report.summary() + formatted("{}\nThe file against the shrunk model: {}\n",
                                                          exported.needsText, exported.wholeModel.text());
     addNeeds(report.json, exported, session.revision());
@@ -68,4 +89,14 @@ Report shrink(const Arguments& arguments) {
     return report;
 }
 
+const BuiltIn<Command> shrinkCommand([] {
+    return Command{"shrink",
+                   "Lower the precision as far as a budget of error allows",
+                   {option::model, option::output, precisionOption(), minCosine, shrunkNodes, option::inputs,
+                    option::dims, option::noVerify.withHelp("Shrink all, without measuring or checking"),
+                    option::weights},
+                   shrink};
+});
+
+} // namespace
 } // namespace fuselens::app

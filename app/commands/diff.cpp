@@ -1,13 +1,15 @@
-#include "app/commands.h"
+// `fuselens diff` lists what differs between two models.
+#include "app/options.h"
 #include "core/base/text.h"
 #include "core/compare/diff/difference.h"
 #include "core/files/read.h"
 
 namespace fuselens::app {
+namespace {
 
 Report diff(const Arguments& arguments) {
-    const Model first = readModel(arguments.model);
-    const Model second = readModel(arguments.secondModel);
+    const Model first = readModel(arguments.text(option::original));
+    const Model second = readModel(arguments.text(option::changed));
     ProgressBar bar;
     const Difference difference(first, second, bar.progress());
     Report report{difference.entries.empty() ? "No changes.\n" : "", {{"changes", Json::array()}}};
@@ -22,4 +24,9 @@ Report diff(const Arguments& arguments) {
     return report;
 }
 
+const BuiltIn<Command> diffCommand([] {
+    return Command{"diff", "List what differs between two models", {option::original, option::changed}, diff};
+});
+
+} // namespace
 } // namespace fuselens::app

@@ -1,7 +1,8 @@
+// `fuselens values` runs a model, and gives the range of every value in it.
 #include "core/probe/values.h"
 
-#include "app/commands.h"
 #include "app/names.h"
+#include "app/options.h"
 #include "core/files/npy.h"
 #include "core/files/read.h"
 
@@ -9,6 +10,8 @@
 
 namespace fuselens::app {
 namespace {
+
+const Option save{"--save", takes::namedFiles, "VALUE=FILE.npy", "Write the elements of this value"};
 
 Json recordJson(const Model& model, const Values::Record& record) {
     const Statistics& numbers = record.statistics;
@@ -34,30 +37,28 @@ std::string recordText(const Model& model, const Values::Record& record) {
     return text + (record.closeness ? formatted(", cosine {:.7g}\n", record.closeness->cosine) : "\n");
 }
 
-} // namespace
-
 Report values(const Arguments& arguments) {
-    const Model model = readModel(arguments.model);
+    const Model model = readModel(arguments.text(option::model));
     const std::optional<Model> other =
-        arguments.secondModel.empty() ? std::nullopt : std::optional(readModel(arguments.secondModel));
+        arguments.has(option::otherModel) ? std::optional(readModel(arguments.text(option::otherModel))) : std::nullopt;
     std::vector<std::pair<ValueId, std::string>> saved;
     std::set<std::filesystem::path> files;
-    for (const Names names = arguments.saved.empty() ? Names() : Names(model);
-         const std::string& text : arguments.saved) {
+    for (const Names names = arguments.has(save) ? Names(model) : Names();
+         const std::string& text : arguments.list(save)) {
         const std::size_t equals = names.equalsIn(text);
         if (equals == std::string::npos)
             throw UsageError("--save takes a value and a file, as in logits=logits.npy, and not {}.", quote(text));
         const auto& [id, file] =
             saved.emplace_back(Place{text.substr(0, equals)}.valueIn(model), text.substr(equals + 1));
-        arguments.refuseToReplace(file, other ? std::vector{&model, &*other} : std::vector{&model});
+        refuseToReplace(arguments, file, other ? std::vector{&model, &*other} : std::vector{&model});
         refuseUnfitForNpy(file);
         if (!files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(file))).second)
             throw UsageError("--save names {} twice.", quote(file));
     }
     ProgressBar bar;
-    const RunSettings options = arguments.runOptions(model, bar.progress());
-    const Values found =
-        namingTheFile("run", arguments.model, [&] { return Values::of(model, other ? &*other : nullptr, options); });
+    const RunSettings options = runSettingsIn(arguments, model, bar.progress());
+    const Values found = namingTheFile("run", arguments.text(option::model),
+                                       [&] { return Values::of(model, other ? &*other : nullptr, options); });
     for (const auto& [id, file] : saved)
         writeNpy(model[id].stored ? *model[id].stored : *found.elementsOf(model, id, options.progress), file,
                  options.progress);
@@ -82,9 +83,18 @@ Report values(const Arguments& arguments) {
     addFirst("first_overflow", "First that would overflow float16", found.firstOverflow());
     if (other)
         addFirst("first_parting", "First where the models part", found.firstParting());
-    if (arguments.inputs.empty())
+    if (!arguments.has(option::inputs))
         report.text += "The inputs were generated. --input takes your own.\n";
     return report;
 }
 
+const BuiltIn<Command> valuesCommand([] {
+    return Command{"values",
+                   "Run a model, and give the range of each value or its error against another",
+                   {option::model, option::otherModel.withHelp("A model to compare each value with"), option::inputs,
+                    option::dims, save},
+                   values};
+});
+
+} // namespace
 } // namespace fuselens::app

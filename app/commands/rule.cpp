@@ -1,5 +1,6 @@
-#include "app/commands.h"
+// `fuselens rule` writes the rule that makes some nodes of a model one operator.
 #include "app/names.h"
+#include "app/options.h"
 #include "core/files/read.h"
 #include "core/fuse/rules/from_nodes.h"
 #include "core/session/survey/survey.h"
@@ -9,7 +10,22 @@
 namespace fuselens::app {
 namespace {
 
-/// By their names, or else by those of their results.
+const Option ruleNodes{.name = "--nodes",
+                       .type = takes::texts,
+                       .form = "A,B",
+                       .help = "The nodes, by their names or those of their results",
+                       .isRequired = true};
+const Option emitted{.name = "--emit",
+                     .type = takes::text,
+                     .form = "DOMAIN.Op",
+                     .help = "The operator that they become",
+                     .isRequired = true};
+const Option ruleFile{
+    .name = "-o,--output", .type = takes::file, .help = "The .rule file to write", .isRequired = true};
+const Option asInput{"--as-input", takes::texts, "A,B", "Make these constants inputs"};
+const Option asAttribute{"--as-attribute", takes::texts, "A,B", "Make these constants attributes"};
+
+/// Finds each node by its name, or else by the name of one of its results.
 std::vector<NodeId> nodesNamed(const Model& model, const std::vector<std::string>& names) {
     std::unordered_multimap<std::string_view, NodeId> byName;
     for (const NodeId id : model.nodes())
@@ -46,27 +62,34 @@ void assign(rules::Selection& selection, const std::vector<std::string>& names, 
     }
 }
 
-} // namespace
-
 Report makeRule(const Arguments& arguments) {
-    if (!arguments.output.ends_with(".rule"))
-        throw UsageError("The name of a file of rules ends in .rule, and {} does not.", quote(arguments.output));
-    const Model model = readModel(arguments.model);
+    const std::string output = arguments.text(ruleFile);
+    if (!output.ends_with(".rule"))
+        throw UsageError("The name of a file of rules ends in .rule, and {} does not.", quote(output));
+    const Model model = readModel(arguments.text(option::model));
     const Names names(model);
-    rules::Selection selection(model, nodesNamed(model, names.listsIn(arguments.nodes)));
-    assign(selection, names.listsIn(arguments.asInputs), rules::Selection::Role::Input);
-    assign(selection, names.listsIn(arguments.asAttributes), rules::Selection::Role::Attribute);
-    const std::string text = selection.rule(arguments.emitted);
+    rules::Selection selection(model, nodesNamed(model, names.listsIn(arguments.list(ruleNodes))));
+    assign(selection, names.listsIn(arguments.list(asInput)), rules::Selection::Role::Input);
+    assign(selection, names.listsIn(arguments.list(asAttribute)), rules::Selection::Role::Attribute);
+    const std::string text = selection.rule(arguments.text(emitted));
 
     Revision revision{model};
-    perform(revision, steps::UseRules{arguments.output, text}, nullptr);
+    perform(revision, steps::UseRules{output, text}, nullptr);
     const std::vector<const Fusion*> all = revision.registry->fusions();
-    const Fusion* fusion = *std::ranges::find(all, arguments.output, &Fusion::source);
+    const Fusion* fusion = *std::ranges::find(all, output, &Fusion::source);
     const std::size_t matches = Survey(revision, {fusion}).applicable(fusion).size();
-    writeRules(text, arguments.output);
-    return {formatted("{}\nWrote {}, which has {} in this model\n", text, printable(arguments.output, 1000),
+    writeRules(text, output);
+    return {formatted("{}\nWrote {}, which has {} in this model\n", text, printable(output, 1000),
                       counted(matches, "match", "matches")),
-            {{"output", arguments.output}, {"name", fusion->name}, {"text", text}, {"matches", matches}}};
+            {{"output", output}, {"name", fusion->name}, {"text", text}, {"matches", matches}}};
 }
 
+const BuiltIn<Command> ruleCommand([] {
+    return Command{"rule",
+                   "Write the rule that makes some nodes one operator",
+                   {option::model, ruleNodes, emitted, ruleFile, asInput, asAttribute},
+                   makeRule};
+});
+
+} // namespace
 } // namespace fuselens::app

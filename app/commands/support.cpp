@@ -1,6 +1,7 @@
+// `fuselens support` lists the nodes that a target cannot run, with remedies.
 #include "core/probe/support.h"
 
-#include "app/commands.h"
+#include "app/fusion_options.h"
 #include "core/edits/cuts.h"
 #include "core/edits/edit_json.h"
 #include "core/edits/unfuse.h"
@@ -17,10 +18,8 @@ std::string hintFor(const Edit& edit) {
     return "--json gives it as a step for a recipe";
 }
 
-} // namespace
-
 Report support(const Arguments& arguments) {
-    const EditSession session = arguments.open();
+    const EditSession session = FusionOptions(arguments).open();
     const Model& model = session.model();
     const Target& target = session.revision().targetEntry();
     ProgressBar bar;
@@ -62,4 +61,12 @@ Report support(const Arguments& arguments) {
     return report;
 }
 
+const BuiltIn<Command> supportCommand([] {
+    return Command{"support",
+                   "List the nodes that a runtime cannot run, or hands to the CPU",
+                   {option::model, option::target()},
+                   support};
+});
+
+} // namespace
 } // namespace fuselens::app

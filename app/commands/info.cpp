@@ -1,0 +1,89 @@
+// `fuselens info` describes a model without running it.
+#include "app/options.h"
+#include "core/base/text.h"
+#include "core/files/check.h"
+#include "core/files/metadata.h"
+#include "core/files/read.h"
+#include "core/model/graph/parameters.h"
+#include "core/probe/cost.h"
+
+namespace fuselens::app {
+namespace {
+
+Json shapeJson(const Facts& facts) {
+    Json sizes = facts.shape ? Json::array() : Json();
+    for (const Dim& dim : facts.shape.value_or(Shape()))
+        sizes.push_back(dim.value() ? Json(*dim.value()) : Json(dim.text()));
+    return sizes;
+}
+
+void addCosts(Report& report, const Model& model) {
+    const auto add = [&](const char* key, const char* title, const Dim& cost, const auto& numberText) {
+        std::string text = "not known from these sizes; --dim gives more";
+        report.json[key] = nullptr;
+        if (cost.value()) {
+            report.json[key] = *cost.value();
+            text = numberText(*cost.value());
+        } else if (cost.text() != "?") {
+            report.json[key] = cost.text();
+            text = printable(cost.text(), 1000);
+        }
+        report.text += formatted("  {}: {}\n", title, text);
+    };
+    add("flops", "FLOPs", flopsOf(model), magnitudeText);
+    add("peak_bytes", "peak bytes of activations", peakBytesOf(model), byteSize);
+}
+
+Report info(const Arguments& arguments) {
+    const Model model = readModel(arguments.text(option::model));
+    const Parameters parameters = Parameters::of(model);
+    Report report{formatted("{}\n", printable(arguments.text(option::model), 1000)),
+                  {{"path", arguments.text(option::model)},
+                   {"ir_version", model.source().irVersion},
+                   {"opset", model.requiredOpset()},
+                   {"properties", Json::object()},
+                   {"nodes", model.operatorCount()},
+                   {"operators", model.operatorCounts()},
+                   {"inputs", Json::array()},
+                   {"outputs", Json::array()},
+                   {"parameters", parameters.count},
+                   {"problems", Json::array()}}};
+    for (const auto& [name, value] : propertiesOf(model)) {
+        report.text += formatted("  {}: {}\n", printable(name), printable(value));
+        report.json["properties"][name] = value;
+    }
+    report.text += formatted("  parameters: {} in {}\n", parameters.count, byteSize(parameters.bytes));
+    addCosts(report, withSizes(model, sizesIn(arguments)));
+    const Graph& graph = model[Model::mainGraph];
+    for (const auto& [title, key, values] :
+         {std::tuple{"Inputs", "inputs", &graph.inputs}, {"Outputs", "outputs", &graph.outputs}}) {
+        report.text += formatted("{}\n", title);
+        for (const ValueId id : *values) {
+            const Value& value = model[id];
+            // Fusions do not rely on a declared shape, but it is all there is to show where none is inferred.
+            const auto& declared = model.source().declared;
+            const Facts& facts = !value.facts.shape && declared.contains(id) ? declared.at(id) : value.facts;
+            report.text += formatted("  {}: {}\n", printable(value.name), printable(facts.text()));
+            report.json[key].push_back(
+                {{"name", value.name}, {"type", nameOf(facts.type)}, {"shape", shapeJson(facts)}});
+        }
+    }
+    report.text += counted(model.operatorCount(), "node") + "\n";
+    for (const auto& [op, count] : model.operatorCounts())
+        report.text += formatted("  {:>6} {}\n", count, printable(op));
+    for (const auto& [text, node] : problemsOf(model)) {
+        report.text += formatted("Problem{}: {}\n", node ? " at " + quote(model.label(node)) : "", text);
+        report.json["problems"].push_back({{"text", text}, {"node", node ? Json(model.label(node)) : Json()}});
+    }
+    return report;
+}
+
+const BuiltIn<Command> infoCommand([] {
+    return Command{"info",
+                   "Describe a model, with its FLOPs and the memory of its activations",
+                   {option::model, option::dims.withHelp("Count with this size for a named dimension")},
+                   info};
+});
+
+} // namespace
+} // namespace fuselens::app

@@ -1,0 +1,64 @@
+#include "app/options.h"
+
+#include "core/base/text.h"
+#include "core/model/graph/source.h"
+#include "core/run/samples/input_files.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace fuselens::app {
+
+void keepUntilExit(const Model& model) {
+    static auto* const neverFreed = new std::vector<Model>;
+    neverFreed->push_back(model);
+}
+
+Sizes sizesIn(const Arguments& arguments) {
+    Sizes sizes;
+    for (const std::string& text : arguments.list(option::dims)) {
+        const std::size_t equals = text.rfind('=');
+        const char* end = std::to_address(text.end());
+        std::int64_t size = 0;
+        if (equals == std::string::npos || std::from_chars(&text[equals + 1], end, size).ptr != end || size < 1)
+            throw UsageError("--dim takes a name and a size of 1 or more, as in batch=2, and not {}.", quote(text));
+        sizes[text.substr(0, equals)] = size;
+    }
+    return sizes;
+}
+
+std::vector<Feed> inputsIn(const Arguments& arguments, const Model& model) {
+    const std::vector<std::string> inputs = arguments.list(option::inputs);
+    for (const std::string& text : inputs)
+        if (!isInputSpec(text))
+            throw UsageError("--input takes a name and a file, as in input_ids=ids.npy, or an .npz file or a folder, "
+                             "and not {}.",
+                             quote(text));
+    return readInputs(inputs, model);
+}
+
+void refuseToReplace(const Arguments& arguments, const std::filesystem::path& file,
+                     const std::vector<const Model*>& read) {
+    std::vector<std::filesystem::path> taken = inputFiles(arguments.list(option::inputs), *read.front());
+    for (const Model* one : read)
+        taken.append_range(one->source().paths());
+    namingTheFile("write", file, [&] {
+        for (const std::filesystem::path& other : taken)
+            if (std::error_code ignored; std::filesystem::equivalent(file, other, ignored))
+                throw Error("it is one of the files that this command reads");
+        const OutputFile trial(file);
+    });
+}
+
+RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress) {
+    return {.dims = sizesIn(arguments), .inputs = inputsIn(arguments, model), .progress = progress};
+}
+
+CheckedExportOptions exportOptionsIn(const Arguments& arguments, const Progress& progress) {
+    const std::map<std::string, Weights> places{
+        {"auto", Weights::Automatic}, {"inside", Weights::Inside}, {"beside", Weights::Beside}};
+    const bool checks = !arguments.has(option::noVerify);
+    return {.file = {checks, progress, places.at(arguments.text(option::weights))}, .runsModel = checks};
+}
+
+} // namespace fuselens::app

@@ -1,0 +1,53 @@
+// The options that several commands have, and what they mean to the core.
+#pragma once
+
+#include "app/command.h"
+#include "core/run/samples/sizes.h"
+#include "core/session/edit_session.h"
+
+namespace fuselens::app {
+
+namespace option {
+
+inline const Option model{"MODEL", takes::model,       "", "An .onnx file, or .onnxtxt for ONNX text",
+                          "model", /*isRequired=*/true};
+inline const Option otherModel{"MODEL_B", takes::model, "", "A changed model", "other"};
+inline const Option original{"MODEL_A", takes::model, "", "The original", "original", /*isRequired=*/true};
+inline const Option changed{"MODEL_B", takes::model, "", "The changed model", "changed", /*isRequired=*/true};
+
+inline const Option dims{"--dim", takes::sizes, "NAME=SIZE", "Run with this size for a named dimension", "dims"};
+inline const Option inputs{"--input", takes::inputs, "INPUTS",
+                           "Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets",
+                           "inputs"};
+
+inline const Option output{.name = "-o,--output",
+                           .type = takes::outputModel,
+                           .help = "The .onnx or .onnxtxt file to write",
+                           .isRequired = true};
+inline const Option weights{.name = "--weights",
+                            .type = takes::text,
+                            .help = "Keep the weights inside the model or in a file beside it",
+                            .byDefault = "auto",
+                            .choices = {"auto", "inside", "beside"}};
+inline const Option noVerify{"--no-verify", takes::nothing, "", "Skip the ONNX checker and every run"};
+
+/// Every command has it.
+inline const Option json{"--json", takes::nothing, "", "Report as JSON"};
+
+} // namespace option
+
+/// The process ends with the command, and freeing a large model piece by piece takes a tenth of its time.
+void keepUntilExit(const Model& model);
+
+/// The sizes of --dim.
+Sizes sizesIn(const Arguments& arguments);
+/// The sets of inputs that --input gives `model`.
+std::vector<Feed> inputsIn(const Arguments& arguments, const Model& model);
+RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress);
+/// The settings of --weights and --no-verify. The caller adds the inputs.
+CheckedExportOptions exportOptionsIn(const Arguments& arguments, const Progress& progress);
+/// Throws Error if `file` cannot be written, or is one that the models or the inputs are `read` from.
+void refuseToReplace(const Arguments& arguments, const std::filesystem::path& file,
+                     const std::vector<const Model*>& read);
+
+} // namespace fuselens::app
