@@ -25,6 +25,7 @@ pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 find_package(Qt6 6.8 REQUIRED COMPONENTS Svg Widgets)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(inja CONFIG REQUIRED)
 find_package(miniz CONFIG REQUIRED)
 
 # Most of the time of a build goes into the same headers and templates, so the files of a wing are compiled as one.

@@ -14,7 +14,7 @@ void shoot(QWidget& window, const std::string& name) {
 }
 
 void chooseFirst(Driver& user, const std::string& fusion) {
-    user.document().goTo({{user.finding(fusion).key}});
+    user.document().navigation().goTo({{user.finding(fusion).key}});
     user.settle();
 }
 
@@ -59,7 +59,7 @@ void shootEditing() {
     user.clickButton("Dynamic batch");
     shoot(*QApplication::activeModalWidget(), "edit");
     user.clickButton("Cancel", QApplication::activeModalWidget());
-    user.document().perform(steps::SetTarget{"tensorrt"});
+    user.document().editor().perform(steps::SetTarget{"tensorrt"});
     user.settle();
     user.pick("cw");
     user.clickLink("2 MultiHeadAttention", "Support");

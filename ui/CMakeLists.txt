@@ -1,7 +1,7 @@
 # The wings of the interface, from the ground up. docs/architecture.md says what each is for.
 add_wing(canvas USES fuselens_core Qt6::Widgets Qt6::Svg)
 add_wing(document USES fuselens_canvas)
-add_wing(report USES fuselens_document)
+add_wing(report USES fuselens_document pantor::inja)
 add_wing(dialogs USES fuselens_document)
 add_wing(panels USES fuselens_dialogs fuselens_report)
 add_wing(window USES fuselens_panels)

@@ -56,10 +56,10 @@ void measureEdits(Driver& user, QJsonObject& times) {
     std::vector<double> clicks;
     std::vector<double> undos;
     for (std::size_t click = 0; click < 5; ++click) {
-        document.goTo({{user.finding("gelu", click).key}});
+        document.navigation().goTo({{user.finding("gelu", click).key}});
         Driver::waitUntil("the proof", [&] { return document.checks().of(user.finding("gelu", click)) != nullptr; });
         clicks.push_back(secondsOf([&] {
-            document.apply(document.selection().applicable());
+            document.editor().apply(document.selection().applicable());
             finish(user);
         }));
         undos.push_back(secondsOf([&] {
@@ -70,11 +70,11 @@ void measureEdits(Driver& user, QJsonObject& times) {
     times["apply"] = medianOf(clicks);
     times["undo"] = medianOf(undos);
     times["apply_all"] = secondsOf([&] {
-        document.perform(applyAll());
+        document.editor().perform(applyAll());
         finish(user);
     });
     times["export"] = secondsOf([&] {
-        document.exportTo(scratchFile("out.onnx"), {.runsModel = false});
+        document.exporter().exportTo(scratchFile("out.onnx"), {.runsModel = false});
         finish(user);
     });
 }

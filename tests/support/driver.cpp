@@ -2,12 +2,9 @@
 
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/panels/fusion_model.h"
-#include "ui/panels/properties.h"
+#include "ui/panels/panel.h"
 #include "ui/panels/rule_editor.h"
 #include "ui/panels/stage.h"
-#include "ui/panels/summary_panel.h"
-#include "ui/panels/support_panel.h"
-#include "ui/panels/values_panel.h"
 
 #include <QAbstractButton>
 #include <QApplication>
@@ -60,10 +57,8 @@ void Driver::waitUntil(const QString& what, const std::function<bool()>& holds) 
 void Driver::settle() {
     QCoreApplication::processEvents();
     waitUntil("the end of the work", [this] {
-        return !document().isBusy() && !window.findChild<ui::Properties*>()->isBusy() &&
+        return !document().isBusy() && std::ranges::none_of(window.findChildren<ui::Panel*>(), &ui::Panel::isBusy) &&
                !window.findChild<ui::Stage*>()->isBusy() && !window.findChild<ui::RuleEditor*>()->isBusy() &&
-               !window.findChild<ui::SummaryPanel*>()->isBusy() && !window.findChild<ui::SupportPanel*>()->isBusy() &&
-               !window.findChild<ui::ValuesPanel*>()->isBusy() &&
                std::ranges::none_of(window.findChildren<ui::EditDialog*>(), &ui::EditDialog::isBusy);
     });
 }

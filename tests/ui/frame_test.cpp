@@ -92,7 +92,7 @@ private slots:
         user.press(QKeySequence("Ctrl+3"));
         QTest::qWait(100);
         QCOMPARE(user.titles(), before);
-        QCOMPARE(user.document().viewpoint().folding.base, Folding::Base::Nothing);
+        QCOMPARE(user.document().navigation().viewpoint().folding.base, Folding::Base::Nothing);
     }
 
     void iconsAreDrawnAtEachScaleAndSamplesHavePictures() {

@@ -117,14 +117,14 @@ private slots:
         int seen = 0;
         for (const char* fusions : {"", "layer-norm,gelu,rms-norm,reshape,constant-fold,cleanup"}) {
             if (*fusions != 0) {
-                user.document().perform(applyAll(fusions));
+                user.document().editor().perform(applyAll(fusions));
                 user.settle();
             }
             const ui::SnapshotPtr snapshot = user.document().snapshot();
             for (const Finding* finding : snapshot->survey.listed()) {
                 if (!finding->match)
                     continue;
-                user.document().goTo({{finding->key}});
+                user.document().navigation().goTo({{finding->key}});
                 user.settle();
                 if (seen++ == 0)
                     user.clickButton("Before and after");

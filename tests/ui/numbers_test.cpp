@@ -71,7 +71,7 @@ private slots:
         QCOMPARE(user.widget<QComboBox>("Colour by").currentText(), "Error");
         user.press(QKeySequence::Undo);
         QCOMPARE(countOf(user.document().model(), "Cast"), 0);
-        QVERIFY(!user.document().values());
+        QVERIFY(!user.window.findChild<ui::ValuesPanel*>()->values());
     }
 };
 
@@ -80,3 +80,4 @@ const Suite<NumbersTest> numbersTest;
 } // namespace fuselens::tests
 
 #include "numbers_test.moc"
+#include "ui/panels/values_panel.h"

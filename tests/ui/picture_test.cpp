@@ -113,7 +113,7 @@ private slots:
 
         user.press(Qt::Key_N);
         user.press(Qt::Key_A);
-        QCOMPARE(user.document().viewpoint().graph, Model::mainGraph);
+        QCOMPARE(user.document().navigation().viewpoint().graph, Model::mainGraph);
         QVERIFY(user.titles().contains("Gelu"));
     }
 };

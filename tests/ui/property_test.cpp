@@ -74,7 +74,7 @@ private slots:
         const Model original = document.model();
         const std::string untouched = exportOf(original);
         const auto perform = [&](const Step& step) {
-            document.perform(step);
+            document.editor().perform(step);
             settle(document);
         };
 
@@ -120,7 +120,7 @@ private slots:
         settle(document);
         std::vector<std::string> exports{exportOf(document.model())};
         for (int tries = 0; tries < 40 && exports.size() <= 10; ++tries) {
-            document.perform(randomStep(document.snapshot()->survey, random));
+            document.editor().perform(randomStep(document.snapshot()->survey, random));
             settle(document);
             const std::string now = exportOf(document.model());
             if (std::cmp_less(document.history().count(), exports.size())) {

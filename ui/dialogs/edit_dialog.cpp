@@ -219,7 +219,7 @@ void EditDialog::tryOut() {
         texts.push_back(editor.text().toStdString());
     trial_.start([this, texts, make = form_.edit, before = before_, answers = doubts_->answers(),
                   session = document_.session(),
-                  specs = document_.inputSpecs()](const Progress& progress) -> Worker::Finish {
+                  specs = document_.runChoices.inputSpecs](const Progress& progress) -> Worker::Finish {
         Edit edit = make(texts);
         if (auto* shapes = edit.as<edits::SetShapes>())
             shapes->baked = answers;
@@ -250,7 +250,8 @@ void EditDialog::tryOut() {
 
 void EditDialog::showPictures(const Model& after) {
     painter_.start([this, models = std::array{before_, after}, picked = document_.selection().items(),
-                    shown = document_.viewpoint().graph, doubts = doubts_->doubts()](const Progress& progress) {
+                    shown = document_.navigation().viewpoint().graph,
+                    doubts = doubts_->doubts()](const Progress& progress) {
         const Difference difference(models[0], models[1], progress);
         const GraphId graph = models[0].has(shown) && models[1].has(shown) ? shown : Model::mainGraph;
         const auto sheets =
@@ -287,7 +288,7 @@ void EditDialog::applyOnceTried() {
     appliesWhenTried_ = true;
     if (!edit_)
         return;
-    document_.edit(*edit_);
+    document_.editor().edit(*edit_);
     accept();
 }
 

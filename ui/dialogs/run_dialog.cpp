@@ -23,7 +23,7 @@ namespace fuselens::ui {
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
     : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
       reference_(addFileRow("Compare with", qt(document.session().revision().referenceName()), modelFilter)),
-      sizes_(new SizesForm(document.model(), document.sizes(), openSizes)) {
+      sizes_(new SizesForm(document.model(), document.runChoices.sizes, openSizes)) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(verb + " the whole model");
     form_->insertRow(0, sizes_);
@@ -69,7 +69,7 @@ void RunDialog::addInputRows() {
         if (const Value& input = model[id]; !input.stored)
             inputs_[input.name] = addFileRow("Input " + plain(input.name), "generated: " + plain(input.facts.text()),
                                              "Tensors (*.npy *.pb)");
-    for (const std::string& spec : document_.inputSpecs()) {
+    for (const std::string& spec : document_.runChoices.inputSpecs) {
         const auto named =
             std::ranges::find_if(inputs_, [&](const auto& input) { return spec.starts_with(input.first + "="); });
         if (named == inputs_.end())
@@ -108,7 +108,7 @@ std::vector<std::string> RunDialog::inputSpecs() const {
 
 void RunDialog::start() {
     ComparisonOptions chosen{{.dims = sizes_->sizes()}};
-    document_.setSizes(chosen.run.dims);
+    document_.runChoices.sizes = chosen.run.dims;
     if (const QString text = tolerance_ ? tolerance_->text().trimmed() : QString(); !text.isEmpty()) {
         bool isNumber = false;
         chosen.tolerance = text.toDouble(&isNumber);
@@ -118,14 +118,18 @@ void RunDialog::start() {
             return;
         }
     }
-    document_.setInputSpecs(inputSpecs());
-    document_.jobs().run([chosen, specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
+    document_.runChoices.inputSpecs = inputSpecs();
+    document_.jobs().run([chosen, &history = document_.history(), edition = document_.history().edition(),
+                          specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
                           original = document_.session().reference()](const Progress& progress) {
         const Model reference = path.empty() ? original : readModel(path);
         ComparisonOptions options = chosen;
         options.run.inputs = readInputs(specs, reference);
         options.run.progress = progress;
-        return job(reference, options);
+        return [&history, edition, finish = job(reference, options)] {
+            if (edition == history.edition())
+                finish();
+        };
     });
 }
 
@@ -139,7 +143,7 @@ void askToVerify(Document& document, QWidget* parent) {
             constexpr std::array titles{"Both models give the same results", "The results differ",
                                         "The results could not be compared"};
             if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
-                document.goTo({.value = place});
+                document.navigation().goTo({.value = place});
             emit document.reported(
                 showsRounding ? qt(formatted("The shrunk model has a cosine of {:.9g} against {}",
                                              *comparison.check.cosine, document.session().revision().referenceName()))

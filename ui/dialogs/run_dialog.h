@@ -13,7 +13,8 @@ namespace fuselens::ui {
 
 class SizesForm;
 
-/// Asks what to compare the current model with, and on which inputs. Accepting it starts the job.
+/// Asks what to compare the current model with, and on which inputs. Accepting it starts the job, whose
+/// result is dropped if the model has changed meanwhile.
 class RunDialog : public QDialog {
     Q_OBJECT
 

@@ -38,20 +38,11 @@ Document::Document() {
         isSnapshotBehind_ = true;
         refresh();
     });
-    connect(&history_, &History::modifiedChanged, this, [this] {
-        if (values_ && editionOfValues_ != history_.edition())
-            setValues(nullptr);
-    });
+    connect(&navigation_, &Navigation::changed, this, &Document::refresh);
     connect(&selection_, &Selection::changed, this, [this] {
         if (const Finding* finding = selection_.finding())
             checks_.hurry(finding->key);
     });
-}
-
-void Document::setValues(std::shared_ptr<const Values> values) {
-    values_ = std::move(values);
-    editionOfValues_ = history_.edition();
-    emit valuesChanged();
 }
 
 bool Document::canCancel() const {
@@ -62,9 +53,7 @@ void Document::cancel() {
     if (jobs_.isRunning()) {
         jobs_.cancel();
     } else if (canCancel()) {
-        places_.current().viewpoint = snapshot_->viewpoint;
-        details_ = snapshot_->viewpoint.details;
-        nextSelection_.reset();
+        navigation_.stay();
         views_.cancel();
     }
 }
@@ -76,7 +65,7 @@ void Document::open(const std::filesystem::path& path, const std::function<void(
 void Document::openCopy(const std::filesystem::path& copy, const std::filesystem::path& shownPath,
                         const std::function<void()>& then) {
     load(copy, shownPath, [this, then] {
-        isSourceReplaced_ = true;
+        exporter_.isSourceReplaced = true;
         history_.markSaved(0);
         then();
     });
@@ -87,7 +76,7 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
     setDraft({});
     const Revision& now = session().revision();
     jobs_.run([=, this, target = now.target, registry = now.registry, enabled = fusions(),
-               details = details_](const Progress& progress) {
+               details = navigation_.details()](const Progress& progress) {
         Revision revision = EditSession::read(path, target, registry);
         if (shownPath != path)
             revision.model = movedTo(revision.model, shownPath);
@@ -95,15 +84,11 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
         start.details = details;
         return [this, then, first = std::make_shared<Snapshot>(revision, enabled, start, nullptr, progress)] {
             views_.cancel();
-            isSourceReplaced_ = false;
+            exporter_.isSourceReplaced = false;
             history_.restart(EditSession(first->revision, checker_));
-            places_ = {};
-            places_.current().viewpoint = first->viewpoint;
+            navigation_.restart(first->viewpoint);
             afterSnapshot_.clear();
-            borrowedChips_.clear();
-            inputSpecs_.clear();
-            sizes_.clear();
-            nextSelection_.emplace();
+            runChoices = {};
             findProblems();
             show(first);
             emit opened();
@@ -122,7 +107,7 @@ void Document::reopenAndRepeat() {
             const Recipe steps = before.recipe();
             EditSession(EditSession::read(path, Target::cpu, before.revision().registry)).perform(steps, progress);
             return [=, this] {
-                open(path, [=, this] { replay([steps](const Revision& /*start*/) { return Recipe(steps); }); });
+                open(path, [=, this] { editor_.replay([steps](const Revision& /*start*/) { return Recipe(steps); }); });
             };
         });
     });
@@ -174,9 +159,9 @@ Revision Document::shownRevision() const {
 }
 
 void Document::refresh() {
-    places_.current().viewpoint.details = details_;
-    views_.start([this, earlier = snapshot_, revision = shownRevision(), enabled = fusions(), shown = viewpoint(),
-                  applied = session().record().applied](const Progress& progress) {
+    navigation_.stops_[navigation_.place_].viewpoint.details = navigation_.details();
+    views_.start([this, earlier = snapshot_, revision = shownRevision(), enabled = fusions(),
+                  shown = navigation_.viewpoint(), applied = session().record().applied](const Progress& progress) {
         return [this, snapshot = std::make_shared<Snapshot>(revision, enabled, shown, earlier.get(), progress,
                                                             applied)] { show(snapshot); };
     });
@@ -198,7 +183,8 @@ void Document::summarise(LastAction lastAction) {
 
 void Document::show(SnapshotPtr snapshot) {
     const bool isSameView = snapshot_ && snapshot->continues(*snapshot_);
-    auto [picked, isRevealed] = std::exchange(nextSelection_, {}).value_or(std::pair(selection_.items(), false));
+    auto [picked, isRevealed] =
+        std::exchange(navigation_.nextSelection_, {}).value_or(std::pair(selection_.items(), false));
     SnapshotPtr old = std::exchange(snapshot_, std::move(snapshot));
     isSnapshotBehind_ = false;
     selection_.follow(snapshot_);
@@ -206,7 +192,7 @@ void Document::show(SnapshotPtr snapshot) {
     emit snapshotChanged(isSameView);
     selection_.set(std::move(picked));
     if (isRevealed)
-        emit revealRequested();
+        emit navigation_.revealRequested();
     for (const auto& action : std::exchange(afterSnapshot_, {}))
         action();
     // Freeing a large one takes longer than a frame.

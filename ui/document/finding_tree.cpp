@@ -4,7 +4,7 @@
 
 namespace fuselens::ui {
 
-FindingTree::FindingTree(const Survey& survey, const ElementCounts& applied) {
+FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
     const auto groups = survey.groups();
     // One that is switched off stays in sight.
     std::set<const Fusion*> idle(std::from_range, survey.fusions());

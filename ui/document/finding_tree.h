@@ -31,9 +31,9 @@ public:
     };
 
     /// By the name of a fusion.
-    using ElementCounts = std::map<std::string, std::size_t>;
+    using Counts = std::map<std::string, std::size_t>;
 
-    FindingTree(const Survey& survey, const ElementCounts& applied);
+    FindingTree(const Survey& survey, const Counts& applied);
 
     const Row& branch(int id) const { return branches_[id]; }
     int branchCount() const { return static_cast<int>(branches_.size()); }

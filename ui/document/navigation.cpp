@@ -1,5 +1,4 @@
-// The part of Document that says what is shown, and changes no model.
-#include "ui/document/document.h"
+#include "ui/document/navigation.h"
 
 #include <utility>
 
@@ -31,40 +30,54 @@ std::vector<ValueId> chipsOver(const Snapshot& snapshot, const SelectedItems& se
 
 } // namespace
 
-void Document::visit(const Viewpoint& viewpoint, const SelectedItems& selection) {
-    places_.current().selection = selection_.items();
+void Navigation::restart(const Viewpoint& viewpoint) {
+    stops_ = {{viewpoint}};
+    place_ = 0;
+    borrowedChips_.clear();
+    nextSelection_.emplace();
+}
+
+void Navigation::stay() {
+    stops_[place_].viewpoint = selection_.snapshot()->viewpoint;
+    details_ = viewpoint().details;
+    nextSelection_.reset();
+}
+
+void Navigation::visit(const Viewpoint& viewpoint, const SelectedItems& selection) {
+    stops_[place_].selection = selection_.items();
     Viewpoint next = viewpoint;
     next.openBodies = this->viewpoint().openBodies;
-    places_.visit({next});
+    stops_.resize(++place_);
+    stops_.push_back({next});
     nextSelection_ = {selection, true};
-    refresh();
+    emit changed();
 }
 
-void Document::go(int direction) {
-    places_.current().selection = selection_.items();
-    places_.go(direction);
-    nextSelection_ = {places_.current().selection, true};
-    refresh();
+void Navigation::go(int direction) {
+    stops_[place_].selection = selection_.items();
+    place_ += direction;
+    nextSelection_ = {stops_[place_].selection, true};
+    emit changed();
 }
 
-void Document::adjust(const Viewpoint& viewpoint) {
-    places_.current().viewpoint = viewpoint;
-    refresh();
+void Navigation::adjust(const Viewpoint& viewpoint) {
+    stops_[place_].viewpoint = viewpoint;
+    emit changed();
 }
 
-void Document::fold(const Folding& folding) {
-    places_.current().viewpoint.folding = folding;
-    refresh();
+void Navigation::fold(const Folding& folding) {
+    stops_[place_].viewpoint.folding = folding;
+    emit changed();
 }
 
-void Document::setDetails(const Details& details) {
+void Navigation::setDetails(const Details& details) {
     details_ = details;
-    if (snapshot_)
-        refresh();
+    if (selection_.snapshot())
+        emit changed();
 }
 
-void Document::goToNext(int direction) {
-    const Survey& survey = snapshot_->survey;
+void Navigation::goToNext(int direction) {
+    const Survey& survey = selection_.snapshot()->survey;
     const Finding* chosen = selection_.finding();
     const auto count = std::ssize(survey.listed());
     const auto current = chosen ? static_cast<std::ptrdiff_t>(survey.indexOf(*chosen)) : std::min(0, -direction);
@@ -72,16 +85,18 @@ void Document::goToNext(int direction) {
         goTo({{survey.listed()[(current + direction + count) % count]->key}});
 }
 
-void Document::goTo(const SelectedItems& selection) {
+void Navigation::goTo(const SelectedItems& selection) {
+    const SnapshotPtr snapshot = selection_.snapshot();
+    const Model& model = snapshot->revision.model;
     selection_.set(selection);
     const SelectedItems picked = selection_.items();
-    const NodeId node = nodeOf(model(), picked);
-    GraphId graph = picked.value ? model()[picked.value].graph : viewpoint().graph;
+    const NodeId node = nodeOf(model, picked);
+    GraphId graph = picked.value ? model[picked.value].graph : viewpoint().graph;
     if (node)
-        graph = model()[node].graph;
-    const Outline& outline = snapshot_->scene.outline();
-    const Scene::Spot spot = snapshot_->scene.spotOf(node);
-    const std::vector<ValueId> chips = chipsOver(*snapshot_, picked, node);
+        graph = model[node].graph;
+    const Outline& outline = snapshot->scene.outline();
+    const Scene::Spot spot = snapshot->scene.spotOf(node);
+    const std::vector<ValueId> chips = chipsOver(*snapshot, picked, node);
     Viewpoint next = viewpoint();
     if (!chips.empty()) {
         for (const ValueId id : std::exchange(borrowedChips_, chips))
@@ -90,9 +105,9 @@ void Document::goTo(const SelectedItems& selection) {
     }
     const int group = outline.grouping().of(node);
     if (outline.grouping()[group].isFolded)
-        next.folding = outline.grouping().unfoldedAround(model(), node, next.folding);
+        next.folding = outline.grouping().unfoldedAround(model, node, next.folding);
 
-    if (graph != snapshot_->viewpoint.graph && outline.grouping().of(graph) == 0) {
+    if (graph != snapshot->viewpoint.graph && outline.grouping().of(graph) == 0) {
         visit({.graph = graph, .openChips = next.openChips}, picked);
     } else if (node && !spot && next.focus && chips.empty()) {
         visit({graph, next.folding}, picked);

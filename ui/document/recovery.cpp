@@ -46,7 +46,7 @@ Recovery::~Recovery() {
 
 void Recovery::save() {
     const Recipe recipe = document_.session().recipe();
-    const bool needsCopy = document_.isSourceReplaced();
+    const bool needsCopy = document_.exporter().isSourceReplaced;
     const bool hasWork =
         document_.history().isModified() && (needsCopy || !std::ranges::all_of(recipe.steps, isSetting));
     writer_->start([=, this, folder = folder_.path(),
@@ -93,7 +93,7 @@ std::optional<Recovery::Leftover> Recovery::leftover() {
 
 void Recovery::Leftover::restore(Document& document) const {
     const auto repeat = [&document, self = *this] {
-        document.replay(
+        document.editor().replay(
             [self](const Revision& start) {
                 return Recipe::read(pathOf(QDir(self.folder).filePath(recipeName)), start);
             },

@@ -44,7 +44,7 @@ void RuleFiles::read(const std::string& source, bool isAskedFor) {
                     return;
                 }
                 if (isNew)
-                    document_.perform(steps::UseRules{source, text});
+                    document_.editor().perform(steps::UseRules{source, text});
                 emit reloaded();
             };
         });

@@ -12,6 +12,7 @@ class Selection : public QObject {
     Q_OBJECT
 
 public:
+    const SnapshotPtr& snapshot() const { return snapshot_; }
     const SelectedItems& items() const { return items_; }
     /// What the snapshot does not have is left out.
     void set(SelectedItems items);

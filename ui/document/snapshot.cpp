@@ -5,7 +5,7 @@
 namespace fuselens::ui {
 
 Snapshot::Snapshot(Revision next, const std::vector<const Fusion*>& fusions, Viewpoint shown, const Snapshot* earlier,
-                   const Progress& progress, const FindingTree::ElementCounts& applied)
+                   const Progress& progress, const FindingTree::Counts& applied)
     : revision(std::move(next)), viewpoint(std::move(shown)),
       survey(revision, fusions, earlier ? &earlier->survey : nullptr, progress), tree(survey, applied),
       scene(revision.model, viewpoint, earlier && continues(*earlier) ? &earlier->scene : nullptr,

@@ -9,7 +9,7 @@ namespace fuselens::ui {
 struct Snapshot {
     /// It takes over from an `earlier` snapshot all that has not changed.
     Snapshot(Revision next, const std::vector<const Fusion*>& fusions, Viewpoint shown, const Snapshot* earlier,
-             const Progress& progress, const FindingTree::ElementCounts& applied = {});
+             const Progress& progress, const FindingTree::Counts& applied = {});
     Snapshot(const Snapshot&) = delete;
     Snapshot& operator=(const Snapshot&) = delete;
 

@@ -16,7 +16,7 @@ SourceWatcher::SourceWatcher(Document& document) : document_(document) {
             emit changed();
     });
     connect(&document, &Document::opened, this, &SourceWatcher::look);
-    connect(&document, &Document::exported, this, [this](bool replacedSource) {
+    connect(&document.exporter(), &Exporter::exported, this, [this](bool replacedSource) {
         if (replacedSource)
             look();
     });

@@ -34,7 +34,7 @@ BeforeAfter::BeforeAfter(Document& document) : document_(document) {
 
 void BeforeAfter::setChange(std::shared_ptr<const Change> change) {
     change_ = std::move(change);
-    viewpoint_ = {.details = document_.details()};
+    viewpoint_ = {.details = document_.navigation().details()};
     viewpoint_.details.names = false;
     isStale_ = true;
     worker_.cancel();

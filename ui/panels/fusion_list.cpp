@@ -110,7 +110,7 @@ void FusionList::chooseSelectedRows() {
         for (const FindingTree::Row row = model_.rowAt(index);
              const FindingTree::Row& each : model_.snapshot()->tree.fusionsOf(row))
             chosen.findings.insert_range(each.findings | std::views::transform(&Finding::key));
-    document_.goTo(chosen);
+    document_.navigation().goTo(chosen);
 }
 
 void FusionList::selectChosenRows() {
@@ -139,13 +139,13 @@ void FusionList::act(const QModelIndex& index) {
         return;
     const FindingTree::Row row = model_.rowAt(index);
     if (row.kind == FindingTree::Row::Kind::Tidying)
-        document_.tidy();
+        document_.editor().tidy();
     else if (row.kind == FindingTree::Row::Kind::Fusion)
-        document_.applyAllOf(row.fusion);
+        document_.editor().applyAllOf(row.fusion);
     else if (row.findings.front()->kind == Finding::Kind::Excepted)
-        document_.toggleException(*row.findings.front());
+        document_.editor().toggleException(*row.findings.front());
     else
-        document_.apply({row.findings.front()->key});
+        document_.editor().apply({row.findings.front()->key});
 }
 
 } // namespace fuselens::ui

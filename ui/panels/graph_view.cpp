@@ -45,7 +45,7 @@ GraphView::GraphView(Document& document) : document_(document) {
     connect(this, &Canvas::doubleClicked, this, &GraphView::enter);
     connect(this, &Canvas::toggled, this, &GraphView::toggle);
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
-    connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
+    connect(&document.navigation(), &Navigation::revealRequested, this, &GraphView::revealSelection);
     connect(&document.selection(), &Selection::changed, this, [this] { setSelected(document_.selection().items()); });
 }
 
@@ -105,7 +105,7 @@ SelectedItems GraphView::itemsAt(const Scene::Spot& spot) const {
 
 void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
     if (const MatchKey* key = scene().badgeAt(point); key && modifiers == Qt::NoModifier) {
-        document_.goTo({{*key}});
+        document_.navigation().goTo({{*key}});
         return;
     }
     SelectedItems picked;
@@ -157,9 +157,9 @@ void GraphView::enter() {
     if (const std::optional<Handle> handle = scene().outline().handleOf(spot.item)) {
         toggle(*handle, spot.rect.center());
     } else if (spot.card->isTerminal()) {
-        document_.goTo({.value = item.value});
+        document_.navigation().goTo({.value = item.value});
     } else if (const auto bodies = model[item.node].bodies(); !bodies.empty() || model.calledBy(model[item.node])) {
-        document_.showGraph(bodies.empty() ? model.calledBy(model[item.node]) : bodies.front());
+        document_.navigation().visit({bodies.empty() ? model.calledBy(model[item.node]) : bodies.front()});
     }
 }
 
@@ -170,7 +170,7 @@ void GraphView::toggle(const Handle& handle, QPointF point) {
         return;
     const Outline::Item item = spot.card->item;
     document_.selection().set(item.node ? SelectedItems{.node = item.node} : SelectedItems{.value = item.value});
-    document_.adjust(document_.viewpoint().toggled(handle));
+    document_.navigation().adjust(document_.navigation().viewpoint().toggled(handle));
 }
 
 void GraphView::foldAround() {
@@ -186,7 +186,8 @@ void GraphView::foldAround() {
             if (module.empty())
                 emit document.noted("This lies in no module.");
             else
-                document.adjust(document.viewpoint().toggled({.group = module, .isOpen = true}));
+                document.navigation().adjust(
+                    document.navigation().viewpoint().toggled({.group = module, .isOpen = true}));
         };
     });
 }

@@ -64,11 +64,14 @@ MatchBar::MatchBar(Document& document)
       details_(paragraph("details")), check_(paragraph("proof")) {
     arrange();
     hide();
-    connect(apply_, &QPushButton::clicked, this, [this] { document_.apply(document_.selection().applicable()); });
-    connect(never_, &QPushButton::clicked, this, [this] { document_.toggleException(*document_.selection().match()); });
+    connect(apply_, &QPushButton::clicked, this,
+            [this] { document_.editor().apply(document_.selection().applicable()); });
+    connect(never_, &QPushButton::clicked, this,
+            [this] { document_.editor().toggleException(*document_.selection().match()); });
     for (const int index : {0, 1}) {
         connect(views_.at(index), &QPushButton::clicked, this, [=, this] { emit comparingChosen(index == 1); });
-        connect(steps_.at(index), &QPushButton::clicked, this, [=, this] { document_.goToNext(2 * index - 1); });
+        connect(steps_.at(index), &QPushButton::clicked, this,
+                [=, this] { document_.navigation().goToNext(2 * index - 1); });
     }
     connect(details_, &QLabel::linkHovered, this,
             [this](const QString& link) { emit hovered(link.isEmpty() ? ValueId() : ValueId{link.toUInt()}); });
@@ -230,7 +233,7 @@ void MatchBar::showRemedies(const std::vector<Remedy>& remedies) {
 void MatchBar::remedy(const Step& step) {
     const auto* dimension = std::get_if<steps::FixDimension>(&step);
     if (!dimension) {
-        document_.perform(step);
+        document_.editor().perform(step);
         return;
     }
     auto* dialog = new QInputDialog(this);
@@ -239,7 +242,7 @@ void MatchBar::remedy(const Step& step) {
     dialog->setLabelText(tooltip("The export will take only this size for " + plain(dimension->name) + ":"));
     dialog->setIntRange(1, INT_MAX);
     connect(dialog, &QInputDialog::intValueSelected, this,
-            [this, name = dimension->name](int size) { document_.perform(steps::FixDimension{name, size}); });
+            [this, name = dimension->name](int size) { document_.editor().perform(steps::FixDimension{name, size}); });
     dialog->open();
 }
 

@@ -2,9 +2,15 @@
 
 #include "ui/canvas/theme.h"
 
+#include <QStackedLayout>
+
 namespace fuselens::ui {
 
-PageView::PageView(const QString& name) {
+PageView::PageView(const QString& name, QWidget* filled) {
+    if (filled) {
+        (new QStackedLayout(filled))->addWidget(this);
+        filled->setFocusProxy(this);
+    }
     setAccessibleName(name);
     setOpenLinks(false);
     setTabChangesFocus(true);

@@ -10,7 +10,8 @@ class PageView : public QTextBrowser {
     Q_OBJECT
 
 public:
-    explicit PageView(const QString& name);
+    /// If `filled` is given, the view takes all of its area.
+    explicit PageView(const QString& name, QWidget* filled = nullptr);
 
     void showPage(const QString& html);
 

@@ -51,16 +51,16 @@ void PlaceBar::refresh() {
     for (const auto [depth, graph] : std::views::enumerate(path)) {
         const NodeId owner = depth + 1 < std::ssize(path) ? model[path[depth + 1]].owner : NodeId();
         addAction((depth > 0 ? "› " : "") + literal(printable(model.label(graph), 40)), this, [=, this] {
-            document_.visit({graph}, {.node = owner});
+            document_.navigation().visit({graph}, {.node = owner});
         })->setToolTip("Show this graph");
     }
     if (shown.focus)
         addAction(textOf(model, *shown.focus) + "  ✕", this, [this, shown] {
-            document_.visit({shown.graph, shown.folding}, document_.selection().items());
+            document_.navigation().visit({shown.graph, shown.folding}, document_.selection().items());
         })->setToolTip("Show everything again");
     if (model.graphs().size() > 1)
         addGraphChoice();
-    setVisible(model.graphs().size() > 1 || document_.canGo(-1) || document_.canGo(1));
+    setVisible(model.graphs().size() > 1 || document_.navigation().canGo(-1) || document_.navigation().canGo(1));
 }
 
 void PlaceBar::addGraphChoice() {
@@ -75,7 +75,7 @@ void PlaceBar::addGraphChoice() {
         for (const GraphId graph : document_.model().graphs() | std::views::take(mostListed))
             if (document_.model().has(graph))
                 menu->addAction(literal(document_.model().label(graph)), this,
-                                [=, this] { document_.showGraph(graph); });
+                                [=, this] { document_.navigation().visit({graph}); });
     });
     addSeparator();
     addWidget(button);

@@ -16,20 +16,20 @@
 
 namespace fuselens::ui {
 
-Properties::Properties(Document& document) : PageView("Properties"), document_(document) {
+Properties::Properties(Document& document, GraphView& graph, const ValuesPanel& lastRun)
+    : Panel(document, graph), lastRun_(lastRun) {
     connect(&document.selection(), &Selection::changed, this, &Properties::refresh);
     connect(&document, &Document::checked, this, [this] {
         if (!document_.problems().empty())
             refresh();
     });
-    connect(&document, &Document::valuesChanged, this, &Properties::refresh);
-    connect(&worker_, &Worker::failed, &document, &Document::failed);
-    connect(this, &QTextBrowser::anchorClicked, this, &Properties::follow);
+    connect(&lastRun, &ValuesPanel::valuesChanged, this, &Properties::refresh);
+    connect(page_, &QTextBrowser::anchorClicked, this, &Properties::follow);
 }
 
 void Properties::showCurrent(const QString& html) {
     isCurrent_ = true;
-    showPage(html);
+    page_->showPage(html);
 }
 
 void Properties::refresh() {
@@ -39,7 +39,7 @@ void Properties::refresh() {
         return;
     }
     worker_.start([this, snapshot = document_.snapshot(), picked = document_.selection().items(),
-                   original = document_.session().original(), values = document_.values(),
+                   original = document_.session().original(), values = lastRun_.values(),
                    problems = document_.problems()](const Progress& /*progress*/) {
         const Model& model = snapshot->revision.model;
         QString html;
@@ -54,7 +54,7 @@ void Properties::refresh() {
 
 /// The page comes at once, and again when a tensor has been read through.
 void Properties::describeValue(bool statistics) {
-    worker_.start([this, statistics, snapshot = document_.snapshot(), values = document_.values(),
+    worker_.start([this, statistics, snapshot = document_.snapshot(), values = lastRun_.values(),
                    id = document_.selection().items().value](const Progress& progress) {
         const Model& model = snapshot->revision.model;
         return [this, html = valuePage(model, id, values.get(), statistics, progress),
@@ -83,11 +83,11 @@ void Properties::follow(const QUrl& link) {
     if (!isCurrent_)
         return;
     if (link.scheme() == "node")
-        document_.goTo({.node = {index}});
+        document_.navigation().goTo({.node = {index}});
     else if (link.scheme() == "value")
-        document_.goTo({.value = {index}});
+        document_.navigation().goTo({.value = {index}});
     else if (link.scheme() == "graph")
-        document_.showGraph({index});
+        document_.navigation().visit({{index}});
     else if (link.scheme() == "npy")
         saveTensor({index});
     else if (link.scheme() == "elements")
@@ -100,7 +100,7 @@ void Properties::follow(const QUrl& link) {
 }
 
 std::function<TensorPtr(const Progress&)> Properties::fetcherOf(ValueId id) const {
-    return [id, model = document_.model(), values = document_.values()](const Progress& progress) {
+    return [id, model = document_.model(), values = lastRun_.values()](const Progress& progress) {
         return tensorOf(model[id]) ? tensorOf(model[id]) : values->elementsOf(model, id, progress);
     };
 }

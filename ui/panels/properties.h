@@ -1,38 +1,38 @@
+// Describes the selected node or value, or else the model. Names on the page are links.
 #pragma once
 
-#include "ui/document/document.h"
 #include "ui/panels/page_view.h"
-
-#include <QUrl>
+#include "ui/panels/values_panel.h"
 
 namespace fuselens::ui {
 
-/// Describes the selected node or value, or else the model. Names are links.
-class Properties : public PageView {
+class Properties : public Panel {
     Q_OBJECT
 
 public:
-    explicit Properties(Document& document);
+    Properties(Document& document, GraphView& graph, const ValuesPanel& lastRun);
 
     /// Shows what each fusion has to say about the selected node.
     void askWhyNotHere();
-    /// Whether the page is about to be replaced.
-    bool isBusy() const { return worker_.isBusy(); }
+
+protected:
+    /// The panel stays, and follows the selection.
+    void onModelChanged() override {}
 
 private:
     void refresh();
     void describeValue(bool statistics);
     void showCurrent(const QString& html);
     void follow(const QUrl& link);
-    /// Gives the data of a constant, or runs the model as far as the value. It is for a job.
+    /// A function for a job to call, which gives the data of a constant or runs the model as far as the value.
     std::function<TensorPtr(const Progress&)> fetcherOf(ValueId id) const;
     void saveTensor(ValueId id);
     void showElementsOf(ValueId id);
 
-    Document& document_;
+    const ValuesPanel& lastRun_;
+    PageView* page_ = new PageView("Properties", this);
     /// False while the page is about to be replaced, and its links may lead nowhere.
     bool isCurrent_ = false;
-    Worker worker_;
 };
 
 } // namespace fuselens::ui

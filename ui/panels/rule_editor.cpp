@@ -213,7 +213,7 @@ void RuleEditor::lightMatches() {
                    (missed > 0 ? QString(", %1 missed: ").arg(missed) + reason : ""),
                false);
     if (std::exchange(awaitsMatches_, false))
-        document_.goTo(matches);
+        document_.navigation().goTo(matches);
 }
 
 void RuleEditor::keep() {
@@ -224,7 +224,7 @@ void RuleEditor::keep() {
     finish();
     if (const auto& kept = document_.session().registry().ruleTexts();
         !kept.contains(rules.source) || kept.at(rules.source) != rules.text)
-        document_.perform(rules);
+        document_.editor().perform(rules);
 }
 
 void RuleEditor::save() {
@@ -242,7 +242,7 @@ void RuleEditor::save() {
                               // From now on they come from the file.
                               if (source != path.string() &&
                                   document_.session().registry().ruleTexts().contains(source))
-                                  document_.perform(steps::UseRules{source});
+                                  document_.editor().perform(steps::UseRules{source});
                               files_.load(path);
                           });
                   });

@@ -65,7 +65,7 @@ void SearchBar::step(int direction) {
     const auto hits = graph_.overlay().hits;
     const auto count = std::ssize(*hits);
     place_ = place_ < 0 && direction < 0 ? count - 1 : (place_ + direction + count) % count;
-    document_.goTo({.node = (*hits)[place_].node, .value = (*hits)[place_].value});
+    document_.navigation().goTo({.node = (*hits)[place_].node, .value = (*hits)[place_].value});
     showCount();
 }
 

@@ -12,12 +12,11 @@
 
 namespace fuselens::ui {
 
-ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : document_(document), graph_(graph) {
+ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document, graph) {
     apply_->setObjectName("primary");
-    auto* close = new QPushButton("Close");
     auto* buttons = new QVBoxLayout;
     buttons->setContentsMargins(0, 6, 8, 6);
-    for (QPushButton* button : {apply_, preview_, close})
+    for (QPushButton* button : {apply_, preview_, closeButton()})
         buttons->addWidget(button);
     buttons->addStretch();
     auto* row = new QHBoxLayout(this);
@@ -26,27 +25,21 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : document_(docum
     row->addLayout(buttons);
     hide();
 
-    connect(close, &QPushButton::clicked, this, &ShrinkPanel::dismiss);
     connect(apply_, &QPushButton::clicked, this, [this] {
         isApplying_ = true;
-        document_.edit(*edit_);
+        document_.editor().edit(*edit_);
     });
     connect(preview_, &QPushButton::clicked, this, [this] { new EditDialog(document_, formFor(*edit_), window()); });
     connect(report_, &QTextBrowser::anchorClicked, this,
-            [this](const QUrl& link) { document_.goTo({.node = {link.path().toUInt()}}); });
-    connect(&graph, &GraphView::heatTakenFrom, this, [this](const QObject* owner) {
-        if (owner == this)
-            dismiss();
-    });
-    // The report and the marks outlast the step that they are about.
-    connect(&document.history(), &History::modifiedChanged, this, [this] {
-        if (std::exchange(edition_, document_.history().edition()) == document_.history().edition())
-            return;
-        apply_->setEnabled(false);
-        preview_->setEnabled(false);
-        if (!std::exchange(isApplying_, false))
-            dismiss();
-    });
+            [this](const QUrl& link) { document_.navigation().goTo({.node = {link.path().toUInt()}}); });
+}
+
+void ShrinkPanel::onModelChanged() {
+    apply_->setEnabled(false);
+    preview_->setEnabled(false);
+    // The report and the colours stay after the step that they are about.
+    if (!std::exchange(isApplying_, false))
+        dismiss();
 }
 
 void ShrinkPanel::ask() {
@@ -66,14 +59,12 @@ void ShrinkPanel::ask() {
     scope->addItem("The whole model");
 
     const auto chosen = std::make_shared<ShrinkOptions>();
-    const auto search = [this, chosen, revision = document_.session().revision(),
-                         edition = document_.history().edition()](const Model& /*reference*/,
-                                                                  const ComparisonOptions& run) -> Worker::Finish {
+    const auto search = [this, chosen, revision = document_.session().revision()](
+                            const Model& /*reference*/, const ComparisonOptions& run) -> Worker::Finish {
         ShrinkOptions options = *chosen;
         options.run = run.run;
         return [=, this, found = Shrinking::find(revision.model, revision.targetEntry(), options)] {
-            if (edition == document_.history().edition())
-                present(found, revision.model);
+            present(found, revision.model);
         };
     };
     const auto note = [=] {
@@ -113,17 +104,11 @@ void ShrinkPanel::present(const Shrinking& found, const Model& model) {
     }
     report_->showPage(page.html());
     edit_ = found.edit;
-    edition_ = document_.history().edition();
     isApplying_ = false;
     apply_->setEnabled(edit_.has_value());
     preview_->setEnabled(edit_.has_value());
-    graph_.setHeat(this, std::make_shared<Heat>(std::move(heat)));
+    setHeat(std::move(heat));
     show();
-}
-
-void ShrinkPanel::dismiss() {
-    hide();
-    graph_.setHeat(this, nullptr);
 }
 
 } // namespace fuselens::ui

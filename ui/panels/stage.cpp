@@ -28,7 +28,7 @@ Stage::Stage(Document& document)
         graph_->setLit(value ? std::vector{value} : std::vector<ValueId>());
     });
     connect(&document.selection(), &Selection::changed, this, &Stage::showChosenView);
-    connect(&document, &Document::revealRequested, this, &Stage::gather);
+    connect(&document.navigation(), &Navigation::revealRequested, this, &Stage::gather);
 }
 
 void Stage::setComparing(bool isComparing) {

@@ -1,20 +1,36 @@
 #include "ui/panels/summary_panel.h"
 
 #include "ui/canvas/text.h"
-#include "ui/panels/page_view.h"
+#include "ui/report/page.h"
 #include "ui/report/summary.h"
 
 #include <QGridLayout>
 #include <QPushButton>
 
 namespace fuselens::ui {
+namespace {
 
-SummaryPanel::SummaryPanel(Document& document)
-    : document_(document), columns_{new PageView("Operators"), new PageView("Checked"), new PageView("Left")} {
+QString pageOf(const Model& model, const Summary::Column& column) {
+    Page page(model, column.title);
+    for (const auto [index, line] : std::views::enumerate(column.lines))
+        if (!line.count.empty())
+            page.row(line.count, Page::text(line.text));
+        else if (!line.group.empty())
+            page.wideRow(Page::link("place", index, line.group) + ": " + Page::text(line.text));
+        else
+            page.wideRow(QString(line.isDoubt ? "<span class='doubt'>" : "<span>") + Page::text(line.text) +
+                         "</span> <span class='faint'>" + Page::text(line.remark) + "</span>");
+    return page.html();
+}
+
+} // namespace
+
+SummaryPanel::SummaryPanel(Document& document, GraphView& graph)
+    : Panel(document, graph), columns_{new PageView("Operators"), new PageView("Checked"), new PageView("Left")} {
     headline_->setObjectName("headline");
     headline_->setTextFormat(Qt::PlainText);
     headline_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto* close = new QPushButton("Close");
+    auto* close = closeButton();
     close->setFocusPolicy(Qt::TabFocus);
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(0, 4, 0, 0);
@@ -27,30 +43,24 @@ SummaryPanel::SummaryPanel(Document& document)
         grid->setColumnStretch(column, column == 0 ? 6 : 5);
     hide();
 
-    connect(close, &QPushButton::clicked, this, &QWidget::hide);
     connect(columns_[2], &PageView::anchorClicked, this,
-            [this](const QUrl& link) { document_.goTo({{places_.at(link.path().toUInt())}}); });
+            [this](const QUrl& link) { document_.navigation().goTo({{places_.at(link.path().toUInt())}}); });
     connect(&document, &Document::summarised, this, &SummaryPanel::summarise);
-    const auto forget = [this] {
-        worker_.cancel();
-        hide();
-    };
-    connect(&document.history(), &History::sessionChanged, this, forget);
-    connect(&document, &Document::opened, this, forget);
-    connect(&worker_, &Worker::failed, &document, &Document::failed);
+    // A step such as a change of target keeps the model, and still outdates the summary.
+    connect(&document.history(), &History::sessionChanged, this, &SummaryPanel::dismiss);
 }
 
 void SummaryPanel::summarise(const LastAction& lastAction) {
     worker_.start([this, lastAction, session = document_.session(),
                    snapshot = document_.snapshot()](const Progress& /*progress*/) {
-        return [this, summary = Summary(session, snapshot->survey, lastAction),
+        return [this, snapshot, summary = Summary(session, snapshot->survey, lastAction),
                 path = lastAction.exported ? plain(lastAction.exported->report.path.string()) : QString()] {
             places_ = summary.places;
-            headline_->setText(summary.headline);
+            headline_->setText(qt(summary.headline));
             headline_->setToolTip(path.isEmpty() ? path : tooltip(path));
             show();
-            for (const auto [column, page] : std::views::zip(columns_, summary.pages))
-                column->showPage(page);
+            for (const auto [view, column] : std::views::zip(columns_, summary.columns))
+                view->showPage(pageOf(snapshot->revision.model, column));
         };
     });
 }

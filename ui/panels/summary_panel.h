@@ -1,31 +1,26 @@
+// Shows what the steps so far, or an export, came to: the operators, the checks, and what is left.
 #pragma once
 
-#include "ui/document/document.h"
+#include "ui/panels/page_view.h"
+#include "ui/panels/panel.h"
 
 #include <QLabel>
 
 namespace fuselens::ui {
 
-class PageView;
-
-/// What the steps so far, or an export, came to. It closes when the model changes.
-class SummaryPanel : public QWidget {
+class SummaryPanel : public Panel {
     Q_OBJECT
 
 public:
-    explicit SummaryPanel(Document& document);
-
-    bool isBusy() const { return worker_.isBusy(); }
+    SummaryPanel(Document& document, GraphView& graph);
 
 private:
     void summarise(const LastAction& lastAction);
 
-    Document& document_;
     QLabel* headline_ = new QLabel;
     std::array<PageView*, 3> columns_;
     /// What the links lead to.
     std::vector<MatchKey> places_;
-    Worker worker_;
 };
 
 } // namespace fuselens::ui

@@ -8,21 +8,13 @@
 
 namespace fuselens::ui {
 
-SupportPanel::SupportPanel(Document& document, GraphView& graph)
-    : PageView("Support"), document_(document), graph_(graph) {
+SupportPanel::SupportPanel(Document& document, GraphView& graph) : Panel(document, graph) {
     connect(&document, &Document::snapshotChanged, this, &SupportPanel::examine);
     connect(&document.selection(), &Selection::changed, this, &SupportPanel::showList);
-    connect(&worker_, &Worker::failed, &document, &Document::failed);
-    connect(this, &QTextBrowser::anchorClicked, this, &SupportPanel::follow);
+    connect(list_, &QTextBrowser::anchorClicked, this, &SupportPanel::follow);
 }
 
-void SupportPanel::showEvent(QShowEvent* event) {
-    PageView::showEvent(event);
-    examine();
-}
-
-void SupportPanel::hideEvent(QHideEvent* event) {
-    PageView::hideEvent(event);
+void SupportPanel::hideEvent(QHideEvent* /*event*/) {
     // The window may be on its way out, and the graph gone.
     if (!isHidden())
         return;
@@ -63,7 +55,7 @@ void SupportPanel::setSupport(std::shared_ptr<const Support> support) {
 void SupportPanel::showList() {
     const auto support = graph_.overlay().support;
     if (!support) {
-        showPage("");
+        list_->showPage("");
         return;
     }
     const Target& target = *revision_->registry->target(revision_->target);
@@ -84,7 +76,7 @@ void SupportPanel::showList() {
                      "</p>");
     }
     page.wideRow("<span class='faint'>" + Page::text(target.about) + "</span>");
-    showPage(page.html());
+    list_->showPage(page.html());
 }
 
 void SupportPanel::follow(const QUrl& link) {
@@ -96,11 +88,11 @@ void SupportPanel::follow(const QUrl& link) {
         // Each click goes on to the next of its nodes.
         const auto next = std::ranges::upper_bound(group.nodes, document_.selection().items().node);
         const bool isAmong = std::ranges::binary_search(group.nodes, document_.selection().items().node);
-        document_.goTo({.node = isAmong && next != group.nodes.end() ? *next : group.nodes.front()});
+        document_.navigation().goTo({.node = isAmong && next != group.nodes.end() ? *next : group.nodes.front()});
     } else if (group.remedy->as<edits::CutAtOutputs>()) {
         new EditDialog(document_, formFor(*group.remedy), window());
     } else {
-        document_.edit(*group.remedy);
+        document_.editor().edit(*group.remedy);
     }
 }
 

@@ -1,28 +1,27 @@
+// Lists what the target cannot run, with remedies, and marks it on the graph for as long as the panel is shown.
 #pragma once
 
 #include "core/probe/support.h"
-#include "ui/panels/graph_view.h"
 #include "ui/panels/page_view.h"
-
-#include <QUrl>
+#include "ui/panels/panel.h"
 
 namespace fuselens::ui {
 
-/// Lists what the target cannot run, with remedies, and marks it on the graph for as long as it is shown.
-class SupportPanel : public PageView {
+class SupportPanel : public Panel {
     Q_OBJECT
 
 public:
     SupportPanel(Document& document, GraphView& graph);
 
-    bool isBusy() const { return worker_.isBusy(); }
-
 signals:
+    /// Asks the window to show this panel.
     void wanted();
 
 protected:
-    void showEvent(QShowEvent* event) override;
+    void showEvent(QShowEvent* /*event*/) override { examine(); }
     void hideEvent(QHideEvent* event) override;
+    /// The panel stays, and examines the next snapshot.
+    void onModelChanged() override {}
 
 private:
     void examine();
@@ -30,11 +29,9 @@ private:
     void showList();
     void follow(const QUrl& link);
 
-    Document& document_;
-    GraphView& graph_;
-    /// What has been examined, or is being.
+    PageView* list_ = new PageView("Support", this);
+    /// The revision that has been examined, or is being examined.
     std::optional<Revision> revision_;
-    Worker worker_;
 };
 
 } // namespace fuselens::ui

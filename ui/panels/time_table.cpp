@@ -3,24 +3,23 @@
 #include "core/picture/outline/modules.h"
 #include "ui/canvas/text.h"
 
-#include <QModelIndex>
 #include <QRegularExpression>
 #include <QStringView>
 
 namespace fuselens::ui {
 
-std::vector<TimeTable::Row> TimeTable::rowsOf(const Model& model, const Profile& profile, Grouping grouping) {
+std::vector<TimeRow> TimeTable::rowsOf(const Model& model, const Profile& profile, Grouping grouping) {
     const Modules modules(model, grouping == Grouping::Modules ? Order(model).nodesOf(Model::mainGraph)
                                                                : std::vector<NodeId>());
-    std::vector<Row> rows;
-    std::map<std::string, Row> groups;
+    std::vector<TimeRow> rows;
+    std::map<std::string, TimeRow> groups;
     for (const auto& [node, seconds] : profile.nodes) {
         const auto addTo = [&](const std::string& name) {
             groups[name].seconds += seconds;
             groups[name].nodes.push_back(node);
         };
         if (grouping == Grouping::Nodes)
-            rows.push_back({qt(model.label(node)), plain(model[node].op), seconds, {node}});
+            rows.push_back({qt(model.label(node)), plain(model[node].op), seconds, 0, {node}});
         else if (grouping == Grouping::Operators)
             addTo(model[node].op);
         for (int module = modules.of(node); module != 0; module = modules.all()[module].parent)
@@ -33,23 +32,13 @@ std::vector<TimeTable::Row> TimeTable::rowsOf(const Model& model, const Profile&
         row.name = plain(name).remove(family);
         rows.push_back(std::move(row));
     }
+    for (const double total = std::max(profile.total(), 1e-12); TimeRow& row : rows)
+        row.share = row.seconds / total;
     return rows;
 }
 
-void TimeTable::setRows(std::vector<Row> rows, double total) {
-    beginResetModel();
-    rows_ = std::move(rows);
-    total_ = total;
-    endResetModel();
-}
-
-QVariant TimeTable::data(const QModelIndex& index, int role) const {
-    const Row& row = rowAt(index);
-    if (role == Qt::TextAlignmentRole && index.column() >= Time)
-        return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
-    if (role != Qt::DisplayRole)
-        return {};
-    switch (index.column()) {
+QString TimeTable::text(const TimeRow& row, int column) const {
+    switch (column) {
     case Name:
         return row.name;
     case Detail:
@@ -57,24 +46,14 @@ QVariant TimeTable::data(const QModelIndex& index, int role) const {
     case Time:
         return qt(durationText(row.seconds));
     default:
-        return QString("%1%").arg(100 * row.seconds / std::max(total_, 1e-12), 0, 'f', 1);
+        return QString("%1%").arg(100 * row.share, 0, 'f', 1);
     }
 }
 
-QVariant TimeTable::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
-    return role == Qt::DisplayRole ? std::array{"Name", "What", "Time", "Share"}.at(section) : QVariant();
-}
-
-void TimeTable::sort(int column, Qt::SortOrder order) {
-    const auto isLess = [column](const Row& a, const Row& b) {
-        if (column == Detail)
-            return std::pair(QStringView(a.op), a.nodes.size()) < std::pair(QStringView(b.op), b.nodes.size());
-        return column == Name ? a.name < b.name : a.seconds < b.seconds;
-    };
-    beginResetModel();
-    std::ranges::stable_sort(
-        rows_, [&](const Row& a, const Row& b) { return order == Qt::AscendingOrder ? isLess(a, b) : isLess(b, a); });
-    endResetModel();
+bool TimeTable::isLess(const TimeRow& a, const TimeRow& b, int column) const {
+    if (column == Detail)
+        return std::pair(QStringView(a.op), a.nodes.size()) < std::pair(QStringView(b.op), b.nodes.size());
+    return column == Name ? a.name < b.name : a.seconds < b.seconds;
 }
 
 } // namespace fuselens::ui

@@ -1,44 +1,33 @@
+// The table of a profile: the time of each node, operator or module.
 #pragma once
 
 #include "core/probe/profile.h"
-
-#include <QAbstractTableModel>
-#include <QModelIndex>
+#include "ui/panels/table.h"
 
 namespace fuselens::ui {
 
-/// A profile as a table that can be sorted.
-class TimeTable : public QAbstractTableModel {
-    Q_OBJECT
+struct TimeRow {
+    QString name;
+    /// Empty for a group of nodes.
+    QString op;
+    double seconds = 0;
+    /// Of the time of all nodes, from 0 to 1.
+    double share = 0;
+    std::vector<NodeId> nodes;
+};
 
+class TimeTable : public Table<TimeRow> {
 public:
     enum class Grouping { Nodes, Operators, Modules };
-    enum Column { Name, Detail, Time, Share, ColumnCount };
+    enum Column { Name, Detail, Time, Share };
 
-    struct Row {
-        QString name;
-        /// Of a single node.
-        QString op;
-        double seconds = 0;
-        std::vector<NodeId> nodes;
-    };
+    TimeTable() : Table({"Name", "What", "Time", "Share"}, Time) {}
 
-    static std::vector<Row> rowsOf(const Model& model, const Profile& profile, Grouping grouping);
+    static std::vector<TimeRow> rowsOf(const Model& model, const Profile& profile, Grouping grouping);
 
-    void setRows(std::vector<Row> rows, double total);
-    const Row& rowAt(const QModelIndex& index) const { return rows_[index.row()]; }
-
-    int rowCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : static_cast<int>(rows_.size());
-    }
-    int columnCount(const QModelIndex& /*parent*/) const override { return ColumnCount; }
-    QVariant data(const QModelIndex& index, int role) const override;
-    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-    void sort(int column, Qt::SortOrder order) override;
-
-private:
-    std::vector<Row> rows_;
-    double total_ = 0;
+protected:
+    QString text(const TimeRow& row, int column) const override;
+    bool isLess(const TimeRow& a, const TimeRow& b, int column) const override;
 };
 
 } // namespace fuselens::ui

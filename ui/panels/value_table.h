@@ -1,58 +1,34 @@
+// The table of a run: the shape, the range and the cost of each value.
 #pragma once
 
 #include "core/probe/values.h"
-
-#include <QAbstractTableModel>
+#include "ui/panels/table.h"
 
 namespace fuselens::ui {
 
-/// The values of a run as a table that can be sorted.
-class ValueTable : public QAbstractTableModel {
-    Q_OBJECT
+struct ValueRow {
+    enum Column { Order, Name, Operator, Shape, Lowest, Highest, Mean, NaN, Infinite, Flops, Memory, Time, Error };
 
+    ValueId value;
+    NodeId node;
+    QString name;
+    QString op;
+    QString shape;
+    /// By column. NaN where there is none.
+    std::array<double, Error + 1> numbers{};
+};
+
+class ValueTable : public Table<ValueRow> {
 public:
-    enum Column {
-        Order,
-        Name,
-        Operator,
-        Shape,
-        Lowest,
-        Highest,
-        Mean,
-        NotANumber,
-        Infinite,
-        Flops,
-        Memory,
-        Time,
-        Error,
-        ColumnCount
-    };
+    using enum ValueRow::Column;
 
-    struct Row {
-        ValueId value;
-        NodeId node;
-        QString name;
-        QString op;
-        QString shape;
-        /// By column. NaN where there is none.
-        std::array<double, ColumnCount> numbers{};
-    };
+    ValueTable();
 
-    static std::vector<Row> rowsOf(const Model& model, const Values& values);
+    static std::vector<ValueRow> rowsOf(const Model& model, const Values& values);
 
-    const std::vector<Row>& rows() const { return rows_; }
-    void setRows(std::vector<Row> rows);
-
-    int rowCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : static_cast<int>(rows_.size());
-    }
-    int columnCount(const QModelIndex& /*parent*/) const override { return ColumnCount; }
-    QVariant data(const QModelIndex& index, int role) const override;
-    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-    void sort(int column, Qt::SortOrder order) override;
-
-private:
-    std::vector<Row> rows_;
+protected:
+    QString text(const ValueRow& row, int column) const override;
+    bool isLess(const ValueRow& a, const ValueRow& b, int column) const override;
 };
 
 } // namespace fuselens::ui

@@ -6,11 +6,11 @@
 #include "ui/canvas/text.h"
 #include "ui/dialogs/run_dialog.h"
 
-#include <QHeaderView>
 #include <QPushButton>
 #include <QVBoxLayout>
 
 #include <cmath>
+#include <utility>
 
 namespace fuselens::ui {
 namespace {
@@ -24,15 +24,15 @@ std::function<double(double)> between(double lowest, double highest) {
 }
 
 /// With the words at the two ends of its legend.
-std::tuple<Heat, QString, QString> colouringOf(const std::vector<ValueTable::Row>& rows, Colouring colouring) {
+std::tuple<Heat, QString, QString> colouringOf(const std::vector<ValueRow>& rows, Colouring colouring) {
     const auto numbers = [&](const auto& numberOf) {
         std::vector<std::pair<NodeId, double>> nodes;
-        for (const ValueTable::Row& row : rows)
+        for (const ValueRow& row : rows)
             if (const double number = numberOf(row.numbers); row.node && !std::isnan(number))
                 nodes.emplace_back(row.node, number);
         return nodes;
     };
-    const auto column = [&](ValueTable::Column which) {
+    const auto column = [&](ValueRow::Column which) {
         return numbers([which](const auto& all) { return all.at(which); });
     };
     const auto figure = [](double number) {
@@ -43,7 +43,7 @@ std::tuple<Heat, QString, QString> colouringOf(const std::vector<ValueTable::Row
     switch (colouring) {
     case Colouring::Range:
         return {Heat{numbers([](const auto& all) {
-                         return all[ValueTable::NotANumber] + all[ValueTable::Infinite] > 0
+                         return all[ValueTable::NaN] + all[ValueTable::Infinite] > 0
                                     ? HUGE_VAL
                                     : std::fmax(-all[ValueTable::Lowest], all[ValueTable::Highest]);
                      }),
@@ -69,24 +69,19 @@ std::tuple<Heat, QString, QString> colouringOf(const std::vector<ValueTable::Row
 
 } // namespace
 
-ValuesPanel::ValuesPanel(Document& document, GraphView& graph) : document_(document), graph_(graph) {
+ValuesPanel::ValuesPanel(Document& document, GraphView& graph)
+    : Panel(document, graph), view_(table_.newView("Values", ValueTable::Name, [&document](const ValueRow& row) {
+          document.navigation().goTo({.value = row.value});
+      })) {
     colouring_->setAccessibleName("Colour by");
     colouring_->addItems({"Range", "Time", "FLOPs", "Memory", "Error"});
     legend_->setObjectName("legend");
     legend_->setTextFormat(Qt::RichText);
     legend_->setMinimumWidth(1);
-    view_->setAccessibleName("Values");
-    view_->setModel(&table_);
-    view_->setRootIsDecorated(false);
-    view_->setUniformRowHeights(true);
-    view_->setTextElideMode(Qt::ElideLeft);
-    view_->setSortingEnabled(true);
     view_->sortByColumn(ValueTable::Order, Qt::AscendingOrder);
-    view_->header()->setStretchLastSection(false);
     view_->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("-1.234e+05 "));
     view_->header()->resizeSection(ValueTable::Order, fontMetrics().horizontalAdvance("123456"));
     view_->header()->resizeSection(ValueTable::Shape, fontMetrics().horizontalAdvance("1×12×128×128 "));
-    view_->header()->setSectionResizeMode(ValueTable::Name, QHeaderView::Stretch);
 
     auto* top = new QHBoxLayout;
     top->setContentsMargins(8, 4, 8, 0);
@@ -96,42 +91,31 @@ ValuesPanel::ValuesPanel(Document& document, GraphView& graph) : document_(docum
     addJump(top, "First NaN", &Values::firstNaN);
     addJump(top, "First overflow", &Values::firstOverflow);
     addJump(top, "Where they part", &Values::firstParting);
-    auto* close = new QPushButton("Close");
-    top->addWidget(close);
+    top->addWidget(closeButton());
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addLayout(top);
     column->addWidget(view_, 1);
     hide();
 
-    connect(close, &QPushButton::clicked, this, [this] { document_.setValues(nullptr); });
-    connect(&graph, &GraphView::heatTakenFrom, this, [this](const QObject* owner) {
-        if (owner == this)
-            document_.setValues(nullptr);
-    });
-    connect(&document, &Document::valuesChanged, this, &ValuesPanel::follow);
     connect(colouring_, &QComboBox::currentIndexChanged, this, &ValuesPanel::colour);
-    connect(view_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
-        if (index.isValid())
-            document_.goTo({.value = table_.rows()[index.row()].value});
-    });
 }
 
 void ValuesPanel::addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const) {
     auto* button = new QPushButton(title);
     row->addWidget(button);
-    connect(&document_, &Document::valuesChanged, button,
-            [=, this] { button->setEnabled(document_.values() && (*document_.values().*first)()); });
+    connect(this, &ValuesPanel::valuesChanged, button,
+            [=, this] { button->setEnabled(values_ && (*values_.*first)()); });
     connect(button, &QPushButton::clicked, this, [=, this] {
-        const ValueId value = (*document_.values().*first)()->value;
+        const ValueId value = (*values_.*first)()->value;
         const NodeId node = document_.model()[value].producer;
-        document_.goTo(node ? SelectedItems{.node = node} : SelectedItems{.value = value});
+        document_.navigation().goTo(node ? SelectedItems{.node = node} : SelectedItems{.value = value});
     });
 }
 
 void ValuesPanel::ask() {
-    const auto run = [this, session = document_.session(), edition = document_.history().edition()](
-                         const Model& reference, const ComparisonOptions& options) -> Worker::Finish {
+    const auto run = [this, session = document_.session()](const Model& reference,
+                                                           const ComparisonOptions& options) -> Worker::Finish {
         const Model& model = session.model();
         // What shrinking has done shows only against the model as it was opened.
         const bool isOwn = &reference.source() == &model.source();
@@ -140,38 +124,38 @@ void ValuesPanel::ask() {
         const bool compares = !isOwn || !model.changesSince(other).empty();
         return
             [=, this, values = std::make_shared<Values>(Values::of(model, compares ? &other : nullptr, options.run))] {
-                if (edition != document_.history().edition())
-                    return;
                 colouring_->setCurrentIndex(static_cast<int>(compares ? Colouring::Error : Colouring::Range));
-                document_.setValues(values);
+                present(values);
             };
     };
     (new RunDialog(document_, "Run", "automatic", run, this))->open();
 }
 
-void ValuesPanel::follow() {
-    worker_.cancel();
+void ValuesPanel::dismiss() {
+    Panel::dismiss();
+    table_.setRows({});
+    if (std::exchange(values_, nullptr))
+        emit valuesChanged();
+}
+
+void ValuesPanel::present(std::shared_ptr<const Values> values) {
+    values_ = std::move(values);
+    emit valuesChanged();
     hasTimes_ = false;
     table_.setRows({});
-    setVisible(document_.values() != nullptr);
-    if (!document_.values()) {
-        graph_.setHeat(this, nullptr);
-        return;
-    }
-    view_->setColumnHidden(ValueTable::Error, !document_.values()->isCompared);
+    show();
+    view_->setColumnHidden(ValueTable::Error, !values_->isCompared);
     view_->setColumnHidden(ValueTable::Time, true);
-    worker_.start(
-        [this, model = document_.session().model(), values = document_.values()](const Progress& /*progress*/) {
-            return [this, rows = ValueTable::rowsOf(model, *values)] {
-                table_.setRows(rows);
-                table_.sort(view_->header()->sortIndicatorSection(), view_->header()->sortIndicatorOrder());
-                colour();
-            };
-        });
+    worker_.start([this, model = document_.session().model(), values = values_](const Progress& /*progress*/) {
+        return [this, rows = ValueTable::rowsOf(model, *values)] {
+            table_.setRows(rows);
+            colour();
+        };
+    });
 }
 
 void ValuesPanel::colour() {
-    if (!document_.values())
+    if (!values_)
         return;
     const auto colouring = static_cast<Colouring>(colouring_->currentIndex());
     if (colouring == Colouring::Time && !hasTimes_)
@@ -180,33 +164,32 @@ void ValuesPanel::colour() {
     QString swatches;
     for (int step = 0; step <= 6; ++step)
         swatches += QString("<span style='color:%1'>■</span>").arg(Heat::colourAt(step / 6.0).name());
-    legend_->setText(colouring == Colouring::Error && !document_.values()->isCompared
+    legend_->setText(colouring == Colouring::Error && !values_->isCompared
                          ? "Run again, and name a model to compare with"
                          : least + " " + swatches + " " + most);
-    graph_.setHeat(this, std::make_shared<Heat>(heat));
+    setHeat(heat);
 }
 
 void ValuesPanel::measureTimes() {
-    document_.jobs().run(
-        [this, model = document_.session().model(), values = document_.values()](const Progress& progress) {
-            std::unordered_map<NodeId, double> times;
-            RunSettings settings = values->firstRun;
-            settings.progress = progress;
-            for (const auto& [node, seconds] : Profile::of({model}, settings).nodes)
-                times[node] = seconds;
-            return [=, this] {
-                if (values != document_.values())
-                    return;
-                std::vector<ValueTable::Row> rows = table_.rows();
-                for (ValueTable::Row& row : rows)
-                    if (row.node && times.contains(row.node) && model[row.node].output(0) == row.value)
-                        row.numbers[ValueTable::Time] = times.at(row.node);
-                table_.setRows(std::move(rows));
-                view_->setColumnHidden(ValueTable::Time, false);
-                hasTimes_ = true;
-                colour();
-            };
-        });
+    document_.jobs().run([this, model = document_.session().model(), values = values_](const Progress& progress) {
+        std::unordered_map<NodeId, double> times;
+        RunSettings settings = values->firstRun;
+        settings.progress = progress;
+        for (const auto& [node, seconds] : Profile::of({model}, settings).nodes)
+            times[node] = seconds;
+        return [=, this] {
+            if (values != values_)
+                return;
+            std::vector<ValueRow> rows = table_.rows();
+            for (ValueRow& row : rows)
+                if (row.node && times.contains(row.node) && model[row.node].output(0) == row.value)
+                    row.numbers[ValueTable::Time] = times.at(row.node);
+            table_.setRows(std::move(rows));
+            view_->setColumnHidden(ValueTable::Time, false);
+            hasTimes_ = true;
+            colour();
+        };
+    });
 }
 
 } // namespace fuselens::ui

@@ -1,17 +1,17 @@
+// Runs the model and shows every value, as a table and as colours on the graph. Buttons jump to the first NaN, the
+// first overflow and the like.
 #pragma once
 
-#include "ui/panels/graph_view.h"
+#include "ui/panels/panel.h"
 #include "ui/panels/value_table.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>
 #include <QLabel>
-#include <QTreeView>
 
 namespace fuselens::ui {
 
-/// Shows the document's values as a table and as colours on the graph, with ways to the first that is wrong.
-class ValuesPanel : public QWidget {
+class ValuesPanel : public Panel {
     Q_OBJECT
 
 public:
@@ -19,22 +19,27 @@ public:
 
     /// Asks for sizes and inputs, then runs the model.
     void ask();
-    bool isBusy() const { return worker_.isBusy(); }
+    /// The result of the last run. Null while the panel is closed.
+    const std::shared_ptr<const Values>& values() const { return values_; }
+
+signals:
+    void valuesChanged();
+
+protected:
+    void dismiss() override;
 
 private:
     void addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const);
-    void follow();
+    void present(std::shared_ptr<const Values> values);
     void colour();
     void measureTimes();
 
-    Document& document_;
-    GraphView& graph_;
     QComboBox* colouring_ = new QComboBox;
     QLabel* legend_ = new QLabel;
-    QTreeView* view_ = new QTreeView;
     ValueTable table_;
+    QTreeView* view_;
+    std::shared_ptr<const Values> values_;
     bool hasTimes_ = false;
-    Worker worker_;
 };
 
 } // namespace fuselens::ui

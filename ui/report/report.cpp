@@ -3,68 +3,69 @@
 #include "core/base/safe_text.h"
 #include "core/model/graph/source.h"
 #include "ui/canvas/picture.h"
+#include "ui/canvas/text.h"
 #include "ui/document/preview.h"
-#include "ui/report/page.h"
 #include "ui/report/summary.h"
 
 #include <QRegularExpression>
 #include <QResource>
+
+#include <inja/inja.hpp>
 
 #include <algorithm>
 
 namespace fuselens::ui {
 namespace {
 
-/// All that one fusion did.
-struct Chapter {
-    std::string name;
-    /// What it is, with the picture of its first match.
-    QString introduction;
-    QString rows;
-    std::size_t applied = 0;
-    std::size_t leftOut = 0;
-};
-
-QString preformatted(std::string_view text) {
-    return "<pre>" + escaped(safeText(QString(qt(text)).remove('\r').replace('\t', "  ").toStdString())) + "</pre>";
+/// One line of text that may come from a model.
+std::string line(std::string_view text) {
+    return printable(text, 2000);
 }
 
-QString introductionOf(const Model& model, const Match& match) {
+std::string lines(std::string_view text) {
+    return safeText(qt(text).remove('\r').replace('\t', "  ").toStdString());
+}
+
+/// Says what a fusion is, with the picture of one match.
+inja::json introductionOf(const Model& model, const Match& match) {
     const Fusion& fusion = *match.key.fusion;
     const Change change = Change::of(model, match);
-    // As an image, the picture is out of reach of all else in the page.
-    const QByteArray picture = pictureOf(Preview::fitting(change, {460, 800}, {}).sheets, ".svg").toBase64();
-    return "<p>" + Page::text(fusion.formula + " → " + fusion.becomes + ". " + fusion.caveat()) + "</p>" +
-           (fusion.source.empty() ? "" : preformatted(fusion.text)) +
-           "<figure><img alt='Before and after' src='data:image/svg+xml;base64," + picture + "'><figcaption>" +
-           Page::text(formatted("Before and after at {}: {} removed, {} added.", model.label(match.patch.site),
-                                counted(change.countOn(0), "node"), change.countOn(1))) +
-           "</figcaption></figure>";
+    return {{"formula", line(fusion.formula + " → " + fusion.becomes + ". " + fusion.caveat())},
+            {"rule", fusion.source.empty() ? "" : lines(fusion.text)},
+            {"picture", pictureOf(Preview::fitting(change, {460, 800}, {}).sheets, ".svg").toBase64().toStdString()},
+            {"caption", line(formatted("Before and after at {}: {} removed, {} added.", model.label(match.patch.site),
+                                       counted(change.countOn(0), "node"), change.countOn(1)))}};
 }
 
-std::vector<Chapter> chaptersOf(const EditSession& session, const Progress& progress) {
-    std::vector<Chapter> chapters;
-    session.retrace(
-        [&](const Model& model, const Match& match, const CheckResult& check) {
-            auto chapter = std::ranges::find(chapters, match.key.fusion->name, &Chapter::name);
-            if (chapter == chapters.end())
-                chapter = chapters.insert(chapter, {match.key.fusion->name});
-            const bool differs = check.answer == CheckResult::Answer::Differs;
-            ++(differs ? chapter->leftOut : chapter->applied);
-            if (!differs && chapter->applied == 1)
-                chapter->introduction = introductionOf(model, match);
-            chapter->rows += QString(check.answer == CheckResult::Answer::Same ? "<tr>" : "<tr class='doubt'>") +
-                             "<td>" + Page::text(model.label(match.patch.site)) + "</td><td>" +
-                             (differs ? "left out: " : "") + Page::text(check.text()) + "</td></tr>\n";
-        },
-        progress);
-    return chapters;
+/// What each fusion did. The session keeps no matches, so its steps are taken again.
+std::vector<inja::json> fusionsOf(const EditSession& session, const Progress& progress) {
+    std::vector<inja::json> fusions;
+    const auto note = [&](const Model& model, const Match& match, const CheckResult& check) {
+        const std::string name = line(match.key.fusion->name);
+        auto fusion = std::ranges::find_if(fusions, [&](const inja::json& one) { return one.at("name") == name; });
+        if (fusion == fusions.end())
+            fusion = fusions.insert(fusion, inja::json{{"name", name}, {"applied", 0}, {"leftOut", 0}});
+        const bool differs = check.answer == CheckResult::Answer::Differs;
+        const int count = ++fusion->at(differs ? "leftOut" : "applied").get_ref<std::int64_t&>();
+        if (!differs && count == 1)
+            fusion->update(introductionOf(model, match));
+        (*fusion)["checks"].push_back({{"node", line(model.label(match.patch.site))},
+                                       {"text", (differs ? "left out: " : "") + line(check.text())},
+                                       {"isDoubt", check.answer != CheckResult::Answer::Same}});
+    };
+    session.retrace(note, progress);
+    return fusions;
 }
 
-QString htmlOf(const Chapter& chapter) {
-    return "<h3>" + Page::text(chapter.name) + QString(": %1 applied").arg(chapter.applied) +
-           (chapter.leftOut > 0 ? QString(", %1 left out").arg(chapter.leftOut) : "") + "</h3>" + chapter.introduction +
-           "<details><summary>The check of each</summary><table>" + chapter.rows + "</table></details>\n";
+inja::json jsonOf(const Summary::Column& column) {
+    inja::json json{{"title", column.title}, {"lines", inja::json::array()}};
+    for (const Summary::Line& one : column.lines)
+        json["lines"].push_back({{"text", line(one.text)},
+                                 {"isDoubt", one.isDoubt},
+                                 {"remark", one.remark},
+                                 {"count", one.count},
+                                 {"group", line(one.group)}});
+    return json;
 }
 
 } // namespace
@@ -85,26 +86,21 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     std::erase_if(
         own, [&](const Fusion* fusion) { return fusion->source.empty() && !std::ranges::contains(fusions, fusion); });
     const Summary summary(session, Survey(session.revision(), own, nullptr, progress), lastAction);
-    const QString title = Page::text(session.original().source().path.filename().string());
-    QString html = "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>"
-                   "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; img-src data:; style-src "
-                   "'unsafe-inline'\">"
-                   "<meta name='viewport' content='width=device-width'><title>" +
-                   title + "</title><style>" + QResource(":/report.css").uncompressedData() +
-                   "</style></head><body>\n<h1>" + title + "</h1><p class='headline'>" +
-                   summary.headline.toHtmlEscaped() + "</p><div class='summary'>";
-    for (QString page : summary.pages) // its links lead into the window
-        html += "<section>" + page.replace(QRegularExpression("<a href='place:\\d+'>([^<]*)</a>"), "<b>\\1</b>") +
-                "</section>\n";
-    html += "</div><h2>What was applied</h2>\n";
-    for (const Chapter& chapter : chaptersOf(session, progress))
-        html += htmlOf(chapter);
-    html += "<h2>To repeat it</h2>" + preformatted(commandLine(command).toStdString()) +
-            "<details><summary>The same as recipe.json</summary>" + preformatted(session.recipe().text()) +
-            "</details><footer>Made by Fuselens " FUSELENS_VERSION "</footer></body></html>\n";
+    const inja::json data{{"title", line(session.original().source().path.filename().string())},
+                          {"headline", summary.headline},
+                          {"columns", summary.columns | std::views::transform(jsonOf) | std::ranges::to<std::vector>()},
+                          {"fusions", fusionsOf(session, progress)},
+                          {"command", lines(commandLine(command).toStdString())},
+                          {"recipe", lines(session.recipe().text())},
+                          {"version", FUSELENS_VERSION}};
+    inja::Environment templates;
+    templates.set_html_autoescape(true);
+    templates.set_trim_blocks(true);
+    templates.set_lstrip_blocks(true);
+    const std::string html = templates.render(QResource(":/report.html").uncompressedData().toStdString(), data);
     namingTheFile("write", path, [&] {
         OutputFile file(path);
-        file.write(html.toStdString());
+        file.write(html);
         file.commit();
     });
 }

@@ -1,17 +1,19 @@
 #include "ui/report/summary.h"
 
-#include "ui/report/page.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 
 namespace fuselens::ui {
 namespace {
 
-QString doubt(const std::string& text) {
-    return "<span class='doubt'>" + Page::text(text) + "</span>";
+using Lines = std::vector<Summary::Line>;
+
+Summary::Line doubt(std::string text) {
+    return {std::move(text), true};
 }
 
-QString operatorsPage(const Model& original, const Model& model, const Outcome& record, const LastAction& lastAction) {
+Lines operatorLines(const Model& original, const Model& model, const Outcome& record, const LastAction& lastAction) {
     std::map<std::string, ExportReport::Count> counts;
     for (const auto& [op, count] : original.operatorCounts())
         counts[op].before = count;
@@ -24,45 +26,45 @@ QString operatorsPage(const Model& original, const Model& model, const Outcome& 
         return std::pair(row.second.after <= row.second.before,
                          -std::abs(static_cast<std::int64_t>(row.second.after - row.second.before)));
     });
-    Page page(model, "Operators");
+    Lines lines;
     for (const auto& [op, count] : rows)
         if (count.before != count.after)
-            page.row(formatted("{} → {}", count.before, count.after), Page::text(op.substr(op.rfind('.') + 1)));
+            lines.push_back(
+                {.text = op.substr(op.rfind('.') + 1), .count = formatted("{} → {}", count.before, count.after)});
     if (const std::string dropped = record.droppedText(); !dropped.empty())
-        page.wideRow(Page::text(dropped + "."));
-    return page.html();
+        lines.push_back({dropped + "."});
+    return lines;
 }
 
-QString checksPage(const Model& model, const Outcome& record, const LastAction& lastAction) {
-    Page page(model, "Checked");
+Lines checkLines(const Outcome& record, const LastAction& lastAction) {
+    Lines lines;
     if (const auto& exported = lastAction.exported) {
         const CheckResult& whole = exported->wholeModel;
         const std::string text = "The written file against the source: " + whole.text() + ".";
-        page.wideRow((whole.answer == CheckResult::Answer::Same ? Page::text("✓ " + text) : doubt(text)) +
-                     " <span class='faint'>" + Page::text(whole.figures()) + "</span>");
+        const bool isSame = whole.answer == CheckResult::Answer::Same;
+        lines.push_back({(isSame ? "✓ " : "") + text, !isSame, whole.figures()});
         if (exported->asShrunk)
-            page.wideRow(Page::text("The file against the shrunk model: " + exported->asShrunk->text() + "."));
-        page.wideRow(Page::text(exported->needsText));
+            lines.push_back({"The file against the shrunk model: " + exported->asShrunk->text() + "."});
+        lines.push_back({exported->needsText});
         if (exported->report.passedChecker)
-            page.wideRow("✓ It passes the ONNX checker.");
+            lines.push_back({"✓ It passes the ONNX checker."});
         for (const std::string& warning : exported->report.warnings)
-            page.wideRow(doubt("Warning: " + warning));
+            lines.push_back(doubt("Warning: " + warning));
     }
     for (const Outcome::Edited& edit : record.edits) {
         const std::string text = formatted("{}. {}{}", edit.description, edit.claim,
                                            edit.check ? " Check: " + edit.check->text() + "." : "");
-        page.wideRow(edit.check && edit.check->answer != CheckResult::Answer::Same ? doubt(text) : Page::text(text));
+        lines.push_back({text, edit.check && edit.check->answer != CheckResult::Answer::Same});
     }
     if (record.confirmed > 0)
-        page.wideRow(
-            Page::text(formatted("✓ {} the same result. The largest difference is {:.2g}.",
-                                 counted(record.confirmed, "match gives", "matches give"), record.largestError)));
+        lines.push_back({formatted("✓ {} the same result. The largest difference is {:.2g}.",
+                                   counted(record.confirmed, "match gives", "matches give"), record.largestError)});
     for (const Outcome::MatchCheck& match : record.unchecked)
-        page.wideRow(
+        lines.push_back(
             doubt(formatted("{} at {} is applied, but {}.", match.fusion, quote(match.node), match.check.text())));
     if (!lastAction.exported)
-        page.wideRow("<span class='faint'>The whole model has not been run. Export and Verify do that.</span>");
-    return page.html();
+        lines.push_back({.remark = "The whole model has not been run. Export and Verify do that."});
+    return lines;
 }
 
 /// Why matches that could be applied are still there.
@@ -73,30 +75,30 @@ std::string reasonOf(const Fusion& fusion, const Outcome& outcome) {
     return fusion.assumes.empty() ? "not applied" : "it runs only when chosen, since it assumes that " + fusion.assumes;
 }
 
-QString leftPage(const Survey& survey, Outcome record, const LastAction& lastAction, std::vector<MatchKey>& places) {
+Lines leftLines(const Survey& survey, Outcome record, const LastAction& lastAction, std::vector<MatchKey>& places) {
     record.leftOut.insert_range(record.leftOut.begin(), lastAction.outcome.leftOut);
-    Page page(survey.revision().model, "Left");
+    Lines lines;
     for (const auto group : survey.groups()) {
         const Finding& first = *group.front();
         const Fusion& fusion = *first.key.fusion;
         constexpr std::array kinds{"found", "blocked", "missed", "left alone"};
         const std::string title =
             formatted("{}, {} {}", fusion.name, group.size(), kinds.at(static_cast<std::size_t>(first.kind)));
-        page.wideRow(Page::link("place", places.size(), title) + ": " +
-                     Page::text(first.kind == Finding::Kind::Applicable ? reasonOf(fusion, record) : first.reason));
+        lines.push_back({.text = first.kind == Finding::Kind::Applicable ? reasonOf(fusion, record) : first.reason,
+                         .group = title});
         places.push_back(first.key);
     }
     for (const Fusion* fusion : survey.revision().registry->fusions())
         if (!std::ranges::contains(survey.fusions(), fusion))
-            page.wideRow(Page::text(fusion->name + " is switched off."));
+            lines.push_back({fusion->name + " is switched off."});
     // One that made the whole model wrong is an exception by now.
     for (const Outcome::MatchCheck& match : lastAction.outcome.leftOut)
         if (survey.applicable(survey.revision().registry->findFusion(match.fusion)).empty())
-            page.wideRow(
+            lines.push_back(
                 doubt(formatted("{} at {} was left out: {}.", match.fusion, quote(match.node), match.check.text())));
     if (places.empty())
-        page.wideRow("No match and no near miss is left.");
-    return page.html();
+        lines.push_back({"No match and no near miss is left."});
+    return lines;
 }
 
 std::string headlineOf(const EditSession& session, const LastAction& lastAction) {
@@ -117,9 +119,9 @@ std::string headlineOf(const EditSession& session, const LastAction& lastAction)
 } // namespace
 
 Summary::Summary(const EditSession& session, const Survey& survey, const LastAction& lastAction)
-    : headline(qt(headlineOf(session, lastAction))),
-      pages{operatorsPage(session.original(), session.model(), session.record(), lastAction),
-            checksPage(session.model(), session.record(), lastAction),
-            leftPage(survey, session.record(), lastAction, places)} {}
+    : headline(headlineOf(session, lastAction)),
+      columns{Column{"Operators", operatorLines(session.original(), session.model(), session.record(), lastAction)},
+              Column{"Checked", checkLines(session.record(), lastAction)},
+              Column{"Left", leftLines(survey, session.record(), lastAction, places)}} {}
 
 } // namespace fuselens::ui

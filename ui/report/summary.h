@@ -1,24 +1,36 @@
+// What the steps of a session came to, as plain text for the summary panel and the report.
 #pragma once
 
 #include "core/session/edit_session.h"
 #include "core/session/survey/survey.h"
 #include "ui/document/last_action.h"
 
-#include <QString>
-
 namespace fuselens::ui {
 
-/// What the steps of a session came to. It takes a pass over the model.
 struct Summary {
-    /// The `survey` is of the session's revision.
+    struct Line {
+        std::string text;
+        bool isDoubt = false;
+        /// Follows the text, in faint letters.
+        std::string remark;
+        /// "12 → 0", if the text is an operator.
+        std::string count;
+        /// "gelu, 2 blocked", if the text says why a group of findings is left.
+        std::string group;
+    };
+    struct Column {
+        std::string title;
+        std::vector<Line> lines;
+    };
+
+    /// `survey` is of the session's revision. This takes a pass over the model.
     Summary(const EditSession& session, const Survey& survey, const LastAction& lastAction);
 
-    /// Plain text.
-    QString headline;
-    /// What the links "place:0", "place:1"… lead to.
+    std::string headline;
+    /// The first finding of each group that is left, in the order of the lines of the last column.
     std::vector<MatchKey> places;
     /// The operators, what was checked, and what is left.
-    std::array<QString, 3> pages;
+    std::array<Column, 3> columns;
 };
 
 } // namespace fuselens::ui

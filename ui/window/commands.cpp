@@ -85,11 +85,11 @@ void Commands::addFileMenu() {
     menu->addSeparator();
     withIcon("export", add(menu, "&Export…", QKeySequence::Save, [this] { files_.exportModel(); }, isIdle_));
     addChoice(menu, "&Weights in exports", {"&As in the source", "&Inside the model", "&Beside the model"}, 0,
-              [this](int index) { files_.exportChoices.weights = static_cast<Weights>(index); });
+              [this](int index) { document_.exporter().choices.weights = static_cast<Weights>(index); });
     addChoice(menu, "Chec&k in exports", {"The &whole model", "Just the &matches"}, 0,
-              [this](int index) { files_.exportChoices.runsModel = index == 0; });
+              [this](int index) { document_.exporter().choices.runsModel = index == 0; });
     addChoice(menu, "&Your operators in exports", {"With their &bodies", "Without, for a &plugin"}, 0,
-              [this](int index) { files_.exportChoices.hasBodies = index == 0; });
+              [this](int index) { document_.exporter().choices.hasBodies = index == 0; });
     add(menu, "Save repor&t…", {}, [this] { files_.saveReport(); }, isIdle_);
     panels_.stage.graph().addAction(
         add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));

@@ -62,12 +62,12 @@ void Files::chooseAndOpen() {
 
 void Files::exportModel(const std::function<void()>& then) {
     askFileToSave(window_, "Export the model", besideModel("-fused.onnx"), modelFilter,
-                  [this, then](const auto& path) { document_.exportTo(path, exportChoices, then); });
+                  [this, then](const auto& path) { document_.exporter().exportTo(path, then); });
 }
 
 void Files::exportSelection() {
     askFileToSave(window_, "Export the selection", besideModel("-part.onnx"), modelFilter, [this](const auto& path) {
-        document_.jobs().write(path, [path, form = exportChoices.weights, model = document_.model(),
+        document_.jobs().write(path, [path, form = document_.exporter().choices.weights, model = document_.model(),
                                       nodes = document_.selection().nodes()](const Progress& progress) {
             const Model part = submodel(model, nodes);
             fuselens::exportModel(part, part, path, {.progress = progress, .weights = form});
@@ -133,14 +133,14 @@ void Files::saveRecipe(const std::function<void(const std::filesystem::path&)>& 
 
 void Files::replayRecipe() {
     askFileToOpen(window_, "Replay a recipe", folder(), recipeFilter, [this](const auto& path) {
-        document_.replay([path](const Revision& start) { return Recipe::read(path, start); });
+        document_.editor().replay([path](const Revision& start) { return Recipe::read(path, start); });
     });
 }
 
 void Files::chooseTarget() {
     askFileToOpen(window_, "Use a target", folder(), "Targets (*.json)", [this](const std::filesystem::path& path) {
         document_.jobs().run([this, path](const Progress& /*progress*/) {
-            return [this, step = steps::UseTarget{readTarget(path)}] { document_.perform(step); };
+            return [this, step = steps::UseTarget{readTarget(path)}] { document_.editor().perform(step); };
         });
     });
 }
@@ -150,24 +150,24 @@ void Files::chooseRules() {
 }
 
 void Files::saveReport() {
-    askFileToSave(window_, "Save a report", besideModel("-report.html"), "Web pages (*.html)",
-                  [this](const auto& path) {
-                      const EditSession& session = document_.session();
-                      const auto flags = session.recipe().flags(session.original());
-                      document_.jobs().write(path, [path, session, fusions = document_.fusions(),
-                                                    lastAction = LastAction{.exported = document_.lastExport()},
-                                                    command = fuseWith(flags.value_or(std::vector<std::string>{
-                                                        "--recipe", "recipe.json"}))](const Progress& progress) {
-                          writeReport(session, fusions, lastAction, command, path, progress);
-                      });
-                  });
+    askFileToSave(
+        window_, "Save a report", besideModel("-report.html"), "Web pages (*.html)", [this](const auto& path) {
+            const EditSession& session = document_.session();
+            const auto flags = session.recipe().flags(session.original());
+            document_.jobs().write(
+                path,
+                [path, session, fusions = document_.fusions(),
+                 lastAction = LastAction{.exported = document_.exporter().lastExport()},
+                 command = fuseWith(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
+                    const Progress& progress) { writeReport(session, fusions, lastAction, command, path, progress); });
+        });
 }
 
 std::vector<std::string> Files::fuseWith(const std::vector<std::string>& flags) const {
     std::vector<std::string> words{"fuse", QFileInfo(document_.model().source().path).absoluteFilePath().toStdString(),
                                    "-o", besideModel("-fused.onnx").toStdString()};
     words.append_range(flags);
-    if (!exportChoices.hasBodies)
+    if (!document_.exporter().choices.hasBodies)
         words.emplace_back("--no-bodies");
     return words;
 }

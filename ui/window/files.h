@@ -38,7 +38,6 @@ public:
     /// Calls `proceed` at once if nothing would be lost, and else if the user exports or agrees.
     void whenChangesAreSafe(const std::function<void()>& proceed);
 
-    ExportChoices exportChoices;
     RuleFiles rules;
 
 private:

@@ -19,9 +19,11 @@ namespace fuselens::ui {
 void Commands::addFuseMenu() {
     QMenu* menu = window_.menuBar()->addMenu("F&use");
     const Test hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
-    add(menu, "&Next match", {}, [this] { document_.goToNext(1); }, hasFindings)->setShortcuts({Qt::Key_N, Qt::Key_F8});
     add(
-        menu, "&Previous match", {}, [this] { document_.goToNext(-1); }, hasFindings)
+        menu, "&Next match", {}, [this] { document_.navigation().goToNext(1); }, hasFindings)
+        ->setShortcuts({Qt::Key_N, Qt::Key_F8});
+    add(
+        menu, "&Previous match", {}, [this] { document_.navigation().goToNext(-1); }, hasFindings)
         ->setShortcuts({Qt::Key_P, QKeySequence("Shift+F8")});
     add(
         menu, "&Before and after", Qt::Key_B, [this] { panels_.stage.setComparing(!panels_.stage.isComparing()); },
@@ -30,27 +32,28 @@ void Commands::addFuseMenu() {
         menu, "&Why not here?", QKeySequence("Ctrl+/"), [this] { panels_.properties.askWhyNotHere(); },
         [this] { return static_cast<bool>(document_.selection().items().node); });
     menu->addSeparator();
-    using enum Document::Then;
-    const auto addApply = [&](const QString& text, const char* keys, Document::Then then) {
+    using enum Editor::Then;
+    const auto addApply = [&](const QString& text, const char* keys, Editor::Then then) {
         return add(
-            menu, text, QKeySequence(keys), [=, this] { document_.apply(document_.selection().applicable(), then); },
+            menu, text, QKeySequence(keys),
+            [=, this] { document_.editor().apply(document_.selection().applicable(), then); },
             [this] { return isIdle_() && !document_.selection().applicable().empty(); });
     };
     QAction* apply = addApply("&Apply", "Ctrl+Return", Stay);
     addApply("Apply and g&o on", "A", GoOn);
     QAction* all = add(
-        menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"), [this] { document_.applyAll(); },
+        menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"), [this] { document_.editor().applyAll(); },
         [this] {
             return isIdle_() && std::ranges::any_of(document_.snapshot()->survey.groups(), [](const auto& group) {
                        return group.front()->kind == Finding::Kind::Applicable &&
                               group.front()->key.fusion->assumes.empty();
                    });
         });
-    add(menu, "Tid&y up", {}, [this] { document_.tidy(); }, isIdle_);
-    const auto addException = [&](const QString& text, const char* keys, bool isExcepted, Document::Then then) {
+    add(menu, "Tid&y up", {}, [this] { document_.editor().tidy(); }, isIdle_);
+    const auto addException = [&](const QString& text, const char* keys, bool isExcepted, Editor::Then then) {
         return add(
             menu, text, QKeySequence(keys),
-            [=, this] { document_.toggleException(*document_.selection().match(), then); },
+            [=, this] { document_.editor().toggleException(*document_.selection().match(), then); },
             [=, this] {
                 const Finding* match = document_.selection().match();
                 return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
@@ -59,7 +62,9 @@ void Commands::addFuseMenu() {
     QAction* never = addException("Never &here", "Ctrl+E", false, Stay);
     addException("Never here, and go on", "X", false, GoOn);
     QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true, Stay);
-    add(menu, "&Summary", {}, [this] { document_.summarise({.exported = document_.lastExport()}); }, isIdle_);
+    add(
+        menu, "&Summary", {}, [this] { document_.summarise({.exported = document_.exporter().lastExport()}); },
+        isIdle_);
     panels_.stage.graph().insertActions(panels_.stage.graph().actions().front(), {apply, never, allow, why});
     panels_.list.addActions({apply, never, allow});
     menu->addSeparator();
@@ -89,7 +94,7 @@ void Commands::addTargetChoice(QMenu* menu) {
     QMenu* targets = menu->addMenu("&Target");
     const auto choose = [this](const std::string& target) {
         if (target != document_.snapshot()->revision.target)
-            document_.perform(steps::SetTarget{target});
+            document_.editor().perform(steps::SetTarget{target});
     };
     for (const TargetPtr& target : Registry::builtIn()->targets()) {
         QAction* entry = add(targets, qt(target->name), {}, [=] { choose(target->name); }, isIdle_);
@@ -101,7 +106,7 @@ void Commands::addTargetChoice(QMenu* menu) {
     connect(targets, &QMenu::triggered, this, &Commands::update);
     keepOpset_ = add(
         menu, "&Keep opset", {},
-        [this] { document_.perform(steps::KeepOpset{!document_.snapshot()->revision.keepOpset}); }, isIdle_);
+        [this] { document_.editor().perform(steps::KeepOpset{!document_.snapshot()->revision.keepOpset}); }, isIdle_);
     keepOpset_->setCheckable(true);
     keepOpset_->setToolTip("Leave out the matches that need a newer opset");
     updates_.emplace_back([=, this] {

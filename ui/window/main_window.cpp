@@ -106,10 +106,10 @@ MainWindow* MainWindow::another() {
 QWidget* MainWindow::workspace() {
     auto* stage = new Stage(document_);
     auto* list = new FusionList(document_);
-    auto* properties = new Properties(document_);
     auto* profile = new ProfilePanel(document_, stage->graph());
     auto* support = new SupportPanel(document_, stage->graph());
     auto* values = new ValuesPanel(document_, stage->graph());
+    auto* properties = new Properties(document_, stage->graph(), *values);
     auto* shrink = new ShrinkPanel(document_, stage->graph());
     auto* rules = new RuleEditor(document_, files_.rules);
     connect(rules, &RuleEditor::focusReleased, stage, [stage] { stage->canvas().setFocus(); });
@@ -127,8 +127,9 @@ QWidget* MainWindow::workspace() {
     connect(support, &SupportPanel::wanted, lists, [=] { lists->setCurrentWidget(support); });
     QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
     QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
-    QWidget* middle = split(Qt::Vertical, {picture, new SummaryPanel(document_), profile, values, shrink, rules},
-                            {540, 250, 280, 260, 220, 220});
+    QWidget* middle =
+        split(Qt::Vertical, {picture, new SummaryPanel(document_, stage->graph()), profile, values, shrink, rules},
+              {540, 250, 280, 260, 220, 220});
     return remembered("columns", split(Qt::Horizontal, {side, middle}, {380, 1060}));
 }
 
@@ -152,15 +153,16 @@ void MainWindow::connectMessages() {
             [this](const QString& question, const std::function<void()>& proceed) {
                 showMessage(this, QMessageBox::Question, question, {{"Apply", proceed}});
             });
-    connect(&document_, &Document::blamed, this, [this](const QString& text, const std::function<void()>& remedy) {
-        const Choices choices{{"Take it back and export", [=, this] {
-                                   banner_->hide();
-                                   remedy();
-                               }}};
-        // The box hides the match, so the offer stays for those who close it to look.
-        banner_->offer(text, choices);
-        showMessage(this, QMessageBox::Warning, text, choices);
-    });
+    connect(&document_.exporter(), &Exporter::blamed, this,
+            [this](const QString& text, const std::function<void()>& remedy) {
+                const Choices choices{{"Take it back and export", [=, this] {
+                                           banner_->hide();
+                                           remedy();
+                                       }}};
+                // The box hides the match, so the offer stays for those who close it to look.
+                banner_->offer(text, choices);
+                showMessage(this, QMessageBox::Warning, text, choices);
+            });
     connect(&document_, &Document::checked, this, [this] {
         if (const std::vector<Problem>& problems = document_.problems(); !problems.empty())
             banner_->offer(qt(formatted("This model has {}: {}", counted(problems.size(), "problem"),

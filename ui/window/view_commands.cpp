@@ -32,13 +32,16 @@ void Commands::addViewMenu() {
 
 void Commands::addFoldEntries(QMenu* menu) {
     const auto addBase = [&](const QString& text, const char* keys, Folding::Base base) {
-        add(menu, text, QKeySequence(keys), [=, this] { document_.fold({base}); });
+        add(menu, text, QKeySequence(keys), [=, this] { document_.navigation().fold({base}); });
     };
     addBase("&Unfold all modules", "Ctrl+1", Folding::Base::Nothing);
-    const auto isOverview = [this] { return document_.viewpoint().folding.base == Folding::Base::Repeats; };
-    QAction* overview = withIcon("overview", add(menu, "Ove&rview", QKeySequence("Ctrl+2"), [=, this] {
-                                     document_.fold({isOverview() ? Folding::Base::Nothing : Folding::Base::Repeats});
-                                 }));
+    const auto isOverview = [this] {
+        return document_.navigation().viewpoint().folding.base == Folding::Base::Repeats;
+    };
+    QAction* overview =
+        withIcon("overview", add(menu, "Ove&rview", QKeySequence("Ctrl+2"), [=, this] {
+                     document_.navigation().fold({isOverview() ? Folding::Base::Nothing : Folding::Base::Repeats});
+                 }));
     overview->setCheckable(true);
     updates_.emplace_back([=] { overview->setChecked(isOverview()); });
     addBase("Fold all &modules", "Ctrl+3", Folding::Base::Everything);
@@ -60,14 +63,14 @@ void Commands::addDetailEntries(QMenu* menu) {
         const auto member = detail.member;
         stored.*member = QSettings().value(key, stored.*member).toBool();
         QAction* action = add(menu, entry.first, QKeySequence(entry.second), [=, this] {
-            Details details = document_.details();
+            Details details = document_.navigation().details();
             QSettings().setValue(key, details.*member = !(details.*member));
-            document_.setDetails(details);
+            document_.navigation().setDetails(details);
         });
         action->setCheckable(true);
-        updates_.emplace_back([=, this] { action->setChecked(document_.details().*member); });
+        updates_.emplace_back([=, this] { action->setChecked(document_.navigation().details().*member); });
     }
-    document_.setDetails(stored);
+    document_.navigation().setDetails(stored);
     withIcon("details", menu->menuAction());
 }
 
@@ -75,8 +78,8 @@ void Commands::addGoMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&Go");
     const auto addDirection = [&](const QString& text, const char* keys, int direction) {
         return add(
-            menu, text, QKeySequence(keys), [=, this] { document_.go(direction); },
-            [=, this] { return document_.canGo(direction); });
+            menu, text, QKeySequence(keys), [=, this] { document_.navigation().go(direction); },
+            [=, this] { return document_.navigation().canGo(direction); });
     };
     backAndForward_ = {withIcon("back", addDirection("&Back", "Alt+Left", -1)),
                        withIcon("forward", addDirection("&Forward", "Alt+Right", 1))};
@@ -84,19 +87,19 @@ void Commands::addGoMenu() {
         menu, "Step &in or unfold", QKeySequence("Alt+Down"), [this] { panels_.stage.graph().enter(); }, hasNodes_));
     const auto stepOut = [this] {
         const Model& model = document_.model();
-        const NodeId owner = model[document_.viewpoint().graph].owner;
-        document_.visit({owner ? model[owner].graph : Model::mainGraph}, {.node = owner});
+        const NodeId owner = model[document_.navigation().viewpoint().graph].owner;
+        document_.navigation().visit({owner ? model[owner].graph : Model::mainGraph}, {.node = owner});
     };
     add(menu, "Step &out", QKeySequence("Alt+Up"), stepOut,
-        [this] { return document_.viewpoint().graph != Model::mainGraph; });
+        [this] { return document_.navigation().viewpoint().graph != Model::mainGraph; });
     menu->addSeparator();
     const auto addFocus = [&](const QString& text, const char* keys, Focus::Reach reach) {
         const auto focus = [=, this] {
-            Viewpoint part = document_.viewpoint();
+            Viewpoint part = document_.navigation().viewpoint();
             part.focus = {reach, document_.selection().nodes()};
             if (!part.focus->nodes.empty())
                 part.graph = document_.model()[part.focus->nodes.front()].graph;
-            document_.visit(part, document_.selection().items());
+            document_.navigation().visit(part, document_.selection().items());
         };
         panels_.stage.graph().addAction(add(menu, text, QKeySequence(keys), focus, hasNodes_));
     };

@@ -1,4 +1,5 @@
-// The part of Document that takes steps.
+#include "ui/document/editor.h"
+
 #include "core/session/survey/explanations.h"
 #include "ui/canvas/text.h"
 #include "ui/document/document.h"
@@ -7,55 +8,57 @@
 
 namespace fuselens::ui {
 
-bool Document::refusesEdits() {
-    if (jobs_.isRunning())
-        emit noted("A job is running. Wait for it to end, or cancel it.");
-    return jobs_.isRunning();
+bool Editor::refusesEdits() {
+    if (document_.jobs().isRunning())
+        emit document_.noted("A job is running. Wait for it to end, or cancel it.");
+    return document_.jobs().isRunning();
 }
 
-void Document::change(const Task& task, const std::function<void(const Outcome&)>& then) {
+void Editor::change(const Task& task, const std::function<void(const Outcome&)>& then) {
     if (refusesEdits())
         return;
-    jobs_.run([=, this, before = session(), draft = draft_](const Progress& progress) {
+    document_.jobs().run([=, this, before = document_.session(), draft = document_.draft()](const Progress& progress) {
         EditSession changing = before;
         std::vector<EditSession> done;
         const auto note = [&](const EditSession& after) { done.push_back(after); };
         if (draft)
-            changing.perform(draft->first, progress, note);
+            changing.perform(*draft, progress, note);
         Outcome outcome = task(changing, progress, note);
         return [this, then, done = std::move(done), outcome = std::make_shared<Outcome>(std::move(outcome))] {
-            history_.add(done);
+            document_.history().add(done);
             then(*outcome);
         };
     });
 }
 
-void Document::perform(const Step& step, Then then) {
+void Editor::perform(const Step& step, Then then) {
     const auto task = [step](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         return session.perform(step, progress, afterStep);
     };
     change(task, [this, step, then](const Outcome& outcome) {
-        const Model& now = session().model();
-        if (const Finding* chosen = selection_.finding(); chosen && then == Then::GoOn && isSnapshotBehind_) {
+        const Model& now = document_.session().model();
+        if (const Finding* chosen = document_.selection().finding();
+            chosen && then == Then::GoOn && document_.isSnapshotBehind()) {
             // The next one may go with the step. Then it is the one that has moved up.
-            const std::size_t index = snapshot_->survey.indexOf(*chosen);
-            const auto& listed = snapshot_->survey.listed();
-            whenShown([this, index, next = listed[(index + 1) % listed.size()]->key] {
-                if (const auto& left = snapshot_->survey.listed(); !left.empty())
-                    goTo({{snapshot_->survey.find(next) ? next : left[index % left.size()]->key}});
+            const Survey& before = document_.snapshot()->survey;
+            const std::size_t index = before.indexOf(*chosen);
+            document_.whenShown([this, index, next = before.listed()[(index + 1) % before.listed().size()]->key] {
+                const Survey& after = document_.snapshot()->survey;
+                if (const auto& left = after.listed(); !left.empty())
+                    document_.navigation().goTo({{after.find(next) ? next : left[index % left.size()]->key}});
             });
         }
         if (std::holds_alternative<steps::ApplyMatches>(step) && outcome.trail.size() == 1 &&
             now.has(outcome.trail.front().result))
-            nextSelection_ = {{.node = now[outcome.trail.front().result].producer}, false};
+            document_.navigation().selectLater({.node = now[outcome.trail.front().result].producer}, false);
         if (appliesMatches(step))
             tell(outcome);
     });
 }
 
-void Document::edit(const Edit& edit) {
-    const auto task = [edit, specs = inputSpecs_](EditSession& session, const Progress& progress,
-                                                  const EditSession::Listener& afterStep) {
+void Editor::edit(const Edit& edit) {
+    const auto task = [edit, specs = document_.runChoices.inputSpecs](EditSession& session, const Progress& progress,
+                                                                      const EditSession::Listener& afterStep) {
         session.checkOn(session.inputsIn(specs));
         try {
             return session.perform(edit, progress, afterStep);
@@ -66,64 +69,64 @@ void Document::edit(const Edit& edit) {
     change(task, [this](const Outcome& outcome) { tell(outcome); });
 }
 
-void Document::applyAll() {
-    const auto task = [step = Step(steps::ApplyAll{withoutAssumptions(fusions())})](
+void Editor::applyAll() {
+    const auto task = [step = Step(steps::ApplyAll{withoutAssumptions(document_.fusions())})](
                           EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         Outcome outcome = session.perform(step, progress, afterStep);
         outcome.trail.clear();
         return outcome;
     };
-    change(task, [this](const Outcome& outcome) { summarise({outcome}); });
+    change(task, [this](const Outcome& outcome) { document_.summarise({outcome}); });
 }
 
-void Document::apply(const std::vector<MatchKey>& matches, Then then) {
+void Editor::apply(const std::vector<MatchKey>& matches, Then then) {
     const Fusion* fusion = matches.empty() ? nullptr : matches.front().fusion;
     // A step that covers all of a fusion names no node, so that it can be replayed on any export.
     if (matches.size() > 1 && std::ranges::count(matches, fusion, &MatchKey::fusion) == std::ssize(matches) &&
-        snapshot_->survey.applicable(fusion).size() == matches.size())
+        document_.snapshot()->survey.applicable(fusion).size() == matches.size())
         performIfAgreed(steps::ApplyAll{{fusion->name}}, matches, then);
     else if (fusion)
-        performIfAgreed(steps::ApplyMatches::of(model(), matches), matches, then);
+        performIfAgreed(steps::ApplyMatches::of(document_.model(), matches), matches, then);
 }
 
-void Document::applyAllOf(const Fusion* fusion) {
+void Editor::applyAllOf(const Fusion* fusion) {
     std::vector<MatchKey> matches;
-    for (const Finding* finding : snapshot_->survey.applicable(fusion))
+    for (const Finding* finding : document_.snapshot()->survey.applicable(fusion))
         matches.push_back(finding->key);
     performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
 }
 
-void Document::tidy() {
-    std::vector<const Fusion*> minor = fusions();
+void Editor::tidy() {
+    std::vector<const Fusion*> minor = document_.fusions();
     std::erase_if(minor, [](const Fusion* fusion) { return !fusion->isMinor; });
     std::vector<MatchKey> matches;
     for (const Fusion* fusion : minor)
-        matches.append_range(snapshot_->survey.applicable(fusion) | std::views::transform(&Finding::key));
+        matches.append_range(document_.snapshot()->survey.applicable(fusion) | std::views::transform(&Finding::key));
     performIfAgreed(steps::ApplyAll{withoutAssumptions(minor)}, matches);
 }
 
-void Document::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then) {
-    if (refusesEdits() || isBusy())
+void Editor::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then) {
+    if (refusesEdits() || document_.isBusy())
         return;
-    jobs_.run([this, step, matches, then, snapshot = snapshot_](const Progress& /*progress*/) {
+    document_.jobs().run([this, step, matches, then, snapshot = document_.snapshot()](const Progress& /*progress*/) {
         return [this, step, then, loss = lossText(snapshot->survey, matches)] {
             if (loss.empty())
                 perform(step, then);
             else
-                emit askedToConfirm(qt(loss), [this, step, then] { perform(step, then); });
+                emit document_.askedToConfirm(qt(loss), [this, step, then] { perform(step, then); });
         };
     });
 }
 
-void Document::toggleException(const Finding& finding, Then then) {
-    if (refusesEdits() || isBusy())
+void Editor::toggleException(const Finding& finding, Then then) {
+    if (refusesEdits() || document_.isBusy())
         return;
     perform(finding.kind == Finding::Kind::Excepted ? finding.remedies.front().step
-                                                    : steps::Except::of(model(), finding.key),
+                                                    : steps::Except::of(document_.model(), finding.key),
             then);
 }
 
-void Document::replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then) {
+void Editor::replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then) {
     const auto task = [recipe](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         session.perform(Recipe{settingSteps(session.revision(), Revision())}, progress, afterStep);
         return session.perform(recipe(session.revision()), progress, afterStep);
@@ -135,32 +138,32 @@ void Document::replay(const std::function<Recipe(const Revision&)>& recipe, cons
     });
 }
 
-void Document::takeBack(const Culprit& culprit, const std::function<void()>& then) {
+void Editor::takeBack(const Culprit& culprit, const std::function<void()>& then) {
     const auto task = [culprit](EditSession& session, const Progress& progress,
                                 const EditSession::Listener& afterStep) {
         return session.takeBack(culprit, progress, afterStep);
     };
     change(task, [=, this](const Outcome& outcome) {
-        const MatchKey key{session().registry().findFusion(culprit.place.fusion), culprit.result};
-        nextSelection_ = {{.findings = {key}}, true};
+        const MatchKey key{document_.session().registry().findFusion(culprit.place.fusion), culprit.result};
+        document_.navigation().selectLater({.findings = {key}});
         tell(outcome);
         if (then)
             then();
     });
 }
 
-void Document::tell(const Outcome& outcome) {
+void Editor::tell(const Outcome& outcome) {
     const QString summary = qt(outcome.summary()).trimmed();
-    emit noted(QString(summary).replace(".\n", "\n").replace('\n', ". "));
+    emit document_.noted(QString(summary).replace(".\n", "\n").replace('\n', ". "));
     const auto isDoubtful = [](const Outcome::Edited& edit) {
         return !edit.warnings.empty() || (edit.check && edit.check->answer != CheckResult::Answer::Same);
     };
     if (!outcome.leftOut.empty())
-        emit reported("Some matches change the result, and were left out", summary);
+        emit document_.reported("Some matches change the result, and were left out", summary);
     else if (!outcome.unchecked.empty())
-        emit reported("Some matches could not be checked", summary);
+        emit document_.reported("Some matches could not be checked", summary);
     else if (std::ranges::any_of(outcome.edits, isDoubtful))
-        emit reported("The edit is made, with a doubt", summary);
+        emit document_.reported("The edit is made, with a doubt", summary);
 }
 
 } // namespace fuselens::ui

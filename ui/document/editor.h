@@ -1,0 +1,49 @@
+// Takes steps on the document's model: fusions, edits by hand and recipes. Each runs as a background job on a copy of
+// the session, and enters the history only if it succeeds.
+#pragma once
+
+#include "core/session/edit_session.h"
+#include "core/session/survey/finding.h"
+
+namespace fuselens::ui {
+
+class Document;
+
+class Editor {
+public:
+    /// Where the selection is after a step: on the new node, or on the next finding.
+    enum class Then { Stay, GoOn };
+
+    explicit Editor(Document& document) : document_(document) {}
+
+    void perform(const Step& step, Then then = Then::Stay);
+    /// The edit is checked on the inputs that the user has given.
+    void edit(const Edit& edit);
+    /// Applies all fusions that are switched on and assume nothing.
+    void applyAll();
+    /// These three ask first if other matches would be lost. `tidy` applies all minor fusions.
+    void apply(const std::vector<MatchKey>& matches, Then then = Then::Stay);
+    void applyAllOf(const Fusion* fusion);
+    void tidy();
+    /// Leaves the match alone from now on, or allows it again if it is left alone.
+    void toggleException(const Finding& finding, Then then = Then::Stay);
+    /// `recipe` is called in the background, and `then` if all steps succeed.
+    void replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then = {});
+    /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
+    void takeBack(const Culprit& culprit, const std::function<void()>& then = {});
+
+private:
+    /// Changes a copy of the session, and tells the listener of each step.
+    using Task = std::function<Outcome(EditSession&, const Progress&, const EditSession::Listener&)>;
+
+    /// True while a job is running, and then the status bar says so.
+    bool refusesEdits();
+    /// Runs the task in the background. Its steps enter the history, and `then` is called.
+    void change(const Task& task, const std::function<void(const Outcome&)>& then);
+    void performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
+    void tell(const Outcome& outcome);
+
+    Document& document_;
+};
+
+} // namespace fuselens::ui

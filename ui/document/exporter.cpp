@@ -1,0 +1,59 @@
+#include "ui/document/exporter.h"
+
+#include "core/model/graph/source.h"
+#include "ui/canvas/text.h"
+#include "ui/document/document.h"
+
+#include <QFileInfo>
+
+namespace fuselens::ui {
+
+void Exporter::exportTo(const std::filesystem::path& path, const std::function<void()>& then) {
+    document_.jobs().inTurn([=, this, chosen = choices] { start(path, chosen, then); }, true);
+}
+
+std::optional<CheckedExport> Exporter::lastExport() const {
+    return lastExport_ && lastExport_->second == document_.history().edition() ? std::optional(lastExport_->first)
+                                                                               : std::nullopt;
+}
+
+void Exporter::start(const std::filesystem::path& path, const Choices& chosen, const std::function<void()>& then) {
+    // Already now, since Cancel may come too late to keep the file.
+    const bool replacesSource = QFileInfo(path) == QFileInfo(document_.session().original().source().path);
+    isSourceReplaced |= replacesSource;
+    const auto blame = [=, this](const WrongExport& wrong) -> Worker::Finish {
+        return [=, this] {
+            if (const ValueId trace = wrong.culprit().trace; document_.model().has(trace))
+                document_.navigation().goTo({.node = document_.model()[trace].producer});
+            emit blamed(qt(wrong.what()), [=, this, blamedEdition = document_.history().edition()] {
+                if (document_.history().edition() == blamedEdition)
+                    document_.editor().takeBack(wrong.culprit(), [=, this] { exportTo(path, then); });
+                else
+                    emit document_.noted("The model has changed since. Export it again.");
+            });
+        };
+    };
+    const auto job = [=, this, saved = document_.session(), edition = document_.history().edition(),
+                      specs = document_.runChoices.inputSpecs](const Progress& progress) -> Worker::Finish {
+        try {
+            const CheckedExport result =
+                saved.exportTo(path, {.file = {.progress = progress, .weights = chosen.weights},
+                                      .runsModel = chosen.runsModel,
+                                      .inputs = chosen.runsModel ? saved.inputsIn(specs) : std::vector<Feed>(),
+                                      .hasBodies = chosen.hasBodies});
+            return [=, this] {
+                emit exported(replacesSource);
+                lastExport_.emplace(result, edition);
+                document_.history().markSaved(edition);
+                document_.summarise({.exported = result});
+                if (then)
+                    then();
+            };
+        } catch (const WrongExport& wrong) {
+            return blame(wrong);
+        }
+    };
+    document_.jobs().run(job, true);
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,46 @@
+// Exports the document's model in the background. If a match makes the export wrong, it offers to take that back.
+#pragma once
+
+#include "core/session/checked_export.h"
+
+#include <QObject>
+
+namespace fuselens::ui {
+
+class Document;
+
+class Exporter : public QObject {
+    Q_OBJECT
+
+public:
+    struct Choices {
+        Weights weights = Weights::Automatic;
+        bool runsModel = true;
+        bool hasBodies = true;
+    };
+
+    explicit Exporter(Document& document) : document_(document) {}
+
+    /// `then` is called if the export succeeds.
+    void exportTo(const std::filesystem::path& path, const std::function<void()>& then = {});
+    /// The export of the model as it is now, if there has been one.
+    std::optional<CheckedExport> lastExport() const;
+
+    Choices choices;
+    /// Whether the model's file may hold an export, and no longer the original.
+    bool isSourceReplaced = false;
+
+signals:
+    void exported(bool replacedSource);
+    /// `remedy` takes the match back and exports again.
+    void blamed(const QString& text, const std::function<void()>& remedy);
+
+private:
+    void start(const std::filesystem::path& path, const Choices& chosen, const std::function<void()>& then);
+
+    Document& document_;
+    /// With the edition of the history that it is of.
+    std::optional<std::pair<CheckedExport, int>> lastExport_;
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,63 @@
+// What the window looks at: which graph, folded how, in how much detail. It keeps the history for Back and Forward, and
+// never changes the model.
+#pragma once
+
+#include "ui/document/selection.h"
+
+namespace fuselens::ui {
+
+class Navigation : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Navigation(Selection& selection) : selection_(selection) {}
+
+    /// What is to be shown. The snapshot may still show an earlier one.
+    const Viewpoint& viewpoint() const { return stops_[place_].viewpoint; }
+    /// Shows another graph or focus, from which Back returns.
+    void visit(const Viewpoint& viewpoint, const SelectedItems& selection = {});
+    /// Shows the same place in another way, with no entry in the history.
+    void adjust(const Viewpoint& viewpoint);
+    void fold(const Folding& folding);
+    /// The details hold for every place and model.
+    const Details& details() const { return details_; }
+    void setDetails(const Details& details);
+    /// `direction` is -1 for back and 1 for forward.
+    bool canGo(int direction) const { return place_ + direction >= 0 && place_ + direction < std::ssize(stops_); }
+    void go(int direction);
+    /// Selects the items and brings them into view, in whichever graph or fold they are.
+    void goTo(const SelectedItems& selection);
+    /// Goes to the next finding of the list, or with -1 to the one before.
+    void goToNext(int direction);
+    /// Selects the items once the next snapshot is shown, and with `reveals` scrolls to them.
+    void selectLater(const SelectedItems& selection, bool reveals = true) { nextSelection_ = {selection, reveals}; }
+
+signals:
+    /// The viewpoint needs a new snapshot.
+    void changed();
+    void revealRequested();
+
+private:
+    friend class Document;
+
+    struct Stop {
+        Viewpoint viewpoint;
+        /// What was selected on leaving it.
+        SelectedItems selection;
+    };
+
+    /// Starts a new history, for a model that has just been opened.
+    void restart(const Viewpoint& viewpoint);
+    /// Returns to the viewpoint that is shown, since the snapshot of the new one was cancelled.
+    void stay();
+
+    Selection& selection_;
+    std::vector<Stop> stops_{1};
+    int place_ = 0;
+    Details details_;
+    std::optional<std::pair<SelectedItems, bool>> nextSelection_;
+    /// The chips that the last `goTo` had to open. The next one closes them.
+    std::vector<ValueId> borrowedChips_;
+};
+
+} // namespace fuselens::ui
