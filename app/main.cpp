@@ -1,7 +1,7 @@
 // Turns the declarations of the commands into a parser, and runs the command that was typed, or else the window.
 #include "app/fusion_options.h"
 #include "core/base/process.h"
-#include "core/base/safe_text.h"
+#include "core/base/text.h"
 #include "ui/window/entry.h"
 
 #include <CLI/CLI.hpp>

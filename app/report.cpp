@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/process.h"
-#include "core/base/safe_text.h"
+#include "core/base/text.h"
 
 #include <atomic>
 #include <csignal>

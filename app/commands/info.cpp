@@ -4,7 +4,7 @@
 #include "core/files/check.h"
 #include "core/files/metadata.h"
 #include "core/files/read.h"
-#include "core/model/graph/parameters.h"
+#include "core/model/graph/model.h"
 #include "core/probe/cost.h"
 
 namespace fuselens::app {

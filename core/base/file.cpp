@@ -1,8 +1,5 @@
 #include "core/base/file.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
-
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>

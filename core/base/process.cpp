@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -18,7 +19,7 @@
 #include <ctime>
 #include <fstream>
 #include <new>
-#include <string>
+#include <thread>
 #include <tuple>
 
 namespace fuselens {
@@ -71,6 +72,14 @@ void handleEndingSignals(void (*handler)(int)) {
 
 void surviveFileSizeLimit() {
     std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void exitWithParent() {
+    std::thread([] {
+        for (pollfd socket{STDIN_FILENO, POLLRDHUP, 0}; socket.revents == 0;)
+            ::poll(&socket, 1, -1);
+        ::_exit(0);
+    }).detach();
 }
 
 ChildProcess::ChildProcess(std::string program) {

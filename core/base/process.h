@@ -30,6 +30,9 @@ bool isWatched();
 /// The folder of the core library, where an installed program keeps all that it brings along.
 std::filesystem::path libraryFolder();
 
+/// For the `main` of a ChildProcess. A parent that is killed cannot end its child, whose work may never finish.
+void exitWithParent();
+
 /// A program whose standard input is a socket to us, and whose output goes nowhere. It is killed with this object.
 class ChildProcess {
 public:

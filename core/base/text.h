@@ -8,6 +8,10 @@
 
 namespace fuselens {
 
+/// With an escape in place of all that a terminal obeys, that reorders a line, or that XML forbids. Line breaks stay.
+/// Valid JSON stays valid, and means the same.
+std::string safeText(std::string_view text);
+
 /// Text from a model, made fit for one line of a label or terminal: no control characters, and cut to `limit` bytes.
 std::string printable(std::string_view text, std::size_t limit = 200);
 

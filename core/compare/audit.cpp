@@ -10,7 +10,7 @@
 #include "core/compare/subgraph_pair.h"
 #include "core/compare/weight_changes.h"
 #include "core/fuse/match/halves.h"
-#include "core/model/proto/uninterpreted.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "core/compare/whole_model.h"
 
 #include "core/compare/judge.h"
-#include "core/model/graph/parameters.h"
+#include "core/model/graph/model.h"
 #include "core/run/samples/input_files.h"
 
 namespace fuselens {

@@ -1,7 +1,7 @@
 #include "core/edits/names.h"
 
 #include "core/files/metadata.h"
-#include "core/model/proto/node_edits.h"
+#include "core/model/proto/source_protos.h"
 #include "core/model/transaction/assumptions.h"
 #include "core/model/transaction/transaction.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/edits/typed.h"
 #include "core/files/npy.h"
-#include "core/model/proto/node_edits.h"
 #include "core/model/proto/schema.h"
+#include "core/model/proto/source_protos.h"
 #include "core/model/transaction/names.h"
 #include "core/model/transaction/transaction.h"
 

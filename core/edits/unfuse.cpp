@@ -1,7 +1,7 @@
 #include "core/edits/unfuse.h"
 
 #include "core/files/convert/conversion.h"
-#include "core/model/proto/node_edits.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // fuselens-checker: reads a model from the socket that is its standard input, and answers with the complaint of ONNX's
 // full checker, or "". It is a process of its own because a small file can cost that any amount of time and memory.
 #include "core/base/channel.h"
-#include "core/base/child.h"
+#include "core/base/process.h"
 
 #include <onnx/checker.h>
 #include <onnx/defs/schema.h>

@@ -1,9 +1,9 @@
 #include "core/files/definitions.h"
 
 #include "core/base/text.h"
-#include "core/model/graph/definition.h"
 #include "core/model/graph/description.h"
 #include "core/model/graph/draft.h"
+#include "core/model/graph/operator.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/protos.h"
 

@@ -1,7 +1,7 @@
 #include "core/files/folded_ifs.h"
 
 #include "core/model/shapes/inference.h"
-#include "core/model/transaction/branches.h"
+#include "core/model/transaction/patch.h"
 #include "core/model/transaction/transaction.h"
 
 #include <algorithm>

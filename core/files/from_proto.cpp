@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/graph/order.h"
 #include "core/model/shapes/inference.h"
-#include "core/model/transaction/positions.h"
 
 #include <algorithm>
 

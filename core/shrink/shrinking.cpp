@@ -3,7 +3,7 @@
 #include "core/files/to_proto.h"
 #include "core/files/weights.h"
 #include "core/files/wire.h"
-#include "core/model/graph/parameters.h"
+#include "core/model/graph/model.h"
 #include "core/run/samples/samples.h"
 #include "core/shrink/shrink_edit.h"
 #include "core/shrink/trials.h"

@@ -1,7 +1,7 @@
 #include "ui/canvas/picture.h"
 
 #include "core/base/error.h"
-#include "core/base/safe_text.h"
+#include "core/base/text.h"
 #include "ui/canvas/painter.h"
 #include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"

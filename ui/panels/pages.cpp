@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/files/metadata.h"
 #include "core/model/graph/elements.h"
-#include "core/model/graph/parameters.h"
+#include "core/model/graph/model.h"
 #include "core/model/graph/source.h"
 #include "core/model/proto/schema.h"
 #include "core/picture/outline/families.h"

@@ -1,6 +1,6 @@
 #include "ui/report/report.h"
 
-#include "core/base/safe_text.h"
+#include "core/base/text.h"
 #include "core/model/graph/source.h"
 #include "ui/canvas/picture.h"
 #include "ui/canvas/text.h"

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/compare/diff/likeness.h"
 #include "core/model/proto/schema.h"
-#include "core/model/proto/uninterpreted.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 #include <numeric>

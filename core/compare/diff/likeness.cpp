@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/proto/schema.h"
-#include "core/model/proto/uninterpreted.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,6 @@
 // The part of SizeRepairer for nodes that name places along an axis. An exporter writes x[:, n - 1] for the last of six
 // tokens as x[:, 5], which is also how it writes the sixth.
 #include "core/edits/sizes/size_repair.h"
-#include "core/model/operators/lists.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 

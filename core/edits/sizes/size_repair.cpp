@@ -1,6 +1,6 @@
 #include "core/edits/sizes/size_repair.h"
 
-#include "core/model/operators/lists.h"
+#include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
 #include <numeric>

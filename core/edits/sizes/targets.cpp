@@ -1,6 +1,5 @@
 // The part of SizeRepairer for nodes that state the shape of their result.
 #include "core/edits/sizes/size_repair.h"
-#include "core/model/operators/lists.h"
 #include "core/model/operators/shape_rules.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Writing a node as other nodes, which unfusing and setting the opset have in common.
 #pragma once
 
-#include "core/model/graph/definition.h"
+#include "core/model/graph/operator.h"
 #include "core/model/transaction/transaction.h"
 
 namespace onnx {

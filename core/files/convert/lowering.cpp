@@ -4,7 +4,7 @@
 #include "core/base/error.h"
 #include "core/files/opset_changes.h"
 #include "core/model/operators/formula.h"
-#include "core/model/operators/lists.h"
+#include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>

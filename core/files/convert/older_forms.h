@@ -1,8 +1,8 @@
 // Nodes that say the same without what a later opset added to their operator, such as the `axes` of a Pad.
 #pragma once
 
-#include "core/model/graph/definition.h"
 #include "core/model/graph/model.h"
+#include "core/model/graph/operator.h"
 
 namespace fuselens {
 

@@ -1,7 +1,7 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/optimiser.h"
 #include "core/fuse/match/common_subexpressions.h"
-#include "core/model/operators/lists.h"
+#include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
-#include "core/model/transaction/branches.h"
+#include "core/model/transaction/patch.h"
 
 #include <algorithm>
 

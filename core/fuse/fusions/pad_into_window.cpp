@@ -1,5 +1,5 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
-#include "core/model/operators/lists.h"
+#include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>

@@ -3,7 +3,6 @@
 
 #include "core/fuse/match/views.h"
 #include "core/model/operators/evaluation.h"
-#include "core/model/operators/lists.h"
 #include "core/model/operators/shape_rules.h"
 
 #include <algorithm>

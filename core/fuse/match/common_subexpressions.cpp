@@ -3,7 +3,7 @@
 #include "core/fuse/match/common_subexpressions.h"
 
 #include "core/model/graph/description.h"
-#include "core/model/transaction/positions.h"
+#include "core/model/graph/order.h"
 
 #include <algorithm>
 #include <utility>

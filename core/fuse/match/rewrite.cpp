@@ -1,7 +1,6 @@
 #include "core/fuse/match/rewrite.h"
 
 #include "core/fuse/match/conditions.h"
-#include "core/model/operators/lists.h"
 #include "core/model/operators/shape_rules.h"
 
 namespace fuselens {

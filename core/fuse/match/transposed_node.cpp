@@ -1,8 +1,8 @@
 #include "core/fuse/match/transposed_node.h"
 
 #include "core/model/operators/evaluation.h"
-#include "core/model/operators/lists.h"
 #include "core/model/operators/reduction.h"
+#include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/fuse/rules/scope.h"
-#include "core/model/graph/definition.h"
+#include "core/model/graph/operator.h"
 
 namespace fuselens::rules {
 

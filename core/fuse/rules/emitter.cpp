@@ -4,8 +4,8 @@
 #include "core/fuse/rules/body.h"
 #include "core/fuse/rules/predicates.h"
 #include "core/fuse/rules/spelling.h"
+#include "core/model/graph/order.h"
 #include "core/model/proto/schema.h"
-#include "core/model/transaction/positions.h"
 
 #include <algorithm>
 #include <set>

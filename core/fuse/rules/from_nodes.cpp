@@ -3,7 +3,6 @@
 #include "core/fuse/rules/spelling.h"
 #include "core/model/graph/order.h"
 #include "core/model/proto/schema.h"
-#include "core/model/transaction/positions.h"
 
 #include <algorithm>
 #include <cmath>

@@ -105,9 +105,9 @@ void Draft::setInput(Use use, ValueId value) {
     link(use);
 }
 
-void Draft::setOutput(NodeId id, std::size_t index, ValueId value) {
-    editNode(id).outputs[index] = value;
-    edit(value).producer = id;
+void Draft::replaceOutput(NodeId id, ValueId from, ValueId to) {
+    *std::ranges::find(editNode(id).outputs, from) = to;
+    edit(to).producer = id;
 }
 
 void Draft::rename(ValueId id, std::string name) {

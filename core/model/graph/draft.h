@@ -25,7 +25,7 @@ public:
     /// The node keeps its id. `next` has its graph and its outputs.
     void replace(NodeId id, Node next);
     void setInput(Use use, ValueId value);
-    void setOutput(NodeId id, std::size_t index, ValueId value);
+    void replaceOutput(NodeId id, ValueId from, ValueId to);
     void setPosition(NodeId id, std::uint32_t position) { editNode(id).position = position; }
     /// Takes the definition off a node, which becomes a plain one of this operator in its domain.
     void undefine(NodeId id, std::string op);

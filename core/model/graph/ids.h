@@ -24,6 +24,5 @@ using GraphId = Id<struct GraphTag>;
 
 template <typename Tag>
 struct std::hash<fuselens::Id<Tag>> { // NOLINT(bugprone-std-namespace-modification): for our type
-
     std::size_t operator()(fuselens::Id<Tag> id) const noexcept { return id.index; }
 };

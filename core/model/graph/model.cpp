@@ -173,4 +173,14 @@ Model Model::loggingTo(ReadLog* log) const {
     return copy;
 }
 
+Parameters Parameters::of(const Model& model) {
+    Parameters all;
+    for (const ValueId id : model.values())
+        if (const TensorPtr& tensor = model[id].stored) {
+            all.count += tensor->count();
+            all.bytes += tensor->byteCount();
+        }
+    return all;
+}
+
 } // namespace fuselens

@@ -3,7 +3,6 @@
 #include "core/model/graph/arena.h"
 #include "core/model/graph/changes.h"
 #include "core/model/graph/facts.h"
-#include "core/model/graph/hand_edits.h"
 #include "core/model/graph/name_index.h"
 #include "core/model/graph/operator.h"
 
@@ -70,6 +69,29 @@ struct Graph {
     /// Of a function that the file does not have.
     std::vector<std::string> attributes;
     bool removed = false;
+};
+
+/// What edits by hand have made of the parts of a file that are neither nodes nor values.
+struct HandEdits {
+    /// Whether the shapes that the file declares may no longer hold.
+    bool changesShapes = false;
+    bool setsOpset = false;
+    /// What each renamed value was called at first.
+    std::map<ValueId, std::string> firstNames;
+    /// The type and rank that a run has shown, of values for which inference finds none.
+    std::map<ValueId, Facts> observed;
+    /// From one name to the next, in order.
+    std::vector<std::pair<std::string, std::string>> renamedDims;
+    /// An entry with an empty text has been removed.
+    std::map<std::string, std::string> metadata;
+
+    /// What a dimension of the file is called now.
+    std::string dimensionNow(std::string name) const {
+        for (const auto& [from, to] : renamedDims)
+            if (name == from)
+                name = to;
+        return name;
+    }
 };
 
 /// One revision of a model, for reading. A copy is cheap and independent, so undo keeps copies and background jobs
@@ -217,6 +239,14 @@ protected:
     std::uint64_t factsStamp_ = 0;
     std::shared_ptr<HandEdits> handEdits_;
     ReadLog* log_ = nullptr;
+};
+
+/// The stored tensors of a model together.
+struct Parameters {
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+
+    static Parameters of(const Model& model);
 };
 
 } // namespace fuselens

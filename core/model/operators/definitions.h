@@ -9,7 +9,7 @@ namespace fuselens::definitions {
 ValueId geluOf(Formula& f, ValueId x, bool isTanh = false);
 ValueId layerNormOf(Formula& f, ValueId x, ValueId gamma, ValueId beta, float epsilon);
 
-// activation_definitions.cpp
+// layer_definitions.cpp
 Definition gelu(Formula& f);
 Definition biasGelu(Formula& f);
 Definition fastGelu(Formula& f);
@@ -18,8 +18,11 @@ Definition biasAdd(Formula& f);
 /// Log1p and Expm1, which are exact near 0.
 Definition nearIdentity(Formula& f);
 Definition trilu(Formula& f);
-
-// layer_definitions.cpp
+Definition layerNorm(Formula& f);
+Definition rmsNorm(Formula& f);
+Definition skipLayerNorm(Formula& f);
+Definition skipRmsNorm(Formula& f);
+Definition embedLayerNorm(Formula& f);
 Definition fusedMatMul(Formula& f);
 Definition withActivation(Formula& f);
 Definition nhwcConv(Formula& f);
@@ -27,13 +30,6 @@ Definition dynamicQuantizeMatMul(Formula& f);
 Definition matMulIntegerToFloat(Formula& f);
 Definition matMulNBits(Formula& f);
 Definition gatherBlockQuantized(Formula& f);
-
-// norm_definitions.cpp
-Definition layerNorm(Formula& f);
-Definition rmsNorm(Formula& f);
-Definition skipLayerNorm(Formula& f);
-Definition skipRmsNorm(Formula& f);
-Definition embedLayerNorm(Formula& f);
 
 // attention_definitions.cpp
 Definition packedAttention(Formula& f);

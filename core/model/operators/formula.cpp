@@ -1,7 +1,6 @@
 #include "core/model/operators/formula.h"
 
 #include "core/base/error.h"
-#include "core/model/operators/lists.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/model/graph/definition.h"
 #include "core/model/graph/model.h"
 
 #include <deque>

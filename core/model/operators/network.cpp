@@ -45,6 +45,64 @@ void gemm(Call& call) {
                   .shape = Shape{size(0, call.node.integer("transA", 0)), size(1, !call.node.integer("transB", 0))}};
 }
 
+/// The sizes that the parts of an equation stand for. An ellipsis is written as one dot.
+struct Labels {
+    std::map<char, Dim> sizes;
+    Shape ellipsis;
+
+    void learn(std::string_view term, const Shape& shape) {
+        std::size_t axis = 0;
+        for (const char label : term)
+            if (label == '.') {
+                Shape own;
+                while (own.size() + term.size() <= shape.size())
+                    own.push_back(shape.at(axis++));
+                ellipsis = broadcastShapes(ellipsis, own);
+            } else {
+                Dim& size = sizes.try_emplace(label, 1).first->second;
+                size = broadcast(size, shape.at(axis++));
+            }
+    }
+
+    /// Without an arrow, the result has the labels that occur once, in the order of the alphabet.
+    std::string implicitResult(std::string_view operands) const {
+        std::string result = ".";
+        for (const char label : sizes | std::views::keys)
+            if (std::ranges::count(operands, label) == 1)
+                result += label;
+        return result;
+    }
+};
+
+/// Einsum broadcasts its labels and its ellipsis, which libonnx's inference leaves out.
+void einsum(Call& call) {
+    call.out().type = call.in(0).type;
+    const auto* written = call.node.find<std::string>("equation");
+    if (!written)
+        return;
+    std::string equation;
+    for (const char symbol : *written)
+        if (symbol != ' ' && (symbol != '.' || !equation.ends_with('.')))
+            equation += symbol;
+    const std::size_t arrow = equation.find("->");
+    const std::string operands = equation.substr(0, arrow);
+
+    Labels labels;
+    for (const auto [input, part] : std::views::enumerate(std::views::split(operands, ','))) {
+        const std::string_view term(part);
+        if (!call.in(input).shape && term.contains('.'))
+            return;
+        labels.learn(term, call.in(input).shape.value_or(unknownShape(term.size())));
+    }
+    const bool isImplicit = arrow == std::string::npos;
+    Shape& shape = call.out().shape.emplace();
+    for (const char label : isImplicit ? labels.implicitResult(operands) : equation.substr(arrow + 2))
+        shape.append_range(label == '.' ? labels.ellipsis : Shape{labels.sizes.at(label)});
+    // Runtimes differ on where capitals come.
+    if (isImplicit && std::ranges::any_of(operands, [](char label) { return label >= 'A' && label <= 'Z'; }))
+        shape = unknownShape(shape.size());
+}
+
 void reduce(Call& call) {
     const auto& input = call.in(0).shape;
     const auto axes = call.axes();
@@ -77,25 +135,6 @@ void reduce(Call& call) {
 void simplifiedNorm(Call& call) {
     call.out() = {.type = call.in(1).type, .shape = call.in(0).shape};
 }
-
-} // namespace
-
-void attention(Call& call) {
-    likeInput(call);
-    auto& shape = call.out().shape;
-    const auto& values = call.in(2).shape;
-    if (!shape || !values || shape->size() < 3 || values->size() < 3) {
-        shape.reset();
-        return;
-    }
-    const Dim heads = call.node.integer("num_heads", call.node.integer("q_num_heads", 1));
-    const Dim size = values->size() == 4
-                         ? values->back()
-                         : values->back() / (call.node.domain.empty() ? call.node.integer("kv_num_heads", 1) : heads);
-    shape->back() = shape->size() == 4 ? size : heads * size;
-}
-
-namespace {
 
 const BuiltIn<Operator> networkOperators([] {
     using namespace trait;
@@ -148,4 +187,20 @@ const BuiltIn<Operator> networkOperators([] {
 });
 
 } // namespace
+
+void attention(Call& call) {
+    likeInput(call);
+    auto& shape = call.out().shape;
+    const auto& values = call.in(2).shape;
+    if (!shape || !values || shape->size() < 3 || values->size() < 3) {
+        shape.reset();
+        return;
+    }
+    const Dim heads = call.node.integer("num_heads", call.node.integer("q_num_heads", 1));
+    const Dim size = values->size() == 4
+                         ? values->back()
+                         : values->back() / (call.node.domain.empty() ? call.node.integer("kv_num_heads", 1) : heads);
+    shape->back() = shape->size() == 4 ? size : heads * size;
+}
+
 } // namespace fuselens::shapes

@@ -1,6 +1,5 @@
 #include "core/model/operators/shape_rules.h"
 
-#include "core/model/graph/definition.h"
 #include "core/model/operators/coverage.h"
 #include "core/model/operators/evaluation.h"
 
@@ -105,6 +104,34 @@ std::optional<Integers> axesOf(const Node& node, const Facts* axesInput) {
     if (const auto* axes = node.find<Integers>("axes"))
         return *axes;
     return axesInput ? axesInput->integers() : Integers();
+}
+
+std::optional<std::size_t> inputOfList(const Node& node, std::string_view name) {
+    if (node.is("Slice")) {
+        constexpr std::array<std::string_view, 5> inputs{"data", "starts", "ends", "axes", "steps"};
+        return node.opset >= 10 ? std::optional<std::size_t>(std::ranges::find(inputs, name) - inputs.begin())
+                                : std::nullopt;
+    }
+    int since = node.is("Pad") ? 11 : 13;
+    if (node.op.starts_with("Reduce") && !node.is("ReduceSum"))
+        since = 18;
+    return node.opset >= since ? std::optional(1UZ) : std::nullopt;
+}
+
+std::optional<Integers> listOf(const Model& model, const Node& node, std::string_view name) {
+    if (const auto* list = node.find<Integers>(name))
+        return *list;
+    const ValueId input = node.input(inputOfList(node, name).value_or(SIZE_MAX));
+    return input ? model[input].facts.integers() : Integers();
+}
+
+std::optional<Integers> ownPadding(const Node& node, std::size_t count) {
+    const std::string mode = node.text("auto_pad", "");
+    if (mode.starts_with("SAME"))
+        return {};
+    Integers pads = node.find<Integers>("pads") && mode != "VALID" ? *node.find<Integers>("pads") : Integers();
+    pads.resize(std::max(pads.size(), count));
+    return pads;
 }
 
 std::vector<Facts> inferWithin(const Node& call, const std::vector<const Facts*>& inputs) {

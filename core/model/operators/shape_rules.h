@@ -2,10 +2,7 @@
 #pragma once
 
 #include "core/base/built_in.h"
-#include "core/model/graph/facts.h"
-#include "core/model/graph/operator.h"
-
-#include <map>
+#include "core/model/graph/model.h"
 
 namespace fuselens::shapes {
 
@@ -25,7 +22,6 @@ struct Call {
     std::optional<Integers> axes() const;
 };
 
-void einsum(Call& call);
 /// For Q of rank 3 or 4, and V of either.
 void attention(Call& call);
 
@@ -81,5 +77,10 @@ std::optional<Integers> ownPadding(const Node& node, std::size_t count);
 /// The axes of a Reduce, Squeeze or Unsqueeze, from the attribute or from `axesInput`, which is null if omitted.
 /// Empty if there are none, and nothing if they are known only at run time.
 std::optional<Integers> axesOf(const Node& node, const Facts* axesInput);
+
+/// Which input of the node has the list. Nothing if it is an attribute at the node's opset.
+std::optional<std::size_t> inputOfList(const Node& node, std::string_view name);
+/// The list, from either place. Empty if the node has none, and nothing if it is known only at run time.
+std::optional<Integers> listOf(const Model& model, const Node& node, std::string_view name);
 
 } // namespace fuselens

@@ -17,12 +17,12 @@ struct Window {
             const auto* list = node.find<Integers>(name);
             return list && !list->empty() ? list->at(index) : absent;
         };
-        const auto* mode = node.find<std::string>("auto_pad");
-        keepsSize = mode && mode->starts_with("SAME");
+        const std::string mode = node.text("auto_pad", "");
+        keepsSize = mode.starts_with("SAME");
         stride = setting("strides", axis, 1);
         span = setting("dilations", axis, 1) * (kernel - 1) + 1;
         outputPadding = setting("output_padding", axis, 0);
-        if (!keepsSize && !(mode && *mode == "VALID")) {
+        if (!keepsSize && mode != "VALID") {
             padBefore = setting("pads", axis, 0);
             padding = padBefore + setting("pads", axis + axes, 0);
         }
@@ -44,7 +44,11 @@ struct Window {
     Dim outputPadding;
 };
 
-void convolve(Call& call, const Facts& weights) {
+void convolution(Call& call) {
+    const bool isQuantized = call.node.op == "QLinearConv";
+    const Facts& weights = call.in(isQuantized ? 3 : 1);
+    const Facts& typed = isQuantized ? call.in(7) : weights; // input 7 is the zero point of the output
+    call.out().type = call.node.op == "ConvInteger" ? ElementType::Int32 : typed.type;
     if (!weights.shape)
         return;
     const Shape input = call.in(0).shape.value_or(unknownShape(weights.shape->size()));
@@ -52,16 +56,6 @@ void convolve(Call& call, const Facts& weights) {
     for (std::size_t axis = 2; axis < input.size(); ++axis) // a convolution fails where no window fits
         shape.push_back(
             Window(call.node, axis - 2, input.size() - 2, weights.shape->at(axis)).positions(input[axis], 1));
-}
-
-void convolution(Call& call) {
-    call.out().type = call.node.op == "ConvInteger" ? ElementType::Int32 : call.in(1).type;
-    convolve(call, call.in(1));
-}
-
-void quantizedConvolution(Call& call) {
-    call.out().type = call.in(7).type;
-    convolve(call, call.in(3));
 }
 
 Dim spreadSize(const Window& window, const Dim& size) {
@@ -142,13 +136,9 @@ Dim scaledSize(const Dim& size, double scale) {
 
 /// The new size of the `index`th of the axes that a Resize or Upsample changes.
 Dim resizedSize(const Call& call, std::size_t index, const Dim& size) {
-    const auto has = [&](const char* name, std::string_view value) {
-        const auto* text = call.node.find<std::string>(name);
-        return text && *text == value;
-    };
     if (call.has(3) && call.in(3).shape != Shape{0}) {
-        const bool stretches =
-            !has("keep_aspect_ratio_policy", "not_larger") && !has("keep_aspect_ratio_policy", "not_smaller");
+        const std::string policy = call.node.text("keep_aspect_ratio_policy", "");
+        const bool stretches = policy != "not_larger" && policy != "not_smaller";
         if (stretches && call.in(3).elements && call.in(3).elements->at(index).followsFromSizes())
             return call.in(3).elements->at(index);
         return Dim::unknownSize();
@@ -157,7 +147,7 @@ Dim resizedSize(const Call& call, std::size_t index, const Dim& size) {
         return scaledSize(size, scales->at(index));
     const TensorPtr& scales = call.in(call.node.opset >= 11 ? 2 : 1).constant;
     if (!scales || scales->count() > Facts::rankLimit || !scales->isReadable() ||
-        has("coordinate_transformation_mode", "tf_crop_and_resize"))
+        call.node.text("coordinate_transformation_mode", "") == "tf_crop_and_resize")
         return Dim::unknownSize();
     return scaledSize(size, scales->numbers().at(index));
 }
@@ -176,7 +166,7 @@ const BuiltIn<Operator> windowOperators([] {
     return std::vector<Operator>{
         {.name = "Conv", .shapeRule = convolution, .flops = flops::convolution},
         {.name = "ConvInteger", .shapeRule = convolution, .flops = flops::convolution},
-        {.name = "QLinearConv", .shapeRule = quantizedConvolution, .flops = flops::convolution},
+        {.name = "QLinearConv", .shapeRule = convolution, .flops = flops::convolution},
         {.name = "ConvTranspose", .shapeRule = transposedConvolution, .flops = flops::convolution},
         {.name = "MaxPool", .shapeRule = pool, .flops = flops::pool},
         {.name = "AveragePool", .shapeRule = pool, .flops = flops::pool},
@@ -191,17 +181,3 @@ const BuiltIn<Operator> windowOperators([] {
 
 } // namespace
 } // namespace fuselens::shapes
-
-namespace fuselens {
-
-std::optional<Integers> ownPadding(const Node& node, std::size_t count) {
-    const auto* mode = node.find<std::string>("auto_pad");
-    if (mode && mode->starts_with("SAME"))
-        return {};
-    Integers pads =
-        node.find<Integers>("pads") && !(mode && *mode == "VALID") ? *node.find<Integers>("pads") : Integers();
-    pads.resize(std::max(pads.size(), count));
-    return pads;
-}
-
-} // namespace fuselens

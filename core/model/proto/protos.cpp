@@ -1,7 +1,6 @@
 #include "core/model/proto/protos.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx/defs/schema.h>

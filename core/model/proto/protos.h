@@ -1,7 +1,6 @@
 // Conversions between ONNX's messages and the core's types. For the core's own .cpp files only: it is slow to compile.
 #pragma once
 
-#include "core/model/graph/facts.h"
 #include "core/model/graph/node.h"
 #include "core/model/graph/source.h"
 

@@ -3,6 +3,8 @@
 #include "core/model/graph/facts.h"
 #include "core/model/graph/node.h"
 
+#include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 namespace fuselens::shapes {
@@ -12,16 +14,74 @@ namespace fuselens::shapes {
 class LoopState {
 public:
     /// Without `seeksShapes` they are unknown from the start, so that one walk of the body is enough.
-    LoopState(const Node& node, const std::vector<const Facts*>& inputs, bool seeksShapes);
+    LoopState(const Node& node, const std::vector<const Facts*>& inputs, bool seeksShapes) : isLoop_(node.is("Loop")) {
+        if (!isLoop_ && (node.opset < 9 || node.hasReferences()))
+            return; // the first Scan had a batch axis
+        for (const Facts* input : inputs)
+            arguments_.push_back(input ? Facts{.type = input->type, .shape = input->shape} : Facts());
+        if (isLoop_) {
+            arguments_.resize(std::max(arguments_.size(), 2UZ));
+            arguments_[0] = {.type = ElementType::Int64};
+            arguments_[1] = {.type = ElementType::Bool};
+        }
+        const std::int64_t count = std::ssize(arguments_);
+        const std::int64_t scanned = std::clamp(node.integer("num_scan_inputs", 0), 0Z, isLoop_ ? 0 : count);
+        const auto* axes = node.find<Integers>("scan_input_axes");
+        for (auto [i, piece] : std::views::enumerate(arguments_ | std::views::drop(count - scanned)))
+            piece.shape = pieceOf(piece.shape, axes && i < std::ssize(*axes) ? (*axes)[i] : 0);
+        for (std::int64_t i = isLoop_ ? 2 : 0; i < count - scanned; ++i)
+            shapes_.push_back(seeksShapes ? arguments_[i].shape : std::nullopt);
+    }
 
     /// What the inputs of the body are taken to be.
-    std::vector<Facts> arguments() const;
+    std::vector<Facts> arguments() const {
+        std::vector<Facts> arguments = arguments_;
+        for (auto [argument, shape] : std::views::zip(arguments | std::views::drop(isLoop_ ? 2 : 0), shapes_))
+            argument.shape = shape;
+        return arguments;
+    }
+
     /// Loosens the shapes to fit what the body gives for those arguments. True if they did fit, and so always hold.
-    bool admit(const std::vector<Facts>& results);
+    bool admit(const std::vector<Facts>& results) {
+        bool didFit = true;
+        for (auto [shape, result] : std::views::zip(shapes_, results | std::views::drop(isLoop_ ? 1 : 0)))
+            didFit = !loosen(shape, result.shape) && didFit;
+        if (!didFit && ++rounds_ == roundLimit)
+            std::ranges::fill(shapes_, std::nullopt);
+        return didFit;
+    }
+
     const std::vector<std::optional<Shape>>& shapes() const { return shapes_; }
 
 private:
-    bool loosen(std::optional<Shape>& shape, const std::optional<Shape>& next);
+    /// A change may pass from one state to the next, a round each. After this many, all shapes are given up.
+    static constexpr int roundLimit = 3;
+
+    /// One step's piece of a tensor that a Scan goes through.
+    static std::optional<Shape> pieceOf(std::optional<Shape> shape, std::int64_t axis) {
+        const std::int64_t rank = shape ? std::ssize(*shape) : 0;
+        if (axis < -rank || axis >= rank)
+            return {};
+        shape->erase(shape->begin() + (axis < 0 ? axis + rank : axis));
+        return shape;
+    }
+
+    bool loosen(std::optional<Shape>& shape, const std::optional<Shape>& next) {
+        if (!shape)
+            return false;
+        if (!next || next->size() != shape->size()) {
+            shape.reset();
+            return true;
+        }
+        bool hasChanged = false;
+        for (auto [size, nextSize] : std::views::zip(*shape, *next))
+            if (size != nextSize && !loose_.contains(size.hash())) {
+                size = Dim::unknownSize();
+                loose_.insert(size.hash());
+                hasChanged = true;
+            }
+        return hasChanged;
+    }
 
     bool isLoop_;
     /// Those of the first round.

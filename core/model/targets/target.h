@@ -2,11 +2,21 @@
 
 #include "core/model/graph/facts.h"
 #include "core/model/graph/operator.h"
-#include "core/model/targets/restriction.h"
-
-#include <map>
 
 namespace fuselens {
+
+/// What a kernel demands of a node's attributes, inputs or results.
+struct Restriction {
+    using Test = std::function<bool(const Node&, const std::vector<const Facts*>& inputs)>;
+
+    /// Ends "the kernel needs …".
+    std::string needs;
+    /// Whether the runtime takes a node that breaks it all the same, and does not hand it to its host.
+    bool fails = false;
+    Test holds;
+    /// The names of the attributes that it looks at.
+    std::vector<std::string> attributes;
+};
 
 /// The runtime that an export is meant for, and which operators it has. docs/targets.md has the file format.
 struct Target {

@@ -1,7 +1,6 @@
 #include "core/model/transaction/assumptions.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/model/transaction/transaction.h"
 
 #include <algorithm>

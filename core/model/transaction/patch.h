@@ -71,4 +71,7 @@ bool canForward(const Model& model, ValueId from, ValueId to);
 /// The nodes that the patch would remove, readers before producers.
 std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch);
 
+/// The branch that the node always takes, if it is an If and that branch can stand in its place. Else none.
+GraphId liveBranchOf(const Model& model, const Node& node);
+
 } // namespace fuselens

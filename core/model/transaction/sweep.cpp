@@ -1,7 +1,7 @@
 // The part of Transaction that drops what is neither a node nor needed.
 #include "core/model/graph/description.h"
+#include "core/model/graph/order.h"
 #include "core/model/graph/source.h"
-#include "core/model/transaction/positions.h"
 #include "core/model/transaction/transaction.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "core/model/transaction/transaction.h"
 
 #include "core/base/error.h"
+#include "core/model/graph/order.h"
 #include "core/model/graph/source.h"
 #include "core/model/shapes/inference.h"
 #include "core/model/transaction/names.h"
-#include "core/model/transaction/positions.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -193,9 +193,8 @@ NodeId Transaction::interpose(ValueId value, Node node, const std::string& name)
         }
         return id;
     }
-    const auto& results = draft_[old.producer].outputs;
-    draft_.setOutput(old.producer, std::ranges::find(results, value) - results.begin(), fresh);
-    draft_.setOutput(id, 0, value);
+    draft_.replaceOutput(old.producer, value, fresh);
+    draft_.replaceOutput(id, fresh, value);
     draft_.setInput({id, 0}, fresh);
     for (const Use use : readers)
         placeBefore(draft_, value, use.node);

@@ -2,10 +2,25 @@
 
 #include "core/base/progress.h"
 #include "core/model/graph/draft.h"
-#include "core/model/transaction/dropped.h"
 #include "core/model/transaction/patch.h"
 
 namespace fuselens {
+
+/// What a model held to no purpose, besides nodes.
+struct Dropped {
+    std::size_t unreadWeights = 0;
+    std::size_t equalWeights = 0;
+    std::size_t functions = 0;
+    std::size_t imports = 0;
+    /// Of the weights.
+    std::int64_t bytes = 0;
+
+    bool operator==(const Dropped&) const = default;
+    Dropped operator+(const Dropped& other) const {
+        return {unreadWeights + other.unreadWeights, equalWeights + other.equalWeights, functions + other.functions,
+                imports + other.imports, bytes + other.bytes};
+    }
+};
 
 /// The one way to change a model that has been opened. It takes any number of edits, and keeps uses, positions, facts
 /// and names right. Nothing reaches the model before `commit`, so an edit that throws Error loses nothing.
@@ -80,19 +95,18 @@ private:
     Transaction(const Model& model, Model* target)
         : target_(target), draft_(model), oldGraphs_(model.graphs().size()) {}
 
-    // These are in apply_patch.cpp.
+    // These are in patch.cpp.
     void removeNode(NodeId id);
     void detach(ValueId id);
     void forward(ValueId from, ValueId to, PatchEffect& effect);
-    void inlineBranch(const Patch& patch, PatchEffect& effect);
     void dropIfUnread(ValueId id);
 
     // These are in sweep.cpp.
     void dropFunctions(Dropped& dropped);
     void shareWeights(Dropped& dropped, const Progress& progress);
 
-    // This is in inline_call.cpp.
-    class Inliner;
+    // This is in inlining.cpp.
+    void inlineBranch(const Patch& patch, PatchEffect& effect);
 
     ValueId addNamed(Value value);
     void requireFreeName(GraphId graph, const std::string& name) const;

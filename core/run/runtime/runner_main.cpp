@@ -1,6 +1,5 @@
 // fuselens-runner: runs models for the core, on the socket that is its standard input. It is a process of its own
 // because some valid models crash ONNX Runtime.
-#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/run/runtime/protocol.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compare/check_result.h"
-#include "core/model/transaction/dropped.h"
+#include "core/model/transaction/transaction.h"
 #include "core/session/steps/excluded_matches.h"
 
 namespace fuselens {

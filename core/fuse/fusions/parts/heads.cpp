@@ -2,7 +2,7 @@
 
 #include "core/base/sort_unique.h"
 #include "core/fuse/match/matcher.h"
-#include "core/model/transaction/positions.h"
+#include "core/model/graph/order.h"
 
 #include <algorithm>
 

@@ -1,14 +1,16 @@
 // The part of Transaction that puts a function's nodes in the place of its call.
 #include "core/base/error.h"
 #include "core/model/graph/order.h"
-#include "core/model/proto/node_edits.h"
+#include "core/model/proto/source_protos.h"
 #include "core/model/transaction/transaction.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace fuselens {
+namespace {
 
-class Transaction::Inliner {
+class Inliner {
 public:
     Inliner(Draft& model, const Node& call, std::unordered_map<NodeId, NodeId>& originals)
         : model_(model), call_(call), originals_(originals) {}
@@ -97,6 +99,92 @@ private:
     std::unordered_map<ValueId, ValueId> copies_;
     std::unordered_map<GraphId, GraphId> graphs_;
 };
+
+/// The values of a branch that it reads and no node gives.
+std::vector<ValueId> ownInitializers(const Model& model, GraphId branch) {
+    std::vector<ValueId> reads = model[branch].outputs;
+    for (const NodeId id : model.nodesWithin(branch)) {
+        reads.append_range(model[id].inputs);
+        for (const GraphId body : model[id].bodies())
+            reads.append_range(model[body].outputs);
+    }
+    std::erase_if(reads, [&](ValueId id) { return !id || model[id].graph != branch || model[id].producer; });
+    return reads;
+}
+
+/// Whether the node that gives an output of the branch is free to give another value instead.
+bool canYield(const Model& model, GraphId branch, ValueId output) {
+    const Value& value = model[output];
+    return value.graph == branch && value.producer && !value.stored && value.outputCount == 1;
+}
+
+/// Moves the initializers of a branch, and its nodes but for those that are `dropped`, to where its If stands.
+/// Their values count as added, so that an export renames those whose names are taken there. Returns the nodes.
+std::vector<NodeId> moveOutOf(Draft& model, GraphId branch, const std::vector<NodeId>& dropped) {
+    const GraphId root = model.rootOf(branch);
+    for (const ValueId id : ownInitializers(model, branch)) {
+        model.edit(id).graph = root;
+        model.edit(id).added = true;
+    }
+    const std::unordered_set<NodeId> stays(std::from_range, dropped);
+    std::vector<NodeId> moved = model.nodesOfBody(branch);
+    std::erase_if(moved, [&](NodeId id) { return stays.contains(id); });
+    for (const NodeId id : moved) {
+        model.move(id, model[branch].owner);
+        for (const ValueId output : model[id].outputs)
+            if (output)
+                model.edit(output).added = true;
+    }
+    return moved;
+}
+
+} // namespace
+
+GraphId liveBranchOf(const Model& model, const Node& node) {
+    const auto condition = node.is("If") && node.input(0) ? model[node.input(0)].facts.number() : std::nullopt;
+    const auto* bodies =
+        condition ? node.find<std::vector<GraphId>>(*condition != 0 ? "then_branch" : "else_branch") : nullptr;
+    if (!bodies || bodies->size() != 1)
+        return {};
+    const GraphId branch = bodies->front();
+    if (!model[branch].inputs.empty() || model[branch].outputs.size() != node.outputs.size() ||
+        !std::ranges::all_of(ownInitializers(model, branch), [&](ValueId id) { return model[id].isStoredConstant(); }))
+        return {};
+    // An output may need an Identity, which takes sequences only from opset 14 on.
+    for (const auto [result, given] : std::views::zip(node.outputs, model[branch].outputs))
+        if (result && model[result].outputCount > 0 && !canYield(model, branch, given) &&
+            model[given].facts.container && node.opset < 14)
+            return {};
+    return branch;
+}
+
+void Transaction::inlineBranch(const Patch& patch, PatchEffect& effect) {
+    const Node site = draft_[patch.site];
+    const std::vector<ValueId> outputs = draft_[patch.inlined].outputs;
+    std::vector<bool> yields;
+    for (const ValueId id : outputs)
+        yields.push_back(canYield(draft_, patch.inlined, id));
+    for (const NodeId id : moveOutOf(draft_, patch.inlined, effect.removed)) {
+        for (const ValueId read : draft_.capturesOf(id))
+            placeBefore(draft_, read, id);
+        for (const ValueId read : std::vector(draft_[id].inputs))
+            placeBefore(draft_, read, id);
+    }
+    for (const auto [result, given, isFree] : std::views::zip(site.outputs, outputs, yields)) {
+        if (!result || !draft_.isRead(result))
+            continue;
+        if (draft_[result].outputCount == 0 || isFree)
+            forward(result, given, effect);
+        else
+            effect.added.push_back(draft_.add(Node{.op = "Identity",
+                                                   .inputs = {given},
+                                                   .outputs = {result},
+                                                   .graph = site.graph,
+                                                   .opset = site.opset,
+                                                   .position = site.position}));
+    }
+    hasInlined_ = isAllStale_ = true; // more is known of what follows an If
+}
 
 std::unordered_map<NodeId, NodeId> Transaction::inlineCalls(const std::vector<NodeId>& calls) {
     std::unordered_map<NodeId, NodeId> originals;
