@@ -133,7 +133,7 @@ Dim Dim::wholeQuotient(const Dim& a, const Dim& b) {
     return Dim(std::move(symbol));
 }
 
-std::optional<Dim> Dim::undivided(const Dim& factor) const {
+std::optional<Dim> Dim::cancelQuotient(const Dim& factor) const {
     const Symbol* symbol = soleSymbol();
     return symbol && !symbol->quotientOf.empty() && symbol->quotientOf[1] == factor
                ? std::optional(symbol->quotientOf[0])
@@ -143,7 +143,7 @@ std::optional<Dim> Dim::undivided(const Dim& factor) const {
 Dim Dim::knownToReach(std::int64_t bound) const {
     Dim result = *this;
     if (terms_ && !isAtLeast(bound))
-        result.reaches_ = bound;
+        result.lowerBound_ = bound;
     return result;
 }
 
@@ -174,7 +174,7 @@ const Dim::Symbol* Dim::soleSymbol() const {
 }
 
 bool Dim::isPlainProduct() const {
-    return !terms_ || (constant_ == 0 && terms_->size() == 1 && reaches_ == unbounded);
+    return !terms_ || (constant_ == 0 && terms_->size() == 1 && lowerBound_ == unbounded);
 }
 
 std::optional<std::int64_t> Dim::leastOfFormula() const {
@@ -190,7 +190,7 @@ std::optional<std::int64_t> Dim::leastOfFormula() const {
 std::optional<std::int64_t> Dim::least() const {
     if (!terms_)
         return constant_;
-    return reaches_ == unbounded ? leastOfFormula() : reaches_;
+    return lowerBound_ == unbounded ? leastOfFormula() : lowerBound_;
 }
 
 double Dim::magnitudeAt(double size) const {
@@ -266,8 +266,8 @@ bool Dim::hasTermsOf(const Dim& other) const {
 Dim operator+(const Dim& a, const Dim& b) {
     const Dim sum = Dim::add(a, b);
     std::int64_t least = 0;
-    const bool inherits = (a.reaches_ != Dim::unbounded || b.reaches_ != Dim::unbounded) && a.least() && b.least() &&
-                          !__builtin_add_overflow(*a.least(), *b.least(), &least);
+    const bool inherits = (a.lowerBound_ != Dim::unbounded || b.lowerBound_ != Dim::unbounded) && a.least() &&
+                          b.least() && !__builtin_add_overflow(*a.least(), *b.least(), &least);
     return inherits ? sum.knownToReach(least) : sum;
 }
 
@@ -284,7 +284,7 @@ Dim operator*(const Dim& a, const Dim& b) {
 
 Dim Dim::add(const Dim& a, const Dim& b) {
     if (Dim sum = a; !b.terms_ && !__builtin_add_overflow(a.constant_, b.constant_, &sum.constant_)) {
-        sum.reaches_ = unbounded;
+        sum.lowerBound_ = unbounded;
         return sum;
     }
     auto terms = a.allTerms();
@@ -297,7 +297,7 @@ Dim Dim::multiply(const Dim& a, const Dim& b) {
         return product;
     if (a == 1 || b == 1)
         return a == 1 ? b : a;
-    if (auto dividend = b.terms_ ? a.undivided(b) : std::nullopt)
+    if (auto dividend = b.terms_ ? a.cancelQuotient(b) : std::nullopt)
         return *dividend;
     if (!a.terms_ != !b.terms_ && a != 0 && b != 0) { // the commonest case, in which the terms keep their order
         Dim scaled = a.terms_ ? a : b;
@@ -307,7 +307,7 @@ Dim Dim::multiply(const Dim& a, const Dim& b) {
         for (Dim::Term& term : *terms)
             overflows |= __builtin_mul_overflow(term.factor, factor, &term.factor);
         scaled.terms_ = terms;
-        scaled.reaches_ = unbounded;
+        scaled.lowerBound_ = unbounded;
         return overflows ? Dim::unknownInteger() : scaled;
     }
     std::vector<Dim::Term> terms;

@@ -85,7 +85,7 @@ private:
     bool isPlainProduct() const;
     std::optional<std::int64_t> leastOfFormula() const;
     /// This times `factor`, if that undoes a whole quotient.
-    std::optional<Dim> undivided(const Dim& factor) const;
+    std::optional<Dim> cancelQuotient(const Dim& factor) const;
     static Dim add(const Dim& a, const Dim& b);
     static Dim multiply(const Dim& a, const Dim& b);
 
@@ -93,7 +93,7 @@ private:
 
     std::int64_t constant_ = 0;
     /// What is known beyond the formula. It has no part in equality.
-    std::int64_t reaches_ = unbounded;
+    std::int64_t lowerBound_ = unbounded;
     std::shared_ptr<const std::vector<Term>> terms_;
 };
 

@@ -56,7 +56,7 @@ void Draft::addOutput(GraphId graph, ValueId value) {
     ++edit(value).outputCount;
     edit(graph).outputs.push_back(value);
     if ((*this)[value].graph != graph)
-        values_.edit(value).givenBy.push_back(graph);
+        values_.edit(value).returnedBy.push_back(graph);
 }
 
 void Draft::remove(NodeId id) {

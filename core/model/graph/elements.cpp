@@ -64,21 +64,21 @@ std::function<double(unsigned)> decoderOf(const std::string& type) {
 
 /// Gives the sum of the finite numbers. The copy of the statistics stays in registers.
 long double countInto(const std::vector<double>& numbers, Statistics& total) {
-    Statistics own = std::move(total);
-    double share = 0;
+    Statistics local = std::move(total);
+    double scaledSum = 0;
     for (const double number : numbers)
         if (std::isfinite(number)) {
-            ++own.finite;
-            own.zeros += number == 0 ? 1 : 0;
-            own.lowest = std::min(own.lowest, number);
-            own.highest = std::max(own.highest, number);
-            share += number / elementsPerRead; // which cannot overflow
+            ++local.finite;
+            local.zeros += number == 0 ? 1 : 0;
+            local.lowest = std::min(local.lowest, number);
+            local.highest = std::max(local.highest, number);
+            scaledSum += number / elementsPerRead; // which cannot overflow
         } else {
-            own.notANumber += std::isnan(number) ? 1 : 0;
-            own.infinite += std::isinf(number) ? 1 : 0;
+            local.notANumber += std::isnan(number) ? 1 : 0;
+            local.infinite += std::isinf(number) ? 1 : 0;
         }
-    total = std::move(own);
-    return static_cast<long double>(share) * elementsPerRead;
+    total = std::move(local);
+    return static_cast<long double>(scaledSum) * elementsPerRead;
 }
 
 } // namespace

@@ -68,7 +68,7 @@ std::vector<ValueId> Model::capturesOf(NodeId id) const {
 
 std::vector<NodeId> Model::ownersGiving(ValueId id) const {
     std::vector<NodeId> owners;
-    for (const GraphId body : read(PieceKind::Value, values_, id).givenBy)
+    for (const GraphId body : read(PieceKind::Value, values_, id).returnedBy)
         if (has(body))
             owners.push_back((*this)[body].owner);
     return owners;

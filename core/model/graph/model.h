@@ -202,7 +202,7 @@ protected:
         Value value;
         std::vector<Use> uses;
         /// The bodies, other than its own graph, that have had it as an output.
-        std::vector<GraphId> givenBy;
+        std::vector<GraphId> returnedBy;
         std::uint64_t stamp = 0;
         std::uint64_t usesStamp = 0;
     };

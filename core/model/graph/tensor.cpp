@@ -11,12 +11,12 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "ONNX data is little-endian");
 
-struct Row {
+struct TypeInfo {
     const char* name;
     int bits;
 };
 
-constexpr auto rows = std::to_array<Row>({
+constexpr auto typeTable = std::to_array<TypeInfo>({
     {"unknown", 0},        {"float32", 32},  {"uint8", 8},        {"int8", 8},           {"uint16", 16},
     {"int16", 16},         {"int32", 32},    {"int64", 64},       {"string", 0},         {"bool", 8},
     {"float16", 16},       {"float64", 64},  {"uint32", 32},      {"uint64", 64},        {"complex64", 64},
@@ -25,9 +25,9 @@ constexpr auto rows = std::to_array<Row>({
     {"uint2", 2},          {"int2", 2},      {"float6e2m3", 6},   {"float6e3m2", 6},
 });
 
-const Row* rowOf(ElementType type) {
+const TypeInfo* infoOf(ElementType type) {
     const auto index = static_cast<std::size_t>(type);
-    return index < rows.size() ? &rows.at(index) : nullptr;
+    return index < typeTable.size() ? &typeTable.at(index) : nullptr;
 }
 
 /// Reading recurses through the generations of a computed tensor, so their number is bounded.
@@ -111,9 +111,9 @@ private:
     std::function<std::string()> compute_;
 };
 
-class Scaling final : public Storage {
+class ScaledStorage final : public Storage {
 public:
-    Scaling(TensorPtr weights, std::vector<double> gains, std::int64_t run)
+    ScaledStorage(TensorPtr weights, std::vector<double> gains, std::int64_t run)
         : weights_(std::move(weights)), gains_(std::move(gains)), run_(run) {}
 
     std::uint64_t size() const override { return weights_->byteCount(); }
@@ -135,11 +135,11 @@ private:
 } // namespace
 
 std::string nameOf(ElementType type) {
-    return rowOf(type) ? rowOf(type)->name : formatted("type {}", static_cast<int>(type));
+    return infoOf(type) ? infoOf(type)->name : formatted("type {}", static_cast<int>(type));
 }
 
 int bitsOf(ElementType type) {
-    return rowOf(type) ? rowOf(type)->bits : 0;
+    return infoOf(type) ? infoOf(type)->bits : 0;
 }
 
 bool isFloating(ElementType type) {
@@ -197,7 +197,7 @@ TensorPtr Tensor::computed(ElementType type, Integers dims, const std::vector<Te
 }
 
 TensorPtr Tensor::scaled(const TensorPtr& weights, std::vector<double> gains, std::int64_t run) {
-    const auto scaling = std::make_shared<Scaling>(weights, std::move(gains), run);
+    const auto scaling = std::make_shared<ScaledStorage>(weights, std::move(gains), run);
     const FileSpan span{scaling, 0, scaling->size()};
     if (weights->generation > generationLimit)
         return std::make_shared<Tensor>(weights->type, weights->dims, span.read());

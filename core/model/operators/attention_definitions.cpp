@@ -66,13 +66,14 @@ ValueId maskTerm(Formula& f, ValueId mask, ValueId q, ValueId k, ValueId past) {
                        type == Float32 ? std::numeric_limits<float>::lowest() : lowestOf(type), term ? term : zero});
 }
 
-struct Attended {
+struct AttentionOutputs {
     ValueId result;
     ValueId keys;
     ValueId values;
 };
 
-Attended attend(Formula& f, std::array<ValueId, 3> qkv, std::array<ValueId, 2> past, ValueId mask, ValueId bias) {
+AttentionOutputs attend(Formula& f, std::array<ValueId, 3> qkv, std::array<ValueId, 2> past, ValueId mask,
+                        ValueId bias) {
     const std::int64_t count = headCount(f);
     const ValueId q = splitHeads(f, qkv[0], count);
     const auto afterPast = [&](ValueId earlier, ValueId x) { return earlier ? f.concat({earlier, x}, 2) : x; };
@@ -95,20 +96,20 @@ ValueId rotated(Formula& f, ValueId x, ValueId cos, ValueId sin, std::int64_t ha
     const std::array angle{f.unsqueeze(cos, {1}), f.unsqueeze(sin, {1})};
     const ValueId first = f("Sub", {f("Mul", {parts[0], angle[0]}), f("Mul", {parts[1], angle[1]})});
     const ValueId second = f("Add", {f("Mul", {parts[1], angle[0]}), f("Mul", {parts[0], angle[1]})});
-    const ValueId turned =
+    const ValueId withRotation =
         isInterleaved ? f.reshape(f.concat({f.unsqueeze(first, {4}), f.unsqueeze(second, {4})}, 4), {0, 0, 0, 2 * half})
                       : f.concat({first, second}, 3);
-    return 2 * half == size ? turned : f.concat({turned, f.slice(x, 3, 2 * half, size)}, 3);
+    return 2 * half == size ? withRotation : f.concat({withRotation, f.slice(x, 3, 2 * half, size)}, 3);
 }
 
 /// Each row's new tokens follow its own earlier ones, and the rest of a cache of this `length` is zero.
-ValueId cacheWith(Formula& f, ValueId past, ValueId fresh, ValueId places, ValueId start, ValueId length) {
+ValueId updatedCache(Formula& f, ValueId past, ValueId current, ValueId positions, ValueId start, ValueId length) {
     if (!past)
-        return fresh;
+        return current;
     const ValueId pads = f.concat({f.ints({0, 0, 0, 0, 0, 0}), f("Sub", {length, f.length(past, 2)}), f.ints({0})}, 0);
     const ValueId isEarlier = f("Less", {f.unsqueeze(f.countTo(length), {1}), f.unsqueeze(start, {1, 3})});
     const ValueId kept = f("Where", {isEarlier, f("Pad", {past, pads}), 0.});
-    return f("ScatterElements", {kept, f("Expand", {f.unsqueeze(places, {1, 3}), f("Shape", {fresh})}), fresh},
+    return f("ScatterElements", {kept, f("Expand", {f.unsqueeze(positions, {1, 3}), f("Shape", {current})}), current},
              {{"axis", 2}});
 }
 
@@ -130,10 +131,11 @@ Definition packedAttention(Formula& f) {
     const auto pastPart = [&](double index) {
         return f.in(4) ? f("Gather", {f.in(4), f.constant(Tensor::of(Int64, {}, {index}))}) : ValueId();
     };
-    const Attended attended = attend(f,
-                                     {f.slice(all, 2, 0, widths[0]), f.slice(all, 2, widths[0], widths[0] + widths[1]),
-                                      f.slice(all, 2, widths[0] + widths[1], widths[0] + widths[1] + widths[2])},
-                                     {pastPart(0), pastPart(1)}, f.in(3), f.in(5));
+    const AttentionOutputs attended =
+        attend(f,
+               {f.slice(all, 2, 0, widths[0]), f.slice(all, 2, widths[0], widths[0] + widths[1]),
+                f.slice(all, 2, widths[0] + widths[1], widths[0] + widths[1] + widths[2])},
+               {pastPart(0), pastPart(1)}, f.in(3), f.in(5));
     return f.giving(
         {attended.result, f.concat({f.unsqueeze(attended.keys, {0}), f.unsqueeze(attended.values, {0})}, 0)});
 }
@@ -149,7 +151,7 @@ Definition multiHeadAttention(Formula& f) {
             x = f("Add", {x, f.slice(f.in(3), 0, start, start + width)});
             start += width;
         }
-    const Attended attended = attend(f, qkv, {f.in(6), f.in(7)}, f.in(4), f.in(5));
+    const AttentionOutputs attended = attend(f, qkv, {f.in(6), f.in(7)}, f.in(4), f.in(5));
     return f.giving({attended.result, attended.keys, attended.values});
 }
 
@@ -157,39 +159,39 @@ Definition groupQueryAttention(Formula& f) {
     if (f.in(9) || f.in(11) || f.node.integer("smooth_softmax", 0) == 1)
         throw Error("it has positions, a sink or a smooth softmax");
     const std::int64_t count = headCount(f);
-    const std::int64_t shared = headCount(f, "kv_num_heads");
-    const std::int64_t size = f.size(f.required(0), 2) / (f.in(1) ? count : count + 2 * shared);
+    const std::int64_t kvCount = headCount(f, "kv_num_heads");
+    const std::int64_t size = f.size(f.required(0), 2) / (f.in(1) ? count : count + 2 * kvCount);
     const auto heads = [&](std::size_t input, std::int64_t first, std::int64_t number) {
         return splitHeads(f, f.in(1) ? f.required(input) : f.slice(f.in(0), 2, first * size, (first + number) * size),
                           number);
     };
     ValueId q = heads(0, 0, count);
-    ValueId k = heads(1, count, shared);
+    ValueId k = heads(1, count, kvCount);
 
     // A first prompt starts at 0 in every row, however it is padded.
     const ValueId tokens = f.length(q, 2);
     const ValueId total = f.cast(f.reshape(f.required(6), {1}), Int64);
     const ValueId lengths = f("Add", {f.cast(f.reshape(f.required(5), {-1, 1}), Int64), 1.});
     const ValueId start = f("Where", {f("Equal", {tokens, total}), 0., f("Sub", {lengths, tokens})});
-    const ValueId places = f("Add", {start, f.countTo(tokens)});
+    const ValueId positions = f("Add", {start, f.countTo(tokens)});
     if (f.node.integer("do_rotary", 0) != 0)
         for (ValueId* x : {&q, &k})
-            *x = rotated(f, *x, f("Gather", {f.required(7), places}), f("Gather", {f.required(8), places}),
+            *x = rotated(f, *x, f("Gather", {f.required(7), positions}), f("Gather", {f.required(8), positions}),
                          f.size(f.in(7), 1), f.node.integer("rotary_interleaved", 0) != 0);
 
     const ValueId before = f.in(3) ? f.length(f.in(3), 2) : total;
     const ValueId length = f("Where", {f("Less", {before, total}), total, before});
-    const ValueId keys = cacheWith(f, f.in(3), k, places, start, length);
-    const ValueId values = cacheWith(f, f.in(4), heads(2, count + shared, shared), places, start, length);
-    ValueId scores = scoresOf(f, q, repeatHeads(f, keys, shared, count / shared));
+    const ValueId keys = updatedCache(f, f.in(3), k, positions, start, length);
+    const ValueId values = updatedCache(f, f.in(4), heads(2, count + kvCount, kvCount), positions, start, length);
+    ValueId scores = scoresOf(f, q, repeatHeads(f, keys, kvCount, count / kvCount));
     if (const double cap = f.node.real("softcap", 0); cap > 0)
         scores = f("Mul", {f("Tanh", {f("Div", {scores, cap})}), cap});
-    const ValueId age = f("Sub", {f.unsqueeze(places, {1, 3}), f.countTo(length)});
+    const ValueId age = f("Sub", {f.unsqueeze(positions, {1, 3}), f.countTo(length)});
     ValueId isHidden = f("Less", {age, 0.});
     if (const std::int64_t window = f.node.integer("local_window_size", -1); window >= 0)
         isHidden = f("Or", {isHidden, f("Greater", {age, static_cast<double>(window - 1)})});
     scores = f("Where", {isHidden, lowestOf(f.facts(q).type), f.plus(scores, f.in(10))});
-    return f.giving({mergeHeads(f, weighted(f, scores, repeatHeads(f, values, shared, count / shared)), count * size),
+    return f.giving({mergeHeads(f, weighted(f, scores, repeatHeads(f, values, kvCount, count / kvCount)), count * size),
                      keys, values});
 }
 
@@ -207,9 +209,9 @@ Definition rotaryEmbedding(Formula& f) {
     if (positions && f.rank(positions) < 2)
         positions = f.unsqueeze(f("Add", {positions, f.countTo(f.length(heads, 2))}), {0});
     const auto lookUp = [&](ValueId table) { return positions ? f("Gather", {table, positions}) : table; };
-    const ValueId turned =
+    const ValueId withRotation =
         rotated(f, heads, lookUp(tables[0]), lookUp(tables[1]), half, f.node.integer("interleaved", 0) != 0);
-    return f.giving({f.rank(x) == 4 ? turned : mergeHeads(f, turned, f.size(x, 2))});
+    return f.giving({f.rank(x) == 4 ? withRotation : mergeHeads(f, withRotation, f.size(x, 2))});
 }
 
 } // namespace fuselens::definitions

@@ -16,7 +16,7 @@ Definition fastGelu(Formula& f);
 Definition quickGelu(Formula& f);
 Definition biasAdd(Formula& f);
 /// Log1p and Expm1, which are exact near 0.
-Definition nearIdentity(Formula& f);
+Definition log1pOrExpm1(Formula& f);
 Definition trilu(Formula& f);
 Definition layerNorm(Formula& f);
 Definition rmsNorm(Formula& f);

@@ -207,7 +207,7 @@ const BuiltIn<Operator> elementwiseOperators([] {
                            "Sign",  "Sinh",        "Softplus", "Softsign",  "Tan",   "ThresholdedRelu"})
         all.push_back({.name = op, .traits = elementwise});
     for (const char* op : {"Log1p", "Expm1"})
-        all.push_back({.name = op, .traits = elementwise, .opset = 29, .definition = definitions::nearIdentity});
+        all.push_back({.name = op, .traits = elementwise, .opset = 29, .definition = definitions::log1pOrExpm1});
     all.push_back({.name = "HardSwish", .traits = elementwise, .opset = 14});
     all.push_back({.name = "Mish", .traits = elementwise, .opset = 18});
     return all;

@@ -55,7 +55,7 @@ Tensor broadcastTo(const Tensor& tensor, const Integers& dims) {
     return {tensor.type, dims, strided(tensor, dims, strides)};
 }
 
-Computation transposing(const Node& node, const TensorPtr& x, const Integers& dims) {
+Computation transposeOf(const Node& node, const TensorPtr& x, const Integers& dims) {
     Integers strides = stridesOf(x->dims);
     if (const auto* permutation = node.find<Integers>("perm"))
         strides = *permutation | std::views::transform([&](std::int64_t axis) { return strides.at(axis); }) |
@@ -65,7 +65,7 @@ Computation transposing(const Node& node, const TensorPtr& x, const Integers& di
     return [=] { return strided(*x, dims, strides); };
 }
 
-Computation slicing(const std::map<std::size_t, Stride>& taken, const TensorPtr& x, const Integers& dims) {
+Computation sliceOf(const std::map<std::size_t, Stride>& taken, const TensorPtr& x, const Integers& dims) {
     Integers strides = stridesOf(x->dims);
     std::int64_t offset = 0;
     for (const auto& [axis, stride] : taken) {
@@ -77,7 +77,7 @@ Computation slicing(const std::map<std::size_t, Stride>& taken, const TensorPtr&
     return [=] { return strided(*x, dims, strides, offset); };
 }
 
-Computation joining(const Inputs& parts, const Integers& dims, std::size_t axis) {
+Computation concatOf(const Inputs& parts, const Integers& dims, std::size_t axis) {
     return [=] {
         const std::int64_t rows = elementCount({dims.begin(), dims.begin() + axis}).value();
         const auto pieces = parts | std::views::transform([](const TensorPtr& part) { return part->bytes(); }) |
@@ -90,7 +90,7 @@ Computation joining(const Inputs& parts, const Integers& dims, std::size_t axis)
     };
 }
 
-Computation gathering(const TensorPtr& x, Integers picks, std::size_t axis) {
+Computation gatherOf(const TensorPtr& x, Integers picks, std::size_t axis) {
     for (std::int64_t& pick : picks)
         pick = shapes::axisIndex(pick, x->dims[axis]);
     return [=] {
@@ -104,7 +104,7 @@ Computation gathering(const TensorPtr& x, Integers picks, std::size_t axis) {
     };
 }
 
-Computation choosing(const Inputs& inputs, const Integers& dims) {
+Computation whereOf(const Inputs& inputs, const Integers& dims) {
     return [=] {
         const std::size_t width = bitsOf(inputs[1]->type) / 8;
         const std::string chosen = broadcastTo(*inputs[1], dims).bytes();
@@ -167,8 +167,8 @@ bool mayLeaveRange(const Node& node, ElementType type) {
     return type == ElementType::Float16 && !node.is("Cast");
 }
 
-Computation calculating(const Node& node, Arithmetic formula, const Inputs& inputs, ElementType type,
-                        const Integers& dims) {
+Computation arithmeticOf(const Node& node, Arithmetic formula, const Inputs& inputs, ElementType type,
+                         const Integers& dims) {
     const auto exact = [=] {
         std::vector<double> numbers = broadcastTo(*inputs.front(), dims).numbers();
         std::ranges::transform(numbers, inputs.size() > 1 ? broadcastTo(*inputs.back(), dims).numbers() : numbers,
@@ -190,16 +190,16 @@ Computation computationOf(const Operator& op, const Node& node, const std::vecto
     if (op.has(trait::keepsOrder) && x->count() == elementCount(dims))
         return [=] { return x->bytes(); };
     if (node.op == "Transpose" && x->count() == elementCount(dims))
-        return transposing(node, x, dims);
+        return transposeOf(node, x, dims);
     if (const auto taken = node.op == "Slice" ? stridesOfSlice(node, facts) : std::nullopt)
-        return slicing(*taken, x, dims);
+        return sliceOf(*taken, x, dims);
     if (node.op == "Gather")
-        return gathering(x, inputs.at(1)->integers(), axis(x->dims.size()));
+        return gatherOf(x, inputs.at(1)->integers(), axis(x->dims.size()));
     if (node.op == "Expand" && broadcastsTo(*x, dims))
         return [=] { return broadcastTo(*x, dims).bytes(); };
     if (node.op == "Concat" && std::ranges::fold_left(inputs | std::views::transform(&Tensor::byteCount), 0Z,
                                                       std::plus()) == Tensor{result.type, dims}.byteCount())
-        return joining(inputs, dims, axis(dims.size()));
+        return concatOf(inputs, dims, axis(dims.size()));
     if (node.op == "Range" && result.type == ElementType::Int64 && facts.at(2)->number() == 1)
         return [=] {
             return Tensor::of(
@@ -209,10 +209,10 @@ Computation computationOf(const Operator& op, const Node& node, const std::vecto
     if (!std::ranges::all_of(inputs, [&](const TensorPtr& input) { return broadcastsTo(*input, dims); }))
         return {};
     if (node.op == "Where" && inputs.size() == 3 && x->type == ElementType::Bool && inputs[1]->type == inputs[2]->type)
-        return choosing(inputs, dims);
+        return whereOf(inputs, dims);
     const Arithmetic formula = formulaOf(node.op, result.type);
     return formula && inputs.size() <= 2 && std::ranges::all_of(inputs, isExactAsDouble)
-               ? calculating(node, formula, inputs, result.type, dims)
+               ? arithmeticOf(node, formula, inputs, result.type, dims)
                : Computation();
 }
 

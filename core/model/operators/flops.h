@@ -25,8 +25,8 @@ inline Dim matMul(const Call& call) {
 }
 
 inline Dim convolution(const Call& call) {
-    const bool spreads = call.node.op == "ConvTranspose";
-    return elementsOf(spreads ? call.in(0) : call.outputs.at(0)) *
+    const bool isTransposed = call.node.op == "ConvTranspose";
+    return elementsOf(isTransposed ? call.in(0) : call.outputs.at(0)) *
            perFeature(call.in(call.node.op == "QLinearConv" ? 3 : 1)) * 2;
 }
 
@@ -50,7 +50,7 @@ inline Dim attention(const Call& call) {
 /// Each letter of the equation is a loop.
 inline Dim einsum(const Call& call) {
     std::map<char, Dim> loops;
-    Dim unnamed = 1;
+    Dim ellipsis = 1;
     const auto* text = call.node.find<std::string>("equation");
     std::string equation = text ? text->substr(0, text->find('-')) : "";
     std::erase(equation, ' ');
@@ -62,9 +62,9 @@ inline Dim einsum(const Call& call) {
             if (letter != '.')
                 loops[letter] = shape.at(std::cmp_less(at, dots) ? at : shape.size() - (term.size() - at));
         if (input == 0 && dots < term.size() && shape.size() + 3 >= term.size())
-            unnamed = product({shape.begin() + dots, shape.end() - (term.size() - dots - 3)});
+            ellipsis = product({shape.begin() + dots, shape.end() - (term.size() - dots - 3)});
     }
-    return product({std::from_range, loops | std::views::values}) * unnamed * 2;
+    return product({std::from_range, loops | std::views::values}) * ellipsis * 2;
 }
 
 } // namespace fuselens::flops

@@ -47,7 +47,7 @@ void gather(Call& call) {
 }
 
 /// ONNX Runtime takes the largest integer as "to the end" also when stepping backward; the specification does not.
-bool isDisputed(const Dim& end, const Dim& step) {
+bool hasAmbiguousEnd(const Dim& end, const Dim& step) {
     return (end == INT32_MAX || end == INT64_MAX) && !step.isAtLeast(1);
 }
 
@@ -83,7 +83,7 @@ bool sliceIsNeverEmpty(const Dim& size, const Dim& start, const Dim& end, const 
 }
 
 Dim sliceLength(const Dim& size, const Dim& start, const Dim& end, const Dim& step) {
-    if (size.value() && start.value() && end.value() && step.value() && step != 0 && !isDisputed(end, step))
+    if (size.value() && start.value() && end.value() && step.value() && step != 0 && !hasAmbiguousEnd(end, step))
         return knownSlice(*size.value(), *start.value(), *end.value(), *step.value()).count;
     const auto first = sliceBound(start, size);
     const auto last = sliceBound(end, size);
@@ -251,7 +251,7 @@ std::optional<Cuts> cutsOfSlice(const Node& node, std::vector<const Facts*> inpu
     for (const auto [i, start] : std::views::enumerate(list("starts", 1))) {
         const std::size_t axis = shapes::axisIndex(axes.empty() ? i : axes.at(i), shape.size());
         const Cut cut{start, ends.at(i), steps.empty() ? 1 : steps.at(i)};
-        if (cut.step == 0 || shapes::isDisputed(cut.end, cut.step))
+        if (cut.step == 0 || shapes::hasAmbiguousEnd(cut.end, cut.step))
             return {};
         const bool isWhole = cut.start == 0 && cut.step == 1 && cut.end >= shape[axis].value().value_or(INT32_MAX);
         if (!isWhole)

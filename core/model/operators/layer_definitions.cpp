@@ -10,7 +10,7 @@ namespace {
 
 using enum ElementType;
 
-ValueId writtenGelu(Formula& f, ValueId x, bool isTanh) {
+ValueId expandedGelu(Formula& f, ValueId x, bool isTanh) {
     const auto cubic = [&] { return f("Add", {x, f("Mul", {f("Mul", {f("Mul", {x, x}), x}), 0.044715})}); };
     const ValueId gate = isTanh ? f("Tanh", {f("Mul", {cubic(), std::sqrt(2 / std::numbers::pi)})})
                                 : f("Erf", {f("Div", {x, std::numbers::sqrt2})});
@@ -24,7 +24,7 @@ struct Normed {
 };
 
 /// As in the kernels, the statistics of a narrow type are taken in float32.
-Normed writtenNorm(Formula& f, ValueId x, ValueId gamma, bool centres, std::int64_t axis, float epsilon) {
+Normed expandedNorm(Formula& f, ValueId x, ValueId gamma, bool centres, std::int64_t axis, float epsilon) {
     const Attribute axes{
         "axes", Integers(std::from_range,
                          std::views::iota(std::clamp(axis < 0 ? axis : axis - f.rank(x), -Facts::rankLimit, -1Z), 0Z))};
@@ -36,13 +36,13 @@ Normed writtenNorm(Formula& f, ValueId x, ValueId gamma, bool centres, std::int6
             f("Reciprocal", {deviation})};
 }
 
-ValueId turnedOperand(Formula& f, ValueId x, bool turnsBatch, bool turnsMatrix) {
-    if ((!turnsBatch && !turnsMatrix) || f.rank(x) < 2)
+ValueId transposedOperand(Formula& f, ValueId x, bool transposesBatch, bool transposesMatrix) {
+    if ((!transposesBatch && !transposesMatrix) || f.rank(x) < 2)
         return x;
     Integers order(std::from_range, std::views::iota(0Z, f.rank(x)));
-    if (turnsBatch)
+    if (transposesBatch)
         std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
-    if (turnsMatrix)
+    if (transposesMatrix)
         std::swap(order.back(), order.end()[-2]);
     return f.transpose(x, order);
 }
@@ -62,7 +62,7 @@ ValueId unpacked(Formula& f, ValueId bytes, std::int64_t rows, std::int64_t bits
 }
 
 /// The matrix that codes of so many bits stand for, with a scale and perhaps a zero point for each block of a row.
-ValueId restored(Formula& f, ValueId codes, ValueId scales, ValueId zeros, std::int64_t rows, std::int64_t width) {
+ValueId dequantized(Formula& f, ValueId codes, ValueId scales, ValueId zeros, std::int64_t rows, std::int64_t width) {
     const std::int64_t bits = f.node.integer("bits", 4);
     const std::int64_t block = f.node.integer("block_size", 0);
     if (block < 1 || (bits != 2 && bits != 4 && bits != 8))
@@ -81,12 +81,12 @@ ValueId restored(Formula& f, ValueId codes, ValueId scales, ValueId zeros, std::
 
 ValueId geluOf(Formula& f, ValueId x, bool isTanh) {
     if (f.node.opset < 20)
-        return writtenGelu(f, x, isTanh);
+        return expandedGelu(f, x, isTanh);
     return f("Gelu", {x}, {{"approximate", isTanh ? "tanh" : "none"}});
 }
 
 Definition gelu(Formula& f) {
-    return f.giving({writtenGelu(f, f.required(0), f.node.text("approximate", "") == "tanh")});
+    return f.giving({expandedGelu(f, f.required(0), f.node.text("approximate", "") == "tanh")});
 }
 
 Definition biasGelu(Formula& f) {
@@ -107,7 +107,7 @@ Definition biasAdd(Formula& f) {
     return f.giving({f.plus(f.plus(f.required(0), f.in(1)), f.in(2))});
 }
 
-Definition nearIdentity(Formula& f) {
+Definition log1pOrExpm1(Formula& f) {
     const ValueId x = f.cast(f.required(0), ElementType::Float64);
     const ValueId y = f.node.is("Log1p") ? f("Log", {f("Add", {x, 1.})}) : f("Sub", {f("Exp", {x}), 1.});
     return f.giving({f.cast(f("Where", {f("Less", {f("Abs", {x}), 1e-8}), x, y}), f.facts(f.in(0)).type)});
@@ -125,20 +125,20 @@ Definition trilu(Formula& f) {
 
 ValueId layerNormOf(Formula& f, ValueId x, ValueId gamma, ValueId beta, float epsilon) {
     if (f.node.opset < 17)
-        return f.plus(writtenNorm(f, x, gamma, true, -1, epsilon).result, beta);
+        return f.plus(expandedNorm(f, x, gamma, true, -1, epsilon).result, beta);
     return f("LayerNormalization", {x, gamma, beta}, {{"epsilon", epsilon}});
 }
 
 Definition layerNorm(Formula& f) {
     const Normed normed =
-        writtenNorm(f, f.required(0), f.required(1), true, f.node.integer("axis", -1), f.node.real("epsilon", 1e-5F));
+        expandedNorm(f, f.required(0), f.required(1), true, f.node.integer("axis", -1), f.node.real("epsilon", 1e-5F));
     return f.giving(
         {f.plus(normed.result, f.in(2)), f.cast(normed.mean, Float32), f.cast(normed.inverseDeviation, Float32)});
 }
 
 Definition rmsNorm(Formula& f) {
     const Normed normed =
-        writtenNorm(f, f.required(0), f.required(1), false, f.node.integer("axis", -1), f.node.real("epsilon", 1e-5F));
+        expandedNorm(f, f.required(0), f.required(1), false, f.node.integer("axis", -1), f.node.real("epsilon", 1e-5F));
     return f.giving({normed.result, f.cast(normed.inverseDeviation, Float32)});
 }
 
@@ -150,7 +150,7 @@ Definition skipLayerNorm(Formula& f) {
 Definition skipRmsNorm(Formula& f) {
     const ValueId sum = f.plus(f.plus(f.required(0), f.in(3)), f.in(1));
     return f.giving(
-        {writtenNorm(f, sum, f.required(2), false, -1, f.node.real("epsilon", 1e-12F)).result, {}, {}, sum});
+        {expandedNorm(f, sum, f.required(2), false, -1, f.node.real("epsilon", 1e-12F)).result, {}, {}, sum});
 }
 
 Definition embedLayerNorm(Formula& f) {
@@ -166,8 +166,8 @@ Definition embedLayerNorm(Formula& f) {
 
 Definition fusedMatMul(Formula& f) {
     const auto isSet = [&](const char* name) { return f.node.integer(name, 0) != 0; };
-    const ValueId product = f("MatMul", {turnedOperand(f, f.required(0), isSet("transBatchA"), isSet("transA")),
-                                         turnedOperand(f, f.required(1), isSet("transBatchB"), isSet("transB"))});
+    const ValueId product = f("MatMul", {transposedOperand(f, f.required(0), isSet("transBatchA"), isSet("transA")),
+                                         transposedOperand(f, f.required(1), isSet("transBatchB"), isSet("transB"))});
     const double alpha = f.node.real("alpha", 1);
     return f.giving({alpha == 1 ? product : f("Mul", {product, alpha})});
 }
@@ -218,7 +218,7 @@ Definition matMulNBits(Formula& f) {
     if (f.in(4))
         throw Error("its blocks are reordered");
     const ValueId weights =
-        restored(f, f.required(1), f.required(2), f.in(3), f.node.integer("N", 0), f.node.integer("K", 0));
+        dequantized(f, f.required(1), f.required(2), f.in(3), f.node.integer("N", 0), f.node.integer("K", 0));
     return f.giving({f.plus(f("MatMul", {f.required(0), f.transpose(weights, {1, 0})}), f.in(5))});
 }
 
@@ -229,7 +229,7 @@ Definition gatherBlockQuantized(Formula& f) {
         f.node.integer("quantize_axis", 1) == 0 || width % std::max(f.node.integer("block_size", 0), 1Z) != 0)
         throw Error("its table is not one of bytes, with whole blocks along each row");
     return f.giving(
-        {f("Gather", {restored(f, codes, f.required(2), f.in(3), f.size(codes, 0), width), f.required(1)})});
+        {f("Gather", {dequantized(f, codes, f.required(2), f.in(3), f.size(codes, 0), width), f.required(1)})});
 }
 
 } // namespace fuselens::definitions

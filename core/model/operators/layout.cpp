@@ -35,15 +35,15 @@ std::optional<Shape> shapeElements(const Facts& facts) {
 Dim remainingSize(Shape input, const Shape& others) {
     Dim divisor = 1;
     for (const Dim& dim : others)
-        if (const auto twin = std::ranges::find(input, dim); twin != input.end())
-            input.erase(twin);
+        if (const auto same = std::ranges::find(input, dim); same != input.end())
+            input.erase(same);
         else
             divisor = divisor * dim;
     return Dim::wholeQuotient(product(input), divisor);
 }
 
 /// The size that an entry of a Reshape's target gives, if the entry alone tells. A 0 copies the input's size.
-std::optional<Dim> sizeWritten(const Call& call, const Dim& entry, std::size_t axis) {
+std::optional<Dim> sizeFromEntry(const Call& call, const Dim& entry, std::size_t axis) {
     const auto& input = call.in(0).shape;
     const bool zeroCopies = call.node.integer("allowzero", 0) == 0;
     if (entry == 0 && zeroCopies)
@@ -65,27 +65,27 @@ void reshape(Call& call) {
     const bool hasElements = input && !mayBeEmpty(*input);
     const auto minusOne = std::ranges::find(*target, -1);
     Shape shape;
-    std::vector<std::size_t> open;
+    std::vector<std::size_t> unresolved;
     for (const auto [axis, entry] : std::views::enumerate(*target)) {
-        auto size = sizeWritten(call, entry, axis);
+        auto size = sizeFromEntry(call, entry, axis);
         if (!size) {
-            open.push_back(axis);
+            unresolved.push_back(axis);
             size = input && entry != -1 ? Dim::sizeFrom("reshape", {entry, (*input)[axis]}) : Dim::unknownSize();
         }
         // A -1 has no answer beside a size of 0.
         shape.push_back(size->knownToReach(hasElements || (minusOne != target->end() && entry != -1) ? 1 : 0));
     }
     if (minusOne != target->end())
-        open = {static_cast<std::size_t>(minusOne - target->begin())};
-    if (input && open.size() == 1) {
+        unresolved = {static_cast<std::size_t>(minusOne - target->begin())};
+    if (input && unresolved.size() == 1) {
         Shape others = shape;
-        others.erase(others.begin() + open.front());
+        others.erase(others.begin() + unresolved.front());
         if (!mayBeEmpty(others))
-            shape[open.front()] = remainingSize(*input, others).knownToReach(hasElements ? 1 : 0);
+            shape[unresolved.front()] = remainingSize(*input, others).knownToReach(hasElements ? 1 : 0);
     }
     // Windows are taken off the batch by a Div, which must have come out even.
-    if (hasElements && open.empty() && !input->empty() && shape.size() == input->size() + 1 && !shape[1].value() &&
-        shape[0] == input->front() / shape[1] &&
+    if (hasElements && unresolved.empty() && !input->empty() && shape.size() == input->size() + 1 &&
+        !shape[1].value() && shape[0] == input->front() / shape[1] &&
         std::ranges::equal(shape | std::views::drop(2), *input | std::views::drop(1)))
         shape[0] = Dim::wholeQuotient(input->front(), shape[1]).knownToReach(1);
     view(call, shape);

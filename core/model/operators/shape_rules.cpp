@@ -62,7 +62,7 @@ bool mayWrap(ElementType type, const Dim& element) {
 }
 
 /// Data that disagrees with its shape comes from an invalid model, and nothing may rely on it.
-void dropDoubtfulData(Facts& facts) {
+void dropInvalidData(Facts& facts) {
     const auto count = facts.sizes().and_then(elementCount);
     if (facts.elements && (count != std::ssize(*facts.elements) || count > Facts::elementLimit))
         facts.elements.reset();
@@ -78,7 +78,7 @@ void dropDoubtfulData(Facts& facts) {
 }
 
 /// Exporters work out the pads of a Pad in a small matrix, whose elements may be open sizes.
-void evaluateSmall(const Operator& op, shapes::Call& call) {
+void evaluateRearrangement(const Operator& op, shapes::Call& call) {
     Facts& result = call.out();
     if (!isShapeType(result.type) || result.elements ||
         result.sizes().and_then(elementCount).value_or(INT64_MAX) > Facts::elementLimit)
@@ -179,11 +179,11 @@ std::vector<Facts> inferNode(const Operator& op, const Node& node, std::vector<c
     const bool isCovered = node.domain.empty() || uncoveredPartOf(op, node, call.inputs).empty();
     for (Facts& output : call.outputs)
         if (isCovered)
-            dropDoubtfulData(output);
+            dropInvalidData(output);
         else
             output = {.type = output.type};
     if (outputCount == 1 && !call.inputs.empty())
-        evaluateSmall(op, call);
+        evaluateRearrangement(op, call);
     return std::move(call.outputs);
 }
 

@@ -58,7 +58,7 @@ void convolution(Call& call) {
             Window(call.node, axis - 2, input.size() - 2, weights.shape->at(axis)).positions(input[axis], 1));
 }
 
-Dim spreadSize(const Window& window, const Dim& size) {
+Dim transposedSize(const Window& window, const Dim& size) {
     const Dim excess = window.span + window.outputPadding - window.stride;
     if (window.keepsSize)
         return excess.isAtLeast(0) ? size * window.stride : Dim::unknownSize();
@@ -76,7 +76,7 @@ void transposedConvolution(Call& call) {
     for (std::size_t axis = 2; axis < input.size(); ++axis) {
         const Window window(call.node, axis - 2, input.size() - 2, weights->at(axis));
         shape.push_back(given && !given->empty() ? given->at(given->size() - (input.size() - axis))
-                                                 : spreadSize(window, input[axis]).knownToReach(1));
+                                                 : transposedSize(window, input[axis]).knownToReach(1));
     }
 }
 

@@ -9,7 +9,7 @@ namespace fuselens {
 namespace {
 
 /// Null for a node that has no source.
-onnx::NodeProto* ownSourceOf(Node& node) {
+onnx::NodeProto* unshareSource(Node& node) {
     const auto own = node.source ? std::make_shared<onnx::NodeProto>(*node.source) : nullptr;
     node.editedSource = own;
     node.source = own.get();
@@ -21,9 +21,9 @@ std::optional<Attribute::Value> passedValue(const Node& call, const std::string&
         return given->value;
     for (const onnx::FunctionProto& function : model.source().shell->functions())
         if (function.name() == call.op && function.domain() == call.domain && function.overload() == call.overload)
-            for (const onnx::AttributeProto& usual : function.attribute_proto())
-                if (usual.name() == name)
-                    return attributeOf(usual, model.source().files).value;
+            for (const onnx::AttributeProto& fallback : function.attribute_proto())
+                if (fallback.name() == name)
+                    return attributeOf(fallback, model.source().files).value;
     return {};
 }
 
@@ -44,7 +44,7 @@ std::string contentsOf(const Model& model, const onnx::SparseTensorProto& sparse
 
 Node withName(Node node, const std::string& name) {
     node.name = name;
-    if (onnx::NodeProto* proto = ownSourceOf(node))
+    if (onnx::NodeProto* proto = unshareSource(node))
         proto->set_name(name);
     return node;
 }
@@ -53,7 +53,7 @@ Node withAttribute(Node node, const std::string& name, const std::optional<Attri
     std::erase_if(node.attributes, [&](const Attribute& old) { return old.name == name; });
     if (value)
         node.attributes.emplace_back(name, *value);
-    if (onnx::NodeProto* proto = ownSourceOf(node)) {
+    if (onnx::NodeProto* proto = unshareSource(node)) {
         eraseIf(*proto->mutable_attribute(), [&](const auto& old) { return old.name() == name; });
         if (value)
             *proto->add_attribute() = attributeProto({name, *value});
@@ -62,7 +62,7 @@ Node withAttribute(Node node, const std::string& name, const std::optional<Attri
 }
 
 Node asCalledBy(Node node, const Node& call, const Model& model) {
-    ownSourceOf(node);
+    unshareSource(node);
     for (const Attribute& attribute : std::vector(node.attributes))
         if (const auto* reference = std::get_if<Attribute::Reference>(&attribute.value)) {
             const auto value = passedValue(call, reference->name, model);

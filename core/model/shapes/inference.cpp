@@ -49,7 +49,7 @@ private:
 
 /// Whether the readers of a value would come to the same. Without a shape, facts that a fusion has kept may say more
 /// about them than the value does.
-bool leaveReadersAlone(const Facts& a, const Facts& b) {
+bool areSameForReaders(const Facts& a, const Facts& b) {
     const auto areSame = [](const std::optional<Shape>& x, const std::optional<Shape>& y) {
         return x == y && (!x || std::ranges::equal(*x, *y, {}, &Dim::least, &Dim::least));
     };
@@ -92,17 +92,17 @@ public:
     /// False if it takes a whole run: what holds in a function depends on all its calls, and a type that no rule gives
     /// may come from any sibling.
     bool update(const std::vector<NodeId>& changed) {
-        std::set<std::pair<std::uint32_t, NodeId>> open;
+        std::set<std::pair<std::uint32_t, NodeId>> worklist;
         bool isLocal = true;
-        const auto reopen = [&](NodeId id) {
+        const auto enqueue = [&](NodeId id) {
             if (const NodeId owner = model_.ownerIn(Model::mainGraph, id))
-                open.emplace(model_[owner].position, owner);
+                worklist.emplace(model_[owner].position, owner);
             else
                 isLocal = false;
         };
-        std::ranges::for_each(changed, reopen);
-        while (isLocal && !open.empty()) {
-            const NodeId id = open.extract(open.begin()).value().second;
+        std::ranges::for_each(changed, enqueue);
+        while (isLocal && !worklist.empty()) {
+            const NodeId id = worklist.extract(worklist.begin()).value().second;
             const Node node = model_[id];
             if (callsFunction(id))
                 return false;
@@ -114,8 +114,8 @@ public:
                 return false;
             mayFindCaches |= node.is("Concat") || node.is("Softmax") || !node.bodies().empty();
             for (const auto [output, old] : std::views::zip(node.outputs, before))
-                if (output && !leaveReadersAlone(model_[output].facts, old))
-                    std::ranges::for_each(dependentsOf(model_, output), reopen);
+                if (output && !areSameForReaders(model_[output].facts, old))
+                    std::ranges::for_each(dependentsOf(model_, output), enqueue);
         }
         return isLocal;
     }
@@ -205,13 +205,13 @@ private:
 
     void assign(ValueId id, Facts facts, bool takesDeclaredRank = false) {
         if (const auto found = declared_.find(id); found != declared_.end()) {
-            const Facts& claim = found->second;
+            const Facts& declared = found->second;
             if (facts.type == ElementType::Unknown && !facts.container) {
-                facts.type = claim.type;
-                facts.container = claim.container;
+                facts.type = declared.type;
+                facts.container = declared.container;
             }
-            if (takesDeclaredRank && !facts.shape && claim.shape)
-                facts.shape = unknownShape(claim.shape->size());
+            if (takesDeclaredRank && !facts.shape && declared.shape)
+                facts.shape = unknownShape(declared.shape->size());
         }
         model_.editFacts(id) = std::move(facts);
     }
@@ -258,7 +258,7 @@ private:
     std::vector<Facts> evaluateLoop(const Node& node, GraphId body) {
         shapes::LoopState state(node, model_.inputFacts(node), loopDepth_ < loopDepthLimit);
         ++loopDepth_;
-        for (bool isSettled = false; !isSettled; isSettled = state.admit(resultsOf(body))) {
+        for (bool isSettled = false; !isSettled; isSettled = state.widenToFit(resultsOf(body))) {
             std::vector<Facts> arguments = state.arguments();
             arguments.resize(model_[body].inputs.size());
             for (const auto [i, input] : std::views::enumerate(model_[body].inputs))

@@ -35,7 +35,7 @@ Dim sizeAlong(const Facts& facts, std::int64_t axis) {
 }
 
 /// The sizes of the parts that a Concat can do without.
-std::vector<Dim> dispensableParts(const Model& model, const Node& concat, const SizeSet& rows) {
+std::vector<Dim> possiblyEmptyParts(const Model& model, const Node& concat, const SizeSet& rows) {
     const std::int64_t axis = concat.integer("axis", 0);
     std::vector<Dim> sizes;
     for (const ValueId part : concat.inputs | std::views::filter(&ValueId::operator bool)) {
@@ -112,7 +112,7 @@ bool letCachesBeEmpty(Draft& model) {
     SizeSet joined;
     for (const NodeId id : model.nodes())
         if (model[id].is("Concat"))
-            for (const Dim& size : dispensableParts(model, model[id], rows))
+            for (const Dim& size : possiblyEmptyParts(model, model[id], rows))
                 joined.insert_range(size.symbols() | std::views::transform(&Dim::hash));
 
     const auto isCache = [&](const Dim& size) {

@@ -14,7 +14,7 @@ namespace fuselens::shapes {
 class LoopState {
 public:
     /// Without `seeksShapes` they are unknown from the start, so that one walk of the body is enough.
-    LoopState(const Node& node, const std::vector<const Facts*>& inputs, bool seeksShapes) : isLoop_(node.is("Loop")) {
+    LoopState(const Node& node, const std::vector<const Facts*>& inputs, bool infersShapes) : isLoop_(node.is("Loop")) {
         if (!isLoop_ && (node.opset < 9 || node.hasReferences()))
             return; // the first Scan had a batch axis
         for (const Facts* input : inputs)
@@ -28,9 +28,9 @@ public:
         const std::int64_t scanned = std::clamp(node.integer("num_scan_inputs", 0), 0Z, isLoop_ ? 0 : count);
         const auto* axes = node.find<Integers>("scan_input_axes");
         for (auto [i, piece] : std::views::enumerate(arguments_ | std::views::drop(count - scanned)))
-            piece.shape = pieceOf(piece.shape, axes && i < std::ssize(*axes) ? (*axes)[i] : 0);
+            piece.shape = sliceOfScanInput(piece.shape, axes && i < std::ssize(*axes) ? (*axes)[i] : 0);
         for (std::int64_t i = isLoop_ ? 2 : 0; i < count - scanned; ++i)
-            shapes_.push_back(seeksShapes ? arguments_[i].shape : std::nullopt);
+            shapes_.push_back(infersShapes ? arguments_[i].shape : std::nullopt);
     }
 
     /// What the inputs of the body are taken to be.
@@ -42,11 +42,11 @@ public:
     }
 
     /// Loosens the shapes to fit what the body gives for those arguments. True if they did fit, and so always hold.
-    bool admit(const std::vector<Facts>& results) {
+    bool widenToFit(const std::vector<Facts>& results) {
         bool didFit = true;
         for (auto [shape, result] : std::views::zip(shapes_, results | std::views::drop(isLoop_ ? 1 : 0)))
-            didFit = !loosen(shape, result.shape) && didFit;
-        if (!didFit && ++rounds_ == roundLimit)
+            didFit = !widen(shape, result.shape) && didFit;
+        if (!didFit && ++passes_ == passLimit)
             std::ranges::fill(shapes_, std::nullopt);
         return didFit;
     }
@@ -55,10 +55,10 @@ public:
 
 private:
     /// A change may pass from one state to the next, a round each. After this many, all shapes are given up.
-    static constexpr int roundLimit = 3;
+    static constexpr int passLimit = 3;
 
     /// One step's piece of a tensor that a Scan goes through.
-    static std::optional<Shape> pieceOf(std::optional<Shape> shape, std::int64_t axis) {
+    static std::optional<Shape> sliceOfScanInput(std::optional<Shape> shape, std::int64_t axis) {
         const std::int64_t rank = shape ? std::ssize(*shape) : 0;
         if (axis < -rank || axis >= rank)
             return {};
@@ -66,7 +66,7 @@ private:
         return shape;
     }
 
-    bool loosen(std::optional<Shape>& shape, const std::optional<Shape>& next) {
+    bool widen(std::optional<Shape>& shape, const std::optional<Shape>& next) {
         if (!shape)
             return false;
         if (!next || next->size() != shape->size()) {
@@ -75,9 +75,9 @@ private:
         }
         bool hasChanged = false;
         for (auto [size, nextSize] : std::views::zip(*shape, *next))
-            if (size != nextSize && !loose_.contains(size.hash())) {
+            if (size != nextSize && !widened_.contains(size.hash())) {
                 size = Dim::unknownSize();
-                loose_.insert(size.hash());
+                widened_.insert(size.hash());
                 hasChanged = true;
             }
         return hasChanged;
@@ -88,8 +88,8 @@ private:
     std::vector<Facts> arguments_;
     std::vector<std::optional<Shape>> shapes_;
     /// The hashes of the sizes that stand for any size.
-    std::unordered_set<std::uint64_t> loose_;
-    int rounds_ = 0;
+    std::unordered_set<std::uint64_t> widened_;
+    int passes_ = 0;
 };
 
 } // namespace fuselens::shapes

@@ -28,9 +28,9 @@ bool hasAlignedBias(const Node& /*node*/, const Target::Inputs& inputs) {
         return true;
     const Dim& queries = q[1];
     const Dim keys = k.end()[-2] + (past.size() == 4 ? past[2] : Dim(0));
-    const bool isWide = inputs[0]->type == ElementType::Float32;
-    if (queries.value() && (*queries.value() % (isWide ? 16 : 8) != 0 ||
-                            (isWide && std::max(*queries.value(), keys.value().value_or(INT64_MAX)) < 256)))
+    const bool isFloat32 = inputs[0]->type == ElementType::Float32;
+    if (queries.value() && (*queries.value() % (isFloat32 ? 16 : 8) != 0 ||
+                            (isFloat32 && std::max(*queries.value(), keys.value().value_or(INT64_MAX)) < 256)))
         return true;
     return coincide(queries, keys) || exactQuotient(keys, 8);
 }

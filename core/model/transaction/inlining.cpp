@@ -113,7 +113,7 @@ std::vector<ValueId> ownInitializers(const Model& model, GraphId branch) {
 }
 
 /// Whether the node that gives an output of the branch is free to give another value instead.
-bool canYield(const Model& model, GraphId branch, ValueId output) {
+bool canGiveUpOutput(const Model& model, GraphId branch, ValueId output) {
     const Value& value = model[output];
     return value.graph == branch && value.producer && !value.stored && value.outputCount == 1;
 }
@@ -152,7 +152,7 @@ GraphId liveBranchOf(const Model& model, const Node& node) {
         return {};
     // An output may need an Identity, which takes sequences only from opset 14 on.
     for (const auto [result, given] : std::views::zip(node.outputs, model[branch].outputs))
-        if (result && model[result].outputCount > 0 && !canYield(model, branch, given) &&
+        if (result && model[result].outputCount > 0 && !canGiveUpOutput(model, branch, given) &&
             model[given].facts.container && node.opset < 14)
             return {};
     return branch;
@@ -161,16 +161,16 @@ GraphId liveBranchOf(const Model& model, const Node& node) {
 void Transaction::inlineBranch(const Patch& patch, PatchEffect& effect) {
     const Node site = draft_[patch.site];
     const std::vector<ValueId> outputs = draft_[patch.inlined].outputs;
-    std::vector<bool> yields;
+    std::vector<bool> canGiveUp;
     for (const ValueId id : outputs)
-        yields.push_back(canYield(draft_, patch.inlined, id));
+        canGiveUp.push_back(canGiveUpOutput(draft_, patch.inlined, id));
     for (const NodeId id : moveOutOf(draft_, patch.inlined, effect.removed)) {
         for (const ValueId read : draft_.capturesOf(id))
             placeBefore(draft_, read, id);
         for (const ValueId read : std::vector(draft_[id].inputs))
             placeBefore(draft_, read, id);
     }
-    for (const auto [result, given, isFree] : std::views::zip(site.outputs, outputs, yields)) {
+    for (const auto [result, given, isFree] : std::views::zip(site.outputs, outputs, canGiveUp)) {
         if (!result || !draft_.isRead(result))
             continue;
         if (draft_[result].outputCount == 0 || isFree)

@@ -13,15 +13,15 @@ namespace fuselens {
 namespace {
 
 /// Counts readers as they would be after a patch, and follows what falls unread.
-class Garbage {
+class DeadCode {
 public:
-    Garbage(const Model& model, const Patch& patch) : model_(model), inlined_(patch.inlined) {
+    DeadCode(const Model& model, const Patch& patch) : model_(model), inlined_(patch.inlined) {
         for (const Patch::NewNode& added : patch.nodes)
             for (const Patch::Operand& input : added.inputs)
-                gain(input);
+                addUse(input);
         for (const Patch::Move& move : patch.moves) {
-            gain(move.to);
-            lose(model[move.use.node].inputs[move.use.input]);
+            addUse(move.to);
+            dropUse(model[move.use.node].inputs[move.use.input]);
         }
         for (const Patch::NewValue& value : patch.values)
             if (value.redefines) {
@@ -29,12 +29,12 @@ public:
                 candidates_.push_back(model[value.redefines].producer);
             }
         if (patch.forward) {
-            gain(patch.forward->to);
+            addUse(patch.forward->to);
             redefined_.insert(patch.forward->from);
         }
         if (inlined_)
             for (const auto [result, given] : std::views::zip(model[patch.site].outputs, model[inlined_].outputs)) {
-                gain(result && model.isRead(result) ? given : ValueId());
+                addUse(result && model.isRead(result) ? given : ValueId());
                 redefined_.insert(result);
             }
         candidates_.push_back(patch.site);
@@ -49,21 +49,21 @@ public:
     std::vector<NodeId> nodes;
 
 private:
-    void gain(const Patch::Operand& operand) {
+    void addUse(const Patch::Operand& operand) {
         if (const auto* value = std::get_if<ValueId>(&operand); value && *value)
-            ++gained_[*value];
+            ++extraUses_[*value];
     }
 
-    void lose(ValueId value) {
+    void dropUse(ValueId value) {
         if (!value)
             return;
-        --gained_[value];
+        --extraUses_[value];
         if (model_[value].producer)
             candidates_.push_back(model_[value].producer);
     }
 
     bool needsOldProducer(ValueId id) {
-        return id && !redefined_.contains(id) && model_.hasMoreUsesThan(id, -gained_[id] - model_[id].outputCount);
+        return id && !redefined_.contains(id) && model_.hasMoreUsesThan(id, -extraUses_[id] - model_[id].outputCount);
     }
 
     void remove(NodeId id) {
@@ -71,10 +71,10 @@ private:
             return;
         nodes.push_back(id);
         for (const ValueId input : model_[id].inputs)
-            lose(input);
+            dropUse(input);
         for (const GraphId body : model_[id].bodies()) {
             for (const ValueId output : model_[body].outputs)
-                lose(output);
+                dropUse(output);
             if (body != inlined_)
                 for (const NodeId inner : model_.nodesOfBody(body))
                     remove(inner);
@@ -86,7 +86,7 @@ private:
     // Most patches are small, and there are many.
     std::array<std::byte, 4096> buffer_;
     std::pmr::monotonic_buffer_resource memory_{buffer_.data(), buffer_.size()};
-    std::pmr::unordered_map<ValueId, std::int64_t> gained_{&memory_};
+    std::pmr::unordered_map<ValueId, std::int64_t> extraUses_{&memory_};
     std::pmr::unordered_set<ValueId> redefined_{&memory_};
     std::pmr::unordered_set<NodeId> gone_{&memory_};
     std::pmr::vector<NodeId> candidates_{&memory_};
@@ -130,7 +130,7 @@ bool canForward(const Model& model, ValueId from, ValueId to) {
 }
 
 std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch) {
-    return Garbage(model, patch).nodes;
+    return DeadCode(model, patch).nodes;
 }
 
 void Transaction::dropIfUnread(ValueId id) {

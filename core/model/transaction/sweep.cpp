@@ -29,7 +29,7 @@ std::set<GraphId> reachedRoots(const Model& model) {
 
 /// Calls `take` with one piece after another, until that returns false.
 template <typename Take>
-bool allPieces(const Tensor& tensor, const Take& take) {
+bool allChunks(const Tensor& tensor, const Take& take) {
     const auto* span = std::get_if<FileSpan>(&tensor.data);
     const std::uint64_t size = tensor.byteCount();
     const std::uint64_t step = span ? span->file->chunkSize() : size;
@@ -55,7 +55,7 @@ std::vector<std::vector<ValueId>> splitBy(const std::vector<std::vector<ValueId>
 }
 
 /// Weights that are most likely equal. Few are read beyond their first bytes.
-std::vector<std::vector<ValueId>> lookalikes(const Model& model, const Progress& progress) {
+std::vector<std::vector<ValueId>> likelyDuplicates(const Model& model, const Progress& progress) {
     using description::append;
     std::vector<std::vector<ValueId>> groups(1);
     for (const ValueId id : model.values())
@@ -75,9 +75,9 @@ std::vector<std::vector<ValueId>> lookalikes(const Model& model, const Progress&
     });
     return splitBy(groups, [&](ValueId id) {
         std::uint64_t sum = 0; // which does not depend on where the pieces end
-        allPieces(*model[id].stored, [&](std::uint64_t offset, const std::string& piece) {
+        allChunks(*model[id].stored, [&](std::uint64_t offset, const std::string& chunk) {
             progress("Comparing weights", 0, 0);
-            for (const unsigned char byte : piece)
+            for (const unsigned char byte : chunk)
                 sum += byte * ++offset;
             return true;
         });
@@ -107,13 +107,13 @@ void Transaction::dropFunctions(Dropped& dropped) {
     isAllStale_ = true; // what they passed to others no longer counts
 }
 
-void Transaction::shareWeights(Dropped& dropped, const Progress& progress) {
-    for (const std::vector<ValueId>& group : lookalikes(draft_, progress))
+void Transaction::mergeEqualWeights(Dropped& dropped, const Progress& progress) {
+    for (const std::vector<ValueId>& group : likelyDuplicates(draft_, progress))
         for (const ValueId kept = group.front(); const ValueId copy : group | std::views::drop(1)) {
             const TensorPtr weights = draft_[copy].stored;
-            if (!allPieces(*weights, [&](std::uint64_t offset, const std::string& piece) {
+            if (!allChunks(*weights, [&](std::uint64_t offset, const std::string& chunk) {
                     progress("Comparing weights", 0, 0);
-                    return piece == draft_[kept].stored->bytes(offset, piece.size());
+                    return chunk == draft_[kept].stored->bytes(offset, chunk.size());
                 }))
                 continue;
             for (const Use use : std::vector(draft_.usesOf(copy))) {
@@ -140,7 +140,7 @@ Dropped Transaction::sweep(const Progress& progress) {
             ++dropped.unreadWeights;
             dropped.bytes += weights->byteCount();
         }
-    shareWeights(dropped, progress);
+    mergeEqualWeights(dropped, progress);
     return dropped;
 }
 

@@ -16,32 +16,32 @@ void Transaction::freeze(ValueId input) {
     draft_.edit(input).kind = Value::Kind::Initializer;
     draft_.editFacts(input) = Facts::of(draft_[input].stored);
     hasFrozen_ = true;
-    noteFacts(input);
+    markReadersStale(input);
 }
 
 void Transaction::fixDimension(const std::string& name, std::int64_t size) {
     for (const ValueId input : draft_[Model::mainGraph].inputs)
         if (std::ranges::contains(draft_[input].facts.shape.value_or(Shape()), Dim::named(name))) {
             std::ranges::replace(*draft_.editFacts(input).shape, Dim::named(name), Dim(size));
-            noteFacts(input);
+            markReadersStale(input);
         }
     draft_.noteFixedDim(name, size);
 }
 
 ValueId Transaction::addInput(const std::string& name, Facts facts) {
     const ValueId id =
-        addNamed({.name = name, .kind = Value::Kind::Input, .graph = Model::mainGraph, .facts = std::move(facts)});
+        addNamedValue({.name = name, .kind = Value::Kind::Input, .graph = Model::mainGraph, .facts = std::move(facts)});
     draft_.edit(Model::mainGraph).inputs.push_back(id);
     return id;
 }
 
 ValueId Transaction::addConstant(const std::string& name, const TensorPtr& tensor, GraphId graph) {
-    const ValueId id = addNamed({.name = name,
-                                 .kind = Value::Kind::Initializer,
-                                 .graph = draft_.rootOf(graph),
-                                 .facts = Facts::of(tensor),
-                                 .stored = tensor,
-                                 .added = true});
+    const ValueId id = addNamedValue({.name = name,
+                                      .kind = Value::Kind::Initializer,
+                                      .graph = draft_.rootOf(graph),
+                                      .facts = Facts::of(tensor),
+                                      .stored = tensor,
+                                      .added = true});
     mayBeUnread_.push_back(id);
     return id;
 }
@@ -57,11 +57,11 @@ NodeId Transaction::addNode(Node node, const std::vector<std::string>& results) 
             throw Error("reading {} there would close a cycle", quote(draft_[input].name));
     }
     for (const std::string& name : results)
-        node.outputs.push_back(addNamed({.name = name, .graph = node.graph}));
+        node.outputs.push_back(addNamedValue({.name = name, .graph = node.graph}));
     const NodeId id = draft_.add(node);
     for (const ValueId input : node.inputs) {
         placeBefore(draft_, input, id);
-        noteReaders(input);
+        markProducerStale(input);
     }
     stale_.push_back(id);
     return id;
@@ -74,7 +74,7 @@ GraphId Transaction::addFunction(const std::string& domain, const std::string& n
     const GraphId graph = draft_.add(
         Graph{.kind = Graph::Kind::Function, .name = name, .domain = domain, .opset = draft_[Model::mainGraph].opset});
     for (const std::string& input : inputs) {
-        const ValueId id = addNamed({.name = input, .kind = Value::Kind::Input, .graph = graph});
+        const ValueId id = addNamedValue({.name = input, .kind = Value::Kind::Input, .graph = graph});
         draft_.edit(graph).inputs.push_back(id);
     }
     isAllStale_ = true; // nodes that are there may call it
@@ -96,9 +96,9 @@ void Transaction::setInput(Use use, ValueId value) {
     draft_.setInput(use, value);
     draft_.noteEditByHand();
     placeBefore(draft_, value, use.node);
-    noteReaders(old);
+    markProducerStale(old);
     for (const ValueId input : draft_[use.node].inputs)
-        noteReaders(input);
+        markProducerStale(input);
     stale_.push_back(use.node);
     mayBeUnread_.push_back(old);
 }
@@ -123,7 +123,7 @@ void Transaction::setInputs(const std::vector<ValueId>& inputs) {
                            .outputCount = value.outputCount,
                            .added = value.added};
         draft_.editFacts(id) = {.type = value.facts.type, .shape = value.facts.shape};
-        noteFacts(id);
+        markReadersStale(id);
     }
     const std::unordered_set<ValueId> kept(std::from_range, inputs);
     for (const ValueId id : std::exchange(draft_.edit(Model::mainGraph).inputs, inputs))
@@ -133,7 +133,7 @@ void Transaction::setInputs(const std::vector<ValueId>& inputs) {
 }
 
 void Transaction::setOutputs(const std::vector<ValueId>& outputs, GraphId graph) {
-    if (graph != Model::mainGraph && graph.index < oldGraphs_)
+    if (graph != Model::mainGraph && graph.index < initialGraphCount_)
         throw Error("the outputs of {} are fixed by those who read them", draft_.label(graph));
     requireOwn(graph, outputs);
     for (const ValueId id : std::exchange(draft_.edit(graph).outputs, {})) {
@@ -150,7 +150,7 @@ void Transaction::setInputFacts(ValueId input, Facts facts) {
         throw Error("{} is no input of the model", quote(draft_[input].name));
     draft_.editFacts(input) = std::move(facts);
     draft_.noteEditByHand();
-    noteFacts(input);
+    markReadersStale(input);
 }
 
 void Transaction::rename(ValueId value, const std::string& name) {
@@ -215,7 +215,7 @@ void Transaction::setConstant(ValueId value, const TensorPtr& tensor) {
     changed.added = true;
     draft_.editFacts(value) = Facts::of(tensor);
     draft_.noteEditByHand();
-    noteFacts(value);
+    markReadersStale(value);
 }
 
 void Transaction::declareOpset(int opset) {
@@ -261,7 +261,7 @@ Changes Transaction::commit() {
     return target_ ? draft_.changesSince(std::exchange(*target_, draft_)) : Changes();
 }
 
-ValueId Transaction::addNamed(Value value) {
+ValueId Transaction::addNamedValue(Value value) {
     requireFreeName(value.graph, value.name);
     draft_.noteEditByHand();
     return draft_.add(std::move(value));
@@ -296,13 +296,13 @@ void Transaction::requireOwn(GraphId graph, const std::vector<ValueId>& values) 
 }
 
 /// A Reshape may learn its width from its readers, and an operator that nobody knows its type.
-void Transaction::noteReaders(ValueId value) {
+void Transaction::markProducerStale(ValueId value) {
     if (const Node* producer = draft_.producerOf(value);
         producer && (producer->is("Reshape") || (!producer->domain.empty() && !draft_.operatorOf(*producer).shapeRule)))
         stale_.push_back(draft_[value].producer);
 }
 
-void Transaction::noteFacts(ValueId value) {
+void Transaction::markReadersStale(ValueId value) {
     stale_.append_range(dependentsOf(draft_, value));
 }
 
@@ -316,7 +316,7 @@ void Transaction::removeUnread() {
             for (const NodeId unread : nodesRemovedBy(draft_, {.site = draft_[id].producer})) {
                 removeNode(unread);
                 for (const ValueId input : draft_[unread].inputs)
-                    noteReaders(input);
+                    markProducerStale(input);
             }
     }
 }

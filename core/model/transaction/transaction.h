@@ -93,7 +93,7 @@ public:
 
 private:
     Transaction(const Model& model, Model* target)
-        : target_(target), draft_(model), oldGraphs_(model.graphs().size()) {}
+        : target_(target), draft_(model), initialGraphCount_(model.graphs().size()) {}
 
     // These are in patch.cpp.
     void removeNode(NodeId id);
@@ -103,24 +103,24 @@ private:
 
     // These are in sweep.cpp.
     void dropFunctions(Dropped& dropped);
-    void shareWeights(Dropped& dropped, const Progress& progress);
+    void mergeEqualWeights(Dropped& dropped, const Progress& progress);
 
     // This is in inlining.cpp.
     void inlineBranch(const Patch& patch, PatchEffect& effect);
 
-    ValueId addNamed(Value value);
+    ValueId addNamedValue(Value value);
     void requireFreeName(GraphId graph, const std::string& name) const;
     void requireInScope(GraphId graph, ValueId value) const;
     void requireOwn(GraphId graph, const std::vector<ValueId>& values) const;
     /// Notes that the readers of the value are not what they were.
-    void noteReaders(ValueId value);
-    void noteFacts(ValueId value);
+    void markProducerStale(ValueId value);
+    void markReadersStale(ValueId value);
     void removeUnread();
 
     Model* target_;
     Draft draft_;
     /// How many graphs there were at the start.
-    std::size_t oldGraphs_;
+    std::size_t initialGraphCount_;
     /// The nodes whose results need their facts worked out anew.
     std::vector<NodeId> stale_;
     bool isAllStale_ = false;
