@@ -1,10 +1,11 @@
+// Self-registration: a constant of type BuiltIn<T> adds an operator or a fusion to the program, so that no central list
+// has to name it.
 #pragma once
 
 #include <vector>
 
 namespace fuselens {
 
-/// A constant of this type makes an operator or a fusion part of the program, so that no list has to name it.
 template <typename Entry>
 class BuiltIn {
 public:

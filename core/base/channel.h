@@ -1,3 +1,4 @@
+// Sends numbers and strings over a socket to another process. Calls throw Error once that process has gone.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,6 @@
 
 namespace fuselens {
 
-/// Numbers and strings over a socket to another process. Throws Error when that has gone.
 class Channel {
 public:
     /// `peer` is what errors call the other end. `whileWaiting` is called several times a second during a wait, and may
@@ -16,13 +16,13 @@ public:
 
     void write(std::int64_t number);
     void write(std::string_view bytes);
-    /// Sends what has been written. Reading does so too.
+    /// Sends the buffered writes. Every read flushes first.
     void flush();
     std::int64_t readNumber();
     std::string readBytes();
 
 private:
-    /// Moves at least one byte, and says how many.
+    /// Sends or receives at least one byte, and returns how many.
     std::size_t transfer(char* bytes, std::size_t size, bool sending);
     void send(std::string_view bytes);
     void receive(char* bytes, std::size_t size);
@@ -30,7 +30,7 @@ private:
     int socket_;
     std::string peer_;
     std::function<void()> whileWaiting_;
-    /// A system call for each number would cost more than running a small model does.
+    /// Both directions are buffered: a system call per number would cost more than running a small model.
     std::string outgoing_;
     std::string incoming_;
     std::size_t taken_ = 0;

@@ -1,3 +1,4 @@
+// The exception for failures whose message is written for users.
 #pragma once
 
 #include "core/base/text.h"
@@ -6,7 +7,6 @@
 
 namespace fuselens {
 
-/// A failure whose message is written for users.
 class Error : public std::runtime_error {
 public:
     template <typename... Args>

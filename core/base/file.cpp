@@ -88,7 +88,7 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::string_view endin
         throwSystemError();
     staged_ = path.parent_path() / formatted(".fuselens-{:08x}{}", std::random_device()(), ending);
     mode_t mode = replaces ? existing.st_mode & 0777 : 0666;
-    std::set<gid_t> groups; // those that alone may read
+    std::set<gid_t> groups; // the groups to which reading is restricted
     if (replaces)
         groups.insert(existing.st_gid);
     for (const std::filesystem::path& source : sources)
@@ -97,7 +97,7 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::string_view endin
             mode &= status.st_mode | S_IRUSR | S_IWUSR;
             groups.insert(status.st_gid);
         }
-    // Until it has its group, it is the owner's alone.
+    // Only the owner has access until the file's group is set.
     descriptor_ =
         ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, groups.empty() ? mode : mode & S_IRWXU);
     if (descriptor_ < 0)

@@ -1,3 +1,4 @@
+// Files that are read on demand, files that are written atomically, and temporary folders.
 #pragma once
 
 #include "core/base/error.h"
@@ -21,7 +22,7 @@ public:
 
     virtual std::uint64_t size() const = 0;
     virtual std::string read(std::uint64_t offset, std::uint64_t length) const = 0;
-    /// Why it cannot be read, or "".
+    /// Why the bytes cannot be read, or "".
     virtual std::string problem() const { return ""; }
     /// How much to read at a time when copying it.
     virtual std::uint64_t chunkSize() const { return 1 << 18; }
@@ -29,7 +30,7 @@ public:
 
 using Storages = std::vector<std::shared_ptr<const Storage>>;
 
-/// A file held open for reading, so that its bytes stay ours when its name is given to another file.
+/// A file that is held open for reading, so that it stays readable when another file is saved over its name.
 class InputFile final : public Storage {
 public:
     /// Throws Error with the cause alone; callers know best what to call the file.
@@ -65,8 +66,8 @@ struct FileSpan {
 /// A file that appears whole or not at all: it is written under a temporary name until `commit`.
 class OutputFile {
 public:
-    /// `ending` is that of the temporary name. It gets the permissions of a file that it replaces. A new one is open to
-    /// nobody from whom one of its `sources` is kept.
+    /// `ending` is the suffix of the temporary name. A file that replaces another keeps the other's permissions. A new
+    /// file is readable only by those who may read all of its `sources`.
     explicit OutputFile(const std::filesystem::path& path, std::string_view ending = ".tmp",
                         const std::vector<std::filesystem::path>& sources = {});
     ~OutputFile();
@@ -77,7 +78,7 @@ public:
     /// Where what has been written can be read until `commit`.
     const std::filesystem::path& stagedPath() const { return staged_; }
     void write(std::string_view bytes);
-    /// Takes its name, which must be free, ahead of `commit`. Without that, it still goes with this object.
+    /// Moves the file to its name, which must be free, early. Unless `commit` follows, the destructor still deletes it.
     void claimName();
     void commit();
 

@@ -1,3 +1,4 @@
+// Combines hashes. The order of the parts matters.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,6 @@
 
 namespace fuselens {
 
-/// A hash of two numbers, in order.
 constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {
     const auto scramble = [](std::uint64_t bits) {
         for (int round = 0; round < 2; ++round)
@@ -15,7 +15,7 @@ constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {
     return scramble(scramble(first + 1) + second);
 }
 
-/// A hash of anything that the standard library can hash, in order.
+/// Accumulates a hash of anything that std::hash takes.
 struct Hash {
     std::uint64_t value = 0;
 

@@ -1,4 +1,4 @@
-// Reading the JSON files that users write.
+// Helpers for reading the JSON files that users write.
 #pragma once
 
 #include "core/base/error.h"
@@ -11,7 +11,7 @@ namespace fuselens {
 
 using Json = nlohmann::ordered_json;
 
-/// Copying or printing what is nested without limit would overflow the stack.
+/// Parses JSON of limited depth, since copying or printing deep nesting would overflow the stack.
 inline Json parseShallow(std::string_view text, std::string_view what) {
     const auto shallow = [what](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
         if (depth > 16)
@@ -21,7 +21,7 @@ inline Json parseShallow(std::string_view text, std::string_view what) {
     return Json::parse(text.data(), text.data() + text.size(), shallow);
 }
 
-/// A misspelt key must not pass as if it were absent.
+/// Throws Error on any other key, so that a misspelt key does not pass as absent.
 inline void allowOnly(const Json& object, std::initializer_list<std::string_view> keys) {
     for (const auto& item : object.items())
         if (!std::ranges::contains(keys, item.key()))
@@ -34,7 +34,7 @@ inline const Json& listAt(const Json& object, const char* key) {
     return object.at(key);
 }
 
-/// Drops the library's "[json.exception.…] ".
+/// The exception's message without the library's prefix "[json.exception.…] ".
 inline std::string causeOfJsonFailure(const std::exception& failure) {
     const std::string_view text = failure.what();
     return printable(text.starts_with("[json") ? text.substr(text.find("] ") + 2) : text, 400);

@@ -1,3 +1,4 @@
+// Settings of the running process, such as its memory and signals, and child processes.
 #pragma once
 
 #include <chrono>
@@ -7,21 +8,21 @@
 
 namespace fuselens {
 
-/// For a program's `main`. Handing memory back to the system and faulting it in again takes longer than most work on
-/// a tensor.
+/// Makes malloc keep freed memory, since faulting it in again takes longer than most work on a tensor. Call from
+/// `main`.
 void keepFreedMemory();
 
 /// In bytes.
 std::uint64_t physicalMemory();
 
-/// For a program's `main`. From then on, std::bad_alloc says what happened in a user's words, and where nothing can
-/// catch it, the program ends with those words and exit code 1.
+/// Gives std::bad_alloc a message for users. If nothing can catch it, the program prints that message and exits with
+/// code 1. Call from `main`.
 void explainLackOfMemory();
 
-/// For a program that removes its temporary files before Ctrl+C, `kill` or a closed terminal ends it.
+/// Calls `handler` on Ctrl+C, `kill` or a closed terminal, so that the program can remove its temporary files.
 void handleEndingSignals(void (*handler)(int));
 
-/// For a program's `main`. From then on, a write past the limit on a file's size fails like any other.
+/// Makes a write past the file size limit fail with an error, instead of killing the program. Call from `main`.
 void surviveFileSizeLimit();
 
 /// Whether standard error is a terminal.
@@ -30,10 +31,10 @@ bool isWatched();
 /// The folder of the core library, where an installed program keeps all that it brings along.
 std::filesystem::path libraryFolder();
 
-/// For the `main` of a ChildProcess. A parent that is killed cannot end its child, whose work may never finish.
+/// Ends a ChildProcess when its parent dies, since a killed parent cannot end it. Call from the child's `main`.
 void exitWithParent();
 
-/// A program whose standard input is a socket to us, and whose output goes nowhere. It is killed with this object.
+/// A running program whose standard input is a socket to us, and whose output is discarded. The destructor kills it.
 class ChildProcess {
 public:
     explicit ChildProcess(std::string program);

@@ -1,3 +1,4 @@
+// Progress reports and cancellation for long operations.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@ namespace fuselens {
 /// What a Progress listener throws to stop the work.
 class Cancelled : public std::exception {};
 
-/// Hears how far a long operation has come. The default one ignores it.
+/// A callback that is told how far an operation has come. A default Progress ignores the reports.
 struct Progress {
     std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)> listener;
 
@@ -20,7 +21,7 @@ struct Progress {
             listener(stage, done, total);
     }
 
-    /// A Progress for one part of the work. Whatever that part reports, the listener hears this stage.
+    /// A Progress for a subtask: whatever the subtask reports, the listener gets this stage and these counts.
     Progress as(std::string stage, std::uint64_t done = 0, std::uint64_t total = 0) const {
         return {[=, *this](auto... /*reported*/) { (*this)(stage, done, total); }};
     }

@@ -1,16 +1,15 @@
+// A message for people, together with its gist: the message without the details that vary, such as names. Messages are
+// grouped by gist, so "“a” is read twice" and "“b” is read twice" are listed together as "… is read twice".
 #pragma once
 
 #include "core/base/text.h"
 
 namespace fuselens {
 
-/// Text for people, and its gist: the same without the details that differ from place to place, such as names.
-/// Sentences with one gist are listed together.
 struct Sentence {
     std::string text;
     std::string gist;
 
-    /// Without details.
     static Sentence plain(const std::string& text) { return {text, text}; }
     static Sentence detail(std::string text) { return {std::move(text), "…"}; }
     /// A quoted name, which is a detail.

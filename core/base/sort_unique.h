@@ -1,3 +1,4 @@
+// Sorts a vector and removes its duplicates.
 #pragma once
 
 #include <algorithm>

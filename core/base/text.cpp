@@ -8,7 +8,7 @@
 namespace fuselens {
 namespace {
 
-/// Controls, marks of direction with the separators of lines, and what is no character.
+/// Control characters, marks of writing direction, line separators and noncharacters.
 constexpr auto unsafeRanges = std::to_array<std::pair<char32_t, char32_t>>(
     {{0x7F, 0x9F}, {0x61C, 0x61C}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069}, {0xFFFE, 0xFFFF}});
 

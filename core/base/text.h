@@ -1,3 +1,4 @@
+// Formats text for users, and escapes untrusted text such as the names in a model.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace fuselens {
 
-/// With an escape in place of all that a terminal obeys, that reorders a line, or that XML forbids. Line breaks stay.
+/// Escapes invalid UTF-8, terminal controls, marks of writing direction, and whatever XML forbids. Line breaks stay.
 /// Valid JSON stays valid, and means the same.
 std::string safeText(std::string_view text);
 
@@ -17,13 +18,13 @@ std::string printable(std::string_view text, std::size_t limit = 200);
 
 std::string formattedFrom(std::string_view format, std::format_args args);
 
-/// std::format, which takes seconds to compile wherever it is called.
+/// Like std::format, without the seconds that it takes to compile in every file that calls it.
 template <typename... Args>
 std::string formatted(std::format_string<const Args&...> format, const Args&... args) {
     return formattedFrom(format.get(), std::make_format_args(args...));
 }
 
-/// A name in a sentence.
+/// The name, made printable, in quotation marks.
 std::string quote(std::string_view name);
 
 /// "1 node", "2 nodes".

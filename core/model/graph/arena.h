@@ -1,3 +1,5 @@
+// A growing copy-on-write array. Copies share every chunk that neither has written to, which makes copying a model
+// cheap. `edit` and `add` may move a chunk, so they invalidate references to items.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +11,7 @@
 
 namespace fuselens {
 
-/// The object, for writing: a copy if others share it, and a new one if there is none.
+/// Returns the object for writing. It is copied first if others share it, and created if the pointer is null.
 template <typename Part>
 Part& unshared(std::shared_ptr<Part>& part) {
     // Unlike use_count alone, taking a reference synchronises with a thread that has just let go of its own.
@@ -20,8 +22,6 @@ Part& unshared(std::shared_ptr<Part>& part) {
     return *part;
 }
 
-/// A growing array whose copies share every chunk that neither has written to. This is what makes a revision cheap.
-/// `edit` and `add` may move a chunk, so references to items do not outlive them.
 template <typename IdType, typename Item>
 class Arena {
 public:
@@ -31,12 +31,12 @@ public:
         return std::views::iota(0U, size_) | std::views::transform([](std::uint32_t index) { return IdType{index}; });
     }
 
-    /// An item that has been written.
+    /// The item must have been written.
     const Item& operator[](IdType id) const {
         return (*(*pages_[id.index / pageSize])[id.index % pageSize / chunkSize])[id.index % chunkSize];
     }
 
-    /// Any item. One that has not been written is a default one.
+    /// Takes any id, and returns a default item for one that has not been written.
     const Item& get(IdType id) const {
         static const Item blank{};
         const Chunk* chunk = chunkOf(id.index);

@@ -1,4 +1,4 @@
-// What an edit changed, and what a computation read. Together they tell which results still hold.
+// Records what an edit changed and what a computation read. A cached result holds as long as the two do not overlap.
 #pragma once
 
 #include "core/model/graph/ids.h"
@@ -8,7 +8,7 @@
 
 namespace fuselens {
 
-/// The smallest piece of a model that can be read or changed, as one number.
+/// The unit of change tracking, such as one node or the readers of one value: a PieceKind and an index in one number.
 enum class Piece : std::uint32_t { None };
 
 enum class PieceKind : std::uint32_t { Node = 1, Value, Readers, Graph, NodesOfBody };
@@ -25,19 +25,19 @@ constexpr std::uint32_t indexOf(Piece piece) {
     return static_cast<std::uint32_t>(piece) >> 3;
 }
 
-/// All that differs between two revisions of a model, each by id. An id may be one that only one of the two has.
+/// The differences between two revisions of a model. An id may exist in only one of the two.
 struct Changes {
     std::vector<NodeId> nodes;
-    /// Also those with another number of readers, unless they have many in both.
+    /// Includes the values whose number of readers has changed, unless they have many readers in both revisions.
     std::vector<ValueId> values;
-    /// The values that have other readers.
+    /// The values whose readers have changed.
     std::vector<ValueId> readers;
     std::vector<GraphId> graphs;
     /// The bodies that have gained nodes.
     std::vector<GraphId> bodies;
 
     bool empty() const { return nodes.empty() && values.empty() && readers.empty() && graphs.empty(); }
-    /// Sorted.
+    /// All the changes as a sorted list.
     std::vector<Piece> pieces() const;
 };
 
@@ -49,12 +49,12 @@ public:
             pieces_.push_back(slot = piece);
     }
 
-    /// Those since the last call, some more than once.
+    /// Returns the pieces noted so far, some more than once, and clears the log.
     std::vector<Piece> take();
     void clear();
 
 private:
-    /// Keeps most repeats out.
+    /// A small hash table that filters out most repeats.
     std::array<Piece, 1021> recent_{};
     std::vector<Piece> pieces_;
 };

@@ -1,4 +1,4 @@
-// Bytes that are equal just for equal things, to find those again. They are not for people.
+// Builds byte strings that are equal only for equal nodes or constants, as keys for finding duplicates.
 #pragma once
 
 #include "core/model/graph/facts.h"
@@ -22,9 +22,9 @@ void append(std::string& key, const T& item) {
     }
 }
 
-/// What a value holds. False if that is not known, or is large.
+/// Appends the type, shape and elements of a value. Returns false if the elements are unknown, or too many.
 bool appendContents(std::string& key, const Facts& facts);
-/// What a node does to its inputs. False if an attribute cannot be compared.
+/// Appends a node's operator and attributes. Returns false if they cannot be compared, as with a body.
 bool appendOperation(std::string& key, const Node& node);
 
 } // namespace fuselens::description

@@ -14,7 +14,7 @@ struct Dim::Symbol {
     /// A hash of what the symbol stands for, so that equal formulas meet without a table.
     std::uint64_t id = 0;
     std::string name;
-    /// 0 for a size, 1 for one that is not empty, nothing for any integer.
+    /// The lower bound: 0 for a size, 1 for a nonzero size, and none for an arbitrary integer.
     std::optional<int> minimum = 0;
     /// For min(x, a constant above 1): the hash of x.
     std::uint64_t cappedFrom = 0;
@@ -53,7 +53,7 @@ int minimumOf(std::int64_t least) {
     return least > 0 ? 1 : 0;
 }
 
-/// The minimum of a size that is one of two.
+/// The lower bound of a size that is either a or b.
 int minimumOfEither(const Dim& a, const Dim& b) {
     return a.isAtLeast(1) && b.isAtLeast(1) ? 1 : 0;
 }

@@ -1,11 +1,11 @@
+// A writable model that maintains use lists, but not node order, facts or unique names. It is for building a model from
+// nothing, and for scratch copies. A user's model changes through a Transaction.
 #pragma once
 
 #include "core/model/graph/model.h"
 
 namespace fuselens {
 
-/// A model that is being written, which keeps the uses of its values right and nothing else. It is for those who build
-/// a model from nothing or make a scratch copy. A user's model changes through a Transaction.
 class Draft : public Model {
 public:
     explicit Draft(Model model) : Model(std::move(model)) {}
@@ -16,21 +16,21 @@ public:
     /// Makes the node a reader of its inputs and the producer of its outputs.
     NodeId add(Node node);
     void addOutput(GraphId graph, ValueId value);
-    /// Takes the node off its inputs' readers. It keeps its id and contents.
+    /// Marks the node as removed and drops its uses. Its id and contents stay readable.
     void remove(NodeId id);
-    /// Makes a function unknown. Its nodes and values are left to the caller.
+    /// Removes a local function. The caller must remove its nodes and values.
     void remove(GraphId function);
     /// Puts the node and its results into the graph of `place`.
     void move(NodeId id, NodeId place);
-    /// The node keeps its id. `next` has its graph and its outputs.
+    /// Replaces a node under the same id. `next` must have the same graph and outputs.
     void replace(NodeId id, Node next);
     void setInput(Use use, ValueId value);
     void replaceOutput(NodeId id, ValueId from, ValueId to);
     void setPosition(NodeId id, std::uint32_t position) { editNode(id).position = position; }
-    /// Takes the definition off a node, which becomes a plain one of this operator in its domain.
+    /// Drops a node's Definition, and makes it a plain `op` node of its domain.
     void undefine(NodeId id, std::string op);
     void rename(ValueId id, std::string name);
-    /// For all but its name and its facts.
+    /// Use `rename` to change the name, and `editFacts` to change the facts.
     Value& edit(ValueId id);
     Facts& editFacts(ValueId id);
     Graph& edit(GraphId id);
@@ -49,7 +49,7 @@ private:
     void link(Use use);
     void unlink(Use use);
     void listInBody(NodeId id);
-    /// Counts the node in or out.
+    /// Updates the counts of operators and opsets for a node that is added (1) or removed (-1).
     void count(const Node& node, int difference);
 };
 

@@ -13,7 +13,7 @@ namespace {
 constexpr int bins = 40;
 constexpr std::int64_t elementsPerRead = 1 << 16;
 
-/// A float of one byte or less.
+/// Decodes a floating-point format of at most 8 bits.
 struct SmallFloat {
     enum class Specials { None, AllOnesIsNaN, NegativeZeroIsNaN, Ieee };
 
@@ -37,7 +37,7 @@ struct SmallFloat {
     }
 };
 
-/// For the types of up to 8 bits that Tensor does not compute with.
+/// The decoder for a type of at most 8 bits that Tensor does not compute with, or null.
 std::function<double(unsigned)> decoderOf(const std::string& type) {
     using enum SmallFloat::Specials;
     const auto natural = [](unsigned code) { return static_cast<double>(code); };
@@ -62,7 +62,7 @@ std::function<double(unsigned)> decoderOf(const std::string& type) {
     return decoders.contains(type) ? decoders.at(type) : nullptr;
 }
 
-/// Gives the sum of the finite numbers. The copy of the statistics stays in registers.
+/// Counts the numbers into `total`, and returns the sum of the finite ones. The local copy stays in registers.
 long double countInto(const std::vector<double>& numbers, Statistics& total) {
     Statistics local = std::move(total);
     double scaledSum = 0;

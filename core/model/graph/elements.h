@@ -1,4 +1,4 @@
-// The elements of a tensor of any type, for people to look at.
+// Decodes the elements of a tensor of any type for display, and computes their statistics.
 #pragma once
 
 #include "core/base/progress.h"
@@ -6,23 +6,22 @@
 
 namespace fuselens {
 
-/// Up to `count` elements from `first` on, which is a multiple of 8. A complex one gives two numbers. Empty for strings
-/// and types that we do not know.
+/// Up to `count` elements from index `first`, which must be a multiple of 8. A complex element gives two numbers. Empty
+/// for strings and unknown types.
 std::vector<double> numbersOf(const Tensor& tensor, std::int64_t first, std::int64_t count);
 
-/// The same as bit patterns, for a type of at most 8 bits that has so many elements.
+/// Like `numbersOf`, but returns bit patterns. The type must have at most 8 bits, and the elements must exist.
 std::vector<unsigned> codesOf(const Tensor& tensor, std::int64_t first, std::int64_t count);
 
-/// The first elements, as text.
 std::vector<std::string> firstElements(const Tensor& tensor, std::int64_t count);
 
 struct Statistics {
-    /// These are of the finite numbers.
+    /// The count, range, mean and histogram cover only the finite numbers.
     std::int64_t finite = 0;
     double lowest = 0;
     double highest = 0;
     double mean = 0;
-    /// Even steps from the lowest to the highest.
+    /// Bins of equal width, from `lowest` to `highest`.
     std::vector<std::int64_t> histogram;
     std::int64_t zeros = 0;
     std::int64_t notANumber = 0;

@@ -1,3 +1,5 @@
+// The facts of a value are what shape inference knows to hold on every valid input: its type, its shape, and sometimes
+// its elements. Any part may be unknown.
 #pragma once
 
 #include "core/model/graph/dim.h"
@@ -9,7 +11,6 @@ class TypeProto;
 
 namespace fuselens {
 
-/// What holds for a value on every valid input. Any part may be unknown.
 struct Facts {
     /// The most elements that inference computes with.
     static constexpr std::int64_t elementLimit = 64;
@@ -22,7 +23,7 @@ struct Facts {
     std::optional<std::vector<Dim>> elements;
     /// The data, if it is stored in the model or follows from a little arithmetic on what is.
     TensorPtr constant;
-    /// The number that every element is, where the shape may be open.
+    /// The value of every element, if all are equal. Unlike `constant`, this works with a dynamic shape.
     std::optional<double> fill;
     /// The type of a sequence, map or optional.
     std::shared_ptr<const onnx::TypeProto> container;
@@ -30,15 +31,15 @@ struct Facts {
     static Facts of(const TensorPtr& tensor);
 
     std::optional<std::int64_t> rank() const;
-    /// The shape, if all of it is numbers.
+    /// The shape, if it is static.
     std::optional<Integers> sizes() const;
-    /// The elements, if all of them are numbers.
+    /// The elements, if none is symbolic.
     std::optional<Integers> integers() const;
     /// The element of a constant that has just one.
     std::optional<double> number() const;
-    /// The number that every element is.
+    /// The value of every element, from `fill` or from a constant of one element.
     std::optional<double> uniform() const { return fill ? fill : number(); }
-    /// The constant, or the elements as one if all of them are numbers. Null if neither is known.
+    /// `constant`, or else `elements` as a tensor if none is symbolic. Null otherwise.
     TensorPtr tensor() const;
     /// "float32 batch×768".
     std::string text() const;

@@ -1,3 +1,4 @@
+// Typed indexes of a model's nodes, values and graphs. A default id means "none", as for an omitted optional input.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,6 @@
 
 namespace fuselens {
 
-/// An index into one of a model's arenas. The default one names nothing, like an omitted optional input.
 template <typename Tag>
 struct Id {
     static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();

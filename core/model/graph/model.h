@@ -1,3 +1,5 @@
+// One read-only revision of a model: its graphs, nodes and values. A copy is cheap and independent, so undo keeps
+// copies and background jobs read them. A Transaction makes the next revision.
 #pragma once
 
 #include "core/model/graph/arena.h"
@@ -32,20 +34,19 @@ struct Value {
         Undefined,
     };
 
-    /// A label. Identity is the id, since sibling graphs may use one name.
+    /// Only a label: the id identifies a value, since sibling graphs may use the same name.
     std::string name;
     Kind kind = Kind::Result;
     GraphId graph;
     NodeId producer;
-    /// How many graph outputs it is.
+    /// How many times the value is listed as a graph output.
     std::uint32_t outputCount = 0;
     Facts facts;
     /// The data of an initializer or a Constant node, or the default of an input.
     TensorPtr stored;
     const onnx::TensorProto* source = nullptr;
     bool added = false;
-    /// For a value that a fusion has made: the value at which that match ended, or the one that this was made for in
-    /// turn.
+    /// For a value that a fusion added: the result of that match, or that result's own `madeFor` if it has one.
     ValueId madeFor;
     bool removed = false;
 
@@ -66,26 +67,26 @@ struct Graph {
     int opset = 0;
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs;
-    /// Of a function that the file does not have.
+    /// The attribute names of a function that was added after loading.
     std::vector<std::string> attributes;
     bool removed = false;
 };
 
-/// What edits by hand have made of the parts of a file that are neither nodes nor values.
+/// What the user's edits have changed besides nodes and values. An export needs this to update the file's declarations.
 struct HandEdits {
     /// Whether the shapes that the file declares may no longer hold.
     bool changesShapes = false;
     bool setsOpset = false;
-    /// What each renamed value was called at first.
+    /// The original name of each renamed value.
     std::map<ValueId, std::string> firstNames;
-    /// The type and rank that a run has shown, of values for which inference finds none.
+    /// The types and ranks seen in a run, for values where inference finds none.
     std::map<ValueId, Facts> observed;
-    /// From one name to the next, in order.
+    /// The old and new name of each renamed dynamic axis, in the order of the edits.
     std::vector<std::pair<std::string, std::string>> renamedDims;
     /// An entry with an empty text has been removed.
     std::map<std::string, std::string> metadata;
 
-    /// What a dimension of the file is called now.
+    /// The current name of a dynamic axis that the file calls `name`.
     std::string dimensionNow(std::string name) const {
         for (const auto& [from, to] : renamedDims)
             if (name == from)
@@ -94,8 +95,6 @@ struct HandEdits {
     }
 };
 
-/// One revision of a model, for reading. A copy is cheap and independent, so undo keeps copies and background jobs
-/// read them. A Transaction makes the next revision.
 class Model {
 public:
     static constexpr GraphId mainGraph{0};
@@ -108,10 +107,10 @@ public:
     const Operator& operatorOf(const Node& node) const { return operators_->of(node); }
     /// The named sizes that the user has fixed.
     const std::map<std::string, std::int64_t>& fixedDims() const { return fixedDims_; }
-    /// Null unless it has been edited by hand.
+    /// Null unless the model has been edited by hand.
     const HandEdits* handEdits() const { return handEdits_.get(); }
 
-    /// The domains that the file imports, and that nothing needs.
+    /// The opset imports of the file that were dropped as unused.
     const std::vector<std::string>& droppedImports() const { return droppedImports_; }
 
     /// The nodes and values that have not been removed, in all graphs.
@@ -128,41 +127,40 @@ public:
     /// Whether the id is that of a node or value that this revision has.
     bool has(NodeId id) const { return id.index < nodes_.size() && !(*this)[id].removed; }
     bool has(ValueId id) const { return id.index < values_.size() && !(*this)[id].removed; }
-    /// A body goes with the node that holds it.
+    /// A body counts as removed once its node is.
     bool has(GraphId id) const {
         return id.index < graphs_.size() && !(*this)[id].removed && (!(*this)[id].owner || has((*this)[id].owner));
     }
 
     /// Where the value is read, in no particular order, and including nodes of nested graphs.
     const std::vector<Use>& usesOf(ValueId id) const { return read(PieceKind::Readers, values_, id).uses; }
-    /// Unlike `usesOf`, this does not make its caller depend on each reader of a value that has many.
+    /// Unlike `usesOf`, this does not log the readers as read for a small `count`, so fewer cached results expire.
     bool hasMoreUsesThan(ValueId id, std::int64_t count) const;
-    /// Whether a node reads it, or it is an output.
+    /// Whether a node reads the value, or the value is a graph output.
     bool isRead(ValueId id) const { return hasMoreUsesThan(id, 0) || (*this)[id].outputCount > 0; }
     /// The node that gives the value, or null.
     const Node* producerOf(ValueId id) const {
         return id && (*this)[id].producer ? &(*this)[(*this)[id].producer] : nullptr;
     }
-    /// In any graph, by id.
+    /// The values of this name in all graphs, sorted by id.
     std::vector<ValueId> valuesNamed(std::string_view name) const;
-    /// Whether a value of the file has the name. Removed ones count, since a stale mention must not describe a new
-    /// value.
+    /// Whether a loaded value has the name. Removed ones count, so that a stale mention never describes a new value.
     bool fileHasName(std::string_view name) const;
     /// The main graph or function that `graph` lies in.
     GraphId rootOf(GraphId graph) const;
-    /// The node of `graph` that is `node` or holds it in a body. None if it lies elsewhere.
+    /// The node of `graph` that is `node` or contains it in a nested body. None if `node` lies outside `graph`.
     NodeId ownerIn(GraphId graph, NodeId node) const;
     /// The current nodes of a body, in no particular order. It takes time in proportion to that body alone.
     std::vector<NodeId> nodesOfBody(GraphId body) const;
-    /// The same with those of the bodies in it.
+    /// Like `nodesOfBody`, but includes nested bodies.
     std::vector<NodeId> nodesWithin(GraphId body) const;
-    /// The values of the node's own graph that its bodies read, at any depth, by id.
+    /// The values of the node's own graph that its bodies read, at any depth, sorted by id.
     std::vector<ValueId> capturesOf(NodeId id) const;
-    /// The nodes with a body that gives this value from outside, which it can do without reading it.
+    /// The nodes, such as an If, with a body that returns this outer value directly. `usesOf` does not list them.
     std::vector<NodeId> ownersGiving(ValueId id) const;
     /// What is known of each input of the node. An omitted one is null.
     std::vector<const Facts*> inputFacts(const Node& node) const;
-    /// Whether it is an Identity, or a Cast to the type that its input has.
+    /// Whether the node is an Identity, or a Cast to the type that its input already has.
     bool passesOn(const Node& node) const;
     /// The local function that the node calls, or none.
     GraphId calledBy(const Node& node) const;
@@ -175,26 +173,25 @@ public:
     /// The lowest standard opset that has every node.
     int requiredOpset() const;
 
-    /// How this differs from an earlier or later revision. It takes time in proportion to the difference.
+    /// The differences from an earlier or later revision, found in time proportional to their number.
     Changes changesSince(const Model& other) const;
-    /// Each changes whenever the node or the value does, and no other has it in any revision of any model.
+    /// A stamp is a version number. Each write gives a new one, which is unique across all revisions of all models.
     std::uint64_t stampOf(NodeId id) const { return nodes_[id].stamp; }
     std::uint64_t stampOf(ValueId id) const { return values_[id].stamp; }
-    /// The same for all of these pieces together.
+    /// A hash of the stamps of these pieces.
     std::uint64_t stampOf(const std::vector<Piece>& pieces) const;
-    /// Equal for revisions in which a value has the same facts.
+    /// A stamp that changes whenever `Draft::editFacts` is called for any value.
     std::uint64_t factsStamp() const { return factsStamp_; }
-    /// A copy that notes in `log`, unless that is null, which pieces of it are read.
+    /// A copy that records in `log` which pieces of it are read. A null `log` turns recording off.
     Model loggingTo(ReadLog* log) const;
 
 protected:
-    /// Up to this number of readers, one more or less is a change to the value itself.
+    /// Below this number of readers, gaining or losing one counts as a change to the value itself.
     static constexpr std::int64_t fewReaders = 8;
 
-    // Each write gives the piece a stamp that no other has, in any revision.
     struct NodeEntry {
         Node node;
-        /// Where each input lists this node among its uses, so that leaving a value of many readers is O(1).
+        /// This node's index in the use list of each input, so that dropping a use takes constant time.
         std::vector<std::uint32_t> useSlots;
         std::uint64_t stamp = 0;
     };
@@ -208,7 +205,7 @@ protected:
     };
     struct GraphEntry {
         Graph graph;
-        /// Of a body, all that have ever been in it.
+        /// For a body, every node that has ever been in it.
         std::vector<NodeId> nodes;
         std::uint64_t stamp = 0;
         std::uint64_t nodesStamp = 0;
@@ -229,7 +226,7 @@ protected:
     Arena<ValueId, ValueEntry> values_;
     Arena<GraphId, GraphEntry> graphs_;
     NameIndex names_;
-    /// Null while there is none.
+    /// Null until a function is added.
     std::shared_ptr<Functions> functions_;
     std::map<std::string, std::int64_t> fixedDims_;
     std::vector<std::string> droppedImports_;
@@ -241,7 +238,7 @@ protected:
     ReadLog* log_ = nullptr;
 };
 
-/// The stored tensors of a model together.
+/// The total number and size of the elements that a model stores.
 struct Parameters {
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;

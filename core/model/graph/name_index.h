@@ -1,3 +1,4 @@
+// A hash table from names to values. It is built on an Arena, so copies are cheap.
 #pragma once
 
 #include "core/model/graph/arena.h"
@@ -7,7 +8,6 @@
 
 namespace fuselens {
 
-/// Finds values by name. Copies share what they have in common, as those of an Arena do.
 class NameIndex {
 public:
     void add(std::string_view name, ValueId value) {

@@ -1,3 +1,4 @@
+// A node of a graph, and its attributes.
 #pragma once
 
 #include "core/model/graph/ids.h"
@@ -30,7 +31,7 @@ struct Attribute {
     Value value;
 
     std::string text() const;
-    /// Its numbers as a constant. Null if it holds none.
+    /// The attribute's numbers as a tensor. Null if it holds none.
     TensorPtr tensor() const;
 };
 
@@ -52,18 +53,18 @@ struct Node {
     std::vector<ValueId> outputs;
     std::vector<Attribute> attributes;
     GraphId graph;
-    /// The standard opset that the node is written for. A fused node may be ahead of its graph.
+    /// The standard opset that the node is written for. A fused node may need a later one than its graph has.
     int opset = 0;
-    /// Its place in the order of computation: never before that of a node which it reads, though several may share one.
-    /// It starts as the place in the file, and a fused node takes that of the node it replaced.
+    /// The node's place in topological order: never less than that of a producer, though several nodes may share one.
+    /// It starts as the index in the file, and a fused node takes the position of the node it replaced.
     std::uint32_t position = 0;
     bool removed = false;
-    /// What the file held, which is written back with all that we do not interpret. Null for added nodes.
+    /// The message from the file, from which uninterpreted fields are written back. Null for added nodes.
     const onnx::NodeProto* source = nullptr;
-    /// Holds `source` once that has been edited.
+    /// Owns `source` once that has been edited.
     std::shared_ptr<const onnx::NodeProto> editedSource;
     std::shared_ptr<const Origin> origin;
-    /// Null unless a rule has made the node, of an operator that nobody knows.
+    /// Set only if a user's rule made the node, with an operator that is otherwise unknown.
     std::shared_ptr<const Definition> definition;
 
     bool is(std::string_view standardOp) const { return domain.empty() && op == standardOp; }

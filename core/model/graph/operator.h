@@ -1,4 +1,5 @@
-// All that Fuselens knows of an operator, in one entry. core/model/operators has most entries.
+// The table of operators. An entry holds all that Fuselens knows of one operator: its traits, shape rule and
+// definition. Most entries are in core/model/operators.
 #pragma once
 
 #include "core/model/graph/node.h"
@@ -20,56 +21,56 @@ struct Call;
 using Traits = unsigned;
 
 namespace trait {
-/// It gives its first input another shape, with the elements in the same order.
+/// Reshapes its first input, and keeps the order of the elements.
 inline constexpr Traits keepsOrder = 1U << 0;
-/// It gives the elements of its first input, each once, in another order.
+/// Outputs each element of its first input once, in another order, like Transpose.
 inline constexpr Traits permutes = 1U << 1;
-/// It gives elements of its first input, and may leave some out or repeat them.
+/// Outputs elements of its first input, and may omit or repeat some, like Gather.
 inline constexpr Traits copiesElements = 1U << 2;
-/// Each element of the result follows from those of the inputs at the same place.
+/// Computes each element from the inputs' elements at the same index.
 inline constexpr Traits elementwise = 1U << 3;
-/// Patterns match its two inputs in either order.
+/// Patterns match the two inputs in either order.
 inline constexpr Traits commutative = 1U << 4;
-/// It may draw random numbers.
+/// May produce random numbers.
 inline constexpr Traits random = 1U << 5;
-/// It turns numbers into codes, or back.
+/// Quantizes or dequantizes.
 inline constexpr Traits quantizes = 1U << 6;
-/// Its result has the type of its first input.
+/// The result has the type of the first input.
 inline constexpr Traits keepsType = 1U << 7;
-/// Its result and all its inputs have one type.
+/// The result and all inputs have the same type.
 inline constexpr Traits hasOneType = 1U << 8;
-/// It is ONNX Runtime's own, although it is in the standard domain.
+/// Exists only in ONNX Runtime, although it is in the standard domain.
 inline constexpr Traits notStandard = 1U << 9;
-/// It keeps the rank, and treats all axes alike but for its `axis`.
+/// Keeps the rank, and treats all axes alike except its `axis`, like Softmax.
 inline constexpr Traits worksAlongAxis = 1U << 10;
-/// It makes one element of all along its `axes`, which `keepdims` keeps.
+/// Reduces along its `axes`, and has a `keepdims` attribute.
 inline constexpr Traits reduces = 1U << 11;
 /// Reducing over some axes and then over others is the same as over all at once.
 inline constexpr Traits reducesInSteps = 1U << 12;
-/// It picks some elements of its input, or their places, so the size of its result depends on the data.
+/// Picks elements or their indexes by value, like NonZero, so the size of the result depends on the data.
 inline constexpr Traits selects = 1U << 13;
-/// Checks run its definition instead.
+/// Has no kernel for the CPU, so checks run its definition instead.
 inline constexpr Traits lacksCpuKernel = 1U << 14;
-/// It joins, parts or fills tensors, or reads their shapes.
+/// Does no arithmetic: concatenates, splits, pads or fills tensors, or reads their shapes.
 inline constexpr Traits computesNothing = 1U << 15;
 
 inline constexpr Traits rearranges = keepsOrder | permutes;
 inline constexpr Traits movesElements = rearranges | copiesElements;
 } // namespace trait
 
-/// What a node computes, in other operators. A node of a user's own operator carries one. That stays one node, which no
-/// fusion looks into, and an export writes this as a local function.
+/// What a node computes, as a small graph of other operators. A node of a user's own operator carries a Definition.
+/// Such a node stays opaque to fusions, and an export writes its Definition as a local function.
 struct Definition {
-    /// The ids in it are places: first those of the inputs, and then those of each step's outputs in turn.
+    /// The ValueIds here are local, and are called places: they number the inputs, then the outputs of each step.
     std::vector<std::string> inputs;
-    /// Producers first. A Constant has one attribute, which may refer to one of the node.
+    /// In topological order. A Constant has one attribute, which may refer to an attribute of the defined node.
     std::vector<Node> steps;
     std::vector<ValueId> outputs;
     std::shared_ptr<const Operators> operators;
 };
 
 struct Operator {
-    /// What raising the opset makes of an operator that the standard has dropped.
+    /// The operator that replaces a deprecated one from some opset on, as Resize replaces Upsample.
     struct Successor {
         std::string name;
         int opset = 0;
@@ -77,41 +78,40 @@ struct Operator {
 
     /// As in ONNX text: "Add", "com.microsoft.BiasGelu".
     std::string name;
-    /// Works out what is known of the results. Without one, libonnx does.
+    /// Infers the facts of the outputs. Without a rule, libonnx's inference is used.
     std::function<void(shapes::Call&)> shapeRule;
     Traits traits = 0;
-    /// The lowest standard opset at which a fusion may write it.
+    /// The lowest standard opset at which a fusion may emit the operator.
     int opset = 0;
-    /// The names of the inputs that this entry covers. Without any, it covers what ONNX specifies.
+    /// The names of the inputs that this entry covers (see coverage.h). If empty, it covers what ONNX specifies.
     std::vector<std::string> inputs;
-    /// What a node computes, in standard operators. It throws Error for a form that it does not cover. Without one,
-    /// the standard's own counts, if there is one.
+    /// Expands a node into standard operators, or throws Error for an unsupported form. If this is null, the function
+    /// body from the ONNX standard is used, where there is one.
     Definition (*definition)(Formula&) = nullptr;
-    /// With `inputs`, the attributes that this entry covers. One that has a value here is covered with just that value.
+    /// The covered attributes, if `inputs` is set. An attribute that has a value here is covered only with that value.
     std::vector<Attribute> attributes;
-    /// What else of a node the entry does not cover, as in "operands of rank 3", or "".
+    /// Describes any other part of a node that the entry does not cover, as in "operands of rank 3", or returns "".
     std::string (*uncoveredForm)(const Node&, const std::vector<const Facts*>& inputs) = nullptr;
-    /// If some release of ONNX Runtime gets a node wrong without an error: how many inputs, the last ones empty, to
-    /// write it with, so that this release does not load it. Otherwise 0.
+    /// Where old releases of ONNX Runtime silently compute a node wrongly, an export pads the node with empty inputs so
+    /// that they refuse to load it. Returns the number of inputs to write, or 0 if no padding is needed.
     std::size_t (*inputsToWrite)(const Node&, const std::vector<const Facts*>& inputs) = nullptr;
     Successor successor;
-    /// For an operator that does more than one operation for each element of its result. It may throw if a shape is not
-    /// known.
+    /// Counts operations, where there is more than one per output element. May throw if a shape is unknown.
     Dim (*flops)(const shapes::Call&) = nullptr;
 
-    /// Whether it has any of them.
+    /// Whether the operator has at least one of these traits.
     bool has(Traits some) const { return (traits & some) != 0; }
 };
 
 class Operators {
 public:
-    /// Those of every `BuiltIn<Operator>`.
+    /// The entries of every `BuiltIn<Operator>`.
     static const std::shared_ptr<const Operators>& builtIn();
 
-    /// It takes the place of one of the same name.
+    /// Replaces any entry of the same name.
     void add(Operator entry);
 
-    /// An operator that nobody has described has an empty entry.
+    /// Returns an empty entry for an unknown operator.
     const Operator& named(const std::string& name) const;
     const Operator& of(const Node& node) const { return node.domain.empty() ? named(node.op) : named(node.fullOp()); }
     const std::unordered_map<std::string, Operator>& byName() const { return entries_; }

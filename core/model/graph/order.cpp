@@ -9,7 +9,7 @@
 namespace fuselens {
 namespace {
 
-/// Goes upstream from `value` within its graph, past each node for which `visit` says so.
+/// Visits the ancestors of `value` in its graph, and goes past a node only if `visit` returns true.
 void searchUpstream(const Model& model, ValueId value, const std::function<bool(NodeId)>& visit) {
     const GraphId graph = model[value].graph;
     for (std::vector open{value}; !open.empty();) {

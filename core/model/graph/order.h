@@ -1,3 +1,7 @@
+// The topological order of nodes. Order sorts a whole model, which is too slow to do after each edit. So each node also
+// has a `position` that is never less than those of its producers, and edits repair positions locally: if a node at 5
+// starts to read one at 9, that producer and its ancestors beyond 5 move to 5. Positions also bound the search for
+// cycles, since a value cannot depend on a node at a later position.
 #pragma once
 
 #include "core/model/graph/draft.h"
@@ -6,8 +10,7 @@
 
 namespace fuselens {
 
-/// Each graph's current nodes, producers before readers and otherwise by position. Making it takes a pass over the
-/// model, so edits go by the nodes' positions instead.
+/// The nodes of each graph in topological order, and otherwise by position.
 class Order {
 public:
     /// Throws Error if there is a cycle.
@@ -24,14 +27,13 @@ private:
     std::unordered_map<NodeId, std::vector<ValueId>> captures_;
 };
 
-/// Moves what gives `value` forward, as far as it is later than `reader`.
+/// Lowers the positions of the producer of `value` and its ancestors, so that none is later than `reader`.
 void placeBefore(Draft& model, ValueId value, NodeId reader);
 
-/// Whether `value` is computed from the node, or from the one of its graph that holds the node.
-/// Ways through the nodes in `cut` do not count.
+/// Whether `value` depends on `node`, or on the node whose body contains it. Paths through `cut` do not count.
 bool followsFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut = {});
 
-/// For a file that lists readers before producers. Throws Error if there is a cycle.
+/// Renumbers all nodes, for a file that lists readers before producers. Throws Error if there is a cycle.
 void renumberPositions(Draft& model);
 
 } // namespace fuselens

@@ -118,7 +118,7 @@ public:
 
     std::uint64_t size() const override { return weights_->byteCount(); }
 
-    /// Reads start and end between elements.
+    /// `offset` and `length` must be whole numbers of elements.
     std::string read(std::uint64_t offset, std::uint64_t length) const override {
         std::vector<double> numbers = Tensor{weights_->type, {}, weights_->bytes(offset, length)}.numbers();
         for (std::uint64_t index = offset * 8 / bitsOf(weights_->type); double& number : numbers)

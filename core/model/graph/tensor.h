@@ -1,3 +1,4 @@
+// Element types, and constant tensors whose data may stay on disk or be computed on demand.
 #pragma once
 
 #include "core/base/file.h"
@@ -46,7 +47,7 @@ bool isFloating(ElementType type);
 /// Whether Tensor can decode it.
 bool isNumeric(ElementType type);
 
-/// The largest relative error of rounding to a floating type.
+/// The largest relative error of rounding to a floating-point type. 0 for any other type.
 double roundingOf(ElementType type);
 
 using Integers = std::vector<std::int64_t>;
@@ -57,13 +58,12 @@ using TensorPtr = std::shared_ptr<const Tensor>;
 /// The inputs of one run, by name.
 using Feed = std::map<std::string, TensorPtr>;
 
-/// Constant data, laid out like ONNX's `raw_data`, or strings with NUL between them. Large tensors stay in their file
-/// until someone asks.
+/// Constant data in the layout of ONNX's `raw_data`, or strings separated by NUL. Large tensors are read on demand.
 struct Tensor {
     ElementType type = ElementType::Unknown;
     Integers dims;
     std::variant<std::string, FileSpan> data;
-    /// How many computations lie between this and stored data.
+    /// The length of the chain of lazy computations between this tensor and stored data.
     int generation = 0;
 
     /// Rounds the numbers to `type`, which must be numeric.
@@ -71,12 +71,11 @@ struct Tensor {
     /// An int64 vector.
     static TensorPtr of(const Integers& integers);
 
-    /// Made by `compute` from `inputs`: now if it is small, and else whenever it is read, so that it takes no memory.
+    /// A tensor that `compute` makes from `inputs`: at once if it is small, and otherwise on each read, to save memory.
     static TensorPtr computed(ElementType type, Integers dims, const std::vector<TensorPtr>& inputs,
                               std::function<std::string()> compute);
 
-    /// Each `run` of elements times the next of the gains, which repeat. It is computed piece by piece whenever it is
-    /// read.
+    /// Multiplies each `run` consecutive elements by the next of `gains`, cyclically. Computed in chunks on each read.
     static TensorPtr scaled(const TensorPtr& weights, std::vector<double> gains, std::int64_t run);
 
     std::int64_t count() const;
@@ -84,7 +83,6 @@ struct Tensor {
     /// False for types that `numbers` cannot decode, and for data in a missing file.
     bool isReadable() const;
     std::string bytes() const;
-    /// Part of the bytes.
     std::string bytes(std::uint64_t offset, std::uint64_t length) const;
     std::vector<double> numbers() const;
     Integers integers() const;

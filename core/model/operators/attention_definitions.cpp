@@ -1,4 +1,4 @@
-// Heads are batch × heads × tokens × size throughout.
+// The definitions of the attention operators. Tensors that are split into heads are batch × heads × tokens × size.
 #include "core/base/error.h"
 #include "core/model/operators/definitions.h"
 
@@ -84,7 +84,7 @@ AttentionOutputs attend(Formula& f, std::array<ValueId, 3> qkv, std::array<Value
     return {mergeHeads(f, weighted(f, scores, v), count * f.size(own, 3)), k, v};
 }
 
-/// `cos` and `sin` are batch × tokens × half the width that is turned.
+/// Applies a rotary embedding. `cos` and `sin` are batch × tokens × half the rotated width.
 ValueId rotated(Formula& f, ValueId x, ValueId cos, ValueId sin, std::int64_t half, bool isInterleaved) {
     const std::int64_t size = f.size(x, 3);
     const auto part = [&](std::int64_t second) {
@@ -102,7 +102,7 @@ ValueId rotated(Formula& f, ValueId x, ValueId cos, ValueId sin, std::int64_t ha
     return 2 * half == size ? withRotation : f.concat({withRotation, f.slice(x, 3, 2 * half, size)}, 3);
 }
 
-/// Each row's new tokens follow its own earlier ones, and the rest of a cache of this `length` is zero.
+/// Writes each row's new tokens after its earlier ones, and pads the cache with zeros up to `length`.
 ValueId updatedCache(Formula& f, ValueId past, ValueId current, ValueId positions, ValueId start, ValueId length) {
     if (!past)
         return current;
@@ -195,7 +195,7 @@ Definition groupQueryAttention(Formula& f) {
                      keys, values});
 }
 
-/// Of both domains, which order their inputs differently.
+/// Serves the standard operator and that of com.microsoft, which order their inputs differently.
 Definition rotaryEmbedding(Formula& f) {
     const bool isStandard = f.node.domain.empty();
     const ValueId x = f.required(0);

@@ -1,5 +1,5 @@
-// Runtimes add attributes and inputs to their operators. A node that has one which we do not know may compute anything,
-// so it is not matched, not written as its definition, and not given a shape.
+// Tells whether an operator's entry covers a node, that is, knows all its attributes and inputs. Runtimes keep adding
+// more, and a node with an unknown one may compute anything, so it is not matched, expanded or given a shape.
 #pragma once
 
 #include "core/model/graph/facts.h"
@@ -7,8 +7,7 @@
 
 namespace fuselens {
 
-/// The part of the node that the entry does not cover, as in "the attribute causal = 0", or "". An omitted input is
-/// null.
+/// The part of the node that is not covered, as in "the attribute causal = 0", or "". An omitted input is null.
 std::string uncoveredPartOf(const Operator& op, const Node& node, const std::vector<const Facts*>& inputs);
 
 /// "it has the attribute causal = 0, which Fuselens does not cover".

@@ -1,4 +1,5 @@
-// What fused operators compute, and newer ones for which the standard has no definition or an unwieldy one.
+// Expansions into standard operators: for fused operators, and for newer standard ones whose function body in the
+// specification is missing or unwieldy.
 #pragma once
 
 #include "core/model/operators/formula.h"
@@ -15,7 +16,7 @@ Definition biasGelu(Formula& f);
 Definition fastGelu(Formula& f);
 Definition quickGelu(Formula& f);
 Definition biasAdd(Formula& f);
-/// Log1p and Expm1, which are exact near 0.
+/// Stays accurate near 0.
 Definition log1pOrExpm1(Formula& f);
 Definition trilu(Formula& f);
 Definition layerNorm(Formula& f);

@@ -1,4 +1,4 @@
-// Operators that work element by element, and the arithmetic on small constants and shapes that they do.
+// The entries of elementwise operators. Their shape rules also fold small constants and shape tensors.
 #include "core/model/operators/definitions.h"
 #include "core/model/operators/evaluation.h"
 #include "core/model/operators/shape_rules.h"
@@ -81,7 +81,7 @@ void multiply(Call& call) {
         call.out().fill = 0;
 }
 
-/// Windows are padded by a remainder, so it matters that one is not negative.
+/// Windowed attention pads by a remainder, so it matters to know that the remainder is not negative.
 void modulo(Call& call) {
     broadcastInputs(call);
     const bool hasSignOfDivisor = call.node.integer("fmod", 0) == 0;
@@ -109,7 +109,7 @@ void equal(Call& call) {
     foldIntegers(call, [](const std::vector<Dim>& x) -> Dim {
         if (const auto difference = (x.at(0) - x.at(1)).value())
             return *difference == 0 ? 1 : 0;
-        // Exporters compare sizes with -1. A comparison with 0 stays open: a cache does start empty.
+        // Exporters compare sizes with -1. A comparison with 0 stays unknown, since a cache does start empty.
         const auto differ = [](const Dim& a, const Dim& b) { return a.isAtLeast(0) && b.value() && *b.value() < 0; };
         return differ(x[0], x[1]) || differ(x[1], x[0]) ? 0 : Dim::unknownInteger();
     });
@@ -141,7 +141,7 @@ void cast(Call& call) {
     foldFloats(call, [](const std::vector<double>& x) { return x.at(0); });
     if (type == ElementType::Bool || !isShapeType(type))
         return;
-    // Sizes are taken to fit. Any other integer may wrap around.
+    // Sizes are assumed to fit a smaller type. Any other integer may wrap around.
     const bool narrows = bitsOf(type) < bitsOf(input.type);
     foldIntegers(call, [&](const std::vector<Dim>& x) {
         return narrows && !x.at(0).followsFromSizes() ? Dim::unknownInteger() : x.at(0);

@@ -1,5 +1,4 @@
-// Computes standard operators on constants. Moving elements works on bytes, and arithmetic on doubles.
-
+// Operators that only move elements work on bytes, and arithmetic is done in doubles.
 #include "core/model/operators/evaluation.h"
 
 #include "core/model/operators/shape_rules.h"
@@ -216,7 +215,7 @@ Computation computationOf(const Operator& op, const Node& node, const std::vecto
                : Computation();
 }
 
-/// Those of a constant's elements, to this power. Any other input counts as 1.
+/// The absolute values of a constant's elements, raised to `power`. Any other input counts as 1.
 std::vector<double> magnitudesOf(const Facts* input, double power) {
     std::vector<double> numbers = input && input->tensor() ? input->tensor()->numbers() : std::vector{1.0};
     for (double& number : numbers)

@@ -1,3 +1,4 @@
+// Constant folding: computes standard operators on constant inputs, and tells when a runtime might disagree.
 #pragma once
 
 #include "core/model/graph/facts.h"
@@ -9,7 +10,7 @@ namespace fuselens {
 /// would. A large result is computed only when it is read.
 TensorPtr evaluate(const Operator& op, const Node& node, const std::vector<const Facts*>& inputs, const Facts& result);
 
-/// Whether the largest finite one of the numbers neither overflows nor fades when it is rounded to a floating type.
+/// Whether the largest finite magnitude survives rounding to `type` within 1%, so without overflow or underflow.
 bool keepsRange(ElementType type, const std::vector<double>& numbers);
 /// Whether a node's result may become a constant. Runtimes do float16 arithmetic in float32 where they lack a kernel,
 /// so a model may work although a step leaves the range of float16. A Cast asks for the rounding.

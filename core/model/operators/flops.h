@@ -1,4 +1,4 @@
-// The work of the operators that do more than one operation for each element of their result.
+// Counts the floating-point operations of operators that do more than one per output element.
 #pragma once
 
 #include "core/model/operators/shape_rules.h"
@@ -14,7 +14,7 @@ inline Dim elementsOf(const Facts& facts) {
     return product(facts.shape.value());
 }
 
-/// The weights of one feature or channel, after the first axis.
+/// The number of weights per feature or channel: the product of all sizes after the first.
 inline Dim perFeature(const Facts& weights) {
     return product({weights.shape.value().begin() + std::min(1Z, *weights.rank()), weights.shape->end()});
 }
@@ -40,7 +40,7 @@ inline Dim recurrence(const Call& call) {
            (elementsOf(call.in(1)) + elementsOf(call.in(2))) * 2;
 }
 
-/// Of the standard's operator, whose queries and keys have the heads as their second axis, or side by side.
+/// For the standard Attention, whose queries and keys have rank 4, or rank 3 with the heads side by side.
 inline Dim attention(const Call& call) {
     const Shape& keys = call.in(1).shape.value();
     const Dim past = call.has(4) ? call.in(4).shape.value().at(2) : 0;

@@ -1,3 +1,6 @@
+// A builder for a Definition, which expresses what a node computes in standard operators. For example,
+// `f.giving({f("Mul", {f.in(0), 0.5})})` halves the first input. Each step is spelled for the node's opset, or for the
+// first later one that has the operator. The ValueIds are places in the Definition, not values of a model.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -6,8 +9,6 @@
 
 namespace fuselens {
 
-/// Writes down what a node computes, in standard operators. They are spelled for the node's opset; one that this
-/// lacks gets the opset that brought it. The ids are the places of a Definition.
 class Formula {
 public:
     /// An input of an operator: a place, or a number that takes the type of the first place beside it.
@@ -18,23 +19,23 @@ public:
 
     const Node node;
 
-    /// None for an omitted input.
+    /// The place of one of the node's inputs. None if the input is omitted.
     ValueId in(std::size_t index) const {
         return index < isGiven_.size() && isGiven_[index] ? ValueId{static_cast<std::uint32_t>(index)} : ValueId();
     }
-    /// The same, and an omitted one is an Error.
+    /// Like `in`, but throws Error if the input is omitted.
     ValueId required(std::size_t index) const;
     const Facts& facts(ValueId place) const { return facts_.at(place.index); }
-    // These throw Error if it is not known.
+    // These two throw Error if the answer is not known statically.
     std::int64_t rank(ValueId place) const;
     std::int64_t size(ValueId place, std::int64_t axis) const;
 
-    /// `lists`, such as axes, become attributes or inputs, as the opset wants them.
+    /// Adds a step with one output. `lists`, such as axes, become attributes or inputs, as the opset requires.
     ValueId operator()(const std::string& op, const std::vector<Term>& inputs, std::vector<Attribute> attributes = {},
                        const std::vector<Attribute>& lists = {});
     /// The node as a step, for a formula that changes only a part of it.
     Node copyOfNode() const;
-    /// A step as it is, with so many results.
+    /// Adds a step unchanged, with this number of outputs.
     std::vector<ValueId> add(Node step, std::size_t results);
     ValueId constant(const TensorPtr& tensor);
     ValueId ints(const Integers& integers) { return constant(Tensor::of(integers)); }
@@ -53,12 +54,12 @@ public:
         return (*this)("Concat", parts, {{"axis", axis}});
     }
     ValueId slice(ValueId x, std::int64_t axis, std::int64_t start, std::int64_t end);
-    /// Joins vectors of integers, into a constant if all are known.
+    /// Concatenates vectors of integers. The result is a constant if all of them are known.
     ValueId vectorOf(const std::vector<Term>& parts);
-    /// 0, 1, … up to a `length`.
+    /// The range 0, 1, …, length - 1, where `length` is a vector of one element.
     ValueId countTo(ValueId length);
 
-    /// With a place, or none, for each of the node's outputs from the first on.
+    /// Finishes the Definition. `outputs` has a place, or none, for each output of the node in turn.
     Definition giving(std::vector<ValueId> outputs);
 
 private:

@@ -1,4 +1,4 @@
-// Operators that take tensors apart and put them together. On shape tensors they are evaluated.
+// The entries of operators that index, slice, split and concatenate. Their shape rules also evaluate shape tensors.
 #include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
@@ -92,7 +92,7 @@ Dim sliceLength(const Dim& size, const Dim& start, const Dim& end, const Dim& st
     return Dim::sizeFrom("slice", {size, start, end, step}, sliceIsNeverEmpty(size, start, end, step) ? 1 : 0);
 }
 
-/// Positions that follow those of a cache are taken to lie in their table.
+/// Rows of a constant table that are taken from a dynamic offset, such as a cache's length, are assumed to exist.
 bool takesRowsOfTable(const Facts& data, const Dim& start, const Dim& end, const Dim& step) {
     return data.constant && !start.value() && start.followsFromSizes() && start.isAtLeast(0) &&
            (end - start).isAtLeast(1) && step == 1;

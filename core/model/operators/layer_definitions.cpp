@@ -1,3 +1,4 @@
+// The definitions of fused activations, norms, matrix products and convolutions.
 #include "core/base/error.h"
 #include "core/model/operators/definitions.h"
 
@@ -23,7 +24,7 @@ struct Normed {
     ValueId inverseDeviation;
 };
 
-/// As in the kernels, the statistics of a narrow type are taken in float32.
+/// A layer norm, or an RMS norm unless it `centres`. As in the kernels, 16-bit types get their statistics in float32.
 Normed expandedNorm(Formula& f, ValueId x, ValueId gamma, bool centres, std::int64_t axis, float epsilon) {
     const Attribute axes{
         "axes", Integers(std::from_range,
@@ -51,7 +52,7 @@ ValueId scaledProduct(Formula& f, const std::vector<Formula::Term>& operands, Va
     return f("Mul", {f.cast(f("MatMulInteger", operands), f.facts(scaleOfB).type), f("Mul", {scaleOfA, scaleOfB})});
 }
 
-/// Rows of bytes as rows of the numbers in them, the one in the low bits first.
+/// Unpacks rows of bytes into rows of `bits`-bit numbers, low bits first.
 ValueId unpacked(Formula& f, ValueId bytes, std::int64_t rows, std::int64_t bits) {
     const ValueId wide = f.cast(f.reshape(bytes, {rows, -1, 1}), Int32);
     std::vector<double> units;
@@ -61,7 +62,7 @@ ValueId unpacked(Formula& f, ValueId bytes, std::int64_t rows, std::int64_t bits
     return f.reshape(f("Mod", {shifted, static_cast<double>(1 << bits)}), {rows, -1});
 }
 
-/// The matrix that codes of so many bits stand for, with a scale and perhaps a zero point for each block of a row.
+/// Dequantizes a packed matrix that has a scale, and perhaps a zero point, for each block of a row.
 ValueId dequantized(Formula& f, ValueId codes, ValueId scales, ValueId zeros, std::int64_t rows, std::int64_t width) {
     const std::int64_t bits = f.node.integer("bits", 4);
     const std::int64_t block = f.node.integer("block_size", 0);

@@ -1,4 +1,4 @@
-// Operators that rearrange a tensor, or make one of a given shape.
+// The entries of operators that rearrange a tensor, or make one of a given shape.
 #include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 namespace fuselens::shapes {
 namespace {
 
-/// The output has the first input's elements in the same order.
+/// Makes the output a reshaped view of the first input.
 void view(Call& call, std::optional<Shape> shape) {
     const Facts& input = call.in(0);
     Facts& output =
@@ -72,7 +72,7 @@ void reshape(Call& call) {
             unresolved.push_back(axis);
             size = input && entry != -1 ? Dim::sizeFrom("reshape", {entry, (*input)[axis]}) : Dim::unknownSize();
         }
-        // A -1 has no answer beside a size of 0.
+        // A -1 cannot be resolved beside a size of 0, so the other sizes are at least 1.
         shape.push_back(size->knownToReach(hasElements || (minusOne != target->end() && entry != -1) ? 1 : 0));
     }
     if (minusOne != target->end())
@@ -83,7 +83,7 @@ void reshape(Call& call) {
         if (!mayBeEmpty(others))
             shape[unresolved.front()] = remainingSize(*input, others).knownToReach(hasElements ? 1 : 0);
     }
-    // Windows are taken off the batch by a Div, which must have come out even.
+    // Windowed attention splits [batch·windows, …] with a Div, which must be exact for the Reshape to succeed.
     if (hasElements && unresolved.empty() && !input->empty() && shape.size() == input->size() + 1 &&
         !shape[1].value() && shape[0] == input->front() / shape[1] &&
         std::ranges::equal(shape | std::views::drop(2), *input | std::views::drop(1)))
@@ -144,7 +144,7 @@ void transpose(Call& call) {
     }
 }
 
-/// Elements of a shape tensor that an operator uses as sizes; so they are sizes.
+/// The elements of a shape tensor that an operator uses as sizes, which shows that they are not negative.
 std::optional<Shape> sizesIn(const Facts& facts) {
     auto shape = shapeElements(facts);
     if (shape)

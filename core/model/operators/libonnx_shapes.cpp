@@ -1,3 +1,4 @@
+// Runs libonnx's shape inference on a single node, for operators that have no shape rule of ours.
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/protos.h"
 
@@ -10,7 +11,7 @@
 namespace fuselens::shapes {
 namespace {
 
-/// Shows one node to libonnx. A symbolic size travels as its index in `symbols_`.
+/// Presents one node to libonnx. A symbolic size is passed as a dim_param that holds its index in `symbols_`.
 class Context : public onnx::InferenceContext {
 public:
     Context(const Call& call, const onnx::NodeProto& proto)

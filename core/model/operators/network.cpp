@@ -1,4 +1,4 @@
-// The layers of neural networks.
+// The entries of the layers of neural networks: matrix products, reductions, norms and attention.
 #include "core/model/operators/definitions.h"
 #include "core/model/operators/flops.h"
 #include "core/model/operators/shape_rules.h"
@@ -45,7 +45,7 @@ void gemm(Call& call) {
                   .shape = Shape{size(0, call.node.integer("transA", 0)), size(1, !call.node.integer("transB", 0))}};
 }
 
-/// The sizes that the parts of an equation stand for. An ellipsis is written as one dot.
+/// The sizes of the labels and the ellipsis of an Einsum equation. An ellipsis is written as one dot.
 struct Labels {
     std::map<char, Dim> sizes;
     Shape ellipsis;
@@ -120,7 +120,7 @@ void reduce(Call& call) {
     if (doesNothing && mayBeEmpty(*input))
         return; // ONNX Runtime reduces an empty tensor all the same
     if (std::ranges::contains(*input, 0) && std::ranges::any_of(*axes, [](std::int64_t axis) { return axis < 0; }))
-        return; // and there it passes over negative axes
+        return; // ONNX Runtime ignores negative axes on an empty tensor
     std::vector<bool> reduced(input->size(), axes->empty() && !doesNothing);
     for (const std::int64_t axis : *axes)
         reduced[axisIndex(axis, input->size())] = true;

@@ -1,4 +1,4 @@
-// ONNX Runtime's own operators, which libonnx does not know.
+// The entries of ONNX Runtime's own operators (com.microsoft), which libonnx does not know.
 #include "core/base/error.h"
 #include "core/model/operators/definitions.h"
 #include "core/model/operators/flops.h"
@@ -15,7 +15,7 @@ void skipNorm(Call& call) {
         call.outputs[3] = call.out();
 }
 
-/// With its present keys and values, which are the past ones and those of rank 3.
+/// Also infers the present keys and values: the past ones, extended by new ones of rank 3.
 template <std::size_t pastInput>
 void cachedAttention(Call& call) {
     attention(call);

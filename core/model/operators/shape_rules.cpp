@@ -77,7 +77,7 @@ void dropInvalidData(Facts& facts) {
                 element = Dim::unknownInteger();
 }
 
-/// Exporters work out the pads of a Pad in a small matrix, whose elements may be open sizes.
+/// Follows symbolic elements through an operator that only moves them. Exporters compute a Pad's pads in this way.
 void evaluateRearrangement(const Operator& op, shapes::Call& call) {
     Facts& result = call.out();
     if (!isShapeType(result.type) || result.elements ||

@@ -1,4 +1,5 @@
-// A shape rule works out what is known of a node's results from what is known of its inputs.
+// Shape inference for single nodes. A shape rule computes the facts of a node's outputs from those of its inputs. This
+// file also has the readers of axes, pads and slice bounds, which hide the differences between opsets.
 #pragma once
 
 #include "core/base/built_in.h"
@@ -6,14 +7,14 @@
 
 namespace fuselens::shapes {
 
-/// One node as a rule sees it. A rule may throw std::out_of_range on a malformed node; it then yields nothing.
+/// One node as a rule sees it. If a rule throws std::out_of_range, as on a malformed node, the outputs stay unknown.
 struct Call {
     const Node& node;
     std::vector<const Facts*> inputs;
     std::vector<Facts> outputs;
 
     bool has(std::size_t input) const { return input < inputs.size() && inputs[input]; }
-    /// Nothing is known of an omitted input.
+    /// Returns empty facts for an omitted input.
     const Facts& in(std::size_t input) const;
     Facts& out() { return outputs.at(0); }
     /// A list that older opsets give as an attribute and newer ones as an input. Empty if absent, and nothing if it
@@ -22,7 +23,7 @@ struct Call {
     std::optional<Integers> axes() const;
 };
 
-/// For Q of rank 3 or 4, and V of either.
+/// The shape rule of attention operators. Queries and values may each have rank 3 or 4.
 void attention(Call& call);
 
 /// libonnx's own inference, for standard operators without a rule.
@@ -42,10 +43,10 @@ namespace fuselens {
 std::vector<Facts> inferNode(const Operator& op, const Node& node, std::vector<const Facts*> inputs,
                              std::size_t outputCount);
 
-/// What is known of each place in the definition of `call`.
+/// The facts of each value in the Definition that `call` carries, indexed by place.
 std::vector<Facts> inferWithin(const Node& call, const std::vector<const Facts*>& inputs);
 
-/// The elements that are taken along one axis.
+/// The indexes that a Slice takes along one axis of known size.
 struct Stride {
     std::int64_t first = 0;
     std::int64_t count = 0;
@@ -54,7 +55,7 @@ struct Stride {
     bool operator==(const Stride&) const = default;
 };
 
-/// What a Slice asks of one axis.
+/// The bounds of a Slice on one axis, before they are clamped to its size.
 struct Cut {
     std::int64_t start = 0;
     std::int64_t end = 0;
@@ -63,24 +64,25 @@ struct Cut {
     Stride of(std::int64_t size) const;
 };
 
-/// By axis, without those that are taken whole.
+/// The bounds by axis, without the axes that are taken whole.
 using Cuts = std::map<std::size_t, Cut>;
 
-/// Nothing unless its bounds are numbers, and the rank is known.
+/// Nothing unless the bounds are constant and the rank is known.
 std::optional<Cuts> cutsOfSlice(const Node& node, std::vector<const Facts*> inputs);
-/// What it takes. Nothing unless the sizes of the axes that it cuts are numbers too.
+/// Like `cutsOfSlice`, but resolved to indexes. Nothing unless the sliced axes have static sizes too.
 std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, const std::vector<const Facts*>& inputs);
 
-/// The pads of a Conv or a pooling, at least `count` of them. Nothing if it chooses them by the size of its input.
+/// The pads of a Conv or a pooling node, filled with zeros up to `count`. Nothing if `auto_pad` is SAME_*.
 std::optional<Integers> ownPadding(const Node& node, std::size_t count);
 
 /// The axes of a Reduce, Squeeze or Unsqueeze, from the attribute or from `axesInput`, which is null if omitted.
 /// Empty if there are none, and nothing if they are known only at run time.
 std::optional<Integers> axesOf(const Node& node, const Facts* axesInput);
 
-/// Which input of the node has the list. Nothing if it is an attribute at the node's opset.
+/// The index of the input that holds a list such as "axes" or "pads". Nothing if it is an attribute at the node's
+/// opset. This avoids libonnx's schemas, since loading them takes as long as opening a small model.
 std::optional<std::size_t> inputOfList(const Node& node, std::string_view name);
-/// The list, from either place. Empty if the node has none, and nothing if it is known only at run time.
+/// Such a list, from the attribute or the input. Empty if it is absent, and nothing if it is known only at run time.
 std::optional<Integers> listOf(const Model& model, const Node& node, std::string_view name);
 
 } // namespace fuselens

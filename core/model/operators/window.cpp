@@ -1,5 +1,5 @@
-// Operators that slide a window over their input, or resample it. Where runtimes and the specification disagree on a
-// size it stays open, since a wrong one would end up in a constant.
+// The entries of operators that slide a window over their input, or resample it. A size on which runtimes and the
+// specification disagree stays unknown, since a wrong one would end up in a constant.
 #include "core/model/operators/flops.h"
 #include "core/model/operators/shape_rules.h"
 

@@ -21,7 +21,7 @@ std::string packed(const Field& field, std::size_t width) {
     return bytes;
 }
 
-/// Unlike the other small types, these have an entry of `int32_data` for each element.
+/// Packs a 6-bit type. Unlike the other sub-byte types, those have one entry of `int32_data` per element.
 std::string packedSixBits(const onnx::TensorProto& proto) {
     std::string bytes;
     unsigned waiting = 0;
@@ -109,7 +109,7 @@ struct AttributeWriter {
             throw std::logic_error("fusions cannot emit this kind of attribute");
     }
     onnx::AttributeProto operator()(const TensorPtr& tensor) const { return (*this)(tensorProto(*tensor)); }
-    /// Only a Constant is given one, and its attributes are named for their types, such as "value_floats".
+    /// Only a Constant gets a reference, and the name of its attribute tells the type, as in "value_floats".
     onnx::AttributeProto operator()(const Attribute::Reference& reference) const {
         using Proto = onnx::AttributeProto;
         constexpr std::array types{Proto::INT, Proto::INTS, Proto::FLOAT, Proto::FLOATS};

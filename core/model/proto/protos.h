@@ -1,4 +1,4 @@
-// Conversions between ONNX's messages and the core's types. For the core's own .cpp files only: it is slow to compile.
+// Converts between ONNX's protobuf messages and the core's types. Include it only in .cpp files: it is slow to compile.
 #pragma once
 
 #include "core/model/graph/node.h"
@@ -26,7 +26,7 @@ onnx::TypeProto typeProto(const Facts& facts, const std::function<std::string(co
 
 /// Throws Error if the data does not fit the shape.
 TensorPtr tensorOf(const onnx::TensorProto& proto, const Storages& storages);
-/// With the data in it, wherever that was.
+/// The message holds the data itself, even if the tensor is on disk.
 onnx::TensorProto tensorProto(const Tensor& tensor);
 
 /// Graph attributes come back without their graphs.
@@ -59,7 +59,7 @@ void eraseIf(google::protobuf::RepeatedPtrField<T>& list, Predicate unwanted) {
 void forEachMessage(google::protobuf::Message& root, const google::protobuf::Descriptor* type,
                     const std::function<void(google::protobuf::Message&)>& visit);
 
-/// The same for nodes and tensors, without reflection, which is slow. Either visitor may be empty.
+/// Visits every node and tensor without protobuf's reflection, which is slow. Either visitor may be empty.
 void forEachPart(onnx::ModelProto& model, const std::function<void(onnx::NodeProto&)>& visitNode,
                  const std::function<void(onnx::TensorProto&)>& visitTensor);
 

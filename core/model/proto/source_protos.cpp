@@ -8,7 +8,7 @@
 namespace fuselens {
 namespace {
 
-/// Null for a node that has no source.
+/// Gives the node its own copy of its message, and returns that for editing. Null for an added node.
 onnx::NodeProto* unshareSource(Node& node) {
     const auto own = node.source ? std::make_shared<onnx::NodeProto>(*node.source) : nullptr;
     node.editedSource = own;

@@ -1,4 +1,5 @@
-// Changes to a node that may come from a file. All else that the file holds of it stays.
+// Edits and reads the protobuf messages that a model keeps from its file. An edit of a node changes its message too, so
+// that the fields which the core does not interpret survive.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -6,15 +7,15 @@
 namespace fuselens {
 
 Node withName(Node node, const std::string& name);
-/// Without a value, the attribute goes.
+/// Sets an attribute, or removes it if `value` is empty.
 Node withAttribute(Node node, const std::string& name, const std::optional<Attribute::Value>& value);
-/// With the attributes of `call` in place of its references to them, and else the function's defaults.
+/// Resolves the attribute references of a function's node, from the attributes of `call` or the function's defaults.
 Node asCalledBy(Node node, const Node& call, const Model& model);
 
 /// The attributes that a local function has a default for.
 std::vector<Attribute> defaultsOf(const Model& model, GraphId function);
 
-/// Bytes that are equal for equal contents: of an opaque attribute, and of a sparse initializer. "" for anything else.
+/// Bytes for comparing an opaque attribute, or a sparse initializer. "" if the file holds no such thing.
 std::string contentsOf(const Model& model, const Node& node, const std::string& attribute);
 std::string sparseContentsOf(const Model& model, ValueId id);
 

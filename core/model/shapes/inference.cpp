@@ -1,4 +1,3 @@
-// Walks the graphs of a model. What single operators do is in the rules.
 #include "core/model/shapes/inference.h"
 
 #include "core/model/graph/order.h"
@@ -47,8 +46,8 @@ private:
     std::map<std::pair<std::uint64_t, std::uint64_t>, Dim> symbols_;
 };
 
-/// Whether the readers of a value would come to the same. Without a shape, facts that a fusion has kept may say more
-/// about them than the value does.
+/// Whether inference would give the readers of a value the same results for both. Never true without a shape, since
+/// facts that a fusion has kept may then say more about the readers than the value does.
 bool areSameForReaders(const Facts& a, const Facts& b) {
     const auto areSame = [](const std::optional<Shape>& x, const std::optional<Shape>& y) {
         return x == y && (!x || std::ranges::equal(*x, *y, {}, &Dim::least, &Dim::least));
@@ -89,8 +88,8 @@ public:
         }
     }
 
-    /// False if it takes a whole run: what holds in a function depends on all its calls, and a type that no rule gives
-    /// may come from any sibling.
+    /// Returns false if a full run is needed: what holds in a function depends on all its calls, and a type that no
+    /// rule gives may come from any neighbour.
     bool update(const std::vector<NodeId>& changed) {
         std::set<std::pair<std::uint32_t, NodeId>> worklist;
         bool isLocal = true;
@@ -275,7 +274,7 @@ private:
             if (index < state.shapes().size())
                 output.shape = state.shapes()[index];
             else if (result.shape && result.rank() == declaredRank(id) && node.opset >= 9)
-                output.shape = unknownShape(result.shape->size() + 1); // without a round, it has the declared rank
+                output.shape = unknownShape(result.shape->size() + 1); // zero iterations give the declared rank
         }
         return outputs;
     }
@@ -313,7 +312,7 @@ private:
         return results;
     }
 
-    /// After an operator that we do not know, a value's type often still follows from its siblings.
+    /// Fills in types after an unknown operator, from the other inputs and outputs of a node that must share one type.
     void shareTypes(const Node& node) {
         if (node.inputs.empty() || node.outputs.empty())
             return;

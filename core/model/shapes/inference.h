@@ -1,13 +1,20 @@
+// Type and shape inference for a whole model, from scratch or incrementally after an edit.
+//
+// Nodes are visited in topological order, and each operator's shape rule gives the facts of its outputs. Small integer
+// tensors are evaluated symbolically, so Shape → Gather → Concat → Reshape yields a shape such as [batch, seq, 12, 64].
+// Where control flow meets, only what holds on every path is kept: the branches of an If and the calls of a function
+// are joined, so [2, 3] and [2, 5] give [2, ?], and the state of a Loop is widened to a fixed point. After an edit, a
+// worklist ordered by position infers the changed nodes again, and goes on to their readers only where facts changed.
 #pragma once
 
 #include "core/model/graph/draft.h"
 
 namespace fuselens {
 
-/// What inference computes on small constants. Chains of it are the sites of `constant-fold`, which recipes name.
+/// Which constants inference evaluates. This decides where `constant-fold` matches, and recipes name those matches.
 enum class ConstantEvaluation {
     ShapeArithmetic,
-    /// Also comparisons, rounding and the like, for those who want the most sizes and match nothing.
+    /// Also comparisons, rounding and the like, for callers that want as many sizes as possible and match no fusions.
     Everything,
 };
 
@@ -20,8 +27,8 @@ void inferFacts(Draft& model, ConstantEvaluation evaluation = ConstantEvaluation
 /// The nodes whose results may change with the facts of `value`.
 std::vector<NodeId> dependentsOf(const Model& model, ValueId value);
 
-/// Like `inferFacts`, after some nodes were added or changed, or their inputs were. It follows their results only as
-/// far as something changes, unless that reaches a function or an operator that nobody knows.
+/// Updates the facts after some nodes, or their inputs, were added or changed. Falls back to `inferFacts` if the change
+/// reaches a local function or an unknown operator.
 void updateFacts(Draft& model, const std::vector<NodeId>& changed);
 
 } // namespace fuselens

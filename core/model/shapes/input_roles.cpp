@@ -9,7 +9,7 @@
 namespace fuselens {
 namespace {
 
-/// By their hashes.
+/// A set of Dims, by their hashes.
 using SizeSet = std::unordered_set<std::uint64_t>;
 
 /// The sizes that count the rows of a Softmax, such as the batch and the new tokens. A call without any does no work.
@@ -34,7 +34,7 @@ Dim sizeAlong(const Facts& facts, std::int64_t axis) {
     return axis >= -rank && axis < rank ? (*facts.shape)[axis < 0 ? axis + rank : axis] : 0;
 }
 
-/// The sizes of the parts that a Concat can do without.
+/// The lengths of those inputs of a Concat that may be a cache, and so may be empty.
 std::vector<Dim> possiblyEmptyParts(const Model& model, const Node& concat, const SizeSet& rows) {
     const std::int64_t axis = concat.integer("axis", 0);
     std::vector<Dim> sizes;
@@ -45,7 +45,7 @@ std::vector<Dim> possiblyEmptyParts(const Model& model, const Node& concat, cons
     }
     if (std::ranges::adjacent_find(sizes, std::not_equal_to()) == sizes.end())
         return {};
-    // What is new comes last, unless it is known to be another part.
+    // The new tokens are assumed to be the last part, unless another part is known to hold them.
     if (std::none_of(sizes.begin(), sizes.end() - 1, [&](const Dim& size) { return rows.contains(size.hash()); }))
         sizes.pop_back();
     return sizes;

@@ -1,5 +1,5 @@
-// What the inputs of a model are for: masks, positions, token ids and caches. An ONNX file does not say, so this is
-// read from names and from how the graph uses each input. Inference and the generation of samples both ask here.
+// Guesses what the inputs of a model are for: masks, positions, token ids and caches. An ONNX file does not say, so the
+// guesses come from names and from how the graph uses each input. Inference and input generation both use them.
 #pragma once
 
 #include "core/model/graph/draft.h"
@@ -32,11 +32,11 @@ std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
 /// The uses of a value, and of all values that hold its elements in another shape or type.
 std::vector<Use> usesOfElements(const Model& model, ValueId value);
 
-/// Inference takes the open sizes of inputs to be at least 1, but a cache starts empty. This lets every size that may
-/// be the length of a cache be 0. Returns whether that changed an input.
+/// Inference assumes that the dynamic axes of inputs are at least 1, but a cache starts empty. This allows 0 for every
+/// axis that may be the length of a cache. Returns whether that changed an input.
 bool letCachesBeEmpty(Draft& model);
-/// For checks, which must not rely on the guess above: the named lengths that a Concat joins, each with whether a run
-/// can give it as 0 and still have outputs to compare.
+/// The named axes along which a Concat joins tensors, each with whether it can be 0 without emptying an output. Empty
+/// unless one of them is an axis of an output. This is for checks, which must not rely on the guess above.
 std::map<std::string, bool> concatenatedLengths(const Model& model);
 
 } // namespace fuselens

@@ -1,3 +1,5 @@
+// Finds the shapes that the loop-carried state of a Loop or Scan has in every iteration. They start as the initial
+// shapes, and each size that the body changes is widened to an unknown one, until a fixed point is reached.
 #pragma once
 
 #include "core/model/graph/facts.h"
@@ -9,14 +11,12 @@
 
 namespace fuselens::shapes {
 
-/// Looks for the shapes that the state of a Loop or Scan has in every round. They start as those of the first round,
-/// and lose what the body does not keep.
 class LoopState {
 public:
-    /// Without `seeksShapes` they are unknown from the start, so that one walk of the body is enough.
+    /// Without `infersShapes`, the shapes are unknown from the start, so one pass over the body is enough.
     LoopState(const Node& node, const std::vector<const Facts*>& inputs, bool infersShapes) : isLoop_(node.is("Loop")) {
         if (!isLoop_ && (node.opset < 9 || node.hasReferences()))
-            return; // the first Scan had a batch axis
+            return; // before opset 9, Scan had a batch axis
         for (const Facts* input : inputs)
             arguments_.push_back(input ? Facts{.type = input->type, .shape = input->shape} : Facts());
         if (isLoop_) {
@@ -33,7 +33,7 @@ public:
             shapes_.push_back(infersShapes ? arguments_[i].shape : std::nullopt);
     }
 
-    /// What the inputs of the body are taken to be.
+    /// The facts to assume for the inputs of the body in the next pass.
     std::vector<Facts> arguments() const {
         std::vector<Facts> arguments = arguments_;
         for (auto [argument, shape] : std::views::zip(arguments | std::views::drop(isLoop_ ? 2 : 0), shapes_))
@@ -41,7 +41,7 @@ public:
         return arguments;
     }
 
-    /// Loosens the shapes to fit what the body gives for those arguments. True if they did fit, and so always hold.
+    /// Widens the shapes to cover the body's results. Returns true if they already did, which is the fixed point.
     bool widenToFit(const std::vector<Facts>& results) {
         bool didFit = true;
         for (auto [shape, result] : std::views::zip(shapes_, results | std::views::drop(isLoop_ ? 1 : 0)))
@@ -54,10 +54,10 @@ public:
     const std::vector<std::optional<Shape>>& shapes() const { return shapes_; }
 
 private:
-    /// A change may pass from one state to the next, a round each. After this many, all shapes are given up.
+    /// A change may spread to one more state variable in each pass. After this many passes, all shapes are given up.
     static constexpr int passLimit = 3;
 
-    /// One step's piece of a tensor that a Scan goes through.
+    /// The shape of the slice that one iteration of a Scan gets of an input.
     static std::optional<Shape> sliceOfScanInput(std::optional<Shape> shape, std::int64_t axis) {
         const std::int64_t rank = shape ? std::ssize(*shape) : 0;
         if (axis < -rank || axis >= rank)
@@ -84,10 +84,10 @@ private:
     }
 
     bool isLoop_;
-    /// Those of the first round.
+    /// The body's inputs in the first iteration.
     std::vector<Facts> arguments_;
     std::vector<std::optional<Shape>> shapes_;
-    /// The hashes of the sizes that stand for any size.
+    /// The hashes of the sizes that have been widened already.
     std::unordered_set<std::uint64_t> widened_;
     int passes_ = 0;
 };

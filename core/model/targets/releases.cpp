@@ -5,7 +5,7 @@
 namespace fuselens {
 namespace {
 
-/// Releases go by their index. One past the last stands for none.
+/// The contents of ort-releases.json. A release is known by its index, and one past the last index means "none".
 class ReleaseTable {
 public:
     static const ReleaseTable& get() {
@@ -16,8 +16,8 @@ public:
     std::string version(std::size_t index) const { return index < releases_.size() ? releases_[index][0] : ""; }
     std::size_t firstWithOpset(std::int64_t opset) const { return firstWith(1, opset); }
     std::size_t firstWithIrVersion(std::int64_t version) const { return firstWith(2, version); }
-    /// Its release, those of its inputs and those of its attributes, after its name. Null if it is not the runtime's
-    /// own.
+    /// The row of an operator: its name, then the releases that brought it, each of its inputs, and each of its
+    /// attributes. Null unless it is one of the runtime's own.
     const Json* signatureOf(const std::string& op) const {
         const auto found = signatures_.find(op);
         return found == signatures_.end() ? nullptr : found->second;

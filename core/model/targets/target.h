@@ -1,3 +1,5 @@
+// A Target describes the runtime that an export is meant for: which kernels it has, and what they require. Its host is
+// the target that runs whatever it lacks, as the CPU does for CUDA. docs/targets.md has the file format.
 #pragma once
 
 #include "core/model/graph/facts.h"
@@ -5,20 +7,19 @@
 
 namespace fuselens {
 
-/// What a kernel demands of a node's attributes, inputs or results.
+/// What a kernel requires of a node's attributes, inputs or outputs.
 struct Restriction {
     using Test = std::function<bool(const Node&, const std::vector<const Facts*>& inputs)>;
 
     /// Ends "the kernel needs …".
     std::string needs;
-    /// Whether the runtime takes a node that breaks it all the same, and does not hand it to its host.
+    /// Whether a node that breaks the restriction fails, instead of falling back to the host.
     bool fails = false;
     Test holds;
-    /// The names of the attributes that it looks at.
+    /// The names of the attributes that `holds` looks at.
     std::vector<std::string> attributes;
 };
 
-/// The runtime that an export is meant for, and which operators it has. docs/targets.md has the file format.
 struct Target {
     using Inputs = std::vector<const Facts*>;
     using Types = std::vector<ElementType>;
@@ -35,7 +36,7 @@ struct Target {
     };
     /// A fused operator, which is written only where it is known to run.
     struct Fused {
-        /// None means that there is no kernel.
+        /// Empty if there is no kernel.
         Types types;
         /// The input whose type picks the kernel.
         std::size_t typedInput = 0;
@@ -48,13 +49,13 @@ struct Target {
         std::vector<Types> inputs;
     };
 
-    /// Why it has no kernel of its own for a node.
+    /// Why the target has no kernel of its own for a node.
     struct Lack {
         enum class Cause { Operator, Opset, Type, Attribute };
 
         Cause cause = Cause::Operator;
         std::string reason;
-        /// Whether the node does not get to the host.
+        /// Whether the node fails, instead of falling back to the host.
         bool fails = false;
     };
 
@@ -67,23 +68,23 @@ struct Target {
     /// The texts of the files in core/model/targets, hosts first.
     static std::vector<std::string_view> builtInFiles();
 
-    /// Why it cannot run a new node on these inputs, or "". An omitted input is null.
+    /// Why a fusion must not emit this node for the target, or "". An omitted input is null.
     std::string obstacleTo(const Operator& op, const Node& node, const Inputs& inputs) const;
     std::optional<Lack> brokenRestriction(const Node& node, const Inputs& inputs) const;
-    /// By its own tables, whatever its host can do. What is not known of the inputs is no obstacle.
+    /// Why the target itself cannot run the node, whatever its host can do. Unknown types and shapes are no obstacle.
     std::optional<Lack> lackOf(const Operator& op, const Node& node, const Inputs& inputs) const;
-    /// Why it runs the node at its own opset but not at a later one, or "".
+    /// Why the target runs the node at the node's own opset but not at the later `opset`, or "".
     std::string lossAt(int opset, const Operator& op, const Node& node) const;
-    /// Whether it is ONNX Runtime, or leaves to that what it lacks.
+    /// Whether the target is ONNX Runtime, or falls back to it.
     bool usesOnnxRuntime() const { return name == cpu || (host && host->usesOnnxRuntime()); }
-    /// Whether it has a kernel of its own. An input that is omitted, or whose type is not known, is no obstacle.
+    /// Whether the target has a kernel of its own. An input that is omitted, or of unknown type, is no obstacle.
     bool runs(const std::string& op, int opset, const Inputs& inputs = {}) const;
 
     /// What `--target` takes.
     std::string name;
-    /// What it is, and where its facts come from.
+    /// A description for users, with the source of the data.
     std::string about;
-    /// The text of its file, if that is a user's.
+    /// The text of the target's file, if a user supplied it.
     std::string ownText;
     /// The runtime's name for people.
     std::string runtime;
@@ -94,20 +95,20 @@ struct Target {
     std::unordered_map<std::string, Fused> fused;
     std::unordered_map<std::string, std::vector<Kernel>> kernels;
     std::unordered_map<std::string, std::vector<Restriction>> restrictions;
-    /// The opset from which it has no kernel any more.
+    /// The first opset at which the operator no longer has a kernel.
     std::unordered_map<std::string, int> lostAt;
-    /// Those of `kernels`. Operators of any other come with a library of the user's.
+    /// The domains that occur in `kernels`. Operators of any other are assumed to come with a library of the user's.
     std::vector<std::string> domains;
     int newestOpset = 0;
-    /// Whether it wraps a float32 kernel in Casts for float16.
+    /// Whether the runtime runs float16 by wrapping a float32 kernel in Casts.
     bool widensFloat16 = false;
-    /// Whether it replaces a node that has no kernel by the standard's definition.
+    /// Whether the runtime replaces a node that has no kernel by the standard's function body.
     bool runsDefinitions = false;
-    /// The models that it opens at all.
+    /// The first and last opset, and the newest IR version, that the runtime loads at all.
     std::array<int, 2> opsets{0, INT32_MAX};
     std::int64_t newestIrVersion = INT64_MAX;
     Types lacksTypes;
-    /// Those that only the inputs and outputs of a model may have.
+    /// The types that only the inputs and outputs of a model may have.
     Types interfaceTypes;
 };
 

@@ -1,3 +1,4 @@
+// Reads a Target from its JSON file. docs/targets.md has the format.
 #include "core/base/json.h"
 #include "core/model/targets/forms.h"
 
@@ -75,7 +76,7 @@ void addOperators(Target& target, const Json& row) {
     }
 }
 
-/// Its one value, or the elements of its list. Empty if it is absent.
+/// An attribute's one value, or the elements of its list. Empty if the attribute is absent.
 std::vector<Json> elementsOf(const Node& node, const std::string& attribute) {
     if (const auto* text = node.find<std::string>(attribute))
         return {Json(*text)};

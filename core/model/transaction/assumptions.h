@@ -1,4 +1,5 @@
-// What a user may promise about how a model is called. Both change the inputs of the export, so that the promise holds.
+// Promises that a user can make about how a model is called: that defaults are never overridden, or that a dynamic axis
+// has one size. Both change the inputs of the export, so that the promise holds.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -7,12 +8,12 @@ namespace fuselens {
 
 /// The model's inputs that have a default.
 std::vector<ValueId> overridableInitializers(const Model& model);
-/// Makes them constants.
+/// Turns those inputs into constants.
 void freezeInitializers(Model& model);
 
-/// The named sizes of the inputs that a caller must supply, in their order.
+/// The names of the inputs' dynamic axes, in order of first appearance.
 std::vector<std::string> openDimensions(const Model& model);
-/// Throws Error if no input has such a size.
+/// Gives a dynamic axis a fixed size. Throws Error if no input has an axis of this name.
 void fixDimension(Model& model, const std::string& name, std::int64_t size);
 
 } // namespace fuselens

@@ -1,4 +1,4 @@
-// The part of Transaction that puts a function's nodes in the place of its call.
+// The part of Transaction that inlines calls of local functions, and the live branch of an If with a known condition.
 #include "core/base/error.h"
 #include "core/model/graph/order.h"
 #include "core/model/proto/source_protos.h"
@@ -15,11 +15,11 @@ public:
     Inliner(Draft& model, const Node& call, std::unordered_map<NodeId, NodeId>& originals)
         : model_(model), call_(call), originals_(originals) {}
 
-    /// `nodes` are the function's own.
+    /// Copies `nodes`, which are those of `function` in topological order, to the place of the call.
     void run(GraphId function, const std::vector<NodeId>& nodes) {
         for (const auto [index, input] : std::views::enumerate(model_[function].inputs))
             copies_[input] = call_.input(index);
-        // A result that a node of the function gives is given by its copy. Any other needs an Identity.
+        // The copy of a node produces the call's output directly. An output that no node computes needs an Identity.
         std::vector<std::pair<ValueId, ValueId>> passed;
         for (const auto [inner, result] : std::views::zip(std::vector(model_[function].outputs), call_.outputs))
             if (result && (!model_[inner].producer || model_[inner].stored || !copies_.emplace(inner, result).second))
@@ -43,7 +43,7 @@ private:
         Value value = model_[id];
         value.producer = {};
         value.outputCount = 0;
-        // Those of a body keep their names, by which the body declares them.
+        // The values of a nested body keep their names, since the body declares them by name.
         if (!model_[value.graph].owner) {
             value.name = (call_.output(0) ? model_[call_.output(0)].name : call_.op) + "_" + value.name;
             value.added = true;
@@ -100,7 +100,7 @@ private:
     std::unordered_map<GraphId, GraphId> graphs_;
 };
 
-/// The values of a branch that it reads and no node gives.
+/// The initializers of a branch that it uses.
 std::vector<ValueId> ownInitializers(const Model& model, GraphId branch) {
     std::vector<ValueId> reads = model[branch].outputs;
     for (const NodeId id : model.nodesWithin(branch)) {
@@ -112,14 +112,14 @@ std::vector<ValueId> ownInitializers(const Model& model, GraphId branch) {
     return reads;
 }
 
-/// Whether the node that gives an output of the branch is free to give another value instead.
+/// Whether the producer of a branch's output can produce the If's output instead, so that no Identity is needed.
 bool canGiveUpOutput(const Model& model, GraphId branch, ValueId output) {
     const Value& value = model[output];
     return value.graph == branch && value.producer && !value.stored && value.outputCount == 1;
 }
 
-/// Moves the initializers of a branch, and its nodes but for those that are `dropped`, to where its If stands.
-/// Their values count as added, so that an export renames those whose names are taken there. Returns the nodes.
+/// Moves a branch's initializers, and its nodes other than `dropped`, out of the If. Returns the moved nodes. Their
+/// values count as added, so that an export renames those whose names are taken outside.
 std::vector<NodeId> moveOutOf(Draft& model, GraphId branch, const std::vector<NodeId>& dropped) {
     const GraphId root = model.rootOf(branch);
     for (const ValueId id : ownInitializers(model, branch)) {

@@ -44,7 +44,7 @@ ValueNames::ValueNames(const Model& model, bool endsShadowing) : UniqueNames(&mo
         renameShadows();
 }
 
-/// It may be the name of a value that the file has lost.
+/// Keeps a name that the user chose, even if a removed value of the file had it too.
 void ValueNames::keepChosenName(ValueId id) {
     const auto isOfFile = [this](ValueId other) { return !model_[other].added; };
     if (model_.has(id) && std::ranges::none_of(model_.valuesNamed(model_[id].name), isOfFile) &&

@@ -1,4 +1,4 @@
-// In a model, names are only labels. In a file, they say what each node reads.
+// Makes names unique. In a Model, names are only labels and may clash, but in a file they say what each node reads.
 #pragma once
 
 #include "core/model/graph/draft.h"
@@ -10,10 +10,10 @@ namespace fuselens {
 /// Hands out names that nothing else has.
 class UniqueNames {
 public:
-    /// The names of the values of `file`, unless that is null, are taken from the start.
+    /// If `file` is given, the names of the values that it was loaded with are reserved from the start.
     explicit UniqueNames(const Model* file = nullptr) : file_(file) {}
 
-    /// False if it has been reserved or handed out before.
+    /// Returns false if the name has been reserved or handed out before.
     bool reserve(const std::string& name) { return nextSuffix_.try_emplace(name, 1).second; }
     std::string unique(const std::string& wanted);
 
@@ -31,11 +31,11 @@ void nameApart(Draft& model);
 /// What each value is called in an export. An added one gets a name that no other has.
 class ValueNames : public UniqueNames {
 public:
-    /// After an edit, a body may read an outer value that one of its own hides, or an outer one may be defined earlier
-    /// than it was. With `endsShadowing`, a value of a body therefore gives up a name that a graph around it has too.
+    /// With `endsShadowing`, a value of a body is renamed if an enclosing graph has the same name. After an edit, the
+    /// body may read the outer value that its own one hides, or the outer one may be defined earlier than it was.
     ValueNames(const Model& model, bool endsShadowing);
 
-    /// "" for an omitted one.
+    /// Returns "" for an omitted input or output.
     std::string of(ValueId id) const;
 
 private:

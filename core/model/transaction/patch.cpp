@@ -12,7 +12,7 @@
 namespace fuselens {
 namespace {
 
-/// Counts readers as they would be after a patch, and follows what falls unread.
+/// Finds the nodes that a patch makes dead, by counting uses as they would be after it. The model is not changed.
 class DeadCode {
 public:
     DeadCode(const Model& model, const Patch& patch) : model_(model), inlined_(patch.inlined) {

@@ -1,11 +1,11 @@
+// A Patch describes a rewrite that keeps a model's results, as data that can be previewed, checked, and applied by a
+// Transaction. It gives existing values new producers, and the nodes that become dead code are removed.
 #pragma once
 
 #include "core/model/graph/model.h"
 
 namespace fuselens {
 
-/// A change that keeps the results of a model, as data, for a Transaction to apply. It gives existing values new
-/// producers; what nothing reads afterwards goes.
 struct Patch {
     /// A value that the patch makes: an index into `values`.
     struct New {
@@ -17,14 +17,14 @@ struct Patch {
         /// Holds the data if this is a new constant rather than a result.
         Facts facts;
         bool isConstant = false;
-        /// The value that this one takes over, with its name, readers and facts.
+        /// The existing value that this one stands for, if any. That value keeps its name, readers and facts.
         ValueId redefines;
     };
     struct NewNode {
         /// Without inputs and outputs, which have no ids yet.
         Node node;
         std::vector<Operand> inputs;
-        /// An omitted one is a ValueId that names nothing.
+        /// An omitted output is a default ValueId.
         std::vector<Operand> outputs;
     };
     struct Move {
@@ -32,15 +32,15 @@ struct Patch {
         Operand to;
     };
 
-    /// A value that gives way to one that is there already, or to a new constant.
+    /// Replaces every use of `from` by an existing value or a new constant.
     struct Forward {
         ValueId from;
         Operand to;
     };
 
-    /// Empty if no fusion has made it.
+    /// The name of the fusion that made the patch, or "".
     std::string fusion;
-    /// The node whose graph, place and name the new nodes take.
+    /// The node whose graph, position and name the new nodes take.
     NodeId site;
     std::vector<NewValue> values;
     /// Producers before readers.
@@ -48,9 +48,9 @@ struct Patch {
     /// Readers that stay but get another input.
     std::vector<Move> moves;
     std::optional<Forward> forward;
-    /// A body of `site` whose nodes take the place of that, and whose outputs take the place of its results.
+    /// A body of `site` to inline: its nodes replace `site`, and its outputs replace those of `site`.
     GraphId inlined;
-    /// Whether it changes no computation at all, so that there is nothing to run and compare.
+    /// Whether the patch changes no computation at all, so that there is nothing to run and compare.
     bool isEvident = false;
 };
 
@@ -64,14 +64,14 @@ struct PatchEffect {
     std::vector<ValueId> redefined;
 };
 
-/// Whether a patch may forward `from` to `to`. An output keeps its name, so then `to`'s producer must be free to take
-/// it.
+/// Whether a patch may forward `from` to `to`. A graph output keeps its name, so then the producer of `to` must be free
+/// to produce `from` instead.
 bool canForward(const Model& model, ValueId from, ValueId to);
 
 /// The nodes that the patch would remove, readers before producers.
 std::vector<NodeId> nodesRemovedBy(const Model& model, const Patch& patch);
 
-/// The branch that the node always takes, if it is an If and that branch can stand in its place. Else none.
+/// The branch that an If with a known condition takes, provided that it can be inlined. Otherwise none.
 GraphId liveBranchOf(const Model& model, const Node& node);
 
 } // namespace fuselens

@@ -1,4 +1,4 @@
-// The part of Transaction that drops what is neither a node nor needed.
+// The part of Transaction that drops unused weights, functions and opset imports, and merges equal weights.
 #include "core/model/graph/description.h"
 #include "core/model/graph/order.h"
 #include "core/model/graph/source.h"
@@ -27,7 +27,7 @@ std::set<GraphId> reachedRoots(const Model& model) {
     return reached;
 }
 
-/// Calls `take` with one piece after another, until that returns false.
+/// Calls `take` with each chunk of the tensor's bytes. Stops and returns false as soon as `take` does.
 template <typename Take>
 bool allChunks(const Tensor& tensor, const Take& take) {
     const auto* span = std::get_if<FileSpan>(&tensor.data);
@@ -39,7 +39,7 @@ bool allChunks(const Tensor& tensor, const Take& take) {
     return true;
 }
 
-/// The groups of two or more that have one key.
+/// Splits each group by key, and keeps the parts that have at least two members.
 template <typename Key>
 std::vector<std::vector<ValueId>> splitBy(const std::vector<std::vector<ValueId>>& groups, const Key& keyOf) {
     std::vector<std::vector<ValueId>> parts;
@@ -54,7 +54,7 @@ std::vector<std::vector<ValueId>> splitBy(const std::vector<std::vector<ValueId>
     return parts;
 }
 
-/// Weights that are most likely equal. Few are read beyond their first bytes.
+/// Groups of weights that are probably equal. Few weights are read beyond their first bytes.
 std::vector<std::vector<ValueId>> likelyDuplicates(const Model& model, const Progress& progress) {
     using description::append;
     std::vector<std::vector<ValueId>> groups(1);
@@ -74,7 +74,7 @@ std::vector<std::vector<ValueId>> likelyDuplicates(const Model& model, const Pro
         return model[id].stored->bytes(0, std::min(sampleBytes, model[id].stored->byteCount()));
     });
     return splitBy(groups, [&](ValueId id) {
-        std::uint64_t sum = 0; // which does not depend on where the pieces end
+        std::uint64_t sum = 0; // a checksum that does not depend on the chunk size
         allChunks(*model[id].stored, [&](std::uint64_t offset, const std::string& chunk) {
             progress("Comparing weights", 0, 0);
             for (const unsigned char byte : chunk)
@@ -104,7 +104,7 @@ void Transaction::dropFunctions(Dropped& dropped) {
     for (const ValueId id : draft_.values())
         if (isDead(draft_[id].graph))
             draft_.edit(id).removed = true;
-    isAllStale_ = true; // what they passed to others no longer counts
+    isAllStale_ = true; // their calls no longer limit the facts of other functions
 }
 
 void Transaction::mergeEqualWeights(Dropped& dropped, const Progress& progress) {

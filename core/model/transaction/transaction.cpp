@@ -295,7 +295,7 @@ void Transaction::requireOwn(GraphId graph, const std::vector<ValueId>& values) 
     }
 }
 
-/// A Reshape may learn its width from its readers, and an operator that nobody knows its type.
+/// For a value whose readers have changed. A Reshape may learn its width from them, and an unknown operator its type.
 void Transaction::markProducerStale(ValueId value) {
     if (const Node* producer = draft_.producerOf(value);
         producer && (producer->is("Reshape") || (!producer->domain.empty() && !draft_.operatorOf(*producer).shapeRule)))
