@@ -4,7 +4,7 @@
 #include "core/model/graph/dim.h"
 #include "core/run/measures/closeness.h"
 #include "core/run/measures/element_errors.h"
-#include "core/run/samples/random.h"
+#include "core/run/samples/model_inputs.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "core/compare/match_checker.h"
 
-#include "core/files/anonymous_part.h"
+#include "core/files/submodel.h"
 #include "core/model/transaction/transaction.h"
 #include "core/run/samples/model_inputs.h"
 

@@ -3,9 +3,9 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/compare/judge.h"
-#include "core/files/anonymous_part.h"
+#include "core/files/submodel.h"
 #include "core/model/graph/description.h"
-#include "core/run/samples/random.h"
+#include "core/run/samples/model_inputs.h"
 
 #include <algorithm>
 #include <cmath>

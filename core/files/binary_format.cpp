@@ -1,17 +1,63 @@
 #include "core/files/binary_format.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
-#include "core/files/weights.h"
 #include "core/files/wire.h"
-#include "core/model/graph/source.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace fuselens {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// No list of sizes, axes or bounds is longer than this many bytes.
+constexpr std::uint64_t longestList = 8 * partLimit;
+
+class WeightCollector {
+public:
+    explicit WeightCollector(onnx::ModelProto& model) {
+        forEach<onnx::NodeProto>(model, [this](const onnx::NodeProto& node) {
+            if (node.op_type() == "OneHot" && node.input_size() > 0) // up to opset 10, inference checks its indices
+                readByInference_.insert(node.input(0));
+        });
+        addGraph(*model.mutable_graph());
+        // onnx loads no initializer that lies in a function.
+        takesInitializers_ = false;
+        for (onnx::FunctionProto& function : *model.mutable_functions())
+            addNodes(*function.mutable_node());
+    }
+
+    std::vector<onnx::TensorProto*> weights;
+
+private:
+    void addGraph(onnx::GraphProto& graph) {
+        for (onnx::TensorProto& tensor : *graph.mutable_initializer())
+            if (takesInitializers_)
+                add(tensor, tensor.name());
+        addNodes(*graph.mutable_node());
+    }
+
+    void addNodes(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+        for (onnx::NodeProto& node : nodes)
+            for (onnx::AttributeProto& attribute : *node.mutable_attribute())
+                if (attribute.has_g())
+                    addGraph(*attribute.mutable_g());
+                else if (attribute.has_t() && node.op_type() == "Constant" && node.output_size() == 1)
+                    add(*attribute.mutable_t(), node.output(0));
+    }
+
+    void add(onnx::TensorProto& tensor, const std::string& name) {
+        const std::uint64_t size = rawSize(tensor).value_or(0);
+        const bool isList =
+            tensor.dims_size() == 1 && size <= longestList &&
+            (tensor.data_type() == onnx::TensorProto::INT64 || tensor.data_type() == onnx::TensorProto::INT32);
+        if (size >= largeTensorBytes && !isList && !readByInference_.contains(name))
+            weights.push_back(&tensor);
+    }
+
+    std::unordered_set<std::string> readByInference_;
+    bool takesInitializers_ = true;
+};
 
 void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
     for (const auto& piece : rope.pieces) {
@@ -59,37 +105,38 @@ fs::path freeDataPath(const fs::path& model) {
 
 } // namespace
 
-WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const fs::path& path, const Progress& progress,
-                         Weights weights, const decltype(ExportOptions::approve)& approve) {
-    WrittenFiles written;
+void writeBinary(onnx::ModelProto proto, const Model& model, const ExportOptions& options, ExportReport& report) {
     const Storages storages = storagesOf(model);
     std::vector<fs::path> sources = model.source().paths();
-    OutputFile file(path, ".tmp", sources);
+    OutputFile file(report.path, ".tmp", sources);
     sources.push_back(file.stagedPath());
     Rope bytes = serializeWithWeights(proto, storages);
     std::optional<OutputFile> dataFile;
-    if (weights == Weights::Beside ||
-        (weights == Weights::Automatic && (model.source().hasExternalData() || bytes.size >= INT_MAX))) {
-        const fs::path dataPath = freeDataPath(path);
+    if (options.weights == Weights::Beside ||
+        (options.weights == Weights::Automatic && (model.source().hasExternalData() || bytes.size >= INT_MAX))) {
+        const fs::path dataPath = freeDataPath(report.path);
         if (const Rope data = moveToExternalData(proto, storages, dataPath.filename()); data.size > 0) {
-            writeRope(data, dataFile.emplace(dataPath, ".tmp", sources), progress);
-            written.dataPath = dataPath;
+            writeRope(data, dataFile.emplace(dataPath, ".tmp", sources), options.progress);
+            report.dataPath = dataPath;
             bytes = serializeWithWeights(proto, storages);
         }
     }
     if (bytes.size >= INT_MAX)
         throw Error("it would be {}, and one ONNX file holds at most 2 GB; keep the weights beside it",
                     byteSize(bytes.size));
-    writeRope(bytes, file, progress);
-    written.bytes = file.size() + (dataFile ? dataFile->size() : 0);
+    writeRope(bytes, file, options.progress);
+    report.bytes = file.size() + (dataFile ? dataFile->size() : 0);
     if (dataFile)
         dataFile->claimName();
-    if (approve)
-        approve(file.stagedPath());
+    if (options.approve)
+        options.approve(file.stagedPath());
     file.commit();
     if (dataFile)
         dataFile->commit();
-    return written;
+}
+
+std::vector<onnx::TensorProto*> weightsOf(onnx::ModelProto& model) {
+    return WeightCollector(model).weights;
 }
 
 } // namespace fuselens

@@ -1,20 +1,15 @@
 #pragma once
 
-#include "core/base/progress.h"
 #include "core/files/to_proto.h"
 #include "core/files/write.h"
 
 namespace fuselens {
 
-struct WrittenFiles {
-    /// Empty if the weights are inside the model.
-    std::filesystem::path dataPath;
-    std::uint64_t bytes = 0;
-};
-
 /// Streams the weights across.
-WrittenFiles writeBinary(onnx::ModelProto proto, const Model& model, const std::filesystem::path& path,
-                         const Progress& progress, Weights weights = Weights::Automatic,
-                         const decltype(ExportOptions::approve)& approve = {});
+void writeBinary(onnx::ModelProto proto, const Model& model, const ExportOptions& options, ExportReport& report);
+
+/// The large initializers and Constant values that no shape inference reads. Neither onnx nor ONNX Runtime looks into
+/// a data file for the others.
+std::vector<onnx::TensorProto*> weightsOf(onnx::ModelProto& model);
 
 } // namespace fuselens

@@ -1,25 +1,16 @@
 #include "core/files/check.h"
 
 #include "core/base/channel.h"
-#include "core/base/error.h"
 #include "core/base/process.h"
-#include "core/base/text.h"
+#include "core/files/binary_format.h"
 #include "core/files/read.h"
-#include "core/files/to_proto.h"
-#include "core/files/weights.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>
 #include <unordered_set>
 
 namespace fuselens {
-
 namespace {
-
-std::string oneLine(std::string text) {
-    std::ranges::replace(text, '\n', ' ');
-    return printable(text, 400);
-}
 
 std::string problemOf(const Model& model, const Node& node) {
     for (const ValueId input : node.inputs)
@@ -61,7 +52,7 @@ onnx::ModelProto protoToCheck(const Model& model) {
 }
 
 /// Adds the node with inputs of its own, which are what is known of the model's.
-void addAlone(onnx::GraphProto& graph, const Model& model, NodeId id) {
+void addIsolatedNode(onnx::GraphProto& graph, const Model& model, NodeId id) {
     const Node& node = model[id];
     onnx::NodeProto& proto = *graph.add_node() = nodeProto(node);
     proto.set_name(model.label(id));
@@ -81,7 +72,7 @@ void addAlone(onnx::GraphProto& graph, const Model& model, NodeId id) {
         proto.add_output(output ? formatted("result {}", output.index) : "");
 }
 
-bool canStandAlone(const Model& model, const Node& node) {
+bool canBeIsolated(const Model& model, const Node& node) {
     const auto isKnown = [](const Facts* input) {
         return !input || (input->type != ElementType::Unknown && input->shape);
     };
@@ -89,21 +80,23 @@ bool canStandAlone(const Model& model, const Node& node) {
            !node.hasReferences() && std::ranges::all_of(model.inputFacts(node), isKnown);
 }
 
-std::string complaintAbout(const onnx::ModelProto& proto, const Progress& progress) {
+std::string runChecker(const onnx::ModelProto& proto, const Progress& progress) {
     const ChildProcess checker(libraryFolder() / "fuselens-checker");
     const std::string bytes = proto.SerializeAsString();
-    const std::chrono::seconds mostTime(5 + bytes.size() / 1'000'000);
-    const std::uint64_t mostMemory = 1'000'000'000 + 50 * bytes.size();
+    const std::chrono::seconds timeLimit(5 + bytes.size() / 1'000'000);
+    const std::uint64_t memoryLimit = 1'000'000'000 + 50 * bytes.size();
     Channel channel(checker.socket(), "the checker", [&] {
         progress("Checking", 0, 0);
-        if (checker.processorTime() >= mostTime)
-            throw Error("the checker did not finish within its limit of {} s", mostTime.count());
-        if (checker.residentBytes() > mostMemory)
-            throw Error("the checker did not finish within its limit of {}", byteSize(mostMemory));
+        if (checker.processorTime() >= timeLimit)
+            throw Error("the checker did not finish within its limit of {} s", timeLimit.count());
+        if (checker.residentBytes() > memoryLimit)
+            throw Error("the checker did not finish within its limit of {}", byteSize(memoryLimit));
     });
     try {
         channel.write(bytes);
-        return oneLine(channel.readBytes());
+        std::string complaint = channel.readBytes();
+        std::ranges::replace(complaint, '\n', ' ');
+        return printable(complaint, 400);
     } catch (const Error& failure) {
         return failure.what();
     }
@@ -112,19 +105,19 @@ std::string complaintAbout(const onnx::ModelProto& proto, const Progress& progre
 } // namespace
 
 std::string checkerComplaint(const Model& model, const Progress& progress) {
-    return complaintAbout(protoToCheck(model), progress);
+    return runChecker(protoToCheck(model), progress);
 }
 
 std::string checkerComplaint(const Model& model, const std::vector<NodeId>& nodes, const Progress& progress) {
     std::map<int, onnx::ModelProto> byOpset;
     for (const NodeId id : nodes)
-        if (model.has(id) && canStandAlone(model, model[id]))
-            addAlone(*byOpset[model[id].opset].mutable_graph(), model, id);
+        if (model.has(id) && canBeIsolated(model, model[id]))
+            addIsolatedNode(*byOpset[model[id].opset].mutable_graph(), model, id);
     for (auto& [opset, proto] : byOpset) {
         proto.set_ir_version(onnx::IR_VERSION);
         proto.add_opset_import()->set_version(opset);
         proto.mutable_graph()->set_name("nodes");
-        if (std::string complaint = complaintAbout(proto, progress); !complaint.empty())
+        if (std::string complaint = runChecker(proto, progress); !complaint.empty())
             return complaint;
     }
     return "";

@@ -1,21 +1,14 @@
 #include "core/files/declarations.h"
 
-#include "core/base/error.h"
-
 #include <algorithm>
 
 namespace fuselens {
-namespace {
-
-using Dimension = onnx::TensorShapeProto_Dimension;
-
-} // namespace
 
 Declarations::Declarations(const Model& model, const ValueNames& names) : model_(model), names_(names) {
     for (const onnx::ValueInfoProto& input : model.source().shell->graph().input())
         for (const Dimension& dim : input.type().tensor_type().shape().dim())
             inputDims_.insert(edits_ ? edits_->dimensionNow(dim.dim_param()) : dim.dim_param());
-    asksForShapes_ =
+    hasAddedShapeNode_ =
         std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].is("Shape") && !model[id].source; });
 }
 
@@ -31,20 +24,20 @@ void Declarations::correctShape(onnx::ValueInfoProto& info, ValueId id) const {
     const bool isKnown = dims.size() == value.facts.rank();
     // For an operator that we do not know, the declaration is all that a runtime has.
     const bool mayMislead =
-        (value.graph != Model::mainGraph || model_.hasMoreUsesThan(id, 0)) && (isKnown || asksForShapes_);
+        (value.graph != Model::mainGraph || model_.hasMoreUsesThan(id, 0)) && (isKnown || hasAddedShapeNode_);
     const Shape sizes = isKnown ? *value.facts.shape : unknownShape(dims.size());
     for (auto [declared, size] : std::views::zip(dims, sizes)) {
         const bool isOfInput = !declared.dim_param().empty() && inputDims_.contains(declared.dim_param());
         if (size.value() && (declared.has_dim_value() || (isOfInput && mayMislead)))
             declared.set_dim_value(*size.value());
         else if (declared.dim_value() < 0 ||
-                 (mayMislead && declared.has_dim_value() && (asksForShapes_ || size.text() != "?")) ||
+                 (mayMislead && declared.has_dim_value() && (hasAddedShapeNode_ || size.text() != "?")) ||
                  (mayMislead && isOfInput && size.text() != "?" && size.name() != declared.dim_param()))
             declared.clear_value();
     }
 }
 
-Declarations::Values Declarations::byFirstName(const std::vector<ValueId>& values) const {
+Declarations::Values Declarations::byOriginalName(const std::vector<ValueId>& values) const {
     Values found;
     for (const ValueId id : values)
         found[edits_ && edits_->firstNames.contains(id) ? edits_->firstNames.at(id) : model_[id].name] = id;
@@ -52,7 +45,7 @@ Declarations::Values Declarations::byFirstName(const std::vector<ValueId>& value
 }
 
 void Declarations::update(onnx::GraphProto& proto, GraphId graph, const std::vector<ValueId>& values) const {
-    const Values known = byFirstName(values);
+    const Values known = byOriginalName(values);
     for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer())
         if (const auto found = known.find(sparse.values().name()); found != known.end())
             sparse.mutable_values()->set_name(names_.of(found->second));
@@ -71,7 +64,7 @@ void Declarations::update(onnx::GraphProto& proto, GraphId graph, const std::vec
 }
 
 void Declarations::update(onnx::FunctionProto& proto, GraphId graph, const std::vector<ValueId>& values) const {
-    const Values known = byFirstName(values);
+    const Values known = byOriginalName(values);
     eraseIf(*proto.mutable_value_info(), [&](const auto& info) { return !known.contains(info.name()); });
     updateAll(*proto.mutable_value_info(), known);
     for (auto [name, id] : std::views::zip(*proto.mutable_input(), model_[graph].inputs))
@@ -96,13 +89,13 @@ void Declarations::updateOne(onnx::ValueInfoProto& info, ValueId id) const {
                 dim.set_dim_value(fixed->second);
         });
     if (edits_ && edits_->changesShapes && info.has_type())
-        declareAnew(info, model_[id].facts, model_[id].outputCount > 0 && model_[id].graph == Model::mainGraph);
+        declareFromFacts(info, model_[id].facts, model_[id].outputCount > 0 && model_[id].graph == Model::mainGraph);
     else if (model_[id].producer || (model_[id].kind == Value::Kind::Input && model_[model_[id].graph].owner))
         correctShape(info, id);
 }
 
 /// Of the old shape there stay only the rank and the names, such as "boxes", of which the facts know nothing.
-void Declarations::declareAnew(onnx::ValueInfoProto& info, const Facts& facts, bool withFormulas) const {
+void Declarations::declareFromFacts(onnx::ValueInfoProto& info, const Facts& facts, bool withFormulas) const {
     forEach<Dimension>(info, [this](Dimension& dim) {
         if (!dim.has_dim_param() || inputDims_.contains(dim.dim_param()))
             dim.clear_value();
@@ -143,7 +136,7 @@ void Declarations::rewriteInterface(onnx::GraphProto& proto, const Values& value
         else if (model_[id].kind == Value::Kind::Input && facts.shape && edits_->changesShapes)
             *info.mutable_type() = typeProto(facts, &Dim::name);
         else if (!info.type().tensor_type().has_shape())
-            declareAnew(info, facts, true);
+            declareFromFacts(info, facts, true);
         else if (facts.type != ElementType::Unknown)
             info.mutable_type()->mutable_tensor_type()->set_elem_type(static_cast<int>(facts.type));
         if (!info.has_type())

@@ -18,15 +18,16 @@ public:
     void update(onnx::FunctionProto& proto, GraphId graph, const std::vector<ValueId>& values) const;
 
 private:
+    using Dimension = onnx::TensorShapeProto_Dimension;
     using Infos = google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>;
     /// By the names that they had in the file.
     using Values = std::unordered_map<std::string_view, ValueId>;
 
-    Values byFirstName(const std::vector<ValueId>& values) const;
+    Values byOriginalName(const std::vector<ValueId>& values) const;
     void updateAll(Infos& infos, const Values& values) const;
     void updateOne(onnx::ValueInfoProto& info, ValueId id) const;
     void correctShape(onnx::ValueInfoProto& info, ValueId id) const;
-    void declareAnew(onnx::ValueInfoProto& info, const Facts& facts, bool withFormulas) const;
+    void declareFromFacts(onnx::ValueInfoProto& info, const Facts& facts, bool withFormulas) const;
     void rewriteInterface(onnx::GraphProto& proto, const Values& values) const;
 
     const Model& model_;
@@ -35,7 +36,7 @@ private:
     /// Those of the file's inputs, by their present names.
     std::set<std::string> inputDims_;
     /// Whether a step has added a Shape node.
-    bool asksForShapes_ = false;
+    bool hasAddedShapeNode_ = false;
 };
 
 } // namespace fuselens

@@ -1,6 +1,5 @@
 #include "core/files/definitions.h"
 
-#include "core/base/text.h"
 #include "core/model/graph/description.h"
 #include "core/model/graph/draft.h"
 #include "core/model/graph/operator.h"

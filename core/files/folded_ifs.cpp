@@ -23,7 +23,7 @@ bool bringsLargeConstant(const Model& model, const Node& node) {
            (std::ranges::all_of(node.inputs, isKnown) && std::ranges::any_of(node.outputs, isLarge));
 }
 
-Model withFactsAnew(const Model& model, ConstantEvaluation evaluation) {
+Model reinferred(const Model& model, ConstantEvaluation evaluation) {
     Draft draft(model);
     inferFacts(draft, evaluation);
     return draft;
@@ -44,13 +44,13 @@ std::size_t inlineKnownIfs(Model& model, ConstantEvaluation evaluation,
             }
         if (count == before)
             return count;
-        model = withFactsAnew(now, evaluation);
+        model = reinferred(now, evaluation);
     }
 }
 
 } // namespace
 
-std::size_t inlineFoldedIfs(Model& model, const Model& original) {
+std::size_t inlineHazardousIfs(Model& model, const Model& original) {
     if (model.graphs().size() == 1 || model.changesSince(original).empty())
         return 0;
     // As in the runtime, a harmless If may be all that keeps the condition of a harmful one open.
@@ -70,7 +70,7 @@ std::size_t inlineFoldedIfs(Model& model, const Model& original) {
 Model withoutKnownIfs(Model model) {
     if (std::ranges::none_of(model.nodes(), [&](NodeId id) { return model[id].is("If"); }))
         return model;
-    model = withFactsAnew(model, ConstantEvaluation::Everything);
+    model = reinferred(model, ConstantEvaluation::Everything);
     inlineKnownIfs(model, ConstantEvaluation::Everything, [](const Model& /*now*/, GraphId /*branch*/) {});
     return model;
 }

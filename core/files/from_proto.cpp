@@ -1,7 +1,5 @@
 #include "core/files/from_proto.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/model/graph/order.h"
 #include "core/model/shapes/inference.h"
 
@@ -40,9 +38,9 @@ TensorPtr constantOf(const Node& node) {
     return nullptr;
 }
 
-class Builder {
+class ModelBuilder {
 public:
-    Builder(const std::shared_ptr<Source>& source, std::shared_ptr<const Operators> operators)
+    ModelBuilder(const std::shared_ptr<Source>& source, std::shared_ptr<const Operators> operators)
         : source_(*source), model_(source, std::move(operators)) {}
 
     Model build(onnx::ModelProto& proto) && {
@@ -214,7 +212,7 @@ Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& sour
     source->refersToGraphElsewhere = shell->training_info_size() > 0 ||
                                      shell->graph().quantization_annotation_size() > 0 ||
                                      std::ranges::any_of(shell->functions(), hasDefaultBody);
-    return Builder(source, std::move(operators)).build(*shell);
+    return ModelBuilder(source, std::move(operators)).build(*shell);
 }
 
 } // namespace fuselens

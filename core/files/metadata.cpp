@@ -1,6 +1,5 @@
 #include "core/files/metadata.h"
 
-#include "core/base/text.h"
 #include "core/model/proto/protos.h"
 
 #include <algorithm>
@@ -8,21 +7,24 @@
 namespace fuselens {
 namespace {
 
+/// The keys that stand for fields of the model, and not for entries of its metadata.
+constexpr std::array<std::string_view, 3> metadataFields{"doc_string", "producer_name", "producer_version"};
+
 std::array<std::string*, metadataFields.size()> fieldsOf(onnx::ModelProto& proto) {
     return {proto.mutable_doc_string(), proto.mutable_producer_name(), proto.mutable_producer_version()};
 }
 
 /// Just the fields and the entries, as they are now.
-onnx::ModelProto notesOn(const Model& model) {
+onnx::ModelProto currentMetadata(const Model& model) {
     const onnx::ModelProto& shell = *model.source().shell;
-    onnx::ModelProto notes;
-    notes.set_doc_string(shell.doc_string());
-    notes.set_producer_name(shell.producer_name());
-    notes.set_producer_version(shell.producer_version());
-    *notes.mutable_metadata_props() = shell.metadata_props();
+    onnx::ModelProto current;
+    current.set_doc_string(shell.doc_string());
+    current.set_producer_name(shell.producer_name());
+    current.set_producer_version(shell.producer_version());
+    *current.mutable_metadata_props() = shell.metadata_props();
     if (model.handEdits())
-        applyMetadata(notes, *model.handEdits());
-    return notes;
+        applyMetadata(current, *model.handEdits());
+    return current;
 }
 
 } // namespace
@@ -54,18 +56,18 @@ std::vector<std::string> dimensionsOfOutputs(const Model& model) {
 }
 
 std::vector<std::pair<std::string, std::string>> editableMetadata(const Model& model) {
-    onnx::ModelProto notes = notesOn(model);
+    onnx::ModelProto current = currentMetadata(model);
     std::vector<std::pair<std::string, std::string>> all;
-    for (const auto [key, text] : std::views::zip(metadataFields, fieldsOf(notes)))
+    for (const auto [key, text] : std::views::zip(metadataFields, fieldsOf(current)))
         all.emplace_back(key, *text);
-    for (const auto& entry : notes.metadata_props())
+    for (const auto& entry : current.metadata_props())
         all.emplace_back(entry.key(), entry.value());
     return all;
 }
 
 std::vector<std::pair<std::string, std::string>> propertiesOf(const Model& model) {
     const onnx::ModelProto& shell = *model.source().shell;
-    const onnx::ModelProto notes = notesOn(model);
+    const onnx::ModelProto current = currentMetadata(model);
     const bool setsOpset = model.handEdits() && model.handEdits()->setsOpset;
     const auto opset = [&](const onnx::OperatorSetIdProto& import) {
         return formatted("{} {}", import.domain().empty() ? "ai.onnx" : import.domain(),
@@ -73,13 +75,14 @@ std::vector<std::pair<std::string, std::string>> propertiesOf(const Model& model
     };
     std::vector<std::pair<std::string, std::string>> properties{
         {"name", shell.graph().name()},
-        {"producer", notes.producer_name() + (notes.producer_version().empty() ? "" : " ") + notes.producer_version()},
+        {"producer",
+         current.producer_name() + (current.producer_version().empty() ? "" : " ") + current.producer_version()},
         {"IR version", std::to_string(shell.ir_version())},
         {"opsets", joined(shell.opset_import(), ", ", opset)},
-        {"description", notes.doc_string()},
+        {"description", current.doc_string()},
     };
     std::erase_if(properties, [](const auto& property) { return property.second.empty(); });
-    for (const auto& entry : notes.metadata_props())
+    for (const auto& entry : current.metadata_props())
         properties.emplace_back(entry.key(), entry.value());
     return properties;
 }

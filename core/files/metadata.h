@@ -1,15 +1,9 @@
 #pragma once
 
 #include "core/model/graph/model.h"
-
-namespace onnx {
-class ModelProto;
-} // namespace onnx
+#include "core/model/graph/source.h"
 
 namespace fuselens {
-
-/// The keys that stand for fields of the model, and not for entries of its metadata.
-inline constexpr std::array<std::string_view, 3> metadataFields{"doc_string", "producer_name", "producer_version"};
 
 /// Producer, opsets, doc string and metadata, for display.
 std::vector<std::pair<std::string, std::string>> propertiesOf(const Model& model);

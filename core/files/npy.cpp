@@ -1,7 +1,5 @@
 #include "core/files/npy.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/model/graph/elements.h"
 
 #include <miniz/miniz.h>
@@ -77,9 +75,9 @@ std::string rowMajor(const std::string& bytes, const Integers& dims, std::size_t
     return result;
 }
 
-class Memory final : public Storage {
+class MemoryStorage final : public Storage {
 public:
-    explicit Memory(std::string bytes) : bytes_(std::move(bytes)) {}
+    explicit MemoryStorage(std::string bytes) : bytes_(std::move(bytes)) {}
 
     std::uint64_t size() const override { return bytes_.size(); }
     std::string read(std::uint64_t offset, std::uint64_t length) const override {
@@ -90,7 +88,7 @@ private:
     std::string bytes_;
 };
 
-TensorPtr read(const Storage& file) {
+TensorPtr parseNpy(const Storage& file) {
     const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 12));
     if (start.size() < 12 || !start.starts_with(magic))
         throw Error("it is {}", start.starts_with("PK") ? "an .npz archive, which is given without an input's name"
@@ -196,7 +194,7 @@ void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Pro
 }
 
 TensorPtr readNpy(const std::filesystem::path& path) {
-    return namingTheFile("read", path, [&] { return read(InputFile(path)); });
+    return namingTheFile("read", path, [&] { return parseNpy(InputFile(path)); });
 }
 
 std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path,
@@ -215,7 +213,7 @@ std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path,
                 continue;
             name.resize(name.size() - 4);
             try {
-                arrays[name] = read(Memory(unpacked(archive, entry, file.size())));
+                arrays[name] = parseNpy(MemoryStorage(unpacked(archive, entry, file.size())));
             } catch (const Error& error) {
                 if (!isNeeded || isNeeded(name))
                     throw Error("{}: {}", quote(name), error.what());

@@ -2,7 +2,6 @@
 // only one specimen of each distinct node whose operator changed, and its answer is a template for all such nodes.
 #include "core/files/opset.h"
 
-#include "core/base/text.h"
 #include "core/files/opset_changes.h"
 #include "core/files/to_proto.h"
 #include "core/model/proto/protos.h"
@@ -53,7 +52,7 @@ onnx::ModelProto specimenOf(const Model& model, const Node& node) {
     return specimen;
 }
 
-void rename(onnx::GraphProto& graph, const std::function<void(std::string&)>& change) {
+void renameValues(onnx::GraphProto& graph, const std::function<void(std::string&)>& change) {
     for (onnx::NodeProto& node : *graph.mutable_node())
         for (auto* names : {node.mutable_input(), node.mutable_output()})
             for (std::string& name : *names)
@@ -81,19 +80,19 @@ onnx::GraphProto partOfBatch(const onnx::GraphProto& converted, const std::strin
         if (needed.contains(initializer.name()))
             *graph.add_node() = constantNode(initializer);
     std::ranges::reverse(*graph.mutable_node());
-    rename(graph,
-           [&](std::string& name) { name = name.starts_with(prefix) ? name.substr(prefix.size()) : "t" + name; });
+    renameValues(graph,
+                 [&](std::string& name) { name = name.starts_with(prefix) ? name.substr(prefix.size()) : "t" + name; });
     return graph;
 }
 
 /// Converts specimens of one opset in one call, since each call has a large fixed cost.
-std::vector<Conversion> convert(std::span<const std::string> specimens, int opset) {
+std::vector<Conversion> convertBatch(std::span<const std::string> specimens, int opset) {
     onnx::ModelProto batch;
     std::vector<onnx::ModelProto> originals(specimens.size());
     for (auto [i, original] : std::views::enumerate(originals)) {
         std::ignore = original.ParseFromString(specimens[i]);
         onnx::GraphProto graph = original.graph();
-        rename(graph, [prefix = formatted("{}:", i)](std::string& name) { name.insert(0, prefix); });
+        renameValues(graph, [prefix = formatted("{}:", i)](std::string& name) { name.insert(0, prefix); });
         batch.mutable_graph()->MergeFrom(graph);
     }
     batch.set_ir_version(onnx::IR_VERSION);
@@ -104,8 +103,8 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
         for (const auto [i, original] : std::views::enumerate(originals)) {
             auto graph = std::make_shared<onnx::GraphProto>(partOfBatch(converted.graph(), formatted("{}:", i)));
             for (onnx::NodeProto& node : *graph->mutable_node()) {
-                keepOldMeaning(node, original.graph().node(0).op_type(),
-                               static_cast<int>(batch.opset_import(0).version()), opset);
+                correctConvertedNode(node, original.graph().node(0).op_type(),
+                                     static_cast<int>(batch.opset_import(0).version()), opset);
                 schemaOf(node.op_type(), opset)->Verify(node);
             }
             const bool same = graph->node_size() == 1 &&
@@ -118,8 +117,8 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
     } catch (const std::exception&) {
         if (specimens.size() == 1)
             return {{.failed = true}};
-        auto results = convert(specimens.first(specimens.size() / 2), opset);
-        results.append_range(convert(specimens.subspan(specimens.size() / 2), opset));
+        auto results = convertBatch(specimens.first(specimens.size() / 2), opset);
+        results.append_range(convertBatch(specimens.subspan(specimens.size() / 2), opset));
         return results;
     }
 }
@@ -128,15 +127,15 @@ std::vector<Conversion> convert(std::span<const std::string> specimens, int opse
 std::map<std::string, Conversion> conversionsOf(const std::map<int, std::set<std::string>>& specimensByOpset,
                                                 int opset) {
     static std::mutex mutex;
-    static std::map<int, std::map<std::string, Conversion>> memory;
+    static std::map<int, std::map<std::string, Conversion>> cache;
     const std::scoped_lock lock(mutex);
-    auto& known = memory[opset];
+    auto& known = cache[opset];
     std::map<std::string, Conversion> results;
     for (const auto& specimens : specimensByOpset | std::views::values) {
         const auto missing = specimens | std::views::filter([&](const auto& s) { return !known.contains(s); }) |
                              std::ranges::to<std::vector>();
         for (const auto batch : missing | std::views::chunk(specimensPerBatch))
-            for (const auto& [specimen, conversion] : std::views::zip(batch, convert(batch, opset)))
+            for (const auto& [specimen, conversion] : std::views::zip(batch, convertBatch(batch, opset)))
                 known[specimen] = conversion;
         for (const std::string& specimen : specimens)
             results[specimen] = known[specimen];
@@ -151,7 +150,7 @@ std::shared_ptr<const onnx::GraphProto> graphOf(const std::string& nodes) {
 }
 
 /// The one reader of a node's result, if that only gives it another shape, and one that is known.
-NodeId soleViewOf(const Model& model, const Node& node) {
+NodeId soleReshapingReader(const Model& model, const Node& node) {
     const Value& result = model[node.outputs.at(0)];
     const std::vector<Use>& uses = model.usesOf(node.outputs[0]);
     if (uses.size() != 1 || result.outputCount > 0 || model.source().declared.contains(node.outputs[0]))
@@ -199,10 +198,10 @@ OpsetRaise::OpsetRaise(const Model& model, int opset, const std::vector<NodeId>&
             continue;
         const auto [known, isNew] = changedOperators.try_emplace({node.op, node.opset});
         if (isNew)
-            known->second = hasChanged(node, opset) || hasChanged(node, model[Model::mainGraph].opset);
+            known->second = hasOtherVersionAt(node, opset) || hasOtherVersionAt(node, model[Model::mainGraph].opset);
         if (!known->second)
             continue;
-        if (const std::string loss = lossOfMeaning(model, node, opset); !loss.empty()) {
+        if (const std::string loss = obstacleToConversion(model, node, opset); !loss.empty()) {
             refuse(id, loss);
             return;
         }
@@ -221,13 +220,13 @@ OpsetRaise::OpsetRaise(const Model& model, int opset, const std::vector<NodeId>&
         else if (conversion.graph)
             replacements_[id] = conversion.graph;
     }
-    spareReshapes(model, nodes);
+    mergeReshapesAfterSoftmax(model, nodes);
 }
 
-void OpsetRaise::spareReshapes(const Model& model, const std::vector<NodeId>& nodes) {
+void OpsetRaise::mergeReshapesAfterSoftmax(const Model& model, const std::vector<NodeId>& nodes) {
     for (const NodeId id : nodes)
         if (const Node& node = model[id]; node.op.ends_with("oftmax") && node.opset < 13 && replacements_.contains(id))
-            if (const NodeId view = soleViewOf(model, node)) {
+            if (const NodeId view = soleReshapingReader(model, node)) {
                 replacements_[id] = graphOf(formatted("flat = Flatten <axis = {}> (in0) out0 = {} <axis = -1> (flat)",
                                                       node.integer("axis", 1), node.op));
                 replacements_[view] =

@@ -27,7 +27,7 @@ public:
 
 private:
     /// An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.
-    void spareReshapes(const Model& model, const std::vector<NodeId>& nodes);
+    void mergeReshapesAfterSoftmax(const Model& model, const std::vector<NodeId>& nodes);
 
     std::string obstacle_;
     std::unordered_map<NodeId, std::shared_ptr<const onnx::GraphProto>> replacements_;

@@ -1,6 +1,5 @@
 #include "core/files/opset_changes.h"
 
-#include "core/base/text.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/protos.h"
 
@@ -38,7 +37,7 @@ std::string roundingOfResize(const Model& model, const Node& node) {
 
 /// From opset 19 on, ONNX Runtime has another kernel for AveragePool. That leaves out of its count what overhangs the
 /// padding, and takes the padding at the end of axis i from pads[2i + 1].
-bool averagesAlike(const Node& node, const Facts& input) {
+bool poolKernelsAgree(const Node& node, const Facts& input) {
     const auto* kernel = node.find<Integers>("kernel_shape");
     if (!kernel || node.hasReferences())
         return false;
@@ -64,7 +63,7 @@ bool averagesAlike(const Node& node, const Facts& input) {
 }
 
 /// Whether a node of this operator means the same at both opsets, whatever its attributes are.
-bool readsAlike(const Raise& raise) {
+bool meansTheSame(const Raise& raise) {
     const auto* before = schemaOf(std::string(raise.op), raise.from);
     const auto* after = schemaOf(std::string(raise.op), raise.to);
     const auto isKept = [&](const std::string& name) { return after->attributes().contains(name); };
@@ -88,10 +87,10 @@ std::string_view changeThatConverterMisses(const Model& model, const Node& node,
     const Raise raise{node.op, node.opset, opset};
     const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
     const auto isRead = [&](ValueId id) { return id && model.isRead(id); };
-    const bool givesMore = std::ranges::any_of(node.outputs | std::views::drop(1), isRead);
-    if (raise.crosses("AveragePool", 19) && (!averagesAlike(node, input) || mayDivideByWholeWindow(model, node)))
+    const bool hasReadExtraOutput = std::ranges::any_of(node.outputs | std::views::drop(1), isRead);
+    if (raise.crosses("AveragePool", 19) && (!poolKernelsAgree(node, input) || mayDivideByWholeWindow(model, node)))
         return "ONNX Runtime averages its windows at the edge in another way there";
-    if (raise.crosses("Dropout", 12) && givesMore)
+    if (raise.crosses("Dropout", 12) && hasReadExtraOutput)
         return "its mask is read, and is another there";
     if (raise.crosses("Hardmax", 13) && node.integer("axis", 1) != -1 && node.integer("axis", 1) + 1 != input.rank())
         return "it works on just one axis there";
@@ -122,23 +121,23 @@ bool mayDivideByWholeWindow(const Model& model, const Node& pool) {
     });
 }
 
-bool hasChanged(const Node& node, int opset) {
+bool hasOtherVersionAt(const Node& node, int opset) {
     // ONNX Runtime has these two below the opset that brought them, with the same meaning.
     return node.domain.empty() && !node.is("Constant") && !node.is("LayerNormalization") &&
            !node.is("ThresholdedRelu") && schemaOf(node.op, node.opset) != schemaOf(node.op, opset);
 }
 
-std::string lossOfMeaning(const Model& model, const Node& node, int opset) {
+std::string obstacleToConversion(const Model& model, const Node& node, int opset) {
     // The standard reads a function by its own opset, and ONNX Runtime by the model's.
     if (const int outer = model[Model::mainGraph].opset;
-        node.source && outer > 0 && !readsAlike({node.op, std::min(outer, node.opset), std::max(outer, node.opset)}))
+        node.source && outer > 0 && !meansTheSame({node.op, std::min(outer, node.opset), std::max(outer, node.opset)}))
         return formatted("it means one thing in its function's opset {} and another in the model's", node.opset);
-    if (node.hasReferences() && !readsAlike({node.op, node.opset, opset}))
+    if (node.hasReferences() && !meansTheSame({node.op, node.opset, opset}))
         return "its attributes change there, and come from the caller of its function";
     return std::string(changeThatConverterMisses(model, node, opset));
 }
 
-void keepOldMeaning(onnx::NodeProto& node, std::string_view original, int from, int to) {
+void correctConvertedNode(onnx::NodeProto& node, std::string_view original, int from, int to) {
     const auto ensure = [&](const Attribute& attribute) {
         if (!std::ranges::contains(node.attribute(), attribute.name, &onnx::AttributeProto::name))
             *node.add_attribute() = attributeProto(attribute);

@@ -1,9 +1,6 @@
 #include "core/files/text_format.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/model/graph/elements.h"
-#include "core/model/graph/source.h"
 
 #include <absl/strings/str_replace.h>
 #include <google/protobuf/util/message_differencer.h>
@@ -48,7 +45,7 @@ void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
 
 /// The printer writes a whole number without a point. Older parsers read that as an integer, also where its attribute
 /// is a float.
-std::string withPoints(std::string_view text) {
+std::string withDecimalPoints(std::string_view text) {
     std::string result;
     for (std::size_t at = 0; (at = text.find(": float")) != std::string_view::npos;) {
         const std::string_view rest = text.substr(at);
@@ -86,14 +83,14 @@ std::string textOf(onnx::ModelProto model) {
     });
     std::ostringstream out;
     out << model << '\n';
-    std::string text = withPoints(out.view());
+    std::string text = withDecimalPoints(out.view());
     for (const auto& [mark, name] : marks)
         text = absl::StrReplaceAll(text, {{mark, name}});
     return text;
 }
 
 /// The parser recurses into brackets, and knows no limit.
-void refuseExcess(std::string_view text) {
+void enforceParserLimits(std::string_view text) {
     constexpr int depthLimit = 64;
     int depth = 0;
     std::size_t nodes = 0;
@@ -124,7 +121,7 @@ bool equivalent(const onnx::ModelProto& a, const onnx::ModelProto& b) {
 }
 
 template <typename... Messages>
-void clearNotes(onnx::ModelProto& model) {
+void clearMetadata(onnx::ModelProto& model) {
     const auto clear = [](auto& message) {
         message.clear_doc_string();
         message.clear_metadata_props();
@@ -132,9 +129,9 @@ void clearNotes(onnx::ModelProto& model) {
     (forEach<Messages>(model, clear), ...);
 }
 
-void clearNotes(onnx::ModelProto& model) {
-    clearNotes<onnx::ModelProto, onnx::GraphProto, onnx::NodeProto, onnx::FunctionProto, onnx::TensorProto,
-               onnx::ValueInfoProto>(model);
+void clearMetadata(onnx::ModelProto& model) {
+    clearMetadata<onnx::ModelProto, onnx::GraphProto, onnx::NodeProto, onnx::FunctionProto, onnx::TensorProto,
+                  onnx::ValueInfoProto>(model);
     forEach<onnx::AttributeProto>(model, [](onnx::AttributeProto& attribute) {
         attribute.clear_doc_string();
         if (attribute.has_t())
@@ -151,7 +148,7 @@ onnx::ModelProto parseText(std::string_view text) {
     const std::string terminated(text.substr(text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
     if (terminated.contains('\0'))
         throw Error("it is not UTF-8 text");
-    refuseExcess(terminated);
+    enforceParserLimits(terminated);
     onnx::ModelProto model;
     std::string problem;
     try {
@@ -193,9 +190,9 @@ PrintedModel printText(onnx::ModelProto model, const Storages& storages) {
     } catch (const Error&) {
         throw inexpressible();
     }
-    printed.losesNotes = !equivalent(model, readBack);
-    clearNotes(model);
-    clearNotes(readBack);
+    printed.losesMetadata = !equivalent(model, readBack);
+    clearMetadata(model);
+    clearMetadata(readBack);
     if (!equivalent(model, readBack))
         throw inexpressible();
     return printed;

@@ -10,7 +10,7 @@ onnx::ModelProto parseText(std::string_view text);
 struct PrintedModel {
     std::string text;
     /// ONNX text has no syntax for most doc strings and metadata.
-    bool losesNotes = false;
+    bool losesMetadata = false;
 };
 
 /// The model's data must be in memory. Throws Error unless the text reads back as the same computation.

@@ -1,6 +1,5 @@
 #include "core/files/to_proto.h"
 
-#include "core/base/error.h"
 #include "core/files/declarations.h"
 #include "core/files/definitions.h"
 #include "core/files/metadata.h"
@@ -35,7 +34,7 @@ void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string
 }
 
 /// What local functions and their overloads need.
-int irVersionForParts(const Model& model) {
+int irVersionForFunctions(const Model& model) {
     int version = 0;
     for (const GraphId id : model.graphs())
         if (model[id].kind == Graph::Kind::Function && model.has(id))
@@ -43,11 +42,11 @@ int irVersionForParts(const Model& model) {
     return version;
 }
 
-class Writer {
+class ProtoWriter {
 public:
     using Adjust = std::function<void(NodeId, onnx::NodeProto&)>;
 
-    Writer(const Model& model, const Adjust& adjust)
+    ProtoWriter(const Model& model, const Adjust& adjust)
         : model_(model), adjust_(adjust), order_(model), opset_(model.requiredOpset()),
           irVersion_(model.source().irVersion), valuesOf_(model.graphs().size()) {
         const auto isAhead = [&](NodeId id) { return model[id].opset > model[model[id].graph].opset; };
@@ -57,11 +56,10 @@ public:
                 throw Error("{}", raise_->obstacle());
             irVersion_ = std::max<std::int64_t>(irVersion_, irVersionFor(opset_));
         }
-        const auto isFunction = [&](GraphId id) { return model[id].kind == Graph::Kind::Function && model.has(id); };
         // A runtime that needs an older opset knows only the IR versions of its time.
         if (setsOpset_)
-            irVersion_ = std::max(irVersionFor(opset_), irVersionForParts(model));
-        if (model.handEdits() || std::ranges::any_of(model.graphs(), isFunction))
+            irVersion_ = std::max(irVersionFor(opset_), irVersionForFunctions(model));
+        if (model.handEdits() || irVersionForFunctions(model) > 0)
             irVersion_ = std::max<std::int64_t>(irVersion_, 4); // from which on initializers are no inputs
         for (const auto& storage : storagesOf(model))
             storageIndexes_.try_emplace(storage.get(), storageIndexes_.size());
@@ -290,8 +288,8 @@ private:
 
 } // namespace
 
-onnx::ModelProto modelProto(const Model& model, const Writer::Adjust& adjust) {
-    return Writer(withFunctions(model), adjust).write();
+onnx::ModelProto modelProto(const Model& model, const ProtoWriter::Adjust& adjust) {
+    return ProtoWriter(withFunctions(model), adjust).write();
 }
 
 Storages storagesOf(const Model& model) {

@@ -1,8 +1,5 @@
 #include "core/files/wire.h"
 
-#include "core/base/error.h"
-#include "core/model/graph/source.h"
-
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 
@@ -116,10 +113,10 @@ onnx::ModelProto parseWithoutWeights(const InputFile& file) {
     std::ignore = in.PushLimit(static_cast<int>(file.size()));
     std::size_t partsLeft = partLimit;
     const Rope slim = rewriteTensors(
-        in, *onnx::ModelProto::descriptor(), largeTensor,
+        in, *onnx::ModelProto::descriptor(), largeTensorBytes,
         [&] {
             return copyFields(in, [&](Rope& out, std::uint32_t tag, int length) {
-                if (tag != rawDataTag || std::cmp_less(length, largeTensor)) {
+                if (tag != rawDataTag || std::cmp_less(length, largeTensorBytes)) {
                     copyField(out, in, tag, length);
                     return;
                 }

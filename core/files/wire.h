@@ -8,7 +8,7 @@
 namespace fuselens {
 
 /// Tensors of this many bytes and more stay on disk.
-inline constexpr std::uint64_t largeTensor = 1024;
+inline constexpr std::uint64_t largeTensorBytes = 1024;
 
 /// Bytes, some of which are still in files.
 struct Rope {

@@ -1,22 +1,72 @@
 #include "core/files/write.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/files/binary_format.h"
 #include "core/files/check.h"
-#include "core/files/destination.h"
 #include "core/files/folded_ifs.h"
 #include "core/files/read.h"
 #include "core/files/text_format.h"
-#include "core/files/to_proto.h"
 #include "core/files/wire.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
+#include <set>
 
 namespace fuselens {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::optional<onnx::ModelProto> modelAt(const fs::path& path) {
+    try {
+        const InputFile file(path);
+        onnx::ModelProto proto = isTextFormat(path) ? parseText(file.read(0, file.size())) : parseWithoutWeights(file);
+        return proto.has_graph() && proto.has_ir_version() ? std::optional(std::move(proto)) : std::nullopt;
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+/// Nothing in a data file says which models use it, and it may have any name.
+bool mayHoldWeights(const fs::path& path, const std::string& ending) {
+    std::error_code ignored;
+    return ending != ".onnx" && !isTextFormat(path) && fs::is_regular_file(path, ignored) &&
+           !fs::is_empty(path, ignored) && !modelAt(path);
+}
+
+void checkDestination(const Model& model, const fs::path& path) {
+    constexpr std::array<std::string_view, 6> otherFormats{".json",     ".onnxjson",  ".pbtxt",
+                                                           ".prototxt", ".textproto", ".txtpb"};
+    const std::string ending = absl::AsciiStrToLower(path.extension().string());
+    if (std::ranges::contains(otherFormats, ending))
+        throw Error("onnx reads a file that ends in {} as {}, which Fuselens does not write; use .onnx or .onnxtxt",
+                    ending, ending.ends_with("json") ? "JSON" : "protobuf's text format");
+    std::error_code ignored;
+    for (const auto& storage : model.source().files | std::views::drop(1))
+        if (const auto* file = dynamic_cast<const InputFile*>(storage.get());
+            file && fs::equivalent(file->path(), path, ignored))
+            throw Error("it holds the weights of {}", printable(model.source().path.filename().string()));
+    if (mayHoldWeights(path, ending))
+        throw Error("it is no ONNX model and may hold the weights of one; choose another name, or remove it first");
+}
+
+std::string orphanedDataWarning(const fs::path& path) {
+    constexpr std::size_t listed = 3;
+    std::set<std::string> files;
+    if (auto replaced = modelAt(path))
+        forEach<onnx::TensorProto>(*replaced,
+                                   [&](const auto& tensor) { files.insert(externalEntry(tensor, "location")); });
+    std::error_code ignored;
+    std::erase_if(files,
+                  [&](const std::string& name) { return !fs::is_regular_file(path.parent_path() / name, ignored); });
+    if (files.empty())
+        return "";
+    const std::vector<std::string> first(std::from_range, files | std::views::take(listed));
+    return formatted("the model that it replaces had weights in {}{}; they were kept, since a backup may need them, "
+                     "and can be deleted if none does",
+                     joined(first, ", ", quote),
+                     files.size() > listed ? formatted(" and {} more files", files.size() - listed) : "");
+}
 
 void writeText(onnx::ModelProto proto, const Model& model, const ExportOptions& options, ExportReport& report) {
     const Storages storages = storagesOf(model);
@@ -26,7 +76,7 @@ void writeText(onnx::ModelProto proto, const Model& model, const ExportOptions& 
     OutputFile file(report.path, ".tmp.onnxtxt", model.source().paths());
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) { loadFromDisk(tensor, storages); });
     const PrintedModel printed = printText(std::move(proto), storages);
-    if (printed.losesNotes)
+    if (printed.losesMetadata)
         report.warnings.emplace_back("ONNX text has no place for some doc strings or metadata; .onnx keeps them");
     file.write(printed.text);
     if (options.approve)
@@ -36,7 +86,8 @@ void writeText(onnx::ModelProto proto, const Model& model, const ExportOptions& 
 }
 
 /// Gives the complaint, if there is one that the original does not earn.
-std::string check(const Model& model, const Model& original, const Progress& progress, ExportReport& report) {
+std::string checkAgainstOriginal(const Model& model, const Model& original, const Progress& progress,
+                                 ExportReport& report) {
     progress("Checking", 0, 0);
     std::string complaint = checkerComplaint(model, progress);
     auto nodes = model.nodes();
@@ -64,7 +115,7 @@ void noteCorrectedRanks(const onnx::ModelProto& written, const Model& model, Exp
                                                 quote(before.name()), rankOf(before), rankOf(after)));
 }
 
-ExportReport compare(const Model& model, const Model& original) {
+ExportReport reportOfChanges(const Model& model, const Model& original) {
     ExportReport report{
         .nodes = {original.operatorCount(), model.operatorCount()},
         .opset = {static_cast<std::size_t>(original.requiredOpset()), static_cast<std::size_t>(model.requiredOpset())}};
@@ -108,35 +159,31 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
     namingTheFile("write", path, [&] {
         if (const auto problems = missingWeightsOf(model); !problems.empty())
             throw Error("{}", problems.front());
-        refuseUnfitDestination(model, path);
-        const std::size_t inlined = inlineFoldedIfs(written, original);
-        report = compare(written, original);
+        checkDestination(model, path);
+        const std::size_t inlined = inlineHazardousIfs(written, original);
+        report = reportOfChanges(written, original);
         report.path = path;
         if (inlined > 0)
             report.warnings.push_back(formatted("the condition of {} is constant, on which ONNX Runtime's "
                                                 "optimiser can fail, so only the live branch is written",
                                                 counted(inlined, "If node")));
         if (options.check)
-            newComplaint = check(written, original, options.progress, report);
+            newComplaint = checkAgainstOriginal(written, original, options.progress, report);
     });
     if (!newComplaint.empty())
         throw FailsChecker("{} would fail the ONNX checker, which the original passes: {}",
                            printable(path.filename().string()), newComplaint);
     return namingTheFile("write", path, [&] {
-        if (std::string left = dataLeftBehindAt(path); !left.empty())
+        if (std::string left = orphanedDataWarning(path); !left.empty())
             report.warnings.push_back(std::move(left));
         onnx::ModelProto proto = modelProto(written);
         report.irVersion = proto.ir_version();
         if (!written.handEdits())
             noteCorrectedRanks(proto, written, report);
-        if (isTextFormat(path)) {
+        if (isTextFormat(path))
             writeText(std::move(proto), written, options, report);
-        } else {
-            const WrittenFiles files =
-                writeBinary(std::move(proto), written, path, options.progress, options.weights, options.approve);
-            report.dataPath = files.dataPath;
-            report.bytes = files.bytes;
-        }
+        else
+            writeBinary(std::move(proto), written, options, report);
         return report;
     });
 }

@@ -1,23 +1,23 @@
 #include "core/run/constants.h"
 
-#include "core/files/anonymous_part.h"
+#include "core/files/submodel.h"
 #include "core/run/loaded_model.h"
 
 namespace fuselens {
 namespace {
 
 /// A match is looked for several times before it is applied, so answers are kept, up to this many bytes.
-constexpr std::size_t rememberedBytes = 1 << 26;
+constexpr std::size_t cacheLimit = 1 << 26;
 
 TensorPtr resultOf(const std::string& part) {
     thread_local const Runtime runtime({});
-    thread_local std::unordered_map<std::string, TensorPtr> answers;
+    thread_local std::unordered_map<std::string, TensorPtr> cache;
     thread_local std::size_t bytes = 0;
-    if (bytes > rememberedBytes) {
-        answers.clear();
+    if (bytes > cacheLimit) {
+        cache.clear();
         bytes = 0;
     }
-    const auto [answer, isNew] = answers.try_emplace(part);
+    const auto [answer, isNew] = cache.try_emplace(part);
     if (isNew) { // one that fails stays null
         bytes += part.size();
         answer->second = std::make_shared<Tensor>(LoadedModel({part}, runtime).run({}).at(0));

@@ -1,7 +1,7 @@
 #include "core/shrink/shrinking.h"
 
+#include "core/files/binary_format.h"
 #include "core/files/to_proto.h"
-#include "core/files/weights.h"
 #include "core/files/wire.h"
 #include "core/model/graph/model.h"
 #include "core/run/samples/samples.h"

@@ -1,9 +1,7 @@
 #include "core/files/convert/conversion.h"
 
-#include "core/base/error.h"
 #include "core/files/convert/expansion.h"
 #include "core/files/convert/lowering.h"
-#include "core/files/convert/older_forms.h"
 #include "core/files/opset.h"
 #include "core/files/opset_changes.h"
 #include "core/model/proto/schema.h"
@@ -17,7 +15,7 @@ namespace {
 constexpr int deepestNesting = 64;
 
 template <typename Work>
-void naming(const Model& model, NodeId id, const std::string& failure, const Work& work) try {
+void namingTheNode(const Model& model, NodeId id, const std::string& failure, const Work& work) try {
     work();
 } catch (const Error& obstacle) {
     throw Error("the {} node {} {}: {}", printable(model[id].op), quote(model.label(id)), failure, obstacle.what());
@@ -43,7 +41,7 @@ std::vector<NodeId> lower(Transaction& transaction, NodeId id, int opset) {
     }
     std::optional<Definition> definition;
     try {
-        definition = hasChanged(node, opset) ? lowered(model, node, opset) : std::nullopt;
+        definition = hasOtherVersionAt(node, opset) ? lowerNode(model, node, opset) : std::nullopt;
     } catch (const Error&) {
         if (!canUnfuse(model, node))
             throw;
@@ -53,7 +51,7 @@ std::vector<NodeId> lower(Transaction& transaction, NodeId id, int opset) {
 }
 
 /// Gives those of the nodes that are written for another opset than `opset` the same meaning at that.
-void convert(Transaction& transaction, std::vector<NodeId> nodes, int opset) {
+void convertNodes(Transaction& transaction, std::vector<NodeId> nodes, int opset) {
     const Model& model = transaction.model();
     std::vector<NodeId> earlier;
     while (!nodes.empty()) {
@@ -64,8 +62,8 @@ void convert(Transaction& transaction, std::vector<NodeId> nodes, int opset) {
         else if (model.has(id) && model[id].opset < opset)
             earlier.push_back(id);
         else if (model.has(id) && model[id].opset > opset)
-            naming(model, id, formatted("cannot be written for opset {}", opset),
-                   [&] { nodes.append_range(lower(transaction, id, opset)); });
+            namingTheNode(model, id, formatted("cannot be written for opset {}", opset),
+                          [&] { nodes.append_range(lower(transaction, id, opset)); });
         if (model.has(id) && model[id].opset > opset) {
             Node same = model[id];
             same.opset = opset;
@@ -80,7 +78,7 @@ void convert(Transaction& transaction, std::vector<NodeId> nodes, int opset) {
         Node same = model[id];
         same.opset = opset;
         if (const auto* replacement = raise.replacement(id); replacement && model.has(id))
-            expand(transaction, id, definitionAt(model, model[id], opset, *replacement));
+            expand(transaction, id, definitionFromGraph(model, model[id], opset, *replacement));
         else if (model.has(id))
             transaction.replace(id, same);
     }
@@ -108,7 +106,7 @@ void convertToOpset(Transaction& transaction, int opset) {
                std::ranges::all_of(model[id].definition->steps, [&](const Node& step) { return step.opset <= opset; });
     });
     unfuse(transaction, nodes);
-    convert(transaction, {std::from_range, model.nodes()}, opset);
+    convertNodes(transaction, {std::from_range, model.nodes()}, opset);
     transaction.declareOpset(opset);
 }
 
@@ -120,7 +118,7 @@ void unfuse(Transaction& transaction, const std::vector<NodeId>& nodes) {
         if (model.has(id) && !model[id].definition && model.calledBy(model[id]))
             calls.push_back(id);
         else if (model.has(id))
-            naming(model, id, "cannot be unfused", [&] {
+            namingTheNode(model, id, "cannot be unfused", [&] {
                 if (!canUnfuse(model, model[id]))
                     throw Error("it has no definition");
                 expand(transaction, id, definitionAt(model, model[id], model[model[id].graph].opset));
@@ -137,7 +135,7 @@ void unfuse(Transaction& transaction, const std::vector<NodeId>& nodes) {
     for (const auto& [opset, added] : byOpset)
         try {
             Transaction attempt = transaction;
-            convert(attempt, added, opset);
+            convertNodes(attempt, added, opset);
             transaction = attempt;
         } catch (const Error&) {
             continue; // the export then has the later opset that they need

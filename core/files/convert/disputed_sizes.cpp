@@ -3,6 +3,7 @@
 #include "core/files/convert/expansion.h"
 #include "core/model/operators/formula.h"
 #include "core/model/operators/shape_rules.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 #include <cmath>
@@ -34,8 +35,7 @@ std::optional<Definition> poolWithoutLastWindow(Formula& f, const std::vector<st
         if (end < 0)
             step.inputs[0] = f.slice(step.inputs[0], axis, 0, size + std::exchange(end, 0));
     }
-    std::erase_if(step.attributes, [](const Attribute& old) { return old.name == "pads" || old.name == "auto_pad"; });
-    step.attributes.emplace_back("pads", *pads);
+    step = withAttribute(withAttribute(step, "auto_pad", {}), "pads", *pads);
     return f.giving(f.add(step, f.node.outputs.size()));
 }
 
@@ -54,9 +54,7 @@ std::optional<Definition> resizeToSizes(Formula& f, const std::vector<std::size_
         sizes[axis] = static_cast<std::int64_t>(static_cast<float>(f.size(f.in(0), axis)) *
                                                 static_cast<float>(std::exchange(scales[axis], 1)));
 
-    Node step = f.copyOfNode();
-    std::erase_if(step.attributes,
-                  [](const Attribute& old) { return old.name == "axes" || old.name == "keep_aspect_ratio_policy"; });
+    Node step = withAttribute(withAttribute(f.copyOfNode(), "axes", {}), "keep_aspect_ratio_policy", {});
     const ValueId none = f.node.opset < 13 ? f.constant(Tensor::of(ElementType::Float32, {0}, {})) : ValueId();
     ValueId x = f.in(0);
     if (std::ranges::count(scales, 1) < rank) {

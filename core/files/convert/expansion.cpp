@@ -1,10 +1,9 @@
 #include "core/files/convert/expansion.h"
 
-#include "core/base/error.h"
-#include "core/files/convert/standard_definition.h"
 #include "core/model/operators/coverage.h"
 #include "core/model/operators/formula.h"
 #include "core/model/operators/shape_rules.h"
+#include "core/model/proto/protos.h"
 #include "core/model/proto/schema.h"
 
 #include <onnx/defs/schema.h>
@@ -82,7 +81,7 @@ Definition transcribed(const Node& node, const std::vector<const Facts*>& inputs
         call.add_input(input ? "given" : "");
     for (const ValueId output : node.outputs)
         call.add_output(output ? "given" : "");
-    const auto function = standardDefinitionOf(node, inputs, call, node.opset);
+    const auto function = standardFunctionOf(node, inputs, call, node.opset);
     if (!function)
         throw Error("the standard has no definition for this form");
     const auto import =
@@ -155,7 +154,7 @@ std::optional<Definition> standardDefinition(const Model& model, const Node& nod
     return {};
 }
 
-Definition definitionAt(const Model& model, Node node, int opset, const onnx::GraphProto& nodes) {
+Definition definitionFromGraph(const Model& model, Node node, int opset, const onnx::GraphProto& nodes) {
     node.opset = opset;
     Formula formula(model, node);
     const onnx::NodeProto noCall;
@@ -221,6 +220,27 @@ std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition
                                    {operands.at(place)},
                                    {add({.redefines = result})}});
     return transaction.apply(patch).added;
+}
+
+std::optional<onnx::FunctionProto> standardFunctionOf(const Node& node, const std::vector<const Facts*>& inputs,
+                                                      onnx::NodeProto& call, int opset) {
+    const onnx::OpSchema* schema = node.domain.empty() && !node.hasReferences() ? schemaOf(node.op, opset) : nullptr;
+    if (!schema)
+        return {};
+    std::vector<onnx::TypeProto> types;
+    for (const Facts* input : inputs)
+        types.push_back(input ? typeProto(*input, &Dim::text) : onnx::TypeProto());
+    onnx::FunctionProto function;
+    if (const onnx::FunctionProto* fixed = schema->HasFunction() ? schema->GetFunction(opset) : nullptr)
+        function = *fixed;
+    else if (!schema->HasContextDependentFunction() ||
+             !schema->BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types), function, opset))
+        return {};
+    for (const auto& [name, attribute] : schema->attributes())
+        if (attribute.default_value.has_type() &&
+            !std::ranges::contains(call.attribute(), name, &onnx::AttributeProto::name))
+            *call.add_attribute() = attribute.default_value;
+    return function;
 }
 
 } // namespace fuselens

@@ -5,6 +5,7 @@
 #include "core/model/transaction/transaction.h"
 
 namespace onnx {
+class FunctionProto;
 class GraphProto;
 } // namespace onnx
 
@@ -20,7 +21,7 @@ Definition definitionAt(const Model& model, Node node, int opset);
 std::optional<Definition> standardDefinition(const Model& model, const Node& node,
                                              const std::vector<const Facts*>& inputs);
 /// For nodes as OpsetRaise gives them.
-Definition definitionAt(const Model& model, Node node, int opset, const onnx::GraphProto& nodes);
+Definition definitionFromGraph(const Model& model, Node node, int opset, const onnx::GraphProto& nodes);
 
 /// Throws Error if a result of the node is read that the definition lacks.
 void requireResults(const Model& model, const Node& node, const Definition& definition);
@@ -29,5 +30,10 @@ void requireResults(const Model& model, const Node& node, const Definition& defi
 /// inputs are the node's, and then `more`.
 std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition& definition,
                            const std::vector<ValueId>& more = {});
+
+/// The standard's body for a node that is written as `call` at `opset`, if it has one. `call` gets the defaults of the
+/// attributes that it lacks, since the body may refer to them.
+std::optional<onnx::FunctionProto> standardFunctionOf(const Node& node, const std::vector<const Facts*>& inputs,
+                                                      onnx::NodeProto& call, int opset);
 
 } // namespace fuselens

@@ -1,11 +1,11 @@
 // libonnx's converter goes down only for a few operators, and not for the usual ones of an export.
 #include "core/files/convert/lowering.h"
 
-#include "core/base/error.h"
 #include "core/files/opset_changes.h"
 #include "core/model/operators/formula.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 #include <utility>
@@ -30,14 +30,15 @@ public:
             return f_.giving({whole});
         lowerSplit();
         turnInputsIntoAttributes();
-        keepMeaning();
+        handleChangedSemantics();
         dropNewerAttributes();
         while (step_.inputs.size() > mostInputs(step_) && !step_.inputs.back())
             step_.inputs.pop_back();
         if (step_.inputs.size() > mostInputs(step_))
             throw Error("it has no input {} there", quote(inputName(model_, node_, step_.inputs.size() - 1)));
-        if (const std::string loss =
-                node_.is("AveragePool") || node_.is("Dropout") ? lossOfMeaning(model_, f_.node, node_.opset) : "";
+        if (const std::string loss = node_.is("AveragePool") || node_.is("Dropout")
+                                         ? obstacleToConversion(model_, f_.node, node_.opset)
+                                         : "";
             !loss.empty())
             throw Error("{}", loss);
         if (step_.op == node_.op && step_.inputs == inputs &&
@@ -55,14 +56,12 @@ private:
                (ops.size() == 0 || std::ranges::contains(ops, node_.op));
     }
 
-    void set(const std::string& name, std::optional<Attribute::Value> value) {
-        std::erase_if(step_.attributes, [&](const Attribute& old) { return old.name == name; });
-        if (value)
-            step_.attributes.emplace_back(name, *value);
+    void setAttribute(const std::string& name, const std::optional<Attribute::Value>& value) {
+        step_ = withAttribute(std::move(step_), name, value);
     }
 
     /// Takes an input away, and gives its numbers. Null if it is omitted.
-    TensorPtr take(std::size_t index) {
+    TensorPtr takeConstantInput(std::size_t index) {
         if (!step_.input(index))
             return nullptr;
         const TensorPtr data = f_.facts(std::exchange(step_.inputs[index], {})).tensor();
@@ -71,7 +70,7 @@ private:
         return data;
     }
 
-    std::int64_t fromTheFront(std::int64_t axis, std::int64_t moreAxes = 0) const {
+    std::int64_t nonNegativeAxis(std::int64_t axis, std::int64_t moreAxes = 0) const {
         return axis < 0 ? axis + f_.rank(f_.in(0)) + moreAxes : axis;
     }
 
@@ -108,9 +107,9 @@ private:
             return f_(node_.op, {x}, {{"axis", -1}});
         Integers order(std::from_range, std::views::iota(0Z, f_.rank(x)));
         const Attribute last{"axis", order.back()};
-        if (fromTheFront(axis) == order.back())
+        if (nonNegativeAxis(axis) == order.back())
             return f_(node_.op, {x}, {last});
-        std::swap(order.at(fromTheFront(axis)), order.back());
+        std::swap(order.at(nonNegativeAxis(axis)), order.back());
         return f_.transpose(f_(node_.op, {f_.transpose(x, order)}, {last}), order);
     }
 
@@ -119,9 +118,9 @@ private:
         const std::int64_t count = node_.integer("num_outputs", 0);
         if (!crosses(18, {"Split"}) || count < 1)
             return;
-        set("num_outputs", {});
+        setAttribute("num_outputs", {});
         const auto& shape = f_.facts(f_.in(0)).shape;
-        if (shape && exactQuotient(shape->at(fromTheFront(node_.integer("axis", 0))), count))
+        if (shape && exactQuotient(shape->at(nonNegativeAxis(node_.integer("axis", 0))), count))
             return;
         const ValueId size = f_.length(f_.in(0), node_.integer("axis", 0));
         ValueId sizes;
@@ -144,11 +143,11 @@ private:
             if (const auto index = before.contains(name) && !attributesOf(node_)->contains(name)
                                        ? inputOfList(node_, name)
                                        : std::nullopt)
-                if (const TensorPtr list = take(*index); list && list->count() > 0)
-                    set(name, list->integers());
+                if (const TensorPtr list = takeConstantInput(*index); list && list->count() > 0)
+                    setAttribute(name, list->integers());
         const auto asNumber = [&](std::size_t input, const char* name) {
-            if (const TensorPtr number = take(input); number && number->count() > 0)
-                set(name, static_cast<float>(number->numbers().front()));
+            if (const TensorPtr number = takeConstantInput(input); number && number->count() > 0)
+                setAttribute(name, static_cast<float>(number->numbers().front()));
         };
         if (crosses(11, {"Clip"})) {
             asNumber(1, "min");
@@ -156,22 +155,22 @@ private:
         }
         if (crosses(11, {"Pad"}))
             asNumber(2, "value");
-        if (const TensorPtr k = crosses(10, {"TopK"}) ? take(1) : nullptr)
-            set("k", k->integers().at(0));
-        if (const TensorPtr steps = crosses(10, {"Slice"}) ? take(4) : nullptr;
+        if (const TensorPtr k = crosses(10, {"TopK"}) ? takeConstantInput(1) : nullptr)
+            setAttribute("k", k->integers().at(0));
+        if (const TensorPtr steps = crosses(10, {"Slice"}) ? takeConstantInput(4) : nullptr;
             steps && steps->integers() != Integers(steps->count(), 1))
             throw Error("it has no steps there");
-        if (const TensorPtr axis = crosses(20, {"DFT"}) ? take(2) : nullptr; crosses(20, {"DFT"}))
-            set("axis", fromTheFront(axis ? axis->integers().at(0) : -2));
+        if (const TensorPtr axis = crosses(20, {"DFT"}) ? takeConstantInput(2) : nullptr; crosses(20, {"DFT"}))
+            setAttribute("axis", nonNegativeAxis(axis ? axis->integers().at(0) : -2));
         if (crosses(12, {"Dropout"})) {
-            if (const TensorPtr trains = take(2); trains && trains->numbers().at(0) != 0)
+            if (const TensorPtr trains = takeConstantInput(2); trains && trains->numbers().at(0) != 0)
                 throw Error("it does not train there");
             step_.inputs.resize(1);
             step_.attributes.clear();
         }
     }
 
-    void keepMeaning() {
+    void handleChangedSemantics() {
         if (crosses(14, {"Reshape"}) && node_.integer("allowzero", 0) != 0) {
             const auto& target = f_.facts(f_.in(1)).elements;
             const auto& shape = f_.facts(f_.in(0)).shape;
@@ -179,7 +178,7 @@ private:
                   std::ranges::all_of(*target, [](const Dim& size) { return size == -1 || size.isAtLeast(1); })) &&
                 (!shape || mayBeEmpty(*shape)))
                 throw Error("a size in its target may be 0, which means another thing there");
-            set("allowzero", {});
+            setAttribute("allowzero", {});
         }
         if (crosses(13, {"Resize"})) {
             step_.inputs.resize(std::max(step_.inputs.size(), 3UZ));
@@ -189,10 +188,10 @@ private:
         if (const std::string mode = node_.text("mode", "linear"); crosses(20, {"GridSample"})) {
             if (f_.rank(f_.in(0)) != 4)
                 throw Error("it takes only images there");
-            set("mode", mode == "nearest" ? mode : "bi" + mode);
+            setAttribute("mode", mode == "nearest" ? mode : "bi" + mode);
         }
         if (crosses(16, {"RoiAlign"}) && node_.text("coordinate_transformation_mode", "") == "output_half_pixel")
-            set("coordinate_transformation_mode", {});
+            setAttribute("coordinate_transformation_mode", {});
         else if (crosses(16, {"RoiAlign"}) || crosses(11, {"Resize"}) || crosses(9, {"Scan"}) ||
                  (crosses(28, {"Mod"}) && node_.integer("fmod", 0) == 0 && isFloating(f_.facts(f_.in(0)).type)) ||
                  (crosses(29, {"ScatterElements", "ScatterND"}) && node_.text("reduction", "") == "mean") ||
@@ -203,18 +202,18 @@ private:
                   node_.text("reduction", "") != "mul"))
             throw Error("it works in another way there");
         if (crosses(11))
-            countAxesFromTheFront();
+            makeAxesNonNegative();
     }
 
-    void countAxesFromTheFront() {
+    void makeAxesNonNegative() {
         if (const auto* axis = step_.find<std::int64_t>("axis"); axis && *axis < 0)
-            set("axis", fromTheFront(*axis));
+            setAttribute("axis", nonNegativeAxis(*axis));
         if (const auto* given = step_.find<Integers>("axes");
             given && !given->empty() && std::ranges::min(*given) < 0) {
             Integers axes = *given;
             for (std::int64_t& axis : axes)
-                axis = fromTheFront(axis, node_.is("Unsqueeze") ? std::ssize(axes) : 0);
-            set("axes", axes);
+                axis = nonNegativeAxis(axis, node_.is("Unsqueeze") ? std::ssize(axes) : 0);
+            setAttribute("axes", axes);
         }
     }
 
@@ -224,13 +223,13 @@ private:
             if (before.contains(attribute.name))
                 continue;
             // The first two matter only for 8-bit floats.
-            const bool isIdle =
+            const bool hasNoEffect =
                 attribute.name == "saturate" || attribute.name == "round_mode" || goesWithoutSaying(node_, attribute) ||
                 (attribute.name == "axis" && node_.op.ends_with("uantizeLinear") && f_.facts(f_.in(1)).rank() == 0) ||
                 (attribute.name == "noop_with_empty_axes" && step_.find<Integers>("axes"));
-            if (!isIdle)
+            if (!hasNoEffect)
                 throw Error("it has no attribute {} there", quote(attribute.name));
-            set(attribute.name, {});
+            setAttribute(attribute.name, {});
         }
         if (crosses(13, {"QuantizeLinear", "DequantizeLinear"}) &&
             f_.facts(f_.in(1)).sizes().and_then(elementCount) != 1)
@@ -246,7 +245,7 @@ private:
 
 } // namespace
 
-std::optional<Definition> lowered(const Model& model, const Node& node, int opset) try {
+std::optional<Definition> lowerNode(const Model& model, const Node& node, int opset) try {
     return Lowering(model, node, opset).run();
 } catch (const std::out_of_range&) {
     throw Error("it is malformed");

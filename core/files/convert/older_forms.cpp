@@ -1,9 +1,8 @@
-#include "core/files/convert/older_forms.h"
-
-#include "core/base/error.h"
+#include "core/files/convert/lowering.h"
 #include "core/files/opset_changes.h"
 #include "core/model/operators/formula.h"
 #include "core/model/operators/shape_rules.h"
+#include "core/model/proto/source_protos.h"
 
 #include <algorithm>
 #include <cmath>
@@ -46,8 +45,7 @@ Definition resizeWithoutAxes(Formula& f) {
         throw Error("it has no attribute {} there", quote("keep_aspect_ratio_policy"));
     const Integers& axes = *f.node.find<Integers>("axes");
     const std::int64_t rank = f.rank(f.in(0));
-    Node step = f.copyOfNode();
-    std::erase_if(step.attributes, [](const Attribute& attribute) { return attribute.name == "axes"; });
+    Node step = withAttribute(f.copyOfNode(), "axes", {});
     if (hasElements(f, f.in(1))) {
         std::vector<double> whole(rank, 0);
         whole.resize(2 * rank, 1);
@@ -175,10 +173,7 @@ std::optional<Definition> withExplicitPadding(const Model& model, const Node& no
         after.emplace_back(end);
     }
     before.append_range(after);
-    Node step = f.copyOfNode();
-    std::erase_if(step.attributes, [](const Attribute& attribute) {
-        return attribute.name == "pads" || attribute.name == "count_include_pad";
-    });
+    Node step = withAttribute(withAttribute(f.copyOfNode(), "pads", {}), "count_include_pad", {});
     if (node.opset < 19 || std::ranges::count(pads, 0) < std::ssize(pads))
         step.inputs = {f("Pad", {f.in(0), f.vectorOf(before)})};
     return f.giving(f.add(step, 1));

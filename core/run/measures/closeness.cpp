@@ -10,7 +10,7 @@
 namespace fuselens {
 namespace {
 
-constexpr Closeness apart{0, HUGE_VAL};
+constexpr Closeness incomparable{0, HUGE_VAL};
 /// No mask is milder than this.
 constexpr double mildestMask = 50;
 
@@ -19,7 +19,7 @@ struct Sums {
     double count = 0;
     double wantSquared = 0;
     double gotSquared = 0;
-    double gapSquared = 0;
+    double errorSquared = 0;
     double product = 0;
     // Of the magnitudes that are wanted.
     double sum = 0;
@@ -34,7 +34,7 @@ struct Sums {
 
     void add(const Sums& other) {
         for (const auto total :
-             {&Sums::count, &Sums::wantSquared, &Sums::gotSquared, &Sums::gapSquared, &Sums::product, &Sums::sum})
+             {&Sums::count, &Sums::wantSquared, &Sums::gotSquared, &Sums::errorSquared, &Sums::product, &Sums::sum})
             this->*total += other.*total;
         least = std::min(least, other.least);
         most = std::max(most, other.most);
@@ -44,9 +44,9 @@ struct Sums {
     double deviation() const { return std::sqrt(std::max(0.0, wantSquared / count - std::pow(sum / count, 2))); }
 
     Closeness closeness() const {
-        if (gapSquared == 0)
+        if (errorSquared == 0)
             return {};
-        const double error = wantSquared > 0 ? std::sqrt(gapSquared / wantSquared) : 1;
+        const double error = wantSquared > 0 ? std::sqrt(errorSquared / wantSquared) : 1;
         if (count == 1 && product > 0)
             return {1 / std::hypot(1, error), error};
         return {product == 0 ? 0 : std::clamp(product / std::sqrt(wantSquared) / std::sqrt(gotSquared), -1.0, 1.0),
@@ -69,16 +69,16 @@ void forEachPair(const Tensor& want, const Tensor& got, const auto& visit) {
 std::optional<std::vector<Sums>> partsByMagnitude(const Tensor& want, const Tensor& got, bool mayOverflow) {
     constexpr int droppedBits = 21; // leaves four buckets for each power of 2
     std::vector<Sums> buckets(1 << (31 - droppedBits));
-    bool isApart = false;
+    bool isIncomparable = false;
     forEachPair(want, got, [&](std::int64_t /*index*/, double a, double b) {
         if (std::abs(a) < 1e38 && std::abs(b) < 1e38)
             buckets[std::bit_cast<std::uint32_t>(static_cast<float>(std::abs(a))) >> droppedBits].add(a, b);
         else if (std::isnan(a) || std::isnan(b))
-            isApart |= std::isnan(a) != std::isnan(b) && (!mayOverflow || std::isfinite(a));
+            isIncomparable |= std::isnan(a) != std::isnan(b) && (!mayOverflow || std::isfinite(a));
         else if (!mayOverflow || std::isfinite(a)) // a mask may be the lowest number of any type, or an infinity
-            isApart |= std::signbit(a) != std::signbit(b) || std::min(std::abs(a), std::abs(b)) < 65504;
+            isIncomparable |= std::signbit(a) != std::signbit(b) || std::min(std::abs(a), std::abs(b)) < 65504;
     });
-    if (isApart)
+    if (isIncomparable)
         return {};
     std::erase_if(buckets, [](const Sums& bucket) { return bucket.count == 0; });
     const auto positive = std::ranges::find_last(buckets, true, &Sums::hasPositives);
@@ -90,7 +90,7 @@ std::optional<std::vector<Sums>> partsByMagnitude(const Tensor& want, const Tens
         // A mask is negative. It may lie close to the logits if it is one number, and the same on both sides.
         const bool isMask = bucket.least > mostPositive && gap > 0.3 * bucket.least && gap > 3 * below.deviation();
         const bool isFill =
-            !bucket.hasPositives && bucket.count > 1 && bucket.least == bucket.most && bucket.gapSquared == 0;
+            !bucket.hasPositives && bucket.count > 1 && bucket.least == bucket.most && bucket.errorSquared == 0;
         if (bucket.least >= mildestMask && !below.isNegligibleBeside(1) &&
             (isMask || isFill || bucket.least > 16 * below.most))
             parts.emplace_back();
@@ -154,10 +154,10 @@ double cosineAlongAxes(const Tensor& want, const Tensor& got, const Sums& whole)
 Closeness ofTexts(const Tensor& want, const Tensor& got) {
     const std::string a = want.bytes();
     const std::string b = got.bytes();
-    double others = 0;
+    double unequal = 0;
     for (const auto [one, other] : std::views::zip(std::views::split(a, '\0'), std::views::split(b, '\0')))
-        others += std::ranges::equal(one, other) ? 0 : 1;
-    const double share = others / static_cast<double>(want.count());
+        unequal += std::ranges::equal(one, other) ? 0 : 1;
+    const double share = unequal / static_cast<double>(want.count());
     return {1 - share, share};
 }
 
@@ -165,24 +165,24 @@ Closeness ofTexts(const Tensor& want, const Tensor& got) {
 
 Closeness Closeness::of(const Tensor& want, const Tensor& got, bool mayOverflow) {
     if (want.dims != got.dims || isNumeric(want.type) != isNumeric(got.type))
-        return apart;
+        return incomparable;
     if (want.count() == 0)
         return {};
     if (want.type == ElementType::String)
         return ofTexts(want, got);
     if (!isNumeric(want.type))
-        return want.bytes() == got.bytes() ? Closeness() : apart;
+        return want.bytes() == got.bytes() ? Closeness() : incomparable;
     const auto parts = partsByMagnitude(want, got, mayOverflow);
     if (!parts)
-        return apart;
+        return incomparable;
     Closeness worst;
     for (const Sums& part : *parts)
         worst.merge(part.closeness());
     if (want.type == ElementType::Int32 || want.type == ElementType::Int64 || want.type == ElementType::Bool) {
-        double others = 0;
-        forEachPair(want, got, [&](std::int64_t /*index*/, double a, double b) { others += a == b ? 0 : 1; });
-        worst.cosine = 1 - others / static_cast<double>(want.count());
-    } else if (parts->front().gapSquared > 0) {
+        double unequal = 0;
+        forEachPair(want, got, [&](std::int64_t /*index*/, double a, double b) { unequal += a == b ? 0 : 1; });
+        worst.cosine = 1 - unequal / static_cast<double>(want.count());
+    } else if (parts->front().errorSquared > 0) {
         worst.cosine = std::min(worst.cosine, cosineAlongAxes(want, got, parts->front()));
     }
     return worst;

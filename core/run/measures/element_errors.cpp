@@ -1,5 +1,7 @@
 #include "core/run/measures/element_errors.h"
 
+#include "core/base/sort_unique.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,28 +9,27 @@ namespace fuselens {
 namespace {
 
 /// The lower quartile of the distinct sizes. Unlike a mean, it is not raised by masked logits or by box coordinates.
-double smallSizeOf(const std::vector<double>& numbers) {
+double smallMagnitudeOf(const std::vector<double>& numbers) {
     constexpr std::size_t samples = 4096;
-    std::vector<double> sizes;
+    std::vector<double> magnitudes;
     const std::size_t count = std::min(numbers.size(), samples);
     for (std::size_t i = 0; i < count; ++i) {
         // A prime stride, so that the sample does not keep to one column.
         const double number = numbers[count < samples ? i : i * 1'000'003 % numbers.size()];
         if (std::isfinite(number) && number != 0)
-            sizes.push_back(std::abs(number));
+            magnitudes.push_back(std::abs(number));
     }
-    std::ranges::sort(sizes);
-    sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
-    if (sizes.empty())
+    sortUnique(magnitudes);
+    if (magnitudes.empty())
         return 0;
     // A tiny element may be what is left of 1 + x, so a few roundings of 1 are no fault where others are that large.
-    return std::max(std::min(sizes[sizes.size() / 4], 100 * sizes[sizes.size() / 50]),
-                    3e-3 * std::min(sizes.back(), 1.0));
+    return std::max(std::min(magnitudes[magnitudes.size() / 4], 100 * magnitudes[magnitudes.size() / 50]),
+                    3e-3 * std::min(magnitudes.back(), 1.0));
 }
 
 } // namespace
 
-ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool plusOne) {
+ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool hasFloorOfOne) {
     if (!isNumeric(want.type))
         return {{want.bytes() == got.bytes() ? 0 : HUGE_VAL}};
 
@@ -46,15 +47,15 @@ ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool
         for (std::size_t i = 0; i < a.size(); ++i)
             errors.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
     }
-    for (const double gap : errors.elements)
-        errors.largest = std::isfinite(gap) ? std::max(errors.largest, std::abs(gap)) : errors.largest;
-    if ((!isFloating(want.type) && !plusOne) ||
-        std::ranges::all_of(errors.elements, [](double gap) { return gap == 0; }))
+    for (const double error : errors.elements)
+        errors.largest = std::isfinite(error) ? std::max(errors.largest, std::abs(error)) : errors.largest;
+    if ((!isFloating(want.type) && !hasFloorOfOne) ||
+        std::ranges::all_of(errors.elements, [](double error) { return error == 0; }))
         return errors;
 
     // Below this, the steps of the type are absolute.
     const double smallestNormal = want.type == ElementType::Float16 ? 0x1p-14 : 0x1p-100;
-    const double floor = plusOne ? 1 : std::max(smallSizeOf(a), smallestNormal);
+    const double floor = hasFloorOfOne ? 1 : std::max(smallMagnitudeOf(a), smallestNormal);
     for (std::size_t i = 0; i < a.size(); ++i)
         if (std::isfinite(a[i]))
             errors.elements[i] /= std::abs(a[i]) + floor;

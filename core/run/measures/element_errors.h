@@ -13,7 +13,7 @@ struct ElementErrors {
 
     /// The two have one type and shape. A float's unit is its own size plus that of a small element of its tensor, and
     /// an integer's is 1. With `plusOne`, either's is its size plus 1.
-    static ElementErrors between(const Tensor& want, const Tensor& got, bool plusOne = false);
+    static ElementErrors between(const Tensor& want, const Tensor& got, bool hasFloorOfOne = false);
 };
 
 } // namespace fuselens

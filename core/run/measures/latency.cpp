@@ -33,7 +33,9 @@ std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const F
 std::string durationText(double seconds) {
     if (seconds < 0.9995e-3)
         return formatted("{:.3g} µs", seconds * 1e6);
-    return seconds < 0.9995 ? formatted("{:.3g} ms", seconds * 1e3) : formatted("{:.3g} s", seconds);
+    if (seconds < 0.9995)
+        return formatted("{:.3g} ms", seconds * 1e3);
+    return seconds < 999.5 ? formatted("{:.3g} s", seconds) : formatted("{:.0f} s", seconds);
 }
 
 } // namespace fuselens

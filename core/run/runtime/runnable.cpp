@@ -1,16 +1,19 @@
 #include "core/run/runtime/runnable.h"
 
-#include "core/base/text.h"
 #include "core/files/binary_format.h"
 #include "core/files/convert/conversion.h"
-#include "core/files/convert/standard_definition.h"
+#include "core/files/convert/expansion.h"
 #include "core/files/definitions.h"
 #include "core/files/read.h"
-#include "core/run/runtime/runnable_definitions.h"
-#include "core/run/runtime/runnable_random.h"
+#include "core/model/operators/coverage.h"
+#include "core/model/operators/formula.h"
+
+#include <onnx/defs/parser.h>
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <random>
 #include <unordered_set>
 
 namespace fuselens {
@@ -19,11 +22,96 @@ namespace {
 constexpr const char* definitionDomain = "fuselens.definitions";
 constexpr std::string_view traceMark = "fuselens node ";
 
-void expose(const Value& constant, onnx::GraphProto& graph) {
-    const auto isIt = [&](const auto& part) { return part.name() == constant.name; }; // a node has its output's name
-    eraseIf(*graph.mutable_initializer(), isIt);
-    eraseIf(*graph.mutable_input(), isIt);
-    eraseIf(*graph.mutable_node(), isIt);
+bool runsAsDefinition(const Model& model, const Node& node) {
+    return node.input(0) && model.operatorOf(node).has(trait::lacksCpuKernel);
+}
+
+onnx::FunctionProto definitionOf(const Model& model, Node node) try {
+    if (const std::string part = uncoveredPartOf(model.operatorOf(node), node, model.inputFacts(node)); !part.empty())
+        throw Error("{}", lackOfCoverage("it", part));
+    node.opset = model.requiredOpset();
+    Formula formula(model, node);
+    const Definition definition = model.operatorOf(node).definition(formula);
+    const auto nameOf = [](ValueId place) { return place ? formatted("v{}", place.index) : ""; };
+    onnx::FunctionProto function;
+    for (std::uint32_t place = 0; place < definition.inputs.size(); ++place)
+        function.add_input(nameOf({place}));
+    for (const Node& step : definition.steps) {
+        onnx::NodeProto& proto = *function.add_node() = nodeProto(step);
+        for (const ValueId input : step.inputs)
+            proto.add_input(nameOf(input));
+        for (const ValueId output : step.outputs)
+            proto.add_output(nameOf(output));
+    }
+    for (const ValueId output : definition.outputs | std::views::take(node.outputs.size()))
+        function.add_output(nameOf(output));
+    return function;
+} catch (const Error& obstacle) {
+    throw Error("{} cannot be run as its definition: {}", node.op, obstacle.what());
+}
+
+/// A prime, so that the rows of a result are not alike.
+constexpr std::int64_t tableSize = 4093;
+
+TensorPtr randomTableFor(const Node& node, ElementType type) {
+    std::mt19937_64 engine(std::hash<double>()(node.real("seed", 1)));
+    std::normal_distribution<double> normal;
+    std::uniform_real_distribution<double> uniform;
+    std::vector<double> numbers(tableSize);
+    for (double& number : numbers)
+        number = node.op.contains("Normal") ? node.real("mean", 0) + node.real("scale", 1) * normal(engine)
+                                            : std::lerp(node.real("low", 0), node.real("high", 1), uniform(engine));
+    return Tensor::of(type, {tableSize}, numbers);
+}
+
+/// A seed that a function takes from its caller may be absent, so it is replaced too.
+void ensureSeed(const Model& model, onnx::NodeProto& node) {
+    const bool isDropout = node.op_type() == "Dropout";
+    if (!isStandardDomain(node.domain()) || !model.operators()->named(node.op_type()).has(trait::random) ||
+        (isDropout && node.input_size() != 3))
+        return;
+    const auto own = std::ranges::find(*node.mutable_attribute(), "seed", &onnx::AttributeProto::name);
+    const bool isAbsent = own == node.mutable_attribute()->end();
+    if (isAbsent || !own->ref_attr_name().empty())
+        (isAbsent ? *node.add_attribute() : *own) =
+            attributeProto(isDropout ? Attribute{"seed", 1} : Attribute{"seed", 1.0F});
+}
+
+std::optional<onnx::FunctionProto> repeatableDefinitionOf(const Model& model, const Node& node,
+                                                          const onnx::NodeProto& call, int opset) {
+    if (!node.domain.empty() || !node.op.starts_with("Random") || node.hasReferences() || !node.output(0) ||
+        !isFloating(model[node.output(0)].facts.type) || opset < 11)
+        return {};
+    const std::string text = formatted(R"(f ({}) => (y) {{
+        drawn = {}({})
+        table = Constant <value = float {{0}}> ()
+        zero = Constant <value = int64 {{0}}> ()
+        one = Constant <value = int64 {{1}}> ()
+        period = Constant <value = int64 {{{}}}> ()
+        count = Size(drawn)
+        places = Range(zero, count, one)
+        wrapped = Mod(places, period)
+        shape = Shape(drawn)
+        indices = Reshape {} (wrapped, shape)
+        y = Gather(table, indices) }})",
+                                       node.input(0) ? "x" : "", node.op, node.input(0) ? "x" : "", tableSize,
+                                       opset >= 14 ? "<allowzero = 1>" : "");
+    onnx::FunctionProto function;
+    if (!onnx::OnnxParser::Parse(function, text).IsOK())
+        return {};
+    *function.mutable_node(0)->mutable_attribute() = call.attribute();
+    *function.mutable_node(1)->mutable_attribute(0)->mutable_t() =
+        tensorProto(*randomTableFor(node, model[node.output(0)].facts.type));
+    return function;
+}
+
+void turnIntoInput(const Value& constant, onnx::GraphProto& graph) {
+    const auto hasItsName = [&](const auto& part) {
+        return part.name() == constant.name;
+    }; // a node has its output's name
+    eraseIf(*graph.mutable_initializer(), hasItsName);
+    eraseIf(*graph.mutable_input(), hasItsName);
+    eraseIf(*graph.mutable_node(), hasItsName);
     onnx::ValueInfoProto& input = *graph.add_input();
     input.set_name(constant.name);
     *input.mutable_type() = typeProto(constant.facts, &Dim::text);
@@ -47,44 +135,44 @@ void addFunctions(onnx::ModelProto& proto, std::vector<onnx::FunctionProto> func
 }
 
 /// No release of ONNX Runtime loads a later opset.
-constexpr int newestLoadedOpset = 28;
+constexpr int newestLoadableOpset = 28;
 
 /// The model at the nearest opset that ONNX Runtime loads. Throws Error naming a node that has no such form.
-Model atLoadedOpset(Model model) {
-    if (model.requiredOpset() <= newestLoadedOpset)
+Model atLoadableOpset(Model model) {
+    if (model.requiredOpset() <= newestLoadableOpset)
         return model;
     const auto lacksKernel = [&](NodeId id) {
         return model[id].op.ends_with("uantizeLinear") || model[id].is("SwiGLU");
     };
     Transaction transaction(model);
-    convertToOpset(transaction, newestLoadedOpset - (std::ranges::any_of(model.nodes(), lacksKernel) ? 1 : 0));
+    convertToOpset(transaction, newestLoadableOpset - (std::ranges::any_of(model.nodes(), lacksKernel) ? 1 : 0));
     transaction.commit();
     return model;
 }
 
 /// The model with each node that needs it as a call of a function that defines it. A trace has `spelledOut` nodes.
-onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<NodeId>* spelledOut = nullptr) {
-    const Model model = withFunctions(atLoadedOpset(given));
+onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<NodeId>* expanded = nullptr) {
+    const Model model = withFunctions(atLoadableOpset(given));
     const int opset = model.requiredOpset();
     std::vector<onnx::FunctionProto> functions;
     onnx::ModelProto proto = modelProto(model, [&](NodeId id, onnx::NodeProto& call) {
         const Node& node = model[id];
         // ONNX Runtime refuses repeated names.
         call.set_name(call.output().empty() ? "" : call.output(0));
-        if (spelledOut)
+        if (expanded)
             call.set_name(formatted("{}{}:", traceMark, id.index));
         call.clear_doc_string();
         call.clear_metadata_props();
-        seed(model, call);
+        ensureSeed(model, call);
         std::optional<onnx::FunctionProto> function;
         if (runsAsDefinition(model, node)) {
             function = definitionOf(model, node);
             call.clear_attribute();
             if (!std::ranges::contains(runnable.byDefinition, node.op))
                 runnable.byDefinition.push_back(node.op);
-        } else if (spelledOut) {
-            function = spelledOut->contains(id) ? standardDefinitionOf(node, model.inputFacts(node), call, opset)
-                                                : std::nullopt;
+        } else if (expanded) {
+            function =
+                expanded->contains(id) ? standardFunctionOf(node, model.inputFacts(node), call, opset) : std::nullopt;
         } else if (drawsRandomNumbers(model, node)) {
             function = repeatableDefinitionOf(model, node, call, opset);
             runnable.needsReloading |= !function;
@@ -106,11 +194,11 @@ onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<
     return proto;
 }
 
-Runnable written(Runnable runnable, onnx::ModelProto&& proto, const Model& model, const Progress& progress) {
+Runnable writtenToFile(Runnable runnable, onnx::ModelProto&& proto, const Model& model, const Progress& progress) {
     runnable.folder = std::make_shared<TemporaryFolder>();
-    const std::filesystem::path path = runnable.folder->path() / "model.onnx";
-    runnable.model = "@" + path.string();
-    writeBinary(std::move(proto), model, path, progress);
+    ExportReport report{.path = runnable.folder->path() / "model.onnx"};
+    runnable.model = "@" + report.path.string();
+    writeBinary(std::move(proto), model, {.progress = progress}, report);
     return runnable;
 }
 
@@ -137,18 +225,18 @@ Runnable Runnable::inFile(const Model& model, const Progress& progress, const st
     for (const std::string& probe : probes)
         proto.mutable_graph()->add_output()->set_name(probe);
     for (const ValueId id : exposed)
-        expose(model[id], *proto.mutable_graph());
-    return written(runnable, std::move(proto), model, progress);
+        turnIntoInput(model[id], *proto.mutable_graph());
+    return writtenToFile(runnable, std::move(proto), model, progress);
 }
 
 Runnable Runnable::inFile(onnx::ModelProto&& proto, const Model& model, const Progress& progress) {
-    return written({}, std::move(proto), model, progress);
+    return writtenToFile({}, std::move(proto), model, progress);
 }
 
-Runnable Runnable::traced(const Model& model, const std::set<NodeId>& spelledOut, const Progress& progress) {
+Runnable Runnable::traced(const Model& model, const std::set<NodeId>& expanded, const Progress& progress) {
     Runnable runnable;
-    onnx::ModelProto proto = prepare(model, runnable, &spelledOut);
-    return written(runnable, std::move(proto), model, progress);
+    onnx::ModelProto proto = prepare(model, runnable, &expanded);
+    return writtenToFile(runnable, std::move(proto), model, progress);
 }
 
 NodeId Runnable::nodeInTrace(std::string_view event) {
@@ -165,10 +253,16 @@ std::optional<Runnable> Runnable::asRead(const Model& model) {
         return drawsRandomNumbers(model, node) || runsAsDefinition(model, node) ||
                (!node.name.empty() && !names.insert(node.name).second);
     };
-    if (isTextFormat(model.source().path) || model.requiredOpset() > newestLoadedOpset ||
+    if (isTextFormat(model.source().path) || model.requiredOpset() > newestLoadableOpset ||
         std::ranges::any_of(model.nodes(), needsChange))
         return {};
     return Runnable{"@" + model.source().path.string()};
+}
+
+bool drawsRandomNumbers(const Model& model, const Node& node) {
+    if (node.is("Dropout"))
+        return node.input(2) && model[node.input(2)].facts.number() != 0;
+    return node.domain.empty() && model.operatorOf(node).has(trait::random);
 }
 
 } // namespace fuselens

@@ -2,12 +2,9 @@
 
 #include "core/base/progress.h"
 #include "core/model/graph/model.h"
+#include "core/model/graph/source.h"
 
 #include <set>
-
-namespace onnx {
-class ModelProto;
-} // namespace onnx
 
 namespace fuselens {
 
@@ -32,7 +29,7 @@ struct Runnable {
     static Runnable inFile(onnx::ModelProto&& proto, const Model& model, const Progress& progress);
     /// The same for a trace. Where ONNX Runtime replaces a standard operator by its definition, the parts lose the
     /// node's name. So the nodes that are `spelledOut` are replaced beforehand.
-    static Runnable traced(const Model& model, const std::set<NodeId>& spelledOut, const Progress& progress);
+    static Runnable traced(const Model& model, const std::set<NodeId>& expanded, const Progress& progress);
     /// The node that an event of such a trace belongs to. None for what ONNX Runtime has added.
     static NodeId nodeInTrace(std::string_view event);
     /// The file that the model was read from, unless that needs a change to run.

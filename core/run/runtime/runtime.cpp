@@ -1,9 +1,6 @@
 #include "core/run/runtime/runtime.h"
 
-#include "core/base/error.h"
 #include "core/base/process.h"
-#include "core/base/text.h"
-#include "core/run/runtime/protocol.h"
 
 #include <regex.h>
 
@@ -20,12 +17,12 @@ std::string gistOf(std::string message) {
         if (const auto found = message.rfind(mark); found != std::string::npos && found + mark.size() < message.size())
             message.erase(0, found + mark.size());
     message.resize(std::min(message.size(), 2000UZ));
-    static const regex_t place = [] {
+    static const regex_t sourceLocation = [] {
         regex_t compiled; // unlike std::regex, this takes no time to build
         regcomp(&compiled, R"(/[^ ]+:[0-9]+ [^(]*(\([^)]*\))?( const)? ?)", REG_EXTENDED);
         return compiled;
     }();
-    for (regmatch_t found; regexec(&place, message.c_str(), 1, &found, 0) == 0;)
+    for (regmatch_t found; regexec(&sourceLocation, message.c_str(), 1, &found, 0) == 0;)
         message.erase(found.rm_so, found.rm_eo - found.rm_so);
     return printable(message.substr(0, message.find_last_not_of(". ") + 1), 300);
 }

@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/progress.h"
-#include "core/model/graph/tensor.h"
 #include "core/run/runtime/protocol.h"
 
 #include <chrono>

@@ -39,7 +39,8 @@ ConcreteSizes::ConcreteSizes(const Model& model, const Sizes& sizes) {
             shape && model[id].graph == Model::mainGraph && std::ranges::any_of(*shape, isTooSmall))
             isPlausible_ = false;
     }
-    if (std::ranges::any_of(openConstraints(sized), [](const SizeConstraint& d) { return d.a.value() && d.b.value(); }))
+    if (std::ranges::any_of(openConstraints(sized),
+                            [](const SizeConstraint& unmet) { return unmet.a.value() && unmet.b.value(); }))
         isPlausible_ = false;
 }
 
@@ -63,9 +64,9 @@ std::vector<ConcreteSizes> ConcreteSizes::plausibleFor(const Model& model, const
             continue;
         const Sizes oneRow = dimensions.with(sizes, Batch, 1);
         const auto add = [&](const Sizes& edge) {
-            if (ConcreteSizes sizing = edge == sizes ? ConcreteSizes() : ConcreteSizes(model, edge);
-                sizing.isPlausible_ && edge != sizes)
-                all.push_back(std::move(sizing));
+            if (edge != sizes)
+                if (ConcreteSizes concrete(model, edge); concrete.isPlausible_)
+                    all.push_back(std::move(concrete));
         };
         add(dimensions.with(oneRow, Length, 1));
         if (all.size() == 1)

@@ -1,6 +1,5 @@
 #include "core/run/samples/input_files.h"
 
-#include "core/base/text.h"
 #include "core/files/npy.h"
 #include "core/model/proto/protos.h"
 
@@ -20,7 +19,7 @@ bool isFolder(const Path& path) {
     return std::filesystem::is_directory(path, ignored);
 }
 
-bool isThere(const Path& path) {
+bool pathExists(const Path& path) {
     std::error_code ignored;
     return std::filesystem::exists(path, ignored);
 }
@@ -57,17 +56,17 @@ std::pair<std::string, TensorPtr> readProto(const Path& path) {
     return {proto.name(), tensorOf(proto, {})};
 }
 
-TensorPtr asFloats(const Tensor& tensor, ElementType type, const auto& misfit) {
+TensorPtr asFloats(const Tensor& tensor, ElementType type, const auto& outOfRange) {
     const std::vector<double> numbers = tensor.numbers();
     TensorPtr result = Tensor::of(type, tensor.dims, numbers);
     for (const auto [before, after] : std::views::zip(numbers, result->numbers()))
         if (std::isfinite(before) && !std::isfinite(after))
-            throw misfit(before);
+            throw outOfRange(before);
     return result;
 }
 
 /// By their bytes, since a double does not hold every int64.
-TensorPtr asIntegers(const Tensor& tensor, ElementType type, const auto& misfit) {
+TensorPtr asIntegers(const Tensor& tensor, ElementType type, const auto& outOfRange) {
     const Integers integers = tensor.integers();
     const std::size_t width = bitsOf(type) / 8;
     std::string bytes(integers.size() * width, '\0');
@@ -76,9 +75,9 @@ TensorPtr asIntegers(const Tensor& tensor, ElementType type, const auto& misfit)
     auto result = std::make_shared<Tensor>(type, tensor.dims, std::move(bytes));
     for (const auto [before, after] : std::views::zip(integers, result->integers())) {
         if (before < 0 && tensor.type == ElementType::UInt64)
-            throw misfit(static_cast<std::uint64_t>(before));
+            throw outOfRange(static_cast<std::uint64_t>(before));
         if (before != after || (before < 0 && type == ElementType::UInt64) || (before > 1 && type == ElementType::Bool))
-            throw misfit(before);
+            throw outOfRange(before);
     }
     return result;
 }
@@ -89,7 +88,7 @@ bool hasShapeOf(const Tensor& tensor, const Facts& input) {
     return input.rank().value_or(0) == 0 || std::ranges::equal(*input.shape, tensor.dims, fits);
 }
 
-TensorPtr fitted(const TensorPtr& tensor, const Value& input) {
+TensorPtr convertedFor(const TensorPtr& tensor, const Value& input) {
     const ElementType type = input.facts.type;
     const bool isOfKind = tensor->type == type ||
                           (isNumeric(type) && isNumeric(tensor->type) && isFloating(type) == isFloating(tensor->type));
@@ -98,15 +97,15 @@ TensorPtr fitted(const TensorPtr& tensor, const Value& input) {
                     shapeText(Shape(std::from_range, tensor->dims)), quote(input.name), printable(input.facts.text()));
     if (tensor->type == type)
         return tensor;
-    const auto misfit = [&](auto number) {
+    const auto outOfRange = [&](auto number) {
         return Error("it holds {}, which does not fit the {} input {}", number, nameOf(type), quote(input.name));
     };
-    return isFloating(type) ? asFloats(*tensor, type, misfit) : asIntegers(*tensor, type, misfit);
+    return isFloating(type) ? asFloats(*tensor, type, outOfRange) : asIntegers(*tensor, type, outOfRange);
 }
 
-class Reader {
+class InputReader {
 public:
-    explicit Reader(const Model& model) {
+    explicit InputReader(const Model& model) {
         for (const ValueId id : model[Model::mainGraph].inputs) {
             inputs_[model[id].name] = &model[id];
             if (!model[id].stored)
@@ -121,7 +120,7 @@ public:
             equals = equals == 0 ? std::string::npos : spec.rfind('=', equals - 1);
         if (equals != std::string::npos)
             readNamed(spec.substr(0, equals), spec.substr(equals + 1));
-        else if (spec.contains('=') && !isThere(spec))
+        else if (spec.contains('=') && !pathExists(spec))
             throw Error("Cannot use {}: {}", printable(spec, 1000), noSuchInput(spec.substr(0, spec.find('='))).what());
         else if (isFolder(spec))
             readFolder(spec);
@@ -130,15 +129,15 @@ public:
     }
 
     std::vector<Feed> sets() const {
-        std::size_t turns = 1;
+        std::size_t variants = 1;
         for (const auto& tensors : std::views::values(named_))
-            turns = std::max(turns, tensors.size());
+            variants = std::max(variants, tensors.size());
         std::vector<Feed> sets;
-        for (const Feed& whole : whole_.empty() ? std::vector<Feed>(1) : whole_)
-            for (std::size_t turn = 0; turn < turns; ++turn) {
-                Feed& set = sets.emplace_back(whole);
+        for (const Feed& fileSet : fileSets_.empty() ? std::vector<Feed>(1) : fileSets_)
+            for (std::size_t variant = 0; variant < variants; ++variant) {
+                Feed& set = sets.emplace_back(fileSet);
                 for (const auto& [name, tensors] : named_)
-                    set[name] = tensors[std::min(turn, tensors.size() - 1)];
+                    set[name] = tensors[std::min(variant, tensors.size() - 1)];
             }
         return sets;
     }
@@ -156,7 +155,7 @@ private:
         files.push_back(path);
         const TensorPtr tensor =
             endsIn(path, ".pb") ? namingTheFile("read", path, [&] { return readProto(path).second; }) : readNpy(path);
-        named_[name].push_back(namingTheFile("use", path, [&] { return fitted(tensor, *inputs_.at(name)); }));
+        named_[name].push_back(namingTheFile("use", path, [&] { return convertedFor(tensor, *inputs_.at(name)); }));
     }
 
     void readArchive(const Path& path) {
@@ -172,11 +171,11 @@ private:
                 arrays.try_emplace(name, arrays.extract(key).mapped());
         // Other arrays, such as expected results, do no harm. But where an input is missing, one may be misspelt.
         const bool isComplete = std::ranges::all_of(required_, [&](const auto& name) { return arrays.contains(name); });
-        Feed& set = whole_.emplace_back();
+        Feed& set = fileSets_.emplace_back();
         namingTheFile("use", path, [&] {
             for (const auto& [name, tensor] : arrays)
                 if (inputs_.contains(name))
-                    set[name] = fitted(tensor, *inputs_.at(name));
+                    set[name] = convertedFor(tensor, *inputs_.at(name));
                 else if (!isComplete)
                     throw noSuchInput(name);
             if (set.empty())
@@ -186,36 +185,36 @@ private:
 
     /// A tensor without the name of an input goes by its number.
     void readTestData(const Path& folder) {
-        Feed& set = whole_.emplace_back();
-        for (std::size_t index = 0; isThere(testInput(folder, index)); ++index)
+        Feed& set = fileSets_.emplace_back();
+        for (std::size_t index = 0; pathExists(testInput(folder, index)); ++index)
             namingTheFile("read", testInput(folder, index), [&] {
                 auto [name, tensor] = readProto(files.emplace_back(testInput(folder, index)));
                 if (!inputs_.contains(name) && index >= required_.size())
                     throw Error("the model takes only {}", counted(required_.size(), "input"));
                 if (!inputs_.contains(name))
                     name = required_[index];
-                if (!set.emplace(name, fitted(tensor, *inputs_.at(name))).second)
+                if (!set.emplace(name, convertedFor(tensor, *inputs_.at(name))).second)
                     throw Error("it is the second tensor for the input {}", quote(name));
             });
     }
 
     void readFolder(const Path& folder) {
-        const std::size_t before = whole_.size();
-        if (isThere(testInput(folder, 0)))
+        const std::size_t before = fileSets_.size();
+        if (pathExists(testInput(folder, 0)))
             readTestData(folder);
         for (const Path& entry : entriesOf(folder))
-            if (isThere(testInput(entry, 0)))
+            if (pathExists(testInput(entry, 0)))
                 readTestData(entry);
             else if (endsIn(entry, ".npz"))
                 readArchive(entry);
-        if (whole_.size() == before)
+        if (fileSets_.size() == before)
             throw fileError("use", folder, "it holds no .npz file, and no test-data set with an input_0.pb");
     }
 
     std::map<std::string, const Value*> inputs_;
     /// Those without a default, in order.
     std::vector<std::string> required_;
-    std::vector<Feed> whole_;
+    std::vector<Feed> fileSets_;
     std::map<std::string, std::vector<TensorPtr>> named_;
 };
 
@@ -224,14 +223,14 @@ private:
 std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model& model) {
     if (specs.empty())
         return {};
-    Reader reader(model);
+    InputReader reader(model);
     for (const std::string& spec : specs)
         reader.read(spec);
     return reader.sets();
 }
 
 std::vector<Path> inputFiles(const std::vector<std::string>& specs, const Model& model) {
-    Reader reader(model);
+    InputReader reader(model);
     for (const std::string& spec : specs)
         try {
             reader.read(spec);
@@ -247,7 +246,7 @@ std::vector<Feed> inputsThatFit(const std::vector<Feed>& sets, const Model& mode
         for (auto [given, kept] : std::views::zip(sets, fitting))
             try {
                 if (given.contains(model[id].name))
-                    kept[model[id].name] = fitted(given.at(model[id].name), model[id]);
+                    kept[model[id].name] = convertedFor(given.at(model[id].name), model[id]);
             } catch (const Error&) {
                 continue; // it is for the model before or after an edit
             }

@@ -1,6 +1,5 @@
 #include "core/run/samples/size_constraints.h"
 
-#include "core/model/graph/source.h"
 #include "core/model/shapes/inference.h"
 
 #include <map>
@@ -23,24 +22,25 @@ public:
         if (broadcasting.contains(node.op)) {
             addBroadcast(node);
         } else if (node.is("Conv") || node.is("ConvInteger")) {
-            demand(in(0, 1), in(1, 1).transform([&](const Dim& each) { return each * node.integer("group", 1); }));
+            requireEqual(in(0, 1),
+                         in(1, 1).transform([&](const Dim& each) { return each * node.integer("group", 1); }));
         } else if (node.is("ConvTranspose") || node.is("BatchNormalization") || node.is("InstanceNormalization")) {
-            demand(in(0, 1), in(1, 0));
+            requireEqual(in(0, 1), in(1, 0));
         } else if (node.is("MatMul") || node.is("MatMulInteger")) {
-            demand(in(0, -1), in(1, -2));
+            requireEqual(in(0, -1), in(1, -2));
         } else if (node.is("Gemm")) {
-            demand(in(0, 1 - node.integer("transA", 0)), in(1, node.integer("transB", 0)));
+            requireEqual(in(0, 1 - node.integer("transA", 0)), in(1, node.integer("transB", 0)));
         } else if (node.is("LSTM") || node.is("GRU") || node.is("RNN")) {
-            demand(in(0, -1), in(1, -1));
+            requireEqual(in(0, -1), in(1, -1));
         } else if (node.is("LayerNormalization")) {
             for (std::int64_t axis = -1; const auto scales = in(1, axis); --axis)
                 if (axis == -1 || scales != Dim(1))
-                    demand(in(0, axis), scales);
+                    requireEqual(in(0, axis), scales);
         } else if (node.is("Concat")) {
             addConcat(node);
         } else if (node.is("Reshape") && node.input(0) && node.output(0)) {
-            demand(model_[node.input(0)].facts.sizes().and_then(elementCount),
-                   model_[node.output(0)].facts.sizes().and_then(elementCount));
+            requireEqual(model_[node.input(0)].facts.sizes().and_then(elementCount),
+                         model_[node.output(0)].facts.sizes().and_then(elementCount));
         }
     }
 
@@ -52,7 +52,7 @@ private:
         return (*model_[id].facts.shape)[axis < 0 ? axis + rank : axis];
     }
 
-    void demand(const std::optional<Dim>& a, const std::optional<Dim>& b) {
+    void requireEqual(const std::optional<Dim>& a, const std::optional<Dim>& b) {
         if (a && b && a != b)
             constraints.push_back({*a, *b});
     }
@@ -63,7 +63,7 @@ private:
         for (const ValueId input : node.inputs)
             for (std::int64_t axis = -1; const auto own = sizeOf(input, axis); --axis)
                 if (own != Dim(1))
-                    demand(own, std::exchange(sizes.try_emplace(axis, *own).first->second, *own));
+                    requireEqual(own, std::exchange(sizes.try_emplace(axis, *own).first->second, *own));
     }
 
     void addConcat(const Node& node) {
@@ -72,7 +72,7 @@ private:
         for (const ValueId input : node.inputs)
             for (std::int64_t axis = 0; axis < rank; ++axis)
                 if (axis != joined && axis - rank != joined)
-                    demand(sizeOf(node.input(0), axis), sizeOf(input, axis));
+                    requireEqual(sizeOf(node.input(0), axis), sizeOf(input, axis));
     }
 
     const Model& model_;
@@ -88,11 +88,11 @@ std::vector<SizeConstraint> openConstraints(const Model& model, const Node& node
 }
 
 std::vector<SizeConstraint> openConstraints(const Model& model) {
-    ConstraintCollector collector(model);
+    std::vector<SizeConstraint> all;
     for (const NodeId id : model.nodes())
-        if (model[id].graph == Model::mainGraph && model[id].domain.empty())
-            collector.add(model[id]);
-    return std::move(collector.constraints);
+        if (model[id].graph == Model::mainGraph)
+            all.append_range(openConstraints(model, model[id]));
+    return all;
 }
 
 Model withInputSizes(const Model& open, const std::function<Dim(const Value&, std::size_t)>& sizeOf) {

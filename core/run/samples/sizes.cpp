@@ -1,18 +1,11 @@
 #include "core/run/samples/sizes.h"
 
-#include "core/base/text.h"
 #include "core/run/samples/size_constraints.h"
 
 #include <algorithm>
 #include <set>
 
 namespace fuselens {
-namespace {
-
-/// Larger inputs are not generated unless the model's own sizes ask for them.
-constexpr std::int64_t mostElements = 1 << 21;
-
-} // namespace
 
 std::string dimensionName(const Value& input, std::size_t axis) {
     const std::string name = (*input.facts.shape)[axis].name();
@@ -78,29 +71,29 @@ Dimensions::Dimensions(const Model& model, Sizes fixed) : fixed_(std::move(fixed
 }
 
 void Dimensions::learnConstraints(const Model& model) {
-    const auto leaderOf = [this](std::string name) {
-        while (leaders_.contains(name))
-            name = leaders_[name];
+    const auto rootOf = [this](std::string name) {
+        while (equalTo_.contains(name))
+            name = equalTo_[name];
         return name;
     };
     const auto isFree = [this](const std::string& name) { return !name.empty() && !fixed_.contains(name); };
     for (const auto& [a, b] : openConstraints(model)) {
-        std::string one = leaderOf(a.name());
-        std::string other = leaderOf(b.name());
+        std::string one = rootOf(a.name());
+        std::string other = rootOf(b.name());
         if (isFree(other))
             std::swap(one, other);
         const auto number = a.value() ? a.value() : b.value();
         if (isFree(one) && number > 0)
             fixed_[one] = *number;
         else if (isFree(one) && !other.empty() && one != other)
-            leaders_[one] = other;
+            equalTo_[one] = other;
         else if (const Dim& sum = a.name().empty() ? a : b;
                  isFree(one) && other.empty() && !sum.value() &&
                  sum == std::ranges::fold_left(sum.symbols(), Dim(), std::plus()))
             sums_[one].assign_range(sum.symbols() | std::views::transform(&Dim::name));
     }
-    for (std::string& leader : leaders_ | std::views::values)
-        leader = leaderOf(leader);
+    for (std::string& root : equalTo_ | std::views::values)
+        root = rootOf(root);
 }
 
 std::vector<Sizes> Dimensions::candidates(int round) const {
@@ -132,10 +125,10 @@ Sizes Dimensions::choose(Scheme scheme, std::int64_t unit, int round) const {
             ++others;
         }
     }
-    return obeying(std::move(sizes));
+    return constrained(std::move(sizes));
 }
 
-Sizes Dimensions::obeying(Sizes sizes) const {
+Sizes Dimensions::constrained(Sizes sizes) const {
     for (auto& [name, size] : sizes)
         size = fixed_.contains(name) ? fixed_.at(name) : size;
     // The length of a decoder's mask is that of its cache and its new tokens together.
@@ -149,9 +142,9 @@ Sizes Dimensions::obeying(Sizes sizes) const {
     for (const Dimension& dimension : open_)
         if (dimension.role == AxisRole::Total && total > 0 && !fixed_.contains(dimension.name))
             sizes[dimension.name] = total;
-    for (const auto& [name, leader] : leaders_)
-        if (sizes.contains(name) && sizes.contains(leader))
-            sizes[name] = sizes[leader];
+    for (const auto& [name, root] : equalTo_)
+        if (sizes.contains(name) && sizes.contains(root))
+            sizes[name] = sizes[root];
     const auto isKnown = [&](const std::string& name) { return sizes.contains(name); };
     for (const auto& [name, parts] : sums_)
         if (isKnown(name) && std::ranges::all_of(parts, isKnown) && !std::ranges::contains(parts, name))
@@ -165,10 +158,11 @@ Sizes Dimensions::withEmptyCaches(const Sizes& sizes) const {
     for (const Dimension& dimension : open_)
         if (dimension.mayBeEmpty)
             changed[dimension.name] = 0;
-    return obeying(std::move(changed));
+    return constrained(std::move(changed));
 }
 
 bool Dimensions::areSmall(const Sizes& sizes) const {
+    constexpr std::int64_t mostElements = 1 << 21;
     return std::ranges::all_of(shapes_, [&](const Shape& shape) {
         double count = 1;
         for (const Dim& dim : shape)
@@ -182,7 +176,7 @@ Sizes Dimensions::with(const Sizes& sizes, AxisRole role, std::int64_t size) con
     for (const Dimension& dimension : open_)
         if (dimension.role == role)
             changed[dimension.name] = size;
-    changed = obeying(std::move(changed));
+    changed = constrained(std::move(changed));
     return size <= 1 || areSmall(changed) ? changed : sizes;
 }
 

@@ -44,7 +44,7 @@ private:
 
     void learnConstraints(const Model& model);
     Sizes choose(Scheme scheme, std::int64_t unit, int round) const;
-    Sizes obeying(Sizes sizes) const;
+    Sizes constrained(Sizes sizes) const;
     bool areSmall(const Sizes& sizes) const;
 
     std::vector<Dimension> open_;
@@ -52,7 +52,7 @@ private:
     std::vector<Shape> shapes_;
     Sizes fixed_;
     /// Dimensions that must equal another.
-    std::map<std::string, std::string> leaders_;
+    std::map<std::string, std::string> equalTo_;
     /// Dimensions that must be the sum of others.
     std::map<std::string, std::vector<std::string>> sums_;
 };
