@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// No list of sizes, axes or bounds is longer than this many bytes.
+/// The most bytes that a list of sizes, axes or bounds can have. Shape inference may read such a list.
 constexpr std::uint64_t longestList = 8 * partLimit;
 
 class WeightCollector {
@@ -95,7 +95,8 @@ fs::path dataPathFor(const fs::path& model, int attempt) {
     return model.parent_path() / name;
 }
 
-/// A name that is free: overwriting a data file would leave the old model with new weights until it is replaced too.
+/// An unused name for the data file. Overwriting one would pair the old model with new weights until the model file is
+/// replaced too.
 fs::path freeDataPath(const fs::path& model) {
     int attempt = 1;
     for (std::error_code error; fs::exists(fs::symlink_status(dataPathFor(model, attempt), error));)

@@ -25,7 +25,7 @@ std::string problemOf(const Model& model, const Node& node) {
 onnx::ModelProto protoToCheck(const Model& model) {
     onnx::ModelProto proto = modelProto(model);
     const Storages storages = storagesOf(model);
-    // The checker sees what a model with its weights beside it holds. Of raw data it asks only that it is there.
+    // The checker gets the model as if its weights were external. For raw data, it only checks that some is present.
     const std::unordered_set<onnx::TensorProto*> weights(std::from_range, weightsOf(proto));
     forEach<onnx::TensorProto>(proto, [&](onnx::TensorProto& tensor) {
         const auto span = spanOnDisk(tensor, storages);
@@ -51,7 +51,8 @@ onnx::ModelProto protoToCheck(const Model& model) {
     return proto;
 }
 
-/// Adds the node with inputs of its own, which are what is known of the model's.
+/// Adds a copy of the node to `graph`, with inputs of its own that carry the inferred types, shapes and small
+/// constants.
 void addIsolatedNode(onnx::GraphProto& graph, const Model& model, NodeId id) {
     const Node& node = model[id];
     onnx::NodeProto& proto = *graph.add_node() = nodeProto(node);

@@ -1,5 +1,6 @@
-// fuselens-checker: reads a model from the socket that is its standard input, and answers with the complaint of ONNX's
-// full checker, or "". It is a process of its own because a small file can cost that any amount of time and memory.
+// fuselens-checker reads a model from the socket that is its standard input, and answers with the complaint of ONNX's
+// full checker, or "". It is a separate process because even a small file can make the checker take unbounded time and
+// memory.
 #include "core/base/channel.h"
 #include "core/base/process.h"
 
@@ -27,8 +28,8 @@ int addNames(const onnx::NodeProto& node, std::set<std::string>& names) {
     return bodies;
 }
 
-/// libonnx's shape inference copies all values of a graph for each body in it. Given a few bodies at a time, with just
-/// the values that those nodes mention, it takes linear time.
+/// Runs libonnx's shape inference piece by piece. Inference copies all values of a graph for each body in it, which is
+/// quadratic. Given a few bodies at a time, with only the values that their nodes mention, it takes linear time.
 class Pieces {
 public:
     explicit Pieces(onnx::ModelProto model) : model_(std::move(model)) {
@@ -92,7 +93,7 @@ private:
     std::unordered_map<std::string, onnx::GraphProto> definitions_;
 };
 
-/// Pieces only ever spare the full check. A complaint is the full check's own, which also forgives more.
+/// A shortcut for models with many bodies. If it fails, the full check still runs, and that check is more lenient.
 bool passesInPieces(const onnx::ModelProto& model) {
     constexpr int manyBodies = 500;
     int bodies = 0;

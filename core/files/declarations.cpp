@@ -12,8 +12,9 @@ Declarations::Declarations(const Model& model, const ValueNames& names) : model_
         std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].is("Shape") && !model[id].source; });
 }
 
-/// A wrong rank or size passes the checker only as long as that cannot infer the true one. And a runtime's optimiser
-/// puts a declared size in the place of a Shape node, so a size that was only traced must not stay.
+/// Corrects a declared shape from the inferred one. A wrong rank or size passes the checker only until the checker can
+/// infer the true one. Also, a runtime's optimiser folds a Shape node to the declared sizes, so a size that an exporter
+/// merely recorded while tracing must be cleared.
 void Declarations::correctShape(onnx::ValueInfoProto& info, ValueId id) const {
     const Value& value = model_[id];
     if (!info.type().tensor_type().has_shape())
@@ -94,7 +95,8 @@ void Declarations::updateOne(onnx::ValueInfoProto& info, ValueId id) const {
         correctShape(info, id);
 }
 
-/// Of the old shape there stay only the rank and the names, such as "boxes", of which the facts know nothing.
+/// Declares the inferred type and shape. Where those are unknown, the old rank and dimension names such as "boxes"
+/// stay. `withFormulas` allows an expression over other sizes as a dimension name.
 void Declarations::declareFromFacts(onnx::ValueInfoProto& info, const Facts& facts, bool withFormulas) const {
     forEach<Dimension>(info, [this](Dimension& dim) {
         if (!dim.has_dim_param() || inputDims_.contains(dim.dim_param()))

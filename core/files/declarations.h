@@ -1,3 +1,4 @@
+// Updates the types, shapes and names that a file declares (inputs, outputs and value_info) to match an edited model.
 #pragma once
 
 #include "core/model/proto/protos.h"
@@ -7,20 +8,18 @@
 
 namespace fuselens {
 
-/// Brings what a file declares of its inputs, outputs and other values in line with a model that has been changed.
 class Declarations {
 public:
     Declarations(const Model& model, const ValueNames& names);
 
-    /// `values` are those of the graph that may keep their declarations. Throws Error if the type or rank of an input
-    /// or output of the model is not known.
+    /// Only `values` keep their declarations. Throws Error if the type or rank of a model input or output is unknown.
     void update(onnx::GraphProto& proto, GraphId graph, const std::vector<ValueId>& values) const;
     void update(onnx::FunctionProto& proto, GraphId graph, const std::vector<ValueId>& values) const;
 
 private:
     using Dimension = onnx::TensorShapeProto_Dimension;
     using Infos = google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>;
-    /// By the names that they had in the file.
+    /// Values by the names that they had in the file.
     using Values = std::unordered_map<std::string_view, ValueId>;
 
     Values byOriginalName(const std::vector<ValueId>& values) const;
@@ -33,9 +32,8 @@ private:
     const Model& model_;
     const ValueNames& names_;
     const HandEdits* edits_ = model_.handEdits();
-    /// Those of the file's inputs, by their present names.
+    /// The named dimensions of the file's inputs, by their current names.
     std::set<std::string> inputDims_;
-    /// Whether a step has added a Shape node.
     bool hasAddedShapeNode_ = false;
 };
 

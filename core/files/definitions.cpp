@@ -11,7 +11,7 @@
 namespace fuselens {
 namespace {
 
-/// Equal for calls that one function can serve.
+/// Calls with equal keys can share one function.
 std::string keyOf(const Node& call) {
     using description::append;
     std::string key = call.fullOp();
@@ -28,7 +28,7 @@ std::string keyOf(const Node& call) {
     return key;
 }
 
-/// Gives its name. Its values get the facts of this call, which a rise of the opset needs.
+/// Adds a function for the call and returns its name. Its values get this call's facts, which raising the opset needs.
 std::string addFunction(Draft& model, const Node& call) {
     const Definition& definition = *call.definition;
     const std::vector<Facts> facts = inferWithin(call, model.inputFacts(call));

@@ -1,4 +1,5 @@
-// The two ways to write a node that has a Definition.
+// A node of a user's own operator carries a Definition, which ONNX cannot store on a node. For an export, the
+// definition either becomes a local function or is dropped.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -6,10 +7,10 @@
 namespace fuselens {
 
 bool hasDefinitions(const Model& model);
-/// With a local function for each. Where one operator has several that differ, the later ones get a number,
-/// as in "Gate_2": ONNX Runtime confuses overloads.
+/// Turns each definition into a local function. If an operator has several different ones, the later ones get a number,
+/// as in "Gate_2", because ONNX Runtime confuses overloads.
 Model withFunctions(const Model& model);
-/// For a runtime that has a kernel for each such operator. Throws Error if a function has the name of one.
+/// Drops the definitions, for a runtime with its own kernels. Throws Error if a function has such an operator's name.
 Model withoutDefinitions(const Model& model);
 
 } // namespace fuselens

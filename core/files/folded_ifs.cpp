@@ -29,7 +29,7 @@ Model reinferred(const Model& model, ConstantEvaluation evaluation) {
     return draft;
 }
 
-/// `visit` sees each branch before it is inlined. The result is their number.
+/// Inlines to a fixed point, and returns the number of Ifs inlined. `visit` sees each branch beforehand.
 std::size_t inlineKnownIfs(Model& model, ConstantEvaluation evaluation,
                            const std::function<void(const Model&, GraphId)>& visit) {
     for (std::size_t count = 0;;) {
@@ -53,7 +53,7 @@ std::size_t inlineKnownIfs(Model& model, ConstantEvaluation evaluation,
 std::size_t inlineHazardousIfs(Model& model, const Model& original) {
     if (model.graphs().size() == 1 || model.changesSince(original).empty())
         return 0;
-    // As in the runtime, a harmless If may be all that keeps the condition of a harmful one open.
+    // Harmless Ifs are inlined too, as in the runtime, since that may make the condition of a harmful one constant.
     Model inlined = model;
     bool isNeeded = false;
     const std::size_t count =

@@ -1,15 +1,16 @@
+// Replaces each If whose condition is a known constant by the branch that it takes.
 #pragma once
 
 #include "core/model/graph/model.h"
 
 namespace fuselens {
 
-/// ONNX Runtime's optimiser inlines an If whose condition is a constant, and then fails on any larger constant in the
-/// branch. Any step since `original` may have let it see such a condition. So if a changed model has such an If, this
-/// inlines every If whose condition is known. Returns how many it did.
+/// Works around a fault of ONNX Runtime's optimiser, which inlines an If with a constant condition and then fails on
+/// any large constant in the branch. Any change since `original` may have exposed such a condition. So if a changed
+/// model has such an If, every If with a known condition is inlined. Returns their number.
 std::size_t inlineHazardousIfs(Model& model, const Model& original);
 
-/// The model with the live branch in place of every If whose condition is known.
+/// Inlines every If with a known condition, whether or not ONNX Runtime would fail on it.
 Model withoutKnownIfs(Model model);
 
 } // namespace fuselens

@@ -58,7 +58,7 @@ private:
     struct Scope {
         GraphId graph;
         Scope* outer = nullptr;
-        /// The names are those in the message.
+        /// The keys point into the message.
         std::unordered_map<std::string_view, ValueId> names;
     };
 
@@ -106,7 +106,7 @@ private:
         const auto found = scope.names.find(input.name());
         const bool hasDefault = found != scope.names.end() && model_[found->second].kind == Value::Kind::Initializer;
         if (hasDefault && source_.irVersion < 4)
-            return; // every initializer had to be listed
+            return; // before IR version 4, every initializer had to be listed as an input
         const ValueId id = hasDefault ? found->second : define(scope, input.name(), Value::Kind::Input);
         model_.edit(id).kind = Value::Kind::Input;
         model_.edit(id).facts = factsOf(input.type(), dimNamed);
@@ -152,7 +152,7 @@ private:
             model_.edit(node.outputs[0]).stored = constant;
             model_.edit(node.outputs[0]).facts = Facts::of(constant);
         }
-        // Counted through all graphs, so that a node that leaves its body falls into place before the owner.
+        // Positions count through all graphs, so that a node moved out of a body sorts before the body's owner.
         node.position = static_cast<std::uint32_t>(model_.nodeIdLimit());
         const NodeId id = model_.add(std::move(node));
         for (const GraphId body : model_[id].bodies())
@@ -182,7 +182,7 @@ private:
                 source_.declared[found->second] = factsOf(info.type(), [](const std::string&) { return Dim(1); });
     }
 
-    /// Moves a list out of the shell. Its elements keep their addresses for as long as the source lives.
+    /// Moves a list from the message to `Source::parts`, where its elements keep their addresses.
     template <typename T>
     Repeated<T>& take(Repeated<T>& list) {
         const auto taken = std::make_shared<Repeated<T>>();

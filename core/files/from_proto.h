@@ -1,3 +1,4 @@
+// Builds a Model from a parsed ONNX message.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -5,7 +6,7 @@
 
 namespace fuselens {
 
-/// Builds the first revision and infers its facts. Fills in the rest of `source`, whose files must be open.
+/// Also infers types and shapes, and fills in the rest of `source`, whose files must already be open.
 Model modelFromProto(onnx::ModelProto proto, const std::shared_ptr<Source>& source,
                      std::shared_ptr<const Operators> operators);
 

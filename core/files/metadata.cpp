@@ -14,7 +14,7 @@ std::array<std::string*, metadataFields.size()> fieldsOf(onnx::ModelProto& proto
     return {proto.mutable_doc_string(), proto.mutable_producer_name(), proto.mutable_producer_version()};
 }
 
-/// Just the fields and the entries, as they are now.
+/// A message with only the `metadataFields` and the metadata entries, after the user's edits.
 onnx::ModelProto currentMetadata(const Model& model) {
     const onnx::ModelProto& shell = *model.source().shell;
     onnx::ModelProto current;

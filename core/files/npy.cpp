@@ -15,7 +15,7 @@
 namespace fuselens {
 namespace {
 
-/// In the header, a Python dictionary: the text after `key`, from the first `open` to the next `close`.
+/// The header is a Python dictionary. This returns the text after `key`, from the first `open` to the next `close`.
 std::string_view entry(std::string_view header, std::string_view key, char open, char close) {
     const auto at = header.find(formatted("'{}'", key));
     const auto start = at == std::string_view::npos ? at : header.find(open, at + key.size() + 2);
@@ -61,7 +61,7 @@ Integers dimsOf(std::string_view tuple) {
     return dims;
 }
 
-/// NumPy saves a transposed array with the first axis changing fastest.
+/// Reorders the elements of an array in Fortran order, which is how NumPy saves a transposed array.
 std::string rowMajor(const std::string& bytes, const Integers& dims, std::size_t width) {
     std::string result(bytes.size(), '\0');
     for (std::size_t from = 0; from < bytes.size() / width; ++from) {
@@ -161,7 +161,7 @@ void requireIntact(bool isIntact) {
 std::string unpacked(mz_zip_archive& archive, const mz_zip_archive_file_stat& entry, std::uint64_t archiveSize) {
     if (!entry.m_is_supported)
         throw Error("it is compressed in a way that NumPy does not use");
-    // No deflated stream grows by more, so a larger size is a lie that must not be allocated.
+    // Deflate cannot compress by more than this, so a larger size is corrupt and must not be allocated.
     constexpr std::uint64_t largestRatio = 1032;
     requireIntact(entry.m_uncomp_size / largestRatio <= archiveSize);
     std::string bytes(entry.m_uncomp_size, '\0');

@@ -1,5 +1,13 @@
-// libonnx's version converter is quadratic, drops functions and metadata, and gets a few operators wrong. So it sees
-// only one specimen of each distinct node whose operator changed, and its answer is a template for all such nodes.
+// libonnx's version converter is quadratic, drops functions and metadata, and gets a few operators wrong. So it never
+// sees the model. Instead, each node whose operator changed is reduced to a specimen: a model of that one node, with
+// standard names and only the types and ranks of its operands. Equal nodes have equal specimens, so a large model has
+// few. The converter's result for a specimen is a template for all of those nodes:
+//
+//     specimen at opset 11    out0 = Unsqueeze <axes = [0]> (in0)
+//     template at opset 13    t = Constant <value = [0]> ()    out0 = Unsqueeze(in0, t)
+//
+// Specimens are converted in batches, and a batch that fails is bisected to find the culprit. opset_changes.h lists
+// what the converter gets wrong.
 #include "core/files/opset.h"
 
 #include "core/files/opset_changes.h"
@@ -27,7 +35,6 @@ struct Conversion {
     bool failed = false;
 };
 
-/// The node alone in a model, with only what conversion depends on.
 onnx::ModelProto specimenOf(const Model& model, const Node& node) {
     onnx::ModelProto specimen;
     specimen.add_opset_import()->set_version(node.opset);
@@ -123,7 +130,7 @@ std::vector<Conversion> convertBatch(std::span<const std::string> specimens, int
     }
 }
 
-/// Matching asks again after every change, so answers are remembered.
+/// The matcher asks again after every change, so conversions are cached for the life of the process.
 std::map<std::string, Conversion> conversionsOf(const std::map<int, std::set<std::string>>& specimensByOpset,
                                                 int opset) {
     static std::mutex mutex;
@@ -149,7 +156,7 @@ std::shared_ptr<const onnx::GraphProto> graphOf(const std::string& nodes) {
     return graph;
 }
 
-/// The one reader of a node's result, if that only gives it another shape, and one that is known.
+/// The only reader of a node's result, if that reader merely changes the shape to a static one and is no Reshape.
 NodeId soleReshapingReader(const Model& model, const Node& node) {
     const Value& result = model[node.outputs.at(0)];
     const std::vector<Use>& uses = model.usesOf(node.outputs[0]);
@@ -176,7 +183,7 @@ std::string OpsetRaise::obstacleFor(const Model& model, int opset) {
     if ((*model.source().convertibleTo & bit) != 0 && !model.handEdits())
         return "";
     std::string obstacle = OpsetRaise(model, opset).obstacle();
-    // A fusion may clear an obstacle, which its undo brings back, but makes none.
+    // A fusion never adds an obstacle, but may remove one that undo brings back. So only the unedited model counts.
     if (obstacle.empty() && isAsOpened(model))
         *model.source().convertibleTo |= bit;
     return obstacle;
@@ -241,7 +248,7 @@ const onnx::GraphProto* OpsetRaise::replacement(NodeId node) const {
 }
 
 int irVersionFor(int opset) {
-    // From IR version 4 on.
+    // The first entry is for IR version 4.
     constexpr auto firstOpsetOfVersion = std::to_array({9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28});
     return 3 + static_cast<int>(std::ranges::upper_bound(firstOpsetOfVersion, opset) - firstOpsetOfVersion.begin());
 }

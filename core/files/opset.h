@@ -1,3 +1,4 @@
+// Works out how a model's nodes must be written at a higher opset. The model itself is not changed.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -10,23 +11,22 @@ class GraphProto;
 
 namespace fuselens {
 
-/// How a model's nodes are written at a higher opset.
 class OpsetRaise {
 public:
     OpsetRaise(const Model& model, int opset);
-    /// Of just these nodes.
     OpsetRaise(const Model& model, int opset, const std::vector<NodeId>& nodes);
 
-    /// The `obstacle` alone, which is quick to give again for another revision.
+    /// Computes only the `obstacle`. A success is cached for all revisions of the model.
     static std::string obstacleFor(const Model& model, int opset);
 
     /// Why the model cannot be raised, or "".
     const std::string& obstacle() const { return obstacle_; }
-    /// The nodes that stand for `node`, reading "in0", "in1"… and giving "out0", "out1"…. Null if it stays as it is.
+    /// The nodes that replace `node`, with inputs "in0", "in1"… and outputs "out0", "out1"…. Null if it can stay.
     const onnx::GraphProto* replacement(NodeId node) const;
 
 private:
-    /// An old Softmax over several axes runs flattened and is reshaped back. A view that follows can do that itself.
+    /// A Softmax from before opset 13 becomes Flatten, Softmax, Reshape. If its only reader merely changes the shape
+    /// again, one Reshape does both jobs.
     void mergeReshapesAfterSoftmax(const Model& model, const std::vector<NodeId>& nodes);
 
     std::string obstacle_;

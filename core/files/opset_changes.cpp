@@ -10,7 +10,7 @@
 namespace fuselens {
 namespace {
 
-/// An operator on its way from one opset to a later one.
+/// The conversion of one operator from an opset to a later one.
 struct Raise {
     std::string_view op;
     int from = 0;
@@ -24,7 +24,8 @@ bool isOldNearestResize(const Node& node, int opset) {
     return Raise{node.op, node.opset, opset}.crosses("Resize", 11) && (!mode || *mode == "nearest");
 }
 
-/// Resize-10 rounds down on axes that grow and up on those that shrink. Later ones round one way; "" if none will do.
+/// The `nearest_mode` that reproduces Resize-10, which rounds down on axes that grow and up on axes that shrink. Later
+/// versions round all axes the same way, so this is "" if the scales are mixed or unknown.
 std::string roundingOfResize(const Model& model, const Node& node) {
     const TensorPtr scales = node.input(1) ? model[node.input(1)].facts.constant : nullptr;
     if (!scales || !scales->isReadable() || scales->count() == 0)
@@ -35,8 +36,8 @@ std::string roundingOfResize(const Model& model, const Node& node) {
     return most <= 1 ? "ceil" : "";
 }
 
-/// From opset 19 on, ONNX Runtime has another kernel for AveragePool. That leaves out of its count what overhangs the
-/// padding, and takes the padding at the end of axis i from pads[2i + 1].
+/// Whether ONNX Runtime's two AveragePool kernels give the same result for this node. The kernel from opset 19 on does
+/// not count the part of a window beyond the padding, and takes the end padding of axis i from pads[2i + 1].
 bool poolKernelsAgree(const Node& node, const Facts& input) {
     const auto* kernel = node.find<Integers>("kernel_shape");
     if (!kernel || node.hasReferences())
@@ -82,7 +83,7 @@ bool meansTheSame(const Raise& raise) {
             std::ranges::none_of(changes, [&](auto change) { return raise.crosses(change.first, change.second); }));
 }
 
-/// What the converter would turn into a node that is valid but computes something else, or into none at all.
+/// Why the converter would produce no node, or a valid one that computes something else, or "".
 std::string_view changeThatConverterMisses(const Model& model, const Node& node, int opset) {
     const Raise raise{node.op, node.opset, opset};
     const Facts input = node.input(0) ? model[node.input(0)].facts : Facts();
@@ -115,14 +116,14 @@ bool mayDivideByWholeWindow(const Model& model, const Node& pool) {
     const auto* strides = pool.find<Integers>("strides");
     return std::ranges::any_of(std::views::iota(0UZ, kernel->size()), [&](std::size_t axis) {
         const Dim size = input.rank() == kernel->size() + 2 ? (*input.shape)[axis + 2] : Dim::unknownSize();
-        // With steps of 1, a window that does not fit gives no result.
+        // With a stride of 1, a window that does not fit gives no result.
         return strides && axis < strides->size() && (*strides)[axis] > 1 &&
                !size.knownToReach(1).isAtLeast((*kernel)[axis] - (*pads)[axis] - (*pads)[axis + kernel->size()]);
     });
 }
 
 bool hasOtherVersionAt(const Node& node, int opset) {
-    // ONNX Runtime has these two below the opset that brought them, with the same meaning.
+    // ONNX Runtime also accepts the last two at opsets from before they were introduced, with the same meaning.
     return node.domain.empty() && !node.is("Constant") && !node.is("LayerNormalization") &&
            !node.is("ThresholdedRelu") && schemaOf(node.op, node.opset) != schemaOf(node.op, opset);
 }

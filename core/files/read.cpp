@@ -47,6 +47,8 @@ std::uint64_t numberEntry(const onnx::TensorProto& tensor, std::string_view key)
     return number;
 }
 
+/// Opens the files that the model's external tensors name, adds them to `source`, and marks those tensors as on disk. A
+/// file that is missing or lies outside the model's folder is added with its problem, so the model still opens.
 void openExternalData(onnx::ModelProto& model, Source& source) {
     std::unordered_map<std::string, std::size_t> indexes{{formatted("{}0", diskMark), 0}};
     forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) {
@@ -71,7 +73,7 @@ void openExternalData(onnx::ModelProto& model, Source& source) {
 
 constexpr std::uint64_t largestText = 1'000'000'000;
 
-/// Names the files that people take for ONNX models.
+/// Throws a helpful Error for the kinds of file that people mistake for ONNX models.
 void refuseLookAlikes(const InputFile& file) {
     if (file.size() == 0)
         throw Error("the file is empty");
@@ -109,7 +111,7 @@ bool isTextFormat(const std::filesystem::path& path) {
 
 Model readModel(const std::filesystem::path& path, const std::shared_ptr<const Operators>& operators) {
     return namingTheFile("open", path, [&] {
-        // libonnx takes as long to set up its operators as a large graph takes to parse.
+        // libonnx takes as long to register its operators as a large graph takes to parse, so both run at once.
         [[maybe_unused]] const auto schemas = std::async([] { schemaOf("Identity", 1); });
         const auto file = std::make_shared<InputFile>(path);
         refuseLookAlikes(*file);

@@ -19,7 +19,7 @@ std::shared_ptr<Source> sourceFor(const Model& model, int opset, const std::shar
     for (const onnx::OperatorSetIdProto& import : model.source().shell->opset_import())
         if (!isStandardDomain(import.domain()))
             *shell->add_opset_import() = import;
-    // The model's own source owns the messages that the copied nodes point to.
+    // `parts` keeps alive the messages that the copied nodes point to.
     return std::make_shared<Source>(Source{.files = model.source().files,
                                            .shell = shell,
                                            .parts = model.source().parts,
@@ -82,7 +82,7 @@ private:
         return static_cast<bool>(id);
     }
 
-    /// Takes in the nodes that give constants and shapes, and returns what else is read.
+    /// Also keeps the nodes that compute the constants and shapes that are read. Returns the other values read.
     std::set<ValueId> keepConstantProducers() {
         std::set<ValueId> boundary;
         for (std::vector<NodeId> worklist(std::from_range, kept_); !worklist.empty();) {
@@ -103,7 +103,7 @@ private:
         return boundary;
     }
 
-    /// Including those of its bodies.
+    /// The values that the node reads, including from within its bodies.
     std::vector<ValueId> readsOf(NodeId id) const {
         std::vector<ValueId> reads = model_[id].inputs;
         for (const GraphId body : model_[id].bodies()) {
@@ -127,7 +127,7 @@ private:
                 moveToMainGraph(output);
     }
 
-    /// One whose name is taken there counts as added, and so gets another.
+    /// If the value's name is taken in the main graph, it is marked as added, so that the writer renames it.
     void moveToMainGraph(ValueId id) {
         if (Value& value = part_.edit(id);
             std::exchange(value.graph, Model::mainGraph) != Model::mainGraph && !names_.insert(value.name).second)

@@ -13,7 +13,7 @@
 namespace fuselens {
 namespace {
 
-/// The printer shows `raw_data` of few types, so data goes to the field that the parser would put it in.
+/// Moves `raw_data` to the typed field that the parser would use. The printer shows raw data of only a few types.
 void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
     using enum ElementType;
     const TensorPtr tensor = tensorOf(proto, storages);
@@ -43,8 +43,7 @@ void useTypedField(onnx::TensorProto& proto, const Storages& storages) {
         fill(*proto.mutable_int32_data(), isNumeric(tensor->type) ? tensor->type : UInt8);
 }
 
-/// The printer writes a whole number without a point. Older parsers read that as an integer, also where its attribute
-/// is a float.
+/// Turns "alpha: float = 2" into "alpha: float = 2.0". Older parsers read the first as an integer.
 std::string withDecimalPoints(std::string_view text) {
     std::string result;
     for (std::size_t at = 0; (at = text.find(": float")) != std::string_view::npos;) {
@@ -65,8 +64,8 @@ std::string withDecimalPoints(std::string_view text) {
     return result.append(text);
 }
 
-/// The printer leaves out the data of the types of less than a byte, which the parser reads as integers. So they are
-/// printed as int32 with a mark for a first dimension, and the mark is then replaced by the type.
+/// The printer omits the data of sub-byte types, although the parser reads it as integers. So such a tensor is printed
+/// as int32 with a marker as its first dimension, and the marker is then replaced by the real type.
 std::string textOf(onnx::ModelProto model) {
     std::map<std::string, std::string> marks;
     forEach<onnx::TensorProto>(model, [&](onnx::TensorProto& tensor) {
@@ -89,7 +88,7 @@ std::string textOf(onnx::ModelProto model) {
     return text;
 }
 
-/// The parser recurses into brackets, and knows no limit.
+/// Rejects text that is too deeply nested or too large. The parser recurses into brackets without any limit.
 void enforceParserLimits(std::string_view text) {
     constexpr int depthLimit = 64;
     int depth = 0;

@@ -1,3 +1,4 @@
+// Parses and prints ONNX's text format (.onnxtxt), working around the gaps in libonnx's parser and printer.
 #pragma once
 
 #include "core/model/proto/protos.h"

@@ -33,7 +33,7 @@ void importDomain(Repeated<onnx::OperatorSetIdProto>& imports, const std::string
     }
 }
 
-/// What local functions and their overloads need.
+/// The IR version that the model's local functions and their overloads need, or 0 if it has none.
 int irVersionForFunctions(const Model& model) {
     int version = 0;
     for (const GraphId id : model.graphs())
@@ -60,7 +60,7 @@ public:
         if (setsOpset_)
             irVersion_ = std::max(irVersionFor(opset_), irVersionForFunctions(model));
         if (model.handEdits() || irVersionForFunctions(model) > 0)
-            irVersion_ = std::max<std::int64_t>(irVersion_, 4); // from which on initializers are no inputs
+            irVersion_ = std::max<std::int64_t>(irVersion_, 4); // initializers need not be listed as inputs
         for (const auto& storage : storagesOf(model))
             storageIndexes_.try_emplace(storage.get(), storageIndexes_.size());
         for (const NodeId id : model.nodes())
@@ -133,7 +133,7 @@ private:
             const Value& value = model_[id];
             if (value.added)
                 continue;
-            // Edits by hand may have given its name to another value, and list the model's inputs anew.
+            // After a user's edit, another value may have this name, and Declarations rewrites the model's inputs.
             if (value.kind == Value::Kind::Initializer && (value.removed || irVersion_ >= 4) &&
                 (!model_.handEdits() || graph != Model::mainGraph))
                 unlisted.insert(value.name);
@@ -154,7 +154,7 @@ private:
         fillNodes(proto, graph);
     }
 
-    /// The values of the graph that its declarations in the file may speak of.
+    /// The values of the graph whose declarations in the file may be kept.
     std::vector<ValueId> declarableValues(GraphId graph) const {
         const auto isDeclarable = [this](ValueId id) {
             // A result that nothing reads, such as the mask of a Dropout, may have another type at a later opset.
@@ -282,7 +282,7 @@ private:
     ValueNames valueNames_{model_, isEdited_};
     const Declarations declarations_{model_, valueNames_};
     UniqueNames nodeNames_;
-    /// Those of the nodes added to the main graph or function that is being written.
+    /// The domains of the nodes that were added to the main graph or function now being written.
     std::set<std::string> domains_;
 };
 

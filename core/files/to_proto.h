@@ -1,3 +1,4 @@
+// Turns a Model back into an ONNX message. Whatever the file held that we do not interpret is kept.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -9,7 +10,8 @@ namespace fuselens {
 /// `adjust` may change each node as it is written. Throws Error if the opset cannot be raised.
 onnx::ModelProto modelProto(const Model& model, const std::function<void(NodeId, onnx::NodeProto&)>& adjust = {});
 
-/// Where the tensors that `modelProto` marks have their data: the model's files, then what fusions compute.
+/// The storages that the on-disk tensors of `modelProto` refer to: the model's files, then weights that fusions
+/// compute.
 Storages storagesOf(const Model& model);
 
 /// A Constant node that gives `tensor` under its name.

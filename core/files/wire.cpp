@@ -32,7 +32,7 @@ std::string readBytes(CodedInputStream& in, int length) {
     return bytes;
 }
 
-/// Copies the fields up to the stream's limit. `rewrite` gives the whole of each length-delimited one.
+/// Copies the fields up to the stream's limit. `rewrite` writes each length-delimited field, including its tag.
 template <typename Rewrite>
 Rope copyFields(CodedInputStream& in, Rewrite rewrite) {
     Rope out;

@@ -34,6 +34,7 @@ bool mayHoldWeights(const fs::path& path, const std::string& ending) {
            !fs::is_empty(path, ignored) && !modelAt(path);
 }
 
+/// Throws Error if onnx would read another format under this name, or some model may have its weights there.
 void checkDestination(const Model& model, const fs::path& path) {
     constexpr std::array<std::string_view, 6> otherFormats{".json",     ".onnxjson",  ".pbtxt",
                                                            ".prototxt", ".textproto", ".txtpb"};
@@ -50,6 +51,8 @@ void checkDestination(const Model& model, const fs::path& path) {
         throw Error("it is no ONNX model and may hold the weights of one; choose another name, or remove it first");
 }
 
+/// A warning about the data files of the model now at `path`, or "". They are never deleted, since a copy of that model
+/// may still use them.
 std::string orphanedDataWarning(const fs::path& path) {
     constexpr std::size_t listed = 3;
     std::set<std::string> files;
@@ -85,7 +88,7 @@ void writeText(onnx::ModelProto proto, const Model& model, const ExportOptions& 
     report.bytes = file.size();
 }
 
-/// Gives the complaint, if there is one that the original does not earn.
+/// Returns the checker's complaint if the original passes. Any other finding becomes a warning in the report.
 std::string checkAgainstOriginal(const Model& model, const Model& original, const Progress& progress,
                                  ExportReport& report) {
     progress("Checking", 0, 0);

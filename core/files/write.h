@@ -1,3 +1,4 @@
+// Exports a model: checks the destination, runs the ONNX checker, writes the file and reports what changed.
 #pragma once
 
 #include "core/base/error.h"
@@ -8,7 +9,7 @@ namespace fuselens {
 
 /// Where an export keeps its weights.
 enum class Weights {
-    /// As the source does, or beside the model if it would pass protobuf's limit of 2 GB.
+    /// Where the original file has them, or beside the model if it would exceed protobuf's limit of 2 GB.
     Automatic,
     Inside,
     Beside,
@@ -19,8 +20,8 @@ struct ExportOptions {
     bool check = true;
     Progress progress;
     Weights weights = Weights::Automatic;
-    /// Sees the complete export under a temporary name in the target's folder, with its data file in place. If it
-    /// throws, nothing of the export stays.
+    /// Is called with the finished export, under a temporary name in the target's folder and with its data file in
+    /// place. If it throws, the export is deleted.
     std::function<void(const std::filesystem::path& staged)> approve;
 };
 
@@ -43,19 +44,19 @@ struct ExportReport {
     bool passedChecker = false;
     std::vector<std::string> warnings;
 
-    /// A few lines for people.
+    /// The report as a few lines of text.
     std::string summary() const;
 };
 
-/// The export fails the ONNX checker, and the original does not.
+/// Thrown if the export would fail the ONNX checker although the original passes it.
 class FailsChecker : public Error {
 public:
     using Error::Error;
 };
 
-/// Writes `model` as `.onnx`, or as text if the name ends in `.onnxtxt`. `original` is its first revision: a checker
-/// complaint that applies to that as well is a warning, and any other stops the export. On failure this throws Error
-/// naming the file and the cause, and leaves what was there.
+/// Writes `model` as `.onnx`, or as text if the name ends in `.onnxtxt`. `original` is the model as it was opened: a
+/// checker complaint is only a warning if the original fails too. On failure this throws Error naming the file and the
+/// cause, and existing files are untouched.
 ExportReport exportModel(const Model& model, const Model& original, const std::filesystem::path& path,
                          const ExportOptions& options = {});
 

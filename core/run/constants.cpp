@@ -6,7 +6,7 @@
 namespace fuselens {
 namespace {
 
-/// A match is looked for several times before it is applied, so answers are kept, up to this many bytes.
+/// The matcher finds a match several times before applying it, so results are cached, up to this many bytes.
 constexpr std::size_t cacheLimit = 1 << 26;
 
 TensorPtr resultOf(const std::string& part) {
@@ -18,7 +18,7 @@ TensorPtr resultOf(const std::string& part) {
         bytes = 0;
     }
     const auto [answer, isNew] = cache.try_emplace(part);
-    if (isNew) { // one that fails stays null
+    if (isNew) { // the entry stays null if the run throws
         bytes += part.size();
         answer->second = std::make_shared<Tensor>(LoadedModel({part}, runtime).run({}).at(0));
         bytes += answer->second->byteCount();

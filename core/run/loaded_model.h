@@ -11,9 +11,9 @@ namespace fuselens {
 /// crash.
 class LoadedModel {
 public:
-    /// In a runtime of its own. The `probes` name inner values, which follow the model's outputs in each result.
+    /// Uses a runtime of its own. `probes` names inner values, which follow the model's outputs in each result.
     LoadedModel(const Model& model, const RunSettings& settings, const std::vector<std::string>& probes = {});
-    /// In a runtime that it may share with other models.
+    /// Uses a runtime that other models may share.
     LoadedModel(Runnable runnable, Runtime runtime) : runnable_(std::move(runnable)), runtime_(std::move(runtime)) {}
 
     Outputs run(const Feed& feed, const Progress& progress = {}, RunMode mode = RunMode::Plain) const;

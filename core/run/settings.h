@@ -1,4 +1,4 @@
-// How a model is to be run. Whatever runs a whole model takes these settings.
+// The settings that everything which runs a whole model takes: sizes, inputs and limits.
 #pragma once
 
 #include "core/base/process.h"

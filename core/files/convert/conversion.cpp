@@ -11,7 +11,7 @@
 namespace fuselens {
 namespace {
 
-/// Definitions and functions may use others.
+/// The limit on how deeply definitions and functions may use other ones.
 constexpr int deepestNesting = 64;
 
 template <typename Work>
@@ -21,7 +21,7 @@ void namingTheNode(const Model& model, NodeId id, const std::string& failure, co
     throw Error("the {} node {} {}: {}", printable(model[id].op), quote(model.label(id)), failure, obstacle.what());
 }
 
-/// Gives the nodes that take its place, which may need lowering in turn.
+/// Lowers one node towards `opset`. Returns the nodes that replace it, which may need lowering in turn.
 std::vector<NodeId> lower(Transaction& transaction, NodeId id, int opset) {
     const Model& model = transaction.model();
     const Node node = model[id];
@@ -33,7 +33,7 @@ std::vector<NodeId> lower(Transaction& transaction, NodeId id, int opset) {
         return {};
     if (const auto older = inOlderForm(model, node, opset))
         return expand(transaction, id, *older);
-    // That of opset 18 has one scale for each group, and is withdrawn.
+    // The GroupNormalization of opset 18 has one scale per group instead of per channel, and is deprecated.
     if (!isStandard(earlier) || (node.is("GroupNormalization") && opset < 21)) {
         if (!canUnfuse(model, node))
             throw Error("it has no such operator, and the standard gives no definition");
@@ -50,7 +50,7 @@ std::vector<NodeId> lower(Transaction& transaction, NodeId id, int opset) {
     return definition ? expand(transaction, id, *definition) : std::vector<NodeId>();
 }
 
-/// Gives those of the nodes that are written for another opset than `opset` the same meaning at that.
+/// Raises or lowers each of the nodes to `opset`, keeping its meaning.
 void convertNodes(Transaction& transaction, std::vector<NodeId> nodes, int opset) {
     const Model& model = transaction.model();
     std::vector<NodeId> earlier;

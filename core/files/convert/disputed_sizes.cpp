@@ -12,8 +12,8 @@
 namespace fuselens {
 namespace {
 
-/// The kernel drops a last window that starts in the padding. Without the elements that only this window would cover,
-/// there is no such window.
+/// The kernel drops a last window that starts in the padding, and inference keeps it. Trimming the elements that only
+/// this window covers removes the window for both.
 std::optional<Definition> poolWithoutLastWindow(Formula& f, const std::vector<std::size_t>& axes) {
     const auto* kernel = f.node.find<Integers>("kernel_shape");
     auto pads = kernel ? ownPadding(f.node, 2 * kernel->size()) : std::nullopt;
@@ -39,7 +39,7 @@ std::optional<Definition> poolWithoutLastWindow(Formula& f, const std::vector<st
     return f.giving(f.add(step, f.node.outputs.size()));
 }
 
-/// The kernel multiplies in float32, where 10 · 0.7 is 7. These axes get that as a size, in a Resize of their own.
+/// The kernel computes sizes in float32, where 10 · 0.7 is 7. So `axes` get explicit sizes, in a separate Resize.
 std::optional<Definition> resizeToSizes(Formula& f, const std::vector<std::size_t>& axes) {
     const TensorPtr given = f.node.opset >= 11 && f.in(2) ? f.facts(f.in(2)).constant : nullptr;
     if (!given || given->count() == 0 || f.node.text("coordinate_transformation_mode", "") == "tf_crop_and_resize")
@@ -68,7 +68,7 @@ std::optional<Definition> resizeToSizes(Formula& f, const std::vector<std::size_
     return f.giving(f.add(step, 1));
 }
 
-/// The axes on which the node's input has a number for its size, and inference leaves that of the result open.
+/// The axes whose input size is a number while our inference leaves the output size unknown.
 std::vector<std::size_t> disputedAxesOf(const Model& model, const Node& node) {
     std::vector<std::size_t> axes;
     const auto& input = model[node.input(0)].facts.shape;
@@ -92,7 +92,7 @@ std::optional<Definition> undisputed(const Model& model, const Node& node) try {
 } // namespace
 
 void settleDisputedSizes(Model& model, const Model& before) {
-    // Each round gives numbers to the inputs of later nodes.
+    // Each round fixes the input sizes of later nodes.
     constexpr int mostRounds = 64;
     Transaction transaction(model);
     const Model& now = transaction.model();

@@ -15,7 +15,7 @@
 namespace fuselens {
 namespace {
 
-/// Reads ONNX's nodes into a formula.
+/// Copies ONNX nodes into a Formula. `places` maps the names of their values to the formula's ids.
 class Transcriber {
 public:
     Transcriber(Formula& formula, int opset, const onnx::NodeProto& call)
@@ -60,13 +60,13 @@ private:
 const onnx::OpSchema* definingSchemaOf(const Node& node) {
     const onnx::OpSchema* schema =
         node.domain.empty() && node.bodies().empty() ? schemaOf(node.op, node.opset) : nullptr;
-    // That of Range is a Loop.
+    // Range is left out because its definition is a Loop.
     return schema && !node.is("Range") && (schema->HasFunction() || schema->HasContextDependentFunction()) ? schema
                                                                                                            : nullptr;
 }
 
-/// The mask of an Attention with -∞ in place of the lowest float. ONNX Runtime gives zeros for a query whose keys all
-/// have that, and the standard's definition does so only for -∞.
+/// Replaces the lowest float by -∞ in the mask of an Attention. ONNX Runtime gives zeros for a query whose keys are all
+/// masked with the lowest float, but the standard's definition does so only for -∞.
 ValueId withLowestAsInfinity(Formula& f, ValueId mask) {
     const ElementType type = mask ? f.facts(mask).type : ElementType::Unknown;
     if (type != ElementType::Float32 && type != ElementType::Float16)
@@ -99,7 +99,7 @@ Definition transcribed(const Node& node, const std::vector<const Facts*>& inputs
     return formula.giving(outputs);
 }
 
-/// The steps that lead to the places, by their index.
+/// For each step of the definition, whether one of `places` depends on it.
 std::vector<bool> stepsNeededFor(const Definition& definition, std::set<ValueId> places) {
     std::vector<bool> isNeeded(definition.steps.size());
     for (const auto [index, step] : std::views::enumerate(definition.steps) | std::views::reverse)

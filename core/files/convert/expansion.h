@@ -1,4 +1,5 @@
-// Writing a node as other nodes, which unfusing and setting the opset have in common.
+// Finds the Definition of a node in other operators, and puts it in the node's place. Unfusing and opset conversion
+// both build on this.
 #pragma once
 
 #include "core/model/graph/operator.h"
@@ -13,26 +14,27 @@ namespace fuselens {
 
 /// Whether the node calls a function, or its operator has a definition, ours or the standard's.
 bool canUnfuse(const Model& model, const Node& node);
+/// Whether the node may be wrapped in Casts, so that it computes in another element type.
 bool canComputeInAnotherType(const Node& node);
 
-/// For a node that can be unfused and calls no function, as far as possible in operators of this opset. Throws Error.
+/// The definition of a node that can be unfused and calls no function, at `opset` as far as possible. Throws Error.
 Definition definitionAt(const Model& model, Node node, int opset);
-/// The standard's own, where we may have another. Nothing if there is none for this node.
+/// The ONNX standard's definition of the node, even if we have one of our own. Empty if there is none.
 std::optional<Definition> standardDefinition(const Model& model, const Node& node,
                                              const std::vector<const Facts*>& inputs);
-/// For nodes as OpsetRaise gives them.
+/// Turns a replacement from OpsetRaise into a Definition.
 Definition definitionFromGraph(const Model& model, Node node, int opset, const onnx::GraphProto& nodes);
 
-/// Throws Error if a result of the node is read that the definition lacks.
+/// Throws Error if the definition lacks an output of the node that is read.
 void requireResults(const Model& model, const Node& node, const Definition& definition);
 
-/// Puts the steps that are needed in the place of the node, and gives them. It throws as `requireResults` does. Its
-/// inputs are the node's, and then `more`.
+/// Replaces the node by the steps of `definition` that are not dead code, and returns the new nodes. The definition's
+/// inputs are the node's, followed by `more`. Throws as `requireResults` does.
 std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition& definition,
                            const std::vector<ValueId>& more = {});
 
-/// The standard's body for a node that is written as `call` at `opset`, if it has one. `call` gets the defaults of the
-/// attributes that it lacks, since the body may refer to them.
+/// The standard's function body, if any, for a node that is written as `call` at `opset`. Attributes that `call` lacks
+/// are added to it with their defaults, since the body may refer to them.
 std::optional<onnx::FunctionProto> standardFunctionOf(const Node& node, const std::vector<const Facts*>& inputs,
                                                       onnx::NodeProto& call, int opset);
 

@@ -1,4 +1,3 @@
-// libonnx's converter goes down only for a few operators, and not for the usual ones of an export.
 #include "core/files/convert/lowering.h"
 
 #include "core/files/opset_changes.h"
@@ -50,7 +49,7 @@ public:
     }
 
 private:
-    /// Whether the node is of one of these operators, and goes to before `version`.
+    /// Whether the node is lowered to below `version`, and is one of `ops` if any are listed.
     bool crosses(int version, std::initializer_list<std::string_view> ops = {}) const {
         return step_.opset < version && node_.opset >= version &&
                (ops.size() == 0 || std::ranges::contains(ops, node_.op));
@@ -60,7 +59,7 @@ private:
         step_ = withAttribute(std::move(step_), name, value);
     }
 
-    /// Takes an input away, and gives its numbers. Null if it is omitted.
+    /// Removes a constant input from the node and returns its data. Null if the input is omitted.
     TensorPtr takeConstantInput(std::size_t index) {
         if (!step_.input(index))
             return nullptr;
@@ -74,7 +73,7 @@ private:
         return axis < 0 ? axis + f_.rank(f_.in(0)) + moreAxes : axis;
     }
 
-    /// There, these operators take only floats, and all of one type.
+    /// Before opset 12, Min, Max, Clip and Pow take only floats, all of one type. None if the node needs no change.
     ValueId withTypesOfOpset11() {
         ValueId x = f_.in(0);
         const ElementType type = f_.facts(x).type;
@@ -101,7 +100,7 @@ private:
             return withTypesOfOpset11();
         if (!crosses(13, {"Softmax", "LogSoftmax", "Hardmax"}))
             return {};
-        // Earlier ones take in all later axes too.
+        // Before opset 13, these operators normalise over `axis` and all later axes together.
         const std::int64_t axis = node_.integer("axis", -1);
         if (axis == -1 && step_.opset >= 11)
             return f_(node_.op, {x}, {{"axis", -1}});
@@ -113,7 +112,7 @@ private:
         return f_.transpose(f_(node_.op, {f_.transpose(x, order)}, {last}), order);
     }
 
-    /// Before opset 18, the parts are equal or listed.
+    /// Before opset 18, Split has no `num_outputs`: its parts are equal, or their sizes are listed.
     void lowerSplit() {
         const std::int64_t count = node_.integer("num_outputs", 0);
         if (!crosses(18, {"Split"}) || count < 1)
@@ -239,7 +238,7 @@ private:
     const Model& model_;
     const Node& node_;
     Formula f_;
-    /// The node as it is being rewritten. Its inputs are places.
+    /// The node as it is being rewritten. Its inputs are ids of the formula, not of the model.
     Node step_;
 };
 

@@ -1,3 +1,5 @@
+// Rewrites a single node for an earlier opset. libonnx's converter can lower only a few operators, and not the usual
+// ones of an exported model.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -5,16 +7,17 @@
 
 namespace fuselens {
 
-/// A standard node in the terms of an earlier opset that has its operator. Nothing if it can stay as it is. Throws
-/// Error if that opset cannot say the same. Types are left to the checker.
+/// Rewrites a standard node for an earlier opset that has its operator. Empty if the node can stay as it is. Throws
+/// Error if that opset cannot express it. Element types are left to the checker.
 std::optional<Definition> lowerNode(const Model& model, const Node& node, int opset);
 
-/// One step on the node's way down to `opset`; what it gives may need further ones. Nothing if it needs none of these.
-/// Throws Error with the reason if there is no such form.
+/// Removes one newer feature from a node, such as the `axes` of a Pad. The result may need further lowering. Empty if
+/// the node uses no such feature. Throws Error with the reason if it cannot do without.
 std::optional<Definition> inOlderForm(const Model& model, const Node& node, int opset);
 
-/// For an AveragePool on its way across opset 19, whose input may be narrower than its window. Before that opset, ONNX
-/// Runtime then divides by the whole window, and from it on by the part inside. Nothing for any other node.
+/// Moves the padding of an AveragePool into a Pad, if the node crosses opset 19 in either direction and its input may
+/// be narrower than its window. Before that opset, ONNX Runtime then divides by the whole window, and from it on by the
+/// part inside. Empty for any other node.
 std::optional<Definition> withExplicitPadding(const Model& model, const Node& node, int opset);
 
 } // namespace fuselens

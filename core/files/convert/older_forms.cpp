@@ -1,3 +1,4 @@
+// The rewrites of lowering.h that replace a newer feature of Pad, Resize, Gemm and a few others by extra nodes.
 #include "core/files/convert/lowering.h"
 #include "core/files/opset_changes.h"
 #include "core/model/operators/formula.h"
@@ -10,8 +11,8 @@
 namespace fuselens {
 namespace {
 
-/// A list for some axes, as one for all. It has `runs` entries for each axis, as pads have two, and `rest` has those
-/// for the axes that it leaves out.
+/// Expands a list that covers only `axes` to all axes, taking the missing entries from `rest`. `runs` is the number of
+/// entries per axis, which is 2 for pads.
 ValueId forAllAxes(Formula& f, ValueId list, const Integers& axes, ValueId rest, std::int64_t runs = 1) {
     const std::int64_t rank = f.rank(f.in(0));
     Integers picks(std::from_range, std::views::iota(0Z, runs * rank));
@@ -60,7 +61,7 @@ Definition resizeWithoutAxes(Formula& f) {
     return f.giving(f.add(step, 1));
 }
 
-/// Those that a Resize is given, or else those that its sizes come to. Empty if they are known only at run time.
+/// The scales of a Resize, as given or as computed from its sizes. Empty if they are known only at run time.
 std::vector<double> scalesOfResize(Formula& f) {
     if (f.node.opset < 11 || !hasElements(f, f.in(3))) {
         const TensorPtr given = f.facts(f.required(f.node.opset < 11 ? 1 : 2)).constant;
@@ -79,7 +80,8 @@ std::vector<double> scalesOfResize(Formula& f) {
     return scales;
 }
 
-/// Before opset 11, an output's coordinate is just divided by the scale, and rounded down if that enlarges and else up.
+/// Whether the node samples as Resize-10 does. That version divides an output coordinate by the scale, and rounds down
+/// when enlarging and up when shrinking.
 bool resizesAsBefore11(const Node& node, const std::vector<double>& scales) {
     const std::string transform = node.text("coordinate_transformation_mode", "half_pixel");
     if (node.text("mode", "nearest") != "nearest")
@@ -89,7 +91,7 @@ bool resizesAsBefore11(const Node& node, const std::vector<double>& scales) {
     if (transform == "asymmetric")
         return (rounding == "floor" && all([](double scale) { return scale >= 1; })) ||
                (rounding == "ceil" && all([](double scale) { return scale <= 1; }));
-    // With whole scales, the nearest centre is that of the same element.
+    // With integer scales, rounding to the nearest pixel centre picks the same element.
     return (transform == "half_pixel" || transform == "pytorch_half_pixel") && rounding.starts_with("round") &&
            all([](double scale) { return scale >= 1 && scale == std::floor(scale); });
 }

@@ -1,3 +1,11 @@
+// A plain cosine is dominated by the largest elements. [2, -1, -10000] and [-1, 2, -10000] have a cosine of almost 1,
+// although the logits beside the mask are completely wrong. So a tensor is split into parts, in two ways, and the worst
+// part counts:
+//
+//   - By magnitude. Elements go into a logarithmic histogram, which is cut at wide gaps. This separates logits from
+//     their mask; in the example, the part [2, -1] has a cosine of -0.8.
+//   - Along each axis. Slices are sorted by their mean exponent, and cut into groups where neighbours differ by a
+//     factor of 8. This separates a detector's scores from its box coordinates.
 #include "core/run/measures/closeness.h"
 
 #include "core/model/graph/elements.h"
@@ -11,17 +19,17 @@ namespace fuselens {
 namespace {
 
 constexpr Closeness incomparable{0, HUGE_VAL};
-/// No mask is milder than this.
+/// The least magnitude that a mask value can have.
 constexpr double mildestMask = 50;
 
-/// Over some elements of the wanted result and of the other.
+/// Running sums over some elements of the expected result (`want`) and of the actual one (`got`).
 struct Sums {
     double count = 0;
     double wantSquared = 0;
     double gotSquared = 0;
     double errorSquared = 0;
     double product = 0;
-    // Of the magnitudes that are wanted.
+    // The sum, minimum and maximum of |want|.
     double sum = 0;
     double least = HUGE_VAL;
     double most = 0;
@@ -53,7 +61,7 @@ struct Sums {
                 error};
     }
 
-    /// Whether it is no more than what rounding leaves of 0, beside a part of this magnitude.
+    /// Whether this part is mere rounding noise around 0, compared with a part of the given magnitude.
     bool isNegligibleBeside(double magnitude) const { return most < 1e-5 * std::min(1.0, magnitude); }
 };
 
@@ -65,7 +73,7 @@ void forEachPair(const Tensor& want, const Tensor& got, const auto& visit) {
             visit(index++, a, b);
 }
 
-/// From the smallest magnitudes up, the parts between wide gaps. Nothing if just one side is finite somewhere.
+/// Splits the elements at wide gaps in magnitude, smallest part first. Empty if an element is finite on only one side.
 std::optional<std::vector<Sums>> partsByMagnitude(const Tensor& want, const Tensor& got, bool mayOverflow) {
     constexpr int droppedBits = 21; // leaves four buckets for each power of 2
     std::vector<Sums> buckets(1 << (31 - droppedBits));
@@ -108,7 +116,7 @@ struct AxisSlice {
     double scale() const { return nonzero > 0 ? exponents / nonzero : -HUGE_VAL; }
 };
 
-/// The lowest cosine of the groups that the slices fall into where their scales lie far apart.
+/// Groups the slices by scale, and returns the lowest cosine of any group.
 double cosineOfGroups(std::vector<AxisSlice> slices, const Sums& whole) {
     constexpr double farApart = 3; // in powers of 2
     std::ranges::sort(slices, std::greater(), &AxisSlice::scale);
@@ -118,7 +126,7 @@ double cosineOfGroups(std::vector<AxisSlice> slices, const Sums& whole) {
     for (std::size_t index = 0; index < slices.size(); ++index) {
         group.add(slices[index].part);
         left -= slices[index].part.count;
-        // A few quiet channels are no part of their own.
+        // A few channels with small values do not form a group of their own.
         const bool ends = index + 1 == slices.size() ||
                           (slices[index].scale() - slices[index + 1].scale() >= farApart && 10 * left >= whole.count);
         if (ends && !group.isNegligibleBeside(whole.most) && 10 * group.count >= whole.count)
@@ -128,7 +136,7 @@ double cosineOfGroups(std::vector<AxisSlice> slices, const Sums& whole) {
     return lowest;
 }
 
-/// The same along each axis, among the elements of the `whole`, which is the part of the smallest magnitudes.
+/// The lowest `cosineOfGroups` of any axis. Only the elements of `whole`, the part with the smallest magnitudes, count.
 double cosineAlongAxes(const Tensor& want, const Tensor& got, const Sums& whole) {
     constexpr std::int64_t longest = 1 << 12;
     constexpr std::int64_t leastInSlice = 4;

@@ -8,7 +8,7 @@
 namespace fuselens {
 namespace {
 
-/// The lower quartile of the distinct sizes. Unlike a mean, it is not raised by masked logits or by box coordinates.
+/// About the lower quartile of the distinct magnitudes. Unlike a mean, it is not raised by masks or box coordinates.
 double smallMagnitudeOf(const std::vector<double>& numbers) {
     constexpr std::size_t samples = 4096;
     std::vector<double> magnitudes;
@@ -22,7 +22,7 @@ double smallMagnitudeOf(const std::vector<double>& numbers) {
     sortUnique(magnitudes);
     if (magnitudes.empty())
         return 0;
-    // A tiny element may be what is left of 1 + x, so a few roundings of 1 are no fault where others are that large.
+    // A tiny element may come from cancellation in 1 + x, so allow a few roundings of 1 if others are that large.
     return std::max(std::min(magnitudes[magnitudes.size() / 4], 100 * magnitudes[magnitudes.size() / 50]),
                     3e-3 * std::min(magnitudes.back(), 1.0));
 }
@@ -53,7 +53,7 @@ ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool
         std::ranges::all_of(errors.elements, [](double error) { return error == 0; }))
         return errors;
 
-    // Below this, the steps of the type are absolute.
+    // Below this, numbers are subnormal and their rounding error is absolute.
     const double smallestNormal = want.type == ElementType::Float16 ? 0x1p-14 : 0x1p-100;
     const double floor = hasFloorOfOne ? 1 : std::max(smallMagnitudeOf(a), smallestNormal);
     for (std::size_t i = 0; i < a.size(); ++i)

@@ -1,11 +1,11 @@
-// How long a whole run of a model takes.
+// Measures how long a whole run of a model takes.
 #pragma once
 
 #include "core/run/loaded_model.h"
 
 namespace fuselens {
 
-/// In seconds.
+/// Statistics of repeated runs, in seconds.
 struct Latency {
     double median = 0;
     double lowerQuartile = 0;

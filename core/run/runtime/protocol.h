@@ -1,8 +1,8 @@
 // The messages between the core and the runner, the child process that holds ONNX Runtime.
 //
-// A request is a mode, whether to load anew, a model (its bytes, or "@" and a path), the names of its inputs and a
-// tensor for each. The answer is an error text, empty on success, whether the model loaded, the nanoseconds that the
-// run took, and a tensor for each output.
+// A request is a mode, whether to reload, a model (its bytes, or "@" and a path), and a name and a tensor for each
+// input. The answer is an error text (empty on success), whether the model loaded, the nanoseconds that the run took,
+// and a tensor for each output.
 #pragma once
 
 #include "core/base/channel.h"
@@ -11,15 +11,15 @@
 namespace fuselens {
 
 enum class RunMode {
-    /// The graph as it is. With its own fusions on, ONNX Runtime would compare its rewrite with ours.
+    /// Without ONNX Runtime's optimisations. With them, a check would compare its rewrites with ours.
     Plain,
-    /// The same, and the model is not kept for another run.
+    /// Like Plain, and the model is unloaded afterwards.
     Once,
-    /// With those fusions on, as it would be deployed.
+    /// With all optimisations, as the model would be deployed.
     Deployed,
-    /// The same, and no outputs come back.
+    /// Like Deployed, but no outputs come back.
     Timed,
-    /// The graph as it is, several times, with ONNX Runtime's trace written beside the model. No outputs come back.
+    /// Like Plain, but runs several times and writes a profiler trace beside the model. No outputs come back.
     Traced,
 };
 

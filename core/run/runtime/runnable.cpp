@@ -22,10 +22,12 @@ namespace {
 constexpr const char* definitionDomain = "fuselens.definitions";
 constexpr std::string_view traceMark = "fuselens node ";
 
+/// Whether the node's operator has no CPU kernel, and a definition to run instead.
 bool runsAsDefinition(const Model& model, const Node& node) {
     return node.input(0) && model.operatorOf(node).has(trait::lacksCpuKernel);
 }
 
+/// The function body for such a node, with its attributes built in. It is valid at any opset that can hold the node.
 onnx::FunctionProto definitionOf(const Model& model, Node node) try {
     if (const std::string part = uncoveredPartOf(model.operatorOf(node), node, model.inputFacts(node)); !part.empty())
         throw Error("{}", lackOfCoverage("it", part));
@@ -50,7 +52,7 @@ onnx::FunctionProto definitionOf(const Model& model, Node node) try {
     throw Error("{} cannot be run as its definition: {}", node.op, obstacle.what());
 }
 
-/// A prime, so that the rows of a result are not alike.
+/// The size is a prime, so that the rows of a result differ.
 constexpr std::int64_t tableSize = 4093;
 
 TensorPtr randomTableFor(const Node& node, ElementType type) {
@@ -64,7 +66,8 @@ TensorPtr randomTableFor(const Node& node, ElementType type) {
     return Tensor::of(type, {tableSize}, numbers);
 }
 
-/// A seed that a function takes from its caller may be absent, so it is replaced too.
+/// Gives a random operator a seed unless it has one, so that it draws the same numbers after each load. A seed that a
+/// function takes from its caller may be absent, so it is replaced too.
 void ensureSeed(const Model& model, onnx::NodeProto& node) {
     const bool isDropout = node.op_type() == "Dropout";
     if (!isStandardDomain(node.domain()) || !model.operators()->named(node.op_type()).has(trait::random) ||
@@ -77,6 +80,8 @@ void ensureSeed(const Model& model, onnx::NodeProto& node) {
             attributeProto(isDropout ? Attribute{"seed", 1} : Attribute{"seed", 1.0F});
 }
 
+/// A function body that runs `call` only for its shape, and fills that from a fixed table with the same distribution.
+/// This saves reloading the model for each run. Empty unless the node is one of the four Random operators.
 std::optional<onnx::FunctionProto> repeatableDefinitionOf(const Model& model, const Node& node,
                                                           const onnx::NodeProto& call, int opset) {
     if (!node.domain.empty() || !node.op.starts_with("Random") || node.hasReferences() || !node.output(0) ||
@@ -150,7 +155,7 @@ Model atLoadableOpset(Model model) {
     return model;
 }
 
-/// The model with each node that needs it as a call of a function that defines it. A trace has `spelledOut` nodes.
+/// Writes the model, with a call of a defining function for each node that needs one. `expanded` is set for a trace.
 onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<NodeId>* expanded = nullptr) {
     const Model model = withFunctions(atLoadableOpset(given));
     const int opset = model.requiredOpset();

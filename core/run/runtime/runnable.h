@@ -1,3 +1,6 @@
+// Prepares a model for ONNX Runtime's CPU provider. An operator without a CPU kernel is replaced by its definition in
+// other operators, and an opset that is too new is lowered. Random operators are made repeatable, since two models can
+// be compared only if they draw the same numbers in every run.
 #pragma once
 
 #include "core/base/progress.h"
@@ -8,29 +11,29 @@
 
 namespace fuselens {
 
-/// A model as Runtime takes it. An operator without a CPU kernel is replaced by its definition in other operators,
-/// and an opset that is too new by the nearest that means the same.
 struct Runnable {
+    /// The serialised model, or "@" and a path.
     std::string model;
-    /// The operators that were replaced.
+    /// The operators that were replaced by their definitions.
     std::vector<std::string> byDefinition;
-    /// Whether it draws the same random numbers only in the first run after it is loaded.
+    /// Whether the model must be reloaded before each run in order to repeat its random numbers.
     bool needsReloading = false;
     /// Holds the file, if one had to be written.
     std::shared_ptr<const TemporaryFolder> folder;
 
-    /// For small models.
+    /// Serialises the model with all its weights, which suits only small models.
     static Runnable inMemory(const Model& model);
     /// Writes the model to a temporary file. The `probes` are values that become further outputs, and the `exposed`
     /// constants of the main graph become inputs.
     static Runnable inFile(const Model& model, const Progress& progress, const std::vector<std::string>& probes = {},
                            const std::vector<ValueId>& exposed = {});
-    /// The same for a message that is made from `runnableProto(model)`.
+    /// Writes a message that was derived from `runnableProto(model)` to a temporary file.
     static Runnable inFile(onnx::ModelProto&& proto, const Model& model, const Progress& progress);
-    /// The same for a trace. Where ONNX Runtime replaces a standard operator by its definition, the parts lose the
-    /// node's name. So the nodes that are `spelledOut` are replaced beforehand.
+    /// Writes a temporary file whose node names identify the nodes in a profiler trace. When ONNX Runtime expands a
+    /// standard operator into its definition, the parts lose that name, so the `expanded` nodes are expanded
+    /// beforehand.
     static Runnable traced(const Model& model, const std::set<NodeId>& expanded, const Progress& progress);
-    /// The node that an event of such a trace belongs to. None for what ONNX Runtime has added.
+    /// The node that an event of such a trace belongs to. None for nodes that ONNX Runtime has added.
     static NodeId nodeInTrace(std::string_view event);
     /// The file that the model was read from, unless that needs a change to run.
     static std::optional<Runnable> asRead(const Model& model);

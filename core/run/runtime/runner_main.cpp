@@ -1,4 +1,4 @@
-// fuselens-runner: runs models for the core, on the socket that is its standard input. It is a process of its own
+// fuselens-runner runs models for the core, over the socket that is its standard input. It is a separate process
 // because some valid models crash ONNX Runtime.
 #include "core/base/error.h"
 #include "core/base/process.h"
@@ -141,7 +141,7 @@ void answer(Channel& channel, Sessions& sessions) {
 } // namespace fuselens
 
 int main() try {
-    // Without this, ONNX Runtime reports to its maker as soon as it starts. Its own switch for that comes too late.
+    // Without this, ONNX Runtime sends telemetry as soon as it starts. Its API for turning that off comes too late.
     ::setenv("ORT_DISABLE_TELEMETRY", "1", 1);
     fuselens::exitWithParent();
     fuselens::keepFreedMemory();

@@ -10,7 +10,7 @@
 namespace fuselens {
 namespace {
 
-/// ONNX Runtime's messages hold source paths and C++ signatures, and end with what went wrong.
+/// Cuts a message of ONNX Runtime down to its cause, which comes last, without source paths and C++ signatures.
 std::string gistOf(std::string message) {
     std::ranges::replace(message, '\n', ' ');
     for (const std::string_view mark : {"Status Message: ", " was false. "})
@@ -32,7 +32,7 @@ std::string gistOf(std::string message) {
 struct Runtime::Pool {
     std::mutex mutex;
     Options options;
-    /// The one that ran last is at the back, since it is the most likely to hold the next model too.
+    /// The process that ran last is at the back, since it is the most likely to have the next model loaded.
     std::vector<std::unique_ptr<ChildProcess>> idle;
 };
 
@@ -52,7 +52,7 @@ Runtime::Answer Runtime::run(const std::string& model, const Feed& feed, const P
     if (pool_->idle.empty())
         pool_->idle.push_back(std::make_unique<ChildProcess>(
             options.runner.empty() ? libraryFolder() / "fuselens-runner" : options.runner));
-    // If anything below throws, the process is in the middle of a message, and ends with this pointer.
+    // If anything below throws, the process is in the middle of a message, so it is killed with this pointer.
     std::unique_ptr<ChildProcess> runner = std::move(pool_->idle.back());
     pool_->idle.pop_back();
     lock.unlock();

@@ -1,3 +1,5 @@
+// Runs models on ONNX Runtime's CPU provider, in child processes. A process starts when it is first needed, and again
+// after a crash.
 #pragma once
 
 #include "core/base/error.h"
@@ -11,26 +13,26 @@
 
 namespace fuselens {
 
-/// ONNX Runtime is well, and rejects a model or its inputs.
+/// ONNX Runtime rejected a model or its inputs, without crashing.
 class Refusal : public Error {
 public:
     explicit Refusal(const std::string& message, bool lacksKernel = false)
         : Error("ONNX Runtime says: {}", message), lacksKernel_(lacksKernel) {}
 
-    /// Whether it merely lacks a kernel for a type.
+    /// Whether the only problem is a missing kernel for an element type.
     bool lacksKernel() const { return lacksKernel_; }
 
 private:
     bool lacksKernel_;
 };
 
-/// It rejects the model, whatever the inputs.
+/// ONNX Runtime rejected the model while loading it, so other inputs will not help.
 class LoadRefusal : public Refusal {
 public:
     using Refusal::Refusal;
 };
 
-/// ONNX Runtime was stopped for the time or memory that it took.
+/// ONNX Runtime was stopped because it exceeded the time or memory limit.
 class OverLimit : public Error {
 public:
     using Error::Error;
@@ -38,22 +40,21 @@ public:
 
 using Outputs = std::vector<Tensor>;
 
-/// ONNX Runtime's CPU provider, in child processes. One starts when it is first needed, and again after a crash. Copies
-/// share their processes. Several threads may run models at once, and each then gets a process of its own.
+/// Copies share their processes. Several threads may run models at once, and each then gets a process of its own.
 class Runtime {
 public:
-    /// The defaults suit the subgraph of a match. Those run unasked, as soon as a model opens.
+    /// The defaults suit the small subgraphs of matches, which are checked automatically when a model opens.
     struct Options {
         /// Empty for the fuselens-runner beside the core library.
         std::filesystem::path runner;
-        /// For one run, with the loading before it.
+        /// The limit for one run, including the time to load the model.
         std::chrono::milliseconds timeout = std::chrono::seconds(30);
         /// The bytes that a process may take beyond its inputs.
         std::optional<std::uint64_t> memory = 4'000'000'000;
     };
     struct Answer {
         Outputs outputs;
-        /// Of the run alone, without the loading.
+        /// The duration of the run, without loading.
         double seconds = 0;
     };
 

@@ -20,7 +20,7 @@ ConcreteSizes::ConcreteSizes(const Model& model, const Sizes& sizes) {
     for (const GraphId graph : sized.graphs())
         if (const auto taken = isTaken(sized, graph))
             isTaken_[graph] = *taken;
-    // As after a convolution whose window does not fit.
+    // A size can fall below its minimum, for example after a convolution whose window does not fit.
     const auto isTooSmall = [this](const Dim& dim) {
         bool isKnown = true;
         const std::int64_t size = of(dim, [&](std::uint64_t /*symbol*/) {

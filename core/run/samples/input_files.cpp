@@ -28,7 +28,7 @@ bool endsIn(const Path& path, std::string_view ending) {
     return absl::EndsWithIgnoreCase(path.native(), ending);
 }
 
-/// Without hidden ones, such as the “._” files of macOS. Shorter names first, so that set_2 comes before set_10.
+/// Lists a folder without hidden files, such as macOS's “._” files. Shorter names come first: set_2 before set_10.
 std::vector<Path> entriesOf(const Path& folder) {
     std::vector<Path> entries;
     std::error_code error;
@@ -65,7 +65,7 @@ TensorPtr asFloats(const Tensor& tensor, ElementType type, const auto& outOfRang
     return result;
 }
 
-/// By their bytes, since a double does not hold every int64.
+/// Converts integers through their bytes, since a double does not hold every int64.
 TensorPtr asIntegers(const Tensor& tensor, ElementType type, const auto& outOfRange) {
     const Integers integers = tensor.integers();
     const std::size_t width = bitsOf(type) / 8;
@@ -142,7 +142,7 @@ public:
         return sets;
     }
 
-    /// Those that have been read.
+    /// The files read so far.
     std::vector<Path> files;
 
 private:
@@ -165,7 +165,7 @@ private:
                    std::ranges::any_of(std::views::iota(0UZ, required_.size()),
                                        [&](std::size_t index) { return name == formatted("arr_{}", index); });
         });
-        // What numpy.savez calls the arrays that it is given without names.
+        // numpy.savez calls unnamed arrays arr_0, arr_1 and so on.
         for (const auto [index, name] : std::views::enumerate(required_))
             if (const std::string key = formatted("arr_{}", index); arrays.contains(key) && !inputs_.contains(key))
                 arrays.try_emplace(name, arrays.extract(key).mapped());
@@ -183,7 +183,7 @@ private:
         });
     }
 
-    /// A tensor without the name of an input goes by its number.
+    /// Reads an ONNX test-data set. A tensor whose name is no input's is matched by its position.
     void readTestData(const Path& folder) {
         Feed& set = fileSets_.emplace_back();
         for (std::size_t index = 0; pathExists(testInput(folder, index)); ++index)
@@ -212,7 +212,7 @@ private:
     }
 
     std::map<std::string, const Value*> inputs_;
-    /// Those without a default, in order.
+    /// The inputs that have no default, in order.
     std::vector<std::string> required_;
     std::vector<Feed> fileSets_;
     std::map<std::string, std::vector<TensorPtr>> named_;
@@ -235,7 +235,7 @@ std::vector<Path> inputFiles(const std::vector<std::string>& specs, const Model&
         try {
             reader.read(spec);
         } catch (const Error&) {
-            continue; // whoever reads the inputs says so
+            continue; // readInputs reports this error
         }
     return reader.files;
 }
@@ -248,7 +248,7 @@ std::vector<Feed> inputsThatFit(const std::vector<Feed>& sets, const Model& mode
                 if (given.contains(model[id].name))
                     kept[model[id].name] = convertedFor(given.at(model[id].name), model[id]);
             } catch (const Error&) {
-                continue; // it is for the model before or after an edit
+                continue; // the tensor suits the model as it was before or after an edit
             }
     std::erase_if(fitting, [](const Feed& set) { return set.empty(); });
     return fitting;

@@ -41,7 +41,7 @@ public:
             [&](std::int64_t i) { return 0.8 + 0.07 * static_cast<double>((style_.index + i + inputCount_) % 5); });
     }
 
-    /// Near the default, since that tells which values make sense.
+    /// Values close to an input's default, which is the only hint at what makes sense.
     TensorPtr nearDefault(const TensorPtr& stored) {
         tensor_ = stored;
         const std::vector<double> numbers = stored->numbers();
@@ -53,7 +53,7 @@ public:
     }
 
 private:
-    /// A tensor like the current one, with elements by their index.
+    /// A tensor with the type and shape of `tensor_`, whose elements are computed from their flat index.
     TensorPtr filled(const std::function<double(std::int64_t)>& element) const {
         return Tensor::of(tensor_->type, tensor_->dims,
                           {std::from_range, std::views::iota(0Z, tensor_->count()) | std::views::transform(element)});
@@ -87,7 +87,7 @@ private:
         }
         if (rows || bitsOf(tensor_->type) == 8)
             return tensor_;
-        // Counts and lengths. A large one could cost any time.
+        // Scalars and vectors are probably counts or lengths, and a large one could make the run take very long.
         if (tensor_->dims.size() <= 1)
             return filled([&](std::int64_t i) {
                 return style_.limit > 2 ? random_.below(std::min(style_.limit, 100Z))
@@ -104,7 +104,7 @@ private:
     Random random_;
     /// Random numbers of the shape of the input at hand.
     TensorPtr tensor_;
-    /// How many inputs, masks and conditions there have been.
+    /// How many inputs, masks and boolean flags have been generated.
     std::int64_t inputCount_ = 0;
     std::int64_t maskCount_ = 0;
     int flagCount_ = 0;
@@ -135,7 +135,7 @@ TensorPtr Random::tensor(ElementType type, const Integers& dims, double spread, 
         throw Error("an input would have more than {} elements", largest);
     std::vector<double> numbers(*count);
     if (isFloating(type)) {
-        // A sum of four even draws is close enough to normal, and ten times as quick.
+        // A sum of four uniform numbers is close enough to normal, and ten times as fast.
         std::ranges::generate(numbers, [&] {
             const std::uint64_t bits = engine_();
             const auto sum = (bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48);

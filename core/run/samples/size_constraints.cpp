@@ -58,7 +58,7 @@ private:
     }
 
     void addBroadcast(const Node& node) {
-        // By the axis from the end, the last size that is not 1.
+        // For each axis, counted from the end, the latest size seen that is not 1.
         std::map<std::int64_t, Dim> sizes;
         for (const ValueId input : node.inputs)
             for (std::int64_t axis = -1; const auto own = sizeOf(input, axis); --axis)

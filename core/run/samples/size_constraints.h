@@ -1,3 +1,4 @@
+// Finds the sizes that must be equal for a model to run, such as the inner dimensions of a MatMul.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -10,12 +11,12 @@ struct SizeConstraint {
     Dim b;
 };
 
-/// Those of one node, as below.
+/// The constraints of a node that inference has not proved. Sizes that broadcast must be equal unless one is 1.
 std::vector<SizeConstraint> openConstraints(const Model& model, const Node& node);
-/// Those of the main graph that inference has not shown to hold. Sizes that broadcast count, unless one is 1.
+/// The unproved constraints of all nodes in the main graph.
 std::vector<SizeConstraint> openConstraints(const Model& model);
 
-/// The model with all facts inferred again, after `sizeOf` has given each open axis of its inputs a size.
+/// Gives each dynamic input axis the size that `sizeOf` returns, and infers all facts again.
 Model withInputSizes(const Model& open, const std::function<Dim(const Value& input, std::size_t axis)>& sizeOf);
 
 } // namespace fuselens

@@ -1,3 +1,11 @@
+// A model does not say which sizes it accepts, so Dimensions proposes candidates and the caller runs them in turn. Each
+// dynamic axis gets a role (batch, length, image side, cache length) from its name or position. The graph's size
+// constraints then fix some axes, tie some together, and make some the sum of others. A candidate gives sizes to the
+// axes by one Scheme and one unit, and is then corrected to satisfy those constraints.
+//
+// Small, distinct sizes come first, because they are fast and expose mixed-up axes. For example, the inputs ids[batch,
+// seq] and cache[batch, past] start with batch=2, seq=7, past=9, and mask[batch, total] gets total=16. Later candidates
+// use multiples of 8, 32, 64 and so on, equal sizes, or a batch of one.
 #include "core/run/samples/sizes.h"
 
 #include "core/run/samples/size_constraints.h"
@@ -99,7 +107,7 @@ void Dimensions::learnConstraints(const Model& model) {
 std::vector<Sizes> Dimensions::candidates(int round) const {
     using enum Scheme;
     std::vector<Sizes> all;
-    // Distinct sizes show the most. Some models need multiples, a least length, sizes that agree, or a batch of one.
+    // Some models need multiples, a minimum length, sizes that agree, or a batch of one.
     for (const std::int64_t unit : {1, 8, 32, 64, 128, 256, 512, 1024, 4096, 16384})
         for (const Scheme scheme : {AllDistinct, SharedBatch, InnerAsBatch, Equal, OneBatch})
             if (Sizes sizes = choose(scheme, unit, round);

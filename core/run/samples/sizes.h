@@ -1,5 +1,5 @@
+// Chooses the sizes of a model's dynamic axes for a run.
 #pragma once
-// The sizes to run a model with.
 
 #include "core/model/graph/model.h"
 #include "core/model/shapes/input_roles.h"
@@ -7,29 +7,29 @@
 
 namespace fuselens {
 
-/// The sizes of a model's open dimensions for one run, by name.
+/// The sizes of a model's dynamic axes for one run, by name.
 using Sizes = std::map<std::string, std::int64_t>;
 
-/// What Sizes call an axis of an input: its name, or else as in "x[1]".
+/// The key of an input's axis in Sizes: the dimension's name, or "x[1]" for an unnamed axis 1 of x.
 std::string dimensionName(const Value& input, std::size_t axis);
 
 /// "batch=2, seq=7".
 std::string sizesText(const Sizes& sizes);
 
-/// The sizes that the user, the given tensors or the second model's inputs prescribe for the first. Throws Error if the
-/// first has no such size or input.
+/// The sizes of `first` that are dictated by the user's `dims`, by the given tensors, or by static inputs of `second`.
+/// Throws Error if `first` has no such dimension or input.
 Sizes fixedSizes(const Model& first, const Model& second, const Sizes& dims, const Feed& inputs);
 
-/// A model's open dimensions, with what each seems to be for and what the graph demands of it.
+/// A model's dynamic axes, with the likely role of each and the constraints that the graph puts on them.
 class Dimensions {
 public:
     Dimensions(const Model& model, Sizes fixed);
 
     /// Sizes to try in turn until the model runs, small ones first. They differ between round 0 and 1.
     std::vector<Sizes> candidates(int round) const;
-    /// `sizes`, with those of one role changed as far as they are free.
+    /// Sets the axes of one role to `size`, unless they are constrained or the inputs would become too large.
     Sizes with(const Sizes& sizes, AxisRole role, std::int64_t size) const;
-    /// `sizes`, as on a decoder's first step: with 0 for the lengths of caches, as far as they are free.
+    /// Sets the cache lengths to 0, as on a decoder's first step, unless they are constrained.
     Sizes withEmptyCaches(const Sizes& sizes) const;
 
 private:
@@ -37,7 +37,7 @@ private:
         std::string name;
         AxisRole role = AxisRole::Length;
         bool isLastAxis = false;
-        /// Whether its name or the graph suggests that it is the length of a cache.
+        /// Whether the name or the graph suggests that this is the length of a cache.
         bool mayBeEmpty = false;
     };
     enum class Scheme { AllDistinct, SharedBatch, InnerAsBatch, Equal, OneBatch };
@@ -51,24 +51,24 @@ private:
     /// The shapes of the inputs to generate, with a name for every open size.
     std::vector<Shape> shapes_;
     Sizes fixed_;
-    /// Dimensions that must equal another.
+    /// A union-find forest: each dimension here must equal the one that it maps to.
     std::map<std::string, std::string> equalTo_;
     /// Dimensions that must be the sum of others.
     std::map<std::string, std::vector<std::string>> sums_;
 };
 
-/// For a decoder with a cache, the sizes of one sample with so many new tokens after so many earlier ones. Empty for
-/// any other model.
+/// The sizes for a batch of one with `tokens` new tokens and `past` cached ones. Empty unless the model is a decoder
+/// with a cache.
 Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
 
-/// A 1 for each dimension that seems to count samples.
+/// Sets each dimension that looks like a batch size to 1.
 Sizes oneSample(const Model& model);
 
 /// Sizes to try in turn, with the most realistic first: one sample of 64 tokens, or one step of a decoder. An image
 /// stays small.
 std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed);
 
-/// A model loads, and fails at all the sizes that were tried.
+/// Thrown if a model loads, but fails at all the sizes that were tried.
 class NoSizeRuns : public Error {
 public:
     NoSizeRuns(std::string_view subject, const Sizes& first, const std::string& cause)
@@ -76,7 +76,7 @@ public:
                 cause),
           cause_(std::make_shared<std::string>(cause)) {}
 
-    /// What the runtime said at the first.
+    /// The runtime's message for the first sizes.
     const std::string& cause() const { return *cause_; }
 
 private:
