@@ -139,11 +139,7 @@ void Registry::add(Target target) {
 }
 
 std::vector<const Fusion*> Registry::fusions() const {
-    std::vector<const Fusion*> all;
-    all.reserve(fusions_.size());
-    for (const auto& fusion : fusions_)
-        all.push_back(fusion.get());
-    return all;
+    return {std::from_range, fusions_ | std::views::transform([](const auto& fusion) { return fusion.get(); })};
 }
 
 const Fusion* Registry::findFusion(std::string_view name) const {

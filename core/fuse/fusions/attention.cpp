@@ -43,8 +43,8 @@ Operand standardAttention(Rewrite& r, const AttentionBlock& block) {
 Operand biasAlongSequence(Rewrite& r, const Operand& bias, const Heads& heads, std::int64_t repeats) {
     const Shape shape = r.factsOf(bias).shape.value();
     if (shape[1] == 1)
-        return r.make("Tile", {bias, r.constant(Tensor::of({1, 1, repeats, 1}))});
-    return r.make("Reshape", {bias, r.constant(Tensor::of({0, heads.count / repeats, -1, 0}))});
+        return r.make("Tile", {bias, r.ints({1, 1, repeats, 1})});
+    return r.make("Reshape", {bias, r.ints({0, heads.count / repeats, -1, 0})});
 }
 
 /// Whether the target's MultiHeadAttention takes a bias for so many `rows` of each query: a whole one, or else one that

@@ -3,7 +3,6 @@
 #include "core/model/operators/definitions.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Operator> biasSplitGeluOperator([] {
     const auto halved = [](shapes::Call& call) {
@@ -28,9 +27,9 @@ const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {
     const Pattern right = partOf(biased);
     const Pattern gate = geluOf(right);
     const Condition isErfForm = [=](const Site& site) {
-        return isTanhGelu(site.node(gate)) ? no(site[gate], "{} is the tanh form, and the kernel computes the erf form",
-                                                site.name(site.nodeId(gate)))
-                                           : MaybeObjection();
+        return isTanhGelu(site.node(gate))
+                   ? no(site[gate], "{} is the tanh form, and the kernel computes the erf form", site.nodeName(gate))
+                   : MaybeObjection();
     };
     return {.name = "bias-split-gelu",
             .phase = Phase::Extensions,
@@ -38,13 +37,12 @@ const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {
             .becomes = "BiasSplitGelu",
             .pattern = left * gate,
             .hallmarks = {gate, right, biased},
-            .where = {hasRank(x, 3), spansLastAxisOf(bias, x), areHalvesOf(biased, left, right), isErfForm,
-                      isReadOnlyHere(biased, true), isReadOnlyHere(gate)},
+            .where = {hasRank(x, 3), spansLastAxisOf(bias, x), arePairsOf(biased, left, right, Pairing::Halves),
+                      isErfForm, isReadOnlyHere(biased, true), isReadOnlyHere(gate)},
             .replacement = [=](Rewrite& r) {
                 r.rebuildShapeReaders();
                 return r.make("com.microsoft.BiasSplitGelu", {x, bias});
             }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -1,10 +1,7 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
-#include "core/fuse/fusions/parts/optimiser.h"
+#include "core/fuse/fusions/parts/norms.h"
 #include "core/fuse/match/common_subexpressions.h"
 #include "core/model/operators/shape_rules.h"
-
-#include <algorithm>
-#include <cmath>
 
 namespace fuselens::fusions {
 namespace {
@@ -44,11 +41,10 @@ Pattern noChangeTo(const Pattern& x) {
     const auto keepsOrder = [=](const Site& site, ValueId id) {
         return keepsShape(site, id) && site.view(view) == ElementOrder(site.shape(x));
     };
+    const auto keepsType = [](const Site& site, ValueId id) { return site.model.passesOn(*site.model.producerOf(id)); };
     return oneOf({op("Identity", {x}), op("Concat", {x}), op("Dropout", {x, optional(value("ratio"))}), x * 1.0,
                   x / 1.0, x + 0.0, x - 0.0, op("Pow", {x, 1.0}), op("Max", {x, -INFINITY}), op("Min", {x, INFINITY}),
-                  suchThat(openOp("Pad", {x}), padsNothing),
-                  suchThat(op("Cast", {x}), [](const Site& site,
-                                               ValueId id) { return site.model.passesOn(*site.model.producerOf(id)); }),
+                  suchThat(openOp("Pad", {x}), padsNothing), suchThat(op("Cast", {x}), keepsType),
                   suchThat(oneOf({openOp("Expand", {x}), openOp("Tile", {x}),
                                   suchThat(openOp("Slice", {x}), stepsForward), x + zeros}),
                            keepsShape),
@@ -58,12 +54,8 @@ Pattern noChangeTo(const Pattern& x) {
 std::optional<Integers> combined(const Site& site, const Pattern& first, const Pattern& second) {
     const std::size_t rank = site.facts(second).rank().value_or(0);
     const auto before = permutationOf(site.node(first), rank);
-    auto after = permutationOf(site.node(second), rank);
-    if (!before || !after || rank == 0)
-        return {};
-    for (std::int64_t& axis : *after)
-        axis = (*before)[axis];
-    return after;
+    const auto after = permutationOf(site.node(second), rank);
+    return before && after && rank > 0 ? std::optional(permuted(*before, *after)) : std::nullopt;
 }
 
 /// A way to the same view in fewer nodes: a Transpose, a change of shape, or one after the other.
@@ -94,6 +86,7 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
     const Pattern turned = op("Transpose", {x});
     const Pattern turnedAgain = op("Transpose", {turned});
     const Pattern viewed = viewOf(x, 4);
+    const auto composed = [=](const Site& site) { return combined(site, turned, turnedAgain); };
     const auto shortcut = [=](const Site& site) { return shorterView(site, x, viewed); };
     return {.name = "cleanup",
             .phase = Phase::Tidying,
@@ -101,11 +94,8 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
             .becomes = "nothing, or a shorter chain",
             .isMinor = true,
             .sweeps = true,
-            .pattern =
-                oneOf({unread, unchanged, twice,
-                       suchThat(turnedAgain, [=](const Site& site,
-                                                 ValueId) { return combined(site, turned, turnedAgain).has_value(); }),
-                       suchThat(viewed, [=](const Site& site, ValueId) { return shortcut(site).has_value(); })}),
+            .pattern = oneOf(
+                {unread, unchanged, twice, wherePossible(turnedAgain, composed), wherePossible(viewed, shortcut)}),
             .where = {isReadOnlyHere(turned)},
             .replacement = [=](Rewrite& r) -> Operand {
                 if (r.has(unread))
@@ -117,7 +107,7 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
                     return r.facts(twice).elements ? twin : r.evidently(twin);
                 }
                 if (r.has(turned))
-                    return r.make("Transpose", {x}, {{"perm", *combined(r, turned, turnedAgain)}});
+                    return r.transposed(x, *composed(r));
                 return r.arranged(x, *shortcut(r));
             }};
 });

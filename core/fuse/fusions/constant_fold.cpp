@@ -2,8 +2,6 @@
 #include "core/model/operators/evaluation.h"
 #include "core/run/constants.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
 namespace {
 

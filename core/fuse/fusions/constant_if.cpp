@@ -1,10 +1,7 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/model/transaction/patch.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> constantIfFusion([] -> Fusion {
     const auto isDecided = [](const Site& site, ValueId id) {
@@ -21,5 +18,4 @@ const BuiltIn<Fusion> constantIfFusion([] -> Fusion {
             .replacement = [](Rewrite& r) { return r.inlined(liveBranchOf(r.model, *r.model.producerOf(r.result))); }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -1,8 +1,7 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
-#include "core/fuse/fusions/parts/layer.h"
+#include "core/fuse/fusions/parts/scaling.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> convBatchNormFusion([] -> Fusion {
     const Layer layer;
@@ -20,5 +19,4 @@ const BuiltIn<Fusion> convBatchNormFusion([] -> Fusion {
             .replacement = [=](Rewrite& r) { return layer.withScaling(r, conv, *scaling(r)); }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

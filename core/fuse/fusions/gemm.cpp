@@ -1,7 +1,6 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> gemmFusion([] -> Fusion {
     const Pattern x = value("x");
@@ -32,5 +31,4 @@ const BuiltIn<Fusion> gemmFusion([] -> Fusion {
             .replacement = [=](Rewrite& r) { return r.make("Gemm", {x, weights, bias}); }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -2,8 +2,6 @@
 #include "core/fuse/fusions/parts/norms.h"
 #include "core/model/operators/definitions.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
 namespace {
 
@@ -80,28 +78,26 @@ const BuiltIn<Fusion> groupNormFusion([] -> Fusion {
         return site.model.producerOf(id)->real("alpha", 1.702) == 1;
     };
     const Pattern silu = oneOf({shifted * op("Sigmoid", {shifted}), suchThat(msOp("QuickGelu", {shifted}), isSilu)});
-    return {
-        .name = "group-norm",
-        .phase = Phase::Formulas,
-        .formula = "InstanceNormalization over groups of channels, · scale + bias, and SiLU if it follows",
-        .becomes = "Transpose, GroupNorm, Transpose",
-        .pattern = oneOf({silu, shifted}),
-        .hallmarks = {grouped, norm},
-        .where = {hasRank(x, 4), sameShape(restored, x), isPerChannel(gamma, x), isPerChannel(beta, x),
-                  groupsChannels(grouped, x, gamma), isAll(ones, 1), isAll(zeros, 0), isReadOnlyHere(norm),
-                  isReadOnlyHere(restored),
-                  [=](const Site& site) { return site.has(silu) ? isReadOnlyHere(shifted)(site) : MaybeObjection(); },
-                  isReadable(gamma), isReadable(beta)},
-        .replacement = [=](Rewrite& r) {
-            const Operand channelsLast = r.make("Transpose", {x}, {{"perm", Integers{0, 2, 3, 1}}});
-            const Operand normed =
-                r.make("com.microsoft.GroupNorm", {channelsLast, asFloatVector(r, gamma), asFloatVector(r, beta)},
-                       {{"groups", *r.shape(grouped)[1].value()},
-                        epsilonOf(r.node(norm)),
-                        {"activation", r.has(silu) ? 1 : 0},
-                        {"channels_last", 1}});
-            return r.make("Transpose", {normed}, {{"perm", Integers{0, 3, 1, 2}}});
-        }};
+    return {.name = "group-norm",
+            .phase = Phase::Formulas,
+            .formula = "InstanceNormalization over groups of channels, · scale + bias, and SiLU if it follows",
+            .becomes = "Transpose, GroupNorm, Transpose",
+            .pattern = oneOf({silu, shifted}),
+            .hallmarks = {grouped, norm},
+            .where = {hasRank(x, 4), sameShape(restored, x), isPerChannel(gamma, x), isPerChannel(beta, x),
+                      groupsChannels(grouped, x, gamma), isAll(ones, 1), isAll(zeros, 0), isReadOnlyHere(norm),
+                      isReadOnlyHere(restored), ifMatched(silu, isReadOnlyHere(shifted)), isReadable(gamma),
+                      isReadable(beta)},
+            .replacement = [=](Rewrite& r) {
+                const Operand channelsLast = r.transposed(x, {0, 2, 3, 1});
+                const Operand normed =
+                    r.make("com.microsoft.GroupNorm", {channelsLast, asFloatVector(r, gamma), asFloatVector(r, beta)},
+                           {{"groups", *r.shape(grouped)[1].value()},
+                            epsilonOf(r.node(norm)),
+                            {"activation", r.has(silu) ? 1 : 0},
+                            {"channels_last", 1}});
+                return r.transposed(normed, {0, 3, 1, 2});
+            }};
 });
 
 } // namespace

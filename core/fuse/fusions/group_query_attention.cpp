@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/grouped_queries.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> groupQueryAttentionFusion([] -> Fusion {
     const AttentionBlock block;
@@ -59,12 +58,9 @@ const BuiltIn<Fusion> groupQueryAttentionFusion([] -> Fusion {
             const auto cache = block.cache(r);
             const AttentionOperands in = operandsOf(r, headsOf(r), block.q, block.kt, block.v,
                                                     {.mayHaveRank4 = false, .mayAddBiases = false, .cache = cache});
-            return block.finish(
-                r,
-                GroupedQueries{in.q, in.k, in.v, cache, headsOf(r), in.repeats, in.scale * block.scores.scale(r)}.make(
-                    r));
+            const double scale = in.scale * block.scores.scale(r);
+            return block.finish(r, GroupedQueries{in.q, in.k, in.v, cache, headsOf(r), in.repeats, scale}.make(r));
         }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> layerNormFusion([] -> Fusion {
     const Moments moments;
@@ -19,5 +18,4 @@ const BuiltIn<Fusion> layerNormFusion([] -> Fusion {
             .replacement = [=](Rewrite& r) { return emitLayerNorm(r, moments, scale, bias); }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
     const Moments moments;
@@ -21,14 +20,13 @@ const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
             .where = {hasNormTypes(x, scale, bias), isPerChannel(scale, x), isPerChannel(bias, x),
                       hasOrImpliesScale(scale, x, moments.average)},
             .replacement = [=](Rewrite& r) {
-                const Operand channelsLast = r.make("Transpose", {x}, {{"perm", Integers{0, 2, 3, 1}}});
+                const Operand channelsLast = r.transposed(x, {0, 2, 3, 1});
                 const Operand gain = r.has(scale) ? flattened(r, scale) : scaleOrOnes(r, scale, x, moments.average);
                 const Operand normed =
                     r.make("LayerNormalization", {channelsLast, gain, flattened(r, bias)},
                            {{"axis", -1}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
-                return r.make("Transpose", {normed}, {{"perm", Integers{0, 3, 1, 2}}});
+                return r.transposed(normed, {0, 3, 1, 2});
             }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
     const Moments moments;
@@ -22,5 +21,4 @@ const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
             .replacement = [=](Rewrite& r) { return emitLayerNorm(r, moments, scale, bias); }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -2,9 +2,6 @@
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 
-#include <algorithm>
-#include <cmath>
-
 namespace fuselens::fusions {
 namespace {
 
@@ -18,19 +15,17 @@ std::expected<Integers, Objection> joinedPads(const Site& site, const Pattern& p
     const auto order = site.has(turned) ? permutationOf(site.node(turned), rank)
                                         : Integers(std::from_range, std::views::iota(0Z, std::ssize(shape)));
     if (rank < 3 || given.size() != 2 * rank || node.input(3) || !order)
-        return std::unexpected(
-            unknown(site[pad], "the pads of {} must be known for every axis", site.name(site.nodeId(pad))));
+        return std::unexpected(unknown(site[pad], "the pads of {} must be known for every axis", site.nodeName(pad)));
     auto pads = ownPadding(site.node(window), 2 * (rank - 2));
     if (!pads)
-        return std::unexpected(no(site.result, "{} chooses its own padding", site.name(site.nodeId(window))));
+        return std::unexpected(no(site.result, "{} chooses its own padding", site.nodeName(window)));
     for (const auto [index, size] : std::views::enumerate(given)) {
         const std::size_t axis = inverseOf(*order)[index % rank];
         if (size < 0 || (axis < 2 && size > 0))
-            return std::unexpected(
-                no(site[pad], "{} crops, or pads the batch or the channels", site.name(site.nodeId(pad))));
+            return std::unexpected(no(site[pad], "{} crops, or pads the batch or the channels", site.nodeName(pad)));
         if (size > 0 && !shape[index % rank].isAtLeast(1))
             return std::unexpected(
-                unknown(site[pad], "axis {} may be empty before {}", index % rank, site.name(site.nodeId(pad))));
+                unknown(site[pad], "axis {} may be empty before {}", index % rank, site.nodeName(pad)));
         if (axis >= 2)
             (*pads)[index / rank * (rank - 2) + axis - 2] += size;
     }
@@ -69,14 +64,13 @@ const BuiltIn<Fusion> padIntoWindowFusion([] -> Fusion {
                                         : fill == 0;
         if (isNeutral && (!mode || *mode == "constant"))
             return {};
-        return no(site[pad], "{} must fill in {}", site.name(site.nodeId(pad)),
-                  takesMax ? "−∞, or 0 after a Relu" : "zeros");
+        return no(site[pad], "{} must fill in {}", site.nodeName(pad), takesMax ? "−∞, or 0 after a Relu" : "zeros");
     };
     const auto poolsPlainly = [=](const Site& site) -> MaybeObjection {
         const Node& pool = site.node(window);
         if (pool.is("Conv") || takesPads(pool, *pads(site)))
             return {};
-        return no(site.result, "{} would pool otherwise with this padding as its own", site.name(site.nodeId(window)));
+        return no(site.result, "{} would pool otherwise with this padding as its own", site.nodeName(window));
     };
     return {.name = "pad-into-window",
             .phase = Phase::Leftovers,

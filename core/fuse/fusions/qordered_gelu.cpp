@@ -2,8 +2,6 @@
 #include "core/fuse/fusions/parts/quantized.h"
 #include "core/model/operators/definitions.h"
 
-#include <algorithm>
-#include <cmath>
 #include <numbers>
 
 namespace fuselens::fusions {
@@ -26,7 +24,7 @@ Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Patter
             return no(site[gelu],
                       "{} is the tanh form, which rounds differently from the kernel's erf form for {} of "
                       "the 256 codes",
-                      site.name(site.nodeId(gelu)), count);
+                      site.nodeName(gelu), count);
         return {};
     };
 }

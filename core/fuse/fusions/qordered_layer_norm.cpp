@@ -4,7 +4,6 @@
 #include "core/model/operators/definitions.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Operator> qOrderedLayerNormOperator([] {
     const auto definition = [](Formula& f) {
@@ -47,5 +46,4 @@ const BuiltIn<Fusion> qOrderedLayerNormFusion([] -> Fusion {
             }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -2,7 +2,6 @@
 #include "core/model/operators/reduction.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> reductionsFusion([] -> Fusion {
     const Pattern x = value("x");
@@ -30,8 +29,7 @@ const BuiltIn<Fusion> reductionsFusion([] -> Fusion {
             .formula = "two reductions in a row, one whose axes are put back or taken out, or a sum over its count",
             .becomes = "one reduction",
             .isMinor = true,
-            .pattern = suchThat(oneOf({second, viewed, first / count, share * first}),
-                                [=](const Site& site, ValueId) { return merged(site).has_value(); }),
+            .pattern = wherePossible(oneOf({second, viewed, first / count, share * first}), merged),
             .where = {isReadOnlyHere(first)},
             .replacement = [=](Rewrite& r) {
                 const Reduction all = *merged(r);
@@ -40,5 +38,4 @@ const BuiltIn<Fusion> reductionsFusion([] -> Fusion {
             }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

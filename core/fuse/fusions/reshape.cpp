@@ -1,7 +1,4 @@
-#include "core/base/text.h"
 #include "core/fuse/fusions/parts/fusion_file.h"
-
-#include <algorithm>
 
 namespace fuselens::fusions {
 namespace {
@@ -45,15 +42,14 @@ std::expected<Integers, Objection> fixedTarget(const Site& site, const Pattern& 
 const BuiltIn<Fusion> reshapeFusion([] -> Fusion {
     const Pattern data = value("data");
     const Pattern target = computed("shape");
-    return {.name = "reshape",
-            .phase = Phase::Tidying,
-            .formula = "Reshape to a shape computed from constants and tensor sizes",
-            .becomes = "Reshape to a constant shape",
-            .pattern = op("Reshape", {data, target}),
-            .where = {succeeds([=](const Site& site) { return fixedTarget(site, data, target); })},
-            .replacement = [=](Rewrite& r) {
-                return r.make("Reshape", {data, r.constant(Tensor::of(*fixedTarget(r, data, target)))});
-            }};
+    return {
+        .name = "reshape",
+        .phase = Phase::Tidying,
+        .formula = "Reshape to a shape computed from constants and tensor sizes",
+        .becomes = "Reshape to a constant shape",
+        .pattern = op("Reshape", {data, target}),
+        .where = {succeeds([=](const Site& site) { return fixedTarget(site, data, target); })},
+        .replacement = [=](Rewrite& r) { return r.make("Reshape", {data, r.ints(*fixedTarget(r, data, target))}); }};
 });
 
 } // namespace

@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> rmsNormFusion([] -> Fusion {
     const Pattern x = value("x");
@@ -29,5 +28,4 @@ const BuiltIn<Fusion> rmsNormFusion([] -> Fusion {
             }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

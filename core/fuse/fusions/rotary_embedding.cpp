@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/rotation.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
     const Rotation rotation;
@@ -22,5 +21,4 @@ const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
             .replacement = [=](Rewrite& r) { return rotation.make(r, r.has(partly) ? whole : rotation.x); }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -1,10 +1,7 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
-#include "core/fuse/fusions/parts/layer.h"
-
-#include <algorithm>
+#include "core/fuse/fusions/parts/scaling.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
     const Layer layer;
@@ -28,11 +25,9 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
         const bool makesGemm = site.has(layer.matMul) && site.facts(layer.x).rank() == 2 && !last.is("Add");
         if (!isForOthers || makesGemm || std::ranges::count_if(site.visited, isArithmetic) > 2)
             return {};
-        return no(site.result, "folding {} would save no node", site.name(site.nodeId(scaled)));
+        return no(site.result, "folding {} would save no node", site.nodeName(scaled));
     };
-    const auto copiesNoWeights = [=](const Site& site) {
-        return scaling(site)->hasGains() ? layer.ownsWeights(site) : MaybeObjection();
-    };
+    const auto copiesNoWeights = [=](const Site& site) { return layer.copiesNoWeights(site, *scaling(site)); };
     const auto keepsShape = [=](const Site& site) {
         const bool isSimple =
             site.shape(scaled) == site.shape(layer.any) || isOneStep(site.shape(layer.any), site.shape(scaled));
@@ -52,5 +47,4 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
         }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -1,7 +1,6 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
-#include "core/fuse/fusions/parts/layer.h"
+#include "core/fuse/fusions/parts/scaling.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace fuselens::fusions {
@@ -45,8 +44,9 @@ const BuiltIn<Fusion> scaleBeforeConvFusion([] -> Fusion {
             }) == true)
             return {};
         return no(site.result, "{} pads its input, and a shift in its bias would reach the padding too",
-                  site.name(site.nodeId(layer.conv)));
+                  site.nodeName(layer.conv));
     };
+    const auto copiesNoWeights = [=](const Site& site) { return layer.copiesNoWeights(site, *scaling(site)); };
     const auto keepsRange = [=](const Site& site) {
         const auto [gains, run, biases] = FoldedInput(site, layer, *scaling(site));
         return layer.staysInRange(site, gains, run, biases);
@@ -57,11 +57,7 @@ const BuiltIn<Fusion> scaleBeforeConvFusion([] -> Fusion {
             .becomes = "that Conv, with other weights and bias",
             .pattern = layer.conv,
             .where = {layer.isPlain(layer.conv), isReadOnlyHere(layer.x), sameShape(input, layer.x), succeeds(scaling),
-                      shiftsNoPadding,
-                      [=](const Site& site) {
-                          return scaling(site)->hasGains() ? layer.ownsWeights(site) : MaybeObjection();
-                      },
-                      keepsRange},
+                      shiftsNoPadding, copiesNoWeights, keepsRange},
             .replacement = [=](Rewrite& r) {
                 const auto [gains, run, biases] = FoldedInput(r, layer, *scaling(r));
                 const TensorPtr& kernel = r.facts(layer.weights).constant;

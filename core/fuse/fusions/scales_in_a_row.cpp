@@ -2,8 +2,6 @@
 #include "core/fuse/fusions/parts/scaling.h"
 #include "core/model/operators/evaluation.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
 namespace {
 

@@ -3,7 +3,6 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> sequencesFusion([] -> Fusion {
     const Pattern sequence = value("sequence");
@@ -44,5 +43,4 @@ const BuiltIn<Fusion> sequencesFusion([] -> Fusion {
         }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

@@ -1,8 +1,6 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
 namespace {
 

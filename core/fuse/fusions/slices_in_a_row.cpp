@@ -1,7 +1,5 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
 namespace {
 
@@ -48,7 +46,7 @@ const BuiltIn<Fusion> slicesInARowFusion([] -> Fusion {
             .formula = "a Slice of a Slice",
             .becomes = "one Slice",
             .isMinor = true,
-            .pattern = suchThat(second, [=](const Site& site, ValueId) { return merged(site).has_value(); }),
+            .pattern = wherePossible(second, merged),
             .where = {isReadOnlyHere(first)},
             .replacement = [=](Rewrite& r) { return r.sliced(x, *merged(r)); }};
 });

@@ -2,7 +2,6 @@
 #include "core/fuse/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
-namespace {
 
 const BuiltIn<Fusion> softmaxFusion([] -> Fusion {
     const Pattern x = value("x");
@@ -15,7 +14,7 @@ const BuiltIn<Fusion> softmaxFusion([] -> Fusion {
         if (reducedAxes(site, x, top) == Integers{-1})
             return {};
         return no(site[top], "{} must reduce just the last axis, since ONNX Runtime's Softmax is slow on any other",
-                  site.name(site.nodeId(top)));
+                  site.nodeName(top));
     };
     return {.name = "softmax",
             .phase = Phase::Formulas,
@@ -30,5 +29,4 @@ const BuiltIn<Fusion> softmaxFusion([] -> Fusion {
             }};
 });
 
-} // namespace
 } // namespace fuselens::fusions

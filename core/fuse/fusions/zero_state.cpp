@@ -1,7 +1,5 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 
-#include <algorithm>
-
 namespace fuselens::fusions {
 namespace {
 
@@ -17,12 +15,12 @@ std::vector<std::uint32_t> zeroStates(const Model& model, const Node& layer) {
 }
 
 const BuiltIn<Fusion> zeroStateFusion([] -> Fusion {
-    const Pattern layer =
-        suchThat(oneOf({openOp("LSTM", {}), openOp("GRU", {}), openOp("RNN", {})}), [](const Site& site, ValueId id) {
-            const Node& node = *site.model.producerOf(id);
-            return id == *std::ranges::find_if(node.outputs, &ValueId::operator bool) && !zeroStates(site.model, node)
-                              .empty();
-        });
+    const auto startsAtZero = [](const Site& site, ValueId id) {
+        const Node& node = *site.model.producerOf(id);
+        const ValueId first = *std::ranges::find_if(node.outputs, &ValueId::operator bool);
+        return id == first && !zeroStates(site.model, node).empty();
+    };
+    const Pattern layer = suchThat(oneOf({openOp("LSTM", {}), openOp("GRU", {}), openOp("RNN", {})}), startsAtZero);
     return {.name = "zero-state",
             .phase = Phase::Tidying,
             .formula = "an LSTM, GRU or RNN that is given zeros as its first state",

@@ -1,8 +1,5 @@
 #include "core/fuse/match/conditions.h"
 
-#include "core/base/text.h"
-#include "core/fuse/match/chain.h"
-
 #include <algorithm>
 
 namespace fuselens::patterns {
@@ -160,12 +157,12 @@ Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wa
 MaybeObjection isReadOnlyHere(const Site& site, ValueId inner, bool exceptForShape) {
     const Value& value = site.model[inner];
     if (value.outputCount > 0)
-        return no(inner, "{} is also an output, so it would be computed twice", Sentence::name(value.name));
+        return no(inner, "{} is also an output, so it would be computed twice", site.name(inner));
     for (const Use use : site.model.usesOf(inner)) {
         const Node& reader = site.model[use.node];
         const bool excused = exceptForShape && (reader.is("Shape") || reader.is("Size"));
         if (!excused && !std::ranges::contains(site.visited, use.node))
-            return no(inner, "{} is also read by {}, so it would be computed twice", Sentence::name(value.name),
+            return no(inner, "{} is also read by {}, so it would be computed twice", site.name(inner),
                       site.name(use.node));
     }
     return {};
@@ -182,8 +179,8 @@ Condition givesNothingElse(const Pattern& x, std::size_t kept) {
         if (site.has(x))
             for (const ValueId output : site.node(x).outputs)
                 if (output && output != site[x] && output != site.node(x).output(kept) && site.model.isRead(output))
-                    return no(output, "{} also gives {}, which the fused operator does not", site.name(site.nodeId(x)),
-                              Sentence::name(site.model[output].name));
+                    return no(output, "{} also gives {}, which the fused operator does not", site.nodeName(x),
+                              site.name(output));
         return {};
     };
 }
@@ -195,6 +192,10 @@ Condition allOf(std::vector<Condition> conditions) {
                 return objection;
         return {};
     };
+}
+
+Condition ifMatched(const Pattern& handle, const Condition& condition) {
+    return [=](const Site& site) { return site.has(handle) ? condition(site) : MaybeObjection(); };
 }
 
 Condition isReadable(const Pattern& x) {

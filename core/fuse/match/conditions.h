@@ -4,7 +4,6 @@
 #include "core/fuse/match/site.h"
 
 #include <expected>
-#include <format>
 
 namespace fuselens::patterns {
 
@@ -27,7 +26,15 @@ Condition succeeds(const Function& function) {
     };
 }
 
+/// `pattern`, where `function` gives a value. Unlike a condition, this explains nothing and can steer `oneOf`.
+template <typename Function>
+Pattern wherePossible(const Pattern& pattern, const Function& function) {
+    return suchThat(pattern, [=](const Site& site, ValueId) { return function(site).has_value(); });
+}
+
 Condition allOf(std::vector<Condition> conditions);
+/// `condition`, but only where `handle` is bound.
+Condition ifMatched(const Pattern& handle, const Condition& condition);
 
 Condition hasType(const Pattern& x, const std::vector<ElementType>& types);
 Condition isFloat(const Pattern& x);

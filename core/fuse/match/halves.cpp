@@ -1,9 +1,5 @@
 #include "core/fuse/match/halves.h"
 
-#include "core/base/text.h"
-#include "core/fuse/match/chain.h"
-#include "core/model/operators/shape_rules.h"
-
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -115,22 +111,14 @@ std::optional<Stride> strideOfPart(const Model& model, ValueId part) {
     return stride;
 }
 
-Condition areHalvesOf(const Pattern& x, const Pattern& first, const Pattern& second) {
+Condition arePairsOf(const Pattern& x, const Pattern& first, const Pattern& second, Pairing pairing) {
+    const auto words = pairing == Pairing::Halves ? std::array{"first half", "second half"}
+                                                  : std::array{"even elements", "odd elements"};
     return [=](const Site& site) -> MaybeObjection {
         for (const auto& [part, index] : {std::pair{first, 0}, {second, 1}})
-            if (!isHalf(site.model, site[part], index, Pairing::Halves))
-                return no(site[part], "{} must be the {} half of the last axis of {}", site.name(part),
-                          index == 0 ? "first" : "second", site.name(x));
-        return {};
-    };
-}
-
-Condition areNeighboursIn(const Pattern& x, const Pattern& first, const Pattern& second) {
-    return [=](const Site& site) -> MaybeObjection {
-        for (const auto& [part, index] : {std::pair{first, 0}, {second, 1}})
-            if (!isHalf(site.model, site[part], index, Pairing::Neighbours))
-                return no(site[part], "{} must be the {} elements of the last axis of {}", site.name(part),
-                          index == 0 ? "even" : "odd", site.name(x));
+            if (!isHalf(site.model, site[part], index, pairing))
+                return no(site[part], "{} must be the {} of the last axis of {}", site.name(part), words.at(index),
+                          site.name(x));
         return {};
     };
 }

@@ -14,10 +14,8 @@ Pattern partOf(const Pattern& x);
 /// What such a part takes of the last axis. Nothing if it cuts another.
 std::optional<Stride> strideOfPart(const Model& model, ValueId part);
 
-/// `first` and `second`, both from `partOf(x)`, are the halves of the last axis of `x`.
-Condition areHalvesOf(const Pattern& x, const Pattern& first, const Pattern& second);
-/// The same for its even and its odd elements.
-Condition areNeighboursIn(const Pattern& x, const Pattern& first, const Pattern& second);
+/// `first` and `second`, both from `partOf(x)`, are the halves of the last axis of `x`, or its even and odd elements.
+Condition arePairsOf(const Pattern& x, const Pattern& first, const Pattern& second, Pairing pairing);
 
 /// The nodes that show the two elements of each pair in the value's last axis to be equal.
 std::expected<std::vector<NodeId>, Objection> whyPairsAreEqual(const Model& model, ValueId value, Pairing pairing);

@@ -1,10 +1,7 @@
 #include "core/fuse/match/mismatch.h"
 
-#include "core/base/text.h"
-
 #include <algorithm>
 #include <cmath>
-#include <format>
 
 namespace fuselens {
 namespace {

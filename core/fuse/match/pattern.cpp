@@ -1,7 +1,6 @@
 #include "core/fuse/match/pattern.h"
 
 #include "core/base/sort_unique.h"
-#include "core/model/graph/node.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>
@@ -37,6 +36,21 @@ void deriveFromAlternatives(Data& choice) {
         choice.endings.clear();
         choice.endingTraits = 0;
     }
+}
+
+Pattern anyGrouping(const std::string& name, const std::vector<Pattern>& operands) {
+    if (operands.size() == 1)
+        return operands.front();
+    // Each way to split the operands in two. The last one stays on the right, since the operator commutes.
+    std::vector<Pattern> groupings;
+    for (std::size_t onLeft = 1; onLeft < std::size_t{1} << (operands.size() - 1); ++onLeft) {
+        std::vector<Pattern> left;
+        std::vector<Pattern> right;
+        for (std::size_t i = 0; i < operands.size(); ++i)
+            (onLeft >> i & 1 ? left : right).push_back(operands[i]);
+        groupings.push_back(patterns::op(name, {anyGrouping(name, left), anyGrouping(name, right)}));
+    }
+    return patterns::oneOf(std::move(groupings));
 }
 
 } // namespace
@@ -82,25 +96,6 @@ Pattern operator/(const Pattern& a, const Pattern& b) {
 }
 
 namespace patterns {
-
-namespace {
-
-Pattern anyGrouping(const std::string& name, const std::vector<Pattern>& operands) {
-    if (operands.size() == 1)
-        return operands.front();
-    // Each way to split the operands in two. The last one stays on the right, since the operator commutes.
-    std::vector<Pattern> groupings;
-    for (std::size_t onLeft = 1; onLeft < std::size_t{1} << (operands.size() - 1); ++onLeft) {
-        std::vector<Pattern> left;
-        std::vector<Pattern> right;
-        for (std::size_t i = 0; i < operands.size(); ++i)
-            (onLeft >> i & 1 ? left : right).push_back(operands[i]);
-        groupings.push_back(op(name, {anyGrouping(name, left), anyGrouping(name, right)}));
-    }
-    return oneOf(std::move(groupings));
-}
-
-} // namespace
 
 Pattern value(std::string name) {
     return Pattern(Data{Kind::Value, std::move(name)});

@@ -1,9 +1,12 @@
 #include "core/fuse/match/relayout.h"
 
-#include "core/fuse/match/transposed_node.h"
+#include "core/model/operators/evaluation.h"
+#include "core/model/operators/reduction.h"
+#include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 namespace fuselens {
 namespace {
@@ -11,6 +14,8 @@ namespace {
 /// A larger region is turned piece by piece.
 constexpr std::size_t mostNodes = 64;
 constexpr std::int64_t mostReaders = 32;
+/// A larger constant is not worth a second copy.
+constexpr std::int64_t largestConstant = 1 << 16;
 
 double volumeOf(const Facts& facts) {
     return product(*facts.shape).magnitudeAt(64);
@@ -20,10 +25,113 @@ bool isIdentity(const Integers& permutation) {
     return std::ranges::is_sorted(permutation);
 }
 
-} // namespace
+bool isSoftmax(const Node& node) {
+    return node.is("Softmax") || node.is("LogSoftmax");
+}
+
+/// Not negative, if it is valid.
+std::int64_t axisOf(const Node& node, std::int64_t rank) {
+    const std::int64_t axis = node.integer("axis", isSoftmax(node) ? -1 : 0);
+    return axis < 0 ? axis + rank : axis;
+}
+
+bool hasKnownAxes(const Model& model, const Node& node, std::int64_t rank) {
+    const Operator& op = model.operatorOf(node);
+    if (op.has(trait::reduces)) // on an empty tensor, ONNX Runtime reads the axes in its own way
+        return Reduction::of(model, node) && !mayBeEmpty(*model[node.input(0)].facts.shape);
+    if (op.has(trait::worksAlongAxis)) // before opset 13, a Softmax takes in all later axes too
+        return axisOf(node, rank) >= 0 && axisOf(node, rank) < rank && (!isSoftmax(node) || node.opset >= 13);
+    if (node.is("Pad"))
+        return !node.input(3) && std::ssize(listOf(model, node, "pads").value_or(Integers())) == 2 * rank;
+    return node.is("Slice") && !cutsOfSlice(node, model.inputFacts(node)).value_or(Cuts()).empty();
+}
+
+std::vector<std::size_t> dataInputs(const Model& model, const Node& node) {
+    const bool isElementwise = model.operatorOf(node).has(trait::elementwise);
+    std::vector<std::size_t> indexes;
+    for (const auto [index, input] : std::views::enumerate(node.inputs))
+        if (input &&
+            (isElementwise ? model[input].facts.sizes().and_then(elementCount) != 1 : index == 0 || node.is("Concat")))
+            indexes.push_back(index);
+    return indexes;
+}
+
+bool keepsRank(const Model& model, const Node& node) {
+    return !model.operatorOf(node).has(trait::reduces) || node.integer("keepdims", 1) != 0;
+}
+
+bool isPossible(const Model& model, const Node& node, std::size_t rank) {
+    const bool isElementwise = model.operatorOf(node).has(trait::elementwise);
+    if (node.opset < 7 || node.hasReferences() || node.outputs.empty() || !node.input(0) ||
+        !(isElementwise || hasKnownAxes(model, node, static_cast<std::int64_t>(rank))))
+        return false;
+    const auto fits = [&](std::size_t index) {
+        const Facts& facts = model[node.inputs[index]].facts;
+        return facts.shape && (isElementwise ? facts.shape->size() <= rank : facts.shape->size() == rank) &&
+               !facts.elements &&
+               (!facts.constant || (facts.constant->isReadable() && facts.constant->count() > 0 &&
+                                    facts.constant->count() <= largestConstant));
+    };
+    const auto isWhole = [&](ValueId id) {
+        return id && model[id].facts.shape && (!keepsRank(model, node) || model[id].facts.shape->size() == rank);
+    };
+    const std::vector<std::size_t> data = dataInputs(model, node);
+    return !data.empty() && std::ranges::all_of(data, fits) && std::ranges::all_of(node.outputs, isWhole);
+}
+
+Integers orderAfterReduction(const Model& model, const Node& node, const Integers& order) {
+    const std::set<std::int64_t> gone = Reduction::of(model, node)->axes;
+    Integers left;
+    for (const std::int64_t axis : order)
+        if (!gone.contains(axis))
+            left.push_back(axis - std::ranges::distance(gone.begin(), gone.lower_bound(axis)));
+    return left;
+}
+
+/// ONNX Runtime's Softmax moves its axis to the end and back, and more slowly than Transpose does. Only on a tiny
+/// tensor is a node less worth that.
+double addedWork(const Node& node, const Integers& order, double elements) {
+    const std::int64_t axis = axisOf(node, std::ssize(order));
+    const double detour = elements * (elements <= 4096 ? 2 : 6);
+    return isSoftmax(node) ? (order.back() == axis ? 0 : detour) - (axis + 1 == std::ssize(order) ? 0 : detour) : 0;
+}
+
+TensorPtr transposedConstant(const Model& model, const TensorPtr& tensor, const Integers& order) {
+    Integers dims = tensor->dims;
+    dims.insert(dims.begin(), order.size() - dims.size(), 1);
+    const Facts input = Facts::of(tensor->reshaped(dims));
+    return evaluate(model.operators()->named("Transpose"),
+                    {.op = "Transpose", .attributes = {{"perm", order}}, .opset = 13}, {&input},
+                    {tensor->type, permuted(*input.shape, order)});
+}
+
+Operand makeOnTransposed(Rewrite& r, const Node& node, Sketch sketch, const Integers& order) {
+    const Integers place = inverseOf(order);
+    const Operator& op = r.model.operatorOf(node);
+    std::vector<Attribute> lists;
+    if (op.has(trait::worksAlongAxis))
+        sketch.set({"axis", place[axisOf(node, std::ssize(order))]});
+    if (op.has(trait::reduces)) {
+        Integers axes = permuted(place, {std::from_range, Reduction::of(r.model, node).value().axes});
+        std::ranges::sort(axes);
+        lists.push_back({"axes", axes});
+    }
+    if (node.is("Pad")) {
+        const Integers pads = *listOf(r.model, node, "pads");
+        Integers turned = permuted(pads, order);
+        turned.append_range(permuted(Integers(pads.begin() + std::ssize(order), pads.end()), order));
+        lists.push_back({"pads", turned});
+    }
+    if (!node.is("Slice"))
+        return r.makeWithLists(std::move(sketch), lists);
+    Cuts cuts;
+    for (const auto& [axis, cut] : cutsOfSlice(node, r.model.inputFacts(node)).value())
+        cuts[place[axis]] = cut;
+    return r.sliced(sketch.inputs.front(), cuts);
+}
 
 /// The Transposes that would go, less those that would come.
-struct Relayout::Balance {
+struct Balance {
     int count = 0;
     double volume = 0;
     /// Of those that would go.
@@ -39,141 +147,164 @@ struct Relayout::Balance {
     }
 };
 
-bool Relayout::canTurn(const Node& node) const {
-    return node.graph == graph_ && TransposedNode::isPossible(*model_, node, permutation_.size());
-}
-
-std::optional<Integers> Relayout::turnOf(const Node* node) const {
-    const bool fits = node && node->is("Transpose") && node->graph == graph_ && !node->hasReferences() &&
-                      node->output(0) && node->input(0) &&
-                      (*model_)[node->input(0)].facts.rank() == std::ssize(permutation_);
-    return fits ? permutationOf(*node, permutation_.size()) : std::nullopt;
-}
-
-std::vector<ValueId> Relayout::dataOf(const Node& node) const {
-    return {std::from_range, TransposedNode::dataInputs(*model_, node) |
-                                 std::views::transform([&](std::size_t index) { return node.inputs[index]; })};
-}
-
-bool Relayout::isNeededOutside(ValueId value, bool exceptTransposes) const {
-    const Model& model = *model_;
-    return model[value].outputCount > 0 || model.hasMoreUsesThan(value, mostReaders) ||
-           std::ranges::any_of(model.usesOf(value), [&](Use use) {
-               return nodes_.contains(use.node)
-                          ? !std::ranges::contains(TransposedNode::dataInputs(model, model[use.node]), use.input)
-                          : !exceptTransposes || !turnOf(&model[use.node]);
-           });
-}
-
-bool Relayout::grow(const Node& transpose, bool isExit, DynamicAxes dynamicAxes) {
-    const Model& model = *model_;
-    const bool goesUp = isExit || dynamicAxes == DynamicAxes::BothWays;
-    const bool goesDown = !isExit || dynamicAxes == DynamicAxes::BothWays;
-    std::deque<ValueId> values{isExit ? transpose.input(0) : transpose.output(0)};
-    const auto take = [&](NodeId id) {
-        if (nodes_.size() == mostNodes || nodes_.contains(id) || !canTurn(model[id]))
-            return;
-        nodes_.insert(id);
-        values.append_range(dataOf(model[id]));
-        if (TransposedNode::keepsRank(model, model[id]))
-            values.append_range(model[id].outputs);
-    };
-    for (; !values.empty(); values.pop_front()) {
-        const ValueId id = values.front();
-        const Value& value = model[id];
-        if (value.facts.constant || value.facts.rank() != std::ssize(permutation_))
-            continue;
-        const Node* producer = model.producerOf(id);
-        if (goesUp && producer && TransposedNode::keepsRank(model, *producer))
-            take(value.producer);
-        if (!goesDown || !(isInside(id) || turnOf(producer)) || model.hasMoreUsesThan(id, mostReaders))
-            continue;
-        // The order of uses depends on the history, and the region must not.
-        for (const NodeId reader : std::set(std::from_range, model.usesOf(id) | std::views::transform(&Use::node)))
-            take(reader);
-    }
-    return nodes_.size() < mostNodes;
-}
-
-Relayout::Balance Relayout::balance() const {
-    const Model& model = *model_;
-    Balance balance;
-    std::set<ValueId> entries;
-    for (const NodeId id : nodes_) {
-        const Node& node = model[id];
-        entries.insert_range(dataOf(node));
-        balance.volume -= TransposedNode::addedWork(node, permutation_, volumeOf(model[node.outputs.front()].facts));
-        if (!TransposedNode::keepsRank(model, node)) {
-            balance.add(isIdentity(TransposedNode::orderAfterReduction(model, node, permutation_)) ? 0 : 1,
-                        model[node.outputs.front()].facts);
-            continue;
-        }
-        for (const ValueId output : node.outputs) {
-            if (isNeededOutside(output, true))
-                balance.add(1, model[output].facts);
-            if (const NodeId exit = exitOf(output))
-                balance.remove(exit, model[output].facts);
-        }
-    }
-    for (const ValueId entry : entries) {
-        const Facts& facts = model[entry].facts;
-        const auto turn = turnOf(model.producerOf(entry));
-        if (isInside(entry) || facts.constant)
-            continue;
-        if (turn && !isNeededOutside(entry, false))
-            balance.remove(model[entry].producer, facts);
-        if (!turn || !isIdentity(permuted(*turn, permutation_)))
-            balance.add(facts.rank() == std::ssize(permutation_) ? 1 : 2, facts);
-    }
-    return balance;
-}
-
-NodeId Relayout::exitOf(ValueId value) const {
-    NodeId exit;
-    if (!model_->hasMoreUsesThan(value, mostReaders))
-        for (const Use use : model_->usesOf(value))
-            if (turnOf(&(*model_)[use.node]) == permutation_)
-                exit = exit ? std::min(exit, use.node) : use.node;
-    return exit;
-}
-
-/// A Transpose from the region straight back into it would be counted twice.
-bool Relayout::feedsItself() const {
-    return std::ranges::any_of(nodes_, [&](NodeId id) {
-        return std::ranges::any_of(dataOf((*model_)[id]), [&](ValueId input) {
-            const Node* producer = model_->producerOf(input);
-            return (turnOf(producer) && isInside(producer->input(0))) ||
-                   (isInside(input) && !TransposedNode::keepsRank(*model_, *producer));
-        });
-    });
-}
-
-std::optional<Relayout> Relayout::around(const Model& model, NodeId transpose) {
-    const Node& node = model[transpose];
-    const auto rank = node.input(0) ? model[node.input(0)].facts.rank() : std::nullopt;
-    const auto own = rank ? permutationOf(node, *rank) : std::nullopt;
-    if (!own || isIdentity(*own) || !node.output(0) || model[node.input(0)].facts.constant)
+/// A connected set of nodes that would all compute on tensors transposed by `permutation_`.
+class Relayout {
+public:
+    /// The first region next to this Transpose that is worth transposing.
+    static std::optional<Relayout> around(const Model& model, NodeId transpose) {
+        const Node& node = model[transpose];
+        const auto rank = node.input(0) ? model[node.input(0)].facts.rank() : std::nullopt;
+        const auto own = rank ? permutationOf(node, *rank) : std::nullopt;
+        if (!own || isIdentity(*own) || !node.output(0) || model[node.input(0)].facts.constant)
+            return {};
+        for (const DynamicAxes dynamicAxes : {DynamicAxes::BothWays, DynamicAxes::AwayFromTranspose})
+            for (const bool isExit : {true, false}) {
+                Relayout region(model, isExit ? *own : inverseOf(*own), node.graph);
+                const bool isWhole = region.grow(node, isExit, dynamicAxes) && dynamicAxes == DynamicAxes::BothWays;
+                if (region.nodes_.empty() || region.feedsItself())
+                    continue;
+                const Balance balance = region.balance();
+                if (balance.count <= 0 || balance.volume < 0)
+                    continue;
+                // Other Transposes on its border may find the same region. Only the first of them reports it.
+                const Node& first = model[balance.first];
+                const bool findsItToo =
+                    region.turnOf(&first) ==
+                    (region.isInside(first.input(0)) ? region.permutation_ : inverseOf(region.permutation_));
+                if (isWhole && balance.first != transpose && findsItToo)
+                    return {};
+                return region;
+            }
         return {};
-    for (const DynamicAxes dynamicAxes : {DynamicAxes::BothWays, DynamicAxes::AwayFromTranspose})
-        for (const bool isExit : {true, false}) {
-            Relayout region(model, isExit ? *own : inverseOf(*own), node.graph);
-            const bool isWhole = region.grow(node, isExit, dynamicAxes) && dynamicAxes == DynamicAxes::BothWays;
-            if (region.nodes_.empty() || region.feedsItself())
+    }
+
+    /// Replaces each node of the region.
+    void apply(Rewrite& r) const;
+
+private:
+    enum class Direction { BothWays, AwayFromTranspose };
+    class Builder;
+
+    Relayout(const Model& model, Integers permutation, GraphId graph)
+        : model_(model), permutation_(std::move(permutation)), graph_(graph) {}
+
+    bool isInside(ValueId value) const { return nodes_.contains(model_[value].producer); }
+
+    /// The permutation of a Transpose in the region's graph and of its rank. Nothing for any other node.
+    std::optional<Integers> turnOf(const Node* node) const {
+        const bool fits = node && node->is("Transpose") && node->graph == graph_ && !node->hasReferences() &&
+                          node->output(0) && node->input(0) &&
+                          model_[node->input(0)].facts.rank() == std::ssize(permutation_);
+        return fits ? permutationOf(*node, permutation_.size()) : std::nullopt;
+    }
+
+    /// The inputs of the node that would be transposed.
+    std::vector<ValueId> dataOf(const Node& node) const {
+        return {std::from_range, dataInputs(model_, node) |
+                                     std::views::transform([&](std::size_t index) { return node.inputs[index]; })};
+    }
+
+    /// Whether anything needs the value untransposed, besides the region and, if `exceptTransposes`, Transposes.
+    bool isNeededOutside(ValueId value, bool exceptTransposes) const {
+        return model_[value].outputCount > 0 || model_.hasMoreUsesThan(value, mostReaders) ||
+               std::ranges::any_of(model_.usesOf(value), [&](Use use) {
+                   return nodes_.contains(use.node)
+                              ? !std::ranges::contains(dataInputs(model_, model_[use.node]), use.input)
+                              : !exceptTransposes || !turnOf(&model_[use.node]);
+               });
+    }
+
+    /// Adds nodes breadth first, from the input of the Transpose if `isExit`, and else from its output. Returns false
+    /// if the region reached its size limit.
+    bool grow(const Node& transpose, bool isExit, DynamicAxes dynamicAxes) {
+        const bool goesUp = isExit || dynamicAxes == DynamicAxes::BothWays;
+        const bool goesDown = !isExit || dynamicAxes == DynamicAxes::BothWays;
+        std::deque<ValueId> values{isExit ? transpose.input(0) : transpose.output(0)};
+        const auto take = [&](NodeId id) {
+            if (nodes_.size() == mostNodes || nodes_.contains(id) || model_[id].graph != graph_ ||
+                !isPossible(model_, model_[id], permutation_.size()))
+                return;
+            nodes_.insert(id);
+            values.append_range(dataOf(model_[id]));
+            if (keepsRank(model_, model_[id]))
+                values.append_range(model_[id].outputs);
+        };
+        for (; !values.empty(); values.pop_front()) {
+            const ValueId id = values.front();
+            const Value& value = model_[id];
+            if (value.facts.constant || value.facts.rank() != std::ssize(permutation_))
                 continue;
-            const Balance balance = region.balance();
-            if (balance.count <= 0 || balance.volume < 0)
+            const Node* producer = model_.producerOf(id);
+            if (goesUp && producer && keepsRank(model_, *producer))
+                take(value.producer);
+            if (!goesDown || !(isInside(id) || turnOf(producer)) || model_.hasMoreUsesThan(id, mostReaders))
                 continue;
-            // The others find the same region, if they turn it the same way.
-            const Node& first = model[balance.first];
-            const bool findsItToo =
-                region.turnOf(&first) ==
-                (region.isInside(first.input(0)) ? region.permutation_ : inverseOf(region.permutation_));
-            if (isWhole && balance.first != transpose && findsItToo)
-                return {};
-            return region;
+            // The order of uses depends on the history, and the region must not.
+            for (const NodeId reader : std::set(std::from_range, model_.usesOf(id) | std::views::transform(&Use::node)))
+                take(reader);
         }
-    return {};
-}
+        return nodes_.size() < mostNodes;
+    }
+
+    Balance balance() const {
+        Balance balance;
+        std::set<ValueId> entries;
+        for (const NodeId id : nodes_) {
+            const Node& node = model_[id];
+            entries.insert_range(dataOf(node));
+            balance.volume -= addedWork(node, permutation_, volumeOf(model_[node.outputs.front()].facts));
+            if (!keepsRank(model_, node)) {
+                balance.add(isIdentity(orderAfterReduction(model_, node, permutation_)) ? 0 : 1,
+                            model_[node.outputs.front()].facts);
+                continue;
+            }
+            for (const ValueId output : node.outputs) {
+                if (isNeededOutside(output, true))
+                    balance.add(1, model_[output].facts);
+                if (const NodeId exit = exitOf(output))
+                    balance.remove(exit, model_[output].facts);
+            }
+        }
+        for (const ValueId entry : entries) {
+            const Facts& facts = model_[entry].facts;
+            const auto turn = turnOf(model_.producerOf(entry));
+            if (isInside(entry) || facts.constant)
+                continue;
+            if (turn && !isNeededOutside(entry, false))
+                balance.remove(model_[entry].producer, facts);
+            if (!turn || !isIdentity(permuted(*turn, permutation_)))
+                balance.add(facts.rank() == std::ssize(permutation_) ? 1 : 2, facts);
+        }
+        return balance;
+    }
+
+    /// The Transpose of the value that gives just what the transposed node would, or none.
+    NodeId exitOf(ValueId value) const {
+        NodeId exit;
+        if (!model_.hasMoreUsesThan(value, mostReaders))
+            for (const Use use : model_.usesOf(value))
+                if (turnOf(&model_[use.node]) == permutation_)
+                    exit = exit ? std::min(exit, use.node) : use.node;
+        return exit;
+    }
+
+    /// A Transpose from the region straight back into it would be counted twice.
+    bool feedsItself() const {
+        return std::ranges::any_of(nodes_, [&](NodeId id) {
+            return std::ranges::any_of(dataOf(model_[id]), [&](ValueId input) {
+                const Node* producer = model_.producerOf(input);
+                return (turnOf(producer) && isInside(producer->input(0))) ||
+                       (isInside(input) && !keepsRank(model_, *producer));
+            });
+        });
+    }
+
+    const Model& model_;
+    /// Each new value of the region is the old one transposed by this.
+    Integers permutation_;
+    GraphId graph_;
+    std::set<NodeId> nodes_;
+};
 
 class Relayout::Builder {
 public:
@@ -186,24 +317,24 @@ public:
             return;
         const Node& node = model_[id];
         Sketch sketch = Sketch::of(node);
-        for (const std::size_t index : TransposedNode::dataInputs(model_, node))
+        for (const std::size_t index : dataInputs(model_, node))
             sketch.inputs[index] = turned(node.inputs[index]);
-        turned_[node.outputs.front()] = TransposedNode::make(r_, node, std::move(sketch), order_);
+        turned_[node.outputs.front()] = makeOnTransposed(r_, node, std::move(sketch), order_);
         for (const auto [index, output] : std::views::enumerate(node.outputs) | std::views::drop(1))
             turned_[output] =
                 r_.output(index, {model_[output].facts.type, permuted(*model_[output].facts.shape, order_)});
-        if (TransposedNode::keepsRank(model_, node)) {
+        if (keepsRank(model_, node)) {
             for (const ValueId output : node.outputs)
                 serveReaders(output);
             return;
         }
-        const Integers back = inverseOf(TransposedNode::orderAfterReduction(model_, node, order_));
+        const Integers back = inverseOf(orderAfterReduction(model_, node, order_));
         r_.redefine(node.outputs.front(), transposed(turned_[node.outputs.front()], back));
     }
 
 private:
     Operand transposed(const Operand& x, const Integers& permutation) {
-        return isIdentity(permutation) ? x : r_.make("Transpose", {x}, {{"perm", permutation}});
+        return isIdentity(permutation) ? x : r_.transposed(x, permutation);
     }
 
     Operand turned(ValueId value) {
@@ -217,7 +348,7 @@ private:
     Operand entry(ValueId value) {
         const Facts& facts = model_[value].facts;
         if (facts.constant)
-            return r_.constant(TransposedNode::constant(model_, facts.constant, order_));
+            return r_.constant(transposedConstant(model_, facts.constant, order_));
         if (const auto turn = region_.turnOf(model_.producerOf(value))) {
             r_.premises.push_back(model_[value].producer);
             return transposed(model_.producerOf(value)->input(0), permuted(*turn, order_));
@@ -238,8 +369,7 @@ private:
         }
         for (const NodeId reader : std::set(std::from_range, model_.usesOf(value) | std::views::transform(&Use::node)))
             if (const auto turn = region_.turnOf(&model_[reader]); turn && reader != exit)
-                r_.redefine(model_[reader].output(0),
-                            r_.make("Transpose", {now}, {{"perm", permuted(inverseOf(order_), *turn)}}));
+                r_.redefine(model_[reader].output(0), r_.transposed(now, permuted(inverseOf(order_), *turn)));
     }
 
     const Relayout& region_;
@@ -253,6 +383,16 @@ private:
 void Relayout::apply(Rewrite& r) const {
     for (Builder builder(*this, r); const NodeId id : nodes_)
         builder.make(id);
+}
+
+} // namespace
+
+bool canRemoveTransposesAround(const Model& model, NodeId transpose) {
+    return Relayout::around(model, transpose).has_value();
+}
+
+void removeTransposesAround(Rewrite& r) {
+    Relayout::around(r.model, r.model[r.result].producer)->apply(r);
 }
 
 } // namespace fuselens

@@ -47,6 +47,9 @@ public:
     /// The same with `lists`, such as axes. Each becomes an attribute or a constant input, as the opset wants it.
     Operand makeWithLists(Sketch sketch, const std::vector<Attribute>& lists);
     Operand constant(const TensorPtr& tensor);
+    /// A constant int64 vector.
+    Operand ints(const Integers& integers) { return constant(Tensor::of(integers)); }
+    Operand transposed(const Operand& x, const Integers& perm) { return make("Transpose", {x}, {{"perm", perm}}); }
     /// Output `index` of the node made last takes the place of `matched`, if anything outside the match reads that.
     void alsoGive(std::size_t index, const Operand& matched);
     /// The same, whether anything reads it or not.

@@ -1,7 +1,5 @@
 #include "core/fuse/match/sequences.h"
 
-#include "core/fuse/match/chain.h"
-
 #include <algorithm>
 #include <numeric>
 

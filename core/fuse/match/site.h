@@ -32,6 +32,7 @@ struct Site {
     Sentence name(const Pattern& pattern) const { return name((*this)[pattern]); }
     Sentence name(ValueId value) const { return Sentence::name(model[value].name); }
     Sentence name(NodeId node) const { return Sentence::name(model.label(node)); }
+    Sentence nodeName(const Pattern& pattern) const { return name(nodeId(pattern)); }
     /// Of the first matched node that has the handle. Nothing if there is none.
     std::optional<Attribute> attribute(const AttributePattern& handle) const;
     /// What the nodes of a `viewOf` do to its source. Nothing if too little is known of the shapes.

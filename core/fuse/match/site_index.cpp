@@ -32,11 +32,7 @@ OperatorDigest operatorsBefore(const Model& model, ValueId value) {
 }
 
 SiteIndex::SiteIndex(const Model& model) : operators_(model.operators()) {
-    struct Result {
-        ValueId value;
-        std::vector<Entry>* list;
-    };
-    std::vector<Result> results;
+    std::vector<std::pair<ValueId, std::vector<Entry>*>> results;
     std::vector<std::pair<ValueId, ValueId>> reads;
     std::vector<std::uint64_t> operators(model.valueIdLimit());
     for (const NodeId id : model.nodes()) {
@@ -48,7 +44,7 @@ SiteIndex::SiteIndex(const Model& model) : operators_(model.operators()) {
             if (!output)
                 continue;
             operators[output.index] = isOpaque(node) ? ~0ULL : bitOfOperator(node.op);
-            results.push_back({output, &list.entries});
+            results.emplace_back(output, &list.entries);
             for (std::size_t input = 0; !isOpaque(node) && input < node.inputs.size(); ++input)
                 if (node.inputs[input])
                     reads.emplace_back(output, node.inputs[input]);
@@ -64,7 +60,6 @@ SiteIndex::SiteIndex(const Model& model) : operators_(model.operators()) {
 }
 
 std::vector<ValueId> SiteIndex::candidatesFor(const Fusion& fusion) const {
-
     const std::uint64_t needs = fusion.pattern->needs.back();
     std::vector<ValueId> values;
     for (const auto& [op, list] : byOperator_)

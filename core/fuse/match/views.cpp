@@ -73,10 +73,7 @@ std::optional<std::vector<ElementOrder::Runs>> ElementOrder::byAxis(const Shape&
 }
 
 std::optional<ElementOrder> ElementOrder::transposed(const Shape& shape, const Integers& permutation) const {
-    return byAxis(shape).transform([&](const std::vector<Runs>& axes) {
-        return ElementOrder(permutation | std::views::transform([&](std::int64_t axis) { return axes[axis]; }) |
-                            std::ranges::to<std::vector>());
-    });
+    return byAxis(shape).transform([&](const auto& axes) { return ElementOrder(permuted(axes, permutation)); });
 }
 
 std::optional<ElementOrder> ElementOrder::expanded(Shape from, const Shape& to) const {

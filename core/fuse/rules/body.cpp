@@ -1,7 +1,6 @@
 #include "core/fuse/rules/body.h"
 
 #include "core/fuse/rules/spelling.h"
-#include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>
@@ -16,10 +15,6 @@ const Expression& firstOf(const Expression& expression) {
     while (first->is(Expression::Kind::Choice))
         first = &first->parts.front();
     return *first;
-}
-
-bool isLiteral(const Expression& expression) {
-    return expression.is(Expression::Kind::Number) || expression.is(Expression::Kind::List);
 }
 
 /// The attribute of the call that a value of the pattern becomes, or null.
@@ -87,7 +82,7 @@ private:
     }
 
     ValueId placeOf(const Expression& expression) {
-        if (isLiteral(expression))
+        if (expression.isLiteral())
             return addLiteral(expression, site_.model[site_.result].facts.type);
         if (expression.is(Expression::Kind::Call))
             return addCall(expression, 1);
@@ -148,9 +143,9 @@ private:
         }
         std::vector<ValueId> inputs;
         for (const Expression& part : call.parts)
-            inputs.push_back(isLiteral(firstOf(part)) ? ValueId() : placeOf(firstOf(part)));
+            inputs.push_back(firstOf(part).isLiteral() ? ValueId() : placeOf(firstOf(part)));
         for (std::size_t index = 0; index < inputs.size(); ++index)
-            if (const Expression& part = firstOf(call.parts[index]); isLiteral(part))
+            if (const Expression& part = firstOf(call.parts[index]); part.isLiteral())
                 inputs[index] = addLiteral(part, typeForNumber(step, index, factsOf(inputs)));
         // A sum or a product is taken from left to right.
         for (; isArithmetic(call) && inputs.size() > 2; inputs.erase(inputs.begin())) {

@@ -19,6 +19,12 @@ bool isIdentifier(std::string_view word) {
            std::ranges::all_of(word, isLetter);
 }
 
+/// Whether each part between dots is an identifier, as in "acme.Gate".
+bool isDottedName(std::string_view name) {
+    return std::ranges::all_of(name | std::views::split('.'),
+                               [](const auto& word) { return isIdentifier(std::string_view(word)); });
+}
+
 /// "my_gate" for "MyGate", with this separator.
 std::string inLowerCase(std::string_view word, char separator) {
     std::string lower;
@@ -161,14 +167,10 @@ bool Selection::has(NodeId id) const {
 }
 
 void Selection::requireOneNode() const {
-    const auto isSpellable = [](std::string_view name) {
-        return std::ranges::all_of(name | std::views::split('.'),
-                                   [](const auto& word) { return isIdentifier(std::string_view(word)); });
-    };
     for (const NodeId id : nodes_) {
         const Node& node = model_[id];
         if (!node.bodies().empty() || node.hasReferences() || node.opset < 7 || !node.output(0) ||
-            !isSpellable(node.fullOp()))
+            !isDottedName(node.fullOp()))
             throw Error(
                 "A rule cannot match {}. It takes nodes from opset 7 on, with a plain name for their operator, and "
                 "with no body and no attribute from a caller.",
@@ -255,8 +257,7 @@ void Selection::nameValues() {
 
 std::string Selection::rule(const std::string& op) const {
     const Node made = nodeNamed(op);
-    const auto isWord = [](const auto& word) { return isIdentifier(std::string_view(word)); };
-    if (op.empty() || !std::ranges::all_of(op | std::views::split('.'), isWord))
+    if (op.empty() || !isDottedName(op))
         throw Error("{} is no name for an operator. One of your own has a domain, as in acme.Gate.", quote(op));
     std::vector<std::string> inputs;
     std::vector<std::string> settings;

@@ -37,8 +37,8 @@ Condition hasNoOtherAttributes(const Pattern& handle) {
         const auto nameOfHandle = [](const AttributePattern& mentioned) { return mentioned.data->name; };
         for (const Attribute& own : node.attributes)
             if (!std::ranges::contains(handle->attributes, own.name, nameOfHandle) && !goesWithoutSaying(node, own))
-                return no(site[handle], "{} has {} = {}, which the rule does not mention",
-                          site.name(site.nodeId(handle)), printable(own.name), own.text());
+                return no(site[handle], "{} has {} = {}, which the rule does not mention", site.nodeName(handle),
+                          printable(own.name), own.text());
         return {};
     };
 }
@@ -47,7 +47,7 @@ Condition hasOutputs(const Pattern& handle, std::size_t count) {
     return [=](const Site& site) -> MaybeObjection {
         if (!site.has(handle) || site.node(handle).outputs.size() == count)
             return {};
-        return no(site[handle], "{} has {} outputs, and must have {}", site.name(site.nodeId(handle)),
+        return no(site[handle], "{} has {} outputs, and must have {}", site.nodeName(handle),
                   site.node(handle).outputs.size(), count);
     };
 }
@@ -85,7 +85,7 @@ void Scope::define(Rule::Let& let) {
         if (const Expression& name = let.names[output];
             name.text != "_" &&
             (attributes_.contains(name.text) ||
-             !values_.try_emplace(name.text, output == 0 ? first : outputOf(first, output), &let, output).second))
+             !values_.try_emplace(name.text, output == 0 ? first : outputOf(first, output), &let).second))
             throw Mistake(name.place, "{} has a meaning already; a let comes before the lines that use it",
                           quote(name.text));
 }
@@ -103,7 +103,7 @@ Pattern Scope::compile(Expression& expression) {
         case Expression::Kind::List:
             return constant("");
         case Expression::Kind::Omitted:
-            return Pattern(PatternData{PatternData::Kind::Absent});
+            return omitted();
         case Expression::Kind::Call:
             return compileCall(expression);
         case Expression::Kind::Choice:

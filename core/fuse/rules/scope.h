@@ -13,8 +13,6 @@ public:
         Pattern handle;
         /// Null for a value that the pattern only reads.
         const Rule::Let* let = nullptr;
-        /// Which of the let's names it is.
-        std::size_t output = 0;
     };
 
     /// Throws Mistake.

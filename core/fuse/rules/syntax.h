@@ -42,6 +42,8 @@ struct Expression {
     std::optional<Pattern> handle;
 
     bool is(Kind other) const { return kind == other; }
+    /// Whether it is a number or a list, and so stands for a constant.
+    bool isLiteral() const { return is(Kind::Number) || is(Kind::List); }
 };
 
 struct Setting {

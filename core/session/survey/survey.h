@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fuse/match/near_misses.h"
+#include "core/fuse/match/search.h"
 #include "core/session/survey/finding.h"
 #include "core/session/survey/read_sets.h"
 

@@ -6,6 +6,9 @@
 #include "core/fuse/match/fusion.h"
 #include "core/model/operators/shape_rules.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace fuselens::fusions {
 
 using namespace patterns;

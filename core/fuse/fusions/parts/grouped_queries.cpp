@@ -1,7 +1,5 @@
 #include "core/fuse/fusions/parts/grouped_queries.h"
 
-#include "core/fuse/match/chain.h"
-
 #include <algorithm>
 #include <cmath>
 

@@ -70,7 +70,7 @@ public:
         scale *= unscaled.factor;
         Operand operand = r.sourceOf(unscaled, own);
         if (isBroadcast() && repeats == 1)
-            operand = r.make("Expand", {operand, r.constant(Tensor::of({1, *split_[1].value(), 1, 1}))});
+            operand = r.make("Expand", {operand, r.ints({1, *split_[1].value(), 1, 1})});
         return r.arranged(operand, wanted);
     }
 

@@ -1,9 +1,5 @@
 #include "core/fuse/fusions/parts/norms.h"
 
-#include "core/base/text.h"
-#include "core/fuse/fusions/parts/optimiser.h"
-#include "core/model/operators/shape_rules.h"
-
 #include <algorithm>
 
 namespace fuselens::patterns {
@@ -41,6 +37,52 @@ std::optional<Integers> normalizedSizes(const Site& site, const Pattern& x, cons
     return Facts{.shape = sizes}.sizes();
 }
 
+/// The input that is left if the node turns out to do nothing.
+ValueId passedOn(const Model& model, const Node& node) {
+    const bool onlyMoves = model.operatorOf(node).has(trait::movesElements) && !node.is("Gather");
+    if (onlyMoves || node.op == "Cast" || node.op == "Dropout" || (node.op == "Concat" && node.inputs.size() == 1))
+        return node.input(0);
+    if ((node.op != "Mul" && node.op != "Div" && node.op != "Sub") || !node.input(0) || !node.input(1))
+        return {};
+    if (model[node.input(1)].facts.uniform() == (node.op == "Sub" ? 0 : 1))
+        return node.input(0);
+    return node.op == "Mul" && model[node.input(0)].facts.uniform() == 1 ? node.input(1) : ValueId();
+}
+
+/// The optimiser leaves a sum alone that is also an output, or goes on into the next residual sum.
+bool isReadElsewhere(const Model& model, ValueId sum, const std::vector<NodeId>& readers) {
+    const auto isResidual = [&](Use use) {
+        const Node& node = model[use.node];
+        const auto isComputed = [&](ValueId id) { return id && !model[id].facts.uniform(); };
+        return node.is("Add") && !std::ranges::contains(readers, use.node) && node.output(0) &&
+               model.isRead(node.output(0)) && std::ranges::all_of(node.inputs, isComputed);
+    };
+    return (model[sum].outputCount > 0 && model[sum].graph == Model::mainGraph) ||
+           std::ranges::any_of(model.usesOf(sum), isResidual);
+}
+
+bool mayJoinItsNorm(const Model& model, ValueId x, const std::vector<NodeId>& readers) {
+    if (model[x].facts.rank().value_or(3) != 3)
+        return false;
+    constexpr std::size_t furthest = 16;
+    const std::vector<ValueId> chain = chainBehind(model, x, furthest + 1, [&](const Node& node) {
+        return node.domain.empty() ? passedOn(model, node) : ValueId();
+    });
+    const Node* node = model.producerOf(chain.back());
+    // Functions and branches may be inlined.
+    if (!node)
+        return model[model[chain.back()].graph].kind == Graph::Kind::Function;
+    return chain.size() > furthest || node->is("If") || model.calledBy(*node) ||
+           (node->is("Add") && (chain.size() > 1 || !isReadElsewhere(model, x, readers)));
+}
+
+bool areOneRow(const Facts& weights, const Facts& x) {
+    if (weights.rank().value_or(0) == 0)
+        return false;
+    const Dim& length = weights.shape->back();
+    return product(*weights.shape) == length && (length.value() > 1 || (x.rank() > 0 && x.shape->back() == length));
+}
+
 } // namespace
 
 Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& scale) {
@@ -59,22 +101,19 @@ Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern
 }
 
 Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias) {
-    return [=](const Site& site) -> MaybeObjection {
-        using enum ElementType;
-        if (site.facts(x).type == Float64)
-            return no(site[x], "{} is float64, and the fused operator takes its statistics in float32", site.name(x));
-        for (const Condition& condition : {isFloat(x), sameTypeAsResult({x, scale, bias}), castsKeepPrecisionOf(x)})
-            if (MaybeObjection objection = condition(site))
-                return objection;
-        return {};
+    const auto isNotFloat64 = [=](const Site& site) -> MaybeObjection {
+        if (site.facts(x).type != ElementType::Float64)
+            return {};
+        return no(site[x], "{} is float64, and the fused operator takes its statistics in float32", site.name(x));
     };
+    return allOf({isNotFloat64, isFloat(x), sameTypeAsResult({x, scale, bias}), castsKeepPrecisionOf(x)});
 }
 
 Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
     return [=](const Site& site) -> MaybeObjection {
         for (const Pattern& mean : means | std::views::filter([&](const Pattern& each) { return site.has(each); })) {
             const Node& node = site.node(mean);
-            const Sentence label = site.name(site.nodeId(mean));
+            const Sentence label = site.nodeName(mean);
             const auto axes = axesFromEnd(site, x, mean);
             if (node.integer("keepdims", 1) == 0)
                 return no(site[mean], "{} drops the axes that it reduces, and must keep them", label);
@@ -87,8 +126,7 @@ Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
                 return no(site[mean], "{} reduces no axis that {} has", label, site.name(x));
             if (axes != axesFromEnd(site, x, means.front()))
                 return no(site[mean], "{} reduces {} and {} reduces {}, and they must agree", label,
-                          axesText(site, x, mean), site.name(site.nodeId(means.front())),
-                          axesText(site, x, means.front()));
+                          axesText(site, x, mean), site.nodeName(means.front()), axesText(site, x, means.front()));
         }
         return {};
     };
@@ -103,7 +141,7 @@ Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean) {
         const Integers axes = reducedAxes(site, x, mean);
         if (std::ranges::equal(axes, std::views::iota(-std::ssize(axes), 0Z)))
             return {};
-        return no(site[mean], "{} reduces {}, and must reduce the last axes", site.name(site.nodeId(mean)),
+        return no(site[mean], "{} reduces {}, and must reduce the last axes", site.nodeName(mean),
                   axesText(site, x, mean));
     };
 }
@@ -112,8 +150,8 @@ Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis) 
     return [=](const Site& site) -> MaybeObjection {
         if (reducedAxes(site, x, mean) == Integers{axis - site.facts(x).rank().value()})
             return {};
-        return no(site[mean], "{} reduces {}, and must reduce axis {}", site.name(site.nodeId(mean)),
-                  axesText(site, x, mean), axis);
+        return no(site[mean], "{} reduces {}, and must reduce axis {}", site.nodeName(mean), axesText(site, x, mean),
+                  axis);
     };
 }
 
@@ -186,7 +224,7 @@ Operand flattened(Rewrite& r, const Pattern& weights) {
         return weights;
     if (const TensorPtr& tensor = r.facts(weights).constant)
         return r.constant(tensor->reshaped({tensor->count()}));
-    return r.make("Reshape", {weights, r.constant(Tensor::of({-1}))});
+    return r.make("Reshape", {weights, r.ints({-1})});
 }
 
 Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean) {
@@ -198,7 +236,7 @@ Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Patt
         for (const std::int64_t axis : reducedAxes(site, x, mean))
             if (!reaches(x, axis, 1) && !reaches(scale, axis, 2))
                 return unknown(site[x], "an axis that {} reduces may be empty, which the fused operator does not take",
-                               site.name(site.nodeId(mean)));
+                               site.nodeName(mean));
         return {};
     };
 }
@@ -208,8 +246,8 @@ Condition normalizesLastAxis(const Pattern& norm, const Pattern& x) {
         const std::int64_t axis = site.node(norm).integer("axis", -1);
         if (axis == -1 || axis + 1 == site.facts(x).rank())
             return {};
-        return no(site[norm], "{} normalises from axis {} on, and must normalise just the last",
-                  site.name(site.nodeId(norm)), axis);
+        return no(site[norm], "{} normalises from axis {} on, and must normalise just the last", site.nodeName(norm),
+                  axis);
     };
 }
 
@@ -245,8 +283,23 @@ Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, 
         return norm(x, vector, flattened(r, bias));
     }
     // The optimiser leaves rank 4 alone, and an axis of 1 costs nothing.
-    const Operand front = r.constant(Tensor::of({0}));
+    const Operand front = r.ints({0});
     return r.make("Squeeze", {norm(r.make("Unsqueeze", {x, front}), gain, bias), front});
+}
+
+bool shieldsNorm(const Model& model, ValueId value) {
+    const Facts& x = model[value].facts;
+    const auto isSpoiled = [&](Use use) {
+        const Node& norm = model[use.node];
+        const auto isVector = [&](ValueId id) {
+            return !id || (model[id].facts.rank() == 1 && areOneRow(model[id].facts, x));
+        };
+        const std::int64_t axis = norm.integer("axis", -1);
+        return norm.is("LayerNormalization") &&
+               !((axis == -1 || axis == 2) && isVector(norm.input(1)) && isVector(norm.input(2)));
+    };
+    return !model.passesOn(*model.producerOf(value)) && std::ranges::any_of(model.usesOf(value), isSpoiled) &&
+           mayJoinItsNorm(model, value, {});
 }
 
 } // namespace fuselens::patterns

@@ -54,4 +54,7 @@ Attribute epsilonOf(const Node& norm);
 std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias);
 Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias);
 
+/// Whether the node that gives `value` is all that keeps the optimiser from spoiling a LayerNormalization.
+bool shieldsNorm(const Model& model, ValueId value);
+
 } // namespace fuselens::patterns

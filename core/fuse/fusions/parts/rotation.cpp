@@ -1,25 +1,17 @@
 #include "core/fuse/fusions/parts/rotation.h"
 
 namespace fuselens::patterns {
-namespace {
-
-Operand listOperand(Rewrite& r, const Integers& integers) {
-    return r.constant(Tensor::of(integers));
-}
-
-} // namespace
 
 Pattern Rotation::joined(const Pattern& a, const Pattern& b) {
     return op("Concat", {oneOf({a, opWith(trait::keepsOrder, {a})}), oneOf({b, opWith(trait::keepsOrder, {b})})});
 }
 
 MaybeObjection Rotation::pairsUp(const Site& site) const {
-    const bool areHalves = pairing(site) == Pairing::Halves;
-    if (MaybeObjection objection = (areHalves ? areHalvesOf : areNeighboursIn)(x, first, second)(site))
+    if (MaybeObjection objection = arePairsOf(x, first, second, pairing(site))(site))
         return objection;
     Shape part = site.shape(first);
     Shape both = site.shape(x);
-    if (!areHalves) {
+    if (pairing(site) == Pairing::Neighbours) {
         both.back() = part.back();
         both.emplace_back(2);
         part.emplace_back(1);
@@ -28,7 +20,7 @@ MaybeObjection Rotation::pairsUp(const Site& site) const {
     if (site.facts(join(site)).shape == both && site.model[concat.inputs[0]].facts.shape == part &&
         site.model[concat.inputs[1]].facts.shape == part)
         return sameShape(rotated, x)(site);
-    return no(site[join(site)], "{} must join the two along the last axis", site.name(site.nodeId(join(site))));
+    return no(site[join(site)], "{} must join the two along the last axis", site.nodeName(join(site)));
 }
 
 /// The axis of `x`, 1 or 2, that counts positions. The tables vary along it, and are the same for all heads.
@@ -46,11 +38,9 @@ std::expected<std::size_t, Objection> Rotation::positionAxis(const Site& site) c
 
 std::vector<Condition> Rotation::conditions() const {
     const auto repeats = [*this](const Pattern& table) {
-        return [=, *this](const Site& site) -> MaybeObjection {
-            const auto proof =
-                site.has(narrow) ? std::vector<NodeId>() : whyPairsAreEqual(site.model, site[table], pairing(site));
-            return proof ? MaybeObjection() : proof.error();
-        };
+        return succeeds([=, *this](const Site& site) {
+            return site.has(narrow) ? std::vector<NodeId>() : whyPairsAreEqual(site.model, site[table], pairing(site));
+        });
     };
     return {isFloat(x),
             hasRank(x, 4),
@@ -80,20 +70,19 @@ Operand Rotation::halfRows(Rewrite& r, const Pattern& table) const {
     if (!r.has(narrow)) {
         r.premises.append_range(*whyPairsAreEqual(r.model, r[table], pairing(r)));
         const bool areHalves = pairing(r) == Pairing::Halves;
-        rows = r.make("Slice",
-                      {table, listOperand(r, {0}), listOperand(r, {areHalves ? half : 2 * half}),
-                       listOperand(r, {*r.facts(table).rank() - 1}), areHalves ? Operand() : listOperand(r, {2})});
+        rows = r.make("Slice", {table, r.ints({0}), r.ints({areHalves ? half : 2 * half}),
+                                r.ints({*r.facts(table).rank() - 1}), areHalves ? Operand() : r.ints({2})});
     }
-    return r.make("Reshape", {rows, listOperand(r, {-1, half})});
+    return r.make("Reshape", {rows, r.ints({-1, half})});
 }
 
 /// Which of those rows each token of `input` takes. ONNX Runtime's operator also takes just the first.
 Operand Rotation::positions(Rewrite& r, const Operand& input, const Shape& tokens) const {
     const bool isShared = r.facts(cos).rank() < 4 || r.shape(cos)[0] == 1;
     if (isShared && !r.target.onlyStandard)
-        return listOperand(r, {0});
+        return r.ints({0});
     const auto number = [&](std::int64_t n) { return r.constant(Tensor::of({n})->reshaped({})); };
-    const auto size = [&](const Dim& dim) { return r.make("Reshape", {*r.sizes({dim}, {input}), listOperand(r, {})}); };
+    const auto size = [&](const Dim& dim) { return r.make("Reshape", {*r.sizes({dim}, {input}), r.ints({})}); };
     const Operand count = isShared ? size(tokens[1]) : r.make("Mul", {size(tokens[0]), size(tokens[1])});
     return r.make(isShared ? "Expand" : "Reshape",
                   {r.make("Range", {number(0), count, number(1)}), *r.sizes(tokens, {input})});

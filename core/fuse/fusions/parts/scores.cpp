@@ -3,8 +3,6 @@
 
 #include "core/fuse/fusions/parts/scores.h"
 
-#include "core/base/text.h"
-#include "core/fuse/match/chain.h"
 #include "core/model/operators/evaluation.h"
 
 #include <algorithm>
@@ -96,8 +94,8 @@ MaybeObjection objectionToForm(const Site& site, const ScoreStep& step, const He
     if (!facts.shape || (step.node.is("Reshape") ? !(heads.leads(*facts.shape) || hasWindows(*facts.shape, heads)) ||
                                                        facts.shape->back() != heads.keys
                                                  : facts.rank() != step.scores().rank()))
-        return unknown(output, "{} is {}, and must provably keep the shape of the scores",
-                       Sentence::name(site.model[output].name), facts.text());
+        return unknown(output, "{} is {}, and must provably keep the shape of the scores", site.name(output),
+                       facts.text());
     return isReadOnlyHere(site, step.node.inputs[step.use.input], true);
 }
 
@@ -260,13 +258,11 @@ MaybeObjection Scores::objection(const Site& site, const Heads& heads) const {
         return no(site[masked], "the scores are scaled by {:g}, which is too extreme for the fused operator",
                   scale(site));
     if (site.facts(masked).rank() == 5)
-        return no(site[softmax], "{} must read the scores with the windows back in the batch",
-                  site.name(site.nodeId(softmax)));
+        return no(site[softmax], "{} must read the scores with the windows back in the batch", site.nodeName(softmax));
     const Node& node = site.node(softmax);
     if (const std::int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
         axis != -1 && axis + 1 != site.facts(masked).rank())
-        return no(site[softmax], "{} normalises axis {}, and must normalise the last", site.name(site.nodeId(softmax)),
-                  axis);
+        return no(site[softmax], "{} normalises axis {}, and must normalise the last", site.nodeName(softmax), axis);
     return isReadOnlyHere(site, site[weights], true);
 }
 
