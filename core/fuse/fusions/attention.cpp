@@ -96,7 +96,7 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
     r.premises.append_range(causal.value_or(CausalMask()).nodes);
     const Operand out = r.make("com.microsoft.MultiHeadAttention", inputs, attributes);
     if (cache)
-        givePresent(r, *cache, in.k);
+        addPresentOutputs(r, *cache, in.k);
     return in.repeats > 1 ? r.arranged(out, sideBySide(heads, in.repeats)) : out;
 }
 

@@ -14,9 +14,9 @@ bool isUnread(const Site& site, ValueId id) {
            std::ranges::none_of(node.outputs, [&](ValueId output) { return output && site.model.isRead(output); });
 }
 
-bool hasTwin(const Site& site, ValueId id) {
-    const ValueId twin = site.subexpressions ? site.subexpressions->of(site.model, id) : ValueId();
-    return twin && canForward(site.model, id, twin);
+bool hasDuplicate(const Site& site, ValueId id) {
+    const ValueId duplicate = site.subexpressions ? site.subexpressions->of(site.model, id) : ValueId();
+    return duplicate && canForward(site.model, id, duplicate);
 }
 
 bool stepsForward(const Site& site, ValueId slice) {
@@ -51,7 +51,7 @@ Pattern noChangeTo(const Pattern& x) {
                   suchThat(view, keepsOrder)});
 }
 
-std::optional<Integers> combined(const Site& site, const Pattern& first, const Pattern& second) {
+std::optional<Integers> composedPermutation(const Site& site, const Pattern& first, const Pattern& second) {
     const std::size_t rank = site.facts(second).rank().value_or(0);
     const auto before = permutationOf(site.node(first), rank);
     const auto after = permutationOf(site.node(second), rank);
@@ -69,10 +69,10 @@ std::optional<Arrangement> shorterView(const Site& site, const Pattern& x, const
     const auto permutation = order ? order->permutation(site.shape(x), site.shape(viewed)) : std::nullopt;
     if (!permutation)
         return {};
-    const Shape turned = order->isStraight() ? site.shape(x) : permuted(site.shape(x), *permutation);
+    const Shape between = order->isStraight() ? site.shape(x) : permuted(site.shape(x), *permutation);
     const Shape& shape = site.shape(viewed);
-    const bool isShorter = order->isStraight() ? turned != shape && isOneStep(turned, shape)
-                                               : turned == shape || (path.size() > 2 && isOneStep(turned, shape));
+    const bool isShorter = order->isStraight() ? between != shape && isOneStep(between, shape)
+                                               : between == shape || (path.size() > 2 && isOneStep(between, shape));
     return isShorter ? std::optional(Arrangement{site.shape(x), *permutation, shape}) : std::nullopt;
 }
 
@@ -80,13 +80,13 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern unread = suchThat(anyOp(), isUnread);
     const Pattern unchanged = suchThat(noChangeTo(x), [=](const Site& site, ValueId id) {
-        return canForward(site.model, id, site[x]) && !shieldsNorm(site.model, id);
+        return canForward(site.model, id, site[x]) && !preventsWrongSkipNorm(site.model, id);
     });
-    const Pattern twice = suchThat(anyOp(), hasTwin);
-    const Pattern turned = op("Transpose", {x});
-    const Pattern turnedAgain = op("Transpose", {turned});
+    const Pattern duplicated = suchThat(anyOp(), hasDuplicate);
+    const Pattern firstTranspose = op("Transpose", {x});
+    const Pattern secondTranspose = op("Transpose", {firstTranspose});
     const Pattern viewed = viewOf(x, 4);
-    const auto composed = [=](const Site& site) { return combined(site, turned, turnedAgain); };
+    const auto composed = [=](const Site& site) { return composedPermutation(site, firstTranspose, secondTranspose); };
     const auto shortcut = [=](const Site& site) { return shorterView(site, x, viewed); };
     return {.name = "cleanup",
             .phase = Phase::Tidying,
@@ -94,19 +94,19 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
             .becomes = "nothing, or a shorter chain",
             .isMinor = true,
             .sweeps = true,
-            .pattern = oneOf(
-                {unread, unchanged, twice, wherePossible(turnedAgain, composed), wherePossible(viewed, shortcut)}),
-            .where = {isReadOnlyHere(turned)},
+            .pattern = oneOf({unread, unchanged, duplicated, wherePossible(secondTranspose, composed),
+                              wherePossible(viewed, shortcut)}),
+            .where = {isReadOnlyHere(firstTranspose)},
             .replacement = [=](Rewrite& r) -> Operand {
                 if (r.has(unread))
-                    return r.evidently({});
+                    return r.needingNoCheck({});
                 if (r.has(unchanged))
-                    return r.model.passesOn(r.node(unchanged)) ? r.evidently(x) : x;
-                if (r.has(twice)) {
-                    const ValueId twin = r.subexpressions->of(r.model, r.result);
-                    return r.facts(twice).elements ? twin : r.evidently(twin);
+                    return r.model.passesOn(r.node(unchanged)) ? r.needingNoCheck(x) : x;
+                if (r.has(duplicated)) {
+                    const ValueId duplicate = r.subexpressions->of(r.model, r.result);
+                    return r.facts(duplicated).elements ? duplicate : r.needingNoCheck(duplicate);
                 }
-                if (r.has(turned))
+                if (r.has(firstTranspose))
                     return r.transposed(x, *composed(r));
                 return r.arranged(x, *shortcut(r));
             }};

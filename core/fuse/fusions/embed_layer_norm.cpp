@@ -49,10 +49,10 @@ struct Lookup {
     }
     Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
     /// What the caller gives falls under the fusion's assumption, but the kernel does not check positions.
-    Operand counted(Rewrite& r, const Operand& narrow, bool isChecked) const {
+    Operand nonNegativeIds(Rewrite& r, const Operand& int32Ids, bool isChecked) const {
         const Sign sign = r.has(ids) ? signOfIds(r.model, r[ids]) : Sign::NeverNegative;
         const bool isSafe = sign == Sign::NeverNegative || (sign == Sign::UpToCaller && isChecked);
-        return isSafe ? narrow : countedFromStart(r, narrow, r.shape(table)[0]);
+        return isSafe ? int32Ids : countedFromStart(r, int32Ids, r.shape(table)[0]);
     }
 };
 
@@ -89,17 +89,17 @@ const BuiltIn<Fusion> embedLayerNormFusion([] -> Fusion {
             .replacement = [=](Rewrite& r) {
                 const std::array ids{word.ids32(r), segment.ids32(r), position.ids32(r)};
                 const Operand normed = r.make("com.microsoft.EmbedLayerNormalization",
-                                              {word.counted(r, ids[0], true),
-                                               segment.counted(r, ids[1], true),
+                                              {word.nonNegativeIds(r, ids[0], true),
+                                               segment.nonNegativeIds(r, ids[1], true),
                                                word.table,
                                                position.table,
                                                segment.table,
                                                gamma,
                                                beta,
                                                {},
-                                               position.counted(r, ids[2], false)},
+                                               position.nonNegativeIds(r, ids[2], false)},
                                               {epsilonOf(r.node(norm)), {"mask_index_type", 0}});
-                r.alsoGive(2, r.has(total) ? r[total] : r.node(norm).output(3));
+                r.replaceIfRead(2, r.has(total) ? r[total] : r.node(norm).output(3));
                 r.rebuildShapeReaders();
                 return normed;
             }};

@@ -7,8 +7,8 @@ const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
     const Moments moments;
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
-    const Pattern inverse = inverseRoot(moments.padded);
-    const Pattern gain = oneOf({inverse * scale, scale / sqrt(moments.padded), inverse});
+    const Pattern inverse = inverseRoot(moments.plusEpsilon);
+    const Pattern gain = oneOf({inverse * scale, scale / sqrt(moments.plusEpsilon), inverse});
     const Pattern whole = moments.x * gain + (bias - moments.average * gain);
     return {.name = "layer-norm-tf",
             .phase = Phase::Formulas,

@@ -6,14 +6,14 @@ namespace fuselens::fusions {
 namespace {
 
 /// The window's own pads, plus those of the Pad.
-std::expected<Integers, Objection> joinedPads(const Site& site, const Pattern& pad, const Pattern& turned,
+std::expected<Integers, Objection> joinedPads(const Site& site, const Pattern& pad, const Pattern& transpose,
                                               const Pattern& window) {
     const Node& node = site.node(pad);
     const Shape shape = site.model[node.input(0)].facts.shape.value_or(Shape());
     const std::size_t rank = shape.size();
     const Integers given = listOf(site.model, node, "pads").value_or(Integers());
-    const auto order = site.has(turned) ? permutationOf(site.node(turned), rank)
-                                        : Integers(std::from_range, std::views::iota(0Z, std::ssize(shape)));
+    const auto order = site.has(transpose) ? permutationOf(site.node(transpose), rank)
+                                           : Integers(std::from_range, std::views::iota(0Z, std::ssize(shape)));
     if (rank < 3 || given.size() != 2 * rank || node.input(3) || !order)
         return std::unexpected(unknown(site[pad], "the pads of {} must be known for every axis", site.nodeName(pad)));
     auto pads = ownPadding(site.node(window), 2 * (rank - 2));
@@ -49,10 +49,10 @@ bool takesPads(const Node& pool, const Integers& pads) {
 const BuiltIn<Fusion> padIntoWindowFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern pad = openOp("Pad", {x});
-    const Pattern turned = op("Transpose", {pad});
-    const Pattern padded = oneOf({pad, turned});
+    const Pattern transpose = op("Transpose", {pad});
+    const Pattern padded = oneOf({pad, transpose});
     const Pattern window = oneOf({openOp("Conv", {padded}), op("AveragePool", {padded}), op("MaxPool", {padded})});
-    const auto pads = [=](const Site& site) { return joinedPads(site, pad, turned, window); };
+    const auto pads = [=](const Site& site) { return joinedPads(site, pad, transpose, window); };
     const auto fillsAlike = [=](const Site& site) -> MaybeObjection {
         const Node& node = site.node(pad);
         const auto* mode = node.find<std::string>("mode");
@@ -77,13 +77,13 @@ const BuiltIn<Fusion> padIntoWindowFusion([] -> Fusion {
             .formula = "Pad before a Conv, AveragePool or MaxPool, perhaps with a Transpose between them",
             .becomes = "that node, with the padding as its own",
             .pattern = window,
-            .where = {fillsAlike, succeeds(pads), poolsPlainly, isReadOnlyHere(pad), isReadOnlyHere(turned)},
+            .where = {fillsAlike, succeeds(pads), poolsPlainly, isReadOnlyHere(pad), isReadOnlyHere(transpose)},
             .replacement = [=](Rewrite& r) {
                 if (const Node* source = r.model.producerOf(r[x]);
                     source && source->is("Relu") && r.node(window).is("MaxPool"))
                     r.premises.push_back(r.nodeId(x));
                 Sketch own = Sketch::of(r.node(window));
-                own.inputs.front() = r.has(turned) ? r.makeNode(Sketch::of(r.node(turned)).node, {x}) : x;
+                own.inputs.front() = r.has(transpose) ? r.makeNode(Sketch::of(r.node(transpose)).node, {x}) : x;
                 std::erase_if(own.node.attributes,
                               [](const Attribute& attribute) { return attribute.name == "auto_pad"; });
                 own.set({"pads", *pads(r)});

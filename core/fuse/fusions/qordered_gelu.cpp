@@ -32,8 +32,8 @@ Condition givesErfCodes(const Pattern& gelu, const Pattern& scaleX, const Patter
 const BuiltIn<Operator> qOrderedGeluOperator([] {
     const auto definition = [](Formula& f) {
         const ValueId zero = f.constant(Tensor::of(ElementType::Int8, {}, {0}));
-        const ValueId real = f("DequantizeLinear", {f.required(0), f.required(1), zero});
-        return f.giving({f("QuantizeLinear", {definitions::geluOf(f, real), f.required(2), zero})});
+        const ValueId dequantized = f("DequantizeLinear", {f.required(0), f.required(1), zero});
+        return f.giving({f("QuantizeLinear", {definitions::geluOf(f, dequantized), f.required(2), zero})});
     };
     return Operator{"com.microsoft.QOrderedGelu", shapes::likeInput, trait::lacksCpuKernel,     0,
                     {"X", "scale_X", "scale_Y"},  definition,        {{"order_X"}, {"order_Y"}}};
@@ -41,14 +41,14 @@ const BuiltIn<Operator> qOrderedGeluOperator([] {
 
 const BuiltIn<Fusion> qOrderedGeluFusion([] -> Fusion {
     const Quantized q;
-    const Pattern gelu = geluOf(q.real);
+    const Pattern gelu = geluOf(q.dequantized);
     const Pattern y = q.around(gelu);
     return {.name = "qordered-gelu",
             .phase = Phase::Extensions,
             .formula = "QuantizeLinear(Gelu(DequantizeLinear(x))) in int8",
             .becomes = "QOrderedGelu",
             .pattern = y,
-            .hallmarks = {gelu, q.real},
+            .hallmarks = {gelu, q.dequantized},
             .where = {q.isSymmetricInt8(gelu, y), givesErfCodes(gelu, q.scaleX, q.scaleY), isReadOnlyHere(gelu, true)},
             .replacement = [=](Rewrite& r) {
                 const Operand result =

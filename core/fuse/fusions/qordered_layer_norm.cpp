@@ -8,9 +8,9 @@ namespace fuselens::fusions {
 const BuiltIn<Operator> qOrderedLayerNormOperator([] {
     const auto definition = [](Formula& f) {
         const ValueId zero = f.constant(Tensor::of(ElementType::Int8, {}, {0}));
-        const ValueId real = f("DequantizeLinear", {f.required(0), f.required(1), zero});
+        const ValueId dequantized = f("DequantizeLinear", {f.required(0), f.required(1), zero});
         const ValueId normed =
-            definitions::layerNormOf(f, real, f.cast(f.required(2), ElementType::Float32),
+            definitions::layerNormOf(f, dequantized, f.cast(f.required(2), ElementType::Float32),
                                      f.cast(f.in(3), ElementType::Float32), f.node.real("epsilon", 1e-5));
         return f.giving({f("QuantizeLinear", {normed, f.required(4), zero})});
     };
@@ -27,14 +27,14 @@ const BuiltIn<Fusion> qOrderedLayerNormFusion([] -> Fusion {
     const Quantized q;
     const Pattern gamma = value("scale");
     const Pattern beta = value("shift");
-    const Pattern norm = op("LayerNormalization", {q.real, gamma, optional(beta)});
+    const Pattern norm = op("LayerNormalization", {q.dequantized, gamma, optional(beta)});
     const Pattern y = q.around(norm);
     return {.name = "qordered-layer-norm",
             .phase = Phase::Extensions,
             .formula = "QuantizeLinear(LayerNormalization(DequantizeLinear(x))) in int8",
             .becomes = "QOrderedLayerNormalization",
             .pattern = y,
-            .hallmarks = {norm, q.real},
+            .hallmarks = {norm, q.dequantized},
             .where = {q.isSymmetricInt8(norm, y), normalizesLastAxis(norm, q.x), givesNothingElse(norm),
                       spansLastAxisOf(gamma, q.x), spansLastAxisOf(beta, q.x), isReadOnlyHere(norm, true)},
             .replacement = [=](Rewrite& r) {

@@ -8,15 +8,15 @@ const BuiltIn<Fusion> rmsNormFusion([] -> Fusion {
     const Pattern scale = value("scale");
     const Pattern epsilon = scalar("epsilon");
     const Pattern meanSquare = mean(square(x));
-    const Pattern padded = meanSquare + epsilon;
-    const Pattern scaled = dividedByRoot(x, padded, scale);
+    const Pattern plusEpsilon = meanSquare + epsilon;
+    const Pattern scaled = dividedByRoot(x, plusEpsilon, scale);
     return {.name = "rms-norm",
             .phase = Phase::Formulas,
             .formula = "x / √(mean(x²) + ε) · scale",
             .becomes = "SimplifiedLayerNormalization, or RMSNormalization for the target onnx",
             .pattern = oneOf({scaled, op("Cast", {scaled})}),
             .throughCasts = true,
-            .hallmarks = {meanSquare, padded},
+            .hallmarks = {meanSquare, plusEpsilon},
             .where = {hasNormTypes(x, scale, value("bias")), reduceAlike(x, {meanSquare}),
                       reducesTrailingAxes(x, meanSquare), fitsNorm(scale, x, meanSquare),
                       hasOrImpliesScale(scale, x, meanSquare), normalizesSomething(scale, x, meanSquare)},

@@ -5,17 +5,17 @@ namespace fuselens::fusions {
 
 const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
     const Rotation rotation;
-    const Pattern turned = oneOf({rotation.wide, rotation.narrow});
+    const Pattern rotated = oneOf({rotation.wide, rotation.narrow});
     const Pattern whole = value("whole");
     const Pattern rest = partOf(whole);
-    const Pattern partly = suchThat(op("Concat", {turned, rest}), [=](const Site& site, ValueId) {
-        return rotation.leads(site, site[whole], site[rest]);
+    const Pattern partly = suchThat(op("Concat", {rotated, rest}), [=](const Site& site, ValueId) {
+        return rotation.isFrontOf(site, site[whole], site[rest]);
     });
     return {.name = "rotary-embedding",
             .phase = Phase::Blocks,
             .formula = "(a·cos − b·sin, b·cos + a·sin), for the pairs (a, b) in each head of x",
             .becomes = "RotaryEmbedding",
-            .pattern = oneOf({turned, partly}),
+            .pattern = oneOf({rotated, partly}),
             .hallmarks = {rotation.swapped, rotation.negated, rotation.first},
             .where = rotation.conditions(),
             .replacement = [=](Rewrite& r) { return rotation.make(r, r.has(partly) ? whole : rotation.x); }};

@@ -31,7 +31,7 @@ const BuiltIn<Fusion> sequencesFusion([] -> Fusion {
                 return known.isList() && r.model[r.result].outputCount > 0 ? r.make("Identity", {element}) : element;
             }
             if (!r.has(joined))
-                return r.evidently(r.constant(Tensor::of({*known.length()})->reshaped({})));
+                return r.needingNoCheck(r.constant(Tensor::of({*known.length()})->reshaped({})));
             const std::int64_t axis = r.node(joined).integer("axis", 0);
             std::vector<Operand> parts;
             for (std::int64_t index = 0; index < known.length(); ++index) {

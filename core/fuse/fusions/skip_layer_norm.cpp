@@ -58,7 +58,7 @@ const BuiltIn<Fusion> skipLayerNormFusion([] -> Fusion {
                                                             {x, skip, gamma, beta, bias}, {*r.attribute(epsilon)})
                                                    : r.make("com.microsoft.SkipSimplifiedLayerNormalization",
                                                             {x, skip, gamma, bias}, {*r.attribute(epsilon)});
-                r.alsoGive(3, total);
+                r.replaceIfRead(3, total);
                 return normed;
             }};
 });

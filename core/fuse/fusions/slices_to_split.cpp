@@ -62,7 +62,7 @@ const BuiltIn<Fusion> slicesToSplitFusion([] -> Fusion {
                      {r.model.producerOf(r.result)->input(0)}},
                     {{"split", Integers(std::from_range, pieces | std::views::transform(&Piece::length))}});
                 for (const auto [index, piece] : std::views::enumerate(pieces) | std::views::drop(1))
-                    r.give(index, piece.value);
+                    r.replaceWithOutput(index, piece.value);
                 return first;
             }};
 });

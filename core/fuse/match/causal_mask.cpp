@@ -11,18 +11,18 @@ namespace fuselens {
 namespace {
 
 /// queries·i + keys·j + offset
-struct Line {
+struct Affine {
     std::int64_t queries = 0;
     std::int64_t keys = 0;
     Dim offset;
 
-    Line plus(const Line& other, std::int64_t sign) const {
+    Affine plus(const Affine& other, std::int64_t sign) const {
         return {queries + sign * other.queries, keys + sign * other.keys, offset + other.offset * sign};
     }
 };
 
 /// `low` where j − i is at most `limit`, and else `high`.
-struct Stair {
+struct Threshold {
     double low = 0;
     double high = 0;
     Dim limit;
@@ -31,27 +31,27 @@ struct Stair {
 };
 
 /// The first stands for anything else.
-using Element = std::variant<std::monostate, Line, Stair>;
+using Element = std::variant<std::monostate, Affine, Threshold>;
 /// For each axis, the index, if it matters and is known.
-using Place = std::vector<std::optional<Line>>;
+using Indices = std::vector<std::optional<Affine>>;
 
 /// `then` where the line is at most 0, and else `otherwise`.
-Element atMostZero(const Line& line, double then, double otherwise) {
-    if (line.keys == 1 && line.queries == -1)
-        return Stair{then, otherwise, line.offset * -1};
-    if (line.keys == -1 && line.queries == 1)
-        return Stair{otherwise, then, line.offset - 1};
+Element atMostZero(const Affine& affine, double then, double otherwise) {
+    if (affine.keys == 1 && affine.queries == -1)
+        return Threshold{then, otherwise, affine.offset * -1};
+    if (affine.keys == -1 && affine.queries == 1)
+        return Threshold{otherwise, then, affine.offset - 1};
     return {};
 }
 
 /// `then` up to `diagonal` above the main one of the last two axes, and else `otherwise`.
-Element triangle(const Place& place, const Dim& diagonal, double then, double otherwise) {
-    if (place.size() < 2 || !place.back() || !place.end()[-2])
+Element triangle(const Indices& indices, const Dim& diagonal, double then, double otherwise) {
+    if (indices.size() < 2 || !indices.back() || !indices.end()[-2])
         return {};
-    return atMostZero(place.back()->plus(*place.end()[-2], -1).plus({.offset = diagonal}, -1), then, otherwise);
+    return atMostZero(indices.back()->plus(*indices.end()[-2], -1).plus({.offset = diagonal}, -1), then, otherwise);
 }
 
-Element elementOfTable(const Tensor& table, const Place& place) {
+Element elementOfTable(const Tensor& table, const Indices& indices) {
     constexpr std::int64_t largest = 1 << 22;
     if (!table.isReadable() || table.count() == 0 || table.count() > largest || table.dims.empty())
         return {};
@@ -61,8 +61,8 @@ Element elementOfTable(const Tensor& table, const Place& place) {
     };
     const double first = numbers.front();
     if (isEverywhere([&](std::int64_t) { return first; }))
-        return Stair{first, first};
-    if (const auto& index = place[std::ranges::max_element(table.dims) - table.dims.begin()];
+        return Threshold{first, first};
+    if (const auto& index = indices[std::ranges::max_element(table.dims) - table.dims.begin()];
         std::ranges::max(table.dims) == table.count())
         return index && first == 0 && isEverywhere([](std::int64_t at) { return static_cast<double>(at); })
                    ? Element(*index)
@@ -73,59 +73,59 @@ Element elementOfTable(const Tensor& table, const Place& place) {
     const double last = numbers[columns - 1];
     const bool isTriangle =
         isEverywhere([&](std::int64_t at) { return at % columns - at / columns % rows <= diagonal ? first : last; });
-    return isTriangle ? triangle(place, diagonal, first, last) : Element();
+    return isTriangle ? triangle(indices, diagonal, first, last) : Element();
 }
 
 /// The place in a tensor that is broadcast to another. Without padding, a mask is as long as the keys are, although the
 /// model may have another name for that.
-Place narrowed(const Place& place, const Shape& wide, const Shape& own, CausalMask::Padding padding) {
-    Place result(own.size());
+Indices beforeBroadcast(const Indices& indices, const Shape& wide, const Shape& own, CausalMask::Padding padding) {
+    Indices result(own.size());
     for (std::size_t back = 1; back <= std::min(own.size(), wide.size()); ++back)
         if (const Dim& size = own.end()[-back];
             coincide(size, wide.end()[-back]) || (size != 1 && padding == CausalMask::Padding::AssumedAway))
-            result.end()[-back] = place.end()[-back];
+            result.end()[-back] = indices.end()[-back];
         else if (size == 1)
-            result.end()[-back] = Line();
+            result.end()[-back] = Affine();
     return result;
 }
 
 /// The same for one that differs only in its axes of 1.
-Place reshaped(const Place& place, const Shape& from, const Shape& own) {
-    Place result(own.size());
+Indices beforeReshape(const Indices& indices, const Shape& from, const Shape& own) {
+    Indices result(own.size());
     std::size_t next = 0;
     for (const auto [index, size] : std::views::zip(result, own)) {
         while (next < from.size() && from[next] == 1 && size != 1)
             ++next;
         if (next < from.size() && from[next] == size)
-            index = place[next++];
+            index = indices[next++];
         else if (size == 1)
-            index = Line();
+            index = Affine();
         else
-            return Place(own.size());
+            return Indices(own.size());
     }
     return result;
 }
 
-class Reader {
+class MaskEvaluator {
 public:
-    Reader(const Model& model, GraphId graph, CausalMask::Padding padding)
+    MaskEvaluator(const Model& model, GraphId graph, CausalMask::Padding padding)
         : model_(model), graph_(graph), padding_(padding) {}
 
     CausalMask found;
 
-    Element read(ValueId id, const Place& place) {
+    Element read(ValueId id, const Indices& indices) {
         const Value& value = model_[id];
         const Facts& facts = value.facts;
         if (const auto number = facts.uniform())
-            return Stair{*number, *number};
+            return Threshold{*number, *number};
         if (facts.constant)
-            return elementOfTable(*facts.constant, place);
+            return elementOfTable(*facts.constant, indices);
         if (facts.elements && facts.elements->size() == 1)
-            return Line{.offset = facts.elements->front()};
+            return Affine{.offset = facts.elements->front()};
         if (padding_ == CausalMask::Padding::AssumedAway && value.kind == Value::Kind::Input &&
             value.graph == Model::mainGraph && facts.rank() == 2) {
             found.ones.push_back(id);
-            return Stair{1, 1};
+            return Threshold{1, 1};
         }
         const Node* node = model_.producerOf(id);
         const auto hasShape = [this](ValueId input) { return !input || model_[input].facts.shape; };
@@ -133,7 +133,7 @@ public:
             !node->input(0) || !std::ranges::all_of(node->inputs, hasShape) || found.nodes.size() > mostNodes)
             return {};
         found.nodes.push_back(value.producer);
-        return model_.operatorOf(*node).has(trait::elementwise) ? compute(*node, place) : move(*node, place);
+        return model_.operatorOf(*node).has(trait::elementwise) ? compute(*node, indices) : readThrough(*node, indices);
     }
 
 private:
@@ -147,117 +147,118 @@ private:
         return elements && elements->size() == 1 ? std::optional(elements->front()) : std::nullopt;
     }
 
-    Element move(const Node& node, const Place& place) {
+    Element readThrough(const Node& node, const Indices& indices) {
         const ValueId x = node.input(0);
         const Shape& shape = shapeOf(node.output(0));
         const Operator& op = model_.operatorOf(node);
         if (node.is("Range"))
-            return place.size() == 1 && place[0] && single(x) && node.input(2) && single(node.input(2)) == 1
-                       ? Element(place[0]->plus({.offset = *single(x)}, 1))
+            return indices.size() == 1 && indices[0] && single(x) && node.input(2) && single(node.input(2)) == 1
+                       ? Element(indices[0]->plus({.offset = *single(x)}, 1))
                        : Element();
         if (node.is("Expand"))
-            return read(x, narrowed(place, shape, shapeOf(x), padding_));
+            return read(x, beforeBroadcast(indices, shape, shapeOf(x), padding_));
         if (op.has(trait::keepsOrder))
-            return read(x, reshaped(place, shape, shapeOf(x)));
+            return read(x, beforeReshape(indices, shape, shapeOf(x)));
         if (node.is("Slice"))
-            return read(x, sliced(node, place));
+            return read(x, beforeSlice(node, indices));
         if (node.is("Trilu"))
-            return masked(node, place);
+            return readTrilu(node, indices);
         if (node.is("Concat") && node.inputs.size() == 2 && node.input(1))
-            return joined(node, place);
+            return readConcat(node, indices);
         // PyTorch writes the padded mask back over the causal one.
         if (node.is("ScatterND") && node.input(2) && padding_ == CausalMask::Padding::AssumedAway &&
-            shapeOf(node.input(2)).size() == place.size())
-            return read(node.input(2), place);
-        return op.has(trait::movesElements) ? read(x, Place(shapeOf(x).size())) : Element();
+            shapeOf(node.input(2)).size() == indices.size())
+            return read(node.input(2), indices);
+        return op.has(trait::movesElements) ? read(x, Indices(shapeOf(x).size())) : Element();
     }
 
-    Place sliced(const Node& node, Place place) const {
+    Indices beforeSlice(const Node& node, Indices indices) const {
         const shapes::Call call{node, model_.inputFacts(node)};
         const auto starts = call.list("starts", 1);
         const auto axes = listOf(model_, node, "axes");
         const auto steps = listOf(model_, node, "steps");
         if (!starts || !axes || !steps || axes->size() != starts->size())
-            return Place(place.size());
+            return Indices(indices.size());
         for (const auto [i, axis] : std::views::enumerate(*axes)) {
-            auto& index = place.at(shapes::axisIndex(axis, place.size()));
+            auto& index = indices.at(shapes::axisIndex(axis, indices.size()));
             const bool isPlain = index && (*starts)[i].isAtLeast(0) && (steps->empty() || steps->at(i) == 1);
             index = isPlain ? std::optional(index->plus({.offset = (*starts)[i]}, 1)) : std::nullopt;
         }
-        return place;
+        return indices;
     }
 
-    Element masked(const Node& trilu, const Place& place) {
-        const Element whole = read(trilu.input(0), place);
-        const auto* flat = std::get_if<Stair>(&whole);
+    Element readTrilu(const Node& trilu, const Indices& indices) {
+        const Element whole = read(trilu.input(0), indices);
+        const auto* flat = std::get_if<Threshold>(&whole);
         const auto diagonal = trilu.input(1) ? single(trilu.input(1)) : Dim(0);
         if (!flat || !flat->isFlat() || !diagonal)
             return {};
-        return trilu.integer("upper", 1) != 0 ? triangle(place, *diagonal - 1, 0, flat->low)
-                                              : triangle(place, *diagonal, flat->low, 0);
+        return trilu.integer("upper", 1) != 0 ? triangle(indices, *diagonal - 1, 0, flat->low)
+                                              : triangle(indices, *diagonal, flat->low, 0);
     }
 
     /// The keys of a cache, which every query sees, before the new ones.
-    Element joined(const Node& concat, Place place) {
+    Element readConcat(const Node& concat, Indices indices) {
         const std::int64_t axis = concat.integer("axis", 0);
-        if ((axis != -1 && axis + 1 != std::ssize(place)) || place.empty() || !place.back() ||
-            place.back()->keys != 1 || place.back()->offset != 0 || shapeOf(concat.input(0)).size() != place.size() ||
-            shapeOf(concat.input(1)).size() != place.size())
+        if ((axis != -1 && axis + 1 != std::ssize(indices)) || indices.empty() || !indices.back() ||
+            indices.back()->keys != 1 || indices.back()->offset != 0 ||
+            shapeOf(concat.input(0)).size() != indices.size() || shapeOf(concat.input(1)).size() != indices.size())
             return {};
         const Dim past = shapeOf(concat.input(0)).back();
-        const Element first = read(concat.input(0), Place(place.size()));
-        place.back()->offset = past * -1;
-        const Element second = read(concat.input(1), place);
-        const auto* a = std::get_if<Stair>(&first);
-        const auto* b = std::get_if<Stair>(&second);
+        const Element first = read(concat.input(0), Indices(indices.size()));
+        indices.back()->offset = past * -1;
+        const Element second = read(concat.input(1), indices);
+        const auto* a = std::get_if<Threshold>(&first);
+        const auto* b = std::get_if<Threshold>(&second);
         return a && b && a->isFlat() && a->low == b->low && (b->isFlat() || b->limit == past) ? second : Element();
     }
 
-    Element compute(const Node& node, const Place& place) {
+    Element compute(const Node& node, const Indices& indices) {
         std::vector<Element> inputs;
         for (const ValueId input : node.inputs)
-            if (!input || std::holds_alternative<std::monostate>(inputs.emplace_back(
-                              read(input, narrowed(place, shapeOf(node.output(0)), shapeOf(input), padding_)))))
+            if (!input || std::holds_alternative<std::monostate>(inputs.emplace_back(read(
+                              input, beforeBroadcast(indices, shapeOf(node.output(0)), shapeOf(input), padding_)))))
                 return {};
-        const auto isStair = [](const Element& input) { return std::holds_alternative<Stair>(input); };
+        const auto isThreshold = [](const Element& input) { return std::holds_alternative<Threshold>(input); };
         if (model_.passesOn(node))
             return inputs.front();
-        return std::ranges::all_of(inputs, isStair) ? onStairs(node, inputs) : onLines(node, inputs);
+        return std::ranges::all_of(inputs, isThreshold) ? computeThreshold(node, inputs) : computeAffine(node, inputs);
     }
 
-    Element onLines(const Node& node, const std::vector<Element>& inputs) const {
-        std::vector<Line> lines;
+    Element computeAffine(const Node& node, const std::vector<Element>& inputs) const {
+        std::vector<Affine> terms;
         for (const auto [input, id] : std::views::zip(inputs, node.inputs)) {
-            const auto* stair = std::get_if<Stair>(&input);
+            const auto* threshold = std::get_if<Threshold>(&input);
             const ElementType type = model_[id].facts.type;
             if ((type != ElementType::Int64 && type != ElementType::Int32) ||
-                (stair && (!stair->isFlat() || std::abs(stair->low) > INT32_MAX)))
+                (threshold && (!threshold->isFlat() || std::abs(threshold->low) > INT32_MAX)))
                 return {};
-            lines.push_back(stair ? Line{.offset = static_cast<std::int64_t>(stair->low)} : std::get<Line>(input));
+            terms.push_back(threshold ? Affine{.offset = static_cast<std::int64_t>(threshold->low)}
+                                      : std::get<Affine>(input));
         }
         if (node.is("Cast"))
             return isShapeType(model_[node.output(0)].facts.type) &&
                            model_[node.output(0)].facts.type != ElementType::Bool
                        ? inputs.front()
                        : Element();
-        if (lines.size() != 2)
+        if (terms.size() != 2)
             return {};
         if (node.is("Add") || node.is("Sub"))
-            return lines[0].plus(lines[1], node.is("Add") ? 1 : -1);
+            return terms[0].plus(terms[1], node.is("Add") ? 1 : -1);
         const bool isStrict = node.is("Less") || node.is("Greater");
         if (!isStrict && !node.is("LessOrEqual") && !node.is("GreaterOrEqual"))
             return {};
         const std::size_t smaller = node.op.starts_with("Less") ? 0 : 1;
-        return atMostZero(lines[smaller].plus(lines[1 - smaller], -1).plus({.offset = isStrict ? 1 : 0}, 1), 1, 0);
+        return atMostZero(terms[smaller].plus(terms[1 - smaller], -1).plus({.offset = isStrict ? 1 : 0}, 1), 1, 0);
     }
 
     /// The node is evaluated below, between and above the limits of the stairs, of which there may be two.
-    Element onStairs(const Node& node, const std::vector<Element>& inputs) const {
+    Element computeThreshold(const Node& node, const std::vector<Element>& inputs) const {
         std::vector<Dim> limits;
         for (const Element& input : inputs)
-            if (const auto& stair = std::get<Stair>(input);
-                !stair.isFlat() && !std::ranges::contains(limits, stair.limit))
-                limits.push_back(stair.limit);
+            if (const auto& threshold = std::get<Threshold>(input);
+                !threshold.isFlat() && !std::ranges::contains(limits, threshold.limit))
+                limits.push_back(threshold.limit);
         limits.resize(std::max(limits.size(), 2UZ), limits.empty() ? 0 : limits.front());
         if ((limits[0] - limits[1]).isAtLeast(0))
             std::swap(limits[0], limits[1]);
@@ -265,7 +266,7 @@ private:
             return {};
         std::vector<Facts> samples;
         for (const auto [input, id] : std::views::zip(inputs, node.inputs)) {
-            const auto& [low, high, limit] = std::get<Stair>(input);
+            const auto& [low, high, limit] = std::get<Threshold>(input);
             if (!isNumeric(model_[id].facts.type))
                 return {};
             samples.push_back(
@@ -280,7 +281,7 @@ private:
         const std::vector<double> numbers = result ? result->numbers() : std::vector<double>();
         if (numbers.size() != 3 || (numbers[1] != numbers[0] && numbers[1] != numbers[2]))
             return {};
-        return Stair{numbers[0], numbers[2], limits[numbers[1] == numbers[0] ? 1 : 0]};
+        return Threshold{numbers[0], numbers[2], limits[numbers[1] == numbers[0] ? 1 : 0]};
     }
 
     const Model& model_;
@@ -295,15 +296,15 @@ std::optional<CausalMask> CausalMask::of(const Model& model, ValueId mask, Graph
     const auto& shape = model[mask].facts.shape;
     if (!shape)
         return {};
-    Reader reader(model, graph, padding);
-    const Element element =
-        reader.read(mask, narrowed({Line{.queries = 1}, Line{.keys = 1}}, {queries, keys}, *shape, padding));
-    const auto* stair = std::get_if<Stair>(&element);
-    if (!stair || (!stair->isFlat() && stair->limit != keys - queries))
+    MaskEvaluator evaluator(model, graph, padding);
+    const Element element = evaluator.read(
+        mask, beforeBroadcast({Affine{.queries = 1}, Affine{.keys = 1}}, {queries, keys}, *shape, padding));
+    const auto* threshold = std::get_if<Threshold>(&element);
+    if (!threshold || (!threshold->isFlat() && threshold->limit != keys - queries))
         return {};
-    reader.found.shown = stair->low;
-    reader.found.hidden = stair->high;
-    return reader.found;
+    evaluator.found.shown = threshold->low;
+    evaluator.found.hidden = threshold->high;
+    return evaluator.found;
 } catch (const std::out_of_range&) {
     return {}; // a node is malformed
 }

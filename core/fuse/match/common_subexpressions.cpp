@@ -18,7 +18,7 @@ bool mayBeShared(const Model& model, const Node& node) {
 }
 
 /// Writes what the value holds, or else how it is computed. False if it can have no twin.
-bool spellOut(std::string& key, const Model& model, ValueId value) {
+bool describeValue(std::string& key, const Model& model, ValueId value) {
     using namespace description;
     const Node* node = model.has(value) ? model.producerOf(value) : nullptr;
     if (!node || !mayBeShared(model, *node) || model[value].facts.constant || model[value].facts.integers())
@@ -56,21 +56,21 @@ std::vector<ValueId> redescribedBy(const Model& model, const Changes& changes) {
 } // namespace
 
 std::optional<CommonSubexpressions::Entry> CommonSubexpressions::entryOf(const Model& model, ValueId value) {
-    if (!spellOut(description_, model, value))
+    if (!describeValue(description_, model, value))
         return {};
     return Entry{std::hash<std::string>()(description_), model.producerOf(value)->position, model[value].producer,
                  value};
 }
 
 bool CommonSubexpressions::index(const Model& model, ValueId value) {
-    if (value.index >= places_.size())
-        places_.resize(value.index + 1);
-    auto& place = places_[value.index];
+    if (value.index >= entryByValue_.size())
+        entryByValue_.resize(value.index + 1);
+    auto& slot = entryByValue_[value.index];
     const std::optional<Entry> entry = entryOf(model, value);
-    if (place && **place != entry)
-        entries_.erase(*std::exchange(place, {}));
-    if (entry && !place)
-        place = entries_.insert(*entry).first;
+    if (slot && **slot != entry)
+        entries_.erase(*std::exchange(slot, {}));
+    if (entry && !slot)
+        slot = entries_.insert(*entry).first;
     return entry.has_value();
 }
 
@@ -81,22 +81,22 @@ void CommonSubexpressions::indexAll(const Model& model) {
             all.push_back(*entry);
     std::ranges::sort(all); // so that neighbours are near each other in memory too
     entries_.clear();
-    places_.assign(model.valueIdLimit(), {});
+    entryByValue_.assign(model.valueIdLimit(), {});
     for (const Entry& entry : all)
-        places_[entry.value.index] = entries_.insert(entries_.end(), entry);
+        entryByValue_[entry.value.index] = entries_.insert(entries_.end(), entry);
 }
 
 ValueId CommonSubexpressions::of(const Model& model, ValueId value) {
     const std::scoped_lock lock(*mutex_);
-    if (places_.empty())
+    if (entryByValue_.empty())
         indexAll(model);
     if (!index(model, value))
         return {};
-    const auto own = *places_[value.index];
+    const auto own = *entryByValue_[value.index];
     const std::string description = description_;
     while (own != entries_.begin() && std::prev(own)->hash == own->hash) {
         const Entry first = *entries_.lower_bound({own->hash, 0, NodeId{0}, ValueId{0}});
-        if (!index(model, first.value) || **places_[first.value.index] != first)
+        if (!index(model, first.value) || **entryByValue_[first.value.index] != first)
             continue;
         // Nodes may share a position, and a value may be computed from one with equal contents.
         const bool closesCycle = first.position == own->position && followsFrom(model, first.value, own->node);
@@ -119,12 +119,12 @@ std::vector<ValueId> CommonSubexpressions::affectedBy(const Changes& changes) co
     std::vector<ValueId> values;
     std::set<std::size_t> seen;
     for (const ValueId id : redescribedBy(model_.value(), changes)) {
-        if (id.index >= places_.size() || !places_[id.index])
+        if (id.index >= entryByValue_.size() || !entryByValue_[id.index])
             continue;
-        const auto own = *places_[id.index];
+        const auto own = *entryByValue_[id.index];
         if ((own == entries_.begin() || std::prev(own)->hash != own->hash) && seen.insert(own->hash).second)
-            for (auto twin = own; twin != entries_.end() && twin->hash == own->hash; ++twin)
-                values.push_back(twin->value);
+            for (auto duplicate = own; duplicate != entries_.end() && duplicate->hash == own->hash; ++duplicate)
+                values.push_back(duplicate->value);
     }
     return values;
 }

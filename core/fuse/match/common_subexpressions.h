@@ -40,7 +40,7 @@ private:
     /// CommonSubexpressions are neighbours here, the earliest first.
     std::set<Entry> entries_;
     /// By value. Empty until a revision is indexed.
-    std::vector<std::optional<std::set<Entry>::iterator>> places_;
+    std::vector<std::optional<std::set<Entry>::iterator>> entryByValue_;
     /// The revision that `moveTo` was last given.
     std::optional<Model> model_;
     std::string description_;

@@ -16,7 +16,7 @@ namespace {
 using Kind = PatternData::Kind;
 
 /// The most Identity and Cast nodes passed over in a row.
-constexpr int detourLimit = 3;
+constexpr int mostSkips = 3;
 
 bool mayEndIn(const Pattern& pattern, const Model& model, ValueId value) {
     return pattern->mayEndInAny() || pattern->mayEndIn(model.producerOf(value), *model.operators());
@@ -27,17 +27,17 @@ struct Goal {
     ValueId value;
     /// The input that `value` is read at. None for the whole pattern.
     Use use;
-    int detoursLeft = 0;
+    int skipsLeft = 0;
     const Goal* rest = nullptr;
     /// For the goal that asks a guard's test: how many misfits there were before the guarded pattern.
-    std::optional<std::size_t> misfitsBefore;
+    std::optional<std::size_t> mismatchesBefore;
     /// A companion has no value yet.
     bool isCompanion = false;
 };
 
 /// The values that a companion may give: those a few nodes after the nearest of its parts that is bound.
-std::vector<ValueId> placesFor(const Pattern& companion, const Site& site) {
-    constexpr std::size_t mostPlaces = 512;
+std::vector<ValueId> companionCandidates(const Pattern& companion, const Site& site) {
+    constexpr std::size_t most = 512;
     std::vector<std::pair<const Pattern*, int>> parts{{&companion, 0}};
     const auto isAnchor = [&](const Pattern& part) { return site.has(part) && !site.facts(part).constant; };
     std::size_t next = 0;
@@ -48,17 +48,17 @@ std::vector<ValueId> placesFor(const Pattern& companion, const Site& site) {
     if (next == parts.size())
         return {};
     const Model& model = site.model;
-    std::vector places{site[*parts[next].first]};
-    if (const Node* node = model.producerOf(places.front())) // it may be another output of that
-        places.append_range(node->outputs | std::views::filter(&ValueId::operator bool));
+    std::vector candidates{site[*parts[next].first]};
+    if (const Node* node = model.producerOf(candidates.front())) // it may be another output of that
+        candidates.append_range(node->outputs | std::views::filter(&ValueId::operator bool));
     std::size_t done = 0;
     for (int steps = parts[next].second; steps > 0; --steps)
-        for (const std::size_t end = places.size(); done < end; ++done)
+        for (const std::size_t end = candidates.size(); done < end; ++done)
             for (const Use use :
-                 model.usesOf(places[done]) | std::views::take(mostPlaces - std::min(mostPlaces, places.size())))
-                places.append_range(model[use.node].outputs | std::views::filter(&ValueId::operator bool));
-    sortUnique(places);
-    return places;
+                 model.usesOf(candidates[done]) | std::views::take(most - std::min(most, candidates.size())))
+                candidates.append_range(model[use.node].outputs | std::views::filter(&ValueId::operator bool));
+    sortUnique(candidates);
+    return candidates;
 }
 
 class Search {
@@ -79,7 +79,7 @@ public:
     }
 
     Site site;
-    std::vector<Mismatch> misfits;
+    std::vector<Mismatch> mismatches;
 
 private:
     bool solve(const Goal* goal) {
@@ -90,17 +90,17 @@ private:
         if (goal->isCompanion)
             return site.has(*goal->pattern)
                        ? solve(goal->rest)
-                       : std::ranges::any_of(placesFor(*goal->pattern, site), [&](ValueId place) {
+                       : std::ranges::any_of(companionCandidates(*goal->pattern, site), [&](ValueId place) {
                              const Goal placed{.pattern = goal->pattern, .value = place, .rest = goal->rest};
                              return solve(&placed);
                          });
-        if (goal->misfitsBefore) // after a misfit, the handles that the test reads may not be bound
-            return (misfits.size() > goal->misfitsBefore || (*goal->pattern)->test(site, goal->value)) &&
+        if (goal->mismatchesBefore) // after a misfit, the handles that the test reads may not be bound
+            return (mismatches.size() > goal->mismatchesBefore || (*goal->pattern)->test(site, goal->value)) &&
                    solve(goal->rest);
         if (const ValueId bound = site[*goal->pattern])
             return bound == goal->value ? solve(goal->rest)
-                                        : detour(*goal) || tolerate(*goal, Mismatch::Kind::OtherValue);
-        return (mayFit(*goal) && bind(*goal)) || detour(*goal);
+                                        : skipNode(*goal) || tolerate(*goal, Mismatch::Kind::OtherValue);
+        return (mayFit(*goal) && bind(*goal)) || skipNode(*goal);
     }
 
     /// A quick look that spares most of the search.
@@ -130,14 +130,14 @@ private:
         if (pattern->kind == Kind::Output)
             return fitOutput(goal);
         if (pattern->kind == Kind::Guard) {
-            const Goal test{&pattern, goal.value, goal.use, 0, goal.rest, misfits.size()};
+            const Goal test{&pattern, goal.value, goal.use, 0, goal.rest, mismatches.size()};
             const Goal guarded{&pattern->parts.front(), goal.value, goal.use, 0, &test};
             return solve(&guarded);
         }
         if (pattern->kind == Kind::Computed && model_[goal.value].isStoredConstant())
             return false;
-        const auto misfit = leafMisfit(model_, pattern, goal.value, goal.use);
-        return misfit ? tolerate(goal, *misfit) : solve(goal.rest);
+        const auto mismatch = leafMismatch(model_, pattern, goal.value, goal.use);
+        return mismatch ? tolerate(goal, *mismatch) : solve(goal.rest);
     }
 
     bool fitOutput(const Goal& goal) {
@@ -157,14 +157,14 @@ private:
     }
 
     /// What keeps a node of the right operator from fitting, whatever its inputs are.
-    std::optional<Mismatch> misfitOfNode(const Goal& goal, const Node& node) const {
+    std::optional<Mismatch> mismatchOfNode(const Goal& goal, const Node& node) const {
         const Pattern& pattern = *goal.pattern;
         const Use place{model_[goal.value].producer};
         if (!pattern->isOpen)
             for (std::size_t input = pattern->parts.size(); input < node.inputs.size(); ++input)
                 if (node.inputs[input])
                     return Mismatch{Mismatch::Kind::ExtraInput, &pattern, node.inputs[input], place};
-        if (unfitAttribute(site, pattern, node))
+        if (mismatchedAttribute(site, pattern, node))
             return Mismatch{Mismatch::Kind::OtherAttribute, &pattern, goal.value, place};
         return {};
     }
@@ -176,11 +176,11 @@ private:
             return tolerateUnbound(goal, Mismatch::Kind::OtherOperator);
         const NodeId id = model_[goal.value].producer;
         const std::size_t count = pattern->parts.size();
-        const std::optional<Mismatch> misfit = misfitOfNode(goal, *node);
-        if (misfit && !mayTolerate())
+        const std::optional<Mismatch> mismatch = mismatchOfNode(goal, *node);
+        if (mismatch && !mayTolerate())
             return false;
-        if (misfit)
-            misfits.push_back(*misfit);
+        if (mismatch)
+            mismatches.push_back(*mismatch);
 
         site.visited.push_back(id);
         const auto commutes = [&] {
@@ -195,26 +195,26 @@ private:
                 goals[i] = {&pattern->parts[i],
                             node->input(input),
                             {id, input},
-                            detourLimit,
+                            mostSkips,
                             i + 1 < count ? &goals[i + 1] : goal.rest};
             }
             if (solve(goals.empty() ? goal.rest : goals.data()))
                 return true;
         }
         site.visited.pop_back();
-        if (misfit)
-            misfits.pop_back();
+        if (mismatch)
+            mismatches.pop_back();
         return false;
     }
 
     /// Tries the goal again behind an Identity or a Cast. Constants need no detour: inference has folded those.
-    bool detour(const Goal& goal) {
-        const Node* node = goal.detoursLeft > 0 && goal.value ? producerOf(goal.value) : nullptr;
+    bool skipNode(const Goal& goal) {
+        const Node* node = goal.skipsLeft > 0 && goal.value ? producerOf(goal.value) : nullptr;
         const Kind kind = (*goal.pattern)->kind;
         if (!node || !(model_.passesOn(*node) || (node->is("Cast") && fusion_.throughCasts)) || kind == Kind::Literal ||
             kind == Kind::Scalar)
             return false;
-        const Goal behind{goal.pattern, node->input(0), goal.use, goal.detoursLeft - 1, goal.rest};
+        const Goal behind{goal.pattern, node->input(0), goal.use, goal.skipsLeft - 1, goal.rest};
         site.visited.push_back(model_[goal.value].producer);
         const bool solved = behind.value && solve(&behind);
         if (!solved)
@@ -235,15 +235,15 @@ private:
     /// Overridable defaults come in bulk and have one remedy, so they do not count as the one misfit.
     bool mayTolerate() const {
         return tolerant_ &&
-               std::ranges::all_of(misfits, [](const Mismatch& m) { return m.kind == Mismatch::Kind::Overridable; });
+               std::ranges::all_of(mismatches, [](const Mismatch& m) { return m.kind == Mismatch::Kind::Overridable; });
     }
 
     bool tolerate(const Goal& goal, Mismatch::Kind kind) {
         if (!goal.use.node || !goal.value || !(kind == Mismatch::Kind::Overridable ? tolerant_ : mayTolerate()))
             return false;
-        misfits.push_back({kind, goal.pattern, goal.value, goal.use});
+        mismatches.push_back({kind, goal.pattern, goal.value, goal.use});
         const bool solved = solve(goal.rest);
-        misfits.pop_back();
+        mismatches.pop_back();
         return solved;
     }
 
@@ -322,27 +322,27 @@ std::vector<NodeId> hallmarkNodes(const Fusion& fusion, const Site& site, bool f
 /// Makes `best` the fit that `search` has found, if that is closer. Returns whether the fit is a match.
 bool keepCloser(std::optional<Attempt>& best, const Fusion& fusion, const Search& search, Explained explained) {
     const Site& site = search.site;
-    const bool fitsWhole = search.misfits.empty();
+    const bool fitsWhole = search.mismatches.empty();
     const auto [objection, held] = fitsWhole ? firstObjection(fusion, site) : std::pair<MaybeObjection, std::size_t>();
     if (fitsWhole && !objection)
         return true;
     Attempt attempt{&fusion, site.result, site.nodes()};
-    const auto gravest = std::ranges::min_element(search.misfits, {}, &Mismatch::kind);
+    const auto worst = std::ranges::min_element(search.mismatches, {}, &Mismatch::kind);
     constexpr auto wholeFit = static_cast<std::size_t>(Mismatch::Kind::Overridable) + 1;
-    attempt.closeness = {attempt.nodes.size(), fitsWhole ? wholeFit + held : static_cast<std::size_t>(gravest->kind)};
+    attempt.closeness = {attempt.nodes.size(), fitsWhole ? wholeFit + held : static_cast<std::size_t>(worst->kind)};
     if (best && best->closeness >= attempt.closeness)
         return false;
     attempt.wanted = attempt.nodes.size();
 
-    attempt.blocker = fitsWhole ? site.model[objection->value].producer : gravest->use.node;
-    if (!fitsWhole && gravest->kind == Mismatch::Kind::OtherOperator)
+    attempt.blocker = fitsWhole ? site.model[objection->value].producer : worst->use.node;
+    if (!fitsWhole && worst->kind == Mismatch::Kind::OtherOperator)
         ++attempt.wanted;
     else if (!fitsWhole)
         std::erase(attempt.nodes, attempt.blocker);
     if (!fitsWhole || held >= fusion.given.size())
         attempt.hallmarks = hallmarkNodes(fusion, site, fitsWhole);
     if (explained == Explained::Always || !attempt.hallmarks.empty())
-        attempt.objection = fitsWhole ? *objection : explain(*gravest, site);
+        attempt.objection = fitsWhole ? *objection : explain(*worst, site);
     best = std::move(attempt);
     return false;
 }

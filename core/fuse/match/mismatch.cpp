@@ -16,7 +16,7 @@ bool equalsLiteral(const Pattern& literal, double number, ElementType type) {
 }
 
 /// Whether another input of the reader is known to have at least the rank of the one at `use`.
-bool keepsRank(const Model& model, Use use, std::int64_t rank) {
+bool othersHaveRank(const Model& model, Use use, std::int64_t rank) {
     const auto& inputs = model[use.node].inputs;
     for (std::size_t i = 0; i < inputs.size(); ++i)
         if (i != use.input && inputs[i] && model[inputs[i]].facts.rank() >= rank)
@@ -49,13 +49,13 @@ std::optional<Attribute> wantedOf(const Site& site, const AttributePattern& hand
     return handle.data->wanted ? Attribute{handle.data->name, *handle.data->wanted} : site.attribute(handle);
 }
 
-Sentence explainAttribute(const Mismatch& misfit, const Site& site) {
-    const Node& node = site.model[misfit.use.node];
-    const AttributePattern& handle = *unfitAttribute(site, *misfit.pattern, node);
+Sentence explainAttribute(const Mismatch& mismatch, const Site& site) {
+    const Node& node = site.model[mismatch.use.node];
+    const AttributePattern& handle = *mismatchedAttribute(site, *mismatch.pattern, node);
     const auto own = handle.of(node);
     if (!own)
-        return say("{} has no {}", site.name(misfit.use.node), handle.data->name);
-    return say("the {} of {} is {}, and must be {}", own->name, site.name(misfit.use.node), own->text(),
+        return say("{} has no {}", site.name(mismatch.use.node), handle.data->name);
+    return say("the {} of {} is {}, and must be {}", own->name, site.name(mismatch.use.node), own->text(),
                wantedOf(site, handle).value().text());
 }
 
@@ -69,7 +69,7 @@ std::string roleOfInput(const Node& reader, std::uint32_t input) {
 
 } // namespace
 
-std::optional<Mismatch::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use) {
+std::optional<Mismatch::Kind> leafMismatch(const Model& model, const Pattern& pattern, ValueId value, Use use) {
     if (pattern->kind == Kind::Value || pattern->kind == Kind::Computed)
         return {};
     const bool isOverridable = model[value].kind == Value::Kind::Input && model[value].stored;
@@ -83,13 +83,13 @@ std::optional<Mismatch::Kind> leafMisfit(const Model& model, const Pattern& patt
             return Mismatch::Kind::NotScalar;
         if (pattern->kind == Kind::Literal && !equalsLiteral(pattern, *number, facts.type))
             return Mismatch::Kind::OtherNumber;
-        if (!keepsRank(model, use, *facts.rank()))
+        if (!othersHaveRank(model, use, *facts.rank()))
             return Mismatch::Kind::RaisesRank;
     }
     return isOverridable ? std::optional(Mismatch::Kind::Overridable) : std::nullopt;
 }
 
-const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node) {
+const AttributePattern* mismatchedAttribute(const Site& site, const Pattern& pattern, const Node& node) {
     for (const AttributePattern& handle : pattern->attributes) {
         const auto own = handle.of(node);
         const auto wanted = wantedOf(site, handle);
@@ -99,26 +99,26 @@ const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern,
     return nullptr;
 }
 
-Objection explain(const Mismatch& misfit, const Site& site) {
+Objection explain(const Mismatch& mismatch, const Site& site) {
     const Model& model = site.model;
-    const Value& value = model[misfit.value];
-    const Sentence name = site.name(misfit.value);
-    const Sentence reader = site.name(misfit.use.node);
-    const Sentence role = say("the {} of {}", roleOfInput(model[misfit.use.node], misfit.use.input), reader);
+    const Value& value = model[mismatch.value];
+    const Sentence name = site.name(mismatch.value);
+    const Sentence reader = site.name(mismatch.use.node);
+    const Sentence role = say("the {} of {}", roleOfInput(model[mismatch.use.node], mismatch.use.input), reader);
     const auto reason = [&] -> Sentence {
-        switch (misfit.kind) {
+        switch (mismatch.kind) {
         case Mismatch::Kind::OtherOperator:
         case Mismatch::Kind::OtherValue:
-            return say("{} reads {}, and must read {}", reader, name, formulaOf(*misfit.pattern, site, 1));
+            return say("{} reads {}, and must read {}", reader, name, formulaOf(*mismatch.pattern, site, 1));
         case Mismatch::Kind::NotConstant:
             return say("{} is known only at run time, and must be a constant", role);
         case Mismatch::Kind::NotScalar:
             return say("{} is {}, and must be one readable number", role, value.facts.text());
         case Mismatch::Kind::OtherNumber:
             return say("{} is {:.6g}, and must be {:.6g}", role,
-                       *(value.stored ? Facts::of(value.stored) : value.facts).number(), (*misfit.pattern)->number);
+                       *(value.stored ? Facts::of(value.stored) : value.facts).number(), (*mismatch.pattern)->number);
         case Mismatch::Kind::OtherAttribute:
-            return explainAttribute(misfit, site);
+            return explainAttribute(mismatch, site);
         case Mismatch::Kind::ExtraInput:
             return say("{} also reads {}, for which the fused operator has no input", reader, name);
         case Mismatch::Kind::RaisesRank:
@@ -128,7 +128,7 @@ Objection explain(const Mismatch& misfit, const Site& site) {
         }
         return say("{} is a model input with a default, so a caller may override it", name);
     };
-    return {reason(), misfit.value};
+    return {reason(), mismatch.value};
 }
 
 } // namespace fuselens

@@ -26,11 +26,11 @@ struct Mismatch {
 };
 
 /// How `value`, read at `use`, fails a pattern that has no parts.
-std::optional<Mismatch::Kind> leafMisfit(const Model& model, const Pattern& pattern, ValueId value, Use use);
+std::optional<Mismatch::Kind> leafMismatch(const Model& model, const Pattern& pattern, ValueId value, Use use);
 
 /// The first of the pattern's attributes that the node does not fit, or null.
-const AttributePattern* unfitAttribute(const Site& site, const Pattern& pattern, const Node& node);
+const AttributePattern* mismatchedAttribute(const Site& site, const Pattern& pattern, const Node& node);
 
-Objection explain(const Mismatch& misfit, const Site& site);
+Objection explain(const Mismatch& mismatch, const Site& site);
 
 } // namespace fuselens

@@ -17,7 +17,7 @@ constexpr std::int64_t mostReaders = 32;
 /// A larger constant is not worth a second copy.
 constexpr std::int64_t largestConstant = 1 << 16;
 
-double volumeOf(const Facts& facts) {
+double elementsIn(const Facts& facts) {
     return product(*facts.shape).magnitudeAt(64);
 }
 
@@ -60,7 +60,7 @@ bool keepsRank(const Model& model, const Node& node) {
     return !model.operatorOf(node).has(trait::reduces) || node.integer("keepdims", 1) != 0;
 }
 
-bool isPossible(const Model& model, const Node& node, std::size_t rank) {
+bool canTakeTransposed(const Model& model, const Node& node, std::size_t rank) {
     const bool isElementwise = model.operatorOf(node).has(trait::elementwise);
     if (node.opset < 7 || node.hasReferences() || node.outputs.empty() || !node.input(0) ||
         !(isElementwise || hasKnownAxes(model, node, static_cast<std::int64_t>(rank))))
@@ -118,9 +118,9 @@ Operand makeOnTransposed(Rewrite& r, const Node& node, Sketch sketch, const Inte
     }
     if (node.is("Pad")) {
         const Integers pads = *listOf(r.model, node, "pads");
-        Integers turned = permuted(pads, order);
-        turned.append_range(permuted(Integers(pads.begin() + std::ssize(order), pads.end()), order));
-        lists.push_back({"pads", turned});
+        Integers reordered = permuted(pads, order);
+        reordered.append_range(permuted(Integers(pads.begin() + std::ssize(order), pads.end()), order));
+        lists.push_back({"pads", reordered});
     }
     if (!node.is("Slice"))
         return r.makeWithLists(std::move(sketch), lists);
@@ -143,7 +143,7 @@ struct Balance {
     }
     void add(int nodes, const Facts& facts) {
         count -= nodes;
-        volume -= nodes * volumeOf(facts);
+        volume -= nodes * elementsIn(facts);
     }
 };
 
@@ -157,10 +157,10 @@ public:
         const auto own = rank ? permutationOf(node, *rank) : std::nullopt;
         if (!own || isIdentity(*own) || !node.output(0) || model[node.input(0)].facts.constant)
             return {};
-        for (const DynamicAxes dynamicAxes : {DynamicAxes::BothWays, DynamicAxes::AwayFromTranspose})
+        for (const Direction direction : {Direction::BothWays, Direction::AwayFromTranspose})
             for (const bool isExit : {true, false}) {
                 Relayout region(model, isExit ? *own : inverseOf(*own), node.graph);
-                const bool isWhole = region.grow(node, isExit, dynamicAxes) && dynamicAxes == DynamicAxes::BothWays;
+                const bool isWhole = region.grow(node, isExit, direction) && direction == Direction::BothWays;
                 if (region.nodes_.empty() || region.feedsItself())
                     continue;
                 const Balance balance = region.balance();
@@ -169,7 +169,7 @@ public:
                 // Other Transposes on its border may find the same region. Only the first of them reports it.
                 const Node& first = model[balance.first];
                 const bool findsItToo =
-                    region.turnOf(&first) ==
+                    region.permOf(&first) ==
                     (region.isInside(first.input(0)) ? region.permutation_ : inverseOf(region.permutation_));
                 if (isWhole && balance.first != transpose && findsItToo)
                     return {};
@@ -191,7 +191,7 @@ private:
     bool isInside(ValueId value) const { return nodes_.contains(model_[value].producer); }
 
     /// The permutation of a Transpose in the region's graph and of its rank. Nothing for any other node.
-    std::optional<Integers> turnOf(const Node* node) const {
+    std::optional<Integers> permOf(const Node* node) const {
         const bool fits = node && node->is("Transpose") && node->graph == graph_ && !node->hasReferences() &&
                           node->output(0) && node->input(0) &&
                           model_[node->input(0)].facts.rank() == std::ssize(permutation_);
@@ -210,19 +210,19 @@ private:
                std::ranges::any_of(model_.usesOf(value), [&](Use use) {
                    return nodes_.contains(use.node)
                               ? !std::ranges::contains(dataInputs(model_, model_[use.node]), use.input)
-                              : !exceptTransposes || !turnOf(&model_[use.node]);
+                              : !exceptTransposes || !permOf(&model_[use.node]);
                });
     }
 
     /// Adds nodes breadth first, from the input of the Transpose if `isExit`, and else from its output. Returns false
     /// if the region reached its size limit.
-    bool grow(const Node& transpose, bool isExit, DynamicAxes dynamicAxes) {
-        const bool goesUp = isExit || dynamicAxes == DynamicAxes::BothWays;
-        const bool goesDown = !isExit || dynamicAxes == DynamicAxes::BothWays;
+    bool grow(const Node& transpose, bool isExit, Direction direction) {
+        const bool goesUp = isExit || direction == Direction::BothWays;
+        const bool goesDown = !isExit || direction == Direction::BothWays;
         std::deque<ValueId> values{isExit ? transpose.input(0) : transpose.output(0)};
         const auto take = [&](NodeId id) {
             if (nodes_.size() == mostNodes || nodes_.contains(id) || model_[id].graph != graph_ ||
-                !isPossible(model_, model_[id], permutation_.size()))
+                !canTakeTransposed(model_, model_[id], permutation_.size()))
                 return;
             nodes_.insert(id);
             values.append_range(dataOf(model_[id]));
@@ -237,7 +237,7 @@ private:
             const Node* producer = model_.producerOf(id);
             if (goesUp && producer && keepsRank(model_, *producer))
                 take(value.producer);
-            if (!goesDown || !(isInside(id) || turnOf(producer)) || model_.hasMoreUsesThan(id, mostReaders))
+            if (!goesDown || !(isInside(id) || permOf(producer)) || model_.hasMoreUsesThan(id, mostReaders))
                 continue;
             // The order of uses depends on the history, and the region must not.
             for (const NodeId reader : std::set(std::from_range, model_.usesOf(id) | std::views::transform(&Use::node)))
@@ -252,7 +252,7 @@ private:
         for (const NodeId id : nodes_) {
             const Node& node = model_[id];
             entries.insert_range(dataOf(node));
-            balance.volume -= addedWork(node, permutation_, volumeOf(model_[node.outputs.front()].facts));
+            balance.volume -= addedWork(node, permutation_, elementsIn(model_[node.outputs.front()].facts));
             if (!keepsRank(model_, node)) {
                 balance.add(isIdentity(orderAfterReduction(model_, node, permutation_)) ? 0 : 1,
                             model_[node.outputs.front()].facts);
@@ -267,12 +267,12 @@ private:
         }
         for (const ValueId entry : entries) {
             const Facts& facts = model_[entry].facts;
-            const auto turn = turnOf(model_.producerOf(entry));
+            const auto perm = permOf(model_.producerOf(entry));
             if (isInside(entry) || facts.constant)
                 continue;
-            if (turn && !isNeededOutside(entry, false))
+            if (perm && !isNeededOutside(entry, false))
                 balance.remove(model_[entry].producer, facts);
-            if (!turn || !isIdentity(permuted(*turn, permutation_)))
+            if (!perm || !isIdentity(permuted(*perm, permutation_)))
                 balance.add(facts.rank() == std::ssize(permutation_) ? 1 : 2, facts);
         }
         return balance;
@@ -283,7 +283,7 @@ private:
         NodeId exit;
         if (!model_.hasMoreUsesThan(value, mostReaders))
             for (const Use use : model_.usesOf(value))
-                if (turnOf(&model_[use.node]) == permutation_)
+                if (permOf(&model_[use.node]) == permutation_)
                     exit = exit ? std::min(exit, use.node) : use.node;
         return exit;
     }
@@ -293,7 +293,7 @@ private:
         return std::ranges::any_of(nodes_, [&](NodeId id) {
             return std::ranges::any_of(dataOf(model_[id]), [&](ValueId input) {
                 const Node* producer = model_.producerOf(input);
-                return (turnOf(producer) && isInside(producer->input(0))) ||
+                return (permOf(producer) && isInside(producer->input(0))) ||
                        (isInside(input) && !keepsRank(model_, *producer));
             });
         });
@@ -318,10 +318,10 @@ public:
         const Node& node = model_[id];
         Sketch sketch = Sketch::of(node);
         for (const std::size_t index : dataInputs(model_, node))
-            sketch.inputs[index] = turned(node.inputs[index]);
-        turned_[node.outputs.front()] = makeOnTransposed(r_, node, std::move(sketch), order_);
+            sketch.inputs[index] = transposedValue(node.inputs[index]);
+        transposed_[node.outputs.front()] = makeOnTransposed(r_, node, std::move(sketch), order_);
         for (const auto [index, output] : std::views::enumerate(node.outputs) | std::views::drop(1))
-            turned_[output] =
+            transposed_[output] =
                 r_.output(index, {model_[output].facts.type, permuted(*model_[output].facts.shape, order_)});
         if (keepsRank(model_, node)) {
             for (const ValueId output : node.outputs)
@@ -329,7 +329,7 @@ public:
             return;
         }
         const Integers back = inverseOf(orderAfterReduction(model_, node, order_));
-        r_.redefine(node.outputs.front(), transposed(turned_[node.outputs.front()], back));
+        r_.redefine(node.outputs.front(), transposed(transposed_[node.outputs.front()], back));
     }
 
 private:
@@ -337,21 +337,21 @@ private:
         return isIdentity(permutation) ? x : r_.transposed(x, permutation);
     }
 
-    Operand turned(ValueId value) {
+    Operand transposedValue(ValueId value) {
         if (region_.isInside(value))
             make(model_[value].producer);
-        else if (!turned_.contains(value))
-            turned_[value] = entry(value);
-        return turned_.at(value);
+        else if (!transposed_.contains(value))
+            transposed_[value] = entry(value);
+        return transposed_.at(value);
     }
 
     Operand entry(ValueId value) {
         const Facts& facts = model_[value].facts;
         if (facts.constant)
             return r_.constant(transposedConstant(model_, facts.constant, order_));
-        if (const auto turn = region_.turnOf(model_.producerOf(value))) {
+        if (const auto perm = region_.permOf(model_.producerOf(value))) {
             r_.premises.push_back(model_[value].producer);
-            return transposed(model_.producerOf(value)->input(0), permuted(*turn, order_));
+            return transposed(model_.producerOf(value)->input(0), permuted(*perm, order_));
         }
         Shape shape = *facts.shape;
         shape.insert(shape.begin(), order_.size() - shape.size(), 1);
@@ -359,7 +359,7 @@ private:
     }
 
     void serveReaders(ValueId value) {
-        const Operand now = turned_.at(value);
+        const Operand now = transposed_.at(value);
         const NodeId exit = region_.exitOf(value);
         if (exit)
             r_.redefine(model_[exit].output(0), now);
@@ -368,8 +368,8 @@ private:
             return;
         }
         for (const NodeId reader : std::set(std::from_range, model_.usesOf(value) | std::views::transform(&Use::node)))
-            if (const auto turn = region_.turnOf(&model_[reader]); turn && reader != exit)
-                r_.redefine(model_[reader].output(0), r_.transposed(now, permuted(inverseOf(order_), *turn)));
+            if (const auto perm = region_.permOf(&model_[reader]); perm && reader != exit)
+                r_.redefine(model_[reader].output(0), r_.transposed(now, permuted(inverseOf(order_), *perm)));
     }
 
     const Relayout& region_;
@@ -377,7 +377,7 @@ private:
     const Model& model_;
     const Integers& order_;
     std::set<NodeId> made_;
-    std::map<ValueId, Operand> turned_;
+    std::map<ValueId, Operand> transposed_;
 };
 
 void Relayout::apply(Rewrite& r) const {

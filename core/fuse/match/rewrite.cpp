@@ -10,25 +10,25 @@ namespace fuselens {
 namespace {
 
 /// A multiple of one of a source's sizes.
-struct Reading {
+struct SizeTerm {
     std::size_t source = 0;
     std::int64_t axis = 0;
     std::int64_t factor = 1;
 };
 
 /// One that is the size, or else two that add up to it, as a cache and new tokens do. Empty if there are none.
-std::vector<Reading> readingsOf(const Dim& size, const std::vector<Shape>& sources) {
-    std::vector<std::pair<Reading, Dim>> all;
+std::vector<SizeTerm> termsOfSize(const Dim& size, const std::vector<Shape>& sources) {
+    std::vector<std::pair<SizeTerm, Dim>> all;
     for (const auto& [source, shape] : std::views::enumerate(sources))
         for (const auto [axis, own] : std::views::enumerate(shape))
             all.push_back({{static_cast<std::size_t>(source), axis}, own});
-    std::vector<Reading> best;
-    for (const auto& [reading, own] : all)
+    std::vector<SizeTerm> best;
+    for (const auto& [term, own] : all)
         if (const auto factor = exactQuotient(size, own).and_then(&Dim::value);
             factor && (best.empty() || *factor < best[0].factor))
-            best = {{reading.source, reading.axis, *factor}};
+            best = {{term.source, term.axis, *factor}};
     for (auto first = all.begin(); best.empty() && first != all.end(); ++first)
-        if (const auto second = std::ranges::find(all, size - first->second, &std::pair<Reading, Dim>::second);
+        if (const auto second = std::ranges::find(all, size - first->second, &std::pair<SizeTerm, Dim>::second);
             second != all.end())
             best = {first->first, second->first};
     return best;
@@ -134,13 +134,13 @@ Operand Rewrite::constant(const TensorPtr& tensor) {
     return Patch::New{patch_.values.size() - 1};
 }
 
-void Rewrite::alsoGive(std::size_t index, const Operand& matched) {
+void Rewrite::replaceIfRead(std::size_t index, const Operand& matched) {
     const ValueId inner = std::get<ValueId>(resolve(matched));
     if (inner && patterns::isReadOnlyHere(*this, inner, false))
-        give(index, inner);
+        replaceWithOutput(index, inner);
 }
 
-void Rewrite::give(std::size_t index, ValueId matched) {
+void Rewrite::replaceWithOutput(std::size_t index, ValueId matched) {
     redefine(matched, output(index, model[matched].facts));
 }
 
@@ -158,14 +158,14 @@ Operand Rewrite::shapedLike(const Operand& made, const Pattern& matched) {
     return made;
 }
 
-Operand Rewrite::evidently(const Operand& value) {
+Operand Rewrite::needingNoCheck(const Operand& value) {
     patch_.isEvident = true;
     return value;
 }
 
 Operand Rewrite::inlined(GraphId body) {
     patch_.inlined = body;
-    return evidently({});
+    return needingNoCheck({});
 }
 
 Operand Rewrite::cast(const Operand& x, ElementType type) {
@@ -192,7 +192,7 @@ Patch Rewrite::finish(std::string fusion, const Operand& value) {
     else if (made || std::get<ValueId>(resolved))
         patch_.forward = {result, resolved};
     if (rebuildsShapeReaders_)
-        releaseShapes();
+        redirectShapeReaders();
     return std::move(patch_);
 }
 
@@ -200,7 +200,8 @@ std::optional<Operand> Rewrite::sizes(const Shape& shape, const std::vector<Oper
     std::vector<Shape> shapes;
     for (const Operand& source : sources)
         shapes.push_back(factsOf(source).shape.value_or(Shape()));
-    if (!std::ranges::all_of(shape, [&](const Dim& size) { return size.value() || !readingsOf(size, shapes).empty(); }))
+    if (!std::ranges::all_of(shape,
+                             [&](const Dim& size) { return size.value() || !termsOfSize(size, shapes).empty(); }))
         return {};
 
     std::map<std::size_t, Operand> measured;
@@ -212,7 +213,7 @@ std::optional<Operand> Rewrite::sizes(const Shape& shape, const std::vector<Oper
             continue;
         }
         std::vector<Operand> terms;
-        for (const auto& [source, axis, factor] : readingsOf(run.front(), shapes)) {
+        for (const auto& [source, axis, factor] : termsOfSize(run.front(), shapes)) {
             if (!measured.contains(source))
                 measured[source] = make("Shape", {sources[source]});
             terms.push_back(make("Gather", {measured[source], ints({axis})}));
@@ -236,7 +237,7 @@ Operand Rewrite::reshaped(const Operand& x, const Shape& shape) {
         return makeWithLists({{grows ? "Unsqueeze" : "Squeeze"}, {x}}, {{"axes", *axes}});
     Shape written = shape;
     std::ranges::replace_if(
-        written, [&](const Dim& size) { return !size.value() && readingsOf(size, {own}).empty(); }, -1);
+        written, [&](const Dim& size) { return !size.value() && termsOfSize(size, {own}).empty(); }, -1);
     const Operand made = make("Reshape", {x, sizes(written, {x}).value()});
     patch_.values.back().facts.shape = shape;
     return made;
@@ -266,7 +267,7 @@ Operand Rewrite::sourceOf(const View& view, const Shape& shape) {
     return reshaped(view.source, shape);
 }
 
-void Rewrite::releaseShapes() {
+void Rewrite::redirectShapeReaders() {
     std::set<NodeId> readers;
     for (const auto* passed : {&visited, &premises})
         for (const NodeId id : *passed)

@@ -51,9 +51,9 @@ public:
     Operand ints(const Integers& integers) { return constant(Tensor::of(integers)); }
     Operand transposed(const Operand& x, const Integers& perm) { return make("Transpose", {x}, {{"perm", perm}}); }
     /// Output `index` of the node made last takes the place of `matched`, if anything outside the match reads that.
-    void alsoGive(std::size_t index, const Operand& matched);
+    void replaceIfRead(std::size_t index, const Operand& matched);
     /// The same, whether anything reads it or not.
-    void give(std::size_t index, ValueId matched);
+    void replaceWithOutput(std::size_t index, ValueId matched);
     /// Says that a result has the shape of a matched value, where inference would give it symbols of its own.
     Operand shapedLike(const Operand& made, const Pattern& matched);
     /// A further output of the node made last.
@@ -63,7 +63,7 @@ public:
     /// A node stays, and gets another input or none.
     void rewire(Use use, const Operand& to) { patch_.moves.push_back({use, resolve(to)}); }
     /// For a replacement that changes no computation at all.
-    Operand evidently(const Operand& value);
+    Operand needingNoCheck(const Operand& value);
     /// The whole replacement: a body of the site takes its place.
     Operand inlined(GraphId body);
 
@@ -88,7 +88,7 @@ public:
 
 private:
     Patch::Operand resolve(const Operand& operand) const;
-    void releaseShapes();
+    void redirectShapeReaders();
 
     Patch patch_;
     bool rebuildsShapeReaders_ = false;

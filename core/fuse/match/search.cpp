@@ -24,24 +24,24 @@ Match matchFor(const Fusion& fusion, const Site& site, const Target& target) {
 
 /// Why the host would get a new node, in place of some that the target runs itself. Arithmetic on sizes is its job
 /// anyway.
-std::string handOver(const Model& model, const Patch& patch, const Patch::NewNode& added, const Target& target) {
+std::string fallbackToHost(const Model& model, const Patch& patch, const Patch::NewNode& added, const Target& target) {
     if (!target.host || target.kernels.empty() || added.node.definition || !added.node.domain.empty())
         return "";
     const auto inputs = inputFacts(model, patch, added);
     const auto lack = !inputs.empty() && inputs[0] && isFloating(inputs[0]->type)
                           ? target.lackOf(model.operatorOf(added.node), added.node, inputs)
                           : std::nullopt;
-    const auto isHandedOver = [&](NodeId id) {
+    const auto runsOnHost = [&](NodeId id) {
         return !model[id].is("Constant") &&
                target.lackOf(model.operatorOf(model[id]), model[id], model.inputFacts(model[id]));
     };
-    if (!lack || std::ranges::any_of(nodesRemovedBy(model, patch), isHandedOver))
+    if (!lack || std::ranges::any_of(nodesRemovedBy(model, patch), runsOnHost))
         return "";
     return formatted("{}, so it would go to {}", lack->reason, target.host->name);
 }
 
 /// A node that the target cannot run is no loss where it replaces one of which the same is true.
-std::string lackOfKernel(const Model& model, const Patch& patch, const Target& target) {
+std::string missingKernel(const Model& model, const Patch& patch, const Target& target) {
     for (const Patch::NewNode& added : patch.nodes) {
         std::string reason =
             target.obstacleTo(model.operatorOf(added.node), added.node, inputFacts(model, patch, added));
@@ -51,13 +51,13 @@ std::string lackOfKernel(const Model& model, const Patch& patch, const Target& t
         };
         if (!reason.empty() && std::ranges::none_of(nodesRemovedBy(model, patch), lacksItToo))
             return reason;
-        if (reason = handOver(model, patch, added, target); !reason.empty())
+        if (reason = fallbackToHost(model, patch, added, target); !reason.empty())
             return reason;
     }
     return "";
 }
 
-std::string lossOfKernel(const Model& model, const std::vector<NodeId>& nodes, int opset, const Target& target) {
+std::string kernelLostAtOpset(const Model& model, const std::vector<NodeId>& nodes, int opset, const Target& target) {
     std::set<std::pair<std::string_view, int>> seen;
     for (const NodeId id : nodes)
         if (const Node& node = model[id]; node.domain.empty() && seen.insert({node.op, node.opset}).second)
@@ -67,7 +67,7 @@ std::string lossOfKernel(const Model& model, const std::vector<NodeId>& nodes, i
 }
 
 std::string obstacleToRaising(const Model& model, int opset, const Target& target) {
-    std::string loss = lossOfKernel(model, {std::from_range, model.nodes()}, opset, target);
+    std::string loss = kernelLostAtOpset(model, {std::from_range, model.nodes()}, opset, target);
     return loss.empty() ? OpsetRaise::obstacleFor(model, opset) : loss;
 }
 
@@ -98,7 +98,7 @@ bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isI
 }
 
 std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& patch, const Target& target) {
-    if (std::string reason = lackOfKernel(model, patch, target); !reason.empty())
+    if (std::string reason = missingKernel(model, patch, target); !reason.empty())
         return Match::Block{std::move(reason)};
     const int modelOpset = model[Model::mainGraph].opset;
     for (const Patch::NewNode& added : patch.nodes) {
@@ -179,7 +179,8 @@ bool Finder::keepsObstacles(const Model& model, const std::vector<NodeId>& chang
         const Target& target = *entry.first.second;
         if (!entry.second.empty())
             return obstacleToRaising(model, opset, target) == entry.second;
-        return lossOfKernel(model, nodes, opset, target).empty() && OpsetRaise(model, opset, nodes).obstacle().empty();
+        return kernelLostAtOpset(model, nodes, opset, target).empty() &&
+               OpsetRaise(model, opset, nodes).obstacle().empty();
     });
 }
 

@@ -1,6 +1,6 @@
 #include "core/fuse/rules/body.h"
 
-#include "core/fuse/rules/spelling.h"
+#include "core/fuse/rules/calls.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>
@@ -185,7 +185,7 @@ void checkBody(const Expression& call, const Scope& scope) {
         checkReads(result, call, scope, seen);
 }
 
-void define(Node& node, const Expression& call, const Scope& scope, const Rewrite& site) {
+void attachDefinition(Node& node, const Expression& call, const Scope& scope, const Rewrite& site) {
     node.definition = std::make_shared<Definition>(BodyBuilder(node, call, scope, site).build());
     // A function of that name may be there, and need not compute the same. The export gives this node another.
     for (int count = 2; site.model.calledBy(node); ++count)

@@ -10,6 +10,6 @@ void checkBody(const Expression& call, const Scope& scope);
 
 /// The pattern, with the first of each set of alternatives, in the types and the opset of one site.
 /// `call` has been made into `node`, which gets the definition and the opset that this needs.
-void define(Node& node, const Expression& call, const Scope& scope, const Rewrite& site);
+void attachDefinition(Node& node, const Expression& call, const Scope& scope, const Rewrite& site);
 
 } // namespace fuselens::rules

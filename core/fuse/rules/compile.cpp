@@ -2,8 +2,8 @@
 
 #include "core/fuse/match/conditions.h"
 #include "core/fuse/rules/body.h"
+#include "core/fuse/rules/calls.h"
 #include "core/fuse/rules/predicates.h"
-#include "core/fuse/rules/spelling.h"
 #include "core/model/graph/order.h"
 #include "core/model/proto/schema.h"
 
@@ -85,7 +85,7 @@ public:
                 throw Mistake(emit.value.place, "several results need an operator that gives them all");
             Line& line = lines_.emplace_back(&emit.value);
             for (const Expression& condition : emit.conditions)
-                line.conditions.push_back(choiceOf(condition, *scope_));
+                line.conditions.push_back(emitConditionOf(condition, *scope_));
             check(emit.value, true, operators);
             line.needsBody = isUnknown(emit.value, operators);
             if (line.needsBody) {
@@ -123,7 +123,7 @@ public:
         }
         const Operand first = make(*line.value, line.needsBody, r);
         for (const auto [index, result] : std::views::enumerate(scope_->rule().results) | std::views::drop(1))
-            r.give(index, r[*result.handle]);
+            r.replaceWithOutput(index, r[*result.handle]);
         return first;
     }
 
@@ -197,7 +197,7 @@ private:
             if (std::optional<Attribute> attribute = attributeOf(setting.name, setting.value, node, r))
                 node.attributes.push_back(std::move(*attribute));
         if (needsBody)
-            define(node, call, *scope_, r);
+            attachDefinition(node, call, *scope_, r);
         else if (!isArithmetic(call))
             node.opset = opsetThatHas(node, call.parts.size());
 
@@ -261,7 +261,7 @@ Fusion compile(Rule rule, const Vocabulary& vocabulary) {
     if (!vocabulary.kernels.empty()) {
         std::vector<std::string> known = vocabulary.kernels;
         known.append_range(vocabulary.operators.byName() | std::views::keys);
-        checkSpelling(rule, known);
+        checkOperatorCalls(rule, known);
     }
     const auto scope = std::make_shared<const Scope>(std::move(rule));
     const Rule& written = scope->rule();

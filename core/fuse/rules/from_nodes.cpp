@@ -1,6 +1,6 @@
 #include "core/fuse/rules/from_nodes.h"
 
-#include "core/fuse/rules/spelling.h"
+#include "core/fuse/rules/calls.h"
 #include "core/model/graph/order.h"
 #include "core/model/proto/schema.h"
 
@@ -43,7 +43,7 @@ std::string floatText(float number) {
 }
 
 /// Nothing for a kind that has no spelling.
-struct Spelling {
+struct AttributeText {
     std::optional<std::string> operator()(const auto& /*other*/) const { return {}; }
     std::optional<std::string> operator()(std::int64_t number) const { return std::to_string(number); }
     std::optional<std::string> operator()(float number) const {
@@ -134,8 +134,9 @@ private:
         std::vector<std::string> settings;
         for (const Attribute& attribute : node.attributes)
             if (!goesWithoutSaying(node, attribute)) // one without a spelling gets a name, and so may be anything
-                settings.push_back(attribute.name + " = " +
-                                   std::visit(Spelling(), attribute.value).value_or(formatted("any_{}", ++unspelled_)));
+                settings.push_back(
+                    attribute.name + " = " +
+                    std::visit(AttributeText(), attribute.value).value_or(formatted("any_{}", ++unspelled_)));
         return {formatted("{}{}({})", node.fullOp(), settings.empty() ? "" : "<" + joined(settings, ", ") + ">",
                           joined(node.inputs, ", ", [this](ValueId input) { return textOf(input); }))};
     }

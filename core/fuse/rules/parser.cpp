@@ -126,7 +126,7 @@ private:
         } else if (keyword.text == "casts") {
             rule.casts = name();
         } else {
-            std::tie(rule.phase, rule.rank) = turn();
+            std::tie(rule.phase, rule.rank) = phaseAndRank();
         }
     }
 
@@ -155,14 +155,14 @@ private:
         return printable(formula, 300);
     }
 
-    std::pair<Phase, int> turn() {
-        const std::vector<std::string> stages{"own", "formulas", "tidying", "blocks", "extensions", "leftovers"};
-        const auto stage = std::ranges::find(stages, peek().text);
-        if (stage == stages.end())
-            fail("one of " + joined(stages, ", "));
+    std::pair<Phase, int> phaseAndRank() {
+        const std::vector<std::string> phases{"own", "formulas", "tidying", "blocks", "extensions", "leftovers"};
+        const auto phase = std::ranges::find(phases, peek().text);
+        if (phase == phases.end())
+            fail("one of " + joined(phases, ", "));
         take();
         const std::int64_t rank = peek().kind == Token::Kind::Number ? number().integer.value_or(0) : 0;
-        return {static_cast<Phase>(stage - stages.begin()), static_cast<int>(std::min(rank, 1000Z))};
+        return {static_cast<Phase>(phase - phases.begin()), static_cast<int>(std::min(rank, 1000Z))};
     }
 
     Expression name() {

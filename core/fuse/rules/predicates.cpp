@@ -145,7 +145,7 @@ Condition conditionOf(const Expression& call, const Scope& scope) {
     return predicates().at(call.text).make(call.parts, scope);
 }
 
-std::function<bool(const Rewrite&)> choiceOf(const Expression& call, const Scope& scope) {
+std::function<bool(const Rewrite&)> emitConditionOf(const Expression& call, const Scope& scope) {
     if (call.is(Expression::Kind::Name) && call.text == "standard")
         return [](const Rewrite& r) { return r.target.onlyStandard; };
     if (call.is(Expression::Kind::Call) && call.text == ">=" && call.parts[0].text == "opset" && call.parts[1].integer)

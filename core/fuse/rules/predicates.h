@@ -8,6 +8,6 @@ namespace fuselens::rules {
 /// For `where` and `given`. Throws Mistake.
 Condition conditionOf(const Expression& call, const Scope& scope);
 /// For `emit … if`, which may also ask about the target. Throws Mistake.
-std::function<bool(const Rewrite&)> choiceOf(const Expression& call, const Scope& scope);
+std::function<bool(const Rewrite&)> emitConditionOf(const Expression& call, const Scope& scope);
 
 } // namespace fuselens::rules

@@ -1,7 +1,7 @@
 #include "core/fuse/rules/scope.h"
 
 #include "core/fuse/match/conditions.h"
-#include "core/fuse/rules/spelling.h"
+#include "core/fuse/rules/calls.h"
 #include "core/model/proto/schema.h"
 
 #include <algorithm>

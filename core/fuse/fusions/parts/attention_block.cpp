@@ -22,7 +22,7 @@ bool mergesHeads(const Site& site, const AttentionBlock& block, ValueId id) {
 /// Broadcasting only ever adds elements, so the result's size shows whether any mask did.
 MaybeObjection keepsSize(const Site& site, const AttentionBlock& block) {
     const Heads heads = *block.heads(site);
-    if (site.has(block.merged) || (site.facts(block.context).shape && heads.leads(site.shape(block.context)) &&
+    if (site.has(block.merged) || (site.facts(block.context).shape && heads.isPrefixOf(site.shape(block.context)) &&
                                    site.shape(block.context).end()[-2] == heads.queries))
         return {};
     return unknown(site[block.scores.masked], "the masked scores are {}, so a mask may widen them",
@@ -69,9 +69,9 @@ Operand AttentionBlock::finish(Rewrite& r, const Operand& out) const {
     return r.arranged(out, {split, {0, 2, 1, 3}, shape});
 }
 
-void givePresent(Rewrite& r, const Cache& cache, const Operand& newKeys) {
-    r.give(1, cache.keys.present);
-    r.give(2, cache.values.present);
+void addPresentOutputs(Rewrite& r, const Cache& cache, const Operand& newKeys) {
+    r.replaceWithOutput(1, cache.keys.present);
+    r.replaceWithOutput(2, cache.values.present);
     for (const NodeId reader : cache.shapeReaders) {
         const ValueId sizes = r.model[reader].output(0);
         if (const auto rebuilt = r.sizes(*r.model[sizes].facts.elements, {newKeys, cache.keys.past}))

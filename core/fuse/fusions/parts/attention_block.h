@@ -29,6 +29,6 @@ struct AttentionBlock {
 };
 
 /// The node made last gives the keys and values that were joined. `newKeys` is its operand.
-void givePresent(Rewrite& r, const Cache& cache, const Operand& newKeys);
+void addPresentOutputs(Rewrite& r, const Cache& cache, const Operand& newKeys);
 
 } // namespace fuselens::patterns

@@ -21,7 +21,7 @@ const Node* rotaryOf(const Model& model, const Operand& operand) {
     return counts || model[node->input(1)].facts.integers() == Integers{0} ? node : nullptr;
 }
 
-bool turnAlike(const Model& model, const Node* a, const Node* b, const Heads& heads) {
+bool rotateAlike(const Model& model, const Node* a, const Node* b, const Heads& heads) {
     constexpr std::int64_t unit = 16;
     return a && b && a->input(2) == b->input(2) && a->input(3) == b->input(3) &&
            a->integer("interleaved", 0) == b->integer("interleaved", 0) && heads.size % unit == 0 &&
@@ -32,13 +32,14 @@ bool turnAlike(const Model& model, const Node* a, const Node* b, const Heads& he
 } // namespace
 
 Operand GroupedQueries::make(Rewrite& r) const {
-    const Node* turnsQ = rotaryOf(r.model, q);
-    const Node* turnsK = rotaryOf(r.model, k);
-    const Node turning{
+    const Node* rotaryQ = rotaryOf(r.model, q);
+    const Node* rotaryK = rotaryOf(r.model, k);
+    const Node withRotary{
         .op = "GroupQueryAttention", .domain = std::string(microsoftDomain), .attributes = {{"do_rotary", 1}}};
-    const bool turns = turnAlike(r.model, turnsQ, turnsK, heads) && !r.target.brokenRestriction(turning, {});
+    const bool fusesRotary =
+        rotateAlike(r.model, rotaryQ, rotaryK, heads) && !r.target.brokenRestriction(withRotary, {});
     const Operand past = cache ? cache->keys.past : ValueId();
-    std::vector<Operand> sized{turns ? turnsK->input(0) : k};
+    std::vector<Operand> sized{fusesRotary ? rotaryK->input(0) : k};
     if (cache)
         sized.push_back(past);
     const Operand total = r.cast(r.sizes({heads.keys}, sized).value(), ElementType::Int32);
@@ -53,9 +54,9 @@ Operand GroupedQueries::make(Rewrite& r) const {
     std::vector<Attribute> attributes{
         {"num_heads", heads.count}, {"kv_num_heads", heads.count / repeats}, {"scale", static_cast<float>(scale)}};
 
-    if (turns) {
-        for (const Node* node : {turnsQ, turnsK}) {
-            inputs[node == turnsQ ? 0 : 1] = node->input(0);
+    if (fusesRotary) {
+        for (const Node* node : {rotaryQ, rotaryK}) {
+            inputs[node == rotaryQ ? 0 : 1] = node->input(0);
             r.premises.push_back(r.model[node->output(0)].producer);
             for (const ValueId id :
                  chainBehind(r.model, node->input(1), 2, [](const Node& step) { return step.input(0); }))
@@ -64,14 +65,14 @@ Operand GroupedQueries::make(Rewrite& r) const {
         }
         // The tables have just the rows of the new tokens, which the kernel looks for after those of the cache.
         const Operand pads = r.sizes({heads.keys - heads.queries, 0, 0, 0}, sized).value();
-        for (const ValueId table : {turnsQ->input(2), turnsQ->input(3)})
+        for (const ValueId table : {rotaryQ->input(2), rotaryQ->input(3)})
             inputs.push_back(cache ? r.makeNode({.op = "Pad", .opset = 11}, {table, pads}) : table);
         attributes.insert(attributes.end(),
-                          {{"do_rotary", 1}, {"rotary_interleaved", turnsQ->integer("interleaved", 0)}});
+                          {{"do_rotary", 1}, {"rotary_interleaved", rotaryQ->integer("interleaved", 0)}});
     }
     const Operand out = r.make("com.microsoft.GroupQueryAttention", inputs, attributes);
     if (cache)
-        givePresent(r, *cache, inputs[1]);
+        addPresentOutputs(r, *cache, inputs[1]);
     for (std::size_t index = 1; !cache && index <= 2; ++index)
         r.output(index, {r.factsOf(k).type, Shape{heads.batch, heads.count / repeats, heads.keys, heads.size}});
     return out;
@@ -122,7 +123,7 @@ std::optional<CausalMask> CachedAttention::causal(const Site& site) const {
         return {};
     auto mask = CausalMask::of(site.model, all.repeats > 1 ? tile->input(0) : site[bias], site.node(node).graph,
                                all.heads.queries, all.heads.keys, CausalMask::Padding::AssumedAway);
-    const bool isCausal = mask && mask->shown == 0 && (mask->hidden <= hidingScore || all.heads.queries == 1);
+    const bool isCausal = mask && mask->shown == 0 && (mask->hidden <= maskingScore || all.heads.queries == 1);
     if (!isCausal)
         return {};
     if (all.repeats > 1)

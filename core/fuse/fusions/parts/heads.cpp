@@ -10,20 +10,20 @@ namespace fuselens::patterns {
 namespace {
 
 /// One of Q, Kᵀ and V, and the two forms that it can be given in.
-class Input {
+class HeadOperand {
 public:
-    Input(const Model& model, std::vector<View> views, Shape split, bool isTransposed)
+    HeadOperand(const Model& model, std::vector<View> views, Shape split, bool isTransposed)
         : model_(model), split_(std::move(split)), isTransposed_(isTransposed), views_(std::move(views)) {
         std::erase_if(views_, [](const View& view) { return !fitsScale(view.factor); });
     }
 
-    static Input keys(const Site& site, const Heads& heads, const Pattern& kt) {
+    static HeadOperand keys(const Site& site, const Heads& heads, const Pattern& kt) {
         return {site.model, site.views(kt), {heads.batch, heads.count, heads.size, heads.keys}, true};
     }
-    static Input values(const Site& site, const Heads& heads, const Pattern& v) {
+    static HeadOperand values(const Site& site, const Heads& heads, const Pattern& v) {
         return {site.model, site.views(v), {heads.batch, heads.count, heads.keys, heads.valueSize}, false};
     }
-    static Input newPart(const Model& model, const Cache::Part& part) {
+    static HeadOperand newPart(const Model& model, const Cache::Part& part) {
         return {model, viewsBehind(model, part.added), *model[part.added].facts.shape, false};
     }
 
@@ -95,7 +95,7 @@ std::int64_t countOfHeads(const Site& site, const Pattern& q) {
     return 1;
 }
 
-std::int64_t sharedRepeats(const Heads& heads, const Input& keys, const Input& values) {
+std::int64_t sharedRepeats(const Heads& heads, const HeadOperand& keys, const HeadOperand& values) {
     return heads.count % keys.repeats() == 0 && values.repeats() == keys.repeats() ? keys.repeats() : 1;
 }
 
@@ -144,7 +144,7 @@ bool fitsScale(double factor) {
     return factor >= 1e-12 && factor <= 1e12;
 }
 
-bool Heads::leads(const Shape& shape) const {
+bool Heads::isPrefixOf(const Shape& shape) const {
     return shape.size() == 4 ? shape[0] == batch && shape[1] == count : shape.size() == 3 && shape[0] == batch * count;
 }
 
@@ -164,12 +164,12 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
                 keys.back(),
                 queries.back().value().value_or(0),
                 values.back().value().value_or(0)};
-    if (heads.count < 1 || heads.size < 1 || heads.valueSize < 1 || !heads.leads(queries))
+    if (heads.count < 1 || heads.size < 1 || heads.valueSize < 1 || !heads.isPrefixOf(queries))
         return std::unexpected(unknown(site[q], "{} is {}, and the number and size of its heads must be known",
                                        site.name(q), shapeText(queries)));
     for (const Pattern& operand : {kt, v})
         if (const Shape& own = site.shape(operand);
-            !heads.leads(own) && (own.size() != 4 || own[0] != heads.batch || own[1] != 1))
+            !heads.isPrefixOf(own) && (own.size() != 4 || own[0] != heads.batch || own[1] != 1))
             return std::unexpected(unknown(site[operand],
                                            "{} is {}, and must provably have the batch and heads of {}, which is {}",
                                            site.name(operand), shapeText(own), site.name(q), shapeText(queries)));
@@ -183,14 +183,14 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
 }
 
 std::int64_t repeatsOf(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v) {
-    return sharedRepeats(heads, Input::keys(site, heads, kt), Input::values(site, heads, v));
+    return sharedRepeats(heads, HeadOperand::keys(site, heads, kt), HeadOperand::values(site, heads, v));
 }
 
 std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v,
                                std::vector<ValueId> needed) {
     const Model& model = site.model;
-    const std::array inputs{Input::keys(site, heads, kt), Input::values(site, heads, v)};
-    const auto startsAtConcat = [&](const Input& input) {
+    const std::array inputs{HeadOperand::keys(site, heads, kt), HeadOperand::values(site, heads, v)};
+    const auto startsAtConcat = [&](const HeadOperand& input) {
         const Node* first = model.producerOf(input.earliest());
         return first && first->is("Concat");
     };
@@ -235,9 +235,9 @@ std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const Patte
 
 AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, const Pattern& kt, const Pattern& v,
                              const OperandForms& forms) {
-    const Input queries(r.model, r.views(q), {heads.batch, heads.count, heads.queries, heads.size}, false);
-    const Input keys = Input::keys(r, heads, kt);
-    const Input values = Input::values(r, heads, v);
+    const HeadOperand queries(r.model, r.views(q), {heads.batch, heads.count, heads.queries, heads.size}, false);
+    const HeadOperand keys = HeadOperand::keys(r, heads, kt);
+    const HeadOperand values = HeadOperand::values(r, heads, v);
 
     // The standard operator takes all three in one form. ONNX Runtime's want Q merged.
     const bool isStandard = r.target.onlyStandard;
@@ -258,8 +258,8 @@ AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, c
     if (const auto& cache = forms.cache) {
         r.premises.append_range(
             std::array{r.model[cache->keys.present].producer, r.model[cache->values.present].producer});
-        operands.k = Input::newPart(r.model, cache->keys).take(r, true, 1, operands.scale);
-        operands.v = Input::newPart(r.model, cache->values).take(r, true, 1, operands.scale);
+        operands.k = HeadOperand::newPart(r.model, cache->keys).take(r, true, 1, operands.scale);
+        operands.v = HeadOperand::newPart(r.model, cache->values).take(r, true, 1, operands.scale);
     }
     if (forms.mayAddBiases && isMerged && repeats == 1)
         operands.bias = takeBiases(r, {&operands.q, &operands.k, &operands.v});

@@ -21,7 +21,7 @@ struct Heads {
                                               std::int64_t hint);
 
     /// Whether a shape starts with B×N or B·N, and has two more axes.
-    bool leads(const Shape& shape) const;
+    bool isPrefixOf(const Shape& shape) const;
     Shape merged() const { return {batch, queries, count * valueSize}; }
 };
 

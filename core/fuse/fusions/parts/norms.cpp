@@ -61,7 +61,7 @@ bool isReadElsewhere(const Model& model, ValueId sum, const std::vector<NodeId>&
            std::ranges::any_of(model.usesOf(sum), isResidual);
 }
 
-bool mayJoinItsNorm(const Model& model, ValueId x, const std::vector<NodeId>& readers) {
+bool mayBecomeSkipNorm(const Model& model, ValueId x, const std::vector<NodeId>& readers) {
     if (model[x].facts.rank().value_or(3) != 3)
         return false;
     constexpr std::size_t furthest = 16;
@@ -95,7 +95,7 @@ Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& sc
 
 Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias) {
     // The difference has a handle of its own, since old PyTorch subtracts the mean a second time.
-    const Pattern scaled = dividedByRoot(moments.x - moments.average, moments.padded, scale);
+    const Pattern scaled = dividedByRoot(moments.x - moments.average, moments.plusEpsilon, scale);
     const Pattern whole = oneOf({scaled + bias, scaled});
     return oneOf({whole, op("Cast", {whole})});
 }
@@ -275,7 +275,7 @@ Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, 
                       {{"axis", axis}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
     };
     const Operand gain = scaleOrOnes(r, scale, x, moments.average);
-    if (!mayJoinItsNorm(r.model, r[x], r.visited))
+    if (!mayBecomeSkipNorm(r.model, r[x], r.visited))
         return norm(x, gain, bias);
     if (axis == -1 && areOneRow(r.factsOf(gain), r.facts(x)) &&
         (!r.has(bias) || areOneRow(r.facts(bias), r.facts(x)))) {
@@ -287,9 +287,9 @@ Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, 
     return r.make("Squeeze", {norm(r.make("Unsqueeze", {x, front}), gain, bias), front});
 }
 
-bool shieldsNorm(const Model& model, ValueId value) {
+bool preventsWrongSkipNorm(const Model& model, ValueId value) {
     const Facts& x = model[value].facts;
-    const auto isSpoiled = [&](Use use) {
+    const auto wouldBeWrong = [&](Use use) {
         const Node& norm = model[use.node];
         const auto isVector = [&](ValueId id) {
             return !id || (model[id].facts.rank() == 1 && areOneRow(model[id].facts, x));
@@ -298,8 +298,8 @@ bool shieldsNorm(const Model& model, ValueId value) {
         return norm.is("LayerNormalization") &&
                !((axis == -1 || axis == 2) && isVector(norm.input(1)) && isVector(norm.input(2)));
     };
-    return !model.passesOn(*model.producerOf(value)) && std::ranges::any_of(model.usesOf(value), isSpoiled) &&
-           mayJoinItsNorm(model, value, {});
+    return !model.passesOn(*model.producerOf(value)) && std::ranges::any_of(model.usesOf(value), wouldBeWrong) &&
+           mayBecomeSkipNorm(model, value, {});
 }
 
 } // namespace fuselens::patterns

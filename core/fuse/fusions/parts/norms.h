@@ -15,7 +15,8 @@ struct Moments {
     Pattern meanOfSquares = mean(square(x));
     Pattern difference = meanOfSquares - square(average);
     Pattern epsilon = scalar("epsilon");
-    Pattern padded = oneOf({variance, difference, op("Max", {difference, 0.0}), op("Relu", {difference})}) + epsilon;
+    Pattern plusEpsilon =
+        oneOf({variance, difference, op("Max", {difference, 0.0}), op("Relu", {difference})}) + epsilon;
 };
 
 /// x / √square · scale, in any grouping. The scale may be missing.
@@ -55,6 +56,6 @@ std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern
 Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias);
 
 /// Whether the node that gives `value` is all that keeps the optimiser from spoiling a LayerNormalization.
-bool shieldsNorm(const Model& model, ValueId value);
+bool preventsWrongSkipNorm(const Model& model, ValueId value);
 
 } // namespace fuselens::patterns

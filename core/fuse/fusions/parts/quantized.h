@@ -13,7 +13,7 @@ struct Quantized {
     Pattern scaleY = value("scale");
     Pattern zeroX = value("zero point");
     Pattern zeroY = value("zero point");
-    Pattern real = op("DequantizeLinear", {x, scaleX, optional(zeroX)});
+    Pattern dequantized = op("DequantizeLinear", {x, scaleX, optional(zeroX)});
 
     Pattern around(const Pattern& inner) const { return op("QuantizeLinear", {inner, scaleY, optional(zeroY)}); }
 

@@ -52,7 +52,7 @@ std::vector<Condition> Rotation::conditions() const {
             isNeverEmpty(x)};
 }
 
-bool Rotation::leads(const Site& site, ValueId whole, ValueId rest) const {
+bool Rotation::isFrontOf(const Site& site, ValueId whole, ValueId rest) const {
     const Node* cut = site.model.producerOf(site[x]);
     const auto& shape = site.model[whole].facts.shape;
     if (!cut || !(cut->is("Slice") || cut->is("Split")) || cut->input(0) != whole ||

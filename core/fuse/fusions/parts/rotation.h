@@ -26,7 +26,7 @@ struct Rotation {
 
     std::vector<Condition> conditions() const;
     /// Whether x is the start of the last axis of `whole`, and `rest` the rest.
-    bool leads(const Site& site, ValueId whole, ValueId rest) const;
+    bool isFrontOf(const Site& site, ValueId whole, ValueId rest) const;
     /// The fused operator on `whole`, which is x or starts with it.
     Operand make(Rewrite& r, const Pattern& whole) const;
 

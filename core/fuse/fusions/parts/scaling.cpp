@@ -80,7 +80,7 @@ std::optional<std::size_t> axisAfterReshape(const Shape& from, const Shape& to, 
 }
 
 /// How far the shifts are from 0, in units of the input.
-double reachOf(const Scaling& scaling) {
+double largestShift(const Scaling& scaling) {
     double reach = 0;
     for (const auto [gain, shift] : std::views::zip(scaling.gains, scaling.shifts))
         reach = std::max(reach, gain == 0 ? 0 : std::abs(shift / gain));
@@ -95,8 +95,8 @@ bool hasOutputsFirst(const Node& node) {
 }
 
 /// The gains of the output channels as they lie in the weights, and how many weights in a row share one.
-std::pair<std::vector<double>, std::int64_t> spread(const Node& node, const Tensor& weights,
-                                                    const std::vector<double>& gains) {
+std::pair<std::vector<double>, std::int64_t> gainsByWeight(const Node& node, const Tensor& weights,
+                                                           const std::vector<double>& gains) {
     if (!node.is("ConvTranspose"))
         return {gains, hasOutputsFirst(node) ? weights.count() / weights.dims[0] : 1};
     // Its weights have the input channels first, each with the output channels of its own group.
@@ -155,7 +155,7 @@ std::expected<Scaling, Objection> Scaling::between(const Site& site, const Patte
                                                       : applyArithmetic(scaling, site, use, channels);
             if (objection)
                 return std::unexpected(*objection);
-            reach = std::max(reach, reachOf(scaling));
+            reach = std::max(reach, largestShift(scaling));
             ++scaling.steps;
         }
     }
@@ -163,7 +163,7 @@ std::expected<Scaling, Objection> Scaling::between(const Site& site, const Patte
     if (!std::ranges::all_of(scaling.gains, isFinite) || !std::ranges::all_of(scaling.shifts, isFinite))
         return std::unexpected(no(site[to], "a scale or shift of {} is not finite", site.name(to)));
     // Adding a large number and taking it away again is a way to round.
-    if (reach > 1000 * (1 + reachOf(scaling)))
+    if (reach > 1000 * (1 + largestShift(scaling)))
         return std::unexpected(
             no(site[to], "large shifts cancel on the way to {}, and their rounding may be meant", site.name(to)));
     return scaling;
@@ -245,7 +245,7 @@ std::expected<Scaling, Objection> Layer::scalingAfter(const Site& site, const Pa
     auto scaling = Scaling::between(site, node, end, channels(site, node));
     if (!scaling)
         return scaling;
-    const auto [gains, run] = spread(site.node(node), *site.facts(weights).constant, scaling->gains);
+    const auto [gains, run] = gainsByWeight(site.node(node), *site.facts(weights).constant, scaling->gains);
     if (const MaybeObjection objection = staysInRange(site, gains, run, scaledBiases(biases(site, node), *scaling)))
         return std::unexpected(*objection);
     return scaling;
@@ -254,7 +254,7 @@ std::expected<Scaling, Objection> Layer::scalingAfter(const Site& site, const Pa
 Operand Layer::withScaling(Rewrite& r, const Pattern& node, const Scaling& scaling) const {
     const TensorPtr& kernel = r.facts(weights).constant;
     Sketch layer = Sketch::of(r.node(node));
-    if (const auto [gains, run] = spread(layer.node, *kernel, scaling.gains); scaling.hasGains())
+    if (const auto [gains, run] = gainsByWeight(layer.node, *kernel, scaling.gains); scaling.hasGains())
         layer.inputs[1] = r.constant(Tensor::scaled(kernel, gains, run));
     if (!r.has(bias) && !scaling.hasShifts())
         return r.makeNode(layer.node, layer.inputs);

@@ -12,7 +12,7 @@ namespace fuselens::patterns {
 namespace {
 
 /// Added to a score, a number this low leaves nothing of it.
-constexpr double absorbing = -1e15;
+constexpr double absorbingScore = -1e15;
 
 /// Quantisation is matched only so that a near miss can name it.
 std::vector<Pattern> changesOfForm(const Pattern& x) {
@@ -81,7 +81,7 @@ bool addsScores(const ScoreStep& step) {
     const Node* node = model.producerOf(source);
     const TensorPtr& table = model[source].facts.constant;
     return step.node.is("Add") &&
-           (table ? table->isReadable() && table->count() > 0 && std::ranges::min(table->numbers()) > hidingScore / 100
+           (table ? table->isReadable() && table->count() > 0 && std::ranges::min(table->numbers()) > maskingScore / 100
                   : node && (node->is("MatMul") || node->is("Einsum")));
 }
 
@@ -91,9 +91,10 @@ MaybeObjection objectionToForm(const Site& site, const ScoreStep& step, const He
     if (site.model.operatorOf(step.node).has(trait::quantizes))
         return no(output, "{} quantises the scores, and the fused operator keeps them in float",
                   site.name(step.use.node));
-    if (!facts.shape || (step.node.is("Reshape") ? !(heads.leads(*facts.shape) || hasWindows(*facts.shape, heads)) ||
-                                                       facts.shape->back() != heads.keys
-                                                 : facts.rank() != step.scores().rank()))
+    if (!facts.shape ||
+        (step.node.is("Reshape")
+             ? !(heads.isPrefixOf(*facts.shape) || hasWindows(*facts.shape, heads)) || facts.shape->back() != heads.keys
+             : facts.rank() != step.scores().rank()))
         return unknown(output, "{} is {}, and must provably keep the shape of the scores", site.name(output),
                        facts.text());
     return isReadOnlyHere(site, step.node.inputs[step.use.input], true);
@@ -105,7 +106,7 @@ MaybeObjection objectionToMask(const Site& site, const ScoreStep& step, const He
         return no(step.mask(), "the mask {} is {}, and must have the type of the result", Sentence::name(mask.name),
                   nameOf(mask.facts.type));
     const Shape& shape = *mask.facts.shape;
-    if (step.scores().rank() == 3 && shape.size() == 3 && shape[0] != 1 && !heads.leads(shape))
+    if (step.scores().rank() == 3 && shape.size() == 3 && shape[0] != 1 && !heads.isPrefixOf(shape))
         return unknown(step.mask(), "the mask {} is {}, and must provably have one or all of the heads",
                        Sentence::name(mask.name), shapeText(shape));
     return {};
@@ -115,8 +116,8 @@ MaybeObjection objectionToMask(const Site& site, const ScoreStep& step, const He
 MaybeObjection objectionToFill(const Site& site, const ScoreStep& step, bool isOnlyMask) {
     const double fill = step.number().value_or(0);
     const bool isHalf = site.model[site.result].facts.type == ElementType::Float16;
-    if ((fill <= absorbing && (!isHalf || std::isinf(fill))) ||
-        (fill <= hidingScore && isOnlyMask && !isHalf && step.node.is("Where")))
+    if ((fill <= absorbingScore && (!isHalf || std::isinf(fill))) ||
+        (fill <= maskingScore && isOnlyMask && !isHalf && step.node.is("Where")))
         return {};
     if (!step.number())
         return no(step.operand(), "what {} fills in is known only at run time, and must be a constant",
@@ -291,7 +292,7 @@ std::optional<CausalMask> Scores::causal(const Site& site, const Heads& heads, C
                 *number = (*number != 0) == (step.use.input == 1) ? 0 : -INFINITY;
         // A milder mask lets a very high score through.
         const bool mustAbsorb = padding == CausalMask::Padding::Possible && step.scores().type != ElementType::Float16;
-        const bool hidesOrNot = mask->hidden == 0 || mask->hidden <= (mustAbsorb ? absorbing : hidingScore);
+        const bool hidesOrNot = mask->hidden == 0 || mask->hidden <= (mustAbsorb ? absorbingScore : maskingScore);
         if (mask->shown != 0 || !hidesOrNot)
             return {};
         all.hidden += mask->hidden;
@@ -324,7 +325,7 @@ Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>&
             bias = reshapedAlike(r, soFar(), step, heads, sized);
         } else if (step.node.is("Where")) {
             const Operand kept = soFar();
-            const Operand fill = number(*step.number() <= absorbing ? *step.number() : -3e38);
+            const Operand fill = number(*step.number() <= absorbingScore ? *step.number() : -3e38);
             const Operand mask = perHead(r, step, heads);
             bias = step.use.input == 1 ? r.make("Where", {mask, kept, fill}) : r.make("Where", {mask, fill, kept});
         } else if (step.mask()) {

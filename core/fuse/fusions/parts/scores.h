@@ -8,7 +8,7 @@
 namespace fuselens::patterns {
 
 /// The highest fill that counts as hiding a key. Old GPT-2 exports use it.
-inline constexpr double hidingScore = -1e4;
+inline constexpr double maskingScore = -1e4;
 
 /// What a kernel asks of a bias beyond its shape.
 enum class BiasForm {

@@ -1,4 +1,4 @@
-#include "core/fuse/rules/spelling.h"
+#include "core/fuse/rules/calls.h"
 
 #include "core/model/proto/schema.h"
 
@@ -96,7 +96,7 @@ bool isArithmetic(const Expression& call) {
     return call.text == "Add" || call.text == "Sub" || call.text == "Mul" || call.text == "Div";
 }
 
-void checkSpelling(Rule& rule, const std::vector<std::string>& known) {
+void checkOperatorCalls(Rule& rule, const std::vector<std::string>& known) {
     for (Rule::Let& let : rule.lets)
         checkOperators(let.value, known);
     for (Expression& result : rule.results)

@@ -14,7 +14,7 @@ bool isArithmetic(const Expression& call);
 
 /// Holds each call of an operator against what is known of that, and gives each number in an attribute the kind that
 /// it must have. `known` are the operators beyond those that ONNX specifies. Throws Mistake.
-void checkSpelling(Rule& rule, const std::vector<std::string>& known);
+void checkOperatorCalls(Rule& rule, const std::vector<std::string>& known);
 
 /// What an attribute that is written out holds. Throws Mistake if it is not.
 Attribute::Value valueOf(const Expression& literal);
