@@ -1,3 +1,4 @@
+// The source text of the built-in fusions, which the build embeds in the program.
 #pragma once
 
 #include <string_view>

@@ -66,7 +66,7 @@ void Registry::addRules(const std::string& source, const std::string& text) {
             next.insert(fusion);
     try {
         for (rules::Rule& rule : rules::parse(text)) {
-            // One rule may well come twice, from its file and from a recipe.
+            // The same rule may arrive twice, from its file and from a recipe.
             if (const Fusion* other = next.findFusion(rule.name);
                 other && !other->source.empty() && other->text != rule.text)
                 throw rules::Mistake(rule.place, "there is a rule {} already{}", quote(rule.name),
@@ -90,8 +90,8 @@ void Registry::addTarget(std::string_view json) {
 
 namespace {
 
-/// A row for a misspelt operator or attribute would hold for no node. Other domains than ONNX's and ONNX Runtime's are
-/// the user's own.
+/// Throws Error for a misspelt operator or attribute in a user's target, whose row would silently apply to no node.
+/// Operators of domains other than ONNX's and ONNX Runtime's are the user's own, and are not checked.
 void requireKnownNames(const Target& own, const Target& cpu) {
     const auto attributesOf = [&](const std::string& op) -> std::optional<std::vector<std::string>> {
         const std::size_t dot = op.rfind('.');

@@ -1,3 +1,5 @@
+// The Registry holds the operators, targets and fusions that a revision of a model knows. A registry in use never
+// changes, so add to a copy, which shares all other entries. A new entry replaces one of the same name.
 #pragma once
 
 #include "core/fuse/match/fusion.h"
@@ -8,7 +10,7 @@ namespace fuselens {
 class Registry;
 using RegistryPtr = std::shared_ptr<const Registry>;
 
-/// A mistake in a text of rules.
+/// An error in a text of rules, with its position.
 class FaultyRules : public Error {
 public:
     FaultyRules(const std::string& source, const std::string& message, int line, int column)
@@ -18,32 +20,29 @@ public:
     int column;
 };
 
-/// The operators, targets and fusions that a revision knows. One that a revision holds never changes: to add
-/// something, add it to a copy, which shares all other entries. An entry takes the place of one of the same name.
 class Registry {
 public:
-    /// What comes with the program, which enters through `add` like anything else.
+    /// The entries that come with the program.
     static const RegistryPtr& builtIn();
 
     void add(Operator entry);
     void add(Fusion fusion);
-    /// The rules in `text` take the place of all that came from the same `source`, which mostly is a file's path. A
-    /// rule also takes the place of a built-in fusion of its name, so that a new one breaks no user's file.
-    /// Throws FaultyRules.
+    /// Replaces the earlier rules from `source`, usually a file's path, by those in `text`. A rule also replaces a
+    /// built-in fusion of its name, so that a new built-in fusion breaks no user's file. Throws FaultyRules.
     void addRules(const std::string& source, const std::string& text);
-    /// From the text of a target's file. Throws Error.
+    /// Adds a target from the text of its file. Throws Error.
     void addTarget(std::string_view json);
-    /// The same for a user's file, which recipes then hold. Gives the target's name.
+    /// Adds a user's target, whose text is kept for recipes, and returns its name. Throws Error.
     std::string addOwnTarget(const std::string& json);
 
     const std::shared_ptr<const Operators>& operators() const { return operators_; }
     /// In the order in which they are applied.
     std::vector<const Fusion*> fusions() const;
-    /// The names of those that run without being chosen by name or click.
+    /// The names of the fusions that run without being chosen by name or click.
     std::vector<std::string> defaultFusions() const { return withoutAssumptions(fusions()); }
     /// What `addRules` has been given, by source.
     const std::map<std::string, std::string>& ruleTexts() const { return ruleTexts_; }
-    /// By name.
+    /// Sorted by name.
     const std::vector<TargetPtr>& targets() const { return targets_; }
 
     /// Null if there is none.
@@ -63,7 +62,7 @@ private:
 };
 
 // These throw Error naming the file and the cause.
-/// The text of a target's file, which has been found to be one.
+/// The text of a target's file, after checking that it is valid.
 std::string readTarget(const std::filesystem::path& path);
 std::string readRules(const std::filesystem::path& path);
 void writeRules(std::string_view text, const std::filesystem::path& path);

@@ -1,3 +1,4 @@
+// Fuses written-out attention into MultiHeadAttention, or into the standard Attention.
 #include "core/fuse/fusions/parts/attention_block.h"
 #include "core/fuse/fusions/parts/fusion_file.h"
 
@@ -9,7 +10,7 @@ bool isGiven(const Operand& operand) {
     return !id || *id;
 }
 
-/// The kernels align their own causal mask rightly only where each query brings its own key.
+/// The kernels align their own causal mask correctly only if there are as many new keys as queries.
 std::optional<CausalMask> causalMask(const Site& site, const AttentionBlock& block, const Dim& newKeys) {
     const Heads heads = *block.heads(site);
     const auto mask = block.scores.causal(site, heads, CausalMask::Padding::Possible);
@@ -39,7 +40,7 @@ Operand standardAttention(Rewrite& r, const AttentionBlock& block) {
     return r.cast(r.makeNode({.op = "Attention", .attributes = attributes, .opset = opset}, inputs), q.type);
 }
 
-/// The bias for queries that lie along the sequence.
+/// The bias for queries that `alongSequence` has stacked.
 Operand biasAlongSequence(Rewrite& r, const Operand& bias, const Heads& heads, std::int64_t repeats) {
     const Shape shape = r.factsOf(bias).shape.value();
     if (shape[1] == 1)
@@ -47,8 +48,8 @@ Operand biasAlongSequence(Rewrite& r, const Operand& bias, const Heads& heads, s
     return r.make("Reshape", {bias, r.ints({0, heads.count / repeats, -1, 0})});
 }
 
-/// Whether the target's MultiHeadAttention takes a bias for so many `rows` of each query: a whole one, or else one that
-/// the samples and heads share.
+/// Whether the target's MultiHeadAttention takes a bias with `rows` rows for each query: one for every sample and head
+/// if `isWhole`, and else one that they share.
 bool takesBias(const Rewrite& r, const Heads& heads, std::int64_t rows, bool isWhole) {
     const ElementType type = r.model[r.result].facts.type;
     const Facts q{type, Shape{heads.batch, heads.queries * rows, heads.count * heads.size}};
@@ -60,7 +61,7 @@ bool takesBias(const Rewrite& r, const Heads& heads, std::int64_t rows, bool isW
     return !r.target.brokenRestriction(node, {&q, &k, &k, nullptr, nullptr, &bias});
 }
 
-/// It has no shared key heads. Instead of repeating those, the heads of Q that share one go in as further rows.
+/// MultiHeadAttention has no shared key heads. To avoid repeating those, the heads of Q that share one become rows.
 Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
     const Heads heads = *block.heads(r);
     const auto cache = block.cache(r);

@@ -1,3 +1,4 @@
+// Fuses the gated activation (GEGLU) of diffusion models, and defines the operator that it becomes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/match/halves.h"
 #include "core/model/operators/definitions.h"

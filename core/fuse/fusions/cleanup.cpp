@@ -1,3 +1,4 @@
+// Removes dead code, no-ops and common subexpressions, and shortens chains of Transposes and Reshapes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 #include "core/fuse/match/common_subexpressions.h"
@@ -6,7 +7,7 @@
 namespace fuselens::fusions {
 namespace {
 
-/// An operator of an unknown domain may do more than give its result.
+/// An operator of an unknown domain may have side effects, so it is never dead code.
 bool isUnread(const Site& site, ValueId id) {
     const Node& node = *site.model.producerOf(id);
     return (node.domain.empty() || node.domain == microsoftDomain) && !node.is("Constant") &&
@@ -30,7 +31,7 @@ bool padsNothing(const Site& site, ValueId pad) {
     return !pads.empty() && std::ranges::count(pads, 0) == std::ssize(pads);
 }
 
-/// The ways to compute `x` from `x`.
+/// The no-ops on `x`.
 Pattern noChangeTo(const Pattern& x) {
     const Pattern zeros =
         suchThat(value("zeros"), [](const Site& site, ValueId id) { return site.model[id].facts.uniform() == 0; });

@@ -1,3 +1,4 @@
+// Replaces a computation on constants by its result, unless that would enlarge the model.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/model/operators/evaluation.h"
 #include "core/run/constants.h"
@@ -5,12 +6,12 @@
 namespace fuselens::fusions {
 namespace {
 
-/// A new constant of this many bytes is worth a node less, whatever it replaces.
+/// A new constant of up to this many bytes is worth saving a node, whatever it replaces.
 constexpr std::int64_t negligible = 1024;
 /// The most elements that one folded node reads from a tensor or gives, which bounds time and memory.
 constexpr std::int64_t budget = 1 << 22;
 
-/// An Identity is for `cleanup`, which copies no data. An output needs its node.
+/// An Identity is left to `cleanup`, which copies no data. A graph output keeps its node.
 bool mayFold(const Model& model, ValueId id) {
     const Node& node = *model.producerOf(id);
     return !node.is("Constant") && !model.passesOn(node) && model[id].outputCount == 0 && model.hasMoreUsesThan(id, 0);
@@ -30,7 +31,7 @@ std::optional<std::int64_t> countOf(const Model& model, ValueId id) {
     return id ? model[id].facts.sizes().and_then(elementCount) : 0;
 }
 
-/// Whether a constant goes once its readers are folded, and they take no more room than it did.
+/// Whether a constant is dead once its readers are folded, and their results take no more room than it did.
 bool isUsedUp(const Model& model, ValueId id) {
     constexpr std::int64_t mostPieces = 64;
     if (!model[id].isStoredConstant() || model[id].outputCount > 0 || model.hasMoreUsesThan(id, mostPieces))
@@ -56,7 +57,7 @@ std::int64_t bytesFreed(const Model& model, const Node& node) {
     return bytes;
 }
 
-/// A runtime may do float16 arithmetic in float32, so there a result that it has rounded is not what it computes with.
+/// A runtime may keep float16 intermediates in float32, so a folded float16 result may differ from what it would use.
 bool mayAskRuntime(const Model& model, const Node& node, const Facts& result) {
     const auto isReadable = [](const Facts* input) {
         return !input || (input->tensor() && input->tensor()->isReadable());

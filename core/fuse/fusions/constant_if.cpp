@@ -1,3 +1,4 @@
+// Inlines the branch that an If always takes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/model/transaction/patch.h"
 

@@ -1,3 +1,4 @@
+// Folds a BatchNormalization into the weights and bias of the convolution before it.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/scaling.h"
 

@@ -1,9 +1,11 @@
+// Fuses the embedding layer of BERT-like models: two or three lookups, their sum and a LayerNormalization.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 
 namespace fuselens::fusions {
 namespace {
 
+/// Gather counts a negative id from the end, and the fused operator does not.
 enum class Sign { NeverNegative, UpToCaller, MayBeNegative };
 
 bool isAtLeast(const Model& model, ValueId id, std::int64_t bound) {
@@ -31,6 +33,7 @@ Sign signOfIds(const Model& model, ValueId ids) {
     return Sign::MayBeNegative;
 }
 
+/// Adds the number of rows to each negative id.
 Operand countedFromStart(Rewrite& r, const Operand& ids, const Dim& rows) {
     const auto number = [&](std::int64_t n) {
         return r.constant(Tensor::of(ElementType::Int32, {}, {static_cast<double>(n)}));
@@ -48,7 +51,7 @@ struct Lookup {
                       ifMatched(table, spansLastAxisOf(gamma, table))});
     }
     Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
-    /// What the caller gives falls under the fusion's assumption, but the kernel does not check positions.
+    /// The fusion's assumption covers a caller's ids only where the kernel checks them, which excludes positions.
     Operand nonNegativeIds(Rewrite& r, const Operand& int32Ids, bool isChecked) const {
         const Sign sign = r.has(ids) ? signOfIds(r.model, r[ids]) : Sign::NeverNegative;
         const bool isSafe = sign == Sign::NeverNegative || (sign == Sign::UpToCaller && isChecked);

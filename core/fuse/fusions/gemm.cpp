@@ -1,3 +1,4 @@
+// Fuses a MatMul of two matrices and its bias into a Gemm.
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {

@@ -1,3 +1,4 @@
+// Fuses a group norm as PyTorch exports it, and defines the operator that it becomes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 #include "core/model/operators/definitions.h"

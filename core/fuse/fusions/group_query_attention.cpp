@@ -1,3 +1,4 @@
+// Fuses a decoder's attention into GroupQueryAttention, which computes the causal mask itself.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/grouped_queries.h"
 

@@ -1,3 +1,4 @@
+// Fuses a written-out layer norm over the channels of an image, by moving those to the last axis and back.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 

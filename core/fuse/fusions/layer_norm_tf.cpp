@@ -1,3 +1,4 @@
+// Fuses a layer norm as TensorFlow writes it, with the mean and variance folded into one gain and one shift.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 

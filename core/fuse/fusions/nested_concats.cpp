@@ -1,18 +1,19 @@
+// Flattens Concats of Concats along one axis.
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {
 namespace {
 
-/// Which keeps a long chain from taking quadratic time.
+/// This limit keeps a long chain from taking quadratic time.
 constexpr std::size_t mostParts = 64;
 
-/// Counted from the end, if the rank is known.
+/// The axis counted from the end, if the rank is known.
 std::int64_t concatAxis(const Model& model, const Node& concat) {
     const std::int64_t axis = concat.integer("axis", 0);
     return axis < 0 ? axis : axis - model[concat.outputs.front()].facts.rank().value_or(0);
 }
 
-/// Its inputs, with those of each Concat that serves it alone in place of that.
+/// The Concat's inputs, where each inner Concat that nothing else reads is replaced by its own inputs.
 std::vector<ValueId> flatInputs(const Model& model, const Node& concat) {
     std::vector<ValueId> parts = concat.inputs;
     for (std::size_t index = 0, opened = 0; index < parts.size() && opened < mostParts;) {

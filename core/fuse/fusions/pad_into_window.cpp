@@ -1,3 +1,4 @@
+// Folds a Pad into the `pads` attribute of the convolution or pooling after it.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"

@@ -1,3 +1,4 @@
+// Fuses a Gelu on int8 data, and defines the operator that it becomes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/quantized.h"
 #include "core/model/operators/definitions.h"

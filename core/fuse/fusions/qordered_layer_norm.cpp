@@ -1,3 +1,4 @@
+// Fuses a LayerNormalization on int8 data, and defines the operator that it becomes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 #include "core/fuse/fusions/parts/quantized.h"

@@ -1,3 +1,4 @@
+// Merges a reduction with the reduction, the change of shape or the division after it.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/model/operators/reduction.h"
 

@@ -1,3 +1,4 @@
+// Gives a Reshape a constant target, so that the nodes which computed the target become dead code.
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {

@@ -1,3 +1,4 @@
+// Fuses a written-out RMS norm over the last axes.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 

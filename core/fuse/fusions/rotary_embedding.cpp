@@ -1,3 +1,4 @@
+// Fuses a rotary embedding of whole heads, or of the first part of each head.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/rotation.h"
 

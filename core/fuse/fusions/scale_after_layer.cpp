@@ -1,3 +1,4 @@
+// Folds constant scales and shifts into the weights and bias of the layer before them.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/scaling.h"
 
@@ -11,7 +12,7 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
         return steps;
     })));
     const auto scaling = [=](const Site& site) { return layer.scalingAfter(site, layer.any, scaled); };
-    // A bias after a MatMul is as short as it gets, and a lone norm has a fusion of its own.
+    // A lone bias after a MatMul cannot be shortened, and a lone batch norm has a fusion of its own.
     const auto savesNodes = [=](const Site& site) -> MaybeObjection {
         const auto isArithmetic = [&](NodeId id) {
             return !site.model.passesOn(site.model[id]) &&

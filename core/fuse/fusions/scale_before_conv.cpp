@@ -1,3 +1,4 @@
+// Folds constant scales and shifts into the weights and bias of the Conv after them.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/scaling.h"
 
@@ -6,11 +7,11 @@
 namespace fuselens::fusions {
 namespace {
 
-/// What a scaling of its input comes to in a Conv.
+/// The effect on a Conv's weights and bias of scaling its input.
 struct FoldedInput {
-    /// For each filter, those of the channels of its group.
+    /// For each filter, the gains of the input channels of its group.
     std::vector<double> gains;
-    /// The weights of one filter for one channel.
+    /// The number of weights of one filter for one channel.
     std::int64_t run = 0;
     std::vector<double> biases;
 

@@ -1,3 +1,4 @@
+// Merges a chain of constant scales and shifts that has no layer to be folded into.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/scaling.h"
 #include "core/model/operators/evaluation.h"
@@ -56,7 +57,7 @@ const BuiltIn<Fusion> scalesInARowFusion([] -> Fusion {
                 const auto vector = [&](const std::vector<double>& numbers) {
                     return r.constant(Tensor::of(r.facts(x).type, {std::ssize(numbers)}, numbers));
                 };
-                if (hasNorm(r)) // its variance and the usual epsilon add up to 1
+                if (hasNorm(r)) // this variance and the default epsilon add up to 1
                     return r.make("BatchNormalization",
                                   {x, vector(all.gains), vector(all.shifts), vector(std::vector(count, 0.0)),
                                    vector(std::vector(count, 1 - 1e-5))});

@@ -1,3 +1,4 @@
+// Replaces operators on a sequence with known elements by operators on those tensors.
 #include "core/fuse/match/sequences.h"
 
 #include "core/fuse/fusions/parts/fusion_file.h"

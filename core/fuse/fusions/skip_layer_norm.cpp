@@ -1,3 +1,4 @@
+// Fuses a residual Add, with or without a bias, into the norm after it.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 

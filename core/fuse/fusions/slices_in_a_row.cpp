@@ -1,9 +1,10 @@
+// Merges two consecutive Slices.
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {
 namespace {
 
-/// Two cuts of one axis as one. If its size is open, both must count from its start.
+/// Two cuts of one axis as one. If the axis is dynamic, both must count from its start.
 std::optional<Cut> cutOfCut(const Dim& size, const Cut& first, const Cut& second) {
     if (size.value()) {
         const Stride outer = first.of(*size.value());

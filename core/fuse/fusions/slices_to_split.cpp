@@ -1,9 +1,10 @@
+// Replaces the Slices that partition one axis of a tensor by one Split.
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {
 namespace {
 
-/// What a Slice takes that cuts one axis, in steps of 1.
+/// The range that a Slice of one axis takes, in steps of 1.
 struct Piece {
     ValueId value;
     std::size_t axis = 0;

@@ -1,3 +1,4 @@
+// Fuses a written-out softmax or log-softmax that subtracts the maximum first.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 

@@ -1,3 +1,4 @@
+// Removes Transposes by changing the layout of the nodes between them. core/fuse/match/relayout.cpp explains how.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/match/relayout.h"
 

@@ -1,3 +1,4 @@
+// Drops the initial state of a recurrent layer if it is all zeros, which is the default.
 #include "core/fuse/fusions/parts/fusion_file.h"
 
 namespace fuselens::fusions {

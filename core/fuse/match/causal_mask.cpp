@@ -1,4 +1,12 @@
-// Works out one element of the mask, for a query i and a key j that stay open.
+// Exporters build a causal mask in dozens of ways, from sizes that are known only at run time, so it can neither be
+// matched by a pattern nor be folded. Instead, one element of it is evaluated symbolically, for query i and key j.
+//
+// The evaluation walks backwards from the mask. Each node that moves data (Expand, Unsqueeze, Slice) maps the indices
+// into its input, and each elementwise node combines the elements of its inputs. An element is either affine in i and
+// j, or a threshold function of j − i. Anything else ends the proof.
+//
+// Example: Where(Range(0, T) <= Unsqueeze(Range(T − S, T), 1), 0, -∞). The Ranges give j and i + T − S. The comparison
+// gives "1 if j − i ≤ T − S, else 0", and the Where "0 if j − i ≤ T − S, else -∞". That limit makes it causal.
 #include "core/fuse/match/causal_mask.h"
 
 #include "core/fuse/match/views.h"
@@ -10,7 +18,7 @@
 namespace fuselens {
 namespace {
 
-/// queries·i + keys·j + offset
+/// The integer queries·i + keys·j + offset, for query i and key j.
 struct Affine {
     std::int64_t queries = 0;
     std::int64_t keys = 0;
@@ -30,12 +38,12 @@ struct Threshold {
     bool isFlat() const { return low == high; }
 };
 
-/// The first stands for anything else.
+/// One element of a tensor as a function of i and j. The monostate means that it has neither form.
 using Element = std::variant<std::monostate, Affine, Threshold>;
 /// For each axis, the index, if it matters and is known.
 using Indices = std::vector<std::optional<Affine>>;
 
-/// `then` where the line is at most 0, and else `otherwise`.
+/// `then` where `affine` is at most 0, and else `otherwise`.
 Element atMostZero(const Affine& affine, double then, double otherwise) {
     if (affine.keys == 1 && affine.queries == -1)
         return Threshold{then, otherwise, affine.offset * -1};
@@ -51,6 +59,7 @@ Element triangle(const Indices& indices, const Dim& diagonal, double then, doubl
     return atMostZero(indices.back()->plus(*indices.end()[-2], -1).plus({.offset = diagonal}, -1), then, otherwise);
 }
 
+/// An element of a constant that is uniform, counts 0, 1, 2, …, or is triangular.
 Element elementOfTable(const Tensor& table, const Indices& indices) {
     constexpr std::int64_t largest = 1 << 22;
     if (!table.isReadable() || table.count() == 0 || table.count() > largest || table.dims.empty())
@@ -76,8 +85,8 @@ Element elementOfTable(const Tensor& table, const Indices& indices) {
     return isTriangle ? triangle(indices, diagonal, first, last) : Element();
 }
 
-/// The place in a tensor that is broadcast to another. Without padding, a mask is as long as the keys are, although the
-/// model may have another name for that.
+/// Maps indices into a tensor of the shape `own` that is broadcast to `wide`. Without padding, a mask is as long as the
+/// keys are, even if the model has another symbol for its length.
 Indices beforeBroadcast(const Indices& indices, const Shape& wide, const Shape& own, CausalMask::Padding padding) {
     Indices result(own.size());
     for (std::size_t back = 1; back <= std::min(own.size(), wide.size()); ++back)
@@ -89,7 +98,7 @@ Indices beforeBroadcast(const Indices& indices, const Shape& wide, const Shape& 
     return result;
 }
 
-/// The same for one that differs only in its axes of 1.
+/// Maps indices into a tensor whose shape `own` differs from `from` only in axes of 1.
 Indices beforeReshape(const Indices& indices, const Shape& from, const Shape& own) {
     Indices result(own.size());
     std::size_t next = 0;
@@ -137,7 +146,7 @@ public:
     }
 
 private:
-    /// Which also bounds the recursion.
+    /// This also bounds the recursion.
     static constexpr std::size_t mostNodes = 200;
 
     const Shape& shapeOf(ValueId id) const { return *model_[id].facts.shape; }
@@ -197,7 +206,7 @@ private:
                                               : triangle(indices, *diagonal, flat->low, 0);
     }
 
-    /// The keys of a cache, which every query sees, before the new ones.
+    /// A Concat of the mask for the cached keys, which every query sees, and the mask for the new keys.
     Element readConcat(const Node& concat, Indices indices) {
         const std::int64_t axis = concat.integer("axis", 0);
         if ((axis != -1 && axis + 1 != std::ssize(indices)) || indices.empty() || !indices.back() ||
@@ -252,7 +261,7 @@ private:
         return atMostZero(terms[smaller].plus(terms[1 - smaller], -1).plus({.offset = isStrict ? 1 : 0}, 1), 1, 0);
     }
 
-    /// The node is evaluated below, between and above the limits of the stairs, of which there may be two.
+    /// Evaluates the node on three samples: below, between and above the limits of its inputs, which may have two.
     Element computeThreshold(const Node& node, const std::vector<Element>& inputs) const {
         std::vector<Dim> limits;
         for (const Element& input : inputs)

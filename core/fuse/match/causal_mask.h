@@ -1,4 +1,4 @@
-// Proves that a mask hides just the keys after each query, however it is computed.
+// Proves that an attention mask hides exactly the keys after each query, however the graph computes it.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -9,19 +9,19 @@ namespace fuselens {
 struct CausalMask {
     enum class Padding {
         Possible,
-        /// Any matrix that the model is given is taken to be all ones.
+        /// Every input of rank 2, such as an attention mask, is assumed to be all ones.
         AssumedAway,
     };
 
-    /// For a query's own key and earlier ones, and for later ones. They may be equal.
+    /// The element for a query's own and earlier keys, and the element for later keys. The two may be equal.
     double shown = 0;
     double hidden = 0;
-    /// Those that compute it, but for the arithmetic on sizes.
+    /// The nodes that compute the mask, except for arithmetic on sizes.
     std::vector<NodeId> nodes;
-    /// The inputs that were taken to be ones.
+    /// The model inputs that were assumed to be all ones.
     std::vector<ValueId> ones;
 
-    /// Nothing unless it provably has this form, for a reader in `graph` that broadcasts it to S×T.
+    /// Nothing unless the mask provably has this form when a node in `graph` broadcasts it to S×T.
     static std::optional<CausalMask> of(const Model& model, ValueId mask, GraphId graph, const Dim& queries,
                                         const Dim& keys, Padding padding);
 };

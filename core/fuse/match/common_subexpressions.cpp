@@ -1,5 +1,3 @@
-// Of two equal chains only the starts are twins, so that each match is small. The rest follows as they are applied.
-
 #include "core/fuse/match/common_subexpressions.h"
 
 #include "core/model/graph/description.h"
@@ -17,7 +15,7 @@ bool mayBeShared(const Model& model, const Node& node) {
     return isKnown && node.outputs.size() == 1 && !model.operatorOf(node).has(trait::random | trait::quantizes);
 }
 
-/// Writes what the value holds, or else how it is computed. False if it can have no twin.
+/// Writes what the value holds, or else how it is computed, to `key`. False if the value cannot have a duplicate.
 bool describeValue(std::string& key, const Model& model, ValueId value) {
     using namespace description;
     const Node* node = model.has(value) ? model.producerOf(value) : nullptr;
@@ -30,7 +28,7 @@ bool describeValue(std::string& key, const Model& model, ValueId value) {
     key += '!';
     if (!appendOperation(key, *node))
         return false;
-    // A computed input counts as itself, whatever it holds: it may depend on the twin, which would close a cycle.
+    // A computed input counts by its id, not its contents: it may depend on the duplicate, which would close a cycle.
     for (const ValueId input : node->inputs) {
         key += ',';
         if (!input || !model[input].isStoredConstant() || !appendContents(key, model[input].facts))
@@ -39,7 +37,7 @@ bool describeValue(std::string& key, const Model& model, ValueId value) {
     return true;
 }
 
-/// The values whose description or place may have changed.
+/// The values whose description or position may have changed.
 std::vector<ValueId> redescribedBy(const Model& model, const Changes& changes) {
     std::vector<ValueId> values = changes.values;
     for (const NodeId id : changes.nodes)
@@ -115,7 +113,7 @@ void CommonSubexpressions::moveTo(const Model& model) {
 }
 
 std::vector<ValueId> CommonSubexpressions::affectedBy(const Changes& changes) const {
-    // Those whose twin has changed have read that. What is left are those that have a new one.
+    // A value whose duplicate has changed is covered by what it has read. That leaves the values with a new one.
     std::vector<ValueId> values;
     std::set<std::size_t> seen;
     for (const ValueId id : redescribedBy(model_.value(), changes)) {

@@ -1,3 +1,6 @@
+// Finds duplicates: values of one graph that come from the same operator on the same inputs, or that are known to hold
+// the same tensor sizes. Of two equal chains of nodes, only the first nodes are duplicates, which keeps each match
+// small; the others follow as the matches are applied. The first query builds the index.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -7,22 +10,20 @@
 
 namespace fuselens {
 
-/// Finds twins: values of one graph that come from the same operator on the same inputs, or that hold the same tensor
-/// sizes. It indexes the first revision that it is asked about.
 class CommonSubexpressions {
 public:
-    /// The earliest twin, or none if that is `value` itself. If the model has changed since it was indexed, the answer
-    /// is still a twin, but one may be missed until it has been asked about itself. Several threads may ask.
+    /// The earliest duplicate, or none if that is `value` itself. After a change to the model, an answer is still
+    /// right, but a changed value is found only once it has been queried itself. This is thread-safe.
     ValueId of(const Model& model, ValueId value);
 
-    /// Makes the index right for another revision, at a cost that follows the difference.
+    /// Updates the index for another revision, in time proportional to the difference.
     void moveTo(const Model& model);
-    /// The values for which `of` may answer otherwise after these changes, which led to the indexed revision.
+    /// The values for which `of` may have a new answer after these changes, which led to the indexed revision.
     std::vector<ValueId> affectedBy(const Changes& changes) const;
 
 private:
     struct Entry {
-        /// Of what the value holds, or how it is computed.
+        /// The hash of the value's description.
         std::size_t hash = 0;
         std::uint32_t position = 0;
         NodeId node;
@@ -32,14 +33,14 @@ private:
     };
 
     void indexAll(const Model& model);
-    /// Leaves the value's description in `description_`. Nothing if it can have no twin.
+    /// Also leaves the value's description in `description_`. Nothing if the value cannot have a duplicate.
     std::optional<Entry> entryOf(const Model& model, ValueId value);
-    /// The same, and brings the index up to date for it.
+    /// Updates the value's entry and `description_`. Returns whether the value has an entry.
     bool index(const Model& model, ValueId value);
 
-    /// CommonSubexpressions are neighbours here, the earliest first.
+    /// Duplicates are neighbours in this set, the earliest first.
     std::set<Entry> entries_;
-    /// By value. Empty until a revision is indexed.
+    /// Empty until a revision is indexed.
     std::vector<std::optional<std::set<Entry>::iterator>> entryByValue_;
     /// The revision that `moveTo` was last given.
     std::optional<Model> model_;

@@ -1,4 +1,4 @@
-// Conditions that several fusions share. Each holds for handles that are not bound.
+// Conditions that several fusions share. A condition on a handle that is not bound holds.
 #pragma once
 
 #include "core/fuse/match/site.h"
@@ -17,7 +17,7 @@ Objection unknown(ValueId value, SentenceFormat<Parts...> reason, const Parts&..
     return {say<Parts...>(reason, parts...), value, true};
 }
 
-/// The objection of a function that works something out for both a condition and the replacement.
+/// A condition that holds where `function` returns no Objection. The replacement can then call it for its result.
 template <typename Function>
 Condition succeeds(const Function& function) {
     return [=](const Site& site) -> MaybeObjection {
@@ -44,21 +44,21 @@ Condition sameTypeAsResult(const std::vector<Pattern>& values);
 Condition castsKeepPrecisionOf(const Pattern& x);
 
 Condition hasRank(const Pattern& x, std::int64_t rank);
-/// `x`, whose rank is known, provably has elements.
+/// `x`, whose rank must be known, provably has at least one element.
 Condition isNeverEmpty(const Pattern& x);
 Condition sameShape(const Pattern& a, const Pattern& b);
 /// `vector` has rank 1 and the length of the last axis of `x`.
 Condition spansLastAxisOf(const Pattern& vector, const Pattern& x);
 
-/// Says where the sizes in a shape tensor come from, if not from constants and tensor sizes alone.
+/// Objects, naming the source, if a shape tensor depends on more than constants and tensor sizes.
 MaybeObjection followsFromSizes(const Model& model, ValueId shape);
 
 Condition isConstant(const Pattern& x);
-/// A constant whose numbers can be read, which they cannot if its file is missing.
+/// `x` is a constant whose data can be read, which fails if its external file is missing.
 Condition isReadable(const Pattern& x);
 /// Both `isConstant` and `spansLastAxisOf`.
 Condition isConstantVectorFor(const Pattern& vector, const Pattern& x);
-/// A constant of one element, and of rank 0 or 1, for which `test` holds. `wanted` ends "and must be …".
+/// `x` is a constant of one element and rank 0 or 1 that passes `test`. `wanted` ends the sentence "and must be …".
 Condition isNumber(const Pattern& x, bool (*test)(double), const std::string& wanted);
 /// Nothing but the match reads `inner`, so that fusing removes it. Shape and Size nodes may be excused.
 Condition isReadOnlyHere(const Pattern& inner, bool exceptForShape = false);

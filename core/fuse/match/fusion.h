@@ -1,35 +1,35 @@
+// A Fusion is a rewrite rule as data: a pattern, conditions and a replacement. The engine matches and applies it.
 #pragma once
 
 #include "core/fuse/match/rewrite.h"
 
 namespace fuselens {
 
-/// Apply all goes through these in order. order.h says why, and gives the order within each.
+/// Apply all runs the phases in this order. order.h says why, and gives the order within each.
 enum class Phase {
-    /// A user's own rules, which know the model best.
+    /// A user's own rules come first, since they were written for the model.
     Own,
-    /// Activations and norms, while each step of their formulas is still there.
+    /// Activations and norms, before simplification changes their formulas.
     Formulas,
     /// Simplifications, which clear the way for larger blocks.
     Tidying,
     /// Attention and other blocks of many nodes.
     Blocks,
-    /// Those that add a neighbour to a fused operator.
+    /// Fusions that add a neighbouring node to a fused operator.
     Extensions,
-    /// Those that take nodes which others could use better. They wait until no earlier phase finds anything.
+    /// Fusions that take nodes which others could use better. They wait until no earlier phase finds anything.
     Leftovers,
 };
 
-/// A piece of a large pattern, which a picture may fold into one card.
+/// A piece of a large pattern, which the preview may fold into one card.
 struct Part {
     std::string title;
     /// The part has the matched nodes that lead to this value, unless an earlier part has them.
     Pattern end;
-    /// If this is set, it has only those on the way from here.
+    /// If this is set, the part has only the nodes between this value and `end`.
     std::optional<Pattern> start;
 };
 
-/// A rule, as data. The engine does the walking, the safety checks and the rewiring.
 struct Fusion {
     /// What `--only` takes.
     std::string name;
@@ -39,36 +39,36 @@ struct Fusion {
     std::string formula;
     /// What the matched nodes become, in words.
     std::string becomes;
-    /// What it takes for granted beyond a valid model. With any such assumption, it runs only when chosen.
+    /// What the fusion assumes beyond a valid model. With any assumption, it runs only when chosen.
     std::string assumes;
-    /// Whether that is one sequence without padding. Checks then run nothing else.
+    /// Whether it assumes one sequence without padding. Checks then use only such inputs.
     bool isForOneSequence = false;
-    /// Whether it tidies up at many small sites. Those are shown quietly, and have no near misses.
+    /// Whether it is a small simplification. Its many matches are shown less prominently, and it has no near misses.
     bool isMinor = false;
-    /// Whether Apply all of it also drops what has no node to match: see Transaction::sweep.
+    /// Whether Apply all of this fusion also drops unused weights, functions and imports: see Transaction::sweep.
     bool sweeps = false;
     Pattern pattern;
-    /// Further results. Each is a part of `pattern`, or reads a value that has been bound before it.
+    /// Further values that the match replaces. Each is a part of `pattern`, or reads a value that is bound before it.
     std::vector<Pattern> companions;
     /// Whether Cast nodes may lie anywhere inside the pattern. `castsKeepPrecisionOf` must then be a condition.
     bool throughCasts = false;
-    /// The parts that mark a site as meant to be this fusion. A site that has them all and still fails is worth
-    /// reporting as a near miss. With none, only a site that has the whole pattern is.
+    /// The parts that mark a site as probably meant to be this fusion. A site that has them all and still fails is
+    /// reported as a near miss. Without hallmarks, only a site that has the whole pattern is reported.
     std::vector<Pattern> hallmarks;
     std::vector<Part> parts;
     /// Conditions that tell this fusion from unrelated uses of the same operators. Failing one is no near miss.
     std::vector<Condition> given;
-    /// Conditions under which the replacement is right. They are asked in order, so one may rely on those before it.
+    /// Conditions under which the replacement is right. They are tested in order, so one may rely on earlier ones.
     std::vector<Condition> where;
-    /// Gives the new value of the pattern: a result that it makes, a constant, or a value that is there already.
+    /// Returns what replaces the pattern's value: a new node's output, a constant, or an existing value.
     std::function<Operand(Rewrite&)> replacement;
 
-    /// How it is written, for people: a rule, or the C++ of a built-in one.
+    /// The source that is shown to users: a rule, or the C++ file of a built-in fusion.
     std::string text;
-    /// For a user's rule, the name of the text that it is in, which mostly is a file.
+    /// For a user's rule, where it came from, which is usually a file's path.
     std::string source;
 
-    /// Conditions from a user's C++ need not be.
+    /// Only a fusion from a user's C++ has no text, and its conditions need not be thread-safe.
     bool isFitForThreads() const { return !text.empty(); }
     /// A sentence on what it assumes, or "".
     std::string caveat() const {
@@ -76,7 +76,7 @@ struct Fusion {
     }
 };
 
-/// The names of those that run without being chosen by name or click.
+/// The names of the fusions that run without being chosen by name or click.
 inline std::vector<std::string> withoutAssumptions(const std::vector<const Fusion*>& fusions) {
     std::vector<std::string> names;
     for (const Fusion* fusion : fusions)

@@ -23,7 +23,7 @@ bool isHalf(const Model& model, ValueId part, std::int64_t index, Pairing pairin
     return width > 0 && width % 2 == 0 && strideOfPart(model, part) == wanted;
 }
 
-/// Every layer asks about the same table, which may be large.
+/// The answers are cached, since every layer asks about the same table, which may be large.
 bool hasEqualPairs(const TensorPtr& table, Pairing pairing) {
     static std::mutex mutex;
     static std::array<std::map<std::weak_ptr<const Tensor>, bool, std::owner_less<>>, 2> answers;
@@ -40,7 +40,7 @@ bool hasEqualPairs(const TensorPtr& table, Pairing pairing) {
     return known[table];
 }
 
-/// Whether the node writes the last axis of a tensor twice.
+/// Whether the node repeats the last axis, as from [a, b] to [a, b, a, b].
 bool doublesRows(const Model& model, const Node& node) {
     const Facts& result = model[node.outputs.front()].facts;
     if (node.is("Concat"))
@@ -49,7 +49,7 @@ bool doublesRows(const Model& model, const Node& node) {
     return (node.is("Tile") || node.is("Expand")) && before && *before * 2 == widthOf(result);
 }
 
-/// The nodes by which this one writes each element twice in a row. Empty if it does not.
+/// The nodes that repeat each element, as from [a, b] to [a, a, b, b], ending in this one. Empty if it does not.
 std::vector<NodeId> doublingOfElements(const Model& model, NodeId id) {
     const Node& node = model[id];
     if (node.is("Gather") && node.input(0) && node.input(1) && isOnLastAxis(node, model[node.input(0)].facts)) {
@@ -65,7 +65,7 @@ std::vector<NodeId> doublingOfElements(const Model& model, NodeId id) {
     return {};
 }
 
-/// The input whose rows the node passes on whole, or maps element by element.
+/// The input whose last axis the node passes on unchanged, or maps element by element.
 ValueId rowsFrom(const Model& model, const Node& node) {
     if (!node.domain.empty() || !node.input(0) || node.hasReferences())
         return {};

@@ -1,5 +1,4 @@
-// Tensors whose last axis is taken in pairs: as two halves, or as neighbours.
-
+// Patterns and proofs for tensors whose last axis is taken in pairs, as in rotary embeddings and gated activations.
 #pragma once
 
 #include "core/fuse/match/conditions.h"
@@ -7,17 +6,18 @@
 
 namespace fuselens::patterns {
 
+/// In a last axis of size n, element i is paired with i + n/2, or element 2i with 2i + 1.
 enum class Pairing { Halves, Neighbours };
 
 /// A Slice of `x`, or any output of a Split of it.
 Pattern partOf(const Pattern& x);
-/// What such a part takes of the last axis. Nothing if it cuts another.
+/// The elements of the last axis that such a part takes. Nothing if it cuts another axis.
 std::optional<Stride> strideOfPart(const Model& model, ValueId part);
 
 /// `first` and `second`, both from `partOf(x)`, are the halves of the last axis of `x`, or its even and odd elements.
 Condition arePairsOf(const Pattern& x, const Pattern& first, const Pattern& second, Pairing pairing);
 
-/// The nodes that show the two elements of each pair in the value's last axis to be equal.
+/// Proves that both elements of each pair in the value's last axis are equal. Returns the nodes that the proof uses.
 std::expected<std::vector<NodeId>, Objection> whyPairsAreEqual(const Model& model, ValueId value, Pairing pairing);
 
 } // namespace fuselens::patterns

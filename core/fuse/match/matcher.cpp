@@ -1,5 +1,12 @@
-// A backtracking search over a list of goals, each a pattern that some value must fit. Its depth follows the size of
-// the pattern, never that of the graph. To explain a miss, the same search may pass over one misfit.
+// The matcher is a backtracking search over a linked list of goals, each a pattern that some value must fit. Solving an
+// operator's goal puts one goal for each of its inputs in front of the rest. When the list is empty, the conditions are
+// tested, and a failed one backtracks like any other failure. The depth follows the size of the pattern, not the graph.
+//
+// Example: `x * Sigmoid(x)` at Mul(s, a), where s = Sigmoid(a). The search binds x to s, finds that a is no Sigmoid,
+// and swaps the operands of the commutative Mul. Now x is a, and the input of the Sigmoid is that same value.
+//
+// To explain a near miss, the same search runs in a tolerant mode, in which it may pass over one mismatch. The fit that
+// covers the most nodes, and then has the mildest mismatch or passes the most conditions, is reported.
 #include "core/fuse/match/matcher.h"
 
 #include "core/base/sort_unique.h"
@@ -15,7 +22,7 @@ namespace {
 
 using Kind = PatternData::Kind;
 
-/// The most Identity and Cast nodes passed over in a row.
+/// The most Identity and Cast nodes that are skipped in a row.
 constexpr int mostSkips = 3;
 
 bool mayEndIn(const Pattern& pattern, const Model& model, ValueId value) {
@@ -29,13 +36,13 @@ struct Goal {
     Use use;
     int skipsLeft = 0;
     const Goal* rest = nullptr;
-    /// For the goal that asks a guard's test: how many misfits there were before the guarded pattern.
+    /// Set for the goal that runs a guard's test: the number of mismatches before the guarded pattern.
     std::optional<std::size_t> mismatchesBefore;
     /// A companion has no value yet.
     bool isCompanion = false;
 };
 
-/// The values that a companion may give: those a few nodes after the nearest of its parts that is bound.
+/// The values at which a companion may match: those a few nodes downstream of its nearest part that is bound.
 std::vector<ValueId> companionCandidates(const Pattern& companion, const Site& site) {
     constexpr std::size_t most = 512;
     std::vector<std::pair<const Pattern*, int>> parts{{&companion, 0}};
@@ -49,7 +56,7 @@ std::vector<ValueId> companionCandidates(const Pattern& companion, const Site& s
         return {};
     const Model& model = site.model;
     std::vector candidates{site[*parts[next].first]};
-    if (const Node* node = model.producerOf(candidates.front())) // it may be another output of that
+    if (const Node* node = model.producerOf(candidates.front())) // the companion may be another output of that node
         candidates.append_range(node->outputs | std::views::filter(&ValueId::operator bool));
     std::size_t done = 0;
     for (int steps = parts[next].second; steps > 0; --steps)
@@ -63,7 +70,7 @@ std::vector<ValueId> companionCandidates(const Pattern& companion, const Site& s
 
 class Search {
 public:
-    /// `finish` hears of each complete fit, and ends the search by returning true.
+    /// `finish` is called for each complete fit, and ends the search by returning true.
     Search(Site start, const Fusion& fusion, bool tolerant, std::function<bool(Search&)> finish)
         : site(std::move(start)), model_(site.model), fusion_(fusion), tolerant_(tolerant), finish_(std::move(finish)) {
         site.bindings.reserve(16);
@@ -94,7 +101,7 @@ private:
                              const Goal placed{.pattern = goal->pattern, .value = place, .rest = goal->rest};
                              return solve(&placed);
                          });
-        if (goal->mismatchesBefore) // after a misfit, the handles that the test reads may not be bound
+        if (goal->mismatchesBefore) // after a mismatch, the handles that the test reads may not be bound
             return (mismatches.size() > goal->mismatchesBefore || (*goal->pattern)->test(site, goal->value)) &&
                    solve(goal->rest);
         if (const ValueId bound = site[*goal->pattern])
@@ -103,7 +110,7 @@ private:
         return (mayFit(*goal) && bind(*goal)) || skipNode(*goal);
     }
 
-    /// A quick look that spares most of the search.
+    /// A quick test that avoids most of the search.
     bool mayFit(const Goal& goal) const {
         return (goal.use.node && mayTolerate()) || mayEndIn(*goal.pattern, model_, goal.value);
     }
@@ -207,7 +214,7 @@ private:
         return false;
     }
 
-    /// Tries the goal again behind an Identity or a Cast. Constants need no detour: inference has folded those.
+    /// Tries the goal again before an Identity or a Cast. Constants do not need that, since inference has folded them.
     bool skipNode(const Goal& goal) {
         const Node* node = goal.skipsLeft > 0 && goal.value ? producerOf(goal.value) : nullptr;
         const Kind kind = (*goal.pattern)->kind;
@@ -222,7 +229,7 @@ private:
         return solved;
     }
 
-    /// A node that a pattern may include: in the graph of the result, with a meaning that we can read off it.
+    /// The producer, if a pattern may include it: in the result's graph, from opset 7 on, and with known attributes.
     const Node* producerOf(ValueId value) const {
         const NodeId id = model_[value].producer;
         if (!id)
@@ -232,7 +239,7 @@ private:
         return readable && node.graph == model_[site.result].graph ? &node : nullptr;
     }
 
-    /// Overridable defaults come in bulk and have one remedy, so they do not count as the one misfit.
+    /// Overridable initializers come in bulk and have one remedy, so they do not count as the one tolerated mismatch.
     bool mayTolerate() const {
         return tolerant_ &&
                std::ranges::all_of(mismatches, [](const Mismatch& m) { return m.kind == Mismatch::Kind::Overridable; });
@@ -247,7 +254,7 @@ private:
         return solved;
     }
 
-    /// The handles that were just bound to a value that is no such operator stay free for their other uses.
+    /// Like `tolerate`, but first frees the operator handles just bound to this value, so they can match elsewhere.
     bool tolerateUnbound(const Goal& goal, Mismatch::Kind kind) {
         if (!mayTolerate())
             return false;
@@ -263,13 +270,13 @@ private:
     const Model& model_;
     const Fusion& fusion_;
     bool tolerant_;
-    /// A rule with many operands that commute has more ways to fit than can be tried.
+    /// A user's rule with many commutative operands may have more ways to fit than can be tried.
     std::int64_t stepsLeft_ = fusion_.source.empty() ? INT64_MAX : 100'000;
     std::function<bool(Search&)> finish_;
 };
 
-/// A replacement would drop what neither the operator's entry nor the pattern knows of. A pattern for any operator
-/// makes nothing of what its node computes.
+/// Objects to a node with an attribute or input that neither its Operator nor the pattern knows, since the replacement
+/// would drop that. `anyOp` is exempt: it assumes nothing about what its node computes.
 MaybeObjection objectionToUncoveredNode(const Site& site) {
     for (const auto& [pattern, value] : site.bindings) {
         if (pattern->kind != Kind::Operator || (pattern->name.empty() && pattern->traits == 0))

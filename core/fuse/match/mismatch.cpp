@@ -44,7 +44,7 @@ Sentence formulaOf(const Pattern& pattern, const Site& site, int depth) {
     return say("{}({})", name, Sentence::detail(joined(required, ", ")));
 }
 
-/// What the attribute must be: its own wish, or what it is at an earlier node.
+/// What the attribute must be: the value in the pattern, or else the value that an earlier node has bound.
 std::optional<Attribute> wantedOf(const Site& site, const AttributePattern& handle) {
     return handle.data->wanted ? Attribute{handle.data->name, *handle.data->wanted} : site.attribute(handle);
 }

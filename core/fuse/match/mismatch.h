@@ -1,3 +1,4 @@
+// The ways in which a value can fail to fit a pattern, and the sentence that explains each to the user.
 #pragma once
 
 #include "core/fuse/match/site.h"
@@ -25,7 +26,7 @@ struct Mismatch {
     Use use;
 };
 
-/// How `value`, read at `use`, fails a pattern that has no parts.
+/// How `value`, read at `use`, fails a leaf of a pattern, such as a constant. Nothing if it fits.
 std::optional<Mismatch::Kind> leafMismatch(const Model& model, const Pattern& pattern, ValueId value, Use use);
 
 /// The first of the pattern's attributes that the node does not fit, or null.

@@ -1,4 +1,4 @@
-// The parts of the pattern language that are not public. docs/built-in-fusions.md shows it at work.
+// The parts of the pattern language that are not public. docs/built-in-fusions.md has examples.
 #pragma once
 
 #include "core/model/graph/operator.h"
@@ -15,7 +15,7 @@ struct Site;
 struct AttributePattern {
     struct Data {
         std::string name;
-        /// What a node without the attribute counts as having. Without this, such a node does not fit.
+        /// The value that stands in for a missing attribute. Without one, a node that lacks the attribute does not fit.
         std::optional<Attribute::Value> fallback;
         /// The only value that fits, if there is one.
         std::optional<Attribute::Value> wanted;
@@ -29,15 +29,16 @@ struct AttributePattern {
     std::optional<Attribute> of(const Node& node) const;
 };
 
-/// By distance from a value, a set of operators as their `bitOfOperator`.
+/// For each distance upstream of a value, a Bloom filter of the operators within that distance: see `bitOfOperator`.
 using OperatorDigest = std::array<std::uint64_t, 4>;
 
+/// One node of a pattern's tree. The kinds after Operator wrap their `parts`, and code relies on that order.
 struct PatternData {
     enum class Kind { Value, Computed, Constant, Scalar, Literal, Absent, Operator, Output, View, OneOf, Guard };
     using Test = std::function<bool(const Site&, ValueId)>;
 
     Kind kind = Kind::Value;
-    /// What explanations call it, or an operator's name.
+    /// The name of a value in explanations, or the name of an operator.
     std::string name;
     std::string domain;
     /// An operator's inputs, or the alternatives.
@@ -46,24 +47,24 @@ struct PatternData {
     bool isIrrational = false;
     /// Whether the number counts as rounded to the type of the constant, as 0.1 is.
     bool isRounded = false;
-    /// Whether an operator may have more inputs than `parts`, and the value may be any of its outputs.
+    /// Whether the node may have more inputs than `parts`, and the value may be any of its outputs.
     bool isOpen = false;
     Test test;
-    /// For an operator without a name, those of which it needs one.
+    /// For an operator without a name: the traits of which it needs at least one.
     Traits traits = 0;
     std::vector<AttributePattern> attributes;
-    /// Which output of its one part an Output is.
+    /// For an Output: which output of its only part it is.
     std::size_t output = 0;
-    /// What a View is a view of.
+    /// For a View: the value that it rearranges.
     std::optional<Pattern> source;
     /// Whether the views of a value go on through a Mul or Div by a number.
     bool viewsThroughFactors = false;
 
-    // These follow from the others.
-    /// The operators that a value must come from to fit, by name or by trait. With neither, any value may do.
+    // The rest is derived from the members above, to reject a value quickly.
+    /// The operators, by name or by trait, that may produce a value that fits. With neither, any value may fit.
     std::vector<std::string> endings;
     Traits endingTraits = 0;
-    /// By distance, the operators that must occur no further than that upstream of a value.
+    /// The operators that must occur upstream of a value that fits.
     OperatorDigest needs{};
 
     bool mayFit(const OperatorDigest& found) const {
@@ -75,7 +76,7 @@ struct PatternData {
     bool mayEndIn(const Node* node, const Operators& operators) const;
 };
 
-/// Several operators share each bit.
+/// The operator's bit in an OperatorDigest. Several operators share each bit.
 inline std::uint64_t bitOfOperator(const std::string& op) {
     return 1ULL << (std::hash<std::string>()(op) % 64);
 }
@@ -102,17 +103,17 @@ Pattern outputOf(const Pattern& node, std::size_t index);
 /// Any value of an attribute.
 AttributePattern attribute(std::string name, std::optional<Attribute::Value> fallback = {});
 AttributePattern attributeIs(std::string name, Attribute::Value wanted, std::optional<Attribute::Value> fallback = {});
-/// An operator whose node also fits these. It is a new handle.
+/// A new handle like `node`, whose attributes must also fit.
 Pattern with(const Pattern& node, std::vector<AttributePattern> attributes);
 
-/// `x` after one to `limit` nodes that only rearrange it, however they are spelled. `Site::view` says what they do.
+/// `x` after one to `limit` nodes that only rearrange it, such as Reshape and Transpose. See `Site::view`.
 Pattern viewOf(const Pattern& x, int limit);
-/// Any value. Its `Site::views` also go through factors.
+/// Any value. `Site::views` of it also looks through a Mul or Div by a number.
 Pattern scaledValue(std::string name);
 
 /// `pattern`, where `test` holds for its value. Unlike a condition, it explains nothing and can steer `oneOf`.
 Pattern suchThat(const Pattern& pattern, PatternData::Test test);
-/// `x` after up to `limit` steps, each one of those that `steps` makes of the value before.
+/// `x` after zero to `limit` steps. `steps` gives the alternatives for one step after a value.
 Pattern repeated(const Pattern& x, int limit, const std::function<std::vector<Pattern>(const Pattern&)>& steps);
 /// Any of the Gelu operators.
 Pattern geluOf(const Pattern& x);

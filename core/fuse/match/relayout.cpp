@@ -1,3 +1,12 @@
+// Converters from channels-last frameworks leave Transposes around nodes that would work in any layout. Pushing one
+// Transpose past one node at a time can add more than it removes, or never end, so whole regions are moved instead.
+//
+// A region grows from a Transpose over the nodes that can take transposed inputs. Then its border is counted: a
+// Transpose there may cancel, while any other value that enters or leaves needs a new one. The region is rewritten only
+// if fewer Transposes are left, which guarantees a fixed point, and if those move no more elements.
+//
+// Example: in Transpose(Relu(Transpose(a)) + Transpose(b)), where the outer Transpose undoes the inner ones, the region
+// is the Relu and the Add. All three Transposes cancel, and Relu(a) + b is left.
 #include "core/fuse/match/relayout.h"
 
 #include "core/model/operators/evaluation.h"
@@ -11,12 +20,13 @@
 namespace fuselens {
 namespace {
 
-/// A larger region is turned piece by piece.
+/// A larger region is transposed piece by piece.
 constexpr std::size_t mostNodes = 64;
 constexpr std::int64_t mostReaders = 32;
 /// A larger constant is not worth a second copy.
 constexpr std::int64_t largestConstant = 1 << 16;
 
+/// An estimate of the number of elements, which takes each dynamic size to be 64.
 double elementsIn(const Facts& facts) {
     return product(*facts.shape).magnitudeAt(64);
 }
@@ -29,7 +39,7 @@ bool isSoftmax(const Node& node) {
     return node.is("Softmax") || node.is("LogSoftmax");
 }
 
-/// Not negative, if it is valid.
+/// The node's axis, counted from the start.
 std::int64_t axisOf(const Node& node, std::int64_t rank) {
     const std::int64_t axis = node.integer("axis", isSoftmax(node) ? -1 : 0);
     return axis < 0 ? axis + rank : axis;
@@ -46,6 +56,7 @@ bool hasKnownAxes(const Model& model, const Node& node, std::int64_t rank) {
     return node.is("Slice") && !cutsOfSlice(node, model.inputFacts(node)).value_or(Cuts()).empty();
 }
 
+/// The indexes of the inputs that would be transposed. Single numbers, axes and pads are not among them.
 std::vector<std::size_t> dataInputs(const Model& model, const Node& node) {
     const bool isElementwise = model.operatorOf(node).has(trait::elementwise);
     std::vector<std::size_t> indexes;
@@ -79,6 +90,7 @@ bool canTakeTransposed(const Model& model, const Node& node, std::size_t rank) {
     return !data.empty() && std::ranges::all_of(data, fits) && std::ranges::all_of(node.outputs, isWhole);
 }
 
+/// The permutation that the output of a reduction without `keepdims` has, if its input has `order`.
 Integers orderAfterReduction(const Model& model, const Node& node, const Integers& order) {
     const std::set<std::int64_t> gone = Reduction::of(model, node)->axes;
     Integers left;
@@ -88,8 +100,8 @@ Integers orderAfterReduction(const Model& model, const Node& node, const Integer
     return left;
 }
 
-/// ONNX Runtime's Softmax moves its axis to the end and back, and more slowly than Transpose does. Only on a tiny
-/// tensor is a node less worth that.
+/// The extra time that the node takes in this order, as the elements that a Transpose moves in that time. ONNX
+/// Runtime's Softmax moves its axis to the end and back, more slowly than Transpose does, except on tiny tensors.
 double addedWork(const Node& node, const Integers& order, double elements) {
     const std::int64_t axis = axisOf(node, std::ssize(order));
     const double detour = elements * (elements <= 4096 ? 2 : 6);
@@ -105,6 +117,7 @@ TensorPtr transposedConstant(const Model& model, const TensorPtr& tensor, const 
                     {tensor->type, permuted(*input.shape, order)});
 }
 
+/// Makes the node with its axes, pads or bounds adapted. `sketch` has the inputs transposed by `order`.
 Operand makeOnTransposed(Rewrite& r, const Node& node, Sketch sketch, const Integers& order) {
     const Integers place = inverseOf(order);
     const Operator& op = r.model.operatorOf(node);
@@ -130,11 +143,11 @@ Operand makeOnTransposed(Rewrite& r, const Node& node, Sketch sketch, const Inte
     return r.sliced(sketch.inputs.front(), cuts);
 }
 
-/// The Transposes that would go, less those that would come.
+/// The gain of a change: the Transposes that would go minus the new ones, in nodes and in elements.
 struct Balance {
     int count = 0;
     double volume = 0;
-    /// Of those that would go.
+    /// The removed Transpose with the lowest id.
     NodeId first;
 
     void remove(NodeId id, const Facts& facts) {
@@ -239,7 +252,7 @@ private:
                 take(value.producer);
             if (!goesDown || !(isInside(id) || permOf(producer)) || model_.hasMoreUsesThan(id, mostReaders))
                 continue;
-            // The order of uses depends on the history, and the region must not.
+            // The order of uses depends on the history of edits, and the region must not.
             for (const NodeId reader : std::set(std::from_range, model_.usesOf(id) | std::views::transform(&Use::node)))
                 take(reader);
         }
@@ -288,7 +301,7 @@ private:
         return exit;
     }
 
-    /// A Transpose from the region straight back into it would be counted twice.
+    /// Whether a value leaves the region and comes straight back, as through a Transpose, which would be counted twice.
     bool feedsItself() const {
         return std::ranges::any_of(nodes_, [&](NodeId id) {
             return std::ranges::any_of(dataOf(model_[id]), [&](ValueId input) {
@@ -311,7 +324,7 @@ public:
     Builder(const Relayout& region, Rewrite& r)
         : region_(region), r_(r), model_(r.model), order_(region.permutation_) {}
 
-    /// Its recursion ends with the region.
+    /// Makes the transposed node, after its producers in the region.
     void make(NodeId id) {
         if (!made_.insert(id).second)
             return;

@@ -1,4 +1,4 @@
-// Transposes go away when the nodes between them work with their axes in another order.
+// Removes Transposes by letting the nodes between them work on another order of axes.
 #pragma once
 
 #include "core/fuse/match/rewrite.h"

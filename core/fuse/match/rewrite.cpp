@@ -9,14 +9,14 @@
 namespace fuselens {
 namespace {
 
-/// A multiple of one of a source's sizes.
+/// A multiple of the size of one axis of a source.
 struct SizeTerm {
     std::size_t source = 0;
     std::int64_t axis = 0;
     std::int64_t factor = 1;
 };
 
-/// One that is the size, or else two that add up to it, as a cache and new tokens do. Empty if there are none.
+/// One term that equals `size`, or else two that add up to it, as cached and new tokens do. Empty if there are none.
 std::vector<SizeTerm> termsOfSize(const Dim& size, const std::vector<Shape>& sources) {
     std::vector<std::pair<SizeTerm, Dim>> all;
     for (const auto& [source, shape] : std::views::enumerate(sources))
@@ -34,7 +34,7 @@ std::vector<SizeTerm> termsOfSize(const Dim& size, const std::vector<Shape>& sou
     return best;
 }
 
-/// The values before `value` that are still there when `removed` has gone.
+/// The nearest values upstream of `value` that outlive the `removed` nodes.
 std::vector<Operand> survivorsBefore(const Model& model, ValueId value, const std::set<NodeId>& removed) {
     std::vector<Operand> survivors;
     std::set<ValueId> seen{ValueId()};
@@ -282,7 +282,7 @@ void Rewrite::redirectShapeReaders() {
         return std::ranges::contains(patch_.values, model[id].outputs.front(), &Patch::NewValue::redefines);
     });
 
-    // Most of them serve only the match. Seeing what would go if none held on tells which.
+    // Most Shape nodes serve only the match. A trial patch that detaches them all shows which are still needed.
     Patch trial = patch_;
     for (const NodeId reader : readers)
         trial.values.push_back({.redefines = model[reader].outputs.front()});

@@ -22,8 +22,8 @@ Match matchFor(const Fusion& fusion, const Site& site, const Target& target) {
             .ones = rewrite.ones};
 }
 
-/// Why the host would get a new node, in place of some that the target runs itself. Arithmetic on sizes is its job
-/// anyway.
+/// Objects if a new node would fall back to the host (usually the CPU) where the target ran the old nodes itself. Nodes
+/// on integers, such as arithmetic on sizes, are the host's job anyway.
 std::string fallbackToHost(const Model& model, const Patch& patch, const Patch::NewNode& added, const Target& target) {
     if (!target.host || target.kernels.empty() || added.node.definition || !added.node.domain.empty())
         return "";
@@ -40,7 +40,7 @@ std::string fallbackToHost(const Model& model, const Patch& patch, const Patch::
     return formatted("{}, so it would go to {}", lack->reason, target.host->name);
 }
 
-/// A node that the target cannot run is no loss where it replaces one of which the same is true.
+/// Why the target cannot run the patch, or "". A missing kernel is no loss if a replaced node lacked it too.
 std::string missingKernel(const Model& model, const Patch& patch, const Target& target) {
     for (const Patch::NewNode& added : patch.nodes) {
         std::string reason =
@@ -109,7 +109,7 @@ std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& pa
         const auto need = [&] { return formatted("{} needs opset {}", added.node.op, added.node.opset); };
         if (options_.keepOpset && opset > modelOpset && modelOpset > 0)
             return Match::Block{formatted("{}, and the model is to keep opset {}", need(), modelOpset), {}, true};
-        // The answer holds for the whole model, and `keepsObstacles` looks after it.
+        // The answer holds for the whole model, so its reads are not logged; `keepsObstacles` revalidates it.
         if (!opsetObstacles_.contains({opset, &target}))
             opsetObstacles_[{opset, &target}] = obstacleToRaising(model.loggingTo(nullptr), opset, target);
         if (const std::string& reason = opsetObstacles_[{opset, &target}]; !reason.empty())

@@ -1,3 +1,4 @@
+// Finds the matches and near misses of fusions in a model, and checks whether the target can run the replacements.
 #pragma once
 
 #include "core/fuse/match/common_subexpressions.h"
@@ -7,7 +8,7 @@ namespace fuselens {
 
 struct SearchOptions {
     TargetPtr target;
-    /// All that there are, to say which would take a match that is blocked.
+    /// All known targets, so that a blocked match can say which of them would accept it.
     std::vector<TargetPtr> targets;
     /// Blocks the matches that would raise the model's opset.
     bool keepOpset = false;
@@ -15,7 +16,7 @@ struct SearchOptions {
     bool operator==(const SearchOptions&) const = default;
 };
 
-/// Names a match across revisions: fusing redefines a value, so its id stays.
+/// Identifies a match across revisions. Fusing gives a value a new producer, and keeps its id.
 struct MatchKey {
     const Fusion* fusion = nullptr;
     ValueId result;
@@ -27,14 +28,14 @@ struct Match {
     /// Why a match cannot be applied with the options that it was found with.
     struct Block {
         std::string reason;
-        /// The other targets for which it can.
+        /// The other targets for which the match could be applied.
         std::vector<std::string> targets;
-        /// Whether it could be, if the opset were allowed to rise.
+        /// Whether the match could be applied if the opset were allowed to rise.
         bool byKeptOpset = false;
     };
 
     MatchKey key;
-    /// The pattern's nodes and all that only they need, without Constant nodes, by id.
+    /// The matched nodes and those that become dead code with them, sorted by id and without Constant nodes.
     std::vector<NodeId> nodes;
     Patch patch;
     /// Other nodes that the patch relies on.
@@ -42,34 +43,34 @@ struct Match {
     std::optional<Block> block;
     /// Inputs of the model that the patch assumes to be all ones.
     std::vector<ValueId> ones;
-    /// From `Finder::all`: what it took to find the match, and the stamp of that.
+    /// From `Finder::all`: the pieces of the model that were read to find the match, and their stamp at that time.
     std::vector<Piece> read;
     std::uint64_t stamp = 0;
 
-    /// Whether it is known to be just as good in this later revision.
+    /// Whether the match is known to be still valid in a later revision, since nothing that it read has changed.
     bool holdsIn(const Model& model) const { return !read.empty() && model.stampOf(read) == stamp; }
 };
 
 using MatchPtr = std::shared_ptr<const Match>;
 
-/// Whether `inner` is not worth offering beside `outer`, as a layer norm without its bias is not beside the whole. A
-/// match that Apply all would pass over hides none that it would apply, tidying hides no fusion, and no other fusion
-/// hides a user's.
+/// Whether `inner` lies within `outer` and is not worth offering beside it, like a layer norm without its bias beside
+/// the whole one. A match that Apply all would skip hides none that it would apply, a minor fusion hides only minor
+/// ones, and no other fusion hides a user's rule.
 bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isInnerBlocked);
 
-/// Finds matches in revisions of one model, with one set of options. Copies share their index of twins.
+/// Finds matches in revisions of one model, with one set of options. Copies share their CommonSubexpressions.
 class Finder {
 public:
     explicit Finder(SearchOptions options) : options_(std::move(options)) {}
 
     std::optional<Match> at(const Model& model, MatchKey key);
-    /// The matches at these values, without those that another hides. It forgets what it knew of earlier revisions.
+    /// The matches at these values, without those that another hides. Cached results of earlier revisions are dropped.
     std::vector<MatchPtr> all(const Model& model, const Fusion* fusion, const std::vector<ValueId>& candidates);
 
-    /// Takes in what a copy has found out about the same revision.
+    /// Merges the cached opset obstacles of a copy that has searched the same revision.
     void learnFrom(Finder& copy) { opsetObstacles_.merge(copy.opsetObstacles_); }
     CommonSubexpressions& subexpressions() { return *subexpressions_; }
-    /// Whether the same opsets are still out of reach, and for the same reasons, after these nodes have changed.
+    /// Whether the cached answers on raising the opset still hold after these nodes have changed.
     bool keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const;
 
 private:
@@ -83,7 +84,7 @@ private:
 
 using AttemptPtr = std::shared_ptr<const Attempt>;
 
-/// The attempt at `key`, if the site was evidently meant to be that fusion and is not. Else null.
+/// The attempt at `key` if it is a near miss, which means that it has the fusion's hallmarks and fails. Else null.
 AttemptPtr nearMissAt(const Model& model, MatchKey key);
 
 /// The closest attempt of `fusion` that includes `node`, however far off it is.

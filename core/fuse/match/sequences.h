@@ -1,4 +1,4 @@
-// Sequences whose elements can be told from the graph.
+// An ONNX sequence whose elements are known from the graph, since it is built from tensors or split from one.
 #pragma once
 
 #include "core/fuse/match/rewrite.h"
@@ -7,29 +7,28 @@ namespace fuselens {
 
 class KnownSequence {
 public:
-    /// For one that is built from tensors, or split from one.
     static std::optional<KnownSequence> of(const Model& model, ValueId sequence);
 
-    /// Nothing if it is split from an axis of open size.
+    /// Nothing if the sequence is split from a dynamic axis.
     std::optional<std::int64_t> length() const { return length_; }
     /// Counts a negative position from the end. Nothing if there is no such element.
     std::optional<std::int64_t> indexOf(std::int64_t position) const;
     Operand element(Rewrite& r, std::int64_t index) const;
-    /// Whether its elements are there already.
+    /// Whether the elements are values of the graph already, and not parts of a split.
     bool isList() const { return !split_; }
-    /// Whether it is a list that a Concat can join. ONNX Runtime lets an empty element have any shape, and ONNX's
-    /// checker would not.
+    /// Whether a Concat can join the elements. None may be empty, since ONNX Runtime lets an empty element have any
+    /// shape, and ONNX's checker does not.
     bool canJoin(const Model& model) const;
 
 private:
-    /// The nodes that make it.
+    /// The nodes that build the sequence.
     std::vector<NodeId> nodes_;
     std::vector<ValueId> elements_;
     std::optional<std::int64_t> length_;
 
     const Node* split_ = nullptr;
     std::size_t axis_ = 0;
-    /// The size of each part, or of all.
+    /// The size of each part, or one size for all parts.
     Integers sizes_{1};
 };
 

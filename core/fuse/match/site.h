@@ -1,3 +1,4 @@
+// A Site is a place in a model where a pattern fits: it says which value each handle of the pattern stands for.
 #pragma once
 
 #include "core/base/sentence.h"
@@ -9,7 +10,6 @@ namespace fuselens {
 
 class CommonSubexpressions;
 
-/// A place in a model where a pattern fits: which value each handle stands for.
 struct Site {
     const Model& model;
     /// The value of the whole pattern.
@@ -17,10 +17,10 @@ struct Site {
     /// Null where repeated computations are not looked for.
     CommonSubexpressions* subexpressions = nullptr;
     std::vector<std::pair<const PatternData*, ValueId>> bindings;
-    /// The nodes passed on the way, some more than once.
+    /// The matched nodes, some more than once.
     std::vector<NodeId> visited;
 
-    /// Nothing, for an omitted input or a handle in an alternative that was not taken.
+    /// The value that a handle is bound to. None for an omitted input, or in an alternative that was not taken.
     ValueId operator[](const Pattern& pattern) const;
     bool has(const Pattern& pattern) const { return static_cast<bool>((*this)[pattern]); }
     const Facts& facts(const Pattern& pattern) const { return model[(*this)[pattern]].facts; }
@@ -33,15 +33,15 @@ struct Site {
     Sentence name(ValueId value) const { return Sentence::name(model[value].name); }
     Sentence name(NodeId node) const { return Sentence::name(model.label(node)); }
     Sentence nodeName(const Pattern& pattern) const { return name(nodeId(pattern)); }
-    /// Of the first matched node that has the handle. Nothing if there is none.
+    /// The attribute of the first matched node whose pattern has the handle. Nothing if there is none.
     std::optional<Attribute> attribute(const AttributePattern& handle) const;
     /// What the nodes of a `viewOf` do to its source. Nothing if too little is known of the shapes.
     std::optional<ElementOrder> view(const Pattern& pattern) const;
-    /// A value as a view of itself and of ever earlier values. Empty if its shape is not known.
+    /// `viewsBehind` the value of the pattern.
     std::vector<View> views(const Pattern& pattern) const;
     /// Each visited node once, by id.
     std::vector<NodeId> nodes() const;
-    /// The inputs by which `from` leads through visited nodes to `to`, in that direction.
+    /// The node inputs along a path of matched nodes from `from` to `to`, in that order. Empty if there is none.
     std::vector<Use> path(ValueId from, ValueId to) const;
     /// The shape of a value whose rank a condition has established.
     const Shape& shape(const Pattern& pattern) const { return facts(pattern).shape.value(); }
@@ -57,7 +57,7 @@ struct Objection {
     bool isUnknown = false;
 };
 
-/// No objection means yes.
+/// Empty if the condition holds.
 using MaybeObjection = std::optional<Objection>;
 using Condition = std::function<MaybeObjection(const Site&)>;
 

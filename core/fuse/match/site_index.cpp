@@ -6,7 +6,8 @@ namespace fuselens {
 
 namespace {
 
-/// Whether anything may lie behind it. The matcher passes over the first two, and the third would be quadratic.
+/// Whether to assume that any operator lies upstream. The matcher skips Identity and Cast, and following many inputs
+/// would take quadratic time.
 bool isOpaque(const Node& node) {
     return node.is("Identity") || node.is("Cast") || node.inputs.size() > 16;
 }

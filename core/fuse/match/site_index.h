@@ -1,31 +1,30 @@
+// An index of a revision's values by their operator, each with a digest of the operators upstream. A fusion is tried
+// only where both fit its pattern, so one that matches nowhere costs almost nothing.
 #pragma once
 
 #include "core/fuse/match/fusion.h"
 
 namespace fuselens {
 
-/// By distance, the operators that occur no further than that upstream of the value, to hold against a pattern's
-/// `needs`.
+/// The digest of the operators upstream of the value, for `PatternData::mayFit`.
 OperatorDigest operatorsBefore(const Model& model, ValueId value);
 
-/// The results of one revision by their operator, each with a digest of the operators before it. So a fusion is tried
-/// only where it may well match, and one that matches nowhere costs next to nothing.
 class SiteIndex {
 public:
     explicit SiteIndex(const Model& model);
 
-    /// By id.
+    /// The values at which the fusion may match, sorted by id.
     std::vector<ValueId> candidatesFor(const Fusion& fusion) const;
 
 private:
     struct Entry {
         ValueId value;
-        /// To hold against the last of a pattern's `needs`.
+        /// The last, widest entry of the value's OperatorDigest.
         std::uint64_t operators = 0;
     };
 
     struct List {
-        /// Has just the operator.
+        /// A node that has only the operator and its domain.
         Node sample;
         std::vector<Entry> entries;
     };

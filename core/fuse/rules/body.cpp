@@ -66,7 +66,7 @@ private:
                 places | std::views::transform([this](ValueId id) { return id ? &facts_[id.index] : nullptr; })};
     }
 
-    /// Gives its first output.
+    /// Returns the step's first output.
     ValueId add(Node step, std::vector<Facts> results) {
         for (Facts& facts : results)
             step.outputs.push_back(addPlace(std::move(facts)));

@@ -1,3 +1,4 @@
+// A rule that emits a user's own operator defines that operator by its pattern. This file builds that definition.
 #pragma once
 
 #include "core/fuse/rules/scope.h"
@@ -5,11 +6,11 @@
 
 namespace fuselens::rules {
 
-/// Throws Mistake unless the pattern can be the body of `call`, which is to say that it reads nothing else.
+/// Throws Mistake unless the pattern reads only the inputs and attributes of `call`, and so can be its body.
 void checkBody(const Expression& call, const Scope& scope);
 
-/// The pattern, with the first of each set of alternatives, in the types and the opset of one site.
-/// `call` has been made into `node`, which gets the definition and the opset that this needs.
+/// Gives `node`, which was made from `call`, the pattern as its definition, and the opset that this needs. The
+/// definition takes the first of each set of alternatives, in the types and the opset of this site.
 void attachDefinition(Node& node, const Expression& call, const Scope& scope, const Rewrite& site);
 
 } // namespace fuselens::rules

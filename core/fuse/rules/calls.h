@@ -1,10 +1,11 @@
+// Checks the operator calls in a rule against ONNX's signatures, and converts their literal arguments.
 #pragma once
 
 #include "core/fuse/rules/syntax.h"
 
 namespace fuselens::rules {
 
-/// The operator of a call, as a node without inputs or attributes.
+/// A node without inputs or attributes, from a name such as "Add" or "acme.Gate".
 Node nodeNamed(const std::string& op);
 /// Whether the operator is in a domain that neither ONNX nor ONNX Runtime defines.
 bool isForeign(const Node& node);
@@ -12,11 +13,11 @@ bool isForeign(const Node& node);
 /// Whether the call is one of + - * and /.
 bool isArithmetic(const Expression& call);
 
-/// Holds each call of an operator against what is known of that, and gives each number in an attribute the kind that
-/// it must have. `known` are the operators beyond those that ONNX specifies. Throws Mistake.
+/// Checks each call against its operator's signature, and converts the numbers in attributes to the types that it
+/// wants. `known` are the operators beyond those that ONNX specifies. Throws Mistake.
 void checkOperatorCalls(Rule& rule, const std::vector<std::string>& known);
 
-/// What an attribute that is written out holds. Throws Mistake if it is not.
+/// The value of an attribute that is written as a literal. Throws Mistake for any other expression.
 Attribute::Value valueOf(const Expression& literal);
 /// A number or a list of them as a constant.
 TensorPtr tensorOf(const Expression& literal, ElementType type);

@@ -43,7 +43,7 @@ Condition holdsPlainData(const AttributePattern& handle) {
     };
 }
 
-/// One node can give all the results only if they differ, and none leads to what it reads.
+/// One node can produce all the results only if they are different values, and none of its inputs depends on one.
 Condition closesNoCycle(const std::vector<Pattern>& results) {
     return [=](const Site& site) -> MaybeObjection {
         std::set<ValueId> given;
@@ -177,7 +177,7 @@ private:
             needs_.push_back(fitsAttribute(scope_->value(value).handle));
     }
 
-    /// Numbers and omitted inputs give nothing.
+    /// Gives no operand for an omitted input, or for a literal, whose type depends on the other inputs.
     Operand operandOf(const Expression& value, Rewrite& r) const {
         if (value.is(Expression::Kind::Call))
             return make(value, false, r);
@@ -234,7 +234,7 @@ private:
         const Pattern& handle = scope_->value(value).handle;
         if (!site.has(handle))
             return {};
-        // A constant is of the kind that the operator wants, or else of its own.
+        // A constant takes the attribute type that the operator wants, or else keeps its own.
         const TensorPtr tensor = site.facts(handle).tensor();
         const std::optional<Signature> signature =
             node.domain.empty() ? signatureOf(node.domain, node.op) : std::nullopt;

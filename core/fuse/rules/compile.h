@@ -1,4 +1,4 @@
-// Rules in text become the same fusions as those in C++.
+// Compiles a parsed rule into a Fusion, the same type that the fusions in C++ have.
 #pragma once
 
 #include "core/fuse/rules/syntax.h"
@@ -8,8 +8,8 @@ namespace fuselens::rules {
 /// What rules may name beyond the operators that ONNX specifies.
 struct Vocabulary {
     const Operators& operators;
-    /// Those that some runtime has a kernel for. Without any, spelling goes unchecked, which spares the built-in
-    /// rules the wait for libonnx.
+    /// The operators that some runtime has a kernel for. If this is empty, calls go unchecked, which spares the
+    /// built-in rules the time to load libonnx's schemas.
     std::vector<std::string> kernels;
 };
 

@@ -42,7 +42,7 @@ std::string floatText(float number) {
     return text.find_first_of(".ein") == std::string::npos ? text + ".0" : text;
 }
 
-/// Nothing for a kind that has no spelling.
+/// Writes an attribute's value in the rule language. Nothing for a value that the language cannot express.
 struct AttributeText {
     std::optional<std::string> operator()(const auto& /*other*/) const { return {}; }
     std::optional<std::string> operator()(std::int64_t number) const { return std::to_string(number); }
@@ -82,7 +82,7 @@ bool isFewNumbers(const TensorPtr& tensor) {
 
 } // namespace
 
-/// Spells out the nodes. What is read once is written where it is read, as far as a line stays short.
+/// Writes the pattern. A value that is read once is inlined as long as the line stays short; the others get a `let`.
 class Selection::Writer {
 public:
     explicit Writer(const Selection& selection) : own_(selection), model_(selection.model_) {
@@ -133,7 +133,7 @@ private:
                 true};
         std::vector<std::string> settings;
         for (const Attribute& attribute : node.attributes)
-            if (!goesWithoutSaying(node, attribute)) // one without a spelling gets a name, and so may be anything
+            if (!goesWithoutSaying(node, attribute)) // a value that cannot be written gets a name, and matches any
                 settings.push_back(
                     attribute.name + " = " +
                     std::visit(AttributeText(), attribute.value).value_or(formatted("any_{}", ++unspelled_)));

@@ -1,20 +1,20 @@
+// Writes the text of a rule that replaces the nodes which a user has selected by one node.
 #pragma once
 
 #include "core/model/graph/model.h"
 
 namespace fuselens::rules {
 
-/// Some nodes of a model that one node could stand for, and the rule that says so.
 class Selection {
 public:
-    /// What a constant that the nodes read becomes.
+    /// What a constant that the nodes read becomes: a literal in the pattern, or an input or attribute of the new node.
     enum class Role { Fixed, Input, Attribute };
 
     struct Constant {
         ValueId value;
         /// What the rule calls it.
         std::string name;
-        /// A large one can only be an input.
+        /// A large constant can only be an input.
         bool isSmall = false;
         Role role = Role::Input;
     };
@@ -22,11 +22,11 @@ public:
     /// Throws Error with the reason if the nodes cannot be one node.
     Selection(Model model, std::vector<NodeId> nodes);
 
-    /// In the order in which they are read. Small ones start as fixed.
+    /// In the order in which they are read. Single numbers and short lists of integers start as Fixed.
     std::vector<Constant> constants;
 
     const Model& model() const { return model_; }
-    /// The text of a rule that makes the nodes into `op`, such as "acme.Gate". Throws Error if that is no such name.
+    /// The text of a rule that replaces the nodes by `op`, such as "acme.Gate". Throws Error if that name is invalid.
     std::string rule(const std::string& op) const;
 
 private:
@@ -38,11 +38,11 @@ private:
     void nameValues();
 
     Model model_;
-    /// Producers first.
+    /// In topological order.
     std::vector<NodeId> nodes_;
-    /// The last comes first. Each of the others shares a value with one before it.
+    /// The values that the new node must produce, from the last node on. Each shares a value with an earlier result.
     std::vector<ValueId> results_;
-    /// What is read and is no constant.
+    /// The values that the nodes read from outside, without constants.
     std::vector<ValueId> inputs_;
     std::map<ValueId, std::string> names_;
 };

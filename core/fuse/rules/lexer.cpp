@@ -48,7 +48,7 @@ private:
     }
 
     void skipBlanks() {
-        // The last two are a space that does not break, from a web page, and a byte-order mark.
+        // The last two cases are a no-break space, as pasted from a web page, and a byte-order mark.
         while (true)
             if (rest().starts_with('#'))
                 advance(rest().find_first_of("\r\n"));

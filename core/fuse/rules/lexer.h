@@ -1,3 +1,4 @@
+// Splits the text of rules into tokens.
 #pragma once
 
 #include "core/fuse/rules/syntax.h"
@@ -8,7 +9,7 @@ struct Token {
     enum class Kind { Word, Number, Text, Sign, End };
 
     Kind kind = Kind::End;
-    /// A string is without its quotes and escapes.
+    /// For a string, this is without the quotes and escapes.
     std::string text;
     Place place;
     /// Where it starts and ends, in bytes.
@@ -16,7 +17,7 @@ struct Token {
     std::size_t end = 0;
 };
 
-/// The last is the End. Throws Mistake.
+/// The last token is an End. Throws Mistake.
 std::vector<Token> tokensOf(std::string_view text);
 
 } // namespace fuselens::rules

@@ -1,3 +1,4 @@
+// A recursive-descent parser for rules, and the "did you mean" suggestions of its error messages.
 #include "core/fuse/rules/lexer.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace {
 
 using Form = Expression::Kind;
 
-// They bound the depth of every recursion over a rule.
+// These limits bound the depth of every recursion over a rule.
 constexpr int deepestNesting = 64;
 constexpr std::size_t mostTokens = 4000;
 constexpr std::size_t mostRules = 1000;
@@ -300,7 +301,7 @@ private:
     int depth_ = 0;
 };
 
-/// How many letters must be added, dropped or changed, whatever their case.
+/// The Levenshtein distance, ignoring case.
 std::size_t distanceBetween(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
     std::ranges::iota(row, 0);

@@ -1,4 +1,4 @@
-// The conditions of the language.
+// Compiles the conditions of the rule language, such as `float(x)` or `alpha > 0`.
 #pragma once
 
 #include "core/fuse/rules/scope.h"

@@ -120,7 +120,7 @@ Pattern Scope::compile(Expression& expression) {
     return *expression.handle;
 }
 
-/// What the conditions say of a value becomes part of its handle, so that near misses word it as built-in ones do.
+/// `constant(x)` and `scalar(x)` become part of x's handle, so that near misses read like those of built-in fusions.
 Pattern Scope::compileName(const Expression& name) {
     if (attributes_.contains(name.text))
         throw Mistake(name.place, "{} is an attribute, and cannot be a value too", quote(name.text));
@@ -171,7 +171,7 @@ AttributePattern Scope::compileSetting(const Setting& setting) {
     return handle;
 }
 
-/// Those that every match has.
+/// Collects the calls that every match has, which leaves out those in alternatives.
 void Scope::collectOperators(const Expression& expression, std::vector<const Expression*>& found) const {
     const Rule::Let* let = expression.is(Expression::Kind::Name) ? value(expression).let : nullptr;
     if (let)

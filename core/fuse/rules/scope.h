@@ -1,3 +1,4 @@
+// Compiles the pattern of a rule, and is then the symbol table that says what each of its names stands for.
 #pragma once
 
 #include "core/fuse/rules/syntax.h"
@@ -26,7 +27,7 @@ public:
     /// Null unless the pattern binds an attribute to the name.
     const AttributePattern* attribute(const Expression& name) const;
     auto attributes() const { return attributes_ | std::views::values; }
-    /// What the pattern demands beyond its handles: lists of numbers, and no attribute that it does not mention.
+    /// The conditions that the pattern implies: the contents of lists, output counts, and no unmentioned attributes.
     const std::vector<Condition>& implied() const { return implied_; }
     /// The operators that make a site worth reporting.
     std::vector<Pattern> hallmarks() const;

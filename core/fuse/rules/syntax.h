@@ -1,4 +1,4 @@
-// A rule as it is written. docs/rules.md describes the language.
+// The syntax tree of a rule, and its parser. docs/rules.md describes the language.
 #pragma once
 
 #include "core/base/error.h"
@@ -11,7 +11,7 @@ struct Place {
     int column = 0;
 };
 
-/// A fault in a text of rules. Its message starts with the line and the column.
+/// An error in a text of rules. Its message starts with the line and the column.
 class Mistake : public Error {
 public:
     template <typename... Args>
@@ -31,14 +31,14 @@ struct Expression {
     /// A name, a string, the digits of a number, or what is called: an operator, a condition or a comparison.
     std::string text;
     double number = 0;
-    /// Of a number that is written as a whole one.
+    /// Set for a number that is written as an integer.
     std::optional<std::int64_t> integer;
-    /// Of a number with a tilde.
+    /// Whether a number has a tilde, and so matches within a tolerance.
     bool isRough = false;
     /// The inputs, the alternatives or the elements. A sum or product without parentheses has all its operands.
     std::vector<Expression> parts;
     std::vector<Setting> attributes;
-    /// What it has been compiled to, in a pattern.
+    /// The compiled pattern, for an expression that is part of one.
     std::optional<Pattern> handle;
 
     bool is(Kind other) const { return kind == other; }
@@ -46,6 +46,7 @@ struct Expression {
     bool isLiteral() const { return is(Kind::Number) || is(Kind::List); }
 };
 
+/// An attribute in a call, as in `Softmax<axis = -1>`.
 struct Setting {
     std::string name;
     Place place;
@@ -65,7 +66,7 @@ struct Rule {
 
     std::string name;
     Place place;
-    /// From its keyword to its last word.
+    /// The source text, from the keyword `rule` to the last token.
     std::string text;
     std::string formula;
     std::string becomes;
@@ -87,7 +88,7 @@ inline constexpr std::size_t largestText = 1'000'000;
 /// Throws Mistake.
 std::vector<Rule> parse(std::string_view text);
 
-/// Whether it starts a clause, and so can name no value.
+/// Whether the word starts a clause, and so cannot name a value.
 bool isKeyword(std::string_view word);
 /// "; did you mean “Sigmoid”?", or "" if none of the `known` is near.
 std::string suggestionFor(std::string_view word, const std::vector<std::string>& known);

@@ -9,10 +9,10 @@ namespace fuselens {
 
 struct PatternData;
 
-/// A handle on a description of a value. One handle used twice means one value; two handles may mean the same one.
+/// A handle that stands for a value in a pattern. One handle used twice means one value; two may mean the same one.
 class Pattern {
 public:
-    /// A constant of exactly this number, with one element, that does not raise the rank of the result.
+    /// Matches a constant of exactly this number, with one element, that does not raise the rank of the result.
     Pattern(double literal);
 
     // For the library itself.
@@ -30,7 +30,7 @@ Pattern operator/(const Pattern& a, const Pattern& b);
 
 namespace patterns {
 
-/// Any value. The name is what explanations call it.
+/// Any value. Explanations of near misses call it by `name`.
 Pattern value(std::string name);
 /// Any constant.
 Pattern constant(std::string name);
@@ -39,10 +39,10 @@ Pattern scalar(std::string name);
 /// A literal that exporters round: it matches within a relative 1e-4, or its type's rounding if that is coarser.
 Pattern about(double irrational);
 
-/// The first output of a standard operator with just these inputs. Two that commute match in either order.
-/// Identity nodes, and Casts that change nothing, are passed over on the way to an input.
+/// The first output of a standard operator with exactly these inputs. A commutative operator matches them in either
+/// order. Identity nodes, and Casts that change nothing, are skipped on the way to an input.
 Pattern op(std::string name, std::vector<Pattern> inputs);
-/// The same in the domain com.microsoft.
+/// Like `op`, for an operator in the domain com.microsoft.
 Pattern msOp(std::string name, std::vector<Pattern> inputs);
 /// The first alternative with which the whole pattern and its conditions hold.
 Pattern oneOf(std::vector<Pattern> alternatives);
@@ -50,7 +50,7 @@ Pattern oneOf(std::vector<Pattern> alternatives);
 Pattern optional(const Pattern& input);
 /// Mul nodes over the factors, in any order and grouping.
 Pattern product(const std::vector<Pattern>& factors);
-/// The same with Add nodes.
+/// Add nodes over the terms, in any order and grouping.
 Pattern sum(const std::vector<Pattern>& terms);
 
 } // namespace patterns

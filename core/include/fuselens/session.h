@@ -15,7 +15,7 @@ namespace fuselens {
 
 struct Site;
 
-/// A fusion of one's own. It is matched, explained and checked like those of the catalogue.
+/// A user's own fusion. It is matched, explained and checked like the built-in ones.
 struct Rule {
     /// What is known of the values where the pattern fits.
     class Values {
@@ -24,9 +24,9 @@ struct Rule {
 
         /// False for an omitted input, and for a handle in an alternative that was not taken.
         bool has(const Pattern& handle) const;
-        /// "float32", or "unknown".
+        /// The element type, such as "float32", or "unknown".
         std::string type(const Pattern& handle) const;
-        /// With -1 for an open size. Nothing if the rank is not known.
+        /// The sizes, with -1 for a dynamic axis. Nothing if the rank is not known.
         std::optional<std::vector<std::int64_t>> shape(const Pattern& handle) const;
         /// The element of a constant that has just one.
         std::optional<double> number(const Pattern& handle) const;
@@ -40,16 +40,16 @@ struct Rule {
         /// Each is a matched value, or the index of an earlier new node.
         std::vector<std::variant<Pattern, int>> inputs;
         std::map<std::string, std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>>> attributes;
-        /// The standard opset that it needs. An older model is raised to it on export.
+        /// The standard opset that the node needs. An older model is raised to that on export.
         int opset = 0;
         std::string domain;
     };
 
     std::string name;
     Pattern pattern;
-    /// Says why the replacement would be wrong here, or gives "". It may be absent.
+    /// Optional. Returns why the replacement would be wrong at this match, or "" if it is right.
     std::function<std::string(const Values&)> objection;
-    /// The last node gives the pattern's value.
+    /// Returns the new nodes. The output of the last one replaces the pattern's value.
     std::function<std::vector<NewNode>(const Values&)> replacement;
 };
 
@@ -58,11 +58,11 @@ class Session {
 public:
     struct Match {
         std::string fusion;
-        /// The name of the value that it gives.
+        /// The name of the value that the match replaces.
         std::string result;
-        /// The names of the nodes that it covers.
+        /// The names of the nodes that the match covers.
         std::vector<std::string> nodes;
-        /// Why it cannot be applied, or "".
+        /// Why the match cannot be applied, or "".
         std::string reason;
         /// For the library itself.
         std::uint32_t id = 0;
@@ -78,21 +78,22 @@ public:
     /// The target is "onnx", "ort-cpu", "ort-cuda", "ort-directml" or "tensorrt".
     explicit Session(const std::filesystem::path& model, const std::string& target = "ort-cpu");
 
-    /// Rules are tried before the catalogue, in the order in which they were added. One that has the name of a
-    /// fusion of the catalogue takes its place.
+    /// Rules are tried before the built-in fusions, in the order in which they were added. A rule that has the name of
+    /// a built-in fusion replaces that.
     void add(const Rule& rule);
 
-    /// With the blocked matches and the near misses, which have a reason.
+    /// All matches, including the blocked ones and the near misses, which have a `reason`.
     std::vector<Match> matches() const;
-    /// Each match is first run against its replacement, and left out if it differs.
+    /// Runs the matched nodes against their replacement, and applies the match unless the results differ.
     Report apply(const Match& match);
-    /// The same for every match of the named fusions, or else of the rules and the default fusions, until none is left.
+    /// Checks and applies every match of the named fusions until none is left. Without names, it takes the added rules
+    /// and the default fusions.
     Report applyAll(const std::vector<std::string>& fusions = {});
 
-    /// Runs the model as it was opened and as it is on the same inputs.
+    /// Runs the original and the current model on the same inputs, and compares their outputs.
     Report verify() const;
-    /// Runs the ONNX checker, runs the file against the source, writes it whole or not at all, and sums up what
-    /// changed. A match that makes the whole model wrong is left out of the file, and named.
+    /// Exports the model atomically, after running the ONNX checker and comparing the file with the original. Returns a
+    /// summary of what changed. A match that makes the whole model wrong is left out of the file, and named.
     std::string save(const std::filesystem::path& path) const;
 
 private:

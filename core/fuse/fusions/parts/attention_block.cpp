@@ -19,7 +19,7 @@ bool mergesHeads(const Site& site, const AttentionBlock& block, ValueId id) {
            std::ranges::all_of(site.path(site[block.context], id), isInner);
 }
 
-/// Broadcasting only ever adds elements, so the result's size shows whether any mask did.
+/// Objects if a mask may broadcast the scores to a larger shape, which the shape of the result would show.
 MaybeObjection keepsSize(const Site& site, const AttentionBlock& block) {
     const Heads heads = *block.heads(site);
     if (site.has(block.merged) || (site.facts(block.context).shape && heads.isPrefixOf(site.shape(block.context)) &&

@@ -1,4 +1,4 @@
-// What the file of a fusion needs. docs/built-in-fusions.md shows one.
+// What the file of every fusion includes. docs/built-in-fusions.md has an example.
 #pragma once
 
 #include "core/base/built_in.h"

@@ -1,4 +1,4 @@
-// A decoder's attention as the operands of GroupQueryAttention, from its written-out form or a MultiHeadAttention.
+// Builds a GroupQueryAttention from a decoder's attention, which is either written out or a MultiHeadAttention.
 #pragma once
 
 #include "core/fuse/fusions/parts/attention_block.h"
@@ -6,7 +6,7 @@
 namespace fuselens::patterns {
 
 struct GroupedQueries {
-    /// All three have their heads side by side.
+    /// Q, K and V are B×S×N·H, with their heads merged.
     Operand q;
     Operand k;
     Operand v;
@@ -15,11 +15,11 @@ struct GroupedQueries {
     std::int64_t repeats = 1;
     double scale = 1;
 
-    /// The node, with the rotary embeddings of Q and K if it can take them in.
+    /// Makes the node, and fuses the rotary embeddings of Q and K into it if it can compute them.
     Operand make(Rewrite& r) const;
 };
 
-/// A MultiHeadAttention with a cache or shared key heads, as `attention` writes it.
+/// The pattern of a MultiHeadAttention with a cache or shared key heads, as the fusion `attention` writes it.
 struct CachedAttention {
     Pattern q = value("Q");
     Pattern k = value("K");
@@ -29,12 +29,12 @@ struct CachedAttention {
     Pattern pastValues = value("past V");
     Pattern node = msOp("MultiHeadAttention",
                         {q, k, v, omitted(), omitted(), optional(bias), optional(pastKeys), optional(pastValues)});
-    /// The heads back in their order.
+    /// The nodes that undo `alongSequence`.
     Pattern sorted = viewOf(node, 3);
     Pattern plain = oneOf({sorted, node});
     Pattern pattern = oneOf({op("Where", {op("IsNaN", {plain}), 0.0, plain}), plain});
 
-    /// Without the operands. Nothing unless the pattern gives the result of all heads side by side.
+    /// Everything but Q, K and V. Nothing unless the pattern's value is the result of all heads, merged.
     std::optional<GroupedQueries> sizes(const Site& site) const;
     std::optional<CausalMask> causal(const Site& site) const;
     GroupedQueries operands(Rewrite& r) const;

@@ -9,7 +9,7 @@
 namespace fuselens::patterns {
 namespace {
 
-/// One of Q, Kᵀ and V, and the two forms that it can be given in.
+/// One of Q, Kᵀ and V, which a fused operator can take with its heads merged or split.
 class HeadOperand {
 public:
     HeadOperand(const Model& model, std::vector<View> views, Shape split, bool isTransposed)
@@ -30,7 +30,7 @@ public:
     ValueId earliest() const { return views_.back().source; }
     std::int64_t repeats() const { return isBroadcast() ? *split_[1].value() : views_.back().order.repeats(); }
 
-    /// As B×S×N·H if `isMerged`, and else as B×N×S×H, with one head of each `repeats` equal ones.
+    /// The layout B×S×N·H if `isMerged`, and else B×N×S×H. Of each `repeats` equal heads, one is kept.
     Arrangement form(bool isMerged, std::int64_t repeats) const {
         const Dim heads = split_[1] / repeats;
         const std::int64_t rows = isTransposed_ ? 3 : 2;
@@ -50,7 +50,7 @@ public:
         return sourceArranged(model_, views_, form(isMerged, repeats));
     }
 
-    /// How many nodes the form adds, less those that it passes over.
+    /// How many nodes this layout adds, minus the nodes that it bypasses.
     int cost(bool isMerged, std::int64_t repeats) const {
         if (const View* view = sourceOf(isMerged, repeats))
             return -static_cast<int>(view->nodes.size());
@@ -75,7 +75,7 @@ public:
     }
 
 private:
-    /// Whether one key head serves all, without being repeated.
+    /// Whether one key head is broadcast to all query heads, without being repeated.
     bool isBroadcast() const { return product(*model_[views_.front().source].facts.shape) != product(split_); }
 
     const Model& model_;
@@ -84,7 +84,7 @@ private:
     std::vector<View> views_;
 };
 
-/// With B·N as one axis, any N that divides it is right. The width before the split tells the author's.
+/// With B·N as one axis, any N that divides it is right. The width before the split reveals the N that was meant.
 std::int64_t countOfHeads(const Site& site, const Pattern& q) {
     const Shape& shape = site.shape(q);
     for (const View& view : site.views(q) | std::views::reverse)
@@ -114,7 +114,7 @@ std::optional<Cache::Part> cachePart(const Model& model, const View* view, const
     return Cache::Part{concat->input(0), concat->input(1), view->source};
 }
 
-/// Takes the biases off the three projections, and gives them side by side.
+/// Moves each projection to before its bias, and returns the three biases as one constant, or none.
 Operand takeBiases(Rewrite& r, const std::array<Operand*, 3>& projections) {
     static const Pattern x = value("x");
     static const Pattern bias = constant("bias");
@@ -224,7 +224,7 @@ std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const Patte
     needed.append_range(std::array{values->past, values->added});
     for (const ValueId present : {keys->present, values->present}) {
         const NodeId concat = model[present].producer;
-        // The new keys tell those sizes, so they may not wait for them.
+        // The Shape nodes will take their sizes from the keys, so the keys must not depend on them.
         if (model[present].graph != model[site.result].graph || followsFrom(model, keys->added, concat) ||
             followsFrom(model, keys->past, concat) ||
             std::ranges::any_of(needed, [&](ValueId id) { return followsFrom(model, id, concat, cache.shapeReaders); }))

@@ -1,5 +1,5 @@
-// The sizes of an attention block, and its operands in the forms that the fused operators take.
-
+// The sizes and the key-value cache of an attention block, and its operands in the layouts that fused operators take. B
+// is the batch, N the number of heads, H their size, S the number of queries and T the number of keys.
 #pragma once
 
 #include "core/fuse/match/conditions.h"
@@ -16,7 +16,7 @@ struct Heads {
     std::int64_t size = 0;
     std::int64_t valueSize = 0;
 
-    /// `hint` is a count that the scores' shapes give, or 0.
+    /// `hint` is the number of heads if the shapes of the scores show it, and else 0.
     static std::expected<Heads, Objection> of(const Site& site, const Pattern& q, const Pattern& kt, const Pattern& v,
                                               std::int64_t hint);
 
@@ -25,7 +25,7 @@ struct Heads {
     Shape merged() const { return {batch, queries, count * valueSize}; }
 };
 
-/// Keys and values that are the earlier ones and new ones, joined.
+/// A key-value cache: K and V are each a Concat of the past ones and the new ones.
 struct Cache {
     struct Part {
         ValueId past;
@@ -35,15 +35,15 @@ struct Cache {
 
     Part keys;
     Part values;
-    /// How many heads of Q share one of these.
+    /// How many heads of Q share one head of the cache.
     std::int64_t repeats = 1;
     /// How many keys are new.
     Dim length;
     /// Shape nodes that read the joined keys or values, and whose results follow from the sizes of the parts.
     std::vector<NodeId> shapeReaders;
 
-    /// Nothing if there is none, or if any of `needed` follows from it other than through those, since one node
-    /// cannot both read that and give the cache.
+    /// Nothing if there is no cache, or if a `needed` value depends on it other than through `shapeReaders`. The fused
+    /// node reads those values and produces the cache, so that would close a cycle.
     static std::optional<Cache> of(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v,
                                    std::vector<ValueId> needed);
 };
@@ -56,7 +56,7 @@ struct AttentionOperands {
     Operand bias;
     /// How many heads of Q share one of K and V.
     std::int64_t repeats = 1;
-    /// The product of the factors that were passed over.
+    /// The product of the factors that were bypassed.
     double scale = 1;
 };
 
@@ -65,7 +65,7 @@ struct OperandForms {
     bool maySkipRepeats = true;
     bool mayHaveRank4 = true;
     bool mayAddBiases = true;
-    /// With this, K and V are only the new ones.
+    /// With a cache, K and V are only the new keys and values.
     std::optional<Cache> cache;
 };
 
@@ -76,9 +76,9 @@ AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, c
 /// How often each head of K and V is repeated.
 std::int64_t repeatsOf(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v);
 
-/// The queries of the heads that share a key head, one after the other as rows of one head: B×S×N·H to B×G·S×N/G·H.
+/// Stacks the G query heads that share a key head as further rows of one head: B×S×N·H becomes B×G·S×N/G·H.
 Arrangement alongSequence(const Heads& heads, std::int64_t repeats);
-/// The way back for the result.
+/// Undoes `alongSequence` on the result.
 Arrangement sideBySide(const Heads& heads, std::int64_t repeats);
 
 /// Whether a factor can go into the fused operators' scale, which is a positive float32, together with a few others.

@@ -5,7 +5,7 @@
 namespace fuselens::patterns {
 namespace {
 
-/// Nothing if they are not known, or cannot be counted from the end because the rank is not.
+/// The sorted, negative axes of a mean. Nothing if they are not known, or the rank is needed and not known.
 std::optional<Integers> axesFromEnd(const Site& site, const Pattern& x, const Pattern& mean) {
     const Node& node = site.node(mean);
     const auto rank = site.facts(x).rank();
@@ -37,7 +37,7 @@ std::optional<Integers> normalizedSizes(const Site& site, const Pattern& x, cons
     return Facts{.shape = sizes}.sizes();
 }
 
-/// The input that is left if the node turns out to do nothing.
+/// The input that takes the node's place if ONNX Runtime finds the node to be a no-op.
 ValueId passedOn(const Model& model, const Node& node) {
     const bool onlyMoves = model.operatorOf(node).has(trait::movesElements) && !node.is("Gather");
     if (onlyMoves || node.op == "Cast" || node.op == "Dropout" || (node.op == "Concat" && node.inputs.size() == 1))
@@ -49,7 +49,7 @@ ValueId passedOn(const Model& model, const Node& node) {
     return node.op == "Mul" && model[node.input(0)].facts.uniform() == 1 ? node.input(1) : ValueId();
 }
 
-/// The optimiser leaves a sum alone that is also an output, or goes on into the next residual sum.
+/// ONNX Runtime does not fuse a sum that is also an output, or that goes on into the next residual sum.
 bool isReadElsewhere(const Model& model, ValueId sum, const std::vector<NodeId>& readers) {
     const auto isResidual = [&](Use use) {
         const Node& node = model[use.node];
@@ -61,6 +61,9 @@ bool isReadElsewhere(const Model& model, ValueId sum, const std::vector<NodeId>&
            std::ranges::any_of(model.usesOf(sum), isResidual);
 }
 
+/// ONNX Runtime's optimiser fuses an Add of rank 3 and the LayerNormalization after it into a kernel that supports only
+/// the last axis and weights that are vectors. It checks neither, and then fails or is silently wrong. This says
+/// whether it may find `x` to be such an Add, once it has removed no-ops. `readers` are the nodes of the norm.
 bool mayBecomeSkipNorm(const Model& model, ValueId x, const std::vector<NodeId>& readers) {
     if (model[x].facts.rank().value_or(3) != 3)
         return false;
@@ -76,6 +79,7 @@ bool mayBecomeSkipNorm(const Model& model, ValueId x, const std::vector<NodeId>&
            (node->is("Add") && (chain.size() > 1 || !isReadElsewhere(model, x, readers)));
 }
 
+/// Whether weights have one element for each of the last axis of `x`, perhaps after axes of 1.
 bool areOneRow(const Facts& weights, const Facts& x) {
     if (weights.rank().value_or(0) == 0)
         return false;
@@ -282,7 +286,7 @@ Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, 
         const Operand vector = r.has(scale) ? flattened(r, scale) : gain;
         return norm(x, vector, flattened(r, bias));
     }
-    // The optimiser leaves rank 4 alone, and an axis of 1 costs nothing.
+    // ONNX Runtime makes its faulty fusion only at rank 3, and an axis of 1 costs nothing.
     const Operand front = r.ints({0});
     return r.make("Squeeze", {norm(r.make("Unsqueeze", {x, front}), gain, bias), front});
 }

@@ -1,4 +1,4 @@
-// What the normalisations share.
+// The patterns, conditions and replacements that the fusions of normalisations share.
 #pragma once
 
 #include "core/fuse/match/conditions.h"
@@ -11,7 +11,7 @@ struct Moments {
     Pattern x = value("x");
     Pattern average = mean(x);
     Pattern variance = mean(square(x - average));
-    /// The other way to the variance, which Flax takes. It guards against rounding below 0.
+    /// Flax computes the variance as mean(x²) − mean(x)², and clamps that at 0 against rounding.
     Pattern meanOfSquares = mean(square(x));
     Pattern difference = meanOfSquares - square(average);
     Pattern epsilon = scalar("epsilon");
@@ -24,7 +24,7 @@ Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& sc
 /// d / √(mean(d²) + ε) · scale + bias with d = x − mean(x). Scale and bias may each be missing.
 Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias);
 
-/// `x` and the weights have one type that the norm kernels compute well in, and no Cast is narrower.
+/// `x` and the weights have one type that the norm kernels compute accurately, and no Cast lowers the precision.
 Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bias);
 
 /// The means keep their dimensions and reduce the same constant axes.
@@ -38,12 +38,12 @@ Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis);
 Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean);
 /// `weights` are C×1×1 or 1×C×1×1 for `x` of rank 4.
 Condition isPerChannel(const Pattern& weights, const Pattern& x);
-/// There is a scale, or the size for one of all ones is known.
+/// There is a scale, or the sizes are known for a scale of all ones.
 Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean);
 Operand scaleOrOnes(Rewrite& r, const Pattern& scale, const Pattern& x, const Pattern& mean);
 /// Weights as a vector, or nothing if there are none.
 Operand flattened(Rewrite& r, const Pattern& weights);
-/// No normalised axis is ever empty, which the kernels refuse. The scale may show that.
+/// No normalised axis can be empty, which the kernels refuse. The shape of the scale may prove that.
 Condition normalizesSomething(const Pattern& scale, const Pattern& x, const Pattern& mean);
 
 /// A norm node works on the last axis of `x` alone.
@@ -51,11 +51,11 @@ Condition normalizesLastAxis(const Pattern& norm, const Pattern& x);
 /// The epsilon of a norm node, as an attribute for the one that replaces it.
 Attribute epsilonOf(const Node& norm);
 
-/// All that LayerNormalization over trailing axes needs, and that node.
+/// The conditions for a LayerNormalization over the last axes, and the replacement that makes one.
 std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias);
 Operand emitLayerNorm(Rewrite& r, const Moments& moments, const Pattern& scale, const Pattern& bias);
 
-/// Whether the node that gives `value` is all that keeps the optimiser from spoiling a LayerNormalization.
+/// Whether removing the producer of `value` would let ONNX Runtime fuse an Add and a LayerNormalization wrongly.
 bool preventsWrongSkipNorm(const Model& model, ValueId value);
 
 } // namespace fuselens::patterns

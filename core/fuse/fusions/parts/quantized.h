@@ -1,3 +1,4 @@
+// The pattern of an operator between a DequantizeLinear and a QuantizeLinear, which the QOrdered operators replace.
 #pragma once
 
 #include "core/fuse/match/conditions.h"
@@ -6,7 +7,6 @@
 
 namespace fuselens::patterns {
 
-/// An operator between a DequantizeLinear and a QuantizeLinear, as the QOrdered operators take it.
 struct Quantized {
     Pattern x = value("x");
     Pattern scaleX = value("scale");

@@ -63,7 +63,7 @@ bool Rotation::isFrontOf(const Site& site, ValueId whole, ValueId rest) const {
            strideOfPart(site.model, rest) == Stride{front->count, shape->back().value().value_or(0) - front->count};
 }
 
-/// One element of each pair in each row of a table, as the rows of a matrix.
+/// The table as a matrix with one element of each pair, which is half as wide as x.
 Operand Rotation::halfRows(Rewrite& r, const Pattern& table) const {
     const std::int64_t half = *r.shape(first).back().value();
     Operand rows = table;
@@ -76,7 +76,7 @@ Operand Rotation::halfRows(Rewrite& r, const Pattern& table) const {
     return r.make("Reshape", {rows, r.ints({-1, half})});
 }
 
-/// Which of those rows each token of `input` takes. ONNX Runtime's operator also takes just the first.
+/// The position ids, which pick a row of the tables for each token. ONNX Runtime's operator also takes just the first.
 Operand Rotation::positions(Rewrite& r, const Operand& input, const Shape& tokens) const {
     const bool isShared = r.facts(cos).rank() < 4 || r.shape(cos)[0] == 1;
     if (isShared && !r.target.onlyStandard)
@@ -89,7 +89,7 @@ Operand Rotation::positions(Rewrite& r, const Operand& input, const Shape& token
 }
 
 Operand Rotation::make(Rewrite& r, const Pattern& whole) const {
-    // Where it has just been split into heads, the operator takes it unsplit, as attention does after it.
+    // If x has just been split into heads, the operator takes it unsplit, as the attention after it does.
     const Shape& shape = r.shape(whole);
     const std::size_t at = *positionAxis(r);
     const Shape byToken{shape[0], shape[at], shape[3 - at], shape[3]};

@@ -1,4 +1,4 @@
-// A rotary embedding as exporters write it out.
+// The pattern of a rotary embedding as exporters write it out, with its conditions and its replacement.
 #pragma once
 
 #include "core/fuse/match/halves.h"
@@ -13,15 +13,15 @@ struct Rotation {
     Pattern first = partOf(x);
     Pattern second = partOf(x);
 
-    /// With tables as wide as x.
+    /// The form x·cos + rotate_half(x)·sin, with tables as wide as x.
     Pattern negated = oneOf({op("Neg", {second}), second * -1.0});
     Pattern swapped = joined(negated, first);
     Pattern rotated = oneOf({swapped, opWith(trait::keepsOrder, {swapped})});
     Pattern wide = x * cos + rotated * sin;
-    /// With tables of half that width.
+    /// The form that rotates the two parts separately, with tables half as wide.
     Pattern narrow = joined(first * cos - second * sin, second* cos + first * sin);
 
-    /// Side by side, or each with a last axis of 1, which interleaves them.
+    /// A Concat of the two, or of the two with a new last axis of 1, which interleaves them.
     static Pattern joined(const Pattern& a, const Pattern& b);
 
     std::vector<Condition> conditions() const;

@@ -79,7 +79,7 @@ std::optional<std::size_t> axisAfterReshape(const Shape& from, const Shape& to, 
     return {};
 }
 
-/// How far the shifts are from 0, in units of the input.
+/// The largest shift divided by its gain, which is the shift in units of the input.
 double largestShift(const Scaling& scaling) {
     double reach = 0;
     for (const auto [gain, shift] : std::views::zip(scaling.gains, scaling.shifts))
@@ -87,19 +87,19 @@ double largestShift(const Scaling& scaling) {
     return reach;
 }
 
-/// A copy of this many bytes is worth a node less.
+/// Weights of up to this many bytes may be duplicated to save a node.
 constexpr std::int64_t smallWeights = 4096;
 
 bool hasOutputsFirst(const Node& node) {
     return node.is("Conv") || (node.is("Gemm") && node.integer("transB", 0) != 0);
 }
 
-/// The gains of the output channels as they lie in the weights, and how many weights in a row share one.
+/// The gains of the output channels in the order of the weights, and how many consecutive weights share one gain.
 std::pair<std::vector<double>, std::int64_t> gainsByWeight(const Node& node, const Tensor& weights,
                                                            const std::vector<double>& gains) {
     if (!node.is("ConvTranspose"))
         return {gains, hasOutputsFirst(node) ? weights.count() / weights.dims[0] : 1};
-    // Its weights have the input channels first, each with the output channels of its own group.
+    // A ConvTranspose's weights have the input channels first, each with the output channels of its own group.
     const std::int64_t perGroup = weights.dims[0] / node.integer("group", 1);
     std::vector<double> table;
     for (std::int64_t input = 0; input < weights.dims[0]; ++input)
@@ -162,7 +162,7 @@ std::expected<Scaling, Objection> Scaling::between(const Site& site, const Patte
     const auto isFinite = [](double number) { return std::isfinite(number); };
     if (!std::ranges::all_of(scaling.gains, isFinite) || !std::ranges::all_of(scaling.shifts, isFinite))
         return std::unexpected(no(site[to], "a scale or shift of {} is not finite", site.name(to)));
-    // Adding a large number and taking it away again is a way to round.
+    // Adding a large number and subtracting it again is a known way to round.
     if (reach > 1000 * (1 + largestShift(scaling)))
         return std::unexpected(
             no(site[to], "large shifts cancel on the way to {}, and their rounding may be meant", site.name(to)));
@@ -221,7 +221,7 @@ std::vector<double> Layer::biases(const Site& site, const Pattern& node) const {
     return numbers;
 }
 
-/// Only float16 is narrow enough that the weights themselves must be read.
+/// Only float16 has so small a range that the weights themselves must be read.
 MaybeObjection Layer::staysInRange(const Site& site, const std::vector<double>& gains, std::int64_t run,
                                    const std::vector<double>& biases) const {
     const Tensor& kernel = *site.facts(weights).constant;
@@ -234,7 +234,7 @@ MaybeObjection Layer::staysInRange(const Site& site, const std::vector<double>& 
             peak = std::max(peak, std::abs(weight));
         }
     const auto fits = [&](double peak, double gain) { return keepsRange(kernel.type, {peak * gain}); };
-    // A bias may fade, but not overflow.
+    // A bias may underflow, but not overflow.
     if (std::ranges::equal(peaks, gains, fits) &&
         keepsRange(kernel.type, {1, std::ranges::max(biases), std::ranges::min(biases)}))
         return {};

@@ -1,4 +1,4 @@
-// Constant scales and shifts in a row, as one gain and one shift for each channel.
+// Reduces a chain of constant scales and shifts to one gain and shift for each channel, and folds those into a layer.
 #pragma once
 
 #include "core/fuse/match/conditions.h"
@@ -6,9 +6,9 @@
 
 namespace fuselens::patterns {
 
-/// `x` times, over, plus or minus a constant, negated, or after a batch norm.
+/// The alternatives for one step: `x` times, over, plus or minus a constant, negated, or after a batch norm.
 std::vector<Pattern> scalingSteps(const Pattern& x);
-/// `x` after one to `limit` of those.
+/// `x` after one to `limit` such steps.
 Pattern scaledAndShifted(const Pattern& x, int limit);
 
 struct Channels {
@@ -16,14 +16,15 @@ struct Channels {
     std::int64_t count = 1;
 };
 
+/// The map x · gain + shift, for each channel.
 struct Scaling {
     std::vector<double> gains;
     std::vector<double> shifts;
     /// How many nodes compute it.
     int steps = 0;
 
-    /// What the matched nodes from `from` to `to` come to. They may also reshape around the channels, which are those
-    /// of `from`.
+    /// The combined effect of the matched nodes from `from` to `to`. `channels` are those of `from`; a Reshape on the
+    /// way may move their axis.
     static std::expected<Scaling, Objection> between(const Site& site, const Pattern& from, const Pattern& to,
                                                      Channels channels);
 
@@ -34,6 +35,7 @@ struct Scaling {
 /// A constant that broadcasts one number to each channel of a tensor of this rank.
 Operand perChannel(Rewrite& r, const std::vector<double>& numbers, std::size_t axis, std::size_t rank);
 
+/// The pattern of a Conv, ConvTranspose, Gemm or MatMul with constant weights.
 struct Layer {
     Pattern x = value("x");
     Pattern weights = constant("weights");
@@ -43,22 +45,22 @@ struct Layer {
     Pattern matMul = op("MatMul", {x, weights});
     Pattern any = oneOf({convolution, op("Gemm", {x, weights, optional(bias)}), matMul});
 
-    /// Its weights and bias are floats that can be read, and fit each other. All below relies on that.
+    /// The weights and bias are readable floats that fit each other. The functions below rely on this condition.
     Condition isPlain(const Pattern& node) const;
-    /// Scaled weights would replace its own, and not be stored beside them.
+    /// Objects if scaling would store large weights twice, since something else still reads the old ones.
     MaybeObjection copiesNoWeights(const Site& site, const Scaling& scaling) const;
-    /// Those of its result.
+    /// The channels of the layer's output.
     Channels channels(const Site& site, const Pattern& node) const;
-    /// The bias for each of them, as it is added.
+    /// The bias for each channel, with a Gemm's `beta` applied.
     std::vector<double> biases(const Site& site, const Pattern& node) const;
 
-    /// The gains go with `run` weights each, in turn.
+    /// Objects if the scaled weights or the biases leave the range of their type. Each gain scales `run` weights.
     MaybeObjection staysInRange(const Site& site, const std::vector<double>& gains, std::int64_t run,
                                 const std::vector<double>& biases) const;
 
-    /// What the nodes from `node` to `end` do, if its weights and bias can take that in.
+    /// What the nodes from `node` to `end` do, if that can be folded into the weights and bias.
     std::expected<Scaling, Objection> scalingAfter(const Site& site, const Pattern& node, const Pattern& end) const;
-    /// The layer that does it too. A MatMul becomes a Gemm for a shift, or else gets an Add.
+    /// Makes the layer with the scaling folded in. For a shift, a MatMul becomes a Gemm, or else gets an Add.
     Operand withScaling(Rewrite& r, const Pattern& node, const Scaling& scaling) const;
 };
 

@@ -1,6 +1,9 @@
-// Any series of scales, added masks and Where masks is one scale and one added bias, since a score that is added to the
-// lowest float vanishes in rounding just as if it were replaced by it.
-
+// A fused attention takes one scale and one added bias, while models apply any series of scales, added masks and Where
+// masks. The matched nodes are therefore replayed without the scores: the factors multiply into the scale, and the same
+// steps applied to 0 give the bias. A Where replaces a score, which a bias cannot do in general, but a score that is
+// added to a very low number vanishes in rounding just as if it were replaced. So only very low fills are accepted.
+//
+// Example: Where(keep, (scores + positions) / 8, -∞) has the scale 1/8 and the bias Where(keep, positions / 8, -∞).
 #include "core/fuse/fusions/parts/scores.h"
 
 #include "core/model/operators/evaluation.h"
@@ -11,7 +14,7 @@
 namespace fuselens::patterns {
 namespace {
 
-/// Added to a score, a number this low leaves nothing of it.
+/// A score that is added to a number this low vanishes in rounding.
 constexpr double absorbingScore = -1e15;
 
 /// Quantisation is matched only so that a near miss can name it.
@@ -36,7 +39,7 @@ std::vector<Pattern> stepsAfterSoftmax(const Pattern& x) {
     return steps;
 }
 
-/// One node on the scores' way.
+/// One node on the path of the scores.
 struct ScoreStep {
     const Model& model;
     Use use;
@@ -63,13 +66,13 @@ std::vector<ScoreStep> stepsBetween(const Site& site, const Pattern& from, const
     return steps;
 }
 
-/// Swin takes the windows off the batch, to give each its own mask.
+/// Swin splits the batch into images and windows, to give each window its own mask.
 bool hasWindows(const Shape& shape, const Heads& heads) {
     return shape.size() == 5 && shape[0] * shape[1] == heads.batch && shape[2] == heads.count &&
            shape[3] == heads.queries;
 }
 
-/// Whether what is added comes from a product or is a mild constant, as scores for relative positions do.
+/// Whether the addend is a product or a moderate constant, like scores for relative positions, and so hides no key.
 bool addsScores(const ScoreStep& step) {
     const Model& model = step.model;
     const ValueId source =
@@ -112,7 +115,7 @@ MaybeObjection objectionToMask(const Site& site, const ScoreStep& step, const He
     return {};
 }
 
-/// A fill that leaves a trace of the score matters wherever another mask hides the rest of the row.
+/// A fill that does not absorb the score changes the result wherever another mask hides the rest of the row.
 MaybeObjection objectionToFill(const Site& site, const ScoreStep& step, bool isOnlyMask) {
     const double fill = step.number().value_or(0);
     const bool isHalf = site.model[site.result].facts.type == ElementType::Float16;
@@ -126,7 +129,7 @@ MaybeObjection objectionToFill(const Site& site, const ScoreStep& step, bool isO
               site.name(step.use.node), fill);
 }
 
-/// A scale that comes after a mask also goes into the bias, in the type of that.
+/// A scale that comes after a mask also multiplies the bias, so it must fit the bias's type.
 MaybeObjection objectionToScale(const Site& site, const ScoreStep& step, bool followsMask, bool followsFill) {
     if (followsFill || step.factor() <= 0 || !std::isfinite(step.factor()))
         return no(step.operand(), "{} must scale by a positive number, before any fill", site.name(step.use.node));
@@ -136,7 +139,7 @@ MaybeObjection objectionToScale(const Site& site, const ScoreStep& step, bool fo
     return {};
 }
 
-/// A mask, then what it is a copy of, back to before it was expanded to the scores' shape.
+/// The mask, then the values that it is a copy of, back to before it was expanded to the scores' shape.
 std::vector<ValueId> copiesOfMask(const ScoreStep& step) {
     const Model& model = step.model;
     return chainBehind(model, step.mask(), 5, [&](const Node& node) {
@@ -146,7 +149,7 @@ std::vector<ValueId> copiesOfMask(const ScoreStep& step) {
     });
 }
 
-/// The earliest of those, with an axis for the heads if it differs between them.
+/// The earliest copy of the mask, with an axis for the heads if it differs between them.
 Operand perHead(Rewrite& r, const ScoreStep& step, const Heads& heads) {
     const std::vector<ValueId> copies = copiesOfMask(step);
     for (const ValueId copy : copies | std::views::take(copies.size() - 1))
@@ -157,12 +160,12 @@ Operand perHead(Rewrite& r, const ScoreStep& step, const Heads& heads) {
     return isFlat ? r.reshaped(mask, {heads.batch, heads.count, shape[1], shape[2]}) : mask;
 }
 
-/// Whether it takes the windows off the batch, or puts them back.
+/// Whether the step splits the windows off the batch, or merges them back.
 bool movesWindows(const ScoreStep& step) {
     return step.node.is("Reshape") && (step.scores().rank() == 5 || step.model[step.node.output(0)].facts.rank() == 5);
 }
 
-/// A bias goes the same way as the scores there.
+/// Reshapes the bias as a step that `movesWindows` reshapes the scores.
 Operand reshapedAlike(Rewrite& r, const Operand& bias, const ScoreStep& step, const Heads& heads,
                       const std::vector<Operand>& sized) {
     const bool isApart = step.scores().rank() == 5;
@@ -199,7 +202,7 @@ bool hidesByInfinity(const std::vector<ScoreStep>& steps) {
     return false;
 }
 
-/// With `givesNaN`, a row that is all -∞ becomes NaN.
+/// Adapts a bias as BiasForm::LikeSoftmax describes. With `givesNaN`, a row that is all -∞ becomes NaN.
 Operand likeSoftmax(Rewrite& r, Operand bias, bool givesNaN) {
     const auto number = [&](double n) { return r.constant(Tensor::of(r.model[r.result].facts.type, {}, {n})); };
     if (mayBeLowest(r.factsOf(bias)))

@@ -1,5 +1,4 @@
-// What happens to attention scores between the two matrix products: scales, masks, the Softmax and changes of form.
-
+// What happens to attention scores between the two matrix products: scales, masks, the Softmax, Casts and Reshapes.
 #pragma once
 
 #include "core/fuse/fusions/parts/heads.h"
@@ -7,13 +6,13 @@
 
 namespace fuselens::patterns {
 
-/// The highest fill that counts as hiding a key. Old GPT-2 exports use it.
+/// The highest fill that counts as hiding a key. Old GPT-2 exports use this one.
 inline constexpr double maskingScore = -1e4;
 
 /// What a kernel asks of a bias beyond its shape.
 enum class BiasForm {
     Any,
-    /// It is spread over the batch and the heads too.
+    /// The bias is expanded over the batch and the heads too.
     Whole,
     /// For the standard Attention, which gives zeros for a query whose keys are all hidden: by -∞, and in ONNX Runtime
     /// also by the lowest float. A Softmax gives NaN for the first and averages for the second, and so does this bias.
@@ -26,7 +25,7 @@ struct Scores {
     Pattern product;
     Pattern masked;
     Pattern softmax = op("Softmax", {masked});
-    /// PyTorch gives a row that is masked with -∞ throughout zeros instead of NaN.
+    /// PyTorch turns the NaN of a row that is all -∞ into zeros.
     Pattern withoutNaN = op("Where", {op("IsNaN", {softmax}), 0.0, softmax});
     /// What V is multiplied by.
     Pattern weights;
@@ -40,9 +39,9 @@ struct Scores {
     double scale(const Site& site) const;
     /// The values that go into the bias.
     std::vector<ValueId> masks(const Site& site) const;
-    /// All masks as one that is added, if they hide just the keys after each query, or none.
+    /// All masks as one added mask, if together they hide exactly the keys after each query, or none.
     std::optional<CausalMask> causal(const Site& site, const Heads& heads, CausalMask::Padding padding) const;
-    /// That bias, as the kernels want it: (B or 1)×(N or 1)×S×T. `sized` are operands that have S and T.
+    /// Makes the bias as the kernels want it: (B or 1)×(N or 1)×S×T. S and T are read off the shapes of `sized`.
     Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const;
 };
 
