@@ -5,8 +5,6 @@
 // part stay apart, and so do all that follow from them, unless they meet another change that may make up for it.
 
 #include "core/base/hash.h"
-#include "core/base/text.h"
-#include "core/compare/diff/likeness.h"
 #include "core/compare/subgraph_pair.h"
 #include "core/compare/weight_changes.h"
 #include "core/fuse/match/halves.h"
@@ -19,14 +17,6 @@ namespace {
 
 /// Why two values are not known to be equal. Null if they are.
 using Rift = std::shared_ptr<const Suspicion>;
-
-/// The two models have symbols of their own, so only numbers can tell.
-bool haveOtherShapes(const Facts& a, const Facts& b) {
-    const auto conflict = [](const Dim& p, const Dim& q) { return p.value() && q.value() && p != q; };
-    return a.shape && b.shape &&
-           (a.rank() != b.rank() ||
-            std::ranges::any_of(std::views::zip_transform(conflict, *a.shape, *b.shape), std::identity()));
-}
 
 class Auditor {
 public:

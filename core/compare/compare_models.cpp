@@ -1,15 +1,15 @@
 #include "core/compare/compare_models.h"
 
 #include "core/base/hash.h"
-#include "core/base/text.h"
 #include "core/compare/audit.h"
-#include "core/compare/divergence.h"
 #include "core/compare/pair_runner.h"
 #include "core/compare/reach.h"
 #include "core/compare/tally.h"
 #include "core/compare/trials.h"
 #include "core/files/folded_ifs.h"
 #include "core/files/read.h"
+#include "core/model/graph/model.h"
+#include "core/run/samples/input_files.h"
 
 #include <algorithm>
 #include <cmath>
@@ -60,35 +60,6 @@ std::vector<std::optional<ElementType>> coarsestTypes(const Model& first, const 
     return types;
 }
 
-bool quantises(const Model& model) {
-    return std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].op.contains("Quantize"); });
-}
-
-std::vector<Tally::Output> describeOutputs(const Model& first, const Model& second, const Difference& difference) {
-    std::array<std::set<NodeId>, 2> changed;
-    for (const Difference::Entry& entry : difference.entries) {
-        changed[0].insert_range(entry.first);
-        changed[1].insert_range(entry.second);
-    }
-    std::set<std::string> touched = outputsAfter(first, [&](NodeId id) { return changed[0].contains(id); });
-    touched.merge(outputsAfter(second, [&](NodeId id) { return changed[1].contains(id); }));
-    const bool touchesAll =
-        std::ranges::contains(difference.entries, Difference::Entry::Kind::Interface, &Difference::Entry::kind);
-
-    const auto isFed = [&](ValueId id) {
-        return id && first[id].kind == Value::Kind::Input && !first[id].stored && first[id].graph == Model::mainGraph;
-    };
-    const auto readsInput = [&](NodeId id) {
-        return !first[id].is("Shape") && !first[id].is("Size") && std::ranges::any_of(first[id].inputs, isFed);
-    };
-    const std::set<std::string> following = outputsAfter(first, readsInput, true);
-    std::vector<Tally::Output> outputs;
-    for (const ValueId id : first[Model::mainGraph].outputs)
-        outputs.push_back(
-            {first[id].name, touchesAll || touched.contains(first[id].name), following.contains(first[id].name)});
-    return outputs;
-}
-
 std::uint64_t hashOf(const Feed& feed) {
     std::uint64_t hash = 0;
     for (const auto& [name, tensor] : feed)
@@ -115,8 +86,7 @@ class Comparer {
 public:
     Comparer(const Model& first, const Model& second, const ComparisonOptions& options)
         : first_(first), second_(second), options_(options),
-          difference_(plainFirst_, plainSecond_, options.run.progress),
-          tally_(describeOutputs(plainFirst_, plainSecond_, difference_)),
+          difference_(plainFirst_, plainSecond_, options.run.progress), tally_(plainFirst_, plainSecond_, difference_),
           rules_{.coarsest = coarsestTypes(first, second),
                  .tolerance = options.tolerance,
                  .isQuantised = quantises(first)} {
@@ -346,6 +316,39 @@ private:
 Comparison compareModels(const Model& first, const Model& second, const ComparisonOptions& options) {
     checkInterfaces(first, second, options);
     return Comparer(first, second, options).run();
+}
+
+std::vector<std::string> interfaceOf(const Model& model) {
+    std::vector<std::string> lines;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        lines.push_back(formatted("the input {}, {}", model[id].name, model[id].facts.text()));
+    for (const ValueId id : model[Model::mainGraph].outputs)
+        lines.push_back(formatted("the output {}, {}", model[id].name, nameOf(model[id].facts.type)));
+    return lines;
+}
+
+std::string obstacleToRunning(const Model& model) {
+    // Both models are loaded with the optimisations off and on, and the first once more to measure its noise.
+    constexpr std::uint64_t copiesOfWeights = 5;
+    const std::uint64_t need = copiesOfWeights * Parameters::of(model).bytes;
+    const std::uint64_t limit = *modestLimits().memory;
+    if (need <= limit)
+        return "";
+    return formatted("running both models takes about {}, and the limit is {}, half of the memory", byteSize(need),
+                     byteSize(limit));
+}
+
+Comparison compareWithinLimits(const Model& first, const Model& second, ComparisonOptions options) try {
+    if (const std::string obstacle = obstacleToRunning(first); !obstacle.empty())
+        throw Error("{}", obstacle);
+    options.run.inputs = inputsThatFit(inputsThatFit(options.run.inputs, second), first);
+    options.run.runtime = modestLimits();
+    options.searches = false;
+    return compareModels(first, second, options);
+} catch (const SecondFails& failure) {
+    return {{CheckResult::Answer::Differs, 0, failure.what()}};
+} catch (const Error& obstacle) {
+    return {{CheckResult::Answer::NotChecked, 0, obstacle.what()}};
 }
 
 std::string Comparison::summary(const Model& second) const {

@@ -61,4 +61,19 @@ struct Comparison {
 /// the first run passes a limit, and SecondFails if the second is wrong whatever the inputs.
 Comparison compareModels(const Model& first, const Model& second, const ComparisonOptions& options = {});
 
+/// `compareModels` for a model and what steps have made of it. It keeps within the machine's means, takes those of
+/// the inputs that fit both, and gives failures as answers.
+Comparison compareWithinLimits(const Model& first, const Model& second, ComparisonOptions options);
+
+/// Runs `open` on three batches of `fixed` at once, and `fixed` on each. `batches` are the dimensions of `open` that
+/// `fixed` has a number for.
+CheckResult compareRowByRow(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
+                            const ComparisonOptions& options);
+
+/// A line for each input with its type and shape, and for each output.
+std::vector<std::string> interfaceOf(const Model& model);
+
+/// Why the model is too large to be compared with another on this machine, or "".
+std::string obstacleToRunning(const Model& model);
+
 } // namespace fuselens

@@ -1,8 +1,6 @@
 #include "core/compare/judge.h"
 
-#include "core/base/text.h"
 #include "core/model/graph/dim.h"
-#include "core/run/measures/closeness.h"
 #include "core/run/measures/element_errors.h"
 #include "core/run/samples/model_inputs.h"
 

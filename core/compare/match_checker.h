@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/compare/check_result.h"
 #include "core/compare/subgraph_check.h"
 #include "core/fuse/match/search.h"
 

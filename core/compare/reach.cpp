@@ -1,6 +1,5 @@
 #include "core/compare/reach.h"
 
-#include "core/base/text.h"
 #include "core/model/graph/draft.h"
 #include "core/model/graph/order.h"
 #include "core/run/loaded_model.h"
@@ -51,6 +50,10 @@ std::set<std::string> outputsAfter(const Model& model, const std::function<bool(
     for (const ValueId id : model[Model::mainGraph].outputs | std::views::filter(follows))
         names.insert(model[id].name);
     return names;
+}
+
+bool quantises(const Model& model) {
+    return std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].op.contains("Quantize"); });
 }
 
 GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,

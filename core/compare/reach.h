@@ -13,6 +13,8 @@ namespace fuselens {
 std::set<std::string> outputsAfter(const Model& model, const std::function<bool(NodeId)>& isSource,
                                    bool byElements = false);
 
+bool quantises(const Model& model);
+
 /// One of the `bodies` that none of the `feeds` makes the model run, or none.
 GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
                    const Runtime::Options& options, const Progress& progress);

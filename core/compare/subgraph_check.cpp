@@ -1,8 +1,6 @@
 #include "core/compare/subgraph_check.h"
 
 #include "core/base/hash.h"
-#include "core/base/text.h"
-#include "core/compare/judge.h"
 #include "core/files/submodel.h"
 #include "core/model/graph/description.h"
 #include "core/run/samples/model_inputs.h"

@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/compare/judge.h"
+#include "core/compare/reach.h"
 
 #include <algorithm>
 #include <bit>
@@ -37,12 +38,35 @@ struct Glance {
 
 } // namespace
 
+Tally::Tally(const Model& first, const Model& second, const Difference& difference) {
+    std::array<std::set<NodeId>, 2> changed;
+    for (const Difference::Entry& entry : difference.entries) {
+        changed[0].insert_range(entry.first);
+        changed[1].insert_range(entry.second);
+    }
+    std::set<std::string> touched = outputsAfter(first, [&](NodeId id) { return changed[0].contains(id); });
+    touched.merge(outputsAfter(second, [&](NodeId id) { return changed[1].contains(id); }));
+    const bool touchesAll =
+        std::ranges::contains(difference.entries, Difference::Entry::Kind::Interface, &Difference::Entry::kind);
+
+    const auto isFed = [&](ValueId id) {
+        return id && first[id].kind == Value::Kind::Input && !first[id].stored && first[id].graph == Model::mainGraph;
+    };
+    const auto readsInput = [&](NodeId id) {
+        return !first[id].is("Shape") && !first[id].is("Size") && std::ranges::any_of(first[id].inputs, isFed);
+    };
+    const std::set<std::string> following = outputsAfter(first, readsInput, true);
+    for (const ValueId id : first[Model::mainGraph].outputs)
+        records_.push_back(
+            {first[id].name, touchesAll || touched.contains(first[id].name), following.contains(first[id].name)});
+}
+
 void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks) {
     ++runs_;
     auto round = std::ranges::find(rounds_, sizes, &Comparison::Round::sizes);
     if (round == rounds_.end()) {
         round = rounds_.insert(round, {sizes});
-        for (const auto& [output, check] : std::views::zip(outputs_, checks))
+        for (const auto& [output, check] : std::views::zip(records_, checks))
             round->outputs.push_back({output.name, check});
     }
     for (auto [record, inRound, tensor, check] : std::views::zip(records_, round->outputs, want, checks)) {
@@ -92,13 +116,13 @@ CheckResult Tally::verdictOn(std::size_t output) const {
     if (!record.check)
         return record.noisy.value_or(CheckResult{NotChecked, 0, record.obstacle});
     CheckResult check = *record.check;
-    if (check.answer == Differs || !outputs_[output].isTouched)
+    if (check.answer == Differs || !record.isTouched)
         return check;
     std::string reason = doubt_;
     if (!record.hasNumbers)
         reason =
             record.hasElements ? "it is NaN or infinite for every input tried" : "it is empty for every input tried";
-    else if (outputs_[output].followsInputs && !record.varies && (record.repeats || record.isFlat))
+    else if (record.followsInputs && !record.varies && (record.repeats || record.isFlat))
         reason = "it does not change with the inputs tried, so it may be dead or saturated";
     if (!reason.empty()) {
         check.answer = NotChecked;
@@ -109,9 +133,9 @@ CheckResult Tally::verdictOn(std::size_t output) const {
 
 Comparison Tally::result() const {
     Comparison comparison{.rounds = rounds_, .runs = runs_};
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    for (std::size_t i = 0; i < records_.size(); ++i) {
         const CheckResult check = verdictOn(i);
-        comparison.outputs.push_back({outputs_[i].name, check});
+        comparison.outputs.push_back({records_[i].name, check});
         comparison.check.merge(check);
         for (Comparison::Round& round : comparison.rounds) {
             CheckResult& own = round.outputs[i].check;

@@ -1,21 +1,14 @@
 #pragma once
 
 #include "core/compare/compare_models.h"
+#include "core/compare/diff/difference.h"
 
 namespace fuselens {
 
 /// Adds up what the runs of a comparison show of each output.
 class Tally {
 public:
-    struct Output {
-        std::string name;
-        /// Whether a difference between the models leads to it.
-        bool isTouched = true;
-        /// Whether it should change with the elements of the inputs.
-        bool followsInputs = true;
-    };
-
-    explicit Tally(std::vector<Output> outputs) : outputs_(std::move(outputs)), records_(outputs_.size()) {}
+    Tally(const Model& first, const Model& second, const Difference& difference);
 
     /// `want` holds the first model's outputs.
     void add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks);
@@ -32,6 +25,11 @@ public:
 
 private:
     struct Record {
+        std::string name;
+        /// Whether a difference between the models leads to it.
+        bool isTouched = true;
+        /// Whether it should change with the elements of the inputs.
+        bool followsInputs = true;
         /// Of the runs that could tell, and else why the last one could not.
         std::optional<CheckResult> check;
         std::string obstacle;
@@ -49,7 +47,6 @@ private:
 
     CheckResult verdictOn(std::size_t output) const;
 
-    std::vector<Output> outputs_;
     std::vector<Record> records_;
     std::vector<Comparison::Round> rounds_;
     std::size_t runs_ = 0;

@@ -1,8 +1,7 @@
 #include "core/compare/weight_changes.h"
 
-#include "core/compare/diff/likeness.h"
-#include "core/compare/judge.h"
 #include "core/model/graph/elements.h"
+#include "core/run/measures/closeness.h"
 
 #include <algorithm>
 #include <cmath>
@@ -48,10 +47,10 @@ bool areComparable(const Tensor& a, const Tensor& b) {
 }
 
 /// By their dimensions, the weights that the nodes of one model's side of a difference read.
-std::map<Integers, std::set<ValueId>> weightsIn(const Model& model, const Difference::Entry& entry, bool isFirst) {
+std::map<Integers, std::set<ValueId>> weightsIn(const Model& model, const std::vector<NodeId>& nodes) {
     constexpr std::int64_t fewestElements = 16;
     std::map<Integers, std::set<ValueId>> weights;
-    for (const NodeId node : isFirst ? entry.first : entry.second)
+    for (const NodeId node : nodes)
         for (const ValueId id : model[node].inputs)
             if (id && model[id].stored && model[id].stored->count() >= fewestElements)
                 weights[model[id].stored->dims].insert(id);
@@ -68,17 +67,17 @@ std::vector<OddRows> oddRowsOf(const Model& first, const Model& second, const Di
                                const Progress& progress) {
     std::set<std::pair<ValueId, ValueId>> pairs;
     for (const Difference::Entry& entry : difference.entries) {
-        auto others = weightsIn(second, entry, false);
-        for (const auto& [dims, own] : weightsIn(first, entry, true))
+        auto others = weightsIn(second, entry.second);
+        for (const auto& [dims, own] : weightsIn(first, entry.first))
             if (own.size() == 1 && others[dims].size() == 1)
                 pairs.emplace(*own.begin(), *others[dims].begin());
     }
     std::unordered_map<std::string_view, ValueId> named;
     for (const Difference::Entry& entry : difference.entries)
-        for (const ValueId id : weightsIn(first, entry, true) | std::views::values | std::views::join)
+        for (const ValueId id : weightsIn(first, entry.first) | std::views::values | std::views::join)
             named[first[id].name] = id;
     for (const Difference::Entry& entry : difference.entries)
-        for (const ValueId id : weightsIn(second, entry, false) | std::views::values | std::views::join)
+        for (const ValueId id : weightsIn(second, entry.second) | std::views::values | std::views::join)
             if (const auto found = named.find(second[id].name); found != named.end())
                 pairs.emplace(found->second, id);
 

@@ -1,7 +1,7 @@
 #include "core/edits/edit.h"
 
 #include "core/base/sort_unique.h"
-#include "core/compare/whole_model.h"
+#include "core/compare/compare_models.h"
 #include "core/files/check.h"
 #include "core/model/transaction/transaction.h"
 #include "core/run/samples/size_constraints.h"

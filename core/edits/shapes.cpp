@@ -2,8 +2,7 @@
 // numbers, numbers that are to change become open, and those get their new numbers.
 #include "core/edits/shapes.h"
 
-#include "core/compare/rows.h"
-#include "core/compare/whole_model.h"
+#include "core/compare/compare_models.h"
 #include "core/edits/sizes/baked_sizes.h"
 #include "core/edits/typed.h"
 #include "core/files/convert/conversion.h"

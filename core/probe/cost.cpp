@@ -1,6 +1,5 @@
 #include "core/probe/cost.h"
 
-#include "core/base/error.h"
 #include "core/model/graph/order.h"
 #include "core/model/operators/formula.h"
 #include "core/model/operators/shape_rules.h"
@@ -112,12 +111,12 @@ Dim peakBytesOf(const Model& model) {
     for (const auto [index, id] : std::views::enumerate(nodes))
         for (const auto* values : {&model[id].inputs, &order.captures(id), &model[id].outputs})
             for (const ValueId value : *values)
-                if (value && !model[value].stored && (values != &model[id].outputs || model.isRead(value)))
-                    spans
-                        .try_emplace(value, std::array<std::size_t, 2>{values == &model[id].outputs
-                                                                           ? static_cast<std::size_t>(index)
-                                                                           : 0})
-                        .first->second[1] = model[value].outputCount > 0 ? nodes.size() : index;
+                if (const bool isResult = values == &model[id].outputs;
+                    value && !model[value].stored && (!isResult || model.isRead(value))) {
+                    const std::size_t start = isResult ? index : 0;
+                    auto& span = spans.try_emplace(value, std::array{start, start}).first->second;
+                    span[1] = model[value].outputCount > 0 ? nodes.size() : index;
+                }
     const auto bytesOf = [&](ValueId id) {
         return countOf(&model[id].facts) * std::max(1, bitsOf(model[id].facts.type) / 8);
     };

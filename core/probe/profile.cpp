@@ -1,7 +1,6 @@
 #include "core/probe/profile.h"
 
 #include "core/base/json.h"
-#include "core/base/text.h"
 #include "core/files/read.h"
 #include "core/run/samples/model_inputs.h"
 

@@ -1,6 +1,9 @@
 #include "core/probe/support.h"
 
 #include "core/base/sort_unique.h"
+#include "core/edits/cuts.h"
+#include "core/edits/types.h"
+#include "core/edits/unfuse.h"
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/expansion.h"
 #include "core/model/graph/source.h"
@@ -9,11 +12,13 @@
 #include "core/model/targets/releases.h"
 
 #include <algorithm>
+#include <set>
 
 namespace fuselens {
 namespace {
 
 using Lack = Target::Lack;
+using Cause = Lack::Cause;
 
 class Examiner {
 public:
@@ -23,11 +28,11 @@ public:
     std::optional<Lack> lackOf(const Target& target, NodeId id) const {
         Node node = model_[id];
         if (const std::string fault = faultOf(target, node); !fault.empty())
-            return Lack{Lack::Cause::Attribute, fault, true};
+            return Lack{Cause::Attribute, fault, true};
         for (const auto* values : {&node.inputs, &node.outputs})
             for (const ValueId value : *values)
                 if (const std::string lack = value ? lackOfType(target, model_[value]) : ""; !lack.empty())
-                    return Lack{Lack::Cause::Type, lack, true};
+                    return Lack{Cause::Type, lack, true};
         if (const Operator::Successor& later = model_.operatorOf(node).successor;
             node.opset < later.opset && opset_ >= later.opset)
             node.op = later.name;
@@ -65,7 +70,7 @@ private:
         if (node.definition)
             return lackWithin(target, node, inputs);
         if (target.onlyStandard && !isStandard(node) && !target.kernels.contains(node.op))
-            return Lack{Lack::Cause::Operator,
+            return Lack{Cause::Operator,
                         formatted("{} is not a standard ONNX operator{}", printable(node.op),
                                   signatureOf(node.domain, node.op) ? formatted(" at opset {}", node.opset) : ""),
                         true};
@@ -77,7 +82,7 @@ private:
         if (!runsDefinitions || (lack ? lack->fails : !isUntyped))
             return lack;
         // ONNX Runtime drops a definition once an operator in it has changed, and the table's row ends there.
-        if (lack && lack->cause == Lack::Cause::Opset && isUntyped && target.usesOnnxRuntime())
+        if (lack && lack->cause == Cause::Opset && isUntyped && target.usesOnnxRuntime())
             return lack;
         Node call = node;
         if (const auto definition = standardDefinition(model_, node, inputs))
@@ -104,6 +109,62 @@ private:
     const Model& model_;
     int opset_;
 };
+
+/// The nearest, and of two that are as near the earlier.
+std::vector<int> opsetsThatRun(const Model& model, const Target& target, Node node) {
+    const int now = model.requiredOpset();
+    std::vector<int> opsets;
+    for (node.opset = edits::SetOpset::earliest; node.opset <= edits::SetOpset::latest; ++node.opset)
+        if (const auto lack = target.lackOf(model.operatorOf(node), node, model.inputFacts(node));
+            node.opset != now && (!lack || (lack->cause != Cause::Opset && lack->fails)))
+            opsets.push_back(node.opset);
+    std::ranges::stable_sort(opsets, {}, [&](int opset) { return std::abs(opset - now); });
+    opsets.resize(std::min(opsets.size(), 3UZ));
+    return opsets;
+}
+
+/// The model without these nodes and all after them, so that the application can compute the rest.
+edits::CutAtOutputs cutBefore(const Model& model, const std::vector<NodeId>& nodes) {
+    std::set<NodeId> gone(std::from_range, nodes);
+    for (std::vector<NodeId> open = nodes; !open.empty();) {
+        const Node& node = model[open.back()];
+        open.pop_back();
+        for (const ValueId output : node.outputs)
+            for (const Use use : output ? model.usesOf(output) : std::vector<Use>())
+                if (const NodeId reader = model.ownerIn(Model::mainGraph, use.node);
+                    reader && gone.insert(reader).second)
+                    open.push_back(reader);
+    }
+    std::vector<ValueId> ends = model[Model::mainGraph].outputs;
+    for (const NodeId id : gone)
+        ends.append_range(model[id].inputs);
+    edits::CutAtOutputs cut;
+    for (std::set<ValueId> seen; const ValueId id : ends)
+        if (id && model[id].producer && !gone.contains(model[id].producer) && !model[id].facts.tensor() &&
+            seen.insert(id).second)
+            cut.values.push_back(Place::of(model, id));
+    // That is a remedy only near the end.
+    return 4 * gone.size() <= model.operatorCount() ? cut : edits::CutAtOutputs();
+}
+
+std::vector<Edit> candidatesFor(const Model& model, const Target& target, const Support::Group& group) {
+    const Node& node = model[group.nodes.front()];
+    const std::vector<Place> places = Place::of(model, group.nodes);
+    std::vector<Edit> all;
+    if (group.lack.cause != Cause::Attribute)
+        for (const int opset : opsetsThatRun(model, target, node))
+            all.emplace_back(edits::SetOpset{opset});
+    if (group.lack.cause == Cause::Type && canComputeInAnotherType(node) && node.input(0)) {
+        const bool isFloat = isFloating(model[node.input(node.is("Where") ? 1 : 0)].facts.type);
+        for (const char* type : isFloat ? std::vector{"float32", "float16"} : std::vector{"int64", "int32", "float32"})
+            all.emplace_back(edits::ComputeIn{places, type});
+    }
+    if (canUnfuse(model, node))
+        all.emplace_back(edits::Unfuse{places});
+    if (!group.isOnHost)
+        all.emplace_back(cutBefore(model, group.nodes));
+    return all;
+}
 
 } // namespace
 
@@ -150,6 +211,32 @@ Support Support::of(const Model& original, const Target& target, const Progress&
             support.problem = formatted("{} opens IR versions up to {}, and this is {}; setting the opset lowers it",
                                         each->runtime, each->newestIrVersion, model.source().irVersion);
     return support;
+}
+
+void Support::findRemedies(const Model& model, const Target& target, const Progress& progress) {
+    constexpr std::size_t mostGroups = 20;
+    const auto gravityOf = [](const Support& support) { return std::pair(support.count(false), support.count(true)); };
+    const auto helps = [&](const Edit& edit) {
+        try {
+            Model edited = model;
+            edit.applyTo(edited, progress);
+            return gravityOf(of(edited, target, progress)) < gravityOf(*this);
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    std::map<int, bool> opsetHelps;
+    const auto helpsAgain = [&](const Edit& edit) {
+        const auto* set = edit.as<edits::SetOpset>();
+        if (set && !opsetHelps.contains(set->opset))
+            opsetHelps[set->opset] = helps(edit);
+        return set ? opsetHelps[set->opset] : helps(edit);
+    };
+    for (Group& group : groups | std::views::take(mostGroups)) {
+        const std::vector<Edit> candidates = candidatesFor(model, target, group);
+        if (const auto found = std::ranges::find_if(candidates, helpsAgain); found != candidates.end())
+            group.remedy = *found;
+    }
 }
 
 std::size_t Support::count(bool isOnHost) const {

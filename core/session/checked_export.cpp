@@ -1,10 +1,8 @@
 #include "core/session/checked_export.h"
 
-#include "core/base/text.h"
-#include "core/compare/whole_model.h"
+#include "core/compare/compare_models.h"
 #include "core/files/definitions.h"
 #include "core/files/read.h"
-#include "core/model/graph/source.h"
 #include "core/run/samples/samples.h"
 
 #include <algorithm>
@@ -128,57 +126,42 @@ ValueId nearestSurvivor(const Model& earlier, ValueId start, const Model& finish
 }
 
 /// Exports the model as it was after some number of its matches, each time halving the range in which the fault began.
-class Bisection {
-public:
-    Bisection(const Derivation& derivation, const Path& path, CheckedExportOptions options, const Fault& fault)
-        : derivation_(derivation), name_(path.filename()), options_(std::move(options)),
-          progress_(options_.file.progress) {
-        options_.inputs = fault.inputs;
-        options_.file.progress = {[this](auto... /*stage*/) { progress_("Finding the match to blame", 0, 0); }};
-    }
-
-    /// Nothing if the export is wrong before the first match, or still right after the last.
-    std::optional<Culprit> culpritIn(const Model& finished) const {
-        Revision all = derivation_.start;
-        const std::vector<Outcome::Applied> trail = derivation_.redo(all, options_.file.progress).trail;
-        const auto counts = std::views::iota(0UZ, trail.size());
-        const std::size_t count =
-            std::ranges::partition_point(counts, [this](std::size_t some) { return !faultAfter(some); }) -
-            counts.begin();
-        const std::optional<CheckResult> fault = count > 0 ? faultAfter(count) : std::nullopt;
-        if (!fault)
-            return {};
-        const auto& [place, result] = trail[count - 1];
-        const Model before = after(count - 1).model;
-        return Culprit{place,
-                       result,
-                       nearestSurvivor(before, result, finished),
-                       {place.fusion, before.label(before[result].producer), *fault}};
-    }
-
-private:
-    Revision after(std::size_t matches) const {
-        Revision revision = derivation_.start;
+/// Nothing if the export is wrong before the first match, or still right after the last.
+std::optional<Culprit> findCulprit(const Derivation& derivation, const Model& finished, const Path& path,
+                                   CheckedExportOptions options, const Fault& fault) {
+    options.inputs = fault.inputs;
+    options.file.progress = options.file.progress.as("Finding the match to blame");
+    const auto revisionAfter = [&](std::size_t matches) {
+        Revision revision = derivation.start;
         revision.budget = matches;
-        derivation_.redo(revision, options_.file.progress);
+        derivation.redo(revision, options.file.progress);
         return revision;
-    }
-
-    std::optional<CheckResult> faultAfter(std::size_t matches) const {
+    };
+    const auto faultAfter = [&](std::size_t matches) -> std::optional<CheckResult> {
         try {
             const TemporaryFolder folder;
-            write(after(matches), derivation_.original, folder.path() / name_, options_);
+            write(revisionAfter(matches), derivation.original, folder.path() / path.filename(), options);
             return {};
-        } catch (const Fault& fault) {
-            return fault.check;
+        } catch (const Fault& found) {
+            return found.check;
         }
-    }
+    };
 
-    const Derivation& derivation_;
-    const Path name_;
-    CheckedExportOptions options_;
-    const Progress progress_;
-};
+    Revision all = derivation.start;
+    const std::vector<Outcome::Applied> trail = derivation.redo(all, options.file.progress).trail;
+    const auto counts = std::views::iota(0UZ, trail.size());
+    const std::size_t count =
+        std::ranges::partition_point(counts, [&](std::size_t some) { return !faultAfter(some); }) - counts.begin();
+    const std::optional<CheckResult> check = count > 0 ? faultAfter(count) : std::nullopt;
+    if (!check)
+        return {};
+    const auto& [place, result] = trail[count - 1];
+    const Model before = revisionAfter(count - 1).model;
+    return Culprit{place,
+                   result,
+                   nearestSurvivor(before, result, finished),
+                   {place.fusion, before.label(before[result].producer), *check}};
+}
 
 } // namespace
 
@@ -201,7 +184,7 @@ CheckedExport exportChecked(const Revision& revision, const Derivation& derivati
             !RuntimeNeeds::of(derivation.original, derivation.original.source().irVersion).ownOperators.empty());
         return result;
     } catch (const Fault& fault) {
-        if (auto culprit = Bisection(derivation, path, options, fault).culpritIn(revision.model))
+        if (auto culprit = findCulprit(derivation, revision.model, path, options, fault))
             throw WrongExport(std::move(*culprit));
         throw fileError("write", path, formatted("the export {}, and no match is to blame", fault.check.text()));
     }

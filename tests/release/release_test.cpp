@@ -1,7 +1,7 @@
 // Holds the program to what its releases offer, on which users' scripts, recipes and programs rely. The files beside
 // this one were recorded with release 0.1.0, and those in a folder with the release that it names. When a test here
 // fails, change the program and leave them as they are.
-#include "core/compare/whole_model.h"
+#include "core/compare/compare_models.h"
 #include "core/session/steps/recipe.h"
 #include "tests/support/program.h"
 

@@ -1,6 +1,6 @@
 #include "ui/document/editor.h"
 
-#include "core/session/survey/explanations.h"
+#include "core/session/survey/survey.h"
 #include "ui/canvas/text.h"
 #include "ui/document/document.h"
 

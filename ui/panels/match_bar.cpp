@@ -1,7 +1,7 @@
 #include "ui/panels/match_bar.h"
 
 #include "core/picture/outline/wording.h"
-#include "core/session/survey/explanations.h"
+#include "core/session/survey/survey.h"
 #include "ui/panels/check_style.h"
 
 #include <QBoxLayout>

@@ -2,7 +2,7 @@
 
 #include "core/files/npy.h"
 #include "core/model/graph/source.h"
-#include "core/session/survey/explanations.h"
+#include "core/session/survey/survey.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/elements_dialog.h"

@@ -1,6 +1,6 @@
 #include "ui/panels/values_panel.h"
 
-#include "core/compare/whole_model.h"
+#include "core/compare/compare_models.h"
 #include "core/probe/cost.h"
 #include "core/probe/profile.h"
 #include "ui/canvas/text.h"

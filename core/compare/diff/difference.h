@@ -28,4 +28,12 @@ struct Difference {
 
 std::string_view nameOf(Difference::Entry::Kind kind);
 
+bool holdSameData(const Tensor& a, const Tensor& b, const Progress& progress = {});
+
+/// How the attributes of two nodes differ, as in "axis 1 → 2". One that is absent counts as its default. Bodies are not
+/// looked into.
+std::vector<std::string> attributeChanges(const Model& first, const Node& x, const Model& second, const Node& y);
+
+bool haveOtherShapes(const Facts& a, const Facts& b);
+
 } // namespace fuselens

@@ -1,6 +1,5 @@
 #include "fuselens/session.h"
 
-#include "core/base/text.h"
 #include "core/compare/match_checker.h"
 #include "core/model/proto/schema.h"
 #include "core/session/edit_session.h"

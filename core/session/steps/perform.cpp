@@ -1,10 +1,10 @@
-#include "core/base/text.h"
+#include "core/compare/compare_models.h"
 #include "core/compare/match_checker.h"
+#include "core/files/check.h"
 #include "core/files/convert/disputed_sizes.h"
 #include "core/fuse/match/site_index.h"
 #include "core/model/transaction/assumptions.h"
 #include "core/model/transaction/transaction.h"
-#include "core/session/steps/perform_edit.h"
 #include "core/session/steps/step.h"
 
 #include <algorithm>
@@ -26,6 +26,54 @@ bool hasVagueFacts(const Model& model) {
         const Facts& facts = model[id].facts;
         return !facts.shape || std::ranges::any_of(*facts.shape, isVague);
     });
+}
+
+std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, const Model& after,
+                                   const Progress& progress) {
+    if (const std::string complaint = checkerComplaint(after, progress);
+        !complaint.empty() && checkerComplaint(before.model, progress).empty())
+        throw Error("the ONNX checker would refuse it: {}", complaint);
+    if (!claim.test)
+        return {};
+    return claim.test({.run = {.inputs = before.inputs, .runtime = modestLimits(), .progress = progress},
+                       .mayLackKernels = before.target != Target::cpu,
+                       .hasOneSequence = before.isForOneSequence(),
+                       .names = {"the model before", "the edited model"}});
+}
+
+/// What a shrunk model is held against has to undergo its later edits too. Nothing if it cannot.
+std::optional<Baseline::Exact> exactAfter(const Edit& edit, const Revision& edited, const Progress& progress) try {
+    Model exact = edited.baseline.exact->model;
+    edit.applyTo(exact, progress, edited.inputs);
+    return interfaceOf(exact) == interfaceOf(edited.model) ? std::optional(Baseline::Exact{exact}) : std::nullopt;
+} catch (const Error&) {
+    return {};
+}
+
+/// The part of `perform` for edits. With `checks`, the edit must pass ONNX's checker and the test of its claim.
+Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, const Progress& progress) {
+    const Revision before = revision;
+    const Claim claim = edit.applyTo(revision.model, progress, revision.inputs);
+    const auto check = checks ? checkOf(claim, before, revision.model, progress) : std::nullopt;
+    if (!claim.suspicion.empty() && (!check || check->answer != CheckResult::Answer::Same))
+        throw Error("{}{}", claim.suspicion,
+                    check && check->answer == CheckResult::Answer::Differs ? ""
+                                                                           : ". A run would have to show otherwise");
+    if (check && check->answer == CheckResult::Answer::Differs)
+        throw Error("it should keep the results, but the model {}", check->text());
+
+    if (Baseline& baseline = revision.baseline; claim.changesResults ||
+                                                interfaceOf(before.model) != interfaceOf(revision.model) ||
+                                                before.isForOneSequence() != revision.isForOneSequence()) {
+        if (std::exchange(baseline.hasFusedSince, false))
+            baseline.earlier.emplace_back(baseline.model, before.model, before.isForOneSequence());
+        if (claim.rounds && !baseline.exact)
+            baseline.exact = {before.model, !baseline.model};
+        else if (!claim.rounds && baseline.exact)
+            baseline.exact = exactAfter(edit, revision, progress);
+        baseline.model = revision.model;
+    }
+    return {edit.description(), claim.text, check, claim.warnings};
 }
 
 class Performer {

@@ -1,8 +1,6 @@
 #include "core/session/steps/recipe.h"
 
-#include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/base/text.h"
 #include "core/edits/edit_json.h"
 #include "core/edits/nodes.h"
 

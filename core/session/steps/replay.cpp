@@ -1,4 +1,3 @@
-#include "core/base/error.h"
 #include "core/session/steps/recipe.h"
 
 #include <algorithm>

@@ -38,7 +38,7 @@ bool Revision::isForOneSequence() const {
 }
 
 std::vector<std::string> Revision::targetWarnings() const {
-    const Target& runtime = *registry->target(target);
+    const Target& runtime = targetEntry();
     std::set<std::string> warnings;
     for (const NodeId id : model.nodes())
         if (const Node& node = model[id]; node.origin)

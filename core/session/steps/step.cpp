@@ -1,7 +1,5 @@
 #include "core/session/steps/step.h"
 
-#include "core/base/text.h"
-
 namespace fuselens {
 namespace {
 

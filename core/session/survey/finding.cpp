@@ -1,6 +1,5 @@
 #include "core/session/survey/finding.h"
 
-#include "core/base/text.h"
 #include "core/model/transaction/assumptions.h"
 
 #include <algorithm>
@@ -37,7 +36,6 @@ Finding Finding::of(const Attempt& miss) {
             .nodes = miss.nodes,
             .reason = reason.text,
             .blocker = miss.blocker,
-
             .isUncertain = miss.objection.isUnknown,
             .group = reason.gist};
 }

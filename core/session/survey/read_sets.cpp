@@ -25,10 +25,7 @@ void ReadSets::add(ValueId value, std::span<const Piece> pieces) {
 
 std::vector<ValueId> ReadSets::touchedBy(const Changes& changes) const {
     const std::vector<Piece> changed = changes.pieces();
-    std::vector<RunId> runs;
-    runs.reserve(changed.size());
-    for (const Piece piece : changed)
-        runs.push_back(runOf(piece));
+    std::vector<RunId> runs(std::from_range, changed | std::views::transform(runOf));
     sortUnique(runs);
     std::vector<std::uint32_t> readers;
     for (const RunId run : runs)

@@ -1,60 +1,14 @@
 #include "core/session/survey/survey.h"
 
 #include "core/base/sort_unique.h"
-#include "core/session/survey/update.h"
+#include "core/model/transaction/transaction.h"
+
+#include <algorithm>
 
 namespace fuselens {
 
-Survey::Survey(Revision revision, std::vector<const Fusion*> fusions, const Survey* earlier, const Progress& progress)
-    : revision_(std::move(revision)), fusions_(std::move(fusions)), known_{Finder(revision_.searchOptions())} {
-    if (const auto stale = earlier ? staleSince(*earlier) : std::nullopt) {
-        known_ = earlier->known_;
-        changedNodes_ = Update(*this, progress).run(*stale);
-        return;
-    }
-    const Model& model = revision_.model;
-    known_.finder.subexpressions().moveTo(model);
-    std::vector<ValueId> results;
-    for (const ValueId id : model.values())
-        if (model[id].producer)
-            results.push_back(id);
-    Update(*this, progress).run(results);
-}
-
-std::optional<std::vector<ValueId>> Survey::staleSince(const Survey& earlier) const {
-    const Model& model = revision_.model;
-    const Revision& then = earlier.revision_;
-    if (fusions_ != earlier.fusions_ || revision_.searchOptions() != then.searchOptions() ||
-        &model.source() != &then.model.source() || model.operators() != then.model.operators() ||
-        model.graphs().size() != then.model.graphs().size())
-        return {};
-    const std::size_t many = 256 + std::min(model.valueIdLimit() / 4, 20'000UZ);
-    const Changes changes = model.changesSince(then.model);
-    Finder finder = earlier.known_.finder;
-    if (changes.nodes.size() > many || !finder.keepsObstacles(model, changes.nodes))
-        return {};
-
-    finder.subexpressions().moveTo(model);
-    std::vector<ValueId> stale = earlier.known_.readSets.touchedBy(changes);
-    stale.append_range(changes.values);
-    stale.append_range(finder.subexpressions().affectedBy(changes));
-    if (revision_.excluded != then.excluded)
-        for (const ExcludedMatches* exceptions : {&revision_.excluded, &then.excluded}) {
-            for (const NodeId node : exceptions->nodes())
-                stale.append_range(earlier.known_.involved.get(node));
-            for (const MatchPlace& place : exceptions->places())
-                stale.append_range(place.valuesIn(model));
-        }
-    sortUnique(stale);
-    return stale.size() > many ? std::nullopt : std::optional(std::move(stale));
-}
-
 std::vector<Finding> Survey::findings() const {
-    std::vector<Finding> copies;
-    copies.reserve(listed().size());
-    for (const Finding* finding : listed())
-        copies.push_back(*finding);
-    return copies;
+    return {std::from_range, listed() | std::views::transform([](const Finding* finding) { return *finding; })};
 }
 
 std::vector<std::span<const Finding* const>> Survey::groups() const {
@@ -101,6 +55,53 @@ std::vector<Finding> survey(const Revision& revision, const std::vector<const Fu
     std::vector<Finding> findings = Survey(revision, fusions, nullptr, progress).findings();
     addRemedies(revision, findings);
     return findings;
+}
+
+std::string lossText(const Survey& survey, const std::vector<MatchKey>& matches) {
+    const std::set<MatchKey> chosen(matches.begin(), matches.end());
+    std::vector<const Finding*> lost;
+    for (const MatchKey key : matches)
+        if (const Finding* finding = survey.find(key))
+            for (const NodeId node : finding->nodes)
+                for (const Finding* other : survey.at(node))
+                    if (other->kind == Finding::Kind::Applicable && !other->key.fusion->isMinor &&
+                        !chosen.contains(other->key))
+                        lost.push_back(other);
+    if (lost.empty())
+        return "";
+
+    Transaction trial = Transaction::trialOn(survey.revision().model);
+    const Model& after = trial.model();
+    Finder finder(survey.revision().searchOptions());
+    for (const MatchKey key : matches)
+        if (const auto match = finder.at(after, key))
+            trial.apply(match->patch);
+    sortUnique(lost);
+    std::erase_if(lost,
+                  [&](const Finding* other) { return !after.has(other->key.result) || finder.at(after, other->key); });
+    if (lost.empty())
+        return "";
+    const Finding& first = *std::ranges::min(lost, Finding::precedes);
+    return formatted("Applying this rules out {} at {}{}.", first.key.fusion->name,
+                     quote(first.label(survey.revision().model)),
+                     lost.size() > 1 ? ", and " + counted(lost.size() - 1, "other match", "other matches") : "");
+}
+
+std::vector<Reply> whyNotHere(const Survey& survey, NodeId node) {
+    const std::vector<const Finding*> here = survey.at(node);
+    std::multimap<std::size_t, Reply, std::greater<>> byCloseness;
+    for (const Fusion* fusion : survey.fusions()) {
+        const auto found =
+            std::ranges::find_if(here, [&](const Finding* f) { return f->match && f->key.fusion == fusion; });
+        if (found != here.end())
+            byCloseness.insert(
+                {SIZE_MAX, {fusion, (*found)->reason.empty() ? "it matches" : "it matches, but " + (*found)->reason}});
+        else if (const auto attempt = attemptAround(survey.revision().model, *fusion, node))
+            byCloseness.insert({attempt->closeness[0], {fusion, attempt->sentence().text}});
+        else if (!fusion->isMinor)
+            byCloseness.insert({0, {fusion, "nothing here resembles it"}});
+    }
+    return {std::from_range, byCloseness | std::views::values};
 }
 
 } // namespace fuselens

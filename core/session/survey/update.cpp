@@ -1,7 +1,6 @@
-#include "core/session/survey/update.h"
-
 #include "core/base/sort_unique.h"
 #include "core/fuse/match/site_index.h"
+#include "core/session/survey/survey.h"
 
 #include <atomic>
 #include <future>
@@ -9,259 +8,338 @@
 
 namespace fuselens {
 
-Survey::Update::Update(Survey& survey, const Progress& progress)
-    : survey_(survey), known_(survey.known_), progress_(progress), model_(survey.revision_.model) {
-    for (const bool minor : {false, true})
-        for (const Fusion* fusion : survey.fusions_)
-            if (fusion->isMinor == minor)
-                ranks_.emplace(fusion, static_cast<int>(ranks_.size()));
-}
+class Survey::Update {
+public:
+    Update(Survey& survey, const Progress& progress)
+        : survey_(survey), known_(survey.known_), progress_(progress), model_(survey.revision_.model) {
+        for (const bool minor : {false, true})
+            for (const Fusion* fusion : survey.fusions_)
+                if (fusion->isMinor == minor)
+                    ranks_.emplace(fusion, static_cast<int>(ranks_.size()));
+    }
 
-std::vector<NodeId> Survey::Update::run(const std::vector<ValueId>& stale) {
-    findMatches(stale);
-    chooseMatches();
-    findMisses();
-    chooseMisses();
-    return list();
-}
+    /// Returns the nodes whose findings have changed.
+    std::vector<NodeId> run(const std::vector<ValueId>& stale) {
+        findMatches(stale);
+        chooseMatches();
+        findMisses();
+        chooseMisses();
+        return list();
+    }
 
-const std::vector<const Fusion*>& Survey::Update::fusionsEndingAt(ValueId value) {
-    static const std::vector<const Fusion*> none;
-    const Node* node = watched_.has(value) && !watched_[value].stored ? watched_.producerOf(value) : nullptr;
-    if (!node)
-        return none;
-    const auto [entry, isNew] = fusionsByOperator_.try_emplace(node->fullOp());
-    if (isNew)
-        for (const Fusion* fusion : survey_.fusions_)
-            if (fusion->pattern->mayEndIn(node, *model_.operators()))
-                entry->second.push_back(fusion);
-    return entry->second;
-}
-
-void Survey::Update::involve(ValueId value, bool isIn) {
-    const auto note = [&](const std::vector<NodeId>& nodes) {
-        for (const NodeId node : nodes)
-            if (std::vector<ValueId>& values = known_.involved.edit(node); !isIn)
-                std::erase(values, value);
-            else if (values.empty() || values.back() != value)
-                values.push_back(value);
+private:
+    /// What matches at one value, and what was read to find that out.
+    struct Look {
+        std::vector<Results::Found> matches;
+        std::vector<Piece> read;
     };
-    const Results& results = known_.results.get(value);
-    for (const Results::Found& found : results.matches)
-        note(found.match->nodes);
-    if (results.misses)
-        for (const Results::Missed& missed : *results.misses) {
-            note(missed.attempt->nodes);
-            note(missed.attempt->hallmarks);
-        }
-}
 
-std::vector<ValueId> Survey::Update::resultsOf(const std::vector<NodeId>& nodes) const {
-    std::vector<ValueId> values;
-    for (const NodeId node : nodes)
-        if (model_.has(node))
-            for (const ValueId output : model_[node].outputs)
-                if (output)
-                    values.push_back(output);
-    return values;
-}
-
-bool Survey::Update::isTaken(NodeId node) const {
-    for (const ValueId value : known_.involved.get(node))
-        for (const Results::Found& found : known_.results.get(value).matches)
-            if (found.isShown && !found.match->key.fusion->isMinor &&
-                std::ranges::binary_search(found.match->nodes, node))
-                return true;
-    return false;
-}
-
-void Survey::Update::forgetMisses(ValueId value) {
-    if (!known_.results.get(value).misses)
-        return;
-    involve(value, false);
-    for (const Results::Missed& missed : *known_.results[value].misses)
-        contested_.append_range(missed.attempt->hallmarks);
-    known_.results.edit(value).misses.reset();
-    involve(value, true);
-    changed_.push_back(value);
-}
-
-/// All fusions are tried at one value after another, while that part of the model is in the cache.
-Survey::Update::Look Survey::Update::lookAt(ValueId value, Finder& finder) {
-    Look look;
-    const std::vector<const Fusion*>& fusions = fusionsEndingAt(value);
-    const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(watched_, value);
-    for (const Fusion* fusion : fusions)
-        if (auto match = fusion->pattern->mayFit(before) ? finder.at(watched_, {fusion, value}) : std::nullopt) {
-            const MatchPlace* exception = survey_.revision_.excluded.against(watched_, *match);
-            look.matches.push_back(
-                {std::make_shared<Match>(std::move(*match)), exception ? std::optional(*exception) : std::nullopt});
-        }
-    look.read = log_.take();
-    return look;
-}
-
-void Survey::Update::enter(ValueId value, Look look) {
-    forgetMisses(value);
-    involve(value, false);
-    for (const Results::Found& found : look.matches)
-        rematched_.append_range(found.match->nodes);
-    for (const Results::Found& old : known_.results.get(value).matches) {
-        rematched_.append_range(old.match->nodes);
-        retaken_.append_range(old.match->nodes);
+    /// The fusions whose pattern may end in the node that gives the value.
+    const std::vector<const Fusion*>& fusionsEndingAt(ValueId value) {
+        static const std::vector<const Fusion*> none;
+        const Node* node = watched_.has(value) && !watched_[value].stored ? watched_.producerOf(value) : nullptr;
+        if (!node)
+            return none;
+        const auto [entry, isNew] = fusionsByOperator_.try_emplace(node->fullOp());
+        if (isNew)
+            for (const Fusion* fusion : survey_.fusions_)
+                if (fusion->pattern->mayEndIn(node, *model_.operators()))
+                    entry->second.push_back(fusion);
+        return entry->second;
     }
-    if (!look.matches.empty() || !known_.results.get(value).matches.empty())
-        known_.results.edit(value).matches = std::move(look.matches);
-    involve(value, true);
-    known_.readSets.clear(value);
-    known_.readSets.add(value, look.read);
-    changed_.push_back(value);
-}
 
-void Survey::Update::findMatches(const std::vector<ValueId>& stale) {
-    // A helper works from the other end until the two meet.
-    const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isFitForThreads);
-    std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
-    Finder second = known_.finder;
-    std::vector<Look> lastLooks;
-    auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, [&] {
-        for (Update own(survey_, progress_); unclaimed-- > 0;)
-            lastLooks.push_back(own.lookAt(stale[stale.size() - 1 - lastLooks.size()], second));
-    });
-    try {
-        for (std::size_t done = 0; unclaimed-- > 0; ++done) {
-            progress_("Matching", done, (isShared ? 1 : 2) * stale.size());
-            enter(stale[done], lookAt(stale[done], known_.finder));
-        }
-    } catch (...) {
-        unclaimed = 0;
-        throw;
+    /// Enters the value in `involved`, or takes it out.
+    void involve(ValueId value, bool isIn) {
+        const auto note = [&](const std::vector<NodeId>& nodes) {
+            for (const NodeId node : nodes)
+                if (std::vector<ValueId>& values = known_.involved.edit(node); !isIn)
+                    std::erase(values, value);
+                else if (values.empty() || values.back() != value)
+                    values.push_back(value);
+        };
+        const Results& results = known_.results.get(value);
+        for (const Results::Found& found : results.matches)
+            note(found.match->nodes);
+        if (results.misses)
+            for (const Results::Missed& missed : *results.misses) {
+                note(missed.attempt->nodes);
+                note(missed.attempt->hallmarks);
+            }
     }
-    helper.get();
-    known_.finder.learnFrom(second);
-    for (; !lastLooks.empty(); lastLooks.pop_back())
-        enter(stale[stale.size() - lastLooks.size()], std::move(lastLooks.back()));
-}
 
-void Survey::Update::chooseMatches() {
-    // Like a blocked match, an excepted one hides none that Apply all would apply.
-    const auto isPassedOver = [](const Results::Found& found) { return found.match->block || found.exception; };
-    const auto isHidden = [&](const Results::Found& inner) {
-        for (const ValueId value : known_.involved.get(inner.match->patch.site))
-            for (const Results::Found& outer : known_.results.get(value).matches)
-                if (hides(*outer.match, isPassedOver(outer), *inner.match, isPassedOver(inner)))
+    std::vector<ValueId> resultsOf(const std::vector<NodeId>& nodes) const {
+        std::vector<ValueId> values;
+        for (const NodeId node : nodes)
+            if (model_.has(node))
+                for (const ValueId output : model_[node].outputs)
+                    if (output)
+                        values.push_back(output);
+        return values;
+    }
+
+    /// Whether the node is in a match that is shown, other than tidying.
+    bool isTaken(NodeId node) const {
+        for (const ValueId value : known_.involved.get(node))
+            for (const Results::Found& found : known_.results.get(value).matches)
+                if (found.isShown && !found.match->key.fusion->isMinor &&
+                    std::ranges::binary_search(found.match->nodes, node))
                     return true;
         return false;
-    };
-    std::vector<ValueId> values = resultsOf(rematched_);
-    values.append_range(changed_);
-    sortUnique(values);
-    for (const ValueId value : values)
-        for (std::size_t index = 0; index < known_.results.get(value).matches.size(); ++index)
-            if (const Results::Found& found = known_.results[value].matches[index]; found.isShown == isHidden(found)) {
-                retaken_.append_range(found.match->nodes);
-                known_.results.edit(value).matches[index].isShown ^= true;
-                changed_.push_back(value);
-            }
-    sortUnique(retaken_);
-}
+    }
 
-void Survey::Update::findMisses() {
-    std::vector<ValueId> values = resultsOf(retaken_);
-    values.append_range(changed_);
-    sortUnique(values);
-    for (std::size_t done = 0; const ValueId value : values) {
-        progress_("Matching", values.size() + done++, 2 * values.size());
-        if (!model_.has(value) || !model_[value].producer || isTaken(model_[value].producer)) {
-            forgetMisses(value);
-            continue;
-        }
-        if (known_.results.get(value).misses)
-            continue;
-        std::vector<Results::Missed> misses;
-        for (const Fusion* fusion : fusionsEndingAt(value))
-            if (AttemptPtr attempt = nearMissAt(watched_, {fusion, value})) {
-                contested_.append_range(attempt->hallmarks);
-                misses.push_back({std::move(attempt)});
-            }
+    void forgetMisses(ValueId value) {
+        if (!known_.results.get(value).misses)
+            return;
         involve(value, false);
-        known_.results.edit(value).misses = std::move(misses);
+        for (const Results::Missed& missed : *known_.results[value].misses)
+            contested_.append_range(missed.attempt->hallmarks);
+        known_.results.edit(value).misses.reset();
         involve(value, true);
-        known_.readSets.add(value, log_.take());
+        changed_.push_back(value);
     }
-}
 
-/// Each site gets one near miss, that of its closest fusion. Attempts that share a hallmark are decided together.
-void Survey::Update::chooseMisses() {
-    struct Rival {
-        const Attempt* attempt;
-        std::size_t index;
-    };
-    std::vector<Rival> rivals;
-    std::unordered_set<const Attempt*> seen;
-    std::unordered_set<NodeId> visited;
-    for (contested_.append_range(retaken_); !contested_.empty();) {
-        const NodeId node = contested_.back();
-        contested_.pop_back();
-        for (const ValueId value : known_.involved.get(node)) {
-            const auto& misses = known_.results[value].misses;
-            for (std::size_t index = 0; misses && index < misses->size(); ++index)
-                if (const Attempt* attempt = (*misses)[index].attempt.get();
-                    std::ranges::contains(attempt->hallmarks, node) && seen.insert(attempt).second) {
-                    rivals.push_back({attempt, index});
-                    std::ranges::copy_if(attempt->hallmarks, std::back_inserter(contested_),
-                                         [&](NodeId other) { return visited.insert(other).second; });
-                }
+    /// All fusions are tried at one value after another, while that part of the model is in the cache.
+    Look lookAt(ValueId value, Finder& finder) {
+        Look look;
+        const std::vector<const Fusion*>& fusions = fusionsEndingAt(value);
+        const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(watched_, value);
+        for (const Fusion* fusion : fusions)
+            if (auto match = fusion->pattern->mayFit(before) ? finder.at(watched_, {fusion, value}) : std::nullopt) {
+                const MatchPlace* exception = survey_.revision_.excluded.against(watched_, *match);
+                look.matches.push_back(
+                    {std::make_shared<Match>(std::move(*match)), exception ? std::optional(*exception) : std::nullopt});
+            }
+        look.read = log_.take();
+        return look;
+    }
+
+    void enter(ValueId value, Look look) {
+        forgetMisses(value);
+        involve(value, false);
+        for (const Results::Found& found : look.matches)
+            rematched_.append_range(found.match->nodes);
+        for (const Results::Found& old : known_.results.get(value).matches) {
+            rematched_.append_range(old.match->nodes);
+            retaken_.append_range(old.match->nodes);
         }
+        if (!look.matches.empty() || !known_.results.get(value).matches.empty())
+            known_.results.edit(value).matches = std::move(look.matches);
+        involve(value, true);
+        known_.readSets.clear(value);
+        known_.readSets.add(value, look.read);
+        changed_.push_back(value);
     }
-    std::ranges::sort(rivals, [this](const Rival& a, const Rival& b) {
-        return std::tuple(b.attempt->closeness, rankOf(a.attempt->fusion), a.attempt->result) <
-               std::tuple(a.attempt->closeness, rankOf(b.attempt->fusion), b.attempt->result);
-    });
-    std::unordered_set<NodeId> claimed;
-    for (const auto& [attempt, index] : rivals) {
-        const bool isShown = std::ranges::none_of(attempt->hallmarks,
-                                                  [&](NodeId node) { return claimed.contains(node) || isTaken(node); });
-        if (isShown)
-            claimed.insert_range(attempt->hallmarks);
-        if (std::exchange((*known_.results.edit(attempt->result).misses)[index].isShown, isShown) != isShown)
-            changed_.push_back(attempt->result);
-    }
-}
 
-std::vector<NodeId> Survey::Update::list() {
-    std::vector<NodeId> nodes;
-    std::vector<const Finding*>& listed = known_.listed;
-    std::vector<const Finding*> added;
-    const auto placeOf = [&](const Finding* finding) {
-        return std::ranges::lower_bound(listed, finding, Finding::precedes);
-    };
-    sortUnique(changed_);
-    for (const ValueId value : changed_) {
-        const Results& results = known_.results.get(value);
-        std::vector<std::shared_ptr<const Finding>> findings;
-        const auto add = [&](Finding finding) {
-            finding.fusionRank = rankOf(finding.key.fusion);
-            nodes.append_range(finding.nodes);
-            added.push_back(findings.emplace_back(std::make_shared<Finding>(std::move(finding))).get());
+    void findMatches(const std::vector<ValueId>& stale) {
+        // A helper works from the other end until the two meet.
+        const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isFitForThreads);
+        std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
+        Finder second = known_.finder;
+        std::vector<Look> lastLooks;
+        auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, [&] {
+            for (Update own(survey_, progress_); unclaimed-- > 0;)
+                lastLooks.push_back(own.lookAt(stale[stale.size() - 1 - lastLooks.size()], second));
+        });
+        try {
+            for (std::size_t done = 0; unclaimed-- > 0; ++done) {
+                progress_("Matching", done, (isShared ? 1 : 2) * stale.size());
+                enter(stale[done], lookAt(stale[done], known_.finder));
+            }
+        } catch (...) {
+            unclaimed = 0;
+            throw;
+        }
+        helper.get();
+        known_.finder.learnFrom(second);
+        for (; !lastLooks.empty(); lastLooks.pop_back())
+            enter(stale[stale.size() - lastLooks.size()], std::move(lastLooks.back()));
+    }
+
+    void chooseMatches() {
+        // Like a blocked match, an excepted one hides none that Apply all would apply.
+        const auto isPassedOver = [](const Results::Found& found) { return found.match->block || found.exception; };
+        const auto isHidden = [&](const Results::Found& inner) {
+            for (const ValueId value : known_.involved.get(inner.match->patch.site))
+                for (const Results::Found& outer : known_.results.get(value).matches)
+                    if (hides(*outer.match, isPassedOver(outer), *inner.match, isPassedOver(inner)))
+                        return true;
+            return false;
         };
-        for (const Results::Found& found : results.matches)
-            if (found.isShown)
-                add(found.exception ? Finding::of(found.match, *found.exception) : Finding::of(found.match));
-        for (const Results::Missed& missed : results.misses.value_or(std::vector<Results::Missed>()))
-            if (missed.isShown)
-                add(Finding::of(*missed.attempt));
-        for (const auto& old : results.findings) {
-            nodes.append_range(old->nodes);
-            listed.erase(placeOf(old.get()));
-        }
-        if (!findings.empty() || !results.findings.empty())
-            known_.results.edit(value).findings = std::move(findings);
+        std::vector<ValueId> values = resultsOf(rematched_);
+        values.append_range(changed_);
+        sortUnique(values);
+        for (const ValueId value : values)
+            for (std::size_t index = 0; index < known_.results.get(value).matches.size(); ++index)
+                if (const Results::Found& found = known_.results[value].matches[index];
+                    found.isShown == isHidden(found)) {
+                    retaken_.append_range(found.match->nodes);
+                    known_.results.edit(value).matches[index].isShown ^= true;
+                    changed_.push_back(value);
+                }
+        sortUnique(retaken_);
     }
-    std::ranges::sort(added, Finding::precedes);
-    for (const Finding* finding : added)
-        listed.insert(placeOf(finding), finding);
-    return nodes;
+
+    void findMisses() {
+        std::vector<ValueId> values = resultsOf(retaken_);
+        values.append_range(changed_);
+        sortUnique(values);
+        for (std::size_t done = 0; const ValueId value : values) {
+            progress_("Matching", values.size() + done++, 2 * values.size());
+            if (!model_.has(value) || !model_[value].producer || isTaken(model_[value].producer)) {
+                forgetMisses(value);
+                continue;
+            }
+            if (known_.results.get(value).misses)
+                continue;
+            std::vector<Results::Missed> misses;
+            for (const Fusion* fusion : fusionsEndingAt(value))
+                if (AttemptPtr attempt = nearMissAt(watched_, {fusion, value})) {
+                    contested_.append_range(attempt->hallmarks);
+                    misses.push_back({std::move(attempt)});
+                }
+            involve(value, false);
+            known_.results.edit(value).misses = std::move(misses);
+            involve(value, true);
+            known_.readSets.add(value, log_.take());
+        }
+    }
+
+    /// Each site gets one near miss, that of its closest fusion. Attempts that share a hallmark are decided together.
+    void chooseMisses() {
+        struct Rival {
+            const Attempt* attempt;
+            std::size_t index;
+        };
+        std::vector<Rival> rivals;
+        std::unordered_set<const Attempt*> seen;
+        std::unordered_set<NodeId> visited;
+        for (contested_.append_range(retaken_); !contested_.empty();) {
+            const NodeId node = contested_.back();
+            contested_.pop_back();
+            for (const ValueId value : known_.involved.get(node)) {
+                const auto& misses = known_.results[value].misses;
+                for (std::size_t index = 0; misses && index < misses->size(); ++index)
+                    if (const Attempt* attempt = (*misses)[index].attempt.get();
+                        std::ranges::contains(attempt->hallmarks, node) && seen.insert(attempt).second) {
+                        rivals.push_back({attempt, index});
+                        std::ranges::copy_if(attempt->hallmarks, std::back_inserter(contested_),
+                                             [&](NodeId other) { return visited.insert(other).second; });
+                    }
+            }
+        }
+        std::ranges::sort(rivals, [this](const Rival& a, const Rival& b) {
+            return std::tuple(b.attempt->closeness, rankOf(a.attempt->fusion), a.attempt->result) <
+                   std::tuple(a.attempt->closeness, rankOf(b.attempt->fusion), b.attempt->result);
+        });
+        std::unordered_set<NodeId> claimed;
+        for (const auto& [attempt, index] : rivals) {
+            const bool isShown = std::ranges::none_of(
+                attempt->hallmarks, [&](NodeId node) { return claimed.contains(node) || isTaken(node); });
+            if (isShown)
+                claimed.insert_range(attempt->hallmarks);
+            if (std::exchange((*known_.results.edit(attempt->result).misses)[index].isShown, isShown) != isShown)
+                changed_.push_back(attempt->result);
+        }
+    }
+
+    std::vector<NodeId> list() {
+        std::vector<NodeId> nodes;
+        std::vector<const Finding*>& listed = known_.listed;
+        std::vector<const Finding*> added;
+        const auto placeOf = [&](const Finding* finding) {
+            return std::ranges::lower_bound(listed, finding, Finding::precedes);
+        };
+        sortUnique(changed_);
+        for (const ValueId value : changed_) {
+            const Results& results = known_.results.get(value);
+            std::vector<std::shared_ptr<const Finding>> findings;
+            const auto add = [&](Finding finding) {
+                finding.fusionRank = rankOf(finding.key.fusion);
+                nodes.append_range(finding.nodes);
+                added.push_back(findings.emplace_back(std::make_shared<Finding>(std::move(finding))).get());
+            };
+            for (const Results::Found& found : results.matches)
+                if (found.isShown)
+                    add(found.exception ? Finding::of(found.match, *found.exception) : Finding::of(found.match));
+            for (const Results::Missed& missed : results.misses.value_or(std::vector<Results::Missed>()))
+                if (missed.isShown)
+                    add(Finding::of(*missed.attempt));
+            for (const auto& old : results.findings) {
+                nodes.append_range(old->nodes);
+                listed.erase(placeOf(old.get()));
+            }
+            if (!findings.empty() || !results.findings.empty())
+                known_.results.edit(value).findings = std::move(findings);
+        }
+        std::ranges::sort(added, Finding::precedes);
+        for (const Finding* finding : added)
+            listed.insert(placeOf(finding), finding);
+        return nodes;
+    }
+
+    int rankOf(const Fusion* fusion) const { return ranks_.at(fusion); }
+
+    Survey& survey_;
+    Knowledge& known_;
+    const Progress& progress_;
+    const Model& model_;
+    ReadLog log_;
+    /// All that fusions read goes through this.
+    const Model watched_ = model_.loggingTo(&log_);
+    std::unordered_map<const Fusion*, int> ranks_;
+    std::unordered_map<std::string, std::vector<const Fusion*>> fusionsByOperator_;
+
+    /// The values whose results have changed.
+    std::vector<ValueId> changed_;
+    /// The nodes that have other matches, and those that may have been taken or set free.
+    std::vector<NodeId> rematched_;
+    std::vector<NodeId> retaken_;
+    /// The hallmarks of the attempts that have come or gone.
+    std::vector<NodeId> contested_;
+};
+
+Survey::Survey(Revision revision, std::vector<const Fusion*> fusions, const Survey* earlier, const Progress& progress)
+    : revision_(std::move(revision)), fusions_(std::move(fusions)), known_{Finder(revision_.searchOptions())} {
+    if (const auto stale = earlier ? staleSince(*earlier) : std::nullopt) {
+        known_ = earlier->known_;
+        changedNodes_ = Update(*this, progress).run(*stale);
+        return;
+    }
+    const Model& model = revision_.model;
+    known_.finder.subexpressions().moveTo(model);
+    std::vector<ValueId> results;
+    for (const ValueId id : model.values())
+        if (model[id].producer)
+            results.push_back(id);
+    Update(*this, progress).run(results);
+}
+
+std::optional<std::vector<ValueId>> Survey::staleSince(const Survey& earlier) const {
+    const Model& model = revision_.model;
+    const Revision& then = earlier.revision_;
+    if (fusions_ != earlier.fusions_ || revision_.searchOptions() != then.searchOptions() ||
+        &model.source() != &then.model.source() || model.operators() != then.model.operators() ||
+        model.graphs().size() != then.model.graphs().size())
+        return {};
+    const std::size_t many = 256 + std::min(model.valueIdLimit() / 4, 20'000UZ);
+    const Changes changes = model.changesSince(then.model);
+    Finder finder = earlier.known_.finder;
+    if (changes.nodes.size() > many || !finder.keepsObstacles(model, changes.nodes))
+        return {};
+
+    finder.subexpressions().moveTo(model);
+    std::vector<ValueId> stale = earlier.known_.readSets.touchedBy(changes);
+    stale.append_range(changes.values);
+    stale.append_range(finder.subexpressions().affectedBy(changes));
+    if (revision_.excluded != then.excluded)
+        for (const ExcludedMatches* exceptions : {&revision_.excluded, &then.excluded}) {
+            for (const NodeId node : exceptions->nodes())
+                stale.append_range(earlier.known_.involved.get(node));
+            for (const MatchPlace& place : exceptions->places())
+                stale.append_range(place.valuesIn(model));
+        }
+    sortUnique(stale);
+    return stale.size() > many ? std::nullopt : std::optional(std::move(stale));
 }
 
 } // namespace fuselens

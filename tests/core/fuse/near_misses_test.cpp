@@ -1,4 +1,4 @@
-#include "core/session/survey/explanations.h"
+#include "core/session/survey/survey.h"
 #include "tests/support/models.h"
 
 #include <algorithm>

@@ -1,13 +1,9 @@
-#include "core/compare/rows.h"
-
-#include "core/compare/judge.h"
 #include "core/compare/pair_runner.h"
 #include "core/compare/reach.h"
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/expansion.h"
 #include "core/model/operators/formula.h"
 #include "core/model/transaction/names.h"
-#include "core/run/runtime/runnable.h"
 #include "core/run/samples/samples.h"
 
 #include <algorithm>
@@ -118,11 +114,10 @@ public:
         for (const auto& [one, all] : std::views::zip(single_, got))
             outputAxes_.push_back(std::ranges::mismatch(one.dims, all.dims).in1 - one.dims.begin());
         const auto isHalf = [this](ValueId id) { return fixed_[id].facts.type == ElementType::Float16; };
-        const JudgingRules rules{
-            .coarsest = {got.size(),
-                         std::ranges::any_of(fixed_.values(), isHalf) ? ElementType::Float16 : ElementType::Float32},
-            .isQuantised =
-                std::ranges::any_of(fixed_.nodes(), [this](NodeId id) { return fixed_[id].op.contains("Quantize"); })};
+        const JudgingRules rules{.coarsest = {got.size(), std::ranges::any_of(fixed_.values(), isHalf)
+                                                              ? ElementType::Float16
+                                                              : ElementType::Float32},
+                                 .isQuantised = quantises(fixed_)};
         const RunPair pair{[this](const Feed& values) { return runInBatches(values); },
                            [this](const Feed& values) { return runner_.runSecond(values, RunMode::Plain); },
                            [this](const Feed& values, int draw) { return runInBatches(values, draw); }};
