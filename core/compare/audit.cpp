@@ -16,14 +16,14 @@ namespace fuselens {
 namespace {
 
 /// Why two values are not known to be equal. Null if they are.
-using Rift = std::shared_ptr<const Suspicion>;
+using SuspicionPtr = std::shared_ptr<const Suspicion>;
 
 class Auditor {
 public:
     Auditor(const Model& first, const Model& second, const Difference& difference,
             const std::vector<ConcreteSizes>& sizeSets, const Progress& progress)
         : a_(first), b_(second), sides_{{{first}, {second}}}, alignment_(difference.alignment), sizeSets_(sizeSets),
-          progress_(progress), equalities_(first, second), rifts_(first.valueIdLimit()) {
+          progress_(progress), equalities_(first, second), suspicions_(first.valueIdLimit()) {
         for (const Difference::Entry& entry : difference.entries)
             if (entry.kind == Difference::Entry::Kind::Changed)
                 changed_.insert_range(entry.first);
@@ -33,52 +33,53 @@ public:
     }
 
     Audit run() && {
-        if (const Rift rift = compareGraphs(Model::mainGraph, Model::mainGraph))
-            audit_.suspicion = *rift;
+        if (const SuspicionPtr suspicion = compareGraphs(Model::mainGraph, Model::mainGraph))
+            audit_.suspicion = *suspicion;
         return std::move(audit_);
     }
 
 private:
-    Rift riftAt(ValueId y, const std::string& detail) const {
+    SuspicionPtr suspect(ValueId y, const std::string& detail) const {
         return std::make_shared<Suspicion>(formatted("the two compute {} differently ({})", quote(b_[y].name), detail),
                                            y);
     }
 
-    Rift compareGraphs(GraphId first, GraphId second) {
+    SuspicionPtr compareGraphs(GraphId first, GraphId second) {
         for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::inputs))
             if (x && y)
                 equalities_.add(x, y);
         for (const NodeId id : sides_[0].order.nodesOf(first))
             if (const NodeId other = alignment_.inSecond[id.index])
-                comparePair(id, other);
+                compareNodes(id, other);
             else
-                passUnpaired(id);
-        Rift rift;
+                visitUnpaired(id);
+        SuspicionPtr suspicion;
         for (const auto& [x, y] : pairUp(a_, first, b_, second, &Graph::outputs))
-            if (!rift)
-                rift = x && y ? settle(x, y) : std::make_shared<Suspicion>(b_.label(second) + " has other results");
-        return rift;
+            if (!suspicion)
+                suspicion =
+                    x && y ? compareValues(x, y) : std::make_shared<Suspicion>(b_.label(second) + " has other results");
+        return suspicion;
     }
 
-    void passUnpaired(NodeId id) {
-        Rift rift;
+    void visitUnpaired(NodeId id) {
+        SuspicionPtr suspicion;
         for (const auto* reads : {&a_[id].inputs, &sides_[0].order.captures(id)})
             for (const ValueId input : *reads)
-                if (input && !rift && !equalities_.leaderOf(0, input))
-                    rift = rifts_[input.index];
+                if (input && !suspicion && !equalities_.leaderOf(0, input))
+                    suspicion = suspicions_[input.index];
         for (const ValueId x : a_[id].outputs) {
             if (!x)
                 continue;
-            rifts_[x.index] = rift;
+            suspicions_[x.index] = suspicion;
             // A value that kept its name may have kept its meaning. Finding that out keeps later cones small.
             if (const auto found = newValues_.find(a_[x].name); found != newValues_.end() && a_.usesOf(x).size() > 1)
-                if (const SubgraphPair cones(sides_, equalities_, {x, found->second});
-                    runAlone(cones).answer == CheckResult::Answer::Same)
+                if (const SubgraphPair subgraphs(sides_, equalities_, {x, found->second});
+                    runAlone(subgraphs).answer == CheckResult::Answer::Same)
                     equalities_.add(x, found->second);
         }
     }
 
-    void comparePair(NodeId first, NodeId second) {
+    void compareNodes(NodeId first, NodeId second) {
         const Node& p = a_[first];
         Node q = b_[second];
         const auto areAlike = [&](std::size_t i, std::size_t j) {
@@ -93,7 +94,7 @@ private:
 
         const bool isListed = changed_.contains(first);
         bool isChanged = isListed && (!attributeChanges(a_, p, b_, q).empty() || p.outputs.size() != q.outputs.size());
-        std::set<Rift> causes{compareInside(p, q)};
+        std::set<SuspicionPtr> causes{compareBodies(p, q)};
         for (std::size_t i = 0; i < std::max(p.inputs.size(), q.inputs.size()); ++i) {
             const ValueId x = p.input(i);
             const ValueId y = q.input(i);
@@ -104,7 +105,7 @@ private:
             else if (a_[x].facts.elements || b_[y].facts.elements) // a Reshape can name one shape in many ways
                 isChanged |= !areEvidentlyEqual(x, y);
             else
-                causes.insert(settle(x, y));
+                causes.insert(compareValues(x, y));
             isChanged |= x && y && haveOtherShapes(a_[x].facts, b_[y].facts); // the node may make up for that
         }
         causes.erase(nullptr);
@@ -112,17 +113,17 @@ private:
             if (x && y && causes.empty() && !isChanged) {
                 equalities_.add(x, y);
             } else if (x && y && !causes.empty()) {
-                rifts_[x.index] = std::ranges::min(causes, {}, &Suspicion::value);
+                suspicions_[x.index] = std::ranges::min(causes, {}, &Suspicion::value);
                 if (causes.size() == 1 && !isChanged)
-                    settled_[{x, y}] = rifts_[x.index];
+                    compared_[{x, y}] = suspicions_[x.index];
             }
     }
 
     /// The bodies of two nodes, or the functions that they call.
-    Rift compareInside(const Node& p, const Node& q) {
+    SuspicionPtr compareBodies(const Node& p, const Node& q) {
         const GraphId function = a_.calledBy(p);
         if (const GraphId other = b_.calledBy(q); function && other) {
-            if (functions_.try_emplace(function).second && depth_ < mostDepth) {
+            if (functions_.try_emplace(function).second && depth_ < maxDepth) {
                 ++depth_;
                 functions_[function] = compareGraphs(function, other);
                 --depth_;
@@ -132,8 +133,8 @@ private:
         for (const GraphId body : p.bodies())
             for (const GraphId other : q.bodies())
                 if (a_[body].name == b_[other].name && isTaken(a_, body) != false)
-                    if (Rift rift = compareGraphs(body, other))
-                        return rift;
+                    if (SuspicionPtr suspicion = compareGraphs(body, other))
+                        return suspicion;
         return nullptr;
     }
 
@@ -155,58 +156,58 @@ private:
         return !sparse.empty() && sparse == sparseContentsOf(b_, y);
     }
 
-    Rift settle(ValueId x, ValueId y) {
+    SuspicionPtr compareValues(ValueId x, ValueId y) {
         if (areEvidentlyEqual(x, y))
             return nullptr;
-        if (const auto found = settled_.find({x, y}); found != settled_.end())
+        if (const auto found = compared_.find({x, y}); found != compared_.end())
             return found->second;
         const bool wasEqual = static_cast<bool>(equalities_.leaderOf(0, x));
-        const Rift rift = examine(x, y, wasEqual ? nullptr : rifts_[x.index]);
-        if (!rift)
+        const SuspicionPtr suspicion = compareSubgraphs(x, y, wasEqual ? nullptr : suspicions_[x.index]);
+        if (!suspicion)
             equalities_.add(x, y);
         else if (!wasEqual)
-            rifts_[x.index] = rift;
-        return settled_[{x, y}] = rift;
+            suspicions_[x.index] = suspicion;
+        return compared_[{x, y}] = suspicion;
     }
 
-    Rift examine(ValueId x, ValueId y, const Rift& earlier) {
+    SuspicionPtr compareSubgraphs(ValueId x, ValueId y, const SuspicionPtr& earlier) {
         if (haveOtherShapes(a_[x].facts, b_[y].facts))
-            return earlier ? earlier : riftAt(y, "with another shape");
-        const SubgraphPair cones(sides_, equalities_, {x, y});
-        const auto& first = cones.nodes(0);
-        const auto& second = cones.nodes(1);
+            return earlier ? earlier : suspect(y, "with another shape");
+        const SubgraphPair subgraphs(sides_, equalities_, {x, y});
+        const auto& first = subgraphs.nodes(0);
+        const auto& second = subgraphs.nodes(1);
         const bool isOneNode =
             first.size() == 1 && second.size() == 1 && alignment_.inSecond[first[0].index] == second[0];
         // Some input shows any other weight, though random ones may not.
         if (isOneNode && !earlier && hasOtherWeights(a_[first[0]], b_[second[0]]))
-            return riftAt(y, "with other constants");
-        CheckResult check = runAlone(cones);
+            return suspect(y, "with other constants");
+        CheckResult check = runAlone(subgraphs);
         if (check.answer == CheckResult::Answer::Differs)
-            if (const std::set<ValueId> premises = premisesOf(cones); !premises.empty())
+            if (const std::set<ValueId> premises = premisesOf(subgraphs); !premises.empty())
                 check = runAlone(SubgraphPair(sides_, equalities_, {x, y}, premises));
         if (check.answer == CheckResult::Answer::Same)
             return nullptr;
         if (earlier)
             return earlier;
         if (check.answer == CheckResult::Answer::Differs)
-            return riftAt(y, "run alone, it " + check.text());
+            return suspect(y, "run alone, it " + check.text());
         if (isOneNode || (first.empty() && second.empty()))
-            return riftAt(y, "it cannot be run alone");
+            return suspect(y, "it cannot be run alone");
         audit_.ranAll = false;
         for (std::size_t side = 0; side < 2; ++side)
-            requireRuns(side, cones.nodes(side));
+            requireRuns(side, subgraphs.nodes(side));
         return nullptr;
     }
 
     /// Random numbers would not do for a table of angles, of which one model may read just a half, or
     /// for what a Relu gives, which one may pad with zeros.
-    std::set<ValueId> premisesOf(const SubgraphPair& cones) const {
+    std::set<ValueId> premisesOf(const SubgraphPair& subgraphs) const {
         std::set<ValueId> values;
-        for (const ValueId leaf : cones.leaves(0))
+        for (const ValueId leaf : subgraphs.leaves(0))
             for (const auto pairing : {patterns::Pairing::Halves, patterns::Pairing::Neighbours})
                 for (const NodeId id : patterns::whyPairsAreEqual(a_, leaf, pairing).value_or(std::vector<NodeId>()))
                     values.insert(equalities_.leaderOf(0, a_[id].output(0)));
-        for (const ValueId leaf : cones.leaves(0))
+        for (const ValueId leaf : subgraphs.leaves(0))
             if (const Node* producer = a_.producerOf(leaf); producer && producer->is("Relu"))
                 values.insert(equalities_.leaderOf(0, leaf));
         values.erase(ValueId());
@@ -221,18 +222,18 @@ private:
         });
     }
 
-    CheckResult runAlone(const SubgraphPair& cones) {
+    CheckResult runAlone(const SubgraphPair& subgraphs) {
         progress_({}, 0, 0);
         try {
-            if (!cones.canRun())
+            if (!subgraphs.canRun())
                 return {};
-            SubgraphCheck experiment = cones.experiment(sizeSets_);
-            experiment.addScale(0.01);
-            experiment.addScale(30);
-            const std::size_t key = mix(experiment.hashWithoutWeights(), experiment.hashOfWeights());
-            if (!known_.contains(key))
-                known_[key] = experiment.run(runtime_, progress_);
-            return known_[key];
+            SubgraphCheck check = subgraphs.makeCheck(sizeSets_);
+            check.addScale(0.01);
+            check.addScale(30);
+            const std::size_t key = mix(check.hashWithoutWeights(), check.hashOfWeights());
+            if (!checkCache_.contains(key))
+                checkCache_[key] = check.run(runtime_, progress_);
+            return checkCache_[key];
         } catch (const Error&) {
             return {};
         }
@@ -255,7 +256,7 @@ private:
         }
     }
 
-    static constexpr int mostDepth = 100;
+    static constexpr int maxDepth = 100;
 
     const Model& a_;
     const Model& b_;
@@ -265,9 +266,9 @@ private:
     const Progress& progress_;
     Equalities equalities_;
     /// By value of the first model, the rift that it follows from.
-    std::vector<Rift> rifts_;
-    std::map<std::pair<ValueId, ValueId>, Rift> settled_;
-    std::map<GraphId, Rift> functions_;
+    std::vector<SuspicionPtr> suspicions_;
+    std::map<std::pair<ValueId, ValueId>, SuspicionPtr> compared_;
+    std::map<GraphId, SuspicionPtr> functions_;
     int depth_ = 0;
     /// The nodes of the first model that `diff` lists as changed.
     std::set<NodeId> changed_;
@@ -275,7 +276,7 @@ private:
     std::unordered_map<std::string_view, ValueId> newValues_;
     std::array<std::set<GraphId>, 2> entered_;
     Runtime runtime_{{}};
-    std::unordered_map<std::size_t, CheckResult> known_;
+    std::unordered_map<std::size_t, CheckResult> checkCache_;
     Audit audit_;
 };
 

@@ -34,8 +34,8 @@ std::string CheckResult::figures() const {
 }
 
 void CheckResult::merge(const CheckResult& other) {
-    const auto gravity = [](Answer a) { return a == Answer::Differs ? 2 : static_cast<int>(a == Answer::NotChecked); };
-    if (gravity(other.answer) > gravity(answer) || (other.answer == answer && note.empty()) ||
+    const auto severity = [](Answer a) { return a == Answer::Differs ? 2 : static_cast<int>(a == Answer::NotChecked); };
+    if (severity(other.answer) > severity(answer) || (other.answer == answer && note.empty()) ||
         (other.answer == Answer::Differs && cosine && (!other.cosine || other.relativeError > relativeError))) {
         answer = other.answer;
         note = other.note;

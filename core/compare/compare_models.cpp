@@ -52,7 +52,7 @@ std::vector<std::optional<ElementType>> coarsestTypes(const Model& first, const 
             const auto isOfType = [&](ValueId id) { return id && (*model)[id].facts.type == type; };
             if (std::ranges::none_of(model->values(), isOfType))
                 continue;
-            const auto names = outputsAfter(
+            const auto names = outputsDependingOn(
                 *model, [&](NodeId id) { return std::ranges::any_of((*model)[id].outputs, isOfType); }, true);
             for (auto [id, coarsest] : std::views::zip(outputs, types))
                 coarsest = names.contains(first[id].name) ? type : coarsest;
@@ -67,17 +67,17 @@ std::uint64_t hashOf(const Feed& feed) {
     return hash;
 }
 
-std::string textOf(const Sizes& sizes, const InputStyle& draw) {
+std::string textOf(const Sizes& sizes, const InputStyle& style) {
     std::string text = sizesText(sizes);
-    if (draw.spread != 1)
-        text += formatted(" and floats of about {:g}", draw.spread);
-    if (draw.limit != 2)
-        text += formatted(" and integers up to {}", draw.limit);
-    if (!draw.rows.empty())
-        text += formatted(" and the index {}", draw.rows.front());
-    for (const auto& [name, number] : draw.settings)
+    if (style.spread != 1)
+        text += formatted(" and floats of about {:g}", style.spread);
+    if (style.limit != 2)
+        text += formatted(" and integers up to {}", style.limit);
+    if (!style.rows.empty())
+        text += formatted(" and the index {}", style.rows.front());
+    for (const auto& [name, number] : style.settings)
         text += formatted(" and {}={:g}", printable(name), number);
-    if (!draw.overridden.empty())
+    if (!style.overridden.empty())
         text += " and inputs in place of their defaults";
     return text;
 }
@@ -91,7 +91,7 @@ public:
                  .tolerance = options.tolerance,
                  .isQuantised = quantises(first)} {
         if (options.searches)
-            oddRows_ = oddRowsOf(plainFirst_, plainSecond_, difference_, options.run.progress);
+            changedRows_ = changedRowsOf(plainFirst_, plainSecond_, difference_, options.run.progress);
     }
 
     Comparison run() {
@@ -113,7 +113,7 @@ public:
         if (options_.searches && !counterexample_ && !difference_.entries.empty())
             suspicion = findSuspicion();
         if (suspicion)
-            tally_.doubt(suspicion->text + ", but no input carried that to an output");
+            tally_.markInconclusive(suspicion->text + ", but no input carried that to an output");
         Comparison comparison = tally_.result();
         if (comparison.check.answer == Same && !remarks.empty())
             comparison.check.note = joined(remarks, "; ");
@@ -163,15 +163,15 @@ private:
         // Odd inputs can cost a model any time, as a count of steps does.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
         runner.setTimeout(std::min(options_.run.runtime.timeout, std::chrono::seconds(10) + 10 * taken));
-        for (Trial& trial : planTrials(first_, second_, dimensions, usual, oddRows_)) {
-            trial.draw.mayPad = !options_.hasOneSequence;
+        for (Trial& trial : planTrials(first_, second_, dimensions, usual, changedRows_)) {
+            trial.style.mayPad = !options_.hasOneSequence;
             ranOutOfTime_ = Clock::now() - start_ > options_.run.runtime.timeout;
             if (ranOutOfTime_ || (counterexample_ && (!counterexample_->output || !options_.searches)))
                 return;
             if (trial.isExtreme && isDecided())
                 continue;
             // More of the same would drown as well. Other sizes may still fail, and quiet inputs may be heard.
-            if (tally_.isAllNoise() && trial.draw.spread >= 1 &&
+            if (tally_.isAllNoise() && trial.style.spread >= 1 &&
                 (trial.isExtreme || trial.sizes.empty() || tally_.hasRun(trial.sizes.front())))
                 continue;
             if (!trial.isExtreme || options_.searches || tally_.result().check.answer == NotChecked)
@@ -183,7 +183,7 @@ private:
         for (const Sizes& sizes : trial.sizes) {
             bool hasFirstRun = false;
             try {
-                const Feed feed = generateInputs(first_, sizes, given, trial.draw);
+                const Feed feed = generateInputs(first_, sizes, given, trial.style);
                 const std::uint64_t hash = hashOf(feed);
                 if (seen_.contains(hash))
                     return;
@@ -197,8 +197,8 @@ private:
             } catch (const Error& failure) {
                 // Otherwise the inputs are too large to generate, or too much for the first model.
                 if (hasFirstRun)
-                    tally_.doubt(formatted("{} ran with {}, but then {}", options_.names[0], textOf(sizes, trial.draw),
-                                           failure.what()));
+                    tally_.markInconclusive(formatted("{} ran with {}, but then {}", options_.names[0],
+                                                      textOf(sizes, trial.style), failure.what()));
                 return;
             }
         }
@@ -207,7 +207,7 @@ private:
     void compare(PairRunner& runner, const Sizes& sizes, const Trial& trial, const Feed& feed, const Outputs& want) {
         JudgingRules rules = rules_;
         rules.wantsNoise = feeds_.empty() && options_.searches;
-        rules.mayOverflow = trial.draw.spread > 1;
+        rules.mayOverflow = trial.style.spread > 1;
         // The figures are those of the worst inputs that are like real ones.
         for (std::size_t i = 0; i < want.size(); ++i)
             if (tally_.differs(i) && trial.isExtreme)
@@ -218,7 +218,7 @@ private:
         bool hasFailed = false;
         try {
             checks = runner.compare(feed, want, rules);
-            excuseChance(checks);
+            excuseRandomness(checks);
         } catch (const SecondFails& failure) {
             checks.assign(want.size(), {Differs, 0, failure.what()});
             hasFailed = true;
@@ -231,28 +231,28 @@ private:
             if (const double error = check.relativeError.value_or(HUGE_VAL);
                 check.answer == Differs &&
                 (!counterexample_ || (!trial.isExtreme && error > counterexample_->relativeError)))
-                counterexample_ = {feed, textOf(sizes, trial.draw) + set,
+                counterexample_ = {feed, textOf(sizes, trial.style) + set,
                                    hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
     }
 
     /// A random operator without a counterpart draws other numbers, with the same seed too.
-    void excuseChance(std::vector<CheckResult>& checks) const {
+    void excuseRandomness(std::vector<CheckResult>& checks) const {
         if (!std::ranges::contains(checks, Differs, &CheckResult::answer))
             return;
-        const auto byChance = [](const Model& model, const std::vector<NodeId>& counterparts) {
-            return outputsAfter(
+        const auto randomOutputs = [](const Model& model, const std::vector<NodeId>& counterparts) {
+            return outputsDependingOn(
                 model, [&](NodeId id) { return !counterparts[id.index] && drawsRandomNumbers(model, model[id]); });
         };
-        const std::set<std::string> inFirst = byChance(plainFirst_, difference_.alignment.inSecond);
-        const std::set<std::string> inSecond = byChance(plainSecond_, difference_.alignment.inFirst);
+        const std::set<std::string> inFirst = randomOutputs(plainFirst_, difference_.alignment.inSecond);
+        const std::set<std::string> inSecond = randomOutputs(plainSecond_, difference_.alignment.inFirst);
         for (auto [id, check] : std::views::zip(first_[Model::mainGraph].outputs, checks))
             if (check.answer == Differs && inFirst.contains(first_[id].name) && inSecond.contains(first_[id].name))
                 check = {NotChecked, 0, "the two draw their random numbers in different ways"};
     }
 
     std::optional<Suspicion> findSuspicion() {
-        if (!oddRows_.empty() && !options_.tolerance) {
-            const auto& [weight, rows] = oddRows_.front();
+        if (!changedRows_.empty() && !options_.tolerance) {
+            const auto& [weight, rows] = changedRows_.front();
             return Suspicion{formatted("{} has other values in {}, the first being row {}",
                                        quote(plainSecond_[weight].name), counted(rows.size(), "row"), rows.front()),
                              weight};
@@ -268,7 +268,7 @@ private:
         if (audit.suspicion)
             return audit.suspicion;
         if (audit.ranAll)
-            tally_.vouch();
+            tally_.markAudited();
         for (const auto [model, bodies] : std::views::zip(std::array{&plainFirst_, &plainSecond_}, audit.mustRun))
             if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.run.runtime, progress))
                 return Suspicion{formatted("the two differ in the {}", model->label(body)),
@@ -300,7 +300,7 @@ private:
     const ComparisonOptions& options_;
     const Clock::time_point start_ = Clock::now();
     const Difference difference_;
-    std::vector<OddRows> oddRows_;
+    std::vector<ChangedRows> changedRows_;
     Tally tally_;
     const JudgingRules rules_;
     /// The inputs that ran, and their hashes.

@@ -14,44 +14,44 @@ namespace {
 
 using enum CheckResult::Answer;
 
-constexpr int mostDraws = 6;
+constexpr int noiseRuns = 6;
 /// How many times its noise the worst element, and the average one, may be off.
 constexpr double peakMargin = 8;
 constexpr double averageMargin = 4;
 /// With more noise than this in the average element, agreement shows nothing.
-constexpr double deafening = 0.1;
+constexpr double maxAverageNoise = 0.1;
 
-bool areAlike(const Tensor& a, const Tensor& b) {
+bool haveSameTypeAndShape(const Tensor& a, const Tensor& b) {
     return a.type == b.type && a.dims == b.dims;
 }
 
-struct Spread {
+struct ErrorLevel {
     double peak = 0;
     double average = 0;
 
-    static Spread of(const std::vector<double>& errors, const std::vector<bool>& excused) {
-        Spread spread;
+    static ErrorLevel of(const std::vector<double>& errors, const std::vector<bool>& excused) {
+        ErrorLevel level;
         for (std::size_t i = 0; i < errors.size(); ++i)
             if (!excused[i]) {
-                spread.peak = std::max(spread.peak, std::abs(errors[i]));
-                spread.average += errors[i] * errors[i];
+                level.peak = std::max(level.peak, std::abs(errors[i]));
+                level.average += errors[i] * errors[i];
             }
-        spread.average = std::sqrt(spread.average / static_cast<double>(std::max(errors.size(), 1UZ)));
-        return spread;
+        level.average = std::sqrt(level.average / static_cast<double>(std::max(errors.size(), 1UZ)));
+        return level;
     }
 };
 
 /// The evidence on one output.
-class Case {
+class OutputJudge {
 public:
-    Case(const Tensor& want, const Tensor& got, std::optional<ElementType> coarsest, const JudgingRules& rules)
+    OutputJudge(const Tensor& want, const Tensor& got, std::optional<ElementType> coarsest, const JudgingRules& rules)
         : want_(want), rules_(rules) {
         const auto describe = [](const Tensor& t) {
             return nameOf(t.type) + " " + shapeText(Shape(std::from_range, t.dims));
         };
         if (!coarsest) {
             check = {NotChecked};
-        } else if (!areAlike(want, got)) {
+        } else if (!haveSameTypeAndShape(want, got)) {
             check = {Differs, 0, formatted("{} became {}", describe(want), describe(got))};
         } else if (want.type == ElementType::Unknown) {
             check = {NotChecked, 0, "it is a sequence, a map or an optional, which cannot be compared"};
@@ -60,7 +60,7 @@ public:
         } else {
             allowed_ = rules.tolerance.value_or(isFloating(want.type) ? toleranceFor(*coarsest) : 0);
             errors_ = errorsBetween(want, got);
-            erratic_.resize(errors_.elements.size());
+            illConditioned_.resize(errors_.elements.size());
             const auto [cosine, relativeError] = Closeness::of(want, got, rules.mayOverflow);
             check = {.error = errors_.largest, .relativeError = relativeError, .cosine = cosine};
             decide();
@@ -72,8 +72,8 @@ public:
 
     /// Another result of the first computation, which only rounding sets apart.
     void recordNoise(const Tensor& again) {
-        if (!areAlike(want_, again)) {
-            if (isOpen())
+        if (!haveSameTypeAndShape(want_, again)) {
+            if (isUnexplained())
                 check = {NotChecked, 0, "rounding alone changes its shape"};
             return;
         }
@@ -81,75 +81,75 @@ public:
             return;
         const ElementErrors errors = errorsBetween(want_, again);
         check.noise = std::max(check.noise.value_or(0), errors.largest);
-        if (!isOpen() || erratic_.empty())
+        if (!isUnexplained() || illConditioned_.empty())
             return;
-        const auto flips = errors.elements | std::views::transform([](double gap) { return std::isinf(gap); });
-        const Spread noise = Spread::of(errors.elements, {std::from_range, flips});
+        const auto flips = errors.elements | std::views::transform([](double error) { return std::isinf(error); });
+        const ErrorLevel noise = ErrorLevel::of(errors.elements, {std::from_range, flips});
         noise_ = {std::max(noise_.peak, noise.peak), std::max(noise_.average, noise.average)};
         decide();
     }
 
     /// Both results for inputs that only rounding sets apart. A fault stays as it is then. A value on a threshold, or
     /// a row of almost equal values in a norm, does not.
-    void hearAgain(const Tensor& want, const Tensor& got) {
-        if (!isOpen() || !areAlike(want, got))
+    void recordRerun(const Tensor& want, const Tensor& got) {
+        if (!isUnexplained() || !haveSameTypeAndShape(want, got))
             return;
         const ElementErrors errors = errorsBetween(want, got);
-        if (Spread::of(errors.elements, std::vector<bool>(errors.elements.size())).peak <= allowed_) {
+        if (ErrorLevel::of(errors.elements, std::vector<bool>(errors.elements.size())).peak <= allowed_) {
             const auto [cosine, relativeError] = Closeness::of(want, got, rules_.mayOverflow);
             check = {Same, errors.largest, "", relativeError, cosine, check.noise};
-        } else if (areAlike(want_, want) && !erratic_.empty()) {
-            for (std::size_t i = 0; i < erratic_.size(); ++i)
+        } else if (haveSameTypeAndShape(want_, want) && !illConditioned_.empty()) {
+            for (std::size_t i = 0; i < illConditioned_.size(); ++i)
                 if (const double before = errors_.elements[i], now = errors.elements[i];
                     std::abs(before) > allowed_ && now != before &&
                     (std::isinf(before) || std::abs(now - before) > std::abs(before) / 2))
-                    erratic_[i] = true;
+                    illConditioned_[i] = true;
             decide();
         }
     }
 
-    bool isOpen() const { return check.answer == Differs && !rules_.tolerance && !isKnownToDiffer; }
+    bool isUnexplained() const { return check.answer == Differs && !rules_.tolerance && !isKnownToDiffer; }
 
 private:
     ElementErrors errorsBetween(const Tensor& want, const Tensor& got) const {
         ElementErrors errors = ElementErrors::between(want, got, rules_.tolerance.has_value());
         if (rules_.mayOverflow && isFloating(want.type))
-            for (auto [gap, number] : std::views::zip(errors.elements, want.numbers()))
-                gap = std::isfinite(number) ? gap : 0;
+            for (auto [error, number] : std::views::zip(errors.elements, want.numbers()))
+                error = std::isfinite(number) ? error : 0;
         return errors;
     }
 
     void decide() {
-        const std::size_t count = erratic_.size();
+        const std::size_t count = illConditioned_.size();
         const std::vector<bool> none(count);
-        const bool areFewErratic = std::cmp_less_equal(50 * std::ranges::count(erratic_, true), count);
+        const bool areFewIllConditioned = std::cmp_less_equal(50 * std::ranges::count(illConditioned_, true), count);
         const auto isExplained = [&](const std::vector<bool>& excused) {
-            const Spread spread = Spread::of(errors_.elements, excused);
-            return spread.peak <= allowed_ + peakMargin * noise_.peak &&
-                   spread.average <= allowed_ + averageMargin * noise_.average;
+            const ErrorLevel level = ErrorLevel::of(errors_.elements, excused);
+            return level.peak <= allowed_ + peakMargin * noise_.peak &&
+                   level.average <= allowed_ + averageMargin * noise_.average;
         };
         const auto conclude = [&](CheckResult::Answer answer, std::string note) {
             check.answer = answer;
             check.note = std::move(note);
         };
-        if (isExplained(none) && noise_.average > deafening)
+        if (isExplained(none) && noise_.average > maxAverageNoise)
             conclude(NotChecked, "rounding alone changes it too much for a comparison");
         else if (isExplained(none))
             conclude(Same, noise_.peak > 0 ? "no more than rounding does to the original" : "");
-        else if (areFewErratic && isExplained(erratic_))
+        else if (areFewIllConditioned && isExplained(illConditioned_))
             conclude(Same, "a few elements are ill-conditioned");
         else
-            conclude(Differs, finding());
+            conclude(Differs, describeErrors());
     }
 
-    std::string finding() const {
+    std::string describeErrors() const {
         if (!isNumeric(want_.type))
             return "";
         const auto& errors = errors_.elements;
-        if (const auto lost = std::ranges::count_if(errors, [](double gap) { return std::isinf(gap); }))
+        if (const auto lost = std::ranges::count_if(errors, [](double error) { return std::isinf(error); }))
             return formatted("NaN or infinity on one side only, in {} of {} elements", lost, errors.size());
         return formatted("in {} of {} elements",
-                         std::ranges::count_if(errors, [this](double gap) { return std::abs(gap) > allowed_; }),
+                         std::ranges::count_if(errors, [this](double error) { return std::abs(error) > allowed_; }),
                          errors.size());
     }
 
@@ -157,53 +157,53 @@ private:
     const JudgingRules& rules_;
     double allowed_ = 0;
     ElementErrors errors_;
-    std::vector<bool> erratic_;
-    Spread noise_;
+    std::vector<bool> illConditioned_;
+    ErrorLevel noise_;
 };
 
-void drawAgain(const RunPair& pair, const Feed& feed, int draw, std::vector<Case>& cases) {
-    const auto isAnyOpen = [&] { return std::ranges::any_of(cases, &Case::isOpen); };
+void measureNoise(const RunPair& pair, const Feed& feed, int noiseRun, std::vector<OutputJudge>& judges) {
+    const auto isAnyUnexplained = [&] { return std::ranges::any_of(judges, &OutputJudge::isUnexplained); };
     const auto recordNoise = [&](const Outputs& outputs) {
-        for (auto [own, output] : std::views::zip(cases, outputs))
+        for (auto [own, output] : std::views::zip(judges, outputs))
             own.recordNoise(output);
     };
-    const Feed near = shaken(feed, draw);
-    if (near != feed) {
-        const Outputs want = pair.first(near);
+    const Feed nearby = perturbed(feed, noiseRun);
+    if (nearby != feed) {
+        const Outputs want = pair.first(nearby);
         recordNoise(want);
-        if (isAnyOpen())
-            for (auto [own, a, b] : std::views::zip(cases, want, pair.second(near)))
-                own.hearAgain(a, b);
+        if (isAnyUnexplained())
+            for (auto [own, a, b] : std::views::zip(judges, want, pair.second(nearby)))
+                own.recordRerun(a, b);
     }
-    if (pair.firstOtherwise && (near == feed || isAnyOpen()))
-        recordNoise(pair.firstOtherwise(near, draw));
+    if (pair.firstPerturbed && (nearby == feed || isAnyUnexplained()))
+        recordNoise(pair.firstPerturbed(nearby, noiseRun));
 }
 
 } // namespace
 
-Feed shaken(const Feed& feed, int draw) {
-    Random random(draw);
-    Feed near = feed;
-    for (TensorPtr& tensor : near | std::views::values)
+Feed perturbed(const Feed& feed, int noiseRun) {
+    Random random(noiseRun);
+    Feed nearby = feed;
+    for (TensorPtr& tensor : nearby | std::views::values)
         if (isFloating(tensor->type))
-            tensor = random.shaken(*tensor, std::max(1e-6 * (1 << ((draw - 1) / 2)), 2 * roundingOf(tensor->type)));
-    return near;
+            tensor = random.shaken(*tensor, std::max(1e-6 * (1 << ((noiseRun - 1) / 2)), 2 * roundingOf(tensor->type)));
+    return nearby;
 }
 
 std::vector<CheckResult> judge(const RunPair& pair, const Feed& feed, const Outputs& want, const JudgingRules& rules) {
-    std::vector<Case> cases;
+    std::vector<OutputJudge> judges;
     for (const auto& [a, b, coarsest] : std::views::zip(want, pair.second(feed), rules.coarsest))
-        cases.emplace_back(a, b, coarsest, rules);
+        judges.emplace_back(a, b, coarsest, rules);
     for (const std::size_t output : rules.knownToDiffer)
-        cases.at(output).isKnownToDiffer = true;
-    for (int draw = 1; draw <= (rules.isQuantised ? 2 : 1) * mostDraws; ++draw)
-        if (std::ranges::any_of(cases, &Case::isOpen) || (draw == 1 && rules.wantsNoise))
+        judges.at(output).isKnownToDiffer = true;
+    for (int noiseRun = 1; noiseRun <= (rules.isQuantised ? 2 : 1) * noiseRuns; ++noiseRun)
+        if (std::ranges::any_of(judges, &OutputJudge::isUnexplained) || (noiseRun == 1 && rules.wantsNoise))
             try {
-                drawAgain(pair, feed, draw, cases);
+                measureNoise(pair, feed, noiseRun, judges);
             } catch (const Refusal&) {
                 continue; // a size came from the floats
             }
-    return cases | std::views::transform(&Case::check) | std::ranges::to<std::vector>();
+    return judges | std::views::transform(&OutputJudge::check) | std::ranges::to<std::vector>();
 }
 
 } // namespace fuselens

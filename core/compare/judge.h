@@ -19,8 +19,8 @@ struct RunPair {
     Run first;
     /// It gives the outputs in the order of the first, and throws SecondFails.
     Run second;
-    /// The first once more, with another rounding inside for each `draw`. It may be absent, or give nothing.
-    std::function<Outputs(const Feed&, int draw)> firstOtherwise;
+    /// The first once more, with another rounding inside for each `noiseRun`. It may be absent, or give nothing.
+    std::function<Outputs(const Feed&, int noiseRun)> firstPerturbed;
 };
 
 struct JudgingRules {
@@ -44,8 +44,8 @@ inline void mergeInto(std::optional<CheckResult>& total, const CheckResult& chec
     (total ? *total : total.emplace(CheckResult::Answer::Same)).merge(check);
 }
 
-/// The feed with its floats changed by a few roundings, differently for each `draw` from 1 on.
-Feed shaken(const Feed& feed, int draw);
+/// The feed with its floats changed by a few roundings, differently for each `noiseRun` from 1 on.
+Feed perturbed(const Feed& feed, int noiseRun);
 
 /// One check for each output, of which `want` holds the first's. Not checked means that these inputs cannot tell.
 std::vector<CheckResult> judge(const RunPair& pair, const Feed& feed, const Outputs& want, const JudgingRules& rules);

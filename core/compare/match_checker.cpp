@@ -15,8 +15,8 @@ constexpr std::size_t thoroughChecks = 256;
 
 /// The nodes that give `outputs`, producers first: those in `within`, and the nearest of the shape arithmetic that they
 /// read. Running that too tests what inference made of it.
-std::vector<NodeId> nodesGiving(const Model& model, const std::vector<ValueId>& outputs,
-                                const std::unordered_set<NodeId>& within) {
+std::vector<NodeId> nodesComputing(const Model& model, const std::vector<ValueId>& outputs,
+                                   const std::unordered_set<NodeId>& within) {
     const GraphId graph = model[outputs.front()].graph;
     std::vector<NodeId> order;
     std::unordered_set<NodeId> seen;
@@ -49,7 +49,7 @@ std::vector<NodeId> nodesGiving(const Model& model, const std::vector<ValueId>& 
 }
 
 /// With an Identity in place of a forward, so that both sides give the same value.
-Patch spelledOut(const Model& model, Patch patch) {
+Patch withIdentityForForward(const Model& model, Patch patch) {
     if (const auto forward = std::exchange(patch.forward, {})) {
         patch.nodes.push_back({{.op = "Identity", .opset = model[model[patch.site].graph].opset},
                                {forward->to},
@@ -60,8 +60,8 @@ Patch spelledOut(const Model& model, Patch patch) {
 }
 
 SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std::vector<ConcreteSizes>& sizeSets,
-                               SubgraphCheck::Written& written) {
-    const Patch patch = spelledOut(model, match.patch);
+                               SubgraphCheck::RunnableCache& cache) {
+    const Patch patch = withIdentityForForward(model, match.patch);
     Transaction trial = Transaction::trialOn(model);
     const Model& changed = trial.model();
     std::unordered_set<NodeId> within(std::from_range, match.nodes);
@@ -78,8 +78,8 @@ SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std
             outputs.append_range(model[move.use.node].outputs | std::views::filter(&ValueId::operator bool));
     }
 
-    std::array<SubgraphCheck::Part, 2> parts{{{model, nodesGiving(model, outputs, within), {}, outputs},
-                                              {changed, nodesGiving(changed, outputs, within), {}, outputs}}};
+    std::array<SubgraphCheck::Part, 2> parts{{{model, nodesComputing(model, outputs, within), {}, outputs},
+                                              {changed, nodesComputing(changed, outputs, within), {}, outputs}}};
     std::vector<SubgraphCheck::Input> inputs;
     std::unordered_map<ValueId, std::size_t> places;
     for (SubgraphCheck::Part& part : parts)
@@ -94,7 +94,7 @@ SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std
                 inputs[places[id]].facts.fill = 1;
             part.fed.emplace_back(id, places[id]);
         }
-    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizeSets, &written};
+    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizeSets, &cache};
 }
 
 } // namespace
@@ -107,17 +107,17 @@ CheckResult MatchChecker::check(const Model& model, const Match& match, const Pr
         if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
             sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
             sizedFor_ = wanted;
-            written_.clear();
+            runnables_.clear();
         }
-        const SubgraphCheck experiment = subgraphCheckFor(model, match, sizeSets_, written_);
-        Family& family = families_[experiment.hashWithoutWeights()];
-        const std::size_t weights = experiment.hashOfWeights();
+        const SubgraphCheck subgraphs = subgraphCheckFor(model, match, sizeSets_, runnables_);
+        Family& family = families_[subgraphs.hashWithoutWeights()];
+        const std::size_t weights = subgraphs.hashOfWeights();
         if (family.byWeights.contains(weights))
             return family.byWeights[weights];
         using enum SubgraphCheck::Effort;
         const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
         lock.unlock(); // other threads may check their matches while this one runs
-        const CheckResult result = experiment.run(runtime_, progress, isRoutine ? OneRun : AllSizesAndScales);
+        const CheckResult result = subgraphs.run(runtime_, progress, isRoutine ? OneRun : AllSizesAndScales);
         lock.lock();
         family.areAllSame &= result.answer == CheckResult::Answer::Same;
         return family.byWeights[weights] = result;

@@ -28,7 +28,7 @@ private:
     /// The sizings and what is written hold for the revisions that have this stamp on their facts.
     std::optional<std::pair<std::uint64_t, bool>> sizedFor_;
     std::vector<ConcreteSizes> sizeSets_;
-    SubgraphCheck::Written written_;
+    SubgraphCheck::RunnableCache runnables_;
     /// By a hash of both graphs, their sizes and their single numbers.
     std::unordered_map<std::size_t, Family> families_;
 };

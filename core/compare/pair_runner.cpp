@@ -100,22 +100,22 @@ Outputs PairRunner::runSecond(const Feed& feed, RunMode mode) {
     }
 }
 
-Outputs PairRunner::runFirstOtherwise(const Feed& feed, int draw) {
-    const bool isDeployed = draw == 1 && firstMode_ == RunMode::Plain && firstSurvivesDeployment_;
+Outputs PairRunner::runFirstPerturbed(const Feed& feed, int noiseRun) {
+    const bool isDeployed = noiseRun == 1 && firstMode_ == RunMode::Plain && firstRunsDeployed_;
     try {
         if (isDeployed)
             return run(a_, feed, RunMode::Deployed);
-        if (!shakable_) {
+        if (!withWeightInputs_) {
             const std::vector<ValueId> exposed = earlyWeightsOf(first_);
             for (const ValueId id : exposed)
                 weights_[first_[id].name] = first_[id].stored;
-            shakable_.emplace(Runnable::inFile(first_, options_.run.progress, probes_, exposed), runtime_);
+            withWeightInputs_.emplace(Runnable::inFile(first_, options_.run.progress, probes_, exposed), runtime_);
         }
-        Feed all = shaken(weights_, draw);
+        Feed all = perturbed(weights_, noiseRun);
         all.insert_range(feed);
-        return run(*shakable_, all, firstMode_);
+        return run(*withWeightInputs_, all, firstMode_);
     } catch (const Error&) {
-        firstSurvivesDeployment_ &= !isDeployed;
+        firstRunsDeployed_ &= !isDeployed;
         return {};
     }
 }
@@ -124,9 +124,9 @@ std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& wa
                                              RunMode mode) {
     const RunPair pair{[&](const Feed& values) { return runFirst(values); },
                        [&](const Feed& values) { return runSecond(values, std::max(mode, secondMode_)); },
-                       [&](const Feed& values, int draw) {
-                           Outputs again = runFirstOtherwise(values, draw);
-                           if (draw == 1 && mode == RunMode::Plain && !rules.isQuantised)
+                       [&](const Feed& values, int noiseRun) {
+                           Outputs again = runFirstPerturbed(values, noiseRun);
+                           if (noiseRun == 1 && mode == RunMode::Plain && !rules.isQuantised)
                                dropFaultsOfOptimiser(want, rules, again);
                            return again;
                        }};
@@ -135,7 +135,7 @@ std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& wa
 
 std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& want, const JudgingRules& rules) {
     std::vector<CheckResult> checks = compare(feed, want, rules, RunMode::Plain);
-    if (options_.alsoDeployed && secondMode_ == RunMode::Plain && firstSurvivesDeployment_ &&
+    if (options_.alsoDeployed && secondMode_ == RunMode::Plain && firstRunsDeployed_ &&
         !std::ranges::contains(checks, CheckResult::Answer::Differs, &CheckResult::answer))
         compareDeployed(feed, want, rules, checks);
     return checks;
@@ -148,19 +148,18 @@ void PairRunner::compareDeployed(const Feed& feed, const Outputs& want, JudgingR
     try {
         std::vector<CheckResult> found = compare(feed, want, rules, RunMode::Deployed);
         // No noise covers a NaN that they bring or take away, but the second may still do just what the first does.
-        if (std::ranges::contains(found, CheckResult::Answer::Differs, &CheckResult::answer) &&
-            firstSurvivesDeployment_)
-            if (const Outputs optimised = runFirstOtherwise(feed, 1); !optimised.empty())
+        if (std::ranges::contains(found, CheckResult::Answer::Differs, &CheckResult::answer) && firstRunsDeployed_)
+            if (const Outputs optimised = runFirstPerturbed(feed, 1); !optimised.empty())
                 for (auto [own, alike] : std::views::zip(found, compare(feed, optimised, rules, RunMode::Deployed)))
                     if (alike.answer == CheckResult::Answer::Same)
                         own = alike;
         for (auto [check, deployed] : std::views::zip(checks, found))
-            if (deployed.answer == CheckResult::Answer::Differs && firstSurvivesDeployment_) {
+            if (deployed.answer == CheckResult::Answer::Differs && firstRunsDeployed_) {
                 check = deployed;
                 check.note += formatted("{}with ONNX Runtime's optimisations on", check.note.empty() ? "" : ", ");
             }
     } catch (const SecondFails&) {
-        if (!runFirstOtherwise(feed, 1).empty() && firstSurvivesDeployment_)
+        if (!runFirstPerturbed(feed, 1).empty() && firstRunsDeployed_)
             throw;
     }
 }
@@ -191,7 +190,7 @@ std::vector<std::string> PairRunner::remarks() const {
         remarks.push_back(formatted("without a CPU kernel, {} ran as its definition", joined(defined, ", ")));
     if (secondMode_ == RunMode::Deployed)
         remarks.emplace_back("checked with ONNX Runtime's optimisations on, since one loads only so");
-    if (options_.alsoDeployed && !firstSurvivesDeployment_)
+    if (options_.alsoDeployed && !firstRunsDeployed_)
         remarks.emplace_back("not tried with ONNX Runtime's optimisations on, under which the source fails");
     return remarks;
 }

@@ -14,8 +14,8 @@ public:
 
     /// Throws as Runtime does.
     Outputs runFirst(const Feed& feed);
-    /// With another rounding inside for each `draw`. It may give nothing.
-    Outputs runFirstOtherwise(const Feed& feed, int draw);
+    /// With another rounding inside for each `noiseRun`. It may give nothing.
+    Outputs runFirstPerturbed(const Feed& feed, int noiseRun);
     /// Throws SecondFails and OverLimit.
     Outputs runSecond(const Feed& feed, RunMode mode);
     /// One check for each output, of which `want` holds the first's. Throws SecondFails and OverLimit.
@@ -42,9 +42,9 @@ private:
     /// Deployed for a model that loads only so.
     RunMode firstMode_ = RunMode::Plain;
     RunMode secondMode_ = RunMode::Plain;
-    bool firstSurvivesDeployment_ = true;
+    bool firstRunsDeployed_ = true;
     /// The first model with some early weights as inputs, once it is needed.
-    std::optional<LoadedModel> shakable_;
+    std::optional<LoadedModel> withWeightInputs_;
     Feed weights_;
 };
 

@@ -38,12 +38,13 @@ std::string markOf(GraphId body) {
 
 } // namespace
 
-std::set<std::string> outputsAfter(const Model& model, const std::function<bool(NodeId)>& isSource, bool byElements) {
+std::set<std::string> outputsDependingOn(const Model& model, const std::function<bool(NodeId)>& isSource,
+                                         bool ignoresShapeReads) {
     std::vector<bool> isAfter = holdersOf(model, isSource);
     const auto follows = [&](ValueId id) { return id && model[id].producer && isAfter[model[id].producer.index]; };
     const Order order(model);
     for (const NodeId id : order.nodesOf(Model::mainGraph))
-        isAfter[id.index] = !(byElements && (model[id].is("Shape") || model[id].is("Size"))) &&
+        isAfter[id.index] = !(ignoresShapeReads && (model[id].is("Shape") || model[id].is("Size"))) &&
                             (isAfter[id.index] || std::ranges::any_of(model[id].inputs, follows) ||
                              std::ranges::any_of(order.captures(id), follows));
     std::set<std::string> names;

@@ -9,9 +9,9 @@
 namespace fuselens {
 
 /// The names of the model's outputs that follow from a node for which `isSource` holds, in a body or function too.
-/// With `byElements`, following from its shape alone does not count.
-std::set<std::string> outputsAfter(const Model& model, const std::function<bool(NodeId)>& isSource,
-                                   bool byElements = false);
+/// With `ignoresShapeReads`, following from its shape alone does not count.
+std::set<std::string> outputsDependingOn(const Model& model, const std::function<bool(NodeId)>& isSource,
+                                         bool ignoresShapeReads = false);
 
 bool quantises(const Model& model);
 

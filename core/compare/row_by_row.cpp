@@ -14,7 +14,7 @@ namespace {
 constexpr int batchCount = 3;
 
 /// How many runs of bytes a tensor has before an axis.
-std::int64_t runsBefore(const Tensor& tensor, std::size_t axis) {
+std::int64_t blocksBefore(const Tensor& tensor, std::size_t axis) {
     if (bitsOf(tensor.type) < 8)
         throw Error("rows of {} cannot be put together", nameOf(tensor.type));
     return elementCount({tensor.dims.begin(), tensor.dims.begin() + axis}).value();
@@ -25,7 +25,7 @@ Tensor stackedAlong(const std::vector<Tensor>& parts, std::size_t axis) {
     if (std::ranges::any_of(parts, [&](const Tensor& part) { return part.dims != whole.dims; }))
         throw Error("the shape of a result depends on the data");
     std::string bytes;
-    for (std::int64_t run = 0, runs = runsBefore(whole, axis); run < runs; ++run)
+    for (std::int64_t run = 0, runs = blocksBefore(whole, axis); run < runs; ++run)
         for (const Tensor& part : parts)
             bytes += part.bytes(run * (part.byteCount() / runs), part.byteCount() / runs);
     whole.dims[axis] *= std::ssize(parts);
@@ -37,14 +37,14 @@ TensorPtr batchOf(const Tensor& whole, std::size_t axis, int batch) {
     Tensor part{whole.type, whole.dims};
     part.dims[axis] /= batchCount;
     std::string bytes;
-    for (std::int64_t run = 0, runs = runsBefore(whole, axis); run < runs; ++run)
+    for (std::int64_t run = 0, runs = blocksBefore(whole, axis); run < runs; ++run)
         bytes += whole.bytes((run * batchCount + batch) * (part.byteCount() / runs), part.byteCount() / runs);
     part.data = std::move(bytes);
     return std::make_shared<Tensor>(std::move(part));
 }
 
 /// Whether the rows of a batch may differ from single runs after this node, although nothing is wrong.
-bool mayJoinRows(const Model& model, const Node& node) {
+bool mayCoupleRows(const Model& model, const Node& node) {
     const bool selectsByData =
         model.operatorOf(node).has(trait::selects) && !(node.input(0) && model[node.input(0)].facts.fill);
     return node.op.starts_with("DynamicQuantize") || node.is("NonMaxSuppression") || selectsByData ||
@@ -120,9 +120,9 @@ public:
                                  .isQuantised = quantises(fixed_)};
         const RunPair pair{[this](const Feed& values) { return runInBatches(values); },
                            [this](const Feed& values) { return runner_.runSecond(values, RunMode::Plain); },
-                           [this](const Feed& values, int draw) { return runInBatches(values, draw); }};
+                           [this](const Feed& values, int noiseRun) { return runInBatches(values, noiseRun); }};
         const std::set<std::string> excused =
-            outputsAfter(open_, [this](NodeId id) { return mayJoinRows(open_, open_[id]); });
+            outputsDependingOn(open_, [this](NodeId id) { return mayCoupleRows(open_, open_[id]); });
         CheckResult total{CheckResult::Answer::Same};
         for (const auto& [id, check] :
              std::views::zip(fixed_[Model::mainGraph].outputs, judge(pair, feed, runInBatches(feed), rules)))
@@ -162,14 +162,14 @@ private:
     }
 
     /// A result that does not grow with the batch is that of the last, so that a pick of the first row shows.
-    Outputs runInBatches(const Feed& feed, int draw = 0) {
+    Outputs runInBatches(const Feed& feed, int noiseRun = 0) {
         std::vector<std::vector<Tensor>> rows(single_.size());
         for (int batch = 0; batch < batchCount; ++batch) {
             Feed part = feed;
             for (auto& [name, tensor] : part)
                 if (inputAxes_.contains(name))
                     tensor = batchOf(*tensor, inputAxes_[name], batch);
-            for (Outputs results = draw == 0 ? runner_.runFirst(part) : runner_.runFirstOtherwise(part, draw);
+            for (Outputs results = noiseRun == 0 ? runner_.runFirst(part) : runner_.runFirstPerturbed(part, noiseRun);
                  auto [list, result] : std::views::zip(rows, results))
                 list.push_back(std::move(result));
         }

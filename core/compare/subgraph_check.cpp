@@ -15,7 +15,7 @@ using enum CheckResult::Answer;
 
 constexpr double usualSpread = 1.5;
 
-bool isFree(const Facts& facts) {
+bool isRandom(const Facts& facts) {
     return !facts.constant && !facts.fill && !facts.elements;
 }
 
@@ -70,36 +70,36 @@ std::optional<std::string> structureOf(const SubgraphCheck::Part& part) {
     return addAll(part.outputs, true) ? std::optional(key) : std::nullopt;
 }
 
-Runnable runnableOf(const SubgraphCheck::Part& part, SubgraphCheck::Written* written) {
-    const auto key = written ? structureOf(part) : std::nullopt;
-    if (key && written->contains(*key))
-        return written->at(*key);
+Runnable runnableOf(const SubgraphCheck::Part& part, SubgraphCheck::RunnableCache* cache) {
+    const auto key = cache ? structureOf(part) : std::nullopt;
+    if (key && cache->contains(*key))
+        return cache->at(*key);
     Runnable runnable = Runnable::inMemory(
         anonymousPart(part.model, part.nodes, {std::from_range, part.fed | std::views::keys}, part.outputs));
     if (key)
-        written->emplace(*key, runnable);
+        cache->emplace(*key, runnable);
     return runnable;
 }
 
 } // namespace
 
 SubgraphCheck::SubgraphCheck(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
-                             const std::vector<ConcreteSizes>& sizeSets, Written* written)
+                             const std::vector<ConcreteSizes>& sizeSets, RunnableCache* cache)
     : inputs_(std::move(inputs)), outputCount_(before.outputs.size()) {
     for (const auto& [part, side] : {std::pair{&before, &before_}, {&after, &after_}}) {
-        side->runnable = runnableOf(*part, written);
+        side->runnable = runnableOf(*part, cache);
         side->inputs.append_range(part->fed | std::views::values);
         chooseScales(*part);
     }
-    for (const ConcreteSizes& sizing : sizeSets)
-        if (const auto runs = sizing.runs(before.model, graph); runs != false)
-            addLayout(sizing, &sizing == sizeSets.data() ? 0 : 1, !runs);
-    fallbackStart_ = layouts_.size();
+    for (const ConcreteSizes& concrete : sizeSets)
+        if (const auto runs = concrete.runs(before.model, graph); runs != false)
+            addInputSizes(concrete, &concrete == sizeSets.data() ? 0 : 1, !runs);
+    fallbackStart_ = inputSizes_.size();
     // The original may need sizes to agree that we do not know to be related.
-    for (const ConcreteSizes& sizing : sizeSets | std::views::take(1))
-        addLayout(sizing, 8, true);
+    for (const ConcreteSizes& concrete : sizeSets | std::views::take(1))
+        addInputSizes(concrete, 8, true);
     for (const std::int64_t commonSize : {0, 8, 1})
-        addLayout({}, commonSize, true);
+        addInputSizes({}, commonSize, true);
 }
 
 /// An epsilon shows only where the input is as small as its root, and a threshold where it is as large.
@@ -125,20 +125,20 @@ void SubgraphCheck::chooseScales(const Part& part) {
     }
 }
 
-void SubgraphCheck::addLayout(const ConcreteSizes& sizing, std::int64_t commonSize, bool isGuessed) {
-    Layout layout{.isGuessed = isGuessed};
+void SubgraphCheck::addInputSizes(const ConcreteSizes& concrete, std::int64_t commonSize, bool isGuessed) {
+    InputSizes sizes{.isGuessed = isGuessed};
     std::map<std::uint64_t, std::int64_t> chosen;
     // Distinct sizes above 1 show a mix-up of axes.
     const auto guess = [&](std::uint64_t symbol) {
         constexpr std::array primes{2, 3, 5, 7, 11, 13};
-        layout.isGuessed = true;
+        sizes.isGuessed = true;
         return chosen.try_emplace(symbol, commonSize > 0 ? commonSize : primes.at(chosen.size() % primes.size()))
             .first->second;
     };
     const auto numbersOf = [&](const std::optional<Shape>& dims) {
         Integers numbers;
         for (const Dim& dim : dims.value_or(Shape()))
-            numbers.push_back(sizing.of(dim, guess));
+            numbers.push_back(concrete.of(dim, guess));
         return numbers;
     };
     // A value of unknown rank gets the shape of a constant, under one more axis.
@@ -148,19 +148,19 @@ void SubgraphCheck::addLayout(const ConcreteSizes& sizing, std::int64_t commonSi
             unknown = input.facts.constant->dims;
     unknown.insert(unknown.begin(), 3);
     for (const Input& input : inputs_) {
-        layout.shapes.push_back(input.facts.shape ? numbersOf(input.facts.shape) : unknown);
-        layout.elements.push_back(numbersOf(input.facts.elements));
-        layout.isGuessed |= !input.facts.shape;
+        sizes.shapes.push_back(input.facts.shape ? numbersOf(input.facts.shape) : unknown);
+        sizes.elements.push_back(numbersOf(input.facts.elements));
+        sizes.isGuessed |= !input.facts.shape;
     }
-    const auto isAlike = [&](const Layout& other) {
-        return other.shapes == layout.shapes && other.elements == layout.elements;
+    const auto isAlike = [&](const InputSizes& other) {
+        return other.shapes == sizes.shapes && other.elements == sizes.elements;
     };
-    if (std::ranges::none_of(layouts_, isAlike))
-        layouts_.push_back(std::move(layout));
+    if (std::ranges::none_of(inputSizes_, isAlike))
+        inputSizes_.push_back(std::move(sizes));
 }
 
-Feed SubgraphCheck::feed(const Layout& layout, const Scale& scale, int draw) const {
-    Random random(draw + 1);
+Feed SubgraphCheck::feed(const InputSizes& sizes, const Scale& scale, int repeat) const {
+    Random random(repeat + 1);
     // Squares overflow and underflow early in float16.
     const double spread = coarsest_ == ElementType::Float16 ? std::clamp(scale.first, 4e-3, 8.0) : scale.first;
     const auto limit = static_cast<std::int64_t>(scale.first > usualSpread ? 2 * scale.first : 2);
@@ -170,18 +170,18 @@ Feed SubgraphCheck::feed(const Layout& layout, const Scale& scale, int draw) con
         TensorPtr& tensor = values[std::to_string(i)] = facts.constant;
         if (tensor)
             continue;
-        tensor = random.tensor(facts.type, layout.shapes[i], spread, input.rows.value_or(limit));
-        const bool hitsThreshold = scale.second && draw == 0 && !input.rows && facts.type != ElementType::Bool;
-        if (isFree(facts) && !hitsThreshold)
+        tensor = random.tensor(facts.type, sizes.shapes[i], spread, input.rows.value_or(limit));
+        const bool hitsThreshold = scale.second && repeat == 0 && !input.rows && facts.type != ElementType::Bool;
+        if (isRandom(facts) && !hitsThreshold)
             continue;
         std::vector<double> numbers = tensor->numbers();
         if (facts.elements)
-            numbers.assign_range(layout.elements[i]);
+            numbers.assign_range(sizes.elements[i]);
         else if (facts.fill)
             std::ranges::fill(numbers, *facts.fill);
         else if (!numbers.empty() && (isFloating(facts.type) || *scale.second >= 0))
             numbers.front() = *scale.second;
-        tensor = Tensor::of(facts.type, layout.shapes[i], numbers);
+        tensor = Tensor::of(facts.type, sizes.shapes[i], numbers);
     }
     return values;
 }
@@ -194,11 +194,11 @@ std::size_t SubgraphCheck::hashWithoutWeights() const {
         append(all, side->runnable.model);
         append(all, side->inputs);
     }
-    append(all, layouts_.size());
-    for (const Layout& layout : layouts_) {
-        append(all, layout.shapes);
-        append(all, layout.elements);
-        append(all, layout.isGuessed);
+    append(all, inputSizes_.size());
+    for (const InputSizes& sizes : inputSizes_) {
+        append(all, sizes.shapes);
+        append(all, sizes.elements);
+        append(all, sizes.isGuessed);
     }
     for (const auto& [facts, rows] : inputs_) {
         append(all, rows.value_or(-1));
@@ -238,20 +238,20 @@ RunPair SubgraphCheck::pairIn(const Runtime& runtime, const Progress& progress) 
 }
 
 /// Nothing if it shows nothing. Throws Refusal if the original does not run.
-std::optional<CheckResult> SubgraphCheck::run(const Layout& layout, bool atAllScales, const RunPair& pair) const {
-    std::int64_t freeElements = 0;
-    for (const auto& [input, shape] : std::views::zip(inputs_, layout.shapes))
-        freeElements += isFree(input.facts) && !input.rows ? elementCount(shape).value_or(0) : 0;
+std::optional<CheckResult> SubgraphCheck::run(const InputSizes& sizes, bool atAllScales, const RunPair& pair) const {
+    std::int64_t randomElements = 0;
+    for (const auto& [input, shape] : std::views::zip(inputs_, sizes.shapes))
+        randomElements += isRandom(input.facts) && !input.rows ? elementCount(shape).value_or(0) : 0;
     std::vector<Scale> scales{{usualSpread, {}}};
-    if (atAllScales && freeElements > 0)
+    if (atAllScales && randomElements > 0)
         scales.append_range(scales_);
-    const std::int64_t draws = atAllScales && freeElements > 0 ? std::clamp(32 / freeElements, 1Z, 8Z) : 1;
+    const std::int64_t repeats = atAllScales && randomElements > 0 ? std::clamp(32 / randomElements, 1Z, 8Z) : 1;
 
     std::optional<CheckResult> result;
-    for (const auto& [scale, draw] :
-         std::views::cartesian_product(scales, std::views::iota(0, static_cast<int>(draws))))
+    for (const auto& [scale, repeat] :
+         std::views::cartesian_product(scales, std::views::iota(0, static_cast<int>(repeats))))
         try {
-            const Feed values = feed(layout, scale, draw);
+            const Feed values = feed(sizes, scale, repeat);
             const Outputs want = pair.first(values);
             const JudgingRules rules{.coarsest = {outputCount_, coarsest_}, .mayOverflow = scale.first > 10};
             for (const auto& [check, output] : std::views::zip(judge(pair, values, want, rules), want))
@@ -262,7 +262,7 @@ std::optional<CheckResult> SubgraphCheck::run(const Layout& layout, bool atAllSc
             if (result && result->answer == Differs)
                 break;
         } catch (const Refusal&) {
-            if (&scale == scales.data() && draw == 0)
+            if (&scale == scales.data() && repeat == 0)
                 throw;
         }
     return result;
@@ -272,16 +272,16 @@ CheckResult SubgraphCheck::run(const Runtime& runtime, const Progress& progress,
     const bool isThorough = effort == Effort::AllSizesAndScales;
     std::optional<CheckResult> result;
     std::string obstacle;
-    for (std::size_t i = 0; i < layouts_.size() && (!result || (isThorough && i < fallbackStart_)); ++i)
+    for (std::size_t i = 0; i < inputSizes_.size() && (!result || (isThorough && i < fallbackStart_)); ++i)
         try {
-            if (const auto check = run(layouts_[i], isThorough && !result, pairIn(runtime, progress)))
+            if (const auto check = run(inputSizes_[i], isThorough && !result, pairIn(runtime, progress)))
                 mergeInto(result, *check);
         } catch (const LoadRefusal& refusal) {
             return {NotChecked, 0, refusal.what()};
         } catch (const Refusal& refusal) {
             obstacle = obstacle.empty() ? refusal.what() : obstacle;
         } catch (const SecondFails& failure) {
-            if (!layouts_[i].isGuessed)
+            if (!inputSizes_[i].isGuessed)
                 return {Differs, 0, failure.what()};
             return {NotChecked, 0, formatted("its sizes are not known, and at guessed ones {}", failure.what())};
         }

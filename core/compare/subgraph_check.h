@@ -29,11 +29,11 @@ public:
     enum class Effort { AllSizesAndScales, OneRun };
 
     /// By their structure, parts that have been written out. It holds for revisions with one stamp on their facts.
-    using Written = std::unordered_map<std::string, Runnable>;
+    using RunnableCache = std::unordered_map<std::string, Runnable>;
 
     /// The inputs' sizes are those of the model of `before`, in which that lies in `graph`. Throws Error.
     SubgraphCheck(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
-                  const std::vector<ConcreteSizes>& sizeSets, Written* written = nullptr);
+                  const std::vector<ConcreteSizes>& sizeSets, RunnableCache* cache = nullptr);
 
     /// Also tries inputs of this size.
     void addScale(double spread) { scales_.insert({spread, {}}); }
@@ -50,7 +50,7 @@ private:
         std::vector<std::size_t> inputs;
     };
     /// The shape of each input, and the elements of those that hold sizes.
-    struct Layout {
+    struct InputSizes {
         std::vector<Integers> shapes;
         std::vector<Integers> elements;
         /// Whether the model may never give the part these.
@@ -60,10 +60,10 @@ private:
     using Scale = std::pair<double, std::optional<double>>;
 
     void chooseScales(const Part& part);
-    void addLayout(const ConcreteSizes& sizing, std::int64_t commonSize, bool isGuessed);
-    Feed feed(const Layout& layout, const Scale& scale, int draw) const;
+    void addInputSizes(const ConcreteSizes& concrete, std::int64_t commonSize, bool isGuessed);
+    Feed feed(const InputSizes& sizes, const Scale& scale, int repeat) const;
     RunPair pairIn(const Runtime& runtime, const Progress& progress) const;
-    std::optional<CheckResult> run(const Layout& layout, bool atAllScales, const RunPair& pair) const;
+    std::optional<CheckResult> run(const InputSizes& sizes, bool atAllScales, const RunPair& pair) const;
 
     Side before_;
     Side after_;
@@ -72,7 +72,7 @@ private:
     ElementType coarsest_ = ElementType::Float32;
     std::set<Scale> scales_;
     /// Those that the model gives it, then some to fall back on.
-    std::vector<Layout> layouts_;
+    std::vector<InputSizes> inputSizes_;
     std::size_t fallbackStart_ = 0;
 };
 

@@ -8,48 +8,48 @@
 namespace fuselens {
 namespace {
 
-constexpr std::size_t mostNodes = 300;
-constexpr std::size_t mostOpened = 40;
+constexpr std::size_t maxNodes = 300;
+constexpr std::size_t maxExpanded = 40;
 /// Up to this size, a cone runs even what inference knows the result of.
-constexpr std::size_t distrustfulSize = 32;
+constexpr std::size_t maxNodesWithoutFolding = 32;
 
 } // namespace
 
 void Equalities::add(ValueId inFirst, ValueId inSecond) {
     const ValueId own = leaderOf(0, inFirst) ? leaderOf(0, inFirst) : inFirst;
     const ValueId leader = leaderOf(1, inSecond) ? leaderOf(1, inSecond) : own;
-    links_[0][own.index] = links_[1][inSecond.index] = leader;
+    parents_[0][own.index] = parents_[1][inSecond.index] = leader;
 }
 
 ValueId Equalities::leaderOf(std::size_t side, ValueId id) const {
-    Links& links = links_[0];
-    for (id = links_.at(side)[id.index]; id && links[id.index] != id;)
-        id = links[id.index] = links[links[id.index].index];
+    Parents& parents = parents_[0];
+    for (id = parents_.at(side)[id.index]; id && parents[id.index] != id;)
+        id = parents[id.index] = parents[parents[id.index].index];
     return id;
 }
 
-SubgraphPair::SubgraphPair(const std::array<Side, 2>& sides, const Equalities& equalities, std::array<ValueId, 2> tips,
-                           std::set<ValueId> opened)
-    : sides_(sides), equalities_(equalities), tips_(tips), opened_(std::move(opened)) {
+SubgraphPair::SubgraphPair(const std::array<Side, 2>& sides, const Equalities& equalities,
+                           std::array<ValueId, 2> results, std::set<ValueId> expanded)
+    : sides_(sides), equalities_(equalities), results_(results), expanded_(std::move(expanded)) {
     for (;;) {
-        cones_ = {grow(0), grow(1)};
+        subgraphs_ = {collect(0), collect(1)};
         const ValueId unshared = latestUnshared();
-        if (!canRun_ || !unshared || opened_.size() >= mostOpened)
+        if (!canRun_ || !unshared || expanded_.size() >= maxExpanded)
             return;
-        opened_.insert(unshared);
+        expanded_.insert(unshared);
     }
 }
 
 bool SubgraphPair::isLeaf(std::size_t side, ValueId id, std::size_t nodesSoFar) const {
     const Value& value = sides_.at(side).model[id];
     const ValueId leader = equalities_.leaderOf(side, id);
-    return !value.producer || value.stored || (leader && !opened_.contains(leader)) ||
-           (nodesSoFar > distrustfulSize && (value.facts.constant || value.facts.integers()));
+    return !value.producer || value.stored || (leader && !expanded_.contains(leader)) ||
+           (nodesSoFar > maxNodesWithoutFolding && (value.facts.constant || value.facts.integers()));
 }
 
-SubgraphPair::Cone SubgraphPair::grow(std::size_t side) {
+SubgraphPair::Subgraph SubgraphPair::collect(std::size_t side) {
     const auto& [model, order] = sides_.at(side);
-    Cone cone;
+    Subgraph subgraph;
     std::unordered_set<NodeId> seenNodes;
     std::unordered_set<ValueId> seenLeaves;
     std::vector<std::pair<NodeId, std::vector<ValueId>>> stack;
@@ -59,9 +59,9 @@ SubgraphPair::Cone SubgraphPair::grow(std::size_t side) {
         const Value& value = model[id];
         if (seenLeaves.contains(id) || isLeaf(side, id, seenNodes.size())) {
             if (seenLeaves.insert(id).second)
-                cone.leaves.push_back(id);
+                subgraph.leaves.push_back(id);
             if (!forShape && !value.facts.constant && !value.facts.elements && !value.facts.fill)
-                cone.data.insert(equalities_.leaderOf(side, id));
+                subgraph.dataLeaders.insert(equalities_.leaderOf(side, id));
             return;
         }
         const Node& node = model[value.producer];
@@ -69,11 +69,11 @@ SubgraphPair::Cone SubgraphPair::grow(std::size_t side) {
         seenNodes.insert(value.producer);
         stack.emplace_back(value.producer, node.inputs).second.append_range(order.captures(value.producer));
     };
-    for (enter(tips_.at(side), false); !stack.empty();) {
+    for (enter(results_.at(side), false); !stack.empty();) {
         auto& [node, reads] = stack.back();
-        canRun_ &= seenNodes.size() < mostNodes;
-        if (reads.empty() || seenNodes.size() >= mostNodes) {
-            cone.nodes.push_back(node);
+        canRun_ &= seenNodes.size() < maxNodes;
+        if (reads.empty() || seenNodes.size() >= maxNodes) {
+            subgraph.nodes.push_back(node);
             stack.pop_back();
         } else {
             const ValueId read = reads.back();
@@ -82,34 +82,35 @@ SubgraphPair::Cone SubgraphPair::grow(std::size_t side) {
         }
     }
     // A node that runs for one of its results gives the others too.
-    for (const NodeId id : cone.nodes)
+    for (const NodeId id : subgraph.nodes)
         for (const ValueId output : model[id].outputs)
             if (output && seenLeaves.contains(output)) {
-                std::erase(cone.leaves, output);
-                cone.data.erase(equalities_.leaderOf(side, output));
+                std::erase(subgraph.leaves, output);
+                subgraph.dataLeaders.erase(equalities_.leaderOf(side, output));
             }
-    return cone;
+    return subgraph;
 }
 
 /// One cone may read a value that the other computes for itself, from what lies before it.
 ValueId SubgraphPair::latestUnshared() const {
     std::vector<ValueId> unshared;
-    std::ranges::set_symmetric_difference(cones_[0].data, cones_[1].data, std::back_inserter(unshared));
+    std::ranges::set_symmetric_difference(subgraphs_[0].dataLeaders, subgraphs_[1].dataLeaders,
+                                          std::back_inserter(unshared));
     const Model& first = sides_[0].model;
-    std::erase_if(unshared, [&](ValueId id) { return !id || !first[id].producer || opened_.contains(id); });
+    std::erase_if(unshared, [&](ValueId id) { return !id || !first[id].producer || expanded_.contains(id); });
     const auto place = [&](ValueId id) { return std::pair(first[id].graph, first.producerOf(id)->position); };
     return unshared.empty() ? ValueId() : std::ranges::max(unshared, {}, place);
 }
 
-SubgraphCheck SubgraphPair::experiment(const std::vector<ConcreteSizes>& sizeSets) const {
+SubgraphCheck SubgraphPair::makeCheck(const std::vector<ConcreteSizes>& sizeSets) const {
     const Model& first = sides_[0].model;
     std::vector<SubgraphCheck::Part> parts;
     std::vector<SubgraphCheck::Input> inputs;
     std::map<ValueId, std::size_t> places;
     for (std::size_t side = 0; side < 2; ++side) {
         const Model& model = sides_.at(side).model;
-        parts.push_back({model, cones_.at(side).nodes, {}, {tips_.at(side)}});
-        for (const ValueId id : cones_.at(side).leaves) {
+        parts.push_back({model, subgraphs_.at(side).nodes, {}, {results_.at(side)}});
+        for (const ValueId id : subgraphs_.at(side).leaves) {
             const Value& value = model[id];
             if (value.facts.integers() || (value.facts.constant && !isNumeric(value.facts.type)))
                 continue;
@@ -124,7 +125,7 @@ SubgraphCheck SubgraphPair::experiment(const std::vector<ConcreteSizes>& sizeSet
             parts.back().fed.emplace_back(id, place);
         }
     }
-    return {parts[0], parts[1], std::move(inputs), first[tips_[0]].graph, sizeSets};
+    return {parts[0], parts[1], std::move(inputs), first[results_[0]].graph, sizeSets};
 }
 
 } // namespace fuselens

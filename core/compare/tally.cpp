@@ -13,26 +13,26 @@ namespace {
 
 using enum CheckResult::Answer;
 
-struct Glance {
+struct Fingerprint {
     /// Of the finite elements that are not 0, so that NaN and zeros in other places are no sign of life.
     std::size_t hash = 0;
     bool hasNumbers = false;
     bool isUniform = true;
 
-    static Glance at(const Tensor& tensor) {
+    static Fingerprint of(const Tensor& tensor) {
         if (!isNumeric(tensor.type))
             return {std::hash<std::string>()(tensor.bytes()), tensor.count() > 0, false};
-        Glance glance;
+        Fingerprint fingerprint;
         double last = 0;
         for (std::size_t index = 0; const double number : tensor.numbers()) {
             if (++index; !std::isfinite(number))
                 continue;
-            glance.hash += number == 0 ? 0 : mix(index, std::bit_cast<std::uint64_t>(number));
-            glance.isUniform &= !glance.hasNumbers || number == last;
-            glance.hasNumbers = true;
+            fingerprint.hash += number == 0 ? 0 : mix(index, std::bit_cast<std::uint64_t>(number));
+            fingerprint.isUniform &= !fingerprint.hasNumbers || number == last;
+            fingerprint.hasNumbers = true;
             last = number;
         }
-        return glance;
+        return fingerprint;
     }
 };
 
@@ -44,9 +44,9 @@ Tally::Tally(const Model& first, const Model& second, const Difference& differen
         changed[0].insert_range(entry.first);
         changed[1].insert_range(entry.second);
     }
-    std::set<std::string> touched = outputsAfter(first, [&](NodeId id) { return changed[0].contains(id); });
-    touched.merge(outputsAfter(second, [&](NodeId id) { return changed[1].contains(id); }));
-    const bool touchesAll =
+    std::set<std::string> affected = outputsDependingOn(first, [&](NodeId id) { return changed[0].contains(id); });
+    affected.merge(outputsDependingOn(second, [&](NodeId id) { return changed[1].contains(id); }));
+    const bool affectsAll =
         std::ranges::contains(difference.entries, Difference::Entry::Kind::Interface, &Difference::Entry::kind);
 
     const auto isFed = [&](ValueId id) {
@@ -55,10 +55,10 @@ Tally::Tally(const Model& first, const Model& second, const Difference& differen
     const auto readsInput = [&](NodeId id) {
         return !first[id].is("Shape") && !first[id].is("Size") && std::ranges::any_of(first[id].inputs, isFed);
     };
-    const std::set<std::string> following = outputsAfter(first, readsInput, true);
+    const std::set<std::string> following = outputsDependingOn(first, readsInput, true);
     for (const ValueId id : first[Model::mainGraph].outputs)
         records_.push_back(
-            {first[id].name, touchesAll || touched.contains(first[id].name), following.contains(first[id].name)});
+            {first[id].name, affectsAll || affected.contains(first[id].name), following.contains(first[id].name)});
 }
 
 void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks) {
@@ -81,12 +81,13 @@ void Tally::add(const Sizes& sizes, const Outputs& want, const std::vector<Check
             inRound.check = check;
         inRound.check.merge(check);
         record.hasElements |= tensor.count() > 0;
-        if (const Glance glance = record.varies ? Glance() : Glance::at(tensor); glance.hasNumbers) {
+        if (const Fingerprint fingerprint = record.varies ? Fingerprint() : Fingerprint::of(tensor);
+            fingerprint.hasNumbers) {
             // A single result cannot show that it follows the inputs, but a flat one suggests that it does not.
-            const auto [earlier, isFirst] = record.hashes.try_emplace(tensor.dims, glance.hash);
+            const auto [earlier, isFirst] = record.hashes.try_emplace(tensor.dims, fingerprint.hash);
             record.hasNumbers = true;
-            record.varies = earlier->second != glance.hash;
-            record.isFlat &= glance.isUniform && (tensor.count() > 1 || glance.hash == 0);
+            record.varies = earlier->second != fingerprint.hash;
+            record.isFlat &= fingerprint.isUniform && (tensor.count() > 1 || fingerprint.hash == 0);
             record.repeats |= !isFirst;
         }
     }
@@ -107,7 +108,7 @@ bool Tally::differs(std::size_t output) const {
 
 CheckResult Tally::verdictOn(std::size_t output) const {
     const Record& record = records_[output];
-    if (!record.check && record.noisy && isVouchedFor_) {
+    if (!record.check && record.noisy && isAudited_) {
         CheckResult check = *record.noisy;
         check.answer = Same;
         check.note = "rounding alone changes it as much, and each difference gives the same result when run alone";
@@ -116,9 +117,9 @@ CheckResult Tally::verdictOn(std::size_t output) const {
     if (!record.check)
         return record.noisy.value_or(CheckResult{NotChecked, 0, record.obstacle});
     CheckResult check = *record.check;
-    if (check.answer == Differs || !record.isTouched)
+    if (check.answer == Differs || !record.isAffected)
         return check;
-    std::string reason = doubt_;
+    std::string reason = inconclusiveReason_;
     if (!record.hasNumbers)
         reason =
             record.hasElements ? "it is NaN or infinite for every input tried" : "it is empty for every input tried";

@@ -13,9 +13,9 @@ public:
     /// `want` holds the first model's outputs.
     void add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks);
     /// Makes the touched outputs that seem the same not checked.
-    void doubt(const std::string& reason) { doubt_ = reason; }
+    void markInconclusive(const std::string& reason) { inconclusiveReason_ = reason; }
     /// Says that each difference gave the same result alone. That settles the outputs that are too noisy to tell.
-    void vouch() { isVouchedFor_ = true; }
+    void markAudited() { isAudited_ = true; }
 
     /// Whether several runs have shown nothing but noise.
     bool isAllNoise() const;
@@ -27,7 +27,7 @@ private:
     struct Record {
         std::string name;
         /// Whether a difference between the models leads to it.
-        bool isTouched = true;
+        bool isAffected = true;
         /// Whether it should change with the elements of the inputs.
         bool followsInputs = true;
         /// Of the runs that could tell, and else why the last one could not.
@@ -50,8 +50,8 @@ private:
     std::vector<Record> records_;
     std::vector<Comparison::Round> rounds_;
     std::size_t runs_ = 0;
-    std::string doubt_;
-    bool isVouchedFor_ = false;
+    std::string inconclusiveReason_;
+    bool isAudited_ = false;
 };
 
 } // namespace fuselens

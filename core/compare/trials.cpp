@@ -9,7 +9,7 @@ namespace {
 
 using enum AxisRole;
 
-constexpr std::size_t mostAims = 6;
+constexpr std::size_t maxPerKind = 6;
 
 /// The numbers that a value is compared with, and those next to them.
 std::set<double> thresholdsOf(const Model& model, ValueId value) {
@@ -39,9 +39,9 @@ std::set<std::int64_t> sizeThresholdsOf(const Model& model) {
     return sizes;
 }
 
-class Planner {
+class TrialPlanner {
 public:
-    Planner(const Dimensions& dimensions, const Sizes& usual) : dimensions_(dimensions), usual_(usual) {}
+    TrialPlanner(const Dimensions& dimensions, const Sizes& usual) : dimensions_(dimensions), usual_(usual) {}
 
     std::vector<Trial> trials;
 
@@ -61,7 +61,7 @@ public:
     }
 
     void addSettings(const Model& first, const Model& second) {
-        std::map<std::string, std::set<double>> aims;
+        std::map<std::string, std::set<double>> thresholds;
         std::set<std::string> withDefaults;
         InputStyle overriding;
         for (const Model* model : {&first, &second})
@@ -71,24 +71,24 @@ public:
                     !withDefaults.insert(input.name).second)
                     overriding.overridden.push_back(input.name);
                 if (!input.stored && input.facts.sizes().and_then(elementCount) == 1)
-                    aims[input.name].merge(thresholdsOf(*model, id));
+                    thresholds[input.name].merge(thresholdsOf(*model, id));
             }
         // Another setting may need other sizes, as another sample rate does.
         std::vector<Sizes> sizes = dimensions_.candidates(0);
         sizes.insert(sizes.begin(), usual_);
-        for (const auto& [name, numbers] : aims)
-            for (const double number : numbers | std::views::take(mostAims))
+        for (const auto& [name, numbers] : thresholds)
+            for (const double number : numbers | std::views::take(maxPerKind))
                 trials.push_back({sizes, {.settings = {{name, number}}}});
         trials.push_back({{usual_}, overriding, true});
-        for (const std::string& name : overriding.overridden | std::views::take(mostAims))
+        for (const std::string& name : overriding.overridden | std::views::take(maxPerKind))
             trials.push_back({{usual_}, {.overridden = {name}}, true});
     }
 
-    void addRows(const std::vector<OddRows>& oddRows) {
-        for (const OddRows& odd : oddRows | std::views::take(mostAims)) {
-            trials.push_back({{usual_}, {.rows = odd.rows}, true});
+    void addRows(const std::vector<ChangedRows>& changedRows) {
+        for (const ChangedRows& changed : changedRows | std::views::take(maxPerKind)) {
+            trials.push_back({{usual_}, {.rows = changed.rows}, true});
             // A table of positions is read as far as the sequence is long, and may start a few rows in.
-            addLength({odd.rows.front() + 1});
+            addLength({changed.rows.front() + 1});
         }
     }
 
@@ -121,11 +121,11 @@ private:
 } // namespace
 
 std::vector<Trial> planTrials(const Model& first, const Model& second, const Dimensions& dimensions, const Sizes& usual,
-                              const std::vector<OddRows>& oddRows) {
-    Planner planner(dimensions, usual);
+                              const std::vector<ChangedRows>& changedRows) {
+    TrialPlanner planner(dimensions, usual);
     planner.addOrdinary();
     planner.addSettings(first, second);
-    planner.addRows(oddRows);
+    planner.addRows(changedRows);
     const auto hasFloat16 = [](const Model& model) {
         return std::ranges::any_of(model.values(),
                                    [&](ValueId id) { return model[id].facts.type == ElementType::Float16; });
@@ -133,7 +133,7 @@ std::vector<Trial> planTrials(const Model& first, const Model& second, const Dim
     planner.addExtremes(hasFloat16(first) || hasFloat16(second));
     std::set<std::int64_t> lengths = sizeThresholdsOf(first);
     lengths.merge(sizeThresholdsOf(second));
-    for (const std::int64_t length : lengths | std::views::take(mostAims))
+    for (const std::int64_t length : lengths | std::views::take(maxPerKind))
         planner.addLength({length});
     planner.addLength({200, 64, 32, 16});
     return std::move(planner.trials);

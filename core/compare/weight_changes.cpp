@@ -10,18 +10,18 @@
 namespace fuselens {
 namespace {
 
-constexpr std::int64_t piece = 1 << 16;
+constexpr std::int64_t chunkSize = 1 << 16;
 
 /// The rows of `b` that are not those of `a` times `factor`. It stops once there are more than `most`.
-Integers rowsOff(const Tensor& a, const Tensor& b, double factor, std::int64_t most) {
+Integers differingRows(const Tensor& a, const Tensor& b, double factor, std::int64_t most) {
     const double tolerance = std::max(toleranceFor(a.type), toleranceFor(b.type));
     const bool isHalf = a.type == ElementType::Float16 || b.type == ElementType::Float16;
     const double step = isHalf ? 0x1p-23 * std::max(std::abs(factor), 1.0) : 0;
     const std::int64_t rowLength = a.count() / (a.dims.empty() ? 1 : a.dims.front());
     Integers rows;
-    for (std::int64_t first = 0; first < a.count() && std::ssize(rows) <= most; first += piece) {
-        const std::vector<double> p = numbersOf(a, first, piece);
-        const std::vector<double> q = numbersOf(b, first, piece);
+    for (std::int64_t first = 0; first < a.count() && std::ssize(rows) <= most; first += chunkSize) {
+        const std::vector<double> p = numbersOf(a, first, chunkSize);
+        const std::vector<double> q = numbersOf(b, first, chunkSize);
         for (std::size_t i = 0; i < p.size(); ++i) {
             const double want = factor * p[i];
             const bool isClose = want == q[i] || std::abs(q[i] - want) <= tolerance * std::abs(q[i]) + step ||
@@ -33,9 +33,9 @@ Integers rowsOff(const Tensor& a, const Tensor& b, double factor, std::int64_t m
     return rows;
 }
 
-double usualRatio(const Tensor& a, const Tensor& b) {
+double medianRatio(const Tensor& a, const Tensor& b) {
     std::vector<double> ratios;
-    for (const auto [p, q] : std::views::zip(numbersOf(a, 0, piece), numbersOf(b, 0, piece)))
+    for (const auto [p, q] : std::views::zip(numbersOf(a, 0, chunkSize), numbersOf(b, 0, chunkSize)))
         if (std::isnormal(q / p))
             ratios.push_back(q / p);
     std::ranges::sort(ratios);
@@ -60,11 +60,11 @@ std::map<Integers, std::set<ValueId>> weightsIn(const Model& model, const std::v
 } // namespace
 
 bool differBeyondRounding(const Tensor& a, const Tensor& b) {
-    return areComparable(a, b) && !rowsOff(a, b, 1, 0).empty();
+    return areComparable(a, b) && !differingRows(a, b, 1, 0).empty();
 }
 
-std::vector<OddRows> oddRowsOf(const Model& first, const Model& second, const Difference& difference,
-                               const Progress& progress) {
+std::vector<ChangedRows> changedRowsOf(const Model& first, const Model& second, const Difference& difference,
+                                       const Progress& progress) {
     std::set<std::pair<ValueId, ValueId>> pairs;
     for (const Difference::Entry& entry : difference.entries) {
         auto others = weightsIn(second, entry.second);
@@ -81,14 +81,14 @@ std::vector<OddRows> oddRowsOf(const Model& first, const Model& second, const Di
             if (const auto found = named.find(second[id].name); found != named.end())
                 pairs.emplace(found->second, id);
 
-    std::vector<OddRows> all;
+    std::vector<ChangedRows> all;
     for (const auto& [x, y] : pairs) {
         const Tensor& a = *first[x].stored;
         const Tensor& b = *second[y].stored;
         if (!areComparable(a, b) || holdSameData(a, b, progress))
             continue;
         const std::int64_t few = a.dims.front() / 4;
-        if (Integers rows = rowsOff(a, b, usualRatio(a, b), few); !rows.empty() && std::ssize(rows) <= few)
+        if (Integers rows = differingRows(a, b, medianRatio(a, b), few); !rows.empty() && std::ssize(rows) <= few)
             all.push_back({y, std::move(rows)});
     }
     return all;

@@ -8,14 +8,14 @@ namespace fuselens {
 bool differBeyondRounding(const Tensor& a, const Tensor& b);
 
 /// A weight that both models have, in which a few rows do not go with the rest. No rewrite does that.
-struct OddRows {
+struct ChangedRows {
     /// The weight in the second model.
     ValueId weight;
     Integers rows;
 };
 
 /// A factor on all of a weight does not count.
-std::vector<OddRows> oddRowsOf(const Model& first, const Model& second, const Difference& difference,
-                               const Progress& progress);
+std::vector<ChangedRows> changedRowsOf(const Model& first, const Model& second, const Difference& difference,
+                                       const Progress& progress);
 
 } // namespace fuselens

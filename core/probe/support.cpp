@@ -20,9 +20,9 @@ namespace {
 using Lack = Target::Lack;
 using Cause = Lack::Cause;
 
-class Examiner {
+class KernelLookup {
 public:
-    explicit Examiner(const Model& model) : model_(model), opset_(std::max(model.requiredOpset(), 1)) {}
+    explicit KernelLookup(const Model& model) : model_(model), opset_(std::max(model.requiredOpset(), 1)) {}
 
     /// The node as the export will have it.
     std::optional<Lack> lackOf(const Target& target, NodeId id) const {
@@ -181,15 +181,15 @@ Support Support::of(const Model& original, const Target& target, const Progress&
     }
     trial.dropUnusedDomains();
     const Model& model = trial.model();
-    const Examiner examiner(model);
+    const KernelLookup lookup(model);
     std::map<std::pair<std::string, std::string>, Group> groups;
     for (const NodeId id : model.nodes()) {
         progress("Looking up kernels", id.index, model.nodeIdLimit());
-        auto lack = model.calledBy(model[id]) && !model[id].definition ? std::nullopt : examiner.lackOf(target, id);
+        auto lack = model.calledBy(model[id]) && !model[id].definition ? std::nullopt : lookup.lackOf(target, id);
         if (!lack)
             continue;
         const bool handsOver = target.host && !target.onlyStandard && !lack->fails;
-        const auto lackOfHost = handsOver ? examiner.lackOf(*target.host, id) : std::nullopt;
+        const auto lackOfHost = handsOver ? lookup.lackOf(*target.host, id) : std::nullopt;
         if (lackOfHost)
             lack = lackOfHost->fails ? lackOfHost
                                      : Lack{lack->cause, formatted("{}, and {}", lack->reason, lackOfHost->reason)};
@@ -215,18 +215,18 @@ Support Support::of(const Model& original, const Target& target, const Progress&
 
 void Support::findRemedies(const Model& model, const Target& target, const Progress& progress) {
     constexpr std::size_t mostGroups = 20;
-    const auto gravityOf = [](const Support& support) { return std::pair(support.count(false), support.count(true)); };
+    const auto severityOf = [](const Support& support) { return std::pair(support.count(false), support.count(true)); };
     const auto helps = [&](const Edit& edit) {
         try {
             Model edited = model;
             edit.applyTo(edited, progress);
-            return gravityOf(of(edited, target, progress)) < gravityOf(*this);
+            return severityOf(of(edited, target, progress)) < severityOf(*this);
         } catch (const Error&) {
             return false;
         }
     };
     std::map<int, bool> opsetHelps;
-    const auto helpsAgain = [&](const Edit& edit) {
+    const auto helpsCached = [&](const Edit& edit) {
         const auto* set = edit.as<edits::SetOpset>();
         if (set && !opsetHelps.contains(set->opset))
             opsetHelps[set->opset] = helps(edit);
@@ -234,7 +234,7 @@ void Support::findRemedies(const Model& model, const Target& target, const Progr
     };
     for (Group& group : groups | std::views::take(mostGroups)) {
         const std::vector<Edit> candidates = candidatesFor(model, target, group);
-        if (const auto found = std::ranges::find_if(candidates, helpsAgain); found != candidates.end())
+        if (const auto found = std::ranges::find_if(candidates, helpsCached); found != candidates.end())
             group.remedy = *found;
     }
 }

@@ -183,10 +183,10 @@ std::unordered_map<ValueId, ValueId> counterparts(const Model& first, const Mode
 }
 
 /// Runs the other model just as far as it is asked, and keeps each tensor until it has been.
-class Follower {
+class CounterpartRun {
 public:
-    Follower(const Model& model, const Model& other, const std::unordered_map<ValueId, ValueId>& pairs,
-             const Feed& inputs, const Runtime& runtime, const Progress& progress)
+    CounterpartRun(const Model& model, const Model& other, const std::unordered_map<ValueId, ValueId>& pairs,
+                   const Feed& inputs, const Runtime& runtime, const Progress& progress)
         : pairs_(pairs), run_(other, inputsOf(other, model, inputs), runtime, progress.as("Running both models")) {
         for (const ValueId id : pairs | std::views::values)
             ++wanted_[id];
@@ -266,9 +266,9 @@ Values Values::of(const Model& model, const Model* other, const RunSettings& set
     values.isCompared = other != nullptr;
     const auto pairs = other ? counterparts(model, *other) : std::unordered_map<ValueId, ValueId>();
     for (const Feed& inputs : sets) {
-        std::optional<Follower> follower;
+        std::optional<CounterpartRun> otherRun;
         if (other)
-            follower.emplace(model, *other, pairs, inputs, runtime, progress);
+            otherRun.emplace(model, *other, pairs, inputs, runtime, progress);
         for (StagedRun run(model, inputs, runtime, progress); !run.isDone();)
             for (const auto& [id, tensor] : run.next()) {
                 const auto [place, isNew] = values.places_.try_emplace(id, values.records.size());
@@ -277,7 +277,7 @@ Values Values::of(const Model& model, const Model* other, const RunSettings& set
                 Record& record = values.records[place->second];
                 if (!isNew)
                     mergeInto(record.statistics, Statistics::of(*tensor));
-                if (const TensorPtr theirs = follower ? follower->counterpartOf(id) : nullptr)
+                if (const TensorPtr theirs = otherRun ? otherRun->counterpartOf(id) : nullptr)
                     noteCloseness(record, *theirs, *tensor, model[id].outputCount > 0);
             }
     }

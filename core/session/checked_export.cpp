@@ -55,8 +55,8 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
                         comparison.counterexample.empty() ? options.inputs : std::vector{comparison.counterexample});
         return comparison.check;
     };
-    for (const Baseline::Stretch& stretch : revision.baseline.earlier)
-        total.merge(compare(stretch.from, stretch.to, stretch.isForOneSequence));
+    for (const Baseline::Segment& segment : revision.baseline.earlier)
+        total.merge(compare(segment.from, segment.to, segment.isForOneSequence));
     if (const std::string obstacle = obstacleToRunning(original); !obstacle.empty())
         return {NotChecked, 0, obstacle};
     how.runsSecondAsRead = true;

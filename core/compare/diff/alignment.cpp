@@ -22,9 +22,9 @@ Hash hashOf(const std::string& text) {
 struct Side {
     struct Hashes {
         /// With attributes and constants.
-        Hash contentsAbove = 0;
-        Hash above = 0;
-        Hash below = 0;
+        Hash upstreamContents = 0;
+        Hash upstream = 0;
+        Hash downstream = 0;
         Hash weights = 0;
         /// An If has few edges to go by, since its branches read what they need.
         Hash bodies = 0;
@@ -35,7 +35,7 @@ struct Side {
     std::vector<Hashes> hashes = std::vector<Hashes>(model.nodeIdLimit());
 
     std::vector<NodeId> nodesOf(GraphId graph) const {
-        return order.nodesOf(graph) | std::views::filter([&](NodeId id) { return !isData(model, id); }) |
+        return order.nodesOf(graph) | std::views::filter([&](NodeId id) { return !isConstantData(model, id); }) |
                std::ranges::to<std::vector>();
     }
 
@@ -50,19 +50,19 @@ struct Side {
     void hashUpstream(NodeId id, const std::map<ValueId, Hash>& inputs) {
         const Node& node = model[id];
         Hashes& own = hashes[id.index];
-        own.contentsAbove = own.above = own.below = hashOf(node.domain + node.op);
+        own.upstreamContents = own.upstream = own.downstream = hashOf(node.domain + node.op);
         if (!node.bodies().empty() && node.output(0))
             own.bodies = hashOf(model[node.output(0)].name);
         for (const Attribute& attribute : node.attributes)
-            own.contentsAbove += hashOf(attribute.name + attribute.text());
+            own.upstreamContents += hashOf(attribute.name + attribute.text());
         for (const auto [index, input] : std::views::enumerate(node.inputs)) {
             const Hash place = node.is("Add") || node.is("Mul") ? 0 : index;
             const NodeId producer = producerOf(input);
             const Hash source = inputs.contains(input) ? inputs.at(input) : 0;
             const TensorPtr data = input ? model[input].stored : nullptr;
             const Hash contents = data ? fingerprintOf(*data) : source;
-            own.above += mix(producer ? hashes[producer.index].above : source, place);
-            own.contentsAbove += mix(producer ? hashes[producer.index].contentsAbove : contents, place);
+            own.upstream += mix(producer ? hashes[producer.index].upstream : source, place);
+            own.upstreamContents += mix(producer ? hashes[producer.index].upstreamContents : contents, place);
             if (data && data->count() > 8)
                 own.weights += mix(contents, hashOf(node.op));
         }
@@ -75,8 +75,8 @@ struct Side {
         for (const NodeId id : nodes | std::views::reverse)
             for (const auto [index, input] : std::views::enumerate(model[id].inputs))
                 if (const NodeId producer = producerOf(input); producer && model[producer].graph == graph)
-                    hashes[producer.index].below +=
-                        mix(hashes[id.index].below, model[id].is("Add") || model[id].is("Mul") ? 0 : index);
+                    hashes[producer.index].downstream +=
+                        mix(hashes[id.index].downstream, model[id].is("Add") || model[id].is("Mul") ? 0 : index);
     }
 };
 
@@ -99,21 +99,21 @@ public:
         nodesB_ = b_.nodesOf(graphB);
 
         using Hashes = Side::Hashes;
-        pairBy([](const Hashes& h) { return mix(h.contentsAbove, h.below); }, false);
-        pairBy([](const Hashes& h) { return mix(h.above, h.below); }, false);
+        pairBy([](const Hashes& h) { return mix(h.upstreamContents, h.downstream); }, false);
+        pairBy([](const Hashes& h) { return mix(h.upstream, h.downstream); }, false);
         pairBy(&Hashes::weights, true);
-        pairBy(&Hashes::contentsAbove, true);
-        spread();
+        pairBy(&Hashes::upstreamContents, true);
+        propagate();
         for (const auto& [x, y] : pairUp(a_.model, graphA, b_.model, graphB, &Graph::outputs))
             pair(a_.producerOf(x), b_.producerOf(y));
         for (const auto& [x, y] : inputs)
             pairReaders(x, y);
-        spread();
-        pairBy(&Hashes::above, true);
-        pairBy(&Hashes::below, true);
-        spread();
+        propagate();
+        pairBy(&Hashes::upstream, true);
+        pairBy(&Hashes::downstream, true);
+        propagate();
         pairBy(&Hashes::bodies, true);
-        spread();
+        propagate();
     }
 
 private:
@@ -123,7 +123,7 @@ private:
             return;
         result_.inSecond[x.index] = y;
         result_.inFirst[y.index] = x;
-        fresh_.push_back(x);
+        worklist_.push_back(x);
         result_.graphs.append_range(std::views::zip(bodiesOf(a_.model[x]), bodiesOf(b_.model[y])));
     }
 
@@ -166,10 +166,10 @@ private:
         pairWithin(groups, true);
     }
 
-    void spread() {
-        for (; !fresh_.empty(); fresh_.pop_front()) {
-            const Node& x = a_.model[fresh_.front()];
-            const Node& y = b_.model[result_.inSecond[fresh_.front().index]];
+    void propagate() {
+        for (; !worklist_.empty(); worklist_.pop_front()) {
+            const Node& x = a_.model[worklist_.front()];
+            const Node& y = b_.model[result_.inSecond[worklist_.front().index]];
             for (const auto [inX, inY] : std::views::zip(x.inputs, y.inputs))
                 pair(a_.producerOf(inX), b_.producerOf(inY));
             for (const auto [outX, outY] : std::views::zip(x.outputs, y.outputs))
@@ -183,12 +183,12 @@ private:
     std::vector<NodeId> nodesA_;
     std::vector<NodeId> nodesB_;
     /// Paired nodes of the first model whose neighbours have not been tried.
-    std::deque<NodeId> fresh_;
+    std::deque<NodeId> worklist_;
 };
 
 } // namespace
 
-bool isData(const Model& model, NodeId id) {
+bool isConstantData(const Model& model, NodeId id) {
     return model[id].is("Constant") && model[id].output(0) && model[model[id].output(0)].stored;
 }
 

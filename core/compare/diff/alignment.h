@@ -23,6 +23,6 @@ std::vector<std::pair<ValueId, ValueId>> pairUp(const Model& first, GraphId grap
                                                 std::vector<ValueId> Graph::* list);
 
 /// Whether it is a Constant node whose data we read. Those count as weights rather than as nodes.
-bool isData(const Model& model, NodeId id);
+bool isConstantData(const Model& model, NodeId id);
 
 } // namespace fuselens

@@ -30,7 +30,7 @@ std::string operatorsOf(const Model& model, const std::vector<NodeId>& nodes) {
 }
 
 /// A node, with the defaults of the function that it calls.
-struct Holder {
+struct NodeAttributes {
     const Model& model;
     const Node& node;
     std::vector<Attribute> defaults;
@@ -48,7 +48,7 @@ struct Holder {
     }
 };
 
-std::vector<std::string> changesBetween(const Holder& x, const Holder& y) {
+std::vector<std::string> changesBetween(const NodeAttributes& x, const NodeAttributes& y) {
     std::set<std::string> names;
     for (const auto* list : {&x.node.attributes, &x.defaults, &y.node.attributes, &y.defaults})
         names.insert_range(*list | std::views::transform(&Attribute::name));
@@ -80,9 +80,9 @@ std::vector<std::string> defaultChanges(const Model& first, GraphId x, const Mod
 }
 
 /// Joins the nodes that only one model has into connected pieces, and those into changes.
-class Pieces {
+class DisjointSets {
 public:
-    explicit Pieces(std::size_t count) : parents_(count) { std::ranges::iota(parents_, 0); }
+    explicit DisjointSets(std::size_t count) : parents_(count) { std::ranges::iota(parents_, 0); }
 
     std::size_t of(std::size_t index) {
         while (parents_[index] != index)
@@ -100,7 +100,7 @@ class DifferenceFinder {
 public:
     DifferenceFinder(const Model& first, const Model& second, const Alignment& alignment, const Progress& progress)
         : a_(first), b_(second), alignment_(alignment), progress_(progress),
-          pieces_(first.nodeIdLimit() + second.nodeIdLimit()) {}
+          components_(first.nodeIdLimit() + second.nodeIdLimit()) {}
 
     std::vector<Entry> run() && {
         compareInterface("input", &Graph::inputs);
@@ -115,7 +115,7 @@ public:
         for (const auto& [graphA, graphB] : alignment_.graphs)
             compareGraphs(graphA, graphB);
         joinNeighbours();
-        addPieces();
+        addComponents();
         // Nodes that only the second has are placed by their share of its nodes.
         const auto placeOf = [this](const Entry& entry) {
             const bool inFirst = !entry.first.empty();
@@ -181,7 +181,8 @@ private:
     }
 
     bool isUnpaired(const Model& model, NodeId id) const {
-        return id && !isData(model, id) && !(&model == &a_ ? alignment_.inSecond : alignment_.inFirst)[id.index];
+        return id && !isConstantData(model, id) &&
+               !(&model == &a_ ? alignment_.inSecond : alignment_.inFirst)[id.index];
     }
 
     bool correspond(ValueId x, ValueId y) const {
@@ -205,7 +206,7 @@ private:
         const bool isRemoved = x && isUnpaired(a_, a_[x].producer);
         const bool isAdded = y && isUnpaired(b_, b_[y].producer);
         if (isRemoved && isAdded)
-            pieces_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[y].producer.index);
+            components_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[y].producer.index);
         return isRemoved || isAdded;
     }
 
@@ -245,7 +246,7 @@ private:
     }
 
     /// Where one replaced part follows another, only a value that kept its name tells where the first ends.
-    std::set<std::string_view> joinAtNamesakes() {
+    std::set<std::string_view> joinAtSharedNames() {
         std::unordered_map<std::string_view, ValueId> named;
         for (const ValueId y : b_.values())
             if (isUnpaired(b_, b_[y].producer))
@@ -254,7 +255,7 @@ private:
         for (const ValueId x : a_.values())
             if (const auto found = named.find(a_[x].name); found != named.end() && isUnpaired(a_, a_[x].producer) &&
                                                            !contradict(a_[x].facts, b_[found->second].facts)) {
-                pieces_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[found->second].producer.index);
+                components_.join(a_[x].producer.index, a_.nodeIdLimit() + b_[found->second].producer.index);
                 shared.insert(found->first);
             }
         return shared;
@@ -264,25 +265,25 @@ private:
     std::array<std::pair<const Model*, std::size_t>, 2> sides() const { return {{{&a_, 0}, {&b_, a_.nodeIdLimit()}}}; }
 
     void joinNeighbours() {
-        const std::set<std::string_view> ends = joinAtNamesakes();
+        const std::set<std::string_view> ends = joinAtSharedNames();
         // A value with many readers, such as a mask, would make one change of all layers.
         for (const auto& [model, offset] : sides())
             for (const NodeId id : model->nodes())
                 for (const ValueId input : (*model)[id].inputs)
                     if (input && isUnpaired(*model, id) && isUnpaired(*model, (*model)[input].producer) &&
                         !model->hasMoreUsesThan(input, 4) && !ends.contains((*model)[input].name))
-                        pieces_.join(offset + id.index, offset + (*model)[input].producer.index);
+                        components_.join(offset + id.index, offset + (*model)[input].producer.index);
     }
 
-    void addPieces() {
-        std::map<std::size_t, Entry> pieces;
+    void addComponents() {
+        std::map<std::size_t, Entry> components;
         for (const auto& [model, offset] : sides())
             for (const NodeId id : model->nodes())
                 if (isUnpaired(*model, id)) {
-                    Entry& entry = pieces[pieces_.of(offset + id.index)];
+                    Entry& entry = components[components_.of(offset + id.index)];
                     (model == &a_ ? entry.first : entry.second).push_back(id);
                 }
-        for (Entry& entry : pieces | std::views::values) {
+        for (Entry& entry : components | std::views::values) {
             entry.kind = entry.first.empty() ? Entry::Kind::Added : Entry::Kind::Removed;
             if (!entry.first.empty() && !entry.second.empty())
                 entry.kind = Entry::Kind::Replaced;
@@ -297,7 +298,7 @@ private:
     const Model b_;
     const Alignment& alignment_;
     const Progress& progress_;
-    Pieces pieces_;
+    DisjointSets components_;
     std::vector<Entry> entries_;
 };
 
@@ -312,25 +313,26 @@ std::string_view nameOf(Entry::Kind kind) {
 }
 
 bool holdSameData(const Tensor& a, const Tensor& b, const Progress& progress) {
-    constexpr std::int64_t piece = 1 << 20;
+    constexpr std::int64_t chunkSize = 1 << 20;
     if (&a == &b || a.type != b.type || a.dims != b.dims)
         return &a == &b;
     if (bitsOf(a.type) < 8)
         return a.bytes() == b.bytes();
-    for (std::int64_t done = 0; done < a.byteCount(); done += piece) {
+    for (std::int64_t done = 0; done < a.byteCount(); done += chunkSize) {
         progress("Comparing weights", 0, 0);
-        if (const auto length = std::min(piece, a.byteCount() - done); a.bytes(done, length) != b.bytes(done, length))
+        if (const auto length = std::min(chunkSize, a.byteCount() - done);
+            a.bytes(done, length) != b.bytes(done, length))
             return false;
     }
     return true;
 }
 
 std::vector<std::string> attributeChanges(const Model& first, const Node& x, const Model& second, const Node& y) {
-    const auto holder = [](const Model& model, const Node& node) {
+    const auto attributesOf = [](const Model& model, const Node& node) {
         const GraphId function = model.calledBy(node);
-        return Holder{model, node, function ? defaultsOf(model, function) : std::vector<Attribute>()};
+        return NodeAttributes{model, node, function ? defaultsOf(model, function) : std::vector<Attribute>()};
     };
-    return changesBetween(holder(first, x), holder(second, y));
+    return changesBetween(attributesOf(first, x), attributesOf(second, y));
 }
 
 bool haveOtherShapes(const Facts& a, const Facts& b) {

@@ -43,7 +43,7 @@ const MatchPlace* ExcludedMatches::against(const Model& model, const Match& matc
     return overlapping;
 }
 
-const MatchPlace* ExcludedMatches::meet(const Model& model, const Match& match) {
+const MatchPlace* ExcludedMatches::recordMatch(const Model& model, const Match& match) {
     for (auto& [place, nodes] : nodes_)
         if (place.fusion == match.key.fusion->name && place.includes(MatchPlace::of(model, match.key))) {
             nodes.last.insert(match.patch.site);

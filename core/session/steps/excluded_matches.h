@@ -45,7 +45,7 @@ public:
     /// The exception that rules the match out, or null.
     const MatchPlace* against(const Model& model, const Match& match) const;
     /// The same, and it remembers the nodes of a match that it names.
-    const MatchPlace* meet(const Model& model, const Match& match);
+    const MatchPlace* recordMatch(const Model& model, const Match& match);
     /// The nodes that were `added` stand for `site` from now on.
     void follow(NodeId site, const std::vector<NodeId>& added);
 

@@ -13,7 +13,7 @@ void Outcome::merge(const Outcome& later) {
     leftOut.append_range(later.leftOut);
     trail.append_range(later.trail);
     excepted.insert_range(later.excepted);
-    lapsed.append_range(later.lapsed);
+    skipped.append_range(later.skipped);
     edits.append_range(later.edits);
     dropped = dropped + later.dropped;
     confirmed += later.confirmed;
@@ -53,19 +53,19 @@ std::string Outcome::summary() const {
         text += formatted("{} the same result; the largest difference is {:.2g}\n",
                           counted(confirmed, "match gives", "matches give"), largestError);
     constexpr std::size_t listed = 10;
-    for (const auto& [doubts, verb] : {std::pair{&leftOut, "Left out"}, {&unchecked, "Applied"}}) {
-        for (const MatchCheck& doubt : *doubts | std::views::take(listed))
-            text += formatted("{} {} at {}: {}\n", verb, doubt.fusion, quote(doubt.node), doubt.check.text());
-        if (doubts->size() > listed)
-            text += formatted("… and {} more\n", doubts->size() - listed);
+    for (const auto& [matches, verb] : {std::pair{&leftOut, "Left out"}, {&unchecked, "Applied"}}) {
+        for (const MatchCheck& match : *matches | std::views::take(listed))
+            text += formatted("{} {} at {}: {}\n", verb, match.fusion, quote(match.node), match.check.text());
+        if (matches->size() > listed)
+            text += formatted("… and {} more\n", matches->size() - listed);
     }
     for (const MatchPlace& place : excepted | std::views::take(listed))
         text += formatted("Left {} alone\n", place.text());
     if (excepted.size() > listed)
         text += formatted("… and {} more\n", excepted.size() - listed);
-    if (!lapsed.empty())
+    if (!skipped.empty())
         text += formatted("Passed over {} of the recipe that no longer had a place, such as {}\n",
-                          counted(lapsed.size(), "match", "matches"), lapsed.front().text());
+                          counted(skipped.size(), "match", "matches"), skipped.front().text());
     return text;
 }
 

@@ -42,7 +42,7 @@ struct Outcome {
     /// The exceptions that held a match back.
     std::set<MatchPlace> excepted;
     /// The places of a recipe that were passed over, since they went with an excepted match or an earlier step.
-    std::vector<MatchPlace> lapsed;
+    std::vector<MatchPlace> skipped;
     std::vector<Edited> edits;
     Dropped dropped;
     /// How many were shown to give the same result, and by what margin.

@@ -113,7 +113,7 @@ public:
         revision_.excluded.add(step.place);
         for (const ValueId id : step.place.valuesIn(revision_.model))
             if (const auto match = finder_.at(revision_.model, {&fusionNamed(step.place.fusion), id}))
-                revision_.excluded.meet(revision_.model, *match);
+                revision_.excluded.recordMatch(revision_.model, *match);
     }
 
     void operator()(const Allow& step) {
@@ -133,8 +133,8 @@ public:
         }
         Transaction transaction(revision_.model);
         for (std::size_t inferredAfter = 0; revision_.budget != 0;) {
-            exhaust(transaction, early);
-            if (exhaust(transaction, leftovers))
+            applyToFixedPoint(transaction, early);
+            if (applyToFixedPoint(transaction, leftovers))
                 continue;
             if (std::exchange(inferredAfter, outcome.trail.size()) < outcome.trail.size() &&
                 hasVagueFacts(transaction.model()))
@@ -161,11 +161,11 @@ private:
     const Fusion& fusionNamed(const std::string& name) const { return revision_.registry->fusion(name); }
 
     /// Each goes on while it finds something to do, until all in a row have found nothing. Returns whether any did.
-    bool exhaust(Transaction& transaction, const std::vector<const Fusion*>& fusions) {
+    bool applyToFixedPoint(Transaction& transaction, const std::vector<const Fusion*>& fusions) {
         const Model& model = transaction.model();
         const std::size_t before = outcome.trail.size();
-        for (std::size_t turn = 0, idle = 0; idle < fusions.size() && revision_.budget != 0; turn += idle > 0 ? 1 : 0) {
-            const Fusion* fusion = fusions[turn % fusions.size()];
+        for (std::size_t next = 0, idle = 0; idle < fusions.size() && revision_.budget != 0; next += idle > 0 ? 1 : 0) {
+            const Fusion* fusion = fusions[next % fusions.size()];
             progress_(fusion->name, 0, 0);
             if (!sites_)
                 sites_.emplace(model);
@@ -187,10 +187,10 @@ private:
     }
 
     bool isExcepted(const Model& model, const Match& match) {
-        const MatchPlace* exception = revision_.excluded.meet(model, match);
-        if (exception)
-            outcome.excepted.insert(*exception);
-        return exception != nullptr;
+        const MatchPlace* exclusion = revision_.excluded.recordMatch(model, match);
+        if (exclusion)
+            outcome.excepted.insert(*exclusion);
+        return exclusion != nullptr;
     }
 
     MatchKey resolve(const MatchPlace& place) {
@@ -268,20 +268,20 @@ private:
     }
 
     bool passes(const Model& model, const Match& match, const Progress& progress) {
-        const Outcome::MatchCheck doubt{match.key.fusion->name, model.label(match.patch.site),
-                                        checker_->check(model, match, progress)};
+        const Outcome::MatchCheck checked{match.key.fusion->name, model.label(match.patch.site),
+                                          checker_->check(model, match, progress)};
         if (revision_.onMatch)
-            revision_.onMatch(model, match, doubt.check);
-        if (doubt.check.answer == CheckResult::Answer::Differs) {
-            outcome.leftOut.push_back(doubt);
+            revision_.onMatch(model, match, checked.check);
+        if (checked.check.answer == CheckResult::Answer::Differs) {
+            outcome.leftOut.push_back(checked);
             refused_.insert(match.key);
             return false;
         }
-        if (doubt.check.answer == CheckResult::Answer::NotChecked)
-            outcome.unchecked.push_back(doubt);
+        if (checked.check.answer == CheckResult::Answer::NotChecked)
+            outcome.unchecked.push_back(checked);
         else
             ++outcome.confirmed;
-        outcome.largestError = std::max(outcome.largestError, doubt.check.error);
+        outcome.largestError = std::max(outcome.largestError, checked.check.error);
         return true;
     }
 

@@ -25,36 +25,36 @@ public:
         const Outcome& outcome = carryOut(step);
         if (!std::holds_alternative<ApplyAll>(step) || outcome.changesModel())
             return step;
-        const auto isOwed = [this](const std::string& fusion) { return !mayBeDone(fusion); };
-        if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnCourse() &&
-            std::ranges::any_of(std::get<ApplyAll>(step).fusions, isOwed))
+        const auto isRequired = [this](const std::string& fusion) { return !isOptional(fusion); };
+        if (outcome.leftOut.empty() && outcome.excepted.empty() && isOnTrack() &&
+            std::ranges::any_of(std::get<ApplyAll>(step).fusions, isRequired))
             throw Error("nothing matches");
         return {};
     }
 
     /// Whether the model is still what the recipe's steps expect.
-    bool isOnCourse() const { return !isDiverted_ && revision.budget != 0; }
+    bool isOnTrack() const { return !isDiverted_ && revision.budget != 0; }
 
 private:
     std::optional<Step> take(const ApplyMatches& wanted) {
-        const ApplyMatches step = isDiverted_ ? withoutLapsed(wanted) : asInThisRelease(wanted);
+        const ApplyMatches step = isDiverted_ ? withoutVanished(wanted) : asInThisRelease(wanted);
 
         const Outcome& outcome = carryOut(step);
         isDiverted_ |= !outcome.excepted.empty();
-        const auto owed =
-            std::ranges::count_if(step.places, [this](const MatchPlace& place) { return !mayBeDone(place.fusion); });
-        const auto met = std::ranges::count_if(
-            outcome.trail, [this](const Outcome::Applied& match) { return !mayBeDone(match.place.fusion); });
-        if (met + std::ssize(outcome.leftOut) < owed && isOnCourse())
+        const auto required =
+            std::ranges::count_if(step.places, [this](const MatchPlace& place) { return !isOptional(place.fusion); });
+        const auto applied = std::ranges::count_if(
+            outcome.trail, [this](const Outcome::Applied& match) { return !isOptional(match.place.fusion); });
+        if (applied + std::ssize(outcome.leftOut) < required && isOnTrack())
             throw Error("one of its matches rules out another");
         return asTaken(step, outcome);
     }
 
     /// Whether a replay can go on if there is no match at exactly this place.
-    bool mayMove(const MatchPlace& place) const { return !place.madeFor.empty() || mayBeDone(place.fusion); }
+    bool mayMove(const MatchPlace& place) const { return !place.madeFor.empty() || isOptional(place.fusion); }
 
     /// A later release's fusions may take in more nodes and make others, which leaves other tidying to do.
-    bool mayBeDone(const std::string& fusion) const {
+    bool isOptional(const std::string& fusion) const {
         return !total.trail.empty() && revision.registry->fusion(fusion).phase == Phase::Tidying;
     }
 
@@ -76,24 +76,24 @@ private:
                 (place.madeFor.empty() && start_.valuesNamed(place.value).empty())) {
                 step.places.push_back(place);
             } else if (place.madeFor.empty()) {
-                total.lapsed.push_back(place);
+                total.skipped.push_back(place);
             } else {
                 ApplyMatches candidates;
                 for (const ValueId id : made[place.madeFor])
                     candidates.places.push_back({place.fusion, model[id].name, model[id].graph});
                 const std::vector<MatchPlace> found = stillMatching(revision, candidates).places;
                 moved.insert_range(found);
-                if (found.empty() && !mayBeDone(place.fusion))
+                if (found.empty() && !isOptional(place.fusion))
                     step.places.push_back(place);
             }
         std::ranges::set_difference(moved, matching, std::back_inserter(step.places));
         return step;
     }
 
-    ApplyMatches withoutLapsed(const ApplyMatches& wanted) {
+    ApplyMatches withoutVanished(const ApplyMatches& wanted) {
         ApplyMatches step = stillMatching(revision, wanted);
         const std::set<MatchPlace> kept(std::from_range, step.places);
-        std::ranges::copy_if(wanted.places, std::back_inserter(total.lapsed),
+        std::ranges::copy_if(wanted.places, std::back_inserter(total.skipped),
                              [&](const MatchPlace& place) { return !kept.contains(place); });
         return step;
     }
@@ -129,10 +129,10 @@ Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, 
             throw failure(index, error.what());
         }
     // Otherwise a match that has another name in this model would be applied after all, and nobody told.
-    const ExcludedMatches& exceptions = replay.revision.excluded;
+    const ExcludedMatches& exclusions = replay.revision.excluded;
     for (const auto [index, step] : std::views::enumerate(recipe.steps))
         if (const auto* except = std::get_if<Except>(&step);
-            except && replay.isOnCourse() && exceptions.contains(except->place) && !exceptions.wasMet(except->place))
+            except && replay.isOnTrack() && exclusions.contains(except->place) && !exclusions.wasMet(except->place))
             throw failure(index, "there is no such match");
     revision = std::move(replay.revision);
     return std::move(replay.total);

@@ -9,7 +9,7 @@ namespace fuselens {
 /// What the whole model is checked against. That is the model as it was opened, until an edit changes its results, its
 /// inputs or its outputs. The fusions before such an edit are still checked, between the models on either side of them.
 struct Baseline {
-    struct Stretch {
+    struct Segment {
         /// Nothing stands for the model as it was opened.
         std::optional<Model> from;
         Model to;
@@ -18,7 +18,7 @@ struct Baseline {
 
     std::optional<Model> model;
     bool hasFusedSince = false;
-    std::vector<Stretch> earlier;
+    std::vector<Segment> earlier;
     /// If the model has been shrunk since: the last one with exact results, and with the same inputs and outputs.
     struct Exact {
         Model model;

@@ -40,13 +40,13 @@ Finding Finding::of(const Attempt& miss) {
             .group = reason.gist};
 }
 
-Finding Finding::of(const MatchPtr& match, const MatchPlace& exception) {
+Finding Finding::of(const MatchPtr& match, const MatchPlace& exclusion) {
     return {.kind = Kind::Excepted,
             .key = match->key,
             .nodes = match->nodes,
             .match = match,
             .reason = "it is never applied here",
-            .remedies = {{Allow{exception}}},
+            .remedies = {{Allow{exclusion}}},
             .group = "excepted " + match->key.fusion->name};
 }
 

@@ -48,7 +48,7 @@ struct Finding {
 
     static Finding of(const MatchPtr& match);
     static Finding of(const Attempt& miss);
-    static Finding of(const MatchPtr& match, const MatchPlace& exception);
+    static Finding of(const MatchPtr& match, const MatchPlace& exclusion);
 
     bool isInGroupOf(const Finding& other) const {
         return key.fusion == other.key.fusion && kind == other.kind && group == other.group;

@@ -40,7 +40,7 @@ private:
     struct Results {
         struct Found {
             MatchPtr match;
-            std::optional<MatchPlace> exception;
+            std::optional<MatchPlace> exclusion;
             /// Whether no larger match hides it.
             bool isShown = false;
         };

@@ -21,15 +21,15 @@ public:
     /// Returns the nodes whose findings have changed.
     std::vector<NodeId> run(const std::vector<ValueId>& stale) {
         findMatches(stale);
-        chooseMatches();
-        findMisses();
-        chooseMisses();
-        return list();
+        hideNestedMatches();
+        findNearMisses();
+        chooseNearMisses();
+        return updateList();
     }
 
 private:
     /// What matches at one value, and what was read to find that out.
-    struct Look {
+    struct Scan {
         std::vector<Results::Found> matches;
         std::vector<Piece> read;
     };
@@ -37,7 +37,7 @@ private:
     /// The fusions whose pattern may end in the node that gives the value.
     const std::vector<const Fusion*>& fusionsEndingAt(ValueId value) {
         static const std::vector<const Fusion*> none;
-        const Node* node = watched_.has(value) && !watched_[value].stored ? watched_.producerOf(value) : nullptr;
+        const Node* node = logged_.has(value) && !logged_[value].stored ? logged_.producerOf(value) : nullptr;
         if (!node)
             return none;
         const auto [entry, isNew] = fusionsByOperator_.try_emplace(node->fullOp());
@@ -49,10 +49,10 @@ private:
     }
 
     /// Enters the value in `involved`, or takes it out.
-    void involve(ValueId value, bool isIn) {
+    void indexNodes(ValueId value, bool adds) {
         const auto note = [&](const std::vector<NodeId>& nodes) {
             for (const NodeId node : nodes)
-                if (std::vector<ValueId>& values = known_.involved.edit(node); !isIn)
+                if (std::vector<ValueId>& values = known_.involved.edit(node); !adds)
                     std::erase(values, value);
                 else if (values.empty() || values.back() != value)
                     values.push_back(value);
@@ -90,43 +90,43 @@ private:
     void forgetMisses(ValueId value) {
         if (!known_.results.get(value).misses)
             return;
-        involve(value, false);
+        indexNodes(value, false);
         for (const Results::Missed& missed : *known_.results[value].misses)
             contested_.append_range(missed.attempt->hallmarks);
         known_.results.edit(value).misses.reset();
-        involve(value, true);
+        indexNodes(value, true);
         changed_.push_back(value);
     }
 
     /// All fusions are tried at one value after another, while that part of the model is in the cache.
-    Look lookAt(ValueId value, Finder& finder) {
-        Look look;
+    Scan scanAt(ValueId value, Finder& finder) {
+        Scan scan;
         const std::vector<const Fusion*>& fusions = fusionsEndingAt(value);
-        const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(watched_, value);
+        const OperatorDigest before = fusions.empty() ? OperatorDigest() : operatorsBefore(logged_, value);
         for (const Fusion* fusion : fusions)
-            if (auto match = fusion->pattern->mayFit(before) ? finder.at(watched_, {fusion, value}) : std::nullopt) {
-                const MatchPlace* exception = survey_.revision_.excluded.against(watched_, *match);
-                look.matches.push_back(
-                    {std::make_shared<Match>(std::move(*match)), exception ? std::optional(*exception) : std::nullopt});
+            if (auto match = fusion->pattern->mayFit(before) ? finder.at(logged_, {fusion, value}) : std::nullopt) {
+                const MatchPlace* exclusion = survey_.revision_.excluded.against(logged_, *match);
+                scan.matches.push_back(
+                    {std::make_shared<Match>(std::move(*match)), exclusion ? std::optional(*exclusion) : std::nullopt});
             }
-        look.read = log_.take();
-        return look;
+        scan.read = log_.take();
+        return scan;
     }
 
-    void enter(ValueId value, Look look) {
+    void store(ValueId value, Scan scan) {
         forgetMisses(value);
-        involve(value, false);
-        for (const Results::Found& found : look.matches)
+        indexNodes(value, false);
+        for (const Results::Found& found : scan.matches)
             rematched_.append_range(found.match->nodes);
         for (const Results::Found& old : known_.results.get(value).matches) {
             rematched_.append_range(old.match->nodes);
             retaken_.append_range(old.match->nodes);
         }
-        if (!look.matches.empty() || !known_.results.get(value).matches.empty())
-            known_.results.edit(value).matches = std::move(look.matches);
-        involve(value, true);
+        if (!scan.matches.empty() || !known_.results.get(value).matches.empty())
+            known_.results.edit(value).matches = std::move(scan.matches);
+        indexNodes(value, true);
         known_.readSets.clear(value);
-        known_.readSets.add(value, look.read);
+        known_.readSets.add(value, scan.read);
         changed_.push_back(value);
     }
 
@@ -135,15 +135,15 @@ private:
         const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isFitForThreads);
         std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
         Finder second = known_.finder;
-        std::vector<Look> lastLooks;
+        std::vector<Scan> helperScans;
         auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, [&] {
             for (Update own(survey_, progress_); unclaimed-- > 0;)
-                lastLooks.push_back(own.lookAt(stale[stale.size() - 1 - lastLooks.size()], second));
+                helperScans.push_back(own.scanAt(stale[stale.size() - 1 - helperScans.size()], second));
         });
         try {
             for (std::size_t done = 0; unclaimed-- > 0; ++done) {
                 progress_("Matching", done, (isShared ? 1 : 2) * stale.size());
-                enter(stale[done], lookAt(stale[done], known_.finder));
+                store(stale[done], scanAt(stale[done], known_.finder));
             }
         } catch (...) {
             unclaimed = 0;
@@ -151,13 +151,13 @@ private:
         }
         helper.get();
         known_.finder.learnFrom(second);
-        for (; !lastLooks.empty(); lastLooks.pop_back())
-            enter(stale[stale.size() - lastLooks.size()], std::move(lastLooks.back()));
+        for (; !helperScans.empty(); helperScans.pop_back())
+            store(stale[stale.size() - helperScans.size()], std::move(helperScans.back()));
     }
 
-    void chooseMatches() {
+    void hideNestedMatches() {
         // Like a blocked match, an excepted one hides none that Apply all would apply.
-        const auto isPassedOver = [](const Results::Found& found) { return found.match->block || found.exception; };
+        const auto isPassedOver = [](const Results::Found& found) { return found.match->block || found.exclusion; };
         const auto isHidden = [&](const Results::Found& inner) {
             for (const ValueId value : known_.involved.get(inner.match->patch.site))
                 for (const Results::Found& outer : known_.results.get(value).matches)
@@ -179,7 +179,7 @@ private:
         sortUnique(retaken_);
     }
 
-    void findMisses() {
+    void findNearMisses() {
         std::vector<ValueId> values = resultsOf(retaken_);
         values.append_range(changed_);
         sortUnique(values);
@@ -193,24 +193,24 @@ private:
                 continue;
             std::vector<Results::Missed> misses;
             for (const Fusion* fusion : fusionsEndingAt(value))
-                if (AttemptPtr attempt = nearMissAt(watched_, {fusion, value})) {
+                if (AttemptPtr attempt = nearMissAt(logged_, {fusion, value})) {
                     contested_.append_range(attempt->hallmarks);
                     misses.push_back({std::move(attempt)});
                 }
-            involve(value, false);
+            indexNodes(value, false);
             known_.results.edit(value).misses = std::move(misses);
-            involve(value, true);
+            indexNodes(value, true);
             known_.readSets.add(value, log_.take());
         }
     }
 
     /// Each site gets one near miss, that of its closest fusion. Attempts that share a hallmark are decided together.
-    void chooseMisses() {
-        struct Rival {
+    void chooseNearMisses() {
+        struct Candidate {
             const Attempt* attempt;
             std::size_t index;
         };
-        std::vector<Rival> rivals;
+        std::vector<Candidate> candidates;
         std::unordered_set<const Attempt*> seen;
         std::unordered_set<NodeId> visited;
         for (contested_.append_range(retaken_); !contested_.empty();) {
@@ -221,18 +221,18 @@ private:
                 for (std::size_t index = 0; misses && index < misses->size(); ++index)
                     if (const Attempt* attempt = (*misses)[index].attempt.get();
                         std::ranges::contains(attempt->hallmarks, node) && seen.insert(attempt).second) {
-                        rivals.push_back({attempt, index});
+                        candidates.push_back({attempt, index});
                         std::ranges::copy_if(attempt->hallmarks, std::back_inserter(contested_),
                                              [&](NodeId other) { return visited.insert(other).second; });
                     }
             }
         }
-        std::ranges::sort(rivals, [this](const Rival& a, const Rival& b) {
+        std::ranges::sort(candidates, [this](const Candidate& a, const Candidate& b) {
             return std::tuple(b.attempt->closeness, rankOf(a.attempt->fusion), a.attempt->result) <
                    std::tuple(a.attempt->closeness, rankOf(b.attempt->fusion), b.attempt->result);
         });
         std::unordered_set<NodeId> claimed;
-        for (const auto& [attempt, index] : rivals) {
+        for (const auto& [attempt, index] : candidates) {
             const bool isShown = std::ranges::none_of(
                 attempt->hallmarks, [&](NodeId node) { return claimed.contains(node) || isTaken(node); });
             if (isShown)
@@ -242,7 +242,7 @@ private:
         }
     }
 
-    std::vector<NodeId> list() {
+    std::vector<NodeId> updateList() {
         std::vector<NodeId> nodes;
         std::vector<const Finding*>& listed = known_.listed;
         std::vector<const Finding*> added;
@@ -260,7 +260,7 @@ private:
             };
             for (const Results::Found& found : results.matches)
                 if (found.isShown)
-                    add(found.exception ? Finding::of(found.match, *found.exception) : Finding::of(found.match));
+                    add(found.exclusion ? Finding::of(found.match, *found.exclusion) : Finding::of(found.match));
             for (const Results::Missed& missed : results.misses.value_or(std::vector<Results::Missed>()))
                 if (missed.isShown)
                     add(Finding::of(*missed.attempt));
@@ -285,7 +285,7 @@ private:
     const Model& model_;
     ReadLog log_;
     /// All that fusions read goes through this.
-    const Model watched_ = model_.loggingTo(&log_);
+    const Model logged_ = model_.loggingTo(&log_);
     std::unordered_map<const Fusion*, int> ranks_;
     std::unordered_map<std::string, std::vector<const Fusion*>> fusionsByOperator_;
 
@@ -332,10 +332,10 @@ std::optional<std::vector<ValueId>> Survey::staleSince(const Survey& earlier) co
     stale.append_range(changes.values);
     stale.append_range(finder.subexpressions().affectedBy(changes));
     if (revision_.excluded != then.excluded)
-        for (const ExcludedMatches* exceptions : {&revision_.excluded, &then.excluded}) {
-            for (const NodeId node : exceptions->nodes())
+        for (const ExcludedMatches* exclusions : {&revision_.excluded, &then.excluded}) {
+            for (const NodeId node : exclusions->nodes())
                 stale.append_range(earlier.known_.involved.get(node));
-            for (const MatchPlace& place : exceptions->places())
+            for (const MatchPlace& place : exclusions->places())
                 stale.append_range(place.valuesIn(model));
         }
     sortUnique(stale);
