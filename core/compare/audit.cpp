@@ -1,8 +1,13 @@
 #include "core/compare/audit.h"
 
-// The first model is walked in order. Counterpart nodes that are alike and read equal values give equal values. Where
-// they read values that are not known to be equal, what computes those runs alone, on inputs of many sizes. Values that
-// part stay apart, and so do all that follow from them, unless they meet another change that may make up for it.
+// The audit is value numbering across two models, with test runs in place of proofs. It visits the first model in
+// topological order. Two aligned nodes with equal attributes, weights and inputs give equal outputs, without a run.
+// Where aligned nodes read values that are not yet known to be equal, the subgraphs that compute those values run
+// alone, on random inputs of several scales. If they agree, the values count as equal from then on. If not, a suspicion
+// is attached to the value and flows downstream, unless a later change compensates for it.
+//
+// Example: one model has MatMul(Div(x, 2), w) and the other MatMul(Mul(x, 0.5), w). The MatMuls are aligned, so the Div
+// runs against the Mul. They agree, so the results of the MatMuls are equal too.
 
 #include "core/base/hash.h"
 #include "core/compare/subgraph_pair.h"
@@ -71,7 +76,7 @@ private:
             if (!x)
                 continue;
             suspicions_[x.index] = suspicion;
-            // A value that kept its name may have kept its meaning. Finding that out keeps later cones small.
+            // A value that kept its name may still be equal. Showing that now keeps later subgraphs small.
             if (const auto found = newValues_.find(a_[x].name); found != newValues_.end() && a_.usesOf(x).size() > 1)
                 if (const SubgraphPair subgraphs(sides_, equalities_, {x, found->second});
                     runAlone(subgraphs).answer == CheckResult::Answer::Same)
@@ -119,7 +124,7 @@ private:
             }
     }
 
-    /// The bodies of two nodes, or the functions that they call.
+    /// Compares the bodies of two nodes, or the functions that they call.
     SuspicionPtr compareBodies(const Node& p, const Node& q) {
         const GraphId function = a_.calledBy(p);
         if (const GraphId other = b_.calledBy(q); function && other) {
@@ -138,7 +143,7 @@ private:
         return nullptr;
     }
 
-    /// That of a constant, or the default of an input that only this model has.
+    /// The data of a constant, or the default of an input that only this model has. Null for other values.
     TensorPtr dataOf(std::size_t side, ValueId id) const {
         const Value& value = sides_.at(side).model[id];
         return value.kind == Value::Kind::Input && equalities_.leaderOf(side, id) ? nullptr : value.stored;
@@ -178,7 +183,7 @@ private:
         const auto& second = subgraphs.nodes(1);
         const bool isOneNode =
             first.size() == 1 && second.size() == 1 && alignment_.inSecond[first[0].index] == second[0];
-        // Some input shows any other weight, though random ones may not.
+        // A changed weight always matters for some input, even if random inputs miss it.
         if (isOneNode && !earlier && hasOtherWeights(a_[first[0]], b_[second[0]]))
             return suspect(y, "with other constants");
         CheckResult check = runAlone(subgraphs);
@@ -199,8 +204,8 @@ private:
         return nullptr;
     }
 
-    /// Random numbers would not do for a table of angles, of which one model may read just a half, or
-    /// for what a Relu gives, which one may pad with zeros.
+    /// The values that must be computed rather than drawn at random, because a rewrite may rely on their structure: a
+    /// rotary table with equal halves, of which one model reads just one, or a Relu result, padded with zeros.
     std::set<ValueId> premisesOf(const SubgraphPair& subgraphs) const {
         std::set<ValueId> values;
         for (const ValueId leaf : subgraphs.leaves(0))
@@ -239,7 +244,7 @@ private:
         }
     }
 
-    /// The bodies that the nodes lie in or hold, as far as a known condition does not rule them out.
+    /// Adds to `mustRun` the bodies that contain the nodes or are nested in them, except branches known to be dead.
     void requireRuns(std::size_t side, std::vector<NodeId> nodes) {
         const auto& [model, order] = sides_.at(side);
         while (!nodes.empty()) {
@@ -265,7 +270,7 @@ private:
     const std::vector<ConcreteSizes>& sizeSets_;
     const Progress& progress_;
     Equalities equalities_;
-    /// By value of the first model, the rift that it follows from.
+    /// For each value of the first model, the suspicion that it inherits.
     std::vector<SuspicionPtr> suspicions_;
     std::map<std::pair<ValueId, ValueId>, SuspicionPtr> compared_;
     std::map<GraphId, SuspicionPtr> functions_;

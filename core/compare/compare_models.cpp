@@ -43,7 +43,7 @@ void checkInterfaces(const Model& first, const Model& second, const ComparisonOp
     }
 }
 
-/// For each output of the first, the coarsest type on its way in either model.
+/// For each output of the first model, the least precise float type that feeds into it in either model.
 std::vector<std::optional<ElementType>> coarsestTypes(const Model& first, const Model& second) {
     const auto& outputs = first[Model::mainGraph].outputs;
     std::vector<std::optional<ElementType>> types(outputs.size(), ElementType::Float32);
@@ -160,7 +160,7 @@ private:
         seen_.insert(hashOf(feed));
         compare(runner, usual, {}, feed, want);
 
-        // Odd inputs can cost a model any time, as a count of steps does.
+        // Unusual inputs, such as a large step count, can make a model run for any length of time.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
         runner.setTimeout(std::min(options_.run.runtime.timeout, std::chrono::seconds(10) + 10 * taken));
         for (Trial& trial : planTrials(first_, second_, dimensions, usual, changedRows_)) {
@@ -170,7 +170,7 @@ private:
                 return;
             if (trial.isExtreme && isDecided())
                 continue;
-            // More of the same would drown as well. Other sizes may still fail, and quiet inputs may be heard.
+            // Similar inputs would give only noise again. Other sizes may still fail, and small floats may give less.
             if (tally_.isAllNoise() && trial.style.spread >= 1 &&
                 (trial.isExtreme || trial.sizes.empty() || tally_.hasRun(trial.sizes.front())))
                 continue;
@@ -208,7 +208,7 @@ private:
         JudgingRules rules = rules_;
         rules.wantsNoise = feeds_.empty() && options_.searches;
         rules.mayOverflow = trial.style.spread > 1;
-        // The figures are those of the worst inputs that are like real ones.
+        // The reported figures come from the worst realistic inputs, so extreme ones skip outputs known to differ.
         for (std::size_t i = 0; i < want.size(); ++i)
             if (tally_.differs(i) && trial.isExtreme)
                 rules.coarsest[i].reset();
@@ -235,7 +235,7 @@ private:
                                    hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
     }
 
-    /// A random operator without a counterpart draws other numbers, with the same seed too.
+    /// Withdraws "differs" where both models have unaligned random operators, which differ even with equal seeds.
     void excuseRandomness(std::vector<CheckResult>& checks) const {
         if (!std::ranges::contains(checks, Differs, &CheckResult::answer))
             return;
@@ -258,7 +258,7 @@ private:
                              weight};
         }
         const Comparison soFar = tally_.result();
-        // A difference that shows, within the user's tolerance, has been reached.
+        // A difference that shows in the outputs, within the user's tolerance, was evidently reached by the inputs.
         if (options_.tolerance && soFar.check.relativeError > toleranceFor(ElementType::Float32))
             return {};
         const Progress progress = options_.run.progress.as("Running each difference alone");
@@ -294,7 +294,7 @@ private:
 
     const Model& first_;
     const Model& second_;
-    /// Differences are sought in these, since one model may have inlined a branch that the other still holds.
+    /// The diff uses these copies, since one model may have inlined a branch that the other still has as an If.
     const Model plainFirst_ = withoutKnownIfs(first_);
     const Model plainSecond_ = withoutKnownIfs(second_);
     const ComparisonOptions& options_;

@@ -1,3 +1,11 @@
+// No fixed tolerance suits all models: a deep network may amplify rounding errors beyond the effect of a real fault in
+// a small one. So an output that exceeds the tolerance of its type is held against the first computation's own noise.
+// That computation runs again with inputs and weights perturbed by a rounding error, and an error within a few times
+// the resulting change is accepted. Up to 2% of the elements are also excused if they are ill-conditioned, which means
+// that their error changes by over half under the perturbation, as that of a real fault does not.
+//
+// Example: an output is off by 3e-4 where 1e-4 is allowed. If perturbing moves the original by 1e-4, the verdict is
+// "same". If it moves the original by only 1e-7, the verdict is "differs".
 #include "core/compare/judge.h"
 
 #include "core/model/graph/dim.h"
@@ -15,7 +23,7 @@ namespace {
 using enum CheckResult::Answer;
 
 constexpr int noiseRuns = 6;
-/// How many times its noise the worst element, and the average one, may be off.
+/// The worst element and the average one may be off by these multiples of the noise.
 constexpr double peakMargin = 8;
 constexpr double averageMargin = 4;
 /// With more noise than this in the average element, agreement shows nothing.
@@ -25,6 +33,7 @@ bool haveSameTypeAndShape(const Tensor& a, const Tensor& b) {
     return a.type == b.type && a.dims == b.dims;
 }
 
+/// The largest element error, and the root mean square of all. Excused elements count as 0.
 struct ErrorLevel {
     double peak = 0;
     double average = 0;
@@ -41,7 +50,7 @@ struct ErrorLevel {
     }
 };
 
-/// The evidence on one output.
+/// Collects the evidence on one output, and keeps the verdict up to date.
 class OutputJudge {
 public:
     OutputJudge(const Tensor& want, const Tensor& got, std::optional<ElementType> coarsest, const JudgingRules& rules)
@@ -70,7 +79,7 @@ public:
     CheckResult check;
     bool isKnownToDiffer = false;
 
-    /// Another result of the first computation, which only rounding sets apart.
+    /// Measures noise from another result of the first computation, which differs from `want_` only by rounding.
     void recordNoise(const Tensor& again) {
         if (!haveSameTypeAndShape(want_, again)) {
             if (isUnexplained())
@@ -89,8 +98,8 @@ public:
         decide();
     }
 
-    /// Both results for inputs that only rounding sets apart. A fault stays as it is then. A value on a threshold, or
-    /// a row of almost equal values in a norm, does not.
+    /// Takes both results for perturbed inputs. The error of a real fault stays as it is. That of a value on a
+    /// threshold, or of a row of almost equal values in a normalisation, changes.
     void recordRerun(const Tensor& want, const Tensor& got) {
         if (!isUnexplained() || !haveSameTypeAndShape(want, got))
             return;
@@ -201,7 +210,7 @@ std::vector<CheckResult> judge(const RunPair& pair, const Feed& feed, const Outp
             try {
                 measureNoise(pair, feed, noiseRun, judges);
             } catch (const Refusal&) {
-                continue; // a size came from the floats
+                continue; // the perturbed floats determined a size
             }
     return judges | std::views::transform(&OutputJudge::check) | std::ranges::to<std::vector>();
 }

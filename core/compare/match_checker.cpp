@@ -10,18 +10,18 @@
 namespace fuselens {
 namespace {
 
-/// After so many matches of a family have passed at all sizes and scales, only their weights are left to try.
+/// Once this many matches of a family have passed at all sizes and scales, each further one gets a single run.
 constexpr std::size_t thoroughChecks = 256;
 
-/// The nodes that give `outputs`, producers first: those in `within`, and the nearest of the shape arithmetic that they
-/// read. Running that too tests what inference made of it.
+/// The nodes that compute `outputs`, in topological order: those in `within`, and the nearest shape arithmetic that
+/// they read. Running the arithmetic too tests what shape inference concluded from it.
 std::vector<NodeId> nodesComputing(const Model& model, const std::vector<ValueId>& outputs,
                                    const std::unordered_set<NodeId>& within) {
     const GraphId graph = model[outputs.front()].graph;
     std::vector<NodeId> order;
     std::unordered_set<NodeId> seen;
     std::vector<std::pair<NodeId, std::size_t>> stack;
-    // The last reader of a long chain of sizes has all of it in its match.
+    // The match of the last reader of a long chain of shape arithmetic holds the whole chain, hence the limits.
     int ownArithmeticLeft = 256;
     int otherArithmeticLeft = 32;
     const auto isWanted = [&](ValueId id) {
@@ -48,7 +48,7 @@ std::vector<NodeId> nodesComputing(const Model& model, const std::vector<ValueId
     return order;
 }
 
-/// With an Identity in place of a forward, so that both sides give the same value.
+/// Turns a patch that only forwards a value into one that adds an Identity, so that both sides define the same value.
 Patch withIdentityForForward(const Model& model, Patch patch) {
     if (const auto forward = std::exchange(patch.forward, {})) {
         patch.nodes.push_back({{.op = "Identity", .opset = model[model[patch.site].graph].opset},

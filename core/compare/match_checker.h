@@ -1,3 +1,4 @@
+// A MatchChecker runs matched nodes against their replacement, with the model's real constants. It is thread-safe.
 #pragma once
 
 #include "core/compare/subgraph_check.h"
@@ -8,12 +9,11 @@
 
 namespace fuselens {
 
-/// Runs matches against their replacements, with the model's real constants. Threads may share one.
 class MatchChecker {
 public:
     explicit MatchChecker(Runtime::Options options = {}) : runtime_(std::move(options)) {}
 
-    /// Whatever goes wrong makes the answer "not checked".
+    /// Any Error makes the answer "not checked".
     CheckResult check(const Model& model, const Match& match, const Progress& progress = {});
 
 private:
@@ -25,11 +25,11 @@ private:
 
     std::mutex mutex_;
     Runtime runtime_;
-    /// The sizings and what is written hold for the revisions that have this stamp on their facts.
+    /// The facts stamp and the one-sequence assumption for which `sizeSets_` and `runnables_` are valid.
     std::optional<std::pair<std::uint64_t, bool>> sizedFor_;
     std::vector<ConcreteSizes> sizeSets_;
     SubgraphCheck::RunnableCache runnables_;
-    /// By a hash of both graphs, their sizes and their single numbers.
+    /// The key is `SubgraphCheck::hashWithoutWeights`.
     std::unordered_map<std::size_t, Family> families_;
 };
 

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::string_view whenDeployed = " with ONNX Runtime's optimisations on";
 
-/// Token ids cannot be changed by a rounding, but the first weights that they meet can. Smaller constants are often
-/// scales of sizes.
+/// The weights to perturb when measuring noise. Token ids cannot be perturbed, but the first weights that they meet
+/// can. Constants of few elements are left out, since they often scale sizes.
 std::vector<ValueId> earlyWeightsOf(const Model& model) {
     constexpr std::size_t most = 16;
     std::vector<ValueId> weights;
@@ -25,7 +25,7 @@ std::vector<ValueId> earlyWeightsOf(const Model& model) {
     return weights;
 }
 
-/// The optimiser fuses some look-alikes wrongly. Taken for noise, that would hide any fault.
+/// ONNX Runtime's optimiser fuses some patterns wrongly. Counting such a large error as noise would hide any fault.
 void dropFaultsOfOptimiser(const Outputs& plain, const JudgingRules& rules, Outputs& optimised) {
     for (auto [want, coarsest, got] : std::views::zip(plain, rules.coarsest, optimised))
         if (!coarsest || got.type != want.type || got.dims != want.dims ||
@@ -141,13 +141,13 @@ std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& wa
     return checks;
 }
 
-/// What the optimisations do to the first counts as its noise, so they may do as much to the second.
+/// The effect of the optimisations on the first model counts as noise, so they may change the second by as much.
 void PairRunner::compareDeployed(const Feed& feed, const Outputs& want, JudgingRules rules,
                                  std::vector<CheckResult>& checks) {
     rules.wantsNoise = false;
     try {
         std::vector<CheckResult> found = compare(feed, want, rules, RunMode::Deployed);
-        // No noise covers a NaN that they bring or take away, but the second may still do just what the first does.
+        // Noise never excuses a NaN that the optimisations add or remove, but they may do the same to both models.
         if (std::ranges::contains(found, CheckResult::Answer::Differs, &CheckResult::answer) && firstRunsDeployed_)
             if (const Outputs optimised = runFirstPerturbed(feed, 1); !optimised.empty())
                 for (auto [own, alike] : std::views::zip(found, compare(feed, optimised, rules, RunMode::Deployed)))
@@ -204,7 +204,7 @@ ValueId findDivergence(const Model& first, const Model& second, const Feed& feed
     std::vector<ValueId> suspects = innerResultsOf(second);
     std::erase_if(suspects, [&](ValueId id) { return !inFirst.contains(second[id].name); });
 
-    // Each run looks at a few hundred, and the next at those between the last good and the first bad one.
+    // Each run probes evenly spaced values, and the next run those between the last good and the first bad probe.
     ValueId found;
     while (!suspects.empty()) {
         const std::size_t stride = (suspects.size() + probesPerRun - 1) / probesPerRun;

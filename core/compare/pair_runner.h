@@ -1,3 +1,4 @@
+// A PairRunner loads two models into ONNX Runtime, runs them on the same inputs, and has the results judged.
 #pragma once
 
 #include "core/compare/compare_models.h"
@@ -6,25 +7,25 @@
 
 namespace fuselens {
 
-/// Two models, loaded, with their outputs and then the `probes` in one order.
 class PairRunner {
 public:
+    /// Each run returns the outputs in the first model's order, followed by the inner values named in `probes`.
     PairRunner(const Model& first, const Model& second, const std::vector<std::string>& probes,
                const ComparisonOptions& options);
 
     /// Throws as Runtime does.
     Outputs runFirst(const Feed& feed);
-    /// With another rounding inside for each `noiseRun`. It may give nothing.
+    /// Runs the first model with different internal rounding for each `noiseRun`. Returns no outputs if that fails.
     Outputs runFirstPerturbed(const Feed& feed, int noiseRun);
     /// Throws SecondFails and OverLimit.
     Outputs runSecond(const Feed& feed, RunMode mode);
-    /// One check for each output, of which `want` holds the first's. Throws SecondFails and OverLimit.
+    /// A verdict on each output. `want` holds the first model's outputs. Throws SecondFails and OverLimit.
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules);
-    /// Needs no inputs. Throws SecondFails if the second does not load in a way that the first does.
+    /// Throws SecondFails if the second model does not load in a mode in which the first does. No inputs are needed.
     void requireSecondLoads();
     void setTimeout(std::chrono::milliseconds timeout) { runtime_.setTimeout(timeout); }
 
-    /// How the models had to be run, if not as they are.
+    /// Notes for users on any workaround that running the models needed.
     std::vector<std::string> remarks() const;
 
 private:
@@ -39,17 +40,17 @@ private:
     LoadedModel a_;
     LoadedModel b_;
     std::vector<std::size_t> placeInSecond_;
-    /// Deployed for a model that loads only so.
+    /// A mode becomes Deployed if a model loads only with ONNX Runtime's optimisations on.
     RunMode firstMode_ = RunMode::Plain;
     RunMode secondMode_ = RunMode::Plain;
     bool firstRunsDeployed_ = true;
-    /// The first model with some early weights as inputs, once it is needed.
+    /// The first model with some early weights turned into inputs, so that they can be perturbed. It is made on demand.
     std::optional<LoadedModel> withWeightInputs_;
     Feed weights_;
 };
 
-/// The first value of the second model's main graph that the first names alike and computes otherwise from `feed`.
-/// None if there is none. `coarsest` is the coarsest type on the way.
+/// The first value of the second model's main graph that differs on `feed` from the value of that name in the first
+/// model, or none. `coarsest` is the least precise type on the way.
 ValueId findDivergence(const Model& first, const Model& second, const Feed& feed, ElementType coarsest,
                        const ComparisonOptions& options);
 

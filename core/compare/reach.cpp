@@ -9,7 +9,7 @@
 namespace fuselens {
 namespace {
 
-/// By id, whether a node is a source, holds one in a body, or calls a function that does.
+/// For each node id, whether the node is a source, holds one in a body, or calls a function that does.
 std::vector<bool> holdersOf(const Model& model, const std::function<bool(NodeId)>& isSource) {
     std::unordered_map<GraphId, std::vector<NodeId>> callers;
     std::vector<NodeId> open;

@@ -1,5 +1,5 @@
+// These queries tell what a comparison can observe: which outputs depend on a node, and which bodies really run.
 #pragma once
-// What a node has an effect on, and which bodies run.
 
 #include "core/model/graph/model.h"
 #include "core/run/runtime/runtime.h"
@@ -8,8 +8,8 @@
 
 namespace fuselens {
 
-/// The names of the model's outputs that follow from a node for which `isSource` holds, in a body or function too.
-/// With `ignoresShapeReads`, following from its shape alone does not count.
+/// The names of the outputs that depend on a node for which `isSource` holds, also inside a body or a function. With
+/// `ignoresShapeReads`, a dependency through Shape or Size does not count.
 std::set<std::string> outputsDependingOn(const Model& model, const std::function<bool(NodeId)>& isSource,
                                          bool ignoresShapeReads = false);
 

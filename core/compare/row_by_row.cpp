@@ -1,3 +1,4 @@
+// This file implements `compareRowByRow`, which checks that a model with a newly dynamic batch keeps its rows apart.
 #include "core/compare/pair_runner.h"
 #include "core/compare/reach.h"
 #include "core/files/convert/conversion.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr int batchCount = 3;
 
-/// How many runs of bytes a tensor has before an axis.
+/// The product of the dimensions before `axis`, which is the number of contiguous blocks from that axis on.
 std::int64_t blocksBefore(const Tensor& tensor, std::size_t axis) {
     if (bitsOf(tensor.type) < 8)
         throw Error("rows of {} cannot be put together", nameOf(tensor.type));
@@ -57,8 +58,8 @@ std::vector<NodeId> nodesOfMainGraph(const Model& model, std::string_view op) {
                              })};
 }
 
-/// A DynamicQuantizeLinear has one scale for the whole batch, so that each row changes a little with the others. That
-/// would hide rows that are mixed. So both models get one fixed scale for each, with room above what a run shows.
+/// A DynamicQuantizeLinear has one scale for the whole batch, so each row depends a little on the others. That would
+/// hide rows that are really mixed. So both models get a constant scale instead, with headroom over a sample run.
 void fixScales(std::array<Model, 2>& models, const ComparisonOptions& options) {
     for (Model& model : models) {
         Transaction transaction(model);
@@ -137,7 +138,7 @@ public:
     }
 
 private:
-    /// With positions and masks of its own, if the model takes those.
+    /// Inputs for one batch. Later batches get random positions and masks, if the model accepts them.
     Feed batchUnlikeOthers(const Sizes& sizes, int batch) try {
         Feed wild = generateInputs(fixed_, sizes, {}, {.index = batch, .isWild = batch > 0});
         runner_.runFirst(wild);
@@ -161,7 +162,8 @@ private:
         return feed;
     }
 
-    /// A result that does not grow with the batch is that of the last, so that a pick of the first row shows.
+    /// Runs the fixed model on each batch and stacks the results. A result without a batch axis is taken from the last
+    /// batch, which exposes a model that reads only the first row.
     Outputs runInBatches(const Feed& feed, int noiseRun = 0) {
         std::vector<std::vector<Tensor>> rows(single_.size());
         for (int batch = 0; batch < batchCount; ++batch) {

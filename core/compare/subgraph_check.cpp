@@ -33,13 +33,13 @@ bool isAllNaN(const Tensor& tensor) {
     return isNaN(start.numbers().front()) && std::ranges::all_of(tensor.numbers(), isNaN);
 }
 
-/// All that goes into the part's runnable. Nothing if that may depend on more, such as the numbers that it is fed.
+/// The part's key in a RunnableCache. Empty if its runnable may depend on more, such as the numbers that it is fed.
 std::optional<std::string> structureOf(const SubgraphCheck::Part& part) {
     using namespace description;
     const Model& model = part.model;
     std::string key;
     std::unordered_map<ValueId, std::size_t> numbers{{ValueId(), 0}};
-    // False for a value that is new, and is a constant that cannot be described.
+    // Returns false for a newly seen constant whose contents cannot be put in the key.
     const auto add = [&](ValueId id, bool isConstantIfNew) {
         const auto [entry, isNew] = numbers.try_emplace(id, numbers.size());
         append(key, entry->second);
@@ -102,7 +102,7 @@ SubgraphCheck::SubgraphCheck(const Part& before, const Part& after, std::vector<
         addInputSizes({}, commonSize, true);
 }
 
-/// An epsilon shows only where the input is as small as its root, and a threshold where it is as large.
+/// Picks input magnitudes that expose the part's constants: the square root of an epsilon, the size of a threshold.
 void SubgraphCheck::chooseScales(const Part& part) {
     const auto addEpsilon = [this](double epsilon) { addScale(std::max(std::sqrt(epsilon), 1e-9)); };
     for (const NodeId id : part.nodes) {
@@ -237,7 +237,7 @@ RunPair SubgraphCheck::pairIn(const Runtime& runtime, const Progress& progress) 
             }};
 }
 
-/// Nothing if it shows nothing. Throws Refusal if the original does not run.
+/// Returns nothing if no run was conclusive. Throws Refusal if the original does not run.
 std::optional<CheckResult> SubgraphCheck::run(const InputSizes& sizes, bool atAllScales, const RunPair& pair) const {
     std::int64_t randomElements = 0;
     for (const auto& [input, shape] : std::views::zip(inputs_, sizes.shapes))

@@ -1,3 +1,5 @@
+// A SubgraphCheck extracts two subgraphs that should be equivalent, and runs them on random inputs of several sizes and
+// scales. Weights are fed as inputs, so that all layers with one structure share their runtime sessions.
 #pragma once
 
 #include "core/compare/judge.h"
@@ -8,18 +10,16 @@
 
 namespace fuselens {
 
-/// Two parts of models that should give the same values, as small models of their own. Weights are inputs too, so that
-/// all layers of one structure share their sessions.
 class SubgraphCheck {
 public:
     struct Input {
         Facts facts;
-        /// The rows of the table that it indexes.
+        /// If the input indexes a table, the number of its rows.
         std::optional<std::int64_t> rows;
     };
     struct Part {
         const Model& model;
-        /// Producers first.
+        /// In topological order.
         std::vector<NodeId> nodes;
         /// The values that are fed, each with the index of its Input. All else that the nodes read is constant.
         std::vector<std::pair<ValueId, std::size_t>> fed;
@@ -28,17 +28,17 @@ public:
 
     enum class Effort { AllSizesAndScales, OneRun };
 
-    /// By their structure, parts that have been written out. It holds for revisions with one stamp on their facts.
+    /// Serialised parts, keyed by their structure. A cache is valid only for revisions with the same facts stamp.
     using RunnableCache = std::unordered_map<std::string, Runnable>;
 
-    /// The inputs' sizes are those of the model of `before`, in which that lies in `graph`. Throws Error.
+    /// `graph` is the graph that holds `before`, and `sizeSets` refers to the model of `before`. Throws Error.
     SubgraphCheck(const Part& before, const Part& after, std::vector<Input> inputs, GraphId graph,
                   const std::vector<ConcreteSizes>& sizeSets, RunnableCache* cache = nullptr);
 
-    /// Also tries inputs of this size.
+    /// Also tries random inputs of this magnitude.
     void addScale(double spread) { scales_.insert({spread, {}}); }
 
-    /// Equal for experiments that differ at most in the elements of their weights. Single numbers are no weights.
+    /// Equal for checks that differ at most in the elements of their weights. A scalar does not count as a weight.
     std::size_t hashWithoutWeights() const;
     std::size_t hashOfWeights() const;
     /// Throws Error if ONNX Runtime crashes or passes a limit.
@@ -53,7 +53,7 @@ private:
     struct InputSizes {
         std::vector<Integers> shapes;
         std::vector<Integers> elements;
-        /// Whether the model may never give the part these.
+        /// Whether the sizes are guesses, which may never occur in the model.
         bool isGuessed = false;
     };
     /// The spread of random numbers, and a threshold that one of them is to hit exactly.
@@ -71,7 +71,7 @@ private:
     std::size_t outputCount_;
     ElementType coarsest_ = ElementType::Float32;
     std::set<Scale> scales_;
-    /// Those that the model gives it, then some to fall back on.
+    /// The sizes that occur in the model come first. From `fallbackStart_` on, they are guesses to fall back on.
     std::vector<InputSizes> inputSizes_;
     std::size_t fallbackStart_ = 0;
 };

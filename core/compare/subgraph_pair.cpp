@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t maxNodes = 300;
 constexpr std::size_t maxExpanded = 40;
-/// Up to this size, a cone runs even what inference knows the result of.
+/// Up to this size, a subgraph includes even the nodes whose results inference knows, which tests the inference.
 constexpr std::size_t maxNodesWithoutFolding = 32;
 
 } // namespace
@@ -91,7 +91,7 @@ SubgraphPair::Subgraph SubgraphPair::collect(std::size_t side) {
     return subgraph;
 }
 
-/// One cone may read a value that the other computes for itself, from what lies before it.
+/// The latest leaf that only one subgraph reads, or none. The other subgraph may compute it from earlier values.
 ValueId SubgraphPair::latestUnshared() const {
     std::vector<ValueId> unshared;
     std::ranges::set_symmetric_difference(subgraphs_[0].dataLeaders, subgraphs_[1].dataLeaders,

@@ -1,3 +1,4 @@
+// These classes serve the audit: they track which values of two models are equal, and cut out the subgraphs between.
 #pragma once
 
 #include "core/compare/subgraph_check.h"
@@ -5,15 +6,15 @@
 
 namespace fuselens {
 
-/// The values of two models that are known to be equal.
+/// A union-find over the values of two models that are known to be equal.
 class Equalities {
 public:
     Equalities(const Model& first, const Model& second)
         : parents_{Parents(first.valueIdLimit()), Parents(second.valueIdLimit())} {}
 
     void add(ValueId inFirst, ValueId inSecond);
-    /// The value of the first model that stands for all that equal `id`, which is of the model `side`, 0 or 1. None if
-    /// the other model has no such value.
+    /// The leader of the set that holds `id`, a value of model `side` (0 or 1). A leader is always a value of the first
+    /// model. None if `id` is not known to equal any value of the other model.
     ValueId leaderOf(std::size_t side, ValueId id) const;
     bool holds(ValueId inFirst, ValueId inSecond) const {
         return leaderOf(0, inFirst) && leaderOf(0, inFirst) == leaderOf(1, inSecond);
@@ -25,7 +26,8 @@ private:
     mutable std::array<Parents, 2> parents_;
 };
 
-/// What computes a value in each of two models, back to values that are known to be equal.
+/// The nodes that compute one value in each of two models, back to leaves that are known to be equal. If only one side
+/// reads a leaf, both sides are extended past it, so that they start from the same inputs.
 class SubgraphPair {
 public:
     struct Side {
@@ -33,14 +35,14 @@ public:
         const Order order{model};
     };
 
-    /// They go on through the leaders that are `expanded`.
+    /// Both subgraphs extend past the leaders in `expanded`, although those are known to be equal.
     SubgraphPair(const std::array<Side, 2>& sides, const Equalities& equalities, std::array<ValueId, 2> results,
                  std::set<ValueId> expanded = {});
 
-    /// Producers first.
+    /// In topological order.
     const std::vector<NodeId>& nodes(std::size_t side) const { return subgraphs_.at(side).nodes; }
     const std::vector<ValueId>& leaves(std::size_t side) const { return subgraphs_.at(side).leaves; }
-    /// Whether both can run alone: they are small, and without bodies, calls or attributes of a caller.
+    /// Whether both subgraphs can run alone: they are small, and have no bodies, calls or attribute references.
     bool canRun() const { return canRun_; }
     SubgraphCheck makeCheck(const std::vector<ConcreteSizes>& sizeSets) const;
 
@@ -59,7 +61,7 @@ private:
     const std::array<Side, 2>& sides_;
     const Equalities& equalities_;
     std::array<ValueId, 2> results_;
-    /// The leaders of equal values that only one cone read, so that it had to go on through them.
+    /// The leaders that do not count as leaves.
     std::set<ValueId> expanded_;
     std::array<Subgraph, 2> subgraphs_;
     bool canRun_ = true;

@@ -14,7 +14,7 @@ namespace {
 using enum CheckResult::Answer;
 
 struct Fingerprint {
-    /// Of the finite elements that are not 0, so that NaN and zeros in other places are no sign of life.
+    /// Covers only finite elements other than 0, so that NaNs and zeros that move around do not count as variation.
     std::size_t hash = 0;
     bool hasNumbers = false;
     bool isUniform = true;

@@ -1,3 +1,5 @@
+// A Tally combines the runs of a comparison into one verdict for each output. Agreement counts only if it means
+// something: an output that is always empty, NaN or constant is reported as not checked.
 #pragma once
 
 #include "core/compare/compare_models.h"
@@ -5,16 +7,15 @@
 
 namespace fuselens {
 
-/// Adds up what the runs of a comparison show of each output.
 class Tally {
 public:
     Tally(const Model& first, const Model& second, const Difference& difference);
 
     /// `want` holds the first model's outputs.
     void add(const Sizes& sizes, const Outputs& want, const std::vector<CheckResult>& checks);
-    /// Makes the touched outputs that seem the same not checked.
+    /// Turns "same" into "not checked" for the outputs that a difference affects.
     void markInconclusive(const std::string& reason) { inconclusiveReason_ = reason; }
-    /// Says that each difference gave the same result alone. That settles the outputs that are too noisy to tell.
+    /// Records that each difference gave the same result alone, which settles the outputs that are too noisy to tell.
     void markAudited() { isAudited_ = true; }
 
     /// Whether several runs have shown nothing but noise.
@@ -26,20 +27,20 @@ public:
 private:
     struct Record {
         std::string name;
-        /// Whether a difference between the models leads to it.
+        /// Whether the output depends on a difference between the models.
         bool isAffected = true;
-        /// Whether it should change with the elements of the inputs.
+        /// Whether the output depends on the elements of the inputs.
         bool followsInputs = true;
-        /// Of the runs that could tell, and else why the last one could not.
+        /// The merged result of the conclusive runs, and the reason why the last inconclusive run was so.
         std::optional<CheckResult> check;
         std::string obstacle;
-        /// Of the runs in which it was within a noise too large to tell by.
+        /// The merged result of the runs whose noise was too large for a verdict.
         std::optional<CheckResult> noisy;
-        /// By shape, the hash of the first result.
+        /// For each shape, the hash of the first result that had it.
         std::map<Integers, std::size_t> hashes;
         bool hasElements = false;
         bool hasNumbers = false;
-        /// Whether two results of one shape were unequal, or were there at all, and whether none had unequal elements.
+        /// `repeats`: two results had one shape. `varies`: two such differed. `isFlat`: no result had unequal elements.
         bool varies = false;
         bool repeats = false;
         bool isFlat = true;

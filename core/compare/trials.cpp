@@ -11,7 +11,7 @@ using enum AxisRole;
 
 constexpr std::size_t maxPerKind = 6;
 
-/// The numbers that a value is compared with, and those next to them.
+/// The constants that a value is compared with, and for inequalities their neighbours at ±1.
 std::set<double> thresholdsOf(const Model& model, ValueId value) {
     static const std::set<std::string_view> comparing{"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
                                                       "Max",   "Min"};
@@ -27,7 +27,7 @@ std::set<double> thresholdsOf(const Model& model, ValueId value) {
     return numbers;
 }
 
-/// Those of all sizes that a branch depends on.
+/// The thresholds that dynamic sizes are compared with, since a branch may depend on them.
 std::set<std::int64_t> sizeThresholdsOf(const Model& model) {
     std::set<std::int64_t> sizes;
     for (const ValueId id : model.values())

@@ -1,3 +1,4 @@
+// A comparison runs a series of trials, each with its own sizes and style of inputs. This file plans that series.
 #pragma once
 
 #include "core/compare/weight_changes.h"
@@ -5,16 +6,15 @@
 
 namespace fuselens {
 
-/// One run of two models.
 struct Trial {
-    /// To be tried in turn until the first model runs. It is passed over if that takes none.
+    /// Alternatives, tried in turn until the first model runs. The trial is skipped if the model accepts none.
     std::vector<Sizes> sizes;
     InputStyle style;
     /// Whether models in use seldom get such inputs.
     bool isExtreme = false;
 };
 
-/// The runs for a comparison, those that show the most first. The first model is known to take `usual`.
+/// Plans the trials, the most telling first. The first model is known to accept the sizes `usual`.
 std::vector<Trial> planTrials(const Model& first, const Model& second, const Dimensions& dimensions, const Sizes& usual,
                               const std::vector<ChangedRows>& changedRows);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t chunkSize = 1 << 16;
 
-/// The rows of `b` that are not those of `a` times `factor`. It stops once there are more than `most`.
+/// The rows in which `b` is not `a` times `factor`. The search stops once it has found more than `most`.
 Integers differingRows(const Tensor& a, const Tensor& b, double factor, std::int64_t most) {
     const double tolerance = std::max(toleranceFor(a.type), toleranceFor(b.type));
     const bool isHalf = a.type == ElementType::Float16 || b.type == ElementType::Float16;
@@ -46,7 +46,7 @@ bool areComparable(const Tensor& a, const Tensor& b) {
     return a.dims == b.dims && a.count() > 0 && a.isReadable() && b.isReadable();
 }
 
-/// By their dimensions, the weights that the nodes of one model's side of a difference read.
+/// The weights that the nodes read, grouped by shape.
 std::map<Integers, std::set<ValueId>> weightsIn(const Model& model, const std::vector<NodeId>& nodes) {
     constexpr std::int64_t fewestElements = 16;
     std::map<Integers, std::set<ValueId>> weights;

@@ -1,20 +1,21 @@
+// These functions find changed weights that random inputs would probably miss, such as one row of an embedding table.
 #pragma once
 
 #include "core/compare/diff/difference.h"
 
 namespace fuselens {
 
-/// Whether two tensors of numbers have one shape, and an element that rounding does not explain.
+/// Whether two numeric tensors have the same shape and differ in some element by more than rounding.
 bool differBeyondRounding(const Tensor& a, const Tensor& b);
 
-/// A weight that both models have, in which a few rows do not go with the rest. No rewrite does that.
+/// A weight of both models in which only a few rows have changed. No valid rewrite does that.
 struct ChangedRows {
     /// The weight in the second model.
     ValueId weight;
     Integers rows;
 };
 
-/// A factor on all of a weight does not count.
+/// Scaling a whole weight by one factor does not count as a change.
 std::vector<ChangedRows> changedRowsOf(const Model& first, const Model& second, const Difference& difference,
                                        const Progress& progress);
 

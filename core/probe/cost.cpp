@@ -38,7 +38,7 @@ Dim flopsOfDefinition(const Model& model, Node call) try {
         std::vector<const Facts*> reads;
         for (const ValueId input : step.inputs)
             reads.push_back(input ? &places[input.index] : nullptr);
-        // Masks and positions are worked out in the definition, and not in a kernel.
+        // A definition computes masks and positions that a real kernel does not, so integer steps are not counted.
         if (const Facts& result = places[step.outputs.front().index];
             isFloating(result.type) || model.operatorOf(step).flops)
             total = total + flopsOfStep(model.operatorOf(step), step, reads, result);
@@ -67,7 +67,7 @@ public:
     }
 
     Dim ofGraph(GraphId graph) {
-        // A function that calls itself meets this entry.
+        // A recursive function finds this placeholder, which ends the recursion.
         if (const auto [entry, isNew] = totals_.try_emplace(graph, Dim::unknownSize()); !isNew)
             return entry->second;
         Dim total = 0;
@@ -104,7 +104,7 @@ Dim flopsOf(const Model& model) {
 Dim peakBytesOf(const Model& model) {
     const Order order(model);
     const std::vector<NodeId>& nodes = order.nodesOf(Model::mainGraph);
-    // The first and the last node during which each value is needed.
+    // The live range of each value, as the indices of its first and last node.
     std::map<ValueId, std::array<std::size_t, 2>> spans;
     for (const ValueId id : model[Model::mainGraph].inputs)
         spans[id] = {};

@@ -9,7 +9,7 @@
 namespace fuselens {
 namespace {
 
-/// A node of a function or a Loop has the sum over all times that it ran.
+/// The nodes' times, slowest first. A node in a function or a Loop gets the sum over all its executions.
 std::vector<Profile::NodeTime> nodeTimes(const Model& model, const LoadedModel& traced, const Feed& feed,
                                          const Progress& progress) {
     std::map<NodeId, std::vector<double>> runs;

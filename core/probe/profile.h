@@ -1,10 +1,10 @@
+// A Profile says where one model, or each of two, spends its time on ONNX Runtime's CPU provider. Times are in seconds.
 #pragma once
 
 #include "core/run/measures/latency.h"
 
 namespace fuselens {
 
-/// Where one model, or each of two, spends its time on ONNX Runtime's CPU provider. All times are in seconds.
 struct Profile {
     struct NodeTime {
         NodeId node;
@@ -21,7 +21,7 @@ struct Profile {
 
     /// Throws Error if a model does not run.
     static Profile of(const std::vector<Model>& models, const RunSettings& settings = {});
-    /// A few lines for people, with a name for each model.
+    /// A report for users. `names` has a name for each model.
     std::string summary(const std::vector<std::string>& names) const;
     double total() const;
 };

@@ -24,7 +24,7 @@ class KernelLookup {
 public:
     explicit KernelLookup(const Model& model) : model_(model), opset_(std::max(model.requiredOpset(), 1)) {}
 
-    /// The node as the export will have it.
+    /// Why the target cannot run the node at the opset that the export will have. Empty if it can.
     std::optional<Lack> lackOf(const Target& target, NodeId id) const {
         Node node = model_[id];
         if (const std::string fault = faultOf(target, node); !fault.empty())
@@ -65,7 +65,7 @@ private:
         return "";
     }
 
-    /// It recurses only as deep as definitions are nested.
+    /// The recursion is only as deep as definitions are nested.
     std::optional<Lack> lackOf(const Target& target, const Node& node, const Target::Inputs& inputs) const {
         if (node.definition)
             return lackWithin(target, node, inputs);
@@ -110,7 +110,7 @@ private:
     int opset_;
 };
 
-/// The nearest, and of two that are as near the earlier.
+/// Up to three other opsets that may let the target run the node, nearest first, and the earlier one in a tie.
 std::vector<int> opsetsThatRun(const Model& model, const Target& target, Node node) {
     const int now = model.requiredOpset();
     std::vector<int> opsets;
@@ -123,7 +123,7 @@ std::vector<int> opsetsThatRun(const Model& model, const Target& target, Node no
     return opsets;
 }
 
-/// The model without these nodes and all after them, so that the application can compute the rest.
+/// An edit that cuts off these nodes and all after them, so that the application can compute the rest.
 edits::CutAtOutputs cutBefore(const Model& model, const std::vector<NodeId>& nodes) {
     std::set<NodeId> gone(std::from_range, nodes);
     for (std::vector<NodeId> open = nodes; !open.empty();) {
@@ -143,7 +143,7 @@ edits::CutAtOutputs cutBefore(const Model& model, const std::vector<NodeId>& nod
         if (id && model[id].producer && !gone.contains(model[id].producer) && !model[id].facts.tensor() &&
             seen.insert(id).second)
             cut.values.push_back(Place::of(model, id));
-    // That is a remedy only near the end.
+    // A cut is a remedy only if it removes at most a quarter of the model.
     return 4 * gone.size() <= model.operatorCount() ? cut : edits::CutAtOutputs();
 }
 

@@ -1,4 +1,4 @@
-// Whether a model will run on its target. docs/targets.md says what the answer rests on.
+// Support says whether a model will run on its target, and which edits would help. docs/targets.md has the rules.
 #pragma once
 
 #include "core/base/progress.h"
@@ -8,28 +8,28 @@
 namespace fuselens {
 
 struct Support {
-    /// Nodes that the target does not run, for one reason.
+    /// The nodes of one operator that the target cannot run for the same reason.
     struct Group {
-        /// Whether its host runs them. Otherwise the model does not load, or fails.
+        /// Whether the nodes fall back to the target's host, the CPU. Otherwise the model does not load, or fails.
         bool isOnHost = false;
         std::string op;
         Target::Lack lack;
         std::vector<NodeId> nodes;
-        /// An edit that has been tried, and leaves fewer such nodes.
+        /// An edit that was tried on a copy, and leaves fewer unsupported nodes.
         std::optional<Edit> remedy;
     };
 
     static Support of(const Model& model, const Target& target, const Progress& progress = {});
-    /// Gives the largest groups a remedy, where there is one.
+    /// Looks for a remedy for each of the first groups.
     void findRemedies(const Model& model, const Target& target, const Progress& progress = {});
 
-    /// How many nodes cannot run, or go to the host.
+    /// How many nodes fall back to the host or, if `isOnHost` is false, cannot run at all.
     std::size_t count(bool isOnHost) const;
     bool runs() const { return problem.empty() && count(false) == 0; }
-    /// "It runs on ort-cuda, with 3 nodes on the CPU."
+    /// For example, "It can run on ort-cuda, but 3 nodes would go to the CPU."
     std::string verdict(const Target& target) const;
 
-    /// Those that cannot run come first, and then the larger.
+    /// Groups that cannot run come first, and larger groups before smaller ones.
     std::vector<Group> groups;
     /// Why the target does not open the file at all, or "".
     std::string problem;

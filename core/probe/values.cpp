@@ -17,7 +17,7 @@
 namespace fuselens {
 namespace {
 
-/// With those of its bodies, whose own names do no harm.
+/// Adds the names that the node and its bodies read. Names local to a body are added too, which does no harm.
 void addReads(const onnx::NodeProto& node, std::set<std::string>& names) {
     names.insert_range(node.input());
     for (const onnx::AttributeProto& attribute : node.attribute()) {
@@ -28,8 +28,8 @@ void addReads(const onnx::NodeProto& node, std::set<std::string>& names) {
     }
 }
 
-/// Runs the main graph a few nodes at a time, so that every result can be seen while only those are kept that later
-/// nodes read. ONNX Runtime's optimisations are off.
+/// Runs the main graph in stages of a few nodes, so that every result can be seen while only live values stay in
+/// memory. ONNX Runtime's optimisations are off.
 class StagedRun {
 public:
     using Results = std::vector<std::pair<ValueId, TensorPtr>>;
@@ -64,7 +64,7 @@ public:
 
     bool isDone() const { return hasBegun_ && next_ == whole_.node_size(); }
 
-    /// The tensors of the next stage, in the order of computation. The first gives the inputs. Throws Error.
+    /// Runs the next stage and returns its tensors in order. The first call returns the inputs. Throws Error.
     Results next() {
         Results results;
         if (!std::exchange(hasBegun_, true)) {
@@ -144,10 +144,10 @@ private:
     }
 
     const Model model_;
-    /// The model without its main graph, and that.
+    /// The serialised model without its main graph, and that graph.
     onnx::ModelProto shell_;
     onnx::GraphProto whole_;
-    // By their names in those.
+    // The keys are the names in the serialised graph.
     std::unordered_map<std::string, ValueId> values_;
     std::unordered_map<std::string, const onnx::TensorProto*> weights_;
     std::unordered_map<std::string, const onnx::NodeProto*> constants_;
@@ -159,8 +159,8 @@ private:
     const Progress progress_;
 };
 
-/// For each value of the first, the one that stands in its place in the second: by the nodes that give it, else by its
-/// name, else by the nodes that read it.
+/// Maps values of the first model to their counterparts in the second: by aligned producers, else by name, else by
+/// aligned readers.
 std::unordered_map<ValueId, ValueId> counterparts(const Model& first, const Model& second) {
     const Alignment alignment(first, second);
     std::unordered_map<ValueId, ValueId> pairs(std::from_range, alignment.inputs);
@@ -182,7 +182,7 @@ std::unordered_map<ValueId, ValueId> counterparts(const Model& first, const Mode
     return pairs;
 }
 
-/// Runs the other model just as far as it is asked, and keeps each tensor until it has been.
+/// Runs the other model only as far as needed, and keeps each tensor until it has been asked for.
 class CounterpartRun {
 public:
     CounterpartRun(const Model& model, const Model& other, const std::unordered_map<ValueId, ValueId>& pairs,
@@ -192,7 +192,7 @@ public:
             ++wanted_[id];
     }
 
-    /// Null if there is none.
+    /// Returns null if the value has no counterpart.
     TensorPtr counterpartOf(ValueId value) {
         if (!pairs_.contains(value))
             return nullptr;
@@ -236,7 +236,7 @@ void mergeInto(Statistics& total, const Statistics& more) {
         total.*count += more.*count;
 }
 
-/// A name may have passed to a value of another kind.
+/// Counterparts of another kind or shape are skipped, since a name may have passed to an unrelated value.
 void noteCloseness(Values::Record& record, const Tensor& theirs, const Tensor& own, bool isOutput) {
     if (isFloating(theirs.type) == isFloating(own.type) && (theirs.dims == own.dims || isOutput))
         (record.closeness ? *record.closeness : record.closeness.emplace()).merge(Closeness::of(theirs, own));

@@ -1,3 +1,4 @@
+// Values holds statistics of each input and result in a model's main graph, gathered by running the model.
 #pragma once
 
 #include "core/model/graph/elements.h"
@@ -6,7 +7,6 @@
 
 namespace fuselens {
 
-/// What the inputs and results of a model's main graph came to in some runs.
 struct Values {
     struct Record {
         ValueId value;
@@ -14,33 +14,34 @@ struct Values {
         /// The shape and the histogram are those of the first set of inputs.
         Integers dims;
         Statistics statistics;
-        /// To its counterpart in another model.
+        /// How close the value is to its counterpart in the other model.
         std::optional<Closeness> closeness;
 
-        /// How far from 0 its finite elements get.
+        /// The largest absolute value among the finite elements.
         double magnitude() const;
         bool isFinite() const { return statistics.notANumber + statistics.infinite == 0; }
         bool overflowsFloat16() const;
     };
 
-    /// `other` may be null. Throws Error if a model does not run.
+    /// Runs `model`, and compares each value with `other` unless that is null. Throws Error if a model does not run.
     static Values of(const Model& model, const Model* other, const RunSettings& settings);
 
-    /// Runs the model again on the first set, as far as this value.
+    /// Runs the model again on the first set of inputs, up to this value.
     TensorPtr elementsOf(const Model& model, ValueId value, const Progress& progress) const;
 
-    // These are null if there is none.
+    // These return null if there is no such record.
     const Record* find(ValueId value) const;
     const Record* firstNotFinite() const;
     const Record* firstNaN() const;
-    /// The lowest float32, which is how masks are written, does not count.
+    /// The first value that overflows float16. The lowest float32, which attention masks use, does not count.
     const Record* firstOverflow() const;
-    /// Where the two models part: the first value whose error is more than rounding, and a tenth of the largest.
+    /// Where the two models diverge: the first value whose error exceeds both rounding and a tenth of the largest
+    /// error.
     const Record* firstParting() const;
 
     /// In the order of computation.
     std::vector<Record> records;
-    /// What repeats the first run.
+    /// The settings that repeat the first run.
     RunSettings firstRun;
     bool isCompared = false;
 

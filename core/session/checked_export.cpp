@@ -3,6 +3,7 @@
 #include "core/compare/compare_models.h"
 #include "core/files/definitions.h"
 #include "core/files/read.h"
+#include "core/model/graph/source.h"
 #include "core/run/samples/samples.h"
 
 #include <algorithm>
@@ -14,15 +15,15 @@ namespace {
 using Path = std::filesystem::path;
 using enum CheckResult::Answer;
 
-/// After this many culprits of one fusion, its other matches are not given a search each.
+/// After this many culprits of one fusion, its other matches are left out without a bisection each.
 constexpr std::size_t culpritsPerFusion = 3;
 
-/// What is wrong with an export. It is no Error, so that it passes through exportModel as it is.
+/// What is wrong with an export. This does not derive from Error, so that it passes through exportModel unchanged.
 struct Fault : std::exception {
     Fault(CheckResult check, std::vector<Feed> inputs) : check(std::move(check)), inputs(std::move(inputs)) {}
 
     CheckResult check;
-    /// Those that show it.
+    /// The inputs that show the fault.
     std::vector<Feed> inputs;
 };
 
@@ -125,8 +126,8 @@ ValueId nearestSurvivor(const Model& earlier, ValueId start, const Model& finish
     return {};
 }
 
-/// Exports the model as it was after some number of its matches, each time halving the range in which the fault began.
-/// Nothing if the export is wrong before the first match, or still right after the last.
+/// Bisects over the applied matches: replays the first n of them, exports the result, and checks that file. Returns
+/// nothing if the export is wrong before the first match, or still right after the last.
 std::optional<Culprit> findCulprit(const Derivation& derivation, const Model& finished, const Path& path,
                                    CheckedExportOptions options, const Fault& fault) {
     options.inputs = fault.inputs;

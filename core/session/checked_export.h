@@ -1,4 +1,4 @@
-// An export that has been run against its source, and the search for the match that is to blame if the two differ.
+// A checked export runs the written file against its source. If they differ, a bisection finds the match to blame.
 #pragma once
 
 #include "core/files/write.h"
@@ -8,7 +8,7 @@
 
 namespace fuselens {
 
-/// How a revision came about, so that it can be made again in part, or without some match.
+/// How a revision was made, so that it can be replayed in part, or without some match.
 struct Derivation {
     /// The model as it was opened.
     Model original;
@@ -21,25 +21,25 @@ struct CheckedExportOptions {
     ExportOptions file;
     /// Whether to run the written file against the source.
     bool runsModel = true;
-    /// What a set lacks is generated.
+    /// The user's sets of inputs. An input that a set lacks is generated.
     std::vector<Feed> inputs;
-    /// Whether a user's own operators are written with their functions. If not, the check is of a copy that has them.
+    /// Whether user-defined operators are written with their functions. If not, a copy that has them is checked.
     bool hasBodies = true;
-    /// Whether a shrunk model is also run against what it was. Whoever has just shrunk it knows the outcome.
+    /// Whether a shrunk model is also compared with the unshrunk one. A caller that has just shrunk it knows the
+    /// result.
     bool measuresShrinking = true;
 };
 
 struct CheckedExport {
     ExportReport report;
-    /// Never "differs", unless the model is shrunk: then it is against the model before that.
+    /// Never "differs", unless the model is shrunk: then this compares it with the unshrunk model.
     CheckResult wholeModel;
-    /// If the model is shrunk: the file against it.
+    /// If the model is shrunk: the check of the file against the shrunk model.
     std::optional<CheckResult> asShrunk;
     RuntimeNeeds needs;
-    /// That in a sentence.
+    /// `needs` as a sentence.
     std::string needsText;
 
-    /// A few lines for people.
     std::string summary() const;
 };
 
@@ -47,12 +47,12 @@ struct CheckedExport {
 struct Culprit {
     MatchPlace place;
     ValueId result;
-    /// Its result in the finished model, or the nearest value after it if a later match took that away.
+    /// The match's result in the finished model, or the nearest value downstream if a later match removed it.
     ValueId trace;
     Outcome::MatchCheck doubt;
 };
 
-/// Nothing was written.
+/// A match makes the export wrong, so nothing was written.
 class WrongExport : public Error {
 public:
     explicit WrongExport(Culprit culprit);
@@ -69,7 +69,7 @@ CheckedExport exportChecked(const Revision& revision, const Derivation& derivati
 
 struct Delivery {
     Revision revision;
-    /// The culprits are among those that were left out.
+    /// The culprits are listed in `outcome.leftOut`.
     Outcome outcome;
     CheckedExport exported;
 };

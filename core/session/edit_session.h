@@ -1,3 +1,6 @@
+// An EditSession holds one model and the steps taken on it. The window, the command line and the public Session all
+// work through it. A copy is cheap and independent, which is how undo and background work are done. Any method that
+// takes a Progress can be cancelled through it; like an Error, that leaves the session unchanged.
 #pragma once
 
 #include "core/compare/compare_models.h"
@@ -6,12 +9,9 @@
 
 namespace fuselens {
 
-/// One model and what has been done to it. The window, the command line and the public Session all work through this.
-/// A copy is cheap and independent, so keeping one is how to undo and how to work in the background. Whatever takes a
-/// Progress can be cancelled through that; like an Error, this leaves the session as it was.
 class EditSession {
 public:
-    /// Hears of the session after each step that a longer piece of work takes.
+    /// Called with the session after each step of a longer piece of work.
     using Listener = std::function<void(const EditSession&)>;
     using Work = std::variant<Step, Recipe>;
 
@@ -23,8 +23,8 @@ public:
 
     /// The model as it was opened.
     const Model& original() const { return start_.model; }
-    /// What the model is compared with: the original, or the last edit that changed its results or its interface,
-    /// unless that only shrank it.
+    /// What the model is compared with: the original, or the model after the last edit that changed its results or its
+    /// interface. Shrinking does not count as such an edit.
     const Model& reference() const { return revision_.reference(original()); }
     const Revision& revision() const { return revision_; }
     const Model& model() const { return revision_.model; }
@@ -32,29 +32,28 @@ public:
     /// A step that applied nothing does not count.
     std::size_t stepCount() const { return taken_.size(); }
     const Step& step(std::size_t index) const { return taken_[{static_cast<std::uint32_t>(index)}].step; }
-    /// The steps, after those that give the settings of the start.
+    /// The steps taken, preceded by steps that reproduce the initial settings.
     Recipe recipe() const;
-    /// What the steps have come to together, without the trail.
+    /// The combined outcome of all steps, without its trail.
     const Outcome& record() const;
 
-    /// From here on. Steps that have been taken keep the registry that they had.
+    /// Switches to another registry. Steps that were already taken keep the one that they had.
     void use(RegistryPtr registry) { revision_.use(std::move(registry)); }
-    /// As `readInputs` does, for the model as it is, or else for it before its inputs were edited.
+    /// Reads input files for the current model or, failing that, for the original one.
     std::vector<Feed> inputsIn(const std::vector<std::string>& specs) const;
-    /// Edits are checked on those of the inputs that fit.
+    /// Sets the inputs on which edits are checked. Inputs that do not fit the model are ignored.
     void checkOn(std::vector<Feed> inputs) { revision_.inputs = std::move(inputs); }
-    /// A recipe goes on from the present settings.
+    /// Takes a step, or all steps of a recipe. A recipe starts from the current settings.
     Outcome perform(const Work& work, const Progress& progress = {}, const Listener& afterStep = {});
-    /// Takes the steps again without the match, which is left alone from then on. Those before the one that applied
-    /// it stay as they are, and `afterStep` hears of the rest.
+    /// Replays the history without the culprit's match, which stays excluded. Steps before the one that applied it are
+    /// kept, and `afterStep` is called for the rest.
     Outcome takeBack(const Culprit& culprit, const Progress& progress = {}, const Listener& afterStep = {});
 
-    /// Takes the steps again, calling `onMatch` as a Revision does.
+    /// Replays the history on a copy, and calls `onMatch` for each match.
     void retrace(const decltype(Revision::onMatch)& onMatch, const Progress& progress) const;
     /// Runs the reference and the present model on the same inputs.
     Comparison verify(ComparisonOptions options = {}) const;
-    /// Writes the model unless the file is shown to be wrong. Throws WrongExport if a match is to blame, and else
-    /// Error.
+    /// Writes the model unless the file is shown to be wrong. Throws as `exportChecked` does.
     CheckedExport exportTo(const std::filesystem::path& path, const CheckedExportOptions& options) const;
     /// Writes what `work` makes of the model, without the matches that would make the file wrong.
     Delivery exportAfter(const Work& work, const std::filesystem::path& path,
@@ -69,7 +68,7 @@ private:
 
     Outcome carryOut(Revision& revision, const Work& work, const Progress& progress,
                      const StepListener& afterStep = {}) const;
-    /// Takes one of the steps again.
+    /// Takes a recorded step again, with the registry that it had.
     Outcome repeat(Revision& revision, const Taken& taken, const Progress& progress) const;
 
     Revision start_;

@@ -1,6 +1,10 @@
-// Each node gets hashes of all that is above it and all that is below. Nodes whose hashes agree are paired, from the
-// strictest hash to the loosest, and pairs then spread along the edges for as far as the operators agree.
-
+// Exact graph matching is too slow and names cannot be trusted, so nodes are paired by hashes. Each node gets a Merkle
+// hash of everything upstream of it (with and without attributes and constants), one of everything downstream, and one
+// of its own weights. Nodes with equal hashes are paired, from the strictest hash to the loosest. Pairs then propagate
+// along the edges for as long as the operators agree.
+//
+// Example: after a Gelu is fused, the nodes before it keep their upstream hashes, and those after it their downstream
+// hashes. Both groups are paired, and only the Gelu and the nodes that it replaced are left over.
 #include "core/compare/diff/alignment.h"
 
 #include "core/base/hash.h"
@@ -21,12 +25,12 @@ Hash hashOf(const std::string& text) {
 /// One model, with the hashes of its nodes. A hash of 0 pairs with nothing.
 struct Side {
     struct Hashes {
-        /// With attributes and constants.
+        /// Like `upstream`, but including attributes and constants.
         Hash upstreamContents = 0;
         Hash upstream = 0;
         Hash downstream = 0;
         Hash weights = 0;
-        /// An If has few edges to go by, since its branches read what they need.
+        /// The result name of a node with bodies. An If has few edges to go by, since its branches capture values.
         Hash bodies = 0;
     };
 
@@ -41,7 +45,7 @@ struct Side {
 
     NodeId producerOf(ValueId id) const { return id && !model[id].stored ? model[id].producer : NodeId(); }
 
-    /// The start of a tensor tells it from the others.
+    /// The first bytes of a tensor are enough to tell it from the others.
     static Hash fingerprintOf(const Tensor& tensor) {
         return mix(tensor.count(),
                    tensor.isReadable() ? hashOf(tensor.bytes(0, std::min(tensor.byteCount(), 512Z))) : 0);
@@ -127,7 +131,7 @@ private:
         result_.graphs.append_range(std::views::zip(bodiesOf(a_.model[x]), bodiesOf(b_.model[y])));
     }
 
-    /// By the name of their attribute.
+    /// The node's bodies, sorted by attribute name.
     static std::vector<GraphId> bodiesOf(Node node) {
         std::ranges::sort(node.attributes, {}, &Attribute::name);
         return node.bodies();

@@ -14,7 +14,7 @@ namespace {
 
 using Entry = Difference::Entry;
 
-/// Open sizes may just be named differently, and one model may show less than the other.
+/// Whether types or shapes are known to conflict. Inference may know less of one model than of the other.
 bool contradict(const Facts& a, const Facts& b) {
     return (a.type != b.type && a.type != ElementType::Unknown && b.type != ElementType::Unknown) ||
            haveOtherShapes(a, b);
@@ -29,7 +29,7 @@ std::string operatorsOf(const Model& model, const std::vector<NodeId>& nodes) {
     });
 }
 
-/// A node, with the defaults of the function that it calls.
+/// The attributes of a node, with the defaults of the function that it calls.
 struct NodeAttributes {
     const Model& model;
     const Node& node;
@@ -79,7 +79,7 @@ std::vector<std::string> defaultChanges(const Model& first, GraphId x, const Mod
     return changesBetween({first, none, defaultsOf(first, x)}, {second, none, defaultsOf(second, y)});
 }
 
-/// Joins the nodes that only one model has into connected pieces, and those into changes.
+/// A union-find over the nodes of both models. Each set of unaligned nodes becomes one entry of the diff.
 class DisjointSets {
 public:
     explicit DisjointSets(std::size_t count) : parents_(count) { std::ranges::iota(parents_, 0); }
@@ -116,7 +116,7 @@ public:
             compareGraphs(graphA, graphB);
         joinNeighbours();
         addComponents();
-        // Nodes that only the second has are placed by their share of its nodes.
+        // Entries are sorted by relative position in their model, so that added nodes fall in between the others.
         const auto placeOf = [this](const Entry& entry) {
             const bool inFirst = !entry.first.empty();
             if (!inFirst && entry.second.empty())
@@ -201,7 +201,7 @@ private:
         return alignment_.inSecond[a_[x].producer.index] == b_[y].producer && place(a_, x) == place(b_, y);
     }
 
-    /// Whether a removed or added node gives one of the two. If one gives each, they belong to one change.
+    /// Whether a removed or added node produces `x` or `y`. If both are so produced, the two nodes join one entry.
     bool isExplained(ValueId x, ValueId y) {
         const bool isRemoved = x && isUnpaired(a_, a_[x].producer);
         const bool isAdded = y && isUnpaired(b_, b_[y].producer);
@@ -245,7 +245,8 @@ private:
                                 printable(y.op) + ": " + joined(notes, "; ")});
     }
 
-    /// Where one replaced part follows another, only a value that kept its name tells where the first ends.
+    /// Joins removed and added nodes whose results have the same name, and returns those names. Where one replaced part
+    /// follows another, only such a value tells where the first ends.
     std::set<std::string_view> joinAtSharedNames() {
         std::unordered_map<std::string_view, ValueId> named;
         for (const ValueId y : b_.values())
@@ -261,7 +262,7 @@ private:
         return shared;
     }
 
-    /// Each model, and where its nodes start among the pieces.
+    /// Each model, with the offset of its node ids in the union-find.
     std::array<std::pair<const Model*, std::size_t>, 2> sides() const { return {{{&a_, 0}, {&b_, a_.nodeIdLimit()}}}; }
 
     void joinNeighbours() {

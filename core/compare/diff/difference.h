@@ -1,3 +1,4 @@
+// A Difference is the structural diff of two models: changed nodes, weights and interfaces. Renaming is no change.
 #pragma once
 
 #include "core/base/progress.h"
@@ -5,13 +6,12 @@
 
 namespace fuselens {
 
-/// What differs between two models. Renaming alone does not.
 struct Difference {
     struct Entry {
         enum class Kind { Replaced, Removed, Added, Changed, Interface };
 
         Kind kind = Kind::Changed;
-        /// The nodes of each model that it concerns.
+        /// The nodes of each model that the entry concerns.
         std::vector<NodeId> first;
         std::vector<NodeId> second;
         /// A node's or value's name, and a line such as "Add ×2, Erf → Gelu".
@@ -22,7 +22,7 @@ struct Difference {
     Difference(const Model& first, const Model& second, const Progress& progress = {});
 
     Alignment alignment;
-    /// Those of the interface first, then in the order of the graph.
+    /// Interface changes come first, then the rest in graph order.
     std::vector<Entry> entries;
 };
 
@@ -30,10 +30,11 @@ std::string_view nameOf(Difference::Entry::Kind kind);
 
 bool holdSameData(const Tensor& a, const Tensor& b, const Progress& progress = {});
 
-/// How the attributes of two nodes differ, as in "axis 1 → 2". One that is absent counts as its default. Bodies are not
-/// looked into.
+/// How the attributes of two nodes differ, as in "axis 1 → 2". An absent attribute counts as its default. The contents
+/// of bodies are not compared.
 std::vector<std::string> attributeChanges(const Model& first, const Node& x, const Model& second, const Node& y);
 
+/// Whether the ranks or two constant sizes conflict. Symbolic sizes cannot, since each model has its own symbols.
 bool haveOtherShapes(const Facts& a, const Facts& b);
 
 } // namespace fuselens

@@ -1,3 +1,4 @@
+// This file implements the library's public Session and Rule on top of EditSession.
 #include "fuselens/session.h"
 
 #include "core/compare/match_checker.h"

@@ -29,7 +29,7 @@ const MatchPlace* ExcludedMatches::against(const Model& model, const Match& matc
     const MatchPlace* overlapping = nullptr;
     for (const auto& [place, nodes] : nodes_) {
         if (place.fusion != match.key.fusion->name) {
-            // A part of a layer norm is an RMS norm.
+            // Another fusion must not take a part of an excluded match, as an RMS norm would of a layer norm.
             if (!match.key.fusion->isMinor && !match.nodes.empty() && std::ranges::includes(nodes.covered, match.nodes))
                 overlapping = &place;
             continue;

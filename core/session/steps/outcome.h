@@ -1,3 +1,4 @@
+// An Outcome reports what one or more steps did: the matches applied or left out, the edits, and their checks.
 #pragma once
 
 #include "core/compare/check_result.h"
@@ -6,7 +7,6 @@
 
 namespace fuselens {
 
-/// What one or more steps came to.
 struct Outcome {
     /// A match that was not shown to give the same result.
     struct MatchCheck {
@@ -18,7 +18,7 @@ struct Outcome {
     struct Edited {
         std::string description;
         std::string claim;
-        /// Nothing if there was nothing to run, or that was not asked for.
+        /// Empty if there was nothing to run, or checking was off.
         std::optional<CheckResult> check;
         std::vector<std::string> warnings;
     };
@@ -30,31 +30,30 @@ struct Outcome {
         bool operator==(const Applied&) const = default;
     };
 
-    /// By fusion.
+    /// The number of applied matches of each fusion.
     std::map<std::string, std::size_t> applied;
-    /// Applied, although they could not be checked.
+    /// The matches that were applied although they could not be checked.
     std::vector<MatchCheck> unchecked;
-    /// Left out, because they differ.
+    /// The matches that were left out because their results differ.
     std::vector<MatchCheck> leftOut;
 
-    /// Every match that was applied, in order. Of those that a step names, one may have ruled out another.
+    /// Every applied match, in order. A step may name more, since one match can rule out another.
     std::vector<Applied> trail;
-    /// The exceptions that held a match back.
+    /// The excluded places that held a match back.
     std::set<MatchPlace> excepted;
-    /// The places of a recipe that were passed over, since they went with an excepted match or an earlier step.
+    /// The places of a recipe that were skipped, because an excluded match or an earlier step removed them.
     std::vector<MatchPlace> skipped;
     std::vector<Edited> edits;
     Dropped dropped;
-    /// How many were shown to give the same result, and by what margin.
+    /// How many matches were shown to give the same result, and the largest difference that was seen.
     std::size_t confirmed = 0;
     double largestError = 0;
 
     std::size_t appliedCount() const { return trail.size(); }
     bool changesModel() const { return !trail.empty() || dropped != Dropped(); }
-    /// "Dropped 2 unread weights", or "".
+    /// For example, "Dropped 2 unread constants (1 MB)". Empty if nothing was dropped.
     std::string droppedText() const;
     void merge(const Outcome& later);
-    /// A few lines for people.
     std::string summary() const;
 };
 

@@ -1,3 +1,4 @@
+// This file carries out each kind of Step on a revision, and holds the fixed-point loop of Apply all.
 #include "core/compare/compare_models.h"
 #include "core/compare/match_checker.h"
 #include "core/files/check.h"
@@ -16,7 +17,7 @@ namespace {
 
 using namespace steps;
 
-/// How often one place may be rewritten without getting smaller. Fusions that end need a few.
+/// How often one place may be rewritten without getting smaller. Fusions that terminate need only a few rewrites.
 constexpr int rewriteLimit = 64;
 
 /// Whether inference has left anything open that a simpler graph might settle.
@@ -41,7 +42,7 @@ std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, c
                        .names = {"the model before", "the edited model"}});
 }
 
-/// What a shrunk model is held against has to undergo its later edits too. Nothing if it cannot.
+/// Applies a later edit to the unshrunk reference model too, so that the two stay comparable. Empty if that fails.
 std::optional<Baseline::Exact> exactAfter(const Edit& edit, const Revision& edited, const Progress& progress) try {
     Model exact = edited.baseline.exact->model;
     edit.applyTo(exact, progress, edited.inputs);
@@ -50,7 +51,8 @@ std::optional<Baseline::Exact> exactAfter(const Edit& edit, const Revision& edit
     return {};
 }
 
-/// The part of `perform` for edits. With `checks`, the edit must pass ONNX's checker and the test of its claim.
+/// Applies an edit and updates the baseline. With `checks`, the edit must pass ONNX's checker and the test of its
+/// claim.
 Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, const Progress& progress) {
     const Revision before = revision;
     const Claim claim = edit.applyTo(revision.model, progress, revision.inputs);
@@ -121,7 +123,7 @@ public:
             throw Error("there is no exception for {}", step.place.text());
     }
 
-    /// Goes on until a run on the exported file would find nothing either.
+    /// Iterates to a fixed point, so that running the same fusions on the exported file would find nothing more.
     void operator()(const ApplyAll& step) {
         std::vector<const Fusion*> early;
         std::vector<const Fusion*> leftovers;
@@ -160,7 +162,7 @@ public:
 private:
     const Fusion& fusionNamed(const std::string& name) const { return revision_.registry->fusion(name); }
 
-    /// Each goes on while it finds something to do, until all in a row have found nothing. Returns whether any did.
+    /// Repeats each fusion while it applies, and cycles through them until none does. Returns whether any was applied.
     bool applyToFixedPoint(Transaction& transaction, const std::vector<const Fusion*>& fusions) {
         const Model& model = transaction.model();
         const std::size_t before = outcome.trail.size();
@@ -179,7 +181,7 @@ private:
         return outcome.trail.size() > before;
     }
 
-    /// Returns whether that may have made matches.
+    /// Drops unused and duplicate weights, functions and imports. Returns whether that may have enabled new matches.
     bool sweep(Transaction& transaction) {
         const Dropped dropped = transaction.sweep(progress_);
         outcome.dropped = outcome.dropped + dropped;
@@ -218,14 +220,14 @@ private:
         return match ? std::make_shared<Match>(std::move(*match)) : nullptr;
     }
 
-    /// An earlier match may change a later one, or rule it out. Apply all gives what it has `found` for each key, and
-    /// the nodes that a patch rewires are then tried as well. Returns whether any was applied.
+    /// Applies the matches in order, rechecking each, since an earlier one may change it or rule it out. Apply all
+    /// passes the match it `found` for each key, and rewired nodes are then tried too. Returns whether any was applied.
     bool apply(Transaction& transaction, std::vector<MatchKey> keys, const std::vector<MatchPtr>& found) {
         const std::size_t before = outcome.trail.size();
         const Model& model = transaction.model();
         for (std::size_t index = 0; index < keys.size() && revision_.budget != 0; ++index) {
             const MatchKey key = keys[index];
-            // Another fusion may have made twins that the index does not know of.
+            // Another fusion may have made common subexpressions that the index does not know of.
             if (index > 0 && key.fusion != keys[index - 1].fusion)
                 finder_.subexpressions() = {};
             progress_(key.fusion->name, index, keys.size());
@@ -250,7 +252,7 @@ private:
         return outcome.trail.size() > before;
     }
 
-    /// Work without an end piles up on the descendants of some node.
+    /// Detects fusions that never terminate: their rewrites pile up on the descendants of one original node.
     void countRewrite(const Model& model, const Match& match, const PatchEffect& effect) {
         const NodeId site = match.patch.site;
         const NodeId ancestor = ancestors_.contains(site) ? ancestors_[site] : site;
@@ -293,7 +295,7 @@ private:
     std::set<MatchKey> refused_;
     /// For each added node, the one that was at its site before the step.
     std::unordered_map<NodeId, NodeId> ancestors_;
-    /// By ancestor: how many, and which fusions made the later ones.
+    /// For each ancestor: the number of rewrites, and the fusions that made the later ones.
     std::unordered_map<NodeId, std::pair<int, std::set<std::string>>> rewrites_;
 };
 

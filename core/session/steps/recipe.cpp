@@ -47,7 +47,7 @@ MatchPlace placeOf(const Json& json, const Registry& registry) {
             json.value("made_for", "")};
 }
 
-/// The registry takes in the rules of the step.
+/// Parses one step. Rules and targets that it defines are added to `registry`, so that later steps can name them.
 Step stepOf(const Json& json, Registry& registry) {
     if (json.contains("rules")) {
         allowOnly(json, {"rules", "source"});

@@ -1,17 +1,17 @@
+// A Recipe is a saved list of steps, to repeat on another export of a model. docs/recipes.md has the file format.
 #pragma once
 
 #include "core/session/steps/step.h"
 
 namespace fuselens {
 
-/// Steps to repeat on another export of a model. docs/recipes.md has the file format.
 struct Recipe {
     static constexpr int formatVersion = 1;
 
-    /// They start from the target ort-cpu, with the opset free to rise.
+    /// The steps assume the target ort-cpu at the start, with the opset free to rise.
     std::vector<Step> steps;
 
-    /// For a replay on `start`. It throws Error naming the file and the cause, and so does `write`.
+    /// Reads a recipe for a replay on `start`. Both `read` and `write` throw Error naming the file and the cause.
     static Recipe read(const std::filesystem::path& path, const Revision& start = {});
     void write(const std::filesystem::path& path) const;
 
@@ -22,11 +22,9 @@ struct Recipe {
 
 using StepListener = std::function<void(const Step&, const Revision&, const Outcome&)>;
 
-/// Performs every step, telling `afterStep` what each came to, unless that is nothing. A step that no longer matches
-/// is an Error that names the step, and `revision` is then unchanged; so is an exception that meets no match.
-/// Tidying that an earlier step has done away with is passed over.
-/// An exception that the recipe did not reckon with is no error, though: the steps do without that match, and without
-/// those that built on it.
+/// Performs every step, and calls `afterStep` for each that had an effect. Throws Error naming the step if it no longer
+/// matches, or excludes a match that is never found; `revision` is then unchanged. Tidying that an earlier step made
+/// unnecessary is skipped. So is a match that `revision` already excludes, with the matches that built on it.
 Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, const Progress& progress = {},
                const StepListener& afterStep = {});
 

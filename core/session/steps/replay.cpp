@@ -1,3 +1,4 @@
+// This file replays a recipe, and tells steps that really fail from those that exclusions or a newer release explain.
 #include "core/session/steps/recipe.h"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ public:
     Outcome total;
     Outcome last;
 
-    /// Gives what the step came to.
+    /// Performs a step. Returns the step as it was really taken, or nothing if it had no effect.
     std::optional<Step> take(const Step& step) {
         if (const auto* matches = std::get_if<ApplyMatches>(&step))
             return take(*matches);
@@ -53,13 +54,14 @@ private:
     /// Whether a replay can go on if there is no match at exactly this place.
     bool mayMove(const MatchPlace& place) const { return !place.madeFor.empty() || isOptional(place.fusion); }
 
-    /// A later release's fusions may take in more nodes and make others, which leaves other tidying to do.
+    /// Whether the fusion's matches may be missing. A later release may fuse more nodes, which leaves other tidying.
     bool isOptional(const std::string& fusion) const {
         return !total.trail.empty() && revision.registry->fusion(fusion).phase == Phase::Tidying;
     }
 
-    /// A place whose generated value is gone stands for all matches among the values that are now made for the same
-    /// one. Tidying that an earlier step has done away with is passed over. Any other place stays, to be reported.
+    /// Adapts the places of a recipe that an earlier release wrote. A place whose generated value is gone becomes all
+    /// matches among the values now made for the same original value. Tidying that is no longer needed is skipped. Any
+    /// other place stays, so that its failure is reported.
     ApplyMatches asInThisRelease(const ApplyMatches& wanted) {
         if (std::ranges::none_of(wanted.places, [this](const MatchPlace& place) { return mayMove(place); }))
             return wanted;
@@ -106,7 +108,7 @@ private:
     }
 
     const Model start_;
-    /// Those that were there before the first step.
+    /// The exclusions that existed before the first step.
     const ExcludedMatches given_;
     MatchChecker* checker_;
     const Progress& progress_;
@@ -128,7 +130,7 @@ Outcome replay(Revision& revision, const Recipe& recipe, MatchChecker* checker, 
         } catch (const Error& error) {
             throw failure(index, error.what());
         }
-    // Otherwise a match that has another name in this model would be applied after all, and nobody told.
+    // An exclusion that met no match is an error, or a match with another name in this model would be applied silently.
     const ExcludedMatches& exclusions = replay.revision.excluded;
     for (const auto [index, step] : std::views::enumerate(recipe.steps))
         if (const auto* except = std::get_if<Except>(&step);

@@ -16,7 +16,7 @@ namespace steps {
 struct SetTarget {
     std::string target;
 };
-/// The text of a target's file, which becomes the target.
+/// Adds a target from the text of its file, and selects it.
 struct UseTarget {
     std::string text;
 };
@@ -28,14 +28,14 @@ struct FixDimension {
     std::string name;
     std::int64_t size;
 };
-/// Rules in text, in place of those that came from the same source.
+/// Loads rules from text, replacing those that came from the same source.
 struct UseRules {
     std::string source;
     std::string text;
 
     bool operator==(const UseRules&) const = default;
 };
-/// Every match of these fusions, until none is left.
+/// Applies every match of these fusions, until none is left.
 struct ApplyAll {
     std::vector<std::string> fusions;
 };
@@ -44,13 +44,13 @@ struct ApplyMatches {
 
     static ApplyMatches of(const Model& model, const std::vector<MatchKey>& matches);
 };
-/// Leaves a match alone from here on. It need not be there yet.
+/// Excludes a match from here on. The match need not exist yet.
 struct Except {
     MatchPlace place;
 
     static Except of(const Model& model, MatchKey match) { return {MatchPlace::of(model, match)}; }
 };
-/// Ends an exception.
+/// Undoes an Except.
 struct Allow {
     MatchPlace place;
 };
@@ -68,23 +68,23 @@ Kind* editAs(Step& step) {
     return edit ? edit->as<Kind>() : nullptr;
 }
 
-/// "Apply all gelu".
+/// A label for the history, such as "Apply all gelu".
 std::string describe(const Step& step);
 
-/// For an edit that has thrown Error.
+/// The message for an edit that has thrown `cause`.
 std::string refusalOf(const Edit& edit, const Error& cause);
 
 bool appliesMatches(const Step& step);
-/// Whether it leaves the model as it is.
+/// Whether the step changes only settings, and leaves the model as it is.
 bool isSetting(const Step& step);
-/// The steps that give one revision the target of another, its say on the opset, and its rules.
+/// The steps that give `from` the target, the `keepOpset` and the rules of `to`.
 std::vector<Step> settingSteps(const Revision& from, const Revision& to);
 
 /// With a `checker`, each match is run against its replacement first. Throws Error if the step names something that is
 /// not there, or would never end; `revision` is then unchanged.
 Outcome perform(Revision& revision, const Step& step, MatchChecker* checker, const Progress& progress = {});
 
-/// The step as it came out: with just the matches that were applied, and nothing if there were none.
+/// The step as the history records it: with only the matches that were applied, and empty if there were none.
 std::optional<Step> asTaken(const Step& step, const Outcome& outcome);
 
 /// The places of the step at which there is a match to apply.

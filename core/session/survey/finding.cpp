@@ -9,7 +9,7 @@ namespace {
 
 using namespace steps;
 
-/// Each costs one pass of inference.
+/// Trying a dimension costs one pass of shape inference.
 constexpr std::size_t dimensionsTried = 8;
 constexpr std::int64_t trialSize = 16;
 

@@ -1,3 +1,4 @@
+// A Finding is a match or a near miss as users see it, with the reason why it cannot be applied and possible remedies.
 #pragma once
 
 #include "core/session/steps/step.h"
@@ -10,9 +11,9 @@ namespace fuselens {
 struct Remedy {
     Step step;
 
-    /// "Switch to ort-cuda".
+    /// For example, "Switch to ort-cuda".
     std::string text() const;
-    /// How to do it on the command line.
+    /// The command-line flag that has the same effect.
     std::string flag() const;
 };
 
@@ -20,30 +21,30 @@ struct Remedy {
 struct Finding {
     enum class Kind {
         Applicable,
-        /// It matches, but the target or the opset does not allow its replacement.
+        /// The fusion matches, but the target or the opset does not allow its replacement.
         Blocked,
         NearMiss,
-        /// It matches, and is to be left alone.
+        /// The fusion matches, but the user has excluded the match.
         Excepted,
     };
 
     Kind kind = Kind::Applicable;
     MatchKey key;
-    /// The nodes that match, by id.
+    /// The matched nodes, sorted by id.
     std::vector<NodeId> nodes;
     /// Null for a near miss.
     MatchPtr match;
-    /// Why it is not applicable, in one sentence.
+    /// Why the fusion is not applicable, in one sentence.
     std::string reason;
     /// The node that stands in a near miss's way, or none.
     NodeId blocker;
-    /// Whether too little is known, rather than something known to be wrong.
+    /// Whether a condition failed because too little is known, rather than because something is known to be wrong.
     bool isUncertain = false;
     std::vector<Remedy> remedies;
 
     /// Equal for findings that have the same reason, whatever their nodes are called and their shapes are.
     std::string group;
-    /// The place of its fusion in a survey's list, which has the minor ones last.
+    /// The position of the fusion in a survey's list, which has the minor fusions last.
     int fusionRank = 0;
 
     static Finding of(const MatchPtr& match);
@@ -59,14 +60,14 @@ struct Finding {
                std::tie(b->fusionRank, b->kind, b->group, b->key.result);
     }
 
-    /// The name of its last node.
+    /// The name of the node in which the match ends.
     std::string label(const Model& model) const { return model.label(model[key.result].producer); }
 };
 
-/// Fills in the remedies of the near misses among `findings`. Each that is tried costs a pass over the model.
+/// Fills in the remedies of the near misses among `findings`. Each remedy that is tried costs a pass over the model.
 void addRemedies(const Revision& revision, std::span<Finding> findings);
 
-/// The runs of a survey's findings that share a group.
+/// Splits a survey's findings into consecutive groups.
 std::vector<std::span<const Finding>> groupsOf(const std::vector<Finding>& findings);
 
 } // namespace fuselens

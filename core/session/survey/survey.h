@@ -1,3 +1,4 @@
+// A Survey lists where some fusions match in one revision, and where they nearly do. It is updated incrementally.
 #pragma once
 
 #include "core/fuse/match/search.h"
@@ -6,11 +7,10 @@
 
 namespace fuselens {
 
-/// All that some fusions have to say about one revision: where they match, and where they nearly do.
 class Survey {
 public:
-    /// `fusions` are of the revision's registry. With an `earlier` survey, it looks again only where something that it
-    /// read has changed. The two then share an index, so surveys that build on each other are made one at a time.
+    /// `fusions` must come from the revision's registry. With an `earlier` survey, only values whose read sets changed
+    /// are matched again. The two then share an index, so surveys that build on each other must be made one at a time.
     Survey(Revision revision, std::vector<const Fusion*> fusions, const Survey* earlier = nullptr,
            const Progress& progress = {});
 
@@ -18,25 +18,25 @@ public:
     const std::vector<const Fusion*>& fusions() const { return fusions_; }
 
     // Findings live as long as the survey. Near misses have no remedies yet.
-    /// By fusion with the minor ones last, then applicable ones first, then by group.
+    /// All findings, sorted by fusion (minor ones last), then by kind (applicable ones first), then by group.
     const std::vector<const Finding*>& listed() const { return known_.listed; }
-    /// Copies of those.
+    /// Copies of the listed findings.
     std::vector<Finding> findings() const;
-    /// The runs of the list that share a group.
+    /// The list, split into consecutive groups.
     std::vector<std::span<const Finding* const>> groups() const;
     std::span<const Finding* const> applicable(const Fusion* fusion) const;
     /// Null if there is none.
     const Finding* find(MatchKey key) const;
     std::size_t indexOf(const Finding& finding) const;
-    /// Those that have the node, in the order of the list.
+    /// The findings that contain the node, in the order of the list.
     std::vector<const Finding*> at(NodeId node) const;
-    /// The nodes whose findings may differ from those of the earlier survey. Nothing if that was of no use.
+    /// The nodes whose findings may differ from the earlier survey's. Empty if this survey was made from scratch.
     const std::optional<std::vector<NodeId>>& changedNodes() const { return changedNodes_; }
 
 private:
     class Update;
 
-    /// What ends at one value.
+    /// The matches and near misses that end at one value.
     struct Results {
         struct Found {
             MatchPtr match;
@@ -46,12 +46,12 @@ private:
         };
         struct Missed {
             AttemptPtr attempt;
-            /// Whether no match and no closer attempt has one of its hallmarks.
+            /// Whether none of its hallmark nodes belongs to a shown match or to a closer attempt.
             bool isShown = false;
         };
 
         std::vector<Found> matches;
-        /// They are looked for only where no match is.
+        /// Near misses are sought only where there is no match. Empty if they have not been sought.
         std::optional<std::vector<Missed>> misses;
         std::vector<std::shared_ptr<const Finding>> findings;
     };
@@ -61,12 +61,12 @@ private:
         Finder finder;
         ReadSets readSets;
         Arena<ValueId, Results> results;
-        /// The values at which a match or an attempt with this node ends.
+        /// For each node, the values at which a match or an attempt with that node ends.
         Arena<NodeId, std::vector<ValueId>> involved;
         std::vector<const Finding*> listed;
     };
 
-    /// The values that need a new look. Nothing if starting anew is right, or quicker.
+    /// The values to match again. Empty if starting from scratch is necessary, or quicker.
     std::optional<std::vector<ValueId>> staleSince(const Survey& earlier) const;
 
     Revision revision_;
@@ -79,16 +79,16 @@ private:
 std::vector<Finding> survey(const Revision& revision, const std::vector<const Fusion*>& fusions,
                             const Progress& progress = {});
 
-/// Says which other applicable findings could no longer be applied after `matches`. Empty if there are none.
+/// A sentence on the other applicable findings that applying `matches` would rule out, or "".
 std::string lossText(const Survey& survey, const std::vector<MatchKey>& matches);
 
-/// What one fusion has to say about one node.
+/// Why one fusion does or does not match at a node.
 struct Reply {
     const Fusion* fusion = nullptr;
     std::string sentence;
 };
 
-/// For each fusion of the survey, closest first: that the node is in one of its matches, or why not.
+/// For each fusion of the survey, closest first: whether the node is in one of its matches, and if not, why.
 std::vector<Reply> whyNotHere(const Survey& survey, NodeId node);
 
 } // namespace fuselens

@@ -1,3 +1,11 @@
+// This file builds a Survey. Matching a large model again after every edit would be too slow, so the matcher reads the
+// model through a log, and each value keeps its read set. After an edit, only the values whose read sets changed are
+// stale. An update has five stages, each of which tells the next what it changed: match at the stale values, hide
+// matches that lie inside larger ones, seek near misses where no match is, choose among near misses that compete for
+// the same nodes, and patch the sorted list. A first survey is the same update with every value stale.
+//
+// Example: fusing one Gelu makes stale only the few values whose matching had read its nodes. All other layers keep
+// their findings.
 #include "core/base/sort_unique.h"
 #include "core/fuse/match/site_index.h"
 #include "core/session/survey/survey.h"
@@ -28,7 +36,7 @@ public:
     }
 
 private:
-    /// What matches at one value, and what was read to find that out.
+    /// The matches at one value, and the pieces of the model that were read to find them.
     struct Scan {
         std::vector<Results::Found> matches;
         std::vector<Piece> read;
@@ -48,7 +56,7 @@ private:
         return entry->second;
     }
 
-    /// Enters the value in `involved`, or takes it out.
+    /// Adds the value to `involved` for the nodes of its matches and near misses, or removes it.
     void indexNodes(ValueId value, bool adds) {
         const auto note = [&](const std::vector<NodeId>& nodes) {
             for (const NodeId node : nodes)
@@ -131,7 +139,7 @@ private:
     }
 
     void findMatches(const std::vector<ValueId>& stale) {
-        // A helper works from the other end until the two meet.
+        // A helper thread works from the other end of the list until the two meet.
         const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isFitForThreads);
         std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
         Finder second = known_.finder;
@@ -156,7 +164,7 @@ private:
     }
 
     void hideNestedMatches() {
-        // Like a blocked match, an excepted one hides none that Apply all would apply.
+        // Like a blocked match, an excluded one hides no match that Apply all would apply.
         const auto isPassedOver = [](const Results::Found& found) { return found.match->block || found.exclusion; };
         const auto isHidden = [&](const Results::Found& inner) {
             for (const ValueId value : known_.involved.get(inner.match->patch.site))
@@ -284,17 +292,17 @@ private:
     const Progress& progress_;
     const Model& model_;
     ReadLog log_;
-    /// All that fusions read goes through this.
+    /// Fusions read the model through this copy, which logs each read.
     const Model logged_ = model_.loggingTo(&log_);
     std::unordered_map<const Fusion*, int> ranks_;
     std::unordered_map<std::string, std::vector<const Fusion*>> fusionsByOperator_;
 
     /// The values whose results have changed.
     std::vector<ValueId> changed_;
-    /// The nodes that have other matches, and those that may have been taken or set free.
+    /// The nodes whose matches have changed, and those for which `isTaken` may have changed.
     std::vector<NodeId> rematched_;
     std::vector<NodeId> retaken_;
-    /// The hallmarks of the attempts that have come or gone.
+    /// The hallmark nodes of the near misses that were added or removed.
     std::vector<NodeId> contested_;
 };
 
