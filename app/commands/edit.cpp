@@ -1,13 +1,12 @@
 // `fuselens edit` makes the edits that its flags name, in their order, and writes the model.
 #include "app/fusion_options.h"
 #include "app/names.h"
+#include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
 #include "core/edits/edit_json.h"
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/shapes.h"
-#include "core/edits/types.h"
-#include "core/edits/unfuse.h"
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>

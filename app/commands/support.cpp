@@ -2,9 +2,9 @@
 #include "core/probe/support.h"
 
 #include "app/fusion_options.h"
+#include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
 #include "core/edits/edit_json.h"
-#include "core/edits/unfuse.h"
 
 namespace fuselens::app {
 namespace {

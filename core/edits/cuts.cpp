@@ -79,7 +79,6 @@ void learnRanks(Model& model, const std::vector<ValueId>& values, const RunSetti
 /// The values at the places, made fit to be inputs or outputs.
 std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, const RunSettings& run, Claim& claim) {
     std::vector<ValueId> values;
-    values.reserve(places.size());
     for (const Place& place : places)
         values.push_back(place.valueIn(model));
     if (const std::vector<std::string> remarks = leaveBranches(model, values); !remarks.empty())

@@ -28,11 +28,6 @@ void readField(const Json& json, Place& place) {
     place = json.is_object() ? Place{json.at("name"), json.at("which").get<std::size_t>()} : Place{json};
 }
 
-void readField(const Json& json, std::vector<Place>& places) {
-    for (const Json& place : json)
-        readField(place, places.emplace_back());
-}
-
 /// Whoever writes a recipe gives numbers and lists without quotes.
 std::string asTyped(const Json& json) {
     return json.is_string() ? json.get<std::string>() : json.dump();
@@ -42,9 +37,10 @@ void readField(const Json& json, std::string& text) {
     text = asTyped(json);
 }
 
-void readField(const Json& json, std::vector<std::string>& texts) {
-    for (const Json& text : json)
-        texts.push_back(asTyped(text));
+template <typename Item>
+void readField(const Json& json, std::vector<Item>& items) {
+    for (const Json& item : json)
+        readField(item, items.emplace_back());
 }
 
 void readField(const Json& json, edits::Texts& texts) {

@@ -117,8 +117,8 @@ TensorPtr numbersIn(std::string_view text, ElementType type) {
         if (!number)
             return nullptr;
         numbers.push_back(*number);
-        exact.append_range(
-            integerIn(item).transform([](std::int64_t whole) { return Integers{whole}; }).value_or(Integers()));
+        if (const auto whole = integerIn(item))
+            exact.push_back(*whole);
     }
     const bool isList = items.size() > 1 || text.contains('[');
     if (items.empty() && !isList)

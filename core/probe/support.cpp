@@ -1,9 +1,8 @@
 #include "core/probe/support.h"
 
 #include "core/base/sort_unique.h"
+#include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
-#include "core/edits/types.h"
-#include "core/edits/unfuse.h"
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/expansion.h"
 #include "core/model/graph/source.h"

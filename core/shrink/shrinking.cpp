@@ -1,11 +1,11 @@
 #include "core/shrink/shrinking.h"
 
+#include "core/edits/typed.h"
 #include "core/files/binary_format.h"
 #include "core/files/to_proto.h"
 #include "core/files/wire.h"
 #include "core/model/graph/model.h"
 #include "core/run/samples/samples.h"
-#include "core/shrink/shrink_edit.h"
 #include "core/shrink/trials.h"
 
 #include <algorithm>
@@ -223,6 +223,35 @@ private:
 };
 
 } // namespace
+
+Claim edits::apply(Model& model, const Shrink& edit) {
+    const Precision& precision = Precision::named(edit.to);
+    Quantization how;
+    for (const auto& [name, text] : edit.ranges) {
+        const TensorPtr range = numbersIn(text, ElementType::Float64);
+        if (!range || range->count() != 2)
+            throw Error("the range of {} is two numbers, and not {}", quote(name), quote(text));
+        for (const ValueId id : model.valuesNamed(name))
+            how.ranges[id] = {range->numbers()[0], range->numbers()[1]};
+    }
+    how.nodes = precision.candidatesIn(model, how.ranges);
+    if (std::set<NodeId> chosen(std::from_range, nodesAt(model, edit.nodes)); !chosen.empty()) {
+        std::erase_if(how.nodes, [&](NodeId id) { return chosen.erase(id) == 0; });
+        if (!chosen.empty())
+            throw Error("the {} node {} has no {} form", printable(model[*chosen.begin()].op),
+                        quote(model.label(*chosen.begin())), edit.to);
+    }
+    if (how.nodes.empty())
+        throw Error("no node can become {}", edit.to);
+    Transaction transaction(model);
+    precision.apply(transaction, how);
+    transaction.commit();
+    return {.text = "It rounds the results on purpose. Later checks say by how much.",
+            .changesResults = true,
+            .rounds = true};
+}
+
+const BuiltIn<Edit> shrinkEdit([] { return Edit(edits::Shrink()); });
 
 Shrinking Shrinking::find(const Model& model, const Target& target, const ShrinkOptions& options) {
     return Search(model, target, options).run();

@@ -8,6 +8,25 @@
 
 namespace fuselens {
 
+namespace edits {
+
+/// Lowers nodes `to` the precision of this name. Without nodes, it takes all that have such a form.
+struct Shrink {
+    static constexpr auto key = "shrink";
+    std::string to;
+    std::vector<Place> nodes;
+    /// By value, as in "[-1.5, 6]".
+    Texts ranges;
+
+    Fields fields() { return {{"to", &to}, {"nodes", &nodes}, {"ranges", &ranges}}; }
+    std::string description() const {
+        return formatted("Shrink {} to {}", nodes.empty() ? "all" : namesOrCount(nodes, "node"), printable(to));
+    }
+};
+Claim apply(Model& model, const Shrink& edit);
+
+} // namespace edits
+
 struct ShrinkOptions {
     static constexpr double usualMinCosine = 0.99;
 

@@ -1,11 +1,76 @@
 #include "core/shrink/trials.h"
 
+#include "core/model/graph/order.h"
 #include "core/model/transaction/names.h"
+#include "core/probe/values.h"
 #include "core/run/measures/closeness.h"
 
 #include <algorithm>
 
 namespace fuselens {
+namespace {
+
+std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string>& probes, const RunSettings& samples) {
+    std::vector<Outputs> results;
+    for (const LoadedModel exact(model, samples, probes); const Feed& feed : samples.inputs)
+        results.push_back(
+            exact.run(feed, samples.progress.as("Running the model", results.size(), samples.inputs.size())));
+    return results;
+}
+
+/// The nearest floats with elements that the values in the `queue` are made from.
+std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> queue, const Values& values) {
+    const Order order(model);
+    std::set<ValueId> seen(std::from_range, queue);
+    std::vector<std::string> names;
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+        const Value& value = model[queue[next]];
+        if (!value.producer || model[value.producer].is("Shape") || model[value.producer].is("Size"))
+            continue;
+        // Narrowing may take a Cast away, and what only turns weights.
+        const Node& node = model[value.producer];
+        if (const Values::Record* record = values.find(queue[next]); record && isFloating(record->type) &&
+                                                                     record->statistics.finite > 0 &&
+                                                                     !node.is("Cast") && !node.is("Transpose")) {
+            if (value.outputCount == 0)
+                names.push_back(value.name);
+            continue;
+        }
+        for (const auto* sources : {&node.inputs, &order.captures(value.producer)})
+            for (const ValueId id : *sources)
+                if (id && seen.insert(id).second)
+                    queue.push_back(id);
+    }
+    return names;
+}
+
+} // namespace
+
+WatchedValues WatchedValues::of(const Model& model, const RunSettings& samples) {
+    WatchedValues watched{.wanted = resultsOf(model, {}, samples)};
+    std::vector<ValueId> mute;
+    const std::vector<ValueId>& ids = model[Model::mainGraph].outputs;
+    for (std::size_t index = 0; index < ids.size(); ++index) {
+        const bool isEmpty = std::ranges::all_of(watched.wanted, [&](const Outputs& outputs) {
+            const Tensor& output = outputs[index];
+            return output.type != ElementType::Unknown && output.count() == 0;
+        });
+        if (isEmpty)
+            watched.emptyOutputs.push_back(model[ids[index]].name);
+        if (const Tensor& first = watched.wanted.front()[index]; isEmpty || !isFloating(first.type))
+            mute.push_back(ids[index]);
+    }
+    if (mute.empty())
+        return watched;
+    const Values values = Values::of(model, nullptr, samples);
+    for (const Values::Record& record : values.records)
+        if (isFloating(record.type) && record.statistics.finite == 0 && record.isFinite())
+            watched.idle.insert(model[record.value].producer);
+    watched.probes = floatsBehind(model, mute, values);
+    if (!watched.probes.empty())
+        watched.wanted = resultsOf(model, watched.probes, samples);
+    return watched;
+}
 
 double PrecisionTrials::cosineOf(const Outputs& got, std::size_t set) const {
     Closeness worst;
@@ -24,11 +89,10 @@ void PrecisionTrials::loadBothForms() {
     for (const auto [index, layer] : std::views::enumerate(layers_)) {
         const ValueId place =
             trial.addConstant(freeName(model, formatted("layer {}", index)), Tensor::of({index})->reshaped({}));
-        const NodeId pick =
-            trial.addNode({.op = "Gather", .inputs = {switches, place}, .graph = Model::mainGraph, .opset = 9},
-                          {freeName(model, formatted("is narrow {}", index))});
+        const ValueId isOn = addMainNode(trial, {.op = "Gather", .inputs = {switches, place}, .opset = 9},
+                                         formatted("is narrow {}", index));
         for (const NodeId id : layer)
-            how.switches[how.nodes.emplace_back(id)] = model[pick].output(0);
+            how.switches[how.nodes.emplace_back(id)] = isOn;
     }
     precision_.apply(trial, how);
     bothForms_.emplace(model, samples_, watched_.probes);

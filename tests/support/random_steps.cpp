@@ -1,12 +1,11 @@
 #include "tests/support/random_steps.h"
 
+#include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/shapes.h"
-#include "core/edits/types.h"
-#include "core/edits/unfuse.h"
-#include "core/shrink/shrink_edit.h"
+#include "core/shrink/shrinking.h"
 #include "tests/support/models.h"
 
 namespace fuselens::tests {

@@ -1,12 +1,11 @@
 #include "ui/dialogs/edit_forms.h"
 
+#include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/shapes.h"
 #include "core/edits/typed.h"
-#include "core/edits/types.h"
-#include "core/edits/unfuse.h"
 #include "core/files/convert/expansion.h"
 #include "core/files/metadata.h"
 #include "core/model/graph/elements.h"

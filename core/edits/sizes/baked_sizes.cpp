@@ -2,10 +2,11 @@
 // where each node that would spoil them is repaired before its readers see it.
 #include "core/edits/sizes/baked_sizes.h"
 
-#include "core/base/error.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/shapes/inference.h"
 #include "core/run/samples/size_constraints.h"
+
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <set>
@@ -18,7 +19,7 @@ std::vector<ValueId> sourcesOfSizes(const Model& model) {
     std::vector<ValueId> sources;
     std::set<std::uint64_t> seen;
     for (const ValueId id : model[Model::mainGraph].inputs)
-        if (std::ranges::count_if(model[id].facts.shape.value_or(Shape()), [&](const Dim& size) {
+        if (std::ranges::count_if(shapeIn(model, id), [&](const Dim& size) {
                 return !size.value() && seen.insert(size.hash()).second;
             }) > 0)
             sources.push_back(id);
@@ -113,8 +114,7 @@ private:
                 return nodes[next];
             for (const ValueId input : now_[nodes[next]].inputs)
                 if (input && now_[input].producer && !std::ranges::contains(nodes, now_[input].producer) &&
-                    std::ranges::none_of(now_[input].facts.shape.value_or(Shape()),
-                                         [this](const Dim& size) { return dynamicAxes_.hasLength(size); }))
+                    dynamicAxes_.lengthsIn(shapeIn(now_, input)) == 0)
                     nodes.push_back(now_[input].producer);
         }
         return {};
@@ -159,7 +159,7 @@ private:
                        return dynamicAxes_.hasBatch(size) || size.text() == "?";
                    }));
         };
-        const Shape first = node.input(0) ? now_[node.input(0)].facts.shape.value_or(Shape()) : Shape();
+        const Shape first = shapeIn(now_, node.input(0));
         const std::int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
         const bool isAlongBatch = node.op.ends_with("oftmax") && axis < std::ssize(first) &&
                                   axis >= -std::ssize(first) &&
@@ -179,21 +179,42 @@ private:
     std::string suspicion_;
 };
 
+std::string flagFor(const SizeDoubt& doubt, Meaning meaning) {
+    const std::string word =
+        formatted("{}={}", printable(doubt.name, 1000), meaningNames.at(static_cast<std::size_t>(meaning)));
+    const bool isPlain = std::ranges::all_of(word, [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_./=:-").contains(static_cast<char>(c));
+    });
+    return "--baked " + (isPlain ? word : "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'");
+}
+
+std::string questionAbout(std::vector<SizeDoubt> doubts) {
+    constexpr std::size_t listed = 20;
+    std::erase_if(doubts, [](const SizeDoubt& doubt) { return doubt.answer.has_value(); });
+    std::string text = formatted("{} a constant that may or may not be the old size. Say what is meant:\n",
+                                 counted(doubts.size(), "node has", "nodes have"));
+    for (const SizeDoubt& doubt : doubts | std::views::take(listed)) {
+        text += formatted("  {}\n", doubt.finding);
+        for (const auto& [meaning, effect] : doubt.effects)
+            text += formatted("    {}: {}\n", flagFor(doubt, meaning), effect);
+    }
+    if (doubts.size() > listed)
+        text += formatted("  … and {} more\n", doubts.size() - listed);
+    return text + "--baked '*=keep' and the like answer for all other nodes";
+}
+
 } // namespace
 
 BakedSizes BakedSizes::find(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
                             const Answers& answers) {
     constexpr std::size_t mostProofs = 64;
-    const auto requireAnswers = [](const std::vector<SizeDoubt>& doubts) {
-        if (!std::ranges::all_of(doubts, [](const SizeDoubt& doubt) { return doubt.answer.has_value(); }))
-            throw UnansweredDoubts(doubts);
-    };
     // A Resize whose result meets a tensor that has grown must grow too. Each such proof starts the search again.
     for (std::map<NodeId, Meaning> proven;;) {
         SizeFinder finder(fixed, open, batches, answers, proven);
         try {
             BakedSizes found = finder.run();
-            requireAnswers(found.doubts);
+            if (std::ranges::any_of(found.doubts, [](const SizeDoubt& doubt) { return !doubt.answer; }))
+                throw UnansweredDoubts(questionAbout(found.doubts), found.doubts);
             return found;
         } catch (const SizeClash& clash) {
             const std::vector<SizeDoubt> doubts = finder.doubts();

@@ -39,7 +39,8 @@ struct SizeDoubt {
 /// The user has to answer some doubts. The message spells out the flags that do.
 class UnansweredDoubts : public Error {
 public:
-    explicit UnansweredDoubts(std::vector<SizeDoubt> doubts);
+    UnansweredDoubts(const std::string& question, std::vector<SizeDoubt> doubts)
+        : Error("{}", question), doubts_(std::make_shared<std::vector<SizeDoubt>>(std::move(doubts))) {}
 
     /// Also those that have an answer.
     const std::vector<SizeDoubt>& doubts() const { return *doubts_; }

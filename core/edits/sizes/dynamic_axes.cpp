@@ -41,6 +41,10 @@ bool DynamicAxes::hasLength(const Dim& size) const {
     });
 }
 
+std::ptrdiff_t DynamicAxes::lengthsIn(const Shape& shape) const {
+    return std::ranges::count_if(shape, [this](const Dim& size) { return hasLength(size); });
+}
+
 std::optional<std::size_t> DynamicAxes::split(Part& part, const Shape& to, std::size_t rest, Reshaped& result) {
     const auto elementsBefore = [&](std::size_t axis) {
         return exactQuotient(blocksBefore(to, axis), part.outer).and_then(&Dim::value).value_or(0);

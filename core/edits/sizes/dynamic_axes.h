@@ -19,6 +19,7 @@ public:
     bool hasBatch(const Dim& size) const;
     /// Whether it has grown by more than a batch, as a height or the length of a sequence does.
     bool hasLength(const Dim& size) const;
+    std::ptrdiff_t lengthsIn(const Shape& shape) const;
 
     /// If an axis is one block for each sample, the size of a block.
     std::optional<std::int64_t> sizePerSample(const Dim& old, const Dim& now) const;

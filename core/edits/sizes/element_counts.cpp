@@ -17,13 +17,12 @@ bool mayReduce(const Node& node) {
 } // namespace
 
 std::vector<ElementCount> ElementCounts::countsOf(ValueId value, bool areWhollyOpen) const {
-    const Shape old = old_[value].facts.shape.value_or(Shape());
-    const Shape now = now_[value].facts.shape.value_or(Shape());
+    const Shape old = shapeIn(old_, value);
+    const Shape now = shapeIn(now_, value);
     std::vector<ElementCount> counts;
     for (std::size_t length = 1; old.size() == now.size() && length <= now.size(); ++length)
         for (std::size_t first = 0; first + length <= now.size(); ++first) {
-            const auto open = std::count_if(now.begin() + first, now.begin() + first + length,
-                                            [this](const Dim& size) { return dynamicAxes_.hasLength(size); });
+            const auto open = dynamicAxes_.lengthsIn({now.begin() + first, now.begin() + first + length});
             const auto number = product({old.begin() + first, old.begin() + first + length}).value();
             if (number && open > 0 && (!areWhollyOpen || std::cmp_equal(open, length)))
                 counts.push_back({value, first, first + length - 1, *number});
@@ -32,7 +31,7 @@ std::vector<ElementCount> ElementCounts::countsOf(ValueId value, bool areWhollyO
 }
 
 void ElementCounts::note(ValueId value) {
-    const Shape shape = now_[value].facts.shape.value_or(Shape());
+    const Shape shape = shapeIn(now_, value);
     for (const ElementCount& count : countsOf(value, true)) {
         if (count.firstAxis == count.lastAxis && now_[value].graph == Model::mainGraph)
             holders_[{shape.size(), count.firstAxis, count.old}] = value;
@@ -43,10 +42,7 @@ void ElementCounts::note(ValueId value) {
     if (!node || !node->input(0) || !node->bodies().empty())
         return;
     std::vector<ElementCount> counts;
-    const auto lengthsIn = [this](const Shape& sizes) {
-        return std::ranges::count_if(sizes, [this](const Dim& size) { return dynamicAxes_.hasLength(size); });
-    };
-    if (mayReduce(*node) && lengthsIn(shape) < lengthsIn(now_[node->input(0)].facts.shape.value_or(Shape())))
+    if (mayReduce(*node) && dynamicAxes_.lengthsIn(shape) < dynamicAxes_.lengthsIn(shapeIn(now_, node->input(0))))
         for (ElementCount& count : counts = countsOf(node->input(0), false))
             count.isReduced = true;
     if (now_.operatorOf(*node).has(trait::elementwise | trait::movesElements | trait::computesNothing | trait::reduces))

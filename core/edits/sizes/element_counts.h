@@ -5,6 +5,11 @@
 
 namespace fuselens {
 
+/// Empty for an omitted value or an unknown rank.
+inline Shape shapeIn(const Model& model, ValueId id) {
+    return id ? model[id].facts.shape.value_or(Shape()) : Shape();
+}
+
 /// A number of elements that has become open, and that an exporter may have written into a constant.
 struct ElementCount {
     /// It is the product of the sizes of these axes of this value.

@@ -40,7 +40,7 @@ std::string rangeText(std::int64_t start, std::int64_t end) {
 } // namespace
 
 void SizeRepairer::slice() {
-    const Shape before = shapeIn(old_, node_.input(0));
+    const Shape before = oldShape(0);
     const std::array given{listOf(now_, node_, "starts"), listOf(now_, node_, "ends")};
     const auto listed = listOf(now_, node_, "axes");
     if (!given[0] || !given[1] || !listed || before.empty())
@@ -88,7 +88,7 @@ void SizeRepairer::slice() {
 }
 
 void SizeRepairer::gather() {
-    const std::size_t rank = shapeIn(now_, node_.input(0)).size();
+    const std::size_t rank = newShape(0).size();
     const std::size_t axis = shapes::axisIndex(node_.integer("axis", 0), rank);
     const std::int64_t length = oldLength(0, axis);
     const TensorPtr picks = length > 0 ? f_.facts(f_.required(1)).tensor() : nullptr;
@@ -113,7 +113,7 @@ void SizeRepairer::gather() {
 }
 
 void SizeRepairer::split() {
-    const std::size_t axis = shapes::axisIndex(node_.integer("axis", 0), shapeIn(now_, node_.input(0)).size());
+    const std::size_t axis = shapes::axisIndex(node_.integer("axis", 0), newShape(0).size());
     const std::int64_t length = oldLength(0, axis);
     const Integers parts = listOf(now_, node_, "split").value_or(Integers());
     if (length == 0 || parts.empty() || node_.opset < 13) // before that, the sizes cannot be computed
@@ -139,7 +139,7 @@ void SizeRepairer::split() {
 
 /// Padding at the end alone may be what was missing to a fixed length, or to a multiple of a window.
 void SizeRepairer::pad() {
-    const std::size_t rank = shapeIn(now_, node_.input(0)).size();
+    const std::size_t rank = newShape(0).size();
     const Integers pads = listOf(now_, node_, "pads").value_or(Integers());
     const Integers axes = node_.input(3) ? now_[node_.input(3)].facts.integers().value_or(Integers()) : Integers();
     for (std::size_t index = 0; index < pads.size() / 2; ++index) {
@@ -164,7 +164,7 @@ void SizeRepairer::convolution() {
 
 void SizeRepairer::topK() {
     const auto k = node_.input(1) ? now_[node_.input(1)].facts.integers() : std::nullopt;
-    const std::size_t rank = shapeIn(now_, node_.input(0)).size();
+    const std::size_t rank = newShape(0).size();
     const std::size_t axis = rank == 0 ? 0 : shapes::axisIndex(node_.integer("axis", -1), rank);
     const std::int64_t length = oldLength(0, axis);
     // The ten best of thousands are no share of them.
@@ -181,7 +181,7 @@ void SizeRepairer::pool() {
     const auto pads = kernel ? ownPadding(node_, 0) : std::nullopt;
     if (!pads || std::ranges::count(*pads, 0) < std::ssize(*pads))
         return;
-    const Shape before = shapeIn(old_, node_.input(0));
+    const Shape before = oldShape(0);
     const Integers strides =
         node_.find<Integers>("strides") ? *node_.find<Integers>("strides") : Integers(kernel->size(), 1);
     bool coversAll = !node_.output(1);
@@ -211,12 +211,11 @@ void SizeRepairer::pool() {
 
 /// Any other node that has the old size among its constants, or that has constant places in a tensor that has grown.
 void SizeRepairer::otherPositions() {
-    const Shape first = shapeIn(now_, node_.input(0));
-    const bool hasLength = std::ranges::any_of(first, [&](const Dim& size) { return dynamicAxes_.hasLength(size); });
+    const bool hasLength = dynamicAxes_.lengthsIn(newShape(0)) > 0;
     if (const bool takesPlaces =
             node_.op.starts_with("Gather") || node_.op.starts_with("Scatter") || node_.is("GridSample");
         takesPlaces && hasLength && f_.in(1) && (f_.facts(f_.in(1)).constant || f_.facts(f_.in(1)).integers())) {
-        ask(formatted("has constant places in {}", shapeText(shapeIn(old_, node_.input(0)))));
+        ask(formatted("has constant places in {}", shapeText(oldShape(0))));
     } else if (node_.find<Integers>("output_shape") && hasLength) {
         ask("states the shape of its result");
     } else {

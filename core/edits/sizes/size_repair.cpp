@@ -58,7 +58,6 @@ std::optional<SizeRepair> SizeRepairer::run() try {
         return {};
     const std::vector<ValueId> places = f_.add(step_, node_.outputs.size());
     std::vector<Facts> results;
-    results.reserve(places.size());
     for (const ValueId place : places)
         results.push_back(f_.facts(place));
     if (wanted_)
@@ -69,14 +68,13 @@ std::optional<SizeRepair> SizeRepairer::run() try {
 }
 
 bool SizeRepairer::hasGrown(std::size_t input, std::size_t axis) const {
-    const Shape shape = shapeIn(now_, node_.input(input));
-    return axis < shape.size() && shape.size() == shapeIn(old_, node_.input(input)).size() &&
-           dynamicAxes_.has(shape[axis]);
+    const Shape shape = newShape(input);
+    return axis < shape.size() && shape.size() == oldShape(input).size() && dynamicAxes_.has(shape[axis]);
 }
 
 std::int64_t SizeRepairer::oldLength(std::size_t input, std::size_t axis) const {
-    return hasGrown(input, axis) && dynamicAxes_.hasLength(shapeIn(now_, node_.input(input))[axis])
-               ? shapeIn(old_, node_.input(input))[axis].value().value_or(0)
+    return hasGrown(input, axis) && dynamicAxes_.hasLength(newShape(input)[axis])
+               ? oldShape(input)[axis].value().value_or(0)
                : 0;
 }
 

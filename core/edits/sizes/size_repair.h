@@ -44,9 +44,8 @@ private:
 
     // size_repair.cpp
     static std::vector<ValueId> sourcesFor(const Context& context, const Node& node);
-    static Shape shapeIn(const Model& model, ValueId id) {
-        return id ? model[id].facts.shape.value_or(Shape()) : Shape();
-    }
+    Shape oldShape(std::size_t input) const { return shapeIn(old_, node_.input(input)); }
+    Shape newShape(std::size_t input) const { return shapeIn(now_, node_.input(input)); }
     bool hasGrown(std::size_t input, std::size_t axis) const;
     /// The old size of an axis that has grown by more than a batch, or 0.
     std::int64_t oldLength(std::size_t input, std::size_t axis) const;
@@ -80,10 +79,8 @@ private:
     void otherPositions();
     void amounts(bool hasLength);
 
-    // numbers.cpp: arithmetic with a constant
-    void numbers();
-
     // operands.cpp: inputs that must have the size of another
+    void numbers();
     void align(std::size_t input, std::size_t axis, std::size_t leader, std::size_t leaderAxis, bool broadcasts);
     bool countRowsOfTables();
     void alignOperands();

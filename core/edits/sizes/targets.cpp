@@ -7,8 +7,8 @@
 namespace fuselens {
 
 void SizeRepairer::reshape() {
-    const Shape before = shapeIn(old_, node_.input(0));
-    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape before = oldShape(0);
+    const Shape from = newShape(0);
     const Shape to = shapeIn(old_, node_.output(0));
     const Shape inferred = shapeIn(now_, node_.output(0));
     const auto& target = f_.facts(f_.required(1)).elements;
@@ -18,8 +18,7 @@ void SizeRepairer::reshape() {
     const bool followsInput = std::ranges::any_of(*target, [&](const Dim& size) { return dynamicAxes_.has(size); });
     const std::string finding =
         formatted("makes {} of {}, which is now {}", shapeText(to), shapeText(before), shapeText(from));
-    if (!wanted && !followsInput &&
-        std::ranges::any_of(from, [&](const Dim& size) { return dynamicAxes_.hasLength(size); }))
+    if (!wanted && !followsInput && dynamicAxes_.lengthsIn(from) > 0)
         ask(finding + ", and nothing shows which of its axes grows");
     if (!wanted || wanted->shape == inferred ||
         (followsInput && (product(from) == product(inferred) || !wanted->quotients.empty())))
@@ -38,7 +37,7 @@ void SizeRepairer::reshape() {
 }
 
 void SizeRepairer::reshapeTo(const DynamicAxes::Reshaped& wanted) {
-    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape from = newShape(0);
     if (wanted.moved) {
         const ValueId batch = sizeAtRunTime(wanted.moved->back());
         const ValueId outer = sizeAtRunTime(wanted.moved->front());
@@ -93,7 +92,7 @@ bool SizeRepairer::meetsAnotherTensor(std::int64_t oldSize) const {
 }
 
 void SizeRepairer::expand() {
-    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape from = newShape(0);
     const Shape target = f_.facts(f_.required(1)).elements.value_or(Shape());
     const std::vector<ElementCount> counts = counts_.inViewOf(node_);
     std::vector<Formula::Term> entries;
@@ -119,7 +118,7 @@ void SizeRepairer::expand() {
 
 /// The batch follows the input. From 8 to 16 along another axis may mean "to 16", "twice", or "like an earlier tensor".
 void SizeRepairer::resize() {
-    const Shape from = shapeIn(now_, node_.input(0));
+    const Shape from = newShape(0);
     const Shape target = node_.input(3) ? f_.facts(f_.in(3)).elements.value_or(Shape()) : Shape();
     const auto* axes = node_.find<Integers>("axes");
     if (target.size() != (axes ? axes->size() : from.size()))
@@ -139,9 +138,7 @@ void SizeRepairer::resize() {
     }
     // Until there is an answer it is kept, so that a later node may show that it cannot be.
     if (!effects.empty())
-        ask(formatted("resizes {} to {}", shapeText(shapeIn(old_, node_.input(0))),
-                      shapeText(shapeIn(old_, node_.output(0)))),
-            effects);
+        ask(formatted("resizes {} to {}", shapeText(oldShape(0)), shapeText(shapeIn(old_, node_.output(0)))), effects);
     const Meaning meaning = doubt ? doubt->answer.value_or(Meaning::Keep) : Meaning::Keep;
     std::vector<Formula::Term> entries;
     for (const auto [index, size] : std::views::enumerate(target)) {
@@ -151,7 +148,7 @@ void SizeRepairer::resize() {
             entry = f_.length(placeOf(likeOf(index)), axis);
         else if (size.value() && oldLength(0, axis) > 0)
             entry = meaning == Meaning::Keep ? ValueId() : inProportion(axis, *size.value());
-        else if (size.value() && hasGrown(0, axis) && size == shapeIn(old_, node_.input(0))[axis])
+        else if (size.value() && hasGrown(0, axis) && size == oldShape(0)[axis])
             entry = f_.length(f_.in(0), axis);
         isChanged_ |= static_cast<bool>(entry);
         entries.emplace_back(entry ? entry : f_.slice(f_.in(3), 0, index, index + 1));
@@ -163,9 +160,9 @@ void SizeRepairer::resize() {
 /// Without axes, it would take the batch away whenever that is 1.
 void SizeRepairer::squeeze() {
     Integers axes;
-    if (std::ranges::none_of(shapeIn(now_, node_.input(0)), [&](const Dim& size) { return dynamicAxes_.has(size); }))
+    if (std::ranges::none_of(newShape(0), [&](const Dim& size) { return dynamicAxes_.has(size); }))
         return;
-    for (const auto [axis, size] : std::views::enumerate(shapeIn(old_, node_.input(0))))
+    for (const auto [axis, size] : std::views::enumerate(oldShape(0)))
         if (size == 1)
             axes.push_back(axis);
     if (!axes.empty() && listOf(now_, node_, "axes") == Integers() && old_[node_.output(0)].facts.shape)

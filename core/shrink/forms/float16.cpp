@@ -18,20 +18,13 @@ namespace fuselens {
 namespace {
 
 Node castOf(ValueId value, ElementType type) {
-    return {.op = "Cast",
-            .inputs = {value},
-            .attributes = {{"to", static_cast<std::int64_t>(type)}},
-            .graph = Model::mainGraph};
-}
-
-/// ONNX Runtime's optimiser fails on a written-out norm whose exponent is float16.
-bool isExponent(const Node& node, std::size_t index) {
-    return node.is("Pow") && index == 1;
+    return {.op = "Cast", .inputs = {value}, .attributes = {{"to", static_cast<std::int64_t>(type)}}};
 }
 
 bool becomesHalf(const Model& model, const Node& node, std::size_t index) {
-    return !isExponent(node, index) && node.inputs[index] &&
-           model[node.inputs[index]].facts.type == ElementType::Float32 &&
+    // ONNX Runtime's optimiser fails on a decomposed norm whose exponent is float16.
+    const bool isExponent = node.is("Pow") && index == 1;
+    return !isExponent && node.inputs[index] && model[node.inputs[index]].facts.type == ElementType::Float32 &&
            (!isStandard(node) || takesFloat16(node, index));
 }
 
@@ -87,9 +80,7 @@ public:
     }
 
 private:
-    ValueId add(const Node& node, const std::string& name) {
-        return transaction_.model()[transaction_.addNode(node, {freeName(transaction_.model(), name)})].output(0);
-    }
+    ValueId add(const Node& node, const std::string& name) { return addMainNode(transaction_, node, name); }
 
     /// Weights that another node still reads in float32 are not stored twice.
     bool isStoredInHalf(ValueId id) const {
@@ -145,36 +136,13 @@ private:
     std::unordered_map<ValueId, ValueId> halves_;
 };
 
-/// Sizes, positions and masks are worked out in floats too. They follow from no float input and no weights, and stay.
-std::vector<NodeId> float16Candidates(const Model& model) {
-    std::vector<bool> isData(model.valueIdLimit());
-    for (const ValueId id : model.values())
-        isData[id.index] = model[id].facts.type == ElementType::Float32 &&
-                           (model[id].stored ? model[id].stored->count() > Facts::elementLimit : !model[id].producer);
-    std::vector<NodeId> nodes;
-    for (const Order order(model); const NodeId id : order.nodesOf(Model::mainGraph)) {
-        const Node& node = model[id];
-        const auto holdsData = [&](ValueId input) { return input && isData[input.index]; };
-        if (node.is("Shape") || node.is("Size") ||
-            (std::ranges::none_of(node.inputs, holdsData) && std::ranges::none_of(order.captures(id), holdsData)))
-            continue;
-        for (const ValueId output : node.outputs)
-            if (output)
-                isData[output.index] = true;
-        if (!halvedResultsOf(model, node).empty())
-            nodes.push_back(id);
-    }
-    return nodes;
-}
-
 /// For the search. ONNX Runtime's CPU provider would neither round nor overflow, so the nodes stay in float32 and each
 /// value passes through float16 on its way.
 void roundLikeFloat16(Transaction& transaction, const Quantization& how) {
     const Model before = transaction.model();
     const Model& model = transaction.model();
     const auto add = [&](const Node& node) {
-        return model[transaction.addNode(node, {freeName(model, formatted("trial {}", model.valueIdLimit()))})].output(
-            0);
+        return addMainNode(transaction, node, formatted("trial {}", model.valueIdLimit()));
     };
     const auto rounded = [&](ValueId value) {
         return add(castOf(add(castOf(value, ElementType::Float16)), ElementType::Float32));
@@ -185,9 +153,7 @@ void roundLikeFloat16(Transaction& transaction, const Quantization& how) {
         for (std::uint32_t index = 0; index < before[id].inputs.size(); ++index)
             if (const ValueId input = model[id].inputs[index];
                 becomesHalf(before, before[id], index) && (hazard == hazards.end() || input == hazard->second.weights))
-                transaction.setInput(
-                    {id, index},
-                    add({.op = "Where", .inputs = {isOn, rounded(input), input}, .graph = Model::mainGraph}));
+                transaction.setInput({id, index}, add({.op = "Where", .inputs = {isOn, rounded(input), input}}));
         if (hazard != hazards.end())
             continue;
         for (const ValueId result : halvedResultsOf(before, before[id])) {
@@ -229,8 +195,28 @@ public:
         return ranges;
     }
 
+    /// Sizes, positions and masks are worked out in floats too. They follow from no float input and no weights, and
+    /// stay.
     std::vector<NodeId> candidatesIn(const Model& model, const Ranges& /*ranges*/) const override {
-        return float16Candidates(model);
+        std::vector<bool> isData(model.valueIdLimit());
+        for (const ValueId id : model.values())
+            isData[id.index] =
+                model[id].facts.type == ElementType::Float32 &&
+                (model[id].stored ? model[id].stored->count() > Facts::elementLimit : !model[id].producer);
+        std::vector<NodeId> nodes;
+        for (const Order order(model); const NodeId id : order.nodesOf(Model::mainGraph)) {
+            const Node& node = model[id];
+            const auto holdsData = [&](ValueId input) { return input && isData[input.index]; };
+            if (node.is("Shape") || node.is("Size") ||
+                (std::ranges::none_of(node.inputs, holdsData) && std::ranges::none_of(order.captures(id), holdsData)))
+                continue;
+            for (const ValueId output : node.outputs)
+                if (output)
+                    isData[output.index] = true;
+            if (!halvedResultsOf(model, node).empty())
+                nodes.push_back(id);
+        }
+        return nodes;
     }
 
     /// A few nodes in a row share a layer, so that there are not too many to try.

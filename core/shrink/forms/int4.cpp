@@ -39,11 +39,8 @@ private:
     ValueId lookUp(Formula& f, const Node& gather, const std::vector<ValueId>& extras) const override {
         const std::vector<Attribute> attributes{
             {"gather_axis", 0}, {"quantize_axis", 1}, {"block_size", blockOf(*weightsOf(model, gather), gather)}};
-        return f
-            .add(fourBitNode("GatherBlockQuantized", {extras[0], f.in(1), extras[1], extras[2]}, attributes,
-                             f.node.opset),
-                 1)
-            .front();
+        const std::vector inputs{extras[0], f.in(1), extras[1], extras[2]};
+        return f.add(fourBitNode("GatherBlockQuantized", inputs, attributes, f.node.opset), 1).front();
     }
 
     ValueId multiply(Formula& f, const Node& product, const std::vector<ValueId>& extras) const override {

@@ -131,8 +131,7 @@ private:
     }
 
     ValueId add(Node node, ValueId like, const char* ending) {
-        node.graph = Model::mainGraph;
-        return model[transaction.addNode(std::move(node), {freeName(model, model[like].name + ending)})].output(0);
+        return addMainNode(transaction, std::move(node), model[like].name + ending);
     }
 
     /// ONNX Runtime may lack the standard's operator at the newest opset, and has one of its own that does the same.

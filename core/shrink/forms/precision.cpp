@@ -1,5 +1,7 @@
 #include "core/shrink/forms/precision.h"
 
+#include "core/model/transaction/names.h"
+
 #include <algorithm>
 
 namespace fuselens {
@@ -27,6 +29,11 @@ void Precision::apply(Transaction& transaction, const Quantization& how) const {
     transaction.outdateDeclarations();
     transaction.inferAnew();
     transaction.settle();
+}
+
+ValueId addMainNode(Transaction& transaction, Node node, const std::string& name) {
+    node.graph = Model::mainGraph;
+    return transaction.model()[transaction.addNode(std::move(node), {freeName(transaction.model(), name)})].output(0);
 }
 
 } // namespace fuselens

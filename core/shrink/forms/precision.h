@@ -81,4 +81,7 @@ private:
     virtual void rewrite(Transaction& transaction, const Quantization& how) const = 0;
 };
 
+/// Adds a node to the main graph and returns its one result, which is called `name`, with a suffix if that is taken.
+ValueId addMainNode(Transaction& transaction, Node node, const std::string& name);
+
 } // namespace fuselens

@@ -27,11 +27,11 @@ TensorPtr asFloat16(const TensorPtr& weights);
 double largestMagnitudeOf(const TensorPtr& weights);
 
 /// Codes up to ± `limit`, with one scale for each row, or else for each column. None is below its entry in `least`.
-QuantizedWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least = {});
+QuantizedWeights asInt8(const Matrix& matrix, bool scalesRows, int limit, const std::vector<double>& least);
 
 inline constexpr std::int64_t int4Block = 32;
 /// Rows × blocks × bytes, with two codes in each byte, the first in the low bits. A code of 8 is 0. A block has an even
 /// `length` of at most `int4Block`.
-QuantizedWeights asInt4(const Matrix& matrix, std::int64_t length = int4Block);
+QuantizedWeights asInt4(const Matrix& matrix, std::int64_t length);
 
 } // namespace fuselens

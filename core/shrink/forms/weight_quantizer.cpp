@@ -100,9 +100,9 @@ void WeightQuantizer::quantize(NodeId id) {
     Node reading = node;
     reading.inputs.append_range(more);
     Formula f(model, reading);
-    std::vector<ValueId> extras;
-    for (std::size_t index = node.inputs.size(); index < reading.inputs.size(); ++index)
-        extras.push_back(f.in(index));
+    Node exact = f.copyOfNode();
+    const std::vector<ValueId> extras(exact.inputs.begin() + std::ssize(node.inputs), exact.inputs.end());
+    exact.inputs.resize(node.inputs.size());
 
     ValueId y = isProduct(node) ? multiply(f, node, extras) : lookUp(f, node, extras);
     const auto times = [&](ValueId x, const char* factor) {
@@ -110,12 +110,8 @@ void WeightQuantizer::quantize(NodeId id) {
     };
     if (node.is("Gemm"))
         y = f.plus(times(y, "alpha"), node.input(2) ? times(f.in(2), "beta") : ValueId());
-    if (!how.switches.empty()) {
-        Node exact{.op = node.op, .attributes = node.attributes, .opset = node.opset};
-        for (std::size_t index = 0; index < node.inputs.size(); ++index)
-            exact.inputs.push_back(f.in(index));
+    if (!how.switches.empty())
         y = f("Where", {extras.back(), y, f.add(exact, 1).front()});
-    }
     expand(transaction, id, f.giving({y}), more);
 }
 

@@ -1,5 +1,5 @@
 // Unfusing, and setting the opset. ONNX Runtime's kernels are the measure.
-#include "core/edits/unfuse.h"
+#include "core/edits/conversions.h"
 #include "core/model/graph/source.h"
 #include "core/model/proto/schema.h"
 #include "tests/support/editing.h"
