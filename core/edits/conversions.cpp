@@ -14,11 +14,11 @@ namespace fuselens::edits {
 namespace {
 
 /// int32 holds every index and count that a model is given in practice.
-bool holdsNumbersOf(ElementType narrow, ElementType wide) {
+bool holdsNumbersOf(ElementType newType, ElementType oldType) {
     using enum ElementType;
-    if (isFloating(narrow))
-        return narrow == Float64 || (narrow == Float32 && bitsOf(wide) <= 16);
-    return !isFloating(wide) && (narrow == Int64 || narrow == Int32 || wide == Bool);
+    if (isFloating(newType))
+        return newType == Float64 || (newType == Float32 && bitsOf(oldType) <= 16);
+    return !isFloating(oldType) && (newType == Int64 || newType == Int32 || oldType == Bool);
 }
 
 Node castTo(ElementType type) {
@@ -56,7 +56,7 @@ void setType(Model& model, const std::string& name, ElementType type) {
 Claim finish(Transaction& transaction, const Model& before) {
     transaction.dropUnusedDomains();
     transaction.commit();
-    return Claim::same(before, transaction.model());
+    return Claim::sameResults(before, transaction.model());
 }
 
 /// At an accuracy_level of 4, the kernel of MatMulNBits rounds its input to int8, which its definition does not. This
@@ -77,23 +77,23 @@ std::optional<Model> withExactProducts(Model before, const Model& after) {
 
 Claim apply(Model& model, const SetType& edit) {
     const Model before = model;
-    const ElementType type = typeIn(edit.type);
+    const ElementType type = parseType(edit.type);
     const Value old = model[edit.value.valueIn(model)];
     if (old.facts.type == type)
-        return Claim::evident();
+        return Claim::structural();
     setType(model, old.name, type);
     if (!holdsNumbersOf(type, old.facts.type))
         return Claim::onPurpose();
     Model restored = model;
     setType(restored, old.name, old.facts.type);
-    return Claim::same(
+    return Claim::sameResults(
         before, restored,
         formatted("It keeps the results, for numbers that both {} and {} hold.", nameOf(old.facts.type), nameOf(type)));
 }
 
 Claim apply(Model& model, const ComputeIn& edit) {
     const Model before = model;
-    const ElementType type = typeIn(edit.type);
+    const ElementType type = parseType(edit.type);
     bool isExact = true;
     Transaction transaction(model);
     for (const NodeId id : nodesAt(before, edit.nodes)) {
@@ -114,7 +114,7 @@ Claim apply(Model& model, const ComputeIn& edit) {
         expand(transaction, id, formula.giving(results));
     }
     transaction.commit();
-    return isExact ? Claim::same(before, model) : Claim::onPurpose();
+    return isExact ? Claim::sameResults(before, model) : Claim::onPurpose();
 }
 
 Claim apply(Model& model, const SetOpset& edit) {
@@ -137,9 +137,9 @@ Claim apply(Model& model, const Unfuse& edit) {
         unfuse(transaction, nodesAt(model, edit.nodes));
     Claim claim = finish(transaction, before);
     if (const auto exact = withExactProducts(before, model)) {
-        claim =
-            Claim::same(*exact, model,
-                        "It keeps the weights. MatMulNBits also rounded its inputs for speed, and that rounding goes.");
+        claim = Claim::sameResults(
+            *exact, model,
+            "It keeps the weights. MatMulNBits also rounded its inputs for speed, and that rounding goes.");
         claim.changesResults = true;
     }
     claim.warnings = std::move(warnings);

@@ -12,7 +12,7 @@ namespace fuselens::edits {
 namespace {
 
 /// Puts the branches that the values lie in into the place of their Ifs, and gives a sentence on each.
-std::vector<std::string> leaveBranches(Model& model, std::vector<ValueId>& values) {
+std::vector<std::string> inlineBranches(Model& model, std::vector<ValueId>& values) {
     std::vector<std::string> remarks;
     for (const ValueId& id : values)
         while (model[id].graph != Model::mainGraph) {
@@ -77,11 +77,12 @@ void learnRanks(Model& model, const std::vector<ValueId>& values, const RunSetti
 }
 
 /// The values at the places, made fit to be inputs or outputs.
-std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, const RunSettings& run, Claim& claim) {
+std::vector<ValueId> boundaryValues(Model& model, const std::vector<Place>& places, const RunSettings& run,
+                                    Claim& claim) {
     std::vector<ValueId> values;
     for (const Place& place : places)
         values.push_back(place.valueIn(model));
-    if (const std::vector<std::string> remarks = leaveBranches(model, values); !remarks.empty())
+    if (const std::vector<std::string> remarks = inlineBranches(model, values); !remarks.empty())
         claim = {.text = "It drops the other branch. Later checks compare with the edited model.",
                  .changesResults = true,
                  .warnings = remarks};
@@ -90,7 +91,7 @@ std::vector<ValueId> declarable(Model& model, const std::vector<Place>& places, 
 }
 
 /// `kept` are the first inputs, whether anything reads them or not.
-void dropWhatIsNotNeeded(Transaction& transaction, std::vector<ValueId> kept) {
+void commitWithoutDeadCode(Transaction& transaction, std::vector<ValueId> kept) {
     transaction.dropUnreadNodes();
     const Model& model = transaction.model();
     const std::set<ValueId> listed(std::from_range, kept);
@@ -107,14 +108,14 @@ void endAt(Model& model, const std::vector<ValueId>& outputs) {
         throw Error("a model needs an output");
     Transaction transaction(model);
     transaction.setOutputs(outputs);
-    dropWhatIsNotNeeded(transaction, {});
+    commitWithoutDeadCode(transaction, {});
 }
 
 } // namespace
 
 Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run) {
-    Claim claim = Claim::evident();
-    const std::vector<ValueId> cut = declarable(model, edit.values, run, claim);
+    Claim claim = Claim::structural();
+    const std::vector<ValueId> cut = boundaryValues(model, edit.values, run, claim);
     std::vector<ValueId> all = cut;
     std::ranges::copy_if(model[Model::mainGraph].inputs, std::back_inserter(all),
                          [&](ValueId id) { return !std::ranges::contains(cut, id); });
@@ -130,7 +131,7 @@ Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run) {
     }
     transaction.outdateDeclarations();
     transaction.inferAnew();
-    dropWhatIsNotNeeded(transaction, cut);
+    commitWithoutDeadCode(transaction, cut);
     for (const ValueId id : cut)
         if (!model.isRead(id))
             claim.warnings.push_back(formatted("no output needs the input {}", quote(model[id].name)));
@@ -138,8 +139,8 @@ Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run) {
 }
 
 Claim apply(Model& model, const CutAtOutputs& edit, const RunSettings& run) {
-    Claim claim = Claim::evident();
-    endAt(model, declarable(model, edit.values, run, claim));
+    Claim claim = Claim::structural();
+    endAt(model, boundaryValues(model, edit.values, run, claim));
     return claim;
 }
 
@@ -148,7 +149,7 @@ Claim apply(Model& model, const AddOutput& edit, const RunSettings& run) {
     if (model[id].graph != Model::mainGraph)
         throw Error("{} lies in the {}, and not in every run. The model can end there instead", quote(model[id].name),
                     model.label(model[id].graph));
-    Claim claim = Claim::evident();
+    Claim claim = Claim::structural();
     learnRanks(model, {id}, run, claim);
     if (model[id].outputCount > 0 && std::ranges::contains(model[Model::mainGraph].outputs, id))
         throw Error("{} is an output already", quote(edit.value.name));
@@ -165,7 +166,7 @@ Claim apply(Model& model, const DropOutput& edit) {
     if (std::erase(outputs, edit.value.valueIn(model)) == 0)
         throw Error("{} is no output", quote(edit.value.name));
     endAt(model, outputs);
-    return Claim::evident();
+    return Claim::structural();
 }
 
 const BuiltIn<Edit> cutEdits([] {

@@ -29,7 +29,7 @@ std::optional<SizeConstraint> clashAt(const Model& model, NodeId id) {
     const std::vector<SizeConstraint> constraints =
         model.has(id) ? openConstraints(model, model[id]) : std::vector<SizeConstraint>();
     const auto clash =
-        std::ranges::find_if(constraints, [](const SizeConstraint& d) { return d.a.value() && d.b.value(); });
+        std::ranges::find_if(constraints, [](const SizeConstraint& c) { return c.a.value() && c.b.value(); });
     return clash == constraints.end() ? std::nullopt : std::optional(*clash);
 }
 
@@ -48,7 +48,7 @@ void requireValid(const Model& before, const Model& after, const Progress& progr
 
 } // namespace
 
-Claim Claim::same(const Model& before, const Model& after, std::string text) {
+Claim Claim::sameResults(const Model& before, const Model& after, std::string text) {
     return {std::move(text), false,
             [=](const ComparisonOptions& options) { return compareWithinLimits(before, after, options).check; }};
 }

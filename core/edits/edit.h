@@ -44,12 +44,12 @@ struct Claim {
     /// Whether the results change only in that they are rounded, so that they can still be held against the old ones.
     bool rounds = false;
 
-    static Claim evident() { return {"It changes no computation."}; }
+    static Claim structural() { return {"It changes no computation."}; }
     static Claim onPurpose() {
         return {"It changes the results on purpose. Later checks compare with the edited model.", true};
     }
     /// The two have the same inputs and outputs.
-    static Claim same(const Model& before, const Model& after, std::string text = "It keeps the results.");
+    static Claim sameResults(const Model& before, const Model& after, std::string text = "It keeps the results.");
 };
 
 /// Holds an edit of any kind.

@@ -5,18 +5,18 @@
 namespace fuselens {
 namespace {
 
-Json written(const auto& plain) {
+Json fieldToJson(const auto& plain) {
     return plain;
 }
 
-Json written(const Place& place) {
+Json fieldToJson(const Place& place) {
     return place.which ? Json{{"name", place.name}, {"which", *place.which}} : Json(place.name);
 }
 
-Json written(const std::vector<Place>& places) {
+Json fieldToJson(const std::vector<Place>& places) {
     Json list = Json::array();
     for (const Place& place : places)
-        list.push_back(written(place));
+        list.push_back(fieldToJson(place));
     return list;
 }
 
@@ -29,12 +29,12 @@ void readField(const Json& json, Place& place) {
 }
 
 /// Whoever writes a recipe gives numbers and lists without quotes.
-std::string asTyped(const Json& json) {
+std::string asText(const Json& json) {
     return json.is_string() ? json.get<std::string>() : json.dump();
 }
 
 void readField(const Json& json, std::string& text) {
-    text = asTyped(json);
+    text = asText(json);
 }
 
 template <typename Item>
@@ -45,7 +45,7 @@ void readField(const Json& json, std::vector<Item>& items) {
 
 void readField(const Json& json, edits::Texts& texts) {
     for (const auto& [key, text] : json.get_ref<const Json::object_t&>())
-        texts[key] = asTyped(text);
+        texts[key] = asText(text);
 }
 
 } // namespace
@@ -53,7 +53,7 @@ void readField(const Json& json, edits::Texts& texts) {
 Json jsonOfEdit(Edit edit) {
     Json json{{"edit", edit.key()}};
     for (const auto& [key, field] : edit.fields())
-        if (const Json value = std::visit([](const auto* own) { return written(*own); }, field);
+        if (const Json value = std::visit([](const auto* own) { return fieldToJson(*own); }, field);
             !value.empty() && value != Json(""))
             json[key] = value;
     return json;
@@ -64,7 +64,7 @@ Edit editIn(const Json& json) {
     std::ranges::sort(all, {}, &Edit::key);
     const auto edit = std::ranges::find(all, json.at("edit").get<std::string>(), &Edit::key);
     if (edit == all.end())
-        throw Error("there is no edit {}; there are {}", quote(asTyped(json["edit"])), joined(all, ", ", &Edit::key));
+        throw Error("there is no edit {}; there are {}", quote(asText(json["edit"])), joined(all, ", ", &Edit::key));
     const edits::Fields fields = edit->fields();
     for (const auto& item : json.items())
         if (const auto field = std::ranges::find(fields, item.key(), &edits::Fields::value_type::first);

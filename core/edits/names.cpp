@@ -19,7 +19,7 @@ bool hasDimension(const Model& model, const std::string& name) {
            std::ranges::contains(dimensionsOfOutputs(model), name);
 }
 
-std::string kindMeant(const Model& model, const Rename& edit) {
+std::string kindToRename(const Model& model, const Rename& edit) {
     if (!edit.kind.empty())
         return edit.kind;
     if (!model.valuesNamed(edit.from.name).empty())
@@ -37,7 +37,7 @@ Claim apply(Model& model, const Rename& edit) {
     if (edit.to.empty())
         throw Error("the new name is empty");
     Transaction transaction(model);
-    if (const std::string kind = kindMeant(model, edit); kind == "value") {
+    if (const std::string kind = kindToRename(model, edit); kind == "value") {
         transaction.rename(edit.from.valueIn(model), edit.to);
     } else if (kind == "node") {
         const NodeId id = edit.from.nodeIn(model);
@@ -54,7 +54,7 @@ Claim apply(Model& model, const Rename& edit) {
         throw Error("a value, a node or a dimension can be renamed, and not {}", quote(kind));
     }
     transaction.commit();
-    return Claim::evident();
+    return Claim::structural();
 }
 
 Claim apply(Model& model, const SetMetadata& edit) {
@@ -65,7 +65,7 @@ Claim apply(Model& model, const SetMetadata& edit) {
         transaction.setMetadata(key, text);
     }
     transaction.commit();
-    return Claim::evident();
+    return Claim::structural();
 }
 
 const BuiltIn<Edit> nameEdits([] { return std::vector<Edit>{Rename(), SetMetadata()}; });

@@ -27,7 +27,7 @@ Node withAttributes(Node node, const Texts& attributes) {
     for (const auto& [name, text] : attributes) {
         if (text.empty() && !std::ranges::contains(node.attributes, name, &Attribute::name))
             throw Error("the node has no attribute {} to remove", quote(name));
-        node = withAttribute(node, name, text.empty() ? std::nullopt : std::optional(attributeIn(node, name, text)));
+        node = withAttribute(node, name, text.empty() ? std::nullopt : std::optional(parseAttribute(node, name, text)));
     }
     return node;
 }
@@ -101,7 +101,7 @@ Claim apply(Model& model, const InsertNode& edit) {
         freeName(model, model[value].name + "_" + (model[value].outputCount > 0 ? "before_" : "") + node.op);
     for (const std::string& text : edit.inputs) {
         const TensorPtr numbers = now.valuesNamed(text).empty()
-                                      ? numbersIn(text, typeForNumber(node, node.inputs.size(), now.inputFacts(node)))
+                                      ? parseTensor(text, typeForNumber(node, node.inputs.size(), now.inputFacts(node)))
                                       : nullptr;
         if (numbers)
             node.inputs.push_back(
@@ -134,7 +134,7 @@ Claim apply(Model& model, const ReplaceConstant& edit) {
     const Tensor& old = *model[id].stored;
     if (!edit.file.empty() && !*edit.loaded)
         *edit.loaded = readNpy(edit.file);
-    TensorPtr data = edit.file.empty() ? numbersIn(edit.numbers, old.type) : asTypeOf(old, *edit.loaded, edit.file);
+    TensorPtr data = edit.file.empty() ? parseTensor(edit.numbers, old.type) : asTypeOf(old, *edit.loaded, edit.file);
     if (!data)
         throw Error("give numbers, such as [1, 2], or an .npy file");
     if (edit.file.empty() && data->count() == old.count())

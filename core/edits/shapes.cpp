@@ -21,13 +21,13 @@ namespace {
 using Shapes = std::map<ValueId, Shape>;
 using enum CheckResult::Answer;
 
-Dim sizeIn(const std::string& item, const Value& input, std::size_t axis) {
+Dim parseSize(const std::string& item, const Value& input, std::size_t axis) {
     const bool hasAxis = std::cmp_less(axis, input.facts.rank().value_or(0));
     if (item == "?" || item == "-1" || item == "None" || item == "*")
         return hasAxis && !(*input.facts.shape)[axis].value()
                    ? (*input.facts.shape)[axis]
                    : Dim::named(axis == 0 ? "batch" : formatted("{}_{}", input.name, axis));
-    const auto number = integerIn(item);
+    const auto number = parseInteger(item);
     if (number.value_or(0) < 0)
         throw Error("a size is a number of 0 or more, a name or ?, and not {}", quote(item));
     if (!number && std::isdigit(static_cast<unsigned char>(item.front())) != 0 &&
@@ -37,12 +37,12 @@ Dim sizeIn(const std::string& item, const Value& input, std::size_t axis) {
 }
 
 /// "1x3x224x224" is what TensorRT's tools take, and the window shows "1×3×224×224".
-std::vector<std::string> sizesIn(std::string text) {
+std::vector<std::string> splitSizes(std::string text) {
     for (std::size_t at = 0; (at = text.find("×")) != std::string::npos;)
         text.replace(at, std::string_view("×").size(), ",");
     if (text.find_first_not_of("0123456789x-? ") == std::string::npos)
         std::ranges::replace(text, 'x', ',');
-    return text == "scalar" ? std::vector<std::string>() : itemsIn(text);
+    return text == "scalar" ? std::vector<std::string>() : parseList(text);
 }
 
 /// Equal names mean equal sizes, so an input that is not mentioned follows those that are.
@@ -59,8 +59,8 @@ Shapes wantedShapes(const Model& model, const SetShapes& edit) {
         if (input.facts.container || input.stored)
             throw Error("{} is no tensor, or has a default", quote(name));
         Shape& shape = wanted[*found];
-        for (const std::string& item : sizesIn(text))
-            shape.push_back(sizeIn(item, input, shape.size()));
+        for (const std::string& item : splitSizes(text))
+            shape.push_back(parseSize(item, input, shape.size()));
         if (input.facts.shape && input.facts.shape->size() != shape.size())
             throw Error("{} is {}, so it takes {} and not {}", quote(name), shapeText(*input.facts.shape),
                         counted(input.facts.shape->size(), "size"), shape.size());
@@ -88,7 +88,7 @@ Model withShapes(Model model, const Shapes& shapes) {
 }
 
 /// Nothing if it calls no function.
-std::optional<Model> withoutCalls(Model model) {
+std::optional<Model> withCallsInlined(Model model) {
     Transaction transaction(model);
     if (inlineFunctions(transaction).empty())
         return {};
@@ -97,7 +97,7 @@ std::optional<Model> withoutCalls(Model model) {
     return model;
 }
 
-BakedSizes::Answers answersIn(const SetShapes& edit, const Model& model) {
+BakedSizes::Answers parseAnswers(const SetShapes& edit, const Model& model) {
     BakedSizes::Answers answers;
     std::vector<Place> named;
     for (const auto& [node, word] : edit.baked) {
@@ -125,15 +125,15 @@ std::string failureAtOtherSizes(const Model& model, const Sizes& old, const RunS
     return failure.what();
 }
 
-/// The shapes after the first two moves.
-struct Moves {
-    Moves(const Model& model, const Shapes& wanted) : narrowed(wanted), opened(wanted) {
+/// The shapes after the first two stages.
+struct Stages {
+    Stages(const Model& model, const Shapes& wanted) : fixed(wanted), opened(wanted) {
         for (const auto& [id, shape] : wanted)
             for (const auto [axis, old] : std::views::enumerate(model[id].facts.shape.value_or(Shape()))) {
                 const Dim& size = shape[axis];
                 if (!old.value() || old == size)
                     continue;
-                narrowed[id][axis] = old;
+                fixed[id][axis] = old;
                 if (size.value())
                     opened[id][axis] = Dim::named(formatted(
                         "{}{} for {}", axis == 0 && shape.size() > 1 ? "batch of " : "size ", size.text(), old.text()));
@@ -142,7 +142,7 @@ struct Moves {
             }
     }
 
-    Shapes narrowed;
+    Shapes fixed;
     Shapes opened;
     /// Of the sizes that have become open.
     std::set<std::string> names;
@@ -154,22 +154,22 @@ struct Moves {
 Claim apply(Model& model, const SetShapes& edit) {
     const Model before = model;
     const Shapes wanted = wantedShapes(model, edit);
-    const Moves moves(model, wanted);
-    const Model narrowed = model = withShapes(model, moves.narrowed);
-    if (moves.names.empty())
-        return Claim::same(before, model);
+    const Stages stages(model, wanted);
+    const Model fixed = model = withShapes(model, stages.fixed);
+    if (stages.names.empty())
+        return Claim::sameResults(before, model);
 
-    Model open = withShapes(narrowed, moves.opened);
+    Model open = withShapes(fixed, stages.opened);
     std::vector<std::string> batches;
-    std::ranges::copy_if(moves.names, std::back_inserter(batches),
+    std::ranges::copy_if(stages.names, std::back_inserter(batches),
                          [samples = oneSample(open)](const auto& name) { return samples.contains(name); });
     // Each call of a function may need other repairs. The functions stay if nothing needs any.
-    const std::optional<Model> flat = withoutCalls(narrowed);
-    const Model flatAndOpen = flat ? withShapes(*flat, moves.opened) : open;
+    const std::optional<Model> inlined = withCallsInlined(fixed);
+    const Model inlinedAndOpen = inlined ? withShapes(*inlined, stages.opened) : open;
     const BakedSizes baked =
-        BakedSizes::find(flat.value_or(narrowed), flatAndOpen, batches, answersIn(edit, flatAndOpen));
+        BakedSizes::find(inlined.value_or(fixed), inlinedAndOpen, batches, parseAnswers(edit, inlinedAndOpen));
     if (!baked.repairs.empty())
-        open = flatAndOpen;
+        open = inlinedAndOpen;
     Transaction transaction(open);
     for (const auto& [id, repair] : baked.repairs)
         if (transaction.model().has(id))
@@ -178,7 +178,7 @@ Claim apply(Model& model, const SetShapes& edit) {
     transaction.commit();
     model = withShapes(open, wanted);
 
-    const bool isAllBatches = batches.size() == moves.names.size();
+    const bool isAllBatches = batches.size() == stages.names.size();
     Claim claim{
         isAllBatches
             ? "Each row of a batch gives what it gave alone."
@@ -186,22 +186,22 @@ Claim apply(Model& model, const SetShapes& edit) {
     if (!baked.repairs.empty())
         claim.text +=
             formatted(" It repairs {} that had the old size baked in.", counted(baked.repairs.size(), "node"));
-    if (flat && !baked.repairs.empty())
+    if (inlined && !baked.repairs.empty())
         claim.text += " For that, it writes out the calls of functions.";
     if (!baked.doubts.empty())
         claim.text += formatted(" For {}, it takes your word.", counted(baked.doubts.size(), "constant"));
     claim.suspicion = baked.suspicion;
     claim.doubts = baked.doubts;
     claim.test = [=, after = model](const ComparisonOptions& options) {
-        CheckResult check = compareWithinLimits(narrowed, open, options).check;
+        CheckResult check = compareWithinLimits(fixed, open, options).check;
         const bool hasRun = check.answer == Same || check.cosine;
         if (check.answer == Same && !batches.empty())
-            check.merge(compareRowByRow(narrowed, open, batches, options));
+            check.merge(compareRowByRow(fixed, open, batches, options));
         if (check.answer == Differs || !hasRun)
             return check;
-        std::string failure = failureOnInputs(narrowed, after, options.run);
-        if (failure.empty() && !isAllBatches && !hasNewSizes(options.run.inputs, narrowed, after))
-            failure = failureAtOtherSizes(after, moves.oldSizes, options.run);
+        std::string failure = failureOnInputs(fixed, after, options.run);
+        if (failure.empty() && !isAllBatches && !hasNewSizes(options.run.inputs, fixed, after))
+            failure = failureAtOtherSizes(after, stages.oldSizes, options.run);
         return failure.empty() ? check : CheckResult{Differs, 0, failure};
     };
     return claim;

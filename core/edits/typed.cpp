@@ -16,7 +16,7 @@ std::string_view trimmedOf(std::string_view text, std::string_view marks) {
 }
 
 template <typename Number>
-std::optional<Number> numberIn(std::string_view text) {
+std::optional<Number> parseNumber(std::string_view text) {
     text.remove_prefix(text.starts_with('+') ? 1 : 0);
     Number number{};
     const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
@@ -34,7 +34,7 @@ struct AttributeReader {
 
     template <typename Number>
     Number number(std::string_view item) const {
-        if (const auto read = numberIn<Number>(item))
+        if (const auto read = parseNumber<Number>(item))
             return *read;
         throw Error("{} takes {}, and not {}", quote(name),
                     std::integral<Number> ? "whole numbers" : "numbers such as 0.5", quote(text));
@@ -43,22 +43,22 @@ struct AttributeReader {
     Attribute::Value operator()(std::int64_t /*kind*/) const {
         if (text == "true" || text == "false" || text == "True" || text == "False")
             return text.size() == 4 ? 1 : 0;
-        return namesType(name) && !integerIn(text) ? static_cast<std::int64_t>(typeIn(text))
-                                                   : number<std::int64_t>(text);
+        return namesType(name) && !parseInteger(text) ? static_cast<std::int64_t>(parseType(text))
+                                                      : number<std::int64_t>(text);
     }
     Attribute::Value operator()(float /*kind*/) const { return number<float>(text); }
     Attribute::Value operator()(const std::string& /*kind*/) const { return std::string(trimmedOf(text, "\"'")); }
-    Attribute::Value operator()(const std::vector<std::string>& /*kind*/) const { return itemsIn(text); }
+    Attribute::Value operator()(const std::vector<std::string>& /*kind*/) const { return parseList(text); }
     template <typename Number>
         requires std::is_arithmetic_v<Number>
     Attribute::Value operator()(const std::vector<Number>& /*kind*/) const {
         std::vector<Number> numbers;
-        for (const std::string& item : itemsIn(text))
+        for (const std::string& item : parseList(text))
             numbers.push_back(number<Number>(item));
         return numbers;
     }
     Attribute::Value operator()(const TensorPtr& old) const {
-        const TensorPtr numbers = numbersIn(text, old ? old->type : ElementType::Float32);
+        const TensorPtr numbers = parseTensor(text, old ? old->type : ElementType::Float32);
         if (!numbers)
             throw Error("{} takes numbers, and not {}", quote(name), quote(text));
         return numbers->reshaped(old && old->count() == numbers->count() ? old->dims : Integers{numbers->count()});
@@ -70,18 +70,18 @@ struct AttributeReader {
 
 /// For an operator that has no specification.
 Attribute::Value kindOfText(std::string_view text) {
-    const std::vector<std::string> items = itemsIn(text);
+    const std::vector<std::string> items = parseList(text);
     const bool isList = items.size() > 1 || text.starts_with('[');
-    if (std::ranges::all_of(items, [](const std::string& item) { return integerIn(item).has_value(); }))
+    if (std::ranges::all_of(items, [](const std::string& item) { return parseInteger(item).has_value(); }))
         return isList ? Attribute::Value(Integers()) : std::int64_t();
-    if (std::ranges::all_of(items, [](const std::string& item) { return numberIn<float>(item).has_value(); }))
+    if (std::ranges::all_of(items, [](const std::string& item) { return parseNumber<float>(item).has_value(); }))
         return isList ? Attribute::Value(std::vector<float>()) : 0.F;
     return std::string();
 }
 
 } // namespace
 
-std::vector<std::string> itemsIn(std::string_view text) {
+std::vector<std::string> parseList(std::string_view text) {
     std::vector<std::string> items;
     text = trimmedOf(text, " \t\r\n");
     // A size may be a formula with brackets and commas of its own, as in "(s0//2), Max(1, s1)".
@@ -104,20 +104,20 @@ std::vector<std::string> itemsIn(std::string_view text) {
     return items;
 }
 
-std::optional<std::int64_t> integerIn(std::string_view text) {
-    return numberIn<std::int64_t>(text);
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+    return parseNumber<std::int64_t>(text);
 }
 
-TensorPtr numbersIn(std::string_view text, ElementType type) {
-    const std::vector<std::string> items = itemsIn(text);
+TensorPtr parseTensor(std::string_view text, ElementType type) {
+    const std::vector<std::string> items = parseList(text);
     std::vector<double> numbers;
     Integers exact;
     for (const std::string& item : items) {
-        const auto number = numberIn<double>(item);
+        const auto number = parseNumber<double>(item);
         if (!number)
             return nullptr;
         numbers.push_back(*number);
-        if (const auto whole = integerIn(item))
+        if (const auto whole = parseInteger(item))
             exact.push_back(*whole);
     }
     const bool isList = items.size() > 1 || text.contains('[');
@@ -137,7 +137,7 @@ TensorPtr numbersIn(std::string_view text, ElementType type) {
     return tensor;
 }
 
-ElementType typeIn(std::string_view name) {
+ElementType parseType(std::string_view name) {
     static const std::map<std::string_view, std::string_view> others{
         {"float", "float32"}, {"fp32", "float32"}, {"double", "float64"}, {"fp64", "float64"},
         {"half", "float16"},  {"fp16", "float16"}, {"bf16", "bfloat16"},  {"long", "int64"}};
@@ -150,7 +150,7 @@ ElementType typeIn(std::string_view name) {
                 joined(numericTypes, ", ", [](ElementType type) { return nameOf(type); }));
 }
 
-Attribute::Value attributeIn(const Node& node, const std::string& name, const std::string& text) {
+Attribute::Value parseAttribute(const Node& node, const std::string& name, const std::string& text) {
     const auto specified = attributesOf(node);
     const auto present = std::ranges::find(node.attributes, name, &Attribute::name);
     if (specified && !specified->contains(name))
@@ -205,7 +205,7 @@ std::vector<std::string> choicesFor(const Node& node, const std::string& attribu
         return {std::from_range, numericTypes | std::views::transform([](ElementType type) { return nameOf(type); })};
     for (const std::string& key : {node.op + "." + attribute, attribute})
         if (node.domain.empty() && lists.contains(key))
-            return itemsIn(lists.at(key));
+            return parseList(lists.at(key));
     return {};
 }
 

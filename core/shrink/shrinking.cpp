@@ -40,7 +40,7 @@ public:
         if (options_.runs) {
             watched_ = WatchedValues::of(model_, samples_);
             result_.emptyOutputs = watched_.emptyOutputs;
-            result_.standIns = watched_.probes;
+            result_.proxyValues = watched_.probes;
         }
         findLayers();
         isLowered_.assign(layers_.size(), true);
@@ -130,8 +130,8 @@ private:
 
     /// The lowest cosine on some sets, with the layers that are narrow now.
     double cosineOn(PrecisionTrials& trials, const Sets& sets) {
-        return isQuickEnough_ ? trials.withLowered(isLowered_, sets)
-                              : std::ranges::min(trials.deployed(loweredModel(), sets));
+        return trustsSwitches_ ? trials.withLowered(isLowered_, sets)
+                               : std::ranges::min(trials.deployed(loweredModel(), sets));
     }
 
     Sets searchedSets() const { return {std::from_range, std::views::iota(0UZ, result_.searchedSets)}; }
@@ -142,7 +142,7 @@ private:
         std::ranges::stable_sort(worst, {}, [this](std::size_t set) { return cosines_[set]; });
         worst.resize(std::min(worst.size(), layers_.size() > 64 ? 1UZ : 3UZ));
         // The runtime's own kernels may make an error that the quick trials do not show.
-        isQuickEnough_ = 4 * (1 - trials.withLowered(isLowered_, {worst.front()})) >= 1 - cosines_[worst.front()];
+        trustsSwitches_ = 4 * (1 - trials.withLowered(isLowered_, {worst.front()})) >= 1 - cosines_[worst.front()];
         for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
             options_.run.progress("Trying each layer", layer, layers_.size());
             isLowered_.assign(layers_.size(), false);
@@ -214,7 +214,7 @@ private:
     WatchedValues watched_;
     /// For each set, as last measured.
     std::vector<double> cosines_;
-    bool isQuickEnough_ = true;
+    bool trustsSwitches_ = true;
     std::vector<Layer> layers_;
     // By layer.
     std::vector<bool> isLowered_;
@@ -228,7 +228,7 @@ Claim edits::apply(Model& model, const Shrink& edit) {
     const Precision& precision = Precision::named(edit.to);
     Quantization how;
     for (const auto& [name, text] : edit.ranges) {
-        const TensorPtr range = numbersIn(text, ElementType::Float64);
+        const TensorPtr range = parseTensor(text, ElementType::Float64);
         if (!range || range->count() != 2)
             throw Error("the range of {} is two numbers, and not {}", quote(name), quote(text));
         for (const ValueId id : model.valuesNamed(name))
@@ -286,9 +286,9 @@ std::string Shrinking::summary(const Model& model) const {
                                            : formatted("{} that the search did not use",
                                                        counted(heldOutSets, "set of inputs", "sets of inputs")),
                           minCosine);
-    if (cosine && !standIns.empty())
+    if (cosine && !proxyValues.empty())
         text += formatted("An output is empty or no float, so the cosine also covers what it is made from: {}{}\n",
-                          joined(standIns | std::views::take(5), ", ", quote), standIns.size() > 5 ? ", …" : "");
+                          joined(proxyValues | std::views::take(5), ", ", quote), proxyValues.size() > 5 ? ", …" : "");
     if (cosine && !weakness().empty())
         text += formatted("That figure is weak, since {}. Give several sets of real inputs.\n", weakness());
     if (edit && !cosine)

@@ -77,7 +77,7 @@ struct Shrinking {
     /// The outputs that no set gives an element.
     std::vector<std::string> emptyOutputs;
     /// The values that were measured in the place of those, and beside outputs that are no floats.
-    std::vector<std::string> standIns;
+    std::vector<std::string> proxyValues;
     /// The bytes are those of the weights.
     Figures before;
     Figures after;

@@ -19,7 +19,7 @@ std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string
 }
 
 /// The nearest floats with elements that the values in the `queue` are made from.
-std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> queue, const Values& values) {
+std::vector<std::string> upstreamFloats(const Model& model, std::vector<ValueId> queue, const Values& values) {
     const Order order(model);
     std::set<ValueId> seen(std::from_range, queue);
     std::vector<std::string> names;
@@ -47,34 +47,34 @@ std::vector<std::string> floatsBehind(const Model& model, std::vector<ValueId> q
 } // namespace
 
 WatchedValues WatchedValues::of(const Model& model, const RunSettings& samples) {
-    WatchedValues watched{.wanted = resultsOf(model, {}, samples)};
-    std::vector<ValueId> mute;
+    WatchedValues watched{.expected = resultsOf(model, {}, samples)};
+    std::vector<ValueId> uninformative;
     const std::vector<ValueId>& ids = model[Model::mainGraph].outputs;
     for (std::size_t index = 0; index < ids.size(); ++index) {
-        const bool isEmpty = std::ranges::all_of(watched.wanted, [&](const Outputs& outputs) {
+        const bool isEmpty = std::ranges::all_of(watched.expected, [&](const Outputs& outputs) {
             const Tensor& output = outputs[index];
             return output.type != ElementType::Unknown && output.count() == 0;
         });
         if (isEmpty)
             watched.emptyOutputs.push_back(model[ids[index]].name);
-        if (const Tensor& first = watched.wanted.front()[index]; isEmpty || !isFloating(first.type))
-            mute.push_back(ids[index]);
+        if (const Tensor& first = watched.expected.front()[index]; isEmpty || !isFloating(first.type))
+            uninformative.push_back(ids[index]);
     }
-    if (mute.empty())
+    if (uninformative.empty())
         return watched;
     const Values values = Values::of(model, nullptr, samples);
     for (const Values::Record& record : values.records)
         if (isFloating(record.type) && record.statistics.finite == 0 && record.isFinite())
             watched.idle.insert(model[record.value].producer);
-    watched.probes = floatsBehind(model, mute, values);
+    watched.probes = upstreamFloats(model, uninformative, values);
     if (!watched.probes.empty())
-        watched.wanted = resultsOf(model, watched.probes, samples);
+        watched.expected = resultsOf(model, watched.probes, samples);
     return watched;
 }
 
 double PrecisionTrials::cosineOf(const Outputs& got, std::size_t set) const {
     Closeness worst;
-    for (const auto [want, own] : std::views::zip(watched_.wanted[set], got))
+    for (const auto [want, own] : std::views::zip(watched_.expected[set], got))
         if (want.type != ElementType::Unknown)
             worst.merge(Closeness::of(want, own));
     return worst.cosine;

@@ -17,7 +17,7 @@ struct WatchedValues {
     /// The values that are watched beside the outputs.
     std::vector<std::string> probes;
     /// For each set, the outputs and then the probes.
-    std::vector<Outputs> wanted;
+    std::vector<Outputs> expected;
     /// The outputs that no set gives an element.
     std::vector<std::string> emptyOutputs;
     /// The nodes whose results no set gives one.

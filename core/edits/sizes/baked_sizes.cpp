@@ -15,7 +15,7 @@ namespace fuselens {
 namespace {
 
 /// For each open size of the model's inputs, one that has it.
-std::vector<ValueId> sourcesOfSizes(const Model& model) {
+std::vector<ValueId> inputsWithDynamicSizes(const Model& model) {
     std::vector<ValueId> sources;
     std::set<std::uint64_t> seen;
     for (const ValueId id : model[Model::mainGraph].inputs)
@@ -33,11 +33,11 @@ struct SizeClash : Error {
     NodeId cause;
 };
 
-class SizeFinder {
+class BakedSizeFinder {
 public:
     /// `proven` has the nodes whose meaning follows from the graph.
-    SizeFinder(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
-               const BakedSizes::Answers& answers, const std::map<NodeId, Meaning>& proven)
+    BakedSizeFinder(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
+                    const BakedSizes::Answers& answers, const std::map<NodeId, Meaning>& proven)
         : old_(fixed), now_(open), dynamicAxes_(batches), answers_(answers), proven_(proven) {
         inferFacts(old_);
         for (const ValueId id : open[Model::mainGraph].inputs)
@@ -79,7 +79,7 @@ private:
         doubts_.erase(id);
         // What holds in a function depends on the call.
         if (node.output(0) && now_.rootOf(node.graph) == Model::mainGraph && !now_[node.output(0)].facts.tensor() &&
-            (readsAny(node, &DynamicAxes::has) || !counts_.inViewOf(node).empty()))
+            (readsAny(node, &DynamicAxes::has) || !counts_.candidatesFor(node).empty()))
             repair(id, node);
         if (readsAny(node, &DynamicAxes::has) && node.output(0) && node.bodies().empty() &&
             now_.rootOf(node.graph) == Model::mainGraph) {
@@ -171,7 +171,7 @@ private:
     Draft now_;
     DynamicAxes dynamicAxes_;
     ElementCounts counts_{old_, now_, dynamicAxes_};
-    const SizeRepairer::Context context_{old_, now_, dynamicAxes_, counts_, sourcesOfSizes(now_)};
+    const SizeRepairer::Context context_{old_, now_, dynamicAxes_, counts_, inputsWithDynamicSizes(now_)};
     const BakedSizes::Answers& answers_;
     const std::map<NodeId, Meaning>& proven_;
     std::map<NodeId, SizeRepair> repairs_;
@@ -210,7 +210,7 @@ BakedSizes BakedSizes::find(const Model& fixed, const Model& open, const std::ve
     constexpr std::size_t mostProofs = 64;
     // A Resize whose result meets a tensor that has grown must grow too. Each such proof starts the search again.
     for (std::map<NodeId, Meaning> proven;;) {
-        SizeFinder finder(fixed, open, batches, answers, proven);
+        BakedSizeFinder finder(fixed, open, batches, answers, proven);
         try {
             BakedSizes found = finder.run();
             if (std::ranges::any_of(found.doubts, [](const SizeDoubt& doubt) { return !doubt.answer; }))

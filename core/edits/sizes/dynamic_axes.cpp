@@ -21,13 +21,14 @@ void DynamicAxes::note(const Facts& old, const Facts& now) {
         if (old.*list && now.*list)
             for (const auto& [before, after] : std::views::zip(*(old.*list), *(now.*list)))
                 if (before.value() && !after.value())
-                    grown_.insert(after.hash());
+                    dynamic_.insert(after.hash());
 }
 
 bool DynamicAxes::has(const Dim& size) const {
     return !size.value() &&
-           (grown_.contains(size.hash()) ||
-            std::ranges::any_of(size.symbols(), [this](const Dim& symbol) { return grown_.contains(symbol.hash()); }));
+           (dynamic_.contains(size.hash()) || std::ranges::any_of(size.symbols(), [this](const Dim& symbol) {
+                return dynamic_.contains(symbol.hash());
+            }));
 }
 
 bool DynamicAxes::hasBatch(const Dim& size) const {
@@ -37,7 +38,7 @@ bool DynamicAxes::hasBatch(const Dim& size) const {
 
 bool DynamicAxes::hasLength(const Dim& size) const {
     return std::ranges::any_of(size.symbols(), [this](const Dim& symbol) {
-        return grown_.contains(symbol.hash()) && !std::ranges::contains(batches_, symbol);
+        return dynamic_.contains(symbol.hash()) && !std::ranges::contains(batches_, symbol);
     });
 }
 
@@ -104,14 +105,14 @@ std::optional<DynamicAxes::Reshaped> DynamicAxes::reshaped(const Shape& old, con
         const auto isOwn = [&](std::size_t axis) { return to[axis] == part.old && placed[axis].empty(); };
         const auto wasThere = [&](std::size_t axis) { return axis < now.size() && now[axis] == part.now; };
         // A part of size 1 fits several axes. One of its own is best, and the last holds the features.
-        const auto merit = [&](std::size_t axis) {
+        const auto score = [&](std::size_t axis) {
             const auto within = exactQuotient(part.outer, blocksBefore(to, axis));
             const bool fits = within && exactQuotient(to[axis], *within * part.old);
             return std::tuple(fits, isOwn(axis), isOwn(axis) ? wasThere(axis) : axis == rest, axis + 1 < to.size(),
                               within == Dim(1));
         };
-        std::size_t axis = std::ranges::max(std::views::iota(0UZ, to.size()), {}, merit);
-        if (!std::get<0>(merit(axis))) {
+        std::size_t axis = std::ranges::max(std::views::iota(0UZ, to.size()), {}, score);
+        if (!std::get<0>(score(axis))) {
             const auto shared = hasBatch(part.now) ? std::nullopt : split(part, to, rest, result);
             if (!shared)
                 return {};
@@ -120,7 +121,7 @@ std::optional<DynamicAxes::Reshaped> DynamicAxes::reshaped(const Shape& old, con
             Dim& whole = result.quotients[axis].front();
             whole = exactQuotient(whole, part.old).value_or(1) * part.now;
         } else if (hasLength(part.now) && part.old == 1) {
-            const auto mayBeIt = [&](std::size_t other) { return std::get<0>(merit(other)) && isOwn(other); };
+            const auto mayBeIt = [&](std::size_t other) { return std::get<0>(score(other)) && isOwn(other); };
             result.isGuess |= axis != rest && !wasThere(axis) &&
                               std::ranges::count_if(std::views::iota(0UZ, to.size()), mayBeIt) != 1;
         } else if (hasLength(part.now) && axis > 1 && to[axis - 1] == 1 && isOwn(axis)) {

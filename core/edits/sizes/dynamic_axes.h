@@ -57,7 +57,7 @@ private:
 
     Shape batches_;
     /// Both by hash. Where two axes have one size, the parts are those of the later.
-    std::unordered_set<std::uint64_t> grown_;
+    std::unordered_set<std::uint64_t> dynamic_;
     std::unordered_map<std::uint64_t, std::vector<Part>> parts_;
 };
 

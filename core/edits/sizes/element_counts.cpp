@@ -56,7 +56,7 @@ void ElementCounts::note(ValueId value) {
         reduced_[value] = std::move(counts);
 }
 
-std::vector<ElementCount> ElementCounts::inViewOf(const Node& node) const {
+std::vector<ElementCount> ElementCounts::candidatesFor(const Node& node) const {
     std::vector<ElementCount> counts;
     for (const ValueId input : node.inputs)
         if (reduced_.contains(input))

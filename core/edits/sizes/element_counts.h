@@ -34,7 +34,7 @@ public:
     void note(ValueId value);
     /// Those that a constant of the node may stand for: what was reduced on the way to its inputs, the sizes of those,
     /// and the sizes of the model's inputs.
-    std::vector<ElementCount> inViewOf(const Node& node) const;
+    std::vector<ElementCount> candidatesFor(const Node& node) const;
     /// The latest value of the main graph with this rank whose axis has grown from this size. None if there is none.
     ValueId holderOf(std::size_t rank, std::size_t axis, std::int64_t oldSize) const;
 

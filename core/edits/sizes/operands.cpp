@@ -8,33 +8,33 @@ namespace fuselens {
 namespace {
 
 /// Inputs that must have the batch of the first.
-struct Companion {
+struct BatchedInput {
     std::string_view op;
     std::size_t input;
     std::size_t axis;
     std::size_t axisOfFirst;
     bool mayBeOne = false;
 };
-constexpr auto companions = std::to_array<Companion>({{"LSTM", 4, 0, 1},
-                                                      {"LSTM", 5, 1, 1},
-                                                      {"LSTM", 6, 1, 1},
-                                                      {"GRU", 4, 0, 1},
-                                                      {"GRU", 5, 1, 1},
-                                                      {"RNN", 4, 0, 1},
-                                                      {"RNN", 5, 1, 1},
-                                                      {"GatherElements", 1, 0, 0},
-                                                      {"RotaryEmbedding", 1, 0, 0},
-                                                      {"RotaryEmbedding", 2, 0, 0},
-                                                      {"RotaryEmbedding", 3, 0, 0},
-                                                      {"EmbedLayerNormalization", 1, 0, 0},
-                                                      {"EmbedLayerNormalization", 7, 0, 0},
-                                                      {"MultiHeadAttention", 1, 0, 0},
-                                                      {"MultiHeadAttention", 2, 0, 0},
-                                                      {"MultiHeadAttention", 4, 0, 0},
-                                                      {"MultiHeadAttention", 5, 0, 0, true},
-                                                      {"GroupQueryAttention", 5, 0, 0},
-                                                      {"SkipLayerNormalization", 1, 0, 0},
-                                                      {"SkipSimplifiedLayerNormalization", 1, 0, 0}});
+constexpr auto batchedInputs = std::to_array<BatchedInput>({{"LSTM", 4, 0, 1},
+                                                            {"LSTM", 5, 1, 1},
+                                                            {"LSTM", 6, 1, 1},
+                                                            {"GRU", 4, 0, 1},
+                                                            {"GRU", 5, 1, 1},
+                                                            {"RNN", 4, 0, 1},
+                                                            {"RNN", 5, 1, 1},
+                                                            {"GatherElements", 1, 0, 0},
+                                                            {"RotaryEmbedding", 1, 0, 0},
+                                                            {"RotaryEmbedding", 2, 0, 0},
+                                                            {"RotaryEmbedding", 3, 0, 0},
+                                                            {"EmbedLayerNormalization", 1, 0, 0},
+                                                            {"EmbedLayerNormalization", 7, 0, 0},
+                                                            {"MultiHeadAttention", 1, 0, 0},
+                                                            {"MultiHeadAttention", 2, 0, 0},
+                                                            {"MultiHeadAttention", 4, 0, 0},
+                                                            {"MultiHeadAttention", 5, 0, 0, true},
+                                                            {"GroupQueryAttention", 5, 0, 0},
+                                                            {"SkipLayerNormalization", 1, 0, 0},
+                                                            {"SkipSimplifiedLayerNormalization", 1, 0, 0}});
 
 /// Whether all slices of a value along an axis, counted from the end, are known to be the same.
 bool isUniform(const Model& model, ValueId id, std::int64_t back, int depth = 8) {
@@ -60,7 +60,7 @@ bool isUniform(const Model& model, ValueId id, std::int64_t back, int depth = 8)
 }
 
 /// A function of a size n: (n - less)^power, perhaps times n.
-struct FormOfSize {
+struct SizeFunction {
     const char* text;
     double less = 0;
     double power = 1;
@@ -76,30 +76,30 @@ struct FormOfSize {
         return isNegated ? f("Neg", {x}) : x;
     }
 };
-constexpr auto formsOfSize = std::to_array<FormOfSize>({{"n"},
-                                                        {"1/n", 0, -1},
-                                                        {"√n", 0, 0.5},
-                                                        {"1/√n", 0, -0.5},
-                                                        {"n − 1", 1},
-                                                        {"1/(n − 1)", 1, -1},
-                                                        {"n/(n − 1)", 1, -1, true}});
+constexpr auto sizeFunctions = std::to_array<SizeFunction>({{"n"},
+                                                            {"1/n", 0, -1},
+                                                            {"√n", 0, 0.5},
+                                                            {"1/√n", 0, -0.5},
+                                                            {"n − 1", 1},
+                                                            {"1/(n − 1)", 1, -1},
+                                                            {"n/(n − 1)", 1, -1, true}});
 
 struct Derivation {
     ElementCount count;
-    FormOfSize form;
+    SizeFunction form;
 };
 
-bool isCommonplace(double number) {
+bool isZeroOrUnit(double number) {
     return number == 0 || std::abs(number) == 1;
 }
 
 std::optional<Derivation> derivationOf(double number, ElementType type, const std::vector<ElementCount>& counts) {
     // Halving and doubling are everywhere, and count only right after a sum of two.
     const bool isUsual = std::abs(number) == 2 || std::abs(number) == 0.5;
-    for (const FormOfSize& form : formsOfSize)
+    for (const SizeFunction& form : sizeFunctions)
         for (const ElementCount& count : counts)
             if (const double derived = form.at(static_cast<double>(count.old));
-                !isCommonplace(number) && (count.isReduced || (!isUsual && count.old > 2)) &&
+                !isZeroOrUnit(number) && (count.isReduced || (!isUsual && count.old > 2)) &&
                 (isFloating(type) || form.power == 1) && std::isfinite(derived) &&
                 std::abs(std::abs(number) - derived) <= std::max(1e-5, 2 * roundingOf(type)) * derived)
                 return Derivation{count, form};
@@ -121,8 +121,8 @@ std::vector<double> numbersOfConstant(const Facts& facts) {
 
 } // namespace
 
-void SizeRepairer::numbers() {
-    const std::vector<ElementCount> counts = counts_.inViewOf(node_);
+void SizeRepairer::derivedConstants() {
+    const std::vector<ElementCount> counts = counts_.candidatesFor(node_);
     // Arithmetic on shapes reads the real sizes, and an exponent is no size.
     if (counts.empty() || node_.inputs.size() < 2 || now_[node_.output(0)].facts.elements || node_.is("Pow"))
         return;
@@ -130,13 +130,13 @@ void SizeRepairer::numbers() {
         const Facts facts = f_.in(input) ? f_.facts(f_.in(input)) : Facts();
         const std::vector<double> numbers = numbersOfConstant(facts);
         const auto derive = [&](double number) { return derivationOf(number, facts.type, counts); };
-        const auto telling = std::ranges::find_if_not(numbers, isCommonplace);
-        if (telling == numbers.end() ||
-            !std::ranges::all_of(numbers, [&](double number) { return isCommonplace(number) || derive(number); }))
+        const auto candidate = std::ranges::find_if_not(numbers, isZeroOrUnit);
+        if (candidate == numbers.end() ||
+            !std::ranges::all_of(numbers, [&](double number) { return isZeroOrUnit(number) || derive(number); }))
             continue;
-        const auto [count, form] = *derive(*telling);
+        const auto [count, form] = *derive(*candidate);
         const std::string finding = formatted(
-            "has a constant of {:.4g}, which may be {} for the n = {} of {} of {}", *telling, form.text, count.old,
+            "has a constant of {:.4g}, which may be {} for the n = {} of {} of {}", *candidate, form.text, count.old,
             count.firstAxis == count.lastAxis ? formatted("axis {}", count.firstAxis)
                                               : formatted("axes {} to {}", count.firstAxis, count.lastAxis),
             quote(now_[count.holder].name));
@@ -157,15 +157,15 @@ void SizeRepairer::numbers() {
 }
 
 /// Gives an input the size that another has grown to, or with `broadcasts` the size 1.
-void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t leader, std::size_t leaderAxis,
+void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t reference, std::size_t referenceAxis,
                          bool broadcasts) {
     const Shape own = newShape(input);
-    if (axis >= own.size() || !hasGrown(leader, leaderAxis) || !own[axis].value() ||
-        own[axis] != oldShape(leader)[leaderAxis])
+    if (axis >= own.size() || !isDynamic(reference, referenceAxis) || !own[axis].value() ||
+        own[axis] != oldShape(reference)[referenceAxis])
         return;
     std::int64_t each = 1;
     if (!isUniform(now_, node_.input(input), std::ssize(own) - axis)) {
-        each = dynamicAxes_.sizePerSample(own[axis], newShape(leader)[leaderAxis]).value_or(0);
+        each = dynamicAxes_.sizePerSample(own[axis], newShape(reference)[referenceAxis]).value_or(0);
         if (each < 1 || (each == 1 && f_.facts(f_.in(input)).constant))
             return;
         isGuess_ |= own[axis] != each;
@@ -176,15 +176,15 @@ void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t leader
     if (broadcasts && each == 1)
         return;
     std::vector<Formula::Term> times(own.size(), f_.ints({1}));
-    const ValueId length = f_.length(f_.in(leader), leaderAxis);
+    const ValueId length = f_.length(f_.in(reference), referenceAxis);
     times[axis] = each == 1 ? length : f_("Div", {length, f_.ints({each})});
     place = f_(each == 1 ? "Expand" : "Tile", {place, f_.concat(times, 0)});
 }
 
 /// Our fusion gives ONNX Runtime's operator tables with a row for each token of the batch, and counts them off.
-bool SizeRepairer::countRowsOfTables() {
+bool SizeRepairer::renumberRotaryPositions() {
     const Shape x = newShape(0);
-    if (node_.fullOp() != "com.microsoft.RotaryEmbedding" || x.size() < 3 || !hasGrown(2, 0) ||
+    if (node_.fullOp() != "com.microsoft.RotaryEmbedding" || x.size() < 3 || !isDynamic(2, 0) ||
         newShape(2).front() != x.front() * x.end()[-2])
         return false;
     const ValueId sizes = f_.concat({f_.length(f_.in(0), 0), f_.length(f_.in(0), -2)}, 0);
@@ -193,33 +193,33 @@ bool SizeRepairer::countRowsOfTables() {
 }
 
 void SizeRepairer::alignOperands() {
-    std::map<std::int64_t, std::pair<std::size_t, std::size_t>> leaders;
+    std::map<std::int64_t, std::pair<std::size_t, std::size_t>> references;
     const auto rankOf = [&](std::size_t input) { return std::ssize(newShape(input)); };
     for (std::size_t input = 0; input < node_.inputs.size(); ++input)
         for (std::int64_t axis = 0; axis < rankOf(input); ++axis)
-            if (hasGrown(input, axis))
-                leaders.try_emplace(axis - rankOf(input), input, axis);
+            if (isDynamic(input, axis))
+                references.try_emplace(axis - rankOf(input), input, axis);
     if (const std::int64_t joined = node_.integer("axis", 0); node_.is("Concat"))
-        leaders.erase(joined < 0 ? joined : joined - rankOf(0));
+        references.erase(joined < 0 ? joined : joined - rankOf(0));
     if (node_.is("MatMul"))
-        leaders.erase(leaders.lower_bound(-2), leaders.end());
-    for (const auto& [back, leader] : leaders)
+        references.erase(references.lower_bound(-2), references.end());
+    for (const auto& [back, reference] : references)
         for (std::size_t input = 0; input < node_.inputs.size(); ++input)
             if (rankOf(input) + back >= 0)
-                align(input, rankOf(input) + back, leader.first, leader.second, !node_.is("Concat"));
+                align(input, rankOf(input) + back, reference.first, reference.second, !node_.is("Concat"));
 }
 
-void SizeRepairer::alignCompanions() {
-    for (const Companion& companion : companions) {
+void SizeRepairer::alignBatchedInputs() {
+    for (const BatchedInput& batched : batchedInputs) {
         // ONNX Runtime's takes tables and positions in another order, and a table has no batch.
         const bool isTable =
-            node_.op == "RotaryEmbedding" && node_.input(3) && companion.input != (node_.domain.empty() ? 3UZ : 1UZ);
-        if (node_.op != companion.op || isTable ||
-            (node_.op == "RotaryEmbedding" && newShape(companion.input).size() < 2) ||
+            node_.op == "RotaryEmbedding" && node_.input(3) && batched.input != (node_.domain.empty() ? 3UZ : 1UZ);
+        if (node_.op != batched.op || isTable ||
+            (node_.op == "RotaryEmbedding" && newShape(batched.input).size() < 2) ||
             (node_.op.starts_with("Skip") && newShape(1).size() != newShape(0).size()))
             continue;
-        align(companion.input, companion.axis, 0, companion.axisOfFirst, companion.mayBeOne);
-        align(0, companion.axisOfFirst, companion.input, companion.axis, false);
+        align(batched.input, batched.axis, 0, batched.axisOfFirst, batched.mayBeOne);
+        align(0, batched.axisOfFirst, batched.input, batched.axis, false);
     }
 }
 

@@ -51,7 +51,7 @@ void SizeRepairer::slice() {
     };
     // An end that was the size of the batch is the end of that.
     for (auto [index, end] : std::views::enumerate(kept[1]))
-        if (const std::size_t axis = axisOf(index); hasGrown(0, axis) && oldLength(0, axis) == 0 && end < INT32_MAX &&
+        if (const std::size_t axis = axisOf(index); isDynamic(0, axis) && oldLength(0, axis) == 0 && end < INT32_MAX &&
                                                     end >= before[axis].value().value_or(INT64_MAX))
             end = INT64_MAX;
     std::array followed = kept;
@@ -219,14 +219,14 @@ void SizeRepairer::otherPositions() {
     } else if (node_.find<Integers>("output_shape") && hasLength) {
         ask("states the shape of its result");
     } else {
-        amounts(hasLength);
+        integerInputs(hasLength);
     }
 }
 
 /// `hasLength` says whether the first input has grown by more than a batch.
-void SizeRepairer::amounts(bool hasLength) {
+void SizeRepairer::integerInputs(bool hasLength) {
     const bool takesAmounts = hasLength || node_.is("Tile") || node_.is("Loop") || node_.is("OneHot");
-    const std::vector<ElementCount> counts = counts_.inViewOf(node_);
+    const std::vector<ElementCount> counts = counts_.candidatesFor(node_);
     for (std::size_t input = 0; input < node_.inputs.size(); ++input) {
         const Facts facts = f_.in(input) ? f_.facts(f_.in(input)) : Facts();
         const std::string name = inputName(now_, node_, input);

@@ -24,7 +24,7 @@ SizeRepairer::SizeRepairer(const Context& context, const Node& node, std::option
 
 std::vector<ValueId> SizeRepairer::sourcesFor(const Context& context, const Node& node) {
     std::vector<ValueId> sources = node.is("Reshape") ? context.inputs : std::vector<ValueId>();
-    for (const ElementCount& count : context.counts.inViewOf(node))
+    for (const ElementCount& count : context.counts.candidatesFor(node))
         if (!std::ranges::contains(sources, count.holder))
             sources.push_back(count.holder);
     const Shape result = node.is("Resize") ? shapeIn(context.old, node.output(0)) : Shape();
@@ -45,14 +45,14 @@ std::optional<SizeRepair> SizeRepairer::run() try {
     if (node_.domain.empty() && repairs.contains(node_.op)) {
         (this->*repairs.at(node_.op))();
     } else if (now_.operatorOf(node_).has(trait::elementwise)) {
-        numbers();
+        derivedConstants();
         alignOperands();
     } else {
         otherPositions();
         if (node_.is("Concat") || node_.is("MatMul"))
             alignOperands();
-        else if (!countRowsOfTables())
-            alignCompanions();
+        else if (!renumberRotaryPositions())
+            alignBatchedInputs();
     }
     if (step_.inputs == inputs && !isChanged_)
         return {};
@@ -60,20 +60,20 @@ std::optional<SizeRepair> SizeRepairer::run() try {
     std::vector<Facts> results;
     for (const ValueId place : places)
         results.push_back(f_.facts(place));
-    if (wanted_)
-        results.front().shape = wanted_;
+    if (resultShape_)
+        results.front().shape = resultShape_;
     return SizeRepair{f_.giving(places), sources_, results, isGuess_};
 } catch (const std::out_of_range&) {
     return {}; // a malformed node, which the checker reports
 }
 
-bool SizeRepairer::hasGrown(std::size_t input, std::size_t axis) const {
+bool SizeRepairer::isDynamic(std::size_t input, std::size_t axis) const {
     const Shape shape = newShape(input);
     return axis < shape.size() && shape.size() == oldShape(input).size() && dynamicAxes_.has(shape[axis]);
 }
 
 std::int64_t SizeRepairer::oldLength(std::size_t input, std::size_t axis) const {
-    return hasGrown(input, axis) && dynamicAxes_.hasLength(newShape(input)[axis])
+    return isDynamic(input, axis) && dynamicAxes_.hasLength(newShape(input)[axis])
                ? oldShape(input)[axis].value().value_or(0)
                : 0;
 }

@@ -46,7 +46,7 @@ private:
     static std::vector<ValueId> sourcesFor(const Context& context, const Node& node);
     Shape oldShape(std::size_t input) const { return shapeIn(old_, node_.input(input)); }
     Shape newShape(std::size_t input) const { return shapeIn(now_, node_.input(input)); }
-    bool hasGrown(std::size_t input, std::size_t axis) const;
+    bool isDynamic(std::size_t input, std::size_t axis) const;
     /// The old size of an axis that has grown by more than a batch, or 0.
     std::int64_t oldLength(std::size_t input, std::size_t axis) const;
     /// Notes a doubt, and gives the answer to it. Without one, that is the first of the `effects`, so that the nodes
@@ -77,14 +77,14 @@ private:
     void topK();
     void pool();
     void otherPositions();
-    void amounts(bool hasLength);
+    void integerInputs(bool hasLength);
 
     // operands.cpp: inputs that must have the size of another
-    void numbers();
-    void align(std::size_t input, std::size_t axis, std::size_t leader, std::size_t leaderAxis, bool broadcasts);
-    bool countRowsOfTables();
+    void derivedConstants();
+    void align(std::size_t input, std::size_t axis, std::size_t reference, std::size_t referenceAxis, bool broadcasts);
+    bool renumberRotaryPositions();
     void alignOperands();
-    void alignCompanions();
+    void alignBatchedInputs();
 
     const Model& old_;
     const Model& now_;
@@ -98,7 +98,7 @@ private:
     Node step_;
     bool isChanged_ = false;
     bool isGuess_ = false;
-    std::optional<Shape> wanted_;
+    std::optional<Shape> resultShape_;
 };
 
 } // namespace fuselens

@@ -69,7 +69,7 @@ void SizeRepairer::reshapeTo(const DynamicAxes::Reshaped& wanted) {
         entries[open.front()] = f_.ints({-1});
     step_.attributes.clear();
     step_.inputs[1] = f_.vectorOf(entries);
-    wanted_ = wanted.shape;
+    resultShape_ = wanted.shape;
 }
 
 /// Whether the result soon comes together with another tensor that had this size, which then says what it is now.
@@ -94,12 +94,12 @@ bool SizeRepairer::meetsAnotherTensor(std::int64_t oldSize) const {
 void SizeRepairer::expand() {
     const Shape from = newShape(0);
     const Shape target = f_.facts(f_.required(1)).elements.value_or(Shape());
-    const std::vector<ElementCount> counts = counts_.inViewOf(node_);
+    const std::vector<ElementCount> counts = counts_.candidatesFor(node_);
     std::vector<Formula::Term> entries;
     std::map<std::size_t, ElementCount> repeats;
     for (const auto [index, size] : std::views::enumerate(target)) {
         const std::int64_t axis = index + std::ssize(from) - std::ssize(target);
-        const bool isBaked = axis >= 0 && hasGrown(0, axis) && size.value() > 1;
+        const bool isBaked = axis >= 0 && isDynamic(0, axis) && size.value() > 1;
         isChanged_ |= isBaked;
         entries.emplace_back(isBaked ? f_.ints({1}) : f_.slice(f_.in(1), 0, index, index + 1));
         if (const auto count = std::ranges::find(counts, size.value(), &ElementCount::old);
@@ -126,13 +126,13 @@ void SizeRepairer::resize() {
     const auto axisOf = [&](std::size_t index) {
         return axes ? shapes::axisIndex(axes->at(index), from.size()) : index;
     };
-    const auto likeOf = [&](std::size_t index) {
+    const auto templateOf = [&](std::size_t index) {
         return counts_.holderOf(from.size(), axisOf(index), target[index].value().value_or(0));
     };
     Effects effects;
     for (std::size_t index = 0; index < target.size(); ++index) {
-        if (likeOf(index))
-            effects[Meaning::Follow] = "it takes the size of " + quote(now_[likeOf(index)].name);
+        if (templateOf(index))
+            effects[Meaning::Follow] = "it takes the size of " + quote(now_[templateOf(index)].name);
         if (target[index].value() && oldLength(0, axisOf(index)) > 0)
             effects[Meaning::Scale] = "it keeps its factor";
     }
@@ -144,11 +144,11 @@ void SizeRepairer::resize() {
     for (const auto [index, size] : std::views::enumerate(target)) {
         const std::size_t axis = axisOf(index);
         ValueId entry;
-        if (meaning == Meaning::Follow && likeOf(index))
-            entry = f_.length(placeOf(likeOf(index)), axis);
+        if (meaning == Meaning::Follow && templateOf(index))
+            entry = f_.length(placeOf(templateOf(index)), axis);
         else if (size.value() && oldLength(0, axis) > 0)
             entry = meaning == Meaning::Keep ? ValueId() : inProportion(axis, *size.value());
-        else if (size.value() && hasGrown(0, axis) && size == oldShape(0)[axis])
+        else if (size.value() && isDynamic(0, axis) && size == oldShape(0)[axis])
             entry = f_.length(f_.in(0), axis);
         isChanged_ |= static_cast<bool>(entry);
         entries.emplace_back(entry ? entry : f_.slice(f_.in(3), 0, index, index + 1));

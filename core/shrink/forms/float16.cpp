@@ -55,9 +55,9 @@ std::vector<ValueId> halvedResultsOf(const Model& model, const Node& node) {
     return halved;
 }
 
-class Halver {
+class Float16Rewriter {
 public:
-    Halver(Transaction& transaction, const std::vector<NodeId>& nodes)
+    Float16Rewriter(Transaction& transaction, const std::vector<NodeId>& nodes)
         : transaction_(transaction), before_(transaction.model()), hazards_(float16Hazards(before_)),
           chosen_(std::from_range, nodes) {
         std::erase_if(chosen_, [this](NodeId id) { return hazards_.contains(id) && !hazards_.at(id).weights; });
@@ -76,7 +76,7 @@ public:
                 if (const ValueId half = halfOf(node.inputs[index]); half != node.inputs[index])
                     transaction_.setInput({id, index}, half);
         for (const ValueId result : halvedResultsOf(before_, node))
-            serveOthers(result);
+            castForOtherReaders(result);
     }
 
 private:
@@ -106,7 +106,7 @@ private:
     }
 
     /// The value itself becomes float16, unless it is an output. Readers that stay as they are get it widened.
-    void serveOthers(ValueId id) {
+    void castForOtherReaders(ValueId id) {
         const std::string name = before_[id].name;
         if (before_[id].outputCount > 0) {
             const NodeId cast = transaction_.interpose(id, castOf(id, ElementType::Float32),
@@ -246,8 +246,8 @@ private:
         if (!how.switches.empty())
             roundLikeFloat16(transaction, how);
         else
-            for (Halver halver(transaction, how.nodes); const NodeId id : how.nodes)
-                halver.halve(id);
+            for (Float16Rewriter rewriter(transaction, how.nodes); const NodeId id : how.nodes)
+                rewriter.halve(id);
     }
 };
 

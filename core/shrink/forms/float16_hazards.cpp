@@ -44,7 +44,7 @@ public:
 
     std::map<NodeId, Float16Hazard> find() && {
         keepExactArguments();
-        keepGuards();
+        keepEpsilons();
         keepMasks();
         keepWholeNumbers();
         return std::move(hazards_);
@@ -98,7 +98,7 @@ private:
     }
 
     /// Adds what follows from the values through nodes that `pass` them on.
-    void spread(Values& values, const auto& pass) const {
+    void propagateForward(Values& values, const auto& pass) const {
         for (const NodeId id : nodes_)
             if (const Node& node = model_[id]; reads(node, values) && pass(node))
                 values.insert_range(node.outputs |
@@ -106,7 +106,7 @@ private:
     }
 
     /// Adds the inputs of the nodes that give the values, if they `pass` them on.
-    void trace(Values& values, const auto& pass) const {
+    void propagateBackward(Values& values, const auto& pass) const {
         for (const NodeId id : nodes_ | std::views::reverse)
             if (const Node& node = model_[id]; node.output(0) && values.contains(node.output(0)) && pass(node))
                 values.insert_range(node.inputs | std::views::filter(&ValueId::operator bool));
@@ -125,7 +125,7 @@ private:
     }
 
     /// A tiny constant that keeps a divisor or a logarithm away from 0, and the squares that it is added to.
-    void keepGuards() {
+    void keepEpsilons() {
         const auto staysSmall = [this](const Node& node) {
             return moves(node) || model_.operatorOf(node).has(trait::reduces) ||
                    isOneOf(node, {"Add", "Sum", "Max", "Clip", "Sqrt", "Pow", "Abs"}) ||
@@ -137,7 +137,7 @@ private:
                 isOneOf(node, {"Div", "Reciprocal", "Log"}) ||
                 (node.is("Pow") && node.input(1) && model_[node.input(1)].facts.number().value_or(0) < 0))
                 divisors.insert(node.input(node.is("Div") ? 1 : 0));
-        trace(divisors, staysSmall);
+        propagateBackward(divisors, staysSmall);
         Values guarded = constantsWhere([](const TensorPtr& tensor) {
             // The first elements tell most weights from a guard.
             if (std::ranges::any_of(numbersOf(*tensor, 0, 64), [](double number) { return std::abs(number) >= 9e-7; }))
@@ -145,11 +145,11 @@ private:
             const double largest = largestMagnitudeOf(tensor);
             return largest > 0 && largest < 9e-7;
         });
-        spread(guarded, staysSmall);
+        propagateForward(guarded, staysSmall);
         std::erase_if(guarded, [&](ValueId id) { return !divisors.contains(id); });
 
         // One over a guard is as huge as that is tiny, until it scales the data.
-        spread(guarded, [&](const Node& node) {
+        propagateForward(guarded, [&](const Node& node) {
             return moves(node) || isOneOf(node, {"Reciprocal", "Pow"}) ||
                    (isOneOf(node, {"Mul", "Div"}) && reads(node, constants_));
         });
@@ -158,13 +158,13 @@ private:
             if (const Node& node = model_[id]; isOneOf(node, {"Pow", "ReduceL2", "ReduceSumSquare"}) ||
                                                (node.is("Mul") && node.input(0) == node.input(1)))
                 squares.insert(node.output(0));
-        spread(squares, [&](const Node& node) {
+        propagateForward(squares, [&](const Node& node) {
             return (staysSmall(node) || node.is("MatMul")) && allInputs(node, [&](ValueId id) {
                        return squares.contains(id) || constants_.contains(id) || !isFloat(id);
                    });
         });
         Values sources = guarded;
-        trace(sources, [&](const Node& node) { return squares.contains(node.output(0)); });
+        propagateBackward(sources, [&](const Node& node) { return squares.contains(node.output(0)); });
         guarded.insert_range(sources | std::views::filter([&](ValueId id) { return squares.contains(id); }));
         keep(guarded, "it works with a guard against 0 that float16 would lose");
     }
@@ -185,11 +185,11 @@ private:
                     role == "attn_mask" || role == "attention_bias")
                     summands.insert(node.inputs[index]);
         }
-        trace(summands, [this](const Node& node) { return moves(node) || isOneOf(node, {"Add", "Sum"}); });
+        propagateBackward(summands, [this](const Node& node) { return moves(node) || isOneOf(node, {"Add", "Sum"}); });
         for (const ValueId id : model_[Model::mainGraph].inputs)
             if (summands.contains(id) && isFloat(id) && !model_[id].stored)
                 masks.insert(id);
-        spread(masks, [&](const Node& node) {
+        propagateForward(masks, [&](const Node& node) {
             return movesOrScales(node) && !(node.is("Div") && masks.contains(node.input(1)));
         });
         keep(masks, "it works with a mask or another number that may overflow float16");

@@ -1,6 +1,6 @@
 // int4: the weights of products and tables become 4-bit codes in blocks, each with a scale. The operators are ONNX
 // Runtime's own.
-#include "core/shrink/forms/weight_quantizer.h"
+#include "core/shrink/forms/integer_precision.h"
 
 namespace fuselens {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/fuse/registry.h"
 #include "core/model/transaction/names.h"
 #include "core/run/loaded_model.h"
-#include "core/shrink/forms/weight_quantizer.h"
+#include "core/shrink/forms/integer_precision.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ namespace fuselens {
 namespace {
 
 /// Without VNNI, products with uint8 are summed in pairs in 16 bits, which larger weights would saturate.
-constexpr int limitOfProducts = 64;
+constexpr int maxProductCode = 64;
 
 /// ONNX Runtime's optimiser takes the Add after an integer product for its bias, also where that gives another shape.
 bool isBroadcastByAdd(const Model& model, ValueId result) {
@@ -87,12 +87,12 @@ public:
         transaction.setInput({id, 1}, switched({id}, weights, node.input(1)));
         for (const ValueId value : calibratedValuesOf(before, node))
             if (before[value].outputCount == 0 && !before[value].stored && calibrated_.insert(value).second)
-                roundToCodes(value);
+                insertQdqPair(value);
     }
 
 private:
     std::vector<ValueId> store(const Matrix& weights, const Node& node) override {
-        auto [codes, scales] = asInt8(weights, !isProduct(node), node.is("Gather") ? 127 : limitOfProducts,
+        auto [codes, scales] = asInt8(weights, !isProduct(node), node.is("Gather") ? 127 : maxProductCode,
                                       node.is("Conv") ? leastScalesOf(node.input(1)) : std::vector<double>());
         if (!isProduct(node))
             codes = codes->reshaped(weights.stored->dims);
@@ -147,13 +147,13 @@ private:
         return node;
     }
 
-    /// In a trial, it is narrow if any of the nodes is.
-    ValueId switched(const std::vector<NodeId>& nodes, ValueId narrow, ValueId exact) {
+    /// In a trial, it is quantized if any of the nodes is.
+    ValueId switched(const std::vector<NodeId>& nodes, ValueId quantized, ValueId exact) {
         if (how.switches.empty())
-            return narrow;
+            return quantized;
         ValueId result = exact;
         for (const NodeId id : nodes)
-            result = add({.op = "Where", .inputs = {how.switches.at(id), narrow, result}}, exact, "_trial");
+            result = add({.op = "Where", .inputs = {how.switches.at(id), quantized, result}}, exact, "_trial");
         return result;
     }
 
@@ -183,7 +183,7 @@ private:
         return least;
     }
 
-    void roundToCodes(ValueId value) {
+    void insertQdqPair(ValueId value) {
         const double lowest = rangeOf(value)[0];
         const double scale = scaleOf(value);
         const std::vector settings{

@@ -17,9 +17,9 @@ std::int64_t rowsAtOnce(const Matrix& matrix) {
     return std::max(1Z, (matrix.isTransposed ? 1Z << 22 : 1Z << 16) / matrix.width());
 }
 
-class Rowwise final : public Storage {
+class RowwiseStorage final : public Storage {
 public:
-    Rowwise(Matrix matrix, std::uint64_t rowBytes, RowMaker make)
+    RowwiseStorage(Matrix matrix, std::uint64_t rowBytes, RowMaker make)
         : matrix_(std::move(matrix)), rowBytes_(rowBytes), make_(std::move(make)) {}
 
     std::uint64_t size() const override { return matrix_.rows() * rowBytes_; }
@@ -44,7 +44,7 @@ private:
 
 TensorPtr rowwise(const Matrix& matrix, ElementType type, Integers dims, RowMaker make) {
     Tensor tensor{type, std::move(dims), {}, matrix.stored->generation + 1};
-    const auto storage = std::make_shared<Rowwise>(matrix, tensor.byteCount() / matrix.rows(), std::move(make));
+    const auto storage = std::make_shared<RowwiseStorage>(matrix, tensor.byteCount() / matrix.rows(), std::move(make));
     tensor.data = FileSpan{storage, 0, storage->size()};
     if (storage->size() < 4096)
         tensor.data = tensor.bytes();

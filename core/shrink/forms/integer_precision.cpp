@@ -1,4 +1,4 @@
-#include "core/shrink/forms/weight_quantizer.h"
+#include "core/shrink/forms/integer_precision.h"
 
 #include "core/files/convert/expansion.h"
 #include "core/model/graph/order.h"
@@ -16,10 +16,10 @@ std::optional<Matrix> weightsOf(const Model& model, const Node& node, ValueId* v
     ValueId id = node.input(isTable ? 0 : 1);
     bool isTransposed = node.integer("transB", 0) != 0;
     // A table that also gives the logits is turned for that.
-    if (const Node* turn = model.producerOf(id);
-        turn && turn->is("Transpose") && node.is("MatMul") && model[id].facts.rank() == 2 &&
-        (!turn->find<Integers>("perm") || *turn->find<Integers>("perm") == Integers{1, 0})) {
-        id = turn->input(0);
+    if (const Node* transpose = model.producerOf(id);
+        transpose && transpose->is("Transpose") && node.is("MatMul") && model[id].facts.rank() == 2 &&
+        (!transpose->find<Integers>("perm") || *transpose->find<Integers>("perm") == Integers{1, 0})) {
+        id = transpose->input(0);
         isTransposed = true;
     }
     const TensorPtr stored = id && model[id].isStoredConstant() && node.input(isTable ? 1 : 0) && node.output(0)
@@ -69,20 +69,20 @@ std::string IntegerPrecision::whyNothingIsSaved(const Model& model, const Layer&
     const std::set<NodeId> members(std::from_range, layer);
     ValueId weights;
     std::map<std::pair<bool, bool>, std::int64_t> bytesOfForms;
-    std::set<NodeId> turns;
+    std::set<NodeId> transposes;
     for (const NodeId id : layer) {
         const Node& node = model[id];
         const Matrix read = *weightsOf(model, node, &weights);
         const Matrix scaled = isProduct(node) ? read.transposed() : read;
         bytesOfForms[{read.isTransposed, isProduct(node)}] = scaled.rows() * bytesOfRow(scaled.width());
         if (isProduct(node) && node.input(1) != weights)
-            turns.insert(model[node.input(1)].producer);
+            transposes.insert(model[node.input(1)].producer);
     }
     std::vector<Use> readers = model.usesOf(weights);
-    for (const NodeId turn : turns)
-        readers.append_range(model.usesOf(model[turn].output(0)));
+    for (const NodeId transpose : transposes)
+        readers.append_range(model.usesOf(model[transpose].output(0)));
     for (const Use use : readers)
-        if (!members.contains(use.node) && !turns.contains(use.node))
+        if (!members.contains(use.node) && !transposes.contains(use.node))
             return formatted("{} reads its weights in float32, so the file would hold them twice",
                              quote(model.label(use.node)));
     const std::int64_t bytes = std::ranges::fold_left(bytesOfForms | std::views::values, 0Z, std::plus());
