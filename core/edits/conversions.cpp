@@ -13,7 +13,7 @@
 namespace fuselens::edits {
 namespace {
 
-/// int32 holds every index and count that a model is given in practice.
+/// Whether the conversion loses nothing. int32 counts as enough for every index and count that occurs in practice.
 bool holdsNumbersOf(ElementType newType, ElementType oldType) {
     using enum ElementType;
     if (isFloating(newType))
@@ -40,7 +40,7 @@ void setType(Model& model, const std::string& name, ElementType type) {
         if (model.isRead(id))
             transaction.interpose(id, castTo(old.facts.type), inner);
     } else {
-        // Those inside the model go on reading the old type.
+        // Readers inside the model keep the old type.
         transaction.rename(id, inner);
         Node cast = castTo(type);
         cast.inputs = {id};
@@ -59,8 +59,8 @@ Claim finish(Transaction& transaction, const Model& before) {
     return Claim::sameResults(before, transaction.model());
 }
 
-/// At an accuracy_level of 4, the kernel of MatMulNBits rounds its input to int8, which its definition does not. This
-/// is `before` without that rounding in the nodes that `after` has unfused. Nothing if there are none.
+/// At an accuracy_level of 4, the kernel of MatMulNBits rounds its input to int8, which its definition does not.
+/// Returns `before` with that rounding turned off in the nodes that `after` has unfused, or nothing if there are none.
 std::optional<Model> withExactProducts(Model before, const Model& after) {
     Transaction transaction(before);
     bool rounds = false;

@@ -1,11 +1,11 @@
-// The edits that change element types by adding Casts.
+// The edits that express the same computation with other element types or other operators.
 #pragma once
 
 #include "core/edits/edit.h"
 
 namespace fuselens::edits {
 
-/// Of an input or an output.
+/// Changes the element type of an input or output of the model, by adding a Cast.
 struct SetType {
     static constexpr auto key = "type";
     Place value;
@@ -16,7 +16,7 @@ struct SetType {
 };
 Claim apply(Model& model, const SetType& edit);
 
-/// The nodes work on another type, between Casts.
+/// Makes the nodes compute in another type, by putting Casts around them.
 struct ComputeIn {
     static constexpr auto key = "compute_in";
     std::vector<Place> nodes;
@@ -31,7 +31,7 @@ Claim apply(Model& model, const ComputeIn& edit);
 
 struct SetOpset {
     static constexpr auto key = "opset";
-    /// What ONNX Runtime runs.
+    /// The range of opsets that ONNX Runtime can run.
     static constexpr int earliest = 7;
     static constexpr int latest = 28;
     int opset = 0;
@@ -41,7 +41,7 @@ struct SetOpset {
 };
 Claim apply(Model& model, const SetOpset& edit);
 
-/// Without nodes, it takes all that are outside the standard.
+/// Replaces nodes with their definitions. If `nodes` is empty, all non-standard nodes are unfused.
 struct Unfuse {
     static constexpr auto key = "unfuse";
     std::vector<Place> nodes;

@@ -11,7 +11,7 @@
 namespace fuselens::edits {
 namespace {
 
-/// Puts the branches that the values lie in into the place of their Ifs, and gives a sentence on each.
+/// Moves the values into the main graph by replacing each If around them with their branch. Returns a warning per If.
 std::vector<std::string> inlineBranches(Model& model, std::vector<ValueId>& values) {
     std::vector<std::string> remarks;
     for (const ValueId& id : values)
@@ -76,7 +76,7 @@ void learnRanks(Model& model, const std::vector<ValueId>& values, const RunSetti
     transaction.commit();
 }
 
-/// The values at the places, made fit to be inputs or outputs.
+/// Resolves the places to values that can be inputs or outputs: in the main graph, and of known type and rank.
 std::vector<ValueId> boundaryValues(Model& model, const std::vector<Place>& places, const RunSettings& run,
                                     Claim& claim) {
     std::vector<ValueId> values;
@@ -90,7 +90,7 @@ std::vector<ValueId> boundaryValues(Model& model, const std::vector<Place>& plac
     return values;
 }
 
-/// `kept` are the first inputs, whether anything reads them or not.
+/// The inputs in `kept` come first and stay even if unread. Other inputs stay only if they are read.
 void commitWithoutDeadCode(Transaction& transaction, std::vector<ValueId> kept) {
     transaction.dropUnreadNodes();
     const Model& model = transaction.model();
@@ -121,7 +121,7 @@ Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run) {
                          [&](ValueId id) { return !std::ranges::contains(cut, id); });
     Transaction transaction(model);
     transaction.setInputs(all);
-    // A file can say of a size only its number or its name.
+    // A file can declare a size only as a number or a name, so a formula becomes a name.
     for (const ValueId id : cut) {
         Facts facts = transaction.model()[id].facts;
         for (Dim& size : facts.shape ? *facts.shape : std::span<Dim>())

@@ -5,7 +5,7 @@
 
 namespace fuselens::edits {
 
-/// These become inputs. Of the others, those stay that are still read.
+/// Makes the values inputs of the model. An old input stays only if it is still read.
 struct CutAtInputs {
     static constexpr auto key = "inputs";
     std::vector<Place> values;
@@ -15,7 +15,7 @@ struct CutAtInputs {
 };
 Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run);
 
-/// These become the only outputs.
+/// Makes the values the only outputs of the model.
 struct CutAtOutputs {
     static constexpr auto key = "outputs";
     std::vector<Place> values;

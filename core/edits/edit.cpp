@@ -11,7 +11,7 @@
 namespace fuselens {
 namespace {
 
-/// The nodes that are new, or read something new.
+/// The nodes that the edit changed, or whose inputs changed in type, shape or data, in topological order.
 std::vector<NodeId> touchedNodes(const Model& before, const Model& after) {
     const Changes changes = after.changesSince(before);
     std::vector<NodeId> nodes = changes.nodes;
@@ -33,10 +33,10 @@ std::optional<SizeConstraint> clashAt(const Model& model, NodeId id) {
     return clash == constraints.end() ? std::nullopt : std::optional(*clash);
 }
 
-/// What was wrong before is not held against the edit.
+/// Throws Error if the edit has made the model invalid. Faults that the model had before do not count.
 void requireValid(const Model& before, const Model& after, const Progress& progress) {
     const std::vector<NodeId> touched = touchedNodes(before, after);
-    // A branch may be for other sizes.
+    // Size clashes count only in the main graph, since a branch may be meant for other sizes and never run.
     for (const NodeId id : touched)
         if (const auto clash = clashAt(after, id); clash && after[id].graph == Model::mainGraph && !clashAt(before, id))
             throw Error("the {} node {} would get a size of {} where it needs {}", printable(after[id].op),

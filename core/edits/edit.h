@@ -22,33 +22,33 @@ namespace edits {
 using Texts = std::map<std::string, std::string>;
 using Field =
     std::variant<std::string*, int*, std::uint32_t*, Place*, std::vector<Place>*, std::vector<std::string>*, Texts*>;
-/// The members of an edit, each with its key in a recipe.
+/// The members of an edit, each with its JSON key in a recipe.
 using Fields = std::vector<std::pair<const char*, Field>>;
 
-/// The name if there is one place, and else a count such as "3 nodes".
+/// For descriptions: the name if there is one place, or else a count such as "3 nodes".
 std::string namesOrCount(const std::vector<Place>& places, const char* noun);
 
 } // namespace edits
 
-/// What an edit says of the results.
+/// What an applied edit claims about the model's results, and how to test that claim.
 struct Claim {
     std::string text;
     bool changesResults = false;
-    /// Runs the model before and after. There is none if the results change on purpose, or no computation does.
+    /// Compares the model before and after. Empty if the results change on purpose, or no computation changes.
     std::function<CheckResult(const ComparisonOptions&)> test;
-    /// A node that seems to be in the way. Unless the test shows that it is not, the edit is refused.
+    /// Describes a node that seems to break the claim. If set, the edit is refused unless `test` runs and passes.
     std::string suspicion;
     std::vector<std::string> warnings;
-    /// The constants whose meaning the user has chosen.
+    /// The ambiguous constants that the user has decided on.
     std::vector<SizeDoubt> doubts;
-    /// Whether the results change only in that they are rounded, so that they can still be held against the old ones.
+    /// Whether the results change only by rounding, so that comparing them with the old ones still makes sense.
     bool rounds = false;
 
     static Claim structural() { return {"It changes no computation."}; }
     static Claim onPurpose() {
         return {"It changes the results on purpose. Later checks compare with the edited model.", true};
     }
-    /// The two have the same inputs and outputs.
+    /// Claims that two models with the same inputs and outputs give the same results.
     static Claim sameResults(const Model& before, const Model& after, std::string text = "It keeps the results.");
 };
 
@@ -67,7 +67,7 @@ public:
                   return apply(model, *self.as<Kind>());
           }) {}
 
-    /// Null if it is of another kind.
+    /// Returns null if the edit is of another kind.
     template <typename Kind>
     auto* as(this auto& self) {
         return std::any_cast<Kind>(&self.edit_);
@@ -77,8 +77,8 @@ public:
     edits::Fields fields() { return fields_(*this); }
     std::string description() const { return description_(*this); }
 
-    /// Throws Error with the reason if the edit is not possible or would make the model invalid. `model` is then
-    /// unchanged. The `inputs` are the user's, for an edit that has to run the model to learn a rank.
+    /// Throws Error, and leaves `model` unchanged, if the edit is impossible or would make the model invalid. `inputs`
+    /// are the user's sample inputs, for an edit that has to run the model to learn a rank.
     Claim applyTo(Model& model, const Progress& progress = {}, const std::vector<Feed>& inputs = {}) const;
 
 private:

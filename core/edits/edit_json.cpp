@@ -28,7 +28,7 @@ void readField(const Json& json, Place& place) {
     place = json.is_object() ? Place{json.at("name"), json.at("which").get<std::size_t>()} : Place{json};
 }
 
-/// Whoever writes a recipe gives numbers and lists without quotes.
+/// Edits hold numbers and lists as text, but a recipe may give them without quotes.
 std::string asText(const Json& json) {
     return json.is_string() ? json.get<std::string>() : json.dump();
 }

@@ -1,3 +1,4 @@
+// Converts edits to and from recipe steps, such as {"edit": "remove", "node": "n"}.
 #pragma once
 
 #include "core/base/json.h"
@@ -5,7 +6,6 @@
 
 namespace fuselens {
 
-/// An edit as a step of a recipe, which has the key "edit".
 Json jsonOfEdit(Edit edit);
 /// Throws Error, or the JSON library's exceptions.
 Edit editIn(const Json& json);

@@ -9,7 +9,7 @@ struct Rename {
     static constexpr auto key = "rename";
     Place from;
     std::string to;
-    /// "value", "node" or "dimension". Without it, the first of these that has the name is meant.
+    /// "value", "node" or "dimension". If empty, the first of these kinds that has the name is meant.
     std::string kind;
 
     Fields fields() { return {{"from", &from}, {"to", &to}, {"kind", &kind}}; }
@@ -17,7 +17,7 @@ struct Rename {
 };
 Claim apply(Model& model, const Rename& edit);
 
-/// An empty text removes the entry.
+/// Sets entries of the model's metadata. An empty text removes the entry.
 struct SetMetadata {
     static constexpr auto key = "metadata";
     Texts entries;

@@ -13,7 +13,7 @@
 namespace fuselens::edits {
 namespace {
 
-/// The first input that is computed, or else the first.
+/// The first non-constant input, preferably one with the result's type. If all are constant, the first input.
 ValueId dataInputOf(const Model& model, const Node& node) {
     const ElementType type = node.output(0) ? model[node.output(0)].facts.type : ElementType::Unknown;
     const auto isComputed = [&](ValueId id) { return id && !model[id].facts.constant; };
@@ -32,7 +32,7 @@ Node withAttributes(Node node, const Texts& attributes) {
     return node;
 }
 
-/// A file of float64, which is what NumPy makes unless told otherwise, may stand for any floats.
+/// Converts a file's data to the type of the `old` constant, since NumPy writes float64 unless told otherwise.
 TensorPtr asTypeOf(const Tensor& old, const TensorPtr& given, const std::string& file) {
     if (given->type == old.type)
         return given;

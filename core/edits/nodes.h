@@ -1,10 +1,11 @@
-// The edits of single nodes and constants.
+// The edits that change a single node or constant.
 #pragma once
 
 #include "core/edits/edit.h"
 
 namespace fuselens::edits {
 
+/// Removes a node, and connects its readers to its first computed input.
 struct RemoveNode {
     static constexpr auto key = "remove";
     Place node;
@@ -29,12 +30,12 @@ struct Rewire {
 };
 Claim apply(Model& model, const Rewire& edit);
 
-/// All that read the value read the new node instead.
+/// Inserts a node after a value. All readers of the value then read the new node's result.
 struct InsertNode {
     static constexpr auto key = "insert";
     Place after;
     std::string op;
-    /// Those after the first. Each is the name of a value, a number, a list of numbers, or "" to omit it.
+    /// The inputs after the first. Each is the name of a value, a number, a list of numbers, or "" to omit it.
     std::vector<std::string> inputs;
     Texts attributes;
 
@@ -43,7 +44,7 @@ struct InsertNode {
 };
 Claim apply(Model& model, const InsertNode& edit);
 
-/// An empty text removes the attribute.
+/// Sets attributes of a node. An empty text removes the attribute.
 struct SetAttributes {
     static constexpr auto key = "set";
     Place node;
@@ -59,10 +60,10 @@ Claim apply(Model& model, const SetAttributes& edit);
 struct ReplaceConstant {
     static constexpr auto key = "constant";
     Place value;
-    /// Either an `.npy` file, or numbers.
+    /// The new data is in this `.npy` file, or else in `numbers`, such as "[1, 2]".
     std::string file;
     std::string numbers;
-    /// What the file held when it was first read, so that the step stays the same if that changes.
+    /// Caches the file's data, so that redoing the step gives the same result even if the file has changed.
     std::shared_ptr<TensorPtr> loaded = std::make_shared<TensorPtr>();
 
     Fields fields() { return {{"value", &value}, {"file", &file}, {"numbers", &numbers}}; }

@@ -15,7 +15,7 @@ public:
                 named_[model[id].name].push_back(id);
     }
 
-    /// A node's own name comes before those of results, which count beside it only for a place that says `which`.
+    /// The nodes called `name`. Producers of values with that name follow if there are none, or if `saysWhich` is set.
     std::vector<NodeId> candidates(const std::string& name, bool saysWhich) const {
         std::vector<NodeId> nodes = named_.contains(name) ? named_.at(name) : std::vector<NodeId>();
         if (!nodes.empty() && !saysWhich)

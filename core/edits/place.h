@@ -1,21 +1,22 @@
+// A Place refers to a value or node by name, so that an edit can be saved and replayed on a model with other ids.
 #pragma once
 
 #include "core/model/graph/model.h"
 
 namespace fuselens {
 
-/// A value by its name, or a node by its name or that of a result.
 struct Place {
+    /// A node goes by its own name or by that of one of its results.
     std::string name;
-    /// Which of several that have the name. Without it, that is the one in the main graph.
+    /// An index among several that share the name. Without it, the one in the main graph is meant.
     std::optional<std::size_t> which;
 
     static Place of(const Model& model, ValueId value);
     static Place of(const Model& model, NodeId node);
-    /// The same for many, in one pass over the model.
+    /// Finds the places of many nodes in one pass over the model.
     static std::vector<Place> of(const Model& model, const std::vector<NodeId>& nodes);
 
-    // These throw Error if there is none, or no telling which is meant.
+    // These two throw Error if the name is unknown or ambiguous.
     ValueId valueIn(const Model& model) const;
     NodeId nodeIn(const Model& model) const;
 };

@@ -1,5 +1,5 @@
-// New shapes are reached in up to three moves, so that each has a model to be checked against: open sizes get their
-// numbers, numbers that are to change become open, and those get their new numbers.
+// The new shapes are reached in up to three stages, so that each has a model to be checked against: dynamic sizes get
+// their numbers, numbers that are to change become dynamic, and those get their new numbers.
 #include "core/edits/shapes.h"
 
 #include "core/compare/compare_models.h"
@@ -36,7 +36,7 @@ Dim parseSize(const std::string& item, const Value& input, std::size_t axis) {
     return number ? Dim(*number) : Dim::named(item);
 }
 
-/// "1x3x224x224" is what TensorRT's tools take, and the window shows "1×3×224×224".
+/// Splits a list of sizes. It also takes "1x3x224x224", as TensorRT's tools do, and the window's "1×3×224×224".
 std::vector<std::string> splitSizes(std::string text) {
     for (std::size_t at = 0; (at = text.find("×")) != std::string::npos;)
         text.replace(at, std::string_view("×").size(), ",");
@@ -87,7 +87,7 @@ Model withShapes(Model model, const Shapes& shapes) {
     return model;
 }
 
-/// Nothing if it calls no function.
+/// Returns nothing if the model calls no local function.
 std::optional<Model> withCallsInlined(Model model) {
     Transaction transaction(model);
     if (inlineFunctions(transaction).empty())
@@ -108,7 +108,7 @@ BakedSizes::Answers parseAnswers(const SetShapes& edit, const Model& model) {
             named.push_back({node, 0});
         answers[node] = static_cast<Meaning>(std::ranges::find(meaningNames, word) - meaningNames.begin());
     }
-    std::ignore = nodesAt(model, named); // a misspelt one must not get the answer for all others
+    std::ignore = nodesAt(model, named); // throws for a misspelt name, which would otherwise get the answer for "*"
     return answers;
 }
 
@@ -117,7 +117,7 @@ bool hasNewSizes(const std::vector<Feed>& sets, const Model& before, const Model
     return inputsThatFit(sets, after) != inputsThatFit(inputsThatFit(sets, after), before);
 }
 
-/// Why the model runs at none of the sizes that are tried other than the old ones, or "".
+/// Runs the model at some sizes other than the `old` ones. Returns "" if it runs, and else the error.
 std::string failureAtOtherSizes(const Model& model, const Sizes& old, const RunSettings& options) try {
     runOnSample(model, {model, options}, {}, "it", options.progress, old);
     return "";
@@ -125,7 +125,7 @@ std::string failureAtOtherSizes(const Model& model, const Sizes& old, const RunS
     return failure.what();
 }
 
-/// The shapes after the first two stages.
+/// The input shapes after the first two stages. From [n, 6] to [2, 8], `fixed` is [2, 6] and `opened` is [2, symbol].
 struct Stages {
     Stages(const Model& model, const Shapes& wanted) : fixed(wanted), opened(wanted) {
         for (const auto& [id, shape] : wanted)
@@ -144,7 +144,7 @@ struct Stages {
 
     Shapes fixed;
     Shapes opened;
-    /// Of the sizes that have become open.
+    /// The names of the sizes that have become dynamic.
     std::set<std::string> names;
     Sizes oldSizes;
 };

@@ -5,11 +5,11 @@
 
 namespace fuselens::edits {
 
-/// By input, sizes such as "batch,3,224,224".
 struct SetShapes {
     static constexpr auto key = "shapes";
+    /// Maps the name of an input to its sizes, such as "batch,3,224,224".
     Texts shapes;
-    /// By node, or "*" for all others, what a constant means that may be the old size: "keep", "follow" or "scale".
+    /// The answers to SizeDoubts: maps a node's name, or "*" for all others, to "keep", "follow" or "scale".
     Texts baked;
 
     Fields fields() { return {{"shapes", &shapes}, {"baked", &baked}}; }

@@ -27,7 +27,7 @@ bool namesType(std::string_view attribute) {
     return attribute == "to" || attribute == "dtype" || attribute == "output_dtype" || attribute == "stash_type";
 }
 
-/// Reads a text as the kind of value that it is called with.
+/// A visitor that parses `text` into the same alternative of Attribute::Value as the one it visits.
 struct AttributeReader {
     const std::string& name;
     std::string_view text;
@@ -68,7 +68,7 @@ struct AttributeReader {
     }
 };
 
-/// For an operator that has no specification.
+/// Guesses the kind of an attribute from its text, for an operator without a schema.
 Attribute::Value kindOfText(std::string_view text) {
     const std::vector<std::string> items = parseList(text);
     const bool isList = items.size() > 1 || text.starts_with('[');

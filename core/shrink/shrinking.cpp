@@ -79,7 +79,7 @@ private:
             throw Error("{}, so it is not for {}", lack->reason, printable(target.name));
     }
 
-    /// The last quarter of the sets is kept out of the search.
+    /// Completes the input sets, holds the last quarter out of the search, and measures value ranges on the others.
     void takeInputs() {
         samples_.inputs = samplesFor(model_, options_.run, 4);
         for (const auto [given, complete] : std::views::zip(options_.run.inputs, samples_.inputs))
@@ -128,7 +128,7 @@ private:
             isLowered_[layer] = std::cmp_greater_equal(rank, count);
     }
 
-    /// The lowest cosine on some sets, with the layers that are narrow now.
+    /// The lowest cosine on the given sets, with the layers in `isLowered_` lowered.
     double cosineOn(PrecisionTrials& trials, const Sets& sets) {
         return trustsSwitches_ ? trials.withLowered(isLowered_, sets)
                                : std::ranges::min(trials.deployed(loweredModel(), sets));
@@ -136,12 +136,12 @@ private:
 
     Sets searchedSets() const { return {std::from_range, std::views::iota(0UZ, result_.searchedSets)}; }
 
-    /// By what each does to the outputs when it alone is narrow, for what it gains, on the sets that suffer most.
+    /// Sorts the layers by the error that each causes alone, per gain, on the sets with the worst cosine.
     void rankLayers(PrecisionTrials& trials) {
         Sets worst = searchedSets();
         std::ranges::stable_sort(worst, {}, [this](std::size_t set) { return cosines_[set]; });
         worst.resize(std::min(worst.size(), layers_.size() > 64 ? 1UZ : 3UZ));
-        // The runtime's own kernels may make an error that the quick trials do not show.
+        // The runtime's optimised kernels may cause errors that the model with switches does not show.
         trustsSwitches_ = 4 * (1 - trials.withLowered(isLowered_, {worst.front()})) >= 1 - cosines_[worst.front()];
         for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
             options_.run.progress("Trying each layer", layer, layers_.size());
@@ -155,7 +155,7 @@ private:
         });
     }
 
-    /// The lowest cosine on all sets, and it notes that on the ones that are held out.
+    /// Returns the lowest cosine on all sets, and stores that of the held-out sets in the result.
     double measure(PrecisionTrials& trials, const Model& lowered) {
         cosines_ = trials.deployed(lowered, {std::from_range, std::views::iota(0UZ, samples_.inputs.size())});
         for (std::size_t set = 0; precision_.traits.isSimulated && set < samples_.inputs.size(); ++set)
@@ -178,7 +178,7 @@ private:
                                                   return cosineOn(trials, searchedSets()) < options_.minCosine;
                                               }) -
                  counts.begin());
-        // The sets that were held out, and the runtime's own kernels, may ask for more.
+        // The held-out sets and the optimised kernels may require keeping more layers.
         for (std::size_t more = 1; kept < layers_.size();
              kept = std::max(kept + 1, std::min(kept + more, layers_.size() - 1)), more *= 2) {
             keepWorst(kept);
@@ -209,14 +209,14 @@ private:
     const Precision& precision_;
     Ranges ranges_;
     Shrinking result_;
-    /// Its inputs are complete.
+    /// The user's settings, with the missing inputs generated.
     RunSettings samples_ = options_.run;
     WatchedValues watched_;
-    /// For each set, as last measured.
+    /// The cosine of each set, as last measured.
     std::vector<double> cosines_;
     bool trustsSwitches_ = true;
     std::vector<Layer> layers_;
-    // By layer.
+    // The next two are indexed by layer.
     std::vector<bool> isLowered_;
     std::vector<double> errors_;
     std::vector<std::size_t> worstFirst_;

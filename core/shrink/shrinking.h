@@ -1,4 +1,10 @@
-// The search for the most that can be lowered within a budget of error. docs/shrinking.md describes it.
+// Lowers as much of a model to a smaller precision as a budget of error allows. docs/shrinking.md is the user's view.
+//
+// Trying every subset of layers is impossible, and a few layers usually cause most of the error. So if lowering all of
+// them misses the budget, each is lowered alone and ranked by its error (1 - cosine) per gain. A binary search finds
+// how many of the worst must stay in float32: if the worst 2 of 50 are too few and the worst 3 suffice, 47 are lowered.
+// These trials switch layers at run time in one loaded model. The result is then run as it would be deployed, also on
+// input sets that were held out, and more layers are kept until it meets the budget there too.
 #pragma once
 
 #include "core/edits/edit.h"
@@ -10,12 +16,12 @@ namespace fuselens {
 
 namespace edits {
 
-/// Lowers nodes `to` the precision of this name. Without nodes, it takes all that have such a form.
+/// The edit that a search yields. It lowers nodes to the precision named `to`; if `nodes` is empty, all that it can.
 struct Shrink {
     static constexpr auto key = "shrink";
     std::string to;
     std::vector<Place> nodes;
-    /// By value, as in "[-1.5, 6]".
+    /// The calibrated range of each value, by name, as in "[-1.5, 6]".
     Texts ranges;
 
     Fields fields() { return {{"to", &to}, {"nodes", &nodes}, {"ranges", &ranges}}; }
@@ -32,21 +38,21 @@ struct ShrinkOptions {
 
     /// The name of a Precision.
     std::string precision = "float16";
-    /// What every output must keep, on every set of inputs.
+    /// The cosine similarity to the original that every output must keep, on every set of inputs.
     double minCosine = usualMinCosine;
-    /// Empty for the whole model.
+    /// The nodes that may be lowered. Empty for the whole model.
     std::vector<NodeId> nodes;
-    /// Without runs there is no budget, and all is lowered.
+    /// If false, the error is not measured, and every layer is lowered.
     bool runs = true;
-    /// The inputs, their sizes, and the progress.
     RunSettings run;
 };
 
+/// The result of a search.
 struct Shrinking {
     struct Kept {
         NodeId node;
         std::string reason;
-        /// Of the error of all layers, each alone. Nothing if it is kept for another reason.
+        /// The layer's share of the summed errors of all layers. Empty if the node stays for a reason other than error.
         std::optional<double> share;
     };
     struct Figures {
@@ -56,7 +62,7 @@ struct Shrinking {
 
     /// Throws Error if the model does not run.
     static Shrinking find(const Model& model, const Target& target, const ShrinkOptions& options);
-    /// A few lines for people.
+    /// The report that `fuselens shrink` prints.
     std::string summary(const Model& model) const;
     /// Why the cosine says little about real use, or "".
     std::string weakness() const;
@@ -67,18 +73,18 @@ struct Shrinking {
     std::optional<Edit> edit;
     std::vector<NodeId> lowered;
     std::vector<Kept> kept;
-    /// The lowest of any output, on the sets that were kept out of the search.
+    /// The lowest cosine of any output, on the held-out sets if there are any.
     std::optional<double> cosine;
     std::size_t searchedSets = 0;
     std::size_t heldOutSets = 0;
     /// Whether any input was generated, and whether all were.
     bool hasGeneratedInputs = false;
     bool lacksRealInputs = false;
-    /// The outputs that no set gives an element.
+    /// The outputs that are empty for every set of inputs.
     std::vector<std::string> emptyOutputs;
-    /// The values that were measured in the place of those, and beside outputs that are no floats.
+    /// The inner values that were also measured, because an output is empty or not a float.
     std::vector<std::string> proxyValues;
-    /// The bytes are those of the weights.
+    /// The size of the weights and the latency, before and after.
     Figures before;
     Figures after;
 };

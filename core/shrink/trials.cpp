@@ -18,7 +18,7 @@ std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string
     return results;
 }
 
-/// The nearest floats with elements that the values in the `queue` are made from.
+/// The names of the nearest non-empty float values upstream of those in `queue`.
 std::vector<std::string> upstreamFloats(const Model& model, std::vector<ValueId> queue, const Values& values) {
     const Order order(model);
     std::set<ValueId> seen(std::from_range, queue);
@@ -27,7 +27,7 @@ std::vector<std::string> upstreamFloats(const Model& model, std::vector<ValueId>
         const Value& value = model[queue[next]];
         if (!value.producer || model[value.producer].is("Shape") || model[value.producer].is("Size"))
             continue;
-        // Narrowing may take a Cast away, and what only turns weights.
+        // Lowering may remove a Cast, or a Transpose of weights, so their results cannot be watched.
         const Node& node = model[value.producer];
         if (const Values::Record* record = values.find(queue[next]); record && isFloating(record->type) &&
                                                                      record->statistics.finite > 0 &&

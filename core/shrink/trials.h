@@ -1,3 +1,4 @@
+// Measures the error of lowered versions of a model, as the lowest cosine between their results and the original's.
 #pragma once
 
 #include "core/run/loaded_model.h"
@@ -7,9 +8,8 @@
 
 namespace fuselens {
 
-/// What the error of a lowered model is measured on, and the exact results to measure it against. An output that is a
-/// label, a map or a sequence, or that is always empty, shows little or nothing, so the floats that it is made from are
-/// watched as well.
+/// The values on which the error is measured, with their exact results. An output that is a label, a map, a sequence or
+/// always empty shows little of the error, so the floats that it is computed from are watched as well.
 struct WatchedValues {
     /// Throws Error if the model does not run.
     static WatchedValues of(const Model& model, const RunSettings& samples);
@@ -18,17 +18,15 @@ struct WatchedValues {
     std::vector<std::string> probes;
     /// For each set, the outputs and then the probes.
     std::vector<Outputs> expected;
-    /// The outputs that no set gives an element.
+    /// The outputs that are empty for every set of inputs.
     std::vector<std::string> emptyOutputs;
-    /// The nodes whose results no set gives one.
+    /// The nodes with a float result that is empty for every set. Filled only if some output shows little of the error.
     std::set<NodeId> idle;
 };
 
-/// Measures narrow forms of a model against it. Each figure is the lowest cosine of what is watched, on some of the
-/// sets.
 class PrecisionTrials {
 public:
-    /// Sets by their index.
+    /// Indices into the sets of inputs.
     using Sets = std::vector<std::size_t>;
 
     PrecisionTrials(const Model& model, const Precision& precision, const Ranges& ranges,
@@ -36,9 +34,9 @@ public:
         : model_(model), precision_(precision), ranges_(ranges), layers_(layers), samples_(samples), watched_(watched) {
     }
 
-    /// Quick, through one model that holds both forms of each layer.
+    /// The lowest cosine with these layers lowered. It is fast, since one loaded model holds both forms of each layer.
     double withLowered(const std::vector<bool>& layers, const Sets& sets);
-    /// For each of the sets, through the model as it would be deployed.
+    /// The cosine for each set, from loading `lowered` and running it with the runtime's optimisations on.
     std::vector<double> deployed(const Model& lowered, const Sets& sets);
 
 private:

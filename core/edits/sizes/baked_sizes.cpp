@@ -1,5 +1,3 @@
-// Shapes are inferred twice: with the old numbers, which say what each node is meant to do, and with the open sizes,
-// where each node that would spoil them is repaired before its readers see it.
 #include "core/edits/sizes/baked_sizes.h"
 
 #include "core/model/operators/shape_rules.h"
@@ -14,7 +12,7 @@
 namespace fuselens {
 namespace {
 
-/// For each open size of the model's inputs, one that has it.
+/// For each dynamic size of the model's inputs, the first input that has it.
 std::vector<ValueId> inputsWithDynamicSizes(const Model& model) {
     std::vector<ValueId> sources;
     std::set<std::uint64_t> seen;
@@ -26,7 +24,7 @@ std::vector<ValueId> inputsWithDynamicSizes(const Model& model) {
     return sources;
 }
 
-/// A node works only at the old size. `cause` is a Resize before it whose size may be to blame, if there is one.
+/// Thrown for a node that works only at the old size. `cause` is an upstream Resize that may be to blame, or none.
 struct SizeClash : Error {
     SizeClash(const std::string& text, NodeId cause) : Error("{}", text), cause(cause) {}
 
@@ -35,7 +33,7 @@ struct SizeClash : Error {
 
 class BakedSizeFinder {
 public:
-    /// `proven` has the nodes whose meaning follows from the graph.
+    /// `proven` holds the answers that follow from the graph, so that the user is not asked for them.
     BakedSizeFinder(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
                     const BakedSizes::Answers& answers, const std::map<NodeId, Meaning>& proven)
         : old_(fixed), now_(open), dynamicAxes_(batches), answers_(answers), proven_(proven) {
@@ -52,7 +50,7 @@ public:
         return found;
     }
 
-    /// Those so far.
+    /// The doubts found so far, also after `run` has thrown.
     std::vector<SizeDoubt> doubts() const { return {std::from_range, doubts_ | std::views::values}; }
 
 private:
@@ -77,7 +75,7 @@ private:
         const Node node = now_[id];
         repairs_.erase(id);
         doubts_.erase(id);
-        // What holds in a function depends on the call.
+        // Nodes in functions are skipped, since their shapes depend on the call.
         if (node.output(0) && now_.rootOf(node.graph) == Model::mainGraph && !now_[node.output(0)].facts.tensor() &&
             (readsAny(node, &DynamicAxes::has) || !counts_.candidatesFor(node).empty()))
             repair(id, node);
@@ -104,8 +102,7 @@ private:
         return {};
     }
 
-    /// The nearest Resize before the node that holds its input at a fixed size, and has no answer. None if there is
-    /// none.
+    /// The nearest upstream Resize with an unanswered doubt, reached through values without a dynamic length, or none.
     NodeId resizeBefore(NodeId id) const {
         constexpr std::size_t mostNodes = 64;
         std::vector nodes{id};
@@ -208,7 +205,7 @@ std::string questionAbout(std::vector<SizeDoubt> doubts) {
 BakedSizes BakedSizes::find(const Model& fixed, const Model& open, const std::vector<std::string>& batches,
                             const Answers& answers) {
     constexpr std::size_t mostProofs = 64;
-    // A Resize whose result meets a tensor that has grown must grow too. Each such proof starts the search again.
+    // A Resize whose result must match a dynamic tensor has to be dynamic too. Each such proof restarts the search.
     for (std::map<NodeId, Meaning> proven;;) {
         BakedSizeFinder finder(fixed, open, batches, answers, proven);
         try {

@@ -1,5 +1,5 @@
-// A model of fixed sizes does not always say what it means at another. A Div by 6 after a sum over six tokens may take
-// their mean, or divide by 6 whatever their number. Only the user can tell.
+// The questions that the user must answer to make a size dynamic. A Div by 6 after a sum over six tokens may take their
+// mean, or divide by 6 whatever their number, and the model does not say which.
 #pragma once
 
 #include "core/base/error.h"
@@ -13,36 +13,36 @@
 
 namespace fuselens {
 
-/// What a constant that may be the old size is meant to do at another.
+/// How a constant that may stand for the old size should behave when the size changes.
 enum class Meaning {
-    /// It stays the number that it is.
+    /// The constant does not change.
     Keep,
-    /// It takes the new size, or keeps its distance from the end.
+    /// The constant becomes the new size, or keeps its distance from the end of the axis.
     Follow,
-    /// It grows in proportion.
+    /// The constant grows in proportion to the size.
     Scale,
 };
 inline constexpr std::array<std::string_view, 3> meaningNames{"keep", "follow", "scale"};
 
-/// A node with such a constant.
+/// The question about one node that has such a constant.
 struct SizeDoubt {
     NodeId node;
-    /// What the user's answer calls the node.
+    /// The node's key in `SetShapes::baked`.
     std::string name;
-    /// "the Div node “mean” has a constant of 6, which may be the size of axis 1 of “x”".
+    /// For example, "the Div node “mean” has a constant of 6, which may be the size of axis 1 of “x”".
     std::string finding;
     /// What each possible answer does, as in "it takes that size".
     std::map<Meaning, std::string> effects;
     std::optional<Meaning> answer;
 };
 
-/// The user has to answer some doubts. The message spells out the flags that do.
+/// Thrown while some doubts have no answer. The message lists the command-line flags that answer them.
 class UnansweredDoubts : public Error {
 public:
     UnansweredDoubts(const std::string& question, std::vector<SizeDoubt> doubts)
         : Error("{}", question), doubts_(std::make_shared<std::vector<SizeDoubt>>(std::move(doubts))) {}
 
-    /// Also those that have an answer.
+    /// All doubts, including the answered ones.
     const std::vector<SizeDoubt>& doubts() const { return *doubts_; }
 
 private:

@@ -104,7 +104,7 @@ std::optional<DynamicAxes::Reshaped> DynamicAxes::reshaped(const Shape& old, con
     for (int loneWindows = 0; Part part : parts) {
         const auto isOwn = [&](std::size_t axis) { return to[axis] == part.old && placed[axis].empty(); };
         const auto wasThere = [&](std::size_t axis) { return axis < now.size() && now[axis] == part.now; };
-        // A part of size 1 fits several axes. One of its own is best, and the last holds the features.
+        // A part of size 1 fits several axes. Prefer an axis of its own, and avoid the last, which holds the features.
         const auto score = [&](std::size_t axis) {
             const auto within = exactQuotient(part.outer, blocksBefore(to, axis));
             const bool fits = within && exactQuotient(to[axis], *within * part.old);

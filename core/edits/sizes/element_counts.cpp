@@ -6,7 +6,7 @@
 namespace fuselens {
 namespace {
 
-/// Of the model's inputs, and on the way to one value.
+/// Limits the counts that are kept for the model's inputs, and those that a value inherits from upstream.
 constexpr std::size_t mostCounts = 32;
 
 bool mayReduce(const Node& node) {

@@ -1,3 +1,5 @@
+// Tracks the element counts that an exporter may have written into constants, such as the 49 that divides a sum over a
+// 7×7 image. Only counts that depend on a dynamic length matter.
 #pragma once
 
 #include "core/edits/sizes/dynamic_axes.h"
@@ -10,36 +12,34 @@ inline Shape shapeIn(const Model& model, ValueId id) {
     return id ? model[id].facts.shape.value_or(Shape()) : Shape();
 }
 
-/// A number of elements that has become open, and that an exporter may have written into a constant.
+/// The product of the sizes from `firstAxis` to `lastAxis` of the value `holder`. It used to be the number `old`.
 struct ElementCount {
-    /// It is the product of the sizes of these axes of this value.
     ValueId holder;
     std::size_t firstAxis = 0;
     std::size_t lastAxis = 0;
     std::int64_t old = 0;
-    /// Whether so many elements have been summed up, or the like, on the way to the value at hand.
+    /// Whether an upstream node, such as ReduceSum or MatMul, has reduced the holder.
     bool isReduced = false;
 
     bool operator==(const ElementCount&) const = default;
 };
 
-/// Follows the counts through a model, node by node in the order of computation.
 class ElementCounts {
 public:
-    /// `old` and `now` differ in their facts.
+    /// `old` and `now` are the same graph, with the fixed and the dynamic shapes.
     ElementCounts(const Model& old, const Model& now, const DynamicAxes& dynamicAxes)
         : old_(old), now_(now), dynamicAxes_(dynamicAxes) {}
 
-    /// Takes in a value whose facts are final.
+    /// Records a value whose shape is final. Call it in topological order.
     void note(ValueId value);
-    /// Those that a constant of the node may stand for: what was reduced on the way to its inputs, the sizes of those,
-    /// and the sizes of the model's inputs.
+    /// The counts that a constant of the node may stand for: those reduced upstream of it, the sizes of its inputs, and
+    /// the sizes of the model's inputs.
     std::vector<ElementCount> candidatesFor(const Node& node) const;
-    /// The latest value of the main graph with this rank whose axis has grown from this size. None if there is none.
+    /// The latest value of the main graph with this rank whose `axis` was `oldSize` and is now a length, or none.
     ValueId holderOf(std::size_t rank, std::size_t axis, std::int64_t oldSize) const;
 
 private:
-    /// One for each run of axes that has an open size in it, or with `areWhollyOpen` nothing else.
+    /// One count for each range of axes that includes a length, or with `areWhollyOpen` consists only of lengths.
     std::vector<ElementCount> countsOf(ValueId value, bool areWhollyOpen) const;
 
     const Model& old_;

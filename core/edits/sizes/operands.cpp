@@ -1,4 +1,5 @@
-// The part of SizeRepairer for inputs that must have the size of another, such as a mask or a folded class token.
+// The part of SizeRepairer for operands that depend on a size: numbers computed from it, such as the divisor of a mean,
+// and tensors that must have the size of another input, such as a mask or a folded class token.
 #include "core/edits/sizes/size_repair.h"
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 namespace fuselens {
 namespace {
 
-/// Inputs that must have the batch of the first.
+/// An input whose `axis` must equal the batch axis of the node's first input.
 struct BatchedInput {
     std::string_view op;
     std::size_t input;
@@ -68,7 +69,7 @@ struct SizeFunction {
 
     double at(double size) const { return std::pow(size - less, power) * (timesSize ? size : 1); }
 
-    /// The same at run time.
+    /// Emits nodes that compute the function at run time.
     ValueId at(Formula& f, ValueId size, bool isNegated) const {
         ValueId x = less == 0 ? size : f("Sub", {size, less});
         x = power == 1 ? x : f("Pow", {x, power});
@@ -94,7 +95,7 @@ bool isZeroOrUnit(double number) {
 }
 
 std::optional<Derivation> derivationOf(double number, ElementType type, const std::vector<ElementCount>& counts) {
-    // Halving and doubling are everywhere, and count only right after a sum of two.
+    // The factors 2 and 0.5 occur everywhere, so they count as derived from a size only after a reduction.
     const bool isUsual = std::abs(number) == 2 || std::abs(number) == 0.5;
     for (const SizeFunction& form : sizeFunctions)
         for (const ElementCount& count : counts)
@@ -106,7 +107,7 @@ std::optional<Derivation> derivationOf(double number, ElementType type, const st
     return {};
 }
 
-/// Those of a short list, or the one that all elements of a longer constant are. Empty for any other value.
+/// The elements of a short constant, or the one number that fills a longer one. Empty for any other value.
 std::vector<double> numbersOfConstant(const Facts& facts) {
     constexpr std::int64_t mostListed = 8;
     constexpr std::int64_t mostRead = 1 << 16;
@@ -156,7 +157,8 @@ void SizeRepairer::derivedConstants() {
     }
 }
 
-/// Gives an input the size that another has grown to, or with `broadcasts` the size 1.
+/// Repeats an input along `axis` to match the dynamic axis of the `reference` input. With `broadcasts`, an input that
+/// is the same all along the axis is cut to size 1 instead.
 void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t reference, std::size_t referenceAxis,
                          bool broadcasts) {
     const Shape own = newShape(input);
@@ -181,7 +183,8 @@ void SizeRepairer::align(std::size_t input, std::size_t axis, std::size_t refere
     place = f_(each == 1 ? "Expand" : "Tile", {place, f_.concat(times, 0)});
 }
 
-/// Our fusion gives ONNX Runtime's operator tables with a row for each token of the batch, and counts them off.
+/// Our fusion gives ONNX Runtime's RotaryEmbedding tables with one row for each token of the batch, and the positions
+/// 0, 1, 2 and so on. This computes those positions from the new sizes.
 bool SizeRepairer::renumberRotaryPositions() {
     const Shape x = newShape(0);
     if (node_.fullOp() != "com.microsoft.RotaryEmbedding" || x.size() < 3 || !isDynamic(2, 0) ||
@@ -211,7 +214,7 @@ void SizeRepairer::alignOperands() {
 
 void SizeRepairer::alignBatchedInputs() {
     for (const BatchedInput& batched : batchedInputs) {
-        // ONNX Runtime's takes tables and positions in another order, and a table has no batch.
+        // ONNX Runtime's RotaryEmbedding orders tables and positions unlike the standard's. A table has no batch axis.
         const bool isTable =
             node_.op == "RotaryEmbedding" && node_.input(3) && batched.input != (node_.domain.empty() ? 3UZ : 1UZ);
         if (node_.op != batched.op || isTable ||

@@ -1,5 +1,5 @@
-// The part of SizeRepairer for nodes that name places along an axis. An exporter writes x[:, n - 1] for the last of six
-// tokens as x[:, 5], which is also how it writes the sixth.
+// The part of SizeRepairer for nodes that hold positions along an axis. These are ambiguous: with six tokens, an
+// exporter writes both the last token, x[:, n - 1], and the sixth as x[:, 5].
 #include "core/edits/sizes/size_repair.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
@@ -14,13 +14,13 @@ bool mayCountFromEnd(std::int64_t position, std::int64_t length) {
     return position > 0 && position <= length && 2 * position >= length;
 }
 
-/// A half, a third, two thirds and so on.
+/// Whether the position is a simple fraction of the length, such as a half, a third or two thirds.
 bool mayBeFraction(std::int64_t position, std::int64_t length) {
     return position > 1 && position < length &&
            (length % position == 0 || (length - position > 1 && length % (length - position) == 0));
 }
 
-/// The same place, counted from the end of the axis.
+/// Rewrites a position so that it keeps its distance from the nearer end of the axis: 5 of 6 becomes -1.
 std::int64_t fromTheEnd(std::int64_t position, std::int64_t length) {
     if (length > 0 && (position == -length || position == -length - 1)) // the start, counted from the end
         return position == -length ? 0 : INT64_MIN;
@@ -49,7 +49,7 @@ void SizeRepairer::slice() {
     const auto axisOf = [&](std::size_t index) {
         return shapes::axisIndex(listed->empty() ? index : listed->at(index), before.size());
     };
-    // An end that was the size of the batch is the end of that.
+    // A slice that ran to the end of the old batch runs to the end of the new one.
     for (auto [index, end] : std::views::enumerate(kept[1]))
         if (const std::size_t axis = axisOf(index); isDynamic(0, axis) && oldLength(0, axis) == 0 && end < INT32_MAX &&
                                                     end >= before[axis].value().value_or(INT64_MAX))
@@ -137,7 +137,7 @@ void SizeRepairer::split() {
     step_.inputs.at(1) = f_.vectorOf(entries);
 }
 
-/// Padding at the end alone may be what was missing to a fixed length, or to a multiple of a window.
+/// Padding at the end only may have been computed to reach a fixed length, or a multiple of a window.
 void SizeRepairer::pad() {
     const std::size_t rank = newShape(0).size();
     const Integers pads = listOf(now_, node_, "pads").value_or(Integers());
@@ -167,7 +167,7 @@ void SizeRepairer::topK() {
     const std::size_t rank = newShape(0).size();
     const std::size_t axis = rank == 0 ? 0 : shapes::axisIndex(node_.integer("axis", -1), rank);
     const std::int64_t length = oldLength(0, axis);
-    // The ten best of thousands are no share of them.
+    // A small k, such as the best ten of thousands, is not meant as a fraction of the length.
     if (!k || !mayBeFraction(k->at(0), length) || 8 * k->at(0) < length)
         otherPositions();
     else if (ask(formatted("takes {} of the {} on axis {}", k->at(0), length, axis),
@@ -189,7 +189,7 @@ void SizeRepairer::pool() {
     for (const auto [index, width] : std::views::enumerate(*kernel)) {
         const std::int64_t length = oldLength(0, index + 2);
         const bool tiles = width == strides.at(index) && length % std::max(width, 1Z) == 0;
-        // Halving by the maximum is what most convolutional networks do.
+        // A MaxPool of width 2 is ordinary downsampling, unless its name says otherwise.
         const bool isUsual =
             node_.is("MaxPool") && width == 2 && !mentions(node_.name + metadataOf(node_, "namespace"), {"adaptive"});
         mayAdapt |= length > 0 && (width == length || (tiles && !isUsual));
@@ -209,7 +209,7 @@ void SizeRepairer::pool() {
     }
 }
 
-/// Any other node that has the old size among its constants, or that has constant places in a tensor that has grown.
+/// Handles any other node that has the old size among its constants, or constant indices into a dynamic tensor.
 void SizeRepairer::otherPositions() {
     const bool hasLength = dynamicAxes_.lengthsIn(newShape(0)) > 0;
     if (const bool takesPlaces =
@@ -223,7 +223,7 @@ void SizeRepairer::otherPositions() {
     }
 }
 
-/// `hasLength` says whether the first input has grown by more than a batch.
+/// Looks for an old size in integer inputs, such as Tile's repeats. `hasLength` says if input 0 has a dynamic length.
 void SizeRepairer::integerInputs(bool hasLength) {
     const bool takesAmounts = hasLength || node_.is("Tile") || node_.is("Loop") || node_.is("OneHot");
     const std::vector<ElementCount> counts = counts_.candidatesFor(node_);

@@ -1,3 +1,5 @@
+// SizeRepairer rewrites one node that has an old size baked in, so that it works for any size. What follows from the
+// graph is repaired at once. For an ambiguous constant, it raises a doubt and follows the user's answer.
 #pragma once
 
 #include "core/edits/sizes/doubt.h"
@@ -6,37 +8,35 @@
 
 namespace fuselens {
 
-/// A node that has a size baked in, written for any size.
+/// The replacement for one node.
 struct SizeRepair {
-    /// Its inputs are the node's, and then the `sources`.
+    /// The definition's inputs are those of the node, followed by the `sources`.
     Definition definition;
-    /// The values that it reads sizes from.
+    /// The values whose shapes the replacement reads at run time.
     std::vector<ValueId> sources;
     std::vector<Facts> results;
-    /// Whether it takes an input to be the same for all samples, which only a run can show.
+    /// Whether the repair assumes that an input is the same for all samples, which only a run can confirm.
     bool isGuess = false;
 };
 
-/// Repairs one node. What the graph proves is done at once. Where a constant may be meant in several ways, it follows
-/// the user's answer and notes a doubt.
 class SizeRepairer {
 public:
-    /// What is known of the model so far. `old` and `now` differ in their facts.
+    /// What is known of the model so far. `old` and `now` are the same graph, with the fixed and the dynamic shapes.
     struct Context {
         const Model& old;
         const Model& now;
         DynamicAxes& dynamicAxes;
         const ElementCounts& counts;
-        /// For each open size of the model's inputs, one that has it.
+        /// For each dynamic size of the model's inputs, an input that has it.
         std::vector<ValueId> inputs;
     };
 
     SizeRepairer(const Context& context, const Node& node, std::optional<Meaning> answer);
 
-    /// Nothing if the node needs no repair, or none is known.
+    /// Returns nothing if the node needs no repair, or none is known.
     std::optional<SizeRepair> run();
 
-    /// After `run`. Its finding begins with a verb, and it has no node yet.
+    /// Set by `run`. The caller fills in the node and its name, and puts a subject before `finding`.
     std::optional<SizeDoubt> doubt;
 
 private:
@@ -47,16 +47,16 @@ private:
     Shape oldShape(std::size_t input) const { return shapeIn(old_, node_.input(input)); }
     Shape newShape(std::size_t input) const { return shapeIn(now_, node_.input(input)); }
     bool isDynamic(std::size_t input, std::size_t axis) const;
-    /// The old size of an axis that has grown by more than a batch, or 0.
+    /// The old size of an axis that is now a dynamic length, or 0 for any other axis.
     std::int64_t oldLength(std::size_t input, std::size_t axis) const;
-    /// Notes a doubt, and gives the answer to it. Without one, that is the first of the `effects`, so that the nodes
-    /// after this one are looked at too. Keeping the constant is always possible.
+    /// Raises a doubt, whose choices are the `effects` and Keep, and returns the user's answer. Without an answer it
+    /// returns the first of the `effects`, so that the search goes on and finds the doubts of later nodes too.
     Meaning ask(const std::string& finding, Effects effects = {});
     ValueId placeOf(ValueId source) const;
-    /// As a product of sizes of the first input and of the model's. None if it is no such thing.
+    /// Emits nodes that compute `size` from the axes of the first input and of the sources. None if that is impossible.
     ValueId sizeAtRunTime(Dim size);
     ValueId countAtRunTime(const ElementCount& count);
-    /// The size of an axis of the first input, times `number` over the old size.
+    /// Emits nodes that scale `number` by the new size over the old size of an axis of the first input.
     ValueId inProportion(std::size_t axis, std::int64_t number);
     void setList(const char* name, const Integers& list);
 
@@ -68,7 +68,7 @@ private:
     void squeeze();
     bool meetsAnotherTensor(std::int64_t oldSize) const;
 
-    // positions.cpp: nodes that name places along an axis
+    // positions.cpp: nodes that hold positions along an axis
     void slice();
     void gather();
     void split();
@@ -79,7 +79,7 @@ private:
     void otherPositions();
     void integerInputs(bool hasLength);
 
-    // operands.cpp: inputs that must have the size of another
+    // operands.cpp: operands that were computed from a size, or must match the size of another
     void derivedConstants();
     void align(std::size_t input, std::size_t axis, std::size_t reference, std::size_t referenceAxis, bool broadcasts);
     bool renumberRotaryPositions();
@@ -94,7 +94,7 @@ private:
     const std::optional<Meaning> answer_;
     const std::vector<ValueId> sources_;
     Formula f_;
-    /// The node as it is being rewritten. Its inputs are places.
+    /// The node being rewritten. Its inputs are ids within `f_`, which Formula calls places, and not ids of the model.
     Node step_;
     bool isChanged_ = false;
     bool isGuess_ = false;

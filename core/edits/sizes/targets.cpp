@@ -54,8 +54,7 @@ void SizeRepairer::reshapeTo(const DynamicAxes::Reshaped& wanted) {
     };
     std::vector<Formula::Term> entries;
     std::vector<std::size_t> open;
-    // With several quotients, a -1 could take up what a size leaves over that is no multiple, where the node should
-    // fail.
+    // With several quotients, a -1 could hide a size that does not divide evenly, where the node should fail.
     bool needsRest = wanted.quotients.size() < 2;
     for (const auto [axis, size] : std::views::enumerate(wanted.shape)) {
         const bool isCopied = !wanted.moved && !size.value() && axis < std::ssize(from) && from[axis] == size;
@@ -72,7 +71,7 @@ void SizeRepairer::reshapeTo(const DynamicAxes::Reshaped& wanted) {
     resultShape_ = wanted.shape;
 }
 
-/// Whether the result soon comes together with another tensor that had this size, which then says what it is now.
+/// Whether the result is soon combined with another tensor that had this size, which then determines the new size.
 bool SizeRepairer::meetsAnotherTensor(std::int64_t oldSize) const {
     constexpr std::size_t mostValues = 32;
     std::vector values{node_.output(0)};
@@ -116,7 +115,7 @@ void SizeRepairer::expand() {
         step_.inputs[1] = f_.vectorOf(entries);
 }
 
-/// The batch follows the input. From 8 to 16 along another axis may mean "to 16", "twice", or "like an earlier tensor".
+/// The batch follows the input. On another axis, 8 → 16 may mean "to 16", "twice", or "like an earlier tensor".
 void SizeRepairer::resize() {
     const Shape from = newShape(0);
     const Shape target = node_.input(3) ? f_.facts(f_.in(3)).elements.value_or(Shape()) : Shape();
@@ -136,7 +135,7 @@ void SizeRepairer::resize() {
         if (target[index].value() && oldLength(0, axisOf(index)) > 0)
             effects[Meaning::Scale] = "it keeps its factor";
     }
-    // Until there is an answer it is kept, so that a later node may show that it cannot be.
+    // Without an answer the size is kept, so that a clash at a later node can prove that it must change.
     if (!effects.empty())
         ask(formatted("resizes {} to {}", shapeText(oldShape(0)), shapeText(shapeIn(old_, node_.output(0)))), effects);
     const Meaning meaning = doubt ? doubt->answer.value_or(Meaning::Keep) : Meaning::Keep;
@@ -157,7 +156,7 @@ void SizeRepairer::resize() {
         step_.inputs[3] = f_.vectorOf(entries);
 }
 
-/// Without axes, it would take the batch away whenever that is 1.
+/// Makes the axes explicit, since a Squeeze without axes would remove a dynamic batch whenever that is 1.
 void SizeRepairer::squeeze() {
     Integers axes;
     if (std::ranges::none_of(newShape(0), [&](const Dim& size) { return dynamicAxes_.has(size); }))

@@ -28,7 +28,7 @@ bool becomesHalf(const Model& model, const Node& node, std::size_t index) {
            (!isStandard(node) || takesFloat16(node, index));
 }
 
-/// The results that are float16 once the inputs are. Empty if the node has no such form that ONNX Runtime loads.
+/// The results that become float16 when the inputs do. Empty if the node has no float16 form that ONNX Runtime loads.
 std::vector<ValueId> halvedResultsOf(const Model& model, const Node& node) {
     const Target& cpu = *Registry::builtIn()->target(Target::cpu);
     const Operator& op = model.operatorOf(node);
@@ -90,7 +90,7 @@ private:
                (value.stored->count() <= Facts::elementLimit || std::ranges::all_of(before_.usesOf(id), isChosen));
     }
 
-    /// A Cast to float32 is passed by, so that no two Casts follow each other.
+    /// The float16 version of a value. It looks through Casts to float32, so that no two Casts follow each other.
     ValueId halfOf(ValueId id) {
         while (!halves_.contains(id) && before_.producerOf(id) && before_.producerOf(id)->is("Cast") &&
                before_[id].facts.type == ElementType::Float32)
@@ -105,7 +105,7 @@ private:
         return halves_[id] = add(castOf(id, ElementType::Float16), name);
     }
 
-    /// The value itself becomes float16, unless it is an output. Readers that stay as they are get it widened.
+    /// Gives a Cast back to float32 to the readers that still need it. A graph output keeps its type in the same way.
     void castForOtherReaders(ValueId id) {
         const std::string name = before_[id].name;
         if (before_[id].outputCount > 0) {
@@ -136,8 +136,8 @@ private:
     std::unordered_map<ValueId, ValueId> halves_;
 };
 
-/// For the search. ONNX Runtime's CPU provider would neither round nor overflow, so the nodes stay in float32 and each
-/// value passes through float16 on its way.
+/// Simulates float16 for the search. ONNX Runtime's CPU provider would neither round nor overflow, so the nodes stay in
+/// float32, and a switch sends each of their values through a Cast to float16 and back.
 void roundLikeFloat16(Transaction& transaction, const Quantization& how) {
     const Model before = transaction.model();
     const Model& model = transaction.model();
@@ -195,8 +195,7 @@ public:
         return ranges;
     }
 
-    /// Sizes, positions and masks are worked out in floats too. They follow from no float input and no weights, and
-    /// stay.
+    /// Only nodes that depend on a float input or on weights count. Others compute sizes, positions or masks.
     std::vector<NodeId> candidatesIn(const Model& model, const Ranges& /*ranges*/) const override {
         std::vector<bool> isData(model.valueIdLimit());
         for (const ValueId id : model.values())

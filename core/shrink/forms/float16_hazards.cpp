@@ -16,7 +16,7 @@ bool isOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
     return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
 }
 
-/// Whether float16 would change some of the numbers, all of which are whole.
+/// Whether all elements are whole numbers, and float16 would change some of them.
 bool holdsLargeWholeNumbers(const Tensor& tensor) {
     constexpr std::int64_t piece = 1 << 12;
     bool isChanged = false;
@@ -63,7 +63,7 @@ private:
 
     bool isFloat(ValueId id) const { return isFloating(model_[id].facts.type); }
 
-    /// Its results hold elements of its inputs as they are.
+    /// Whether the node only copies or selects elements of its inputs.
     bool moves(const Node& node) const {
         return !isOneOf(node, {"Shape", "Size"}) &&
                (model_.operatorOf(node).has(trait::movesElements | trait::computesNothing) ||
@@ -75,7 +75,7 @@ private:
         return moves(node) || isOneOf(node, {"Add", "Sub", "Sum", "Mul", "Div", "Neg", "Max"});
     }
 
-    /// The values that a test of their numbers picks among the constants that are no weights of a layer.
+    /// The float constants whose data passes `test`. Weights of layers such as MatMul and Conv are not considered.
     Values constantsWhere(const auto& test) const {
         Values found;
         for (const NodeId id : nodes_) {
@@ -97,7 +97,7 @@ private:
         return found;
     }
 
-    /// Adds what follows from the values through nodes that `pass` them on.
+    /// Adds the float results of each node that reads one of the values and satisfies `pass`, transitively.
     void propagateForward(Values& values, const auto& pass) const {
         for (const NodeId id : nodes_)
             if (const Node& node = model_[id]; reads(node, values) && pass(node))
@@ -105,14 +105,14 @@ private:
                                     std::views::filter([this](ValueId result) { return result && isFloat(result); }));
     }
 
-    /// Adds the inputs of the nodes that give the values, if they `pass` them on.
+    /// Adds the inputs of each node that produces one of the values and satisfies `pass`, transitively.
     void propagateBackward(Values& values, const auto& pass) const {
         for (const NodeId id : nodes_ | std::views::reverse)
             if (const Node& node = model_[id]; node.output(0) && values.contains(node.output(0)) && pass(node))
                 values.insert_range(node.inputs | std::views::filter(&ValueId::operator bool));
     }
 
-    /// Their producers and readers stay in float32.
+    /// Marks the producers and readers of the values as hazards.
     void keep(const Values& values, const std::string& reason) {
         for (const NodeId id : nodes_)
             if (reads(model_[id], values) || values.contains(model_[id].output(0)))
@@ -124,7 +124,7 @@ private:
         return id && model_[id].isStoredConstant() && model_[id].stored->count() > Facts::elementLimit ? id : ValueId();
     }
 
-    /// A tiny constant that keeps a divisor or a logarithm away from 0, and the squares that it is added to.
+    /// Protects each guard (an epsilon that keeps a divisor or logarithm away from 0) and the squares it is added to.
     void keepEpsilons() {
         const auto staysSmall = [this](const Node& node) {
             return moves(node) || model_.operatorOf(node).has(trait::reduces) ||
@@ -139,7 +139,7 @@ private:
                 divisors.insert(node.input(node.is("Div") ? 1 : 0));
         propagateBackward(divisors, staysSmall);
         Values guarded = constantsWhere([](const TensorPtr& tensor) {
-            // The first elements tell most weights from a guard.
+            // The first elements rule out most weights without reading all of them.
             if (std::ranges::any_of(numbersOf(*tensor, 0, 64), [](double number) { return std::abs(number) >= 9e-7; }))
                 return false;
             const double largest = largestMagnitudeOf(tensor);
@@ -148,7 +148,7 @@ private:
         propagateForward(guarded, staysSmall);
         std::erase_if(guarded, [&](ValueId id) { return !divisors.contains(id); });
 
-        // One over a guard is as huge as that is tiny, until it scales the data.
+        // The reciprocal of a guarded value can be huge, so it is a hazard until it is multiplied with the data.
         propagateForward(guarded, [&](const Node& node) {
             return moves(node) || isOneOf(node, {"Reciprocal", "Pow"}) ||
                    (isOneOf(node, {"Mul", "Div"}) && reads(node, constants_));
@@ -169,7 +169,7 @@ private:
         keep(guarded, "it works with a guard against 0 that float16 would lose");
     }
 
-    /// A huge constant, or an input that is added to scores, up to the Softmax or whatever else makes it harmless.
+    /// Protects each huge constant, and each input that is added to scores, up to a node such as Softmax.
     void keepMasks() {
         Values masks = constantsWhere([](const TensorPtr& tensor) {
             const double largest = largestMagnitudeOf(tensor);
@@ -195,7 +195,7 @@ private:
         keep(masks, "it works with a mask or another number that may overflow float16");
     }
 
-    /// What serves only to give an angle or an index, where a rounding gives another turn or another row.
+    /// Protects nodes that serve only to compute an angle or an index, where a small relative error changes the result.
     void keepExactArguments() {
         const std::string reason = "it works out an angle or an index, which float16 would round";
         const auto needsExact = [this](const Node& node) {
@@ -222,7 +222,7 @@ private:
 
     bool isTable(const Node& node) const { return node.is("Gather") && node.input(0) && model_[node.input(0)].stored; }
 
-    /// Class numbers and counts that travel as floats, as long as nothing but constants is computed with them.
+    /// Protects class numbers and counts that are held in floats, as long as they are combined only with constants.
     void keepWholeNumbers() {
         Values whole = constantsWhere(
             [](const TensorPtr& tensor) { return tensor->count() > 1 && holdsLargeWholeNumbers(*tensor); });
@@ -246,7 +246,7 @@ private:
     const Model& model_;
     const Progress& progress_;
     const std::vector<NodeId> nodes_;
-    /// What follows from constants and sizes alone.
+    /// The values that are computed from constants and shapes alone.
     Values constants_;
     std::map<NodeId, Float16Hazard> hazards_;
 };

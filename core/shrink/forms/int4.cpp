@@ -5,7 +5,7 @@
 namespace fuselens {
 namespace {
 
-/// A table has two zero points in a byte, and OpenVINO does not load a row that leaves half a byte over.
+/// The block size. A table packs two zero points in a byte, and OpenVINO rejects a row with an odd number of blocks.
 std::int64_t blockOf(const Matrix& weights, const Node& node) {
     return node.is("Gather") && weights.width() % (2 * int4Block) != 0 ? int4Block / 2 : int4Block;
 }

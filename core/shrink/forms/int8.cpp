@@ -15,7 +15,7 @@ namespace {
 /// Without VNNI, products with uint8 are summed in pairs in 16 bits, which larger weights would saturate.
 constexpr int maxProductCode = 64;
 
-/// ONNX Runtime's optimiser takes the Add after an integer product for its bias, also where that gives another shape.
+/// ONNX Runtime's optimiser treats the Add after an integer product as its bias, even if the Add broadcasts the result.
 bool isBroadcastByAdd(const Model& model, ValueId result) {
     return std::ranges::any_of(model.usesOf(result), [&](Use use) {
         const Node& reader = model[use.node];
@@ -26,7 +26,7 @@ bool isBroadcastByAdd(const Model& model, ValueId result) {
     });
 }
 
-/// The two values whose ranges a convolution needs. The rounding of the result takes in a Relu or a Clip after it.
+/// The input and the result of a convolution, which need ranges. The result is taken after a following Relu or Clip.
 std::vector<ValueId> calibratedValuesOf(const Model& model, const Node& convolution) {
     const ValueId result = convolution.output(0);
     const Node* reader = model.usesOf(result).size() == 1 && model[result].outputCount == 0
@@ -75,7 +75,7 @@ public:
                     convolutionsAt_[value].push_back(id);
     }
 
-    /// ONNX Runtime makes an integer kernel of each operator that lies between such pairs, also of an Add or a pooling.
+    /// Adds QDQ pairs. ONNX Runtime picks an integer kernel for any operator between such pairs, even an Add or a pool.
     void quantizeConvolution(NodeId id) {
         const Node node = before[id];
         const std::vector<ValueId> stored = storedFor(node);
@@ -102,7 +102,7 @@ private:
         return {constant(source, "_codes", codes), constant(source, "_scales", scales)};
     }
 
-    /// The codes, scale and zero point of its input, which all products of that value share.
+    /// The codes, scale and zero point of the node's input, which all products of that value share.
     std::vector<ValueId> inputsOfProduct(const Node& node) override {
         const ValueId x = node.input(0);
         std::vector<ValueId>& results = dynamicCodes_[x];
@@ -134,7 +134,7 @@ private:
         return addMainNode(transaction, std::move(node), model[like].name + ending);
     }
 
-    /// ONNX Runtime may lack the standard's operator at the newest opset, and has one of its own that does the same.
+    /// Makes a QuantizeLinear or DequantizeLinear, in ONNX Runtime's domain if that lacks the standard's at this opset.
     Node conversion(const char* op, std::vector<ValueId> inputs, std::vector<Attribute> attributes = {}) const {
         Node node{.op = op,
                   .inputs = std::move(inputs),
@@ -147,7 +147,7 @@ private:
         return node;
     }
 
-    /// In a trial, it is quantized if any of the nodes is.
+    /// Returns `quantized`. In a trial, returns a value that is `quantized` only if one of the nodes is switched on.
     ValueId switched(const std::vector<NodeId>& nodes, ValueId quantized, ValueId exact) {
         if (how.switches.empty())
             return quantized;
@@ -157,7 +157,7 @@ private:
         return result;
     }
 
-    /// A pooling stays in integers only with the scale of its input.
+    /// A value's range, widened to include 0. A MaxPool stays in integers only with the same range as its input.
     std::array<double, 2> rangeOf(ValueId value) const {
         const Node* pool = before.producerOf(value);
         const auto [lowest, highest] =
@@ -170,8 +170,8 @@ private:
         return highest - lowest > 1e-20 ? (highest - lowest) / 255 : 1e-6;
     }
 
-    /// For each filter. The runtime rounds a bias to int32, in steps of the scales of input and filter together, so
-    /// with less than these the bias of a filter that is almost zero would overflow.
+    /// The smallest safe scale of each filter. The runtime rounds a bias to int32 in steps of input scale × filter
+    /// scale, so with a smaller scale the bias of a filter that is almost zero would overflow.
     std::vector<double> leastScalesOf(ValueId weights) const {
         std::vector<double> least(before[weights].stored->dims.front());
         for (const Use use : before.usesOf(weights))
@@ -200,7 +200,7 @@ private:
 
     std::map<ValueId, std::vector<ValueId>> dynamicCodes_;
     std::set<ValueId> calibrated_;
-    /// Those that need the value in codes.
+    /// For each value, the convolutions that need it quantized.
     std::map<ValueId, std::vector<NodeId>> convolutionsAt_;
 };
 

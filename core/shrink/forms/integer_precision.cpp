@@ -15,7 +15,7 @@ std::optional<Matrix> weightsOf(const Model& model, const Node& node, ValueId* v
         return {};
     ValueId id = node.input(isTable ? 0 : 1);
     bool isTransposed = node.integer("transB", 0) != 0;
-    // A table that also gives the logits is turned for that.
+    // With tied embeddings, the MatMul for the logits reads the table through a Transpose.
     if (const Node* transpose = model.producerOf(id);
         transpose && transpose->is("Transpose") && node.is("MatMul") && model[id].facts.rank() == 2 &&
         (!transpose->find<Integers>("perm") || *transpose->find<Integers>("perm") == Integers{1, 0})) {

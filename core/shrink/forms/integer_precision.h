@@ -1,5 +1,5 @@
-// What the integer precisions have in common. They store the weights of products, tables and convolutions as small
-// integers, called codes, with scales that turn them back into floats.
+// The base classes of int8 and int4. Both store the weights of products (MatMul, Gemm) and tables (Gather), and int8
+// those of convolutions too, as small integers called codes, with scales that turn them back into floats.
 #pragma once
 
 #include "core/model/operators/formula.h"
@@ -24,9 +24,9 @@ public:
 
 private:
     virtual bool takes(const Model& model, const Node& node, const Matrix& weights, const Ranges& ranges) const = 0;
-    /// For so many weights, with their scales.
+    /// The bytes that a row of `width` weights takes, including its scales.
     virtual std::int64_t bytesOfRow(std::int64_t width) const = 0;
-    /// Why the layer would take as much room as its floats, or "".
+    /// Why quantizing the layer would save no space, or "".
     std::string whyNothingIsSaved(const Model& model, const Layer& layer) const;
 };
 
@@ -37,19 +37,19 @@ public:
         : transaction(transaction), model(transaction.model()), how(how) {}
     virtual ~WeightQuantizer() = default;
 
-    /// For a MatMul, a Gemm or a Gather.
+    /// Rewrites a MatMul, a Gemm or a Gather.
     void quantize(NodeId id);
 
 protected:
-    /// Adds the codes, the scales and what else stands for the weights to the model.
+    /// Adds the codes, the scales and any zero points to the model as constants, and returns them.
     virtual std::vector<ValueId> store(const Matrix& weights, const Node& node) = 0;
     /// Further values that a product needs, besides those from `store`.
     virtual std::vector<ValueId> inputsOfProduct(const Node& /*node*/) { return {}; }
-    // In these two, `extras` are the values from the two methods above, as the formula knows them.
+    // These two emit the quantized Gather and product. `extras` are the values from the two methods above, within `f`.
     virtual ValueId lookUp(Formula& f, const Node& gather, const std::vector<ValueId>& extras) const = 0;
     virtual ValueId multiply(Formula& f, const Node& product, const std::vector<ValueId>& extras) const = 0;
 
-    /// What `store` gives. Nodes that share their weights share this too.
+    /// Calls `store`, but only once for nodes that share their weights.
     std::vector<ValueId> storedFor(const Node& node);
     /// A new constant, named after `like`.
     ValueId constant(ValueId like, const char* ending, const TensorPtr& data);

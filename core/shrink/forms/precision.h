@@ -1,6 +1,6 @@
 // A precision is a form that nodes of the main graph can take in place of float32. Each is one file in this folder,
-// with a class that answers the questions below and a `BuiltIn` constant. The search, the edit, the window and the
-// command line know a precision only through this interface.
+// with a subclass of Precision and a `BuiltIn` constant. The search, the edit, the window and the command line know a
+// precision only through this interface.
 #pragma once
 
 #include "core/base/built_in.h"
@@ -9,57 +9,56 @@
 
 namespace fuselens {
 
-/// The lowest and the highest number that values have had on some samples.
+/// The minimum and maximum of each value, as seen on some samples.
 using Ranges = std::map<ValueId, std::array<double, 2>>;
 /// Nodes that are lowered together, or kept in float32 together.
 using Layer = std::vector<NodeId>;
 
-/// What to lower, and with what knowledge of the values.
+/// The nodes to lower, and the ranges that lowering them needs.
 struct Quantization {
-    /// Producers come first.
+    /// The nodes are in topological order.
     std::vector<NodeId> nodes;
     Ranges ranges;
-    /// For the search. If there are any, each node gets both forms, and a boolean value here that picks one at run
-    /// time.
+    /// If not empty, each node gets both forms, and its boolean value here picks one at run time. The search uses this.
     std::map<NodeId, ValueId> switches;
 };
 
 class Precision {
 public:
     struct Traits {
-        /// What `--to` and recipes call it.
+        /// The name that `--to` and recipes use.
         std::string name;
         int bits = 0;
         /// A node that the target must be able to run.
         std::optional<Node> kernel;
-        /// Whether ONNX Runtime's CPU provider computes it in float32 all the same. The switches then add the rounding.
+        /// Whether ONNX Runtime's CPU provider computes in float32 anyway, so that trials must simulate the rounding.
         bool isSimulated = false;
-        /// Whether it is meant only to make the file smaller, so that it is pointless if the file grows.
+        /// Whether the result is rejected unless the file gets smaller.
         bool mustSaveBytes = true;
     };
-    /// Hears of a node that has to stay in float32, and why.
+    /// A callback for each node that has to stay in float32.
     using Keep = std::function<void(NodeId, const std::string& reason)>;
 
     explicit Precision(Traits own) : traits(std::move(own)) {}
     virtual ~Precision() = default;
 
-    /// From the most bits to the fewest.
+    /// All precisions, from the most bits to the fewest.
     static const std::vector<const Precision*>& all();
-    /// Throws Error.
+    /// Throws Error if no precision has the name.
     static const Precision& named(std::string_view name);
 
-    /// Whether it needs real inputs to lower some of the model's nodes.
+    /// Whether some of the model's nodes can be lowered only with real inputs to calibrate on.
     virtual bool needsCalibration(const Model& /*model*/) const { return false; }
-    /// The ranges that the methods below want, from runs on the samples.
+    /// Runs the model on the samples to find the ranges that the methods below need.
     virtual Ranges measure(const Model& /*model*/, const RunSettings& /*samples*/, bool /*areReal*/) const {
         return {};
     }
     /// The values whose ranges a recipe has to store, so that it can lower this node without running the model.
     virtual std::vector<ValueId> calibratedFor(const Model& /*model*/, const Node& /*node*/) const { return {}; }
 
-    /// The nodes that have a form in this precision, producers first.
+    /// The nodes that have a form in this precision, in topological order.
     virtual std::vector<NodeId> candidatesIn(const Model& model, const Ranges& ranges) const = 0;
-    /// Groups the candidates in `how`, without those that would be unsafe or gain nothing.
+    /// Groups the nodes of `how` into layers. Nodes that would be unsafe or gain nothing go to `keep` instead.
     virtual std::vector<Layer> layersOf(const Model& model, const Quantization& how, const Keep& keep,
                                         const Progress& progress) const = 0;
     /// What lowering the layer gains, relative to other layers.
@@ -68,7 +67,7 @@ public:
     /// Rewrites the nodes of `how`, and brings the model's facts up to date.
     void apply(Transaction& transaction, const Quantization& how) const;
 
-    /// For the `BuiltIn` constant of a precision.
+    /// Returns the singleton of a precision, for its `BuiltIn` constant.
     template <typename Kind>
     static const Precision* instance() {
         static const Kind one;

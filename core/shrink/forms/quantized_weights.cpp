@@ -51,18 +51,18 @@ TensorPtr rowwise(const Matrix& matrix, ElementType type, Integers dims, RowMake
     return std::make_shared<Tensor>(std::move(tensor));
 }
 
-/// Any tensor, in rows that are short enough to read at once.
+/// Views any tensor as rows that are short enough to read at once.
 Matrix inRows(const TensorPtr& weights) {
     const std::int64_t width = weights->dims.size() > 1 ? weights->dims.back() : 1;
     return {weights->reshaped({weights->count() / width, width})};
 }
 
-/// Magnitudes order like their bits, and those take no care for NaN.
+/// The bits of the absolute value. They order like the magnitudes do, and need no special case for NaN.
 std::int32_t magnitudeBits(float number) {
     return std::bit_cast<std::int32_t>(number) & INT32_MAX;
 }
 
-/// Of each stored row, or column.
+/// The largest magnitude in each row, or else in each column.
 std::vector<float> largestMagnitudes(const Matrix& stored, bool ofRows) {
     const std::int64_t width = stored.width();
     std::vector<std::int32_t> largest(ofRows ? stored.rows() : width);
@@ -84,13 +84,13 @@ std::vector<float> largestMagnitudes(const Matrix& stored, bool ofRows) {
     return numbers;
 }
 
-/// To the nearest, for a number far below 2²².
+/// Rounds to the nearest integer. The magnitude must be far below 2²².
 std::int32_t rounded(float number) {
     constexpr float shift = 0x1.8p23F;
     return std::bit_cast<std::int32_t>(number + shift) - std::bit_cast<std::int32_t>(shift);
 }
 
-/// Without branches, so that it is done for several at once. x86-64 has no instruction for it that every CPU knows.
+/// Converts to float16 without branches, so that loops vectorise. Baseline x86-64 has no instruction for this.
 std::uint16_t halfOf(float number) {
     const std::int32_t bits = magnitudeBits(number);
     const std::int32_t normal = (bits - 0x38000000 + 0xFFF + ((bits >> 13) & 1)) >> 13;
@@ -100,7 +100,7 @@ std::uint16_t halfOf(float number) {
     return finite | (bits > 0x7F800000 ? 0x200 : 0) | ((std::bit_cast<std::uint32_t>(number) >> 16) & 0x8000);
 }
 
-/// The weight that is furthest from 0 gets the code 0, which has no counterpart on the other side.
+/// Maps the weight furthest from 0 to -8, since the range from -8 to 7 reaches further on that side.
 float scaleOfBlock(std::span<const float> block) {
     std::int32_t above = 0;
     std::int32_t most = 0;
@@ -117,7 +117,7 @@ float inverseOf(float scale) {
 
 using Block = std::array<float, int4Block>;
 
-/// From -8 to 7.
+/// The signed codes of a block, from -8 to 7.
 std::array<std::int32_t, int4Block> codesOf(const Block& block) {
     const float gain = inverseOf(scaleOfBlock(block));
     std::array<std::int32_t, int4Block> codes{};
@@ -126,10 +126,10 @@ std::array<std::int32_t, int4Block> codesOf(const Block& block) {
     return codes;
 }
 
-/// By least squares, which makes up for some of the rounding.
+/// Fits the scale to the codes by least squares, which makes up for some of the rounding.
 float bestScaleOf(const Block& block) {
     const auto codes = codesOf(block);
-    std::array<double, 4> products{}; // several sums, so that they are made at once
+    std::array<double, 4> products{}; // several sums, so that the loop vectorises
     std::int32_t squares = 0;
     for (std::size_t index = 0; index < codes.size(); ++index) {
         products[index % products.size()] += static_cast<double>(block[index]) * codes[index];
