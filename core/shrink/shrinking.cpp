@@ -40,7 +40,7 @@ public:
         if (options_.runs) {
             watched_ = WatchedValues::of(model_, samples_);
             result_.emptyOutputs = watched_.emptyOutputs;
-            result_.proxyValues = watched_.probes;
+            result_.standIns = watched_.probes;
         }
         findLayers();
         isLowered_.assign(layers_.size(), true);
@@ -286,9 +286,9 @@ std::string Shrinking::summary(const Model& model) const {
                                            : formatted("{} that the search did not use",
                                                        counted(heldOutSets, "set of inputs", "sets of inputs")),
                           minCosine);
-    if (cosine && !proxyValues.empty())
+    if (cosine && !standIns.empty())
         text += formatted("An output is empty or no float, so the cosine also covers what it is made from: {}{}\n",
-                          joined(proxyValues | std::views::take(5), ", ", quote), proxyValues.size() > 5 ? ", …" : "");
+                          joined(standIns | std::views::take(5), ", ", quote), standIns.size() > 5 ? ", …" : "");
     if (cosine && !weakness().empty())
         text += formatted("That figure is weak, since {}. Give several sets of real inputs.\n", weakness());
     if (edit && !cosine)

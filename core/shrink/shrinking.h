@@ -83,7 +83,7 @@ struct Shrinking {
     /// The outputs that are empty for every set of inputs.
     std::vector<std::string> emptyOutputs;
     /// The inner values that were also measured, because an output is empty or not a float.
-    std::vector<std::string> proxyValues;
+    std::vector<std::string> standIns;
     /// The size of the weights and the latency, before and after.
     Figures before;
     Figures after;
