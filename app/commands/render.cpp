@@ -3,7 +3,7 @@
 #include "app/names.h"
 #include "core/base/text.h"
 #include "core/files/read.h"
-#include "core/picture/outline/details.h"
+#include "core/picture/outline/viewpoint.h"
 #include "ui/window/entry.h"
 
 #include <algorithm>

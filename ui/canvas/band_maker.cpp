@@ -2,13 +2,9 @@
 
 #include "core/base/hash.h"
 #include "core/base/sort_unique.h"
-#include "core/picture/outline/wording.h"
-#include "ui/canvas/room.h"
 #include "ui/canvas/text.h"
 
 #include <QLineF>
-
-#include <set>
 
 namespace fuselens::ui {
 namespace {
@@ -18,6 +14,59 @@ constexpr double labelHeight = 13;
 QRectF rectOf(const layout::Rect& rect) {
     return {rect.x, rect.y, rect.width, rect.height};
 }
+
+/// What is taken in a band, to find free places for labels.
+class Room {
+public:
+    explicit Room(double height) : strips_(1 + static_cast<std::size_t>(height / stripHeight)) {}
+
+    void take(const QRectF& rect) {
+        for (std::size_t strip = stripAt(rect.top()); strip <= stripAt(rect.bottom()); ++strip)
+            strips_[strip].push_back(rect);
+    }
+
+    /// It is made of cubic pieces.
+    void take(const QPainterPath& wire) {
+        for (int i = 0; i + 3 < wire.elementCount(); i += 3)
+            takeCurve({wire.elementAt(i), wire.elementAt(i + 1), wire.elementAt(i + 2), wire.elementAt(i + 3)}, 4);
+    }
+
+    /// Takes the rectangle if it is free.
+    bool claim(const QRectF& rect) {
+        const auto overlaps = [&](const QRectF& other) {
+            return other.left() < rect.right() && rect.left() < other.right() && other.top() < rect.bottom() &&
+                   rect.top() < other.bottom();
+        };
+        for (std::size_t strip = stripAt(rect.top()); strip <= stripAt(rect.bottom()); ++strip)
+            if (std::ranges::any_of(strips_[strip], overlaps))
+                return false;
+        take(rect);
+        return true;
+    }
+
+private:
+    static constexpr double stripHeight = 48;
+
+    std::size_t stripAt(double y) const {
+        return std::min(strips_.size() - 1, static_cast<std::size_t>(std::max(0.0, y / stripHeight)));
+    }
+
+    /// A curve lies within the box of its four points. It is halved until that box is thin.
+    void takeCurve(const std::array<QPointF, 4>& points, int halvings) {
+        const auto& [a, b, c, d] = points;
+        const auto [left, right] = std::minmax({a.x(), b.x(), c.x(), d.x()});
+        const auto [top, bottom] = std::minmax({a.y(), b.y(), c.y(), d.y()});
+        if (halvings == 0 || std::min(right - left, bottom - top) < 8) {
+            take(QRectF(QPointF(left - 2, top - 1), QPointF(right + 2, bottom + 1)));
+            return;
+        }
+        const QPointF middle = (a + 3 * b + 3 * c + d) / 8;
+        takeCurve({a, (a + b) / 2, (a + 2 * b + c) / 4, middle}, halvings - 1);
+        takeCurve({middle, (b + 2 * c + d) / 4, (c + d) / 2, d}, halvings - 1);
+    }
+
+    std::vector<std::vector<QRectF>> strips_;
+};
 
 /// Where the wire first comes down to a height.
 double crossingOf(const QPainterPath& wire, double y) {
@@ -37,6 +86,26 @@ QRectF placeBeside(const QPainterPath& wire, double width, double top, Room& roo
                     y > top && label.bottom() < end && room.claim(label))
                     return label;
     return {};
+}
+
+/// On the frame's upper edge, or its lower one, or else beside the band.
+void placeTitle(Frame& frame, double textWidth, Band& band, Room& room) {
+    constexpr int step = 12;
+    const QSizeF size(textWidth + 2 * theme::padding, theme::rowHeight);
+    const auto isPlacedAt = [&](double x, double y) {
+        frame.label = {{x, std::clamp(y - size.height() / 2, 0.0, band.bounds.bottom() - size.height())}, size};
+        return room.claim(frame.label);
+    };
+    const auto isPlacedOn = [&](double y) {
+        for (int offset = theme::padding; offset < frame.rect.width() - step; offset += step)
+            if (isPlacedAt(frame.rect.left() + offset, y))
+                return true;
+        return false;
+    };
+    if (!isPlacedOn(frame.rect.top()) && !isPlacedOn(frame.rect.bottom()))
+        for (int offset = 0; !isPlacedAt(frame.rect.right() + offset, frame.rect.top());)
+            offset += step;
+    band.bounds |= QRectF(frame.label.left(), 0, size.width(), 1);
 }
 
 } // namespace
@@ -176,7 +245,7 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
     for (const Wire& wire : band.wires)
         room.take(wire.path);
     for (Frame& frame : band.frames)
-        placeTitle(frame, band, room);
+        placeTitle(frame, rows_.widthOf(frame.title), band, room);
     if (!outline_.viewpoint().details.shapes || options_.fateOf)
         return;
     for (const Frame& frame : band.frames)
@@ -199,26 +268,6 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
         wire.bounds |= wire.label;
         band.bounds |= QRectF(wire.label.left(), 0, wire.label.width(), 1);
     }
-}
-
-/// On the frame's upper edge, or its lower one, or else beside the band.
-void BandMaker::placeTitle(Frame& frame, Band& band, Room& room) {
-    constexpr int step = 12;
-    const QSizeF size(rows_.widthOf(frame.title) + 2 * theme::padding, theme::rowHeight);
-    const auto isPlacedAt = [&](double x, double y) {
-        frame.label = {{x, std::clamp(y - size.height() / 2, 0.0, band.bounds.bottom() - size.height())}, size};
-        return room.claim(frame.label);
-    };
-    const auto isPlacedOn = [&](double y) {
-        for (int offset = theme::padding; offset < frame.rect.width() - step; offset += step)
-            if (isPlacedAt(frame.rect.left() + offset, y))
-                return true;
-        return false;
-    };
-    if (!isPlacedOn(frame.rect.top()) && !isPlacedOn(frame.rect.bottom()))
-        for (int offset = 0; !isPlacedAt(frame.rect.right() + offset, frame.rect.top());)
-            offset += step;
-    band.bounds |= QRectF(frame.label.left(), 0, size.width(), 1);
 }
 
 Highlight BandMaker::highlightOf(const Finding& finding, int segment) const {

@@ -4,8 +4,6 @@
 
 namespace fuselens::ui {
 
-class Room;
-
 /// Turns one segment of an outline into cards, wires, frames and highlights.
 class BandMaker {
 public:
@@ -34,7 +32,6 @@ private:
     Wire wireOf(const layout::Route& route);
     Tag tagOf(const layout::Tag& tag);
     void placeLabels(Band& band, const layout::Segment& geometry, int segment);
-    void placeTitle(Frame& frame, Band& band, Room& room);
     /// The item's place among the segment's cards, or -1.
     int placeIn(int segment, int item) const {
         return item >= 0 && plan_.segmentOf(item) == segment ? plan_.placeOf(item) : -1;

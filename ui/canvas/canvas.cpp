@@ -1,21 +1,11 @@
 #include "ui/canvas/canvas.h"
 
 #include "ui/canvas/text.h"
-#include "ui/canvas/theme.h"
 
 #include <QApplication>
-#include <QEvent>
 #include <QHelpEvent>
-#include <QKeyEvent>
-#include <QMouseEvent>
 #include <QNativeGestureEvent>
-#include <QPaintEvent>
-#include <QPainter>
-#include <QPen>
-#include <QResizeEvent>
-#include <QSizePolicy>
 #include <QToolTip>
-#include <QWheelEvent>
 
 #include <algorithm>
 #include <cmath>

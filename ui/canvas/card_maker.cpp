@@ -20,6 +20,14 @@ QString cutShort(const QString& text, qsizetype limit) {
     return text.size() <= limit ? text : text.first(limit - 1) + "…";
 }
 
+void addAttributes(Card& card, const Node& node) {
+    const auto isTold = [&](const Attribute& attribute) {
+        return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !goesWithoutSaying(node, attribute);
+    };
+    for (const Attribute& attribute : node.attributes | std::views::filter(isTold) | std::views::take(mostAttributes))
+        card.rows.push_back({cutShort(plain(attribute.name), 20) + " = " + cutShort(qt(spokenValueOf(attribute)), 24)});
+}
+
 } // namespace
 
 CardMaker::CardMaker(const Outline& outline, const SceneOptions& options)
@@ -160,25 +168,13 @@ void CardMaker::addOperands(Card& card, const Node& node) const {
             continue;
         if (details_.weights && model_[id].isStoredConstant()) {
             card.rows.push_back({plain(inputName(model_, node, index)), shortened(qt(model_[id].stored->summary()))});
-        } else if (isChip(id)) {
-            const bool isOpen = !outline_.chips().hides(model_, id);
+        } else if (const bool isOpen = !outline_.chips().hides(model_, id);
+                   !isOpen || outline_.viewpoint().openChips.contains(id)) {
             card.rows.push_back({options_.fateOf ? QString() : plain(inputName(model_, node, index)),
                                  arrow(isOpen) + cutShort(qt(sizeNames_.shortIn(Chips::textOf(model_, id))), 44),
                                  {{.chip = id, .isOpen = isOpen}}});
         }
     }
-}
-
-void CardMaker::addAttributes(Card& card, const Node& node) {
-    const auto isTold = [&](const Attribute& attribute) {
-        return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !goesWithoutSaying(node, attribute);
-    };
-    for (const Attribute& attribute : node.attributes | std::views::filter(isTold) | std::views::take(mostAttributes))
-        card.rows.push_back({cutShort(plain(attribute.name), 20) + " = " + cutShort(qt(spokenValueOf(attribute)), 24)});
-}
-
-bool CardMaker::isChip(ValueId id) const {
-    return outline_.chips().hides(model_, id) || outline_.viewpoint().openChips.contains(id);
 }
 
 } // namespace fuselens::ui

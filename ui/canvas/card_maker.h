@@ -1,10 +1,29 @@
 #pragma once
 
 #include "core/picture/outline/wording.h"
-#include "ui/canvas/ruler.h"
 #include "ui/canvas/scene.h"
 
+#include <QFontMetricsF>
+#include <QHash>
+
 namespace fuselens::ui {
+
+/// Measures each text once.
+class Ruler {
+public:
+    explicit Ruler(const QFont& font) : metrics_(font) {}
+
+    double widthOf(const QString& text) {
+        double& width = known_[text];
+        if (width == 0)
+            width = metrics_.horizontalAdvance(text);
+        return width;
+    }
+
+private:
+    QFontMetricsF metrics_;
+    QHash<QString, double> known_;
+};
 
 /// Words the cards of an outline.
 class CardMaker {
@@ -27,8 +46,6 @@ private:
     void describeTerminal(Card& card, int item) const;
     void describeNode(Card& card) const;
     void addOperands(Card& card, const Node& node) const;
-    static void addAttributes(Card& card, const Node& node);
-    bool isChip(ValueId id) const;
 
     const Model& model_;
     const Outline& outline_;
@@ -40,5 +57,10 @@ private:
     Ruler titles_{theme::titleFont()};
     Ruler rows_{theme::rowFont()};
 };
+
+/// Names differ most at their ends.
+inline QString shortened(const QString& text, qsizetype limit = 34) {
+    return text.size() <= limit ? text : "…" + text.last(limit - 1);
+}
 
 } // namespace fuselens::ui

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "ui/canvas/scene.h"
-#include "ui/canvas/theme.h"
 
-#include <set>
 #include <unordered_set>
 
 namespace fuselens::ui {

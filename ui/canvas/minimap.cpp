@@ -1,9 +1,5 @@
 #include "ui/canvas/minimap.h"
 
-#include <QPen>
-#include <QPixmap>
-#include <QTransform>
-
 namespace fuselens::ui {
 
 Minimap::Minimap(Canvas& canvas) : canvas_(canvas) {
@@ -45,10 +41,6 @@ void Minimap::paintEvent(QPaintEvent* /*event*/) {
     painter.drawPixmap(0, 0, picture_);
     painter.setPen(QPen(colours.legible(theme::selection), 1.5));
     painter.drawRect(grown(sceneToStrip().mapRect(canvas_.visibleArea()), 1) & grown(rect(), -1));
-}
-
-void Minimap::changeEvent(QEvent* /*event*/) {
-    forgetPicture();
 }
 
 void Minimap::mouseMoveEvent(QMouseEvent* event) {

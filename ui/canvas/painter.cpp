@@ -1,14 +1,7 @@
 #include "ui/canvas/painter.h"
 
-#include <QBrush>
-#include <QColor>
-#include <QFont>
 #include <QFontMetricsF>
 #include <QLineF>
-#include <QPainter>
-#include <QPainterPath>
-#include <QPen>
-#include <QTransform>
 
 #include <cmath>
 #include <utility>

@@ -4,14 +4,11 @@
 #include "core/base/text.h"
 #include "ui/canvas/painter.h"
 #include "ui/canvas/text.h"
-#include "ui/canvas/theme.h"
 
 #include <QBuffer>
 #include <QFontInfo>
-#include <QIODevice>
 #include <QImage>
 #include <QPageSize>
-#include <QPaintDevice>
 #include <QPdfWriter>
 #include <QSvgGenerator>
 

@@ -1,9 +1,7 @@
 #include "ui/canvas/scene.h"
 
-#include "core/picture/layout/in_step.h"
 #include "ui/canvas/band_maker.h"
 
-#include <QPainterPath>
 #include <QPainterPathStroker>
 #include <QScopeGuard>
 
@@ -159,14 +157,6 @@ Scene::Spot Scene::spotOf(int item) const {
     const PlacedBand& placed = bands_[plan_.segmentOf(item)];
     const Card& card = placed.band->cards[plan_.placeOf(item)];
     return {&card, placed.band.get(), card.rect.translated(0, placed.top), item};
-}
-
-Scene::Spot Scene::spotOf(NodeId node) const {
-    return spotOf(outline_.itemOf(node));
-}
-
-Scene::Spot Scene::spotOf(ValueId value) const {
-    return spotOf(outline_.itemOf(value));
 }
 
 Scene::Spot Scene::spotOf(const Outline::Item& item) const {

@@ -7,7 +7,13 @@
 
 namespace fuselens::ui {
 
-struct SceneOptions;
+struct SceneOptions {
+    /// Its findings are highlighted, unless it is null.
+    const Survey* survey = nullptr;
+    Progress progress;
+    /// Set for one side of a change, whose cards say less and whose wires have no shapes.
+    std::function<Card::Fate(NodeId)> fateOf;
+};
 
 /// A graph, laid out and ready to paint. It is built off the interface thread, and never changes afterwards.
 class Scene {
@@ -50,9 +56,9 @@ public:
 
     Spot spotOf(int item) const;
     /// The node's card, or the fold that holds it.
-    Spot spotOf(NodeId node) const;
+    Spot spotOf(NodeId node) const { return spotOf(outline_.itemOf(node)); }
     /// The card that gives the value.
-    Spot spotOf(ValueId value) const;
+    Spot spotOf(ValueId value) const { return spotOf(outline_.itemOf(value)); }
     /// What stands here for an item of another scene of the same graph.
     Spot spotOf(const Outline::Item& item) const;
     /// Null if the finding is not shown.
@@ -82,14 +88,6 @@ private:
 
     std::vector<PlacedBand> bands_;
     QRectF bounds_;
-};
-
-struct SceneOptions {
-    /// Its findings are highlighted, unless it is null.
-    const Survey* survey = nullptr;
-    Progress progress;
-    /// Set for one side of a change, whose cards say less and whose wires have no shapes.
-    std::function<Card::Fate(NodeId)> fateOf;
 };
 
 } // namespace fuselens::ui

@@ -3,10 +3,7 @@
 #include "core/fuse/registry.h"
 
 #include <QApplication>
-#include <QColor>
-#include <QFont>
 #include <QPalette>
-#include <QRgb>
 #include <QSettings>
 #include <QStyleHints>
 

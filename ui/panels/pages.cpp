@@ -6,7 +6,7 @@
 #include "core/model/graph/model.h"
 #include "core/model/graph/source.h"
 #include "core/model/proto/schema.h"
-#include "core/picture/outline/families.h"
+#include "core/picture/outline/grouping.h"
 #include "core/picture/outline/wording.h"
 #include "ui/canvas/theme.h"
 #include "ui/dialogs/edit_forms.h"

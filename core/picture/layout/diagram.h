@@ -1,7 +1,10 @@
 #pragma once
 
+#include "core/base/sort_unique.h"
 #include "core/model/graph/arena.h"
 #include "core/model/graph/ids.h"
+
+#include <utility>
 
 namespace fuselens::layout {
 
@@ -32,9 +35,24 @@ public:
     int add(std::uint32_t key) { return static_cast<int>(boxes_.add({key}).index); }
     /// It must have no links left.
     void remove(int box) { boxes_.edit(idOf(box)).isRemoved = true; }
-    void link(Link link);
+
+    void link(Link link) {
+        boxes_.edit(idOf(link.from)).outgoing.push_back(link);
+        boxes_.edit(idOf(link.to)).incoming.push_back(link);
+    }
+
     /// Removes the links that lead to the `readers`, which are sorted, and gives the boxes where those started.
-    std::vector<int> unlink(const std::vector<int>& readers);
+    std::vector<int> unlink(const std::vector<int>& readers) {
+        std::vector<int> givers;
+        for (const int reader : readers)
+            for (const Link link : std::exchange(boxes_.edit(idOf(reader)).incoming, {}))
+                givers.push_back(link.from);
+        sortUnique(givers);
+        for (const int giver : givers)
+            std::erase_if(boxes_.edit(idOf(giver)).outgoing,
+                          [&](Link link) { return std::ranges::binary_search(readers, link.to); });
+        return givers;
+    }
 
 private:
     static Id<Box> idOf(int box) { return {static_cast<std::uint32_t>(box)}; }

@@ -4,8 +4,6 @@
 
 #include <gvc.h>
 
-#include <array>
-#include <map>
 #include <mutex>
 #include <ranges>
 

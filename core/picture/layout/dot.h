@@ -2,8 +2,6 @@
 
 #include "core/picture/layout/layout.h"
 
-#include <memory>
-
 namespace fuselens::layout {
 
 /// A small layout problem, free of names so that equal ones are recognised.

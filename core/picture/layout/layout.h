@@ -8,9 +8,8 @@
 
 #include "core/picture/layout/plan.h"
 
-#include <cstdint>
+#include <array>
 #include <map>
-#include <vector>
 
 namespace fuselens::layout {
 
@@ -69,5 +68,10 @@ struct Segment {
 
 /// `blocks` are those of the segment's boxes, and `rowGap` is the space between two rows of them.
 Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap);
+
+/// Lays out two uncut plans so that their first rows lie at the same places, and their last rows too. Each of those
+/// rows has the same blocks on both sides, in the same order. The two segments have the same bounds.
+std::array<Segment, 2> arrangeInStep(const std::array<const Plan*, 2>& plans, std::array<std::vector<Block>, 2> blocks,
+                                     int rowGap);
 
 } // namespace fuselens::layout

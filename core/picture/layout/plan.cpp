@@ -1,11 +1,9 @@
 #include "core/picture/layout/plan.h"
 
 #include "core/base/sort_unique.h"
-#include "core/picture/layout/reading_order.h"
 
 #include <numeric>
 #include <unordered_map>
-#include <utility>
 
 namespace fuselens::layout {
 namespace {
@@ -18,6 +16,56 @@ constexpr int bundleAbove = 16;
 /// A box with more readers than this reaches all but the nearest through tags, since so many long wires hide the rest.
 constexpr std::size_t crowd = 12;
 constexpr int nearest = 6;
+
+/// The boxes in an order that keeps producers near their readers: depth first from the deepest box, longest branch
+/// first, so that a short branch comes just before its reader. What the deepest box does not need, such as a side
+/// output, follows its last input.
+std::vector<int> readingOrder(const Diagram& diagram) {
+    const int count = diagram.size();
+    std::vector<int> depth(count);
+    std::vector<bool> isRead(count);
+    for (int box = 0; box < count; ++box)
+        for (const Link link : diagram[box].incoming) {
+            depth[box] = std::max(depth[box], depth[link.from] + 1);
+            isRead[link.from] = true;
+        }
+    // Boxes that are read are reached from their readers, unless they lie on a cycle.
+    std::vector<int> starts(count);
+    std::ranges::iota(starts, 0);
+    const auto rest = std::ranges::stable_partition(starts, [&](int box) { return !isRead[box]; });
+    std::ranges::stable_sort(starts.begin(), rest.begin(), std::greater(), [&](int box) { return depth[box]; });
+
+    constexpr int unseen = -1;
+    std::vector<int> order;
+    std::vector<int> place(count, unseen);
+    // A box is on it twice: to be opened, and then, as its complement, to be placed.
+    std::vector<int> stack;
+    for (const int start : starts) {
+        const std::size_t first = order.size();
+        int attachment = -1;
+        for (stack.push_back(start); !stack.empty();) {
+            const int box = stack.back();
+            stack.pop_back();
+            if (box < 0) {
+                order.push_back(~box);
+            } else if (place[box] == unseen) {
+                place[box] = count;
+                stack.push_back(~box);
+                const auto opened = std::ssize(stack);
+                for (const Link link : diagram[box].incoming | std::views::reverse)
+                    stack.push_back(link.from);
+                std::ranges::sort(stack.begin() + opened, stack.end(), {},
+                                  [&](int input) { return std::pair(depth[input], -input); });
+            } else if (place[box] < count) {
+                attachment = std::max(attachment, place[box]);
+            }
+        }
+        for (std::size_t i = first; i < order.size(); ++i)
+            place[order[i]] = attachment < 0 ? static_cast<int>(i) : attachment;
+    }
+    std::ranges::stable_sort(order, {}, [&](int box) { return place[box]; });
+    return order;
+}
 
 /// For each place in the order, what a cut after it would cross. Far links become tags wherever the cuts are.
 std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& order, const Plan::GroupOf& groupOf) {
@@ -101,10 +149,12 @@ std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<
     segments_ = std::move(next);
     indexSegments();
 
-    const auto isInOrder = [this](int box) {
-        return diagram_[box].isRemoved ||
-               (isSeated(box) &&
-                std::ranges::all_of(diagram_[box].incoming, [this](Link link) { return leadsForward(link); }));
+    const auto leadsForward = [this](Link link) {
+        return isSeated(link.from) &&
+               std::pair(segmentOf(link.from), placeOf(link.from)) < std::pair(segmentOf(link.to), placeOf(link.to));
+    };
+    const auto isInOrder = [&](int box) {
+        return diagram_[box].isRemoved || (isSeated(box) && std::ranges::all_of(diagram_[box].incoming, leadsForward));
     };
     if (!std::ranges::all_of(touched, isInOrder))
         return {};
@@ -193,11 +243,6 @@ std::vector<int> Plan::orderOf(int first, int last) const {
                 }
             }
     return order;
-}
-
-bool Plan::leadsForward(Link link) const {
-    return isSeated(link.from) &&
-           std::pair(segmentOf(link.from), placeOf(link.from)) < std::pair(segmentOf(link.to), placeOf(link.to));
 }
 
 } // namespace fuselens::layout

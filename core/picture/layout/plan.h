@@ -63,7 +63,6 @@ private:
     void indexSegments();
     /// The boxes of some segments in a row, without removed ones, and with new ones just before their first reader.
     std::vector<int> orderOf(int first, int last) const;
-    bool leadsForward(Link link) const;
 
     Diagram diagram_;
     bool isUncut_ = false;

@@ -36,8 +36,7 @@ std::unordered_set<ValueId> quantisedIn(const Model& model) {
     return values;
 }
 
-} // namespace
-
+/// Whether it is a few numbers that are computed from sizes and constants alone.
 bool isShapeArithmetic(const Model& model, ValueId id) {
     const Value& value = model[id];
     const Node* node = model.producerOf(id);
@@ -48,6 +47,8 @@ bool isShapeArithmetic(const Model& model, ValueId id) {
                                         : facts.constant && facts.constant->count() == 1;
     return node ? (isKnown || node->is("Shape")) && node->bodies().empty() && !model.calledBy(*node) : isKnown;
 }
+
+} // namespace
 
 Chips::Chips(const Model& model, const Details& details, const std::set<ValueId>& opened)
     : hidesArithmetic_(!details.shapeArithmetic),

@@ -1,9 +1,7 @@
 #pragma once
 
-#include "core/model/graph/model.h"
-#include "core/picture/outline/details.h"
+#include "core/picture/outline/viewpoint.h"
 
-#include <set>
 #include <unordered_set>
 
 namespace fuselens {
@@ -35,8 +33,5 @@ private:
     Values quantised_;
     Values drawn_;
 };
-
-/// Whether it is a few numbers that are computed from sizes and constants alone.
-bool isShapeArithmetic(const Model& model, ValueId id);
 
 } // namespace fuselens

@@ -1,9 +1,167 @@
 #include "core/picture/outline/grouping.h"
 
 #include "core/base/text.h"
-#include "core/picture/outline/module_folds.h"
+
+#include <algorithm>
+#include <numeric>
 
 namespace fuselens {
+namespace {
+
+using Module = Modules::Module;
+
+/// A run of fewer loose nodes stays as it is.
+constexpr std::size_t shortestRun = 4;
+
+std::string keyOfModule(GraphId graph, const Module& module) {
+    return std::to_string(graph.index) + module.path;
+}
+
+/// By module, whether a picture is better with it open. Those are the ones that hold nearly the whole graph and, for a
+/// diagram, the first of each large run of repeated blocks with all around it.
+std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base base) {
+    const std::size_t total = all.front().nodeCount;
+    std::vector<bool> isOpen(all.size());
+    std::vector<bool> isRepeated(all.size());
+    std::vector<bool> hasChild(all.size());
+    for (std::size_t index = 1; index < all.size(); ++index) {
+        const Module& module = all[index];
+        const Module& parent = all[module.parent];
+        isRepeated[index] = isRepeated[module.parent] || module.repeats > 0;
+        isOpen[index] = base == Folding::Base::Nothing || module.nodeCount < 2 ||
+                        (!isRepeated[index] && module.nodeCount * 4 > total * 3);
+        if (base == Folding::Base::Repeats && parent.repeats > 0 && !isRepeated[parent.parent] &&
+            !hasChild[module.parent] && parent.nodeCount * 5 > total) {
+            isOpen[index] = true;
+            for (int around = parent.parent; around != 0; around = all[around].parent)
+                isOpen[around] = true;
+        }
+        hasChild[module.parent] = true;
+    }
+    return isOpen;
+}
+
+class ModuleFolder {
+public:
+    ModuleFolder(Grouping& grouping, int frame, const Model& model, const std::vector<NodeId>& nodes,
+                 const Modules& modules, const Folding& folding)
+        : grouping_(grouping), model_(model), nodes_(nodes), folding_(folding), graph_(model[nodes.front()].graph) {
+        const std::vector<int> groups = groupsOf(modules.all(), frame);
+        for (const NodeId id : nodes) {
+            groups_.push_back(groups[modules.of(id)]);
+            placeOf_[id] = groups_.size() - 1;
+        }
+    }
+
+    /// What lies between the modules, such as the making of a mask, is folded by connection.
+    std::vector<int> withRunsFolded(const Chips& chips) && {
+        const auto isFolded = [this](int group) { return grouping_[group].isFolded; };
+        if (folding_.base != Folding::Base::Nothing && std::ranges::any_of(groups_, isFolded))
+            for (const std::vector<std::size_t>& run : runsOf(chips) | std::views::values)
+                if (run.size() >= shortestRun)
+                    foldRun(run);
+        return std::move(groups_);
+    }
+
+private:
+    std::vector<int> groupsOf(const std::vector<Module>& all, int frame) {
+        const std::vector<bool> isOpen = openByDefault(all, folding_.base);
+        std::vector<int> groups(all.size(), frame);
+        for (std::size_t index = 1; index < all.size(); ++index) {
+            const Module& module = all[index];
+            const Module& parent = all[module.parent];
+            const std::string key = keyOfModule(graph_, module);
+            const bool isSample =
+                folding_.base == Folding::Base::Repeats && parent.repeats > 0 && isOpen[index] && module.nodeCount > 1;
+            int around = groups[module.parent];
+            if (isSample && grouping_[around].isFolded && grouping_[around].key == keyOfModule(graph_, parent))
+                around = grouping_[around].parent;
+            groups[index] = around;
+            if (grouping_[around].isFolded)
+                continue;
+            // A block's first module follows it directly.
+            const bool lacksSample = folding_.base == Folding::Base::Repeats && module.repeats > 0 &&
+                                     isOpen[index + 1] && all[index + 1].nodeCount > 1;
+            if (folding_.isFolded(key, !isOpen[index]))
+                groups[index] = grouping_.add({key, lacksSample ? restOf(module) : module.title(), around, true});
+            else if (isSample)
+                groups[index] =
+                    grouping_.add({key, formatted("{}, first of {}", module.title(), parent.repeats), around});
+            else if (folding_.chosen.contains(key) && folding_.base != Folding::Base::Nothing && module.nodeCount > 1)
+                groups[index] = grouping_.add({key, module.title(), around});
+        }
+        return groups;
+    }
+
+    static std::string restOf(Module blocks) {
+        --blocks.repeats;
+        return blocks.title() + " more";
+    }
+
+    /// By their first, the places of loose nodes that are joined with no fold between them.
+    std::map<std::size_t, std::vector<std::size_t>> runsOf(const Chips& chips) const {
+        std::vector<std::size_t> leaders(nodes_.size());
+        std::ranges::iota(leaders, 0);
+        const auto leaderOf = [&](std::size_t place) {
+            while (leaders[place] != place)
+                place = leaders[place] = leaders[leaders[place]];
+            return place;
+        };
+        const auto isLoose = [&](std::size_t place) {
+            const Node& node = model_[nodes_[place]];
+            const Grouping::Group& group = grouping_[groups_[place]];
+            return !group.isFolded && !folding_.chosen.contains(group.key) && !node.is("Constant") &&
+                   node.bodies().empty() && !chips.hides(model_, node.output(0));
+        };
+        // How many other groups lie on the way to each node. Joining only equals closes no cycle.
+        std::vector<int> stages(nodes_.size());
+        for (std::size_t place = 0; place < nodes_.size(); ++place) {
+            std::vector<std::size_t> givers;
+            for (const ValueId input : model_[nodes_[place]].inputs)
+                if (const ValueId source = chips.sourceOf(model_, input);
+                    source && placeOf_.contains(model_[source].producer))
+                    givers.push_back(placeOf_.at(model_[source].producer));
+            for (const std::size_t giver : givers)
+                stages[place] = std::max(stages[place],
+                                         stages[giver] + (isLoose(giver) && groups_[giver] == groups_[place] ? 0 : 1));
+            for (const std::size_t giver : givers)
+                if (isLoose(place) && stages[giver] == stages[place]) {
+                    const std::size_t one = leaderOf(giver);
+                    const std::size_t other = leaderOf(place);
+                    leaders[std::max(one, other)] = std::min(one, other);
+                }
+        }
+        std::map<std::size_t, std::vector<std::size_t>> runs;
+        for (std::size_t place = 0; place < nodes_.size(); ++place)
+            if (isLoose(place))
+                runs[leaderOf(place)].push_back(place);
+        return runs;
+    }
+
+    void foldRun(const std::vector<std::size_t>& run) {
+        const Node& last = model_[nodes_[run.back()]];
+        std::string title = printable(model_[nodes_[run.front()]].op) + " … " + printable(last.op);
+        for (const std::size_t place : run)
+            for (const ValueId input : model_[nodes_[place]].inputs)
+                if (input && model_[input].kind == Value::Kind::Input && !model_[input].stored)
+                    title = "from " + printable(model_[input].name);
+        const std::string key = formatted("run to value {} in graph {}", last.output(0).index, graph_.index);
+        const int group = grouping_.add({key, title, groups_[run.front()], folding_.isFolded(key, true)});
+        for (const std::size_t place : run)
+            groups_[place] = group;
+    }
+
+    Grouping& grouping_;
+    const Model& model_;
+    const std::vector<NodeId>& nodes_;
+    const Folding& folding_;
+    GraphId graph_;
+    /// By place among the nodes.
+    std::vector<int> groups_;
+    std::unordered_map<NodeId, std::size_t> placeOf_;
+};
+
+} // namespace
 
 Grouping::Grouping(const Model& model, const Order& order, const Viewpoint& viewpoint, const Chips& chips) {
     addGraph(model, order, viewpoint, chips, 0);
@@ -28,8 +186,9 @@ void Grouping::addGraph(const Model& model, const Order& order, const Viewpoint&
     const std::vector<NodeId>& own = order.nodesOf(graph);
     std::vector groups(own.size(), frame);
     if (viewpoint.folding.foldsModules() && !own.empty())
-        groups = foldModules(*this, frame, model, own, modules_.try_emplace(graph, model, own).first->second,
-                             viewpoint.folding, chips);
+        groups = ModuleFolder(*this, frame, model, own, modules_.try_emplace(graph, model, own).first->second,
+                              viewpoint.folding)
+                     .withRunsFolded(chips);
     for (const auto [id, group] : std::views::zip(own, groups)) {
         if (!viewpoint.openBodies.empty() && !viewpoint.focus && !groups_[group].isFolded)
             for (const GraphId body : model[id].bodies())
@@ -61,6 +220,29 @@ std::string moduleAround(const Model& model, NodeId node, const std::string& fol
             modules.all()[module].nodeCount > 1 && (fold.empty() || (fold.starts_with(key) && fold != key)))
             return key;
     return "";
+}
+
+std::vector<Family> familiesOf(const Model& model, const std::vector<ValueId>& values, const Folding& folding) {
+    constexpr std::size_t smallest = 4;
+    const auto stemOf = [&](ValueId id) {
+        const std::string_view name = model[id].name;
+        const std::size_t digit = name.find_first_of("0123456789");
+        return name.substr(0, digit == std::string_view::npos ? 0 : digit);
+    };
+    std::unordered_map<std::string_view, std::vector<ValueId>> byStem;
+    for (const ValueId id : values)
+        byStem[stemOf(id)].push_back(id);
+
+    std::vector<Family> families;
+    for (const ValueId id : values) {
+        const std::vector<ValueId>& members = byStem[stemOf(id)];
+        const std::string title = printable(stemOf(id)) + "*";
+        if (stemOf(id).empty() || members.size() < smallest || !folding.isFolded(title, true))
+            families.push_back({.values = {id}});
+        else if (id == members.front())
+            families.push_back({title, formatted("{} ×{}", title, members.size()), members});
+    }
+    return families;
 }
 
 } // namespace fuselens

@@ -2,7 +2,6 @@
 
 #include "core/picture/outline/chips.h"
 #include "core/picture/outline/modules.h"
-#include "core/picture/outline/viewpoint.h"
 
 namespace fuselens {
 
@@ -56,5 +55,17 @@ private:
 
 /// The key of the smallest module around the node that holds more than that and its `fold`, or "".
 std::string moduleAround(const Model& model, NodeId node, const std::string& fold);
+
+/// Inputs or outputs that share a card.
+struct Family {
+    /// Names it in a Folding. Empty if it cannot be unfolded.
+    std::string key;
+    /// If it is empty, the card has the name of its one value.
+    std::string title;
+    std::vector<ValueId> values;
+};
+
+/// The `values` in their order, with those that are numbered alike together: "past_key_values.*".
+std::vector<Family> familiesOf(const Model& model, const std::vector<ValueId>& values, const Folding& folding);
 
 } // namespace fuselens

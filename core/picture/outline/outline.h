@@ -2,10 +2,8 @@
 #pragma once
 
 #include "core/picture/layout/diagram.h"
-#include "core/picture/outline/families.h"
 #include "core/picture/outline/grouping.h"
 
-#include <set>
 #include <span>
 
 namespace fuselens {
@@ -100,5 +98,8 @@ private:
     /// By key. Empty except during `moveTo`.
     std::unordered_map<std::uint32_t, int> vacant_;
 };
+
+/// A node's inputs, and what its bodies capture.
+std::vector<ValueId> readsOf(const Model& model, NodeId id);
 
 } // namespace fuselens

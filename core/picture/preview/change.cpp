@@ -1,6 +1,7 @@
 #include "core/picture/preview/change.h"
 
 #include "core/model/transaction/transaction.h"
+#include "core/picture/outline/outline.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -107,12 +108,6 @@ void readSite(Change& change, const Site& site, const Fusion& fusion) {
 }
 
 } // namespace
-
-std::vector<ValueId> readsOf(const Model& model, NodeId id) {
-    std::vector<ValueId> reads = model[id].inputs;
-    reads.append_range(model.capturesOf(id));
-    return reads;
-}
 
 Change Change::of(const Model& model, const Match& match) {
     Transaction trial = Transaction::trialOn(model);

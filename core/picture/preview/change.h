@@ -42,7 +42,4 @@ struct Change {
     std::size_t countOn(std::size_t side) const { return sides.at(side).nodes.size() - kept.size(); }
 };
 
-/// A node's inputs, and what its bodies capture.
-std::vector<ValueId> readsOf(const Model& model, NodeId id);
-
 } // namespace fuselens
