@@ -16,9 +16,9 @@ QRectF rectOf(const layout::Rect& rect) {
 }
 
 /// What is taken in a band, to find free places for labels.
-class Room {
+class Occupancy {
 public:
-    explicit Room(double height) : strips_(1 + static_cast<std::size_t>(height / stripHeight)) {}
+    explicit Occupancy(double height) : strips_(1 + static_cast<std::size_t>(height / stripHeight)) {}
 
     void take(const QRectF& rect) {
         for (std::size_t strip = stripAt(rect.top()); strip <= stripAt(rect.bottom()); ++strip)
@@ -77,24 +77,24 @@ double crossingOf(const QPainterPath& wire, double y) {
 }
 
 /// A free place beside the start of the wire, or else beside its end. Null if there is none.
-QRectF placeBeside(const QPainterPath& wire, double width, double top, Room& room) {
+QRectF placeBeside(const QPainterPath& wire, double width, double top, Occupancy& occupancy) {
     const double end = wire.currentPosition().y();
     for (const double y : {top + 11, end - 12 - labelHeight, top + 11 + 2 * labelHeight})
         for (const double gap : {11, 17, 26})
             for (const double x = crossingOf(wire, y + labelHeight / 2); const double left : {x + gap, x - gap - width})
                 if (const QRectF label(left, y, width, labelHeight);
-                    y > top && label.bottom() < end && room.claim(label))
+                    y > top && label.bottom() < end && occupancy.claim(label))
                     return label;
     return {};
 }
 
 /// On the frame's upper edge, or its lower one, or else beside the band.
-void placeTitle(Frame& frame, double textWidth, Band& band, Room& room) {
+void placeTitle(Frame& frame, double textWidth, Band& band, Occupancy& occupancy) {
     constexpr int step = 12;
     const QSizeF size(textWidth + 2 * theme::padding, theme::rowHeight);
     const auto isPlacedAt = [&](double x, double y) {
         frame.label = {{x, std::clamp(y - size.height() / 2, 0.0, band.bounds.bottom() - size.height())}, size};
-        return room.claim(frame.label);
+        return occupancy.claim(frame.label);
     };
     const auto isPlacedOn = [&](double y) {
         for (int offset = theme::padding; offset < frame.rect.width() - step; offset += step)
@@ -133,9 +133,9 @@ std::vector<int> BandMaker::framesAround(int item) const {
 std::size_t BandMaker::signatureOf(int segment, const std::vector<const Finding*>& findings) const {
     Hash hash;
     const auto addLink = [&](layout::Link link, int far) {
-        const layout::Passage passage = plan_.passageOf(link);
-        hash.add(model_.stampOf(ValueId{link.value}), passage);
-        if (passage != layout::Passage::Ports)
+        const layout::Routing routing = plan_.routingOf(link);
+        hash.add(model_.stampOf(ValueId{link.value}), routing);
+        if (routing != layout::Routing::Ports)
             hash.add(outline_[far].key);
     };
     hash.add(model_.operators());
@@ -167,7 +167,7 @@ BandMaker::Draft BandMaker::draft(int segment, const std::vector<const Finding*>
             !highlight.isMinor()) {
             ++band.cards[highlight.cards.back()].badgeCount;
             double& width = draft.blocks[highlight.cards.back()].width;
-            width = std::max(width, rows_.widthOf(highlight.badge) + 2 * theme::padding);
+            width = std::max(width, rowWidths_.widthOf(highlight.badge) + 2 * theme::padding);
         }
     for (const auto [card, block] : std::views::zip(band.cards, draft.blocks))
         block.height = card.height();
@@ -203,7 +203,7 @@ const QString& BandMaker::textOf(const Shape& shape) {
         hash.add(dim.hash());
     const auto [entry, isNew] = shapeTexts_.try_emplace(hash.value);
     if (isNew)
-        entry->second = shortened(plain(cards_.sizeNames().shortIn(shapeText(shape))), 44);
+        entry->second = shortened(plain(cards_.sizeNames().abbreviate(shapeText(shape))), 44);
     return entry->second;
 }
 
@@ -219,7 +219,7 @@ Wire BandMaker::wireOf(const layout::Route& route) {
     if (route.endsAtBox) {
         const QPointF tip = at(route.points.size() - 1);
         const QLineF back(tip, at(route.points.size() - 2));
-        const auto wing = [&](double turn) { return tip + QLineF::fromPolar(7, back.angle() + turn).p2(); };
+        const auto wing = [&](double angle) { return tip + QLineF::fromPolar(7, back.angle() + angle).p2(); };
         wire.arrow = {tip, wing(24), wing(-24)};
     }
     return wire;
@@ -230,22 +230,22 @@ Tag BandMaker::tagOf(const layout::Tag& tag) {
     const std::set<std::uint32_t> values(std::from_range, tag.links | std::views::transform(&layout::Link::value));
     QString name = values.size() > 1 ? qt(counted(values.size(), "value"))
                                      : shortened(qt(shortName(model_[ValueId{link.value}].name)));
-    while (rows_.widthOf(name) > tag.rect.width - 24)
+    while (rowWidths_.widthOf(name) > tag.rect.width - 24)
         name = shortened(name, name.size() - 2);
     return {rectOf(tag.rect), (tag.isIncoming ? "↑ " : "↓ ") + name, outline_[tag.isIncoming ? link.from : link.to]};
 }
 
 /// Each frame gets its title, and each value its shape once, where that touches nothing.
 void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int segment) {
-    Room room(band.bounds.height());
+    Occupancy occupancy(band.bounds.height());
     for (const Card& card : band.cards)
-        room.take(grown(card.rect, 4));
+        occupancy.take(grown(card.rect, 4));
     for (const Tag& tag : band.tags)
-        room.take(tag.rect);
+        occupancy.take(tag.rect);
     for (const Wire& wire : band.wires)
-        room.take(wire.path);
+        occupancy.take(wire.path);
     for (Frame& frame : band.frames)
-        placeTitle(frame, rows_.widthOf(frame.title), band, room);
+        placeTitle(frame, rowWidths_.widthOf(frame.title), band, occupancy);
     if (!outline_.viewpoint().details.shapes || options_.fateOf)
         return;
     for (const Frame& frame : band.frames)
@@ -253,15 +253,16 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
              const QLineF& side :
              {QLineF(rect.topLeft(), rect.topRight()), QLineF(rect.topLeft(), rect.bottomLeft()),
               QLineF(rect.topRight(), rect.bottomRight()), QLineF(rect.bottomLeft(), rect.bottomRight())})
-            room.take(grown({side.p1(), side.p2()}, 1));
+            occupancy.take(grown({side.p1(), side.p2()}, 1));
     std::set<ValueId> labelled;
     for (auto [wire, route] : std::views::zip(band.wires, geometry.routes)) {
-        const int giver = placeIn(segment, route.link.from);
+        const int producer = placeIn(segment, route.link.from);
         // A wire that starts further down comes from a tag.
-        if (wire.shape.isEmpty() || giver < 0 || labelled.contains(wire.value) ||
-            wire.path.elementAt(0).y > band.cards[giver].rect.bottom() + 2)
+        if (wire.shape.isEmpty() || producer < 0 || labelled.contains(wire.value) ||
+            wire.path.elementAt(0).y > band.cards[producer].rect.bottom() + 2)
             continue;
-        wire.label = placeBeside(wire.path, rows_.widthOf(wire.shape) + 2, band.cards[giver].rect.bottom(), room);
+        wire.label =
+            placeBeside(wire.path, rowWidths_.widthOf(wire.shape) + 2, band.cards[producer].rect.bottom(), occupancy);
         if (wire.label.isNull())
             continue;
         labelled.insert(wire.value);

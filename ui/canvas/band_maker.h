@@ -44,7 +44,7 @@ private:
     CardMaker cards_;
     /// By the hash of a shape.
     std::unordered_map<std::size_t, QString> shapeTexts_;
-    Ruler rows_{theme::rowFont()};
+    TextWidths rowWidths_{theme::rowFont()};
 };
 
 } // namespace fuselens::ui

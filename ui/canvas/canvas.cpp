@@ -47,12 +47,12 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene) {
 void Canvas::replaceScene(std::shared_ptr<const Scene> scene) {
     // The card that holds still is the one that is picked, or else the one nearest the middle.
     const auto stays = [&](const Scene::Spot& spot) { return spot && scene->spotOf(spot.card->item); };
-    Scene::Spot still = scene_->spotOf(selected_.group.empty() ? selected_.node : *selected_.group.begin());
+    Scene::Spot anchor = scene_->spotOf(selected_.group.empty() ? selected_.node : *selected_.group.begin());
     if (selected_.findings.size() == 1)
-        still = scene_->spotOf(selected_.findings.begin()->result);
-    if (!stays(still) || !visibleArea().intersects(still.rect))
-        still = scene_->spotNear(visibleArea().center(), stays);
-    const QPointF shift = still ? scene->spotOf(still.card->item).rect.center() - still.rect.center() : QPointF();
+        anchor = scene_->spotOf(selected_.findings.begin()->result);
+    if (!stays(anchor) || !visibleArea().intersects(anchor.rect))
+        anchor = scene_->spotNear(visibleArea().center(), stays);
+    const QPointF shift = anchor ? scene->spotOf(anchor.card->item).rect.center() - anchor.rect.center() : QPointF();
     scene_ = std::move(scene);
     pin(topLeft_ + shift, {}, zoom_);
     emit contentChanged();
@@ -153,10 +153,10 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     painter.scale(zoom_, zoom_);
     painter.translate(-topLeft_);
     paintScene(painter, *scene_, visibleArea(), {theme::current(), *marks_, selected_, zoom_, lit_});
-    if (frame_) {
+    if (rubberBand_) {
         painter.setPen(QPen(theme::selection, 0, Qt::DashLine));
         painter.setBrush(Qt::NoBrush);
-        painter.drawRect(*frame_);
+        painter.drawRect(*rubberBand_);
     }
 }
 
@@ -169,7 +169,7 @@ void Canvas::resizeEvent(QResizeEvent* event) {
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
     if (event->button() != Qt::RightButton)
-        grip_ = event->position();
+        dragStart_ = event->position();
 }
 
 void Canvas::hover(QPointF inScene) {
@@ -190,31 +190,32 @@ void Canvas::leaveEvent(QEvent* /*event*/) {
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
-    if (!grip_)
+    if (!dragStart_)
         hover(toScene(event->position()));
-    if (!grip_ || (!isDragging_ && (event->position() - *grip_).manhattanLength() < QApplication::startDragDistance()))
+    if (!dragStart_ ||
+        (!isDragging_ && (event->position() - *dragStart_).manhattanLength() < QApplication::startDragDistance()))
         return;
-    if (frame_ || (!isDragging_ && event->modifiers().testFlag(Qt::ShiftModifier))) {
+    if (rubberBand_ || (!isDragging_ && event->modifiers().testFlag(Qt::ShiftModifier))) {
         isDragging_ = true;
-        frame_ = QRectF(toScene(*grip_), toScene(event->position())).normalized();
+        rubberBand_ = QRectF(toScene(*dragStart_), toScene(event->position())).normalized();
         update();
         return;
     }
     isDragging_ = true;
     setCursor(Qt::ClosedHandCursor);
-    panBy(event->position() - *grip_);
-    grip_ = event->position();
+    panBy(event->position() - *dragStart_);
+    dragStart_ = event->position();
 }
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
-    const bool isClick = grip_ && !isDragging_ && event->button() == Qt::LeftButton;
-    grip_.reset();
+    const bool isClick = dragStart_ && !isDragging_ && event->button() == Qt::LeftButton;
+    dragStart_.reset();
     isDragging_ = false;
     unsetCursor();
     const QPointF point = toScene(event->position());
-    if (const auto frame = std::exchange(frame_, {})) {
+    if (const auto area = std::exchange(rubberBand_, {})) {
         update();
-        emit framed(*frame);
+        emit framed(*area);
     } else if (const Tag* tag = scene_->tagAt(point); isClick && tag) {
         reveal(scene_->spotOf(tag->far).rect);
     } else if (const Handle* handle = scene_->handleAt(point); isClick && handle) {

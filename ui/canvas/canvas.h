@@ -90,10 +90,10 @@ private:
     double zoom_ = 1;
     bool isFitted_ = false;
     /// Where the button went down, or the drag last was.
-    std::optional<QPointF> grip_;
+    std::optional<QPointF> dragStart_;
     bool isDragging_ = false;
     /// While one is being drawn, in the scene.
-    std::optional<QRectF> frame_;
+    std::optional<QRectF> rubberBand_;
 };
 
 } // namespace fuselens::ui

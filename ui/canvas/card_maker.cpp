@@ -21,10 +21,10 @@ QString cutShort(const QString& text, qsizetype limit) {
 }
 
 void addAttributes(Card& card, const Node& node) {
-    const auto isTold = [&](const Attribute& attribute) {
+    const auto isListed = [&](const Attribute& attribute) {
         return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !goesWithoutSaying(node, attribute);
     };
-    for (const Attribute& attribute : node.attributes | std::views::filter(isTold) | std::views::take(mostAttributes))
+    for (const Attribute& attribute : node.attributes | std::views::filter(isListed) | std::views::take(mostAttributes))
         card.rows.push_back({cutShort(plain(attribute.name), 20) + " = " + cutShort(qt(spokenValueOf(attribute)), 24)});
 }
 
@@ -37,7 +37,7 @@ CardMaker::CardMaker(const Outline& outline, const SceneOptions& options)
     for (const Finding* finding : options.survey->listed())
         if (const int last = outline.itemOf(finding->key.result);
             last >= 0 && outline[last].kind == Outline::Item::Kind::Fold && !finding->key.fusion->isMinor)
-            ++(finding->kind == Finding::Kind::Applicable ? tallies_[last].matches : tallies_[last].misses);
+            ++(finding->kind == Finding::Kind::Applicable ? countsOfFold_[last].matches : countsOfFold_[last].misses);
 }
 
 Card CardMaker::cardOf(int item) const {
@@ -66,9 +66,9 @@ Card CardMaker::cardOf(int item) const {
 }
 
 double CardMaker::widthOf(const Card& card) {
-    double width = std::max(30.0, titles_.widthOf(card.title));
+    double width = std::max(30.0, titleWidths_.widthOf(card.title));
     for (const Card::Row& row : card.rows)
-        width = std::max(width, rows_.widthOf(row.name) + rows_.widthOf(row.text) +
+        width = std::max(width, rowWidths_.widthOf(row.name) + rowWidths_.widthOf(row.text) +
                                     (row.text.isEmpty() ? 0 : theme::padding) + (row.handle ? theme::padding : 0));
     return width + 2 * theme::padding;
 }
@@ -92,13 +92,13 @@ std::uint64_t CardMaker::signatureOf(int item) const {
 
 QString CardMaker::summaryOfFold(int item) const {
     const std::vector<NodeId>& nodes = outline_.grouping()[outline_[item].group].nodes;
-    const Tally tally = tallies_.contains(item) ? tallies_.at(item) : Tally();
+    const FindingCounts counts = countsOfFold_.contains(item) ? countsOfFold_.at(item) : FindingCounts();
     std::string text =
         counted(std::ranges::count_if(nodes, [this](NodeId id) { return !model_[id].is("Constant"); }), "node");
-    if (tally.matches > 0)
-        text += " · " + counted(tally.matches, "match", "matches");
-    if (tally.misses > 0)
-        text += formatted(" · {} missed", tally.misses);
+    if (counts.matches > 0)
+        text += " · " + counted(counts.matches, "match", "matches");
+    if (counts.misses > 0)
+        text += formatted(" · {} missed", counts.misses);
     return qt(text);
 }
 
@@ -171,7 +171,7 @@ void CardMaker::addOperands(Card& card, const Node& node) const {
         } else if (const bool isOpen = !outline_.chips().hides(model_, id);
                    !isOpen || outline_.viewpoint().openChips.contains(id)) {
             card.rows.push_back({options_.fateOf ? QString() : plain(inputName(model_, node, index)),
-                                 arrow(isOpen) + cutShort(qt(sizeNames_.shortIn(Chips::textOf(model_, id))), 44),
+                                 arrow(isOpen) + cutShort(qt(sizeNames_.abbreviate(Chips::textOf(model_, id))), 44),
                                  {{.chip = id, .isOpen = isOpen}}});
         }
     }

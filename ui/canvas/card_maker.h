@@ -9,9 +9,9 @@
 namespace fuselens::ui {
 
 /// Measures each text once.
-class Ruler {
+class TextWidths {
 public:
-    explicit Ruler(const QFont& font) : metrics_(font) {}
+    explicit TextWidths(const QFont& font) : metrics_(font) {}
 
     double widthOf(const QString& text) {
         double& width = known_[text];
@@ -37,7 +37,7 @@ public:
     std::uint64_t signatureOf(int item) const;
 
 private:
-    struct Tally {
+    struct FindingCounts {
         std::size_t matches = 0;
         std::size_t misses = 0;
     };
@@ -53,9 +53,9 @@ private:
     const SceneOptions& options_;
     SizeNames sizeNames_{model_};
     /// By item, what each fold holds.
-    std::unordered_map<int, Tally> tallies_;
-    Ruler titles_{theme::titleFont()};
-    Ruler rows_{theme::rowFont()};
+    std::unordered_map<int, FindingCounts> countsOfFold_;
+    TextWidths titleWidths_{theme::titleFont()};
+    TextWidths rowWidths_{theme::rowFont()};
 };
 
 /// Names differ most at their ends.

@@ -20,9 +20,9 @@ constexpr double corner = 5;
 /// Cards as plain rectangles and wires as straight lines, or less.
 class FarPainter {
 public:
-    FarPainter(QPainter& painter, const Look& look)
-        : painter_(painter), look_(look), pixel_(1 / painter.transform().m11(), 1 / painter.transform().m22()),
-          grey_(look.palette.tint(theme::unchanged, 0.45F)) {}
+    FarPainter(QPainter& painter, const PaintOptions& options)
+        : painter_(painter), options_(options), pixel_(1 / painter.transform().m11(), 1 / painter.transform().m22()),
+          grey_(options.palette.tint(theme::unchanged, 0.45F)) {}
 
     void paintCards(const Band& band) {
         paintHighlights(band, 0.45F);
@@ -32,10 +32,10 @@ public:
         painter_.setPen(QPen(grey_, 0));
         painter_.drawLines(lines.data(), static_cast<int>(lines.size()));
         for (const Card& card : band.cards)
-            if (look_.marks.hits.contains(card.item.key))
+            if (options_.marks.hits.contains(card.item.key))
                 fill(card.rect, theme::hit, 2);
             else
-                painter_.fillRect(card.rect, look_.marks.colourOf(card));
+                painter_.fillRect(card.rect, options_.marks.colourOf(card));
     }
 
     /// A block that shares its row of pixels with the one before adds only its marks.
@@ -45,17 +45,17 @@ public:
             fill(band.bounds, grey_, 0.5);
             paintHighlights(band, 0.8F, 1 + static_cast<std::size_t>(band.bounds.height() / pixel_.height() / 2));
         }
-        if (const auto mark = look_.marks.bands.find(&band); mark != look_.marks.bands.end())
+        if (const auto mark = options_.marks.bands.find(&band); mark != options_.marks.bands.end())
             fill(band.bounds, mark->second, 1);
     }
 
 private:
     void paintHighlights(const Band& band, float strength, std::size_t most = SIZE_MAX) {
         for (const Highlight& highlight : band.highlights | std::views::take(std::min(most, band.highlights.size())))
-            if (look_.selected.findings.contains(highlight.key))
+            if (options_.selected.findings.contains(highlight.key))
                 fill(highlight.bounds, highlight.colour, 2);
-            else if (!highlight.isMinor() && !look_.marks.isExclusive)
-                fill(highlight.bounds, look_.palette.tint(highlight.colour, strength), 0.5);
+            else if (!highlight.isMinor() && !options_.marks.isExclusive)
+                fill(highlight.bounds, options_.palette.tint(highlight.colour, strength), 0.5);
     }
 
     void fill(const QRectF& rect, const QColor& colour, double extraPixels) {
@@ -64,7 +64,7 @@ private:
     }
 
     QPainter& painter_;
-    const Look& look_;
+    const PaintOptions& options_;
     QSizeF pixel_;
     QColor grey_;
     double lastRow_ = -1;
@@ -73,13 +73,13 @@ private:
 /// One band in full.
 class NearPainter {
 public:
-    NearPainter(QPainter& painter, const Band& band, const QRectF& area, const Look& look)
-        : painter_(painter), band_(band), area_(area), look_(look), palette_(look.palette) {}
+    NearPainter(QPainter& painter, const Band& band, const QRectF& area, const PaintOptions& options)
+        : painter_(painter), band_(band), area_(area), options_(options), palette_(options.palette) {}
 
     void paint() {
         const auto highlights = visibleHighlights();
         for (const Frame& frame : band_.frames)
-            paintGroup(frame);
+            paintFrame(frame);
         for (const Highlight* highlight : highlights)
             if (!isQuiet(*highlight))
                 paintHighlight(*highlight);
@@ -99,7 +99,7 @@ public:
             if (highlight.badgeRect.intersects(area_))
                 paintBadge(highlight);
         for (const Highlight* highlight : highlights)
-            isQuiet(*highlight) ? paintQuietly(*highlight) : paintBlocker(*highlight);
+            isQuiet(*highlight) ? paintMinor(*highlight) : paintBlocker(*highlight);
     }
 
     /// Continues the wires that leave the band above, whose top is at `top`.
@@ -115,31 +115,31 @@ public:
     }
 
 private:
-    bool isChosen(const Highlight& highlight) const { return look_.selected.findings.contains(highlight.key); }
-    bool isQuiet(const Highlight& highlight) const { return highlight.isMinor() && !isChosen(highlight); }
-    bool isLit(ValueId value) const { return std::ranges::contains(look_.lit, value); }
-    bool hasText() const { return look_.zoom >= textFromZoom; }
+    bool isSelected(const Highlight& highlight) const { return options_.selected.findings.contains(highlight.key); }
+    bool isQuiet(const Highlight& highlight) const { return highlight.isMinor() && !isSelected(highlight); }
+    bool isLit(ValueId value) const { return std::ranges::contains(options_.lit, value); }
+    bool hasText() const { return options_.zoom >= textFromZoom; }
 
     /// From the bottom layer to the top one.
     std::vector<const Highlight*> visibleHighlights() const {
         std::vector<const Highlight*> visible;
         for (const Highlight& h : band_.highlights)
             if (h.bounds.intersects(area_) &&
-                (isChosen(h) || (!look_.marks.isExclusive && (!h.isMinor() || hasText()))))
+                (isSelected(h) || (!options_.marks.isExclusive && (!h.isMinor() || hasText()))))
                 visible.push_back(&h);
         std::ranges::sort(visible, std::greater(), [&](const Highlight* h) {
-            return std::tuple(!isChosen(*h), !h->isMinor(), h->kind, h->cards.size(), h);
+            return std::tuple(!isSelected(*h), !h->isMinor(), h->kind, h->cards.size(), h);
         });
         return visible;
     }
 
     /// The outline of a union of shapes is slow to compute. Painting them wide, then narrow, gives the same picture.
     void paintHighlight(const Highlight& highlight) {
-        const float strength = isChosen(highlight) ? 0.3F : 0.15F;
-        const double outline = (isChosen(highlight) ? 2.6 : 1.1) / std::min(look_.zoom, 1.0);
+        const float strength = isSelected(highlight) ? 0.3F : 0.15F;
+        const double outline = (isSelected(highlight) ? 2.6 : 1.1) / std::min(options_.zoom, 1.0);
         const bool isApplicable = highlight.kind == Finding::Kind::Applicable;
         paintShapes(highlight, highlightMargin + outline,
-                    palette_.tint(highlight.colour, isApplicable || isChosen(highlight) ? 1 : 0.6F));
+                    palette_.tint(highlight.colour, isApplicable || isSelected(highlight) ? 1 : 0.6F));
         paintShapes(highlight, highlightMargin, palette_.tint(highlight.colour, isApplicable ? strength : 0));
         if (highlight.kind == Finding::Kind::NearMiss)
             paintShapes(highlight, highlightMargin, QBrush(palette_.tint(highlight.colour, 0.6F), Qt::BDiagPattern));
@@ -154,18 +154,19 @@ private:
     }
 
     /// Tidying has thousands of sites, so it only marks the card that each ends in.
-    void paintQuietly(const Highlight& highlight) {
-        paintFrame(grown(band_.cards[highlight.cards.back()].rect, 0.5), QPen(theme::unchanged, 1, Qt::DotLine));
+    void paintMinor(const Highlight& highlight) {
+        paintBorder(grown(band_.cards[highlight.cards.back()].rect, 0.5), QPen(theme::unchanged, 1, Qt::DotLine));
     }
 
-    void paintGroup(const Frame& frame) {
+    void paintFrame(const Frame& frame) {
         painter_.setPen(QPen(palette_.tint(palette_.wire, 0.5F), 1.2));
         painter_.setBrush(palette_.tint(palette_.terminal, 0.3F));
         paintBox(frame.rect, 2 * corner);
     }
 
     void paintBadge(const Highlight& highlight) {
-        const QColor colour = look_.marks.isExclusive && !isChosen(highlight) ? theme::unchanged : highlight.colour;
+        const QColor colour =
+            options_.marks.isExclusive && !isSelected(highlight) ? theme::unchanged : highlight.colour;
         const bool isApplicable = highlight.kind == Finding::Kind::Applicable;
         const QRectF rect = highlight.badgeRect.adjusted(1.5, 0, -1.5, -1.5);
         painter_.setPen(Qt::NoPen);
@@ -179,19 +180,19 @@ private:
         if (highlight.blocker < 0)
             return;
         const QRectF card = band_.cards[highlight.blocker].rect;
-        paintFrame(card, QPen(theme::removed, 2.2));
+        paintBorder(card, QPen(theme::removed, 2.2));
         paintLabel(card, "✕", theme::removed);
     }
 
     void paintWire(const Wire& wire) {
-        const bool isPicked = wire.value == look_.selected.value || isLit(wire.value);
-        const QColor colour = isPicked ? palette_.legible(theme::selection) : palette_.wire;
+        const bool isEmphasized = wire.value == options_.selected.value || isLit(wire.value);
+        const QColor colour = isEmphasized ? palette_.legible(theme::selection) : palette_.wire;
         // Hairlines are much quicker to draw.
-        if (isPicked || look_.zoom > 1)
-            painter_.strokePath(wire.path, QPen(colour, isPicked ? 2.4 : 1));
+        if (isEmphasized || options_.zoom > 1)
+            painter_.strokePath(wire.path, QPen(colour, isEmphasized ? 2.4 : 1));
         else
-            painter_.strokePath(wire.path, QPen(palette_.tint(colour, static_cast<float>(0.4 + 0.6 * look_.zoom)),
-                                                look_.zoom < 1 ? 0 : 1));
+            painter_.strokePath(wire.path, QPen(palette_.tint(colour, static_cast<float>(0.4 + 0.6 * options_.zoom)),
+                                                options_.zoom < 1 ? 0 : 1));
         if (!hasText())
             return;
         painter_.setPen(Qt::NoPen);
@@ -205,12 +206,12 @@ private:
     /// What is removed is hollow and dashed, what is kept is hollow, and all else is filled.
     void paintCard(const Card& card) {
         const QRectF& rect = card.rect;
-        const QColor colour = look_.marks.colourOf(card);
+        const QColor colour = options_.marks.colourOf(card);
         const bool isRemoved = card.fate == Card::Fate::Removed;
         const bool isHollow = isRemoved || card.fate == Card::Fate::Kept;
         const double radius = card.isTerminal() ? rect.height() / 2 : corner;
-        if (look_.marks.hits.contains(card.item.key))
-            paintFrame(grown(rect, 1), QPen(theme::hit, 7));
+        if (options_.marks.hits.contains(card.item.key))
+            paintBorder(grown(rect, 1), QPen(theme::hit, 7));
         painter_.setPen(hasText() ? QPen(palette_.legible(colour), 1, isRemoved ? Qt::DashLine : Qt::SolidLine)
                                   : Qt::NoPen);
         painter_.setBrush(palette_.terminal);
@@ -223,13 +224,13 @@ private:
         paintText(title, card.title, titleFont_, card.isTerminal() || isHollow ? palette_.ink : Qt::white,
                   Qt::AlignHCenter);
         paintRows(card);
-        if (const auto tint = look_.marks.tints.find(card.item.key);
-            tint != look_.marks.tints.end() && !tint->second.label.isEmpty())
+        if (const auto tint = options_.marks.tints.find(card.item.key);
+            tint != options_.marks.tints.end() && !tint->second.label.isEmpty())
             paintLabel(rect, tint->second.label, colour.darker(150));
-        const SelectedItems& picked = look_.selected;
-        if (card.isTerminal() ? card.item.value == picked.value || isLit(card.item.value)
-                              : card.item.node == picked.node || picked.group.contains(card.item.node))
-            paintFrame(rect, QPen(palette_.legible(theme::selection), 2.2), radius);
+        const SelectedItems& selected = options_.selected;
+        if (card.isTerminal() ? card.item.value == selected.value || isLit(card.item.value)
+                              : card.item.node == selected.node || selected.group.contains(card.item.node))
+            paintBorder(rect, QPen(palette_.legible(theme::selection), 2.2), radius);
     }
 
     void paintRows(const Card& card) {
@@ -264,7 +265,7 @@ private:
         paintPill({card.left() + 7 - width, card.top() - 9, width, 14}, text, fill, Qt::white, Qt::NoPen);
     }
 
-    void paintFrame(const QRectF& rect, const QPen& pen, double radius = corner) {
+    void paintBorder(const QRectF& rect, const QPen& pen, double radius = corner) {
         painter_.setPen(pen);
         painter_.setBrush(Qt::NoBrush);
         paintBox(grown(rect, 2.5), radius + 2);
@@ -285,7 +286,7 @@ private:
     }
 
     void paintText(const QRectF& rect, const QString& text, const QFont& font, const QColor& ink, Qt::Alignment side) {
-        if (look_.zoom < (&font == &titleFont_ ? textFromZoom : smallTextFromZoom) || text.isEmpty())
+        if (options_.zoom < (&font == &titleFont_ ? textFromZoom : smallTextFromZoom) || text.isEmpty())
             return;
         painter_.setFont(font);
         painter_.setPen(ink);
@@ -296,7 +297,7 @@ private:
     QPainter& painter_;
     const Band& band_;
     QRectF area_;
-    const Look& look_;
+    const PaintOptions& options_;
     const theme::Palette& palette_;
     QFont titleFont_ = theme::titleFont();
     QFont rowFont_ = theme::rowFont();
@@ -304,21 +305,21 @@ private:
 
 } // namespace
 
-void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const Look& look) {
+void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const PaintOptions& options) {
     const auto bands = scene.bandsIn(grown(area, 2 * highlightMargin));
     std::size_t cards = 0;
     for (const Scene::PlacedBand& placed : bands)
         cards += placed.band->cards.size();
-    const bool isFar = look.zoom < curvesFromZoom;
+    const bool isFar = options.zoom < curvesFromZoom;
     const QTransform transform = painter.transform();
     painter.setRenderHint(QPainter::Antialiasing, !isFar);
-    FarPainter far(painter, look);
+    FarPainter far(painter, options);
     for (const Scene::PlacedBand& placed : bands) {
         painter.translate(0, placed.top);
         if (isFar) {
             cards > mostCards ? far.paintBlock(placed) : far.paintCards(*placed.band);
         } else {
-            NearPainter near(painter, *placed.band, area.translated(0, -placed.top), look);
+            NearPainter near(painter, *placed.band, area.translated(0, -placed.top), options);
             if (&placed != scene.bands().data())
                 near.paintJoins(*std::prev(&placed)->band, std::prev(&placed)->top - placed.top);
             near.paint();

@@ -6,7 +6,7 @@
 
 namespace fuselens::ui {
 
-struct Look {
+struct PaintOptions {
     const theme::Palette& palette;
     const Marks& marks;
     const SelectedItems& selected;
@@ -17,6 +17,6 @@ struct Look {
 };
 
 /// Paints what lies in `area`. It serves the screen, the minimap and pictures alike.
-void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const Look& look);
+void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const PaintOptions& options);
 
 } // namespace fuselens::ui

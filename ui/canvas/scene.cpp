@@ -45,7 +45,7 @@ Scene::Scene(Outline outline, const SceneOptions& options)
 
 Scene::Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options) {
     const auto different =
-        earlier && earlier->outline_.viewpoint() == viewpoint ? follow(*earlier, model, options) : std::nullopt;
+        earlier && earlier->outline_.viewpoint() == viewpoint ? updateFrom(*earlier, model, options) : std::nullopt;
     if (!different) {
         outline_ = Outline(model, viewpoint);
         plan_ = layout::Plan(outline_.diagram(), matchesAsGroups(outline_, options.survey),
@@ -74,15 +74,16 @@ std::array<Scene, 2> Scene::inStep(const Change& change, const Sides& sides) {
         for (layout::Block& block : draft.blocks | std::views::reverse | std::views::take(sides.outputCount))
             block.row = layout::Row::Last;
     }
-    const auto geometries = layout::arrangeInStep({&scenes[0].plan_, &scenes[1].plan_},
-                                                  {drafts[0].blocks, drafts[1].blocks}, rowGapOfChange);
+    const auto geometries = layout::arrangeAligned({&scenes[0].plan_, &scenes[1].plan_},
+                                                   {drafts[0].blocks, drafts[1].blocks}, rowGapOfChange);
     for (const auto [scene, maker, draft, geometry] : std::views::zip(scenes, makers, drafts, geometries))
         scene.bands_ = {{std::make_shared<Band>(maker.finish(std::move(draft), geometry))}};
     scenes[0].bounds_ = scenes[1].bounds_ = scenes[0].bands_[0].band->bounds | scenes[1].bands_[0].band->bounds;
     return scenes;
 }
 
-std::optional<std::vector<int>> Scene::follow(const Scene& earlier, const Model& model, const SceneOptions& options) {
+std::optional<std::vector<int>> Scene::updateFrom(const Scene& earlier, const Model& model,
+                                                  const SceneOptions& options) {
     const auto& changedNodes = options.survey ? options.survey->changedNodes() : std::optional(std::vector<NodeId>());
     if (!changedNodes)
         return {};
@@ -105,34 +106,34 @@ void Scene::makeBands(const Scene* earlier, const std::optional<std::vector<int>
             known[placed.signature] = placed.band;
 
     bands_.resize(plan_.segmentCount());
-    std::vector<int> open;
+    std::vector<int> pending;
     for (int segment = 0; segment < plan_.segmentCount(); ++segment)
         if (earlier && different && !std::ranges::binary_search(*different, segment))
             bands_[segment] = earlier->bands_[earlier->plan_.segmentOf(plan_.boxesOf(segment).front())];
         else
-            open.push_back(segment);
+            pending.push_back(segment);
 
     std::atomic<std::size_t> taken = 0;
     const auto work = [&](const Progress& progress) {
         BandMaker maker(outline_, plan_, options);
-        for (std::size_t next = taken++; next < open.size(); next = taken++) {
-            progress("Laying out", next, open.size());
-            const std::vector<const Finding*> findings = maker.findingsIn(open[next]);
-            PlacedBand& placed = bands_[open[next]];
-            placed.signature = maker.signatureOf(open[next], findings);
+        for (std::size_t next = taken++; next < pending.size(); next = taken++) {
+            progress("Laying out", next, pending.size());
+            const std::vector<const Finding*> findings = maker.findingsIn(pending[next]);
+            PlacedBand& placed = bands_[pending[next]];
+            placed.signature = maker.signatureOf(pending[next], findings);
             if (const auto kept = known.find(placed.signature); kept != known.end()) {
                 placed.band = kept->second;
                 continue;
             }
-            BandMaker::Draft draft = maker.draft(open[next], findings);
-            const layout::Segment geometry = layout::arrange(plan_, open[next], draft.blocks, rowGap);
+            BandMaker::Draft draft = maker.draft(pending[next], findings);
+            const layout::Segment geometry = layout::arrange(plan_, pending[next], draft.blocks, rowGap);
             placed.band = std::make_shared<Band>(maker.finish(std::move(draft), geometry));
         }
     };
     // A second thread has to load the fonts first, which pays only on a large graph.
-    auto helper = std::async(open.size() > 60 ? std::launch::async : std::launch::deferred, work, Progress());
+    auto helper = std::async(pending.size() > 60 ? std::launch::async : std::launch::deferred, work, Progress());
     {
-        const auto stopHelper = qScopeGuard([&] { taken = open.size(); });
+        const auto stopHelper = qScopeGuard([&] { taken = pending.size(); });
         work(options.progress);
     }
     helper.get();
@@ -160,12 +161,12 @@ Scene::Spot Scene::spotOf(int item) const {
 }
 
 Scene::Spot Scene::spotOf(const Outline::Item& item) const {
-    const Spot giver = item.value ? spotOf(item.value) : spotOf(item.node);
-    if (giver && item.kind == Outline::Item::Kind::Output)
-        for (const layout::Link link : outline_.diagram()[giver.item].outgoing)
+    const Spot producer = item.value ? spotOf(item.value) : spotOf(item.node);
+    if (producer && item.kind == Outline::Item::Kind::Output)
+        for (const layout::Link link : outline_.diagram()[producer.item].outgoing)
             if (outline_[link.to].key == item.key)
                 return spotOf(link.to);
-    return giver;
+    return producer;
 }
 
 QRectF Scene::areaOf(const Finding& finding) const {
@@ -190,11 +191,11 @@ Scene::Spot Scene::spotAt(QPointF point) const {
     return spots.empty() ? Spot() : spots.front();
 }
 
-Scene::Spot Scene::spotNear(QPointF point, const std::function<bool(const Spot&)>& counts) const {
+Scene::Spot Scene::spotNear(QPointF point, const std::function<bool(const Spot&)>& accepts) const {
     constexpr double reach = 4000;
     const double y = std::clamp(point.y(), bounds_.top(), bounds_.bottom());
     std::vector<Spot> spots = spotsIn({bounds_.left(), y - reach, bounds_.width(), 2 * reach});
-    std::erase_if(spots, std::not_fn(counts));
+    std::erase_if(spots, std::not_fn(accepts));
     const auto distance = [&](const Spot& spot) { return (spot.rect.center() - point).manhattanLength(); };
     return spots.empty() ? Spot() : std::ranges::min(spots, {}, distance);
 }

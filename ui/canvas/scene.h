@@ -67,7 +67,7 @@ public:
     std::vector<Spot> spotsIn(const QRectF& area) const;
     Spot spotAt(QPointF point) const;
     /// The nearest card that `counts`, if there is one in the bands around the point.
-    Spot spotNear(QPointF point, const std::function<bool(const Spot&)>& counts) const;
+    Spot spotNear(QPointF point, const std::function<bool(const Spot&)>& accepts) const;
     /// Of a chip, or of a frame's title.
     const Handle* handleAt(QPointF point) const;
     /// The finding whose badge is there, or null.
@@ -79,7 +79,7 @@ public:
 
 private:
     /// Gives the segments that may look different. Nothing means that all must be made anew.
-    std::optional<std::vector<int>> follow(const Scene& earlier, const Model& model, const SceneOptions& options);
+    std::optional<std::vector<int>> updateFrom(const Scene& earlier, const Model& model, const SceneOptions& options);
     /// Makes the bands of the `different` segments, or of all, unless the `earlier` scene has ones that look the same.
     void makeBands(const Scene* earlier, const std::optional<std::vector<int>>& different, const SceneOptions& options);
 

@@ -43,15 +43,15 @@ public:
 
     /// Removes the links that lead to the `readers`, which are sorted, and gives the boxes where those started.
     std::vector<int> unlink(const std::vector<int>& readers) {
-        std::vector<int> givers;
+        std::vector<int> producers;
         for (const int reader : readers)
             for (const Link link : std::exchange(boxes_.edit(idOf(reader)).incoming, {}))
-                givers.push_back(link.from);
-        sortUnique(givers);
-        for (const int giver : givers)
-            std::erase_if(boxes_.edit(idOf(giver)).outgoing,
+                producers.push_back(link.from);
+        sortUnique(producers);
+        for (const int producer : producers)
+            std::erase_if(boxes_.edit(idOf(producer)).outgoing,
                           [&](Link link) { return std::ranges::binary_search(readers, link.to); });
-        return givers;
+        return producers;
     }
 
 private:

@@ -40,7 +40,7 @@ public:
 
     Segment place() && {
         const auto placed = layOutWithDot(input_);
-        const Point origin{-axisOf(*placed), segmentGap};
+        const Point origin{-centreLineOf(*placed), segmentGap};
         const auto at = [&](Point point) { return Point{point.x + origin.x, point.y + origin.y}; };
         const auto rectOf = [&](int dotBox) {
             const Point centre = at(placed->centres[dotBox]);
@@ -85,29 +85,29 @@ private:
 
     void addIncoming(Link link) {
         const int reader = dotBoxOf_[link.to];
-        switch (plan_.passageOf(link)) {
-        case Passage::Direct:
+        switch (plan_.routingOf(link)) {
+        case Routing::Direct:
             addEdge(dotBoxOf_[link.from], reader, {link, {}, true});
             break;
-        case Passage::Ports:
+        case Routing::Ports:
             if (!inPorts_.contains(link.value))
                 inPorts_[link.value] = addBox({2, 2, Row::First});
             addEdge(inPorts_[link.value], reader, {link, {}, true});
             break;
-        case Passage::Tags:
+        case Routing::Tags:
             addTag({link.to, link.value}, link, true, reader);
             break;
-        case Passage::Bundle:
+        case Routing::Bundle:
             addTag({link.to, -1}, link, true, reader);
         }
     }
 
     void addOutgoing(Link link) {
         const int producer = dotBoxOf_[link.from];
-        if (plan_.passageOf(link) == Passage::Ports && !outPorts_.contains(link.value)) {
+        if (plan_.routingOf(link) == Routing::Ports && !outPorts_.contains(link.value)) {
             outPorts_[link.value] = addBox({2, 2, Row::Last});
             addEdge(producer, outPorts_[link.value], {link});
-        } else if (plan_.passageOf(link) >= Passage::Tags) {
+        } else if (plan_.routingOf(link) >= Routing::Tags) {
             const auto& all = plan_.diagram()[link.from].outgoing;
             const bool isBundle = all.size() > mostTags && all.front().value != all.back().value;
             addTag({-1 - link.from, isBundle ? -1 : std::int64_t{link.value}}, link, false, producer);
@@ -136,7 +136,7 @@ private:
     }
 
     /// The x that goes on the picture's axis. It depends on this band alone, so an edit moves no other band sideways.
-    double axisOf(const DotLayout& placed) const {
+    double centreLineOf(const DotLayout& placed) const {
         double sum = 0;
         int sides = 0;
         for (const auto* ports : {&inPorts_, &outPorts_}) {
@@ -184,7 +184,7 @@ std::array<Point, 3> bend(Point from, Point to) {
     return {Point{from.x, y}, Point{to.x, y}, to};
 }
 
-void leadOn(Segment& segment, const std::vector<Block>& blocks) {
+void extendToOuterRows(Segment& segment, const std::vector<Block>& blocks) {
     for (Route& route : segment.routes) {
         if (const Rect& box = segment.boxes[route.link.from]; blocks[route.link.from].row == Row::First) {
             const Point start{middleOf(box), box.y + box.height};
@@ -207,18 +207,18 @@ Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks,
     return Arranger(plan, plan.boxesOf(segment), blocks, rowGap).place();
 }
 
-std::array<Segment, 2> arrangeInStep(const std::array<const Plan*, 2>& plans, std::array<std::vector<Block>, 2> blocks,
-                                     int rowGap) {
+std::array<Segment, 2> arrangeAligned(const std::array<const Plan*, 2>& plans, std::array<std::vector<Block>, 2> blocks,
+                                      int rowGap) {
     const std::vector<Block> full = blocks[0];
-    const std::vector<std::pair<std::size_t, std::size_t>> subexpressions(
+    const std::vector<std::pair<std::size_t, std::size_t>> outerPairs(
         std::from_range, std::views::zip(inOuterRows(blocks[0]), inOuterRows(blocks[1])));
     double rowHeight = 0;
-    for (const auto& [first, second] : subexpressions) {
+    for (const auto& [first, second] : outerPairs) {
         rowHeight = std::max(rowHeight, full[first].height);
         blocks[0][first].height = blocks[1][second].height = 2;
     }
     std::array<Segment, 2> sides{arrange(*plans[0], 0, blocks[0], rowGap)};
-    for (const auto& [first, second] : subexpressions)
+    for (const auto& [first, second] : outerPairs)
         blocks[1][second].rank = middleOf(sides[0].boxes[first]);
     sides[1] = arrange(*plans[1], 0, blocks[1], rowGap);
 
@@ -230,13 +230,13 @@ std::array<Segment, 2> arrangeInStep(const std::array<const Plan*, 2>& plans, st
         shift(side, {-middleOf(side.bounds), rowHeight - rowGap / 2.0 + (inner - side.bounds.height) / 2});
         side.bounds = {-width / 2, 0, width, lastRow + rowHeight};
     }
-    for (const auto& [first, second] : subexpressions) {
+    for (const auto& [first, second] : outerPairs) {
         Rect& box = sides[0].boxes[first];
         box = {box.x, full[first].row == Row::First ? 0 : lastRow, box.width, full[first].height};
         sides[1].boxes[second] = box;
     }
-    leadOn(sides[0], blocks[0]);
-    leadOn(sides[1], blocks[1]);
+    extendToOuterRows(sides[0], blocks[0]);
+    extendToOuterRows(sides[1], blocks[1]);
     return sides;
 }
 

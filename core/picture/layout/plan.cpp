@@ -12,10 +12,11 @@ constexpr int smallestSegment = 30;
 constexpr int largestSegment = 120;
 constexpr int costOfSplittingGroup = 1000;
 /// A box with more inputs than this from other segments gets one tag for them all.
-constexpr int bundleAbove = 16;
-/// A box with more readers than this reaches all but the nearest through tags, since so many long wires hide the rest.
-constexpr std::size_t crowd = 12;
-constexpr int nearest = 6;
+constexpr int mostUnbundledInputs = 16;
+/// A box with more readers than this reaches all but the nearDistance through tags, since so many long wires hide the
+/// rest.
+constexpr std::size_t mostDirectReaders = 12;
+constexpr int nearDistance = 6;
 
 /// The boxes in an order that keeps producers near their readers: depth first from the deepest box, longest branch
 /// first, so that a short branch comes just before its reader. What the deepest box does not need, such as a side
@@ -116,7 +117,7 @@ Plan Plan::uncut(Diagram diagram) {
     plan.segments_ = {{0, std::make_shared<std::vector<int>>(std::from_range, std::views::iota(0, diagram.size()))}};
     plan.indexOfSegment_ = {0};
     for (int box = 0; box < diagram.size(); ++box)
-        plan.seats_.add({0, box});
+        plan.locations_.add({0, box});
     plan.diagram_ = std::move(diagram);
     return plan;
 }
@@ -125,7 +126,7 @@ std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<
     diagram_ = std::move(diagram);
     std::vector<int> changed;
     for (const int box : touched)
-        if (isSeated(box))
+        if (isPlaced(box))
             changed.push_back(segmentOf(box));
     sortUnique(changed);
 
@@ -150,11 +151,11 @@ std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<
     indexSegments();
 
     const auto leadsForward = [this](Link link) {
-        return isSeated(link.from) &&
+        return isPlaced(link.from) &&
                std::pair(segmentOf(link.from), placeOf(link.from)) < std::pair(segmentOf(link.to), placeOf(link.to));
     };
     const auto isInOrder = [&](int box) {
-        return diagram_[box].isRemoved || (isSeated(box) && std::ranges::all_of(diagram_[box].incoming, leadsForward));
+        return diagram_[box].isRemoved || (isPlaced(box) && std::ranges::all_of(diagram_[box].incoming, leadsForward));
     };
     if (!std::ranges::all_of(touched, isInOrder))
         return {};
@@ -169,16 +170,18 @@ std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<
     return different;
 }
 
-Passage Plan::passageOf(Link link) const {
+Routing Plan::routingOf(Link link) const {
     if (isUncut_)
-        return Passage::Direct;
+        return Routing::Direct;
     const int distance = segmentOf(link.to) - segmentOf(link.from);
-    if (distance != 0 && seatOf(link.to).isBundled)
-        return Passage::Bundle;
-    const auto apart = placeOf(link.to) - placeOf(link.from) + distance * std::ssize(boxesOf(segmentOf(link.from)));
-    if (distance < 0 || distance > 1 || (diagram_[link.from].outgoing.size() > crowd && apart > nearest))
-        return Passage::Tags;
-    return distance == 0 ? Passage::Direct : Passage::Ports;
+    if (distance != 0 && locationOf(link.to).isBundled)
+        return Routing::Bundle;
+    const auto boxesApart =
+        placeOf(link.to) - placeOf(link.from) + distance * std::ssize(boxesOf(segmentOf(link.from)));
+    if (distance < 0 || distance > 1 ||
+        (diagram_[link.from].outgoing.size() > mostDirectReaders && boxesApart > nearDistance))
+        return Routing::Tags;
+    return distance == 0 ? Routing::Direct : Routing::Ports;
 }
 
 Plan::Cuts Plan::cuts() const {
@@ -208,11 +211,11 @@ std::vector<Plan::Entry> Plan::cut(const std::vector<int>& order, const GroupOf&
         indexOfSegment_.push_back(0);
         segments.push_back({id, std::make_shared<std::vector<int>>(order.begin() + first, order.begin() + last + 1)});
         for (int place = first; place <= last; ++place)
-            seats_.edit({static_cast<std::uint32_t>(order[place])}) = {id, place - first};
-        const auto isForeign = [&](Link link) { return seatOf(link.from).segmentId != id; };
+            locations_.edit({static_cast<std::uint32_t>(order[place])}) = {id, place - first};
+        const auto isForeign = [&](Link link) { return locationOf(link.from).segmentId != id; };
         for (const int box : *segments.back().boxes)
-            if (std::ranges::count_if(diagram_[box].incoming, isForeign) > bundleAbove)
-                seats_.edit({static_cast<std::uint32_t>(box)}).isBundled = true;
+            if (std::ranges::count_if(diagram_[box].incoming, isForeign) > mostUnbundledInputs)
+                locations_.edit({static_cast<std::uint32_t>(box)}).isBundled = true;
         first = last + 1;
     }
     return segments;
@@ -229,8 +232,8 @@ std::vector<int> Plan::orderOf(int first, int last) const {
     // A box is on it twice: to be opened, and then, as its complement, to be placed.
     std::vector<int> stack;
     for (int segment = first; segment <= last; ++segment)
-        for (const int seated : boxesOf(segment))
-            for (stack.push_back(seated); !stack.empty();) {
+        for (const int placed : boxesOf(segment))
+            for (stack.push_back(placed); !stack.empty();) {
                 const int box = stack.back();
                 stack.pop_back();
                 if (box < 0) {
@@ -238,7 +241,7 @@ std::vector<int> Plan::orderOf(int first, int last) const {
                 } else if (!diagram_[box].isRemoved && opened.insert(box).second) {
                     stack.push_back(~box);
                     for (const Link link : diagram_[box].incoming | std::views::reverse)
-                        if (!isSeated(link.from))
+                        if (!isPlaced(link.from))
                             stack.push_back(link.from);
                 }
             }

@@ -9,7 +9,7 @@
 namespace fuselens::layout {
 
 /// How a link gets from its producer to its reader.
-enum class Passage : char { Direct, Ports, Tags, Bundle };
+enum class Routing : char { Direct, Ports, Tags, Bundle };
 
 /// A diagram, cut into segments. A copy is cheap and independent.
 class Plan {
@@ -36,10 +36,10 @@ public:
     int segmentCount() const { return static_cast<int>(segments_.size()); }
     /// From top to bottom.
     const std::vector<int>& boxesOf(int segment) const { return *segments_[segment].boxes; }
-    int segmentOf(int box) const { return indexOfSegment_[seatOf(box).segmentId]; }
+    int segmentOf(int box) const { return indexOfSegment_[locationOf(box).segmentId]; }
     /// Its place among the boxes of its segment.
-    int placeOf(int box) const { return seatOf(box).place; }
-    Passage passageOf(Link link) const;
+    int placeOf(int box) const { return locationOf(box).place; }
+    Routing routingOf(Link link) const;
     Cuts cuts() const;
 
 private:
@@ -48,7 +48,7 @@ private:
         int id = 0;
         std::shared_ptr<const std::vector<int>> boxes;
     };
-    struct Seat {
+    struct Location {
         /// Negative while the box is in no segment.
         int segmentId = -1;
         int place = 0;
@@ -56,8 +56,8 @@ private:
         bool isBundled = false;
     };
 
-    const Seat& seatOf(int box) const { return seats_.get({static_cast<std::uint32_t>(box)}); }
-    bool isSeated(int box) const { return seatOf(box).segmentId >= 0; }
+    const Location& locationOf(int box) const { return locations_.get({static_cast<std::uint32_t>(box)}); }
+    bool isPlaced(int box) const { return locationOf(box).segmentId >= 0; }
     /// Cuts an order into new segments, and seats its boxes in those.
     std::vector<Entry> cut(const std::vector<int>& order, const GroupOf& groupOf, const Cuts& kept);
     void indexSegments();
@@ -69,7 +69,7 @@ private:
     std::vector<Entry> segments_;
     /// By id.
     std::vector<int> indexOfSegment_;
-    Arena<Id<Seat>, Seat> seats_;
+    Arena<Id<Location>, Location> locations_;
 };
 
 } // namespace fuselens::layout

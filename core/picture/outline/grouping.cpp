@@ -41,10 +41,10 @@ std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base ba
     return isOpen;
 }
 
-class ModuleFolder {
+class ModuleGrouper {
 public:
-    ModuleFolder(Grouping& grouping, int frame, const Model& model, const std::vector<NodeId>& nodes,
-                 const Modules& modules, const Folding& folding)
+    ModuleGrouper(Grouping& grouping, int frame, const Model& model, const std::vector<NodeId>& nodes,
+                  const Modules& modules, const Folding& folding)
         : grouping_(grouping), model_(model), nodes_(nodes), folding_(folding), graph_(model[nodes.front()].graph) {
         const std::vector<int> groups = groupsOf(modules.all(), frame);
         for (const NodeId id : nodes) {
@@ -100,14 +100,14 @@ private:
 
     /// By their first, the places of loose nodes that are joined with no fold between them.
     std::map<std::size_t, std::vector<std::size_t>> runsOf(const Chips& chips) const {
-        std::vector<std::size_t> leaders(nodes_.size());
-        std::ranges::iota(leaders, 0);
-        const auto leaderOf = [&](std::size_t place) {
-            while (leaders[place] != place)
-                place = leaders[place] = leaders[leaders[place]];
+        std::vector<std::size_t> parents(nodes_.size());
+        std::ranges::iota(parents, 0);
+        const auto rootOf = [&](std::size_t place) {
+            while (parents[place] != place)
+                place = parents[place] = parents[parents[place]];
             return place;
         };
-        const auto isLoose = [&](std::size_t place) {
+        const auto isFoldable = [&](std::size_t place) {
             const Node& node = model_[nodes_[place]];
             const Grouping::Group& group = grouping_[groups_[place]];
             return !group.isFolded && !folding_.chosen.contains(group.key) && !node.is("Constant") &&
@@ -116,25 +116,26 @@ private:
         // How many other groups lie on the way to each node. Joining only equals closes no cycle.
         std::vector<int> stages(nodes_.size());
         for (std::size_t place = 0; place < nodes_.size(); ++place) {
-            std::vector<std::size_t> givers;
+            std::vector<std::size_t> producers;
             for (const ValueId input : model_[nodes_[place]].inputs)
                 if (const ValueId source = chips.sourceOf(model_, input);
                     source && placeOf_.contains(model_[source].producer))
-                    givers.push_back(placeOf_.at(model_[source].producer));
-            for (const std::size_t giver : givers)
-                stages[place] = std::max(stages[place],
-                                         stages[giver] + (isLoose(giver) && groups_[giver] == groups_[place] ? 0 : 1));
-            for (const std::size_t giver : givers)
-                if (isLoose(place) && stages[giver] == stages[place]) {
-                    const std::size_t one = leaderOf(giver);
-                    const std::size_t other = leaderOf(place);
-                    leaders[std::max(one, other)] = std::min(one, other);
+                    producers.push_back(placeOf_.at(model_[source].producer));
+            for (const std::size_t producer : producers)
+                stages[place] =
+                    std::max(stages[place],
+                             stages[producer] + (isFoldable(producer) && groups_[producer] == groups_[place] ? 0 : 1));
+            for (const std::size_t producer : producers)
+                if (isFoldable(place) && stages[producer] == stages[place]) {
+                    const std::size_t one = rootOf(producer);
+                    const std::size_t other = rootOf(place);
+                    parents[std::max(one, other)] = std::min(one, other);
                 }
         }
         std::map<std::size_t, std::vector<std::size_t>> runs;
         for (std::size_t place = 0; place < nodes_.size(); ++place)
-            if (isLoose(place))
-                runs[leaderOf(place)].push_back(place);
+            if (isFoldable(place))
+                runs[rootOf(place)].push_back(place);
         return runs;
     }
 
@@ -186,8 +187,8 @@ void Grouping::addGraph(const Model& model, const Order& order, const Viewpoint&
     const std::vector<NodeId>& own = order.nodesOf(graph);
     std::vector groups(own.size(), frame);
     if (viewpoint.folding.foldsModules() && !own.empty())
-        groups = ModuleFolder(*this, frame, model, own, modules_.try_emplace(graph, model, own).first->second,
-                              viewpoint.folding)
+        groups = ModuleGrouper(*this, frame, model, own, modules_.try_emplace(graph, model, own).first->second,
+                               viewpoint.folding)
                      .withRunsFolded(chips);
     for (const auto [id, group] : std::views::zip(own, groups)) {
         if (!viewpoint.openBodies.empty() && !viewpoint.focus && !groups_[group].isFolded)

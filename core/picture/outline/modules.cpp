@@ -38,7 +38,7 @@ ModulePath pathFromScopes(std::string_view scopes) {
 }
 
 /// "layers.*" for "layers.12". Empty unless it ends in a number.
-std::string familyOf(const std::string& name) {
+std::string wildcardOf(const std::string& name) {
     return name.empty() || !isDigit(name.back()) ? "" : name.substr(0, name.find_last_not_of("0123456789") + 1) + "*";
 }
 
@@ -118,11 +118,11 @@ Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleO
     if (std::ranges::all_of(paths, &ModulePath::empty))
         nameRepeatedBlocks(model, operations, paths);
 
-    std::map<std::string, std::set<std::string>> families;
+    std::map<std::string, std::set<std::string>> siblings;
     for (const ModulePath& path : paths)
         for (std::string parent; const std::string& name : path) {
-            if (const std::string family = familyOf(name); !family.empty())
-                families[(parent + '/').append(family)].insert(name);
+            if (const std::string wildcard = wildcardOf(name); !wildcard.empty())
+                siblings[(parent + '/').append(wildcard)].insert(name);
             (parent += '/') += name;
         }
 
@@ -138,11 +138,11 @@ Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleO
     for (const auto [id, path] : std::views::zip(operations, paths)) {
         int& module = moduleOf_[id.index];
         for (std::string parent; const std::string& name : path) {
-            if (const auto family = families.find(parent + '/' + familyOf(name));
-                family != families.end() &&
-                family->second.size() >= (family->first.ends_with(".*") ? fewestRepeats : fewestWithoutDot)) {
-                module = enter(module, familyOf(name));
-                modules_[module].repeats = family->second.size();
+            if (const auto found = siblings.find(parent + '/' + wildcardOf(name));
+                found != siblings.end() &&
+                found->second.size() >= (found->first.ends_with(".*") ? fewestRepeats : fewestWithoutDot)) {
+                module = enter(module, wildcardOf(name));
+                modules_[module].repeats = found->second.size();
             }
             module = enter(module, name);
             (parent += '/') += name;

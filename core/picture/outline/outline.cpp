@@ -11,11 +11,11 @@ namespace {
 constexpr std::size_t recent = 8;
 
 /// What needs a new card or new links. Each may be in only one of the two revisions.
-struct Redrawn {
+struct Affected {
     std::vector<NodeId> nodes;
     std::vector<ValueId> values;
 
-    Redrawn(const Model& before, const Model& after, GraphId graph, const Changes& changes) {
+    Affected(const Model& before, const Model& after, GraphId graph, const Changes& changes) {
         for (const ValueId id : changes.values)
             if (!before.has(id) || !after.has(id) || before.stampOf(id) != after.stampOf(id))
                 values.push_back(id);
@@ -42,7 +42,7 @@ struct Redrawn {
 };
 
 /// Families go by the names of inputs and outputs.
-bool renamesAnEnd(const Model& before, const Model& after, const Changes& changes) {
+bool renamesInputOrOutput(const Model& before, const Model& after, const Changes& changes) {
     return std::ranges::any_of(changes.values, [&](ValueId id) {
         return before.has(id) && after.has(id) && before[id].name != after[id].name &&
                (after[id].outputCount > 0 || after[id].kind == Value::Kind::Input);
@@ -82,7 +82,7 @@ Outline::Outline(Model shown, const Viewpoint& viewpoint) : model_(std::move(sho
         if (viewpoint.openBodies.empty())
             reads.append_range(order.captures(id));
         else
-            addBodyEnds(id, reads);
+            addReadsOfBodies(id, reads);
         addNode(id, reads);
     }
     for (const auto [group, item] : itemOfFold_)
@@ -96,7 +96,7 @@ Outline::Outline(Model shown, const Viewpoint& viewpoint) : model_(std::move(sho
 }
 
 /// A node reads what its open bodies give, and what its closed ones capture.
-void Outline::addBodyEnds(NodeId owner, std::vector<ValueId>& reads) {
+void Outline::addReadsOfBodies(NodeId owner, std::vector<ValueId>& reads) {
     const std::vector<GraphId> bodies = model_[owner].bodies();
     for (const GraphId body : bodies)
         if (grouping_->of(body) != 0)
@@ -115,7 +115,7 @@ void Outline::addOutputsOfFocus(const std::vector<bool>& isShown) {
 }
 
 void Outline::addInput(const Family& family) {
-    const int item = giverOf(family.values.front());
+    const int item = ensureProducer(family.values.front());
     for (const ValueId value : family.values)
         itemOfValue_.edit(value).item = item;
     if (!family.title.empty())
@@ -125,19 +125,19 @@ void Outline::addInput(const Family& family) {
 void Outline::addNode(NodeId id, const std::vector<ValueId>& reads) {
     for (const ValueId value : reads)
         if (const ValueId source = chips_.sourceOf(model_, value))
-            giverOf(source);
+            ensureProducer(source);
     place(id);
     connect(itemOf(id), reads);
 }
 
 void Outline::addOutput(const Family& family, const std::vector<ValueId>& sources) {
     for (const ValueId source : sources)
-        giverOf(source);
+        ensureProducer(source);
     const int item = addItem({Item::Kind::Output, keyOf(family.values.front()) + 1, {}, family.values.front()});
     if (!family.title.empty())
         families_[item] = std::make_shared<Family>(family);
     for (const ValueId source : sources)
-        link({giverOf(source), item, source.index});
+        link({ensureProducer(source), item, source.index});
 }
 
 std::vector<NodeId> Outline::nodesOf(int item) const {
@@ -165,13 +165,13 @@ std::optional<Handle> Outline::handleOf(int item) const {
 }
 
 int Outline::addItem(const Item& item) {
-    const auto vacancy = vacant_.extract(item.key);
-    const int number = vacancy ? vacancy.mapped() : diagram_.add(item.key);
+    const auto reusable = released_.extract(item.key);
+    const int number = reusable ? reusable.mapped() : diagram_.add(item.key);
     items_.edit({static_cast<std::uint32_t>(number)}) = item;
     return number;
 }
 
-int Outline::giverOf(ValueId value) {
+int Outline::ensureProducer(ValueId value) {
     if (itemOf(value) < 0)
         itemOfValue_.edit(value).item =
             addItem({Item::Kind::Input, keyOf(value), {}, value, grouping_->of(model_[value].graph)});
@@ -206,7 +206,7 @@ void Outline::connect(int reader, std::span<const ValueId> reads) {
     for (std::size_t index = 0; index < reads.size(); ++index)
         if (const ValueId source = chips_.sourceOf(model_, reads[index]);
             source && !std::ranges::contains(reads.first(index).last(std::min(index, recent)), reads[index]))
-            link({giverOf(source), reader, source.index});
+            link({ensureProducer(source), reader, source.index});
 }
 
 /// One link between two cards is enough where either is a fold, and two where either is a family.
@@ -226,16 +226,16 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
     if (!wholeGraph_ || !next.has(wholeGraph_) || next.operators() != model_.operators())
         return {};
     const Changes changes = next.changesSince(model_);
-    if (!changes.graphs.empty() || renamesAnEnd(model_, next, changes) ||
+    if (!changes.graphs.empty() || renamesInputOrOutput(model_, next, changes) ||
         std::ssize(changes.nodes) > 256 + diagram_.size() / 4)
         return {};
-    const Redrawn redrawn(model_, next, wholeGraph_, changes);
+    const Affected affected(model_, next, wholeGraph_, changes);
 
     // A node that only reads a changed value gets its own item back, so the links to its readers stay.
     std::vector<int> touched;
-    for (const NodeId id : redrawn.nodes)
+    for (const NodeId id : affected.nodes)
         touched.push_back(itemOf(id));
-    for (const ValueId id : redrawn.values)
+    for (const ValueId id : affected.values)
         if (itemOf(id) >= 0 && (*this)[itemOf(id)].kind == Item::Kind::Input)
             touched.push_back(itemOf(id));
     std::erase(touched, -1);
@@ -244,7 +244,7 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
         for (const layout::Link link : diagram_[item].outgoing)
             if ((*this)[link.to].kind == Item::Kind::Output)
                 outputs.push_back(link.to);
-        vacate(item);
+        release(item);
     }
     sortUnique(outputs);
     touched.append_range(outputs);
@@ -255,13 +255,13 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
     const auto isOwnInput = [this](ValueId id) {
         return model_.has(id) && model_[id].kind == Value::Kind::Input && model_[id].graph == wholeGraph_;
     };
-    std::vector<NodeId> nodes = redrawn.nodes;
+    std::vector<NodeId> nodes = affected.nodes;
     std::erase_if(nodes,
                   [this](NodeId id) { return !model_.has(id) || model_[id].graph != wholeGraph_ || !isDrawn(id); });
     std::vector<int> readers = outputs;
-    for (const ValueId id : redrawn.values)
+    for (const ValueId id : affected.values)
         if (isOwnInput(id))
-            giverOf(id);
+            ensureProducer(id);
     for (const NodeId id : nodes)
         place(id);
     for (const NodeId id : nodes)
@@ -278,22 +278,22 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
     for (const int item : touched)
         if (const Item& entry = (*this)[item]; entry.kind == Item::Kind::Input && itemOf(entry.value) == item &&
                                                diagram_[item].outgoing.empty() && !isOwnInput(entry.value))
-            vacate(item);
-    for (const int item : std::exchange(vacant_, {}) | std::views::values)
+            release(item);
+    for (const int item : std::exchange(released_, {}) | std::views::values)
         diagram_.remove(item);
     return touched;
 }
 
 void Outline::reconnectOutput(int item) {
     for (const ValueId id : familyOf(item) ? familyOf(item)->values : std::vector{(*this)[item].value})
-        link({giverOf(id), item, id.index});
+        link({ensureProducer(id), item, id.index});
 }
 
-void Outline::vacate(int item) {
+void Outline::release(int item) {
     if (familyOf(item))
         return;
     const Item& entry = (*this)[item];
-    vacant_[entry.key] = item;
+    released_[entry.key] = item;
     if (entry.node)
         itemOfNode_.edit(entry.node) = {};
     for (const ValueId value : entry.node ? model_[entry.node].outputs : std::vector{entry.value})

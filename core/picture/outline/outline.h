@@ -67,10 +67,10 @@ private:
         int item = -1;
     };
 
-    void addBodyEnds(NodeId owner, std::vector<ValueId>& reads);
+    void addReadsOfBodies(NodeId owner, std::vector<ValueId>& reads);
     void addOutputsOfFocus(const std::vector<bool>& isShown);
     int addItem(const Item& item);
-    int giverOf(ValueId value);
+    int ensureProducer(ValueId value);
     /// Whether the node has a card, which a chip or one that just holds a constant does not.
     bool isDrawn(NodeId id) const;
     void place(NodeId id);
@@ -78,7 +78,7 @@ private:
     void reconnectOutput(int item);
     void link(layout::Link link);
     /// Takes the item off its node and values, and leaves its number to the next item with its key.
-    void vacate(int item);
+    void release(int item);
 
     Model model_;
     Viewpoint viewpoint_;
@@ -96,7 +96,7 @@ private:
     std::unordered_map<int, int> itemOfFold_;
     std::set<std::pair<int, int>> linksOfFolds_;
     /// By key. Empty except during `moveTo`.
-    std::unordered_map<std::uint32_t, int> vacant_;
+    std::unordered_map<std::uint32_t, int> released_;
 };
 
 /// A node's inputs, and what its bodies capture.

@@ -23,8 +23,8 @@ std::vector<NodeId> neighboursOf(const Model& model, const Order& order, NodeId 
 }
 
 /// The `starts` and the nodes within some steps of them.
-std::vector<NodeId> spread(const Model& model, const Order& order, const std::vector<NodeId>& starts, bool isUpstream,
-                           int steps) {
+std::vector<NodeId> reachableFrom(const Model& model, const Order& order, const std::vector<NodeId>& starts,
+                                  bool isUpstream, int steps) {
     std::vector<bool> seen(model.nodeIdLimit());
     std::vector<NodeId> found;
     const auto add = [&](NodeId id) {
@@ -51,7 +51,7 @@ std::vector<bool> Focus::members(const Model& model, const Order& order) const {
     std::vector<bool> isMember(model.nodeIdLimit());
     for (const Reach direction : {Reach::Upstream, Reach::Downstream}) {
         const int steps = reach == Reach::Neighbours ? neighbourhood : INT32_MAX * static_cast<int>(reach == direction);
-        for (const NodeId id : spread(model, order, starts, direction == Reach::Upstream, steps))
+        for (const NodeId id : reachableFrom(model, order, starts, direction == Reach::Upstream, steps))
             isMember[id.index] = true;
     }
     return isMember;
@@ -61,9 +61,9 @@ bool Folding::foldsModules() const {
     return base != Base::Nothing || std::ranges::contains(chosen | std::views::values, true);
 }
 
-bool Folding::isFolded(const std::string& key, bool unlessChosen) const {
+bool Folding::isFolded(const std::string& key, bool byDefault) const {
     const auto choice = chosen.find(key);
-    return choice == chosen.end() ? unlessChosen : choice->second;
+    return choice == chosen.end() ? byDefault : choice->second;
 }
 
 Viewpoint Viewpoint::on(const Model& model, GraphId graph) {

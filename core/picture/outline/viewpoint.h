@@ -60,7 +60,7 @@ struct Folding {
     std::map<std::string, bool> chosen;
 
     bool foldsModules() const;
-    bool isFolded(const std::string& key, bool unlessChosen) const;
+    bool isFolded(const std::string& key, bool byDefault) const;
     bool operator==(const Folding&) const = default;
 };
 

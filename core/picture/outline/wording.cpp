@@ -13,31 +13,31 @@ std::string spokenValueOf(const Attribute& attribute) {
     // ONNX has no kinds of attribute for these, but uses each name in one sense.
     static constexpr std::array<std::string_view, 7> types{
         "to", "dtype", "output_dtype", "output_datatype", "stash_type", "precision", "softmax_precision"};
-    static constexpr std::array<std::string_view, 21> switches{"allowzero",
-                                                               "antialias",
-                                                               "ceil_mode",
-                                                               "channels_last",
-                                                               "count_include_pad",
-                                                               "exclude_outside",
-                                                               "exclusive",
-                                                               "fmod",
-                                                               "interleaved",
-                                                               "is_causal",
-                                                               "keepdims",
-                                                               "largest",
-                                                               "noop_with_empty_axes",
-                                                               "reverse",
-                                                               "saturate",
-                                                               "select_last_index",
-                                                               "sorted",
-                                                               "training_mode",
-                                                               "transA",
-                                                               "transB",
-                                                               "upper"};
+    static constexpr std::array<std::string_view, 21> flags{"allowzero",
+                                                            "antialias",
+                                                            "ceil_mode",
+                                                            "channels_last",
+                                                            "count_include_pad",
+                                                            "exclude_outside",
+                                                            "exclusive",
+                                                            "fmod",
+                                                            "interleaved",
+                                                            "is_causal",
+                                                            "keepdims",
+                                                            "largest",
+                                                            "noop_with_empty_axes",
+                                                            "reverse",
+                                                            "saturate",
+                                                            "select_last_index",
+                                                            "sorted",
+                                                            "training_mode",
+                                                            "transA",
+                                                            "transB",
+                                                            "upper"};
     const auto* number = std::get_if<std::int64_t>(&attribute.value);
     if (number && *number > 0 && *number < 256 && std::ranges::contains(types, attribute.name))
         return nameOf(static_cast<ElementType>(*number));
-    if (number && (*number == 0 || *number == 1) && std::ranges::contains(switches, attribute.name))
+    if (number && (*number == 0 || *number == 1) && std::ranges::contains(flags, attribute.name))
         return *number == 1 ? "yes" : "no";
     return attribute.text();
 }
@@ -53,10 +53,10 @@ std::string shortName(std::string_view name) {
 SizeNames::SizeNames(const Model& model) {
     std::set<std::string> seen;
     shortens_ = std::ranges::all_of(openDimensions(model),
-                                    [&](const std::string& name) { return seen.insert(shortIn(name)).second; });
+                                    [&](const std::string& name) { return seen.insert(abbreviate(name)).second; });
 }
 
-std::string SizeNames::shortIn(std::string text) const {
+std::string SizeNames::abbreviate(std::string text) const {
     using Pair = std::pair<std::string_view, std::string_view>;
     for (const auto& [name, brief] : {Pair{"batch_size", "batch"}, Pair{"sequence_length", "seq"}})
         for (std::size_t at = text.find(name); shortens_ && at != std::string::npos; at = text.find(name, at))
@@ -66,12 +66,12 @@ std::string SizeNames::shortIn(std::string text) const {
 
 std::string placeOf(const Model& model, NodeId node, const std::vector<NodeId>& others) {
     const std::vector<std::string> path = modulePathOf(model, node);
-    std::vector<bool> tells(path.size());
+    std::vector<bool> isShown(path.size());
     bool sharesModule = path.empty();
     for (const NodeId other : others) {
         const std::vector<std::string> theirs = modulePathOf(model, other);
         if (const auto fork = std::ranges::mismatch(path, theirs).in1; fork != path.end())
-            tells[fork - path.begin()] = true;
+            isShown[fork - path.begin()] = true;
         else
             sharesModule |= other != node;
     }
@@ -79,14 +79,14 @@ std::string placeOf(const Model& model, NodeId node, const std::vector<NodeId>& 
     std::size_t inner = path.size() - 1;
     for (std::size_t depth = 0; depth < path.size(); ++depth)
         if (!path[depth].empty() && std::isdigit(static_cast<unsigned char>(path[depth].back())) != 0) {
-            tells[depth] = true;
+            isShown[depth] = true;
             inner = depth + 1;
         }
     std::vector<std::string> words;
     if (const Graph& graph = model[model[node].graph]; graph.kind != Graph::Kind::Main)
         words.push_back(printable(graph.name));
     for (std::size_t depth = 0; depth < path.size(); ++depth)
-        if (tells[depth] || depth == inner)
+        if (isShown[depth] || depth == inner)
             words.push_back(path[depth]);
     if (const std::string label = model.label(node); sharesModule)
         words.push_back(label.substr(path.empty() ? 0 : label.rfind('/') + 1));

@@ -17,7 +17,7 @@ public:
     /// It leaves all as they are if two of the model's would become one.
     explicit SizeNames(const Model& model);
 
-    std::string shortIn(std::string text) const;
+    std::string abbreviate(std::string text) const;
 
 private:
     bool shortens_ = true;

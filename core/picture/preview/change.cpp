@@ -16,10 +16,10 @@ public:
         for (const NodeId id : nodes)
             for (const ValueId output : model[id].outputs)
                 if (output)
-                    givers_[output] = id;
+                    producers_[output] = id;
     }
 
-    NodeId giverOf(ValueId value) const { return givers_.contains(value) ? givers_.at(value) : NodeId(); }
+    NodeId producerOf(ValueId value) const { return producers_.contains(value) ? producers_.at(value) : NodeId(); }
 
     /// Takes out `last` and the nodes that lead to it, and gives them with each chain in one piece, producers first.
     std::vector<NodeId> takeUpTo(NodeId last) {
@@ -34,7 +34,7 @@ public:
             } else if (id && opened_.insert(id).second) {
                 stack.emplace_back(id, true);
                 for (const ValueId read : readsOf(model_, id) | std::views::reverse)
-                    stack.emplace_back(giverOf(read), false);
+                    stack.emplace_back(producerOf(read), false);
             }
         }
         return taken;
@@ -45,7 +45,7 @@ public:
 
 private:
     const Model& model_;
-    std::unordered_map<ValueId, NodeId> givers_;
+    std::unordered_map<ValueId, NodeId> producers_;
     std::unordered_set<NodeId> opened_;
     std::unordered_set<NodeId> taken_;
 };
@@ -97,7 +97,7 @@ void readSite(Change& change, const Site& site, const Fusion& fusion) {
             continue;
         std::vector<NodeId> nodes;
         if (!part.start)
-            nodes = rest.takeUpTo(rest.giverOf(site[part.end]));
+            nodes = rest.takeUpTo(rest.producerOf(site[part.end]));
         else
             for (const Use use : site.path(site[*part.start], site[part.end]))
                 if (rest.take(use.node))

@@ -30,11 +30,11 @@ Chips chipsOf(const Change& change, int coarseness, const Viewpoint& viewpoint) 
 }
 
 /// Puts the nodes of one side in groups.
-class Folder {
+class SideGrouper {
 public:
-    Folder(const Change::Side& side, const Folding& folding) : side_(side), folding_(folding) {}
+    SideGrouper(const Change::Side& side, const Folding& folding) : side_(side), folding_(folding) {}
 
-    bool isLoose(NodeId id) const { return !groupOf_.contains(id); }
+    bool isUngrouped(NodeId id) const { return !groupOf_.contains(id); }
 
     void fold(const std::vector<NodeId>& nodes, std::string title = {}, int frame = 0) {
         if (nodes.size() < 2)
@@ -77,17 +77,17 @@ Grouping groupingOf(const Change& change, std::size_t index, int coarseness, con
                     const Chips& chips) {
     const Change::Side& side = change.sides.at(index);
     const auto drawn = std::views::filter([&](NodeId id) { return hasCard(side.model, id, chips); });
-    Folder folder(side, folding);
+    SideGrouper grouper(side, folding);
     if (index == 0 && coarseness >= 2 && coarseness < Sides::coarsest)
         for (const Change::Group& part : change.parts)
-            folder.fold({std::from_range, part.nodes | drawn}, part.title);
+            grouper.fold({std::from_range, part.nodes | drawn}, part.title);
     if (coarseness > 2)
         for (const bool isKept : {false, true}) {
-            const auto loose =
-                std::views::filter([&](NodeId id) { return folder.isLoose(id) && change.kept.contains(id) == isKept; });
-            folder.foldInto({std::from_range, side.nodes | drawn | loose}, 1U << (Sides::coarsest - coarseness));
+            const auto ungrouped = std::views::filter(
+                [&](NodeId id) { return grouper.isUngrouped(id) && change.kept.contains(id) == isKept; });
+            grouper.foldInto({std::from_range, side.nodes | drawn | ungrouped}, 1U << (Sides::coarsest - coarseness));
         }
-    return std::move(folder).finish();
+    return std::move(grouper).finish();
 }
 
 /// What either side reads from outside.
@@ -95,17 +95,17 @@ std::vector<ValueId> inputsOf(const Change& change, const Chips& chips) {
     std::vector<ValueId> inputs;
     std::unordered_set<ValueId> listed(std::from_range, change.results | std::views::elements<0>);
     for (const auto [index, side] : std::views::enumerate(change.sides)) {
-        std::unordered_set<ValueId> given;
+        std::unordered_set<ValueId> produced;
         std::vector<ValueId> reads;
         for (const NodeId id : side.nodes) {
-            given.insert_range(side.model[id].outputs);
+            produced.insert_range(side.model[id].outputs);
             if (hasCard(side.model, id, chips))
                 reads.append_range(readsOf(side.model, id));
         }
         for (const auto& result : change.results)
             reads.push_back(result.at(index));
         for (const ValueId read : reads)
-            if (chips.sourceOf(side.model, read) && !given.contains(read) && listed.insert(read).second)
+            if (chips.sourceOf(side.model, read) && !produced.contains(read) && listed.insert(read).second)
                 inputs.push_back(read);
     }
     return inputs;
