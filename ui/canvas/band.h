@@ -1,3 +1,4 @@
+// What is painted: cards, wires, tags, frames and highlights. A *band* holds those of one segment of the layout.
 #pragma once
 
 #include "core/picture/outline/outline.h"
@@ -9,15 +10,15 @@
 
 namespace fuselens::ui {
 
-/// A node, a fold, an input or an output, ready to paint: a title, rows, and the badges of the findings that end in it.
+/// The box of a node, fold, input or output: a title, rows of text, and a badge for each finding that ends here.
 struct Card {
-    /// What a change does to it.
+    /// In a before/after preview, what the change does to the node.
     enum class Fate { None, Removed, Added, Kept };
 
     struct Row {
         QString name;
         QString text;
-        /// A row that has one is a chip.
+        /// Set if the row is a chip or a body, which a click opens or closes.
         std::optional<Handle> handle;
     };
 
@@ -28,12 +29,12 @@ struct Card {
     QString tooltip;
     QColor colour;
     Fate fate = Fate::None;
-    /// Whether it stands for several nodes or values.
+    /// Whether the card stands for several nodes or values.
     bool isStack = false;
     QRectF rect;
 
     bool isFold() const { return item.kind == Outline::Item::Kind::Fold; }
-    /// Whether it is an input or an output.
+    /// Whether the card is a graph input or output.
     bool isTerminal() const { return !item.node; }
 
     double height() const {
@@ -52,14 +53,14 @@ struct Wire {
     ValueId value;
     QPainterPath path;
     QRectF bounds;
-    /// Empty unless it ends at a card.
+    /// The arrowhead, which is empty unless the wire ends at a card.
     QPolygonF arrow;
     QString shape;
-    /// Where the shape is written. Null if it is not.
+    /// Where `shape` is written. Null if it is left out.
     QRectF label;
 };
 
-/// Stands for a link's far end.
+/// A label that stands for the far end of a long link.
 struct Tag {
     QRectF rect;
     QString text;
@@ -70,7 +71,7 @@ struct Tag {
 struct Frame {
     QRectF rect;
     QString title;
-    /// A click on it folds the group.
+    /// Where the title is written. A click there folds the group.
     QRectF label;
     Handle handle;
 };
@@ -84,16 +85,16 @@ struct Highlight {
     std::vector<int> cards;
     /// The wires between its cards.
     QPainterPath wires;
-    /// The card in a near miss's way, or -1.
+    /// The card that keeps a near miss from matching, or -1.
     int blocker = -1;
     QRectF bounds;
-    /// At the foot of its last card. Null for a minor one.
+    /// The badge lies at the foot of the last card. Null for a minor fusion, which has none.
     QRectF badgeRect;
 
     bool isMinor() const { return key.fusion->isMinor; }
 };
 
-/// One segment of a graph, ready to paint, with its top at y = 0. Scenes share the bands that an edit left alone.
+/// The top of a band is at y = 0. Scenes share the bands that an edit left unchanged.
 struct Band {
     QRectF bounds;
     std::vector<Card> cards;

@@ -15,7 +15,7 @@ QRectF rectOf(const layout::Rect& rect) {
     return {rect.x, rect.y, rect.width, rect.height};
 }
 
-/// What is taken in a band, to find free places for labels.
+/// Tracks the occupied rectangles of a band, indexed by horizontal strip, to find free places for labels.
 class Occupancy {
 public:
     explicit Occupancy(double height) : strips_(1 + static_cast<std::size_t>(height / stripHeight)) {}
@@ -25,7 +25,7 @@ public:
             strips_[strip].push_back(rect);
     }
 
-    /// It is made of cubic pieces.
+    /// The wire must consist of cubic Bézier pieces.
     void take(const QPainterPath& wire) {
         for (int i = 0; i + 3 < wire.elementCount(); i += 3)
             takeCurve({wire.elementAt(i), wire.elementAt(i + 1), wire.elementAt(i + 2), wire.elementAt(i + 3)}, 4);
@@ -51,7 +51,7 @@ private:
         return std::min(strips_.size() - 1, static_cast<std::size_t>(std::max(0.0, y / stripHeight)));
     }
 
-    /// A curve lies within the box of its four points. It is halved until that box is thin.
+    /// A Bézier curve lies within the bounding box of its four points. The curve is halved until that box is thin.
     void takeCurve(const std::array<QPointF, 4>& points, int halvings) {
         const auto& [a, b, c, d] = points;
         const auto [left, right] = std::minmax({a.x(), b.x(), c.x(), d.x()});
@@ -68,7 +68,7 @@ private:
     std::vector<std::vector<QRectF>> strips_;
 };
 
-/// Where the wire first comes down to a height.
+/// The approximate x at which the wire first comes down to `y`.
 double crossingOf(const QPainterPath& wire, double y) {
     for (int i = 0; i + 3 < wire.elementCount(); i += 3)
         if (const QPointF from = wire.elementAt(i), to = wire.elementAt(i + 3); to.y() >= y)
@@ -88,7 +88,7 @@ QRectF placeBeside(const QPainterPath& wire, double width, double top, Occupancy
     return {};
 }
 
-/// On the frame's upper edge, or its lower one, or else beside the band.
+/// Places the title on the frame's upper edge, else on its lower edge, else to the right of the frame.
 void placeTitle(Frame& frame, double textWidth, Band& band, Occupancy& occupancy) {
     constexpr int step = 12;
     const QSizeF size(textWidth + 2 * theme::padding, theme::rowHeight);
@@ -235,7 +235,7 @@ Tag BandMaker::tagOf(const layout::Tag& tag) {
     return {rectOf(tag.rect), (tag.isIncoming ? "↑ " : "↓ ") + name, outline_[tag.isIncoming ? link.from : link.to]};
 }
 
-/// Each frame gets its title, and each value its shape once, where that touches nothing.
+/// Places each frame's title, and each value's shape once, where they overlap nothing.
 void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int segment) {
     Occupancy occupancy(band.bounds.height());
     for (const Card& card : band.cards)

@@ -31,7 +31,7 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
 void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     scene_ = std::move(scene);
     const QRectF& bounds = scene_->bounds();
-    // The inputs that are near the top are in the middle, or else the highest card.
+    // Centre the view on the inputs near the top, or else on the highest card.
     const auto first = scene_->spotsIn({bounds.topLeft(), QSizeF(bounds.width(), 300)});
     QRectF start = first.empty()
                        ? bounds
@@ -45,7 +45,7 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene) {
 }
 
 void Canvas::replaceScene(std::shared_ptr<const Scene> scene) {
-    // The card that holds still is the one that is picked, or else the one nearest the middle.
+    // The anchor keeps its place on the screen. It is the selected card, or else the card nearest the middle.
     const auto stays = [&](const Scene::Spot& spot) { return spot && scene->spotOf(spot.card->item); };
     Scene::Spot anchor = scene_->spotOf(selected_.group.empty() ? selected_.node : *selected_.group.begin());
     if (selected_.findings.size() == 1)
@@ -116,7 +116,7 @@ void Canvas::reveal(const QRectF& area) {
     if (visibleArea().contains(area) && zoom_ >= std::min(fitting, theme::readableZoom))
         return;
     const double zoom = std::max(zoom_ < theme::readableZoom ? fitting : std::min(zoom_, fitting), theme::readableZoom);
-    // Of an area that is too tall, the end matters most.
+    // If the area is too tall to fit, show its bottom, which matters most.
     const double y = std::max(area.center().y(), area.bottom() - (height() / 2.0 - border) / zoom);
     pin({area.center().x(), y}, QRectF(rect()).center(), zoom);
 }

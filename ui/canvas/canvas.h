@@ -1,3 +1,4 @@
+// The widget that shows a Scene. It pans and zooms, and reports clicks and hovering in scene coordinates.
 #pragma once
 
 #include "ui/canvas/painter.h"
@@ -12,7 +13,6 @@
 
 namespace fuselens::ui {
 
-/// Shows a scene, pans and zooms, and says where it was clicked.
 class Canvas : public QWidget {
     Q_OBJECT
 
@@ -20,24 +20,25 @@ public:
     explicit Canvas(QWidget* parent = nullptr);
 
     const Scene& scene() const { return *scene_; }
-    /// Starts at the top of the scene.
+    /// Shows a new scene from its top.
     void setScene(std::shared_ptr<const Scene> scene);
-    /// For another revision of the same graph: what is in view stays where it is.
+    /// Shows another revision of the same graph, and keeps what is in view where it is.
     void replaceScene(std::shared_ptr<const Scene> scene);
     const SelectedItems& selected() const { return selected_; }
     void setSelected(SelectedItems selected);
     const Marks& marks() const { return *marks_; }
     void setMarks(std::shared_ptr<const Marks> marks);
-    /// Shows a sheet that `owner` holds.
+    /// Shows a sheet, and keeps its `owner` alive meanwhile.
     void setSheet(const std::shared_ptr<const void>& owner, const Sheet& sheet);
 
+    /// Emphasizes the wires of these values, such as those that the pointer is on in another canvas.
     void setLit(std::vector<ValueId> values);
     const std::vector<ValueId>& lit() const { return lit_; }
 
     double zoom() const { return zoom_; }
     void zoomBy(double factor);
     double fittingZoom(const QRectF& area) const;
-    /// Puts a point of the scene at a point of the view.
+    /// Zooms and scrolls so that the point `inScene` appears at `inView`.
     void pin(QPointF inScene, QPointF inView, double zoom, bool fits = false);
     /// Shows the whole scene, also after a resize, until the user moves the view.
     void fit();
@@ -56,12 +57,12 @@ signals:
     void doubleClicked(QPointF inScene);
     /// A chip or the title of a frame was clicked.
     void toggled(const Handle& handle, QPointF inScene);
-    /// The pointer has come to a wire, an input or an output, or has left it.
+    /// The pointer has entered the wire or card of `value`, or has left it, in which case `value` is none.
     void hovered(ValueId value);
-    /// Shift and a drag drew a frame.
+    /// The user has dragged out a selection rectangle with Shift held.
     void framed(const QRectF& inScene);
     void viewChanged();
-    /// The scene, its marks or what is picked in it.
+    /// The scene, its marks or its selection has changed.
     void contentChanged();
 
 protected:
@@ -89,10 +90,10 @@ private:
     QPointF topLeft_;
     double zoom_ = 1;
     bool isFitted_ = false;
-    /// Where the button went down, or the drag last was.
+    /// Where the button went down, or the last position while panning.
     std::optional<QPointF> dragStart_;
     bool isDragging_ = false;
-    /// While one is being drawn, in the scene.
+    /// The selection rectangle, in scene coordinates, while it is being dragged.
     std::optional<QRectF> rubberBand_;
 };
 

@@ -128,7 +128,7 @@ void CardMaker::describeNode(Card& card) const {
     card.tooltip = qt(model_.label(card.item.node));
     card.colour = theme::colourOf(node);
     addOperands(card, node);
-    // What a change does not add is told in one line, as far as it can be.
+    // In a preview, a removed or kept node shows only its title and its chips.
     if (card.fate == Card::Fate::Removed || card.fate == Card::Fate::Kept) {
         const auto isWeight = [](const Card::Row& row) { return !row.handle; };
         if (std::ranges::count_if(card.rows, isWeight) == 1)
@@ -136,7 +136,7 @@ void CardMaker::describeNode(Card& card) const {
         std::erase_if(card.rows, isWeight);
         return;
     }
-    // Among folded modules, a node with weights is told as briefly as they are.
+    // Among folded modules, a node with operand rows shows just the name of its module, to be as brief as a fold.
     if (const Folding& folding = outline_.viewpoint().folding;
         folding.base != Folding::Base::Nothing && !folding.chosen.contains(outline_.grouping()[card.item.group].key) &&
         !card.rows.empty() && node.bodies().empty() && !modulePathOf(model_, card.item.node).empty()) {

@@ -1,3 +1,4 @@
+// Writes the title, rows and tooltip of each card of an outline, and measures how wide the card must be.
 #pragma once
 
 #include "core/picture/outline/wording.h"
@@ -8,7 +9,7 @@
 
 namespace fuselens::ui {
 
-/// Measures each text once.
+/// Caches the widths of texts in one font.
 class TextWidths {
 public:
     explicit TextWidths(const QFont& font) : metrics_(font) {}
@@ -25,7 +26,6 @@ private:
     QHash<QString, double> known_;
 };
 
-/// Words the cards of an outline.
 class CardMaker {
 public:
     CardMaker(const Outline& outline, const SceneOptions& options);
@@ -33,7 +33,7 @@ public:
     Card cardOf(int item) const;
     double widthOf(const Card& card);
     const SizeNames& sizeNames() const { return sizeNames_; }
-    /// A hash of all that `cardOf` reads and an edit or a click can change.
+    /// A hash of all inputs of `cardOf` that an edit or a click can change.
     std::uint64_t signatureOf(int item) const;
 
 private:
@@ -52,13 +52,13 @@ private:
     const Details& details_;
     const SceneOptions& options_;
     SizeNames sizeNames_{model_};
-    /// By item, what each fold holds.
+    /// The number of findings in each fold, by item.
     std::unordered_map<int, FindingCounts> countsOfFold_;
     TextWidths titleWidths_{theme::titleFont()};
     TextWidths rowWidths_{theme::rowFont()};
 };
 
-/// Names differ most at their ends.
+/// Cuts off the start of a long text, since names differ most at their ends.
 inline QString shortened(const QString& text, qsizetype limit = 34) {
     return text.size() <= limit ? text : "…" + text.last(limit - 1);
 }

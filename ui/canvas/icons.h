@@ -1,10 +1,11 @@
+// The program's icons, which are SVG line drawings in resources/icons.
 #pragma once
 
 #include <QIcon>
 
 namespace fuselens::ui {
 
-/// One of resources/icons. It is drawn at the size and in the theme in which it is shown.
+/// The icon is rendered when it is shown, at that size and in the current theme.
 QIcon iconNamed(const QString& name);
 
 } // namespace fuselens::ui

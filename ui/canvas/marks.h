@@ -1,3 +1,4 @@
+// What is painted over a scene without a new layout: the selection, search hits, and tints for times or differences.
 #pragma once
 
 #include "ui/canvas/scene.h"
@@ -6,29 +7,27 @@
 
 namespace fuselens::ui {
 
-/// What the user has picked.
 struct SelectedItems {
     std::set<MatchKey> findings;
     NodeId node;
     ValueId value;
-    /// Nodes picked together: with a frame, as a fold, or as a row of a table.
+    /// Nodes that were selected together: with a rectangle, as a fold, or as a row of a table.
     std::set<NodeId> group;
 };
 
-/// What is painted over a scene without a new layout: search hits, times, differences.
 struct Marks {
     struct Tint {
         QColor colour;
-        /// Says in a few letters what the colour says.
+        /// A few letters that say what the colour means, such as "CPU".
         QString label;
     };
 
-    /// Both by the key of a card's item.
+    /// Tints and search hits are both keyed by `Outline::Item::key`.
     std::unordered_map<std::uint32_t, Tint> tints;
     std::unordered_set<std::uint32_t> hits;
-    /// What stands for a band's marks when it is seen from afar.
+    /// The colour that stands for a band's marks when the view is zoomed far out.
     std::unordered_map<const Band*, QColor> bands;
-    /// Whether the tints are all that matters: other cards are grey, and findings show only when chosen.
+    /// Whether only the tints matter: other cards are then grey, and findings are highlighted only when selected.
     bool isExclusive = false;
 
     void tint(const Scene::Spot& spot, const Tint& tint) {

@@ -1,3 +1,4 @@
+// A narrow strip that shows a canvas's whole scene, its matches and the part in view. A click scrolls the canvas there.
 #pragma once
 
 #include "ui/canvas/canvas.h"
@@ -7,7 +8,6 @@
 
 namespace fuselens::ui {
 
-/// The whole of a canvas's scene in a strip, with its matches and the part that is in view. A click goes there.
 class Minimap : public QWidget {
     Q_OBJECT
 

@@ -13,11 +13,11 @@ namespace {
 constexpr double textFromZoom = 0.3;
 constexpr double smallTextFromZoom = 0.42;
 constexpr double curvesFromZoom = 0.12;
-/// With more cards than this in view, each band is one block, so that a frame costs the same on any model.
+/// With more cards than this in view, each band is one block, so that a repaint costs the same on any model.
 constexpr std::size_t mostCards = 1500;
 constexpr double corner = 5;
 
-/// Cards as plain rectangles and wires as straight lines, or less.
+/// Paints a view that is zoomed far out: cards as rectangles and wires as lines, or each band as one block.
 class FarPainter {
 public:
     FarPainter(QPainter& painter, const PaintOptions& options)
@@ -38,7 +38,7 @@ public:
                 painter_.fillRect(card.rect, options_.marks.colourOf(card));
     }
 
-    /// A block that shares its row of pixels with the one before adds only its marks.
+    /// Paints a band as one block. If it starts in the same row of pixels as the last one, only its marks are painted.
     void paintBlock(const Scene::PlacedBand& placed) {
         const Band& band = *placed.band;
         if (const double row = std::floor(placed.top / pixel_.height()); std::exchange(lastRow_, row) != row) {
@@ -70,7 +70,7 @@ private:
     double lastRow_ = -1;
 };
 
-/// One band in full.
+/// Paints one band in full detail.
 class NearPainter {
 public:
     NearPainter(QPainter& painter, const Band& band, const QRectF& area, const PaintOptions& options)
@@ -120,7 +120,7 @@ private:
     bool isLit(ValueId value) const { return std::ranges::contains(options_.lit, value); }
     bool hasText() const { return options_.zoom >= textFromZoom; }
 
-    /// From the bottom layer to the top one.
+    /// The highlights to paint, from the bottom layer to the top one.
     std::vector<const Highlight*> visibleHighlights() const {
         std::vector<const Highlight*> visible;
         for (const Highlight& h : band_.highlights)
@@ -153,7 +153,7 @@ private:
             paintBox(grown(band_.cards[card].rect, margin), margin + 3);
     }
 
-    /// Tidying has thousands of sites, so it only marks the card that each ends in.
+    /// A minor fusion can have thousands of matches, so only the last card of each is marked.
     void paintMinor(const Highlight& highlight) {
         paintBorder(grown(band_.cards[highlight.cards.back()].rect, 0.5), QPen(theme::unchanged, 1, Qt::DotLine));
     }
@@ -203,7 +203,7 @@ private:
             paintText(wire.label, wire.shape, rowFont_, palette_.faintInk, Qt::AlignLeft);
     }
 
-    /// What is removed is hollow and dashed, what is kept is hollow, and all else is filled.
+    /// A removed card is hollow and dashed, a kept card is hollow, and all others are filled.
     void paintCard(const Card& card) {
         const QRectF& rect = card.rect;
         const QColor colour = options_.marks.colourOf(card);
@@ -259,7 +259,7 @@ private:
         }
     }
 
-    /// On the card's top left corner.
+    /// Paints a small label on the card's top left corner.
     void paintLabel(const QRectF& card, const QString& text, const QColor& fill) {
         const double width = std::max(15.0, QFontMetricsF(rowFont_).horizontalAdvance(text) + 6);
         paintPill({card.left() + 7 - width, card.top() - 9, width, 14}, text, fill, Qt::white, Qt::NoPen);

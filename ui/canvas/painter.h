@@ -1,3 +1,4 @@
+// Paints a scene. The screen, the minimap and exported pictures all use this one painter.
 #pragma once
 
 #include "ui/canvas/marks.h"
@@ -10,13 +11,13 @@ struct PaintOptions {
     const theme::Palette& palette;
     const Marks& marks;
     const SelectedItems& selected;
-    /// The smaller it is, the less detail is painted.
+    /// The smaller the zoom, the less detail is painted.
     double zoom = 1;
-    /// The values that the pointer is on, here or in another picture.
+    /// The values that the pointer is on, in this canvas or in another.
     std::span<const ValueId> lit;
 };
 
-/// Paints what lies in `area`. It serves the screen, the minimap and pictures alike.
+/// Paints the part of the scene that lies in `area`.
 void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const PaintOptions& options);
 
 } // namespace fuselens::ui

@@ -1,12 +1,13 @@
+// Exports scenes, side by side, as an SVG, PNG or PDF picture.
 #pragma once
 
 #include "ui/canvas/marks.h"
 
 namespace fuselens::ui {
 
-/// The sheets side by side. `suffix` is ".svg", ".png" or ".pdf".
+/// Returns the bytes of the picture. `suffix` is ".svg", ".png" or ".pdf".
 QByteArray pictureOf(std::span<const Sheet> sheets, const QString& suffix);
-/// Writes the sheets side by side as SVG, PNG or PDF, as the name says. Throws Error naming the file and the cause.
+/// Writes the picture in the format that the path's suffix names. Throws Error naming the file and the cause.
 void writePicture(std::span<const Sheet> sheets, const std::filesystem::path& path);
 
 } // namespace fuselens::ui

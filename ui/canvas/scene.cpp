@@ -25,7 +25,7 @@ bool isNear(const QPainterPath& path, QPointF point, double distance) {
     return stroker.createStroke(path).contains(point);
 }
 
-/// A match stays in one band if it can.
+/// Makes each finding a group of the plan, so that it stays in one band if possible.
 layout::Plan::GroupOf matchesAsGroups(const Outline& outline, const Survey* survey) {
     return [&outline, survey](int item) {
         const Finding* group = nullptr;

@@ -1,3 +1,5 @@
+// A Scene is a graph that is laid out and ready to paint, as a stack of bands, with look-ups by node and by position.
+// It is built off the UI thread, and never changes afterwards.
 #pragma once
 
 #include "core/picture/layout/layout.h"
@@ -8,14 +10,13 @@
 namespace fuselens::ui {
 
 struct SceneOptions {
-    /// Its findings are highlighted, unless it is null.
+    /// The findings to highlight, or null.
     const Survey* survey = nullptr;
     Progress progress;
-    /// Set for one side of a change, whose cards say less and whose wires have no shapes.
+    /// Set only for one side of a before/after preview, whose cards are briefer and whose wires show no shapes.
     std::function<Card::Fate(NodeId)> fateOf;
 };
 
-/// A graph, laid out and ready to paint. It is built off the interface thread, and never changes afterwards.
 class Scene {
 public:
     struct PlacedBand {
@@ -27,12 +28,12 @@ public:
         double bottom() const { return top + band->bounds.bottom(); }
     };
 
-    /// A card and where it is. False if there is none.
+    /// A card with its rectangle in scene coordinates. Converts to false if there is no card.
     struct Spot {
         const Card* card = nullptr;
         const Band* band = nullptr;
         QRectF rect;
-        /// Its index in the outline.
+        /// The card's item in the outline.
         int item = -1;
 
         explicit operator bool() const { return card != nullptr; }
@@ -40,47 +41,47 @@ public:
 
     Scene() = default;
     Scene(Outline outline, const SceneOptions& options);
-    /// The `earlier` scene is of a viewpoint that resembles this one, and is the one of the earlier survey. Its cuts
-    /// and unchanged bands are kept. After an edit, only the bands around that are looked at.
+    /// Reuses the cuts and unchanged bands of `earlier`, if that is not null. It must have a viewpoint that resembles
+    /// this one, and belong to the survey that `options.survey` updates. Only the bands near an edit are rebuilt.
     Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options);
 
-    /// Before and after, with their inputs at the same places, and their outputs too.
+    /// The before and after scenes of a change, with their inputs aligned and their outputs aligned.
     static std::array<Scene, 2> inStep(const Change& change, const Sides& sides);
 
     const Outline& outline() const { return outline_; }
 
     const QRectF& bounds() const { return bounds_; }
-    /// From top to bottom.
+    /// The bands from top to bottom.
     const std::vector<PlacedBand>& bands() const { return bands_; }
     std::span<const PlacedBand> bandsIn(const QRectF& area) const;
 
     Spot spotOf(int item) const;
     /// The node's card, or the fold that holds it.
     Spot spotOf(NodeId node) const { return spotOf(outline_.itemOf(node)); }
-    /// The card that gives the value.
+    /// The card that produces the value.
     Spot spotOf(ValueId value) const { return spotOf(outline_.itemOf(value)); }
-    /// What stands here for an item of another scene of the same graph.
+    /// The card that corresponds to an item of another scene of the same graph.
     Spot spotOf(const Outline::Item& item) const;
-    /// Null if the finding is not shown.
+    /// The bounds of the finding's cards. Null if none of them is shown.
     QRectF areaOf(const Finding& finding) const;
 
     std::vector<Spot> spotsIn(const QRectF& area) const;
     Spot spotAt(QPointF point) const;
-    /// The nearest card that `counts`, if there is one in the bands around the point.
+    /// The nearest card that `accepts` allows, if there is one in the bands around the point.
     Spot spotNear(QPointF point, const std::function<bool(const Spot&)>& accepts) const;
-    /// Of a chip, or of a frame's title.
+    /// The handle of the chip or frame title at the point, or null.
     const Handle* handleAt(QPointF point) const;
     /// The finding whose badge is there, or null.
     const MatchKey* badgeAt(QPointF point) const;
     const Tag* tagAt(QPointF point) const;
     const Wire* wireAt(QPointF point) const;
-    /// Applicable matches first, then from small to large. Minor ones come last.
+    /// The findings at the point: minor ones last, otherwise applicable ones first, and then from small to large.
     std::vector<MatchKey> findingsAt(QPointF point) const;
 
 private:
-    /// Gives the segments that may look different. Nothing means that all must be made anew.
+    /// Updates the earlier outline and plan. Returns the segments that may look different, or nothing to start anew.
     std::optional<std::vector<int>> updateFrom(const Scene& earlier, const Model& model, const SceneOptions& options);
-    /// Makes the bands of the `different` segments, or of all, unless the `earlier` scene has ones that look the same.
+    /// Makes the bands of the `different` segments, or of all segments, reusing any equal band of `earlier`.
     void makeBands(const Scene* earlier, const std::optional<std::vector<int>>& different, const SceneOptions& options);
 
     Outline outline_;

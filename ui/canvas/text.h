@@ -1,3 +1,4 @@
+// Converts text from the core to QString, escaped as each kind of widget needs it.
 #pragma once
 
 #include "core/base/text.h"
@@ -12,17 +13,17 @@ inline QString qt(std::string_view text) {
     return QString::fromUtf8(text);
 }
 
-/// A name from a model, for one line of plain text.
+/// Makes a name from a model fit for one line of plain text.
 inline QString plain(std::string_view name) {
     return qt(printable(name));
 }
 
-/// For the widgets that would otherwise take markup in a model's names as theirs.
+/// Escapes HTML, for widgets that would otherwise render markup in a model's names.
 inline QString escaped(std::string_view text) {
     return qt(text).toHtmlEscaped();
 }
 
-/// For buttons and menus, which would take "&" for the mark of a shortcut.
+/// Escapes "&", which buttons and menus would take for the mark of a shortcut.
 inline QString literal(std::string_view text) {
     return plain(text).replace('&', "&&");
 }

@@ -21,7 +21,7 @@ struct Category {
     QRgb colour;
     /// An operator belongs here if its name contains one of these.
     std::vector<std::string_view> words;
-    /// The same for a module, in any case.
+    /// A module belongs here if its name contains one of these, ignoring case.
     std::vector<const char*> moduleWords;
 };
 
@@ -96,7 +96,7 @@ QColor colourOf(const Fusion& fusion) {
     constexpr std::array<QRgb, 21> colours{0xd9730d, 0x2f6fde, 0x0e9aa7, 0x7b4fd6, 0x5f9a1c, 0xc93a8c, 0xa08000,
                                            0x3949ab, 0xc2492e, 0x00897b, 0x9c3fb0, 0x8d6e3f, 0x0a84c0, 0xb0405c,
                                            0x2e8b47, 0x6667c4, 0xb86b4b, 0x557a8a, 0xb8860b, 0x1f7a8c, 0x8a5a9e};
-    // Built-in ones go round the colours, so that few share one. Any other keeps the colour that its name gives it.
+    // Built-in fusions cycle through the colours, so that few share one. Any other gets its colour from its name.
     static const std::vector<const Fusion*> builtIn = Registry::builtIn()->fusions();
     const auto found = std::ranges::find(builtIn, &fusion);
     return colours.at((found != builtIn.end() ? found - builtIn.begin() : std::hash<std::string>()(fusion.name)) %

@@ -1,3 +1,4 @@
+// The colours, fonts and sizes of the canvas, and the choice between the light theme and the dark one.
 #pragma once
 
 #include "core/fuse/match/fusion.h"
@@ -16,9 +17,9 @@ struct Palette {
     QColor wire;
     QColor terminal;
 
-    /// `colour` laid thinly over the paper.
+    /// Blends `colour` with the background: a `strength` of 0 gives `paper`, and 1 gives `colour`.
     QColor tint(const QColor& colour, float strength) const;
-    /// A fill colour, made fit for text and lines on the paper.
+    /// Lightens a fill colour on the dark theme, so that it is legible as text or as a line.
     QColor legible(const QColor& colour) const;
 };
 
@@ -31,7 +32,7 @@ enum class Choice { System, Light, Dark };
 
 const Palette& current();
 Choice choice();
-/// Remembers the choice, and gives the whole program its colours.
+/// Saves the choice in the settings, and applies its colours to the whole program.
 void choose(Choice choice);
 
 // Fills that carry white text. Removed and added also differ for those who cannot tell red from green.
@@ -44,16 +45,16 @@ inline constexpr QColor fold{0x45, 0x52, 0x7a};
 inline constexpr QColor hit{0xff, 0xc4, 0x00};
 
 inline constexpr int rowTextHeight = 11;
-/// From here on, all text is at least 9 pixels high.
+/// From this zoom on, all text is at least 9 pixels high.
 inline constexpr double readableZoom = 9.0 / rowTextHeight + 0.001;
 inline constexpr double titleHeight = 22;
 inline constexpr double rowHeight = 16;
 inline constexpr double padding = 8;
 
 QColor colourOf(const Fusion& fusion);
-/// By the operator's category.
+/// The colour of the operator's category, such as normalization or activation.
 QColor colourOf(const Node& node);
-/// By what its name says it is.
+/// The colour of the category that the name suggests, such as attention for "self_attn".
 QColor colourOfModule(const QString& name);
 QColor mix(const QColor& from, const QColor& to, float share);
 

@@ -1,3 +1,4 @@
+// The input of the layout: a directed graph of numbered boxes and links. A copy is cheap and independent.
 #pragma once
 
 #include "core/base/sort_unique.h"
@@ -17,11 +18,10 @@ struct Link {
     auto operator<=>(const Link&) const = default;
 };
 
-/// Numbered boxes and the links between them. A copy is cheap and independent.
 class Diagram {
 public:
     struct Box {
-        /// Names the box across edits, also in another diagram.
+        /// Identifies the box across edits, and in other diagrams of the same model.
         std::uint32_t key = 0;
         std::vector<Link> incoming;
         std::vector<Link> outgoing;
@@ -33,7 +33,7 @@ public:
     const Box& operator[](int box) const { return boxes_[idOf(box)]; }
 
     int add(std::uint32_t key) { return static_cast<int>(boxes_.add({key}).index); }
-    /// It must have no links left.
+    /// The box must have no links left.
     void remove(int box) { boxes_.edit(idOf(box)).isRemoved = true; }
 
     void link(Link link) {
@@ -41,7 +41,7 @@ public:
         boxes_.edit(idOf(link.to)).incoming.push_back(link);
     }
 
-    /// Removes the links that lead to the `readers`, which are sorted, and gives the boxes where those started.
+    /// Removes the links into the sorted `readers`, and returns the boxes at which those links started.
     std::vector<int> unlink(const std::vector<int>& readers) {
         std::vector<int> producers;
         for (const int reader : readers)

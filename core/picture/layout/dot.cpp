@@ -16,7 +16,7 @@ constexpr double pointsPerInch = 72;
 constexpr std::size_t rememberedGraphs = 4096;
 
 GVC_t* context() {
-    // Naming the one plugin spares loading all the others.
+    // Naming the one plugin that is needed avoids loading all the others.
     static const std::array<lt_symlist_t, 2> plugins{
         {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library}}};
     static GVC_t* const context = gvContextPlugins(plugins.data(), 0);
@@ -33,7 +33,7 @@ DotLayout runDot(const DotGraph& input) {
     const std::unique_ptr<Agraph_t, decltype(&agclose)> graph(agopen(nullptr, Agdirected, nullptr), agclose);
     set(graph.get(), "ranksep", formatted("{}", input.rowGap / pointsPerInch));
     set(graph.get(), "nodesep", formatted("{}", input.rowGap * 0.9 / pointsPerInch));
-    // Bounds on dot's iterations, for tangled segments.
+    // These limit dot's iterations, which matters for tangled segments.
     set(graph.get(), "nslimit", "4");
     set(graph.get(), "mclimit", "0.5");
     std::vector<Agraph_t*> frames{graph.get()};

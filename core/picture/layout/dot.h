@@ -1,10 +1,11 @@
+// Lays out one small graph with Graphviz's dot, and caches the result.
 #pragma once
 
 #include "core/picture/layout/layout.h"
 
 namespace fuselens::layout {
 
-/// A small layout problem, free of names so that equal ones are recognised.
+/// The input for dot. It holds no names, so that repeated layers compare equal and share one cached layout.
 struct DotGraph {
     struct Box {
         int width = 0;
@@ -18,15 +19,15 @@ struct DotGraph {
     std::vector<Box> boxes;
     std::vector<std::pair<int, int>> edges;
     int rowGap = 0;
-    /// The frame around each frame, which is an earlier one. The first stands for the whole graph.
+    /// The parent of each frame (a Graphviz cluster), which has a lower index. Frame 0 is the whole graph.
     std::vector<int> frames{0};
-    /// Boxes of one row, of which the first is to be left of the second.
+    /// Pairs of boxes in one row, of which the first must lie left of the second.
     std::vector<std::pair<int, int>> neighbours;
 
     auto operator<=>(const DotGraph&) const = default;
 };
 
-/// With the top at y = 0.
+/// The geometry of a DotGraph's boxes, edges and frames, in their order. The top is at y = 0.
 struct DotLayout {
     std::vector<Point> centres;
     std::vector<std::vector<Point>> curves;
@@ -35,7 +36,7 @@ struct DotLayout {
     double height = 0;
 };
 
-/// Runs Graphviz's dot, unless it has laid out an equal graph before. Calls take turns, as Graphviz is not thread-safe.
+/// Runs dot, unless an equal graph is cached. Calls are serialized, since Graphviz is not thread-safe.
 std::shared_ptr<const DotLayout> layOutWithDot(const DotGraph& input);
 
 } // namespace fuselens::layout

@@ -11,11 +11,11 @@ namespace {
 
 constexpr int tagWidth = 136;
 constexpr int tagHeight = 18;
-/// A box with more links than this has one tag for all the values that it gives.
+/// A box with more outgoing links than this gets one tag for all its outputs.
 constexpr std::size_t mostTags = 8;
 constexpr double segmentGap = 34;
 
-/// One segment as a graph for Graphviz, and the way back from its layout.
+/// Translates one segment into a DotGraph, with extra boxes for ports and tags, and the layout back into a Segment.
 class Arranger {
 public:
     Arranger(const Plan& plan, const std::vector<int>& boxes, const std::vector<Block>& blocks, int rowGap)
@@ -114,7 +114,7 @@ private:
         }
     }
 
-    /// Links with the same `key`, a box and a value, share a tag.
+    /// Links with the same `key` share a tag. The key is a box, complemented for outputs, and a value, or -1 for all.
     void addTag(std::pair<int, std::int64_t> key, Link link, bool isIncoming, int end) {
         const auto [entry, isNew] = tagByKey_.try_emplace(key, segment_.tags.size());
         if (isNew) {
@@ -135,7 +135,7 @@ private:
         segment_.routes.push_back(std::move(route));
     }
 
-    /// The x that goes on the picture's axis. It depends on this band alone, so an edit moves no other band sideways.
+    /// The x to put on the picture's centre line. Only this segment decides it, so an edit shifts no other sideways.
     double centreLineOf(const DotLayout& placed) const {
         double sum = 0;
         int sides = 0;
@@ -178,7 +178,7 @@ double middleOf(const Rect& rect) {
     return rect.x + rect.width / 2;
 }
 
-/// The three points of a piece that leads from one point to a lower one, upright at both ends.
+/// The Bézier piece that leads from one point to a lower one, and is vertical at both ends.
 std::array<Point, 3> bend(Point from, Point to) {
     const double y = (from.y + to.y) / 2;
     return {Point{from.x, y}, Point{to.x, y}, to};
@@ -207,6 +207,8 @@ Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks,
     return Arranger(plan, plan.boxesOf(segment), blocks, rowGap).place();
 }
 
+// Each side is laid out with its first and last rows shrunk to the height of ports. The real rows are then put above
+// and below both sides, at the x that the first side chose, and the wires are extended to them.
 std::array<Segment, 2> arrangeAligned(const std::array<const Plan*, 2>& plans, std::array<std::vector<Block>, 2> blocks,
                                       int rowGap) {
     const std::vector<Block> full = blocks[0];

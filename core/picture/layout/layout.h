@@ -1,9 +1,11 @@
-// Boxes and links in, geometry out.
+// Turns boxes and links into geometry.
 //
-// Laying out a whole model at once is what makes viewers hang. Here the boxes are put in an order that keeps producers
-// near their readers, and that order is cut into segments where few values cross. Graphviz lays out each distinct
-// segment once, and the segments are stacked. A value that crosses into the next segment passes through a port on each
-// side of the cut. One that goes further ends in a tag, and starts again from a tag where it is read.
+// Laying out a whole model at once is what makes viewers hang. So a Plan puts the boxes in an order that keeps
+// producers near their readers, and cuts that order into segments where few values cross. Graphviz lays out each
+// distinct segment once, and the segments are stacked from top to bottom. A link across a cut takes one of two forms:
+//   - Into the next segment, it passes through a *port* on each side of the cut, and looks like one wire.
+//   - Further than that, it ends in a *tag*, a small label with the value's name, and resumes from a tag at its reader.
+// In a transformer, the hidden state typically passes through ports, while the mask that every layer reads gets tags.
 #pragma once
 
 #include "core/picture/layout/plan.h"
@@ -27,50 +29,50 @@ struct Rect {
 
 enum class Row { Any, First, Last };
 
-/// What a box asks of the layout.
+/// A box's size and its constraints on the layout.
 struct Block {
     double width = 0;
     double height = 0;
-    /// The frames around it, from the outside in, by any numbers.
+    /// The ids of the frames that enclose the box, outermost first. The caller chooses the ids.
     std::vector<int> frames;
     Row row = Row::Any;
-    /// In the first or the last row, those that have one stand in this order.
+    /// Within the first or the last row, the boxes that have a rank are sorted by it from left to right.
     std::optional<double> rank;
 };
 
 struct Route {
     Link link;
-    /// Cubic Bézier pieces: a start, then three points each.
+    /// A cubic Bézier spline: the start point, then three points for each piece.
     std::vector<Point> points;
     bool endsAtBox = false;
 };
 
-/// Stands for the far end of one or more links.
+/// A label that stands for the far end of one or more links.
 struct Tag {
     Rect rect;
     std::vector<Link> links;
-    /// Whether it is at the links' readers rather than at their producer.
+    /// Whether the tag is beside the links' reader rather than their producer.
     bool isIncoming = false;
 };
 
-/// One segment, with its top at y = 0 and the picture's axis at x = 0.
+/// The geometry of one segment. Its top is at y = 0, and the picture's centre line at x = 0.
 struct Segment {
     Rect bounds;
-    /// In the order of the plan's segment.
+    /// The boxes are in the order of `Plan::boxesOf`.
     std::vector<Rect> boxes;
     std::vector<Route> routes;
     std::vector<Tag> tags;
     std::map<int, Rect> frames;
-    /// By value, where it comes in from the segment above, and leaves for the one below.
+    /// The points at which each value enters from the segment above, and leaves for the segment below.
     std::map<std::uint32_t, Point> inPorts;
     std::map<std::uint32_t, Point> outPorts;
 };
 
-/// `blocks` are those of the segment's boxes, and `rowGap` is the space between two rows of them.
+/// Lays out one segment. `blocks` describe the segment's boxes, and `rowGap` is the space between two rows.
 Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap);
 
-/// Lays out two uncut plans so that their first rows lie at the same places, and their last rows too. Each of those
-/// rows has the same blocks on both sides, in the same order. The two segments have the same bounds.
+/// Lays out two uncut plans with equal bounds, so that their first rows coincide and their last rows do too. Each of
+/// those rows must have the same blocks on both sides, in the same order.
 std::array<Segment, 2> arrangeAligned(const std::array<const Plan*, 2>& plans, std::array<std::vector<Block>, 2> blocks,
                                       int rowGap);
 

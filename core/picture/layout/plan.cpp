@@ -1,3 +1,10 @@
+// Where to cut. Each value that crosses a cut costs a port or a tag, so a cut after a box costs the number of nearby
+// producers that still have a reader to come, plus a high penalty for splitting a group. The cuts are chosen greedily:
+// from the start of a segment, take a cut of the earlier plan if one is within 120 boxes, and otherwise the cheapest
+// cut after 30 to 120 boxes. Keeping the earlier cuts is what keeps an edit from moving the rest of the picture.
+//
+// For the boxes a, b, c, d with the links a→b→c→d and the residual a→c, the cuts after a, b and c cost 1, 2 and 1. So
+// cuts tend to fall between residual blocks, which makes repeated layers into equal segments that share a layout.
 #include "core/picture/layout/plan.h"
 
 #include "core/base/sort_unique.h"
@@ -13,13 +20,12 @@ constexpr int largestSegment = 120;
 constexpr int costOfSplittingGroup = 1000;
 /// A box with more inputs than this from other segments gets one tag for them all.
 constexpr int mostUnbundledInputs = 16;
-/// A box with more readers than this reaches all but the nearDistance through tags, since so many long wires hide the
-/// rest.
+/// A box with more readers than this reaches the distant ones through tags, since so many long wires hide the rest.
 constexpr std::size_t mostDirectReaders = 12;
 constexpr int nearDistance = 6;
 
-/// The boxes in an order that keeps producers near their readers: depth first from the deepest box, longest branch
-/// first, so that a short branch comes just before its reader. What the deepest box does not need, such as a side
+/// The boxes in an order that keeps producers near their readers: a post-order from the deepest box, longest branch
+/// first, so that a short branch comes just before its reader. A box that the deepest one does not need, such as a side
 /// output, follows its last input.
 std::vector<int> readingOrder(const Diagram& diagram) {
     const int count = diagram.size();
@@ -39,7 +45,7 @@ std::vector<int> readingOrder(const Diagram& diagram) {
     constexpr int unseen = -1;
     std::vector<int> order;
     std::vector<int> place(count, unseen);
-    // A box is on it twice: to be opened, and then, as its complement, to be placed.
+    // Each box is pushed twice: to visit its inputs, and then as ~box to be appended to the order.
     std::vector<int> stack;
     for (const int start : starts) {
         const std::size_t first = order.size();
@@ -68,7 +74,7 @@ std::vector<int> readingOrder(const Diagram& diagram) {
     return order;
 }
 
-/// For each place in the order, what a cut after it would cross. Far links become tags wherever the cuts are.
+/// The cost of a cut after each place in the order. Long links are free, since they become tags wherever the cuts are.
 std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& order, const Plan::GroupOf& groupOf) {
     const int count = static_cast<int>(order.size());
     std::vector<int> costs(count);
@@ -76,7 +82,7 @@ std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& ord
         costs[from] += cost;
         costs[to] -= cost;
     };
-    // By box and by group, the last place up to which cuts have been charged for it.
+    // For each producer and each group, the last place up to which cuts have been charged for it.
     std::unordered_map<int, int> producers;
     std::unordered_map<const void*, int> groups;
     for (int place = 0; place < count; ++place) {
@@ -93,7 +99,7 @@ std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& ord
     return costs;
 }
 
-/// The runs of segments that lie within `margin` of the `segments`, which are sorted. Each is its first and its last.
+/// Widens each of the sorted `segments` by `margin`, and merges them into inclusive ranges (first, last).
 std::vector<std::pair<int, int>> runsAround(const std::vector<int>& segments, int margin, int count) {
     std::vector<std::pair<int, int>> runs;
     for (const int segment : segments) {
@@ -130,7 +136,7 @@ std::optional<std::vector<int>> Plan::moveTo(Diagram diagram, const std::vector<
             changed.push_back(segmentOf(box));
     sortUnique(changed);
 
-    // The neighbours take part, so that a cut can move out of a new group.
+    // The neighbouring segments are cut again too, so that a cut can move out of a new group.
     const auto firstNewId = std::ssize(indexOfSegment_);
     std::vector<Entry> next;
     auto taken = segments_.begin();
@@ -229,7 +235,7 @@ void Plan::indexSegments() {
 std::vector<int> Plan::orderOf(int first, int last) const {
     std::vector<int> order;
     std::unordered_set<int> opened;
-    // A box is on it twice: to be opened, and then, as its complement, to be placed.
+    // Each box is pushed twice: to visit its inputs, and then as ~box to be appended to the order.
     std::vector<int> stack;
     for (int segment = first; segment <= last; ++segment)
         for (const int placed : boxesOf(segment))

@@ -7,7 +7,7 @@
 namespace fuselens {
 namespace {
 
-/// The node that gives the value, if it turns numbers into codes or back by a fixed scale.
+/// The value's producer if that quantizes or dequantizes with a constant scale, or else null.
 const Node* quantiserOf(const Model& model, ValueId id) {
     const Node* node = model.producerOf(id);
     return node && model.operatorOf(*node).has(trait::quantizes) && node->outputs.size() == 1 && node->input(0) &&
@@ -16,7 +16,7 @@ const Node* quantiserOf(const Model& model, ValueId id) {
                : nullptr;
 }
 
-/// Codes that are stored, or made just to be decoded, and what they are decoded to.
+/// The dequantized weights, and both results of each quantize/dequantize pair.
 std::unordered_set<ValueId> quantisedIn(const Model& model) {
     const auto decodes = [&](Use use) {
         const ValueId decoded = model[use.node].output(0);
@@ -36,7 +36,7 @@ std::unordered_set<ValueId> quantisedIn(const Model& model) {
     return values;
 }
 
-/// Whether it is a few numbers that are computed from sizes and constants alone.
+/// Whether the value is a few numbers that are computed from sizes and constants alone.
 bool isShapeArithmetic(const Model& model, ValueId id) {
     const Value& value = model[id];
     const Node* node = model.producerOf(id);

@@ -1,3 +1,5 @@
+// Decides which values are drawn as chips. A *chip* is a short text, such as "[batch, 12, 64]", on the card that reads
+// a value, and replaces the cards of the nodes that compute it: shape arithmetic, or quantize/dequantize pairs.
 #pragma once
 
 #include "core/picture/outline/viewpoint.h"
@@ -6,24 +8,23 @@
 
 namespace fuselens {
 
-/// Which values are shown as a chip on the cards that read them, while the nodes that give them have no card: shape
-/// arithmetic, and pairs of quantisers. A copy is cheap.
+/// A copy is cheap.
 class Chips {
 public:
-    /// None.
+    /// Makes no value a chip.
     Chips() = default;
-    /// The nodes behind the `opened` chips have cards after all.
+    /// Makes the chips that `details` asks for, except that the nodes behind the `opened` chips keep their cards.
     Chips(const Model& model, const Details& details, const std::set<ValueId>& opened);
-    /// All shape arithmetic but the `drawn` values.
+    /// Makes chips of all shape arithmetic except the `drawn` values.
     explicit Chips(std::unordered_set<ValueId> drawn);
 
-    /// Whether its producer has no card.
+    /// Whether the value is a chip, so that its producer has no card.
     bool hides(const Model& model, ValueId id) const;
-    /// The value whose wire goes to the readers of this one: itself, one before some quantisers, or none.
+    /// The value to draw a wire from in place of `id`: itself, the input of hidden quantizers, or none for no wire.
     ValueId sourceOf(const Model& model, ValueId id) const;
-    /// The nodes without a card that lead to these values.
+    /// The hidden nodes that compute these values.
     std::vector<NodeId> behind(const Model& model, std::vector<ValueId> values) const;
-    /// "[batch, seq, 12, 64]", "int8 ⟨768×768⟩".
+    /// The text on a chip, such as "[batch, seq, 12, 64]" or "int8 ⟨768×768⟩".
     static std::string textOf(const Model& model, ValueId id);
 
 private:

@@ -1,3 +1,10 @@
+// Folding modules leaves the nodes that belong to none of them, such as those that build a mask. These are folded too,
+// in connected *runs*, but a run must not make the picture cyclic. With the links a→M→b and a→b, where M is a folded
+// module, a fold of a and b would both feed M and read from it.
+//
+// So each node gets a *stage*: the largest number of links, on any path to the node, that cross into another group or
+// start at a node that cannot be folded. Union-find then joins linked nodes only if their stages are equal. Above, a
+// has stage 0 and b has stage 2, so they stay apart.
 #include "core/picture/outline/grouping.h"
 
 #include "core/base/text.h"
@@ -10,15 +17,15 @@ namespace {
 
 using Module = Modules::Module;
 
-/// A run of fewer loose nodes stays as it is.
+/// A run of fewer nodes is not folded.
 constexpr std::size_t shortestRun = 4;
 
 std::string keyOfModule(GraphId graph, const Module& module) {
     return std::to_string(graph.index) + module.path;
 }
 
-/// By module, whether a picture is better with it open. Those are the ones that hold nearly the whole graph and, for a
-/// diagram, the first of each large run of repeated blocks with all around it.
+/// Whether each module starts open: if it holds nearly the whole graph or, with `Base::Repeats`, if it is the first of
+/// a large series of repeated blocks or encloses that block.
 std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base base) {
     const std::size_t total = all.front().nodeCount;
     std::vector<bool> isOpen(all.size());
@@ -41,6 +48,7 @@ std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base ba
     return isOpen;
 }
 
+/// Adds folds and frames inside `frame` for the modules of one graph. `nodes` must not be empty.
 class ModuleGrouper {
 public:
     ModuleGrouper(Grouping& grouping, int frame, const Model& model, const std::vector<NodeId>& nodes,
@@ -53,7 +61,7 @@ public:
         }
     }
 
-    /// What lies between the modules, such as the making of a mask, is folded by connection.
+    /// Folds the runs of nodes between the modules, and returns the group of each node.
     std::vector<int> withRunsFolded(const Chips& chips) && {
         const auto isFolded = [this](int group) { return grouping_[group].isFolded; };
         if (folding_.base != Folding::Base::Nothing && std::ranges::any_of(groups_, isFolded))
@@ -79,7 +87,7 @@ private:
             groups[index] = around;
             if (grouping_[around].isFolded)
                 continue;
-            // A block's first module follows it directly.
+            // The first of the repeated blocks directly follows their parent in `all`.
             const bool lacksSample = folding_.base == Folding::Base::Repeats && module.repeats > 0 &&
                                      isOpen[index + 1] && all[index + 1].nodeCount > 1;
             if (folding_.isFolded(key, !isOpen[index]))
@@ -98,7 +106,7 @@ private:
         return blocks.title() + " more";
     }
 
-    /// By their first, the places of loose nodes that are joined with no fold between them.
+    /// The runs, as indices into `nodes_`, keyed by the first index of each.
     std::map<std::size_t, std::vector<std::size_t>> runsOf(const Chips& chips) const {
         std::vector<std::size_t> parents(nodes_.size());
         std::ranges::iota(parents, 0);
@@ -113,7 +121,6 @@ private:
             return !group.isFolded && !folding_.chosen.contains(group.key) && !node.is("Constant") &&
                    node.bodies().empty() && !chips.hides(model_, node.output(0));
         };
-        // How many other groups lie on the way to each node. Joining only equals closes no cycle.
         std::vector<int> stages(nodes_.size());
         for (std::size_t place = 0; place < nodes_.size(); ++place) {
             std::vector<std::size_t> producers;
@@ -157,7 +164,7 @@ private:
     const std::vector<NodeId>& nodes_;
     const Folding& folding_;
     GraphId graph_;
-    /// By place among the nodes.
+    /// The group of each of `nodes_`.
     std::vector<int> groups_;
     std::unordered_map<NodeId, std::size_t> placeOf_;
 };

@@ -1,3 +1,5 @@
+// Groups the nodes of a picture into a tree. A folded group (a *fold*) is drawn as one card, and an open group as a
+// *frame* around its cards. Similar graph inputs and outputs are grouped too, into families.
 #pragma once
 
 #include "core/picture/outline/chips.h"
@@ -5,31 +7,29 @@
 
 namespace fuselens {
 
-/// The nodes of a picture as a tree of groups. A folded group is one card, and an open one is a frame around its cards.
 class Grouping {
 public:
     struct Group {
-        /// Names it across edits, in a Folding.
+        /// Identifies the group in a Folding, across edits.
         std::string key;
         std::string title;
-        /// The frame around it. 0 is the whole picture.
+        /// The enclosing frame. Group 0 is the whole picture.
         int parent = 0;
         bool isFolded = false;
-        /// Of a frame that holds a body.
+        /// Set if the group is the frame around a body, such as a branch of an If.
         GraphId body;
-        /// Of a fold.
+        /// The members, which are listed only for a fold.
         std::vector<NodeId> nodes;
 
         Handle handle() const { return {.body = body, .group = key, .isOpen = !isFolded}; }
     };
 
-    /// Without nodes.
     Grouping() = default;
-    /// The nodes of the viewpoint's graph and of its open bodies, in folds and frames for bodies and modules.
+    /// Groups the nodes of the viewpoint's graph and of its open bodies, by body and by module.
     Grouping(const Model& model, const Order& order, const Viewpoint& viewpoint, const Chips& chips);
 
     int add(Group group);
-    /// Producers come first.
+    /// Puts a node in a group. Nodes must be put in topological order.
     void put(NodeId node, int group);
 
     const Group& operator[](int group) const { return groups_[group]; }
@@ -40,7 +40,7 @@ public:
     /// The frame of an open body, or 0.
     int of(GraphId body) const { return frameOf_.contains(body) ? frameOf_.at(body) : 0; }
 
-    /// `folding`, with a node that is in a fold out of that, and of all inside it.
+    /// Returns `folding` changed to reveal a folded node: its fold is open, and so are the inner modules around it.
     Folding unfoldedAround(const Model& model, NodeId node, Folding folding) const;
 
 private:
@@ -53,19 +53,19 @@ private:
     std::unordered_map<GraphId, Modules> modules_;
 };
 
-/// The key of the smallest module around the node that holds more than that and its `fold`, or "".
+/// The key of the innermost module around the node that has several nodes and is larger than `fold`, or "".
 std::string moduleAround(const Model& model, NodeId node, const std::string& fold);
 
-/// Inputs or outputs that share a card.
+/// Graph inputs or outputs that share a card.
 struct Family {
-    /// Names it in a Folding. Empty if it cannot be unfolded.
+    /// Identifies the family in a Folding. Empty if the family cannot be unfolded.
     std::string key;
-    /// If it is empty, the card has the name of its one value.
+    /// If the title is empty, the card shows the name of its only value.
     std::string title;
     std::vector<ValueId> values;
 };
 
-/// The `values` in their order, with those that are numbered alike together: "past_key_values.*".
+/// Groups `values`, in their order, by the text before the first digit of their names: "past_key_values.*".
 std::vector<Family> familiesOf(const Model& model, const std::vector<ValueId>& values, const Folding& folding);
 
 } // namespace fuselens

@@ -14,7 +14,7 @@ using ModulePath = std::vector<std::string>;
 
 constexpr std::size_t deepestPath = 16;
 constexpr std::size_t fewestRepeats = 2;
-/// A few names like "fc1" and "fc2" are the steps of one block, with other modules between them.
+/// Names without a dot need more repeats, since "fc1" and "fc2" are just steps of one block.
 constexpr std::size_t fewestWithoutDot = 4;
 
 bool isDigit(char c) {
@@ -37,7 +37,7 @@ ModulePath pathFromScopes(std::string_view scopes) {
     return path;
 }
 
-/// "layers.*" for "layers.12". Empty unless it ends in a number.
+/// Returns "layers.*" for "layers.12", and "" for a name that does not end in a number.
 std::string wildcardOf(const std::string& name) {
     return name.empty() || !isDigit(name.back()) ? "" : name.substr(0, name.find_last_not_of("0123456789") + 1) + "*";
 }
@@ -71,7 +71,7 @@ std::vector<std::size_t> longestRun(const std::vector<std::string_view>& operato
     return best;
 }
 
-/// For a graph whose names say nothing.
+/// For a graph without module names, puts the longest run of repeated blocks in modules "block.1", "block.2" and so on.
 void nameRepeatedBlocks(const Model& model, const std::vector<NodeId>& nodes, std::vector<ModulePath>& paths) {
     std::vector<std::string_view> operators;
     std::map<std::string_view, std::size_t> counts;

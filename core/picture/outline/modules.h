@@ -1,18 +1,18 @@
+// Recovers the tree of modules, as in PyTorch, that a graph's nodes came from: from the exporter's metadata, else from
+// node names, else from repeating operators. Numbered siblings, such as layers, get a parent of their own.
 #pragma once
 
 #include "core/model/graph/order.h"
 
 namespace fuselens {
 
-/// The nodes of one graph as a tree of modules: from the exporter's metadata, else from node names, else from what
-/// repeats. Numbered siblings, such as layers, get a parent of their own.
 class Modules {
 public:
     struct Module {
-        /// "/model/layers.*/layers.0", which names it across edits.
+        /// Identifies the module across edits: "/model/layers.*/layers.0".
         std::string path;
         int parent = 0;
-        /// At any depth, without Constant nodes.
+        /// The number of nodes at any depth, without Constant nodes.
         std::size_t nodeCount = 0;
         /// For the parent of numbered siblings, how many there are.
         std::size_t repeats = 0;
@@ -23,9 +23,9 @@ public:
 
     Modules(const Model& model, const std::vector<NodeId>& nodes);
 
-    /// Parents come first, and the whole graph is the first.
+    /// Parents come before their children, and module 0 is the whole graph.
     const std::vector<Module>& all() const { return modules_; }
-    /// The innermost that holds the node.
+    /// The innermost module that holds the node.
     int of(NodeId node) const { return moduleOf_[node.index]; }
 
 private:

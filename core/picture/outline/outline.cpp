@@ -1,3 +1,10 @@
+// How an outline follows an edit. The plan and the bands refer to items by number, so numbers must survive the edit.
+// Each item has a key that does not depend on the revision: 4v for the producer of value v and 4v + 1 for v as a graph
+// output; 4n + 2 for a fold that starts at node n, and 4n + 3 for a node n without outputs. `moveTo` releases the items
+// of all affected nodes and adds the nodes of the new revision, and a new item takes the number of a released one with
+// the same key. Items that are still released at the end are removed.
+//
+// For example, when MatMul and Add fuse into a Gemm, the Gemm produces the Add's value and so takes over its item.
 #include "core/picture/outline/outline.h"
 
 #include "core/base/sort_unique.h"
@@ -7,10 +14,10 @@
 namespace fuselens {
 namespace {
 
-/// How many earlier inputs or links of a node are searched for a repetition.
+/// How many of a node's latest inputs or links are searched for a duplicate.
 constexpr std::size_t recent = 8;
 
-/// What needs a new card or new links. Each may be in only one of the two revisions.
+/// The nodes and values that need a new card or new links. Each may exist in only one of the two revisions.
 struct Affected {
     std::vector<NodeId> nodes;
     std::vector<ValueId> values;
@@ -41,7 +48,7 @@ struct Affected {
     }
 };
 
-/// Families go by the names of inputs and outputs.
+/// Such a rename can change the families, which are formed by name.
 bool renamesInputOrOutput(const Model& before, const Model& after, const Changes& changes) {
     return std::ranges::any_of(changes.values, [&](ValueId id) {
         return before.has(id) && after.has(id) && before[id].name != after[id].name &&
@@ -95,7 +102,7 @@ Outline::Outline(Model shown, const Viewpoint& viewpoint) : model_(std::move(sho
             addOutput(family, family.values);
 }
 
-/// A node reads what its open bodies give, and what its closed ones capture.
+/// A node reads the outputs of its open bodies, and the values that its closed bodies capture.
 void Outline::addReadsOfBodies(NodeId owner, std::vector<ValueId>& reads) {
     const std::vector<GraphId> bodies = model_[owner].bodies();
     for (const GraphId body : bodies)
@@ -274,7 +281,7 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
     }
     sortUnique(touched);
 
-    // A value from outside is shown only while it is read.
+    // A value from an outer graph is shown only while something reads it.
     for (const int item : touched)
         if (const Item& entry = (*this)[item]; entry.kind == Item::Kind::Input && itemOf(entry.value) == item &&
                                                diagram_[item].outgoing.empty() && !isOwnInput(entry.value))

@@ -1,4 +1,4 @@
-// What a picture of a graph shows, before any geometry.
+// An Outline says what a picture shows, before any geometry: its cards, called *items* here, and their links.
 #pragma once
 
 #include "core/picture/layout/diagram.h"
@@ -8,18 +8,18 @@
 
 namespace fuselens {
 
-/// The cards of a picture, which are called items here, and their links. A copy is cheap and independent.
+/// A copy is cheap and independent.
 class Outline {
 public:
     struct Item {
         enum class Kind { Node, Input, Output, Fold };
 
         Kind kind = Kind::Node;
-        /// Names the item across edits. A fused node takes over the key of the last node that it replaced.
+        /// Identifies the item across edits. A fused node takes over the key of the last node that it replaced.
         std::uint32_t key = 0;
-        /// Of a fold, the first node.
+        /// For a fold, this is its first node.
         NodeId node;
-        /// What an input or output stands for, or a node's first output. Of a family, the first.
+        /// A node's first output, or the value of a graph input or output. For a family, this is its first value.
         ValueId value;
         /// A fold's own group, or else the frame around the item.
         int group = 0;
@@ -27,30 +27,30 @@ public:
 
     Outline() = default;
     Outline(Model shown, const Viewpoint& viewpoint);
-    /// Without items. Those are added producers first, and a value that is read before it is given becomes an input.
+    /// Starts empty. Add items in topological order: a value that is read before it is produced becomes an input.
     Outline(Model shown, Viewpoint viewpoint, Chips chips, Grouping grouping);
 
     void addInput(const Family& family);
     /// Constants and chips among the `reads` get no link.
     void addNode(NodeId id, const std::vector<ValueId>& reads);
-    /// It reads the `sources`, which mostly are its own values.
+    /// Adds an output card with links from the `sources`, which usually are the family's own values.
     void addOutput(const Family& family, const std::vector<ValueId>& sources);
 
-    /// Goes over to another revision, at a cost that follows the difference. Items keep their numbers. Gives those that
-    /// are new, gone or different in any way, sorted; or nothing, and stays as it is, if a new outline is needed.
+    /// Updates the outline to another revision, in time proportional to the difference. Returns the sorted items that
+    /// are new, gone or changed. Returns nothing, and changes nothing, if a new outline is needed.
     std::optional<std::vector<int>> moveTo(const Model& next);
 
-    /// The key of the item that gives the value, unless that is a fold or has an earlier output.
+    /// The key of the value's producer, unless that item is a fold or the value is not its first output.
     static std::uint32_t keyOf(ValueId value) { return 4 * value.index; }
 
     const Model& model() const { return model_; }
     const Viewpoint& viewpoint() const { return viewpoint_; }
     const Chips& chips() const { return chips_; }
     const Grouping& grouping() const { return *grouping_; }
-    /// Its boxes have the numbers of the items, and its links carry the ids of values.
+    /// The boxes have the numbers of the items, and the links carry the ids of values.
     const layout::Diagram& diagram() const { return diagram_; }
     const Item& operator[](int item) const { return items_[{static_cast<std::uint32_t>(item)}]; }
-    /// -1 if there is none.
+    /// The item that shows the node or produces the value, or -1.
     int itemOf(NodeId node) const { return itemOfNode_.get(node).item; }
     int itemOf(ValueId value) const { return itemOfValue_.get(value).item; }
     /// The item's node, or all those in a fold.
@@ -59,7 +59,7 @@ public:
     int frameOf(int item) const;
     /// Null unless the item is an input or an output with a title of its own.
     const Family* familyOf(int item) const;
-    /// What opens the item, if it is a fold or a family.
+    /// The handle that unfolds the item, if it is a fold or a family.
     std::optional<Handle> handleOf(int item) const;
 
 private:
@@ -70,36 +70,36 @@ private:
     void addReadsOfBodies(NodeId owner, std::vector<ValueId>& reads);
     void addOutputsOfFocus(const std::vector<bool>& isShown);
     int addItem(const Item& item);
+    /// The item that produces the value. If there is none yet, an input card is added.
     int ensureProducer(ValueId value);
-    /// Whether the node has a card, which a chip or one that just holds a constant does not.
+    /// Whether the node has a card. Constants and the producers of chips have none.
     bool isDrawn(NodeId id) const;
     void place(NodeId id);
     void connect(int reader, std::span<const ValueId> reads);
     void reconnectOutput(int item);
     void link(layout::Link link);
-    /// Takes the item off its node and values, and leaves its number to the next item with its key.
+    /// Detaches the item from its node and values. The next item that is added with its key reuses its number.
     void release(int item);
 
     Model model_;
     Viewpoint viewpoint_;
     Chips chips_;
     std::shared_ptr<const Grouping> grouping_ = std::make_shared<Grouping>();
-    /// None unless all of one graph is shown, with no folds, frames or quantisers as chips.
+    /// The graph that is shown, if it is shown whole, without folds, frames or quantizer chips. `moveTo` needs that.
     GraphId wholeGraph_;
     layout::Diagram diagram_;
     Arena<Id<Item>, Item> items_;
     Arena<NodeId, Slot> itemOfNode_;
     Arena<ValueId, Slot> itemOfValue_;
-    /// By item.
+    /// Keyed by item.
     std::unordered_map<int, std::shared_ptr<const Family>> families_;
-    /// By group.
     std::unordered_map<int, int> itemOfFold_;
     std::set<std::pair<int, int>> linksOfFolds_;
-    /// By key. Empty except during `moveTo`.
+    /// The numbers of released items, by key. Empty except during `moveTo`.
     std::unordered_map<std::uint32_t, int> released_;
 };
 
-/// A node's inputs, and what its bodies capture.
+/// A node's inputs, followed by the values that its bodies capture.
 std::vector<ValueId> readsOf(const Model& model, NodeId id);
 
 } // namespace fuselens

@@ -22,7 +22,7 @@ std::vector<NodeId> neighboursOf(const Model& model, const Order& order, NodeId 
     return nodes;
 }
 
-/// The `starts` and the nodes within some steps of them.
+/// The `starts` and the nodes at most `steps` links upstream or downstream of them.
 std::vector<NodeId> reachableFrom(const Model& model, const Order& order, const std::vector<NodeId>& starts,
                                   bool isUpstream, int steps) {
     std::vector<bool> seen(model.nodeIdLimit());

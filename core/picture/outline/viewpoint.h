@@ -1,3 +1,4 @@
+// The user's choices that decide what a picture shows: which graph, which part of it, what is folded, and the detail.
 #pragma once
 
 #include "core/model/graph/order.h"
@@ -6,13 +7,13 @@
 
 namespace fuselens {
 
-/// How much a picture says.
+/// Which kinds of information the picture shows.
 struct Details {
     bool names = false;
     bool shapes = true;
     bool weights = true;
     bool attributes = true;
-    /// Whether these have cards of their own. Otherwise they are chips.
+    /// Whether these two kinds of node have cards of their own. Otherwise they are chips (see chips.h).
     bool shapeArithmetic = false;
     bool quantisers = true;
 
@@ -34,14 +35,14 @@ inline constexpr std::array allDetails{
     Detail{"quantisers", &Details::quantisers},
 };
 
-/// Part of a graph, seen from some of its nodes.
+/// Restricts the picture to some nodes and the nodes that they reach.
 struct Focus {
     enum class Reach { Neighbours, Upstream, Downstream, Selection };
 
     Reach reach = Reach::Neighbours;
     std::vector<NodeId> nodes;
 
-    /// By id, whether a node is in it. A node that has been fused since stands for what gives its value now.
+    /// Whether each node, by id, is shown. A node that has since been fused stands for the new producer of its value.
     std::vector<bool> members(const Model& model, const Order& order) const;
     bool operator==(const Focus&) const = default;
 };
@@ -56,7 +57,7 @@ struct Folding {
     };
 
     Base base = Base::Nothing;
-    /// By key, those that the user has folded or unfolded since.
+    /// The groups that the user has folded (true) or unfolded (false), by key. These override `base`.
     std::map<std::string, bool> chosen;
 
     bool foldsModules() const;
@@ -64,7 +65,7 @@ struct Folding {
     bool operator==(const Folding&) const = default;
 };
 
-/// What a click opens or closes. It is one of a chip, a body and a group.
+/// Something that a click opens or closes. Exactly one of `chip`, `body` and `group` is set.
 struct Handle {
     ValueId chip;
     GraphId body;
@@ -72,17 +73,16 @@ struct Handle {
     bool isOpen = false;
 };
 
-/// Which graph is shown, and how much of it.
 struct Viewpoint {
     GraphId graph = Model::mainGraph;
     Folding folding;
     std::optional<Focus> focus;
     Details details;
     std::set<ValueId> openChips;
-    /// They are drawn just before the node that holds them.
+    /// An open body is drawn in a frame just before the node that holds it.
     std::set<GraphId> openBodies;
 
-    /// Where a graph starts. If one node holds nearly all of it, its bodies are open.
+    /// The initial view of a graph. If one node's bodies hold nearly all of the graph, they start open.
     static Viewpoint on(const Model& model, GraphId graph = Model::mainGraph);
 
     Viewpoint toggled(const Handle& handle) const;

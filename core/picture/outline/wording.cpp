@@ -10,7 +10,7 @@
 namespace fuselens {
 
 std::string spokenValueOf(const Attribute& attribute) {
-    // ONNX has no kinds of attribute for these, but uses each name in one sense.
+    // ONNX stores element types and flags as plain integers, but uses each of these names in only one sense.
     static constexpr std::array<std::string_view, 7> types{
         "to", "dtype", "output_dtype", "output_datatype", "stash_type", "precision", "softmax_precision"};
     static constexpr std::array<std::string_view, 21> flags{"allowzero",
@@ -75,7 +75,7 @@ std::string placeOf(const Model& model, NodeId node, const std::vector<NodeId>& 
         else
             sharesModule |= other != node;
     }
-    // A numbered block always counts, and so does the module that follows the last of those.
+    // A numbered block is always named, and so is the module just inside the innermost such block.
     std::size_t inner = path.size() - 1;
     for (std::size_t depth = 0; depth < path.size(); ++depth)
         if (!path[depth].empty() && std::isdigit(static_cast<unsigned char>(path[depth].back())) != 0) {

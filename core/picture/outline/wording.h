@@ -1,4 +1,4 @@
-// What a picture or a list calls things, where there is little room.
+// Short, readable texts for attributes, names and places, for cards and lists that have little room.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -14,7 +14,7 @@ std::string shortName(std::string_view name);
 /// Shortens the usual long names of sizes in a text: "batch×seq" for "batch_size×sequence_length".
 class SizeNames {
 public:
-    /// It leaves all as they are if two of the model's would become one.
+    /// Nothing is shortened if two of the model's size names would become equal.
     explicit SizeNames(const Model& model);
 
     std::string abbreviate(std::string text) const;
@@ -23,7 +23,7 @@ private:
     bool shortens_ = true;
 };
 
-/// Where a node is, with what it takes to tell it from the `others`: "layer.3 · attention".
+/// Says where a node is, with enough of its module path to tell it from the `others`: "layer.3 · attention".
 std::string placeOf(const Model& model, NodeId node, const std::vector<NodeId>& others);
 
 } // namespace fuselens

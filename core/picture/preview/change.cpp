@@ -9,7 +9,7 @@
 namespace fuselens {
 namespace {
 
-/// Some nodes, and the ways between them. It also serves for removed ones, which are no value's producer any more.
+/// Walks a set of nodes. It keeps its own map of producers, since the model's map lacks removed nodes.
 class Subgraph {
 public:
     Subgraph(const Model& model, const std::vector<NodeId>& nodes) : model_(model) {
@@ -21,10 +21,10 @@ public:
 
     NodeId producerOf(ValueId value) const { return producers_.contains(value) ? producers_.at(value) : NodeId(); }
 
-    /// Takes out `last` and the nodes that lead to it, and gives them with each chain in one piece, producers first.
+    /// Takes `last` and its ancestors that are not yet taken, in a topological order that keeps chains together.
     std::vector<NodeId> takeUpTo(NodeId last) {
         std::vector<NodeId> taken;
-        // A node is on it twice: to be opened, and then to be taken.
+        // Each node is pushed twice: to visit its inputs, and then to be taken.
         for (std::vector stack{std::pair{last, false}}; !stack.empty();) {
             const auto [id, isOpened] = stack.back();
             stack.pop_back();
@@ -40,7 +40,7 @@ public:
         return taken;
     }
 
-    /// False if it has been taken before.
+    /// Returns false if the node has been taken before.
     bool take(NodeId id) { return taken_.insert(id).second; }
 
 private:
@@ -60,7 +60,7 @@ Change::Side sideOf(const Model& model, GraphId graph, std::vector<NodeId> nodes
     return side;
 }
 
-/// Who else reads the nodes' outputs is told by the model that has them.
+/// Fills in `change.results` from the outputs of `side` that have readers outside it, in that side's model.
 void findResults(Change& change, const Change::Side& side) {
     const Model& after = change.sides[1].model;
     const std::set<NodeId> inside(std::from_range, side.nodes);

@@ -1,3 +1,4 @@
+// A Change is one match as the user reviews it: the nodes that it removes, and the nodes that replace them.
 #pragma once
 
 #include "core/fuse/match/search.h"
@@ -6,7 +7,6 @@
 
 namespace fuselens {
 
-/// One match as the user reviews it: the nodes that it takes away, and those that it puts in their place.
 struct Change {
     /// A value that the pattern has a name for.
     struct Binding {
@@ -15,7 +15,7 @@ struct Change {
     };
     struct Side {
         Model model;
-        /// With those that stay, producers first.
+        /// The nodes of this side, including the kept ones, in topological order.
         std::vector<NodeId> nodes;
     };
     struct Group {
@@ -27,18 +27,18 @@ struct Change {
     std::array<Side, 2> sides;
     /// The matched nodes that are read elsewhere, and so stay.
     std::set<NodeId> kept;
-    /// Each value that the rest of the graph reads, and what it reads afterwards.
+    /// Each value that the rest of the graph reads, paired with the value that is read in its place afterwards.
     std::vector<std::array<ValueId, 2>> results;
     std::vector<Binding> bindings;
-    /// The fusion's parts, as far as they are removed.
+    /// The fusion's named parts, without their kept nodes.
     std::vector<Group> parts;
 
-    /// What applying the match would do.
+    /// Previews what applying the match would do.
     static Change of(const Model& model, const Match& match);
-    /// What was done to make a fused node.
+    /// Reconstructs the change that made a fused node.
     static Change of(const Model& model, NodeId fused);
 
-    /// How many nodes are removed, or added.
+    /// How many nodes are removed (side 0) or added (side 1).
     std::size_t countOn(std::size_t side) const { return sides.at(side).nodes.size() - kept.size(); }
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// More inputs or outputs than this share a card.
 constexpr std::size_t widestRow = 6;
-/// An opened group with more nodes than this is made of smaller ones.
+/// An opened group with more nodes than this is divided into smaller folds.
 constexpr std::size_t largestFrame = 40;
 
 Chips chipsOf(const Change& change, int coarseness, const Viewpoint& viewpoint) {
@@ -49,7 +49,7 @@ public:
             foldInto(nodes, largestFrame / 4, group);
     }
 
-    /// Nodes in a row of the order form groups without a cycle.
+    /// Makes at most `count` folds. Each holds consecutive nodes of a topological order, so no cycle arises.
     void foldInto(const std::vector<NodeId>& nodes, std::size_t count, int frame = 0) {
         if (nodes.size() > count)
             for (const auto run : nodes | std::views::chunk((nodes.size() + count - 1) / count))
@@ -90,7 +90,7 @@ Grouping groupingOf(const Change& change, std::size_t index, int coarseness, con
     return std::move(grouper).finish();
 }
 
-/// What either side reads from outside.
+/// The values that either side reads from outside the change.
 std::vector<ValueId> inputsOf(const Change& change, const Chips& chips) {
     std::vector<ValueId> inputs;
     std::unordered_set<ValueId> listed(std::from_range, change.results | std::views::elements<0>);
@@ -111,7 +111,7 @@ std::vector<ValueId> inputsOf(const Change& change, const Chips& chips) {
     return inputs;
 }
 
-/// What the formula calls the value, or else the end of its name.
+/// The pattern's name for the value, or else the end of the value's own name.
 std::string titleOf(const Change& change, ValueId id) {
     constexpr std::size_t longest = 18;
     if (const auto bound = std::ranges::find(change.bindings, id, &Change::Binding::value);
