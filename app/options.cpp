@@ -42,7 +42,7 @@ void refuseToReplace(const Arguments& arguments, const std::filesystem::path& fi
     std::vector<std::filesystem::path> taken = inputFiles(arguments.list(option::inputs), *read.front());
     for (const Model* one : read)
         taken.append_range(one->source().paths());
-    namingTheFile("write", file, [&] {
+    withFileInErrors("write", file, [&] {
         for (const std::filesystem::path& other : taken)
             if (std::error_code ignored; std::filesystem::equivalent(file, other, ignored))
                 throw Error("it is one of the files that this command reads");

@@ -71,7 +71,7 @@ ProgressBar::~ProgressBar() {
 }
 
 Progress ProgressBar::progress() {
-    return {[this, isTerminal = isWatched()](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    return {[this, isTerminal = stderrIsTerminal()](std::string_view stage, std::uint64_t done, std::uint64_t total) {
         if (isInterrupted)
             throw Cancelled();
         if (!isTerminal)

@@ -36,7 +36,7 @@ struct FlagText {
 };
 
 Edit stepIn(const FlagText& given) try {
-    return editIn(parseShallow(given.text, "an edit"));
+    return editFromJson(parseShallow(given.text, "an edit"));
 } catch (const std::exception& failure) {
     throw UsageError("--step takes an edit as in a recipe, and not {}: {}", quote(given.text),
                      causeOfJsonFailure(failure));

@@ -36,7 +36,7 @@ Report shrink(const Arguments& arguments) {
                 {std::from_range, Names(model).listsIn(arguments.list(shrunkNodes)) |
                                       std::views::transform([](const std::string& name) { return Place{name}; })}),
         !arguments.has(option::noVerify), runSettingsIn(arguments, model, bar.progress())};
-    const Shrinking found = namingTheFile("shrink", arguments.text(option::model), [&] {
+    const Shrinking found = withFileInErrors("shrink", arguments.text(option::model), [&] {
         return Shrinking::find(model, session.revision().targetEntry(), options);
     });
 

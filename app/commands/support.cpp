@@ -53,7 +53,7 @@ Report support(const Arguments& arguments) {
         report.text += formatted("  Remedy: {} ({})\n", group.remedy->description(),
                                  isCovered ? "fuselens edit --unfuse" : hintFor(*group.remedy));
         report.json["remedies"].push_back(
-            {{"operator", group.op}, {"reason", group.lack.reason}, {"step", jsonOfEdit(*group.remedy)}});
+            {{"operator", group.op}, {"reason", group.lack.reason}, {"step", editToJson(*group.remedy)}});
     }
     report.text += found.verdict(target) + "\n";
     if (!target.about.empty())

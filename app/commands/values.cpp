@@ -51,14 +51,14 @@ Report values(const Arguments& arguments) {
         const auto& [id, file] =
             saved.emplace_back(Place{text.substr(0, equals)}.valueIn(model), text.substr(equals + 1));
         refuseToReplace(arguments, file, other ? std::vector{&model, &*other} : std::vector{&model});
-        refuseUnfitForNpy(file);
+        checkNpyDestination(file);
         if (!files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(file))).second)
             throw UsageError("--save names {} twice.", quote(file));
     }
     ProgressBar bar;
     const RunSettings options = runSettingsIn(arguments, model, bar.progress());
-    const Values found = namingTheFile("run", arguments.text(option::model),
-                                       [&] { return Values::of(model, other ? &*other : nullptr, options); });
+    const Values found = withFileInErrors("run", arguments.text(option::model),
+                                          [&] { return Values::of(model, other ? &*other : nullptr, options); });
     for (const auto& [id, file] : saved)
         writeNpy(model[id].stored ? *model[id].stored : *found.elementsOf(model, id, options.progress), file,
                  options.progress);

@@ -108,7 +108,7 @@ Error fileError(std::string_view verb, const std::filesystem::path& path, std::s
 
 /// Runs `action`, and turns its failure into "Cannot VERB PATH: cause".
 template <typename Action>
-auto namingTheFile(std::string_view verb, const std::filesystem::path& path, Action action) {
+auto withFileInErrors(std::string_view verb, const std::filesystem::path& path, Action action) {
     try {
         return action();
     } catch (const Error& error) {

@@ -54,7 +54,7 @@ void explainLackOfMemory() {
     });
 }
 
-bool isWatched() {
+bool stderrIsTerminal() {
     return ::isatty(STDERR_FILENO) != 0;
 }
 

@@ -26,7 +26,7 @@ void handleEndingSignals(void (*handler)(int));
 void surviveFileSizeLimit();
 
 /// Whether standard error is a terminal.
-bool isWatched();
+bool stderrIsTerminal();
 
 /// The folder of the core library, where an installed program keeps all that it brings along.
 std::filesystem::path libraryFolder();

@@ -210,7 +210,7 @@ private:
         std::set<ValueId> values;
         for (const ValueId leaf : subgraphs.leaves(0))
             for (const auto pairing : {patterns::Pairing::Halves, patterns::Pairing::Neighbours})
-                for (const NodeId id : patterns::whyPairsAreEqual(a_, leaf, pairing).value_or(std::vector<NodeId>()))
+                for (const NodeId id : patterns::provePairsEqual(a_, leaf, pairing).value_or(std::vector<NodeId>()))
                     values.insert(equalities_.leaderOf(0, a_[id].output(0)));
         for (const ValueId leaf : subgraphs.leaves(0))
             if (const Node* producer = a_.producerOf(leaf); producer && producer->is("Relu"))

@@ -6,7 +6,7 @@
 #include "core/compare/reach.h"
 #include "core/compare/tally.h"
 #include "core/compare/trials.h"
-#include "core/files/folded_ifs.h"
+#include "core/files/constant_ifs.h"
 #include "core/files/read.h"
 #include "core/model/graph/model.h"
 #include "core/run/samples/input_files.h"
@@ -141,7 +141,7 @@ private:
     void runTrials(PairRunner& runner, const Feed& given) {
         Sizes fixed = fixedSizes(first_, second_, options_.run.dims, given);
         if (options_.hasOneSequence)
-            fixed.merge(oneSample(first_));
+            fixed.merge(batchOfOne(first_));
         const Dimensions dimensions(first_, fixed);
         runner.setTimeout(options_.run.runtime.timeout);
         const auto start = Clock::now();

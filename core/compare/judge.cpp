@@ -195,7 +195,8 @@ Feed perturbed(const Feed& feed, int noiseRun) {
     Feed nearby = feed;
     for (TensorPtr& tensor : nearby | std::views::values)
         if (isFloating(tensor->type))
-            tensor = random.shaken(*tensor, std::max(1e-6 * (1 << ((noiseRun - 1) / 2)), 2 * roundingOf(tensor->type)));
+            tensor = random.perturbed(*tensor,
+                                      std::max(1e-6 * (1 << ((noiseRun - 1) / 2)), 2 * unitRoundoffOf(tensor->type)));
     return nearby;
 }
 

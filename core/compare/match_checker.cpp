@@ -100,12 +100,12 @@ SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std
 } // namespace
 
 CheckResult MatchChecker::check(const Model& model, const Match& match, const Progress& progress) {
-    if (match.patch.isEvident)
+    if (match.patch.needsNoCheck)
         return {CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"};
     try {
         std::unique_lock lock(mutex_);
         if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
-            sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? oneSample(model) : Sizes());
+            sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? batchOfOne(model) : Sizes());
             sizedFor_ = wanted;
             runnables_.clear();
         }

@@ -140,7 +140,7 @@ public:
 private:
     /// Inputs for one batch. Later batches get random positions and masks, if the model accepts them.
     Feed batchUnlikeOthers(const Sizes& sizes, int batch) try {
-        Feed wild = generateInputs(fixed_, sizes, {}, {.index = batch, .isWild = batch > 0});
+        Feed wild = generateInputs(fixed_, sizes, {}, {.index = batch, .isIrregular = batch > 0});
         runner_.runFirst(wild);
         return wild;
     } catch (const Refusal&) {

@@ -75,7 +75,7 @@ Runnable runnableOf(const SubgraphCheck::Part& part, SubgraphCheck::RunnableCach
     if (key && cache->contains(*key))
         return cache->at(*key);
     Runnable runnable = Runnable::inMemory(
-        anonymousPart(part.model, part.nodes, {std::from_range, part.fed | std::views::keys}, part.outputs));
+        anonymousSubmodel(part.model, part.nodes, {std::from_range, part.fed | std::views::keys}, part.outputs));
     if (key)
         cache->emplace(*key, runnable);
     return runnable;
@@ -110,10 +110,10 @@ void SubgraphCheck::chooseScales(const Part& part) {
         if (const auto* epsilon = node.find<float>("epsilon"))
             addEpsilon(*epsilon);
         for (const ValueId output : node.outputs)
-            if (output && roundingOf(part.model[output].facts.type) > roundingOf(coarsest_))
+            if (output && unitRoundoffOf(part.model[output].facts.type) > unitRoundoffOf(coarsest_))
                 coarsest_ = part.model[output].facts.type;
         for (const Facts* facts : part.model.inputFacts(node)) {
-            if (facts && roundingOf(facts->type) > roundingOf(coarsest_))
+            if (facts && unitRoundoffOf(facts->type) > unitRoundoffOf(coarsest_))
                 coarsest_ = facts->type;
             const double number = facts ? facts->number().value_or(NAN) : NAN;
             if (node.is("Add") && number >= 0 && number < 0.1 && isFloating(facts->type))

@@ -107,8 +107,8 @@ public:
             trials.push_back({{usual_}, {.spread = spread}, true});
         trials.push_back({{usual_}, {.limit = 16}, true});
         trials.push_back({{usual_}, {.limit = 256}, true});
-        trials.push_back({{usual_}, {.index = 6, .limit = 1000, .isWild = true}, true});
-        trials.push_back({{usual_}, {.index = 7, .isWild = true}, true});
+        trials.push_back({{usual_}, {.index = 6, .limit = 1000, .isIrregular = true}, true});
+        trials.push_back({{usual_}, {.index = 7, .isIrregular = true}, true});
     }
 
 private:

@@ -1,6 +1,6 @@
 #include "core/edits/conversions.h"
 
-#include "core/edits/typed.h"
+#include "core/edits/parsing.h"
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/expansion.h"
 #include "core/model/operators/formula.h"

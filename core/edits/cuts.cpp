@@ -130,7 +130,7 @@ Claim apply(Model& model, const CutAtInputs& edit, const RunSettings& run) {
         transaction.setInputFacts(id, facts);
     }
     transaction.outdateDeclarations();
-    transaction.inferAnew();
+    transaction.reinferAllFacts();
     commitWithoutDeadCode(transaction, cut);
     for (const ValueId id : cut)
         if (!model.isRead(id))

@@ -50,7 +50,7 @@ void readField(const Json& json, edits::Texts& texts) {
 
 } // namespace
 
-Json jsonOfEdit(Edit edit) {
+Json editToJson(Edit edit) {
     Json json{{"edit", edit.key()}};
     for (const auto& [key, field] : edit.fields())
         if (const Json value = std::visit([](const auto* own) { return fieldToJson(*own); }, field);
@@ -59,7 +59,7 @@ Json jsonOfEdit(Edit edit) {
     return json;
 }
 
-Edit editIn(const Json& json) {
+Edit editFromJson(const Json& json) {
     std::vector<Edit> all = BuiltIn<Edit>::all();
     std::ranges::sort(all, {}, &Edit::key);
     const auto edit = std::ranges::find(all, json.at("edit").get<std::string>(), &Edit::key);

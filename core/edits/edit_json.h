@@ -6,8 +6,8 @@
 
 namespace fuselens {
 
-Json jsonOfEdit(Edit edit);
+Json editToJson(Edit edit);
 /// Throws Error, or the JSON library's exceptions.
-Edit editIn(const Json& json);
+Edit editFromJson(const Json& json);
 
 } // namespace fuselens

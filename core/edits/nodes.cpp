@@ -1,6 +1,6 @@
 #include "core/edits/nodes.h"
 
-#include "core/edits/typed.h"
+#include "core/edits/parsing.h"
 #include "core/files/npy.h"
 #include "core/model/proto/schema.h"
 #include "core/model/proto/source_protos.h"
@@ -67,7 +67,7 @@ Claim apply(Model& model, const RemoveNode& edit) {
     }
     Transaction transaction(model);
     transaction.apply(patch);
-    transaction.inferAnew();
+    transaction.reinferAllFacts();
     transaction.commit();
     return Claim::onPurpose();
 }
@@ -94,7 +94,7 @@ Claim apply(Model& model, const InsertNode& edit) {
               .opset = model[model[value].graph].opset};
     if (node.op.empty() || (node.domain.empty() && !signatureOf("", node.op)))
         throw Error("there is no operator {}", quote(edit.op));
-    node.opset = opsetThatHas(node, edit.inputs.size() + 1);
+    node.opset = lowestOpsetFor(node, edit.inputs.size() + 1);
     Transaction transaction(model);
     const Model& now = transaction.model();
     const std::string name =

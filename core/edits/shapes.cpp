@@ -3,8 +3,8 @@
 #include "core/edits/shapes.h"
 
 #include "core/compare/compare_models.h"
+#include "core/edits/parsing.h"
 #include "core/edits/sizes/baked_sizes.h"
-#include "core/edits/typed.h"
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/disputed_sizes.h"
 #include "core/files/convert/expansion.h"
@@ -80,7 +80,7 @@ Model withShapes(Model model, const Shapes& shapes) {
     for (const auto& [id, shape] : shapes)
         transaction.setInputFacts(id, {model[id].facts.type, shape});
     transaction.outdateDeclarations();
-    transaction.inferAnew();
+    transaction.reinferAllFacts();
     const Model before = model;
     transaction.commit();
     settleDisputedSizes(model, before);
@@ -162,7 +162,7 @@ Claim apply(Model& model, const SetShapes& edit) {
     Model open = withShapes(fixed, stages.opened);
     std::vector<std::string> batches;
     std::ranges::copy_if(stages.names, std::back_inserter(batches),
-                         [samples = oneSample(open)](const auto& name) { return samples.contains(name); });
+                         [samples = batchOfOne(open)](const auto& name) { return samples.contains(name); });
     // Each call of a function may need other repairs. The functions stay if nothing needs any.
     const std::optional<Model> inlined = withCallsInlined(fixed);
     const Model inlinedAndOpen = inlined ? withShapes(*inlined, stages.opened) : open;
@@ -174,7 +174,7 @@ Claim apply(Model& model, const SetShapes& edit) {
     for (const auto& [id, repair] : baked.repairs)
         if (transaction.model().has(id))
             expand(transaction, id, repair.definition, repair.sources);
-    transaction.inferAnew();
+    transaction.reinferAllFacts();
     transaction.commit();
     model = withShapes(open, wanted);
 

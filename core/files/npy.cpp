@@ -171,9 +171,9 @@ std::string unpacked(mz_zip_archive& archive, const mz_zip_archive_file_stat& en
 
 } // namespace
 
-void refuseUnfitForNpy(const std::filesystem::path& path) {
+void checkNpyDestination(const std::filesystem::path& path) {
     if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
-        namingTheFile("write", path, [&] {
+        withFileInErrors("write", path, [&] {
             if (const InputFile file(path);
                 file.size() > 0 && file.read(0, std::min<std::uint64_t>(file.size(), magic.size())) != magic)
                 throw Error(
@@ -182,8 +182,8 @@ void refuseUnfitForNpy(const std::filesystem::path& path) {
 }
 
 void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress) {
-    refuseUnfitForNpy(path);
-    namingTheFile("write", path, [&] {
+    checkNpyDestination(path);
+    withFileInErrors("write", path, [&] {
         OutputFile file(path);
         if (tensor.type == String)
             writeStrings(tensor, file);
@@ -194,12 +194,12 @@ void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Pro
 }
 
 TensorPtr readNpy(const std::filesystem::path& path) {
-    return namingTheFile("read", path, [&] { return parseNpy(InputFile(path)); });
+    return withFileInErrors("read", path, [&] { return parseNpy(InputFile(path)); });
 }
 
 std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path,
                                          const std::function<bool(const std::string&)>& isNeeded) {
-    return namingTheFile("read", path, [&] {
+    return withFileInErrors("read", path, [&] {
         const InputFile file(path);
         mz_zip_archive archive{};
         requireIntact(mz_zip_reader_init_file(&archive, path.c_str(), 0));

@@ -17,7 +17,7 @@ std::map<std::string, TensorPtr> readNpz(const std::filesystem::path& path,
                                          const std::function<bool(const std::string&)>& isNeeded = {});
 
 /// Throws Error if writing to `path` would overwrite a file of another kind.
-void refuseUnfitForNpy(const std::filesystem::path& path);
+void checkNpyDestination(const std::filesystem::path& path);
 
 /// Types that NumPy lacks are written as float32, which holds them exactly.
 void writeNpy(const Tensor& tensor, const std::filesystem::path& path, const Progress& progress = {});

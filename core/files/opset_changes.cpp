@@ -109,7 +109,7 @@ std::string_view changeThatConverterMisses(const Model& model, const Node& node,
 
 bool mayDivideByWholeWindow(const Model& model, const Node& pool) {
     const auto* kernel = pool.find<Integers>("kernel_shape");
-    const auto pads = kernel ? ownPadding(pool, 2 * kernel->size()) : std::nullopt;
+    const auto pads = kernel ? explicitPadding(pool, 2 * kernel->size()) : std::nullopt;
     if (!pads || !pool.input(0) || pool.integer("count_include_pad", 0) == 0 || pool.integer("ceil_mode", 0) != 0)
         return false;
     const Facts& input = model[pool.input(0)].facts;
@@ -118,7 +118,7 @@ bool mayDivideByWholeWindow(const Model& model, const Node& pool) {
         const Dim size = input.rank() == kernel->size() + 2 ? (*input.shape)[axis + 2] : Dim::unknownSize();
         // With a stride of 1, a window that does not fit gives no result.
         return strides && axis < strides->size() && (*strides)[axis] > 1 &&
-               !size.knownToReach(1).isAtLeast((*kernel)[axis] - (*pads)[axis] - (*pads)[axis + kernel->size()]);
+               !size.withLowerBound(1).isAtLeast((*kernel)[axis] - (*pads)[axis] - (*pads)[axis + kernel->size()]);
     });
 }
 

@@ -110,7 +110,7 @@ bool isTextFormat(const std::filesystem::path& path) {
 }
 
 Model readModel(const std::filesystem::path& path, const std::shared_ptr<const Operators>& operators) {
-    return namingTheFile("open", path, [&] {
+    return withFileInErrors("open", path, [&] {
         // libonnx takes as long to register its operators as a large graph takes to parse, so both run at once.
         [[maybe_unused]] const auto schemas = std::async([] { schemaOf("Identity", 1); });
         const auto file = std::make_shared<InputFile>(path);

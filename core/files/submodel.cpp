@@ -175,8 +175,8 @@ std::vector<ValueId> boundaryOf(const Model& model, const std::vector<NodeId>& n
     return boundary;
 }
 
-Model anonymousPart(const Model& model, const std::vector<NodeId>& nodes, const std::vector<ValueId>& inputs,
-                    const std::vector<ValueId>& outputs) {
+Model anonymousSubmodel(const Model& model, const std::vector<NodeId>& nodes, const std::vector<ValueId>& inputs,
+                        const std::vector<ValueId>& outputs) {
     const int opset = model[model[outputs.front()].graph].opset;
     const auto shell = std::make_shared<onnx::ModelProto>();
     Draft part(sourceFor(model, opset, shell), model.operators());

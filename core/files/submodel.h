@@ -15,7 +15,7 @@ std::vector<ValueId> boundaryOf(const Model& model, const std::vector<NodeId>& n
 /// A model of only `nodes`, which must have no bodies and be in topological order. Its inputs are "in0", "in1"… and its
 /// outputs "out0", "out1"…; the rest of the boundary must be constant. An output may be on the boundary too. The
 /// model's names are dropped, so parts of equal structure serialise to equal bytes.
-Model anonymousPart(const Model& model, const std::vector<NodeId>& nodes, const std::vector<ValueId>& inputs,
-                    const std::vector<ValueId>& outputs);
+Model anonymousSubmodel(const Model& model, const std::vector<NodeId>& nodes, const std::vector<ValueId>& inputs,
+                        const std::vector<ValueId>& outputs);
 
 } // namespace fuselens

@@ -2,7 +2,7 @@
 
 #include "core/files/binary_format.h"
 #include "core/files/check.h"
-#include "core/files/folded_ifs.h"
+#include "core/files/constant_ifs.h"
 #include "core/files/read.h"
 #include "core/files/text_format.h"
 #include "core/files/wire.h"
@@ -159,7 +159,7 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
     Model written = model;
     ExportReport report;
     std::string newComplaint;
-    namingTheFile("write", path, [&] {
+    withFileInErrors("write", path, [&] {
         if (const auto problems = missingWeightsOf(model); !problems.empty())
             throw Error("{}", problems.front());
         checkDestination(model, path);
@@ -176,7 +176,7 @@ ExportReport exportModel(const Model& model, const Model& original, const fs::pa
     if (!newComplaint.empty())
         throw FailsChecker("{} would fail the ONNX checker, which the original passes: {}",
                            printable(path.filename().string()), newComplaint);
-    return namingTheFile("write", path, [&] {
+    return withFileInErrors("write", path, [&] {
         if (std::string left = orphanedDataWarning(path); !left.empty())
             report.warnings.push_back(std::move(left));
         onnx::ModelProto proto = modelProto(written);

@@ -161,7 +161,7 @@ const TargetPtr& Registry::target(std::string_view name) const {
 }
 
 std::string readTarget(const std::filesystem::path& path) {
-    return namingTheFile("read", path, [&] {
+    return withFileInErrors("read", path, [&] {
         constexpr std::uint64_t largest = 10'000'000;
         const InputFile file(path);
         if (file.size() > largest)
@@ -173,7 +173,7 @@ std::string readTarget(const std::filesystem::path& path) {
 }
 
 std::string readRules(const std::filesystem::path& path) {
-    return namingTheFile("read", path, [&] {
+    return withFileInErrors("read", path, [&] {
         const InputFile file(path);
         if (file.size() > rules::largestText)
             throw Error("it is over {}, the limit for rules", byteSize(rules::largestText));
@@ -182,7 +182,7 @@ std::string readRules(const std::filesystem::path& path) {
 }
 
 void writeRules(std::string_view text, const std::filesystem::path& path) {
-    namingTheFile("write", path, [&] {
+    withFileInErrors("write", path, [&] {
         OutputFile file(path);
         file.write(text);
         file.commit();

@@ -54,7 +54,7 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
     const Feed given = settings.inputs.empty() ? Feed() : settings.inputs.front();
     Feed feed;
     profile.sizes = firstThatRuns(
-        sizesInUse(models.front(), fixedSizes(models.front(), models.back(), settings.dims, given)), "the model",
+        realisticSizes(models.front(), fixedSizes(models.front(), models.back(), settings.dims, given)), "the model",
         [&](const Sizes& sizes) { loaded.back().time(feed = generateInputs(models.front(), sizes, given), progress); });
 
     const auto trace = [&](const std::set<NodeId>& spelledOut) {

@@ -31,7 +31,7 @@ TensorPtr resultOf(const std::string& part) {
 TensorPtr constantFromRuntime(const Model& model, ValueId value) try {
     const Facts& facts = model[value].facts;
     const TensorPtr result =
-        resultOf(Runnable::inMemory(anonymousPart(model, {model[value].producer}, {}, {value})).model);
+        resultOf(Runnable::inMemory(anonymousSubmodel(model, {model[value].producer}, {}, {value})).model);
     return result && result->type == facts.type && result->dims == facts.sizes().value_or(result->dims) &&
                    result->count() > 0
                ? result

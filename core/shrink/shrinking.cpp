@@ -1,6 +1,6 @@
 #include "core/shrink/shrinking.h"
 
-#include "core/edits/typed.h"
+#include "core/edits/parsing.h"
 #include "core/files/binary_format.h"
 #include "core/files/to_proto.h"
 #include "core/files/wire.h"

@@ -22,10 +22,11 @@ QString cutShort(const QString& text, qsizetype limit) {
 
 void addAttributes(Card& card, const Node& node) {
     const auto isListed = [&](const Attribute& attribute) {
-        return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !goesWithoutSaying(node, attribute);
+        return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !isDefaultAttribute(node, attribute);
     };
     for (const Attribute& attribute : node.attributes | std::views::filter(isListed) | std::views::take(mostAttributes))
-        card.rows.push_back({cutShort(plain(attribute.name), 20) + " = " + cutShort(qt(spokenValueOf(attribute)), 24)});
+        card.rows.push_back(
+            {cutShort(plain(attribute.name), 20) + " = " + cutShort(qt(readableValueOf(attribute)), 24)});
 }
 
 } // namespace

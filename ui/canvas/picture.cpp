@@ -78,7 +78,7 @@ QByteArray pictureOf(std::span<const Sheet> sheets, const QString& suffix) {
 }
 
 void writePicture(std::span<const Sheet> sheets, const std::filesystem::path& path) {
-    namingTheFile("write", path, [&] {
+    withFileInErrors("write", path, [&] {
         const QByteArray bytes = pictureOf(sheets, qt(path.extension().string()).toLower());
         OutputFile file(path);
         file.write({bytes.begin(), bytes.end()});

@@ -55,7 +55,7 @@ Scene::Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlie
               options);
 }
 
-std::array<Scene, 2> Scene::inStep(const Change& change, const Sides& sides) {
+std::array<Scene, 2> Scene::beforeAndAfter(const Change& change, const Sides& sides) {
     std::array<Scene, 2> scenes;
     std::array<SceneOptions, 2> options;
     const std::array fates{Card::Fate::Removed, Card::Fate::Added};

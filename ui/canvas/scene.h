@@ -46,7 +46,7 @@ public:
     Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options);
 
     /// The before and after scenes of a change, with their inputs aligned and their outputs aligned.
-    static std::array<Scene, 2> inStep(const Change& change, const Sides& sides);
+    static std::array<Scene, 2> beforeAndAfter(const Change& change, const Sides& sides);
 
     const Outline& outline() const { return outline_; }
 

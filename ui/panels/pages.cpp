@@ -146,7 +146,7 @@ QString nodePage(const Model& model, NodeId id, const Values* values) {
     for (const Attribute& attribute : node.attributes) {
         const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value);
         page.row(attribute.name, bodies && !bodies->empty() ? Page::link("graph", bodies->front().index, "step in")
-                                                            : Page::text(spokenValueOf(attribute)));
+                                                            : Page::text(readableValueOf(attribute)));
     }
     page.section("Inputs");
     for (const auto [index, input] : std::views::enumerate(node.inputs))

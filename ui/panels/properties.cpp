@@ -72,7 +72,7 @@ void Properties::askWhyNotHere() {
         const Model& model = snapshot->revision.model;
         Page page(model, "Why not here?");
         page.row("node", page.link(node));
-        for (const Reply& reply : whyNotHere(snapshot->survey, node))
+        for (const FusionVerdict& reply : whyNotHere(snapshot->survey, node))
             page.row(reply.fusion->name, Page::text(reply.sentence));
         return [this, html = page.html()] { showCurrent(html); };
     });

@@ -98,7 +98,7 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
     const std::string html = templates.render(QResource(":/report.html").uncompressedData().toStdString(), data);
-    namingTheFile("write", path, [&] {
+    withFileInErrors("write", path, [&] {
         OutputFile file(path);
         file.write(html);
         file.commit();

@@ -102,7 +102,7 @@ std::optional<Derivation> derivationOf(double number, ElementType type, const st
             if (const double derived = form.at(static_cast<double>(count.old));
                 !isZeroOrUnit(number) && (count.isReduced || (!isUsual && count.old > 2)) &&
                 (isFloating(type) || form.power == 1) && std::isfinite(derived) &&
-                std::abs(std::abs(number) - derived) <= std::max(1e-5, 2 * roundingOf(type)) * derived)
+                std::abs(std::abs(number) - derived) <= std::max(1e-5, 2 * unitRoundoffOf(type)) * derived)
                 return Derivation{count, form};
     return {};
 }

@@ -154,7 +154,7 @@ void SizeRepairer::pad() {
 
 /// An exporter folds such a Pad into the convolution after it.
 void SizeRepairer::convolution() {
-    const Integers pads = ownPadding(node_, 0).value_or(Integers());
+    const Integers pads = explicitPadding(node_, 0).value_or(Integers());
     for (std::size_t index = 0; index < pads.size() / 2; ++index)
         if (const std::int64_t length = oldLength(0, index + 2), more = pads[index + pads.size() / 2] - pads[index];
             length > 0 && more > 1)
@@ -178,7 +178,7 @@ void SizeRepairer::topK() {
 /// An adaptive pooling is exported with the windows that the traced size gave it.
 void SizeRepairer::pool() {
     const auto* kernel = node_.find<Integers>("kernel_shape");
-    const auto pads = kernel ? ownPadding(node_, 0) : std::nullopt;
+    const auto pads = kernel ? explicitPadding(node_, 0) : std::nullopt;
     if (!pads || std::ranges::count(*pads, 0) < std::ssize(*pads))
         return;
     const Shape before = oldShape(0);

@@ -16,7 +16,7 @@ namespace {
 /// this window covers removes the window for both.
 std::optional<Definition> poolWithoutLastWindow(Formula& f, const std::vector<std::size_t>& axes) {
     const auto* kernel = f.node.find<Integers>("kernel_shape");
-    auto pads = kernel ? ownPadding(f.node, 2 * kernel->size()) : std::nullopt;
+    auto pads = kernel ? explicitPadding(f.node, 2 * kernel->size()) : std::nullopt;
     if (!pads || f.node.integer("ceil_mode", 0) == 0)
         return {};
     Node step = f.copyOfNode();
@@ -109,7 +109,7 @@ void settleDisputedSizes(Model& model, const Model& before) {
             break;
         for (const auto& [id, definition] : rewrites)
             expand(transaction, id, definition);
-        transaction.inferAnew();
+        transaction.reinferAllFacts();
         transaction.settle();
     }
     transaction.commit();

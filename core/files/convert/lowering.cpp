@@ -223,7 +223,8 @@ private:
                 continue;
             // The first two matter only for 8-bit floats.
             const bool hasNoEffect =
-                attribute.name == "saturate" || attribute.name == "round_mode" || goesWithoutSaying(node_, attribute) ||
+                attribute.name == "saturate" || attribute.name == "round_mode" ||
+                isDefaultAttribute(node_, attribute) ||
                 (attribute.name == "axis" && node_.op.ends_with("uantizeLinear") && f_.facts(f_.in(1)).rank() == 0) ||
                 (attribute.name == "noop_with_empty_axes" && step_.find<Integers>("axes"));
             if (!hasNoEffect)

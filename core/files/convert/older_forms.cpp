@@ -161,7 +161,7 @@ std::optional<Definition> withExplicitPadding(const Model& model, const Node& no
     if (!node.is("AveragePool") || (node.opset < 19) == (opset < 19) || !mayDivideByWholeWindow(model, node))
         return {};
     const Integers& kernel = *node.find<Integers>("kernel_shape");
-    const Integers pads = ownPadding(node, 2 * kernel.size()).value();
+    const Integers pads = explicitPadding(node, 2 * kernel.size()).value();
     Formula f(model, node);
     std::vector<Formula::Term> before{f.ints({0, 0})};
     std::vector<Formula::Term> after = before;

@@ -42,7 +42,9 @@ Pattern noChangeTo(const Pattern& x) {
     const auto keepsOrder = [=](const Site& site, ValueId id) {
         return keepsShape(site, id) && site.view(view) == ElementOrder(site.shape(x));
     };
-    const auto keepsType = [](const Site& site, ValueId id) { return site.model.passesOn(*site.model.producerOf(id)); };
+    const auto keepsType = [](const Site& site, ValueId id) {
+        return site.model.isPassThrough(*site.model.producerOf(id));
+    };
     return oneOf({op("Identity", {x}), op("Concat", {x}), op("Dropout", {x, optional(value("ratio"))}), x * 1.0,
                   x / 1.0, x + 0.0, x - 0.0, op("Pow", {x, 1.0}), op("Max", {x, -INFINITY}), op("Min", {x, INFINITY}),
                   suchThat(openOp("Pad", {x}), padsNothing), suchThat(op("Cast", {x}), keepsType),
@@ -102,7 +104,7 @@ const BuiltIn<Fusion> cleanupFusion([] -> Fusion {
                 if (r.has(unread))
                     return r.needingNoCheck({});
                 if (r.has(unchanged))
-                    return r.model.passesOn(r.node(unchanged)) ? r.needingNoCheck(x) : x;
+                    return r.model.isPassThrough(r.node(unchanged)) ? r.needingNoCheck(x) : x;
                 if (r.has(duplicated)) {
                     const ValueId duplicate = r.subexpressions->of(r.model, r.result);
                     return r.facts(duplicated).elements ? duplicate : r.needingNoCheck(duplicate);

@@ -14,7 +14,8 @@ constexpr std::int64_t budget = 1 << 22;
 /// An Identity is left to `cleanup`, which copies no data. A graph output keeps its node.
 bool mayFold(const Model& model, ValueId id) {
     const Node& node = *model.producerOf(id);
-    return !node.is("Constant") && !model.passesOn(node) && model[id].outputCount == 0 && model.hasMoreUsesThan(id, 0);
+    return !node.is("Constant") && !model.isPassThrough(node) && model[id].outputCount == 0 &&
+           model.hasMoreUsesThan(id, 0);
 }
 
 bool readsOnlyConstants(const Model& model, const Node& node) {

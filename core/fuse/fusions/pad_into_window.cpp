@@ -17,7 +17,7 @@ std::expected<Integers, Objection> joinedPads(const Site& site, const Pattern& p
                                            : Integers(std::from_range, std::views::iota(0Z, std::ssize(shape)));
     if (rank < 3 || given.size() != 2 * rank || node.input(3) || !order)
         return std::unexpected(unknown(site[pad], "the pads of {} must be known for every axis", site.nodeName(pad)));
-    auto pads = ownPadding(site.node(window), 2 * (rank - 2));
+    auto pads = explicitPadding(site.node(window), 2 * (rank - 2));
     if (!pads)
         return std::unexpected(no(site.result, "{} chooses its own padding", site.nodeName(window)));
     for (const auto [index, size] : std::views::enumerate(given)) {
@@ -38,13 +38,13 @@ bool takesPads(const Node& pool, const Integers& pads) {
     const auto* kernel = pool.find<Integers>("kernel_shape");
     const auto* dilations = pool.find<Integers>("dilations");
     if (!kernel || 2 * kernel->size() != pads.size() || pool.integer("ceil_mode", 0) != 0 || pool.outputs.size() > 1 ||
-        (dilations && !goesWithoutSaying(pool, {"dilations", *dilations})))
+        (dilations && !isDefaultAttribute(pool, {"dilations", *dilations})))
         return false;
     for (const auto [index, size] : std::views::enumerate(pads))
         if (size >= (*kernel)[index % kernel->size()] || (pool.is("AveragePool") && size != pads.front()))
             return false;
     return pool.is("MaxPool") || pool.integer("count_include_pad", 0) != 0 ||
-           goesWithoutSaying(pool, {"pads", *ownPadding(pool, 0)});
+           isDefaultAttribute(pool, {"pads", *explicitPadding(pool, 0)});
 }
 
 const BuiltIn<Fusion> padIntoWindowFusion([] -> Fusion {

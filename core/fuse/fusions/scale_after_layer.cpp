@@ -15,7 +15,7 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
     // A lone bias after a MatMul cannot be shortened, and a lone batch norm has a fusion of its own.
     const auto savesNodes = [=](const Site& site) -> MaybeObjection {
         const auto isArithmetic = [&](NodeId id) {
-            return !site.model.passesOn(site.model[id]) &&
+            return !site.model.isPassThrough(site.model[id]) &&
                    !site.model.operatorOf(site.model[id]).has(trait::keepsOrder);
         };
         const Node& last = site.node(scaled);

@@ -40,7 +40,7 @@ const BuiltIn<Fusion> scaleBeforeConvFusion([] -> Fusion {
     };
     const auto shiftsNoPadding = [=](const Site& site) -> MaybeObjection {
         const Node& conv = site.node(layer.conv);
-        if (!scaling(site)->hasShifts() || ownPadding(conv, 0).transform([](const Integers& pads) {
+        if (!scaling(site)->hasShifts() || explicitPadding(conv, 0).transform([](const Integers& pads) {
                 return std::ranges::count(pads, 0) == std::ssize(pads);
             }) == true)
             return {};

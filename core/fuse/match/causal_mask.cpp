@@ -229,7 +229,7 @@ private:
                               input, beforeBroadcast(indices, shapeOf(node.output(0)), shapeOf(input), padding_)))))
                 return {};
         const auto isThreshold = [](const Element& input) { return std::holds_alternative<Threshold>(input); };
-        if (model_.passesOn(node))
+        if (model_.isPassThrough(node))
             return inputs.front();
         return std::ranges::all_of(inputs, isThreshold) ? computeThreshold(node, inputs) : computeAffine(node, inputs);
     }

@@ -97,7 +97,7 @@ ValueId CommonSubexpressions::of(const Model& model, ValueId value) {
         if (!index(model, first.value) || **entryByValue_[first.value.index] != first)
             continue;
         // Nodes may share a position, and a value may be computed from one with equal contents.
-        const bool closesCycle = first.position == own->position && followsFrom(model, first.value, own->node);
+        const bool closesCycle = first.position == own->position && isComputedFrom(model, first.value, own->node);
         return description_ == description && !closesCycle ? first.value : ValueId();
     }
     return {};

@@ -47,7 +47,7 @@ Condition castsKeepPrecisionOf(const Pattern& x) {
         for (const NodeId id : site.visited) {
             const Node& node = site.model[id];
             const auto to = static_cast<ElementType>(node.integer("to", 0));
-            if (node.is("Cast") && !site.model.passesOn(node) && to != own &&
+            if (node.is("Cast") && !site.model.isPassThrough(node) && to != own &&
                 (!isFloating(to) || bitsOf(to) <= bitsOf(own)))
                 return no(node.outputs[0], "{} rounds to {}, which is narrower than the {} of {}", site.name(id),
                           nameOf(to), nameOf(own), site.name(x));

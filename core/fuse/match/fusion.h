@@ -69,7 +69,7 @@ struct Fusion {
     std::string source;
 
     /// Only a fusion from a user's C++ has no text, and its conditions need not be thread-safe.
-    bool isFitForThreads() const { return !text.empty(); }
+    bool isThreadSafe() const { return !text.empty(); }
     /// A sentence on what it assumes, or "".
     std::string caveat() const {
         return assumes.empty() ? "" : "It runs only when chosen, since it assumes that " + assumes + ".";

@@ -123,7 +123,7 @@ Condition arePairsOf(const Pattern& x, const Pattern& first, const Pattern& seco
     };
 }
 
-std::expected<std::vector<NodeId>, Objection> whyPairsAreEqual(const Model& model, ValueId value, Pairing pairing) {
+std::expected<std::vector<NodeId>, Objection> provePairsEqual(const Model& model, ValueId value, Pairing pairing) {
     std::vector<NodeId> nodes;
     for (const ValueId id : chainBehind(model, value, 16, [&](const Node& node) { return rowsFrom(model, node); })) {
         const Facts& facts = model[id].facts;

@@ -18,6 +18,6 @@ std::optional<Stride> strideOfPart(const Model& model, ValueId part);
 Condition arePairsOf(const Pattern& x, const Pattern& first, const Pattern& second, Pairing pairing);
 
 /// Proves that both elements of each pair in the value's last axis are equal. Returns the nodes that the proof uses.
-std::expected<std::vector<NodeId>, Objection> whyPairsAreEqual(const Model& model, ValueId value, Pairing pairing);
+std::expected<std::vector<NodeId>, Objection> provePairsEqual(const Model& model, ValueId value, Pairing pairing);
 
 } // namespace fuselens::patterns

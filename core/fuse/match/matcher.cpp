@@ -218,8 +218,8 @@ private:
     bool skipNode(const Goal& goal) {
         const Node* node = goal.skipsLeft > 0 && goal.value ? producerOf(goal.value) : nullptr;
         const Kind kind = (*goal.pattern)->kind;
-        if (!node || !(model_.passesOn(*node) || (node->is("Cast") && fusion_.throughCasts)) || kind == Kind::Literal ||
-            kind == Kind::Scalar)
+        if (!node || !(model_.isPassThrough(*node) || (node->is("Cast") && fusion_.throughCasts)) ||
+            kind == Kind::Literal || kind == Kind::Scalar)
             return false;
         const Goal behind{goal.pattern, node->input(0), goal.use, goal.skipsLeft - 1, goal.rest};
         site.visited.push_back(model_[goal.value].producer);

@@ -9,8 +9,8 @@ namespace {
 using Kind = PatternData::Kind;
 
 bool equalsLiteral(const Pattern& literal, double number, ElementType type) {
-    const double rounding = literal->isRounded ? 0.999 * roundingOf(type) : 0;
-    const double tolerance = literal->isIrrational ? std::max(1e-4, roundingOf(type)) : rounding;
+    const double rounding = literal->isRounded ? 0.999 * unitRoundoffOf(type) : 0;
+    const double tolerance = literal->isIrrational ? std::max(1e-4, unitRoundoffOf(type)) : rounding;
     return std::isinf(literal->number) ? number == literal->number
                                        : std::abs(number - literal->number) <= tolerance * std::abs(literal->number);
 }

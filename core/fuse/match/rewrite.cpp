@@ -159,7 +159,7 @@ Operand Rewrite::shapedLike(const Operand& made, const Pattern& matched) {
 }
 
 Operand Rewrite::needingNoCheck(const Operand& value) {
-    patch_.isEvident = true;
+    patch_.needsNoCheck = true;
     return value;
 }
 

@@ -109,7 +109,7 @@ std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& pa
         const auto need = [&] { return formatted("{} needs opset {}", added.node.op, added.node.opset); };
         if (options_.keepOpset && opset > modelOpset && modelOpset > 0)
             return Match::Block{formatted("{}, and the model is to keep opset {}", need(), modelOpset), {}, true};
-        // The answer holds for the whole model, so its reads are not logged; `keepsObstacles` revalidates it.
+        // The answer holds for the whole model, so its reads are not logged; `opsetObstaclesHold` revalidates it.
         if (!opsetObstacles_.contains({opset, &target}))
             opsetObstacles_[{opset, &target}] = obstacleToRaising(model.loggingTo(nullptr), opset, target);
         if (const std::string& reason = opsetObstacles_[{opset, &target}]; !reason.empty())
@@ -162,7 +162,7 @@ std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, cons
                 }
     };
     Finder second = *this;
-    const bool isShared = candidates.size() > 90 && fusion->isFitForThreads();
+    const bool isShared = candidates.size() > 90 && fusion->isThreadSafe();
     auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, search, std::ref(second));
     search(*this);
     helper.get();
@@ -171,7 +171,7 @@ std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, cons
     return outermost(matches);
 }
 
-bool Finder::keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const {
+bool Finder::opsetObstaclesHold(const Model& model, const std::vector<NodeId>& changed) const {
     std::vector<NodeId> nodes = changed;
     std::erase_if(nodes, [&](NodeId id) { return !model.has(id); });
     return std::ranges::all_of(opsetObstacles_, [&](const auto& entry) {

@@ -71,7 +71,7 @@ public:
     void learnFrom(Finder& copy) { opsetObstacles_.merge(copy.opsetObstacles_); }
     CommonSubexpressions& subexpressions() { return *subexpressions_; }
     /// Whether the cached answers on raising the opset still hold after these nodes have changed.
-    bool keepsObstacles(const Model& model, const std::vector<NodeId>& changed) const;
+    bool opsetObstaclesHold(const Model& model, const std::vector<NodeId>& changed) const;
 
 private:
     std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, const Target& target);

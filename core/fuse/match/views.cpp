@@ -12,7 +12,7 @@ constexpr std::size_t longestChain = 10;
 std::optional<std::pair<ValueId, double>> viewedInput(const Model& model, const Node& node, bool throughFactors) {
     if (node.opset < 7 || node.hasReferences() || !node.input(0))
         return {};
-    if (model.passesOn(node) || model.operatorOf(node).has(trait::keepsOrder) || node.is("Transpose") ||
+    if (model.isPassThrough(node) || model.operatorOf(node).has(trait::keepsOrder) || node.is("Transpose") ||
         node.is("Expand"))
         return std::pair{node.input(0), 1.0};
     if (!throughFactors || !node.input(1) || (!node.is("Mul") && !node.is("Div")))

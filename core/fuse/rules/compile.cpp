@@ -55,7 +55,7 @@ Condition closesNoCycle(const std::vector<Pattern>& results) {
             for (const ValueId input : site.model[id].inputs)
                 for (const ValueId result : given)
                     if (input && !std::ranges::binary_search(nodes, site.model[input].producer) &&
-                        followsFrom(site.model, input, site.model[result].producer))
+                        isComputedFrom(site.model, input, site.model[result].producer))
                         return patterns::no(input,
                                             "{} is computed from {}, so one node for the match would close a cycle",
                                             site.name(input), site.name(result));
@@ -199,7 +199,7 @@ private:
         if (needsBody)
             attachDefinition(node, call, *scope_, r);
         else if (!isArithmetic(call))
-            node.opset = opsetThatHas(node, call.parts.size());
+            node.opset = lowestOpsetFor(node, call.parts.size());
 
         std::vector<Operand> inputs;
         for (const Expression& part : call.parts)

@@ -133,7 +133,7 @@ private:
                 true};
         std::vector<std::string> settings;
         for (const Attribute& attribute : node.attributes)
-            if (!goesWithoutSaying(node, attribute)) // a value that cannot be written gets a name, and matches any
+            if (!isDefaultAttribute(node, attribute)) // a value that cannot be written gets a name, and matches any
                 settings.push_back(
                     attribute.name + " = " +
                     std::visit(AttributeText(), attribute.value).value_or(formatted("any_{}", ++unspelled_)));
@@ -178,7 +178,7 @@ void Selection::requireOneNode() const {
                 quote(model_.label(id)));
         for (const ValueId input : node.inputs)
             for (const NodeId earlier : nodes_)
-                if (input && !has(model_[input].producer) && followsFrom(model_, input, earlier))
+                if (input && !has(model_[input].producer) && isComputedFrom(model_, input, earlier))
                     throw Error("One node for these would close a cycle: {} reads {}, which is computed from {} by a "
                                 "node that is not selected.",
                                 quote(model_.label(id)), quote(model_[input].name), quote(model_.label(earlier)));

@@ -36,7 +36,7 @@ Condition hasNoOtherAttributes(const Pattern& handle) {
         const Node& node = site.node(handle);
         const auto nameOfHandle = [](const AttributePattern& mentioned) { return mentioned.data->name; };
         for (const Attribute& own : node.attributes)
-            if (!std::ranges::contains(handle->attributes, own.name, nameOfHandle) && !goesWithoutSaying(node, own))
+            if (!std::ranges::contains(handle->attributes, own.name, nameOfHandle) && !isDefaultAttribute(node, own))
                 return no(site[handle], "{} has {} = {}, which the rule does not mention", site.nodeName(handle),
                           printable(own.name), own.text());
         return {};

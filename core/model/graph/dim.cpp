@@ -140,7 +140,7 @@ std::optional<Dim> Dim::cancelQuotient(const Dim& factor) const {
                : std::nullopt;
 }
 
-Dim Dim::knownToReach(std::int64_t bound) const {
+Dim Dim::withLowerBound(std::int64_t bound) const {
     Dim result = *this;
     if (terms_ && !isAtLeast(bound))
         result.lowerBound_ = bound;
@@ -268,7 +268,7 @@ Dim operator+(const Dim& a, const Dim& b) {
     std::int64_t least = 0;
     const bool inherits = (a.lowerBound_ != Dim::unbounded || b.lowerBound_ != Dim::unbounded) && a.least() &&
                           b.least() && !__builtin_add_overflow(*a.least(), *b.least(), &least);
-    return inherits ? sum.knownToReach(least) : sum;
+    return inherits ? sum.withLowerBound(least) : sum;
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
@@ -279,7 +279,7 @@ Dim operator*(const Dim& a, const Dim& b) {
         return product;
     std::int64_t least = 0;
     const bool inherits = a.isAtLeast(0) && b.isAtLeast(0) && !__builtin_mul_overflow(*a.least(), *b.least(), &least);
-    return inherits ? product.knownToReach(least) : product;
+    return inherits ? product.withLowerBound(least) : product;
 }
 
 Dim Dim::add(const Dim& a, const Dim& b) {
@@ -350,7 +350,7 @@ std::optional<Dim> exactQuotient(const Dim& a, const Dim& b) {
 
 Dim operator/(const Dim& a, const Dim& b) {
     if (auto exact = exactQuotient(a, b))
-        return a.isAtLeast(0) && b.isAtLeast(0) ? exact->knownToReach(minimumOf(*a.least())) : *exact;
+        return a.isAtLeast(0) && b.isAtLeast(0) ? exact->withLowerBound(minimumOf(*a.least())) : *exact;
     if (a.value() && b.value() > 0)
         return *a.value() / *b.value();
     if (!a.isAtLeast(0) || !b.isAtLeast(0))

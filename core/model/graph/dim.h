@@ -37,7 +37,7 @@ public:
 
     /// A copy with a lower bound, as is known after an operator that fails on less. Results computed from the copy
     /// inherit the bound; other copies do not.
-    Dim knownToReach(std::int64_t bound) const;
+    Dim withLowerBound(std::int64_t bound) const;
     /// The same symbol, without the assumption that it is not 0.
     Dim orZero() const;
 

@@ -66,7 +66,7 @@ std::vector<ValueId> Model::capturesOf(NodeId id) const {
     return reads;
 }
 
-std::vector<NodeId> Model::ownersGiving(ValueId id) const {
+std::vector<NodeId> Model::ownersReturning(ValueId id) const {
     std::vector<NodeId> owners;
     for (const GraphId body : read(PieceKind::Value, values_, id).returnedBy)
         if (has(body))
@@ -89,7 +89,7 @@ GraphId Model::calledBy(const Node& node) const {
     return found == functions_->end() ? GraphId() : found->second;
 }
 
-bool Model::passesOn(const Node& node) const {
+bool Model::isPassThrough(const Node& node) const {
     return node.input(0) &&
            (node.is("Identity") ||
             (node.is("Cast") && node.integer("to", -1) == static_cast<int>((*this)[node.input(0)].facts.type)));

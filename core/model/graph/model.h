@@ -157,11 +157,11 @@ public:
     /// The values of the node's own graph that its bodies read, at any depth, sorted by id.
     std::vector<ValueId> capturesOf(NodeId id) const;
     /// The nodes, such as an If, with a body that returns this outer value directly. `usesOf` does not list them.
-    std::vector<NodeId> ownersGiving(ValueId id) const;
+    std::vector<NodeId> ownersReturning(ValueId id) const;
     /// What is known of each input of the node. An omitted one is null.
     std::vector<const Facts*> inputFacts(const Node& node) const;
     /// Whether the node is an Identity, or a Cast to the type that its input already has.
-    bool passesOn(const Node& node) const;
+    bool isPassThrough(const Node& node) const;
     /// The local function that the node calls, or none.
     GraphId calledBy(const Node& node) const;
     /// A name for users, also when the node has none.

@@ -113,7 +113,7 @@ void placeBefore(Draft& model, ValueId value, NodeId reader) {
     });
 }
 
-bool followsFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut) {
+bool isComputedFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut) {
     const NodeId owner = model.ownerIn(model[value].graph, node);
     std::unordered_set<NodeId> seen(std::from_range, cut);
     if (owner)

@@ -31,7 +31,7 @@ private:
 void placeBefore(Draft& model, ValueId value, NodeId reader);
 
 /// Whether `value` depends on `node`, or on the node whose body contains it. Paths through `cut` do not count.
-bool followsFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut = {});
+bool isComputedFrom(const Model& model, ValueId value, NodeId node, const std::vector<NodeId>& cut = {});
 
 /// Renumbers all nodes, for a file that lists readers before producers. Throws Error if there is a cycle.
 void renumberPositions(Draft& model);

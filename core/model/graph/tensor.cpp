@@ -143,7 +143,7 @@ int bitsOf(ElementType type) {
 }
 
 bool isFloating(ElementType type) {
-    return roundingOf(type) > 0;
+    return unitRoundoffOf(type) > 0;
 }
 
 bool isNumeric(ElementType type) {
@@ -151,7 +151,7 @@ bool isNumeric(ElementType type) {
     return (type >= Float32 && type <= UInt64 && type != String) || type == BFloat16;
 }
 
-double roundingOf(ElementType type) {
+double unitRoundoffOf(ElementType type) {
     switch (type) {
     case ElementType::BFloat16:
         return 0x1p-8;

@@ -48,7 +48,7 @@ bool isFloating(ElementType type);
 bool isNumeric(ElementType type);
 
 /// The largest relative error of rounding to a floating-point type. 0 for any other type.
-double roundingOf(ElementType type);
+double unitRoundoffOf(ElementType type);
 
 using Integers = std::vector<std::int64_t>;
 

@@ -95,7 +95,7 @@ void modulo(Call& call) {
             return rest < 0 ? rest + *divisor.value() : rest;
         }
         return dividend.followsFromSizes() && divisor.followsFromSizes() ? Dim::sizeFrom("mod", x)
-                                                                         : Dim::unknownInteger().knownToReach(0);
+                                                                         : Dim::unknownInteger().withLowerBound(0);
     });
 }
 

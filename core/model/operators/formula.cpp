@@ -62,7 +62,7 @@ ValueId Formula::operator()(const std::string& op, const std::vector<Term>& inpu
         }
     while (!step.inputs.empty() && !step.inputs.back())
         step.inputs.pop_back();
-    step.opset = opsetThatHas(step, step.inputs.size());
+    step.opset = lowestOpsetFor(step, step.inputs.size());
     return add(std::move(step), 1).front();
 }
 

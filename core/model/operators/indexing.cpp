@@ -125,7 +125,7 @@ void slice(Call& call) {
         const Dim step = steps->empty() ? 1 : steps->at(i);
         size = sliceLength(size, starts->at(i), ends->at(i), step);
         if (takesRowsOfTable(data, (*starts)[i], (*ends)[i], step))
-            size = size.knownToReach(1);
+            size = size.withLowerBound(1);
         if (data.elements && data.rank() == 1 && (*starts)[i].value() && (*ends)[i].value() && size.value()) {
             const Stride stride =
                 knownSlice(std::ssize(*data.elements), *(*starts)[i].value(), *(*ends)[i].value(), *step.value());
@@ -167,7 +167,7 @@ void concat(Call& call) {
 Dim equalPart(const Call& call, const Dim& whole, std::int64_t index) {
     const std::int64_t count = std::ssize(call.outputs);
     if (const auto exact = exactQuotient(whole, count))
-        return exact->knownToReach(whole.isAtLeast(1) ? 1 : 0);
+        return exact->withLowerBound(whole.isAtLeast(1) ? 1 : 0);
     if (!call.node.find<std::int64_t>("num_outputs"))
         return Dim::unknownSize(whole.least().value_or(0));
     const Dim part = (whole + count - 1) / count;

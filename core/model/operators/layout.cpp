@@ -73,7 +73,7 @@ void reshape(Call& call) {
             size = input && entry != -1 ? Dim::sizeFrom("reshape", {entry, (*input)[axis]}) : Dim::unknownSize();
         }
         // A -1 cannot be resolved beside a size of 0, so the other sizes are at least 1.
-        shape.push_back(size->knownToReach(hasElements || (minusOne != target->end() && entry != -1) ? 1 : 0));
+        shape.push_back(size->withLowerBound(hasElements || (minusOne != target->end() && entry != -1) ? 1 : 0));
     }
     if (minusOne != target->end())
         unresolved = {static_cast<std::size_t>(minusOne - target->begin())};
@@ -81,13 +81,13 @@ void reshape(Call& call) {
         Shape others = shape;
         others.erase(others.begin() + unresolved.front());
         if (!mayBeEmpty(others))
-            shape[unresolved.front()] = remainingSize(*input, others).knownToReach(hasElements ? 1 : 0);
+            shape[unresolved.front()] = remainingSize(*input, others).withLowerBound(hasElements ? 1 : 0);
     }
     // Windowed attention splits [batch·windows, …] with a Div, which must be exact for the Reshape to succeed.
     if (hasElements && unresolved.empty() && !input->empty() && shape.size() == input->size() + 1 &&
         !shape[1].value() && shape[0] == input->front() / shape[1] &&
         std::ranges::equal(shape | std::views::drop(2), *input | std::views::drop(1)))
-        shape[0] = Dim::wholeQuotient(input->front(), shape[1]).knownToReach(1);
+        shape[0] = Dim::wholeQuotient(input->front(), shape[1]).withLowerBound(1);
     view(call, shape);
 }
 
@@ -149,7 +149,7 @@ std::optional<Shape> sizesIn(const Facts& facts) {
     auto shape = shapeElements(facts);
     if (shape)
         for (Dim& dim : *shape)
-            dim = dim.followsFromSizes() && dim.value().value_or(0) >= 0 ? dim.knownToReach(0)
+            dim = dim.followsFromSizes() && dim.value().value_or(0) >= 0 ? dim.withLowerBound(0)
                                                                          : Dim::unknownSize(dim.least().value_or(0));
     return shape;
 }

@@ -33,7 +33,7 @@ std::optional<Reduction> Reduction::asMean(const Facts& input, double count) con
     for (const std::int64_t axis : axes)
         size = size * input.shape->at(axis);
     const bool fits =
-        std::abs(static_cast<double>(size.value().value_or(0)) / count - 1) <= roundingOf(ElementType::Float32);
+        std::abs(static_cast<double>(size.value().value_or(0)) / count - 1) <= unitRoundoffOf(ElementType::Float32);
     if (op != "ReduceSum" || input.type != ElementType::Float32 || !fits)
         return {};
     return Reduction{"ReduceMean", axes, keepsAxes};

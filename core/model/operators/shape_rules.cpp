@@ -70,7 +70,7 @@ void dropInvalidData(Facts& facts) {
         facts = {.type = facts.type};
     if (facts.shape)
         for (Dim& size : *facts.shape)
-            size = size.value().value_or(0) < 0 ? Dim::unknownSize() : size.knownToReach(0);
+            size = size.value().value_or(0) < 0 ? Dim::unknownSize() : size.withLowerBound(0);
     if (facts.elements)
         for (Dim& element : *facts.elements)
             if (mayWrap(facts.type, element))
@@ -125,7 +125,7 @@ std::optional<Integers> listOf(const Model& model, const Node& node, std::string
     return input ? model[input].facts.integers() : Integers();
 }
 
-std::optional<Integers> ownPadding(const Node& node, std::size_t count) {
+std::optional<Integers> explicitPadding(const Node& node, std::size_t count) {
     const std::string mode = node.text("auto_pad", "");
     if (mode.starts_with("SAME"))
         return {};

@@ -73,7 +73,7 @@ std::optional<Cuts> cutsOfSlice(const Node& node, std::vector<const Facts*> inpu
 std::optional<std::map<std::size_t, Stride>> stridesOfSlice(const Node& node, const std::vector<const Facts*>& inputs);
 
 /// The pads of a Conv or a pooling node, filled with zeros up to `count`. Nothing if `auto_pad` is SAME_*.
-std::optional<Integers> ownPadding(const Node& node, std::size_t count);
+std::optional<Integers> explicitPadding(const Node& node, std::size_t count);
 
 /// The axes of a Reduce, Squeeze or Unsqueeze, from the attribute or from `axesInput`, which is null if omitted.
 /// Empty if there are none, and nothing if they are known only at run time.

@@ -32,7 +32,7 @@ struct Window {
     Dim positions(const Dim& size, std::int64_t least) const {
         const Dim reach = (keepsSize ? size - 1 : size + padding - span) + stride;
         if (reach.value() || stride == 1)
-            return (reach / stride).knownToReach(least);
+            return (reach / stride).withLowerBound(least);
         return Dim::sizeFrom("stride", {reach, stride}, least);
     }
 
@@ -76,12 +76,12 @@ void transposedConvolution(Call& call) {
     for (std::size_t axis = 2; axis < input.size(); ++axis) {
         const Window window(call.node, axis - 2, input.size() - 2, weights->at(axis));
         shape.push_back(given && !given->empty() ? given->at(given->size() - (input.size() - axis))
-                                                 : transposedSize(window, input[axis]).knownToReach(1));
+                                                 : transposedSize(window, input[axis]).withLowerBound(1));
     }
 }
 
 Dim pooledSize(const Window& window, const Dim& size, const Dim& kernel, bool roundsUp) {
-    const Dim room = size.knownToReach(1) + (window.padding - window.span);
+    const Dim room = size.withLowerBound(1) + (window.padding - window.span);
     if (window.keepsSize)
         return window.span == kernel && !roundsUp ? window.positions(size, 1)
                                                   : Dim::unknownSize(window.span == kernel ? 1 : 0);

@@ -61,7 +61,7 @@ Attribute defaultOf(const Node& node, const std::string& attribute) {
     return attributeOf(schema->attributes().at(attribute).default_value, {});
 }
 
-bool goesWithoutSaying(const Node& node, const Attribute& attribute) {
+bool isDefaultAttribute(const Node& node, const Attribute& attribute) {
     if (const auto* list = std::get_if<Integers>(&attribute.value)) {
         const auto isAll = [&](std::int64_t number) { return std::ranges::count(*list, number) == std::ssize(*list); };
         return attribute.name == "pads" ? isAll(0)
@@ -149,7 +149,7 @@ std::vector<std::string> specifiedOperators() {
     return names;
 }
 
-int opsetThatHas(const Node& node, std::size_t inputCount) {
+int lowestOpsetFor(const Node& node, std::size_t inputCount) {
     const auto* newest = node.domain.empty() ? schemaOf(node.op, INT32_MAX) : nullptr;
     for (int opset = node.opset; newest && opset <= std::max(node.opset, newest->since_version()); ++opset)
         if (const auto* schema = schemaOf(node.op, opset);

@@ -19,7 +19,7 @@ std::string documentationOf(const Node& node);
 Attribute defaultOf(const Node& node, const std::string& attribute);
 
 /// Whether the attribute is known to have its default value, so that omitting it would change nothing.
-bool goesWithoutSaying(const Node& node, const Attribute& attribute);
+bool isDefaultAttribute(const Node& node, const Attribute& attribute);
 
 struct AttributeSpecification {
     /// A dummy value that shows the attribute's type. Opaque for an unsupported type.
@@ -55,7 +55,7 @@ std::optional<Signature> signatureOf(const std::string& domain, const std::strin
 /// The names of all operators that ONNX specifies, in the form of `Node::fullOp`.
 std::vector<std::string> specifiedOperators();
 /// The first opset, from the node's own on, that allows its attributes and `inputCount` inputs, or else the node's own.
-int opsetThatHas(const Node& node, std::size_t inputCount);
+int lowestOpsetFor(const Node& node, std::size_t inputCount);
 /// The type that a literal should get as input `index`, given the other inputs. Unknown inputs are null.
 ElementType typeForNumber(const Node& node, std::size_t index, const std::vector<const Facts*>& inputs);
 

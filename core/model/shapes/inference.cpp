@@ -40,7 +40,7 @@ private:
         const auto least = std::min(a.least(), b.least());
         const Dim fresh = least >= 0 ? Dim::unknownSize() : Dim::unknownInteger();
         const Dim& symbol = symbols_.try_emplace({a.hash(), b.hash()}, fresh).first->second;
-        return least >= 1 ? symbol.knownToReach(1) : symbol;
+        return least >= 1 ? symbol.withLowerBound(1) : symbol;
     }
 
     std::map<std::pair<std::uint64_t, std::uint64_t>, Dim> symbols_;
@@ -362,7 +362,7 @@ std::vector<NodeId> dependentsOf(const Model& model, ValueId value) {
             if (const Node* producer = model.producerOf(reader.input(0)); producer && producer->is("Reshape"))
                 nodes.push_back(model[reader.input(0)].producer); // it learns its width from these weights
     }
-    nodes.append_range(model.ownersGiving(value));
+    nodes.append_range(model.ownersReturning(value));
     return nodes;
 }
 

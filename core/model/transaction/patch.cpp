@@ -114,7 +114,7 @@ void restoreOrder(Draft& model, const PatchEffect& effect) {
     for (const ValueId value : effect.redefined) {
         for (const Use use : model.usesOf(value))
             placeBefore(model, value, use.node);
-        for (const NodeId owner : model.ownersGiving(value))
+        for (const NodeId owner : model.ownersReturning(value))
             placeBefore(model, value, owner);
     }
 }

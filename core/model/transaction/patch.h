@@ -51,7 +51,7 @@ struct Patch {
     /// A body of `site` to inline: its nodes replace `site`, and its outputs replace those of `site`.
     GraphId inlined;
     /// Whether the patch changes no computation at all, so that there is nothing to run and compare.
-    bool isEvident = false;
+    bool needsNoCheck = false;
 };
 
 /// What applying a patch did.

@@ -53,7 +53,7 @@ NodeId Transaction::addNode(Node node, const std::vector<std::string>& results) 
         requireInScope(node.graph, input);
         if (const Node* producer = draft_.producerOf(input); producer && producer->graph == node.graph)
             node.position = std::max(node.position, producer->position);
-        else if (const NodeId owner = draft_[node.graph].owner; owner && input && followsFrom(draft_, input, owner))
+        else if (const NodeId owner = draft_[node.graph].owner; owner && input && isComputedFrom(draft_, input, owner))
             throw Error("reading {} there would close a cycle", quote(draft_[input].name));
     }
     for (const std::string& name : results)
@@ -90,7 +90,7 @@ void Transaction::setInput(Use use, ValueId value) {
         draft_.replace(use.node, std::move(longer));
     }
     requireInScope(draft_[use.node].graph, value);
-    if (value && followsFrom(draft_, value, use.node))
+    if (value && isComputedFrom(draft_, value, use.node))
         throw Error("reading {} in {} would close a cycle", quote(draft_[value].name), quote(draft_.label(use.node)));
     const ValueId old = draft_[use.node].inputs[use.input];
     draft_.setInput(use, value);
@@ -198,7 +198,7 @@ NodeId Transaction::interpose(ValueId value, Node node, const std::string& name)
     draft_.setInput({id, 0}, fresh);
     for (const Use use : readers)
         placeBefore(draft_, value, use.node);
-    for (const NodeId owner : draft_.ownersGiving(value))
+    for (const NodeId owner : draft_.ownersReturning(value))
         placeBefore(draft_, value, owner);
     stale_.push_back(old.producer);
     return id;

@@ -39,7 +39,7 @@ public:
     /// Drops the weights, functions and imports that nothing needs, and keeps one of each set of equal weights.
     Dropped sweep(const Progress& progress);
     /// Makes `settle` forget the facts that patches kept, and infer all anew, as a reader of the export would.
-    void inferAnew() { isAllStale_ = true; }
+    void reinferAllFacts() { isAllStale_ = true; }
 
     // Promises about how the model is called.
     /// Makes a constant of an input that has a default.

@@ -40,7 +40,7 @@ struct Affected {
                 nodes.push_back(after.ownerIn(graph, after[id].producer));
                 for (const Use use : after.usesOf(id))
                     nodes.push_back(after.ownerIn(graph, use.node));
-                for (const NodeId owner : after.ownersGiving(id))
+                for (const NodeId owner : after.ownersReturning(id))
                     nodes.push_back(after.ownerIn(graph, owner));
             }
         std::erase(nodes, NodeId());

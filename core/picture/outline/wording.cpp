@@ -9,7 +9,7 @@
 
 namespace fuselens {
 
-std::string spokenValueOf(const Attribute& attribute) {
+std::string readableValueOf(const Attribute& attribute) {
     // ONNX stores element types and flags as plain integers, but uses each of these names in only one sense.
     static constexpr std::array<std::string_view, 7> types{
         "to", "dtype", "output_dtype", "output_datatype", "stash_type", "precision", "softmax_precision"};

@@ -6,7 +6,7 @@
 namespace fuselens {
 
 /// An attribute's value as people say it: "int32" and "yes" rather than 6 and 1.
-std::string spokenValueOf(const Attribute& attribute);
+std::string readableValueOf(const Attribute& attribute);
 
 /// The end of a name that is a path: "q_proj/MatMul" for "/model/layers.0/self_attn/q_proj/MatMul_output_0".
 std::string shortName(std::string_view name);

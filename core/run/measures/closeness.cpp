@@ -203,7 +203,7 @@ void Closeness::merge(const Closeness& other) {
 
 double toleranceFor(ElementType type) {
     // No finer than 1e-4 even for float64, since patterns accept √2 as 1.4142.
-    return std::max(1e-4, 20 * roundingOf(type));
+    return std::max(1e-4, 20 * unitRoundoffOf(type));
 }
 
 } // namespace fuselens

@@ -153,9 +153,10 @@ private:
 
     void readNamed(const std::string& name, const Path& path) {
         files.push_back(path);
-        const TensorPtr tensor =
-            endsIn(path, ".pb") ? namingTheFile("read", path, [&] { return readProto(path).second; }) : readNpy(path);
-        named_[name].push_back(namingTheFile("use", path, [&] { return convertedFor(tensor, *inputs_.at(name)); }));
+        const TensorPtr tensor = endsIn(path, ".pb")
+                                     ? withFileInErrors("read", path, [&] { return readProto(path).second; })
+                                     : readNpy(path);
+        named_[name].push_back(withFileInErrors("use", path, [&] { return convertedFor(tensor, *inputs_.at(name)); }));
     }
 
     void readArchive(const Path& path) {
@@ -172,7 +173,7 @@ private:
         // Other arrays, such as expected results, do no harm. But where an input is missing, one may be misspelt.
         const bool isComplete = std::ranges::all_of(required_, [&](const auto& name) { return arrays.contains(name); });
         Feed& set = fileSets_.emplace_back();
-        namingTheFile("use", path, [&] {
+        withFileInErrors("use", path, [&] {
             for (const auto& [name, tensor] : arrays)
                 if (inputs_.contains(name))
                     set[name] = convertedFor(tensor, *inputs_.at(name));
@@ -187,7 +188,7 @@ private:
     void readTestData(const Path& folder) {
         Feed& set = fileSets_.emplace_back();
         for (std::size_t index = 0; pathExists(testInput(folder, index)); ++index)
-            namingTheFile("read", testInput(folder, index), [&] {
+            withFileInErrors("read", testInput(folder, index), [&] {
                 auto [name, tensor] = readProto(files.emplace_back(testInput(folder, index)));
                 if (!inputs_.contains(name) && index >= required_.size())
                     throw Error("the model takes only {}", counted(required_.size(), "input"));

@@ -35,7 +35,7 @@ public:
         if (!isFloating(type))
             return integers(input, rows);
         const bool isSetting = dims.size() <= 1 && input.facts.sizes() && tensor_->count() < 4;
-        if (!isSetting || style_.isWild)
+        if (!isSetting || style_.isIrregular)
             return tensor_;
         return filled(
             [&](std::int64_t i) { return 0.8 + 0.07 * static_cast<double>((style_.index + i + inputCount_) % 5); });
@@ -67,7 +67,7 @@ private:
         const std::int64_t padding = style_.index % 3 == 0 ? 0 : std::max(columns() / 2 - maskCount_++ % 3, 0Z);
         return filled([&](std::int64_t i) {
             const std::int64_t column = i % columns();
-            if (style_.isWild)
+            if (style_.isIrregular)
                 return column == 0 || random_.below(3) > 0;
             const bool isLastRow = i >= tensor_->count() - columns();
             return !isLastRow || (style_.index % 3 == 1 ? columns() - 1 - column : column) >= padding;
@@ -79,7 +79,7 @@ private:
         std::erase_if(wantedRows, [&](std::int64_t row) { return row >= rows; });
         if (!wantedRows.empty())
             return filled([&](std::int64_t i) { return wantedRows[i % wantedRows.size()]; });
-        if (holdsPositions(input) && !(style_.isWild && rows)) {
+        if (holdsPositions(input) && !(style_.isIrregular && rows)) {
             const auto past = std::ranges::find_if(sizes_, isNameOfCacheLength, &Sizes::value_type::first);
             const std::int64_t start = past == sizes_.end() ? 0 : past->second;
             return filled(
@@ -93,7 +93,7 @@ private:
                 return style_.limit > 2 ? random_.below(std::min(style_.limit, 100Z))
                                         : 1 + (style_.index + inputCount_ + i) % 5;
             });
-        if (style_.isWild && nameOf(tensor_->type).starts_with("int"))
+        if (style_.isIrregular && nameOf(tensor_->type).starts_with("int"))
             return filled([&](std::int64_t) { return random_.below(2 * style_.limit) - style_.limit; });
         return tensor_;
     }
@@ -151,7 +151,7 @@ TensorPtr Random::tensor(ElementType type, const Integers& dims, double spread, 
     return Tensor::of(type, dims, numbers);
 }
 
-TensorPtr Random::shaken(const Tensor& tensor, double amount) {
+TensorPtr Random::perturbed(const Tensor& tensor, double amount) {
     std::vector<double> numbers = tensor.numbers();
     std::uniform_real_distribution<double> factor(1 - amount, 1 + amount);
     for (double& number : numbers)

@@ -13,10 +13,10 @@ struct InputStyle {
     int index = 0;
     /// The standard deviation of floats, other than masks and tiny inputs such as a speed.
     double spread = 1;
-    /// The upper bound for integers that index no table. With `isWild`, its negative is the lower bound.
+    /// The upper bound for integers that index no table. With `isIrregular`, its negative is the lower bound.
     std::int64_t limit = 2;
     /// Whether masks have holes, and positions and tiny float inputs are random.
-    bool isWild = false;
+    bool isIrregular = false;
     /// The indices to use for each input that indexes a table, as far as the table has those rows.
     Integers rows;
     /// Inputs to fill with one given number, by name.
@@ -42,7 +42,7 @@ public:
 
     /// Multiplies each element of a float tensor by a random factor within `amount` of 1. Whole numbers stay, since
     /// they may be masks or codes.
-    TensorPtr shaken(const Tensor& tensor, double amount);
+    TensorPtr perturbed(const Tensor& tensor, double amount);
     std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(engine_() % std::max(limit, 1Z)); }
 
 private:

@@ -11,7 +11,7 @@ std::vector<Feed> samplesFor(const Model& model, const RunSettings& settings, in
     std::optional<LoadedModel> loaded;
     std::vector<Feed> sets;
     for (const Feed& given : settings.inputs.empty() ? std::vector<Feed>(1) : settings.inputs) {
-        const std::vector<Sizes> candidates = sizesInUse(model, fixedSizes(model, model, settings.dims, given));
+        const std::vector<Sizes> candidates = realisticSizes(model, fixedSizes(model, model, settings.dims, given));
         Sizes sizes = candidates.front();
         // Only a run can tell which of several sizes a model takes.
         if (std::ranges::count(candidates, sizes) != std::ssize(candidates)) {

@@ -188,7 +188,7 @@ Sizes Dimensions::with(const Sizes& sizes, AxisRole role, std::int64_t size) con
     return size <= 1 || areSmall(changed) ? changed : sizes;
 }
 
-Sizes oneSample(const Model& model) {
+Sizes batchOfOne(const Model& model) {
     Sizes sizes;
     for (const ValueId id : model[Model::mainGraph].inputs)
         for (const auto [axis, size] : std::views::enumerate(model[id].facts.shape.value_or(Shape())))
@@ -217,12 +217,12 @@ Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past) {
     return hasPast ? sizes : Sizes();
 }
 
-std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed) {
+std::vector<Sizes> realisticSizes(const Model& model, const Sizes& fixed) {
     using enum AxisRole;
     const Dimensions dimensions(model, fixed);
     std::vector<Sizes> candidates = dimensions.candidates(0);
-    const Sizes oneSample = dimensions.with(candidates.front(), Batch, 1);
-    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(oneSample, Length, 64), Past, 64));
+    const Sizes batchOfOne = dimensions.with(candidates.front(), Batch, 1);
+    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(batchOfOne, Length, 64), Past, 64));
     if (const Sizes step = decoderSizes(model, 1, 128); !step.empty() && fixed.empty())
         candidates.insert(candidates.begin(), Dimensions(model, step).candidates(0).front());
     return candidates;

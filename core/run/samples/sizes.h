@@ -62,11 +62,11 @@ private:
 Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
 
 /// Sets each dimension that looks like a batch size to 1.
-Sizes oneSample(const Model& model);
+Sizes batchOfOne(const Model& model);
 
 /// Sizes to try in turn, with the most realistic first: one sample of 64 tokens, or one step of a decoder. An image
 /// stays small.
-std::vector<Sizes> sizesInUse(const Model& model, const Sizes& fixed);
+std::vector<Sizes> realisticSizes(const Model& model, const Sizes& fixed);
 
 /// Thrown if a model loads, but fails at all the sizes that were tried.
 class NoSizeRuns : public Error {

@@ -140,7 +140,7 @@ public:
                 continue;
             if (std::exchange(inferredAfter, outcome.trail.size()) < outcome.trail.size() &&
                 hasVagueFacts(transaction.model()))
-                transaction.inferAnew();
+                transaction.reinferAllFacts();
             else if (!sweeps || !sweep(transaction))
                 break;
             transaction.settle();

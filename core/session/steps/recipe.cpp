@@ -26,7 +26,7 @@ Json jsonOf(const MatchPlace& place) {
 struct ToJson {
     Json operator()(const SetTarget& step) const { return {{"target", step.target}}; }
     Json operator()(const UseTarget& step) const { return {{"target_file", step.text}}; }
-    Json operator()(const Edit& step) const { return jsonOfEdit(step); }
+    Json operator()(const Edit& step) const { return editToJson(step); }
     Json operator()(const KeepOpset& step) const { return {{"keep_opset", step.keep}}; }
     Json operator()(const FreezeInitializers& /*step*/) const { return {{"freeze_initializers", true}}; }
     Json operator()(const FixDimension& step) const { return {{"dimension", step.name}, {"size", step.size}}; }
@@ -58,7 +58,7 @@ Step stepOf(const Json& json, Registry& registry) {
         return step;
     }
     if (json.contains("edit"))
-        return editIn(json);
+        return editFromJson(json);
     if (json.contains("dimension")) {
         allowOnly(json, {"dimension", "size"});
         if (!json.at("size").is_number_integer())

@@ -57,7 +57,7 @@ std::vector<Finding> survey(const Revision& revision, const std::vector<const Fu
     return findings;
 }
 
-std::string lossText(const Survey& survey, const std::vector<MatchKey>& matches) {
+std::string ruledOutText(const Survey& survey, const std::vector<MatchKey>& matches) {
     const std::set<MatchKey> chosen(matches.begin(), matches.end());
     std::vector<const Finding*> lost;
     for (const MatchKey key : matches)
@@ -87,9 +87,9 @@ std::string lossText(const Survey& survey, const std::vector<MatchKey>& matches)
                      lost.size() > 1 ? ", and " + counted(lost.size() - 1, "other match", "other matches") : "");
 }
 
-std::vector<Reply> whyNotHere(const Survey& survey, NodeId node) {
+std::vector<FusionVerdict> whyNotHere(const Survey& survey, NodeId node) {
     const std::vector<const Finding*> here = survey.at(node);
-    std::multimap<std::size_t, Reply, std::greater<>> byCloseness;
+    std::multimap<std::size_t, FusionVerdict, std::greater<>> byCloseness;
     for (const Fusion* fusion : survey.fusions()) {
         const auto found =
             std::ranges::find_if(here, [&](const Finding* f) { return f->match && f->key.fusion == fusion; });

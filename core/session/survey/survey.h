@@ -80,15 +80,15 @@ std::vector<Finding> survey(const Revision& revision, const std::vector<const Fu
                             const Progress& progress = {});
 
 /// A sentence on the other applicable findings that applying `matches` would rule out, or "".
-std::string lossText(const Survey& survey, const std::vector<MatchKey>& matches);
+std::string ruledOutText(const Survey& survey, const std::vector<MatchKey>& matches);
 
 /// Why one fusion does or does not match at a node.
-struct Reply {
+struct FusionVerdict {
     const Fusion* fusion = nullptr;
     std::string sentence;
 };
 
 /// For each fusion of the survey, closest first: whether the node is in one of its matches, and if not, why.
-std::vector<Reply> whyNotHere(const Survey& survey, NodeId node);
+std::vector<FusionVerdict> whyNotHere(const Survey& survey, NodeId node);
 
 } // namespace fuselens

@@ -140,7 +140,7 @@ private:
 
     void findMatches(const std::vector<ValueId>& stale) {
         // A helper thread works from the other end of the list until the two meet.
-        const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isFitForThreads);
+        const bool isShared = stale.size() > 2000 && std::ranges::all_of(survey_.fusions_, &Fusion::isThreadSafe);
         std::atomic<std::ptrdiff_t> unclaimed = std::ssize(stale);
         Finder second = known_.finder;
         std::vector<Scan> helperScans;
@@ -332,7 +332,7 @@ std::optional<std::vector<ValueId>> Survey::staleSince(const Survey& earlier) co
     const std::size_t many = 256 + std::min(model.valueIdLimit() / 4, 20'000UZ);
     const Changes changes = model.changesSince(then.model);
     Finder finder = earlier.known_.finder;
-    if (changes.nodes.size() > many || !finder.keepsObstacles(model, changes.nodes))
+    if (changes.nodes.size() > many || !finder.opsetObstaclesHold(model, changes.nodes))
         return {};
 
     finder.subexpressions().moveTo(model);

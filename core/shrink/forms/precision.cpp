@@ -27,7 +27,7 @@ const Precision& Precision::named(std::string_view name) {
 void Precision::apply(Transaction& transaction, const Quantization& how) const {
     rewrite(transaction, how);
     transaction.outdateDeclarations();
-    transaction.inferAnew();
+    transaction.reinferAllFacts();
     transaction.settle();
 }
 

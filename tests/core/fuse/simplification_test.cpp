@@ -30,7 +30,7 @@ constexpr auto wastefulFile = R"(<ir_version: 8, opset_import: ["" : 17, "local"
 /// A size that a patch has left, and that inference finds to be another.
 std::string contradictionIn(const Model& model) {
     Transaction fresh = Transaction::trialOn(model);
-    fresh.inferAnew();
+    fresh.reinferAllFacts();
     fresh.settle();
     for (const ValueId id : model.values())
         for (const auto& [kept, found] :

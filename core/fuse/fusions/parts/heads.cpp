@@ -225,9 +225,10 @@ std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const Patte
     for (const ValueId present : {keys->present, values->present}) {
         const NodeId concat = model[present].producer;
         // The Shape nodes will take their sizes from the keys, so the keys must not depend on them.
-        if (model[present].graph != model[site.result].graph || followsFrom(model, keys->added, concat) ||
-            followsFrom(model, keys->past, concat) ||
-            std::ranges::any_of(needed, [&](ValueId id) { return followsFrom(model, id, concat, cache.shapeReaders); }))
+        if (model[present].graph != model[site.result].graph || isComputedFrom(model, keys->added, concat) ||
+            isComputedFrom(model, keys->past, concat) || std::ranges::any_of(needed, [&](ValueId id) {
+                return isComputedFrom(model, id, concat, cache.shapeReaders);
+            }))
             return {};
     }
     return cache;

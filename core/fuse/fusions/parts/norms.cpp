@@ -302,7 +302,7 @@ bool preventsWrongSkipNorm(const Model& model, ValueId value) {
         return norm.is("LayerNormalization") &&
                !((axis == -1 || axis == 2) && isVector(norm.input(1)) && isVector(norm.input(2)));
     };
-    return !model.passesOn(*model.producerOf(value)) && std::ranges::any_of(model.usesOf(value), wouldBeWrong) &&
+    return !model.isPassThrough(*model.producerOf(value)) && std::ranges::any_of(model.usesOf(value), wouldBeWrong) &&
            mayBecomeSkipNorm(model, value, {});
 }
 

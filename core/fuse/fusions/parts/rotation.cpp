@@ -39,7 +39,7 @@ std::expected<std::size_t, Objection> Rotation::positionAxis(const Site& site) c
 std::vector<Condition> Rotation::conditions() const {
     const auto repeats = [*this](const Pattern& table) {
         return succeeds([=, *this](const Site& site) {
-            return site.has(narrow) ? std::vector<NodeId>() : whyPairsAreEqual(site.model, site[table], pairing(site));
+            return site.has(narrow) ? std::vector<NodeId>() : provePairsEqual(site.model, site[table], pairing(site));
         });
     };
     return {isFloat(x),
@@ -68,7 +68,7 @@ Operand Rotation::halfRows(Rewrite& r, const Pattern& table) const {
     const std::int64_t half = *r.shape(first).back().value();
     Operand rows = table;
     if (!r.has(narrow)) {
-        r.premises.append_range(*whyPairsAreEqual(r.model, r[table], pairing(r)));
+        r.premises.append_range(*provePairsEqual(r.model, r[table], pairing(r)));
         const bool areHalves = pairing(r) == Pairing::Halves;
         rows = r.make("Slice", {table, r.ints({0}), r.ints({areHalves ? half : 2 * half}),
                                 r.ints({*r.facts(table).rank() - 1}), areHalves ? Operand() : r.ints({2})});

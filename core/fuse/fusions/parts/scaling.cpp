@@ -150,7 +150,7 @@ std::expected<Scaling, Objection> Scaling::between(const Site& site, const Patte
             if (!axis)
                 return std::unexpected(no(input, "{} mixes the channels with another axis", site.name(use.node)));
             channels.axis = *axis;
-        } else if (!site.model.passesOn(node)) {
+        } else if (!site.model.isPassThrough(node)) {
             objection = node.is("BatchNormalization") ? applyNorm(scaling, site, use.node, channels)
                                                       : applyArithmetic(scaling, site, use, channels);
             if (objection)

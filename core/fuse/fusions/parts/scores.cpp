@@ -144,7 +144,7 @@ std::vector<ValueId> copiesOfMask(const ScoreStep& step) {
     const Model& model = step.model;
     return chainBehind(model, step.mask(), 5, [&](const Node& node) {
         const bool isCopy =
-            model.passesOn(node) || (node.is("Expand") && step.node.is("Where") && step.scores().rank() == 4);
+            model.isPassThrough(node) || (node.is("Expand") && step.node.is("Where") && step.scores().rank() == 4);
         return isCopy && node.graph == step.node.graph && model[node.input(0)].facts.shape ? node.input(0) : ValueId();
     });
 }

@@ -18,7 +18,7 @@ ElementType parseType(std::string_view name);
 /// The kind of value is that of the node's present attribute, or else of the schema, or else guessed from the text.
 Attribute::Value parseAttribute(const Node& node, const std::string& name, const std::string& text);
 /// The inverse of `parseAttribute`. Returns "" for an attribute that users cannot type, such as a graph.
-std::string typedForm(const Attribute& attribute);
+std::string attributeToText(const Attribute& attribute);
 /// The values that an enumerated attribute such as `auto_pad` allows. Empty for any other attribute.
 std::vector<std::string> choicesFor(const Node& node, const std::string& attribute);
 

@@ -1,4 +1,4 @@
-#include "core/edits/typed.h"
+#include "core/edits/parsing.h"
 
 #include "core/base/error.h"
 #include "core/model/proto/schema.h"
@@ -166,7 +166,7 @@ Attribute::Value parseAttribute(const Node& node, const std::string& name, const
     return value;
 }
 
-std::string typedForm(const Attribute& attribute) {
+std::string attributeToText(const Attribute& attribute) {
     const auto numberText = [](const auto& number) { return formatted("{}", number); };
     const auto form = [&]<typename Kind>(const Kind& value) -> std::string {
         if constexpr (std::same_as<Kind, std::int64_t>)

@@ -1,4 +1,4 @@
-#include "core/files/folded_ifs.h"
+#include "core/files/constant_ifs.h"
 
 #include "core/model/shapes/inference.h"
 #include "core/model/transaction/patch.h"
