@@ -34,7 +34,7 @@ std::string recordText(const Model& model, const Values::Record& record) {
         text += formatted(", {:.5g} to {:.5g}, mean {:.5g}", numbers.lowest, numbers.highest, numbers.mean);
     if (!record.isFinite())
         text += formatted(", {} NaN, {} infinite", numbers.notANumber, numbers.infinite);
-    return text + (record.closeness ? formatted(", cosine {:.7g}\n", record.closeness->cosine) : "\n");
+    return text + (record.closeness ? formatted(", cosine {}\n", cosineText(record.closeness->cosine)) : "\n");
 }
 
 Report values(const Arguments& arguments) {

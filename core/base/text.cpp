@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace fuselens {
 namespace {
@@ -67,6 +68,27 @@ std::string counted(std::size_t count, std::string_view one, std::string_view ma
     if (count == 1)
         return formatted("1 {}", one);
     return many.empty() ? formatted("{} {}s", count, one) : formatted("{} {}", count, many);
+}
+
+std::string cosineText(double cosine) {
+    const double decimals = cosine < 1 ? std::clamp(std::ceil(-std::log10(1 - cosine)) + 1, 2.0, 9.0) : 2;
+    return formatted("{:.{}g}", cosine, static_cast<int>(decimals));
+}
+
+std::string percentText(double share) {
+    return share < 0.001 ? "under 0.1%" : formatted("{:.{}f}%", 100 * share, share < 0.0995 ? 1 : 0);
+}
+
+std::string shellWord(std::string_view word) {
+    const auto isHarmless = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_@%+=:,./-").contains(static_cast<char>(c));
+    };
+    if (!word.empty() && std::ranges::all_of(word, isHarmless))
+        return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+    return quoted + "'";
 }
 
 std::string byteSize(std::uint64_t bytes) {

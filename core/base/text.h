@@ -33,6 +33,15 @@ std::string counted(std::size_t count, std::string_view one, std::string_view ma
 /// Whether the name contains one of the words, in upper or lower case.
 bool mentions(std::string name, std::initializer_list<std::string_view> words);
 
+/// "0.991", "0.999998": with two digits of the distance from 1, which is what matters of a cosine.
+std::string cosineText(double cosine);
+
+/// "100%", "12%", "0.3%", "under 0.1%", of a share from 0 to 1.
+std::string percentText(double share);
+
+/// The word in quotation marks for a shell, if it needs them.
+std::string shellWord(std::string_view word);
+
 /// "436 MB".
 std::string byteSize(std::uint64_t bytes);
 

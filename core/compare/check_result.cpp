@@ -27,7 +27,7 @@ std::string CheckResult::figures() const {
     if (relativeError)
         parts.push_back(formatted("relative error {:.2g}", *relativeError));
     if (cosine)
-        parts.push_back(formatted("cosine {:.6g}", *cosine));
+        parts.push_back("cosine " + cosineText(*cosine));
     if (noise)
         parts.push_back(formatted("noise {:.2g}", *noise));
     return joined(parts, ", ");

@@ -36,7 +36,8 @@ CheckResult errorOfShrinking(const Revision& revision, const Model& original, co
                                              .names = {revision.referenceName(), "the shrunk model"}})
                             .check;
     if (check.cosine && check.answer != NotChecked)
-        check.note = formatted("shrunk, with a cosine of {:.9g} against {}", *check.cosine, revision.referenceName());
+        check.note =
+            formatted("shrunk, with a cosine of {} against {}", cosineText(*check.cosine), revision.referenceName());
     return check;
 }
 

@@ -198,10 +198,11 @@ private:
         std::ranges::stable_sort(worstFirst_, std::greater(), [this](std::size_t layer) { return errors_[layer]; });
         for (const std::size_t layer : worstFirst_)
             for (const NodeId id : layers_[layer])
-                result_.kept.emplace_back(id,
-                                          formatted("it makes {:.3g}% of the error, and alone a cosine of {:.8g}",
-                                                    100 * errors_[layer] / total, 1 - errors_[layer]),
-                                          errors_[layer] / total);
+                result_.kept.emplace_back(
+                    id,
+                    formatted("it causes {} of the error; lowering only this layer gives a cosine of {}",
+                              percentText(errors_[layer] / total), cosineText(1 - errors_[layer])),
+                    errors_[layer] / total);
     }
 
     const Model& model_;
@@ -281,7 +282,7 @@ std::string Shrinking::summary(const Model& model) const {
         text += formatted("On a CPU, {} saves space and no time. The error is measured with the rounding of a GPU.\n",
                           name);
     if (cosine)
-        text += formatted("Cosine: 1 → {:.8g} at worst, on {}; the budget is {:.10g}\n", *cosine,
+        text += formatted("Cosine: 1 → {} at worst, on {}; the budget is {:.10g}\n", cosineText(*cosine),
                           heldOutSets == 0 ? "the one set of inputs, which the search used too"
                                            : formatted("{} that the search did not use",
                                                        counted(heldOutSets, "set of inputs", "sets of inputs")),

@@ -144,11 +144,11 @@ void askToVerify(Document& document, QWidget* parent) {
                                         "The results could not be compared"};
             if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
                 document.navigation().goTo({.value = place});
-            emit document.reported(
-                showsRounding ? qt(formatted("The shrunk model has a cosine of {:.9g} against {}",
-                                             *comparison.check.cosine, document.session().revision().referenceName()))
-                              : titles.at(static_cast<std::size_t>(comparison.check.answer)),
-                qt(summary));
+            emit document.reported(showsRounding ? qt(formatted("The shrunk model has a cosine of {} against {}",
+                                                                cosineText(*comparison.check.cosine),
+                                                                document.session().revision().referenceName()))
+                                                 : titles.at(static_cast<std::size_t>(comparison.check.answer)),
+                                   qt(summary));
         };
     };
     auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);

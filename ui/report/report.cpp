@@ -7,7 +7,6 @@
 #include "ui/document/preview.h"
 #include "ui/report/summary.h"
 
-#include <QRegularExpression>
 #include <QResource>
 
 #include <inja/inja.hpp>
@@ -71,13 +70,7 @@ inja::json jsonOf(const Summary::Column& column) {
 } // namespace
 
 QString commandLine(const std::vector<std::string>& arguments) {
-    static const QRegularExpression harmless(R"(\A[\w@%+=:,./-]+\z)");
-    QStringList words{"fuselens"};
-    for (const std::string& argument : arguments) {
-        QString word = qt(argument);
-        words.append(harmless.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'");
-    }
-    return words.join(' ');
+    return qt("fuselens " + joined(arguments, " ", shellWord));
 }
 
 void writeReport(const EditSession& session, const std::vector<const Fusion*>& fusions, const LastAction& lastAction,

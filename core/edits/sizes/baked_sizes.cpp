@@ -4,8 +4,6 @@
 #include "core/model/shapes/inference.h"
 #include "core/run/samples/size_constraints.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 #include <set>
 
@@ -179,10 +177,7 @@ private:
 std::string flagFor(const SizeDoubt& doubt, Meaning meaning) {
     const std::string word =
         formatted("{}={}", printable(doubt.name, 1000), meaningNames.at(static_cast<std::size_t>(meaning)));
-    const bool isPlain = std::ranges::all_of(word, [](unsigned char c) {
-        return std::isalnum(c) != 0 || std::string_view("_./=:-").contains(static_cast<char>(c));
-    });
-    return "--baked " + (isPlain ? word : "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'");
+    return "--baked " + shellWord(word);
 }
 
 std::string questionAbout(std::vector<SizeDoubt> doubts) {
