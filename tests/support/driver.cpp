@@ -1,7 +1,7 @@
 #include "tests/support/driver.h"
 
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/panels/fusion_model.h"
+#include "ui/panels/fusion_list.h"
 #include "ui/panels/panel.h"
 #include "ui/panels/rule_editor.h"
 #include "ui/panels/stage.h"

@@ -1,6 +1,6 @@
 // Reviewing matches: before and after, the keys, the list and the summary.
 #include "tests/support/driver.h"
-#include "ui/panels/fusion_model.h"
+#include "ui/panels/fusion_list.h"
 
 #include <QTreeView>
 

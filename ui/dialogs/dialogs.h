@@ -2,7 +2,6 @@
 #pragma once
 
 #include <QMessageBox>
-#include <QWidget>
 
 #include <filesystem>
 #include <functional>

@@ -1,15 +1,40 @@
 #pragma once
 
+#include "core/edits/sizes/doubt.h"
 #include "ui/canvas/canvas.h"
-#include "ui/dialogs/doubts_form.h"
 #include "ui/dialogs/edit_forms.h"
+#include "ui/dialogs/panes.h"
 #include "ui/document/document.h"
 
 #include <QDialog>
-#include <QLabel>
 #include <QPushButton>
 
 namespace fuselens::ui {
+
+/// Asks what each constant does that may be the old size of an input. It shows only while there are such.
+class DoubtsForm : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit DoubtsForm(QWidget* parent);
+
+    void ask(const std::vector<SizeDoubt>& doubts);
+    const std::vector<SizeDoubt>& doubts() const { return doubts_; }
+    /// As the edit takes them.
+    const edits::Texts& answers() const { return answers_; }
+
+signals:
+    void answered();
+    /// The user wants to see this node.
+    void pointedAt(NodeId node);
+
+private:
+    void addQuestion(const SizeDoubt& doubt);
+    void addChoices(const std::string& name, const std::map<Meaning, std::string>& effects);
+
+    std::vector<SizeDoubt> doubts_;
+    edits::Texts answers_;
+};
 
 /// Asks for an edit, and tries it at each keystroke: it shows the graph before and after and what the edit claims, or
 /// why it is refused. It opens at once, and deletes itself.
@@ -42,7 +67,7 @@ private:
     std::array<Canvas*, 2> canvases_{new Canvas, new Canvas};
     std::shared_ptr<const std::array<Sheet, 2>> sheets_;
     DoubtsForm* doubts_ = new DoubtsForm(this);
-    QLabel* verdict_ = new QLabel;
+    QLabel* verdict_ = wrappingLabel("verdict", Qt::RichText);
     QPushButton* apply_ = new QPushButton("Apply");
     /// Nothing while it is being tried, and if it is refused.
     std::optional<Edit> edit_;

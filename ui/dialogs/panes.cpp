@@ -1,10 +1,6 @@
 #include "ui/dialogs/panes.h"
 
 #include <QBoxLayout>
-#include <QLabel>
-#include <QSizePolicy>
-#include <QSplitter>
-#include <QWidget>
 
 #include <algorithm>
 
@@ -23,6 +19,14 @@ QWidget* box(QBoxLayout::Direction direction, const QList<QWidget*>& parts) {
 }
 
 } // namespace
+
+QLabel* wrappingLabel(const char* name, Qt::TextFormat format) {
+    auto* label = new QLabel;
+    label->setObjectName(name);
+    label->setTextFormat(format);
+    label->setWordWrap(true);
+    return label;
+}
 
 QWidget* stacked(const QList<QWidget*>& parts) {
     return box(QBoxLayout::TopToBottom, parts);

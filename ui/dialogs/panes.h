@@ -1,10 +1,12 @@
 #pragma once
+
+#include <QLabel>
 #include <QSplitter>
-#include <QWidget>
 
 namespace fuselens::ui {
 
-// Small arrangements of widgets.
+/// A label that wraps its lines. `name` is its object name.
+QLabel* wrappingLabel(const char* name, Qt::TextFormat format);
 
 QWidget* stacked(const QList<QWidget*>& parts);
 QWidget* sideBySide(const QList<QWidget*>& parts);

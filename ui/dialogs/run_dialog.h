@@ -4,14 +4,29 @@
 #include "ui/document/document.h"
 
 #include <QDialog>
-#include <QWidget>
 
 class QFormLayout;
 class QLineEdit;
+class QSpinBox;
 
 namespace fuselens::ui {
 
-class SizesForm;
+/// The sizes of a model's open dimensions. A decoder also gets a choice of its usual cases.
+class SizesForm : public QWidget {
+    Q_OBJECT
+
+public:
+    /// `automatic` says what becomes of a size that is left open.
+    SizesForm(const Model& model, const Sizes& chosen, const QString& automatic);
+
+    /// Without the open ones.
+    Sizes sizes() const;
+
+private:
+    void setSizes(const Sizes& sizes);
+
+    std::map<std::string, QSpinBox*> boxes_;
+};
 
 /// Asks what to compare the current model with, and on which inputs. Accepting it starts the job, whose
 /// result is dropped if the model has changed meanwhile.

@@ -152,15 +152,11 @@ void Document::setDraft(const std::optional<steps::UseRules>& rules) {
     draft_.emplace(*rules, trial.registry);
 }
 
-Revision Document::shownRevision() const {
+void Document::refresh() {
     Revision revision = session().revision();
     revision.registry = draft_ ? draft_->second : revision.registry;
-    return revision;
-}
-
-void Document::refresh() {
     navigation_.stops_[navigation_.place_].viewpoint.details = navigation_.details();
-    views_.start([this, earlier = snapshot_, revision = shownRevision(), enabled = fusions(),
+    views_.start([this, earlier = snapshot_, revision = std::move(revision), enabled = fusions(),
                   shown = navigation_.viewpoint(), applied = session().record().applied](const Progress& progress) {
         return [this, snapshot = std::make_shared<Snapshot>(revision, enabled, shown, earlier.get(), progress,
                                                             applied)] { show(snapshot); };

@@ -92,8 +92,6 @@ private:
               const std::function<void()>& then);
     void findProblems();
     void refresh();
-    /// The session's, with the draft.
-    Revision shownRevision() const;
     void show(SnapshotPtr snapshot);
 
     History history_;

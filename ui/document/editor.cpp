@@ -90,10 +90,9 @@ void Editor::apply(const std::vector<MatchKey>& matches, Then then) {
 }
 
 void Editor::applyAllOf(const Fusion* fusion) {
-    std::vector<MatchKey> matches;
-    for (const Finding* finding : document_.snapshot()->survey.applicable(fusion))
-        matches.push_back(finding->key);
-    performIfAgreed(steps::ApplyAll{{fusion->name}}, matches);
+    const auto findings = document_.snapshot()->survey.applicable(fusion);
+    performIfAgreed(steps::ApplyAll{{fusion->name}},
+                    {std::from_range, findings | std::views::transform(&Finding::key)});
 }
 
 void Editor::tidy() {
@@ -109,7 +108,7 @@ void Editor::performIfAgreed(const Step& step, const std::vector<MatchKey>& matc
     if (refusesEdits() || document_.isBusy())
         return;
     document_.jobs().run([this, step, matches, then, snapshot = document_.snapshot()](const Progress& /*progress*/) {
-        return [this, step, then, loss = ruledOutText(snapshot->survey, matches)] {
+        return [this, step, then, loss = lossText(snapshot->survey, matches)] {
             if (loss.empty())
                 perform(step, then);
             else
@@ -147,8 +146,7 @@ void Editor::takeBack(const Culprit& culprit, const std::function<void()>& then)
         const MatchKey key{document_.session().registry().findFusion(culprit.place.fusion), culprit.result};
         document_.navigation().selectLater({.findings = {key}});
         tell(outcome);
-        if (then)
-            then();
+        then();
     });
 }
 

@@ -30,7 +30,7 @@ public:
     /// `recipe` is called in the background, and `then` if all steps succeed.
     void replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then = {});
     /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
-    void takeBack(const Culprit& culprit, const std::function<void()>& then = {});
+    void takeBack(const Culprit& culprit, const std::function<void()>& then);
 
 private:
     /// Changes a copy of the session, and tells the listener of each step.

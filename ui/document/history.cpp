@@ -2,8 +2,6 @@
 
 #include "ui/canvas/text.h"
 
-#include <QUndoCommand>
-
 #include <utility>
 
 namespace fuselens::ui {

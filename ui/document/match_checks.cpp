@@ -6,8 +6,6 @@
 
 namespace fuselens::ui {
 
-MatchChecks::MatchChecks(MatchChecker& checker) : checker_(checker) {}
-
 const CheckResult* MatchChecks::of(const Finding& finding) const {
     const auto found = known_.find(finding.key);
     return found == known_.end() || found->second.first != finding.match ? nullptr : &found->second.second;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/compare/match_checker.h"
+#include "ui/canvas/text.h"
+#include "ui/canvas/theme.h"
 #include "ui/document/snapshot.h"
 #include "ui/document/worker.h"
 
@@ -11,7 +13,7 @@ class MatchChecks : public QObject {
     Q_OBJECT
 
 public:
-    explicit MatchChecks(MatchChecker& checker);
+    explicit MatchChecks(MatchChecker& checker) : checker_(checker) {}
 
     /// Null until it is known.
     const CheckResult* of(const Finding& finding) const;
@@ -41,6 +43,23 @@ private:
     std::size_t next_ = 0;
     bool isPaused_ = false;
     Worker worker_;
+};
+
+/// How a check is shown. The mark says what the colour says.
+struct CheckStyle {
+    QString mark = "…";
+    QColor colour = theme::current().faintInk;
+    QString text = "checking";
+
+    /// `check` is null while it is being made.
+    explicit CheckStyle(const CheckResult* check) {
+        if (!check)
+            return;
+        const auto answer = static_cast<std::size_t>(check->answer);
+        mark = std::array{"✓", "✕", "?"}.at(answer);
+        colour = theme::current().legible(std::array{theme::added, theme::removed, theme::doubt}.at(answer));
+        text = qt(check->text());
+    }
 };
 
 } // namespace fuselens::ui

@@ -49,14 +49,14 @@ void Navigation::visit(const Viewpoint& viewpoint, const SelectedItems& selectio
     next.openBodies = this->viewpoint().openBodies;
     stops_.resize(++place_);
     stops_.push_back({next});
-    nextSelection_ = {selection, true};
+    selectLater(selection);
     emit changed();
 }
 
 void Navigation::go(int direction) {
     stops_[place_].selection = selection_.items();
     place_ += direction;
-    nextSelection_ = {stops_[place_].selection, true};
+    selectLater(stops_[place_].selection);
     emit changed();
 }
 
@@ -112,7 +112,7 @@ void Navigation::goTo(const SelectedItems& selection) {
     } else if (node && !spot && next.focus && chips.empty()) {
         visit({graph, next.folding}, picked);
     } else if (next != viewpoint()) {
-        nextSelection_ = {picked, true};
+        selectLater(picked);
         adjust(next);
     } else {
         emit revealRequested();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compare/diff/difference.h"
 #include "ui/canvas/marks.h"
 
 namespace fuselens::ui {
@@ -13,5 +14,9 @@ struct Preview {
     /// The finest whose text is readable when each side has this `room`.
     static Preview fitting(const Change& change, QSizeF room, const Details& details);
 };
+
+/// One graph of each of two models, with what was removed, added and changed marked.
+std::array<Sheet, 2> comparisonSheets(const std::array<Model, 2>& models, const Difference& difference,
+                                      std::array<GraphId, 2> graphs, const Progress& progress);
 
 } // namespace fuselens::ui

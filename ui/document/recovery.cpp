@@ -3,10 +3,8 @@
 #include "core/model/graph/source.h"
 #include "ui/canvas/text.h"
 
-#include <QDir>
 #include <QFile>
 #include <QFileInfo>
-#include <QLockFile>
 #include <QStandardPaths>
 #include <QUuid>
 

@@ -2,7 +2,6 @@
 
 #include "core/base/progress.h"
 
-#include <QEvent>
 #include <QObject>
 
 #include <atomic>

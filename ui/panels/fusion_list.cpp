@@ -1,20 +1,21 @@
 #include "ui/panels/fusion_list.h"
 
+#include "ui/canvas/text.h"
+#include "ui/canvas/theme.h"
+
 #include <QHeaderView>
-#include <QItemSelection>
-#include <QItemSelectionModel>
-#include <QModelIndex>
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QScrollBar>
-#include <QStyleOptionViewItem>
 #include <QStyledItemDelegate>
-#include <QWidget>
 
+#include <algorithm>
 #include <set>
 
 namespace fuselens::ui {
 namespace {
+
+using Kind = FindingTree::Row::Kind;
 
 /// Only the name of a fusion stays within its column. The list draws the others itself, over the unused counts.
 class NameDelegate : public QStyledItemDelegate {
@@ -24,7 +25,7 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
-        if (model_.rowAt(index).kind != FindingTree::Row::Kind::Fusion)
+        if (model_.rowAt(index).kind != Kind::Fusion)
             option->text.clear();
     }
 
@@ -33,6 +34,144 @@ private:
 };
 
 } // namespace
+
+void FusionModel::refresh() {
+    beginResetModel();
+    snapshot_ = document_.snapshot();
+    endResetModel();
+}
+
+bool FusionModel::offersAction(const QModelIndex& index) const {
+    const FindingTree::Row row = rowAt(index);
+    if (row.kind == Kind::Tidying)
+        return std::ranges::any_of(snapshot_->tree.fusionsOf(row),
+                                   [](const FindingTree::Row& each) { return !each.findings.empty(); });
+    return !row.findings.empty() && (row.findings.front()->kind == Finding::Kind::Applicable ||
+                                     (row.findings.front()->kind == Finding::Kind::Excepted && row.kind == Kind::Site));
+}
+
+FindingTree::Row FusionModel::rowAt(const QModelIndex& index) const {
+    const FindingTree& tree = snapshot_->tree;
+    return index.isValid() ? tree.child(static_cast<int>(index.internalId()), index.row()) : tree.branch(0);
+}
+
+QModelIndex FusionModel::indexOfRow(const FindingTree::Row& row) const {
+    return row.kind == Kind::Root ? QModelIndex() : createIndex(row.placeInParent, Name, row.parent);
+}
+
+QModelIndex FusionModel::index(int row, int column, const QModelIndex& parent) const {
+    return hasIndex(row, column, parent) ? createIndex(row, column, rowAt(parent).id) : QModelIndex();
+}
+
+QModelIndex FusionModel::parent(const QModelIndex& child) const {
+    return child.isValid() ? indexOfRow(snapshot_->tree.branch(static_cast<int>(child.internalId()))) : QModelIndex();
+}
+
+int FusionModel::rowCount(const QModelIndex& parent) const {
+    return snapshot_ && parent.column() <= Name ? rowAt(parent).childCount() : 0;
+}
+
+Qt::ItemFlags FusionModel::flags(const QModelIndex& index) const {
+    const bool isCheckable = index.isValid() && index.column() == Name && rowAt(index).kind == Kind::Fusion;
+    return QAbstractItemModel::flags(index).setFlag(Qt::ItemIsUserCheckable, isCheckable);
+}
+
+QVariant FusionModel::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
+    constexpr std::array titles{"", "found", "applied", "left", ""};
+    constexpr std::array meanings{"", "Matches that can be applied", "Matches that have been applied",
+                                  "Left out: near misses, and matches that are blocked, excepted or change the result",
+                                  ""};
+    if (role == Qt::DisplayRole || role == Qt::ToolTipRole)
+        return (role == Qt::DisplayRole ? titles : meanings).at(section);
+    return role == Qt::TextAlignmentRole ? static_cast<int>(Qt::AlignCenter) : QVariant();
+}
+
+QVariant FusionModel::data(const QModelIndex& index, int role) const {
+    const FindingTree::Row row = rowAt(index);
+    if (index.column() == Name)
+        return row.kind == Kind::Fusion ? fusionData(row, role) : nameData(row, role);
+    if (role == Qt::TextAlignmentRole)
+        return static_cast<int>(Qt::AlignCenter);
+    if (index.column() == Left && row.kind == Kind::Site)
+        return checkData(row, role);
+    if (index.column() != Action)
+        return countData(row, index.column(), role);
+    if (role == Qt::DisplayRole && offersAction(index))
+        return row.kind == Kind::Site && row.findings.front()->kind == Finding::Kind::Excepted ? "Allow" : "Apply";
+    return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
+}
+
+QVariant FusionModel::fusionData(const FindingTree::Row& row, int role) const {
+    switch (role) {
+    case Qt::DisplayRole:
+        return qt(row.fusion->name);
+    case Qt::ToolTipRole:
+        return tooltip(qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + row.fusion->caveat()).trimmed());
+    case Qt::DecorationRole:
+        return theme::colourOf(*row.fusion);
+    case Qt::CheckStateRole:
+        return std::ranges::contains(document_.fusions(), row.fusion) ? Qt::Checked : Qt::Unchecked;
+    default:
+        return {};
+    }
+}
+
+QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
+    if (row.kind == Kind::Tidying && role == Qt::ToolTipRole)
+        return "Small rules that remove or merge nodes";
+    if (row.kind == Kind::Tidying)
+        return role == Qt::DisplayRole ? "tidying" : QVariant();
+    if (role == Qt::ForegroundRole && row.kind != Kind::Site)
+        return row.kind == Kind::Idle ? theme::current().faintInk : theme::current().legible(theme::doubt);
+    if (row.kind == Kind::Idle)
+        return role == Qt::DisplayRole ? qt(counted(row.childCount(), "fusion finds", "fusions find")) + " nothing"
+                                       : QVariant();
+    const Finding& first = *row.findings.front();
+    if (role == Qt::ToolTipRole)
+        return tooltip(qt(first.label(snapshot_->revision.model) + "\n" + first.reason).trimmed());
+    if (role != Qt::DisplayRole)
+        return {};
+    // The number keeps apart what a narrow list cuts short.
+    if (row.kind == Kind::Site)
+        return QString("%1.  ").arg(row.placeInParent + 1) + qt(snapshot_->placeOf(first));
+    if (first.kind == Finding::Kind::Excepted)
+        return "Never here";
+    return (first.kind == Finding::Kind::Blocked ? "Blocked: " : "Near miss: ") + qt(first.reason);
+}
+
+QVariant FusionModel::countData(const FindingTree::Row& row, int column, int role) const {
+    if (role == Qt::ForegroundRole && column != Found)
+        return theme::current().legible(column == Applied ? theme::added : theme::doubt);
+    if (role != Qt::DisplayRole)
+        return {};
+    std::size_t count = row.kind == Kind::Reason && column == Left ? row.findings.size() : 0;
+    for (const FindingTree::Row& each : snapshot_->tree.fusionsOf(row))
+        if (each.kind == Kind::Fusion) {
+            const std::size_t differing = document_.checks().countDiffering(each.fusion);
+            count +=
+                std::array{each.findings.size() - differing, each.applied, each.misses + differing}.at(column - Found);
+        }
+    return count == 0 ? QVariant() : QString::number(count);
+}
+
+QVariant FusionModel::checkData(const FindingTree::Row& row, int role) const {
+    if (!row.findings.front()->match)
+        return {};
+    const CheckStyle style(document_.checks().of(*row.findings.front()));
+    if (role == Qt::DisplayRole)
+        return style.mark;
+    if (role == Qt::ToolTipRole)
+        return tooltip(style.text);
+    return role == Qt::ForegroundRole ? style.colour : QVariant();
+}
+
+bool FusionModel::setData(const QModelIndex& index, const QVariant& value, int role) {
+    if (role != Qt::CheckStateRole)
+        return false;
+    document_.setEnabled(*rowAt(index).fusion, value.toInt() == Qt::Checked);
+    emit dataChanged(index, index);
+    return true;
+}
 
 FusionList::FusionList(Document& document) : document_(document), model_(document) {
     setAccessibleName("Fusions");
@@ -61,8 +200,8 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
 
 void FusionList::drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
     QTreeView::drawRow(painter, option, index);
-    const FindingTree::Row::Kind kind = model_.rowAt(index).kind;
-    if (kind == FindingTree::Row::Kind::Fusion)
+    const Kind kind = model_.rowAt(index).kind;
+    if (kind == Kind::Fusion)
         return;
     const QModelIndex name = index.siblingAtColumn(FusionModel::Name);
     const QRect room =
@@ -72,15 +211,14 @@ void FusionList::drawRow(QPainter* painter, const QStyleOptionViewItem& option, 
     // Places differ at both ends, and sentences at their starts.
     painter->drawText(room, Qt::AlignVCenter | Qt::TextSingleLine,
                       fontMetrics().elidedText(name.data().toString(),
-                                               kind == FindingTree::Row::Kind::Site ? Qt::ElideMiddle : Qt::ElideRight,
-                                               room.width()));
+                                               kind == Kind::Site ? Qt::ElideMiddle : Qt::ElideRight, room.width()));
 }
 
 std::map<std::string, QModelIndex> FusionList::branches() const {
     std::map<std::string, QModelIndex> found;
     for (int id = 1; model_.snapshot() && id < model_.snapshot()->tree.branchCount(); ++id) {
         const FindingTree::Row& row = model_.snapshot()->tree.branch(id);
-        const std::string reason = row.kind == FindingTree::Row::Kind::Reason ? ":" + row.findings.front()->group : "";
+        const std::string reason = row.kind == Kind::Reason ? ":" + row.findings.front()->group : "";
         found[row.fusion ? row.fusion->name + reason : std::to_string(static_cast<int>(row.kind))] =
             model_.indexOfRow(row);
     }
@@ -138,9 +276,9 @@ void FusionList::act(const QModelIndex& index) {
     if (index.column() != FusionModel::Action || !model_.offersAction(index))
         return;
     const FindingTree::Row row = model_.rowAt(index);
-    if (row.kind == FindingTree::Row::Kind::Tidying)
+    if (row.kind == Kind::Tidying)
         document_.editor().tidy();
-    else if (row.kind == FindingTree::Row::Kind::Fusion)
+    else if (row.kind == Kind::Fusion)
         document_.editor().applyAllOf(row.fusion);
     else if (row.findings.front()->kind == Finding::Kind::Excepted)
         document_.editor().toggleException(*row.findings.front());

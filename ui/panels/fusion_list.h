@@ -1,10 +1,50 @@
 #pragma once
 
-#include "ui/panels/fusion_model.h"
+#include "ui/document/document.h"
 
+#include <QAbstractItemModel>
 #include <QTreeView>
 
 namespace fuselens::ui {
+
+/// The document's findings as a tree: fusions, their matches, and their misses by reason.
+class FusionModel : public QAbstractItemModel {
+    Q_OBJECT
+
+public:
+    enum Column { Name, Found, Applied, Left, Action, ColumnCount };
+
+    explicit FusionModel(Document& document) : document_(document) {}
+
+    /// Moves on to the document's current snapshot.
+    void refresh();
+    FindingTree::Row rowAt(const QModelIndex& index) const;
+    QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->tree.rowOf(*snapshot_->survey.find(key))); }
+    /// An index holds the id of its parent.
+    QModelIndex indexOfRow(const FindingTree::Row& row) const;
+    /// Null until the first `refresh`.
+    const SnapshotPtr& snapshot() const { return snapshot_; }
+    /// Whether the row has something to apply.
+    bool offersAction(const QModelIndex& index) const;
+
+    QModelIndex index(int row, int column, const QModelIndex& parent) const override;
+    QModelIndex parent(const QModelIndex& child) const override;
+    int rowCount(const QModelIndex& parent) const override;
+    int columnCount(const QModelIndex& /*parent*/) const override { return ColumnCount; }
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+    Qt::ItemFlags flags(const QModelIndex& index) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+private:
+    QVariant fusionData(const FindingTree::Row& row, int role) const;
+    QVariant countData(const FindingTree::Row& row, int column, int role) const;
+    QVariant nameData(const FindingTree::Row& row, int role) const;
+    QVariant checkData(const FindingTree::Row& row, int role) const;
+
+    Document& document_;
+    SnapshotPtr snapshot_;
+};
 
 /// Lists the findings, and keeps its selection and the document's the same.
 class FusionList : public QTreeView {

@@ -4,9 +4,26 @@
 #include "core/probe/support.h"
 #include "ui/canvas/canvas.h"
 #include "ui/document/document.h"
-#include "ui/panels/heat.h"
 
 namespace fuselens::ui {
+
+/// A number for each of some nodes, shown as colours from grey to red.
+struct Heat {
+    /// How a fold gets its number from those of its nodes.
+    enum class Fold { Sum, Largest };
+
+    std::vector<std::pair<NodeId, double>> nodes;
+    Fold fold = Fold::Sum;
+    /// The few letters on a card.
+    std::function<QString(double)> label;
+    /// From 0 to 1. Without it, that is the root of the number's part of the largest.
+    std::function<double(double)> strength;
+
+    static QColor colourAt(double strength);
+    /// As shares of their sum.
+    static Heat ofShares(std::vector<std::pair<NodeId, double>> nodes);
+    void mark(Marks& marks, const Scene& scene) const;
+};
 
 /// The canvas of the document's graph: clicks select, and arrow keys walk along edges.
 class GraphView : public Canvas {
@@ -51,7 +68,6 @@ private:
         QPointF inScene;
     };
 
-    // These are in rewiring.cpp, with the events of painting and dragging.
     std::vector<Grip> grips() const;
     std::optional<Grip> gripAt(QPointF inView) const;
     ValueId valueAt(QPointF inView) const;

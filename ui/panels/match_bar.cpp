@@ -2,7 +2,8 @@
 
 #include "core/picture/outline/wording.h"
 #include "core/session/survey/survey.h"
-#include "ui/panels/check_style.h"
+#include "ui/canvas/text.h"
+#include "ui/dialogs/panes.h"
 
 #include <QBoxLayout>
 #include <QInputDialog>
@@ -13,10 +14,7 @@ namespace fuselens::ui {
 namespace {
 
 QLabel* paragraph(const char* name) {
-    auto* label = new QLabel;
-    label->setObjectName(name);
-    label->setTextFormat(Qt::RichText);
-    label->setWordWrap(true);
+    QLabel* label = wrappingLabel(name, Qt::RichText);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     label->setMinimumWidth(1); // a long name must not widen the panel
     return label;
@@ -188,7 +186,7 @@ void MatchBar::findChange() {
         const Model& model = subject.snapshot->revision.model;
         const auto change = std::make_shared<Change>(subject.match ? Change::of(model, *subject.match)
                                                                    : Change::of(model, subject.fused));
-        return [this, change, loss = ruledOutText(subject.snapshot->survey, subject.applicable)] {
+        return [this, change, loss = lossText(subject.snapshot->survey, subject.applicable)] {
             showChange(*change, qt(loss));
             emit changeFound(change);
         };

@@ -2,6 +2,7 @@
 
 #include "ui/canvas/theme.h"
 
+#include <QEvent>
 #include <QStackedLayout>
 
 namespace fuselens::ui {

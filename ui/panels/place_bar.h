@@ -2,7 +2,6 @@
 
 #include "ui/document/document.h"
 
-#include <QAction>
 #include <QToolBar>
 
 namespace fuselens::ui {

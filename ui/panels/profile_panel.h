@@ -1,13 +1,38 @@
 // Shows the latency before and after, and where the time goes.
 #pragma once
 
+#include "core/probe/profile.h"
+#include "ui/dialogs/panes.h"
 #include "ui/panels/panel.h"
-#include "ui/panels/time_table.h"
+#include "ui/panels/table.h"
 
 #include <QComboBox>
-#include <QLabel>
 
 namespace fuselens::ui {
+
+struct TimeRow {
+    QString name;
+    /// Empty for a group of nodes.
+    QString op;
+    double seconds = 0;
+    /// Of the time of all nodes, from 0 to 1.
+    double share = 0;
+    std::vector<NodeId> nodes;
+};
+
+class TimeTable : public Table<TimeRow> {
+public:
+    enum class Grouping { Nodes, Operators, Modules };
+    enum Column { Name, Detail, Time, Share };
+
+    TimeTable() : Table({"Name", "What", "Time", "Share"}, Time) {}
+
+    static std::vector<TimeRow> rowsOf(const Model& model, const Profile& profile, Grouping grouping);
+
+protected:
+    QString text(const TimeRow& row, int column) const override;
+    bool isLess(const TimeRow& a, const TimeRow& b, int column) const override;
+};
 
 class ProfilePanel : public Panel {
     Q_OBJECT
@@ -21,7 +46,7 @@ public:
 private:
     void regroup();
 
-    QLabel* summary_ = new QLabel;
+    QLabel* summary_ = wrappingLabel("latency", Qt::PlainText);
     QComboBox* grouping_ = new QComboBox;
     std::shared_ptr<const Profile> profile_;
     TimeTable table_;

@@ -1,20 +1,244 @@
 #include "ui/panels/properties.h"
 
+#include "core/base/error.h"
+#include "core/files/metadata.h"
 #include "core/files/npy.h"
+#include "core/model/graph/elements.h"
+#include "core/model/graph/model.h"
 #include "core/model/graph/source.h"
+#include "core/model/proto/schema.h"
+#include "core/picture/outline/grouping.h"
+#include "core/picture/outline/wording.h"
 #include "core/session/survey/survey.h"
+#include "ui/canvas/theme.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/elements_dialog.h"
-#include "ui/panels/pages.h"
-#include "ui/report/page.h"
 
+#include <QBuffer>
 #include <QDir>
 #include <QFileInfo>
+#include <QLocale>
+#include <QPainter>
 #include <QRegularExpression>
 #include <QUrl>
 
 namespace fuselens::ui {
+namespace {
+
+/// The value's data, or null.
+TensorPtr tensorOf(const Value& value) {
+    return value.stored ? value.stored : value.facts.constant;
+}
+
+QString number(double value) {
+    return QString::number(value, 'g', 6);
+}
+
+QString grouped(std::uint64_t count) {
+    return QLocale(QLocale::English).toString(static_cast<qulonglong>(count));
+}
+
+QString histogramOf(const std::vector<std::int64_t>& counts) {
+    constexpr QSize size(256, 64);
+    QImage image(2 * size, QImage::Format_ARGB32_Premultiplied);
+    image.fill(Qt::transparent);
+    const auto most = static_cast<double>(std::ranges::max(counts));
+    const double width = image.width() / static_cast<double>(counts.size());
+    QPainter painter(&image);
+    // A lone outlier stays visible.
+    for (const auto [bin, count] : std::views::enumerate(counts))
+        if (const double height = std::max(3.0, image.height() * count / most); count > 0)
+            painter.fillRect(QRectF(bin * width, image.height() - height, width - 1, height), theme::selection);
+    painter.end();
+    QBuffer png;
+    image.save(&png, "PNG");
+    return QString("<img width=%1 height=%2 src='data:image/png;base64,%3'>")
+        .arg(size.width())
+        .arg(size.height())
+        .arg(png.data().toBase64());
+}
+
+/// The specification is Markdown, with links to pages that we do not have, and in places indented as its source is.
+QString rendered(QString markdown) {
+    static const QRegularExpression indent(R"(\A\s*?^( *)\S)", QRegularExpression::MultilineOption);
+    static const QRegularExpression link(R"(\[([^\]]+)\]\([^)]+\))");
+    markdown.replace("\n" + indent.match(markdown).captured(1), "\n");
+    QTextDocument document;
+    document.setMarkdown(markdown.trimmed().replace(link, "\\1"),
+                         {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
+    // Code may wrap, since the panel is narrow.
+    return document.toHtml()
+        .section("<body", 1)
+        .section('>', 1)
+        .section("</body>", 0, 0)
+        .replace("<pre style=\"", "<pre style=\"white-space:pre-wrap;");
+}
+
+void addStatistics(Page& page, const Statistics& numbers) {
+    if (numbers.finite + numbers.notANumber + numbers.infinite == 0)
+        return;
+    if (numbers.finite > 0) {
+        page.row("range", number(numbers.lowest) + " to " + number(numbers.highest));
+        page.row("mean", number(numbers.mean));
+    }
+    page.row("special", QString("%1 zero, %2 NaN, %3 infinite")
+                            .arg(grouped(numbers.zeros), grouped(numbers.notANumber), grouped(numbers.infinite)));
+    if (numbers.finite > 1 && numbers.lowest < numbers.highest)
+        page.wideRow(histogramOf(numbers.histogram));
+}
+
+QString linksToElements(ValueId id, ElementType type) {
+    return (isNumeric(type) ? Page::link("elements", id.index, "Elements…") + " · " : "") +
+           Page::link("npy", id.index, "Save as .npy…");
+}
+
+void addRun(Page& page, const Values* values, ValueId id) {
+    const Values::Record* record = values ? values->find(id) : nullptr;
+    if (!record)
+        return;
+    page.section("In the run");
+    page.row("shape", Page::text(nameOf(record->type) + " " + shapeText({std::from_range, record->dims})) + " · " +
+                          linksToElements(id, record->type));
+    if (record->closeness)
+        page.row("error", QString("%1 relative, cosine %2")
+                              .arg(number(record->closeness->relativeError))
+                              .arg(record->closeness->cosine, 0, 'g', 8));
+    addStatistics(page, record->statistics);
+}
+
+void addTensor(Page& page, ValueId id, const Tensor& tensor, bool statistics, const Progress& progress) {
+    constexpr std::int64_t listed = 128;
+    page.row("size", qt(counted(tensor.count(), "element") + ", " + byteSize(tensor.byteCount())) + " · " +
+                         linksToElements(id, tensor.type));
+    try {
+        if (statistics)
+            addStatistics(page, Statistics::of(tensor, progress));
+        page.row("values", escaped(joined(firstElements(tensor, listed), ", ",
+                                          [](const std::string& element) { return printable(element); })) +
+                               (tensor.count() > listed ? ", …" : ""));
+    } catch (const Error& error) {
+        page.row("values", Page::text(error.what()));
+    }
+}
+
+void addEdits(Page& page, const Model& model, const SelectedItems& picked,
+              EditCommand::Subject subject = EditCommand::Subject::Selection) {
+    QStringList links;
+    for (const auto [index, command] : std::views::enumerate(editCommands()))
+        if (command.subject == subject && command.isUsable(model, picked))
+            links.append(Page::link("edit", index, QString(command.text).remove('&').chopped(1).toStdString()));
+    if (!links.empty())
+        page.row("edit", links.join(" · "));
+}
+
+/// `values` may be null.
+QString nodePage(const Model& model, NodeId id, const Values* values) {
+    const Node& node = model[id];
+    Page page(model, node.op);
+    if (!node.name.empty())
+        page.row("name", Page::text(node.name));
+    if (!node.domain.empty())
+        page.row("domain", Page::text(node.domain));
+    if (node.origin)
+        page.row("fused by", Page::text(node.origin->fusion));
+    if (const GraphId function = model.calledBy(node))
+        page.row("function", Page::link("graph", function.index, "step in"));
+    page.row("fusions", Page::link("why", 0, "Why not here?"));
+    addEdits(page, model, {.node = id});
+    addRun(page, values, node.output(0));
+    page.section("Attributes");
+    for (const Attribute& attribute : node.attributes) {
+        const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value);
+        page.row(attribute.name, bodies && !bodies->empty() ? Page::link("graph", bodies->front().index, "step in")
+                                                            : Page::text(spokenValueOf(attribute)));
+    }
+    page.section("Inputs");
+    for (const auto [index, input] : std::views::enumerate(node.inputs))
+        page.row(inputName(model, node, index), input ? page.link(input) : "omitted");
+    page.section("Outputs");
+    for (const auto [index, output] : std::views::enumerate(node.outputs))
+        page.row(outputName(node, index), output ? page.link(output) : "omitted");
+    page.section("Notes");
+    for (const auto& [name, text] : notesOf(node))
+        page.wideRow("<span class='faint'>" + Page::text(name) + "</span><br>" + Page::text(text));
+    page.section("Documentation");
+    if (const std::string documentation = documentationOf(node); !documentation.empty())
+        page.wideRow(rendered(qt(documentation)));
+    return page.html();
+}
+
+/// With `statistics` it reads the whole of a tensor.
+QString valuePage(const Model& model, ValueId id, const Values* values, bool statistics, const Progress& progress) {
+    const Value& value = model[id];
+    Page page(model, value.name);
+    constexpr std::array kinds{"result", "input", "initializer", "defined nowhere"};
+    page.row("kind", QString(kinds.at(static_cast<std::size_t>(value.kind))) +
+                         (value.outputCount > 0 ? ", and an output" : ""));
+    page.row("type", Page::text(value.facts.text()));
+    if (value.graph != Model::mainGraph)
+        page.row("graph", Page::link("graph", value.graph.index, model.label(value.graph)));
+    if (value.producer)
+        page.row("from", page.link(value.producer));
+    addEdits(page, model, {.value = id});
+    addRun(page, values, id);
+    page.section(value.kind == Value::Kind::Input ? "Default" : "Data");
+    if (const TensorPtr tensor = tensorOf(value))
+        addTensor(page, id, *tensor, statistics, progress);
+    else if (value.facts.elements)
+        page.row("values", Page::text(joined(*value.facts.elements, ", ", &Dim::text)));
+    page.section("Read by");
+    for (const Use use : model.usesOf(id))
+        page.row(model[use.node].op, page.link(use.node));
+    return page.html();
+}
+
+QString groupPage(const Model& model, const std::set<NodeId>& nodes) {
+    Page page(model, counted(nodes.size(), "node"));
+    std::map<std::string_view, std::size_t> counts;
+    for (const NodeId node : nodes)
+        ++counts[model[node].op];
+    addEdits(page, model, {.group = nodes});
+    page.section("Operators");
+    for (const auto& [op, count] : counts)
+        page.row(std::to_string(count), Page::text(op));
+    return page.html();
+}
+
+QString modelPage(const Model& model, const Model& original, const std::vector<Problem>& problems,
+                  const Folding& folding) {
+    Page page(model, model.source().path.filename().string());
+    page.section("Problems");
+    for (const Problem& problem : problems)
+        page.wideRow((model.has(problem.node) ? page.link(problem.node) + "<br>" : "") + Page::text(problem.text));
+    page.section(problems.empty() ? "" : "Model");
+    for (const auto& [name, value] : propertiesOf(model))
+        page.row(name, Page::text(value));
+    const Parameters parameters = Parameters::of(model);
+    page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
+    addEdits(page, model, {}, EditCommand::Subject::Model);
+    const Graph& graph = model[Model::mainGraph];
+    for (const auto& [heading, values] : {std::pair{"Inputs", &graph.inputs}, {"Outputs", &graph.outputs}}) {
+        page.section(heading);
+        for (const Family& family : familiesOf(model, *values, folding))
+            page.wideRow((family.title.empty() ? "" : Page::text(family.title) + ", such as ") +
+                         page.link(family.values.front()));
+    }
+
+    std::map<std::string, std::pair<std::size_t, std::size_t>> counts;
+    for (const auto& [op, count] : original.operatorCounts())
+        counts[op].first = count;
+    for (const auto& [op, count] : model.operatorCounts())
+        counts[op].second = count;
+    page.section("Operators");
+    for (const auto& [op, count] : counts)
+        page.row(count.first == count.second ? std::to_string(count.first)
+                                             : formatted("{} → {}", count.first, count.second),
+                 Page::text(op));
+    return page.html();
+}
+
+} // namespace
 
 Properties::Properties(Document& document, GraphView& graph, const ValuesPanel& lastRun)
     : Panel(document, graph), lastRun_(lastRun) {
@@ -72,7 +296,7 @@ void Properties::askWhyNotHere() {
         const Model& model = snapshot->revision.model;
         Page page(model, "Why not here?");
         page.row("node", page.link(node));
-        for (const FusionVerdict& reply : whyNotHere(snapshot->survey, node))
+        for (const Reply& reply : whyNotHere(snapshot->survey, node))
             page.row(reply.fusion->name, Page::text(reply.sentence));
         return [this, html = page.html()] { showCurrent(html); };
     });

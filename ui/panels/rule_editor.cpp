@@ -40,9 +40,6 @@ void RuleEditor::arrange() {
     choices_->setWidgetResizable(true);
     choices_->setFrameShape(QFrame::NoFrame);
     choices_->setFixedWidth(300);
-    status_->setObjectName("ruleStatus");
-    status_->setTextFormat(Qt::PlainText);
-    status_->setWordWrap(true);
     status_->setMinimumWidth(1);
     keep_->setToolTip("Add it to the fusions of this window. A recipe carries it.");
     auto* top = new QHBoxLayout;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/fuse/rules/from_nodes.h"
-#include "ui/document/rule_files.h"
+#include "ui/dialogs/panes.h"
+#include "ui/document/watchers.h"
 
-#include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
@@ -50,7 +50,7 @@ private:
     QPlainTextEdit* text_ = new QPlainTextEdit;
     QScrollArea* choices_ = new QScrollArea;
     QLineEdit* operator_ = nullptr;
-    QLabel* status_ = new QLabel;
+    QLabel* status_ = wrappingLabel("ruleStatus", Qt::PlainText);
     QPushButton* save_ = new QPushButton("Save to a file…");
     QPushButton* keep_ = new QPushButton("Keep");
     QPushButton* close_ = new QPushButton;

@@ -5,8 +5,6 @@
 
 #include <QAction>
 #include <QHBoxLayout>
-#include <QLabel>
-#include <QLineEdit>
 
 namespace fuselens::ui {
 

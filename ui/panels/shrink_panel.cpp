@@ -2,7 +2,6 @@
 
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/run_dialog.h"
-#include "ui/report/page.h"
 
 #include <QComboBox>
 #include <QDoubleSpinBox>

@@ -1,7 +1,5 @@
 #include "ui/panels/summary_panel.h"
 
-#include "ui/canvas/text.h"
-#include "ui/report/page.h"
 #include "ui/report/summary.h"
 
 #include <QGridLayout>
@@ -37,10 +35,10 @@ SummaryPanel::SummaryPanel(Document& document, GraphView& graph)
     grid->setSpacing(2);
     grid->addWidget(headline_, 0, 0, 1, 3);
     grid->addWidget(close, 0, 2, Qt::AlignRight);
-    for (const auto [index, column] : std::views::enumerate(columns_))
-        grid->addWidget(column, 1, static_cast<int>(index));
-    for (const int column : {0, 1, 2})
+    for (const int column : {0, 1, 2}) {
+        grid->addWidget(columns_.at(column), 1, column);
         grid->setColumnStretch(column, column == 0 ? 6 : 5);
+    }
     hide();
 
     connect(columns_[2], &PageView::anchorClicked, this,

@@ -2,7 +2,6 @@
 
 #include "core/edits/cuts.h"
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/report/page.h"
 
 #include <algorithm>
 

@@ -6,23 +6,6 @@
 
 namespace fuselens::ui {
 
-struct Sample;
-
-/// What the window shows until a model is open: a place to drop one, recent files and samples.
-class Welcome : public QWidget {
-    Q_OBJECT
-
-public:
-    Welcome(QAction* open, const QStringList& recentFiles);
-
-signals:
-    void fileChosen(const QString& path);
-
-private:
-    QLayout* listOf(const QStringList& recentFiles);
-    QLayout* cardOf(const Sample& sample);
-};
-
 struct Sample {
     const char* file;
     const char* title;
@@ -39,6 +22,21 @@ inline constexpr std::array samples{
     Sample{"convnext.onnx", "ConvNeXt", "norms and Gelu in a convolutional network"},
     Sample{"bert-int8.onnx", "Quantised BERT", "Gelu in int8, which needs another target"},
     Sample{"near-misses.onnxtxt", "Near misses", "two rarer layer norms, and look-alikes that must not fuse"},
+};
+
+/// What the window shows until a model is open: a place to drop one, recent files and samples.
+class Welcome : public QWidget {
+    Q_OBJECT
+
+public:
+    Welcome(QAction* open, const QStringList& recentFiles);
+
+signals:
+    void fileChosen(const QString& path);
+
+private:
+    QLayout* listOf(const QStringList& recentFiles);
+    QLayout* cardOf(const Sample& sample);
 };
 
 } // namespace fuselens::ui

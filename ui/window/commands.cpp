@@ -9,12 +9,9 @@
 #include "ui/panels/welcome.h"
 #include "ui/window/main_window.h"
 
-#include <QAction>
 #include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
-#include <QKeySequence>
-#include <QMenu>
 #include <QMenuBar>
 #include <QToolBar>
 #include <QToolButton>
@@ -22,7 +19,7 @@
 namespace fuselens::ui {
 
 Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
-    : window_(window), document_(window.document()), files_(files), panels_(panels) {
+    : window_(window), document_(window.document()), files_(files), panels_(panels), graph_(panels.stage.graph()) {
     addFileMenu();
     addEditMenu();
     addViewMenu();
@@ -33,7 +30,7 @@ Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
     addHelpMenu();
     fillToolBar();
     connect(&document_, &Document::busyChanged, this, &Commands::update);
-    connect(&document_.selection(), &Selection::changed, this, &Commands::update);
+    connect(&selection_, &Selection::changed, this, &Commands::update);
     connect(&panels.search, &SearchBar::hitsChanged, this, &Commands::update);
     update();
 }
@@ -91,7 +88,7 @@ void Commands::addFileMenu() {
     addChoice(menu, "&Your operators in exports", {"With their &bodies", "Without, for a &plugin"}, 0,
               [this](int index) { document_.exporter().choices.hasBodies = index == 0; });
     add(menu, "Save repor&t…", {}, [this] { files_.saveReport(); }, isIdle_);
-    panels_.stage.graph().addAction(
+    graph_.addAction(
         add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));
     add(
         menu, "Export &picture…", QKeySequence("Ctrl+P"),
@@ -99,12 +96,12 @@ void Commands::addFileMenu() {
             if (const auto preview = panels_.stage.preview())
                 files_.exportPicture(preview);
             else
-                files_.exportPicture(panels_.stage.graph().marks(), false);
+                files_.exportPicture(graph_.marks(), false);
         },
         isIdle_);
-    panels_.stage.graph().addAction(add(
+    graph_.addAction(add(
         menu, "Export p&icture of selection…", QKeySequence("Ctrl+Shift+P"),
-        [this] { files_.exportPicture(panels_.stage.graph().marks(), true); }, hasNodes_));
+        [this] { files_.exportPicture(graph_.marks(), true); }, hasNodes_));
     menu->addSeparator();
     const Test hasHistory = [this] { return isIdle_() && document_.history().canUndo(); };
     recipeActions_ = {add(
@@ -132,28 +129,28 @@ void Commands::addEditMenu() {
     menu->addSeparator();
     QAction* copy = add(
         menu, "&Copy name", QKeySequence::Copy, [this] { copyName(); },
-        [this] { return hasNodes_() || document_.selection().items().value; });
-    panels_.stage.graph().addAction(copy);
+        [this] { return hasNodes_() || selection_.items().value; });
+    graph_.addAction(copy);
     add(menu, "&Search", QKeySequence::Find, [this] { panels_.search.begin(); });
     const Test hasHits = [this] { return panels_.search.hasHits(); };
     add(menu, "Next &hit", Qt::Key_F3, [this] { panels_.search.step(1); }, hasHits);
     add(menu, "&Previous hit", QKeySequence("Shift+F3"), [this] { panels_.search.step(-1); }, hasHits);
     add(menu, "Select &nothing", Qt::Key_Escape, [this] {
-        document_.selection().set({});
-        panels_.stage.graph().setFocus();
+        selection_.set({});
+        graph_.setFocus();
     });
     withIcon("undo", undo);
     withIcon("redo", redo);
 }
 
 void Commands::copyName() {
-    const SelectedItems& picked = document_.selection().items();
+    const SelectedItems& picked = selection_.items();
     const Model& model = document_.model();
     QStringList names;
     if (picked.value)
         names.append(qt(model[picked.value].name));
     else
-        for (const NodeId id : picked.node ? std::vector{picked.node} : document_.selection().nodes())
+        for (const NodeId id : picked.node ? std::vector{picked.node} : selection_.nodes())
             names.append(
                 qt(model[id].name.empty() && model[id].output(0) ? model[model[id].output(0)].name : model[id].name));
     QGuiApplication::clipboard()->setText(names.join('\n'));

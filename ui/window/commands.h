@@ -2,14 +2,12 @@
 
 #include "ui/window/files.h"
 
-#include <QAction>
 #include <QComboBox>
-#include <QKeySequence>
 #include <QMenu>
-#include <QWidget>
 
 namespace fuselens::ui {
 
+class GraphView;
 class MainWindow;
 class ProfilePanel;
 class Properties;
@@ -75,8 +73,12 @@ private:
 
     MainWindow& window_;
     Document& document_;
+    Editor& editor_ = document_.editor();
+    Navigation& navigation_ = document_.navigation();
+    Selection& selection_ = document_.selection();
     Files& files_;
     Panels panels_;
+    GraphView& graph_;
     /// By icon.
     std::map<QString, QAction*> tools_;
     QAction* keepOpset_ = nullptr;
@@ -87,7 +89,7 @@ private:
     std::vector<std::function<void()>> updates_;
     const Test isIdle_ = [this] { return !document_.isBusy(); };
     const Test hasNodes_ = [this] {
-        const SelectedItems& picked = document_.selection().items();
+        const SelectedItems& picked = selection_.items();
         return isIdle_() && (picked.node || !picked.group.empty() || !picked.findings.empty());
     };
 };

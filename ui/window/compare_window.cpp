@@ -4,15 +4,9 @@
 #include "ui/canvas/picture.h"
 #include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
-#include "ui/dialogs/panes.h"
-#include "ui/document/comparison_sheets.h"
+#include "ui/document/preview.h"
 
-#include <QItemSelectionModel>
-#include <QKeySequence>
-#include <QMainWindow>
-#include <QMenu>
 #include <QMenuBar>
-#include <QModelIndex>
 #include <QScopedValueRollback>
 #include <QStatusBar>
 #include <QStringListModel>
@@ -40,9 +34,6 @@ CompareWindow::CompareWindow(std::shared_ptr<const Content> content, const std::
     list_->setAlternatingRowColors(true);
     list_->setEditTriggers({});
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    detail_->setObjectName("change");
-    detail_->setTextFormat(Qt::PlainText);
-    detail_->setWordWrap(true);
     detail_->setMargin(8);
     detail_->setMinimumWidth(1);
 

@@ -2,9 +2,9 @@
 
 #include "core/compare/diff/difference.h"
 #include "ui/canvas/canvas.h"
+#include "ui/dialogs/panes.h"
 #include "ui/document/worker.h"
 
-#include <QLabel>
 #include <QListView>
 #include <QMainWindow>
 
@@ -43,7 +43,7 @@ private:
     std::array<GraphId, 2> graphs_{Model::mainGraph, Model::mainGraph};
     std::array<Canvas*, 2> canvases_{new Canvas, new Canvas};
     QListView* list_ = new QListView;
-    QLabel* detail_ = new QLabel;
+    QLabel* detail_ = wrappingLabel("change", Qt::PlainText);
     bool isFollowing_ = false;
     Worker worker_;
     Worker writer_;

@@ -3,14 +3,12 @@
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "ui/canvas/picture.h"
-#include "ui/document/comparison_sheets.h"
+#include "ui/document/preview.h"
 #include "ui/report/report.h"
 #include "ui/window/main_window.h"
 
 #include <QApplication>
-#include <QCoreApplication>
 #include <QFileInfo>
-#include <QGuiApplication>
 #include <QStyleHints>
 
 namespace fuselens::ui {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "ui/document/document.h"
 #include "ui/document/preview.h"
-#include "ui/document/rule_files.h"
+#include "ui/document/watchers.h"
 
 #include <QWidget>
 

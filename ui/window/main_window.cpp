@@ -15,22 +15,17 @@
 #include "ui/panels/support_panel.h"
 #include "ui/panels/values_panel.h"
 #include "ui/panels/welcome.h"
-#include "ui/window/banner.h"
+#include "ui/window/bars.h"
 #include "ui/window/commands.h"
-#include "ui/window/status_bar.h"
 
 #include <QCloseEvent>
 #include <QDragEnterEvent>
 #include <QDropEvent>
 #include <QFile>
-#include <QIODevice>
-#include <QIcon>
-#include <QMainWindow>
 #include <QMimeData>
 #include <QRegularExpression>
 #include <QScreen>
 #include <QSettings>
-#include <QSplitter>
 #include <QStackedWidget>
 #include <QTabWidget>
 #include <QToolBar>

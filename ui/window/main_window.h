@@ -1,13 +1,8 @@
 #pragma once
 
 #include "ui/document/recovery.h"
-#include "ui/document/source_watcher.h"
 #include "ui/window/files.h"
 
-#include <QCloseEvent>
-#include <QDragEnterEvent>
-#include <QDropEvent>
-#include <QEvent>
 #include <QMainWindow>
 
 namespace fuselens::ui {

@@ -1,11 +1,20 @@
 // The menu of edits by hand.
+#include "ui/canvas/text.h"
 #include "ui/dialogs/edit_dialog.h"
+#include "ui/dialogs/run_dialog.h"
+#include "ui/panels/profile_panel.h"
+#include "ui/panels/properties.h"
+#include "ui/panels/rule_editor.h"
 #include "ui/panels/shrink_panel.h"
 #include "ui/panels/stage.h"
+#include "ui/panels/support_panel.h"
+#include "ui/panels/values_panel.h"
 #include "ui/window/commands.h"
 #include "ui/window/main_window.h"
 
 #include <QMenuBar>
+
+#include <algorithm>
 
 namespace fuselens::ui {
 
@@ -14,7 +23,7 @@ void Commands::addModelMenu() {
     auto* context = new QMenu("Edit", &window_);
     for (const EditCommand& command : editCommands()) {
         const bool isOfSelection = command.subject == EditCommand::Subject::Selection;
-        const auto picked = [=, this] { return isOfSelection ? document_.selection().items() : SelectedItems(); };
+        const auto picked = [=, this] { return isOfSelection ? selection_.items() : SelectedItems(); };
         if (isOfSelection && context->isEmpty())
             menu->addSeparator();
         QAction* entry = add(
@@ -27,12 +36,139 @@ void Commands::addModelMenu() {
     menu->addSeparator();
     context->addAction(
         add(menu, "Shrink in si&ze…", QKeySequence("Ctrl+Shift+L"), [this] { panels_.shrink.ask(); }, isIdle_));
-    GraphView& graph = panels_.stage.graph();
-    graph.addAction(context->menuAction());
-    connect(&graph, &GraphView::rewired, this, [this](Use use, ValueId value) {
+    graph_.addAction(context->menuAction());
+    connect(&graph_, &GraphView::rewired, this, [this](Use use, ValueId value) {
         if (isIdle_())
             new EditDialog(document_, rewiringForm(document_.model(), use, value), &window_);
     });
+}
+
+void Commands::addFuseMenu() {
+    QMenu* menu = window_.menuBar()->addMenu("F&use");
+    const Test hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
+    add(
+        menu, "&Next match", {}, [this] { navigation_.goToNext(1); }, hasFindings)
+        ->setShortcuts({Qt::Key_N, Qt::Key_F8});
+    add(
+        menu, "&Previous match", {}, [this] { navigation_.goToNext(-1); }, hasFindings)
+        ->setShortcuts({Qt::Key_P, QKeySequence("Shift+F8")});
+    add(
+        menu, "&Before and after", Qt::Key_B, [this] { panels_.stage.setComparing(!panels_.stage.isComparing()); },
+        [this] { return panels_.stage.canCompare(); });
+    QAction* why = add(
+        menu, "&Why not here?", QKeySequence("Ctrl+/"), [this] { panels_.properties.askWhyNotHere(); },
+        [this] { return static_cast<bool>(selection_.items().node); });
+    menu->addSeparator();
+    using enum Editor::Then;
+    const auto addApply = [&](const QString& text, const char* keys, Editor::Then then) {
+        return add(
+            menu, text, QKeySequence(keys), [=, this] { editor_.apply(selection_.applicable(), then); },
+            [this] { return isIdle_() && !selection_.applicable().empty(); });
+    };
+    QAction* apply = addApply("&Apply", "Ctrl+Return", Stay);
+    addApply("Apply and g&o on", "A", GoOn);
+    QAction* all = add(
+        menu, "Apply a&ll", QKeySequence("Ctrl+Shift+Return"), [this] { editor_.applyAll(); },
+        [this] {
+            return isIdle_() && std::ranges::any_of(document_.snapshot()->survey.groups(), [](const auto& group) {
+                       return group.front()->kind == Finding::Kind::Applicable &&
+                              group.front()->key.fusion->assumes.empty();
+                   });
+        });
+    add(menu, "Tid&y up", {}, [this] { editor_.tidy(); }, isIdle_);
+    const auto addException = [&](const QString& text, const char* keys, bool isExcepted, Editor::Then then) {
+        return add(
+            menu, text, QKeySequence(keys), [=, this] { editor_.toggleException(*selection_.match(), then); },
+            [=, this] {
+                const Finding* match = selection_.match();
+                return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
+            });
+    };
+    QAction* never = addException("Never &here", "Ctrl+E", false, Stay);
+    addException("Never here, and go on", "X", false, GoOn);
+    QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true, Stay);
+    add(
+        menu, "&Summary", {}, [this] { document_.summarise({.exported = document_.exporter().lastExport()}); },
+        isIdle_);
+    graph_.insertActions(graph_.actions().front(), {apply, never, allow, why});
+    panels_.list.addActions({apply, never, allow});
+    menu->addSeparator();
+    addRuleEntries(menu);
+    menu->addSeparator();
+    addTargetChoice(menu);
+    withIcon("apply-all", all);
+}
+
+void Commands::addRuleEntries(QMenu* menu) {
+    QAction* make =
+        add(menu, "&Make fusion…", QKeySequence("Ctrl+G"), [this] { panels_.rules.makeFromSelection(); }, hasNodes_);
+    QAction* show = add(
+        menu, "Show the &rule", Qt::Key_R, [this] { emit document_.ruleRequested(selection_.fusionName()); },
+        [this] { return !selection_.fusionName().empty(); });
+    add(menu, "Wr&ite a rule…", {}, [this] { panels_.rules.writeNew(); }, isIdle_);
+    add(menu, "Loa&d rules…", QKeySequence("Ctrl+L"), [this] { files_.chooseRules(); }, isIdle_);
+    withIcon("make", make);
+    graph_.addActions({make, show});
+    panels_.list.addAction(show);
+}
+
+void Commands::addTargetChoice(QMenu* menu) {
+    target_->setAccessibleName("Target");
+    target_->setToolTip("The runtime to fuse for, and to check the support of");
+    target_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    QMenu* targets = menu->addMenu("&Target");
+    const auto choose = [this](const std::string& target) {
+        if (target != document_.snapshot()->revision.target)
+            editor_.perform(steps::SetTarget{target});
+    };
+    for (const TargetPtr& target : Registry::builtIn()->targets()) {
+        QAction* entry = add(targets, qt(target->name), {}, [=] { choose(target->name); }, isIdle_);
+        entry->setCheckable(true);
+    }
+    add(targets, "From a &file…", {}, [this] { files_.chooseTarget(); }, isIdle_);
+    connect(target_, &QComboBox::activated, this,
+            [=, this](int index) { choose(target_->itemData(index).toString().toStdString()); });
+    connect(targets, &QMenu::triggered, this, &Commands::update);
+    keepOpset_ = add(
+        menu, "&Keep opset", {},
+        [this] { editor_.perform(steps::KeepOpset{!document_.snapshot()->revision.keepOpset}); }, isIdle_);
+    keepOpset_->setCheckable(true);
+    keepOpset_->setToolTip("Leave out the matches that need a newer opset");
+    updates_.emplace_back([=, this] {
+        target_->setEnabled(keepOpset_->isEnabled());
+        if (document_.isBusy())
+            return;
+        const Revision& settings = document_.session().revision();
+        const auto& known = settings.registry->targets();
+        if (!std::ranges::equal(
+                known, std::views::iota(0, target_->count()),
+                [this](const TargetPtr& target, int index) { return qt(target->name) == target_->itemData(index); })) {
+            target_->clear();
+            for (const TargetPtr& target : known)
+                target_->addItem(plain(target->name), qt(target->name));
+        }
+        target_->setCurrentIndex(target_->findData(qt(settings.target)));
+        for (QAction* action : targets->actions())
+            action->setChecked(action->text() == qt(settings.target));
+        keepOpset_->setChecked(settings.keepOpset);
+    });
+}
+
+void Commands::addCheckMenu() {
+    QMenu* menu = window_.menuBar()->addMenu("&Check");
+    QAction* verify =
+        add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { askToVerify(document_, &window_); }, isIdle_);
+    QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
+    add(menu, "&Look at the values…", QKeySequence("Ctrl+I"), [this] { panels_.values.ask(); }, isIdle_);
+    QAction* compare = add(
+        menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
+        [this] { return isIdle_() && document_.history().canUndo(); });
+    compare->setIconText("Compare");
+    add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
+    add(menu, "&Will it run there?", QKeySequence("Ctrl+Shift+R"), [this] { emit panels_.support.wanted(); });
+    withIcon("verify", verify);
+    withIcon("profile", profile);
+    withIcon("compare", compare);
 }
 
 } // namespace fuselens::ui

@@ -32,21 +32,18 @@ void Commands::addViewMenu() {
 
 void Commands::addFoldEntries(QMenu* menu) {
     const auto addBase = [&](const QString& text, const char* keys, Folding::Base base) {
-        add(menu, text, QKeySequence(keys), [=, this] { document_.navigation().fold({base}); });
+        add(menu, text, QKeySequence(keys), [=, this] { navigation_.fold({base}); });
     };
     addBase("&Unfold all modules", "Ctrl+1", Folding::Base::Nothing);
-    const auto isOverview = [this] {
-        return document_.navigation().viewpoint().folding.base == Folding::Base::Repeats;
-    };
-    QAction* overview =
-        withIcon("overview", add(menu, "Ove&rview", QKeySequence("Ctrl+2"), [=, this] {
-                     document_.navigation().fold({isOverview() ? Folding::Base::Nothing : Folding::Base::Repeats});
-                 }));
+    const auto isOverview = [this] { return navigation_.viewpoint().folding.base == Folding::Base::Repeats; };
+    QAction* overview = withIcon("overview", add(menu, "Ove&rview", QKeySequence("Ctrl+2"), [=, this] {
+                                     navigation_.fold({isOverview() ? Folding::Base::Nothing : Folding::Base::Repeats});
+                                 }));
     overview->setCheckable(true);
     updates_.emplace_back([=] { overview->setChecked(isOverview()); });
     addBase("Fold all &modules", "Ctrl+3", Folding::Base::Everything);
-    panels_.stage.graph().addAction(add(
-        menu, "&Fold this module", QKeySequence("Ctrl+["), [this] { panels_.stage.graph().foldAround(); }, hasNodes_));
+    graph_.addAction(
+        add(menu, "&Fold this module", QKeySequence("Ctrl+["), [this] { graph_.foldAround(); }, hasNodes_));
 }
 
 void Commands::addDetailEntries(QMenu* menu) {
@@ -63,14 +60,14 @@ void Commands::addDetailEntries(QMenu* menu) {
         const auto member = detail.member;
         stored.*member = QSettings().value(key, stored.*member).toBool();
         QAction* action = add(menu, entry.first, QKeySequence(entry.second), [=, this] {
-            Details details = document_.navigation().details();
+            Details details = navigation_.details();
             QSettings().setValue(key, details.*member = !(details.*member));
-            document_.navigation().setDetails(details);
+            navigation_.setDetails(details);
         });
         action->setCheckable(true);
-        updates_.emplace_back([=, this] { action->setChecked(document_.navigation().details().*member); });
+        updates_.emplace_back([=, this] { action->setChecked(navigation_.details().*member); });
     }
-    document_.navigation().setDetails(stored);
+    navigation_.setDetails(stored);
     withIcon("details", menu->menuAction());
 }
 
@@ -78,30 +75,29 @@ void Commands::addGoMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&Go");
     const auto addDirection = [&](const QString& text, const char* keys, int direction) {
         return add(
-            menu, text, QKeySequence(keys), [=, this] { document_.navigation().go(direction); },
-            [=, this] { return document_.navigation().canGo(direction); });
+            menu, text, QKeySequence(keys), [=, this] { navigation_.go(direction); },
+            [=, this] { return navigation_.canGo(direction); });
     };
     backAndForward_ = {withIcon("back", addDirection("&Back", "Alt+Left", -1)),
                        withIcon("forward", addDirection("&Forward", "Alt+Right", 1))};
-    panels_.stage.graph().addAction(add(
-        menu, "Step &in or unfold", QKeySequence("Alt+Down"), [this] { panels_.stage.graph().enter(); }, hasNodes_));
+    graph_.addAction(add(menu, "Step &in or unfold", QKeySequence("Alt+Down"), [this] { graph_.enter(); }, hasNodes_));
     const auto stepOut = [this] {
         const Model& model = document_.model();
-        const NodeId owner = model[document_.navigation().viewpoint().graph].owner;
-        document_.navigation().visit({owner ? model[owner].graph : Model::mainGraph}, {.node = owner});
+        const NodeId owner = model[navigation_.viewpoint().graph].owner;
+        navigation_.visit({owner ? model[owner].graph : Model::mainGraph}, {.node = owner});
     };
     add(menu, "Step &out", QKeySequence("Alt+Up"), stepOut,
-        [this] { return document_.navigation().viewpoint().graph != Model::mainGraph; });
+        [this] { return navigation_.viewpoint().graph != Model::mainGraph; });
     menu->addSeparator();
     const auto addFocus = [&](const QString& text, const char* keys, Focus::Reach reach) {
         const auto focus = [=, this] {
-            Viewpoint part = document_.navigation().viewpoint();
-            part.focus = {reach, document_.selection().nodes()};
+            Viewpoint part = navigation_.viewpoint();
+            part.focus = {reach, selection_.nodes()};
             if (!part.focus->nodes.empty())
                 part.graph = document_.model()[part.focus->nodes.front()].graph;
-            document_.navigation().visit(part, document_.selection().items());
+            navigation_.visit(part, selection_.items());
         };
-        panels_.stage.graph().addAction(add(menu, text, QKeySequence(keys), focus, hasNodes_));
+        graph_.addAction(add(menu, text, QKeySequence(keys), focus, hasNodes_));
     };
     addFocus("Focus on &neighbours", "Ctrl+Shift+N", Focus::Reach::Neighbours);
     addFocus("Focus &upstream", "Ctrl+Shift+Up", Focus::Reach::Upstream);

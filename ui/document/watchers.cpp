@@ -1,5 +1,6 @@
-#include "ui/document/rule_files.h"
+#include "ui/document/watchers.h"
 
+#include "core/model/graph/source.h"
 #include "ui/canvas/text.h"
 
 #include <QFileInfo>
@@ -7,6 +8,48 @@
 #include <utility>
 
 namespace fuselens::ui {
+
+FileWatch::FileWatch(std::chrono::milliseconds pause) {
+    pause_.setInterval(pause);
+    pause_.setSingleShot(true);
+    for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged})
+        connect(&watcher_, signal, this, &FileWatch::postpone);
+    connect(&pause_, &QTimer::timeout, this, &FileWatch::stirred);
+}
+
+void FileWatch::add(const QString& path) {
+    // The folder tells when a file that was replaced is back.
+    for (const QString& watched : {QFileInfo(path).absoluteFilePath(), QFileInfo(path).absolutePath()})
+        if (!watcher_.files().contains(watched) && !watcher_.directories().contains(watched))
+            watcher_.addPath(watched);
+}
+
+void FileWatch::clear() {
+    if (const QStringList watched = watcher_.files() + watcher_.directories(); !watched.empty())
+        watcher_.removePaths(watched);
+}
+
+SourceWatcher::SourceWatcher(Document& document) : document_(document) {
+    connect(&watch_, &FileWatch::stirred, this, [this] {
+        if (document_.jobs().isRunning())
+            watch_.postpone();
+        else if (look() && stamp_.first.isValid())
+            emit changed();
+    });
+    connect(&document, &Document::opened, this, &SourceWatcher::look);
+    connect(&document.exporter(), &Exporter::exported, this, [this](bool replacedSource) {
+        if (replacedSource)
+            look();
+    });
+}
+
+bool SourceWatcher::look() {
+    const QFileInfo file(document_.model().source().path);
+    watch_.clear();
+    watch_.add(file.filePath());
+    const Stamp now{file.lastModified(), file.size()};
+    return std::exchange(stamp_, now) != now;
+}
 
 RuleFiles::RuleFiles(Document& document) : document_(document) {
     connect(&watch_, &FileWatch::stirred, this, [this] {

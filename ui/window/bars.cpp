@@ -1,9 +1,10 @@
-#include "ui/window/status_bar.h"
+#include "ui/window/bars.h"
 
 #include "ui/canvas/text.h"
 
-#include <QLabel>
+#include <QHBoxLayout>
 #include <QProgressBar>
+#include <QPushButton>
 #include <QTimer>
 #include <QToolButton>
 
@@ -63,6 +64,32 @@ StatusBar::StatusBar(Document& document) {
     connect(cancel, &QToolButton::clicked, &document, &Document::cancel);
     connect(&document, &Document::noted, this, [this](const QString& text) { showMessage(text, 15'000); });
     connect(&document, &Document::snapshotChanged, this, [=, &document] { counts->setText(countsOf(document)); });
+}
+
+Banner::Banner() {
+    setObjectName("banner");
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+    (new QHBoxLayout(this))->addWidget(text_, 1);
+    layout()->setContentsMargins(10, 4, 6, 4);
+    hide();
+}
+
+void Banner::offer(const QString& text, Choices choices) {
+    for (QPushButton* old : findChildren<QPushButton*>()) {
+        old->hide();
+        old->deleteLater();
+    }
+    text_->setText(text);
+    choices.emplace_back("&Dismiss", [] {});
+    for (const auto& choice : choices) {
+        auto* button = new QPushButton(choice.first);
+        layout()->addWidget(button);
+        connect(button, &QPushButton::clicked, this, [this, action = choice.second] {
+            hide();
+            action();
+        });
+    }
+    show();
 }
 
 } // namespace fuselens::ui

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+#include <QDateTime>
+#include <QFileSystemWatcher>
+#include <QTimer>
+
+namespace fuselens::ui {
+
+/// Tells when some files may have been saved. A program that saves writes many times, so it waits for a pause.
+class FileWatch : public QObject {
+    Q_OBJECT
+
+public:
+    explicit FileWatch(std::chrono::milliseconds pause);
+
+    /// A file that was replaced is no longer watched, so add it again each time that it is read.
+    void add(const QString& path);
+    void clear();
+    /// Tells again after another pause.
+    void postpone() { pause_.start(); }
+
+signals:
+    void stirred();
+
+private:
+    QFileSystemWatcher watcher_;
+    QTimer pause_;
+};
+
+/// Tells when another program has changed the open model's file.
+class SourceWatcher : public QObject {
+    Q_OBJECT
+
+public:
+    explicit SourceWatcher(Document& document);
+
+signals:
+    void changed();
+
+private:
+    using Stamp = std::pair<QDateTime, qint64>;
+
+    /// Takes the file as it is now, and says whether it differs from the last time.
+    bool look();
+
+    Document& document_;
+    FileWatch watch_{std::chrono::milliseconds(300)};
+    Stamp stamp_;
+};
+
+/// The files of rules that the user has loaded. Each is loaded again when it is saved.
+class RuleFiles : public QObject {
+    Q_OBJECT
+
+public:
+    explicit RuleFiles(Document& document);
+
+    void load(const std::filesystem::path& path);
+
+signals:
+    /// A file has been saved with a mistake in it. The rules stay as they were.
+    void mistaken(const QString& text);
+    void reloaded();
+
+private:
+    void read(const std::string& source, bool isAskedFor);
+
+    Document& document_;
+    /// By path, the text that was last read.
+    std::map<std::string, std::optional<std::string>> files_;
+    FileWatch watch_{std::chrono::milliseconds(150)};
+};
+
+} // namespace fuselens::ui
