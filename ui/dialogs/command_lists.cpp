@@ -63,7 +63,7 @@ public:
         column->addWidget(filter);
         column->addWidget(list);
         resizeWithinScreen(*this, {620, 520});
-        connect(filter, &QLineEdit::textChanged, this, &FilteredList::narrow);
+        connect(filter, &QLineEdit::textChanged, this, &FilteredList::applyFilter);
     }
 
     QTreeWidget* list = new QTreeWidget;
@@ -72,7 +72,7 @@ public:
         list->addTopLevelItem(new QTreeWidgetItem({name, keys}));
     }
 
-    void narrow(const QString& text) const {
+    void applyFilter(const QString& text) const {
         const QStringList words = text.split(' ', Qt::SkipEmptyParts);
         list->setCurrentItem(nullptr);
         for (int row = 0; row < list->topLevelItemCount(); ++row) {
@@ -111,7 +111,7 @@ void openPalette(QMainWindow& window) {
     auto* palette = new FilteredList("Commands", &window);
     for (const Command& command : commands)
         palette->add(command.path, command.keys());
-    palette->narrow("");
+    palette->applyFilter("");
     QObject::connect(palette->list, &QTreeWidget::itemClicked, palette, [=](QTreeWidgetItem* item) {
         palette->accept();
         commands.at(palette->list->indexOfTopLevelItem(item)).action->trigger();

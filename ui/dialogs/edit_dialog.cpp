@@ -265,7 +265,7 @@ QWidget* EditDialog::lineFor(const EditForm::Field& field) {
 void EditDialog::tryOut() {
     edit_.reset();
     apply_->setEnabled(true);
-    painter_.cancel();
+    pictureMaker_.cancel();
     EditForm::Texts texts;
     for (const Editor& editor : editors_)
         texts.push_back(editor.text().toStdString());
@@ -301,9 +301,9 @@ void EditDialog::tryOut() {
 }
 
 void EditDialog::showPictures(const Model& after) {
-    painter_.start([this, models = std::array{before_, after}, picked = document_.selection().items(),
-                    shown = document_.navigation().viewpoint().graph,
-                    doubts = doubts_->doubts()](const Progress& progress) {
+    pictureMaker_.start([this, models = std::array{before_, after}, picked = document_.selection().items(),
+                         shown = document_.navigation().viewpoint().graph,
+                         doubts = doubts_->doubts()](const Progress& progress) {
         const Difference difference(models[0], models[1], progress);
         const GraphId graph = models[0].has(shown) && models[1].has(shown) ? shown : Model::mainGraph;
         const auto sheets =

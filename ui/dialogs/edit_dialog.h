@@ -44,7 +44,7 @@ class EditDialog : public QDialog {
 public:
     EditDialog(Document& document, EditForm form, QWidget* parent);
 
-    bool isBusy() const { return trial_.isBusy() || painter_.isBusy(); }
+    bool isBusy() const { return trial_.isBusy() || pictureMaker_.isBusy(); }
 
 private:
     QWidget* formPane();
@@ -73,7 +73,7 @@ private:
     std::optional<Edit> edit_;
     bool appliesWhenTried_ = false;
     Worker trial_;
-    Worker painter_;
+    Worker pictureMaker_;
 };
 
 } // namespace fuselens::ui

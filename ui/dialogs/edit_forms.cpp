@@ -19,7 +19,7 @@ namespace fuselens::ui {
 namespace {
 
 using Field = EditForm::Field;
-using Typed = EditForm::Texts;
+using Texts = EditForm::Texts;
 using Picked = SelectedItems;
 
 QStringList listOf(std::ranges::range auto&& texts) {
@@ -61,7 +61,7 @@ bool isInput(const Model& model, const Picked& picked) {
 }
 
 /// By label, the fields whose text is not what it was.
-edits::Texts changesIn(const std::vector<Field>& fields, const Typed& texts) {
+edits::Texts changesIn(const std::vector<Field>& fields, const Texts& texts) {
     edits::Texts changed;
     for (const auto& [field, text] : std::views::zip(fields, texts))
         if (field.text != qt(text))
@@ -90,7 +90,7 @@ EditForm shapesForm(const Model& model, const Picked& picked) {
         }
     if (!std::ranges::equal(dynamic, form.fields, {}, {}, &Field::text))
         form.presets = {{"Dynamic batch", dynamic}};
-    form.edit = [fields = form.fields](const Typed& texts) {
+    form.edit = [fields = form.fields](const Texts& texts) {
         return edits::SetShapes{nonEmpty(changesIn(fields, texts))};
     };
     return form;
@@ -99,7 +99,7 @@ EditForm shapesForm(const Model& model, const Picked& picked) {
 EditForm renamingForm(const Model& model, const Picked& picked) {
     return {picked.value ? "Rename the value" : "Rename the node",
             {{"Name", qt(picked.value ? model[picked.value].name : model[picked.node].name)}},
-            [=](const Typed& texts) {
+            [=](const Texts& texts) {
                 if (texts[0] == (picked.value ? model[picked.value].name : model[picked.node].name))
                     throw Error("Type another name");
                 return picked.value ? edits::Rename{Place::of(model, picked.value), texts[0], "value"}
@@ -117,7 +117,7 @@ EditForm dimensionForm(const Model& model, const Picked& /*picked*/) {
     const QStringList names = dimensionsOf(model);
     return {"Rename a dimension",
             {{.label = "Dimension", .text = names.value(0), .kind = Field::Kind::Choice, .choices = names}, {"Name"}},
-            [](const Typed& texts) { return edits::Rename{{texts[0]}, texts[1], "dimension"}; }};
+            [](const Texts& texts) { return edits::Rename{{texts[0]}, texts[1], "dimension"}; }};
 }
 
 Field typeField(ElementType present) {
@@ -128,13 +128,13 @@ Field typeField(ElementType present) {
 }
 
 EditForm typeForm(const Model& model, const Picked& picked) {
-    return {"Change the type, with a Cast", {typeField(model[picked.value].facts.type)}, [=](const Typed& texts) {
+    return {"Change the type, with a Cast", {typeField(model[picked.value].facts.type)}, [=](const Texts& texts) {
                 return edits::SetType{Place::of(model, picked.value), texts[0]};
             }};
 }
 
 EditForm computingForm(const Model& model, const Picked& picked) {
-    return {"Compute in another type, between Casts", {typeField(ElementType::Unknown)}, [=](const Typed& texts) {
+    return {"Compute in another type, between Casts", {typeField(ElementType::Unknown)}, [=](const Texts& texts) {
                 return edits::ComputeIn{Place::of(model, nodesOf(picked)), texts[0]};
             }};
 }
@@ -152,7 +152,7 @@ EditForm cutForm(const Model& model, const Picked& picked) {
     return {
         qt(describe(Edit(Kind{{first}}))),
         {{.label = "Values", .text = qt(first.name), .kind = Field::Kind::Paragraph, .help = "One name on each line"}},
-        [first](const Typed& texts) {
+        [first](const Texts& texts) {
             Kind cut;
             for (const QString& line : qt(texts[0]).split('\n', Qt::SkipEmptyParts))
                 cut.values.push_back(line == qt(first.name) ? first : Place{line.trimmed().toStdString()});
@@ -162,9 +162,9 @@ EditForm cutForm(const Model& model, const Picked& picked) {
 
 Field attributeField(const Node& node, const std::string& name, const AttributeSpecification& specification) {
     const auto present = std::ranges::find(node.attributes, name, &Attribute::name);
-    const std::string usual = attributeToText(defaultOf(node, name));
+    const std::string usual = typedForm(defaultOf(node, name));
     Field field{.label = qt(name),
-                .text = present == node.attributes.end() ? "" : qt(attributeToText(*present)),
+                .text = present == node.attributes.end() ? "" : qt(typedForm(*present)),
                 .placeholder = usual.empty() ? "absent" : qt(usual),
                 .choices = listOf(choicesFor(node, name)),
                 .help = qt(specification.description)};
@@ -214,11 +214,11 @@ EditForm attributesForm(const Model& model, const Picked& picked) {
         all[attribute.name].kind = attribute.value;
     EditForm form{"Set the attributes of " + plain(node.op)};
     for (const auto& [name, specification] : all)
-        if (const Attribute::Value& kind = specification.kind; !attributeToText({name, kind}).empty() ||
+        if (const Attribute::Value& kind = specification.kind; !typedForm({name, kind}).empty() ||
                                                                std::holds_alternative<std::string>(kind) ||
                                                                std::holds_alternative<TensorPtr>(kind))
             form.fields.push_back(attributeField(node, name, specification));
-    form.edit = [=, fields = form.fields](const Typed& texts) {
+    form.edit = [=, fields = form.fields](const Texts& texts) {
         edits::Texts changes = changesIn(fields, texts);
         if (texts.size() > fields.size())
             changes.merge(settingsIn(texts.back()));
@@ -239,7 +239,7 @@ EditForm insertionForm(const Model& model, const Picked& picked) {
               .kind = Field::Kind::Paragraph,
               .placeholder = "a value's name, a number or [1, 2], one on each line"},
              {.label = "Attributes", .kind = Field::Kind::Paragraph, .placeholder = "name = value, one on each line"}},
-            [=](const Typed& texts) {
+            [=](const Texts& texts) {
                 if (texts[0].empty())
                     throw Error("Name an operator");
                 edits::InsertNode insert{Place::of(model, valueOf(model, picked)), texts[0], {}, settingsIn(texts[2])};
@@ -259,7 +259,7 @@ EditForm constantForm(const Model& model, const Picked& picked) {
     return {"Replace the data of " + plain(model[picked.value].name),
             {{.label = "File", .kind = Field::Kind::File, .placeholder = "an .npy file"},
              {.label = "Or numbers", .text = qt(data.dims.empty() || numbers.empty() ? numbers : "[" + numbers + "]")}},
-            [=](const Typed& texts) {
+            [=](const Texts& texts) {
                 const std::string file = texts[0].empty() ? "" : std::filesystem::absolute(texts[0]).string();
                 return edits::ReplaceConstant{Place::of(model, picked.value), file, file.empty() ? texts[1] : ""};
             }};
@@ -271,7 +271,7 @@ EditForm metadataForm(const Model& model, const Picked& /*picked*/) {
         form.fields.push_back({qt(key), qt(text),
                                key == "doc_string" || text.contains('\n') ? Field::Kind::Paragraph : Field::Kind::Text,
                                "none"});
-    form.edit = [fields = form.fields](const Typed& texts) {
+    form.edit = [fields = form.fields](const Texts& texts) {
         edits::Texts entries = changesIn(fields, texts);
         if (!texts.back().empty())
             entries[texts.end()[-2]] = texts.back();
@@ -288,7 +288,7 @@ EditForm opsetForm(const Model& model, const Picked& /*picked*/) {
               .text = QString::number(std::clamp(model.requiredOpset(), opsets.front(), opsets.back())),
               .kind = Field::Kind::Choice,
               .choices = listOf(opsets | std::views::transform([](int opset) { return std::to_string(opset); }))}},
-            [](const Typed& texts) { return edits::SetOpset{std::stoi(texts[0])}; }};
+            [](const Texts& texts) { return edits::SetOpset{std::stoi(texts[0])}; }};
 }
 
 std::vector<NodeId> fusedAmong(const Model& model, const Picked& picked) {
@@ -304,7 +304,7 @@ std::vector<NodeId> fusedAmong(const Model& model, const Picked& picked) {
 } // namespace
 
 EditForm formFor(const Edit& edit) {
-    return {qt(edit.description()), {}, [edit](const Typed& /*texts*/) { return edit; }};
+    return {qt(edit.description()), {}, [edit](const Texts& /*texts*/) { return edit; }};
 }
 
 EditForm rewiringForm(const Model& model, Use use, ValueId value) {
@@ -321,7 +321,7 @@ EditForm rewiringForm(const Model& model, Use use, ValueId value) {
              {.label = "Reads",
               .text = value ? qt(model[value].name) : "",
               .placeholder = "a value's name, or nothing to omit it"}},
-            [=](const Typed& texts) {
+            [=](const Texts& texts) {
                 return edits::Rewire{Place::of(model, use.node), static_cast<std::uint32_t>(std::stoi(texts[0])),
                                      value && texts[1] == model[value].name ? Place::of(model, value)
                                                                             : Place{texts[1]}};
@@ -365,12 +365,12 @@ const std::vector<EditCommand>& editCommands() {
          [](const Model& model, const Picked& picked) -> EditForm {
              return {"Remove " + qt(model.label(picked.node)) + " and join its neighbours",
                      {},
-                     [=](const Typed& /*texts*/) { return edits::RemoveNode{Place::of(model, picked.node)}; }};
+                     [=](const Texts& /*texts*/) { return edits::RemoveNode{Place::of(model, picked.node)}; }};
          }},
         {"&Unfuse…", "", Subject::Selection,
          [](const Model& model, const Picked& picked) { return !fusedAmong(model, picked).empty(); },
          [](const Model& model, const Picked& picked) -> EditForm {
-             return {"Write out as the definition", {}, [=](const Typed& /*texts*/) {
+             return {"Write out as the definition", {}, [=](const Texts& /*texts*/) {
                          return edits::Unfuse{Place::of(model, fusedAmong(model, picked))};
                      }};
          }},

@@ -140,7 +140,7 @@ void RunDialog::addInputRows() {
     }
 }
 
-void RunDialog::offerTolerance() {
+void RunDialog::addToleranceRow() {
     tolerance_ = new QLineEdit;
     tolerance_->setAccessibleName("Tolerance");
     tolerance_->setPlaceholderText("by the model's own noise");
@@ -148,7 +148,7 @@ void RunDialog::offerTolerance() {
     form_->insertRow(2, formLabel("Tolerance"), tolerance_);
 }
 
-void RunDialog::askInstead(const std::vector<std::pair<QString, QWidget*>>& rows) {
+void RunDialog::replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows) {
     form_->setRowVisible(reference_, false);
     for (const auto& [label, widget] : rows | std::views::reverse) {
         widget->setAccessibleName(label);
@@ -180,15 +180,15 @@ void RunDialog::start() {
         }
     }
     document_.runChoices.inputSpecs = inputSpecs();
-    document_.jobs().run([chosen, &history = document_.history(), edition = document_.history().edition(),
+    document_.jobs().run([chosen, &history = document_.history(), version = document_.history().version(),
                           specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
                           original = document_.session().reference()](const Progress& progress) {
         const Model reference = path.empty() ? original : readModel(path);
         ComparisonOptions options = chosen;
         options.run.inputs = readInputs(specs, reference);
         options.run.progress = progress;
-        return [&history, edition, finish = job(reference, options)] {
-            if (edition == history.edition())
+        return [&history, version, finish = job(reference, options)] {
+            if (version == history.version())
                 finish();
         };
     });
@@ -213,7 +213,7 @@ void askToVerify(Document& document, QWidget* parent) {
         };
     };
     auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);
-    dialog->offerTolerance();
+    dialog->addToleranceRow();
     dialog->open();
 }
 

@@ -40,9 +40,9 @@ public:
     RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent);
 
     /// Adds a row for ComparisonOptions::tolerance.
-    void offerTolerance();
+    void addToleranceRow();
     /// For a job that compares with no other model. These rows take the place of that one.
-    void askInstead(const std::vector<std::pair<QString, QWidget*>>& rows);
+    void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
 
 private:
     QLineEdit* addFileRow(const QString& label, const QString& placeholder, const QString& filter);

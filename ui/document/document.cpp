@@ -21,17 +21,17 @@ Model movedTo(Model model, const std::filesystem::path& path) {
 } // namespace
 
 Document::Document() {
-    const auto tellOfWork = [this] {
+    const auto onBusyChanged = [this] {
         checks_.setPaused(isBusy());
         emit busyChanged();
     };
-    connect(&jobs_, &Jobs::busyChanged, this, tellOfWork);
+    connect(&jobs_, &Jobs::busyChanged, this, onBusyChanged);
     connect(&jobs_, &Jobs::progressed, this, &Document::progressed);
     connect(&jobs_, &Jobs::failed, this, &Document::failed);
     connect(&jobs_, &Jobs::noted, this, &Document::noted);
-    connect(&views_, &Worker::busyChanged, this, tellOfWork);
-    connect(&views_, &Worker::progressed, this, &Document::progressed);
-    connect(&views_, &Worker::failed, this, &Document::failed);
+    connect(&snapshotMaker_, &Worker::busyChanged, this, onBusyChanged);
+    connect(&snapshotMaker_, &Worker::progressed, this, &Document::progressed);
+    connect(&snapshotMaker_, &Worker::failed, this, &Document::failed);
     connect(&history_, &History::sessionChanged, this, [this] {
         if (draft_ && draftBase_ != session().revision().registry)
             draft_.reset();
@@ -41,20 +41,20 @@ Document::Document() {
     connect(&navigation_, &Navigation::changed, this, &Document::refresh);
     connect(&selection_, &Selection::changed, this, [this] {
         if (const Finding* finding = selection_.finding())
-            checks_.hurry(finding->key);
+            checks_.prioritize(finding->key);
     });
 }
 
 bool Document::canCancel() const {
-    return jobs_.isRunning() || (views_.isBusy() && !isSnapshotBehind_);
+    return jobs_.isRunning() || (snapshotMaker_.isBusy() && !isSnapshotBehind_);
 }
 
 void Document::cancel() {
     if (jobs_.isRunning()) {
         jobs_.cancel();
     } else if (canCancel()) {
-        navigation_.stay();
-        views_.cancel();
+        navigation_.revertToShown();
+        snapshotMaker_.cancel();
     }
 }
 
@@ -83,7 +83,7 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
         Viewpoint start = Viewpoint::on(revision.model);
         start.details = details;
         return [this, then, first = std::make_shared<Snapshot>(revision, enabled, start, nullptr, progress)] {
-            views_.cancel();
+            snapshotMaker_.cancel();
             exporter_.isSourceReplaced = false;
             history_.restart(EditSession(first->revision, checker_));
             navigation_.restart(first->viewpoint);
@@ -92,16 +92,16 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
             findProblems();
             show(first);
             emit opened();
-            history_.markSaved(history_.edition());
+            history_.markSaved(history_.version());
             if (then)
                 then();
         };
     });
 }
 
-void Document::reopenAndRepeat() {
+void Document::reloadAndReplay() {
     // The steps are tried first, so that what is open stays if the new file does not take them.
-    jobs_.inTurn([this] {
+    jobs_.whenIdle([this] {
         jobs_.run([this, before = session()](const Progress& progress) {
             const std::filesystem::path path = before.original().source().path;
             const Recipe steps = before.recipe();
@@ -118,7 +118,7 @@ void Document::findProblems() {
     problemFinder_.start([this, model = session().original()](const Progress& progress) {
         return [this, problems = problemsOf(model, progress)] {
             problems_ = problems;
-            emit checked();
+            emit problemsChecked();
         };
     });
 }
@@ -155,9 +155,10 @@ void Document::setDraft(const std::optional<steps::UseRules>& rules) {
 void Document::refresh() {
     Revision revision = session().revision();
     revision.registry = draft_ ? draft_->second : revision.registry;
-    navigation_.stops_[navigation_.place_].viewpoint.details = navigation_.details();
-    views_.start([this, earlier = snapshot_, revision = std::move(revision), enabled = fusions(),
-                  shown = navigation_.viewpoint(), applied = session().record().applied](const Progress& progress) {
+    navigation_.entries_[navigation_.current_].viewpoint.details = navigation_.details();
+    snapshotMaker_.start([this, earlier = snapshot_, revision = std::move(revision), enabled = fusions(),
+                          shown = navigation_.viewpoint(),
+                          applied = session().record().applied](const Progress& progress) {
         return [this, snapshot = std::make_shared<Snapshot>(revision, enabled, shown, earlier.get(), progress,
                                                             applied)] { show(snapshot); };
     });
@@ -192,7 +193,7 @@ void Document::show(SnapshotPtr snapshot) {
     for (const auto& action : std::exchange(afterSnapshot_, {}))
         action();
     // Freeing a large one takes longer than a frame.
-    disposals_.start([old = std::move(old)](const Progress& /*progress*/) { return [] {}; });
+    disposer_.start([old = std::move(old)](const Progress& /*progress*/) { return [] {}; });
 }
 
 } // namespace fuselens::ui

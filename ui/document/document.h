@@ -28,7 +28,7 @@ public:
     Exporter& exporter() { return exporter_; }
     const MatchChecks& checks() const { return checks_; }
     /// While busy, the snapshot may be behind, and edits are ignored.
-    bool isBusy() const { return jobs_.isRunning() || views_.isBusy(); }
+    bool isBusy() const { return jobs_.isRunning() || snapshotMaker_.isBusy(); }
 
     /// Whether a job is running, or a picture is being made that the user can do without.
     bool canCancel() const;
@@ -40,7 +40,7 @@ public:
     void openCopy(const std::filesystem::path& copy, const std::filesystem::path& shownPath,
                   const std::function<void()>& then);
     /// Reads the file again and repeats the history on it. If that fails, what was open stays.
-    void reopenAndRepeat();
+    void reloadAndReplay();
 
     /// Null until a model is open. The methods below need one.
     const SnapshotPtr& snapshot() const { return snapshot_; }
@@ -72,7 +72,7 @@ public:
 
 signals:
     void opened();
-    void checked();
+    void problemsChecked();
     /// `isSameView` tells another revision of what was shown from something else.
     void snapshotChanged(bool isSameView);
     void ruleRequested(const std::string& fusion);
@@ -112,9 +112,9 @@ private:
     MatchChecks checks_{*checker_};
     // Last, so that their jobs end before what those use is destroyed.
     Jobs jobs_;
-    Worker views_;
+    Worker snapshotMaker_;
     Worker problemFinder_;
-    Worker disposals_;
+    Worker disposer_;
 };
 
 } // namespace fuselens::ui

@@ -52,7 +52,7 @@ void Editor::perform(const Step& step, Then then) {
             now.has(outcome.trail.front().result))
             document_.navigation().selectLater({.node = now[outcome.trail.front().result].producer}, false);
         if (appliesMatches(step))
-            tell(outcome);
+            reportOutcome(outcome);
     });
 }
 
@@ -66,7 +66,7 @@ void Editor::edit(const Edit& edit) {
             throw Error("{}", refusalOf(edit, cause));
         }
     };
-    change(task, [this](const Outcome& outcome) { tell(outcome); });
+    change(task, [this](const Outcome& outcome) { reportOutcome(outcome); });
 }
 
 void Editor::applyAll() {
@@ -84,15 +84,15 @@ void Editor::apply(const std::vector<MatchKey>& matches, Then then) {
     // A step that covers all of a fusion names no node, so that it can be replayed on any export.
     if (matches.size() > 1 && std::ranges::count(matches, fusion, &MatchKey::fusion) == std::ssize(matches) &&
         document_.snapshot()->survey.applicable(fusion).size() == matches.size())
-        performIfAgreed(steps::ApplyAll{{fusion->name}}, matches, then);
+        confirmAndPerform(steps::ApplyAll{{fusion->name}}, matches, then);
     else if (fusion)
-        performIfAgreed(steps::ApplyMatches::of(document_.model(), matches), matches, then);
+        confirmAndPerform(steps::ApplyMatches::of(document_.model(), matches), matches, then);
 }
 
 void Editor::applyAllOf(const Fusion* fusion) {
     const auto findings = document_.snapshot()->survey.applicable(fusion);
-    performIfAgreed(steps::ApplyAll{{fusion->name}},
-                    {std::from_range, findings | std::views::transform(&Finding::key)});
+    confirmAndPerform(steps::ApplyAll{{fusion->name}},
+                      {std::from_range, findings | std::views::transform(&Finding::key)});
 }
 
 void Editor::tidy() {
@@ -101,10 +101,10 @@ void Editor::tidy() {
     std::vector<MatchKey> matches;
     for (const Fusion* fusion : minor)
         matches.append_range(document_.snapshot()->survey.applicable(fusion) | std::views::transform(&Finding::key));
-    performIfAgreed(steps::ApplyAll{withoutAssumptions(minor)}, matches);
+    confirmAndPerform(steps::ApplyAll{withoutAssumptions(minor)}, matches);
 }
 
-void Editor::performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then) {
+void Editor::confirmAndPerform(const Step& step, const std::vector<MatchKey>& matches, Then then) {
     if (refusesEdits() || document_.isBusy())
         return;
     document_.jobs().run([this, step, matches, then, snapshot = document_.snapshot()](const Progress& /*progress*/) {
@@ -117,7 +117,7 @@ void Editor::performIfAgreed(const Step& step, const std::vector<MatchKey>& matc
     });
 }
 
-void Editor::toggleException(const Finding& finding, Then then) {
+void Editor::toggleExclusion(const Finding& finding, Then then) {
     if (refusesEdits() || document_.isBusy())
         return;
     perform(finding.kind == Finding::Kind::Excepted ? finding.remedies.front().step
@@ -131,7 +131,7 @@ void Editor::replay(const std::function<Recipe(const Revision&)>& recipe, const 
         return session.perform(recipe(session.revision()), progress, afterStep);
     };
     change(task, [this, then](const Outcome& outcome) {
-        tell(outcome);
+        reportOutcome(outcome);
         if (then)
             then();
     });
@@ -145,12 +145,12 @@ void Editor::takeBack(const Culprit& culprit, const std::function<void()>& then)
     change(task, [=, this](const Outcome& outcome) {
         const MatchKey key{document_.session().registry().findFusion(culprit.place.fusion), culprit.result};
         document_.navigation().selectLater({.findings = {key}});
-        tell(outcome);
+        reportOutcome(outcome);
         then();
     });
 }
 
-void Editor::tell(const Outcome& outcome) {
+void Editor::reportOutcome(const Outcome& outcome) {
     const QString summary = qt(outcome.summary()).trimmed();
     emit document_.noted(QString(summary).replace(".\n", "\n").replace('\n', ". "));
     const auto isDoubtful = [](const Outcome::Edited& edit) {

@@ -26,7 +26,7 @@ public:
     void applyAllOf(const Fusion* fusion);
     void tidy();
     /// Leaves the match alone from now on, or allows it again if it is left alone.
-    void toggleException(const Finding& finding, Then then = Then::Stay);
+    void toggleExclusion(const Finding& finding, Then then = Then::Stay);
     /// `recipe` is called in the background, and `then` if all steps succeed.
     void replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then = {});
     /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
@@ -40,8 +40,8 @@ private:
     bool refusesEdits();
     /// Runs the task in the background. Its steps enter the history, and `then` is called.
     void change(const Task& task, const std::function<void(const Outcome&)>& then);
-    void performIfAgreed(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
-    void tell(const Outcome& outcome);
+    void confirmAndPerform(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
+    void reportOutcome(const Outcome& outcome);
 
     Document& document_;
 };

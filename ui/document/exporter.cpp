@@ -9,11 +9,11 @@
 namespace fuselens::ui {
 
 void Exporter::exportTo(const std::filesystem::path& path, const std::function<void()>& then) {
-    document_.jobs().inTurn([=, this, chosen = choices] { start(path, chosen, then); }, true);
+    document_.jobs().whenIdle([=, this, chosen = choices] { start(path, chosen, then); }, true);
 }
 
 std::optional<CheckedExport> Exporter::lastExport() const {
-    return lastExport_ && lastExport_->second == document_.history().edition() ? std::optional(lastExport_->first)
+    return lastExport_ && lastExport_->second == document_.history().version() ? std::optional(lastExport_->first)
                                                                                : std::nullopt;
 }
 
@@ -25,15 +25,15 @@ void Exporter::start(const std::filesystem::path& path, const Choices& chosen, c
         return [=, this] {
             if (const ValueId trace = wrong.culprit().trace; document_.model().has(trace))
                 document_.navigation().goTo({.node = document_.model()[trace].producer});
-            emit blamed(qt(wrong.what()), [=, this, blamedEdition = document_.history().edition()] {
-                if (document_.history().edition() == blamedEdition)
+            emit wrongMatchFound(qt(wrong.what()), [=, this, blamedVersion = document_.history().version()] {
+                if (document_.history().version() == blamedVersion)
                     document_.editor().takeBack(wrong.culprit(), [=, this] { exportTo(path, then); });
                 else
                     emit document_.noted("The model has changed since. Export it again.");
             });
         };
     };
-    const auto job = [=, this, saved = document_.session(), edition = document_.history().edition(),
+    const auto job = [=, this, saved = document_.session(), version = document_.history().version(),
                       specs = document_.runChoices.inputSpecs](const Progress& progress) -> Worker::Finish {
         try {
             const CheckedExport result =
@@ -43,8 +43,8 @@ void Exporter::start(const std::filesystem::path& path, const Choices& chosen, c
                                       .hasBodies = chosen.hasBodies});
             return [=, this] {
                 emit exported(replacesSource);
-                lastExport_.emplace(result, edition);
-                document_.history().markSaved(edition);
+                lastExport_.emplace(result, version);
+                document_.history().markSaved(version);
                 document_.summarise({.exported = result});
                 if (then)
                     then();

@@ -33,7 +33,7 @@ public:
 signals:
     void exported(bool replacedSource);
     /// `remedy` takes the match back and exports again.
-    void blamed(const QString& text, const std::function<void()>& remedy);
+    void wrongMatchFound(const QString& text, const std::function<void()>& remedy);
 
 private:
     void start(const std::filesystem::path& path, const Choices& chosen, const std::function<void()>& then);

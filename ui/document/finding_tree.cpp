@@ -7,14 +7,14 @@ namespace fuselens::ui {
 FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
     const auto groups = survey.groups();
     // One that is switched off stays in sight.
-    std::set<const Fusion*> idle(std::from_range, survey.fusions());
+    std::set<const Fusion*> unmatched(std::from_range, survey.fusions());
     for (const auto group : groups)
-        idle.erase(group.front()->key.fusion);
-    std::erase_if(idle, [&](const Fusion* fusion) { return applied.contains(fusion->name); });
+        unmatched.erase(group.front()->key.fusion);
+    std::erase_if(unmatched, [&](const Fusion* fusion) { return applied.contains(fusion->name); });
     std::map<Row::Kind, std::vector<const Fusion*>> under;
     for (const Fusion* fusion : survey.revision().registry->fusions())
-        if (idle.contains(fusion))
-            under[Row::Kind::Idle].push_back(fusion);
+        if (unmatched.contains(fusion))
+            under[Row::Kind::Unmatched].push_back(fusion);
         else
             under[fusion->isMinor ? Row::Kind::Tidying : Row::Kind::Root].push_back(fusion);
 
@@ -28,7 +28,7 @@ FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
     };
     addFusions(0);
     std::vector<int> folders;
-    for (const Row::Kind kind : {Row::Kind::Tidying, Row::Kind::Idle})
+    for (const Row::Kind kind : {Row::Kind::Tidying, Row::Kind::Unmatched})
         if (under.contains(kind))
             folders.push_back(addBranch({kind}));
     std::ranges::for_each(folders, addFusions);

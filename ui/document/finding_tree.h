@@ -10,7 +10,7 @@ namespace fuselens::ui {
 class FindingTree {
 public:
     struct Row {
-        enum class Kind { Root, Tidying, Idle, Fusion, Reason, Site };
+        enum class Kind { Root, Tidying, Unmatched, Fusion, Reason, Site };
 
         Kind kind = Kind::Root;
         const Fusion* fusion = nullptr;

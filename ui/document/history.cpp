@@ -25,8 +25,8 @@ private:
 };
 
 void History::restart(EditSession session) {
-    savedEdition_ = ++lastEdition_;
-    state_ = {std::move(session), savedEdition_};
+    savedVersion_ = ++lastVersion_;
+    state_ = {std::move(session), savedVersion_};
     clear();
 }
 
@@ -36,12 +36,12 @@ void History::add(const std::vector<EditSession>& sessions) {
         if (std::cmp_not_equal(index(), last))
             setIndex(static_cast<int>(last));
         const Step& step = session.step(last);
-        push(new Command(*this, step, {session, isSetting(step) ? state_.edition : ++lastEdition_}));
+        push(new Command(*this, step, {session, isSetting(step) ? state_.version : ++lastVersion_}));
     }
 }
 
-void History::markSaved(int edition) {
-    savedEdition_ = edition;
+void History::markSaved(int version) {
+    savedVersion_ = version;
     emit modifiedChanged();
 }
 

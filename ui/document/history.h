@@ -19,11 +19,11 @@ public:
 
     const EditSession& session() const { return state_.session; }
     /// Equal while the model stays the same, and larger for each new one.
-    int edition() const { return state_.edition; }
+    int version() const { return state_.version; }
     /// Whether the model differs from what was last opened or exported.
-    bool isModified() const { return state_.edition != savedEdition_; }
+    bool isModified() const { return state_.version != savedVersion_; }
     /// 0 stands for none.
-    void markSaved(int edition);
+    void markSaved(int version);
 
 signals:
     /// A step has been added, undone or redone.
@@ -33,13 +33,13 @@ signals:
 private:
     struct State {
         EditSession session{Revision()};
-        int edition = 0;
+        int version = 0;
     };
     class Command;
 
     State state_;
-    int lastEdition_ = 0;
-    int savedEdition_ = 0;
+    int lastVersion_ = 0;
+    int savedVersion_ = 0;
 };
 
 } // namespace fuselens::ui

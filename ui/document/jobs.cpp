@@ -10,11 +10,11 @@ Jobs::Jobs() {
     connect(&worker_, &Worker::progressed, this, &Jobs::progressed);
     connect(&worker_, &Worker::failed, this, &Jobs::failed);
     connect(&worker_, &Worker::busyChanged, this, &Jobs::busyChanged);
-    connect(&worker_, &Worker::busyChanged, this, &Jobs::takeTurns);
+    connect(&worker_, &Worker::busyChanged, this, &Jobs::startWaiting);
 }
 
 void Jobs::run(const Worker::Job& job, bool writes) {
-    inTurn([this, job] { worker_.start(job); }, writes);
+    whenIdle([this, job] { worker_.start(job); }, writes);
 }
 
 void Jobs::write(const std::filesystem::path& path, const std::function<void(const Progress&)>& job,
@@ -30,7 +30,7 @@ void Jobs::write(const std::filesystem::path& path, const std::function<void(con
     run(writing, true);
 }
 
-void Jobs::inTurn(const std::function<void()>& action, bool writes) {
+void Jobs::whenIdle(const std::function<void()>& action, bool writes) {
     if (isRunning()) {
         waiting_.emplace_back(action, writes);
         emit noted("This starts once the running job has ended.");
@@ -49,11 +49,11 @@ bool Jobs::isWriting() const {
     return (isRunning() && isWriting_) || std::ranges::any_of(waiting_, &Waiting::writes);
 }
 
-void Jobs::takeTurns() {
+void Jobs::startWaiting() {
     while (!isRunning() && !waiting_.empty()) {
         const Waiting next = waiting_.front();
         waiting_.pop_front();
-        inTurn(next.action, next.writes);
+        whenIdle(next.action, next.writes);
     }
 }
 

@@ -20,7 +20,7 @@ public:
     void write(const std::filesystem::path& path, const std::function<void(const Progress&)>& job,
                const std::function<void()>& then = {});
     /// Calls `action` now, or once the jobs before it have ended.
-    void inTurn(const std::function<void()>& action, bool writes = false);
+    void whenIdle(const std::function<void()>& action, bool writes = false);
     /// Stops the running job. Those that wait go on.
     void cancel();
 
@@ -40,7 +40,7 @@ private:
         bool writes = false;
     };
 
-    void takeTurns();
+    void startWaiting();
 
     std::deque<Waiting> waiting_;
     /// Of the job that was started last.

@@ -7,8 +7,8 @@
 namespace fuselens::ui {
 
 const CheckResult* MatchChecks::of(const Finding& finding) const {
-    const auto found = known_.find(finding.key);
-    return found == known_.end() || found->second.first != finding.match ? nullptr : &found->second.second;
+    const auto found = results_.find(finding.key);
+    return found == results_.end() || found->second.first != finding.match ? nullptr : &found->second.second;
 }
 
 std::size_t MatchChecks::countDiffering(const Fusion* fusion) const {
@@ -21,32 +21,32 @@ std::size_t MatchChecks::countDiffering(const Fusion* fusion) const {
 
 void MatchChecks::follow(SnapshotPtr snapshot) {
     if (snapshot_ && &snapshot->revision.model.source() != &snapshot_->revision.model.source())
-        known_.clear();
+        results_.clear();
     snapshot_ = std::move(snapshot);
     next_ = 0;
     worker_.cancel();
-    checkSome();
+    checkNextBatch();
 }
 
 void MatchChecks::setPaused(bool isPaused) {
     if (std::exchange(isPaused_, isPaused) == isPaused)
         return;
     worker_.cancel();
-    checkSome();
+    checkNextBatch();
 }
 
-void MatchChecks::checkSome() {
+void MatchChecks::checkNextBatch() {
     if (isPaused_ || !snapshot_)
         return;
     const std::vector<const Finding*>& findings = snapshot_->survey.listed();
-    const auto isOpen = [&](const Finding* finding) { return finding->match && !of(*finding); };
-    while (next_ < findings.size() && !isOpen(findings[next_]))
+    const auto isUnchecked = [&](const Finding* finding) { return finding->match && !of(*finding); };
+    while (next_ < findings.size() && !isUnchecked(findings[next_]))
         ++next_;
     std::vector<MatchPtr> batch;
-    if (const Finding* urgent = snapshot_->survey.find(urgent_); urgent && isOpen(urgent))
+    if (const Finding* urgent = snapshot_->survey.find(urgent_); urgent && isUnchecked(urgent))
         batch.push_back(urgent->match);
     for (const Finding* finding :
-         findings | std::views::drop(next_) | std::views::take(200) | std::views::filter(isOpen))
+         findings | std::views::drop(next_) | std::views::take(200) | std::views::filter(isUnchecked))
         batch.push_back(finding->match);
     if (batch.empty())
         return;
@@ -59,12 +59,12 @@ void MatchChecks::checkSome() {
                 checks.emplace_back(match, checker_.check(snapshot->revision.model, *match, progress));
         return [this, checks] {
             for (const auto& check : checks) {
-                known_[check.first->key] = check;
+                results_[check.first->key] = check;
                 if (check.second.answer == CheckResult::Answer::Differs)
                     differing_.insert(check.first->key);
             }
             emit changed();
-            checkSome();
+            checkNextBatch();
         };
     });
 }

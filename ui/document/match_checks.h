@@ -22,7 +22,7 @@ public:
     /// Keeps the checks of matches that are as they were.
     void follow(SnapshotPtr snapshot);
     /// This match is next.
-    void hurry(MatchKey key) { urgent_ = key; }
+    void prioritize(MatchKey key) { urgent_ = key; }
     /// While paused, the checker is free for an edit.
     void setPaused(bool isPaused);
 
@@ -30,12 +30,12 @@ signals:
     void changed();
 
 private:
-    void checkSome();
+    void checkNextBatch();
 
     MatchChecker& checker_;
     SnapshotPtr snapshot_;
     /// A survey keeps the very match where nothing changed, so its address tells whether a check still holds.
-    std::map<MatchKey, std::pair<MatchPtr, CheckResult>> known_;
+    std::map<MatchKey, std::pair<MatchPtr, CheckResult>> results_;
     /// Those that did when they were last checked.
     std::set<MatchKey> differing_;
     MatchKey urgent_;

@@ -31,42 +31,42 @@ std::vector<ValueId> chipsOver(const Snapshot& snapshot, const SelectedItems& se
 } // namespace
 
 void Navigation::restart(const Viewpoint& viewpoint) {
-    stops_ = {{viewpoint}};
-    place_ = 0;
-    borrowedChips_.clear();
+    entries_ = {{viewpoint}};
+    current_ = 0;
+    autoOpenedChips_.clear();
     nextSelection_.emplace();
 }
 
-void Navigation::stay() {
-    stops_[place_].viewpoint = selection_.snapshot()->viewpoint;
+void Navigation::revertToShown() {
+    entries_[current_].viewpoint = selection_.snapshot()->viewpoint;
     details_ = viewpoint().details;
     nextSelection_.reset();
 }
 
 void Navigation::visit(const Viewpoint& viewpoint, const SelectedItems& selection) {
-    stops_[place_].selection = selection_.items();
+    entries_[current_].selection = selection_.items();
     Viewpoint next = viewpoint;
     next.openBodies = this->viewpoint().openBodies;
-    stops_.resize(++place_);
-    stops_.push_back({next});
+    entries_.resize(++current_);
+    entries_.push_back({next});
     selectLater(selection);
     emit changed();
 }
 
 void Navigation::go(int direction) {
-    stops_[place_].selection = selection_.items();
-    place_ += direction;
-    selectLater(stops_[place_].selection);
+    entries_[current_].selection = selection_.items();
+    current_ += direction;
+    selectLater(entries_[current_].selection);
     emit changed();
 }
 
 void Navigation::adjust(const Viewpoint& viewpoint) {
-    stops_[place_].viewpoint = viewpoint;
+    entries_[current_].viewpoint = viewpoint;
     emit changed();
 }
 
 void Navigation::fold(const Folding& folding) {
-    stops_[place_].viewpoint.folding = folding;
+    entries_[current_].viewpoint.folding = folding;
     emit changed();
 }
 
@@ -99,7 +99,7 @@ void Navigation::goTo(const SelectedItems& selection) {
     const std::vector<ValueId> chips = chipsOver(*snapshot, picked, node);
     Viewpoint next = viewpoint();
     if (!chips.empty()) {
-        for (const ValueId id : std::exchange(borrowedChips_, chips))
+        for (const ValueId id : std::exchange(autoOpenedChips_, chips))
             next.openChips.erase(id);
         next.openChips.insert_range(chips);
     }

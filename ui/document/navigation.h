@@ -13,7 +13,7 @@ public:
     explicit Navigation(Selection& selection) : selection_(selection) {}
 
     /// What is to be shown. The snapshot may still show an earlier one.
-    const Viewpoint& viewpoint() const { return stops_[place_].viewpoint; }
+    const Viewpoint& viewpoint() const { return entries_[current_].viewpoint; }
     /// Shows another graph or focus, from which Back returns.
     void visit(const Viewpoint& viewpoint, const SelectedItems& selection = {});
     /// Shows the same place in another way, with no entry in the history.
@@ -23,7 +23,7 @@ public:
     const Details& details() const { return details_; }
     void setDetails(const Details& details);
     /// `direction` is -1 for back and 1 for forward.
-    bool canGo(int direction) const { return place_ + direction >= 0 && place_ + direction < std::ssize(stops_); }
+    bool canGo(int direction) const { return current_ + direction >= 0 && current_ + direction < std::ssize(entries_); }
     void go(int direction);
     /// Selects the items and brings them into view, in whichever graph or fold they are.
     void goTo(const SelectedItems& selection);
@@ -40,7 +40,7 @@ signals:
 private:
     friend class Document;
 
-    struct Stop {
+    struct Entry {
         Viewpoint viewpoint;
         /// What was selected on leaving it.
         SelectedItems selection;
@@ -49,15 +49,15 @@ private:
     /// Starts a new history, for a model that has just been opened.
     void restart(const Viewpoint& viewpoint);
     /// Returns to the viewpoint that is shown, since the snapshot of the new one was cancelled.
-    void stay();
+    void revertToShown();
 
     Selection& selection_;
-    std::vector<Stop> stops_{1};
-    int place_ = 0;
+    std::vector<Entry> entries_{1};
+    int current_ = 0;
     Details details_;
     std::optional<std::pair<SelectedItems, bool>> nextSelection_;
     /// The chips that the last `goTo` had to open. The next one closes them.
-    std::vector<ValueId> borrowedChips_;
+    std::vector<ValueId> autoOpenedChips_;
 };
 
 } // namespace fuselens::ui

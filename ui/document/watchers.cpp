@@ -14,7 +14,7 @@ FileWatch::FileWatch(std::chrono::milliseconds pause) {
     pause_.setSingleShot(true);
     for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged})
         connect(&watcher_, signal, this, &FileWatch::postpone);
-    connect(&pause_, &QTimer::timeout, this, &FileWatch::stirred);
+    connect(&pause_, &QTimer::timeout, this, &FileWatch::changed);
 }
 
 void FileWatch::add(const QString& path) {
@@ -30,20 +30,20 @@ void FileWatch::clear() {
 }
 
 SourceWatcher::SourceWatcher(Document& document) : document_(document) {
-    connect(&watch_, &FileWatch::stirred, this, [this] {
+    connect(&watch_, &FileWatch::changed, this, [this] {
         if (document_.jobs().isRunning())
             watch_.postpone();
-        else if (look() && stamp_.first.isValid())
+        else if (updateStamp() && stamp_.first.isValid())
             emit changed();
     });
-    connect(&document, &Document::opened, this, &SourceWatcher::look);
+    connect(&document, &Document::opened, this, &SourceWatcher::updateStamp);
     connect(&document.exporter(), &Exporter::exported, this, [this](bool replacedSource) {
         if (replacedSource)
-            look();
+            updateStamp();
     });
 }
 
-bool SourceWatcher::look() {
+bool SourceWatcher::updateStamp() {
     const QFileInfo file(document_.model().source().path);
     watch_.clear();
     watch_.add(file.filePath());
@@ -52,7 +52,7 @@ bool SourceWatcher::look() {
 }
 
 RuleFiles::RuleFiles(Document& document) : document_(document) {
-    connect(&watch_, &FileWatch::stirred, this, [this] {
+    connect(&watch_, &FileWatch::changed, this, [this] {
         for (const std::string& source : files_ | std::views::keys)
             if (QFileInfo::exists(qt(source)))
                 read(source, false);
@@ -67,7 +67,7 @@ void RuleFiles::load(const std::filesystem::path& path) {
 
 void RuleFiles::read(const std::string& source, bool isAskedFor) {
     watch_.add(qt(source));
-    document_.jobs().inTurn([=, this] {
+    document_.jobs().whenIdle([=, this] {
         document_.jobs().run([=, this, registry = document_.session().registry(),
                               last = files_[source]](const Progress& /*progress*/) -> Worker::Finish {
             const std::string text = readRules(source);
@@ -83,7 +83,7 @@ void RuleFiles::read(const std::string& source, bool isAskedFor) {
             return [=, this] {
                 files_[source] = text;
                 if (!mistake.isEmpty()) {
-                    isAskedFor ? emit document_.failed(mistake) : emit mistaken(mistake);
+                    isAskedFor ? emit document_.failed(mistake) : emit reloadFailed(mistake);
                     return;
                 }
                 if (isNew)

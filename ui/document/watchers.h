@@ -22,7 +22,7 @@ public:
     void postpone() { pause_.start(); }
 
 signals:
-    void stirred();
+    void changed();
 
 private:
     QFileSystemWatcher watcher_;
@@ -43,7 +43,7 @@ private:
     using Stamp = std::pair<QDateTime, qint64>;
 
     /// Takes the file as it is now, and says whether it differs from the last time.
-    bool look();
+    bool updateStamp();
 
     Document& document_;
     FileWatch watch_{std::chrono::milliseconds(300)};
@@ -61,7 +61,7 @@ public:
 
 signals:
     /// A file has been saved with a mistake in it. The rules stay as they were.
-    void mistaken(const QString& text);
+    void reloadFailed(const QString& text);
     void reloaded();
 
 private:

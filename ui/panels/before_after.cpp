@@ -25,7 +25,7 @@ BeforeAfter::BeforeAfter(Document& document) : document_(document) {
         grid->addWidget(canvas, 1, side);
         grid->setColumnStretch(side, 1);
         connect(canvas, &Canvas::viewChanged, this, [=, this] { follow(*canvas, *canvases_.at(1 - side)); });
-        connect(canvas, &Canvas::hovered, this, &BeforeAfter::light);
+        connect(canvas, &Canvas::hovered, this, &BeforeAfter::highlight);
         connect(canvas, &Canvas::toggled, this, &BeforeAfter::toggle);
         connect(canvas, &Canvas::clicked, this, [=, this](QPointF point) { pick(*canvas, point); });
     }
@@ -73,7 +73,7 @@ void BeforeAfter::showPreview(std::shared_ptr<const Preview> preview) {
         canvases_.at(side)->setScene(preview_ ? std::shared_ptr<const Scene>(preview_, &preview_->sheets.at(side).scene)
                                               : std::make_shared<Scene>());
     }
-    light({});
+    highlight({});
     canvas().fit();
 }
 
@@ -87,7 +87,7 @@ void BeforeAfter::follow(const Canvas& leader, Canvas& other) {
         other.pin(leader.toScene({}), {}, leader.zoom());
 }
 
-void BeforeAfter::light(ValueId value) {
+void BeforeAfter::highlight(ValueId value) {
     std::vector<ValueId> lit;
     if (value && change_) {
         lit.push_back(value);

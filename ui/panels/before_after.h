@@ -18,7 +18,7 @@ public:
     /// It is laid out once it can be seen. Null stands for none.
     void setChange(std::shared_ptr<const Change> change);
     /// Lights the value on both sides, with what stands for it on the other.
-    void light(ValueId value);
+    void highlight(ValueId value);
 
     Canvas& canvas() { return *canvases_[0]; }
     /// Null until the first is laid out.

@@ -122,8 +122,8 @@ QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
     if (row.kind == Kind::Tidying)
         return role == Qt::DisplayRole ? "tidying" : QVariant();
     if (role == Qt::ForegroundRole && row.kind != Kind::Site)
-        return row.kind == Kind::Idle ? theme::current().faintInk : theme::current().legible(theme::doubt);
-    if (row.kind == Kind::Idle)
+        return row.kind == Kind::Unmatched ? theme::current().faintInk : theme::current().legible(theme::doubt);
+    if (row.kind == Kind::Unmatched)
         return role == Qt::DisplayRole ? qt(counted(row.childCount(), "fusion finds", "fusions find")) + " nothing"
                                        : QVariant();
     const Finding& first = *row.findings.front();
@@ -195,7 +195,7 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
     connect(&document.selection(), &Selection::changed, this, &FusionList::selectChosenRows);
     connect(&document.checks(), &MatchChecks::changed, viewport(), qOverload<>(&QWidget::update));
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &FusionList::chooseSelectedRows);
-    connect(this, &QTreeView::clicked, this, &FusionList::act);
+    connect(this, &QTreeView::clicked, this, &FusionList::runAction);
 }
 
 void FusionList::drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
@@ -272,7 +272,7 @@ void FusionList::selectChosenRows() {
     }
 }
 
-void FusionList::act(const QModelIndex& index) {
+void FusionList::runAction(const QModelIndex& index) {
     if (index.column() != FusionModel::Action || !model_.offersAction(index))
         return;
     const FindingTree::Row row = model_.rowAt(index);
@@ -281,7 +281,7 @@ void FusionList::act(const QModelIndex& index) {
     else if (row.kind == Kind::Fusion)
         document_.editor().applyAllOf(row.fusion);
     else if (row.findings.front()->kind == Finding::Kind::Excepted)
-        document_.editor().toggleException(*row.findings.front());
+        document_.editor().toggleExclusion(*row.findings.front());
     else
         document_.editor().apply({row.findings.front()->key});
 }

@@ -60,7 +60,7 @@ private:
     void refresh();
     void chooseSelectedRows();
     void selectChosenRows();
-    void act(const QModelIndex& index);
+    void runAction(const QModelIndex& index);
     /// The rows of the fusions and their reasons, by a name that they keep across edits.
     std::map<std::string, QModelIndex> branches() const;
 

@@ -49,7 +49,7 @@ QColor Heat::colourAt(double strength) {
 
 Heat Heat::ofShares(std::vector<std::pair<NodeId, double>> nodes) {
     const double total = std::ranges::fold_left(nodes | std::views::values, 0.0, std::plus());
-    return {std::move(nodes), Fold::Sum, [total](double part) {
+    return {std::move(nodes), Combine::Sum, [total](double part) {
                 const double percent = 100 * part / total;
                 return percent >= 0.1 ? QString("%1%").arg(percent, 0, 'f', percent < 10 ? 1 : 0) : "";
             }};
@@ -59,7 +59,8 @@ void Heat::mark(Marks& marks, const Scene& scene) const {
     std::unordered_map<int, double> byItem;
     for (const auto& [node, number] : nodes)
         if (const Scene::Spot spot = scene.outline().model().has(node) ? scene.spotOf(node) : Scene::Spot())
-            byItem[spot.item] = fold == Fold::Sum ? byItem[spot.item] + number : std::max(byItem[spot.item], number);
+            byItem[spot.item] =
+                combine == Combine::Sum ? byItem[spot.item] + number : std::max(byItem[spot.item], number);
     // The largest last, so that it gives its band's colour.
     std::vector<std::pair<int, double>> items(std::from_range, byItem);
     std::ranges::sort(items, {}, &std::pair<int, double>::second);
@@ -85,7 +86,7 @@ GraphView::GraphView(Document& document) : document_(document) {
 void GraphView::setOverlay(Overlay overlay) {
     overlay_ = std::move(overlay);
     if (document_.snapshot())
-        worker_.start([this, overlay = overlay_, snapshot = document_.snapshot()](const Progress& /*progress*/) {
+        markMaker_.start([this, overlay = overlay_, snapshot = document_.snapshot()](const Progress& /*progress*/) {
             return [this, marks = std::make_shared<Marks>(marksOf(*snapshot, overlay))] { setMarks(marks); };
         });
 }
@@ -211,18 +212,19 @@ void GraphView::foldAround() {
     if (!spot || spot.card->isTerminal())
         return;
     const Outline& outline = scene().outline();
-    folder_.start([&document = document_, snapshot = document_.snapshot(), node = spot.card->item.node,
-                   fold = spot.card->isFold() ? outline.handleOf(spot.item)->group : ""](const Progress& /*progress*/) {
-        return [&document, snapshot, module = moduleAround(snapshot->revision.model, node, fold)] {
-            if (snapshot != document.snapshot())
-                return;
-            if (module.empty())
-                emit document.noted("This lies in no module.");
-            else
-                document.navigation().adjust(
-                    document.navigation().viewpoint().toggled({.group = module, .isOpen = true}));
-        };
-    });
+    moduleFinder_.start(
+        [&document = document_, snapshot = document_.snapshot(), node = spot.card->item.node,
+         fold = spot.card->isFold() ? outline.handleOf(spot.item)->group : ""](const Progress& /*progress*/) {
+            return [&document, snapshot, module = moduleAround(snapshot->revision.model, node, fold)] {
+                if (snapshot != document.snapshot())
+                    return;
+                if (module.empty())
+                    emit document.noted("This lies in no module.");
+                else
+                    document.navigation().adjust(
+                        document.navigation().viewpoint().toggled({.group = module, .isOpen = true}));
+            };
+        });
 }
 
 void GraphView::keyPressEvent(QKeyEvent* event) {

@@ -10,10 +10,10 @@ namespace fuselens::ui {
 /// A number for each of some nodes, shown as colours from grey to red.
 struct Heat {
     /// How a fold gets its number from those of its nodes.
-    enum class Fold { Sum, Largest };
+    enum class Combine { Sum, Largest };
 
     std::vector<std::pair<NodeId, double>> nodes;
-    Fold fold = Fold::Sum;
+    Combine combine = Combine::Sum;
     /// The few letters on a card.
     std::function<QString(double)> label;
     /// From 0 to 1. Without it, that is the root of the number's part of the largest.
@@ -88,8 +88,8 @@ private:
     std::vector<int> alternatives_;
     /// With the pointer's place in the view.
     std::optional<std::pair<Grip, QPointF>> drag_;
-    Worker worker_;
-    Worker folder_;
+    Worker markMaker_;
+    Worker moduleFinder_;
 };
 
 } // namespace fuselens::ui

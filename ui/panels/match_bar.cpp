@@ -65,7 +65,7 @@ MatchBar::MatchBar(Document& document)
     connect(apply_, &QPushButton::clicked, this,
             [this] { document_.editor().apply(document_.selection().applicable()); });
     connect(never_, &QPushButton::clicked, this,
-            [this] { document_.editor().toggleException(*document_.selection().match()); });
+            [this] { document_.editor().toggleExclusion(*document_.selection().match()); });
     for (const int index : {0, 1}) {
         connect(views_.at(index), &QPushButton::clicked, this, [=, this] { emit comparingChosen(index == 1); });
         connect(steps_.at(index), &QPushButton::clicked, this,

@@ -13,7 +13,7 @@ Panel::Panel(Document& document, GraphView& graph) : document_(document), graph_
             dismiss();
     });
     connect(&document.history(), &History::modifiedChanged, this, [this, &history = document.history()] {
-        if (std::exchange(edition_, history.edition()) != history.edition())
+        if (std::exchange(version_, history.version()) != history.version())
             onModelChanged();
     });
 }

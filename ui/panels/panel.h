@@ -30,7 +30,7 @@ protected:
     Worker worker_;
 
 private:
-    int edition_ = 0;
+    int version_ = 0;
 };
 
 } // namespace fuselens::ui

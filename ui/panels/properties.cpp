@@ -243,7 +243,7 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
 Properties::Properties(Document& document, GraphView& graph, const ValuesPanel& lastRun)
     : Panel(document, graph), lastRun_(lastRun) {
     connect(&document.selection(), &Selection::changed, this, &Properties::refresh);
-    connect(&document, &Document::checked, this, [this] {
+    connect(&document, &Document::problemsChecked, this, [this] {
         if (!document_.problems().empty())
             refresh();
     });

@@ -21,14 +21,14 @@ RuleEditor::RuleEditor(Document& document, RuleFiles& files) : document_(documen
     typing_.setInterval(200);
     typing_.setSingleShot(true);
     connect(text_, &QPlainTextEdit::textChanged, &typing_, qOverload<>(&QTimer::start));
-    connect(&typing_, &QTimer::timeout, this, &RuleEditor::tryText);
+    connect(&typing_, &QTimer::timeout, this, &RuleEditor::useAsDraft);
     connect(save_, &QPushButton::clicked, this, &RuleEditor::save);
     connect(keep_, &QPushButton::clicked, this, &RuleEditor::keep);
-    connect(close_, &QPushButton::clicked, this, &RuleEditor::finish);
+    connect(close_, &QPushButton::clicked, this, &RuleEditor::closeEditor);
     connect(&document, &Document::ruleRequested, this, &RuleEditor::showFusion);
-    connect(&document, &Document::opened, this, &RuleEditor::finish);
+    connect(&document, &Document::opened, this, &RuleEditor::closeEditor);
     // Queued, so that it comes after the selection has followed the snapshot.
-    connect(&document, &Document::snapshotChanged, this, &RuleEditor::lightMatches, Qt::QueuedConnection);
+    connect(&document, &Document::snapshotChanged, this, &RuleEditor::showMatches, Qt::QueuedConnection);
 }
 
 void RuleEditor::arrange() {
@@ -76,7 +76,7 @@ void RuleEditor::makeFromSelection() {
             begin(unusedSource("selection"), "");
             selection_ = selection;
             showChoices();
-            rewrite();
+            regenerateText();
         };
     });
 }
@@ -125,7 +125,7 @@ void RuleEditor::showChoices() {
     operator_ = new QLineEdit("custom.Fused");
     operator_->setAccessibleName("Operator");
     form->addRow("Operator", operator_);
-    connect(operator_, &QLineEdit::textEdited, this, &RuleEditor::rewrite);
+    connect(operator_, &QLineEdit::textEdited, this, &RuleEditor::regenerateText);
     for (const auto [index, constant] : std::views::enumerate(selection_->constants)) {
         const Value& value = selection_->model()[constant.value];
         auto* role = new QComboBox;
@@ -137,7 +137,7 @@ void RuleEditor::showChoices() {
         form->addRow(qt(constant.name + " = " + printable(value.facts.tensor()->summary(), 20)), role);
         connect(role, &QComboBox::activated, this, [this, place = index](int chosen) {
             selection_->constants.at(place).role = static_cast<rules::Selection::Role>(chosen);
-            rewrite();
+            regenerateText();
         });
     }
     choices_->setWidget(page);
@@ -146,7 +146,7 @@ void RuleEditor::showChoices() {
     operator_->selectAll();
 }
 
-void RuleEditor::rewrite() {
+void RuleEditor::regenerateText() {
     try {
         // Through a cursor, so that undo brings back what was typed by hand.
         QTextCursor all(text_->document());
@@ -159,7 +159,7 @@ void RuleEditor::rewrite() {
     }
 }
 
-void RuleEditor::tryText() {
+void RuleEditor::useAsDraft() {
     typing_.stop();
     if (source_.empty() || isHidden())
         return;
@@ -190,7 +190,7 @@ void RuleEditor::showStatus(const QString& text, bool isMistake, std::optional<Q
     text_->setExtraSelections(marks);
 }
 
-void RuleEditor::lightMatches() {
+void RuleEditor::showMatches() {
     if (isHidden() || source_.empty() || !keep_->isEnabled() || document_.isBusy())
         return;
     SelectedItems matches;
@@ -214,18 +214,18 @@ void RuleEditor::lightMatches() {
 }
 
 void RuleEditor::keep() {
-    tryText();
+    useAsDraft();
     if (!keep_->isEnabled() || document_.jobs().isRunning())
         return;
     const steps::UseRules rules{source_, text_->toPlainText().toStdString()};
-    finish();
+    closeEditor();
     if (const auto& kept = document_.session().registry().ruleTexts();
         !kept.contains(rules.source) || kept.at(rules.source) != rules.text)
         document_.editor().perform(rules);
 }
 
 void RuleEditor::save() {
-    tryText();
+    useAsDraft();
     if (!save_->isEnabled())
         return;
     const QString beside = QFileInfo(document_.model().source().path).dir().filePath("my.rule");
@@ -235,7 +235,7 @@ void RuleEditor::save() {
                       document_.jobs().write(
                           path, [=](const Progress& /*progress*/) { writeRules(text, path); },
                           [=, this, source = source_] {
-                              finish();
+                              closeEditor();
                               // From now on they come from the file.
                               if (source != path.string() &&
                                   document_.session().registry().ruleTexts().contains(source))
@@ -245,7 +245,7 @@ void RuleEditor::save() {
                   });
 }
 
-void RuleEditor::finish() {
+void RuleEditor::closeEditor() {
     typing_.stop();
     awaitsMatches_ = false;
     selection_.reset();

@@ -34,13 +34,13 @@ private:
     void begin(const std::string& source, const std::string& text);
     std::string unusedSource(std::string_view stem) const;
     void showChoices();
-    void rewrite();
-    void tryText();
+    void regenerateText();
+    void useAsDraft();
     void showStatus(const QString& text, bool isMistake, std::optional<QPoint> place = {});
-    void lightMatches();
+    void showMatches();
     void keep();
     void save();
-    void finish();
+    void closeEditor();
 
     Document& document_;
     RuleFiles& files_;

@@ -23,7 +23,7 @@ SearchBar::SearchBar(Document& document, GraphView& graph)
     row->addStretch();
     setEnabled(false);
     connect(text_, &QLineEdit::textChanged, this, [this] {
-        place_ = -1;
+        current_ = -1;
         search(true);
     });
     connect(&document, &Document::snapshotChanged, this, [this] {
@@ -46,7 +46,7 @@ void SearchBar::search(bool showsFirst) {
             GraphView::Overlay overlay = graph_.overlay();
             overlay.hits = hits;
             graph_.setOverlay(overlay);
-            place_ = std::min(place_, std::ssize(*hits) - 1);
+            current_ = std::min(current_, std::ssize(*hits) - 1);
             // Typing alone neither unfolds anything nor leaves the graph.
             if (const Scene::Spot first = hits->empty() ? Scene::Spot() : graph_.scene().spotOf(hits->front().node);
                 first && showsFirst)
@@ -62,14 +62,14 @@ void SearchBar::step(int direction) {
         return;
     const auto hits = graph_.overlay().hits;
     const auto count = std::ssize(*hits);
-    place_ = place_ < 0 && direction < 0 ? count - 1 : (place_ + direction + count) % count;
-    document_.navigation().goTo({.node = (*hits)[place_].node, .value = (*hits)[place_].value});
+    current_ = current_ < 0 && direction < 0 ? count - 1 : (current_ + direction + count) % count;
+    document_.navigation().goTo({.node = (*hits)[current_].node, .value = (*hits)[current_].value});
     showCount();
 }
 
 void SearchBar::showCount() {
     const std::size_t count = graph_.overlay().hits->size();
-    const QString all = place_ < 0 ? qt(counted(count, "hit")) : QString("%1 of %2").arg(place_ + 1).arg(count);
+    const QString all = current_ < 0 ? qt(counted(count, "hit")) : QString("%1 of %2").arg(current_ + 1).arg(count);
     count_->setText(text_->text().isEmpty() ? "" : all);
 }
 

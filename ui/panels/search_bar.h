@@ -34,7 +34,7 @@ private:
     QLineEdit* text_;
     QLabel* count_;
     /// The hit that was last gone to, or -1.
-    std::ptrdiff_t place_ = -1;
+    std::ptrdiff_t current_ = -1;
     Worker worker_;
 };
 

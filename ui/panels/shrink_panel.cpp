@@ -76,7 +76,7 @@ void ShrinkPanel::ask() {
     connect(budget, &QDoubleSpinBox::valueChanged, this, note);
     auto* dialog = new RunDialog(document_, "Shrink", "automatic", search, this);
     dialog->setWindowTitle("Shrink within a budget");
-    dialog->askInstead({{"To", precision}, {"Lowest cosine", budget}, {"Of", scope}});
+    dialog->replaceReferenceRow({{"To", precision}, {"Lowest cosine", budget}, {"Of", scope}});
     dialog->open();
 }
 

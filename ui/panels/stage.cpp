@@ -24,30 +24,30 @@ Stage::Stage(Document& document)
     connect(bar_, &MatchBar::changeFound, sides_, &BeforeAfter::setChange);
     connect(bar_, &MatchBar::comparingChosen, this, &Stage::setComparing);
     connect(bar_, &MatchBar::hovered, this, [this](ValueId value) {
-        sides_->light(value);
+        sides_->highlight(value);
         graph_->setLit(value ? std::vector{value} : std::vector<ValueId>());
     });
     connect(&document.selection(), &Selection::changed, this, &Stage::showChosenView);
-    connect(&document.navigation(), &Navigation::revealRequested, this, &Stage::gather);
+    connect(&document.navigation(), &Navigation::revealRequested, this, &Stage::compareIfTooLarge);
 }
 
 void Stage::setComparing(bool isComparing) {
     prefersComparing_ = isComparing;
-    gathered_ = {};
+    oversizedMatch_ = {};
     showChosenView();
 }
 
-void Stage::gather() {
+void Stage::compareIfTooLarge() {
     if (const Finding* match = document_.selection().match();
         match && !graph_->hasRoomFor(graph_->scene().areaOf(*match)))
-        gathered_ = match->key;
+        oversizedMatch_ = match->key;
     showChosenView();
 }
 
 void Stage::showChosenView() {
-    if (!document_.selection().items().findings.contains(gathered_))
-        gathered_ = {};
-    const bool isComparing = canCompare() && (prefersComparing_ || gathered_.fusion);
+    if (!document_.selection().items().findings.contains(oversizedMatch_))
+        oversizedMatch_ = {};
+    const bool isComparing = canCompare() && (prefersComparing_ || oversizedMatch_.fusion);
     const bool hadFocus = graph_->hasFocus() || sides_->isAncestorOf(window()->focusWidget());
     sides_->setGeometry(graph_->geometry() | minimap_->geometry());
     sides_->setVisible(isComparing);

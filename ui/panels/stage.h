@@ -28,7 +28,7 @@ public:
 
 private:
     /// A match that the graph cannot show whole is shown before and after.
-    void gather();
+    void compareIfTooLarge();
     void showChosenView();
 
     Document& document_;
@@ -37,7 +37,7 @@ private:
     BeforeAfter* sides_;
     MatchBar* bar_;
     bool prefersComparing_ = false;
-    MatchKey gathered_;
+    MatchKey oversizedMatch_;
 };
 
 } // namespace fuselens::ui

@@ -20,12 +20,12 @@ namespace {
 enum class Colouring { Range, Time, Flops, Memory, Error };
 
 /// On a logarithmic scale.
-std::function<double(double)> between(double lowest, double highest) {
+std::function<double(double)> logScale(double lowest, double highest) {
     return [=](double number) { return std::log(std::max(number, lowest) / lowest) / std::log(highest / lowest); };
 }
 
 /// With the words at the two ends of its legend.
-std::tuple<Heat, QString, QString> colouringOf(const std::vector<ValueRow>& rows, Colouring colouring) {
+std::tuple<Heat, QString, QString> heatAndLegend(const std::vector<ValueRow>& rows, Colouring colouring) {
     const auto numbers = [&](const auto& numberOf) {
         std::vector<std::pair<NodeId, double>> nodes;
         for (const ValueRow& row : rows)
@@ -48,22 +48,22 @@ std::tuple<Heat, QString, QString> colouringOf(const std::vector<ValueRow>& rows
                                     ? HUGE_VAL
                                     : std::fmax(-all[ValueTable::Lowest], all[ValueTable::Highest]);
                      }),
-                     Heat::Fold::Largest, figure, between(1, 65504)},
+                     Heat::Combine::Largest, figure, logScale(1, 65504)},
                 "up to 1", "beyond float16"};
     case Colouring::Time:
-        return {
-            Heat{column(ValueTable::Time), Heat::Fold::Sum, [](double seconds) { return qt(durationText(seconds)); }},
-            "0", "the slowest"};
+        return {Heat{column(ValueTable::Time), Heat::Combine::Sum,
+                     [](double seconds) { return qt(durationText(seconds)); }},
+                "0", "the slowest"};
     case Colouring::Flops:
-        return {Heat{column(ValueTable::Flops), Heat::Fold::Sum,
+        return {Heat{column(ValueTable::Flops), Heat::Combine::Sum,
                      [](double flops) { return flops > 0 ? qt(magnitudeText(flops)) : ""; }},
                 "0", "the most"};
     case Colouring::Memory:
-        return {Heat{column(ValueTable::Memory), Heat::Fold::Sum,
+        return {Heat{column(ValueTable::Memory), Heat::Combine::Sum,
                      [](double bytes) { return qt(byteSize(static_cast<std::uint64_t>(bytes))); }},
                 "0", "the most"};
     default:
-        return {Heat{column(ValueTable::Error), Heat::Fold::Largest, figure, between(1e-6, 1)}, "1e-6",
+        return {Heat{column(ValueTable::Error), Heat::Combine::Largest, figure, logScale(1e-6, 1)}, "1e-6",
                 "a relative error of 1"};
     }
 }
@@ -159,7 +159,7 @@ ValuesPanel::ValuesPanel(Document& document, GraphView& graph)
     column->addWidget(view_, 1);
     hide();
 
-    connect(colouring_, &QComboBox::currentIndexChanged, this, &ValuesPanel::colour);
+    connect(colouring_, &QComboBox::currentIndexChanged, this, &ValuesPanel::updateHeat);
 }
 
 void ValuesPanel::addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const) {
@@ -210,18 +210,18 @@ void ValuesPanel::present(std::shared_ptr<const Values> values) {
     worker_.start([this, model = document_.session().model(), values = values_](const Progress& /*progress*/) {
         return [this, rows = ValueTable::rowsOf(model, *values)] {
             table_.setRows(rows);
-            colour();
+            updateHeat();
         };
     });
 }
 
-void ValuesPanel::colour() {
+void ValuesPanel::updateHeat() {
     if (!values_)
         return;
     const auto colouring = static_cast<Colouring>(colouring_->currentIndex());
     if (colouring == Colouring::Time && !hasTimes_)
         measureTimes();
-    const auto [heat, least, most] = colouringOf(table_.rows(), colouring);
+    const auto [heat, least, most] = heatAndLegend(table_.rows(), colouring);
     QString swatches;
     for (int step = 0; step <= 6; ++step)
         swatches += QString("<span style='color:%1'>■</span>").arg(Heat::colourAt(step / 6.0).name());
@@ -248,7 +248,7 @@ void ValuesPanel::measureTimes() {
             table_.setRows(std::move(rows));
             view_->setColumnHidden(ValueTable::Time, false);
             hasTimes_ = true;
-            colour();
+            updateHeat();
         };
     });
 }

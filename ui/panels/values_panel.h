@@ -57,7 +57,7 @@ protected:
 private:
     void addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const);
     void present(std::shared_ptr<const Values> values);
-    void colour();
+    void updateHeat();
     void measureTimes();
 
     QComboBox* colouring_ = new QComboBox;

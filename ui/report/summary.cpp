@@ -75,7 +75,8 @@ std::string reasonOf(const Fusion& fusion, const Outcome& outcome) {
     return fusion.assumes.empty() ? "not applied" : "it runs only when chosen, since it assumes that " + fusion.assumes;
 }
 
-Lines leftLines(const Survey& survey, Outcome record, const LastAction& lastAction, std::vector<MatchKey>& places) {
+Lines remainingLines(const Survey& survey, Outcome record, const LastAction& lastAction,
+                     std::vector<MatchKey>& places) {
     record.leftOut.insert_range(record.leftOut.begin(), lastAction.outcome.leftOut);
     Lines lines;
     for (const auto group : survey.groups()) {
@@ -122,6 +123,6 @@ Summary::Summary(const EditSession& session, const Survey& survey, const LastAct
     : headline(headlineOf(session, lastAction)),
       columns{Column{"Operators", operatorLines(session.original(), session.model(), session.record(), lastAction)},
               Column{"Checked", checkLines(session.record(), lastAction)},
-              Column{"Left", leftLines(survey, session.record(), lastAction, places)}} {}
+              Column{"Left", remainingLines(survey, session.record(), lastAction, places)}} {}
 
 } // namespace fuselens::ui

@@ -36,7 +36,7 @@ Commands::Commands(MainWindow& window, Files& files, const Panels& panels)
 }
 
 QAction* Commands::add(QMenu* menu, const QString& text, const QKeySequence& keys, const std::function<void()>& action,
-                       const Test& isUsable) {
+                       const Condition& isUsable) {
     QAction* entry = menu->addAction(text, keys, this, action);
     updates_.emplace_back([=, this] { entry->setEnabled(document_.snapshot() && (!isUsable || isUsable())); });
     return entry;
@@ -67,7 +67,7 @@ void Commands::update() {
 
 void Commands::addFileMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&File");
-    menu->addAction("&New window", QKeySequence::New, [] { MainWindow::another(); });
+    menu->addAction("&New window", QKeySequence::New, [] { MainWindow::openNew(); });
     withIcon("open", menu->addAction("&Open…", QKeySequence::Open, this, [this] { files_.chooseAndOpen(); }));
     QMenu* recent = menu->addMenu("Open &recent");
     connect(menu, &QMenu::aboutToShow, this, [=, this] {
@@ -103,7 +103,7 @@ void Commands::addFileMenu() {
         menu, "Export p&icture of selection…", QKeySequence("Ctrl+Shift+P"),
         [this] { files_.exportPicture(graph_.marks(), true); }, hasNodes_));
     menu->addSeparator();
-    const Test hasHistory = [this] { return isIdle_() && document_.history().canUndo(); };
+    const Condition hasHistory = [this] { return isIdle_() && document_.history().canUndo(); };
     recipeActions_ = {add(
                           menu, "Sa&ve recipe…", {}, [this] { files_.saveRecipe(); }, hasHistory),
                       add(
@@ -132,7 +132,7 @@ void Commands::addEditMenu() {
         [this] { return hasNodes_() || selection_.items().value; });
     graph_.addAction(copy);
     add(menu, "&Search", QKeySequence::Find, [this] { panels_.search.begin(); });
-    const Test hasHits = [this] { return panels_.search.hasHits(); };
+    const Condition hasHits = [this] { return panels_.search.hasHits(); };
     add(menu, "Next &hit", Qt::Key_F3, [this] { panels_.search.step(1); }, hasHits);
     add(menu, "&Previous hit", QKeySequence("Shift+F3"), [this] { panels_.search.step(-1); }, hasHits);
     add(menu, "Select &nothing", Qt::Key_Escape, [this] {

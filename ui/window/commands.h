@@ -43,11 +43,11 @@ public:
     const QList<QAction*>& backAndForward() const { return backAndForward_; }
 
 private:
-    using Test = std::function<bool()>;
+    using Condition = std::function<bool()>;
 
     /// The entry is enabled while a model is open and `isUsable` holds.
     QAction* add(QMenu* menu, const QString& text, const QKeySequence& keys, const std::function<void()>& action,
-                 const Test& isUsable = {});
+                 const Condition& isUsable = {});
     /// Gives the entry the icon of that name, and with it a place in the tool bar.
     QAction* withIcon(const QString& icon, QAction* entry);
     /// A submenu of which one entry is ticked.
@@ -87,8 +87,8 @@ private:
     QList<QAction*> backAndForward_;
     /// Each brings one control in line with the document.
     std::vector<std::function<void()>> updates_;
-    const Test isIdle_ = [this] { return !document_.isBusy(); };
-    const Test hasNodes_ = [this] {
+    const Condition isIdle_ = [this] { return !document_.isBusy(); };
+    const Condition hasNodes_ = [this] {
         const SelectedItems& picked = selection_.items();
         return isIdle_() && (picked.node || !picked.group.empty() || !picked.findings.empty());
     };

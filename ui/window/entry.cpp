@@ -65,9 +65,9 @@ int showWindows(const std::vector<std::string>& models, const std::vector<std::s
     applyTheme();
     QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, applyTheme);
 
-    MainWindow* first = MainWindow::another();
+    MainWindow* first = MainWindow::openNew();
     for (const auto [index, model] : std::views::enumerate(models)) {
-        MainWindow* window = index == 0 ? first : MainWindow::another();
+        MainWindow* window = index == 0 ? first : MainWindow::openNew();
         window->document().open(model, [=] {
             for (const std::string& path : rules)
                 window->ruleFiles().load(path);

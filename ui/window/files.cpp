@@ -52,7 +52,7 @@ void Files::open(const QString& path) {
         rules.load(pathOf(path));
         return;
     }
-    document_.jobs().inTurn([this, path] { whenChangesAreSafe([this, path] { document_.open(pathOf(path)); }); });
+    document_.jobs().whenIdle([this, path] { confirmDiscard([this, path] { document_.open(pathOf(path)); }); });
 }
 
 void Files::chooseAndOpen() {
@@ -158,12 +158,12 @@ void Files::saveReport() {
                 path,
                 [path, session, fusions = document_.fusions(),
                  lastAction = LastAction{.exported = document_.exporter().lastExport()},
-                 command = fuseWith(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
+                 command = fuseArguments(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
                     const Progress& progress) { writeReport(session, fusions, lastAction, command, path, progress); });
         });
 }
 
-std::vector<std::string> Files::fuseWith(const std::vector<std::string>& flags) const {
+std::vector<std::string> Files::fuseArguments(const std::vector<std::string>& flags) const {
     std::vector<std::string> words{"fuse", QFileInfo(document_.model().source().path).absoluteFilePath().toStdString(),
                                    "-o", besideModel("-fused.onnx").toStdString()};
     words.append_range(flags);
@@ -174,7 +174,7 @@ std::vector<std::string> Files::fuseWith(const std::vector<std::string>& flags) 
 
 void Files::copyCommand() {
     const auto copy = [this](const std::vector<std::string>& flags) {
-        const QString line = commandLine(fuseWith(flags));
+        const QString line = commandLine(fuseArguments(flags));
         QGuiApplication::clipboard()->setText(line);
         emit document_.noted("Copied " + line);
     };
@@ -184,7 +184,7 @@ void Files::copyCommand() {
         saveRecipe([copy](const std::filesystem::path& path) { copy({"--recipe", path.string()}); });
 }
 
-void Files::whenChangesAreSafe(const std::function<void()>& proceed) {
+void Files::confirmDiscard(const std::function<void()>& proceed) {
     if (document_.history().isModified())
         showMessage(window_, QMessageBox::Warning, "The changes to this model have not been exported.",
                     {{"Export…", [this, proceed] { exportModel(proceed); }}, {"Discard", proceed}});

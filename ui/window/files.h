@@ -35,7 +35,7 @@ public:
     /// recipe.
     void copyCommand();
     /// Calls `proceed` at once if nothing would be lost, and else if the user exports or agrees.
-    void whenChangesAreSafe(const std::function<void()>& proceed);
+    void confirmDiscard(const std::function<void()>& proceed);
 
     RuleFiles rules;
 
@@ -44,7 +44,7 @@ private:
     QString besideModel(const QString& ending) const;
     QString folder() const;
     /// The arguments of `fuselens fuse` with these flags, for this model and these choices.
-    std::vector<std::string> fuseWith(const std::vector<std::string>& flags) const;
+    std::vector<std::string> fuseArguments(const std::vector<std::string>& flags) const;
     void compare(const std::function<std::array<Model, 2>()>& models, const std::array<QString, 2>& names);
 
     Document& document_;

@@ -91,7 +91,7 @@ MainWindow::~MainWindow() {
     delete takeCentralWidget();
 }
 
-MainWindow* MainWindow::another() {
+MainWindow* MainWindow::openNew() {
     auto* window = new MainWindow;
     window->setAttribute(Qt::WA_DeleteOnClose);
     window->show();
@@ -148,7 +148,7 @@ void MainWindow::connectMessages() {
             [this](const QString& question, const std::function<void()>& proceed) {
                 showMessage(this, QMessageBox::Question, question, {{"Apply", proceed}});
             });
-    connect(&document_.exporter(), &Exporter::blamed, this,
+    connect(&document_.exporter(), &Exporter::wrongMatchFound, this,
             [this](const QString& text, const std::function<void()>& remedy) {
                 const Choices choices{{"Take it back and export", [=, this] {
                                            banner_->hide();
@@ -158,13 +158,13 @@ void MainWindow::connectMessages() {
                 banner_->offer(text, choices);
                 showMessage(this, QMessageBox::Warning, text, choices);
             });
-    connect(&document_, &Document::checked, this, [this] {
+    connect(&document_, &Document::problemsChecked, this, [this] {
         if (const std::vector<Problem>& problems = document_.problems(); !problems.empty())
             banner_->offer(qt(formatted("This model has {}: {}", counted(problems.size(), "problem"),
                                         printable(problems.front().text))),
                            {{"&List the problems", [this] { document_.selection().set({}); }}});
     });
-    connect(&files_.rules, &RuleFiles::mistaken, this, [this](const QString& text) {
+    connect(&files_.rules, &RuleFiles::reloadFailed, this, [this](const QString& text) {
         banner_->offer(text, {});
         connect(&files_.rules, &RuleFiles::reloaded, banner_, &QWidget::hide, Qt::SingleShotConnection);
     });
@@ -175,7 +175,7 @@ void MainWindow::offerReload() {
     const std::filesystem::path path = document_.model().source().path;
     Choices choices{{"&Reload", [=, this] { files_.open(qt(path.string())); }}};
     if (document_.history().canUndo())
-        choices.emplace_back("Reload and repeat my &steps", [this] { document_.reopenAndRepeat(); });
+        choices.emplace_back("Reload and repeat my &steps", [this] { document_.reloadAndReplay(); });
     banner_->offer(nameOf(document_.model()) + " has changed on disk.", choices);
 }
 
@@ -184,7 +184,7 @@ void MainWindow::offerRecovery() {
     if (!leftover)
         return;
     const auto restore = [=, this] {
-        MainWindow* window = document_.snapshot() || document_.isBusy() ? another() : this;
+        MainWindow* window = document_.snapshot() || document_.isBusy() ? openNew() : this;
         leftover->restore(window->document());
         window->offerRecovery();
     };
@@ -211,7 +211,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     if (document_.jobs().isWriting() && !mayClose_) {
         event->ignore();
         showMessage(this, QMessageBox::Warning, "A file is still being written.",
-                    {{"Close when it is written", [this] { document_.jobs().inTurn([this] { close(); }); }},
+                    {{"Close when it is written", [this] { document_.jobs().whenIdle([this] { close(); }); }},
                      {"Stop writing", [this] {
                           document_.jobs().cancel();
                           close();
@@ -220,7 +220,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     }
     event->setAccepted(mayClose_ || !document_.history().isModified());
     if (!event->isAccepted()) {
-        files_.whenChangesAreSafe([this] {
+        files_.confirmDiscard([this] {
             mayClose_ = true;
             close();
         });
@@ -243,7 +243,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
     QStringList files = droppedFiles(*event->mimeData());
     files_.open(files.takeFirst());
     for (const QString& file : files)
-        another()->document().open(pathOf(file));
+        openNew()->document().open(pathOf(file));
 }
 
 } // namespace fuselens::ui

@@ -19,7 +19,7 @@ public:
     ~MainWindow() override;
 
     /// Shows a new window, which deletes itself on closing.
-    static MainWindow* another();
+    static MainWindow* openNew();
 
     Document& document() { return document_; }
     RuleFiles& ruleFiles() { return files_.rules; }

@@ -45,7 +45,7 @@ void Commands::addModelMenu() {
 
 void Commands::addFuseMenu() {
     QMenu* menu = window_.menuBar()->addMenu("F&use");
-    const Test hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
+    const Condition hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
     add(
         menu, "&Next match", {}, [this] { navigation_.goToNext(1); }, hasFindings)
         ->setShortcuts({Qt::Key_N, Qt::Key_F8});
@@ -76,17 +76,17 @@ void Commands::addFuseMenu() {
                    });
         });
     add(menu, "Tid&y up", {}, [this] { editor_.tidy(); }, isIdle_);
-    const auto addException = [&](const QString& text, const char* keys, bool isExcepted, Editor::Then then) {
+    const auto addExclusion = [&](const QString& text, const char* keys, bool isExcepted, Editor::Then then) {
         return add(
-            menu, text, QKeySequence(keys), [=, this] { editor_.toggleException(*selection_.match(), then); },
+            menu, text, QKeySequence(keys), [=, this] { editor_.toggleExclusion(*selection_.match(), then); },
             [=, this] {
                 const Finding* match = selection_.match();
                 return isIdle_() && match && (match->kind == Finding::Kind::Excepted) == isExcepted;
             });
     };
-    QAction* never = addException("Never &here", "Ctrl+E", false, Stay);
-    addException("Never here, and go on", "X", false, GoOn);
-    QAction* allow = addException("Allow a&gain", "Ctrl+Shift+E", true, Stay);
+    QAction* never = addExclusion("Never &here", "Ctrl+E", false, Stay);
+    addExclusion("Never here, and go on", "X", false, GoOn);
+    QAction* allow = addExclusion("Allow a&gain", "Ctrl+Shift+E", true, Stay);
     add(
         menu, "&Summary", {}, [this] { document_.summarise({.exported = document_.exporter().lastExport()}); },
         isIdle_);
