@@ -63,4 +63,7 @@ private:
 /// Compares the whole model with another, reports, and goes to the first value that diverges.
 void askToVerify(Document& document, QWidget* parent);
 
+/// Six digits of a cosine. One below 1 is never rounded up to "1".
+QString cosineText(double cosine);
+
 } // namespace fuselens::ui

@@ -14,6 +14,7 @@
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/elements_dialog.h"
+#include "ui/dialogs/run_dialog.h"
 
 #include <QBuffer>
 #include <QDir>
@@ -101,9 +102,8 @@ void addRun(Page& page, const Values* values, ValueId id) {
     page.row("shape", Page::text(nameOf(record->type) + " " + shapeText({std::from_range, record->dims})) + " · " +
                           linksToElements(id, record->type));
     if (record->closeness)
-        page.row("error", QString("%1 relative, cosine %2")
-                              .arg(number(record->closeness->relativeError))
-                              .arg(record->closeness->cosine, 0, 'g', 8));
+        page.row("error", QString::number(record->closeness->relativeError, 'g', 3) + " relative, cosine " +
+                              cosineText(record->closeness->cosine));
     addStatistics(page, record->statistics);
 }
 
