@@ -16,7 +16,7 @@ namespace fuselens::ui {
 namespace {
 
 struct Command {
-    /// "View › Show › Names".
+    /// The way through the menus, as in "View › Show › Names".
     QString path;
     QAction* action = nullptr;
 

@@ -1,4 +1,4 @@
-// Two ways to find out what a window's menus offer.
+// The command palette and the list of keys. Both are built from the window's menus.
 #pragma once
 
 #include <QMainWindow>

@@ -1,4 +1,5 @@
-// Dialogs that return at once, and call back. Their text is never taken for markup.
+// File dialogs and message boxes that do not block: each returns at once and calls back. Their text is never
+// interpreted as markup.
 #pragma once
 
 #include <QMessageBox>
@@ -18,7 +19,7 @@ void askFolder(QWidget* parent, const QString& title, PathAction then);
 void askFileToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                    PathAction then);
 
-/// Buttons with these titles stand beside Cancel. With none, there is just OK.
+/// The title and action of each button beside Cancel. A box without choices has just OK.
 using Choices = std::vector<std::pair<QString, std::function<void()>>>;
 void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, const Choices& choices = {});
 

@@ -27,7 +27,7 @@ namespace {
 
 using FieldKind = EditForm::Field::Kind;
 
-/// What becomes of the inputs and outputs, and of the number of nodes.
+/// Describes how an edit changes the inputs, the outputs and the number of nodes.
 std::string effectText(const Model& before, const Model& after) {
     std::vector<std::string> parts;
     for (const auto list : {&Graph::inputs, &Graph::outputs}) {
@@ -50,7 +50,7 @@ std::string effectText(const Model& before, const Model& after) {
     return joined(parts, " · ");
 }
 
-/// One of the values that are picked, or else the first change on this side.
+/// The area of the first selected value that the scene shows, or else of the first change on this side.
 QRectF areaToShow(const Scene& scene, std::span<const ValueId> picked, const Difference& difference,
                   std::vector<NodeId> Difference::Entry::* side) {
     QRectF area;
@@ -63,7 +63,7 @@ QRectF areaToShow(const Scene& scene, std::span<const ValueId> picked, const Dif
     return area;
 }
 
-/// Such an edit may run the model, to learn a rank.
+/// A cut needs the user's inputs, since it may run the model to learn a rank.
 bool isCut(const Edit& edit) {
     return edit.as<edits::CutAtInputs>() || edit.as<edits::CutAtOutputs>() || edit.as<edits::AddOutput>();
 }
@@ -234,7 +234,7 @@ QWidget* EditDialog::editorFor(const EditForm::Field& field) {
     box->setTabChangesFocus(true);
     box->setFixedHeight(5 * fontMetrics().lineSpacing());
     box->moveCursor(QTextCursor::End);
-    // The editor has line ends and spaces of its own.
+    // The widget normalises line ends and spaces, so an untouched field keeps its original text.
     editors_.emplace_back([box, was = field.text] { return box->document()->isModified() ? box->toPlainText() : was; });
     connect(box, &QPlainTextEdit::textChanged, this, &EditDialog::tryOut, Qt::QueuedConnection);
     return box;
@@ -310,7 +310,7 @@ void EditDialog::showPictures(const Model& after) {
             std::make_shared<std::array<Sheet, 2>>(comparisonSheets(models, difference, {graph, graph}, progress));
         std::array near = picked.node ? std::array{models[0][picked.node].output(0), models[0][picked.node].input(0)}
                                       : std::array{picked.value, ValueId()};
-        // The first is brought into view, or the first that has no answer.
+        // The view goes to the first doubt without an answer, or to the first of all if each has one.
         const bool areAnswered =
             std::ranges::all_of(doubts, [](const SizeDoubt& doubt) { return doubt.answer.has_value(); });
         for (Sheet& sheet = sheets->front(); const SizeDoubt& doubt : doubts | std::views::reverse)

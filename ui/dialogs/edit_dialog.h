@@ -1,3 +1,5 @@
+// The dialog for an edit by hand. It tries the edit at each keystroke, and shows the graph before and after with what
+// the edit claims, or why it is refused.
 #pragma once
 
 #include "core/edits/sizes/doubt.h"
@@ -11,7 +13,8 @@
 
 namespace fuselens::ui {
 
-/// Asks what each constant does that may be the old size of an input. It shows only while there are such.
+/// Asks about each constant that may be the old size of an input: should it stay, follow the size, or scale with it?
+/// The form is hidden while there is no such constant.
 class DoubtsForm : public QWidget {
     Q_OBJECT
 
@@ -20,7 +23,7 @@ public:
 
     void ask(const std::vector<SizeDoubt>& doubts);
     const std::vector<SizeDoubt>& doubts() const { return doubts_; }
-    /// As the edit takes them.
+    /// The answers, in the form that edits::SetShapes takes.
     const edits::Texts& answers() const { return answers_; }
 
 signals:
@@ -36,8 +39,7 @@ private:
     edits::Texts answers_;
 };
 
-/// Asks for an edit, and tries it at each keystroke: it shows the graph before and after and what the edit claims, or
-/// why it is refused. It opens at once, and deletes itself.
+/// The dialog opens as soon as it is constructed, and deletes itself.
 class EditDialog : public QDialog {
     Q_OBJECT
 
@@ -69,7 +71,7 @@ private:
     DoubtsForm* doubts_ = new DoubtsForm(this);
     QLabel* verdict_ = wrappingLabel("verdict", Qt::RichText);
     QPushButton* apply_ = new QPushButton("Apply");
-    /// Nothing while it is being tried, and if it is refused.
+    /// The edit to apply. Empty while it is being tried, and if it is refused.
     std::optional<Edit> edit_;
     bool appliesWhenTried_ = false;
     Worker trial_;

@@ -46,7 +46,7 @@ bool isInMainGraph(const Model& model, const Picked& picked) {
     return valueOf(model, picked) && model[valueOf(model, picked)].graph == Model::mainGraph;
 }
 
-/// In the main graph, or in a branch of an If there.
+/// A model can be cut at a value of the main graph, or of a branch of an If there.
 bool canCutAt(const Model& model, const Picked& picked) {
     if (!valueOf(model, picked))
         return false;
@@ -60,7 +60,7 @@ bool isInput(const Model& model, const Picked& picked) {
     return picked.value && isInMainGraph(model, picked) && model[picked.value].kind == Value::Kind::Input;
 }
 
-/// By label, the fields whose text is not what it was.
+/// The fields that the user has changed, as a map from label to new text.
 edits::Texts changesIn(const std::vector<Field>& fields, const Texts& texts) {
     edits::Texts changed;
     for (const auto& [field, text] : std::views::zip(fields, texts))
@@ -139,7 +139,7 @@ EditForm computingForm(const Model& model, const Picked& picked) {
             }};
 }
 
-/// For an edit of the picked value that asks nothing.
+/// The form for an edit of the picked value that has no fields.
 template <typename Kind>
 EditForm valueForm(const Model& model, const Picked& picked) {
     return formFor(Kind{Place::of(model, valueOf(model, picked))});
@@ -196,7 +196,7 @@ Field attributeField(const Node& node, const std::string& name, const AttributeS
     return field;
 }
 
-/// From lines such as "alpha = 0.5".
+/// Parses lines such as "alpha = 0.5".
 edits::Texts settingsIn(const std::string& lines) {
     edits::Texts settings;
     for (const QString& line : qt(lines).split('\n', Qt::SkipEmptyParts)) {
@@ -293,7 +293,7 @@ EditForm opsetForm(const Model& model, const Picked& /*picked*/) {
 
 std::vector<NodeId> fusedAmong(const Model& model, const Picked& picked) {
     std::vector<NodeId> nodes = nodesOf(picked);
-    // The standard also defines plain operators, such as Relu, which nobody who picks a block means.
+    // ONNX also has definitions of plain operators such as Relu. These are unfused only when selected alone.
     std::erase_if(nodes, [&, isOne = nodes.size() == 1](NodeId id) {
         return !canUnfuse(model, model[id]) ||
                (!isOne && isStandard(model[id]) && !model.operatorOf(model[id]).definition);

@@ -1,4 +1,4 @@
-// The edits that the window offers, and what it asks for each.
+// Declares the edits that the window offers, and the fields that the edit dialog shows for each.
 #pragma once
 
 #include "core/edits/edit.h"
@@ -15,9 +15,9 @@ struct EditForm {
         QString label;
         QString text;
         Kind kind = Kind::Text;
-        /// Shown while it is empty.
+        /// The placeholder is shown while the field is empty.
         QString placeholder;
-        /// For a text, these are suggestions.
+        /// The entries of a Choice, or the completions of a Text.
         QStringList choices;
         QString help;
     };
@@ -25,17 +25,17 @@ struct EditForm {
 
     QString title;
     std::vector<Field> fields;
-    /// From the text of each field. It is called off the interface thread, and throws Error.
+    /// Builds the edit from the text of each field. It is called off the UI thread, and throws Error.
     std::function<Edit(const Texts&)> edit;
-    /// A button, and the texts that it fills in.
+    /// Each preset is the title of a button, and the texts that it fills in.
     std::vector<std::pair<QString, QStringList>> presets;
 };
 
 struct EditCommand {
-    /// Those of the whole model are offered on its page, and the others on that of what is picked.
+    /// Decides which page of the properties panel offers the edit: that of the model, or of the selection.
     enum class Subject { Model, Selection };
 
-    /// As in a menu.
+    /// The text of the menu entry, with "&" before its mnemonic.
     const char* text;
     const char* keys;
     Subject subject;
@@ -45,7 +45,7 @@ struct EditCommand {
 
 const std::vector<EditCommand>& editCommands();
 
-/// For an edit that needs no more than a look.
+/// A form without fields, for an edit that only needs confirming.
 EditForm formFor(const Edit& edit);
 EditForm rewiringForm(const Model& model, Use use, ValueId value);
 

@@ -23,7 +23,7 @@ double elementAt(const Tensor& tensor, std::int64_t index) {
     return numbersOf(tensor, index - index % 8, 8).at(index % 8);
 }
 
-/// One matrix of a tensor.
+/// A table of the last two axes of a tensor, at one index of the axes before them.
 class MatrixTable : public QAbstractTableModel {
 public:
     MatrixTable(TensorPtr tensor, QObject* parent) : QAbstractTableModel(parent), tensor_(std::move(tensor)) {}
@@ -59,8 +59,8 @@ private:
     std::int64_t matrix_ = 0;
 };
 
-/// From black for the lowest to white for the highest, and magenta for what is not finite. Three channels, first or
-/// last, are colours. A large image is sampled. Null if the tensor has no image.
+/// Draws the lowest element black, the highest white, and NaN and infinity magenta. Three channels, first or last, are
+/// RGB. A large image is subsampled. The result is null if the tensor does not form an image.
 QImage imageOf(const Tensor& tensor, std::int64_t matrix) {
     const Integers& dims = tensor.dims;
     const bool isLast = dims.size() > 2 && (dims.back() == 3 || dims.back() == 1);

@@ -1,3 +1,4 @@
+// The dialog that shows the elements of a tensor: as a table of its last two axes, and as an image if they form one.
 #pragma once
 
 #include "core/model/graph/tensor.h"
@@ -6,8 +7,7 @@
 
 namespace fuselens::ui {
 
-/// Shows the elements of a tensor that is in memory as a table of its last two axes, and as an image where they form
-/// one.
+/// The tensor must be in memory.
 void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor);
 
 } // namespace fuselens::ui

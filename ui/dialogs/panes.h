@@ -1,3 +1,4 @@
+// Helpers that make labels and arrange widgets.
 #pragma once
 
 #include <QLabel>
@@ -11,7 +12,7 @@ QLabel* wrappingLabel(const char* name, Qt::TextFormat format);
 QWidget* stacked(const QList<QWidget*>& parts);
 QWidget* sideBySide(const QList<QWidget*>& parts);
 QWidget* titled(const QString& title, QList<QWidget*> parts);
-/// The largest parts take what a resize adds.
+/// When the splitter is resized, only its largest parts grow.
 QSplitter* split(Qt::Orientation orientation, const QList<QWidget*>& parts, const QList<int>& sizes);
 
 } // namespace fuselens::ui

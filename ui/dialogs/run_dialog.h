@@ -1,3 +1,4 @@
+// The dialog that comes before any run of the whole model. It asks for sizes, inputs and a model to compare with.
 #pragma once
 
 #include "core/compare/compare_models.h"
@@ -11,15 +12,15 @@ class QSpinBox;
 
 namespace fuselens::ui {
 
-/// The sizes of a model's open dimensions. A decoder also gets a choice of its usual cases.
+/// Asks for the sizes of a model's dynamic axes. For a decoder it offers presets, such as one token after 128.
 class SizesForm : public QWidget {
     Q_OBJECT
 
 public:
-    /// `automatic` says what becomes of a size that is left open.
+    /// `automatic` is the text of a box in which the user has set no size.
     SizesForm(const Model& model, const Sizes& chosen, const QString& automatic);
 
-    /// Without the open ones.
+    /// The sizes that the user has set.
     Sizes sizes() const;
 
 private:
@@ -28,20 +29,19 @@ private:
     std::map<std::string, QSpinBox*> boxes_;
 };
 
-/// Asks what to compare the current model with, and on which inputs. Accepting it starts the job, whose
-/// result is dropped if the model has changed meanwhile.
+/// Accepting the dialog starts the job, whose result is dropped if the model has changed meanwhile.
 class RunDialog : public QDialog {
     Q_OBJECT
 
 public:
     using Job = std::function<Worker::Finish(const Model& reference, const ComparisonOptions& options)>;
 
-    /// `openSizes` says what the job does about a size that the user leaves open.
+    /// `openSizes` tells the user what the job does about a size that is not set, such as "several sizes".
     RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent);
 
     /// Adds a row for ComparisonOptions::tolerance.
     void addToleranceRow();
-    /// For a job that compares with no other model. These rows take the place of that one.
+    /// Shows these rows in place of "Compare with", for a job that needs no second model.
     void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
 
 private:
@@ -63,7 +63,7 @@ private:
 /// Compares the whole model with another, reports, and goes to the first value that diverges.
 void askToVerify(Document& document, QWidget* parent);
 
-/// Six digits of a cosine. One below 1 is never rounded up to "1".
+/// Formats a cosine with six digits. A cosine below 1 is never rounded up to "1".
 QString cosineText(double cosine);
 
 } // namespace fuselens::ui

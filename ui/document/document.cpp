@@ -100,7 +100,7 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
 }
 
 void Document::reloadAndReplay() {
-    // The steps are tried first, so that what is open stays if the new file does not take them.
+    // The steps are tried first, so that the open model stays if they fail on the new file.
     jobs_.whenIdle([this] {
         jobs_.run([this, before = session()](const Progress& progress) {
             const std::filesystem::path path = before.original().source().path;
@@ -192,7 +192,7 @@ void Document::show(SnapshotPtr snapshot) {
         emit navigation_.revealRequested();
     for (const auto& action : std::exchange(afterSnapshot_, {}))
         action();
-    // Freeing a large one takes longer than a frame.
+    // Freeing a large snapshot takes longer than a frame, so another thread does it.
     disposer_.start([old = std::move(old)](const Progress& /*progress*/) { return [] {}; });
 }
 

@@ -1,5 +1,9 @@
-// The open model. It owns the history, the selection and the jobs, and turns each revision into a snapshot for the
-// panels to show. Every method returns at once: the work runs in the background, and signals tell of its outcome.
+// The open model, with its history, selection and jobs. No method blocks: work runs in the background, and signals
+// report the outcome.
+//
+// The panels show a Snapshot, an immutable picture of one revision. Applying a match, for example, goes like this: the
+// Editor runs a job on a copy of the session, the new session enters the History, the Document builds the next Snapshot
+// on another thread, and `snapshotChanged` tells the panels. Until then they keep showing the old one.
 #pragma once
 
 #include "core/files/check.h"
@@ -27,44 +31,44 @@ public:
     Editor& editor() { return editor_; }
     Exporter& exporter() { return exporter_; }
     const MatchChecks& checks() const { return checks_; }
-    /// While busy, the snapshot may be behind, and edits are ignored.
+    /// While the document is busy, the snapshot may be out of date, and edits are ignored.
     bool isBusy() const { return jobs_.isRunning() || snapshotMaker_.isBusy(); }
 
-    /// Whether a job is running, or a picture is being made that the user can do without.
+    /// True while a job runs, or a snapshot is being made that only changes the viewpoint.
     bool canCancel() const;
     void cancel();
 
-    /// If the file cannot be read, what was open stays. Otherwise `then` is called.
+    /// Calls `then` on success. If the file cannot be read, the open model stays.
     void open(const std::filesystem::path& path, const std::function<void()>& then = {});
-    /// Opens `copy`, which holds what `shownPath` did before an export replaced it, as if it were still there.
+    /// Opens `copy` under the name `shownPath`. Recovery needs this when an export has overwritten the original.
     void openCopy(const std::filesystem::path& copy, const std::filesystem::path& shownPath,
                   const std::function<void()>& then);
-    /// Reads the file again and repeats the history on it. If that fails, what was open stays.
+    /// Reads the file again and replays the history on it. If that fails, the open model stays.
     void reloadAndReplay();
 
     /// Null until a model is open. The methods below need one.
     const SnapshotPtr& snapshot() const { return snapshot_; }
     const Model& model() const { return snapshot_->revision.model; }
     const EditSession& session() const { return history_.session(); }
-    /// What is wrong with the model as it was opened. Empty until `checked`.
+    /// What is wrong with the model as it was opened. Empty until `problemsChecked` is emitted.
     const std::vector<Problem>& problems() const { return problems_; }
-    /// Those that are switched on, in the registry's order.
+    /// The fusions that are switched on, in the registry's order.
     std::vector<const Fusion*> fusions() const;
     void setEnabled(const Fusion& fusion, bool isEnabled);
 
-    /// Rules that are being typed. They are shown like any others, and become a step before the next one does.
-    /// Throws FaultyRules, and then there is no draft.
+    /// Sets the draft: rules that the user is still typing. Their matches are shown like any others, and they enter the
+    /// history just before the next step. Throws FaultyRules, which leaves no draft.
     void setDraft(const std::optional<steps::UseRules>& rules);
     std::optional<steps::UseRules> draft() const { return draft_ ? std::optional(draft_->first) : std::nullopt; }
 
-    /// Whether the snapshot lacks a step or a switch, and not just another way to look at the model.
+    /// True if the snapshot lacks a step or a change of fusions or draft. A new viewpoint alone does not count.
     bool isSnapshotBehind() const { return isSnapshotBehind_; }
     /// Calls `action` once the snapshot is up to date.
     void whenShown(const std::function<void()>& action);
-    /// Asks for a summary of all steps so far.
+    /// Emits `summarised` once the snapshot is up to date.
     void summarise(LastAction lastAction = {});
 
-    /// What the user has last chosen to run this model with. Edits and exports are checked on the inputs too.
+    /// The user's last choices in the run dialog. Edits and exports are checked on these inputs too.
     struct {
         std::vector<std::string> inputSpecs;
         Sizes sizes;
@@ -73,16 +77,15 @@ public:
 signals:
     void opened();
     void problemsChecked();
-    /// `isSameView` tells another revision of what was shown from something else.
+    /// `isSameView` is true if the new snapshot shows the same part of the same model, so the view can stay put.
     void snapshotChanged(bool isSameView);
     void ruleRequested(const std::string& fusion);
-    /// The snapshot is up to date by now.
     void summarised(const LastAction& lastAction);
     void busyChanged();
     void progressed(const QString& stage, int percent);
-    /// For the status bar.
+    /// Carries a message for the status bar.
     void noted(const QString& text);
-    /// For a message box each.
+    /// Each of these three opens a message box.
     void reported(const QString& title, const QString& text);
     void failed(const QString& message);
     void askedToConfirm(const QString& question, const std::function<void()>& proceed);
@@ -102,7 +105,7 @@ private:
     SnapshotPtr snapshot_;
     bool isSnapshotBehind_ = false;
     std::vector<std::function<void()>> afterSnapshot_;
-    /// With the registry that they make of the session's.
+    /// The draft, and the registry that results from adding it to `draftBase_`.
     std::optional<std::pair<steps::UseRules, RegistryPtr>> draft_;
     RegistryPtr draftBase_;
     /// The names of the fusions that are switched off.
@@ -110,7 +113,7 @@ private:
     std::vector<Problem> problems_;
     std::shared_ptr<MatchChecker> checker_ = std::make_shared<MatchChecker>();
     MatchChecks checks_{*checker_};
-    // Last, so that their jobs end before what those use is destroyed.
+    // The workers come last, so that their jobs end before the members that they use are destroyed.
     Jobs jobs_;
     Worker snapshotMaker_;
     Worker problemFinder_;

@@ -39,7 +39,7 @@ void Editor::perform(const Step& step, Then then) {
         const Model& now = document_.session().model();
         if (const Finding* chosen = document_.selection().finding();
             chosen && then == Then::GoOn && document_.isSnapshotBehind()) {
-            // The next one may go with the step. Then it is the one that has moved up.
+            // If the step also removes the next finding, go to the one that has moved up into this position.
             const Survey& before = document_.snapshot()->survey;
             const std::size_t index = before.indexOf(*chosen);
             document_.whenShown([this, index, next = before.listed()[(index + 1) % before.listed().size()]->key] {

@@ -1,5 +1,5 @@
-// Takes steps on the document's model: fusions, edits by hand and recipes. Each runs as a background job on a copy of
-// the session, and enters the history only if it succeeds.
+// Changes the document's model by fusions, edits and recipes. Each change runs as a background job on a copy of the
+// session, and enters the history only if it succeeds.
 #pragma once
 
 #include "core/session/edit_session.h"
@@ -21,24 +21,24 @@ public:
     void edit(const Edit& edit);
     /// Applies all fusions that are switched on and assume nothing.
     void applyAll();
-    /// These three ask first if other matches would be lost. `tidy` applies all minor fusions.
+    /// These three ask for confirmation if other matches would be lost. `tidy` applies all minor fusions.
     void apply(const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void applyAllOf(const Fusion* fusion);
     void tidy();
-    /// Leaves the match alone from now on, or allows it again if it is left alone.
+    /// Excludes the match from all later fusing, or allows it again if it is excluded.
     void toggleExclusion(const Finding& finding, Then then = Then::Stay);
-    /// `recipe` is called in the background, and `then` if all steps succeed.
+    /// Performs the steps of a recipe. `recipe` is called in the background, and `then` if all steps succeed.
     void replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then = {});
-    /// Repeats the history without the match, which is left alone from then on. `then` is called if that succeeds.
+    /// Replays the history with the match excluded, and calls `then` on success.
     void takeBack(const Culprit& culprit, const std::function<void()>& then);
 
 private:
-    /// Changes a copy of the session, and tells the listener of each step.
+    /// A task changes a copy of the session, and calls the listener after each step.
     using Task = std::function<Outcome(EditSession&, const Progress&, const EditSession::Listener&)>;
 
-    /// True while a job is running, and then the status bar says so.
+    /// True while a job is running, in which case it also tells the user.
     bool refusesEdits();
-    /// Runs the task in the background. Its steps enter the history, and `then` is called.
+    /// Runs the task in the background, adds its steps to the history, and calls `then`.
     void change(const Task& task, const std::function<void(const Outcome&)>& then);
     void confirmAndPerform(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void reportOutcome(const Outcome& outcome);

@@ -18,7 +18,7 @@ std::optional<CheckedExport> Exporter::lastExport() const {
 }
 
 void Exporter::start(const std::filesystem::path& path, const Choices& chosen, const std::function<void()>& then) {
-    // Already now, since Cancel may come too late to keep the file.
+    // This is noted before the job starts, since Cancel may come too late to keep the source file.
     const bool replacesSource = QFileInfo(path) == QFileInfo(document_.session().original().source().path);
     isSourceReplaced |= replacesSource;
     const auto blame = [=, this](const WrongExport& wrong) -> Worker::Finish {

@@ -1,4 +1,4 @@
-// Exports the document's model in the background. If a match makes the export wrong, it offers to take that back.
+// Exports the document's model in the background. If a match makes the export wrong, the user is offered to undo it.
 #pragma once
 
 #include "core/session/checked_export.h"
@@ -23,7 +23,7 @@ public:
 
     /// `then` is called if the export succeeds.
     void exportTo(const std::filesystem::path& path, const std::function<void()>& then = {});
-    /// The export of the model as it is now, if there has been one.
+    /// The result of the last export, unless the model has changed since.
     std::optional<CheckedExport> lastExport() const;
 
     Choices choices;
@@ -32,14 +32,14 @@ public:
 
 signals:
     void exported(bool replacedSource);
-    /// `remedy` takes the match back and exports again.
+    /// A match made the export wrong. `remedy` takes that match back and exports again.
     void wrongMatchFound(const QString& text, const std::function<void()>& remedy);
 
 private:
     void start(const std::filesystem::path& path, const Choices& chosen, const std::function<void()>& then);
 
     Document& document_;
-    /// With the edition of the history that it is of.
+    /// The last export, and the History::version that it was made from.
     std::optional<std::pair<CheckedExport, int>> lastExport_;
 };
 

@@ -6,7 +6,7 @@ namespace fuselens::ui {
 
 FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
     const auto groups = survey.groups();
-    // One that is switched off stays in sight.
+    // A fusion that is switched off is not in the survey, so it does not count as unmatched and stays visible.
     std::set<const Fusion*> unmatched(std::from_range, survey.fusions());
     for (const auto group : groups)
         unmatched.erase(group.front()->key.fusion);

@@ -1,12 +1,18 @@
+// Arranges the findings of a survey as the tree that the list of fusions shows:
+//
+//     gelu                      Fusion
+//         1. layer.0            Site: an applicable match
+//         Near miss: …          Reason, with a Site for each finding that shares it
+//     tidying                   Tidying, with a Fusion for each minor fusion
+//     9 fusions find nothing    Unmatched, with a Fusion for each of those
+//
+// A model may have thousands of sites, so they are made on demand. Only the other rows, the branches, are stored.
 #pragma once
 
 #include "core/session/survey/survey.h"
 
 namespace fuselens::ui {
 
-/// A survey as the list of fusions shows it. Under each fusion are its applicable matches, then the reasons against
-/// others, and under each reason its sites. The minor fusions are under one row, and all that have nothing to
-/// show under another. Only the rows that have children are stored.
 class FindingTree {
 public:
     struct Row {
@@ -14,13 +20,13 @@ public:
 
         Kind kind = Kind::Root;
         const Fusion* fusion = nullptr;
-        /// What choosing the row chooses. For a fusion, these are its applicable matches.
+        /// The findings that a click on the row selects. For a fusion, these are its applicable matches.
         std::span<const Finding* const> findings;
         int parent = 0;
         int placeInParent = 0;
-        /// What `branch` and `child` take. The root's is 0, and a site has none.
+        /// The id to pass to `branch` and `child`. The root's is 0, and a site has none.
         int id = 0;
-        /// The children that are no sites have ids in a row.
+        /// The children that are branches have consecutive ids, starting here.
         int firstBranch = 0;
         int branchCount = 0;
         /// How many of a fusion's findings are not applicable.
@@ -30,7 +36,7 @@ public:
         int childCount() const { return kind == Kind::Site ? 0 : static_cast<int>(findings.size()) + branchCount; }
     };
 
-    /// By the name of a fusion.
+    /// Maps the name of a fusion to the number of its matches that have been applied.
     using Counts = std::map<std::string, std::size_t>;
 
     FindingTree(const Survey& survey, const Counts& applied);
@@ -38,7 +44,7 @@ public:
     const Row& branch(int id) const { return branches_[id]; }
     int branchCount() const { return static_cast<int>(branches_.size()); }
     Row child(int parent, int place) const;
-    /// The rows of the fusions under this one, or else just itself.
+    /// For the Tidying row, the fusions under it. For any other row, just that row.
     std::span<const Row> fusionsOf(const Row& row) const {
         return row.kind == Row::Kind::Tidying ? std::span(branches_).subspan(row.firstBranch, row.branchCount)
                                               : std::span(&row, 1);

@@ -1,3 +1,4 @@
+// The undo stack. It keeps the whole session after each step, and knows which version of the model has been saved.
 #pragma once
 
 #include "core/session/edit_session.h"
@@ -6,23 +7,22 @@
 
 namespace fuselens::ui {
 
-/// The session after each step, for undo and redo, and which of its models has been saved.
 class History : public QUndoStack {
     Q_OBJECT
 
 public:
     /// Starts anew from a session without steps.
     void restart(EditSession session);
-    /// Each of the `sessions` has one step more than the one before it. The first one's follows the steps that it
-    /// shares with the present session, and the others are undone.
+    /// Pushes sessions of which each has one step more than the one before. If the first branches off from an earlier
+    /// point of the history, the steps after that point are undone first.
     void add(const std::vector<EditSession>& sessions);
 
     const EditSession& session() const { return state_.session; }
-    /// Equal while the model stays the same, and larger for each new one.
+    /// Identifies the model. Each new model gets a larger number; a setting, such as the target, keeps the number.
     int version() const { return state_.version; }
     /// Whether the model differs from what was last opened or exported.
     bool isModified() const { return state_.version != savedVersion_; }
-    /// 0 stands for none.
+    /// Records which version is on disk. 0 means that none is.
     void markSaved(int version);
 
 signals:

@@ -1,3 +1,5 @@
+// The queue of work that the user has asked for and waits for, such as an export. Jobs run one after another, with a
+// progress bar and Cancel.
 #pragma once
 
 #include "ui/document/worker.h"
@@ -7,8 +9,6 @@
 
 namespace fuselens::ui {
 
-/// The work that the user has asked for and waits for, with progress and Cancel. A job that is asked for while another
-/// runs waits for its turn.
 class Jobs : public QObject {
     Q_OBJECT
 
@@ -16,12 +16,12 @@ public:
     Jobs();
 
     void run(const Worker::Job& job, bool writes = false);
-    /// The same for work that writes `path`. `then` is called if it succeeds.
+    /// Runs a job that writes `path`. On success it says so in the status bar, and calls `then`.
     void write(const std::filesystem::path& path, const std::function<void(const Progress&)>& job,
                const std::function<void()>& then = {});
     /// Calls `action` now, or once the jobs before it have ended.
     void whenIdle(const std::function<void()>& action, bool writes = false);
-    /// Stops the running job. Those that wait go on.
+    /// Stops the running job. The waiting jobs still run.
     void cancel();
 
     bool isRunning() const { return worker_.isBusy(); }
@@ -43,7 +43,7 @@ private:
     void startWaiting();
 
     std::deque<Waiting> waiting_;
-    /// Of the job that was started last.
+    /// Whether the job that was started last writes a file.
     bool isWriting_ = false;
     Worker worker_;
 };

@@ -1,12 +1,12 @@
+// The step or export that a summary or a report is about.
 #pragma once
 
 #include "core/session/checked_export.h"
 
 namespace fuselens::ui {
 
-/// What a summary or a report is made for.
 struct LastAction {
-    /// Of the last step alone.
+    /// The outcome of the last step alone, without the steps before it.
     Outcome outcome;
     std::optional<CheckedExport> exported;
 };

@@ -1,3 +1,4 @@
+// Checks in the background that each match of the current snapshot gives the same result as its replacement.
 #pragma once
 
 #include "core/compare/match_checker.h"
@@ -8,20 +9,19 @@
 
 namespace fuselens::ui {
 
-/// Runs every match of the current snapshot against its replacement, in the background.
 class MatchChecks : public QObject {
     Q_OBJECT
 
 public:
     explicit MatchChecks(MatchChecker& checker) : checker_(checker) {}
 
-    /// Null until it is known.
+    /// The result for this finding, or null until it has been checked.
     const CheckResult* of(const Finding& finding) const;
     /// How many of the fusion's applicable matches are known to change the result.
     std::size_t countDiffering(const Fusion* fusion) const;
-    /// Keeps the checks of matches that are as they were.
+    /// Switches to a new snapshot, keeping the results of the matches that have not changed.
     void follow(SnapshotPtr snapshot);
-    /// This match is next.
+    /// Moves this match to the front of the queue.
     void prioritize(MatchKey key) { urgent_ = key; }
     /// While paused, the checker is free for an edit.
     void setPaused(bool isPaused);
@@ -34,24 +34,24 @@ private:
 
     MatchChecker& checker_;
     SnapshotPtr snapshot_;
-    /// A survey keeps the very match where nothing changed, so its address tells whether a check still holds.
+    /// A new survey reuses the Match object where nothing changed, so its address tells whether a result still holds.
     std::map<MatchKey, std::pair<MatchPtr, CheckResult>> results_;
-    /// Those that did when they were last checked.
+    /// The matches that changed the result when they were last checked.
     std::set<MatchKey> differing_;
     MatchKey urgent_;
-    /// The findings before this one have their checks.
+    /// The findings before this index in the survey's list need no further check.
     std::size_t next_ = 0;
     bool isPaused_ = false;
     Worker worker_;
 };
 
-/// How a check is shown. The mark says what the colour says.
+/// How the result of a check is shown. The mark repeats the colour's meaning for those who cannot see it.
 struct CheckStyle {
     QString mark = "…";
     QColor colour = theme::current().faintInk;
     QString text = "checking";
 
-    /// `check` is null while it is being made.
+    /// `check` is null while the check is still running.
     explicit CheckStyle(const CheckResult* check) {
         if (!check)
             return;

@@ -17,7 +17,7 @@ NodeId nodeOf(const Model& model, const SelectedItems& selection) {
     return value.isStoredConstant() && !uses.empty() ? uses.front().node : value.producer;
 }
 
-/// The values whose chips hide what is to be shown.
+/// The values whose producers must be shown for this selection, but are collapsed into chips.
 std::vector<ValueId> chipsOver(const Snapshot& snapshot, const SelectedItems& selection, NodeId node) {
     const Model& model = snapshot.revision.model;
     std::vector<ValueId> values{node ? model[node].output(0) : ValueId()};

@@ -1,5 +1,5 @@
-// What the window looks at: which graph, folded how, in how much detail. It keeps the history for Back and Forward, and
-// never changes the model.
+// Decides what the window shows: which graph, folded how, in how much detail. It keeps the history for Back and
+// Forward, and never changes the model.
 #pragma once
 
 #include "ui/document/selection.h"
@@ -12,14 +12,14 @@ class Navigation : public QObject {
 public:
     explicit Navigation(Selection& selection) : selection_(selection) {}
 
-    /// What is to be shown. The snapshot may still show an earlier one.
+    /// The viewpoint that was last asked for. The snapshot may still show an earlier one.
     const Viewpoint& viewpoint() const { return entries_[current_].viewpoint; }
     /// Shows another graph or focus, from which Back returns.
     void visit(const Viewpoint& viewpoint, const SelectedItems& selection = {});
     /// Shows the same place in another way, with no entry in the history.
     void adjust(const Viewpoint& viewpoint);
     void fold(const Folding& folding);
-    /// The details hold for every place and model.
+    /// The details apply to every viewpoint and every model.
     const Details& details() const { return details_; }
     void setDetails(const Details& details);
     /// `direction` is -1 for back and 1 for forward.
@@ -29,7 +29,7 @@ public:
     void goTo(const SelectedItems& selection);
     /// Goes to the next finding of the list, or with -1 to the one before.
     void goToNext(int direction);
-    /// Selects the items once the next snapshot is shown, and with `reveals` scrolls to them.
+    /// Selects the items once the next snapshot is shown, and scrolls to them if `reveals` is set.
     void selectLater(const SelectedItems& selection, bool reveals = true) { nextSelection_ = {selection, reveals}; }
 
 signals:
@@ -42,7 +42,7 @@ private:
 
     struct Entry {
         Viewpoint viewpoint;
-        /// What was selected on leaving it.
+        /// What was selected when the user left this viewpoint.
         SelectedItems selection;
     };
 
@@ -56,7 +56,7 @@ private:
     int current_ = 0;
     Details details_;
     std::optional<std::pair<SelectedItems, bool>> nextSelection_;
-    /// The chips that the last `goTo` had to open. The next one closes them.
+    /// The chips that `goTo` last had to open. They close again when it has to open others.
     std::vector<ValueId> autoOpenedChips_;
 };
 

@@ -32,7 +32,7 @@ Recovery::Recovery(Document& document)
     lock_.tryLock();
     connect(writer_.get(), &Worker::failed, this,
             [this](const QString& cause) { emit document_.noted("These steps would not survive a crash. " + cause); });
-    // Queued, so that opening a model has ended.
+    // The connection is queued, so that `save` never sees a model that is half opened.
     connect(&document.history(), &History::modifiedChanged, this, &Recovery::save, Qt::QueuedConnection);
 }
 
@@ -53,7 +53,7 @@ void Recovery::save() {
         const QString link = files.filePath(modelName);
         const QString model = QFileInfo(original.source().path).absoluteFilePath();
         const bool isCopyStale = copied_ && (!needsCopy || &copied_->source() != &original.source());
-        // Without the link, the rest counts for nothing.
+        // A folder without the link is ignored, so the link is removed first and written last.
         if (!hasWork || isCopyStale || (needsCopy && !copied_) || QFile::symLinkTarget(link) != model)
             QFile::remove(link);
         if (isCopyStale) {

@@ -1,3 +1,5 @@
+// Crash recovery. Each window keeps its unexported steps as a recipe in a locked folder among the user's data, and
+// deletes the folder when it closes. A folder whose lock is stale is therefore the work of a crashed program.
 #pragma once
 
 #include "ui/document/document.h"
@@ -7,16 +9,15 @@
 
 namespace fuselens::ui {
 
-/// Keeps the steps that have not been exported in a locked folder of the user's data, which only a crash leaves behind.
 class Recovery : public QObject {
     Q_OBJECT
 
 public:
-    /// The work of a program that is gone.
+    /// The folder that a crashed program has left behind.
     struct Leftover {
         QString folder;
         QString model;
-        /// Keeps other windows from offering it too.
+        /// The lock keeps other windows from offering the same folder.
         std::shared_ptr<QLockFile> lock;
 
         /// Opens the model and repeats the steps.
@@ -35,7 +36,7 @@ private:
     Document& document_;
     QDir folder_;
     QLockFile lock_;
-    /// The original of which the folder has a copy. Only the writer's jobs use it.
+    /// The original model, if the folder holds a copy of it. Only the jobs of `writer_` use this.
     std::optional<Model> copied_;
     std::unique_ptr<Worker> writer_ = std::make_unique<Worker>();
 };

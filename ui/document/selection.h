@@ -1,3 +1,4 @@
+// The findings, nodes or value that the user has selected in the current snapshot.
 #pragma once
 
 #include "ui/canvas/marks.h"
@@ -7,27 +8,26 @@
 
 namespace fuselens::ui {
 
-/// What the user has picked in the snapshot that is shown.
 class Selection : public QObject {
     Q_OBJECT
 
 public:
     const SnapshotPtr& snapshot() const { return snapshot_; }
     const SelectedItems& items() const { return items_; }
-    /// What the snapshot does not have is left out.
+    /// Replaces the selection. Items that the snapshot does not have are dropped.
     void set(SelectedItems items);
-    /// Goes over to another snapshot, with nothing selected. `set` must follow, to tell of it.
+    /// Switches to another snapshot, with nothing selected. This emits no signal, so `set` must follow.
     void follow(SnapshotPtr snapshot);
 
     /// The first of the chosen findings, or null.
     const Finding* finding() const;
-    /// The chosen finding, if there is just one and it is no near miss.
+    /// The chosen finding if it is the only one and not a near miss, and otherwise null.
     const Finding* match() const;
-    /// That of the first chosen finding, or else the one that made the picked node, or "".
+    /// The fusion of the first chosen finding, or else the fusion that made the selected node, or "".
     std::string fusionName() const;
     /// The chosen matches that can be applied.
     std::vector<MatchKey> applicable() const;
-    /// The picked nodes, with those of the chosen findings, as far as they lie in one graph: the shown one, if any do.
+    /// The selected nodes and those of the chosen findings, limited to one graph. The shown graph is preferred.
     std::vector<NodeId> nodes() const;
 
 signals:

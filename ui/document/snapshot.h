@@ -1,3 +1,4 @@
+// Everything that the window shows of one revision. A snapshot is made off the UI thread, and is immutable.
 #pragma once
 
 #include "ui/canvas/scene.h"
@@ -5,18 +6,17 @@
 
 namespace fuselens::ui {
 
-/// All that the window shows of one revision. It is made off the interface thread, and never changes afterwards.
 struct Snapshot {
-    /// It takes over from an `earlier` snapshot all that has not changed.
+    /// Reuses the findings and the layout of an `earlier` snapshot wherever nothing has changed.
     Snapshot(Revision next, const std::vector<const Fusion*>& fusions, Viewpoint shown, const Snapshot* earlier,
              const Progress& progress, const FindingTree::Counts& applied = {});
     Snapshot(const Snapshot&) = delete;
     Snapshot& operator=(const Snapshot&) = delete;
 
-    /// Whether this shows another revision of what `other` shows.
+    /// Whether this shows the same part of the same opened model as `other`, perhaps at another revision.
     bool continues(const Snapshot& other) const;
 
-    /// Where a finding is, in a few words that tell it from those around it in the list.
+    /// A short name for the finding's location, which tells it apart from its neighbours in the list.
     std::string placeOf(const Finding& finding) const;
 
     Revision revision;

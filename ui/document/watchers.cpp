@@ -18,7 +18,7 @@ FileWatch::FileWatch(std::chrono::milliseconds pause) {
 }
 
 void FileWatch::add(const QString& path) {
-    // The folder tells when a file that was replaced is back.
+    // Watching the folder catches the return of a file that was replaced.
     for (const QString& watched : {QFileInfo(path).absoluteFilePath(), QFileInfo(path).absolutePath()})
         if (!watcher_.files().contains(watched) && !watcher_.directories().contains(watched))
             watcher_.addPath(watched);

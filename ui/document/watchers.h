@@ -1,3 +1,4 @@
+// Notices when another program saves the open model's file or a file of rules.
 #pragma once
 
 #include "ui/document/document.h"
@@ -8,7 +9,7 @@
 
 namespace fuselens::ui {
 
-/// Tells when some files may have been saved. A program that saves writes many times, so it waits for a pause.
+/// Signals that some of its files may have been saved. A save takes many writes, so it waits for a pause.
 class FileWatch : public QObject {
     Q_OBJECT
 
@@ -18,7 +19,7 @@ public:
     /// A file that was replaced is no longer watched, so add it again each time that it is read.
     void add(const QString& path);
     void clear();
-    /// Tells again after another pause.
+    /// Emits `changed` after another pause.
     void postpone() { pause_.start(); }
 
 signals:
@@ -29,7 +30,7 @@ private:
     QTimer pause_;
 };
 
-/// Tells when another program has changed the open model's file.
+/// Signals that another program has changed the open model's file.
 class SourceWatcher : public QObject {
     Q_OBJECT
 
@@ -42,7 +43,7 @@ signals:
 private:
     using Stamp = std::pair<QDateTime, qint64>;
 
-    /// Takes the file as it is now, and says whether it differs from the last time.
+    /// Records the file's time and size, and returns whether they have changed.
     bool updateStamp();
 
     Document& document_;
@@ -68,7 +69,7 @@ private:
     void read(const std::string& source, bool isAskedFor);
 
     Document& document_;
-    /// By path, the text that was last read.
+    /// Maps each path to the text that was last read from it.
     std::map<std::string, std::optional<std::string>> files_;
     FileWatch watch_{std::chrono::milliseconds(150)};
 };

@@ -1,3 +1,11 @@
+// Runs one job at a time off the UI thread. A new job cancels the one before it.
+//
+// A job does its work on copies, and returns a function that applies the result on the UI thread:
+//
+//     worker.start([this, model](const Progress&) { return [this, n = count(model)] { show(n); }; });
+//
+// Each job gets a ticket number, and only the newest ticket is wanted. A job with an older ticket is stopped by an
+// exception when it next reports progress, and whatever it has posted is dropped. So a stale result is never shown.
 #pragma once
 
 #include "core/base/progress.h"
@@ -12,19 +20,16 @@
 
 namespace fuselens::ui {
 
-/// Runs one job at a time off the interface thread. A new job cancels the one before it, whose result is dropped.
 class Worker : public QObject {
     Q_OBJECT
 
 public:
-    /// What is to be done with a job's result, on the interface thread.
     using Finish = std::function<void()>;
-    /// A job owns copies of what it reads. Reporting progress is where it notices that it was cancelled.
     using Job = std::function<Finish(const Progress&)>;
 
     ~Worker() override { ++wantedTicket_; }
 
-    /// From now on, a signal that ends the program first cancels all jobs, so that they remove their temporary files.
+    /// Makes a terminating signal, such as SIGTERM, first cancel all jobs, so that they remove their temporary files.
     static void cancelAllOnSignals();
 
     void start(Job job);
@@ -33,7 +38,7 @@ public:
 
 signals:
     void busyChanged();
-    /// `percent` is negative if there is no telling.
+    /// `percent` is negative if the total is unknown.
     void progressed(const QString& stage, int percent);
     void failed(const QString& message);
 
@@ -43,12 +48,12 @@ protected:
 private:
     void serve(const std::stop_token& stop);
     void run(const Job& job, int ticket);
-    /// Queues `action` for the interface thread, which drops it if the job is no longer wanted.
+    /// Queues `action` for the UI thread, which drops it if the job is no longer wanted.
     void post(int ticket, Finish action);
 
     std::mutex mutex_;
     std::condition_variable_any hasWork_;
-    /// Both with their tickets.
+    /// The job that is to run next, and the actions for the UI thread, each with its ticket.
     std::pair<int, Job> waiting_;
     std::vector<std::pair<int, Finish>> posted_;
 

@@ -1,3 +1,4 @@
+// Shows a change as two pictures side by side, which pan and zoom together.
 #pragma once
 
 #include "ui/canvas/canvas.h"
@@ -8,20 +9,19 @@
 
 namespace fuselens::ui {
 
-/// A change as two pictures side by side, which move together.
 class BeforeAfter : public QWidget {
     Q_OBJECT
 
 public:
     explicit BeforeAfter(Document& document);
 
-    /// It is laid out once it can be seen. Null stands for none.
+    /// The change is laid out only once the widget is visible. Null clears it.
     void setChange(std::shared_ptr<const Change> change);
-    /// Lights the value on both sides, with what stands for it on the other.
+    /// Highlights the value on both sides, together with the value that replaces it or that it replaces.
     void highlight(ValueId value);
 
     Canvas& canvas() { return *canvases_[0]; }
-    /// Null until the first is laid out.
+    /// Null until a change has been laid out.
     const std::shared_ptr<const Preview>& preview() const { return preview_; }
     bool isBusy() const { return worker_.isBusy(); }
 
@@ -40,7 +40,7 @@ private:
     std::array<Canvas*, 2> canvases_{new Canvas, new Canvas};
     std::shared_ptr<const Change> change_;
     std::shared_ptr<const Preview> preview_;
-    /// What the user has opened.
+    /// Holds the chips and folds that the user has opened.
     Viewpoint viewpoint_;
     bool isStale_ = false;
     bool isFollowing_ = false;

@@ -17,7 +17,7 @@ namespace {
 
 using Kind = FindingTree::Row::Kind;
 
-/// Only the name of a fusion stays within its column. The list draws the others itself, over the unused counts.
+/// Blanks the name of every row but a fusion's. `drawRow` draws those names, so that they can span the empty counts.
 class NameDelegate : public QStyledItemDelegate {
 public:
     NameDelegate(const FusionModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
@@ -131,7 +131,7 @@ QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
         return tooltip(qt(first.label(snapshot_->revision.model) + "\n" + first.reason).trimmed());
     if (role != Qt::DisplayRole)
         return {};
-    // The number keeps apart what a narrow list cuts short.
+    // The number tells sites apart even when a narrow list elides their names.
     if (row.kind == Kind::Site)
         return QString("%1.  ").arg(row.placeInParent + 1) + qt(snapshot_->placeOf(first));
     if (first.kind == Finding::Kind::Excepted)
@@ -208,7 +208,7 @@ void FusionList::drawRow(QPainter* painter, const QStyleOptionViewItem& option, 
         (visualRect(name) | visualRect(index.siblingAtColumn(FusionModel::Applied))).adjusted(4, 0, 0, 0);
     const QVariant colour = name.data(Qt::ForegroundRole);
     painter->setPen(colour.isValid() ? colour.value<QColor>() : palette().text().color());
-    // Places differ at both ends, and sentences at their starts.
+    // The names of sites differ at both ends, so they are elided in the middle.
     painter->drawText(room, Qt::AlignVCenter | Qt::TextSingleLine,
                       fontMetrics().elidedText(name.data().toString(),
                                                kind == Kind::Site ? Qt::ElideMiddle : Qt::ElideRight, room.width()));

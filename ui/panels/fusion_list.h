@@ -1,3 +1,4 @@
+// The list of fusions beside the graph: a Qt item model over the snapshot's FindingTree, and its view.
 #pragma once
 
 #include "ui/document/document.h"
@@ -7,7 +8,6 @@
 
 namespace fuselens::ui {
 
-/// The document's findings as a tree: fusions, their matches, and their misses by reason.
 class FusionModel : public QAbstractItemModel {
     Q_OBJECT
 
@@ -16,15 +16,15 @@ public:
 
     explicit FusionModel(Document& document) : document_(document) {}
 
-    /// Moves on to the document's current snapshot.
+    /// Switches to the document's current snapshot.
     void refresh();
     FindingTree::Row rowAt(const QModelIndex& index) const;
     QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->tree.rowOf(*snapshot_->survey.find(key))); }
-    /// An index holds the id of its parent.
+    /// The internal id of an index is the id of its parent branch.
     QModelIndex indexOfRow(const FindingTree::Row& row) const;
     /// Null until the first `refresh`.
     const SnapshotPtr& snapshot() const { return snapshot_; }
-    /// Whether the row has something to apply.
+    /// Whether the row shows Apply or Allow.
     bool offersAction(const QModelIndex& index) const;
 
     QModelIndex index(int row, int column, const QModelIndex& parent) const override;
@@ -46,7 +46,7 @@ private:
     SnapshotPtr snapshot_;
 };
 
-/// Lists the findings, and keeps its selection and the document's the same.
+/// The view keeps its selection and the document's in sync.
 class FusionList : public QTreeView {
     Q_OBJECT
 
@@ -61,7 +61,7 @@ private:
     void chooseSelectedRows();
     void selectChosenRows();
     void runAction(const QModelIndex& index);
-    /// The rows of the fusions and their reasons, by a name that they keep across edits.
+    /// The index of each branch, under a key that stays the same across edits.
     std::map<std::string, QModelIndex> branches() const;
 
     Document& document_;

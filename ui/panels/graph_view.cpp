@@ -15,7 +15,7 @@ constexpr double gripRadius = 5;
 
 void markSupport(Marks& marks, const Snapshot& snapshot, const Support& support) {
     const Model& model = snapshot.revision.model;
-    // What cannot run comes last, so that it gives a fold its colour.
+    // The nodes that cannot run are marked last, so that a fold with any of them gets their colour.
     for (const Support::Group& group : support.groups | std::views::reverse)
         for (const NodeId id : group.nodes)
             for (const NodeId node : {id, model.has(id) ? model.ownerIn(snapshot.viewpoint.graph, id) : NodeId()})
@@ -61,7 +61,7 @@ void Heat::mark(Marks& marks, const Scene& scene) const {
         if (const Scene::Spot spot = scene.outline().model().has(node) ? scene.spotOf(node) : Scene::Spot())
             byItem[spot.item] =
                 combine == Combine::Sum ? byItem[spot.item] + number : std::max(byItem[spot.item], number);
-    // The largest last, so that it gives its band's colour.
+    // The largest number is marked last, so that its band gets its colour.
     std::vector<std::pair<int, double>> items(std::from_range, byItem);
     std::ranges::sort(items, {}, &std::pair<int, double>::second);
     for (const auto& [item, number] : items)
@@ -198,7 +198,7 @@ void GraphView::enter() {
 }
 
 void GraphView::toggle(const Handle& handle, QPointF point) {
-    // What is picked holds still.
+    // The nearest card is selected, since the view keeps the selection in place across the new layout.
     const Scene::Spot spot = scene().spotNear(point, &Scene::Spot::operator bool);
     if (document_.isBusy() || !spot)
         return;

@@ -1,3 +1,5 @@
+// The canvas that shows the document's graph. Clicks select, arrow keys walk along edges, and the end of a wire can be
+// dragged to another value. Panels can lay search hits, a heat map or a target's support over the graph.
 #pragma once
 
 #include "core/picture/outline/text_search.h"
@@ -7,25 +9,24 @@
 
 namespace fuselens::ui {
 
-/// A number for each of some nodes, shown as colours from grey to red.
+/// A heat map: a number for each of some nodes, shown as colours from grey to red.
 struct Heat {
-    /// How a fold gets its number from those of its nodes.
+    /// How a folded module gets its number from the numbers of its nodes.
     enum class Combine { Sum, Largest };
 
     std::vector<std::pair<NodeId, double>> nodes;
     Combine combine = Combine::Sum;
-    /// The few letters on a card.
+    /// Formats a number for the label on a card.
     std::function<QString(double)> label;
-    /// From 0 to 1. Without it, that is the root of the number's part of the largest.
+    /// Maps a number to a colour strength from 0 to 1. The default is sqrt(number / largest number).
     std::function<double(double)> strength;
 
     static QColor colourAt(double strength);
-    /// As shares of their sum.
+    /// A heat map that labels each node with its percentage of the total.
     static Heat ofShares(std::vector<std::pair<NodeId, double>> nodes);
     void mark(Marks& marks, const Scene& scene) const;
 };
 
-/// The canvas of the document's graph: clicks select, and arrow keys walk along edges.
 class GraphView : public Canvas {
     Q_OBJECT
 
@@ -41,7 +42,7 @@ public:
 
     const Overlay& overlay() const { return overlay_; }
     void setOverlay(Overlay overlay);
-    /// One panel at a time colours the graph. With null, `owner` stops if it is the one.
+    /// One panel at a time owns the heat map. A null `heat` removes it, but only if `owner` is that panel.
     void setHeat(const QObject* owner, std::shared_ptr<const Heat> heat);
     /// Steps into the selected node's body or function, unfolds the selected fold, or follows an outer value.
     void enter();
@@ -49,7 +50,7 @@ public:
     void foldAround();
 
 signals:
-    /// Another panel has taken over the colours.
+    /// Another panel's heat map has replaced that of `owner`.
     void heatTakenFrom(const QObject* owner);
     /// The end of a wire has been dragged to another value.
     void rewired(Use use, ValueId value);
@@ -62,7 +63,7 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
 
 private:
-    /// Where a wire ends at the picked node, and can be dragged from.
+    /// The point where a wire ends at the selected node, by which it can be dragged.
     struct Grip {
         Use use;
         QPointF inScene;
@@ -86,7 +87,7 @@ private:
     const QObject* heatOwner_ = nullptr;
     /// The items that the last step up or down could have led to. Left and right move among them.
     std::vector<int> alternatives_;
-    /// With the pointer's place in the view.
+    /// The grip that is being dragged, and the pointer's position in the view.
     std::optional<std::pair<Grip, QPointF>> drag_;
     Worker markMaker_;
     Worker moduleFinder_;

@@ -41,7 +41,7 @@ QString sentence(const std::string& text) {
     return (body.left(1).toUpper() + body.mid(1)).toHtmlEscaped() + ".";
 }
 
-/// "x = dense/Add, epsilon = 1e-12". Each value is a link.
+/// Lists what the pattern's names are bound to, as in "x = dense/Add, epsilon = 1e-12". Each value is a link.
 QString bindingsOf(const Change& change) {
     constexpr std::size_t most = 6;
     const auto textOf = [&](const Change::Binding& binding) {
@@ -124,7 +124,7 @@ void MatchBar::arrange() {
     column->addWidget(explanation_);
     column->addWidget(details_);
     column->addLayout(bottom);
-    // A button that goes would pass the focus to the search line, which takes the single keys for text.
+    // A focused button that gets hidden would pass the focus to the search box, which swallows one-key shortcuts.
     for (QWidget* button : findChildren<QPushButton*>())
         button->setFocusPolicy(Qt::TabFocus);
 }
@@ -212,7 +212,7 @@ void MatchBar::showCheck() {
 }
 
 void MatchBar::showRemedies(const std::vector<Remedy>& remedies) {
-    // A button may be in the middle of its own click.
+    // The buttons are deleted later, since one of them may be handling its own click.
     for (QPushButton* old : remedies_->findChildren<QPushButton*>()) {
         old->hide();
         old->deleteLater();

@@ -1,3 +1,5 @@
+// The bar below the graph. It says what the chosen match would do and how its check went, why a near miss does not
+// match, or what a fused node replaced. It is hidden while none of these is selected.
 #pragma once
 
 #include "core/picture/preview/change.h"
@@ -8,25 +10,23 @@
 
 namespace fuselens::ui {
 
-/// Says what the chosen match would do and how its check went, or why a near miss is one, or what a fused node
-/// replaced. It hides while there is none of these.
 class MatchBar : public QWidget {
     Q_OBJECT
 
 public:
     explicit MatchBar(Document& document);
 
-    /// Whether what is chosen has a before and an after.
+    /// Whether the selection can be shown before and after: it is a match or a fused node.
     bool hasChange() const { return subject_.match || subject_.fused; }
-    /// Shows which of the two is in view.
+    /// Marks the button of the current view: "Graph", or "Before and after".
     void setComparing(bool isComparing);
     bool isBusy() const { return worker_.isBusy(); }
 
 signals:
-    /// Null first, while the next is worked out.
+    /// This is emitted with null as soon as the selection changes, and again once the change has been computed.
     void changeFound(std::shared_ptr<const Change> change);
     void comparingChosen(bool isComparing);
-    /// The pointer has come to a value that the formula names, or has left it.
+    /// The pointer is over a value that the formula names. The id is empty when the pointer leaves.
     void hovered(ValueId value);
 
 private:

@@ -1,3 +1,4 @@
+// Builds the pages of rich text that panels show, and displays them.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -7,7 +8,7 @@
 
 namespace fuselens::ui {
 
-/// Rich text in sections of two columns. All that comes from the model goes through `text`.
+/// Builds a two-column table in sections. Any text from the model must go through `text`, which escapes it.
 class Page {
 public:
     Page(const Model& model, std::string_view title) : model_(model), html_("<h3>" + text(title) + "</h3><table>") {}
@@ -29,7 +30,7 @@ public:
         rows_ = 0;
     }
 
-    /// A section shows only its first rows, and no heading if it has none.
+    /// A section shows at most 200 rows, and no heading if it has no rows.
     void row(std::string_view name, const QString& html) {
         add("<td class='name'>" + text(printable(name, 40)) + "</td><td width='99%'>" + html + "</td>");
     }
@@ -54,12 +55,12 @@ private:
     int rows_ = 0;
 };
 
-/// Shows a Page in the colours of the theme. It follows no link itself.
+/// Shows a Page in the colours of the theme. Links only emit `anchorClicked`.
 class PageView : public QTextBrowser {
     Q_OBJECT
 
 public:
-    /// If `filled` is given, the view takes all of its area.
+    /// If `filled` is given, the view becomes its only child and fills it.
     explicit PageView(const QString& name, QWidget* filled = nullptr);
 
     void showPage(const QString& html);

@@ -10,7 +10,7 @@ namespace fuselens::ui {
 
 namespace {
 
-/// From the main graph inwards.
+/// The chain of nested graphs from the main graph down to `graph`.
 std::vector<GraphId> pathTo(const Model& model, GraphId graph) {
     std::vector<GraphId> path{graph};
     while (path.back() != Model::mainGraph)
@@ -39,7 +39,7 @@ PlaceBar::PlaceBar(Document& document, QList<QAction*> backAndForward)
 }
 
 void PlaceBar::refresh() {
-    // One of them may be in the middle of its own click.
+    // The actions are deleted later, since one of them may be handling its own click.
     for (QAction* old : actions())
         if (old->parent() == this)
             old->deleteLater();

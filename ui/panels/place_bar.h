@@ -1,3 +1,5 @@
+// The bar above the graph, with Back, Forward, the breadcrumbs of nested graphs, and the focus. It is hidden while the
+// model has one graph and there is nowhere to go back or forward to.
 #pragma once
 
 #include "ui/document/document.h"
@@ -6,8 +8,6 @@
 
 namespace fuselens::ui {
 
-/// Says where in the model the graph is: Back, Forward, breadcrumbs and the focus. It hides while there is nothing to
-/// say.
 class PlaceBar : public QToolBar {
     Q_OBJECT
 

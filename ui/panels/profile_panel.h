@@ -1,4 +1,4 @@
-// Shows the latency before and after, and where the time goes.
+// Shows the latency before and after, and a table of the time of each node, operator or module.
 #pragma once
 
 #include "core/probe/profile.h"
@@ -15,7 +15,7 @@ struct TimeRow {
     /// Empty for a group of nodes.
     QString op;
     double seconds = 0;
-    /// Of the time of all nodes, from 0 to 1.
+    /// The row's share of the time of all nodes, from 0 to 1.
     double share = 0;
     std::vector<NodeId> nodes;
 };

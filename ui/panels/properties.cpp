@@ -60,7 +60,7 @@ QString histogramOf(const std::vector<std::int64_t>& counts) {
         .arg(png.data().toBase64());
 }
 
-/// The specification is Markdown, with links to pages that we do not have, and in places indented as its source is.
+/// Converts an operator's documentation from Markdown to HTML, without its dead links and its source's indentation.
 QString rendered(QString markdown) {
     static const QRegularExpression indent(R"(\A\s*?^( *)\S)", QRegularExpression::MultilineOption);
     static const QRegularExpression link(R"(\[([^\]]+)\]\([^)]+\))");
@@ -132,7 +132,7 @@ void addEdits(Page& page, const Model& model, const SelectedItems& picked,
         page.row("edit", links.join(" · "));
 }
 
-/// `values` may be null.
+/// The links in the pages have the schemes that Properties::follow handles. `values` may be null.
 QString nodePage(const Model& model, NodeId id, const Values* values) {
     const Node& node = model[id];
     Page page(model, node.op);
@@ -168,7 +168,7 @@ QString nodePage(const Model& model, NodeId id, const Values* values) {
     return page.html();
 }
 
-/// With `statistics` it reads the whole of a tensor.
+/// With `statistics`, this reads the whole tensor, which may be slow.
 QString valuePage(const Model& model, ValueId id, const Values* values, bool statistics, const Progress& progress) {
     const Value& value = model[id];
     Page page(model, value.name);
@@ -276,7 +276,7 @@ void Properties::refresh() {
     });
 }
 
-/// The page comes at once, and again when a tensor has been read through.
+/// Shows the page at once, and again with statistics when the whole tensor has been read.
 void Properties::describeValue(bool statistics) {
     worker_.start([this, statistics, snapshot = document_.snapshot(), values = lastRun_.values(),
                    id = document_.selection().items().value](const Progress& progress) {

@@ -24,7 +24,7 @@ private:
     void describeValue(bool statistics);
     void showCurrent(const QString& html);
     void follow(const QUrl& link);
-    /// A function for a job to call, which gives the data of a constant or runs the model as far as the value.
+    /// Returns a function for a job to call, which reads a constant's data or runs the model as far as the value.
     std::function<TensorPtr(const Progress&)> fetcherOf(ValueId id) const;
     void saveTensor(ValueId id);
     void showElementsOf(ValueId id);

@@ -27,7 +27,7 @@ RuleEditor::RuleEditor(Document& document, RuleFiles& files) : document_(documen
     connect(close_, &QPushButton::clicked, this, &RuleEditor::closeEditor);
     connect(&document, &Document::ruleRequested, this, &RuleEditor::showFusion);
     connect(&document, &Document::opened, this, &RuleEditor::closeEditor);
-    // Queued, so that it comes after the selection has followed the snapshot.
+    // The connection is queued, so that the selection has already moved to the new snapshot.
     connect(&document, &Document::snapshotChanged, this, &RuleEditor::showMatches, Qt::QueuedConnection);
 }
 
@@ -59,8 +59,8 @@ void RuleEditor::arrange() {
 }
 
 void RuleEditor::makeFromSelection() {
-    // Nodes that are chips have come along unseen, and are better left to the rest of the graph. A click on a node
-    // also chooses its match, which counts only if no nodes were picked together.
+    // Nodes that are collapsed into chips were selected unseen, so they are left out of the rule. A click on a node
+    // also chooses its match, whose nodes count only if no node is selected.
     const SelectedItems& picked = document_.selection().items();
     std::vector<NodeId> nodes(std::from_range, picked.group);
     if (picked.node)
@@ -103,7 +103,7 @@ std::string RuleEditor::unusedSource(std::string_view stem) const {
 }
 
 void RuleEditor::begin(const std::string& source, const std::string& text) {
-    // What has been typed and works is not lost to a look at another rule.
+    // A valid edit is kept, so that looking at another rule does not lose it.
     if (!isHidden() && keep_->isVisible() && keep_->isEnabled() && text_->document()->isModified())
         keep();
     selection_.reset();
@@ -148,7 +148,7 @@ void RuleEditor::showChoices() {
 
 void RuleEditor::regenerateText() {
     try {
-        // Through a cursor, so that undo brings back what was typed by hand.
+        // The text is replaced through a cursor, so that undo brings back what was typed by hand.
         QTextCursor all(text_->document());
         all.select(QTextCursor::Document);
         all.insertText(qt(selection_->rule(operator_->text().trimmed().toStdString())));
@@ -236,7 +236,7 @@ void RuleEditor::save() {
                           path, [=](const Progress& /*progress*/) { writeRules(text, path); },
                           [=, this, source = source_] {
                               closeEditor();
-                              // From now on they come from the file.
+                              // The rules now come from the file, so the copy under the editor's name is unloaded.
                               if (source != path.string() &&
                                   document_.session().registry().ruleTexts().contains(source))
                                   document_.editor().perform(steps::UseRules{source});

@@ -1,3 +1,5 @@
+// The panel that shows the rule of a fusion. A user's own rule can be edited here, and the matches on the graph follow
+// as the user types.
 #pragma once
 
 #include "core/fuse/rules/from_nodes.h"
@@ -11,7 +13,6 @@
 
 namespace fuselens::ui {
 
-/// Shows the rule of a fusion. A user's own can be changed here, and its matches follow on the graph.
 class RuleEditor : public QWidget {
     Q_OBJECT
 
@@ -24,13 +25,13 @@ public:
     bool isBusy() const { return typing_.isActive(); }
 
 signals:
-    /// It is about to close while it has the focus.
+    /// The editor is about to close while it has the keyboard focus.
     void focusReleased();
 
 private:
     void arrange();
     void showFusion(const std::string& name);
-    /// An empty `source` is that of a built-in fusion.
+    /// Starts to edit `text`. An empty `source` means a built-in fusion, which is read-only.
     void begin(const std::string& source, const std::string& text);
     std::string unusedSource(std::string_view stem) const;
     void showChoices();
@@ -45,7 +46,7 @@ private:
     Document& document_;
     RuleFiles& files_;
     std::string source_;
-    /// What the text is written from, until the editor shows something else.
+    /// The nodes from which the rule is generated, if it came from `makeFromSelection`.
     std::optional<rules::Selection> selection_;
     QPlainTextEdit* text_ = new QPlainTextEdit;
     QScrollArea* choices_ = new QScrollArea;

@@ -1,3 +1,4 @@
+// The search box. It searches as the user types, marks all hits on the graph, and steps through them.
 #pragma once
 
 #include "ui/panels/graph_view.h"
@@ -7,7 +8,6 @@
 
 namespace fuselens::ui {
 
-/// Searches as the user types, marks all hits on the graph, and steps through them.
 class SearchBar : public QWidget {
     Q_OBJECT
 
@@ -33,7 +33,7 @@ private:
     GraphView& graph_;
     QLineEdit* text_;
     QLabel* count_;
-    /// The hit that was last gone to, or -1.
+    /// The index of the hit that was last visited, or -1.
     std::ptrdiff_t current_ = -1;
     Worker worker_;
 };

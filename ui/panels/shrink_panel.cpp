@@ -36,7 +36,7 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
 void ShrinkPanel::onModelChanged() {
     apply_->setEnabled(false);
     preview_->setEnabled(false);
-    // The report and the colours stay after the step that they are about.
+    // The report and the colours stay if the change is the panel's own Apply.
     if (!std::exchange(isApplying_, false))
         dismiss();
 }
@@ -86,7 +86,7 @@ void ShrinkPanel::present(const Shrinking& found, const Model& model) {
     for (const QString& line : lines.mid(1))
         page.wideRow(line.toHtmlEscaped());
     page.section("Kept in float32");
-    // What is kept for another reason counts as beyond all shares, and a narrow node as none.
+    // A kept node's heat is its share of the error. A lowered node gets 0, and one kept for another reason gets 2.
     Heat heat{.label =
                   [name = qt(found.precision->traits.name)](double share) {
                       if (share > 1.5)

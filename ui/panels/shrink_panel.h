@@ -1,5 +1,4 @@
-// Searches for the nodes whose precision can be lowered, shows on the graph which are kept and why, and offers the
-// step.
+// Searches for the nodes whose precision can be lowered, shows which keep theirs and why, and offers to apply that.
 #pragma once
 
 #include "core/shrink/shrinking.h"

@@ -9,7 +9,7 @@ namespace fuselens::ui {
 Stage::Stage(Document& document)
     : document_(document), graph_(new GraphView(document)), minimap_(new Minimap(*graph_)),
       sides_(new BeforeAfter(document)), bar_(new MatchBar(document)) {
-    // The graph stays laid out beneath the two sides, so that it is at the match when they go.
+    // The graph stays laid out beneath the before-and-after view, so that it is at the match when that view closes.
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     grid->setSpacing(0);
@@ -54,7 +54,7 @@ void Stage::showChosenView() {
     bar_->setComparing(isComparing);
     if (hadFocus)
         canvas().setFocus();
-    // What is revealed next must go by the room that is left.
+    // The layout is updated now, so that the next scroll to the selection uses the new size.
     layout()->activate();
 }
 

@@ -1,3 +1,4 @@
+// The middle of the window. It shows either the graph or the chosen match before and after, with the MatchBar below.
 #pragma once
 
 #include "ui/panels/before_after.h"
@@ -6,7 +7,6 @@
 
 namespace fuselens::ui {
 
-/// The middle of the window: the graph or the chosen match before and after, and below that the match's bar.
 class Stage : public QWidget {
     Q_OBJECT
 
@@ -15,7 +15,7 @@ public:
 
     GraphView& graph() { return *graph_; }
     QWidget& minimap() { return *minimap_; }
-    /// The one in view.
+    /// The canvas that is currently visible.
     Canvas& canvas() { return isComparing() ? sides_->canvas() : *graph_; }
     /// Null while the graph is in view.
     std::shared_ptr<const Preview> preview() const { return isComparing() ? sides_->preview() : nullptr; }
@@ -23,11 +23,11 @@ public:
 
     bool canCompare() const { return bar_->hasChange(); }
     bool isComparing() const { return !sides_->isHidden(); }
-    /// The choice holds for the matches that follow.
+    /// Switches between the graph and the before-and-after view. The choice also holds for later matches.
     void setComparing(bool isComparing);
 
 private:
-    /// A match that the graph cannot show whole is shown before and after.
+    /// Switches to before and after if the chosen match is too large to be readable on the graph.
     void compareIfTooLarge();
     void showChosenView();
 

@@ -1,4 +1,4 @@
-// Shows what the steps so far, or an export, came to: the operators, the checks, and what is left.
+// Shows the Summary of the steps so far, or of an export: the operators, the checks, and the findings that remain.
 #pragma once
 
 #include "ui/panels/page_view.h"
@@ -19,7 +19,7 @@ private:
 
     QLabel* headline_ = new QLabel;
     std::array<PageView*, 3> columns_;
-    /// What the links lead to.
+    /// The findings that the links of the last column lead to.
     std::vector<MatchKey> places_;
 };
 

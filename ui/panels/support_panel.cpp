@@ -14,7 +14,7 @@ SupportPanel::SupportPanel(Document& document, GraphView& graph) : Panel(documen
 }
 
 void SupportPanel::hideEvent(QHideEvent* /*event*/) {
-    // The window may be on its way out, and the graph gone.
+    // This event also comes when the whole window closes, and by then the graph may be destroyed.
     if (!isHidden())
         return;
     worker_.cancel();

@@ -16,15 +16,15 @@
 namespace fuselens::ui {
 namespace {
 
-/// The order of the choices.
+/// The order is that of the entries in the combo box.
 enum class Colouring { Range, Time, Flops, Memory, Error };
 
-/// On a logarithmic scale.
+/// Maps `lowest` to 0 and `highest` to 1 on a logarithmic scale.
 std::function<double(double)> logScale(double lowest, double highest) {
     return [=](double number) { return std::log(std::max(number, lowest) / lowest) / std::log(highest / lowest); };
 }
 
-/// With the words at the two ends of its legend.
+/// The heat map for a colouring, and the labels at the two ends of its legend.
 std::tuple<Heat, QString, QString> heatAndLegend(const std::vector<ValueRow>& rows, Colouring colouring) {
     const auto numbers = [&](const auto& numberOf) {
         std::vector<std::pair<NodeId, double>> nodes;
@@ -76,7 +76,7 @@ ValueTable::ValueTable()
             Lowest) {}
 
 std::vector<ValueRow> ValueTable::rowsOf(const Model& model, const Values& values) {
-    // The run knows the shapes that follow from the data, too.
+    // FLOPs are counted with the shapes of the run, which include the data-dependent ones.
     Draft sized(model);
     for (const Values::Record& record : values.records)
         sized.editFacts(record.value).shape.emplace(std::from_range, record.dims);
@@ -178,7 +178,7 @@ void ValuesPanel::ask() {
     const auto run = [this, session = document_.session()](const Model& reference,
                                                            const ComparisonOptions& options) -> Worker::Finish {
         const Model& model = session.model();
-        // What shrinking has done shows only against the model as it was opened.
+        // The effect of shrinking is only visible against the model as it was opened.
         const bool isOwn = &reference.source() == &model.source();
         const Model& other =
             isOwn && interfaceOf(session.original()) == interfaceOf(model) ? session.original() : reference;

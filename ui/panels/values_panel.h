@@ -20,7 +20,7 @@ struct ValueRow {
     QString name;
     QString op;
     QString shape;
-    /// By column. NaN where there is none.
+    /// The number in each column, or NaN if the cell has none.
     std::array<double, Error + 1> numbers{};
 };
 

@@ -1,3 +1,4 @@
+// The start page, shown until a model is open: a place to drop one, recent files and samples.
 #pragma once
 
 #include <QWidget>
@@ -13,7 +14,7 @@ struct Sample {
 
     /// The name of its picture among the resources, which `./run pictures` makes.
     QString picture() const { return QString("samples/") + file + ".png"; }
-    /// Copies it out of the program into the user's cache folder, and gives that path.
+    /// Copies the sample from the program's resources into the user's cache folder, and returns that path.
     QString unpack() const;
 };
 
@@ -24,7 +25,6 @@ inline constexpr std::array samples{
     Sample{"near-misses.onnxtxt", "Near misses", "two rarer layer norms, and look-alikes that must not fuse"},
 };
 
-/// What the window shows until a model is open: a place to drop one, recent files and samples.
 class Welcome : public QWidget {
     Q_OBJECT
 

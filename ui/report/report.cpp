@@ -7,6 +7,7 @@
 #include "ui/document/preview.h"
 #include "ui/report/summary.h"
 
+#include <QRegularExpression>
 #include <QResource>
 
 #include <inja/inja.hpp>
@@ -16,7 +17,7 @@
 namespace fuselens::ui {
 namespace {
 
-/// One line of text that may come from a model.
+/// Makes text that may come from a model safe to show on one line.
 std::string line(std::string_view text) {
     return printable(text, 2000);
 }
@@ -25,7 +26,7 @@ std::string lines(std::string_view text) {
     return safeText(qt(text).remove('\r').replace('\t', "  ").toStdString());
 }
 
-/// Says what a fusion is, with the picture of one match.
+/// Describes a fusion, with the picture of one match.
 inja::json introductionOf(const Model& model, const Match& match) {
     const Fusion& fusion = *match.key.fusion;
     const Change change = Change::of(model, match);
@@ -36,7 +37,7 @@ inja::json introductionOf(const Model& model, const Match& match) {
                                        counted(change.countOn(0), "node"), change.countOn(1)))}};
 }
 
-/// What each fusion did. The session keeps no matches, so its steps are taken again.
+/// Lists what each fusion did. The session keeps no matches, so its steps are replayed.
 std::vector<inja::json> fusionsOf(const EditSession& session, const Progress& progress) {
     std::vector<inja::json> fusions;
     const auto note = [&](const Model& model, const Match& match, const CheckResult& check) {
@@ -70,7 +71,13 @@ inja::json jsonOf(const Summary::Column& column) {
 } // namespace
 
 QString commandLine(const std::vector<std::string>& arguments) {
-    return qt("fuselens " + joined(arguments, " ", shellWord));
+    static const QRegularExpression harmless(R"(\A[\w@%+=:,./-]+\z)");
+    QStringList words{"fuselens"};
+    for (const std::string& argument : arguments) {
+        QString word = qt(argument);
+        words.append(harmless.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'");
+    }
+    return words.join(' ');
 }
 
 void writeReport(const EditSession& session, const std::vector<const Fusion*>& fusions, const LastAction& lastAction,
@@ -91,7 +98,7 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
     const std::string html = templates.render(QResource(":/report.html").uncompressedData().toStdString(), data);
-    withFileInErrors("write", path, [&] {
+    namingTheFile("write", path, [&] {
         OutputFile file(path);
         file.write(html);
         file.commit();

@@ -19,7 +19,7 @@ Lines operatorLines(const Model& original, const Model& model, const Outcome& re
         counts[op].before = count;
     for (const auto& [op, count] : model.operatorCounts())
         counts[op].after = count;
-    // A rise of the opset may bring further nodes.
+    // An export has its own counts, since raising the opset may add nodes.
     std::vector<std::pair<std::string, ExportReport::Count>> rows(
         std::from_range, lastAction.exported ? lastAction.exported->report.operators : counts);
     std::ranges::stable_sort(rows, {}, [](const auto& row) {
@@ -67,7 +67,7 @@ Lines checkLines(const Outcome& record, const LastAction& lastAction) {
     return lines;
 }
 
-/// Why matches that could be applied are still there.
+/// Explains why applicable matches of this fusion are still in the model.
 std::string reasonOf(const Fusion& fusion, const Outcome& outcome) {
     const auto leftOut = std::ranges::find(outcome.leftOut, fusion.name, &Outcome::MatchCheck::fusion);
     if (leftOut != outcome.leftOut.end())
@@ -92,7 +92,7 @@ Lines remainingLines(const Survey& survey, Outcome record, const LastAction& las
     for (const Fusion* fusion : survey.revision().registry->fusions())
         if (!std::ranges::contains(survey.fusions(), fusion))
             lines.push_back({fusion->name + " is switched off."});
-    // One that made the whole model wrong is an exception by now.
+    // A match that made the whole model wrong has been excluded since, so it no longer counts as applicable.
     for (const Outcome::MatchCheck& match : lastAction.outcome.leftOut)
         if (survey.applicable(survey.revision().registry->findFusion(match.fusion)).empty())
             lines.push_back(

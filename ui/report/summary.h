@@ -1,4 +1,4 @@
-// What the steps of a session came to, as plain text for the summary panel and the report.
+// Summarises the steps of a session as plain text, for the summary panel and the report.
 #pragma once
 
 #include "core/session/edit_session.h"
@@ -11,7 +11,7 @@ struct Summary {
     struct Line {
         std::string text;
         bool isDoubt = false;
-        /// Follows the text, in faint letters.
+        /// The remark follows the text, in faint letters.
         std::string remark;
         /// "12 → 0", if the text is an operator.
         std::string count;
@@ -23,13 +23,13 @@ struct Summary {
         std::vector<Line> lines;
     };
 
-    /// `survey` is of the session's revision. This takes a pass over the model.
+    /// `survey` must be that of the session's revision. This walks the whole model.
     Summary(const EditSession& session, const Survey& survey, const LastAction& lastAction);
 
     std::string headline;
-    /// The first finding of each group that is left, in the order of the lines of the last column.
+    /// The first finding of each remaining group, in the order of the lines of the last column.
     std::vector<MatchKey> places;
-    /// The operators, what was checked, and what is left.
+    /// The columns are the operator counts, the checks that were run, and the findings that remain.
     std::array<Column, 3> columns;
 };
 

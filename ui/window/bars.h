@@ -1,3 +1,4 @@
+// The two bars in which the main window shows messages.
 #pragma once
 
 #include "ui/dialogs/dialogs.h"
@@ -9,7 +10,7 @@
 
 namespace fuselens::ui {
 
-/// What was just done, the progress of what is being done, and the model's size before and after.
+/// Shows the last message, the progress of the running job, and the number of nodes before and after.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 
@@ -17,7 +18,7 @@ public:
     explicit StatusBar(Document& document);
 };
 
-/// A notice across the window that asks nothing of the user. A new one replaces the last.
+/// A notice across the top of the window, which the user may ignore. A new notice replaces the last.
 class Banner : public QFrame {
     Q_OBJECT
 

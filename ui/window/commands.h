@@ -1,3 +1,5 @@
+// Builds the menus and the tool bar, and keeps each entry enabled or disabled. Each command exists once, as a menu
+// entry. The menus are defined in commands.cpp, model_commands.cpp and view_commands.cpp.
 #pragma once
 
 #include "ui/window/files.h"
@@ -18,7 +20,6 @@ class Stage;
 class SupportPanel;
 class ValuesPanel;
 
-/// The menus and the tool bar, and when each of their entries can be used.
 class Commands : public QObject {
     Q_OBJECT
 
@@ -38,19 +39,19 @@ public:
     Commands(MainWindow& window, Files& files, const Panels& panels);
 
     QAction* openAction() const { return tools_.at("open"); }
-    /// What the history panel offers.
+    /// The actions in the tool bar of the history panel.
     const QList<QAction*>& recipeActions() const { return recipeActions_; }
     const QList<QAction*>& backAndForward() const { return backAndForward_; }
 
 private:
     using Condition = std::function<bool()>;
 
-    /// The entry is enabled while a model is open and `isUsable` holds.
+    /// Adds an entry that is enabled while a model is open and `isUsable` holds.
     QAction* add(QMenu* menu, const QString& text, const QKeySequence& keys, const std::function<void()>& action,
                  const Condition& isUsable = {});
     /// Gives the entry the icon of that name, and with it a place in the tool bar.
     QAction* withIcon(const QString& icon, QAction* entry);
-    /// A submenu of which one entry is ticked.
+    /// Adds a submenu in which exactly one entry is ticked.
     static void addChoice(QMenu* menu, const QString& title, const QStringList& entries, int chosen,
                           const std::function<void(int)>& choose);
     void update();
@@ -79,13 +80,13 @@ private:
     Files& files_;
     Panels panels_;
     GraphView& graph_;
-    /// By icon.
+    /// The entries that have an icon, by the icon's name.
     std::map<QString, QAction*> tools_;
     QAction* keepOpset_ = nullptr;
     QComboBox* target_ = new QComboBox;
     QList<QAction*> recipeActions_;
     QList<QAction*> backAndForward_;
-    /// Each brings one control in line with the document.
+    /// Each of these functions updates one control from the document's state.
     std::vector<std::function<void()>> updates_;
     const Condition isIdle_ = [this] { return !document_.isBusy(); };
     const Condition hasNodes_ = [this] {

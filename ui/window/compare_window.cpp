@@ -104,7 +104,7 @@ void CompareWindow::showEntry(int row) {
 }
 
 void CompareWindow::showNodes(const Difference::Entry& entry) {
-    // With nodes on both sides, each view shows its own.
+    // If the entry has nodes on both sides, the views are unlinked so that each can show its own.
     const QScopedValueRollback guard(isFollowing_, !entry.first.empty() && !entry.second.empty());
     for (const auto [canvas, nodes] : std::views::zip(canvases_, std::array{&entry.first, &entry.second})) {
         canvas->setSelected({.group = {std::from_range, *nodes}});

@@ -1,3 +1,4 @@
+// The window that shows two models side by side in linked views, with the list of their differences.
 #pragma once
 
 #include "core/compare/diff/difference.h"
@@ -10,19 +11,18 @@
 
 namespace fuselens::ui {
 
-/// Two models side by side with linked views, and the list of what differs.
 class CompareWindow : public QMainWindow {
     Q_OBJECT
 
 public:
-    /// It is made off the interface thread.
+    /// Everything that the window shows. It is computed off the UI thread, before the window opens.
     struct Content {
         Content(std::array<Model, 2> models, const Progress& progress);
 
         std::array<Model, 2> models;
         Difference difference;
         QStringList lines;
-        /// Of the main graphs.
+        /// The pictures of the two main graphs.
         std::shared_ptr<const std::array<Sheet, 2>> sheets;
     };
 
@@ -33,7 +33,7 @@ private:
     void showEntry(int row);
     void showNodes(const Difference::Entry& entry);
     void chooseEntryAt(std::size_t side, QPointF point);
-    /// Moves the other view so that corresponding nodes lie alike.
+    /// Moves the other view so that corresponding nodes are at the same position in both.
     void follow(std::size_t leader);
     void step(int direction);
     void exportPicture();

@@ -15,14 +15,14 @@ namespace fuselens::ui {
 
 namespace {
 
-/// Qt keeps references to these. It gets none of the user's arguments, which are ours.
+/// The argc and argv for Qt, which keeps references to them. Qt gets none of the user's arguments.
 struct QtArguments {
     std::string program = "fuselens";
     std::array<char*, 2> values{program.data(), nullptr};
     int count = 1;
 };
 
-/// The libraries of an installed program would look for their files where it was built.
+/// Points Qt and fontconfig at the bundled files. They would otherwise look where the program was built.
 void useInstalledFiles() {
     const std::filesystem::path folder = libraryFolder();
     if (!std::filesystem::exists(folder / "fonts.conf"))

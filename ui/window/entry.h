@@ -1,4 +1,4 @@
-// The ways into the interface. This header keeps Qt out of the program's own files.
+// The functions through which the command line opens windows and draws pictures. This header includes nothing of Qt.
 #pragma once
 
 #include "core/picture/outline/viewpoint.h"
@@ -7,14 +7,14 @@
 
 namespace fuselens::ui {
 
-/// Runs a window for each model, or one empty window, until all are closed. Returns the exit code.
-/// Each model gets the `rules`, which are files.
+/// Opens a window for each model, or one empty window, and returns the exit code when all are closed. `rules` are the
+/// paths of rule files to load for each model.
 int showWindows(const std::vector<std::string>& models, const std::vector<std::string>& rules);
 
-// These draw without a display, and throw Error.
+// The functions below need no display, and throw Error.
 void renderGraph(const Revision& revision, const std::vector<const Fusion*>& fusions, const Viewpoint& viewpoint,
                  const std::filesystem::path& picture, const Progress& progress);
-/// The match before and after.
+/// Draws one match before and after.
 void renderMatch(const Revision& revision, const MatchPlace& place, const Details& details,
                  const std::filesystem::path& picture, const Progress& progress);
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,

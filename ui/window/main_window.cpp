@@ -37,7 +37,7 @@ namespace {
 
 constexpr auto geometryKey = "window/geometry";
 
-/// Its sizes are saved under its name when the window closes.
+/// Restores the splitter's sizes, and names it so that `closeEvent` saves them.
 QSplitter* remembered(const QString& name, QSplitter* splitter) {
     splitter->setObjectName("window/" + name);
     splitter->restoreState(QSettings().value(splitter->objectName()).toByteArray());
@@ -192,7 +192,7 @@ void MainWindow::offerRecovery() {
                    {{"&Restore them", restore}, {"Dis&card them", [=] { leftover->discard(); }}});
 }
 
-/// A style sheet reads the palette once.
+/// A style sheet reads the palette only once, so this is called again whenever the palette changes.
 void MainWindow::applyStyle() {
     if (QFile style(":/style.qss"); style.open(QIODevice::ReadOnly))
         setStyleSheet(style.readAll());

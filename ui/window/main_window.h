@@ -1,3 +1,4 @@
+// The main window, which arranges the panels around one document.
 #pragma once
 
 #include "ui/document/recovery.h"
@@ -10,7 +11,6 @@ namespace fuselens::ui {
 class Banner;
 class Commands;
 
-/// Arranges the panels around one document.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 

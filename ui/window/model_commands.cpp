@@ -1,4 +1,4 @@
-// The menu of edits by hand.
+// Defines the menus that change or check the model: Model, Fuse and Check.
 #include "ui/canvas/text.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/run_dialog.h"

@@ -1,4 +1,4 @@
-// The menus that change what is shown, and never the model.
+// Defines the menus that change what is shown, and never the model: View and Go.
 #include "ui/canvas/theme.h"
 #include "ui/panels/stage.h"
 #include "ui/window/commands.h"
