@@ -16,7 +16,7 @@ struct FusionCases {
         std::string target;
         /// The operators that are left, other than those that rearrange or compute shapes.
         std::optional<QString> becomes;
-        /// How many nodes are left.
+        /// How many nodes are left, if there are more than `becomes` lists.
         std::optional<int> nodes;
         /// Part of why it does not apply.
         std::optional<QString> reason;

@@ -48,8 +48,7 @@ private slots:
                 left.append(qt(result[id].op));
         left.sort();
         QCOMPARE(left.join(' '), wanted.becomes.value());
-        if (wanted.nodes)
-            QCOMPARE(result.operatorCount(), *wanted.nodes);
+        QCOMPARE(static_cast<qsizetype>(result.operatorCount()), wanted.nodes.value_or(left.size()));
         QStringList attributes;
         for (const NodeId id : result.nodes())
             for (const Attribute& attribute : result[id].attributes)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 namespace fuselens::tests {
@@ -54,8 +55,16 @@ Model shrunk(const Model& model, const Shrinking& found) {
     return provenExportOf(sessionAfter(model, qt(session.recipe().text()).section('\n', 3, 3).toStdString()));
 }
 
+/// Of the first outputs. It is computed here, so that a fault in the product's own measure cannot hide a bad result.
 double cosineBetween(const Model& model, const Model& result) {
-    return Values::of(result, &model, RunSettings()).find(result[Model::mainGraph].outputs.front())->closeness->cosine;
+    const Feed feed = samplesFor(model, {}, 1).front();
+    const auto outputOf = [&](const Model& one) { return LoadedModel(one, {}).run(feed).front().numbers(); };
+    const std::vector<double> want = outputOf(model);
+    const std::vector<double> got = outputOf(result);
+    const auto dot = [](const auto& a, const auto& b) {
+        return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+    };
+    return want.size() == got.size() ? dot(want, got) / std::sqrt(dot(want, want) * dot(got, got)) : 0;
 }
 
 } // namespace
@@ -289,4 +298,5 @@ const Suite<ShrinkTest> shrinkTest;
 
 } // namespace fuselens::tests
 
+#include "core/run/samples/samples.h"
 #include "shrink_test.moc"
