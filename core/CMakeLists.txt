@@ -46,8 +46,11 @@ file(CONFIGURE OUTPUT generated/built_in_fusions.inc CONTENT "@built_in_fusions@
 target_include_directories(fuselens_fuse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # These hold the loops over all nodes. Elsewhere -O2 buys little, and takes a third longer to compile than -O1.
-foreach(wing IN ITEMS model files run fuse)
+foreach(wing IN ITEMS model files run fuse compare session)
     target_compile_options(fuselens_${wing} PRIVATE $<$<CONFIG:Release>:-O2>)
+endforeach()
+foreach(wing IN ITEMS probe shrink)
+    target_compile_options(fuselens_${wing} PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
 endforeach()
 
 find_library(GRAPHVIZ_DOT_LAYOUT gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
