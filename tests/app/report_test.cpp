@@ -49,6 +49,7 @@ private slots:
         QCOMPARE(browser.evaluate("[...document.images].map(image => image.naturalWidth > 200)").toArray(),
                  QJsonArray({true, true}));
         QVERIFY(browser.evaluate("document.documentElement.scrollWidth <= window.innerWidth").toBool());
+        QCOMPARE(browser.evaluate("document.querySelectorAll('tr.doubt').length").toInt(), 1);
         const QString text = browser.evaluate("document.body.textContent").toString();
         for (const QString& part :
              {qt(name), qt("layer-norm-nchw: 1 applied"), qt("wrong: 0 applied, 1 left out"), qt("same result, within"),

@@ -74,7 +74,8 @@ void measureEdits(Driver& user, QJsonObject& times) {
         finish(user);
     });
     times["export"] = secondsOf([&] {
-        document.exporter().exportTo(scratchFile("out.onnx"), {.runsModel = false});
+        document.exporter().choices.runsModel = false;
+        document.exporter().exportTo(scratchFile("out.onnx"));
         finish(user);
     });
 }

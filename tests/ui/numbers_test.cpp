@@ -1,6 +1,7 @@
 // Values on the graph, and shrinking, with real clicks.
 #include "core/files/npy.h"
 #include "tests/support/driver.h"
+#include "ui/panels/values_panel.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -80,4 +81,3 @@ const Suite<NumbersTest> numbersTest;
 } // namespace fuselens::tests
 
 #include "numbers_test.moc"
-#include "ui/panels/values_panel.h"

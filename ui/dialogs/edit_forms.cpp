@@ -162,9 +162,9 @@ EditForm cutForm(const Model& model, const Picked& picked) {
 
 Field attributeField(const Node& node, const std::string& name, const AttributeSpecification& specification) {
     const auto present = std::ranges::find(node.attributes, name, &Attribute::name);
-    const std::string usual = typedForm(defaultOf(node, name));
+    const std::string usual = attributeToText(defaultOf(node, name));
     Field field{.label = qt(name),
-                .text = present == node.attributes.end() ? "" : qt(typedForm(*present)),
+                .text = present == node.attributes.end() ? "" : qt(attributeToText(*present)),
                 .placeholder = usual.empty() ? "absent" : qt(usual),
                 .choices = listOf(choicesFor(node, name)),
                 .help = qt(specification.description)};
@@ -214,7 +214,7 @@ EditForm attributesForm(const Model& model, const Picked& picked) {
         all[attribute.name].kind = attribute.value;
     EditForm form{"Set the attributes of " + plain(node.op)};
     for (const auto& [name, specification] : all)
-        if (const Attribute::Value& kind = specification.kind; !typedForm({name, kind}).empty() ||
+        if (const Attribute::Value& kind = specification.kind; !attributeToText({name, kind}).empty() ||
                                                                std::holds_alternative<std::string>(kind) ||
                                                                std::holds_alternative<TensorPtr>(kind))
             form.fields.push_back(attributeField(node, name, specification));

@@ -194,10 +194,6 @@ void RunDialog::start() {
     });
 }
 
-QString cosineText(double cosine) {
-    return QString::number(cosine < 1 ? std::min(cosine, 0.999999) : cosine, 'g', 6);
-}
-
 void askToVerify(Document& document, QWidget* parent) {
     const auto verify = [&document, model = document.model(),
                          isShrunk = document.session().revision().baseline.exact.has_value()](
@@ -209,11 +205,11 @@ void askToVerify(Document& document, QWidget* parent) {
                                         "The results could not be compared"};
             if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
                 document.navigation().goTo({.value = place});
-            emit document.reported(showsRounding
-                                       ? "The shrunk model has a cosine of " + cosineText(*comparison.check.cosine) +
-                                             " against " + qt(document.session().revision().referenceName())
-                                       : QString(titles.at(static_cast<std::size_t>(comparison.check.answer))),
-                                   qt(summary));
+            emit document.reported(
+                showsRounding ? "The shrunk model has a cosine of " + qt(cosineText(*comparison.check.cosine)) +
+                                    " against " + qt(document.session().revision().referenceName())
+                              : QString(titles.at(static_cast<std::size_t>(comparison.check.answer))),
+                qt(summary));
         };
     };
     auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);

@@ -63,7 +63,4 @@ private:
 /// Compares the whole model with another, reports, and goes to the first value that diverges.
 void askToVerify(Document& document, QWidget* parent);
 
-/// Formats a cosine with six digits. A cosine below 1 is never rounded up to "1".
-QString cosineText(double cosine);
-
 } // namespace fuselens::ui

@@ -108,7 +108,7 @@ void Editor::confirmAndPerform(const Step& step, const std::vector<MatchKey>& ma
     if (refusesEdits() || document_.isBusy())
         return;
     document_.jobs().run([this, step, matches, then, snapshot = document_.snapshot()](const Progress& /*progress*/) {
-        return [this, step, then, loss = lossText(snapshot->survey, matches)] {
+        return [this, step, then, loss = ruledOutText(snapshot->survey, matches)] {
             if (loss.empty())
                 perform(step, then);
             else

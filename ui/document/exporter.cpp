@@ -27,7 +27,7 @@ void Exporter::start(const std::filesystem::path& path, const Choices& chosen, c
                 document_.navigation().goTo({.node = document_.model()[trace].producer});
             emit wrongMatchFound(qt(wrong.what()), [=, this, blamedVersion = document_.history().version()] {
                 if (document_.history().version() == blamedVersion)
-                    document_.editor().takeBack(wrong.culprit(), [=, this] { exportTo(path, then); });
+                    document_.editor().takeBack(wrong.culprit(), [=, this] { start(path, chosen, then); });
                 else
                     emit document_.noted("The model has changed since. Export it again.");
             });

@@ -3,7 +3,7 @@
 namespace fuselens::ui {
 
 Preview::Preview(const Change& change, int coarseness, const Viewpoint& viewpoint) : coarseness(coarseness) {
-    const std::array scenes = Scene::inStep(change, Sides(change, coarseness, viewpoint));
+    const std::array scenes = Scene::beforeAndAfter(change, Sides(change, coarseness, viewpoint));
     sheets = {Sheet{scenes[0]}, Sheet{scenes[1]}};
 }
 

@@ -186,7 +186,7 @@ void MatchBar::findChange() {
         const Model& model = subject.snapshot->revision.model;
         const auto change = std::make_shared<Change>(subject.match ? Change::of(model, *subject.match)
                                                                    : Change::of(model, subject.fused));
-        return [this, change, loss = lossText(subject.snapshot->survey, subject.applicable)] {
+        return [this, change, loss = ruledOutText(subject.snapshot->survey, subject.applicable)] {
             showChange(*change, qt(loss));
             emit changeFound(change);
         };

@@ -101,6 +101,11 @@ void ProfilePanel::ask() {
     (new RunDialog(document_, "Profile", "automatic", measure, this))->open();
 }
 
+void ProfilePanel::dismiss() {
+    Panel::dismiss();
+    table_.setRows({});
+}
+
 void ProfilePanel::regroup() {
     table_.setRows({});
     const auto grouping = static_cast<TimeTable::Grouping>(grouping_->currentIndex());

@@ -43,6 +43,9 @@ public:
     /// Asks for sizes and inputs, then runs the model.
     void ask();
 
+protected:
+    void dismiss() override;
+
 private:
     void regroup();
 

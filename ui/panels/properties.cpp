@@ -14,7 +14,6 @@
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/elements_dialog.h"
-#include "ui/dialogs/run_dialog.h"
 
 #include <QBuffer>
 #include <QDir>
@@ -103,7 +102,7 @@ void addRun(Page& page, const Values* values, ValueId id) {
                           linksToElements(id, record->type));
     if (record->closeness)
         page.row("error", QString::number(record->closeness->relativeError, 'g', 3) + " relative, cosine " +
-                              cosineText(record->closeness->cosine));
+                              qt(cosineText(record->closeness->cosine)));
     addStatistics(page, record->statistics);
 }
 
@@ -151,7 +150,7 @@ QString nodePage(const Model& model, NodeId id, const Values* values) {
     for (const Attribute& attribute : node.attributes) {
         const auto* bodies = std::get_if<std::vector<GraphId>>(&attribute.value);
         page.row(attribute.name, bodies && !bodies->empty() ? Page::link("graph", bodies->front().index, "step in")
-                                                            : Page::text(spokenValueOf(attribute)));
+                                                            : Page::text(readableValueOf(attribute)));
     }
     page.section("Inputs");
     for (const auto [index, input] : std::views::enumerate(node.inputs))
@@ -296,7 +295,7 @@ void Properties::askWhyNotHere() {
         const Model& model = snapshot->revision.model;
         Page page(model, "Why not here?");
         page.row("node", page.link(node));
-        for (const Reply& reply : whyNotHere(snapshot->survey, node))
+        for (const FusionVerdict& reply : whyNotHere(snapshot->survey, node))
             page.row(reply.fusion->name, Page::text(reply.sentence));
         return [this, html = page.html()] { showCurrent(html); };
     });

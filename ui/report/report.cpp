@@ -7,7 +7,6 @@
 #include "ui/document/preview.h"
 #include "ui/report/summary.h"
 
-#include <QRegularExpression>
 #include <QResource>
 
 #include <inja/inja.hpp>
@@ -62,7 +61,7 @@ inja::json jsonOf(const Summary::Column& column) {
     for (const Summary::Line& one : column.lines)
         json["lines"].push_back({{"text", line(one.text)},
                                  {"isDoubt", one.isDoubt},
-                                 {"remark", one.remark},
+                                 {"remark", line(one.remark)},
                                  {"count", one.count},
                                  {"group", line(one.group)}});
     return json;
@@ -71,13 +70,7 @@ inja::json jsonOf(const Summary::Column& column) {
 } // namespace
 
 QString commandLine(const std::vector<std::string>& arguments) {
-    static const QRegularExpression harmless(R"(\A[\w@%+=:,./-]+\z)");
-    QStringList words{"fuselens"};
-    for (const std::string& argument : arguments) {
-        QString word = qt(argument);
-        words.append(harmless.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'");
-    }
-    return words.join(' ');
+    return qt("fuselens " + joined(arguments, " ", shellWord));
 }
 
 void writeReport(const EditSession& session, const std::vector<const Fusion*>& fusions, const LastAction& lastAction,
@@ -98,7 +91,7 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
     const std::string html = templates.render(QResource(":/report.html").uncompressedData().toStdString(), data);
-    namingTheFile("write", path, [&] {
+    withFileInErrors("write", path, [&] {
         OutputFile file(path);
         file.write(html);
         file.commit();
