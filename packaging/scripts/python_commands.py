@@ -33,7 +33,7 @@ class Parameter:
         name += "_" * keyword.iskeyword(name)
         method = f"{command}_{name}" if hasattr(Call, f"{command}_{name}") else option["type"]
 
-        annotation = inspect.signature(getattr(Call, method)).parameters["given"].annotation
+        annotation = inspect.signature(getattr(Call, method)).parameters["given"].annotation.replace("'", '"')
         if option["choices"] and method == "text":
             annotation = f"Literal{json.dumps(option['choices'])} | None"
         default = str(is_negated) if annotation == "bool" else "None"

@@ -98,7 +98,7 @@ class Call:
         self.text(name, self._written)
 
     def fuse_verify(self, name: str, given: bool) -> None:
-        """`verify=False` overrides `check`, where the command line refuses the two together."""
+        """It overrides `check`."""
         if given:
             self._flags = [*(flag for flag in self._flags if not flag.startswith("--check=")), name]
 

@@ -49,7 +49,7 @@ class Files:
         if isinstance(model, str | os.PathLike):
             self._sources.append(model)  # it may be a result, with a temporary file of its own
             return word_for(model)
-        if not hasattr(model, "ir_version") or not hasattr(model, "SerializeToString"):
+        if model is None or not hasattr(model, "ir_version") or not hasattr(model, "SerializeToString"):
             raise TypeError(f"A model is a path or an onnx.ModelProto, and not a {type(model).__name__}.")
         import onnx
 
