@@ -9,3 +9,8 @@ dependencies:
   - onnx
   - pip
   - pytest
+  # The scripts of docs/walkthrough.md need these. The graph that the page shows depends on the exporter's version.
+  - pytorch-cpu=2.10
+  - onnxscript=0.5.6
+  - onnx-ir=0.1.12
+  - onnxruntime=1.24.2=*cpu*
