@@ -22,7 +22,20 @@ int rankOfBuiltIn(std::string_view fusion) {
 }
 
 const std::vector<OrderConstraint>& orderConstraints() {
-    static const std::vector<OrderConstraint> constraints{};
+    static const std::vector<OrderConstraint> constraints{
+        {"gelu", "scale-before-conv",
+         "The factor 1/2 of a GELU would be folded into the weights of the next Conv, and the rest is no GELU."},
+        {"layer-norm", "rms-norm",
+         "The second half of a layer norm is an RMS norm of the centred value, and would be fused as one."},
+        {"reshape", "cleanup",
+         "In a decoder with a cache, chains of Reshapes shorten further once their targets are constant."},
+        {"reshape", "rotary-embedding",
+         "In a decoder with a cache, the attention after an early RotaryEmbedding is no longer recognised."},
+        {"cleanup", "skip-layer-norm",
+         "In T5 and Llama, some residual Adds stay outside the fused norms if no-ops are removed only afterwards."},
+        {"rotary-embedding", "attention",
+         "Fused attention wants its heads merged, so a rotation that is fused later keeps Transposes around it."},
+    };
     return constraints;
 }
 

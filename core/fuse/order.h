@@ -1,8 +1,8 @@
 // The order in which Apply all tries the built-in fusions.
 //
-// Order matters where two fusions want the same node. `x * Sigmoid(x)` after a GroupNormalization, for example, could
-// become a QuickGelu, or part of the fused norm, which is faster. The fusion that comes first gets it. Most such pairs
-// are settled by the phase that each fusion states, and the rest by the lists in order.cpp.
+// Order matters where two fusions want the same node. The second half of a layer norm, for example, is an RMS norm, and
+// the fusion that comes first gets it. Each fusion states its phase, and the lists in order.cpp give the order within
+// a phase. Only a few pairs depend on that order; `orderConstraints` names them.
 #pragma once
 
 #include <string_view>

@@ -15,9 +15,10 @@ std::vector<Revision> modelsToOrderOn() {
         for (const FusionCases::Case& one : FusionCases::read(fusion->name).cases)
             if (one.becomes)
                 models.push_back({modelOf(one.graph), one.target});
-    for (const char* file : {"tests/models/zoo/llama-cache-op14.onnx", "tests/models/zoo/gpt2-op14.onnx",
-                             "resources/samples/bert.onnx", "resources/samples/convnext.onnx"})
-        models.push_back({readModel(projectFile(file)), Target::cpu});
+    for (const char* folder : {"tests/models/zoo", "resources/samples"})
+        for (const std::filesystem::path& file : std::filesystem::directory_iterator(projectFile(folder)))
+            if (file.extension() == ".onnx")
+                models.push_back({readModel(file), Target::cpu});
     return models;
 }
 
@@ -25,21 +26,23 @@ bool applies(Revision& revision, const std::string& fusion) {
     return perform(revision, applyAll(fusion), nullptr).appliedCount() > 0;
 }
 
-std::size_t nodesInTheEnd(Revision revision) {
+/// Applies `next`, and then all fusions.
+std::size_t nodesInTheEnd(Revision revision, const std::string& next) {
+    applies(revision, next);
     perform(revision, applyAll(), nullptr);
     return revision.model.operatorCount();
 }
 
-/// Adds "a before b" if taking b in the turn of a keeps a from a match, and leaves more nodes in the end.
+/// Adds "a before b" if, when it is the turn of a, taking b and then a leaves more nodes than taking a and then b.
 void addPairsThatMatter(Revision revision, std::set<std::string>& pairs) {
     const std::vector<std::string> names = Registry::builtIn()->defaultFusions();
     for (auto first = names.begin(); first != names.end(); ++first) {
         const Revision before = revision;
-        const std::size_t count = perform(revision, applyAll(*first), nullptr).appliedCount();
-        for (auto second = first + 1; count > 0 && second != names.end(); ++second)
-            if (Revision swapped = before; applies(swapped, *second) &&
-                                           perform(swapped, applyAll(*first), nullptr).appliedCount() <= count &&
-                                           nodesInTheEnd(swapped) > nodesInTheEnd(revision))
+        if (!applies(revision, *first))
+            continue;
+        for (auto second = first + 1; second != names.end(); ++second)
+            if (Revision swapped = before;
+                applies(swapped, *second) && nodesInTheEnd(swapped, *first) > nodesInTheEnd(revision, *second))
                 pairs.insert(*first + " before " + *second);
     }
 }
