@@ -6,6 +6,9 @@ add_wing(dialogs USES fuselens_document)
 add_wing(panels USES fuselens_dialogs fuselens_report)
 add_wing(window USES fuselens_panels)
 target_compile_definitions(fuselens_canvas PUBLIC FUSELENS_VERSION="${PROJECT_VERSION}")
+foreach(wing IN ITEMS report dialogs window)
+    target_compile_options(fuselens_${wing} PRIVATE -O0) # only wiring, which would take twice as long to compile
+endforeach()
 
 add_library(fuselens_ui STATIC)
 target_link_libraries(fuselens_ui PUBLIC ${wings})
