@@ -12,13 +12,15 @@ add_wing(shrink USES fuselens_probe)
 add_wing(session USES fuselens_edits)
 target_include_directories(fuselens_fuse PUBLIC include) # the public headers hold part of the pattern language
 
-# The fusions are compiled apart from the rest of their wing, so that a change to one is quick to try.
-file(GLOB engine CONFIGURE_DEPENDS fuse/*.cpp fuse/match/*.cpp fuse/fusions/parts/*.cpp)
+# The fusions and the rule compiler are a unit of their own, so that a change to a fusion is quick to try.
 file(GLOB catalogue CONFIGURE_DEPENDS fuse/fusions/*.cpp fuse/rules/*.cpp)
-set_source_files_properties(${engine} PROPERTIES UNITY_GROUP engine)
-set_source_files_properties(${catalogue} PROPERTIES UNITY_GROUP catalogue)
-set_source_files_properties(fuse/fusion_files.cpp PROPERTIES UNITY_GROUP texts)
-set_target_properties(fuselens_fuse PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(engine fuselens_fuse SOURCES)
+list(REMOVE_ITEM engine ${catalogue})
+set_target_properties(fuselens_fuse PROPERTIES SOURCES "${engine}")
+set_source_files_properties(fuse/fusion_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_library(fuselens_catalogue OBJECT ${catalogue})
+target_link_libraries(fuselens_catalogue PRIVATE fuselens_fuse)
+list(APPEND wings fuselens_catalogue)
 
 # The targets' files become part of the library, hosts first.
 set(built_in_targets "")
