@@ -47,9 +47,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fusion_files})
 file(CONFIGURE OUTPUT generated/built_in_fusions.inc CONTENT "@built_in_fusions@" @ONLY)
 target_include_directories(fuselens_fuse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# These hold the loops over all nodes. Elsewhere -O2 buys little, and takes a third longer to compile than -O1.
+# These hold the loops over all nodes. Elsewhere -O2 buys little, and takes half as long again to compile as -O1.
+# Inlining larger functions would add an eighth to that.
 foreach(wing IN ITEMS model files run fuse compare session)
-    target_compile_options(fuselens_${wing} PRIVATE $<$<CONFIG:Release>:-O2>)
+    target_compile_options(fuselens_${wing} PRIVATE "$<$<CONFIG:Release>:-O2;-fno-inline-functions>")
 endforeach()
 foreach(wing IN ITEMS probe shrink)
     target_compile_options(fuselens_${wing} PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
