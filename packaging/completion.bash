@@ -3,7 +3,7 @@
 _fuselens() {
     local words='' before=''
     case $3 in
-    --target) words='onnx ort-cpu ort-cuda ort-directml tensorrt' ;;
+    --target) words='onnx openvino ort-coreml ort-cpu ort-cuda ort-directml ort-qnn ort-webgpu tensorrt' ;;
     --only | --skip | --with)
         words=$("$1" fusions | grep -o '^[a-z-]\+')
         before=${2%"${2##*,}"}
