@@ -31,6 +31,8 @@ using enum OptionType::Arity;
 inline constexpr OptionType nothing{"flag", None};
 inline constexpr OptionType text{"text"};
 inline constexpr OptionType number{"number"};
+inline constexpr OptionType count{"count"};
+inline constexpr OptionType python{"python"};
 inline constexpr OptionType file{"file"};
 inline constexpr OptionType model{"model"};
 inline constexpr OptionType outputModel{"output_model"};
@@ -95,6 +97,8 @@ struct Command {
     std::vector<Option> options;
     /// docs/command-line.md describes the JSON of each report.
     Report (*run)(const Arguments&) = nullptr;
+    /// Such a command also gets --runtime, --provider and --threads, and its report names the runtime.
+    bool runsModels = false;
 };
 
 } // namespace fuselens::app

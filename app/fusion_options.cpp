@@ -13,7 +13,7 @@ Option option::target() {
     return {.name = "--target",
             .type = takes::nameOrFile,
             .form = "NAME|FILE",
-            .help = formatted("The runtime: {}, or a file", names),
+            .help = formatted("The runtime: {}, or a file; ort-cpu@1.22 names a release", names),
             .byDefault = Target::cpu};
 }
 
@@ -29,11 +29,18 @@ FusionOptions::FusionOptions(const Arguments& arguments)
     registry_ = own;
     for (const std::string& path : arguments.list(option::rules))
         own->addRules(path, readRules(path));
-    if (!std::ranges::contains(own->targets(), target_, &Target::name)) {
-        if (!target_.contains('/') && !target_.contains('.') && !std::filesystem::exists(target_))
+    const bool isBuiltIn = std::ranges::contains(own->targets(), target_.substr(0, target_.find('@')), &Target::name);
+    if (!isBuiltIn || (target_.contains('@') && std::filesystem::exists(target_))) {
+        if (!target_.contains('/') && (!target_.contains('.') || target_.contains('@')) &&
+            !std::filesystem::exists(target_))
             throw UsageError("--target takes a file or one of {}, and not {}.",
                              joined(own->targets(), ", ", &Target::name), quote(target_));
         target_ = own->addOwnTarget(readTarget(target_));
+    }
+    try {
+        target_ = own->targetFor(*RuntimeChoice::current(), arguments.has(option::target()) ? target_ : "");
+    } catch (const Error& wrongRelease) {
+        throw UsageError("--target: {}.", wrongRelease.what());
     }
     // --except may name a rule that the recipe brings.
     if (arguments.has(option::recipe) && arguments.has(option::except))

@@ -33,6 +33,8 @@ void addOption(CLI::App& parser, const Option& option, Arguments& arguments) {
         added->type_name(option.form);
     if (!option.choices.empty())
         added->check(CLI::IsMember(option.choices));
+    if (option.type.name == takes::count.name)
+        added->check(CLI::Range(static_cast<int>(option.range[0]), static_cast<int>(option.range[1])).description(""));
     if (option.type.name == takes::number.name)
         added->check(CLI::Range(option.range[0], option.range[1]).description(""));
 }
@@ -64,9 +66,37 @@ Json declarationsOf(const std::vector<Command>& commands) {
     return all;
 }
 
+/// Starts the runtime that the options name, so that a wrong one is reported before any work.
+void chooseRuntime(const Arguments& arguments) {
+    ProgressBar bar;
+    const RuntimeChoice choice{arguments.text(option::runtime), arguments.text(option::provider),
+                               static_cast<int>(arguments.number(option::threads).value_or(0))};
+    if (arguments.has(option::runtime) && choice.python.empty())
+        throw UsageError("--runtime takes a Python, and its value is empty.");
+    RuntimeChoice::choose(choice.started(bar.progress()));
+}
+
+Report runCommand(const Command& command, const Arguments& arguments) {
+    const bool runs = command.runsModels && !arguments.has(option::noVerify);
+    if (runs || arguments.has(option::runtime) || arguments.has(option::provider))
+        chooseRuntime(arguments);
+    Report report = command.run(arguments);
+    if (command.runsModels)
+        report.json["runtime"] = nullptr;
+    if (const RuntimeChoice::Ptr choice = RuntimeChoice::current(); runs) {
+        const auto& [name, version, provider] = choice->about;
+        report.json["runtime"] = {{"name", name}, {"version", version}, {"provider", provider}};
+        report.text += formatted("Runtime: {}\n", choice->text());
+    }
+    return report;
+}
+
 int runProgram(int argc, char** argv) {
     std::vector<Command> commands = BuiltIn<Command>::all();
     std::ranges::sort(commands, {}, &Command::name);
+    for (Command& command : commands)
+        if (command.runsModels)
+            command.options.append_range(std::array{option::runtime, option::provider, option::threads});
     Arguments arguments{.typed = {argv + 1, argv + argc}};
     std::vector<std::string> models;
 
@@ -92,7 +122,7 @@ int runProgram(int argc, char** argv) {
     }
     for (const Command& command : commands)
         if (program.got_subcommand(command.name)) {
-            const Report report = command.run(arguments);
+            const Report report = runCommand(command, arguments);
             report.print(arguments.has(option::json));
             return static_cast<int>(report.exitCode);
         }

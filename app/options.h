@@ -31,6 +31,19 @@ inline const Option weights{.name = "--weights",
                             .choices = {"auto", "inside", "beside"}};
 inline const Option noVerify{"--no-verify", takes::nothing, "", "Skip the ONNX checker and every run"};
 
+inline const Option runtime{"--runtime", takes::python, "PYTHON",
+                            "Run models in the ONNX Runtime or OpenVINO of this Python"};
+inline const Option provider{.name = "--provider",
+                             .type = takes::text,
+                             .form = "NAME",
+                             .help = "The provider of that runtime: cpu, cuda, webgpu and so on, or openvino",
+                             .byDefault = "cpu"};
+inline const Option threads{.name = "--threads",
+                            .type = takes::count,
+                            .form = "N",
+                            .help = "The threads of one run; by default the runtime decides",
+                            .range = {1, 1024}};
+
 /// Every command has it.
 inline const Option json{"--json", takes::nothing, "", "Report as JSON"};
 

@@ -24,7 +24,7 @@ list(APPEND wings fuselens_catalogue)
 
 # The targets' files become part of the library, hosts first.
 set(built_in_targets "")
-foreach(name IN ITEMS ort-cpu ort-cuda ort-directml onnx tensorrt)
+foreach(name IN ITEMS ort-cpu ort-cuda ort-directml ort-webgpu ort-coreml ort-qnn onnx openvino tensorrt)
     file(READ model/targets/${name}.json text)
     string(APPEND built_in_targets "R\"json(${text})json\",\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS model/targets/${name}.json)
@@ -75,6 +75,7 @@ find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime on
 target_link_libraries(fuselens-runner PRIVATE fuselens_base ${ONNXRUNTIME})
 target_include_directories(fuselens-runner PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(fuselens-runner SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS})
+configure_file(run/runtime/runner.py ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/runner.py COPYONLY)
 foreach(child IN ITEMS fuselens-checker fuselens-runner)
     set_target_properties(${child} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
     add_dependencies(fuselens_core ${child})

@@ -7,6 +7,7 @@ set_target_properties(fuselens fuselens_core fuselens-checker fuselens-runner PR
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fuselens DESTINATION bin)
 install(TARGETS fuselens_core fuselens-checker fuselens-runner DESTINATION lib/fuselens)
+install(FILES ../core/run/runtime/runner.py DESTINATION lib/fuselens)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(FuselensConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -236,7 +236,8 @@ Report edit(const Arguments& arguments) {
 }
 
 const BuiltIn<Command> editCommand([] {
-    return Command{"edit", "Change a model by hand, in the order given, and write the result", editOptions(), edit};
+    return Command{"edit", "Change a model by hand, in the order given, and write the result", editOptions(), edit,
+                   /*runsModels=*/true};
 });
 
 } // namespace

@@ -121,7 +121,7 @@ const BuiltIn<Command> fuseCommand([] {
                    option::withSearchOptions({option::model, option::output, option::inputs, option::recipe,
                                               option::with, option::except, checkLevel, option::noVerify,
                                               option::weights, noBodies, reportFile}),
-                   fuse};
+                   fuse, /*runsModels=*/true};
 });
 
 } // namespace

@@ -27,7 +27,8 @@ const Option shrunkNodes{"--nodes", takes::texts, "A,B", "Shrink just these node
 
 Report shrink(const Arguments& arguments) {
     // Unlike in `fuse`, --dim says what to run with, and fixes nothing.
-    EditSession session(EditSession::read(arguments.text(option::model)));
+    EditSession session(
+        EditSession::read(arguments.text(option::model), Registry::builtIn()->targetFor(*RuntimeChoice::current())));
     const Model model = session.model();
     ProgressBar bar;
     ShrinkOptions options{
@@ -95,7 +96,8 @@ const BuiltIn<Command> shrinkCommand([] {
                    {option::model, option::output, precisionOption(), minCosine, shrunkNodes, option::inputs,
                     option::dims, option::noVerify.withHelp("Shrink all, without measuring or checking"),
                     option::weights},
-                   shrink};
+                   shrink,
+                   /*runsModels=*/true};
 });
 
 } // namespace

@@ -93,7 +93,8 @@ const BuiltIn<Command> valuesCommand([] {
                    "Run a model, and give the range of each value or its error against another",
                    {option::model, option::otherModel.withHelp("A model to compare each value with"), option::inputs,
                     option::dims, save},
-                   values};
+                   values,
+                   /*runsModels=*/true};
 });
 
 } // namespace

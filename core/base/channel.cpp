@@ -1,7 +1,5 @@
 #include "core/base/channel.h"
 
-#include "core/base/error.h"
-
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -28,7 +26,7 @@ std::size_t Channel::transfer(char* bytes, std::size_t size, bool sending) {
         if (count > 0)
             return count;
         if (count == 0 || (errno != EAGAIN && errno != EINTR))
-            throw Error("{} crashed", peer_);
+            throw Crash("{} crashed", peer_);
     }
 }
 

@@ -1,11 +1,19 @@
-// Sends numbers and strings over a socket to another process. Calls throw Error once that process has gone.
+// Sends numbers and strings over a socket to another process. Calls throw Crash once that process has gone.
 #pragma once
+
+#include "core/base/error.h"
 
 #include <cstdint>
 #include <functional>
 #include <string>
 
 namespace fuselens {
+
+/// The process at the other end has gone.
+class Crash : public Error {
+public:
+    using Error::Error;
+};
 
 class Channel {
 public:

@@ -82,7 +82,8 @@ void exitWithParent() {
     }).detach();
 }
 
-ChildProcess::ChildProcess(std::string program) {
+ChildProcess::ChildProcess(std::vector<std::string> command) {
+    const std::string program = printable(command.front(), 1000);
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         throw Error("{} could not be started: {}", program, std::generic_category().message(errno));
@@ -91,7 +92,10 @@ ChildProcess::ChildProcess(std::string program) {
     ::posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
         ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
-    const std::array<char*, 2> arguments{program.data(), nullptr};
+    std::vector<char*> arguments;
+    for (std::string& word : command)
+        arguments.push_back(word.data());
+    arguments.push_back(nullptr);
     // Ctrl+C goes to the whole group, and a child that it ended would be taken for one that crashed.
     sigset_t ours;
     ::sigemptyset(&ours);
@@ -101,7 +105,7 @@ ChildProcess::ChildProcess(std::string program) {
     ::posix_spawnattr_init(&attributes);
     ::posix_spawnattr_setsigmask(&attributes, &ours);
     ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    const int failure = ::posix_spawn(&process_, program.c_str(), &actions, &attributes, arguments.data(), environ);
+    const int failure = ::posix_spawnp(&process_, arguments.front(), &actions, &attributes, arguments.data(), environ);
     ::posix_spawnattr_destroy(&attributes);
     ::posix_spawn_file_actions_destroy(&actions);
     ::close(ends[1]);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace fuselens {
 
@@ -37,7 +38,8 @@ void exitWithParent();
 /// A running program whose standard input is a socket to us, and whose output is discarded. The destructor kills it.
 class ChildProcess {
 public:
-    explicit ChildProcess(std::string program);
+    /// `command` is the program, which is looked for on the PATH if it has no slash, and then its arguments.
+    explicit ChildProcess(std::vector<std::string> command);
     ~ChildProcess();
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;

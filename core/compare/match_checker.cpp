@@ -1,11 +1,13 @@
 #include "core/compare/match_checker.h"
 
+#include "core/base/hash.h"
 #include "core/files/submodel.h"
 #include "core/model/transaction/transaction.h"
 #include "core/run/samples/model_inputs.h"
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace fuselens {
 namespace {
@@ -104,20 +106,26 @@ CheckResult MatchChecker::check(const Model& model, const Match& match, const Pr
         return {CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"};
     try {
         std::unique_lock lock(mutex_);
+        if (const auto chosen = RuntimeChoice::current(); std::exchange(options_.choice, chosen) != chosen) {
+            runtime_ = Runtime(options_);
+            ++generation_;
+            runnables_.clear();
+        }
+        const Runtime runtime = runtime_;
         if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
             sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? batchOfOne(model) : Sizes());
             sizedFor_ = wanted;
             runnables_.clear();
         }
         const SubgraphCheck subgraphs = subgraphCheckFor(model, match, sizeSets_, runnables_);
-        Family& family = families_[subgraphs.hashWithoutWeights()];
+        Family& family = families_[mix(subgraphs.hashWithoutWeights(), generation_)];
         const std::size_t weights = subgraphs.hashOfWeights();
         if (family.byWeights.contains(weights))
             return family.byWeights[weights];
         using enum SubgraphCheck::Effort;
         const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
         lock.unlock(); // other threads may check their matches while this one runs
-        const CheckResult result = subgraphs.run(runtime_, progress, isRoutine ? OneRun : AllSizesAndScales);
+        const CheckResult result = subgraphs.run(runtime, progress, isRoutine ? OneRun : AllSizesAndScales);
         lock.lock();
         family.areAllSame &= result.answer == CheckResult::Answer::Same;
         return family.byWeights[weights] = result;

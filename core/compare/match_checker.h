@@ -11,7 +11,7 @@ namespace fuselens {
 
 class MatchChecker {
 public:
-    explicit MatchChecker(Runtime::Options options = {}) : runtime_(std::move(options)) {}
+    explicit MatchChecker(Runtime::Options options = {}) : options_(std::move(options)) {}
 
     /// Any Error makes the answer "not checked".
     CheckResult check(const Model& model, const Match& match, const Progress& progress = {});
@@ -24,7 +24,10 @@ private:
     };
 
     std::mutex mutex_;
-    Runtime runtime_;
+    Runtime::Options options_;
+    Runtime runtime_{options_};
+    /// How often another runtime has been chosen. Results from the earlier ones no longer count.
+    std::size_t generation_ = 0;
     /// The facts stamp and the one-sequence assumption for which `sizeSets_` and `runnables_` are valid.
     std::optional<std::pair<std::uint64_t, bool>> sizedFor_;
     std::vector<ConcreteSizes> sizeSets_;

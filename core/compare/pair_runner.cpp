@@ -88,7 +88,8 @@ Outputs PairRunner::runSecond(const Feed& feed, RunMode mode) {
                 placeInSecond_ | std::views::transform([&](std::size_t place) { return got.at(place); })};
     } catch (const LoadRefusal& refusal) {
         if (refusal.lacksKernel() && options_.mayLackKernels)
-            throw Error("{} has no kernel on the CPU. {}", options_.names[1], refusal.what());
+            throw Error("{} has no kernel on the {}. {}", options_.names[1],
+                        options_.run.runtime.choice->about.provider, refusal.what());
         // An export has to load wherever its source does.
         if (mode == RunMode::Deployed || options_.alsoDeployed)
             throw SecondFails("{} does not load{}; {}", options_.names[1], how, refusal.what());

@@ -82,7 +82,7 @@ bool canBeIsolated(const Model& model, const Node& node) {
 }
 
 std::string runChecker(const onnx::ModelProto& proto, const Progress& progress) {
-    const ChildProcess checker(libraryFolder() / "fuselens-checker");
+    const ChildProcess checker({libraryFolder() / "fuselens-checker"});
     const std::string bytes = proto.SerializeAsString();
     const std::chrono::seconds timeLimit(5 + bytes.size() / 1'000'000);
     const std::uint64_t memoryLimit = 1'000'000'000 + 50 * bytes.size();

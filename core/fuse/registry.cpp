@@ -9,6 +9,7 @@
 #include "core/model/targets/releases.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace fuselens {
 
@@ -154,10 +155,31 @@ const Fusion& Registry::fusion(std::string_view name) const {
 }
 
 const TargetPtr& Registry::target(std::string_view name) const {
-    const auto found = std::ranges::find(targets_, name, &Target::name);
-    if (found == targets_.end())
-        throw Error("there is no target {}", quote(name));
-    return *found;
+    if (const auto found = std::ranges::find(targets_, name, &Target::name); found != targets_.end())
+        return *found;
+    const std::size_t at = name.rfind('@');
+    const auto base = std::ranges::find(targets_, name.substr(0, at), &Target::name);
+    if (base == targets_.end() || !(*base)->ownText.empty())
+        throw Error("there is no target {}. There are {}", quote(name),
+                    printable(joined(targets_, ", ", &Target::name), 1000));
+    // Targets at a release are made when they are first named, and are the same for all registries.
+    static std::mutex mutex;
+    static std::map<std::string, TargetPtr, std::less<>> made;
+    const std::scoped_lock lock(mutex);
+    if (!made.contains(name))
+        made.emplace(name, std::make_shared<Target>((*base)->at(name.substr(at + 1))));
+    return made.find(name)->second;
+}
+
+std::string Registry::targetFor(const RuntimeChoice& runtime, std::string wanted) const {
+    if (wanted.empty())
+        wanted =
+            std::ranges::contains(targets_, runtime.targetName(), &Target::name) ? runtime.targetName() : Target::cpu;
+    const Target& entry = *target(wanted);
+    const bool isOlder = runtime.isOnnxRuntime() && !runtime.python.empty() &&
+                         Release::named(runtime.about.version).index < Release::newest().index;
+    const bool takesRelease = entry.usesOnnxRuntime() && !entry.release && entry.ownText.empty();
+    return isOlder && takesRelease ? target(wanted + "@" + runtime.about.version)->name : entry.name;
 }
 
 std::string readTarget(const std::filesystem::path& path) {

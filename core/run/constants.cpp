@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t cacheLimit = 1 << 26;
 
 TensorPtr resultOf(const std::string& part) {
-    thread_local const Runtime runtime({});
+    // Always the bundled runtime, so that an export does not depend on where it was checked.
+    thread_local const Runtime runtime({.choice = std::make_shared<RuntimeChoice>()});
     thread_local std::unordered_map<std::string, TensorPtr> cache;
     thread_local std::size_t bytes = 0;
     if (bytes > cacheLimit) {

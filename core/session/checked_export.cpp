@@ -46,7 +46,7 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
                             const CheckedExportOptions& options) {
     ComparisonOptions how{.run = {.inputs = options.inputs, .progress = options.file.progress},
                           .alsoDeployed = true,
-                          .mayLackKernels = revision.target != Target::cpu || !revision.targetWarnings().empty(),
+                          .mayLackKernels = !revision.isCheckedOnTarget() || !revision.targetWarnings().empty(),
                           .names = {revision.baseline.model ? "the model as edited" : "the source", "the export"}};
     CheckResult total{Same};
     const auto compare = [&](const std::optional<Model>& from, const Model& to, bool isForOneSequence) {
@@ -181,7 +181,12 @@ CheckedExport exportChecked(const Revision& revision, const Derivation& derivati
                             const CheckedExportOptions& options) {
     try {
         CheckedExport result = write(revision, derivation.original, path, options);
+        result.runtime = options.runsModel ? RuntimeChoice::current()->text() : "";
         result.needs = RuntimeNeeds::of(revision.model, result.report.irVersion);
+        if (const auto& release = revision.targetEntry().release;
+            release && (result.needs.release.empty() || Release::named(result.needs.release).index > release->index))
+            result.report.warnings.push_back(formatted("the target is ONNX Runtime {}, which is too old for its {}",
+                                                       release->name, printable(result.needs.cause)));
         result.needsText = result.needs.text(
             !RuntimeNeeds::of(derivation.original, derivation.original.source().irVersion).ownOperators.empty());
         return result;

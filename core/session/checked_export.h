@@ -39,6 +39,8 @@ struct CheckedExport {
     RuntimeNeeds needs;
     /// `needs` as a sentence.
     std::string needsText;
+    /// The runtime that ran the file, or "".
+    std::string runtime;
 
     std::string summary() const;
 };

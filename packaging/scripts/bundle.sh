@@ -58,7 +58,7 @@ manual_page() {
 
 rm -rf "$own" "$licences"
 cmake --install "$build" --prefix "$prefix" --strip >/dev/null
-for file in "$prefix/bin/fuselens" "$own"/*; do
+for file in "$prefix/bin/fuselens" "$own"/*fuselens*; do
     cmake -DFILE="$file" -P "$packaging/scripts/relative_rpath.cmake" >/dev/null
 done
 mkdir -p "$licences" "$prefix/share/man/man1"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -64,6 +66,14 @@ class Call:
     def number(self, name: str, given: float | None) -> None:
         self.text(name, None if given is None else str(given))
 
+    def count(self, name: str, given: int | None) -> None:
+        self.number(name, given)
+
+    def python(self, name: str, given: File | bool | None) -> None:
+        """True stands for the Python that is running."""
+        program = sys.executable if given is True else os.fspath(given or "")
+        self.text(name, word_for(program) if os.sep in program else program or None)
+
     def texts(self, name: str, given: Names | None) -> None:
         if given is not None:
             for item in [given] if isinstance(given, str) else given:
@@ -78,7 +88,8 @@ class Call:
 
     def name_or_file(self, name: str, given: File | None) -> None:
         if given is not None:
-            self.text(name, word_for(given) if Path(given).suffix else os.fspath(given))
+            is_name = not Path(re.sub(r"@[\d.]+$", "", os.fspath(given))).suffix  # as "ort-cpu@1.22" is
+            self.text(name, os.fspath(given) if is_name else word_for(given))
 
     def sizes(self, name: str, given: Mapping[str, int] | None) -> None:
         self._pairs(name, given)
@@ -144,8 +155,7 @@ class Call:
     def edit_types(self, name: str, given: Mapping[str, str] | None) -> None:
         self._pairs(name, given)
 
-    def edit_opset(self, name: str, given: int | None) -> None:
-        self.number(name, given)
+    edit_opset = count
 
     def edit_metadata(self, _name: str, given: Mapping[str, str] | None) -> None:
         if given:

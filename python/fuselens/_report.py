@@ -68,6 +68,20 @@ class Report:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class Runtime:
+    name: str
+    version: str
+    provider: str
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunReport(Report):
+    """`runtime` is what ran the models, or None if nothing was run."""
+
+    runtime: Runtime | None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class FileReport(Report):
     """It serves as the path of the file that was written, so it can go to the next function as it is."""
 
@@ -78,7 +92,7 @@ class FileReport(Report):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Written(FileReport):
+class Written(FileReport, RunReport):
     """A model that was written."""
 
     data: str | None

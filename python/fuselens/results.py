@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fuselens._report import FileReport, Report, Written
+from fuselens._report import FileReport, Report, RunReport, Written
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,16 +91,40 @@ class Round:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verification(Report):
-    """It is true only if the models were shown to be the same."""
+class Measure:
+    """`value` is None for a divergence without bound."""
+
+    output: str
+    measure: Literal["top1", "kl", "cosine", "snr"]
+    value: float | None
+    interval: list[float | None]
+    samples: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorstSample:
+    """`set` and `sample` count from 0. `choices` has the most likely class by each of the two models."""
+
+    output: str
+    set: int
+    sample: int
+    choices: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(RunReport):
+    """It is true only if the models were shown to be the same or, if there are budgets, if all of those are met."""
 
     proof: Proof
     outputs: list[OutputProof]
     rounds: list[Round]
     first_divergence: str | None
+    measures: list[Measure]
+    worst_samples: list[WorstSample]
+    meets_budgets: bool | None
 
     def __bool__(self) -> bool:
-        return bool(self.proof)
+        return bool(self.proof) if self.meets_budgets is None else self.meets_budgets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,7 +213,7 @@ class Value:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Values(Report):
+class Values(RunReport):
     values: list[Value]
     first_not_finite: str | None
     first_nan: str | None
@@ -259,12 +283,14 @@ class Fusions(Report):
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
-    """The time of a whole run, in seconds."""
+    """The time of a whole run, in seconds. `ratio` is its time over that of the first model."""
 
     median: float
     lower_quartile: float
     upper_quartile: float
     runs: int
+    ratio: float
+    ratio_interval: list[float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -275,7 +301,7 @@ class NodeTime:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Profile(Report):
+class Profile(RunReport):
     """`latencies` has one entry for each model. `nodes` are those of the last, the slowest first."""
 
     sizes: dict[str, int]

@@ -141,7 +141,7 @@ private slots:
     void anEndlessCheckEndsWithItsParent() {
         const Path model = writeFile(scratchFile("m.onnxtxt"), R"(<ir_version: 10, opset_import: ["" : 18, "own" : 1]>
             g (float[1] x) => (float[1] y) { y = own.f0(x) })" + doublingFunctions());
-        const ChildProcess checker(libraryFolder() / "fuselens-checker");
+        const ChildProcess checker({libraryFolder() / "fuselens-checker"});
         Channel channel(checker.socket(), "it", [&] {
             if (checker.processorTime().count() >= 1)
                 ::shutdown(checker.socket(), SHUT_WR); // what the child sees of a killed parent

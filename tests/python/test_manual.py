@@ -11,13 +11,25 @@ import pytest
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-TASKS = ["adding-a-fusion", "checking", "editing", "fusing", "install", "recipes", "shrinking", "targets", "values"]
+TASKS = [
+    "adding-a-fusion",
+    "checking",
+    "editing",
+    "fusing",
+    "install",
+    "recipes",
+    "runtimes",
+    "shrinking",
+    "targets",
+    "values",
+]
 
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 NUMBER = r"[-+]?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 # What depends on the machine and its load, with what stands in for it. Counts, names and shapes must be exact.
 VARYING = [
-    (rf", within {NUMBER}|, which is within the spread", ""),
+    (rf", within {NUMBER}", ""),
+    (r"Change: .* \(95% interval: .*\)", "Change: #"),
     (rf"{NUMBER} (µs|ms|s|bytes|kB|MB|GB|runs)\b", "#"),
     (rf"\b(cosine|noise|error|difference is|differs by|mean|min|max) {NUMBER}", r"\1 #"),
     (r"(?<![\w.])[-+]?\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)\b(?!\.\d| or later)", "#"),

@@ -77,7 +77,8 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
     const Revision& now = session().revision();
     jobs_.run([=, this, target = now.target, registry = now.registry, enabled = fusions(),
                details = navigation_.details()](const Progress& progress) {
-        Revision revision = EditSession::read(path, target, registry);
+        Revision revision = EditSession::read(
+            path, registry->targetFor(*RuntimeChoice::current(), target == Target::cpu ? "" : target), registry);
         if (shownPath != path)
             revision.model = movedTo(revision.model, shownPath);
         Viewpoint start = Viewpoint::on(revision.model);

@@ -30,7 +30,7 @@ public:
     Navigation& navigation() { return navigation_; }
     Editor& editor() { return editor_; }
     Exporter& exporter() { return exporter_; }
-    const MatchChecks& checks() const { return checks_; }
+    MatchChecks& checks() { return checks_; }
     /// While the document is busy, the snapshot may be out of date, and edits are ignored.
     bool isBusy() const { return jobs_.isRunning() || snapshotMaker_.isBusy(); }
 

@@ -28,6 +28,12 @@ void MatchChecks::follow(SnapshotPtr snapshot) {
     checkNextBatch();
 }
 
+void MatchChecks::restart() {
+    results_.clear();
+    follow(snapshot_);
+    emit changed();
+}
+
 void MatchChecks::setPaused(bool isPaused) {
     if (std::exchange(isPaused_, isPaused) == isPaused)
         return;

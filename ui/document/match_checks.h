@@ -21,6 +21,8 @@ public:
     std::size_t countDiffering(const Fusion* fusion) const;
     /// Switches to a new snapshot, keeping the results of the matches that have not changed.
     void follow(SnapshotPtr snapshot);
+    /// Forgets all results, as when another runtime has been chosen.
+    void restart();
     /// Moves this match to the front of the queue.
     void prioritize(MatchKey key) { urgent_ = key; }
     /// While paused, the checker is free for an edit.

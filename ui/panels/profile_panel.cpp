@@ -89,7 +89,9 @@ void ProfilePanel::ask() {
         const auto profile = std::make_shared<Profile>(
             Profile::of(compares ? std::vector{reference, model} : std::vector{model}, options.run));
         using Names = std::vector<std::string>;
-        return [=, this, summary = profile->summary(compares ? Names{"Before", "Now"} : Names{"Latency"})] {
+        return [=, this,
+                summary = profile->summary(compares ? Names{"Before", "Now"} : Names{"Latency"}) +
+                          "Runtime: " + options.run.runtime.choice->text()] {
             summary_->setText(qt(summary).trimmed());
             profile_ = profile;
             const auto pairOf = [](const Profile::NodeTime& time) { return std::pair(time.node, time.seconds); };

@@ -43,6 +43,8 @@ Lines checkLines(const Outcome& record, const LastAction& lastAction) {
         const std::string text = "The written file against the source: " + whole.text() + ".";
         const bool isSame = whole.answer == CheckResult::Answer::Same;
         lines.push_back({(isSame ? "✓ " : "") + text, !isSame, whole.figures()});
+        if (!exported->runtime.empty())
+            lines.push_back({.remark = "Runtime: " + exported->runtime});
         if (exported->asShrunk)
             lines.push_back({"The file against the shrunk model: " + exported->asShrunk->text() + "."});
         lines.push_back({exported->needsText});

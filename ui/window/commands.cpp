@@ -185,6 +185,7 @@ void Commands::fillToolBar() {
     addTools({"open", "export"}, Qt::ToolButtonIconOnly);
     addTools({"undo", "redo"}, Qt::ToolButtonIconOnly);
     bar->addWidget(target_);
+    bar->addWidget(runtime_);
     bar->addAction(keepOpset_);
     addTools({"apply-all", "make"}, Qt::ToolButtonTextBesideIcon);
     addTools({"verify", "profile", "compare"}, Qt::ToolButtonTextBesideIcon);

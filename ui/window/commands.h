@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ui/window/files.h"
+#include "ui/window/runtime_button.h"
 
 #include <QComboBox>
 #include <QMenu>
@@ -84,6 +85,7 @@ private:
     std::map<QString, QAction*> tools_;
     QAction* keepOpset_ = nullptr;
     QComboBox* target_ = new QComboBox;
+    RuntimeButton* runtime_ = new RuntimeButton(document_);
     QList<QAction*> recipeActions_;
     QList<QAction*> backAndForward_;
     /// Each of these functions updates one control from the document's state.

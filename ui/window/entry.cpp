@@ -6,6 +6,7 @@
 #include "ui/document/preview.h"
 #include "ui/report/report.h"
 #include "ui/window/main_window.h"
+#include "ui/window/runtime_button.h"
 
 #include <QApplication>
 #include <QFileInfo>
@@ -66,13 +67,17 @@ int showWindows(const std::vector<std::string>& models, const std::vector<std::s
     QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, applyTheme);
 
     MainWindow* first = MainWindow::openNew();
-    for (const auto [index, model] : std::views::enumerate(models)) {
-        MainWindow* window = index == 0 ? first : MainWindow::openNew();
-        window->document().open(model, [=] {
-            for (const std::string& path : rules)
-                window->ruleFiles().load(path);
-        });
-    }
+    first->findChild<RuntimeButton*>()->restore();
+    // The runtime decides which target a model is opened for.
+    first->document().jobs().whenIdle([&] {
+        for (const auto [index, model] : std::views::enumerate(models)) {
+            MainWindow* window = index == 0 ? first : MainWindow::openNew();
+            window->document().open(model, [=] {
+                for (const std::string& path : rules)
+                    window->ruleFiles().load(path);
+            });
+        }
+    });
     first->offerRecovery();
     return QApplication::exec();
 }

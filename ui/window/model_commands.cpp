@@ -118,13 +118,23 @@ void Commands::addTargetChoice(QMenu* menu) {
     target_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     QMenu* targets = menu->addMenu("&Target");
     const auto choose = [this](const std::string& target) {
-        if (target != document_.snapshot()->revision.target)
-            editor_.perform(steps::SetTarget{target});
+        const Revision& now = document_.session().revision();
+        if (const std::string name = now.registry->targetFor(*RuntimeChoice::current(), target); name != now.target)
+            editor_.perform(steps::SetTarget{name});
     };
     for (const TargetPtr& target : Registry::builtIn()->targets()) {
         QAction* entry = add(targets, qt(target->name), {}, [=] { choose(target->name); }, isIdle_);
         entry->setCheckable(true);
     }
+    QMenu* releases = targets->addMenu("&Release of ONNX Runtime");
+    for (const std::string& release : Release::names())
+        add(
+            releases, qt(release), {},
+            [=, this] { choose(document_.session().revision().targetEntry().baseName() + "@" + release); },
+            [this] {
+                const Target& now = document_.session().revision().targetEntry();
+                return isIdle_() && now.usesOnnxRuntime() && now.ownText.empty();
+            });
     add(targets, "From a &file…", {}, [this] { files_.chooseTarget(); }, isIdle_);
     connect(target_, &QComboBox::activated, this,
             [=, this](int index) { choose(target_->itemData(index).toString().toStdString()); });
@@ -139,7 +149,9 @@ void Commands::addTargetChoice(QMenu* menu) {
         if (document_.isBusy())
             return;
         const Revision& settings = document_.session().revision();
-        const auto& known = settings.registry->targets();
+        std::vector<TargetPtr> known = settings.registry->targets();
+        if (settings.targetEntry().release)
+            known.push_back(settings.registry->target(settings.target));
         if (!std::ranges::equal(
                 known, std::views::iota(0, target_->count()),
                 [this](const TargetPtr& target, int index) { return qt(target->name) == target_->itemData(index); })) {
@@ -149,7 +161,7 @@ void Commands::addTargetChoice(QMenu* menu) {
         }
         target_->setCurrentIndex(target_->findData(qt(settings.target)));
         for (QAction* action : targets->actions())
-            action->setChecked(action->text() == qt(settings.target));
+            action->setChecked(action->text() == qt(settings.targetEntry().baseName()));
         keepOpset_->setChecked(settings.keepOpset);
     });
 }
@@ -166,6 +178,8 @@ void Commands::addCheckMenu() {
     compare->setIconText("Compare");
     add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
     add(menu, "&Will it run there?", QKeySequence("Ctrl+Shift+R"), [this] { emit panels_.support.wanted(); });
+    menu->addSeparator();
+    add(menu, "&Runtime…", {}, [this] { runtime_->ask(); }, isIdle_);
     withIcon("verify", verify);
     withIcon("profile", profile);
     withIcon("compare", compare);

@@ -58,7 +58,7 @@ bool takesBias(const Rewrite& r, const Heads& heads, std::int64_t rows, bool isW
                      Shape{isWhole ? heads.batch : 1, isWhole ? heads.count : 1, heads.queries * rows, heads.keys}};
     const Node node{
         .op = "MultiHeadAttention", .domain = std::string(microsoftDomain), .attributes = {{"num_heads", heads.count}}};
-    return !r.target.brokenRestriction(node, {&q, &k, &k, nullptr, nullptr, &bias});
+    return !r.target.brokenRestriction(r.model.operatorOf(node), node, {&q, &k, &k, nullptr, nullptr, &bias});
 }
 
 /// MultiHeadAttention has no shared key heads. To avoid repeating those, the heads of Q that share one become rows.
@@ -69,7 +69,8 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
     const Node oneWay{
         .op = "MultiHeadAttention", .domain = std::string(microsoftDomain), .attributes = {{"unidirectional", 1}}};
     // Repeating a whole cache would cost more than a bias does.
-    if (causal && causal->hidden != 0 && ((cache && cache->repeats > 1) || r.target.brokenRestriction(oneWay, {})))
+    if (causal && causal->hidden != 0 &&
+        ((cache && cache->repeats > 1) || r.target.brokenRestriction(r.model.operatorOf(oneWay), oneWay, {})))
         causal.reset();
     const bool isUnidirectional = causal && causal->hidden != 0;
     const bool hasBias = !causal && !block.scores.masks(r).empty();

@@ -75,7 +75,7 @@ public:
         std::string text;
     };
 
-    /// The target is "onnx", "ort-cpu", "ort-cuda", "ort-directml" or "tensorrt".
+    /// The target is one that docs/targets.md lists, such as "onnx", "ort-cuda" or "ort-cpu@1.22".
     explicit Session(const std::filesystem::path& model, const std::string& target = "ort-cpu");
 
     /// Rules are tried before the built-in fusions, in the order in which they were added. A rule that has the name of

@@ -57,6 +57,18 @@ bool hasStatedZeroPoints(const Node& /*node*/, const Target::Inputs& inputs) {
     return inputs.empty() || !inputs[0] || inputs[0]->type != ElementType::UInt8 || (inputs.size() > 3 && inputs[3]);
 }
 
+/// Whether each axis that a Slice steps through backwards is taken as far as its first element.
+bool slicesBackToTheStart(const Node& /*node*/, const Target::Inputs& inputs) {
+    const auto numbersAt = [&](std::size_t index) {
+        return index < inputs.size() && inputs[index] ? inputs[index]->integers().value_or(Integers()) : Integers();
+    };
+    const Integers ends = numbersAt(2);
+    const Integers steps = numbersAt(4);
+    return std::ranges::all_of(std::views::iota(0UZ, steps.size()), [&](std::size_t axis) {
+        return steps[axis] > 0 || (axis < ends.size() && ends[axis] <= -INT32_MAX);
+    });
+}
+
 bool hasFixedSizes(const Node& /*node*/, const Target::Inputs& inputs) {
     return Facts{.shape = knownShape(inputs, 0)}.sizes().has_value();
 }
@@ -116,6 +128,7 @@ Restriction::Test formNamed(const std::string& name) {
     static const std::map<std::string, Restriction::Test> forms{
         {"aligned_bias", hasAlignedBias},
         {"whole_bias", hasWholeBias},
+        {"back_to_the_start", slicesBackToTheStart},
         {"whole_skip", hasWholeSkip},
         {"whole_blocks", hasWholeBlocks},
         {"stated_zero_points", hasStatedZeroPoints},

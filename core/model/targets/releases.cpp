@@ -2,6 +2,8 @@
 
 #include "core/base/json.h"
 
+#include <charconv>
+
 namespace fuselens {
 namespace {
 
@@ -14,6 +16,7 @@ public:
     }
 
     std::string version(std::size_t index) const { return index < releases_.size() ? releases_[index][0] : ""; }
+    const Json& rows() const { return releases_; }
     std::size_t firstWithOpset(std::int64_t opset) const { return firstWith(1, opset); }
     std::size_t firstWithIrVersion(std::int64_t version) const { return firstWith(2, version); }
     /// The row of an operator: its name, then the releases that brought it, each of its inputs, and each of its
@@ -24,12 +27,13 @@ public:
     }
 
     /// The first release that has the node's kernel, knows all its parts, and computes it rightly.
-    std::size_t firstFor(const Model& model, const Node& node, int opset) const {
+    std::size_t firstFor(const Operator& entry, const Node& node, const std::vector<const Facts*>& facts,
+                         int opset) const {
         const std::string op = node.fullOp();
-        const Operator& entry = model.operatorOf(node);
+        const auto has = [&](std::size_t input) { return input < facts.size() && facts[input]; };
         std::size_t first = 0;
         const auto need = [&](const Json& version) { first = std::max(first, indexOf(version)); };
-        const std::string type = node.input(0) ? nameOf(model[node.input(0)].facts.type) : "";
+        const std::string type = has(0) ? nameOf(facts[0]->type) : "";
         for (const auto [begin, end] = kernels_.equal_range(op);
              const Json* row : std::ranges::subrange(begin, end) | std::views::values)
             if (const std::string types = formatted(" {} ", row->at(4).get<std::string>());
@@ -37,15 +41,15 @@ public:
                 need(row->at(3));
         if (const Json* signature = signatureOf(op)) {
             need(signature->at(1));
-            const std::size_t inputs = std::max(
-                node.inputs.size(), entry.inputsToWrite ? entry.inputsToWrite(node, model.inputFacts(node)) : 0);
+            const std::size_t inputs =
+                std::max(facts.size(), entry.inputsToWrite ? entry.inputsToWrite(node, facts) : 0);
             std::ranges::for_each(signature->at(2) | std::views::take(inputs), need);
             for (const Attribute& attribute : node.attributes)
                 if (signature->at(3).contains(attribute.name))
                     need(signature->at(3)[attribute.name]);
         }
         for (const Json& row : file_["mended"])
-            if (row["op"] == op && (!row.contains("input") || node.input(row["input"])) &&
+            if (row["op"] == op && (!row.contains("input") || has(row["input"])) &&
                 (!row.contains("attribute") || node.real(row["attribute"].get<std::string>(), 0) != 0))
                 need(row["in"]);
         return first;
@@ -91,7 +95,7 @@ RuntimeNeeds RuntimeNeeds::of(const Model& model, std::int64_t irVersion) {
     need(table.firstWithIrVersion(irVersion), formatted("IR version {}", irVersion));
     for (const NodeId id : model.nodes()) {
         const Node& node = model[id];
-        need(table.firstFor(model, node, opset), node.op);
+        need(table.firstFor(model.operatorOf(node), node, model.inputFacts(node), opset), node.op);
         if (node.domain == microsoftDomain || model.operatorOf(node).has(trait::notStandard) ||
             (node.is("LayerNormalization") && opset < 17))
             needs.ownOperators.insert(node.op);
@@ -109,6 +113,42 @@ std::string RuntimeNeeds::text(bool didSourceNeedIt) const {
         return formatted("It has none of ONNX Runtime's own operators. In that runtime, it needs {}.", since);
     return formatted("It {}needs ONNX Runtime, {}, as it has that runtime's own {}.", didSourceNeedIt ? "" : "now ",
                      since, printable(joined(ownOperators, ", "), 400));
+}
+
+Release Release::named(std::string_view version) {
+    const auto minorOf = [](std::string_view text) {
+        int minor = -1;
+        const char* end = std::to_address(text.end());
+        const char* rest = text.starts_with("1.") ? std::from_chars(&text[1] + 1, end, minor).ptr : end;
+        return rest == end || *rest == '.' ? minor : -1;
+    };
+    const Json& rows = ReleaseTable::get().rows();
+    std::optional<Release> found;
+    for (std::size_t index = 0; index < rows.size(); ++index)
+        if (const std::string name = rows[index][0]; minorOf(name) <= minorOf(version))
+            found = {index, name, rows[index][1], rows[index][2]};
+    if (!found)
+        throw Error("a release of ONNX Runtime is written as 1.22, from {} on, and not as {}",
+                    ReleaseTable::get().version(0), quote(version));
+    return *found;
+}
+
+std::vector<std::string> Release::names() {
+    std::vector<std::string> all;
+    for (const Json& row : ReleaseTable::get().rows())
+        all.push_back(row[0]);
+    return all;
+}
+
+std::string Release::obstacleTo(const Operator& op, const Node& node, const std::vector<const Facts*>& inputs,
+                                int atOpset) const {
+    const ReleaseTable& table = ReleaseTable::get();
+    const std::size_t first =
+        std::max(table.firstFor(op, node, inputs, atOpset), node.domain.empty() ? table.firstWithOpset(atOpset) : 0);
+    if (first <= index || table.version(first).empty())
+        return "";
+    return formatted("this {} needs ONNX Runtime {}, and the target is {}", printable(node.op), table.version(first),
+                     name);
 }
 
 std::optional<std::vector<std::string>> attributesInOnnxRuntime(const std::string& op) {

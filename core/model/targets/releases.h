@@ -8,6 +8,24 @@
 
 namespace fuselens {
 
+/// One row of the table.
+struct Release {
+    std::size_t index = 0;
+    /// "1.22".
+    std::string name;
+    int newestOpset = 0;
+    std::int64_t newestIrVersion = 0;
+
+    /// The newest in the table that is not after `version`, such as "1.20.1". Throws Error if there is none.
+    static Release named(std::string_view version);
+    static Release newest() { return named(names().back()); }
+    /// The oldest first.
+    static std::vector<std::string> names();
+    /// Why a later release is needed to load the node at this opset and to compute it correctly, or "".
+    std::string obstacleTo(const Operator& op, const Node& node, const std::vector<const Facts*>& inputs,
+                           int atOpset) const;
+};
+
 struct RuntimeNeeds {
     /// The needs of the model when it is written with this IR version.
     static RuntimeNeeds of(const Model& model, std::int64_t irVersion);

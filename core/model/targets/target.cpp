@@ -67,7 +67,24 @@ bool Target::runs(const std::string& op, int opset, const Inputs& inputs) const 
     return found != kernels.end() && std::ranges::any_of(found->second, fits);
 }
 
-std::optional<Lack> Target::brokenRestriction(const Node& node, const Inputs& inputs) const {
+Target Target::at(std::string_view version) const {
+    if (!usesOnnxRuntime())
+        throw Error("{} is not ONNX Runtime, so it takes no release", printable(name));
+    Target older = *this;
+    older.release = Release::named(version);
+    older.name = formatted("{}@{}", baseName(), older.release->name);
+    older.about += formatted(" What came after release {} is left out.", older.release->name);
+    older.opsets[1] = std::min(opsets[1], older.release->newestOpset);
+    older.newestIrVersion = std::min(newestIrVersion, older.release->newestIrVersion);
+    if (host)
+        older.host = std::make_shared<Target>(host->at(version));
+    return older;
+}
+
+std::optional<Lack> Target::brokenRestriction(const Operator& op, const Node& node, const Inputs& inputs) const {
+    if (const std::string obstacle = release ? release->obstacleTo(op, node, inputs, node.opset) : "";
+        !obstacle.empty())
+        return Lack{Cause::Attribute, obstacle, true};
     if (const auto found = restrictions.find(node.fullOp()); found != restrictions.end())
         for (const Restriction& restriction : found->second)
             if (!restriction.holds(node, inputs))
@@ -96,7 +113,7 @@ std::optional<Lack> Target::lackOf(const Operator& op, const Node& node, const I
                limit && limit->measure(node, inputs) && !isWithin(*limit, node, inputs)) {
         return Lack{Cause::Attribute, obstacleToFused(*this, row->second, node, inputs), true};
     }
-    return brokenRestriction(node, inputs);
+    return brokenRestriction(op, node, inputs);
 }
 
 std::string Target::obstacleTo(const Operator& op, const Node& node, const Inputs& inputs) const {
@@ -105,7 +122,7 @@ std::string Target::obstacleTo(const Operator& op, const Node& node, const Input
     if (onlyStandard && (!node.domain.empty() || op.has(trait::notStandard)))
         return formatted("{} is not a standard ONNX operator", node.op);
     const std::string kind = node.fullOp();
-    if (const auto broken = brokenRestriction(node, inputs))
+    if (const auto broken = brokenRestriction(op, node, inputs))
         return broken->reason;
     if (const auto row = fused.find(kind); row != fused.end())
         return obstacleToFused(*this, row->second, node, inputs);
@@ -121,6 +138,9 @@ std::string Target::obstacleTo(const Operator& op, const Node& node, const Input
 std::string Target::lossAt(int opset, const Operator& op, const Node& node) const {
     if (!node.domain.empty() || node.opset >= opset)
         return "";
+    if (const std::string obstacle = release ? release->obstacleTo(op, node, {}, opset) : "";
+        !obstacle.empty() && release->obstacleTo(op, node, {}, node.opset).empty())
+        return formatted("at opset {}, {}", opset, obstacle);
     if (opset > opsets[1] && !host && !runsDefinitions)
         return formatted("{} opens no opset after {}", runtime, opsets[1]);
     if (std::string loss = host ? host->lossAt(opset, op, node) : ""; !loss.empty())

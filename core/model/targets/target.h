@@ -4,6 +4,7 @@
 
 #include "core/model/graph/facts.h"
 #include "core/model/graph/operator.h"
+#include "core/model/targets/releases.h"
 
 namespace fuselens {
 
@@ -59,7 +60,7 @@ struct Target {
         bool fails = false;
     };
 
-    /// The target of a new revision, and the one that checks run on.
+    /// The target of a new revision.
     static constexpr const char* cpu = "ort-cpu";
 
     /// `findHost` gives the target of a name. Throws Error.
@@ -68,15 +69,20 @@ struct Target {
     /// The texts of the files in core/model/targets, hosts first.
     static std::vector<std::string_view> builtInFiles();
 
+    /// The same target on an older release of ONNX Runtime, with a name such as "ort-cpu@1.22". Throws Error.
+    Target at(std::string_view version) const;
+    /// The name without its release.
+    std::string baseName() const { return release ? name.substr(0, name.rfind('@')) : name; }
+
     /// Why a fusion must not emit this node for the target, or "". An omitted input is null.
     std::string obstacleTo(const Operator& op, const Node& node, const Inputs& inputs) const;
-    std::optional<Lack> brokenRestriction(const Node& node, const Inputs& inputs) const;
+    std::optional<Lack> brokenRestriction(const Operator& op, const Node& node, const Inputs& inputs) const;
     /// Why the target itself cannot run the node, whatever its host can do. Unknown types and shapes are no obstacle.
     std::optional<Lack> lackOf(const Operator& op, const Node& node, const Inputs& inputs) const;
     /// Why the target runs the node at the node's own opset but not at the later `opset`, or "".
     std::string lossAt(int opset, const Operator& op, const Node& node) const;
     /// Whether the target is ONNX Runtime, or falls back to it.
-    bool usesOnnxRuntime() const { return name == cpu || (host && host->usesOnnxRuntime()); }
+    bool usesOnnxRuntime() const { return name == cpu || release || (host && host->usesOnnxRuntime()); }
     /// Whether the target has a kernel of its own. An input that is omitted, or of unknown type, is no obstacle.
     bool runs(const std::string& op, int opset, const Inputs& inputs = {}) const;
 
@@ -88,6 +94,8 @@ struct Target {
     std::string ownText;
     /// The runtime's name for people.
     std::string runtime;
+    /// Set if the name has one. The kernels below are still those of the newest.
+    std::optional<Release> release;
     bool onlyStandard = false;
     /// The target that runs what this one lacks, or null.
     std::shared_ptr<const Target> host;

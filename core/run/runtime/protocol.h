@@ -1,4 +1,5 @@
-// The messages between the core and the runner, the child process that holds ONNX Runtime.
+// The messages between the core and a runner, the child process that holds a runtime. runner_main.cpp is the runner of
+// the bundled runtime, and runner.py that of a user's. A number is 8 bytes, and bytes come after their count.
 //
 // A request is a mode, whether to reload, a model (its bytes, or "@" and a path), and a name and a tensor for each
 // input. The answer is an error text (empty on success), whether the model loaded, the nanoseconds that the run took,
@@ -21,6 +22,8 @@ enum class RunMode {
     Timed,
     /// Like Plain, but runs several times and writes a profiler trace beside the model. No outputs come back.
     Traced,
+    /// Runs nothing. Three strings come back: the name of the runtime, its version and its provider.
+    Describe,
 };
 
 enum class Loading { Failed, LacksKernel, Done };

@@ -7,6 +7,7 @@
 #include "core/files/read.h"
 #include "core/model/operators/coverage.h"
 #include "core/model/operators/formula.h"
+#include "core/run/runtime/choice.h"
 
 #include <onnx/defs/parser.h>
 
@@ -22,9 +23,11 @@ namespace {
 constexpr const char* definitionDomain = "fuselens.definitions";
 constexpr std::string_view traceMark = "fuselens node ";
 
-/// Whether the node's operator has no CPU kernel, and a definition to run instead.
+/// Whether the node's operator has no CPU kernel, and a definition to run instead. Another provider gets the node
+/// itself.
 bool runsAsDefinition(const Model& model, const Node& node) {
-    return node.input(0) && model.operatorOf(node).has(trait::lacksCpuKernel);
+    return node.input(0) && model.operatorOf(node).has(trait::lacksCpuKernel) &&
+           RuntimeChoice::current()->isOnnxRuntimeOnCpu();
 }
 
 /// The function body for such a node, with its attributes built in. It is valid at any opset that can hold the node.

@@ -1,5 +1,5 @@
 // fuselens-runner runs models for the core, over the socket that is its standard input. It is a separate process
-// because some valid models crash ONNX Runtime.
+// because some valid models crash ONNX Runtime. Its argument is the number of threads.
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/run/runtime/protocol.h"
@@ -21,6 +21,8 @@ bool givesOutputs(RunMode mode) {
 
 class Sessions {
 public:
+    explicit Sessions(int threads) : threads_(threads) {}
+
     Ort::Session& get(RunMode mode, std::string model, bool anew) {
         Key key{mode, std::move(model)};
         if (anew)
@@ -53,12 +55,14 @@ private:
             options.DisableCpuMemArena();
         if (mode == RunMode::Traced)
             options.EnableProfiling((model.substr(1) + ".trace").c_str());
+        options.SetIntraOpNumThreads(threads_);
         if (model.starts_with('@'))
             return {environment_, model.substr(1).c_str(), options};
         options.SetIntraOpNumThreads(1);
         return {environment_, model.data(), model.size(), options};
     }
 
+    int threads_;
     Ort::Env environment_{ORT_LOGGING_LEVEL_FATAL, "fuselens"};
     std::list<Entry> recent_;
 };
@@ -97,6 +101,16 @@ std::vector<Ort::Value> run(Ort::Session& session, const std::vector<std::string
                        pointers(outputs).data(), outputs.size());
 }
 
+void writeAnswer(Channel& channel, const std::string& error, Loading loading, std::chrono::nanoseconds elapsed,
+                 const std::vector<Tensor>& outputs) {
+    channel.write(error);
+    channel.write(static_cast<std::int64_t>(loading));
+    channel.write(elapsed.count());
+    channel.write(std::ssize(outputs));
+    for (const Tensor& output : outputs)
+        writeTensor(channel, output);
+}
+
 void answer(Channel& channel, Sessions& sessions) {
     const auto mode = static_cast<RunMode>(channel.readNumber());
     const bool anew = channel.readNumber() != 0;
@@ -108,6 +122,12 @@ void answer(Channel& channel, Sessions& sessions) {
         inputs.push_back(readTensor(channel));
     }
     std::vector<Tensor> outputs;
+    if (mode == RunMode::Describe) {
+        for (const std::string& word : {std::string("ONNX Runtime"), Ort::GetVersionString(), std::string("CPU")})
+            outputs.push_back({ElementType::String, {}, word});
+        writeAnswer(channel, "", Loading::Done, {}, outputs);
+        return;
+    }
     std::string error;
     Loading loading = Loading::Failed;
     std::chrono::nanoseconds elapsed{};
@@ -129,24 +149,19 @@ void answer(Channel& channel, Sessions& sessions) {
             own && own->GetOrtErrorCode() == ORT_NOT_IMPLEMENTED && loading == Loading::Failed)
             loading = Loading::LacksKernel;
     }
-    channel.write(error);
-    channel.write(static_cast<std::int64_t>(loading));
-    channel.write(elapsed.count());
-    channel.write(std::ssize(outputs));
-    for (const Tensor& output : outputs)
-        writeTensor(channel, output);
+    writeAnswer(channel, error, loading, elapsed, outputs);
 }
 
 } // namespace
 } // namespace fuselens
 
-int main() try {
+int main(int argc, char** argv) try {
     // Without this, ONNX Runtime sends telemetry as soon as it starts. Its API for turning that off comes too late.
     ::setenv("ORT_DISABLE_TELEMETRY", "1", 1);
     fuselens::exitWithParent();
     fuselens::keepFreedMemory();
     fuselens::Channel channel(0, "Fuselens");
-    fuselens::Sessions sessions;
+    fuselens::Sessions sessions(argc > 1 ? std::stoi(argv[1]) : 0);
     for (;;)
         fuselens::answer(channel, sessions);
 } catch (const fuselens::Error&) {

@@ -51,7 +51,7 @@ Runtime::Answer Runtime::run(const std::string& model, const Feed& feed, const P
     const Options options = pool_->options;
     if (pool_->idle.empty())
         pool_->idle.push_back(std::make_unique<ChildProcess>(
-            options.runner.empty() ? libraryFolder() / "fuselens-runner" : options.runner));
+            options.runner.empty() ? options.choice->command() : std::vector{options.runner.string()}));
     // If anything below throws, the process is in the middle of a message, so it is killed with this pointer.
     std::unique_ptr<ChildProcess> runner = std::move(pool_->idle.back());
     pool_->idle.pop_back();
@@ -61,12 +61,13 @@ Runtime::Answer Runtime::run(const std::string& model, const Feed& feed, const P
     std::uint64_t inputBytes = 0;
     for (const auto& input : feed)
         inputBytes += input.second->byteCount();
-    Channel channel(runner->socket(), "ONNX Runtime", [&] {
+    const std::string name = options.choice->about.name;
+    Channel channel(runner->socket(), name, [&] {
         progress("Running the model", 0, 0);
         if (options.memory && runner->residentBytes() > *options.memory + 2 * inputBytes)
-            throw OverLimit("ONNX Runtime needs more than {} for it", byteSize(*options.memory));
+            throw OverLimit("{} needs more than {} for it", name, byteSize(*options.memory));
         if (std::chrono::steady_clock::now() > deadline)
-            throw OverLimit("ONNX Runtime did not answer within {:g} s",
+            throw OverLimit("{} did not answer within {:g} s", name,
                             std::chrono::duration<double>(options.timeout).count());
     });
     channel.write(static_cast<std::int64_t>(mode));
@@ -87,9 +88,9 @@ Runtime::Answer Runtime::run(const std::string& model, const Feed& feed, const P
     lock.lock();
     pool_->idle.push_back(std::move(runner));
     if (loading != Loading::Done)
-        throw LoadRefusal(gistOf(error), loading == Loading::LacksKernel);
+        throw LoadRefusal(name, gistOf(error), loading == Loading::LacksKernel);
     if (!error.empty())
-        throw Refusal(gistOf(error));
+        throw Refusal(name, gistOf(error));
     return answer;
 }
 

@@ -1,9 +1,10 @@
-// Runs models on ONNX Runtime's CPU provider, in child processes. A process starts when it is first needed, and again
+// Runs models in the chosen runtime, in child processes. A process starts when it is first needed, and again
 // after a crash.
 #pragma once
 
 #include "core/base/error.h"
 #include "core/base/progress.h"
+#include "core/run/runtime/choice.h"
 #include "core/run/runtime/protocol.h"
 
 #include <chrono>
@@ -13,26 +14,32 @@
 
 namespace fuselens {
 
-/// ONNX Runtime rejected a model or its inputs, without crashing.
+/// The runtime rejected a model or its inputs, without crashing.
 class Refusal : public Error {
 public:
-    explicit Refusal(const std::string& message, bool lacksKernel = false)
-        : Error("ONNX Runtime says: {}", message), lacksKernel_(lacksKernel) {}
+    Refusal(std::string_view runtime, const std::string& cause, bool lacksKernel = false)
+        : Error("{} says: {}", runtime, cause), causeLength_(cause.size()), lacksKernel_(lacksKernel) {}
 
+    /// The runtime's own words.
+    std::string_view cause() const {
+        const std::string_view all = what();
+        return all.substr(all.size() - causeLength_);
+    }
     /// Whether the only problem is a missing kernel for an element type.
     bool lacksKernel() const { return lacksKernel_; }
 
 private:
+    std::size_t causeLength_;
     bool lacksKernel_;
 };
 
-/// ONNX Runtime rejected the model while loading it, so other inputs will not help.
+/// The runtime rejected the model while loading it, so other inputs will not help.
 class LoadRefusal : public Refusal {
 public:
     using Refusal::Refusal;
 };
 
-/// ONNX Runtime was stopped because it exceeded the time or memory limit.
+/// The runtime was stopped because it exceeded the time or memory limit.
 class OverLimit : public Error {
 public:
     using Error::Error;
@@ -45,8 +52,9 @@ class Runtime {
 public:
     /// The defaults suit the small subgraphs of matches, which are checked automatically when a model opens.
     struct Options {
-        /// Empty for the fuselens-runner beside the core library.
+        /// Another program to start in place of the chosen runner.
         std::filesystem::path runner;
+        RuntimeChoice::Ptr choice = RuntimeChoice::current();
         /// The limit for one run, including the time to load the model.
         std::chrono::milliseconds timeout = std::chrono::seconds(30);
         /// The bytes that a process may take beyond its inputs.

@@ -37,7 +37,7 @@ std::optional<CheckResult> checkOf(const Claim& claim, const Revision& before, c
     if (!claim.test)
         return {};
     return claim.test({.run = {.inputs = before.inputs, .runtime = modestLimits(), .progress = progress},
-                       .mayLackKernels = before.target != Target::cpu,
+                       .mayLackKernels = !before.isCheckedOnTarget(),
                        .hasOneSequence = before.isForOneSequence(),
                        .names = {"the model before", "the edited model"}});
 }

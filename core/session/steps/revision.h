@@ -50,6 +50,8 @@ struct Revision {
     void use(RegistryPtr next);
     /// The entry in the registry that `target` names.
     const Target& targetEntry() const { return *registry->target(target); }
+    /// Whether checks run in the very runtime that the target describes, so that a missing kernel is a fault.
+    bool isCheckedOnTarget() const { return targetEntry().baseName() == RuntimeChoice::current()->targetName(); }
     SearchOptions searchOptions() const { return {registry->target(target), registry->targets(), keepOpset}; }
     /// The model that reports compare with: the baseline or, after shrinking, its unshrunk version.
     const Model& reference(const Model& original) const;

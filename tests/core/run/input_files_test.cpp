@@ -17,7 +17,7 @@ std::string archive(const std::string& name) {
     return projectFile("tests/models/inputs/" + name + ".npz");
 }
 
-TensorPtr addRefusal(const Integers& ids) {
+TensorPtr idTensor(const Integers& ids) {
     return Tensor::of(ids)->reshaped({1, std::ssize(ids)});
 }
 
@@ -75,8 +75,8 @@ private slots:
         QCOMPARE(sets[0].at("x")->numbers(), std::vector({7.0, 8.0}));
         QCOMPARE(sets[1].at("x"), sets[0].at("x"));
 
-        const Path proto = writeProto(scratchFile("t.pb"), "other", *addRefusal({6}));
-        const auto turns = readInputs({"ids=" + array(addRefusal({5})), x, "ids=" + proto.string()}, takingIds());
+        const Path proto = writeProto(scratchFile("t.pb"), "other", *idTensor({6}));
+        const auto turns = readInputs({"ids=" + array(idTensor({5})), x, "ids=" + proto.string()}, takingIds());
         QCOMPARE(turns.size(), 2);
         QCOMPARE(turns[0].at("ids")->integers(), Integers{5});
         QCOMPARE(turns[1].at("ids")->integers(), Integers{6});
@@ -86,10 +86,10 @@ private slots:
     void testDataGoesByNameOrElseByNumber() {
         const Path folder = scratchFile("lr=1");
         const TensorPtr x = Tensor::of(ElementType::Float16, {2}, {1, 2});
-        writeProto(folder / "test_data_set_2/input_0.pb", "", *addRefusal({2}));
+        writeProto(folder / "test_data_set_2/input_0.pb", "", *idTensor({2}));
         writeProto(folder / "test_data_set_2/output_0.pb", "y", *x);
         writeProto(folder / "test_data_set_10/input_0.pb", "x", *x);
-        writeProto(folder / "test_data_set_10/input_1.pb", "ids", *addRefusal({10}));
+        writeProto(folder / "test_data_set_10/input_1.pb", "ids", *idTensor({10}));
         const auto sets = readInputs({folder, folder / "test_data_set_2"}, takingIds());
         QCOMPARE(sets.size(), 3);
         for (const auto [set, id] : std::views::zip(sets, Integers{2, 10, 2}))
@@ -100,14 +100,14 @@ private slots:
         const auto read = [](const std::string& type, const std::string& name, const TensorPtr& tensor) {
             return errorOf([&] { readInputs({name + "=" + array(tensor)}, takingIds(type)); });
         };
-        VERIFY_CONTAINS(read("int32", "ids", addRefusal({1, 1LL << 31})),
+        VERIFY_CONTAINS(read("int32", "ids", idTensor({1, 1LL << 31})),
                         "it holds 2147483648, which does not fit the int32 input “ids”");
-        VERIFY_CONTAINS(read("uint64", "ids", addRefusal({-1})), "it holds -1,");
-        VERIFY_CONTAINS(read("bool", "ids", addRefusal({0, 1, 2})), "it holds 2,");
+        VERIFY_CONTAINS(read("uint64", "ids", idTensor({-1})), "it holds -1,");
+        VERIFY_CONTAINS(read("bool", "ids", idTensor({0, 1, 2})), "it holds 2,");
         VERIFY_CONTAINS(read("int64", "ids", Tensor::of(ElementType::UInt64, {1, 1}, {1e19})), "10000000000000000000");
         VERIFY_CONTAINS(read("int32", "x", Tensor::of(ElementType::Float32, {2}, {INFINITY, 7e4})), "it holds 70000,");
         const Integers large{(1LL << 62) + 1};
-        QCOMPARE(readInputs({"ids=" + array(addRefusal(large))}, takingIds("uint64"))[0]["ids"]->integers(), large);
+        QCOMPARE(readInputs({"ids=" + array(idTensor(large))}, takingIds("uint64"))[0]["ids"]->integers(), large);
     }
 
     void mistakesAreNamed() {
