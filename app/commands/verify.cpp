@@ -1,13 +1,42 @@
 // `fuselens verify` runs two models on the same inputs, and says whether they give the same results.
 #include "app/options.h"
 #include "core/base/text.h"
-#include "core/compare/compare_models.h"
+#include "core/compare/verification.h"
 #include "core/files/read.h"
 
 namespace fuselens::app {
 namespace {
 
 const Option tolerance{"--tolerance", takes::number, "T", "Let an element be off by T times (1 + its size)"};
+
+Option budgetOption(const MeasureTraits& traits) {
+    return {.name = traits.option(),
+            .type = takes::number,
+            .form = traits.form,
+            .help = traits.help,
+            .range = traits.range};
+}
+
+Budgets budgetsIn(const Arguments& arguments) {
+    Budgets budgets;
+    for (const MeasureTraits& traits : allMeasures())
+        if (const auto limit = arguments.number(budgetOption(traits)))
+            budgets[traits.measure] = *limit;
+    return budgets;
+}
+
+void addMeasures(Json& json, const Quality& quality) {
+    json["measures"] = json["worst_samples"] = Json::array();
+    for (const Quality::Figure& figure : quality.figures)
+        json["measures"].push_back({{"output", figure.output},
+                                    {"measure", traitsOf(figure.measure).key},
+                                    {"value", figure.value},
+                                    {"interval", figure.interval},
+                                    {"samples", figure.samples}});
+    for (const Quality::ChangedChoice& one : quality.worst)
+        json["worst_samples"].push_back(
+            {{"output", one.output}, {"set", one.set}, {"sample", one.sample}, {"choices", one.choices}});
+}
 
 Json outputsJson(const std::vector<Comparison::Output>& outputs) {
     Json list = Json::array();
@@ -20,7 +49,10 @@ Json roundJson(const Comparison::Round& round) {
     return {{"sizes", round.sizes}, {"outputs", outputsJson(round.outputs)}};
 }
 
-ExitCode exitCodeFor(CheckResult::Answer answer) {
+ExitCode exitCodeFor(const Verification& verification) {
+    if (const auto isMet = verification.meetsBudgets())
+        return *isMet ? ExitCode::Done : ExitCode::ResultsDiffer;
+    const CheckResult::Answer answer = verification.comparison.check.answer;
     if (answer == CheckResult::Answer::NotChecked)
         return ExitCode::Failed;
     return answer == CheckResult::Answer::Same ? ExitCode::Done : ExitCode::ResultsDiffer;
@@ -32,14 +64,20 @@ Report verify(const Arguments& arguments) {
     const ComparisonOptions options{runSettingsIn(arguments, first, bar.progress()), arguments.number(tolerance)};
     const Model second = readModel(arguments.text(option::changed));
     try {
-        const Comparison comparison = compareModels(first, second, options);
+        const Verification verification = Verification::of(first, second, options, budgetsIn(arguments));
+        const Comparison& comparison = verification.comparison;
         const ValueId divergence = comparison.firstDivergence;
-        return {comparison.summary(second),
-                {{"proof", jsonOf(comparison.check)},
-                 {"outputs", outputsJson(comparison.outputs)},
-                 {"rounds", comparison.rounds | std::views::transform(roundJson) | std::ranges::to<std::vector>()},
-                 {"first_divergence", divergence ? Json(second[divergence].name) : Json()}},
-                exitCodeFor(comparison.check.answer)};
+        Report report{
+            verification.summary(second),
+            {{"proof", jsonOf(comparison.check)},
+             {"outputs", outputsJson(comparison.outputs)},
+             {"rounds", comparison.rounds | std::views::transform(roundJson) | std::ranges::to<std::vector>()},
+             {"first_divergence", divergence ? Json(second[divergence].name) : Json()}},
+            exitCodeFor(verification)};
+        addMeasures(report.json, verification.quality.value_or(Quality()));
+        const auto isMet = verification.meetsBudgets();
+        report.json["meets_budgets"] = isMet ? Json(*isMet) : Json();
+        return report;
     } catch (const Error& error) {
         throw Error("Cannot compare {} with {}: {}", printable(arguments.text(option::original), 1000),
                     printable(arguments.text(option::changed), 1000), error.what());
@@ -47,10 +85,9 @@ Report verify(const Arguments& arguments) {
 }
 
 const BuiltIn<Command> verifyCommand([] {
-    return Command{"verify",
-                   "Run two models on the same inputs and compare",
-                   {option::original, option::changed, option::inputs, option::dims, tolerance},
-                   verify};
+    std::vector options{option::original, option::changed, option::inputs, option::dims, tolerance};
+    options.append_range(allMeasures() | std::views::transform(budgetOption));
+    return Command{"verify", "Run two models on the same inputs and compare", options, verify, /*runsModels=*/true};
 });
 
 } // namespace

@@ -19,6 +19,7 @@
 #include <QVBoxLayout>
 
 #include <algorithm>
+#include <cmath>
 
 namespace fuselens::ui {
 
@@ -140,12 +141,37 @@ void RunDialog::addInputRows() {
     }
 }
 
-void RunDialog::addToleranceRow() {
+void RunDialog::addLimitRows(std::shared_ptr<Budgets> budgets) {
     tolerance_ = new QLineEdit;
     tolerance_->setAccessibleName("Tolerance");
     tolerance_->setPlaceholderText("by the model's own noise");
     tolerance_->setToolTip("An element may be off by this times (1 + its size)");
     form_->insertRow(2, formLabel("Tolerance"), tolerance_);
+    budgets_ = std::move(budgets);
+    for (const MeasureTraits& traits : allMeasures()) {
+        const QString label = QString(traits.isHigherBetter ? "Lowest " : "Highest ") + traits.title;
+        auto* row = budgetRows_[traits.measure] = new QLineEdit;
+        row->setAccessibleName(label);
+        row->setPlaceholderText(qt(formatted("no budget; from {:g} to {:g}", traits.range[0], traits.range[1])));
+        row->setToolTip(traits.help);
+        form_->addRow(formLabel(label), row);
+    }
+    resizeWithinScreen(*this, {640, std::min(640, form_->sizeHint().height() + 110)});
+}
+
+std::optional<double> RunDialog::numberIn(const QLineEdit* row, std::array<double, 2> range) {
+    const QString text = row ? row->text().trimmed() : QString();
+    if (text.isEmpty())
+        return {};
+    bool isNumber = false;
+    const double number = text.toDouble(&isNumber);
+    if (isNumber && number >= range[0] && number <= range[1])
+        return number;
+    const QString label = row->accessibleName();
+    throw Error("The {} is a number {}, and not {}.", (label.left(1).toLower() + label.mid(1)).toStdString(),
+                std::isinf(range[1]) ? "of 0 or more, such as 0.01 or 1e-3"
+                                     : formatted("from {:g} to {:g}", range[0], range[1]),
+                quote(text.toStdString()));
 }
 
 void RunDialog::replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows) {
@@ -170,14 +196,14 @@ std::vector<std::string> RunDialog::inputSpecs() const {
 void RunDialog::start() {
     ComparisonOptions chosen{{.dims = sizes_->sizes()}};
     document_.runChoices.sizes = chosen.run.dims;
-    if (const QString text = tolerance_ ? tolerance_->text().trimmed() : QString(); !text.isEmpty()) {
-        bool isNumber = false;
-        chosen.tolerance = text.toDouble(&isNumber);
-        if (!isNumber || !(*chosen.tolerance >= 0)) {
-            emit document_.failed("The tolerance is a number of 0 or more, such as 0.01 or 1e-3, and not “" + text +
-                                  "”.");
-            return;
-        }
+    try {
+        chosen.tolerance = numberIn(tolerance_, {0, HUGE_VAL});
+        for (const auto& [measure, row] : budgetRows_)
+            if (const auto limit = numberIn(row, traitsOf(measure).range))
+                (*budgets_)[measure] = *limit;
+    } catch (const Error& error) {
+        emit document_.failed(qt(error.what()));
+        return;
     }
     document_.runChoices.inputSpecs = inputSpecs();
     document_.jobs().run([chosen, &history = document_.history(), version = document_.history().version(),
@@ -195,25 +221,29 @@ void RunDialog::start() {
 }
 
 void askToVerify(Document& document, QWidget* parent) {
-    const auto verify = [&document, model = document.model(),
-                         isShrunk = document.session().revision().baseline.exact.has_value()](
+    const auto budgets = std::make_shared<Budgets>();
+    const auto verify = [&document, budgets, revision = document.session().revision()](
                             const Model& reference, const ComparisonOptions& options) {
-        const Comparison comparison = compareModels(reference, model, options);
-        const bool showsRounding = isShrunk && &reference.source() == &model.source() && comparison.check.cosine;
-        return [&document, comparison, showsRounding, summary = comparison.summary(model)] {
-            constexpr std::array titles{"Both models give the same results", "The results differ",
-                                        "The results could not be compared"};
-            if (const ValueId place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached)
-                document.navigation().goTo({.value = place});
-            emit document.reported(
-                showsRounding ? "The shrunk model has a cosine of " + qt(cosineText(*comparison.check.cosine)) +
-                                    " against " + qt(document.session().revision().referenceName())
-                              : QString(titles.at(static_cast<std::size_t>(comparison.check.answer))),
-                qt(summary));
-        };
+        const Verification found = Verification::of(reference, revision.model, options, *budgets);
+        const Comparison& comparison = found.comparison;
+        constexpr std::array titles{"Both models give the same results", "The results differ",
+                                    "The results could not be compared"};
+        std::string title = titles.at(static_cast<std::size_t>(comparison.check.answer));
+        if (const auto isMet = found.meetsBudgets())
+            title = *isMet ? "The model meets the budgets" : "The model misses a budget";
+        else if (revision.baseline.exact && &reference.source() == &revision.model.source() && comparison.check.cosine)
+            title = formatted("The shrunk model has a cosine of {} against {}", cosineText(*comparison.check.cosine),
+                              revision.referenceName());
+        return
+            [&document, title, place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached,
+             summary = found.summary(revision.model) + "Runtime: " + options.run.runtime.choice->text()] {
+                if (place)
+                    document.navigation().goTo({.value = place});
+                emit document.reported(qt(title), qt(summary));
+            };
     };
     auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);
-    dialog->addToleranceRow();
+    dialog->addLimitRows(budgets);
     dialog->open();
 }
 

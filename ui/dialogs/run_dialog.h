@@ -1,7 +1,7 @@
 // The dialog that comes before any run of the whole model. It asks for sizes, inputs and a model to compare with.
 #pragma once
 
-#include "core/compare/compare_models.h"
+#include "core/compare/verification.h"
 #include "ui/document/document.h"
 
 #include <QDialog>
@@ -39,8 +39,9 @@ public:
     /// `openSizes` tells the user what the job does about a size that is not set, such as "several sizes".
     RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent);
 
-    /// Adds a row for ComparisonOptions::tolerance.
-    void addToleranceRow();
+    /// Adds rows for ComparisonOptions::tolerance and for a budget of each measure. `budgets` is set before the job
+    /// starts.
+    void addLimitRows(std::shared_ptr<Budgets> budgets);
     /// Shows these rows in place of "Compare with", for a job that needs no second model.
     void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
 
@@ -48,6 +49,8 @@ private:
     QLineEdit* addFileRow(const QString& label, const QString& placeholder, const QString& filter);
     void addInputRows();
     std::vector<std::string> inputSpecs() const;
+    /// The number in a row, if it has one. Throws Error if its text is no number within `range`.
+    static std::optional<double> numberIn(const QLineEdit* row, std::array<double, 2> range);
     void start();
 
     Document& document_;
@@ -56,6 +59,8 @@ private:
     QLineEdit* reference_;
     QLineEdit* sets_ = nullptr;
     QLineEdit* tolerance_ = nullptr;
+    std::map<Measure, QLineEdit*> budgetRows_;
+    std::shared_ptr<Budgets> budgets_;
     SizesForm* sizes_;
     std::map<std::string, QLineEdit*> inputs_;
 };
