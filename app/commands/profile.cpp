@@ -25,7 +25,7 @@ Report profile(const Arguments& arguments) {
         throw Error("Cannot profile {}: {}", joined(names, " and "), error.what());
     }
 
-    Report report{times.summary(names) + formatted("Slowest nodes of {}\n", names.back()),
+    Report report{times.summary(names) + (times.nodes.empty() ? "" : formatted("Slowest nodes of {}\n", names.back())),
                   {{"sizes", times.sizes},
                    {"latencies", Json::array()},
                    {"nodes", Json::array()},
@@ -34,7 +34,9 @@ Report profile(const Arguments& arguments) {
         report.json["latencies"].push_back({{"median", latency.median},
                                             {"lower_quartile", latency.lowerQuartile},
                                             {"upper_quartile", latency.upperQuartile},
-                                            {"runs", latency.runs}});
+                                            {"runs", latency.runs},
+                                            {"ratio", latency.ratio},
+                                            {"ratio_interval", latency.ratioInterval}});
     const Model& model = models.back();
     const double total = std::max(times.total(), 1e-12);
     for (const auto& [node, seconds] : times.nodes | std::views::take(listed))
@@ -50,7 +52,8 @@ const BuiltIn<Command> profileCommand([] {
     return Command{"profile",
                    "Time a model and its nodes, or one model against another",
                    {option::model, option::otherModel, option::inputs, option::dims},
-                   profile};
+                   profile,
+                   /*runsModels=*/true};
 });
 
 } // namespace

@@ -50,6 +50,8 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
         loaded.emplace_back(Runnable::inFile(model, settings.progress), runtime);
     }
     Profile profile{.byDefinition = loaded.back().byDefinition()};
+    const std::string& provider = settings.runtime.choice->about.provider;
+    profile.device = provider == "CPU" ? "the CPU" : provider;
     const Progress progress = settings.progress.as("Profiling");
     const Feed given = settings.inputs.empty() ? Feed() : settings.inputs.front();
     Feed feed;
@@ -61,9 +63,12 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
         return nodeTimes(models.back(), {Runnable::traced(models.back(), spelledOut, progress), runtime}, feed,
                          progress);
     };
-    profile.nodes = trace({});
-    if (const std::set<NodeId> missing = nodesWithoutTime(models.back(), profile.nodes); !missing.empty())
-        profile.nodes = trace(missing);
+    // Only ONNX Runtime gives the times of nodes.
+    if (settings.runtime.choice->isOnnxRuntime()) {
+        profile.nodes = trace({});
+        if (const std::set<NodeId> missing = nodesWithoutTime(models.back(), profile.nodes); !missing.empty())
+            profile.nodes = trace(missing);
+    }
 
     profile.latencies = latenciesOf(loaded, feed, progress);
     return profile;
@@ -74,14 +79,11 @@ double Profile::total() const {
 }
 
 std::string Profile::summary(const std::vector<std::string>& names) const {
-    std::string text = formatted("Latency on the CPU with {}:\n", sizesText(sizes));
+    std::string text = formatted("Latency on {} with {}:\n", device, sizesText(sizes));
     for (const auto& [name, latency] : std::views::zip(names, latencies))
         text += formatted("  {}: {}\n", name, latency.text());
-    if (const Latency &before = latencies.front(), &after = latencies.back(); latencies.size() > 1)
-        text += formatted("  Change: {:+.1f}%{}\n", 100 * (after.median / before.median - 1),
-                          after.upperQuartile < before.lowerQuartile || after.lowerQuartile > before.upperQuartile
-                              ? ""
-                              : ", which is within the spread");
+    if (latencies.size() > 1)
+        text += formatted("  Change: {}\n", latencies.back().changeText());
     if (!byDefinition.empty())
         text += formatted("Without a CPU kernel, {} ran as its definition, so its time says nothing of a GPU.\n",
                           joined(byDefinition, ", "));

@@ -18,6 +18,8 @@ struct Profile {
     std::vector<NodeTime> nodes;
     /// The operators without a CPU kernel, whose times mean nothing.
     std::vector<std::string> byDefinition;
+    /// "the CPU", or the name of another provider.
+    std::string device;
 
     /// Throws Error if a model does not run.
     static Profile of(const std::vector<Model>& models, const RunSettings& settings = {});

@@ -1,6 +1,7 @@
 #include "core/run/measures/latency.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fuselens {
 
@@ -14,20 +15,61 @@ std::string Latency::text() const {
                      durationText(upperQuartile));
 }
 
+void Latency::compare(const std::vector<double>& own, const std::vector<double>& first) {
+    std::vector<double> ratios(std::from_range, std::views::zip_transform(std::divides(), own, first));
+    std::ranges::sort(ratios);
+    // The ranks come from the sign test, which assumes nothing about how times are spread.
+    const auto count = static_cast<double>(ratios.size());
+    const auto rank = static_cast<std::size_t>(std::max(0.0, (count - 1.96 * std::sqrt(count)) / 2 - 0.5));
+    ratio = ratios[ratios.size() / 2];
+    ratioInterval = {ratios[rank], ratios[ratios.size() - 1 - rank]};
+}
+
+std::string Latency::changeText() const {
+    constexpr double negligible = 0.02;
+    const auto percent = [](double factor) {
+        return formatted("{:+.{}f}%", 100 * (factor - 1), std::abs(factor - 1) < 0.0995 ? 1 : 0);
+    };
+    const auto [low, high] = ratioInterval;
+    std::string verdict = percent(ratio);
+    if (low > 1 - negligible && high < 1 + negligible)
+        verdict = "no difference";
+    else if (low <= 1 && high >= 1)
+        verdict = "too noisy to tell";
+    return formatted("{} (95% interval: {} to {})", verdict, percent(low), percent(high));
+}
+
 std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const Feed& feed, const Progress& progress) {
-    constexpr std::size_t warmUps = 2;
-    constexpr std::size_t fewestRuns = warmUps + 7;
-    constexpr std::size_t mostRuns = warmUps + 300;
+    constexpr int warmUps = 2;
+    constexpr std::size_t fewestRounds = 7;
+    constexpr std::size_t fewestIfSure = 30;
+    constexpr double narrow = 0.02;
     constexpr double secondsToSpend = 3;
+    const std::size_t mostRounds = models.size() > 1 ? 1000 : 300;
+    const auto timeOf = [&](std::size_t model) {
+        progress("Timing", 0, 0);
+        return std::max(models[model].time(feed, progress.as("Timing")), 1e-9);
+    };
+    for (std::size_t run = 0; run < warmUps * models.size(); ++run)
+        timeOf(run % models.size());
     std::vector<std::vector<double>> times(models.size());
     double spent = 0;
-    for (std::size_t round = 0; round < fewestRuns || (round < mostRuns && spent < secondsToSpend); ++round)
-        for (auto [model, own] : std::views::zip(models, times)) {
-            progress("Timing", 0, 0);
-            if (const double seconds = model.time(feed, progress.as("Timing")); round >= warmUps)
-                spent += own.emplace_back(seconds);
+    for (std::size_t round = 1;; ++round) {
+        // The order rotates, since the model that runs first may find the caches in another state.
+        for (std::size_t turn = 0; turn < models.size(); ++turn) {
+            const std::size_t model = (round + turn) % models.size();
+            spent += times[model].emplace_back(timeOf(model));
         }
-    return {std::from_range, times | std::views::transform(Latency::of)};
+        std::vector<Latency> latencies(std::from_range, times | std::views::transform(Latency::of));
+        for (auto [latency, own] : std::views::zip(latencies, times))
+            latency.compare(own, times.front());
+        const bool isSure =
+            models.size() > 1 && round >= fewestIfSure && std::ranges::all_of(latencies, [](const Latency& one) {
+                return one.ratioInterval[1] - one.ratioInterval[0] < narrow * one.ratio;
+            });
+        if (isSure || round == mostRounds || (round >= fewestRounds && spent >= secondsToSpend))
+            return latencies;
+    }
 }
 
 std::string durationText(double seconds) {

@@ -11,13 +11,22 @@ struct Latency {
     double lowerQuartile = 0;
     double upperQuartile = 0;
     std::size_t runs = 0;
+    /// For a model that took turns with a first one: the median of its time over that one's, round by round.
+    double ratio = 1;
+    /// The 95% confidence interval of that median.
+    std::array<double, 2> ratioInterval{1, 1};
 
     static Latency of(std::vector<double> seconds);
     /// "12.1 ms (half of 40 runs within 11.9 ms to 12.4 ms)".
     std::string text() const;
+    /// "-12% (95% interval: -14% to -9.5%)". It says "no difference" only if all of the interval lies within 2%.
+    std::string changeText() const;
+    /// Sets the ratio from the times of rounds in which both models ran.
+    void compare(const std::vector<double>& own, const std::vector<double>& first);
 };
 
-/// Times each model for about three seconds in all. The models take turns, so that a busy machine slows all alike.
+/// After a warm-up, the models take turns, so that a busy machine slows all alike. That goes on until each ratio is
+/// known within 1%, or for about three seconds.
 std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const Feed& feed, const Progress& progress);
 
 /// "12.1 ms".
