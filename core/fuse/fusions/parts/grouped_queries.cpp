@@ -36,8 +36,8 @@ Operand GroupedQueries::make(Rewrite& r) const {
     const Node* rotaryK = rotaryOf(r.model, k);
     const Node withRotary{
         .op = "GroupQueryAttention", .domain = std::string(microsoftDomain), .attributes = {{"do_rotary", 1}}};
-    const bool fusesRotary =
-        rotateAlike(r.model, rotaryQ, rotaryK, heads) && !r.target.brokenRestriction(withRotary, {});
+    const bool fusesRotary = rotateAlike(r.model, rotaryQ, rotaryK, heads) &&
+                             !r.target.brokenRestriction(r.model.operatorOf(withRotary), withRotary, {});
     const Operand past = cache ? cache->keys.past : ValueId();
     std::vector<Operand> sized{fusesRotary ? rotaryK->input(0) : k};
     if (cache)
