@@ -34,10 +34,12 @@ std::optional<bool> Verification::meetsBudgets() const {
 }
 
 std::string Verification::summary(const Model& second) const {
-    std::string text = comparison.summary(second) + (quality ? quality->summary() : "");
-    if (const auto isMet = meetsBudgets())
-        text += *isMet ? "The second model meets the budgets.\n" : "The second model misses the budgets.\n";
-    return text;
+    const auto isMet = meetsBudgets();
+    if (!isMet)
+        return comparison.summary(second) + (quality ? quality->summary() : "");
+    // With budgets a difference is expected, so the search for its cause is left out.
+    return formatted("Overall: {}\n{}The second model {} the budgets.\n", comparison.check.text(), quality->summary(),
+                     *isMet ? "meets" : "misses");
 }
 
 } // namespace fuselens

@@ -46,6 +46,9 @@ def edit(
     inputs: Inputs | None = None,
     verify: bool = True,
     weights: Literal["auto", "inside", "beside"] = "auto",
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Edited:
     """Change a model by hand, in the order given, and write the result.
 
@@ -71,6 +74,10 @@ def edit(
     inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
     verify=False (--no-verify): Skip every run, and the ONNX checker on the whole model.
     weights (--weights): Keep the weights inside the model or in a file beside it.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("edit")
     call.model("MODEL", model)
@@ -94,6 +101,9 @@ def edit(
     call.inputs("--input", inputs)
     call.flag("--no-verify", not verify)
     call.text("--weights", weights, "auto")
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Edited)
 
 
@@ -117,6 +127,9 @@ def fuse(
     dims: Mapping[str, int] | None = None,
     keep_opset: bool = False,
     freeze_initializers: bool = False,
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Fused:
     """Apply fusions, check each, and write the result.
 
@@ -131,13 +144,18 @@ def fuse(
     weights (--weights): Keep the weights inside the model or in a file beside it.
     bodies=False (--no-bodies): Write your own operators without their functions, for a plugin.
     report (--report): Also write a page for a reviewer.
-    target (--target): The runtime: onnx, ort-cpu, ort-cuda, ort-directml, tensorrt, or a file.
+    target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
+        tensorrt, or a file; ort-cpu@1.22 names a release.
     only (--only): Use just these fusions.
     skip (--skip): Leave out these fusions.
     rules (--rules): Add the rules in this file to the fusions.
     dims (--dim): Fix a named dimension of the inputs.
     keep_opset (--keep-opset): Leave out matches that need a newer opset.
     freeze_initializers (--freeze-initializers): Make constants of the inputs that have a default.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("fuse")
     call.model("MODEL", model)
@@ -158,6 +176,9 @@ def fuse(
     call.sizes("--dim", dims)
     call.flag("--keep-opset", keep_opset)
     call.flag("--freeze-initializers", freeze_initializers)
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Fused)
 
 
@@ -206,7 +227,8 @@ def matches(
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     near_misses (--near-misses): Also list where they nearly match, and why not.
-    target (--target): The runtime: onnx, ort-cpu, ort-cuda, ort-directml, tensorrt, or a file.
+    target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
+        tensorrt, or a file; ort-cpu@1.22 names a release.
     only (--only): Use just these fusions.
     skip (--skip): Leave out these fusions.
     rules (--rules): Add the rules in this file to the fusions.
@@ -233,6 +255,9 @@ def profile(
     *,
     inputs: Inputs | None = None,
     dims: Mapping[str, int] | None = None,
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Profile:
     """Time a model and its nodes, or one model against another.
 
@@ -240,12 +265,19 @@ def profile(
     other (MODEL_B): A changed model.
     inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
     dims (--dim): Run with this size for a named dimension.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("profile")
     call.model("MODEL", model)
     call.model("MODEL_B", other)
     call.inputs("--input", inputs)
     call.sizes("--dim", dims)
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Profile)
 
 
@@ -279,7 +311,8 @@ def render(
     match (--match): Draw this match before and after.
     show (--show): Draw these too.
     hide (--hide): Leave these out.
-    target (--target): The runtime: onnx, ort-cpu, ort-cuda, ort-directml, tensorrt, or a file.
+    target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
+        tensorrt, or a file; ort-cpu@1.22 names a release.
     only (--only): Use just these fusions.
     skip (--skip): Leave out these fusions.
     rules (--rules): Add the rules in this file to the fusions.
@@ -346,6 +379,9 @@ def shrink(
     dims: Mapping[str, int] | None = None,
     verify: bool = True,
     weights: Literal["auto", "inside", "beside"] = "auto",
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Shrunk:
     """Lower the precision as far as a budget of error allows.
 
@@ -358,6 +394,10 @@ def shrink(
     dims (--dim): Run with this size for a named dimension.
     verify=False (--no-verify): Shrink all, without measuring or checking.
     weights (--weights): Keep the weights inside the model or in a file beside it.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("shrink")
     call.model("MODEL", model)
@@ -369,6 +409,9 @@ def shrink(
     call.sizes("--dim", dims)
     call.flag("--no-verify", not verify)
     call.text("--weights", weights, "auto")
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Shrunk)
 
 
@@ -380,7 +423,8 @@ def support(
     """List the nodes that a runtime cannot run, or hands to the CPU.
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
-    target (--target): The runtime: onnx, ort-cpu, ort-cuda, ort-directml, tensorrt, or a file.
+    target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
+        tensorrt, or a file; ort-cpu@1.22 names a release.
     """
     call = Call("support")
     call.model("MODEL", model)
@@ -395,6 +439,9 @@ def values(
     inputs: Inputs | None = None,
     dims: Mapping[str, int] | None = None,
     save: Mapping[str, File] | None = None,
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Values:
     """Run a model, and give the range of each value or its error against another.
 
@@ -403,6 +450,10 @@ def values(
     inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
     dims (--dim): Run with this size for a named dimension.
     save (--save): Write the elements of this value.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("values")
     call.model("MODEL", model)
@@ -410,6 +461,9 @@ def values(
     call.inputs("--input", inputs)
     call.sizes("--dim", dims)
     call.named_files("--save", save)
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Values)
 
 
@@ -420,6 +474,13 @@ def verify(
     inputs: Inputs | None = None,
     dims: Mapping[str, int] | None = None,
     tolerance: float | None = None,
+    min_top1: float | None = None,
+    max_kl: float | None = None,
+    min_cosine: float | None = None,
+    min_snr: float | None = None,
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Verification:
     """Run two models on the same inputs and compare.
 
@@ -428,6 +489,14 @@ def verify(
     inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
     dims (--dim): Run with this size for a named dimension.
     tolerance (--tolerance): Let an element be off by T times (1 + its size).
+    min_top1 (--min-top1): The share of samples whose most likely class must stay.
+    max_kl (--max-kl): The highest mean KL divergence of the class scores.
+    min_cosine (--min-cosine): The cosine that every output must keep on every set of inputs.
+    min_snr (--min-snr): The ratio of signal to noise that every output must keep on every set of inputs.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("verify")
     call.model("MODEL_A", original)
@@ -435,4 +504,11 @@ def verify(
     call.inputs("--input", inputs)
     call.sizes("--dim", dims)
     call.number("--tolerance", tolerance)
+    call.number("--min-top1", min_top1)
+    call.number("--max-kl", max_kl)
+    call.number("--min-cosine", min_cosine)
+    call.number("--min-snr", min_snr)
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Verification)

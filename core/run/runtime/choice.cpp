@@ -40,7 +40,7 @@ RuntimeChoice::Ptr RuntimeChoice::started(const Progress& progress) const {
                      cause);
     };
     try {
-        const Runtime runtime({.choice = result, .timeout = std::chrono::minutes(2), .memory = std::nullopt});
+        const Runtime runtime({.timeout = std::chrono::minutes(2), .memory = std::nullopt, .choice = result});
         const Outputs words = runtime.run("", {}, progress.as("Starting the runtime"), RunMode::Describe).outputs;
         result->about = {printable(words.at(0).bytes()), printable(words.at(1).bytes()),
                          printable(words.at(2).bytes())};

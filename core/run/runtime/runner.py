@@ -7,8 +7,11 @@ of that Python. It needs nothing else but NumPy, and works from Python 3.8 on.
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
+import io
 import os
+import re
 import select
 import struct
 import sys
@@ -28,6 +31,7 @@ PROBE = bytes.fromhex(
     "08073a330a0c0a0178120179220452656c751201675a0f0a0178120a0a08080112040a020801620f0a0179120a0a08080112040a0208014202100d"
 )
 SESSIONS_KEPT = 64
+PLACE_IN_OPENVINO = re.compile(r"(Exception from|Check '.*' failed at) src/\S+:\d+:\s*")
 
 
 class Channel:
@@ -131,27 +135,45 @@ class OpenVino:
 
     def __init__(self, threads: int) -> None:
         sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-        openvino = importlib.import_module("openvino")
+        self._openvino = openvino = importlib.import_module("openvino")
         self._core = openvino.Core()
+        self._readers = importlib.import_module("openvino.frontend").FrontEndManager()
+        self._reader = self._readers.load_by_framework("onnx")
         self._threads = threads
         self.version = openvino.__version__.split("-")[0]
 
     def load(self, model: str | bytes, _mode: int) -> Any:
+        """Gives a function from a feed to a request that can run it."""
+        if isinstance(model, str):
+            whole = self._compiled(self._core.read_model(model), self._threads)
+            return lambda _feed: whole
+        # The small model of a match states no shapes, and OpenVINO cannot read most fused operators without them.
+        with_shapes = functools.lru_cache(None)(functools.partial(self._with_shapes, model))
+        return lambda feed: with_shapes(tuple((name, array.shape) for name, array in feed.items()))
+
+    def _with_shapes(self, model: bytes, shapes: tuple[tuple[str, tuple[int, ...]], ...]) -> Any:
+        source = self._reader.load(io.BytesIO(model))
+        for name, shape in shapes:
+            if place := source.get_place_by_tensor_name(name):
+                source.set_partial_shape(place, self._openvino.PartialShape(shape))
+        return self._compiled(self._reader.convert(source), 1)
+
+    def _compiled(self, graph: Any, threads: int) -> Any:
         # Without the hint, a CPU that has bfloat16 computes float32 models in that.
-        threads = self._threads if isinstance(model, str) else 1
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
-        return self._core.compile_model(self._core.read_model(model), "CPU", settings)
+        return self._core.compile_model(
+            graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+        ).create_infer_request()
 
     def run(self, session: Any, feed: dict[str, Any]) -> list[Any]:
+        request = session(feed)
         inputs = {}
-        for index, port in enumerate(session.inputs):
+        for index, port in enumerate(request.model_inputs):
             names = port.get_names() & feed.keys()
             if not names:
                 raise ValueError(f"the input {port.get_any_name()} is missing")
             inputs[index] = feed[names.pop()]
-        request = session.create_infer_request()
         request.infer(inputs, share_outputs=True)
-        return [request.get_output_tensor(index).data.copy() for index in range(len(session.outputs))]
+        return [tensor.data.copy() for tensor in request.output_tensors]
 
 
 class Runner:
@@ -182,7 +204,7 @@ class Runner:
 
     def describe(self) -> list[list[int | bytes]]:
         runtime = self.runtime()
-        runtime.load(PROBE, PLAIN)
+        runtime.run(runtime.load(PROBE, PLAIN), {"x": array_of(1, [1], bytes(4))})
         return [[STRING, 0, word.encode()] for word in (runtime.name, runtime.version, runtime.provider)]
 
     def answer(self, channel: Channel) -> None:
@@ -204,7 +226,7 @@ class Runner:
                 if mode in (PLAIN, ONCE, DEPLOYED):
                     outputs = [fields_of(result) for result in results]
         except Exception as failure:  # noqa: BLE001  # whatever the runtime raises is its answer
-            error = (str(failure) or type(failure).__name__).encode(errors="replace")
+            error = (PLACE_IN_OPENVINO.sub("", str(failure)) or type(failure).__name__).encode(errors="replace")
             if loading == FAILED and (type(failure).__name__ == "NotImplemented" or b"No conversion rule" in error):
                 loading = LACKS_KERNEL
         channel.write(error, loading, elapsed, len(outputs), *(field for output in outputs for field in output))

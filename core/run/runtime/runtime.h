@@ -54,11 +54,11 @@ public:
     struct Options {
         /// Another program to start in place of the chosen runner.
         std::filesystem::path runner;
-        RuntimeChoice::Ptr choice = RuntimeChoice::current();
         /// The limit for one run, including the time to load the model.
         std::chrono::milliseconds timeout = std::chrono::seconds(30);
         /// The bytes that a process may take beyond its inputs.
         std::optional<std::uint64_t> memory = 4'000'000'000;
+        RuntimeChoice::Ptr choice = RuntimeChoice::current();
     };
     struct Answer {
         Outputs outputs;
