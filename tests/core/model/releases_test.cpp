@@ -30,7 +30,7 @@ private slots:
 
     void aWrongNameIsRefused() {
         for (const char* name :
-             {"ort-cpu@", "ort-cpu@1.", "ort-cpu@1.2", "ort-cpu@2.22", "ort-cpu@1.22x", "onnx@1.22", "ort@1.22"})
+             {"ort-cpu@", "ort-cpu@1.", "ort-cpu@1.2", "ort-cpu@2.22", "ort-cpu@1.22x", "tensorrt@1.22", "ort@1.22"})
             QVERIFY_THROWS_EXCEPTION(Error, Registry::builtIn()->target(name));
         QCOMPARE(Registry::builtIn()->target("ort-cuda@1.22.1")->name, "ort-cuda@1.22");
     }
