@@ -7,6 +7,7 @@
 
 #include <QBoxLayout>
 #include <QInputDialog>
+#include <QMenu>
 
 #include <utility>
 
@@ -219,12 +220,24 @@ void MatchBar::showRemedies(const std::vector<Remedy>& remedies) {
     }
 
     remedies_->setVisible(!remedies.empty());
-    for (const Remedy& offer : remedies) {
-        auto* button = new QPushButton(literal(offer.text()));
-        button->setFocusPolicy(Qt::TabFocus);
-        button->setToolTip(tooltip("On the command line: " + qt(offer.flag())));
-        connect(button, &QPushButton::clicked, this, [this, step = offer.step] { remedy(step); });
-        remedies_->layout()->addWidget(button);
+    // Many targets may run a blocked match, and the bar has room for three buttons.
+    constexpr std::ptrdiff_t room = 3;
+    QMenu* more = nullptr;
+    for (const auto [index, offer] : std::views::enumerate(remedies)) {
+        const auto take = [this, step = offer.step] { remedy(step); };
+        if (index < room) {
+            auto* button = new QPushButton(literal(offer.text()));
+            button->setFocusPolicy(Qt::TabFocus);
+            remedies_->layout()->addWidget(button);
+            if (index < room - 1 || std::ssize(remedies) == room) {
+                button->setToolTip(tooltip("On the command line: " + qt(offer.flag())));
+                connect(button, &QPushButton::clicked, this, take);
+                continue;
+            }
+            button->setText("More");
+            button->setMenu(more = new QMenu(button));
+        }
+        more->addAction(literal(offer.text()), this, take);
     }
 }
 

@@ -53,7 +53,9 @@ public:
         return role == Qt::DisplayRole ? text(rows_[index.row()], index.column()) : alignment(index.column(), role);
     }
     QVariant headerData(int column, Qt::Orientation /*orientation*/, int role) const override {
-        return role == Qt::DisplayRole ? titles_.at(column) : alignment(column, role);
+        if (role == Qt::DisplayRole)
+            return titles_.at(column);
+        return column == sortedBy_ ? QVariant() : alignment(column, role); // the arrow takes the right side
     }
     void sort(int column, Qt::SortOrder order) override {
         sortedBy_ = column;

@@ -23,7 +23,9 @@ Finding Finding::of(const MatchPtr& match) {
         finding.group = block->reason;
         if (block->byKeptOpset)
             finding.remedies.push_back({KeepOpset{false}});
-        for (const std::string& target : block->targets)
+        std::vector<std::string> targets = block->targets;
+        std::ranges::stable_partition(targets, [](const std::string& name) { return name == Target::cpu; });
+        for (const std::string& target : targets)
             finding.remedies.push_back({SetTarget{target}});
     }
     return finding;
