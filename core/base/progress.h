@@ -23,7 +23,7 @@ struct Progress {
 
     /// A Progress for a subtask: whatever the subtask reports, the listener gets this stage and these counts.
     Progress as(std::string stage, std::uint64_t done = 0, std::uint64_t total = 0) const {
-        return {[=, *this](auto... /*reported*/) { (*this)(stage, done, total); }};
+        return {[*this, stage = std::move(stage), done, total](auto... /*reported*/) { (*this)(stage, done, total); }};
     }
 };
 

@@ -19,7 +19,7 @@ struct Support {
         std::optional<Edit> remedy;
     };
 
-    static Support of(const Model& model, const Target& target, const Progress& progress = {});
+    static Support of(const Model& original, const Target& target, const Progress& progress = {});
     /// Looks for a remedy for each of the first groups.
     void findRemedies(const Model& model, const Target& target, const Progress& progress = {});
 

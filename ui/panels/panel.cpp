@@ -24,7 +24,7 @@ void Panel::dismiss() {
     graph_.setHeat(this, nullptr);
 }
 
-QPushButton* Panel::closeButton() {
+QPushButton* Panel::closeButton() const {
     auto* button = new QPushButton("Close");
     connect(button, &QPushButton::clicked, this, &Panel::dismiss);
     return button;

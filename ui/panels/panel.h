@@ -21,7 +21,7 @@ protected:
     virtual void dismiss();
     virtual void onModelChanged() { dismiss(); }
 
-    QPushButton* closeButton();
+    QPushButton* closeButton() const;
     /// Colours the graph. A panel whose colours these replace is dismissed.
     void setHeat(Heat heat) { graph_.setHeat(this, std::make_shared<Heat>(std::move(heat))); }
 

@@ -175,6 +175,8 @@ PatchEffect Transaction::apply(const Patch& patch) {
     PatchEffect effect{.removed = nodesRemovedBy(draft_, patch)};
     const Node site = draft_[patch.site];
     const std::string stem = site.output(0) ? draft_[site.output(0)].name : site.name;
+    const ValueId madeFor =
+        site.output(0) && draft_[site.output(0)].madeFor ? draft_[site.output(0)].madeFor : site.output(0);
 
     std::vector<ValueId> ids;
     for (const Patch::NewValue& value : patch.values) {
@@ -182,8 +184,7 @@ PatchEffect Transaction::apply(const Patch& patch) {
             detach(value.redefines);
         Value made{
             .name = stem + "_" + std::to_string(ids.size()), .graph = site.graph, .facts = value.facts, .added = true};
-        made.madeFor =
-            site.output(0) && draft_[site.output(0)].madeFor ? draft_[site.output(0)].madeFor : site.output(0);
+        made.madeFor = madeFor;
         if (value.isConstant) {
             made.kind = Value::Kind::Initializer;
             made.graph = draft_.rootOf(site.graph); // bodies may not have initializers in every IR version

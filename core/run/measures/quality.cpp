@@ -269,9 +269,8 @@ Quality Quality::of(const Model& first, const Model& second, const RunSettings& 
     const LoadedModel a(Runnable::inFile(first, settings.progress), runtime);
     const LoadedModel b(Runnable::inFile(second, settings.progress), runtime);
     for (const auto [set, feed] : std::views::enumerate(sets)) {
-        const Progress progress{
-            [&](std::string_view, std::uint64_t, std::uint64_t) { settings.progress("Measuring", set, sets.size()); }};
-        progress("", 0, 0);
+        settings.progress("Measuring", set, sets.size());
+        const Progress progress = settings.progress.as("Measuring", set, sets.size());
         const Outputs want = a.run(feed, progress, RunMode::Deployed);
         const Outputs got = b.run(feed, progress, RunMode::Deployed);
         for (auto [output, wanted, place] : std::views::zip(outputs, want, placesInSecond))

@@ -23,7 +23,7 @@ class Int4Quantizer : public WeightQuantizer {
 public:
     using WeightQuantizer::WeightQuantizer;
 
-private:
+protected:
     std::vector<ValueId> store(const Matrix& weights, const Node& node) override {
         const auto [codes, scales] = asInt4(isProduct(node) ? weights.transposed() : weights, blockOf(weights, node));
         if (isProduct(node))

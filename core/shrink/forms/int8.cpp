@@ -90,7 +90,7 @@ public:
                 insertQdqPair(value);
     }
 
-private:
+protected:
     std::vector<ValueId> store(const Matrix& weights, const Node& node) override {
         auto [codes, scales] = asInt8(weights, !isProduct(node), node.is("Gather") ? 127 : maxProductCode,
                                       node.is("Conv") ? leastScalesOf(node.input(1)) : std::vector<double>());
