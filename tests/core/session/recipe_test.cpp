@@ -51,6 +51,27 @@ class RecipeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aStepThatCannotBeTakenSaysWhy_data() {
+        QTest::addColumn<QString>("steps");
+        QTest::addColumn<QString>("cause");
+        QTest::newRow("a match that is a word") << R"({"apply": ["gelu"]})" << "a match is an object";
+        QTest::newRow("a blocked match")
+            << R"({"keep_opset": true}, {"target": "onnx"}, {"apply": [{"fusion": "rms-norm", "at": "s1"}]})"
+            << "opset";
+        QTest::newRow("two matches on the same nodes")
+            << R"({"apply": [{"fusion": "layer-norm", "at": "n1"}, {"fusion": "rms-norm", "at": "s1"}]})"
+            << "rules out another";
+        QTest::newRow("a range of one number")
+            << R"({"edit": "shrink", "to": "int8", "nodes": [], "ranges": {"x1": "[1]"}})" << "is two numbers";
+    }
+
+    void aStepThatCannotBeTakenSaysWhy() {
+        QFETCH(QString, steps);
+        QFETCH(QString, cause);
+        VERIFY_CONTAINS(errorOf([&] { EditSession(Revision{twoNorms()}).perform(recipeWith(steps.toStdString())); }),
+                        cause);
+    }
+
     void aMatchOnAGeneratedValueSurvivesAnotherName_data() {
         QTest::addColumn<QString>("place");
         QTest::newRow("as written now") << R"("at": "gone", "made_for": "y")";
