@@ -1,4 +1,5 @@
-// These classes serve the audit: they track which values of two models are equal, and cut out the subgraphs between.
+// To run each difference between two models on its own (audit.h), these classes track which values of the two are
+// known to be equal, and cut out the subgraphs between such values.
 #pragma once
 
 #include "core/compare/subgraph_check.h"

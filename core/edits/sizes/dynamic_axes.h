@@ -1,10 +1,10 @@
-// Tracks the sizes that were numbers and have become dynamic, and follows them through Reshapes. A dynamic size is
-// either a batch or a "length", which is any other one, such as a height or the number of tokens.
+// When `edit --shape` makes a fixed size dynamic, this follows that size through the model's Reshapes. A dynamic size
+// is either a batch or a "length", which is any other one, such as a height or the number of tokens.
 //
 // A constant Reshape target does not say which of its axes should become dynamic. But a Reshape keeps the order of
 // elements, so a dynamic size can be located by the product of the old sizes before it, and belongs to the target axis
-// that covers the same position. In [2, 6, 64] with 6 → seq, that product is 2, so the target [2, 384] becomes [2,
-// 64·seq]. The merged axis remembers its `Part`s, so that a later Reshape to [2, 6, 4, 16] finds seq again. Where
+// that covers the same position. In [2, 6, 64] with 6 → seq, that product is 2, so the target [2, 384] becomes
+// [2, 64·seq]. The merged axis remembers its `Part`s, so that a later Reshape to [2, 6, 4, 16] finds seq again. Where
 // several axes fit, as they do for an old size of 1, a heuristic picks one.
 #pragma once
 
