@@ -59,8 +59,9 @@ RuntimeChoice::Ptr RuntimeChoice::started(const Progress& progress) const {
 std::vector<std::string> RuntimeChoice::command() const {
     if (python.empty())
         return {libraryFolder() / "fuselens-runner", std::to_string(threads)};
+    // A bare name is looked for on the PATH alone, so that no folder that happens to have it can stand in.
     std::error_code ignored;
-    const bool isEnvironment = std::filesystem::exists(python + "/bin/python", ignored);
+    const bool isEnvironment = python.contains('/') && std::filesystem::exists(python + "/bin/python", ignored);
     return {isEnvironment ? python + "/bin/python" : python, libraryFolder() / "runner.py", std::to_string(threads),
             provider};
 }
