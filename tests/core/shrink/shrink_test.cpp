@@ -1,4 +1,5 @@
 #include "core/probe/values.h"
+#include "core/run/samples/samples.h"
 #include "core/shrink/forms/quantized_weights.h"
 #include "core/shrink/shrinking.h"
 #include "tests/support/editing.h"
@@ -298,5 +299,4 @@ const Suite<ShrinkTest> shrinkTest;
 
 } // namespace fuselens::tests
 
-#include "core/run/samples/samples.h"
 #include "shrink_test.moc"
