@@ -49,7 +49,8 @@ public:
                     need(signature->at(3)[attribute.name]);
         }
         for (const Json& row : file_["mended"])
-            if (row["op"] == op && (!row.contains("input") || has(row["input"])) &&
+            if (row["op"] == op && (!row.contains("unless") || !formNamed(row["unless"])(node, facts)) &&
+                (!row.contains("input") || has(row["input"])) &&
                 (!row.contains("attribute") || node.real(row["attribute"].get<std::string>(), 0) != 0))
                 need(row["in"]);
         return first;
@@ -72,6 +73,7 @@ private:
     }
 
     const Json file_ = Json::parse(
+#include "core/model/targets/forms.h"
 #include "ort_releases.inc"
     );
     const Json& releases_ = file_["releases"];

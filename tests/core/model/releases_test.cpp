@@ -23,9 +23,19 @@ private slots:
     void anOlderReleaseStillGetsItsAttention() {
         const Model model = readModel(bert);
         QCOMPARE(RuntimeNeeds::of(fused(model), 8).release, "1.22");
-        const Model older = fused(model, "-", "ort-cpu@1.20.1");
-        QCOMPARE(countOf(older, "Softmax"), 0);
-        QCOMPARE(differences(model, exported(older, model)), "");
+        const Model result = exported(fused(model, "-", "ort-cpu@1.20.1"), model);
+        QCOMPARE(countOf(result, "Softmax"), 0);
+        QCOMPARE(differences(model, result), "");
+    }
+
+    /// Release 1.19 refuses a bias that the heads share, even for one sample.
+    void aSharedBiasNeedsALaterReleaseForOneSampleToo() {
+        Revision single{readModel(bert)};
+        perform(single, steps::FixDimension{"batch", 1}, nullptr);
+        QCOMPARE(RuntimeNeeds::of(fused(single.model), 8).release, "1.20");
+        const Model older = fused(single.model, "-", "ort-cpu@1.19");
+        QCOMPARE(countOf(older, "MultiHeadAttention"), 2);
+        QCOMPARE(RuntimeNeeds::of(older, 8).release, "1.17");
     }
 
     void aWrongNameIsRefused() {
