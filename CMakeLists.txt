@@ -29,7 +29,7 @@ find_package(inja CONFIG REQUIRED)
 find_package(miniz CONFIG REQUIRED)
 
 # Most of the time of a build goes into the same headers and templates, so the files of a wing are compiled as one.
-# Names that are private to a file must therefore differ within its wing. Lint compiles each file alone.
+# Names that are private to a file must therefore differ within its unit. Lint compiles each file alone.
 option(FUSELENS_UNITS "Compile the files of each wing as one" ON)
 if(FUSELENS_UNITS)
     add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>") # collects its garbage less often
@@ -52,6 +52,20 @@ function(add_wing name)
     target_include_directories(fuselens_${name} PUBLIC ${view})
     target_link_libraries(fuselens_${name} PUBLIC ${wing_USES})
     set(wings ${wings} fuselens_${name} PARENT_SCOPE)
+endfunction()
+
+# compile_in(TARGET WINGS...) compiles the wings' files as part of TARGET, which saves parsing their headers again. Each
+# wing is still preprocessed on its own, which is enough to refuse an include in the wrong direction.
+function(compile_in target)
+    foreach(wing IN LISTS ARGN)
+        get_target_property(files ${wing} SOURCES)
+        target_sources(${target} PRIVATE ${files})
+        target_compile_options(${wing} PRIVATE -E)
+        set_target_properties(${wing} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+        add_dependencies(${target} ${wing})
+    endforeach()
+    list(REMOVE_ITEM wings ${ARGN})
+    set(wings ${wings} PARENT_SCOPE)
 endfunction()
 
 add_subdirectory(core)

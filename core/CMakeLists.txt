@@ -10,6 +10,9 @@ add_wing(edits USES fuselens_compare)
 add_wing(probe USES fuselens_edits)
 add_wing(shrink USES fuselens_probe)
 add_wing(session USES fuselens_edits)
+compile_in(fuselens_run fuselens_files)
+compile_in(fuselens_session fuselens_compare)
+compile_in(fuselens_shrink fuselens_probe)
 target_include_directories(fuselens_fuse PUBLIC include) # the public headers hold part of the pattern language
 
 # The fusions and the rule compiler are a unit of their own, so that a change to a fusion is quick to try.
@@ -49,12 +52,10 @@ target_include_directories(fuselens_fuse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gen
 
 # These hold the loops over all nodes. Elsewhere -O2 buys little, and takes half as long again to compile as -O1.
 # Inlining larger functions would add an eighth to that.
-foreach(wing IN ITEMS model files run fuse compare session)
+foreach(wing IN ITEMS model run fuse session)
     target_compile_options(fuselens_${wing} PRIVATE "$<$<CONFIG:Release>:-O2;-fno-inline-functions>")
 endforeach()
-foreach(wing IN ITEMS probe shrink)
-    target_compile_options(fuselens_${wing} PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
-endforeach()
+target_compile_options(fuselens_shrink PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
 
 find_library(GRAPHVIZ_DOT_LAYOUT gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 add_library(fuselens_core SHARED)

@@ -14,7 +14,7 @@ add_dependencies(fuselens_test_support fuselens)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
     set(prebuilt --include=${CMAKE_CURRENT_SOURCE_DIR}/support/prebuilt_protobuf.h)
-    foreach(target IN ITEMS fuselens_model fuselens_files fuselens_run fuselens_fuse fuselens_catalogue fuselens-checker)
+    foreach(target IN ITEMS fuselens_model fuselens_run fuselens_fuse fuselens_catalogue fuselens-checker)
         target_compile_options(${target} PRIVATE ${prebuilt})
     endforeach()
     target_compile_options(fuselens_test_support PUBLIC ${prebuilt})

@@ -6,17 +6,11 @@ add_wing(dialogs USES fuselens_document)
 add_wing(panels USES fuselens_dialogs fuselens_report)
 add_wing(window USES fuselens_panels)
 
-# Qt's headers take longer to compile than a wing does. So the wings are compiled as one unit, and each is only
-# preprocessed on its own, which is enough to refuse an include in the wrong direction.
-foreach(wing IN LISTS wings)
-    target_compile_options(${wing} PRIVATE -E)
-    set_target_properties(${wing} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-endforeach()
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 file(GLOB headers CONFIGURE_DEPENDS */*.h)
-qt_wrap_cpp(sources ${headers} OPTIONS --no-notes) # AUTOMOC would read all of Qt's headers for each of ours
-add_library(fuselens_ui STATIC ${sources})
-add_dependencies(fuselens_ui ${wings})
+qt_wrap_cpp(mocs ${headers} OPTIONS --no-notes) # AUTOMOC would read all of Qt's headers for each of ours
+add_library(fuselens_ui STATIC)
+compile_in(fuselens_ui ${wings})
+target_sources(fuselens_ui PRIVATE ${mocs})
 target_include_directories(fuselens_ui PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuselens_ui PUBLIC FUSELENS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fuselens_ui PUBLIC fuselens_core Qt6::Widgets Qt6::Svg PRIVATE pantor::inja)
