@@ -1,6 +1,7 @@
 #include "core/model/targets/releases.h"
 
 #include "core/base/json.h"
+#include "core/model/targets/forms.h"
 
 #include <charconv>
 
@@ -73,7 +74,6 @@ private:
     }
 
     const Json file_ = Json::parse(
-#include "core/model/targets/forms.h"
 #include "ort_releases.inc"
     );
     const Json& releases_ = file_["releases"];
