@@ -12,6 +12,8 @@ dependencies:
   - inja=3
   - miniz=3
   - utfcpp
+  - libsndfile=1
+  - soxr=0.1
   - cxx-compiler
   - gxx=15
   - cmake=4

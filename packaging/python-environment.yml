@@ -14,6 +14,8 @@ dependencies:
   - onnxscript=0.5.6
   - onnx-ir=0.1.12
   - onnxruntime=1.24.2=*cpu*
+  # Fuselens turns text into tokens with this.
+  - tokenizers
   # test_runtimes.py runs models in that ONNX Runtime, and in this.
   - pip:
       - openvino==2026.4.1
