@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/graph/source.h"
-#include "core/run/samples/input_files.h"
+#include "core/run/inputs/input_files.h"
 
 #include <algorithm>
 #include <charconv>
@@ -27,14 +27,20 @@ Sizes sizesIn(const Arguments& arguments) {
     return sizes;
 }
 
-std::vector<Feed> inputsIn(const Arguments& arguments, const Model& model) {
+std::shared_ptr<const Inputs> inputsIn(const Arguments& arguments, const Model& model, const Progress& progress) {
     const std::vector<std::string> inputs = arguments.list(option::inputs);
     for (const std::string& text : inputs)
         if (!isInputSpec(text))
-            throw UsageError("--input takes a name and a file, as in input_ids=ids.npy, or an .npz file or a folder, "
-                             "and not {}.",
-                             quote(text));
-    return readInputs(inputs, model);
+            throw UsageError(
+                "--input takes a name and a file, as in input_ids=ids.npy, or a picture, a sound, a .txt or "
+                ".npz file or a folder, and not {}.",
+                quote(text));
+    return Inputs::read({.specs = inputs,
+                         .preprocess = arguments.text(option::preprocess),
+                         .dims = sizesIn(arguments),
+                         .otherModel = arguments.text(option::changed),
+                         .progress = progress},
+                        model);
 }
 
 void refuseToReplace(const Arguments& arguments, const std::filesystem::path& file,
@@ -51,7 +57,8 @@ void refuseToReplace(const Arguments& arguments, const std::filesystem::path& fi
 }
 
 RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress) {
-    return {.dims = sizesIn(arguments), .inputs = inputsIn(arguments, model), .progress = progress};
+    const auto inputs = inputsIn(arguments, model, progress);
+    return {.dims = sizesIn(arguments), .inputs = inputs->sets, .progress = progress, .origins = inputs};
 }
 
 CheckedExportOptions exportOptionsIn(const Arguments& arguments, const Progress& progress) {

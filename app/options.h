@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/command.h"
-#include "core/run/samples/sizes.h"
+#include "core/run/inputs/inputs.h"
 #include "core/session/edit_session.h"
 
 namespace fuselens::app {
@@ -17,8 +17,10 @@ inline const Option changed{"MODEL_B", takes::model, "", "The changed model", "c
 
 inline const Option dims{"--dim", takes::sizes, "NAME=SIZE", "Run with this size for a named dimension", "dims"};
 inline const Option inputs{"--input", takes::inputs, "INPUTS",
-                           "Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets",
+                           "Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files",
                            "inputs"};
+inline const Option preprocess{"--preprocess", takes::nameOrFile, "HOW",
+                               "How those become tensors: imagenet, unit, bytes, or a file or folder of settings"};
 
 inline const Option output{.name = "-o,--output",
                            .type = takes::outputModel,
@@ -54,8 +56,8 @@ void keepUntilExit(const Model& model);
 
 /// The sizes of --dim.
 Sizes sizesIn(const Arguments& arguments);
-/// The sets of inputs that --input gives `model`.
-std::vector<Feed> inputsIn(const Arguments& arguments, const Model& model);
+/// What --input gives `model`.
+std::shared_ptr<const Inputs> inputsIn(const Arguments& arguments, const Model& model, const Progress& progress);
 RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress);
 /// The settings of --weights and --no-verify. The caller adds the inputs.
 CheckedExportOptions exportOptionsIn(const Arguments& arguments, const Progress& progress);

@@ -56,6 +56,33 @@ void addNeeds(Json& json, const CheckedExport& exported, const Revision& revisio
     json["needs_onnx_runtime"] = !exported.needs.ownOperators.empty();
 }
 
+void addInputs(Report& report, const Inputs& inputs) {
+    report.text.insert(0, inputs.summary());
+    Json& json = report.json["given_inputs"] = {
+        {"sets", inputs.sets.size()}, {"preparations", inputs.preparations}, {"unreadable", Json::array()}};
+    for (const auto& [file, cause] : inputs.unreadable)
+        json["unreadable"].push_back({{"file", file.string()}, {"cause", cause}});
+}
+
+void addMeasures(Json& json, const Quality& quality) {
+    json["measures"] = json["worst_samples"] = Json::array();
+    for (const Quality::Figure& figure : quality.figures)
+        json["measures"].push_back({{"output", figure.output},
+                                    {"measure", traitsOf(figure.measure).key},
+                                    {"value", figure.value},
+                                    {"interval", figure.interval},
+                                    {"samples", figure.samples}});
+    for (const WorstSample& one : quality.worst)
+        json["worst_samples"].push_back({{"output", one.output},
+                                         {"set", one.set},
+                                         {"sample", one.sample},
+                                         {"origin", one.origin.name},
+                                         {"text", one.origin.text},
+                                         {"choices", one.change ? Json(one.change->choices) : Json()},
+                                         {"cosine", one.change ? Json() : Json(one.cosine)},
+                                         {"verdict", one.verdict()}});
+}
+
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes) {
     return nodes | std::views::transform([&](NodeId node) { return model.label(node); }) |
            std::ranges::to<std::vector>();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/run/measures/quality.h"
 #include "core/session/checked_export.h"
 
 #include <nlohmann/json.hpp>
@@ -27,6 +28,9 @@ Json jsonOf(const CheckResult& check);
 Json jsonOf(ExportReport::Count count);
 /// Adds what the export needs of a runtime. The release is null unless the target is ONNX Runtime.
 void addNeeds(Json& json, const CheckedExport& exported, const Revision& revision);
+/// Starts the text with how the user's inputs were prepared, and which could not be read.
+void addInputs(Report& report, const Inputs& inputs);
+void addMeasures(Json& json, const Quality& quality);
 Json labelsOf(const Model& model, const std::vector<NodeId>& nodes);
 
 /// A line on standard error, if that is a terminal, that appears once work takes a while and goes when it ends.

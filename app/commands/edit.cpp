@@ -112,8 +112,8 @@ std::vector<Option> editOptions() {
                                 option::recipe.withHelp("Replay the steps in this file first")};
     options.append_range(editFlags | std::views::transform(&EditFlag::option));
     options.append_range(std::vector{
-        baked, option::inputs, option::noVerify.withHelp("Skip every run, and the ONNX checker on the whole model"),
-        option::weights});
+        baked, option::inputs, option::preprocess,
+        option::noVerify.withHelp("Skip every run, and the ONNX checker on the whole model"), option::weights});
     return options;
 }
 
@@ -182,8 +182,9 @@ void performAll(EditSession& session, const Arguments& arguments, const Plan& pl
 }
 
 /// The user's inputs may fit the model as it was opened, or else the edited one.
-std::vector<Feed> inputsFor(const EditSession& session, const Arguments& arguments, const Plan& plan) try {
-    return inputsIn(arguments, session.original());
+std::shared_ptr<const Inputs> inputsFor(const EditSession& session, const Arguments& arguments, const Plan& plan,
+                                        const Progress& progress) try {
+    return inputsIn(arguments, session.original(), progress);
 } catch (const Error&) {
     // Unchecked, since the checks are what the inputs are for.
     Revision trial = session.revision();
@@ -194,7 +195,7 @@ std::vector<Feed> inputsFor(const EditSession& session, const Arguments& argumen
         else
             perform(trial, step, nullptr);
     std::ranges::for_each(plan.edits, make);
-    return inputsIn(arguments, trial.model);
+    return inputsIn(arguments, trial.model, progress);
 }
 
 Report edit(const Arguments& arguments) {
@@ -205,7 +206,8 @@ Report edit(const Arguments& arguments) {
     const Plan plan = Plan::of(arguments, session.revision());
     ProgressBar bar;
     CheckedExportOptions options = exportOptionsIn(arguments, bar.progress());
-    options.inputs = inputsFor(session, arguments, plan);
+    const auto inputs = inputsFor(session, arguments, plan, bar.progress());
+    options.inputs = inputs->sets;
     session.checkOn(options.inputs);
     performAll(session, arguments, plan, bar.progress());
     CheckedExport exported = session.exportTo(arguments.text(option::output), options);
@@ -231,6 +233,7 @@ Report edit(const Arguments& arguments) {
                    {"whole_model", jsonOf(wholeModel)},
                    {"warnings", warnings}},
                   session.record().leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addInputs(report, *inputs);
     addNeeds(report.json, exported, session.revision());
     return report;
 }

@@ -65,7 +65,8 @@ Report fuse(const Arguments& arguments) {
     CheckedExportOptions options = exportOptionsIn(arguments, bar.progress());
     options.runsModel &= arguments.text(checkLevel) == "model";
     options.hasBodies = !arguments.has(noBodies);
-    options.inputs = inputsIn(arguments, session.original());
+    const auto inputs = inputsIn(arguments, session.original(), bar.progress());
+    options.inputs = inputs->sets;
     session.checkOn(options.inputs);
     auto [revision, outcome, exported] =
         session.exportAfter(chosen.work(session.revision()), arguments.text(option::output), options);
@@ -112,15 +113,16 @@ Report fuse(const Arguments& arguments) {
                    {"whole_model", jsonOf(exported.wholeModel)},
                    {"warnings", written.warnings}},
                   outcome.leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addInputs(report, *inputs);
     addNeeds(report.json, exported, revision);
     return report;
 }
 
 const BuiltIn<Command> fuseCommand([] {
     return Command{"fuse", "Apply fusions, check each, and write the result",
-                   option::withSearchOptions({option::model, option::output, option::inputs, option::recipe,
-                                              option::with, option::except, checkLevel, option::noVerify,
-                                              option::weights, noBodies, reportFile}),
+                   option::withSearchOptions({option::model, option::output, option::inputs, option::preprocess,
+                                              option::recipe, option::with, option::except, checkLevel,
+                                              option::noVerify, option::weights, noBodies, reportFile}),
                    fuse, /*runsModels=*/true};
 });
 

@@ -45,13 +45,14 @@ Report profile(const Arguments& arguments) {
     for (const auto& [node, seconds] : times.nodes)
         report.json["nodes"].push_back(
             {{"node", model.label(node)}, {"operator", model[node].op}, {"seconds", seconds}});
+    addInputs(report, *options.origins);
     return report;
 }
 
 const BuiltIn<Command> profileCommand([] {
     return Command{"profile",
                    "Time a model and its nodes, or one model against another",
-                   {option::model, option::otherModel, option::inputs, option::dims},
+                   {option::model, option::otherModel, option::inputs, option::preprocess, option::dims},
                    profile,
                    /*runsModels=*/true};
 });

@@ -61,6 +61,10 @@ Report shrink(const Arguments& arguments) {
                    {"needs_runtime", nullptr},
                    {"needs_onnx_runtime", nullptr}},
                   found.edit ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addInputs(report, *options.run.origins);
+    addMeasures(report.json, found.quality.value_or(Quality()));
+    if (found.quality)
+        report.text += found.quality->summary();
     constexpr std::ptrdiff_t listed = 10;
     for (const auto [index, kept] : std::views::enumerate(found.kept)) {
         report.json["kept"].push_back(model.label(kept.node));
@@ -94,8 +98,8 @@ const BuiltIn<Command> shrinkCommand([] {
     return Command{"shrink",
                    "Lower the precision as far as a budget of error allows",
                    {option::model, option::output, precisionOption(), minCosine, shrunkNodes, option::inputs,
-                    option::dims, option::noVerify.withHelp("Shrink all, without measuring or checking"),
-                    option::weights},
+                    option::preprocess, option::dims,
+                    option::noVerify.withHelp("Shrink all, without measuring or checking"), option::weights},
                    shrink,
                    /*runsModels=*/true};
 });

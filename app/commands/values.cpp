@@ -85,6 +85,7 @@ Report values(const Arguments& arguments) {
         addFirst("first_parting", "First where the models part", found.firstParting());
     if (!arguments.has(option::inputs))
         report.text += "The inputs were generated. --input takes your own.\n";
+    addInputs(report, *options.origins);
     return report;
 }
 
@@ -92,7 +93,7 @@ const BuiltIn<Command> valuesCommand([] {
     return Command{"values",
                    "Run a model, and give the range of each value or its error against another",
                    {option::model, option::otherModel.withHelp("A model to compare each value with"), option::inputs,
-                    option::dims, save},
+                    option::preprocess, option::dims, save},
                    values,
                    /*runsModels=*/true};
 });

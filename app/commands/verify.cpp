@@ -25,19 +25,6 @@ Budgets budgetsIn(const Arguments& arguments) {
     return budgets;
 }
 
-void addMeasures(Json& json, const Quality& quality) {
-    json["measures"] = json["worst_samples"] = Json::array();
-    for (const Quality::Figure& figure : quality.figures)
-        json["measures"].push_back({{"output", figure.output},
-                                    {"measure", traitsOf(figure.measure).key},
-                                    {"value", figure.value},
-                                    {"interval", figure.interval},
-                                    {"samples", figure.samples}});
-    for (const Quality::ChangedChoice& one : quality.worst)
-        json["worst_samples"].push_back(
-            {{"output", one.output}, {"set", one.set}, {"sample", one.sample}, {"choices", one.choices}});
-}
-
 Json outputsJson(const std::vector<Comparison::Output>& outputs) {
     Json list = Json::array();
     for (const Comparison::Output& output : outputs)
@@ -75,6 +62,7 @@ Report verify(const Arguments& arguments) {
              {"first_divergence", divergence ? Json(second[divergence].name) : Json()}},
             exitCodeFor(verification)};
         addMeasures(report.json, verification.quality.value_or(Quality()));
+        addInputs(report, *options.run.origins);
         const auto isMet = verification.meetsBudgets();
         report.json["meets_budgets"] = isMet ? Json(*isMet) : Json();
         return report;
@@ -85,7 +73,7 @@ Report verify(const Arguments& arguments) {
 }
 
 const BuiltIn<Command> verifyCommand([] {
-    std::vector options{option::original, option::changed, option::inputs, option::dims, tolerance};
+    std::vector options{option::original, option::changed, option::inputs, option::preprocess, option::dims, tolerance};
     options.append_range(allMeasures() | std::views::transform(budgetOption));
     return Command{"verify", "Run two models on the same inputs and compare", options, verify, /*runsModels=*/true};
 });

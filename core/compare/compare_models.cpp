@@ -9,7 +9,9 @@
 #include "core/files/constant_ifs.h"
 #include "core/files/read.h"
 #include "core/model/graph/model.h"
-#include "core/run/samples/input_files.h"
+#include "core/run/inputs/arrays.h"
+#include "core/run/inputs/inputs.h"
+#include "core/run/samples/decoder.h"
 
 #include <algorithm>
 #include <cmath>
@@ -159,6 +161,10 @@ private:
         }
         seen_.insert(hashOf(feed));
         compare(runner, usual, {}, feed, want);
+        // Trials vary only what a set leaves open, which a few sets show as well as thousands.
+        if (constexpr int setsWithTrials = 3; setNumber_ > setsWithTrials)
+            return;
+        compareNextToken(runner, feed, want);
 
         // Unusual inputs, such as a large step count, can make a model run for any length of time.
         const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
@@ -177,6 +183,16 @@ private:
             if (!trial.isExtreme || options_.searches || tally_.result().check.answer == NotChecked)
                 runTrial(runner, trial, given);
         }
+    }
+
+    /// The user's text gives a decoder only prompts, which never read its cache.
+    void compareNextToken(PairRunner& runner, const Feed& prompt, const Outputs& results) try {
+        if (const auto decoder = Decoder::of(first_); decoder && decoder->isPrompt(prompt)) {
+            const Feed feed = decoder->after(prompt, results, decoder->tokensOf(prompt).back());
+            compare(runner, fixedSizes(first_, first_, {}, feed), {}, feed, runner.runFirst(feed));
+        }
+    } catch (const Refusal&) {
+        return; // the prompt is as long as the model allows
     }
 
     void runTrial(PairRunner& runner, const Trial& trial, const Feed& given) {
@@ -225,14 +241,22 @@ private:
         }
         tally_.add(sizes, want, checks);
         feeds_.push_back(feed);
-        const std::string set =
-            options_.run.inputs.size() > 1 ? formatted(", in set {} of the inputs", setNumber_) : "";
+        const std::string set = nameOfSet();
         for (const auto [output, check] : std::views::enumerate(checks))
             if (const double error = check.relativeError.value_or(HUGE_VAL);
                 check.answer == Differs &&
                 (!counterexample_ || (!trial.isExtreme && error > counterexample_->relativeError)))
                 counterexample_ = {feed, textOf(sizes, trial.style) + set,
                                    hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
+    }
+
+    std::string nameOfSet() const {
+        if (options_.run.inputs.size() <= 1)
+            return "";
+        const auto rows = options_.run.origins ? options_.run.origins->originsOf(options_.run.inputs[setNumber_ - 1])
+                                               : std::span<const SampleOrigin>();
+        return formatted(", in set {} of the inputs{}", setNumber_,
+                         rows.empty() ? "" : ", " + quote(rows.front().name));
     }
 
     /// Withdraws "differs" where both models have unaligned random operators, which differ even with equal seeds.

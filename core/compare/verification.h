@@ -17,7 +17,8 @@ struct Verification {
 
     /// Nothing without budgets. A model misses them, whatever its figures, if it fails on inputs that the first takes.
     std::optional<bool> meetsBudgets() const;
-    std::string summary(const Model& second) const;
+    /// With `listsWorst`, it also has the worst samples.
+    std::string summary(const Model& second, bool listsWorst = true) const;
 };
 
 } // namespace fuselens

@@ -2,7 +2,7 @@
 
 #include "core/model/graph/source.h"
 #include "core/model/transaction/transaction.h"
-#include "core/run/samples/input_files.h"
+#include "core/run/inputs/arrays.h"
 #include "core/run/samples/samples.h"
 
 #include <algorithm>

@@ -8,7 +8,7 @@
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/disputed_sizes.h"
 #include "core/files/convert/expansion.h"
-#include "core/run/samples/input_files.h"
+#include "core/run/inputs/arrays.h"
 #include "core/run/samples/samples.h"
 
 #include <algorithm>

@@ -4,8 +4,8 @@
 #include "core/files/binary_format.h"
 #include "core/files/read.h"
 #include "core/model/transaction/names.h"
+#include "core/run/inputs/arrays.h"
 #include "core/run/loaded_model.h"
-#include "core/run/samples/input_files.h"
 #include "core/run/samples/samples.h"
 #include "core/run/samples/size_constraints.h"
 

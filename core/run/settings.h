@@ -7,6 +7,8 @@
 
 namespace fuselens {
 
+struct Inputs;
+
 struct RunSettings {
     /// The sizes that the user has chosen for named dimensions. The others are picked so that the model runs.
     Sizes dims;
@@ -14,6 +16,8 @@ struct RunSettings {
     std::vector<Feed> inputs;
     Runtime::Options runtime{.timeout = std::chrono::minutes(20), .memory = std::nullopt};
     Progress progress;
+    /// Where the user's sets come from, so that reports can name and show them. It may be null.
+    std::shared_ptr<const Inputs> origins;
 };
 
 /// The limits for a run of a whole model that the user has not asked for, such as the check of an export.

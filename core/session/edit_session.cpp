@@ -1,7 +1,6 @@
 #include "core/session/edit_session.h"
 
 #include "core/files/read.h"
-#include "core/run/samples/input_files.h"
 
 #include <algorithm>
 
@@ -25,12 +24,6 @@ Recipe EditSession::recipe() const {
 const Outcome& EditSession::record() const {
     static const Outcome nothing;
     return taken_.size() == 0 ? nothing : *taken_[{taken_.size() - 1}].record;
-}
-
-std::vector<Feed> EditSession::inputsIn(const std::vector<std::string>& specs) const try {
-    return readInputs(specs, revision_.baseline.model ? model() : original());
-} catch (const Error&) {
-    return readInputs(specs, original());
 }
 
 Outcome EditSession::carryOut(Revision& revision, const Work& work, const Progress& progress,

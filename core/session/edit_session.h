@@ -39,8 +39,6 @@ public:
 
     /// Switches to another registry. Steps that were already taken keep the one that they had.
     void use(RegistryPtr registry) { revision_.use(std::move(registry)); }
-    /// Reads input files for the current model or, failing that, for the original one.
-    std::vector<Feed> inputsIn(const std::vector<std::string>& specs) const;
     /// Sets the inputs on which edits are checked. Inputs that do not fit the model are ignored.
     void checkOn(std::vector<Feed> inputs) { revision_.inputs = std::move(inputs); }
     /// Takes a step, or all steps of a recipe. A recipe starts from the current settings.

@@ -60,6 +60,8 @@ public:
             return std::move(result_);
         }
         result_.after.bytes = Parameters::of(*lowered).bytes;
+        if (options_.runs)
+            measureQuality(*lowered);
         if (options_.runs) {
             const auto latencies =
                 latenciesOf({{model_, samples_}, {*lowered, samples_}}, samples_.inputs.front(), options_.run.progress);
@@ -89,6 +91,13 @@ private:
         RunSettings searched = samples_;
         searched.inputs.resize(result_.searchedSets);
         ranges_ = precision_.measure(model_, searched, !result_.lacksRealInputs);
+    }
+
+    void measureQuality(const Model& lowered) {
+        RunSettings unseen = result_.lacksRealInputs ? options_.run : samples_;
+        if (!result_.lacksRealInputs && result_.heldOutSets > 0)
+            unseen.inputs.assign_range(samples_.inputs | std::views::drop(result_.searchedSets));
+        result_.quality = Quality::of(model_, lowered, unseen);
     }
 
     void findLayers() {

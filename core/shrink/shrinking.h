@@ -10,6 +10,7 @@
 #include "core/edits/edit.h"
 #include "core/model/targets/target.h"
 #include "core/run/measures/latency.h"
+#include "core/run/measures/quality.h"
 #include "core/shrink/forms/precision.h"
 
 namespace fuselens {
@@ -62,7 +63,7 @@ struct Shrinking {
 
     /// Throws Error if the model does not run.
     static Shrinking find(const Model& model, const Target& target, const ShrinkOptions& options);
-    /// The report that `fuselens shrink` prints.
+    /// The report that `fuselens shrink` prints, before the measures.
     std::string summary(const Model& model) const;
     /// Why the cosine says little about real use, or "".
     std::string weakness() const;
@@ -75,6 +76,8 @@ struct Shrinking {
     std::vector<Kept> kept;
     /// The lowest cosine of any output, on the held-out sets if there are any.
     std::optional<double> cosine;
+    /// All measures of the outputs, on the same sets.
+    std::optional<Quality> quality;
     std::size_t searchedSets = 0;
     std::size_t heldOutSets = 0;
     /// Whether any input was generated, and whether all were.

@@ -3,6 +3,7 @@
 #include "core/model/graph/order.h"
 #include "core/model/transaction/names.h"
 #include "core/probe/values.h"
+#include "core/run/inputs/reader.h"
 #include "core/run/measures/closeness.h"
 
 #include <algorithm>
@@ -12,9 +13,13 @@ namespace {
 
 std::vector<Outputs> resultsOf(const Model& model, const std::vector<std::string>& probes, const RunSettings& samples) {
     std::vector<Outputs> results;
-    for (const LoadedModel exact(model, samples, probes); const Feed& feed : samples.inputs)
+    Spool spool;
+    for (const LoadedModel exact(model, samples, probes); const Feed& feed : samples.inputs) {
         results.push_back(
             exact.run(feed, samples.progress.as("Running the model", results.size(), samples.inputs.size())));
+        for (Tensor& output : results.back())
+            output = *spooled(output, spool);
+    }
     return results;
 }
 

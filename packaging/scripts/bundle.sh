@@ -8,14 +8,14 @@ mkdir -p "$3"
 prefix=$(readlink -f "$3")
 own=$prefix/lib/fuselens
 licences=$prefix/share/doc/fuselens/licences
-plugins=(platforms/libq{xcb,wayland,offscreen}.so iconengines/libqsvgicon.so imageformats/libqsvg.so
+plugins=(platforms/libq{xcb,wayland,offscreen}.so iconengines/libqsvgicon.so imageformats/libq{svg,jpeg,webp,gif}.so
     platforminputcontexts/lib{compose,ibus}platforminputcontextplugin.so platformthemes/libqxdgdesktopportal.so
     wayland-decoration-client/libbradient.so wayland-shell-integration/libxdg-shell.so)
 
 # Prints the environment's files that the program needs, relative to it.
 needed_files() {
     printf 'lib/qt6/plugins/%s\n' "${plugins[@]}"
-    ldd "$build/bin/fuselens" "$build"/lib/fuselens/fuselens-{checker,runner} "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
+    ldd "$build/bin/fuselens" "$build"/lib/fuselens/fuselens-{checker,runner,media} "${plugins[@]/#/$environment/lib/qt6/plugins/}" |
         sed -n 's/.* => \(.*\) (0x.*/\1/p' | xargs -d '\n' realpath --no-symlinks --relative-base="$environment" |
         grep -v '^/' | sort -u
     echo fonts/DejaVuSans.ttf
@@ -35,7 +35,7 @@ copy_licence() {
     # These packages leave the text to another.
     case $name in
     libfreetype6) texts=$(texts_of "$environment"/conda-meta/freetype-[0-9]*.json) ;;
-    libgcc | libstdcxx) texts=$environment/share/licenses/gcc-libs ;;
+    libgcc | libgomp | libstdcxx) texts=$environment/share/licenses/gcc-libs ;;
     esac
     echo "$name $(field "$1" version): $(field "$1" license)" >>"$licences/README"
     if [[ -d $texts ]]; then

@@ -32,7 +32,7 @@ find app core docs ui tests \( -name '*.cpp' -o -name '*.h' \) -exec clang-forma
 find run .ci/run packaging tests -type f \( -name run -o -name '*sh' \) -exec shellcheck --external-sources {} +
 ruff check --no-cache --quiet core packaging python tests
 ruff format --no-cache --quiet --check core packaging python tests
-mypy --cache-dir "$clean/mypy" --no-error-summary core/run/runtime packaging/scripts tests/benchmarks
+mypy --cache-dir "$clean/mypy" --no-error-summary core/run/runtime core/run/inputs packaging/scripts tests/benchmarks
 mypy --cache-dir "$clean/mypy" --no-error-summary --strict --python-executable "$FUSELENS_PYTHON" --python-version 3.10 python/fuselens
 
 # Each object with each of the project's files that it reads. In Make's format, a space in a path has a backslash.

@@ -98,7 +98,7 @@ class Call:
         self._pairs(name, {key: word_for(file) for key, file in (given or {}).items()})
 
     def inputs(self, name: str, given: Inputs | None) -> None:
-        self.text(name, self._files.inputs(given))
+        self.texts(name, None if given is None else self._files.inputs(given))
 
     def model(self, _name: str, given: Model | None) -> None:
         if given is not None or not self._models:

@@ -44,6 +44,7 @@ def edit(
     rename: Mapping[str, str] | None = None,
     baked: Mapping[str, Literal["keep", "follow", "scale"]] | None = None,
     inputs: Inputs | None = None,
+    preprocess: File | None = None,
     verify: bool = True,
     weights: Literal["auto", "inside", "beside"] = "auto",
     runtime: File | bool | None = None,
@@ -71,7 +72,8 @@ def edit(
     rename (--rename): Rename a value, a node or a dimension. The edits are made in the order of these keywords, so all
         others use the names from before this one.
     baked (--baked): Say what a constant does that may be the old size; * stands for all other nodes.
-    inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     verify=False (--no-verify): Skip every run, and the ONNX checker on the whole model.
     weights (--weights): Keep the weights inside the model or in a file beside it.
     runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
@@ -99,6 +101,7 @@ def edit(
     call.edit_rename("--rename", rename)
     call.edit_baked("--baked", baked)
     call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.flag("--no-verify", not verify)
     call.text("--weights", weights, "auto")
     call.python("--runtime", runtime)
@@ -112,6 +115,7 @@ def fuse(
     output: File | None = None,
     *,
     inputs: Inputs | None = None,
+    preprocess: File | None = None,
     recipe: File | None = None,
     with_: Names | None = None,
     except_: Names | None = None,
@@ -135,7 +139,8 @@ def fuse(
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     output (--output): The .onnx or .onnxtxt file to write.
-    inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     recipe (--recipe): Replay the steps in this file.
     with_ (--with): Also apply these, which run only when chosen.
     except_ (--except): Leave alone the match that gives this value.
@@ -161,6 +166,7 @@ def fuse(
     call.model("MODEL", model)
     call.output_model("--output", output)
     call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.file("--recipe", recipe)
     call.texts("--with", with_)
     call.texts("--except", except_)
@@ -254,6 +260,7 @@ def profile(
     other: Model | None = None,
     *,
     inputs: Inputs | None = None,
+    preprocess: File | None = None,
     dims: Mapping[str, int] | None = None,
     runtime: File | bool | None = None,
     provider: str = "cpu",
@@ -263,7 +270,8 @@ def profile(
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     other (MODEL_B): A changed model.
-    inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     dims (--dim): Run with this size for a named dimension.
     runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
         running.
@@ -274,6 +282,7 @@ def profile(
     call.model("MODEL", model)
     call.model("MODEL_B", other)
     call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.sizes("--dim", dims)
     call.python("--runtime", runtime)
     call.text("--provider", provider, "cpu")
@@ -376,6 +385,7 @@ def shrink(
     min_cosine: float | None = None,
     nodes: Names | None = None,
     inputs: Inputs | None = None,
+    preprocess: File | None = None,
     dims: Mapping[str, int] | None = None,
     verify: bool = True,
     weights: Literal["auto", "inside", "beside"] = "auto",
@@ -390,7 +400,8 @@ def shrink(
     to (--to): The precision.
     min_cosine (--min-cosine): What every output must keep; 0.99 by default.
     nodes (--nodes): Shrink just these nodes.
-    inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     dims (--dim): Run with this size for a named dimension.
     verify=False (--no-verify): Shrink all, without measuring or checking.
     weights (--weights): Keep the weights inside the model or in a file beside it.
@@ -406,6 +417,7 @@ def shrink(
     call.number("--min-cosine", min_cosine)
     call.texts("--nodes", nodes)
     call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.sizes("--dim", dims)
     call.flag("--no-verify", not verify)
     call.text("--weights", weights, "auto")
@@ -437,6 +449,7 @@ def values(
     other: Model | None = None,
     *,
     inputs: Inputs | None = None,
+    preprocess: File | None = None,
     dims: Mapping[str, int] | None = None,
     save: Mapping[str, File] | None = None,
     runtime: File | bool | None = None,
@@ -447,7 +460,8 @@ def values(
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     other (MODEL_B): A model to compare each value with.
-    inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     dims (--dim): Run with this size for a named dimension.
     save (--save): Write the elements of this value.
     runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
@@ -459,6 +473,7 @@ def values(
     call.model("MODEL", model)
     call.model("MODEL_B", other)
     call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.sizes("--dim", dims)
     call.named_files("--save", save)
     call.python("--runtime", runtime)
@@ -472,6 +487,7 @@ def verify(
     changed: Model,
     *,
     inputs: Inputs | None = None,
+    preprocess: File | None = None,
     dims: Mapping[str, int] | None = None,
     tolerance: float | None = None,
     min_top1: float | None = None,
@@ -486,7 +502,8 @@ def verify(
 
     original (MODEL_A): The original.
     changed (MODEL_B): The changed model.
-    inputs (--input): Run on NAME=FILE.npy, NAME=FILE.pb, FILE.npz, or a folder of .npz files or test-data sets.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     dims (--dim): Run with this size for a named dimension.
     tolerance (--tolerance): Let an element be off by T times (1 + its size).
     min_top1 (--min-top1): The share of samples whose most likely class must stay.
@@ -502,6 +519,7 @@ def verify(
     call.model("MODEL_A", original)
     call.model("MODEL_B", changed)
     call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.sizes("--dim", dims)
     call.number("--tolerance", tolerance)
     call.number("--min-top1", min_top1)

@@ -9,7 +9,7 @@ import weakref
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING, Any, Union
 
 if TYPE_CHECKING:
     import onnx
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 File = str | os.PathLike[str]
 Model = Union[File, "onnx.ModelProto"]
 Arrays = Mapping[str, "ArrayLike"]
-Inputs = Arrays | Sequence[Arrays] | File
+Inputs = Arrays | Mapping[str, File] | Sequence[Arrays | File] | File
 
 
 def word_for(file: File) -> str:
@@ -68,16 +68,26 @@ class Files:
         numpy.save(path, array, allow_pickle=False)
         return str(path)
 
-    def inputs(self, inputs: Inputs | None) -> str | None:
-        if inputs is None:
-            return None
-        if isinstance(inputs, str | os.PathLike):
-            return word_for(inputs)
+    def inputs(self, inputs: Inputs) -> list[str]:
+        """The values of --input. A dictionary of paths gives each file to the input that it names."""
+        words: list[str] = []
+        sets: list[Mapping[str, Any]] = []
+        for item in [inputs] if isinstance(inputs, str | os.PathLike | Mapping) else inputs:
+            if isinstance(item, str | os.PathLike):
+                words.append(word_for(item))
+                continue
+            files = {name: one for name, one in item.items() if isinstance(one, str | os.PathLike)}
+            words += [f"{name}={word_for(file)}" for name, file in files.items()]
+            if len(files) < len(item) or not item:
+                sets.append({name: one for name, one in item.items() if name not in files})
+        return [*words, self._archives(sets)] if sets or not words else words
+
+    def _archives(self, sets: Sequence[Arrays]) -> str:
         import numpy
 
         folder = self.new("inputs")
         folder.mkdir()
-        for index, arrays in enumerate([inputs] if isinstance(inputs, Mapping) else inputs):
+        for index, arrays in enumerate(sets):
             # numpy.savez would take an input named "file" for its own argument.
             with zipfile.ZipFile(folder / f"{index:06}.npz", "w") as archive:
                 for name, array in arrays.items():

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,11 +17,22 @@ class Error(RuntimeError):
         self.exit_code = exit_code
 
 
+def environment() -> dict[str, str]:
+    """The program looks for the package `tokenizers` in this Python too."""
+    return {**os.environ, "FUSELENS_WHEEL_PYTHON": sys.executable}
+
+
 def run(words: Sequence[str]) -> str:
     """Gives the standard output. A report is an answer, whatever the exit code."""
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        [PROGRAM, *words], stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace"
+        [PROGRAM, *words],
+        stdin=subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
+        encoding="utf-8",
+        errors="replace",
+        env=environment(),
     ) as process:
         try:
             report, complaint = process.communicate()

@@ -75,10 +75,26 @@ class Runtime:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class Unreadable:
+    file: str
+    cause: str
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class GivenInputs:
+    """How many sets the inputs gave, how each kind of file was prepared, and the files that were left out."""
+
+    sets: int
+    preparations: list[str]
+    unreadable: list[Unreadable]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class RunReport(Report):
     """`runtime` is what ran the models, or None if nothing was run."""
 
     runtime: Runtime | None
+    given_inputs: GivenInputs
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -103,12 +103,19 @@ class Measure:
 
 @dataclass(frozen=True, kw_only=True)
 class WorstSample:
-    """`set` and `sample` count from 0. `choices` has the most likely class by each of the two models."""
+    """`set` and `sample` count from 0. `choices` has the most likely class by each of the two models.
+
+    For an output without classes, the sample is a whole set, and has a `cosine` instead.
+    """
 
     output: str
     set: int
     sample: int
-    choices: list[int]
+    origin: str
+    text: str
+    choices: list[int] | None
+    cosine: float | None
+    verdict: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,6 +239,8 @@ class Shrunk(Written):
     reasons: list[str]
     bytes: BeforeAndAfter
     latency: Latency
+    measures: list[Measure]
+    worst_samples: list[WorstSample]
 
 
 @dataclass(frozen=True, kw_only=True)

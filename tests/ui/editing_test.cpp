@@ -146,7 +146,7 @@ private slots:
 
         user.press(QKeySequence("Ctrl+R"));
         user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.answer(), "Both models give the same results");
+        VERIFY_CONTAINS(user.text("Verification"), "Both models give the same results");
     }
 
     void aWireIsDraggedToAnotherValue() {

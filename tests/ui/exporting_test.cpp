@@ -13,7 +13,7 @@ QString verifyWith(Driver& user, const QString& field, const QString& text) {
     user.press(QKeySequence("Ctrl+R"));
     QTest::keyClicks(&user.widget<QLineEdit>(field), text);
     user.clickButton("Verify", QApplication::activeModalWidget());
-    return user.answer();
+    return QApplication::activeModalWidget() ? user.answer() : user.text("Verification");
 }
 
 QStringList historyOf(Driver& user) {
@@ -90,7 +90,7 @@ private slots:
         QTest::keyClicks(&user.widget<QLineEdit>("Compare with"), other);
         QTest::keyClicks(&user.widget<QLineEdit>("Tolerance"), "2e-2");
         user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.answer(), "Both models give the same results");
+        VERIFY_CONTAINS(user.text("Verification"), "Both models give the same results");
     }
 
     void aJobWaitsForTheOneThatIsRunning() {

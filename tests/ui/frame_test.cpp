@@ -36,7 +36,7 @@ private slots:
             user.window.screen()->availableGeometry().contains(QRect({}, QApplication::activeModalWidget()->size())));
         QTest::keyClick(&user.widget<QComboBox>("Sizes"), Qt::Key_Down);
         user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.answer(), "=128");
+        VERIFY_CONTAINS(user.text("Verification"), "=128");
 
         user.press(QKeySequence("Ctrl+T"));
         QCOMPARE(user.widget<QComboBox>("Sizes").currentText(), "One token after 128");

@@ -65,7 +65,7 @@ private slots:
         QTRY_COMPARE(labelOn(user, "big"), "kept");
         user.press(QKeySequence("Ctrl+R"));
         user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.answer(), "against the model as it was opened");
+        VERIFY_CONTAINS(user.text("Verification"), "against the model as it was opened");
 
         user.press(QKeySequence("Ctrl+I"));
         user.clickButton("Run", QApplication::activeModalWidget());

@@ -159,13 +159,13 @@ private slots:
         user.clickButton("Apply all");
         user.press(QKeySequence("Ctrl+R"));
         user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.answer(), "Both models give the same results");
+        VERIFY_CONTAINS(user.text("Verification"), "Both models give the same results");
 
         const Path other = writeFile(scratchFile("other.onnxtxt"), replaced(bytesOf(nearMisses), "Erf(", "Tanh("));
         user.press(QKeySequence("Ctrl+R"));
         QTest::keyClicks(&user.widget<QLineEdit>("Compare with"), qt(other.string()));
         user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.answer(), "The first value that diverges is “e”");
+        VERIFY_CONTAINS(user.text("Verification"), "The first value that diverges is “e”");
         QCOMPARE(user.document().model()[user.document().selection().items().value].name, "e");
     }
 

@@ -25,6 +25,10 @@ void askFileToOpen(QWidget* parent, const QString& title, const QString& folder,
     openFileDialog(dialog, std::move(then));
 }
 
+bool isModelFile(const QString& path) {
+    return QFileInfo(path).suffix().startsWith("onnx", Qt::CaseInsensitive);
+}
+
 void askFolder(QWidget* parent, const QString& title, PathAction then) {
     auto* dialog = new QFileDialog(parent, title);
     dialog->setFileMode(QFileDialog::Directory);

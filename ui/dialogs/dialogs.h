@@ -25,6 +25,9 @@ void showMessage(QWidget* parent, QMessageBox::Icon icon, const QString& text, c
 
 void resizeWithinScreen(QWidget& dialog, QSize wanted);
 
+/// Whether the name has one of the endings in `modelFilter`.
+bool isModelFile(const QString& path);
+
 inline constexpr auto modelFilter = "ONNX models (*.onnx *.onnxtxt *.onnxtext)";
 inline constexpr auto ruleFilter = "Rules (*.rule)";
 inline constexpr auto pictureFilter = "Pictures (*.svg *.png *.pdf)";

@@ -270,15 +270,14 @@ void EditDialog::tryOut() {
     for (const Editor& editor : editors_)
         texts.push_back(editor.text().toStdString());
     trial_.start([this, texts, make = form_.edit, before = before_, answers = doubts_->answers(),
-                  session = document_.session(),
-                  specs = document_.runChoices.inputSpecs](const Progress& progress) -> Worker::Finish {
+                  inputs = document_.runChoices.inputs](const Progress& progress) -> Worker::Finish {
         Edit edit = make(texts);
         if (auto* shapes = edit.as<edits::SetShapes>())
             shapes->baked = answers;
         Model after = before;
         Claim claim;
         try {
-            claim = edit.applyTo(after, progress, isCut(edit) ? session.inputsIn(specs) : std::vector<Feed>());
+            claim = edit.applyTo(after, progress, isCut(edit) ? inputs : std::vector<Feed>());
         } catch (const UnansweredDoubts& open) {
             return [this, open] {
                 doubts_->ask(open.doubts());

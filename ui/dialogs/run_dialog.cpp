@@ -2,14 +2,12 @@
 
 #include "core/files/read.h"
 #include "core/model/transaction/assumptions.h"
-#include "core/run/samples/input_files.h"
-#include "ui/canvas/icons.h"
 #include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
 
-#include <QAction>
 #include <QComboBox>
 #include <QDialogButtonBox>
+#include <QDragEnterEvent>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -23,21 +21,6 @@
 
 namespace fuselens::ui {
 
-namespace {
-
-/// A plain label for a form, which a long name does not widen.
-QWidget* formLabel(const QString& text) {
-    constexpr int width = 220;
-    auto* label = new QLabel;
-    label->setTextFormat(Qt::PlainText);
-    label->setText(label->fontMetrics().elidedText(text, Qt::ElideMiddle, width));
-    label->setToolTip(tooltip(text));
-    label->setFixedWidth(width);
-    return label;
-}
-
-} // namespace
-
 SizesForm::SizesForm(const Model& model, const Sizes& chosen, const QString& automatic) {
     auto* form = new QFormLayout(this);
     form->setContentsMargins({});
@@ -47,6 +30,7 @@ SizesForm::SizesForm(const Model& model, const Sizes& chosen, const QString& aut
         box->setRange(-1, INT_MAX);
         box->setSpecialValueText(automatic);
         form->addRow(formLabel(plain(name)), box);
+        connect(box, &QSpinBox::valueChanged, this, &SizesForm::changed);
     }
     setSizes(chosen);
 
@@ -84,12 +68,17 @@ void SizesForm::setSizes(const Sizes& sizes) {
 
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
     : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
-      reference_(addFileRow("Compare with", qt(document.session().revision().referenceName()), modelFilter)),
-      sizes_(new SizesForm(document.model(), document.runChoices.sizes, openSizes)) {
+      reference_(addFileRow(*form_, "Compare with", qt(document.session().revision().referenceName()), modelFilter)),
+      sizes_(new SizesForm(document.model(), document.runChoices.options.dims, openSizes)),
+      inputs_(new InputsForm(document.model(), document.runChoices.options)) {
+    setAcceptDrops(true);
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(verb + " the whole model");
     form_->insertRow(0, sizes_);
-    addInputRows();
+    form_->addRow(inputs_);
+    const auto tellInputs = [this] { inputs_->setContext(sizes_->sizes(), pathOf(reference_->text())); };
+    connect(sizes_, &SizesForm::changed, this, tellInputs);
+    connect(reference_, &QLineEdit::textChanged, this, tellInputs);
 
     auto* scroller = new QScrollArea;
     scroller->setFrameShape(QFrame::NoFrame);
@@ -100,45 +89,23 @@ RunDialog::RunDialog(Document& document, const QString& verb, const QString& ope
     auto* column = new QVBoxLayout(this);
     column->addWidget(scroller);
     column->addWidget(buttons);
-    resizeWithinScreen(*this, {640, std::min(520, form_->sizeHint().height() + 110)});
+    resizeWithinScreen(*this, {640, 560});
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(this, &QDialog::accepted, this, &RunDialog::start);
 }
 
-QLineEdit* RunDialog::addFileRow(const QString& label, const QString& placeholder, const QString& filter) {
-    auto* path = new QLineEdit;
-    path->setAccessibleName(label);
-    path->setPlaceholderText(placeholder);
-    const QAction* browse = path->addAction(iconNamed("file"), QLineEdit::TrailingPosition);
-    connect(browse, &QAction::triggered, this, [=, this] {
-        askFileToOpen(this, label, {}, filter,
-                      [path](const std::filesystem::path& file) { path->setText(qt(file.string())); });
-    });
-    form_->addRow(formLabel(label), path);
-    return path;
+void RunDialog::dragEnterEvent(QDragEnterEvent* event) {
+    if (!droppedFiles(*event->mimeData()).empty())
+        event->acceptProposedAction();
 }
 
-void RunDialog::addInputRows() {
-    const Model& model = document_.model();
-    sets_ = addFileRow("Sets of inputs", "an .npz file, or a folder of them or of test data", "NumPy archives (*.npz)");
-    QAction* browse = sets_->addAction(iconNamed("open"), QLineEdit::TrailingPosition);
-    browse->setToolTip("Choose a folder");
-    connect(browse, &QAction::triggered, this, [this] {
-        askFolder(this, "Sets of inputs", [this](const auto& folder) { sets_->setText(qt(folder.string())); });
-    });
-    for (const ValueId id : model[Model::mainGraph].inputs)
-        if (const Value& input = model[id]; !input.stored)
-            inputs_[input.name] = addFileRow("Input " + plain(input.name), "generated: " + plain(input.facts.text()),
-                                             "Tensors (*.npy *.pb)");
-    for (const std::string& spec : document_.runChoices.inputSpecs) {
-        const auto named =
-            std::ranges::find_if(inputs_, [&](const auto& input) { return spec.starts_with(input.first + "="); });
-        if (named == inputs_.end())
-            sets_->setText(qt(spec));
-        else
-            named->second->setText(qt(spec.substr(named->first.size() + 1)));
-    }
+void RunDialog::dropEvent(QDropEvent* event) {
+    const QStringList files = droppedFiles(*event->mimeData());
+    if (files.size() == 1 && isModelFile(files.front()) && reference_->isVisible())
+        reference_->setText(files.front());
+    else
+        setFiles(files);
 }
 
 void RunDialog::addLimitRows(std::shared_ptr<Budgets> budgets) {
@@ -146,7 +113,7 @@ void RunDialog::addLimitRows(std::shared_ptr<Budgets> budgets) {
     tolerance_->setAccessibleName("Tolerance");
     tolerance_->setPlaceholderText("by the model's own noise");
     tolerance_->setToolTip("An element may be off by this times (1 + its size)");
-    form_->insertRow(2, formLabel("Tolerance"), tolerance_);
+    form_->addRow(formLabel("Tolerance"), tolerance_);
     budgets_ = std::move(budgets);
     for (const MeasureTraits& traits : allMeasures()) {
         const QString label = QString(traits.isHigherBetter ? "Lowest " : "Highest ") + traits.title;
@@ -156,7 +123,7 @@ void RunDialog::addLimitRows(std::shared_ptr<Budgets> budgets) {
         row->setToolTip(traits.help);
         form_->addRow(formLabel(label), row);
     }
-    resizeWithinScreen(*this, {640, std::min(640, form_->sizeHint().height() + 110)});
+    resizeWithinScreen(*this, {640, 680});
 }
 
 std::optional<double> RunDialog::numberIn(const QLineEdit* row, std::array<double, 2> range) {
@@ -180,22 +147,12 @@ void RunDialog::replaceReferenceRow(const std::vector<std::pair<QString, QWidget
         widget->setAccessibleName(label);
         form_->insertRow(0, formLabel(label), widget);
     }
-    resizeWithinScreen(*this, {640, std::min(560, form_->sizeHint().height() + 110)});
-}
-
-std::vector<std::string> RunDialog::inputSpecs() const {
-    std::vector<std::string> specs;
-    if (!sets_->text().isEmpty())
-        specs.push_back(pathOf(sets_->text()));
-    for (const auto& [name, path] : inputs_)
-        if (!path->text().isEmpty())
-            specs.push_back(name + "=" + pathOf(path->text()).string());
-    return specs;
+    resizeWithinScreen(*this, {640, 640});
 }
 
 void RunDialog::start() {
     ComparisonOptions chosen{{.dims = sizes_->sizes()}};
-    document_.runChoices.sizes = chosen.run.dims;
+    document_.runChoices.options = inputs_->options();
     try {
         chosen.tolerance = numberIn(tolerance_, {0, HUGE_VAL});
         for (const auto& [measure, row] : budgetRows_)
@@ -205,46 +162,29 @@ void RunDialog::start() {
         emit document_.failed(qt(error.what()));
         return;
     }
-    document_.runChoices.inputSpecs = inputSpecs();
-    document_.jobs().run([chosen, &history = document_.history(), version = document_.history().version(),
-                          specs = inputSpecs(), job = job_, path = pathOf(reference_->text()),
-                          original = document_.session().reference()](const Progress& progress) {
-        const Model reference = path.empty() ? original : readModel(path);
-        ComparisonOptions options = chosen;
-        options.run.inputs = readInputs(specs, reference);
-        options.run.progress = progress;
-        return [&history, version, finish = job(reference, options)] {
-            if (version == history.version())
-                finish();
-        };
-    });
-}
-
-void askToVerify(Document& document, QWidget* parent) {
-    const auto budgets = std::make_shared<Budgets>();
-    const auto verify = [&document, budgets, revision = document.session().revision()](
-                            const Model& reference, const ComparisonOptions& options) {
-        const Verification found = Verification::of(reference, revision.model, options, *budgets);
-        const Comparison& comparison = found.comparison;
-        constexpr std::array titles{"Both models give the same results", "The results differ",
-                                    "The results could not be compared"};
-        std::string title = titles.at(static_cast<std::size_t>(comparison.check.answer));
-        if (const auto isMet = found.meetsBudgets())
-            title = *isMet ? "The model meets the budgets" : "The model misses a budget";
-        else if (revision.baseline.exact && &reference.source() == &revision.model.source() && comparison.check.cosine)
-            title = formatted("The shrunk model has a cosine of {} against {}", cosineText(*comparison.check.cosine),
-                              revision.referenceName());
-        return
-            [&document, title, place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached,
-             summary = found.summary(revision.model) + "Runtime: " + options.run.runtime.choice->text()] {
-                if (place)
-                    document.navigation().goTo({.value = place});
-                emit document.reported(qt(title), qt(summary));
+    const auto run = [&document = document_, job = job_, version = document_.history().version()](
+                         const Model& reference, const ComparisonOptions& options) {
+        document.runChoices.inputs = options.run.inputs;
+        document.jobs().run([=, &history = document.history()](const Progress& progress) {
+            ComparisonOptions own = options;
+            own.run.progress = progress;
+            return [&history, version, finish = job(reference, own)] {
+                if (version == history.version())
+                    finish();
             };
+        });
     };
-    auto* dialog = new RunDialog(document, "Verify", "several sizes", verify, parent);
-    dialog->addLimitRows(budgets);
-    dialog->open();
+    // The inputs are read in a job of their own, so that edits and exports have them even if the run fails.
+    document_.jobs().run(
+        [chosen, run, how = inputs_->options(), original = document_.session().reference()](const Progress& progress) {
+            const Model reference = how.otherModel.empty() ? original : readModel(how.otherModel);
+            InputOptions reading = how;
+            reading.progress = progress;
+            ComparisonOptions options = chosen;
+            options.run.origins = Inputs::read(reading, original);
+            options.run.inputs = options.run.origins->sets;
+            return [=] { run(reference, options); };
+        });
 }
 
 } // namespace fuselens::ui

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compare/verification.h"
+#include "ui/dialogs/inputs_form.h"
 #include "ui/document/document.h"
 
 #include <QDialog>
@@ -22,6 +23,9 @@ public:
 
     /// The sizes that the user has set.
     Sizes sizes() const;
+
+signals:
+    void changed();
 
 private:
     void setSizes(const Sizes& sizes);
@@ -44,11 +48,14 @@ public:
     void addLimitRows(std::shared_ptr<Budgets> budgets);
     /// Shows these rows in place of "Compare with", for a job that needs no second model.
     void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
+    /// Takes these files and folders as the inputs.
+    void setFiles(const QStringList& files) { inputs_->setFiles(files); }
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
 
 private:
-    QLineEdit* addFileRow(const QString& label, const QString& placeholder, const QString& filter);
-    void addInputRows();
-    std::vector<std::string> inputSpecs() const;
     /// The number in a row, if it has one. Throws Error if its text is no number within `range`.
     static std::optional<double> numberIn(const QLineEdit* row, std::array<double, 2> range);
     void start();
@@ -57,15 +64,11 @@ private:
     Job job_;
     QFormLayout* form_;
     QLineEdit* reference_;
-    QLineEdit* sets_ = nullptr;
     QLineEdit* tolerance_ = nullptr;
     std::map<Measure, QLineEdit*> budgetRows_;
     std::shared_ptr<Budgets> budgets_;
     SizesForm* sizes_;
-    std::map<std::string, QLineEdit*> inputs_;
+    InputsForm* inputs_;
 };
-
-/// Compares the whole model with another, reports, and goes to the first value that diverges.
-void askToVerify(Document& document, QWidget* parent);
 
 } // namespace fuselens::ui

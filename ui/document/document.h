@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/files/check.h"
-#include "core/run/samples/sizes.h"
+#include "core/run/inputs/inputs.h"
 #include "ui/document/editor.h"
 #include "ui/document/exporter.h"
 #include "ui/document/history.h"
@@ -68,10 +68,11 @@ public:
     /// Emits `summarised` once the snapshot is up to date.
     void summarise(LastAction lastAction = {});
 
-    /// The user's last choices in the run dialog. Edits and exports are checked on these inputs too.
+    /// The user's last choices in the run dialog, and the inputs that those gave. Edits and exports are checked on
+    /// these inputs too.
     struct {
-        std::vector<std::string> inputSpecs;
-        Sizes sizes;
+        InputOptions options;
+        std::vector<Feed> inputs;
     } runChoices;
 
 signals:

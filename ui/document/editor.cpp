@@ -57,9 +57,9 @@ void Editor::perform(const Step& step, Then then) {
 }
 
 void Editor::edit(const Edit& edit) {
-    const auto task = [edit, specs = document_.runChoices.inputSpecs](EditSession& session, const Progress& progress,
-                                                                      const EditSession::Listener& afterStep) {
-        session.checkOn(session.inputsIn(specs));
+    const auto task = [edit, inputs = document_.runChoices.inputs](EditSession& session, const Progress& progress,
+                                                                   const EditSession::Listener& afterStep) {
+        session.checkOn(inputs);
         try {
             return session.perform(edit, progress, afterStep);
         } catch (const Error& cause) {

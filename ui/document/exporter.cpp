@@ -34,12 +34,12 @@ void Exporter::start(const std::filesystem::path& path, const Choices& chosen, c
         };
     };
     const auto job = [=, this, saved = document_.session(), version = document_.history().version(),
-                      specs = document_.runChoices.inputSpecs](const Progress& progress) -> Worker::Finish {
+                      inputs = document_.runChoices.inputs](const Progress& progress) -> Worker::Finish {
         try {
             const CheckedExport result =
                 saved.exportTo(path, {.file = {.progress = progress, .weights = chosen.weights},
                                       .runsModel = chosen.runsModel,
-                                      .inputs = chosen.runsModel ? saved.inputsIn(specs) : std::vector<Feed>(),
+                                      .inputs = chosen.runsModel ? inputs : std::vector<Feed>(),
                                       .hasBodies = chosen.hasBodies});
             return [=, this] {
                 emit exported(replacesSource);

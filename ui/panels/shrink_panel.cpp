@@ -2,6 +2,7 @@
 
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/run_dialog.h"
+#include "ui/panels/worst_samples.h"
 
 #include <QComboBox>
 #include <QDoubleSpinBox>
@@ -21,6 +22,7 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->addWidget(report_, 1);
+    row->addWidget(samples_, 1);
     row->addLayout(buttons);
     hide();
 
@@ -62,8 +64,9 @@ void ShrinkPanel::ask() {
                             const Model& /*reference*/, const ComparisonOptions& run) -> Worker::Finish {
         ShrinkOptions options = *chosen;
         options.run = run.run;
-        return [=, this, found = Shrinking::find(revision.model, revision.targetEntry(), options)] {
-            present(found, revision.model);
+        const Shrinking found = Shrinking::find(revision.model, revision.targetEntry(), options);
+        return [=, this, samples = found.quality ? worstSamplesHtml(*found.quality) : QString()] {
+            present(found, revision.model, options.run.origins->summary(), samples);
         };
     };
     const auto note = [=] {
@@ -80,11 +83,15 @@ void ShrinkPanel::ask() {
     dialog->open();
 }
 
-void ShrinkPanel::present(const Shrinking& found, const Model& model) {
-    const QStringList lines = qt(found.summary(model)).trimmed().split('\n');
+void ShrinkPanel::present(const Shrinking& found, const Model& model, const std::string& inputs,
+                          const QString& worstSamples) {
+    samples_->showPage(worstSamples);
+    samples_->setVisible(!worstSamples.isEmpty());
+    const std::string measures = found.quality ? found.quality->figuresText() : "";
+    const QStringList lines = qt(found.summary(model) + measures + inputs).trimmed().split('\n');
     Page page(model, lines.front().toStdString());
     for (const QString& line : lines.mid(1))
-        page.wideRow(line.toHtmlEscaped());
+        page.wideRow("<span style='white-space: pre-wrap'>" + line.toHtmlEscaped() + "</span>");
     page.section("Kept in float32");
     // A kept node's heat is its share of the error. A lowered node gets 0, and one kept for another reason gets 2.
     Heat heat{.label =

@@ -22,9 +22,10 @@ protected:
     void onModelChanged() override;
 
 private:
-    void present(const Shrinking& found, const Model& model);
+    void present(const Shrinking& found, const Model& model, const std::string& inputs, const QString& worstSamples);
 
     PageView* report_ = new PageView("Shrinking");
+    PageView* samples_ = new PageView("Worst samples");
     QPushButton* preview_ = new QPushButton("Before and after…");
     QPushButton* apply_ = new QPushButton("Apply");
     std::optional<Edit> edit_;

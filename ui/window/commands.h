@@ -20,6 +20,7 @@ class ShrinkPanel;
 class Stage;
 class SupportPanel;
 class ValuesPanel;
+class VerifyPanel;
 
 class Commands : public QObject {
     Q_OBJECT
@@ -29,6 +30,7 @@ public:
         Stage& stage;
         QWidget& list;
         Properties& properties;
+        VerifyPanel& verify;
         ProfilePanel& profile;
         SupportPanel& support;
         ValuesPanel& values;

@@ -1,7 +1,9 @@
 #include "ui/window/main_window.h"
 
 #include "core/model/graph/source.h"
+#include "core/run/inputs/input_files.h"
 #include "ui/canvas/text.h"
+#include "ui/dialogs/inputs_form.h"
 #include "ui/dialogs/panes.h"
 #include "ui/panels/fusion_list.h"
 #include "ui/panels/place_bar.h"
@@ -14,6 +16,7 @@
 #include "ui/panels/summary_panel.h"
 #include "ui/panels/support_panel.h"
 #include "ui/panels/values_panel.h"
+#include "ui/panels/verify_panel.h"
 #include "ui/panels/welcome.h"
 #include "ui/window/bars.h"
 #include "ui/window/commands.h"
@@ -44,12 +47,9 @@ QSplitter* remembered(const QString& name, QSplitter* splitter) {
     return splitter;
 }
 
-QStringList droppedFiles(const QMimeData& data) {
-    QStringList files;
-    for (const QUrl& url : data.urls())
-        if (url.isLocalFile())
-            files.append(url.toLocalFile());
-    return files;
+/// A .pb file is more often a model than a tensor.
+bool isInputFile(const QString& path) {
+    return !isModelFile(path) && !path.endsWith(".pb") && !path.endsWith(".rule") && isInputSpec(pathOf(path));
 }
 
 QString nameOf(const Model& model) {
@@ -101,6 +101,7 @@ MainWindow* MainWindow::openNew() {
 QWidget* MainWindow::workspace() {
     auto* stage = new Stage(document_);
     auto* list = new FusionList(document_);
+    auto* verify = new VerifyPanel(document_, stage->graph());
     auto* profile = new ProfilePanel(document_, stage->graph());
     auto* support = new SupportPanel(document_, stage->graph());
     auto* values = new ValuesPanel(document_, stage->graph());
@@ -110,8 +111,8 @@ QWidget* MainWindow::workspace() {
     connect(rules, &RuleEditor::focusReleased, stage, [stage] { stage->canvas().setFocus(); });
     commands_ =
         std::make_unique<Commands>(*this, files_,
-                                   Commands::Panels{*stage, *list, *properties, *profile, *support, *values, *shrink,
-                                                    *rules, *new SearchBar(document_, stage->graph())});
+                                   Commands::Panels{*stage, *list, *properties, *verify, *profile, *support, *values,
+                                                    *shrink, *rules, *new SearchBar(document_, stage->graph())});
 
     auto* lists = new QTabWidget;
     lists->setDocumentMode(true);
@@ -122,9 +123,9 @@ QWidget* MainWindow::workspace() {
     connect(support, &SupportPanel::wanted, lists, [=] { lists->setCurrentWidget(support); });
     QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
     QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
-    QWidget* middle =
-        split(Qt::Vertical, {picture, new SummaryPanel(document_, stage->graph()), profile, values, shrink, rules},
-              {540, 250, 280, 260, 220, 220});
+    QWidget* middle = split(
+        Qt::Vertical, {picture, new SummaryPanel(document_, stage->graph()), verify, profile, values, shrink, rules},
+        {540, 250, 360, 280, 260, 220, 220});
     return remembered("columns", split(Qt::Horizontal, {side, middle}, {380, 1060}));
 }
 
@@ -241,6 +242,10 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 
 void MainWindow::dropEvent(QDropEvent* event) {
     QStringList files = droppedFiles(*event->mimeData());
+    if (document_.snapshot() && std::ranges::all_of(files, isInputFile)) {
+        document_.jobs().whenIdle([=, this] { findChild<VerifyPanel*>()->ask(files); });
+        return;
+    }
     files_.open(files.takeFirst());
     for (const QString& file : files)
         openNew()->document().open(pathOf(file));

@@ -1,7 +1,6 @@
 // Defines the menus that change or check the model: Model, Fuse and Check.
 #include "ui/canvas/text.h"
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/dialogs/run_dialog.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
 #include "ui/panels/rule_editor.h"
@@ -9,6 +8,7 @@
 #include "ui/panels/stage.h"
 #include "ui/panels/support_panel.h"
 #include "ui/panels/values_panel.h"
+#include "ui/panels/verify_panel.h"
 #include "ui/window/commands.h"
 #include "ui/window/main_window.h"
 
@@ -168,8 +168,7 @@ void Commands::addTargetChoice(QMenu* menu) {
 
 void Commands::addCheckMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&Check");
-    QAction* verify =
-        add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { askToVerify(document_, &window_); }, isIdle_);
+    QAction* verify = add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { panels_.verify.ask(); }, isIdle_);
     QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
     add(menu, "&Look at the values…", QKeySequence("Ctrl+I"), [this] { panels_.values.ask(); }, isIdle_);
     QAction* compare = add(

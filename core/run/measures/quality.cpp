@@ -1,6 +1,7 @@
 #include "core/run/measures/quality.h"
 
 #include "core/run/measures/closeness.h"
+#include "core/run/samples/decoder.h"
 #include "core/run/samples/samples.h"
 
 #include <algorithm>
@@ -12,6 +13,7 @@ namespace fuselens {
 namespace {
 
 constexpr int generatedSets = 8;
+constexpr int ownTexts = 4;
 constexpr std::size_t worstListed = 5;
 /// How many standard deviations a 95% interval reaches to each side.
 constexpr double z95 = 1.96;
@@ -83,6 +85,7 @@ public:
             return;
         const Closeness closeness = Closeness::of(want, got);
         cosines_.push_back(closeness.cosine);
+        sets_.push_back(set);
         snrs_.push_back(std::clamp(-20 * std::log10(closeness.relativeError), -highestSnr, highestSnr));
         if (hasClasses_ && isFloating(want.type) && !want.dims.empty() && want.count() > 0)
             addChoices(set, tokenMaskFor(model_, feed, want), want, got, quality.worst);
@@ -105,9 +108,22 @@ public:
             }
     }
 
+    /// The sets with the lowest cosine.
+    std::vector<WorstSample> worstSets() const {
+        std::vector<WorstSample> worst;
+        for (const auto [set, cosine] : std::views::zip(sets_, cosines_))
+            if (cosine < 1)
+                worst.push_back({.output = model_[output_].name, .set = set, .cosine = cosine});
+        std::ranges::stable_sort(worst, {}, &WorstSample::cosine);
+        worst.resize(std::min(worst.size(), worstListed));
+        return worst;
+    }
+
+    double lowestCosine() const { return std::ranges::fold_left(cosines_, 1.0, std::ranges::min); }
+
 private:
     void addChoices(std::size_t set, const std::vector<double>& mask, const Tensor& want, const Tensor& got,
-                    std::vector<Quality::ChangedChoice>& worst) {
+                    std::vector<WorstSample>& worst) {
         const std::size_t axis = classAxisOf(model_, output_, std::ssize(want.dims));
         const std::size_t classes = want.dims.at(axis);
         const std::size_t stride =
@@ -122,19 +138,17 @@ private:
             };
             if (!mask.empty() && stride == 1 && mask[sample] == 0)
                 continue;
-            if (auto changed = addSample(scoresIn(wanted), scoresIn(given))) {
-                changed->set = set;
-                changed->sample = sample;
-                worst.insert(std::ranges::upper_bound(worst, changed->divergence, std::greater(),
-                                                      &Quality::ChangedChoice::divergence),
-                             *changed);
+            if (const auto change = addSample(scoresIn(wanted), scoresIn(given))) {
+                const auto divergenceOf = [](const WorstSample& one) { return one.change->divergence; };
+                worst.insert(std::ranges::upper_bound(worst, change->divergence, std::greater(), divergenceOf),
+                             {model_[output_].name, set, sample, wanted.size() / classes, change});
                 worst.resize(std::min(worst.size(), worstListed));
             }
         }
     }
 
     /// A sample for which the first model has no answer does not count. If only the second has none, it is lost.
-    std::optional<Quality::ChangedChoice> addSample(const std::vector<double>& want, const std::vector<double>& got) {
+    std::optional<WorstSample::Change> addSample(const std::vector<double>& want, const std::vector<double>& got) {
         const auto hasNaN = [](const auto& all) {
             return std::ranges::any_of(all, [](double x) { return std::isnan(x); });
         };
@@ -156,16 +170,14 @@ private:
             ++kept_;
             return {};
         }
-        return Quality::ChangedChoice{.output = model_[output_].name,
-                                      .choices = {before, after},
-                                      .confidences = {p[before], q[after]},
-                                      .divergence = divergence};
+        return WorstSample::Change{{before, after}, {p[before], q[after]}, divergence, want.size()};
     }
 
     const Model& model_;
     ValueId output_;
     bool hasClasses_;
-    /// One for each set.
+    /// One for each set that gave results.
+    std::vector<std::size_t> sets_;
     std::vector<double> cosines_;
     std::vector<double> snrs_;
     std::size_t samples_ = 0;
@@ -191,6 +203,17 @@ std::size_t placeOfOutput(const Model& model, const std::string& name) {
     if (found == outputs.end())
         throw Error("the second model has no output {}", quote(name));
     return found - outputs.begin();
+}
+
+/// The user's sets, or else a decoder's own text, or else generated ones.
+std::pair<std::vector<Feed>, Quality::Source> setsToMeasureOn(const Model& first, const Model& second,
+                                                              RunSettings settings) {
+    if (!settings.inputs.empty())
+        return {samplesFor(first, settings, 0), Quality::Source::User};
+    settings.dims = fixedSizes(first, second, settings.dims, {});
+    if (std::vector<Feed> texts = ownTextsOf(first, settings, ownTexts); !texts.empty())
+        return {std::move(texts), Quality::Source::OwnText};
+    return {samplesFor(first, settings, generatedSets), Quality::Source::Generator};
 }
 
 /// Never "100%" unless all are kept.
@@ -254,7 +277,6 @@ const std::array<MeasureTraits, 4>& allMeasures() {
 }
 
 Quality Quality::of(const Model& first, const Model& second, const RunSettings& settings, const Budgets& budgets) {
-    Quality quality{.budgets = budgets, .areInputsGenerated = settings.inputs.empty()};
     const std::vector<ValueId> scores = classScoresOf(first, budgets);
     std::vector<OutputQuality> outputs;
     std::vector<std::size_t> placesInSecond;
@@ -262,17 +284,20 @@ Quality Quality::of(const Model& first, const Model& second, const RunSettings& 
         outputs.emplace_back(first, id, std::ranges::contains(scores, id));
         placesInSecond.push_back(placeOfOutput(second, first[id].name));
     }
-    RunSettings sampling = settings;
-    sampling.dims = fixedSizes(first, second, settings.dims, {});
-    const std::vector<Feed> sets = samplesFor(first, settings.inputs.empty() ? sampling : settings, generatedSets);
+    const auto [sets, source] = setsToMeasureOn(first, second, settings);
+    Quality quality{.budgets = budgets, .source = source};
+    const std::array decoders{Decoder::of(first), Decoder::of(second)};
     const Runtime runtime(settings.runtime);
     const LoadedModel a(Runnable::inFile(first, settings.progress), runtime);
     const LoadedModel b(Runnable::inFile(second, settings.progress), runtime);
     for (const auto [set, feed] : std::views::enumerate(sets)) {
         settings.progress("Measuring", set, sets.size());
         const Progress progress = settings.progress.as("Measuring", set, sets.size());
-        const Outputs want = a.run(feed, progress, RunMode::Deployed);
-        const Outputs got = b.run(feed, progress, RunMode::Deployed);
+        const bool isPrompt = decoders[0] && decoders[1] && decoders[0]->isPrompt(feed);
+        const Outputs want =
+            isPrompt ? decoders[0]->runAsInUse(a, feed, progress) : a.run(feed, progress, RunMode::Deployed);
+        const Outputs got =
+            isPrompt ? decoders[1]->runAsInUse(b, feed, progress) : b.run(feed, progress, RunMode::Deployed);
         for (auto [output, wanted, place] : std::views::zip(outputs, want, placesInSecond))
             output.add(set, feed, wanted, got.at(place), quality);
     }
@@ -281,6 +306,10 @@ Quality Quality::of(const Model& first, const Model& second, const RunSettings& 
     for (const Measure measure : std::views::keys(budgets))
         if (!std::ranges::contains(quality.figures, measure, &Figure::measure))
             throw Error("no output gave results that {} could hold for", traitsOf(measure).option());
+    if (!std::ranges::contains(quality.figures, Measure::Top1, &Figure::measure) && source == Source::User &&
+        sets.size() > 1)
+        quality.worst = std::ranges::min_element(outputs, {}, &OutputQuality::lowestCosine)->worstSets();
+    describeSamples(quality.worst, first, sets, settings);
     return quality;
 }
 
@@ -290,9 +319,11 @@ bool Quality::meets(const Figure& figure) const {
            (traitsOf(figure.measure).isHigherBetter ? figure.value >= budget->second : figure.value <= budget->second);
 }
 
-std::string Quality::summary() const {
+std::string Quality::figuresText() const {
     constexpr std::size_t outputsListed = 5;
-    std::string text = areInputsGenerated ? "Measures on generated inputs; your own would say more:\n" : "Measures:\n";
+    constexpr std::array titles{"Measures:\n", "Measures on generated inputs; your own would say more:\n",
+                                "Measures on text that the first model wrote:\n"};
+    std::string text = titles.at(static_cast<std::size_t>(source));
     std::size_t outputs = 0;
     std::size_t unlisted = 0;
     for (const auto own :
@@ -308,14 +339,19 @@ std::string Quality::summary() const {
     }
     if (unlisted > 0)
         text += formatted("  … and {} more\n", counted(unlisted, "output"));
-    if (!worst.empty())
-        text += "First choices that changed the most:\n";
-    for (const ChangedChoice& one : worst)
-        text += formatted("  {}, set {}, sample {}: class {} ({}) became {}\n", printable(one.output), one.set + 1,
-                          one.sample + 1, one.choices[0], percentText(one.confidences[0]),
-                          std::isfinite(one.divergence)
-                              ? formatted("class {} ({})", one.choices[1], percentText(one.confidences[1]))
-                              : "no answer");
+    return text;
+}
+
+std::string Quality::worstTitle() const {
+    return worst.front().change ? "First choices that changed the most"
+                                : "Inputs with the lowest cosine of " + quote(worst.front().output);
+}
+
+std::string Quality::summary() const {
+    std::string text = figuresText() + (worst.empty() ? "" : worstTitle() + ":\n");
+    for (const WorstSample& one : worst)
+        text += formatted("  {}: {}\n{}", printable(one.origin.name), one.verdict(),
+                          one.origin.text.empty() ? "" : formatted("    {}\n", printable(one.origin.text)));
     return text;
 }
 

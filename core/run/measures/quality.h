@@ -4,7 +4,7 @@
 // share of first choices that stay, and the KL divergence. docs/checking.md defines each measure.
 #pragma once
 
-#include "core/run/settings.h"
+#include "core/run/measures/worst_samples.h"
 
 #include <array>
 
@@ -47,29 +47,24 @@ struct Quality {
         std::array<double, 2> interval{};
         std::size_t samples = 0;
     };
-    /// A sample whose first choice has changed. The set and the sample within it count from 0.
-    struct ChangedChoice {
-        std::string output;
-        std::size_t set = 0;
-        std::size_t sample = 0;
-        std::array<std::size_t, 2> choices{};
-        /// The probability that each model gives to its own choice.
-        std::array<double, 2> confidences{};
-        double divergence = 0;
-    };
 
     std::vector<Figure> figures;
-    /// The few with the largest divergence, the worst first.
-    std::vector<ChangedChoice> worst;
+    /// The few changed first choices with the largest divergence, the worst first. For a model without class scores,
+    /// the user's sets with the lowest cosine.
+    std::vector<WorstSample> worst;
     Budgets budgets;
-    bool areInputsGenerated = false;
+    /// What was measured on, if that is not the user's inputs.
+    enum class Source { User, Generator, OwnText } source = Source::User;
 
-    /// Runs both models as they would be deployed. Throws Error if one does not run, or if a budget has no output that
-    /// it could hold for.
+    /// Runs both models as they would be deployed, and a decoder token by token on its own cache. Throws Error if one
+    /// does not run, or if a budget has no output that it could hold for.
     static Quality of(const Model& first, const Model& second, const RunSettings& settings,
                       const Budgets& budgets = {});
 
     bool meets(const Figure& figure) const;
+    /// The figures, which `summary` follows with the worst samples.
+    std::string figuresText() const;
+    std::string worstTitle() const;
     std::string summary() const;
 };
 

@@ -1,6 +1,8 @@
 #include "core/run/samples/samples.h"
 
-#include "core/run/samples/input_files.h"
+#include "core/run/inputs/arrays.h"
+#include "core/run/inputs/input_files.h"
+#include "core/run/samples/decoder.h"
 #include "core/run/samples/model_inputs.h"
 
 #include <algorithm>
@@ -10,8 +12,18 @@ namespace fuselens {
 std::vector<Feed> samplesFor(const Model& model, const RunSettings& settings, int count) {
     std::optional<LoadedModel> loaded;
     std::vector<Feed> sets;
+    InputStyle style{.mayPad = false};
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        if (holdsTokenTypes(model[id]) && !settings.inputs.empty())
+            style.settings[model[id].name] = 0;
+    const std::vector<std::string> required = requiredInputsOf(model);
     for (const Feed& given : settings.inputs.empty() ? std::vector<Feed>(1) : settings.inputs) {
-        const std::vector<Sizes> candidates = realisticSizes(model, fixedSizes(model, model, settings.dims, given));
+        const Sizes fixed = fixedSizes(model, model, settings.dims, given);
+        if (!given.empty() && std::ranges::all_of(required, [&](const auto& name) { return given.contains(name); })) {
+            sets.push_back(given);
+            continue;
+        }
+        const std::vector<Sizes> candidates = realisticSizes(model, fixed);
         Sizes sizes = candidates.front();
         // Only a run can tell which of several sizes a model takes.
         if (std::ranges::count(candidates, sizes) != std::ssize(candidates)) {
@@ -21,10 +33,17 @@ std::vector<Feed> samplesFor(const Model& model, const RunSettings& settings, in
                 loaded->run(generateInputs(model, some, given), settings.progress.as("Choosing sizes"));
             });
         }
-        for (int index = 0; index < (settings.inputs.empty() ? count : 1); ++index)
-            sets.push_back(generateInputs(model, sizes, given, {.index = index, .mayPad = false}));
+        for (style.index = 0; style.index < (settings.inputs.empty() ? count : 1); ++style.index)
+            sets.push_back(generateInputs(model, sizes, given, style));
     }
     return sets;
+}
+
+std::vector<Feed> ownTextsOf(const Model& model, const RunSettings& settings, int count) {
+    const auto decoder = Decoder::of(model);
+    if (!decoder || !settings.inputs.empty() || !settings.dims.empty())
+        return {};
+    return decoder->ownTexts({model, settings}, count, settings.progress);
 }
 
 Outputs runOnSample(const Model& model, const LoadedModel& loaded, const Feed& given, std::string_view subject,

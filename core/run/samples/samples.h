@@ -10,6 +10,9 @@ namespace fuselens {
 /// realistic sizes. Throws Error if the model runs at no size.
 std::vector<Feed> samplesFor(const Model& model, const RunSettings& settings, int count);
 
+/// For a decoder for which `settings` has no inputs and no sizes: `count` prompts that it writes itself. Else none.
+std::vector<Feed> ownTextsOf(const Model& model, const RunSettings& settings, int count);
+
 /// Runs `loaded` once, on `given` and on generated values for the other inputs. It takes the first small sizes at which
 /// the model runs, and passes over those in `avoid` if it can. Throws Error, which calls the model `subject`.
 Outputs runOnSample(const Model& model, const LoadedModel& loaded, const Feed& given, std::string_view subject,

@@ -1,5 +1,6 @@
 #include "core/files/npy.h"
-#include "core/run/samples/input_files.h"
+#include "core/run/inputs/input_files.h"
+#include "core/run/inputs/inputs.h"
 #include "tests/support/models.h"
 
 #include <onnx/onnx_pb.h>
@@ -10,6 +11,10 @@ namespace {
 
 Model takingIds(const std::string& type = "int32") {
     return modelOf("g (" + type + "[b, s] ids, float16[2] x) => (float16[2] y) { y = Relu(x) }");
+}
+
+std::vector<Feed> readInputs(const std::vector<std::string>& specs, const Model& model) {
+    return Inputs::read({specs}, model)->sets;
 }
 
 /// NumPy wrote these. Each has `ids` and `x`: as int64 and float64, deflated beside a `y`, and without names.
@@ -94,6 +99,24 @@ private slots:
         QCOMPARE(sets.size(), 3);
         for (const auto [set, id] : std::views::zip(sets, Integers{2, 10, 2}))
             QCOMPARE(set.at("ids")->integers(), Integers{id});
+    }
+
+    void aLeadingAxisHoldsSamples() {
+        const auto xs = [](const Integers& dims) {
+            return array(Tensor::of(ElementType::Float32, dims, {1, 2, 3, 4, 5, 6}));
+        };
+        const auto taking = [](const std::string& shape) {
+            return modelOf("g (float" + shape + " x) => (float" + shape + " y) { y = Relu(x) }");
+        };
+        for (const auto& [shape, dims] :
+             {std::pair{"[2]", Integers{3, 2}}, {"[1, 2]", {3, 2}}, {"[n, 2]", {3, 1, 2}}}) {
+            const auto sets = readInputs({xs(dims)}, taking(shape));
+            QCOMPARE(sets.size(), 3);
+            QCOMPARE(sets[2].at("x")->numbers(), std::vector({5.0, 6.0}));
+        }
+        QCOMPARE(readInputs({xs({3, 2})}, taking("[n, 2]")).size(), 1);
+        QCOMPARE(readInputs({xs({6})}, taking("")).size(), 6);
+        VERIFY_CONTAINS(errorOf([&] { readInputs({xs({3, 2})}, taking("[2, 2]")); }), "it holds float32 3×2");
     }
 
     void aValueThatDoesNotFitIsNamed() {
