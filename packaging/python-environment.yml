@@ -8,6 +8,7 @@ dependencies:
   - hatchling
   - onnx
   - pip
+  - pillow
   - pytest
   # The scripts of docs/walkthrough.md need these. The graph that the page shows depends on the exporter's version.
   - pytorch-cpu=2.10
