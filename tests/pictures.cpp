@@ -83,6 +83,17 @@ void shootNumbers() {
     shoot(user.window, "values");
 }
 
+void shootInputs() {
+    Driver user;
+    user.open(projectFile("resources/samples/convnext.onnx"));
+    std::filesystem::current_path(projectFile(""));
+    user.press(QKeySequence("Ctrl+R"));
+    QTest::keyClicks(&user.widget<QWidget>("Inputs"), "resources/samples");
+    QTest::keyClicks(&user.widget<QWidget>("Preparation"), "imagenet");
+    shoot(*QApplication::activeModalWidget(), "inputs");
+    user.clickButton("Cancel", QApplication::activeModalWidget());
+}
+
 void shootTour() {
     Driver user;
     user.open(projectFile("resources/samples/near-misses.onnxtxt"));
@@ -127,6 +138,7 @@ int main(int argc, char** argv) try {
     fuselens::tests::shootSamples();
     fuselens::tests::shootEditing();
     fuselens::tests::shootNumbers();
+    fuselens::tests::shootInputs();
     fuselens::tests::shootTour();
 } catch (const std::exception& failure) {
     std::cerr << failure.what() << '\n';

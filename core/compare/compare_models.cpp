@@ -99,10 +99,18 @@ public:
     Comparison run() {
         std::vector<std::string> remarks;
         {
-            PairRunner runner(first_, second_, {}, options_);
+            ComparisonOptions counting = options_;
+            if (const std::size_t sets = options_.run.inputs.size(); sets > 1)
+                counting.run.progress = {[this, sets](std::string_view stage, auto... /*counts*/) {
+                    options_.run.progress(stage, std::max(setNumber_ - 1, 0), sets);
+                }};
+            PairRunner runner(first_, second_, {}, counting);
             for (const Feed& given : options_.run.inputs.empty() ? std::vector<Feed>(1) : options_.run.inputs) {
                 ++setNumber_;
                 runTrials(runner, given);
+                // More sets cannot change the answer, and Quality measures all of them.
+                if (constexpr int enoughSets = 16; options_.searches && setNumber_ >= enoughSets && isDecided())
+                    break;
             }
             remarks = runner.remarks();
         }

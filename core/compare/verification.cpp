@@ -33,15 +33,12 @@ std::optional<bool> Verification::meetsBudgets() const {
            std::ranges::all_of(quality->figures, [this](const Quality::Figure& one) { return quality->meets(one); });
 }
 
-std::string Verification::summary(const Model& second, bool listsWorst) const {
-    std::string measures;
-    if (quality)
-        measures = listsWorst ? quality->summary() : quality->figuresText();
+std::string Verification::summary(const Model& second) const {
     const auto isMet = meetsBudgets();
     if (!isMet)
-        return comparison.summary(second) + measures;
+        return comparison.summary(second) + (quality ? quality->summary() : "");
     // With budgets a difference is expected, so the search for its cause is left out.
-    return formatted("Overall: {}\n{}The second model {} the budgets.\n", comparison.check.text(), measures,
+    return formatted("Overall: {}\n{}The second model {} the budgets.\n", comparison.check.text(), quality->summary(),
                      *isMet ? "meets" : "misses");
 }
 

@@ -17,8 +17,7 @@ struct Verification {
 
     /// Nothing without budgets. A model misses them, whatever its figures, if it fails on inputs that the first takes.
     std::optional<bool> meetsBudgets() const;
-    /// With `listsWorst`, it also has the worst samples.
-    std::string summary(const Model& second, bool listsWorst = true) const;
+    std::string summary(const Model& second) const;
 };
 
 } // namespace fuselens

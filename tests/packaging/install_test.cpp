@@ -17,10 +17,12 @@ private slots:
 
     void aMovedInstallNeedsNothingOfTheBuild() {
         const Run libraries(
-            "ldd", {program_, prefix_ / "lib/fuselens/fuselens-runner", prefix_ / "lib/fuselens/fuselens-checker",
-                    prefix_ / "lib/fuselens/qt6/plugins/platforminputcontexts/libibusplatforminputcontextplugin.so",
-                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
-                    prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
+            "ldd",
+            {program_, prefix_ / "lib/fuselens/fuselens-runner", prefix_ / "lib/fuselens/fuselens-checker",
+             prefix_ / "lib/fuselens/fuselens-media", prefix_ / "lib/fuselens/qt6/plugins/imageformats/libqwebp.so",
+             prefix_ / "lib/fuselens/qt6/plugins/platforminputcontexts/libibusplatforminputcontextplugin.so",
+             prefix_ / "lib/fuselens/qt6/plugins/platforms/libqxcb.so",
+             prefix_ / "lib/fuselens/qt6/plugins/platforms/libqwayland.so"});
         QCOMPARE(libraries.code, 0);
         for (const QString& foreign : {qt(environmentFolder), qt(buildFolder), qt("not found")})
             QVERIFY2(!libraries.out.contains(foreign), qPrintable(libraries.out));
@@ -28,6 +30,17 @@ private slots:
             Run(program_, {"fuse", caseFile("ln_plain"), "-o", scratchFile("out.onnx"), "--json"})["proven"].toInt(),
             1);
         QCOMPARE(Run(program_, {"render", caseFile("ln_plain"), "-o", scratchFile("out.png")}).code, 0);
+    }
+
+    void anInstallReadsPhotographs() {
+        const Path folder = scratchFile("a").parent_path();
+        QImage image(8, 8, QImage::Format_RGB32);
+        image.fill(Qt::red);
+        for (const char* name : {"a.jpg", "a.webp"})
+            QVERIFY(image.save(qt((folder / name).string())));
+        const Run run(program_, {"values", projectFile("resources/samples/convnext.onnx"), "--input", folder,
+                                 "--preprocess", "unit"});
+        VERIFY_CONTAINS(run.out + run.error, "Inputs: 2 pictures");
     }
 
     void noBinaryLooksInTheBuildsFolders() {
@@ -46,7 +59,7 @@ private slots:
 
     void licencesAndAManualComeAlong() {
         const QString list = qt(bytesOf(prefix_ / "share/doc/fuselens/licences/README"));
-        for (const char* package : {"qt6-main", "graphviz", "onnxruntime", "libonnx", "dejavu"})
+        for (const char* package : {"qt6-main", "graphviz", "onnxruntime", "libonnx", "dejavu", "libsndfile", "soxr"})
             VERIFY_CONTAINS(list, package);
         VERIFY_CONTAINS(qt(bytesOf(prefix_ / "share/doc/fuselens/licences/GPL-3.0.txt")), "Version 3");
         VERIFY_CONTAINS(Run("zcat", {prefix_ / "share/man/man1/fuselens.1.gz"}).out, R"(\-\-recipe)");

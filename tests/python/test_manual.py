@@ -16,6 +16,7 @@ TASKS = [
     "checking",
     "editing",
     "fusing",
+    "inputs",
     "install",
     "recipes",
     "runtimes",

@@ -40,10 +40,10 @@ QString previewOf(const Inputs& inputs) {
                 break;
             else if (origin.picture || origin.sound)
                 pictures += "<td align=center>" + samplePicture(origin, 84) + "<br><small>" +
-                            escaped(printable(origin.name, 20)) + "</small></td>";
+                            escaped(printable(origin.name, 18)) + "</small></td>";
             else if (!origin.tokens.empty())
                 lines += "<tr><td><tt>" + escaped(printable(joined(origin.tokens, " "), 140)) + "</tt></td></tr>";
-    QString html = "<table cellspacing=3><tr>" + pictures + "</tr></table><table cellspacing=3>" + lines + "</table>";
+    QString html = "<table cellpadding=4><tr>" + pictures + "</tr></table><table cellspacing=3>" + lines + "</table>";
     html += "<p>The first set has " + shapesIn(inputs.sets.front()) + ".";
     if (!inputs.summary().empty())
         html += "<br>" + escaped(inputs.summary()).trimmed().replace("Inputs: ", "The first ").replace('\n', "<br>");

@@ -68,13 +68,13 @@ void SizesForm::setSizes(const Sizes& sizes) {
 
 RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
     : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
-      reference_(addFileRow(*form_, "Compare with", qt(document.session().revision().referenceName()), modelFilter)),
       sizes_(new SizesForm(document.model(), document.runChoices.options.dims, openSizes)),
       inputs_(new InputsForm(document.model(), document.runChoices.options)) {
     setAcceptDrops(true);
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(verb + " the whole model");
-    form_->insertRow(0, sizes_);
+    form_->addRow(sizes_);
+    reference_ = addFileRow(*form_, "Compare with", qt(document.session().revision().referenceName()), modelFilter);
     form_->addRow(inputs_);
     const auto tellInputs = [this] { inputs_->setContext(sizes_->sizes(), pathOf(reference_->text())); };
     connect(sizes_, &SizesForm::changed, this, tellInputs);
@@ -123,7 +123,7 @@ void RunDialog::addLimitRows(std::shared_ptr<Budgets> budgets) {
         row->setToolTip(traits.help);
         form_->addRow(formLabel(label), row);
     }
-    resizeWithinScreen(*this, {640, 680});
+    resizeWithinScreen(*this, {640, 600});
 }
 
 std::optional<double> RunDialog::numberIn(const QLineEdit* row, std::array<double, 2> range) {

@@ -63,7 +63,7 @@ private:
     Document& document_;
     Job job_;
     QFormLayout* form_;
-    QLineEdit* reference_;
+    QLineEdit* reference_ = nullptr;
     QLineEdit* tolerance_ = nullptr;
     std::map<Measure, QLineEdit*> budgetRows_;
     std::shared_ptr<Budgets> budgets_;

@@ -26,8 +26,8 @@ std::string verdictOn(const Verification& found, const Revision& revision, const
 VerifyPanel::VerifyPanel(Document& document, GraphView& graph) : Panel(document, graph) {
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(0, 0, 8, 0);
-    row->addWidget(report_, 1);
-    row->addWidget(samples_, 1);
+    row->addWidget(report_, 3);
+    row->addWidget(samples_, 2);
     row->addWidget(closeButton(), 0, Qt::AlignTop);
     hide();
 }
@@ -38,7 +38,11 @@ void VerifyPanel::ask(const QStringList& files) {
                                                                                    const ComparisonOptions& options) {
         const Verification found = Verification::of(reference, revision.model, options, *budgets);
         const Comparison& comparison = found.comparison;
-        const std::string text = found.summary(revision.model, false) + options.run.origins->summary() +
+        // With budgets a difference is expected, so the search for its cause is left out.
+        const std::string text = (found.quality ? found.quality->figuresText() + "\n" : "") +
+                                 options.run.origins->summary() +
+                                 (found.meetsBudgets() ? formatted("Overall: {}\n", comparison.check.text())
+                                                       : comparison.summary(revision.model)) +
                                  "Runtime: " + options.run.runtime.choice->text();
         return [this, place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached,
                 report = "<h3>" + Page::text(verdictOn(found, revision, reference)) +

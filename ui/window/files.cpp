@@ -169,6 +169,9 @@ std::vector<std::string> Files::fuseArguments(const std::vector<std::string>& fl
     words.append_range(flags);
     if (!document_.exporter().choices.hasBodies)
         words.emplace_back("--no-bodies");
+    const RuntimeChoice::Ptr runtime = RuntimeChoice::current();
+    if (!runtime->python.empty())
+        words.append_range(std::array<std::string, 4>{"--runtime", runtime->python, "--provider", runtime->provider});
     return words;
 }
 

@@ -82,6 +82,17 @@ bool holdsPositions(const Value& input) {
     return mentions(input.name, {"position"});
 }
 
+bool holdsTokenTypes(const Value& input) {
+    return mentions(input.name, {"token_type", "segment", "type_ids"});
+}
+
+std::optional<std::size_t> cacheAxisOf(const Value& input) {
+    for (std::int64_t axis = 0; isFloating(input.facts.type) && axis < input.facts.rank().value_or(0); ++axis)
+        if (!input.stored && roleOf(input, axis) == AxisRole::Past)
+            return axis;
+    return {};
+}
+
 std::vector<Use> usesOfElements(const Model& model, ValueId value) {
     std::vector<Use> uses = model.usesOf(value);
     for (std::size_t next = 0; next < uses.size(); ++next)

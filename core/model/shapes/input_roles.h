@@ -27,6 +27,10 @@ bool isNameOfCacheLength(const std::string& dimension);
 bool isMask(const Value& input);
 /// Whether the input, which holds integers, gives the position of each token.
 bool holdsPositions(const Value& input);
+/// Whether the input says which of two sentences each token belongs to.
+bool holdsTokenTypes(const Value& input);
+/// For an input that holds a part of a decoder's cache: the axis of its tokens.
+std::optional<std::size_t> cacheAxisOf(const Value& input);
 /// For token ids and other indices: the number of rows in the smallest table that `input` indexes.
 std::optional<std::int64_t> rowsIndexedBy(const Model& model, ValueId input);
 /// The uses of a value, and of all values that hold its elements in another shape or type.

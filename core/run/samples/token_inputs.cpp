@@ -34,17 +34,6 @@ TensorPtr emptyCacheFor(const Value& input) {
 
 } // namespace
 
-bool holdsTokenTypes(const Value& input) {
-    return mentions(input.name, {"token_type", "segment", "type_ids"});
-}
-
-std::optional<std::size_t> cacheAxisOf(const Value& input) {
-    for (std::int64_t axis = 0; isFloating(input.facts.type) && axis < input.facts.rank().value_or(0); ++axis)
-        if (!input.stored && roleOf(input, axis) == AxisRole::Past)
-            return axis;
-    return {};
-}
-
 std::vector<ValueId> TokenInputs::candidatesIn(const Model& model) {
     std::vector<ValueId> ids;
     for (const ValueId id : model[Model::mainGraph].inputs) {

@@ -40,9 +40,4 @@ private:
     std::int64_t vocabulary_;
 };
 
-/// Whether the input says which of two sentences each token belongs to.
-bool holdsTokenTypes(const Value& input);
-/// For an input that holds a part of a decoder's cache: the axis of its tokens.
-std::optional<std::size_t> cacheAxisOf(const Value& input);
-
 } // namespace fuselens
