@@ -64,7 +64,7 @@ Report shrink(const Arguments& arguments) {
     addInputs(report, *options.run.origins);
     addMeasures(report.json, found.quality.value_or(Quality()));
     if (found.quality)
-        report.text += found.quality->summary();
+        report.text += found.quality->worstText();
     constexpr std::ptrdiff_t listed = 10;
     for (const auto [index, kept] : std::views::enumerate(found.kept)) {
         report.json["kept"].push_back(model.label(kept.node));

@@ -5,6 +5,7 @@
 #include "core/files/to_proto.h"
 #include "core/files/wire.h"
 #include "core/model/graph/model.h"
+#include "core/run/samples/decoder.h"
 #include "core/run/samples/samples.h"
 #include "core/shrink/trials.h"
 
@@ -94,10 +95,13 @@ private:
     }
 
     void measureQuality(const Model& lowered) {
-        RunSettings unseen = result_.lacksRealInputs ? options_.run : samples_;
-        if (!result_.lacksRealInputs && result_.heldOutSets > 0)
+        RunSettings unseen = samples_;
+        if (result_.heldOutSets > 0)
             unseen.inputs.assign_range(samples_.inputs | std::views::drop(result_.searchedSets));
-        result_.quality = Quality::of(model_, lowered, unseen);
+        const bool writesText = result_.lacksRealInputs && Decoder::of(model_);
+        result_.quality = Quality::of(model_, lowered, writesText ? options_.run : unseen);
+        if (result_.lacksRealInputs && !writesText)
+            result_.quality->source = Quality::Source::Generator;
     }
 
     void findLayers() {
@@ -301,6 +305,8 @@ std::string Shrinking::summary(const Model& model) const {
                           joined(standIns | std::views::take(5), ", ", quote), standIns.size() > 5 ? ", …" : "");
     if (cosine && !weakness().empty())
         text += formatted("That figure is weak, since {}. Give several sets of real inputs.\n", weakness());
+    if (quality && std::ranges::contains(quality->figures, Measure::Top1, &Quality::Figure::measure))
+        text += quality->figuresText();
     if (edit && !cosine)
         text += "The error was not measured.\n";
     if (lacksRealInputs && precision->needsCalibration(model))

@@ -63,7 +63,7 @@ struct Shrinking {
 
     /// Throws Error if the model does not run.
     static Shrinking find(const Model& model, const Target& target, const ShrinkOptions& options);
-    /// The report that `fuselens shrink` prints, before the measures.
+    /// The report that `fuselens shrink` prints, before the worst samples.
     std::string summary(const Model& model) const;
     /// Why the cosine says little about real use, or "".
     std::string weakness() const;

@@ -22,7 +22,7 @@ void dropOn(QWidget& widget, const std::vector<Path>& files) {
         urls.append(QUrl::fromLocalFile(qt(file.string())));
     QMimeData data;
     data.setUrls(urls);
-    QDragEnterEvent enter({10, 10}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDragEnterEvent enter(QPointF(10, 10), Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&widget, &enter);
     QDropEvent drop({10, 10}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&widget, &drop);

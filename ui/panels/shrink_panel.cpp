@@ -87,8 +87,7 @@ void ShrinkPanel::present(const Shrinking& found, const Model& model, const std:
                           const QString& worstSamples) {
     samples_->showPage(worstSamples);
     samples_->setVisible(!worstSamples.isEmpty());
-    const std::string measures = found.quality ? found.quality->figuresText() : "";
-    const QStringList lines = qt(found.summary(model) + measures + inputs).trimmed().split('\n');
+    const QStringList lines = qt(found.summary(model) + inputs).trimmed().split('\n');
     Page page(model, lines.front().toStdString());
     for (const QString& line : lines.mid(1))
         page.wideRow("<span style='white-space: pre-wrap'>" + line.toHtmlEscaped() + "</span>");

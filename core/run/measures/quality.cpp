@@ -347,8 +347,8 @@ std::string Quality::worstTitle() const {
                                 : "Inputs with the lowest cosine of " + quote(worst.front().output);
 }
 
-std::string Quality::summary() const {
-    std::string text = figuresText() + (worst.empty() ? "" : worstTitle() + ":\n");
+std::string Quality::worstText() const {
+    std::string text = worst.empty() ? "" : worstTitle() + ":\n";
     for (const WorstSample& one : worst)
         text += formatted("  {}: {}\n{}", printable(one.origin.name), one.verdict(),
                           one.origin.text.empty() ? "" : formatted("    {}\n", printable(one.origin.text)));

@@ -62,10 +62,10 @@ struct Quality {
                       const Budgets& budgets = {});
 
     bool meets(const Figure& figure) const;
-    /// The figures, which `summary` follows with the worst samples.
     std::string figuresText() const;
     std::string worstTitle() const;
-    std::string summary() const;
+    std::string worstText() const;
+    std::string summary() const { return figuresText() + worstText(); }
 };
 
 } // namespace fuselens
