@@ -197,7 +197,8 @@ private:
     void compareNextToken(PairRunner& runner, const Feed& prompt, const Outputs& results) try {
         if (const auto decoder = Decoder::of(first_); decoder && decoder->isPrompt(prompt)) {
             const Feed feed = decoder->after(prompt, results, decoder->tokensOf(prompt).back());
-            compare(runner, fixedSizes(first_, first_, {}, feed), {}, feed, runner.runFirst(feed));
+            if (compare(runner, fixedSizes(first_, first_, {}, feed), {}, feed, runner.runFirst(feed)))
+                differingToken_ = feed;
         }
     } catch (const Refusal&) {
         return; // the prompt is as long as the model allows
@@ -228,7 +229,8 @@ private:
         }
     }
 
-    void compare(PairRunner& runner, const Sizes& sizes, const Trial& trial, const Feed& feed, const Outputs& want) {
+    /// Returns whether the results differ.
+    bool compare(PairRunner& runner, const Sizes& sizes, const Trial& trial, const Feed& feed, const Outputs& want) {
         JudgingRules rules = rules_;
         rules.wantsNoise = feeds_.empty() && options_.searches;
         rules.mayOverflow = trial.style.spread > 1;
@@ -256,6 +258,7 @@ private:
                 (!counterexample_ || (!trial.isExtreme && error > counterexample_->relativeError)))
                 counterexample_ = {feed, textOf(sizes, trial.style) + set,
                                    hasFailed ? std::nullopt : std::optional<std::size_t>(output), error};
+        return std::ranges::contains(checks, Differs, &CheckResult::answer);
     }
 
     std::string nameOfSet() const {
@@ -311,12 +314,12 @@ private:
     void explain(Comparison& comparison) const {
         comparison.counterexample = counterexample_->feed;
         comparison.counterexampleText = counterexample_->text;
-        if (!counterexample_->output || !options_.searches)
+        if (!counterexample_->output || !options_.searches || !options_.findsDivergence)
             return;
         const std::string& output = comparison.outputs[*counterexample_->output].name;
         comparison.firstDivergence = namesOf(second_, second_[Model::mainGraph].outputs).at(output);
         try {
-            if (const ValueId inner = findDivergence(first_, second_, counterexample_->feed,
+            if (const ValueId inner = findDivergence(first_, second_, differingToken_.value_or(counterexample_->feed),
                                                      *rules_.coarsest[*counterexample_->output], options_))
                 comparison.firstDivergence = inner;
         } catch (const Error&) {
@@ -339,6 +342,8 @@ private:
     std::vector<Feed> feeds_;
     std::set<std::uint64_t> seen_;
     std::optional<Counterexample> counterexample_;
+    /// A decoder's single token on which the results differ. Its inner values are far fewer than those of a prompt.
+    std::optional<Feed> differingToken_;
     int setNumber_ = 0;
     bool ranOutOfTime_ = false;
 };

@@ -27,6 +27,8 @@ struct ComparisonOptions {
     bool hasOneSequence = false;
     /// What messages call the two models.
     std::array<std::string, 2> names{"the first model", "the second model"};
+    /// Whether a search ends by finding the first value that diverges.
+    bool findsDivergence = true;
 };
 
 struct Comparison {

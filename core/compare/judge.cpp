@@ -194,7 +194,7 @@ Feed perturbed(const Feed& feed, int noiseRun) {
     Random random(noiseRun);
     Feed nearby = feed;
     for (TensorPtr& tensor : nearby | std::views::values)
-        if (isFloating(tensor->type))
+        if (isFloating(tensor->type) && tensor->count() > 0)
             tensor = random.perturbed(*tensor,
                                       std::max(1e-6 * (1 << ((noiseRun - 1) / 2)), 2 * unitRoundoffOf(tensor->type)));
     return nearby;

@@ -6,7 +6,9 @@ namespace fuselens {
 
 Verification Verification::of(const Model& first, const Model& second, const ComparisonOptions& options,
                               const Budgets& budgets) {
-    Verification result{compareModels(first, second, options)};
+    ComparisonOptions how = options;
+    how.findsDivergence = budgets.empty();
+    Verification result{compareModels(first, second, how)};
     const CheckResult& check = result.comparison.check;
     if (budgets.empty() && (check.answer != CheckResult::Answer::Differs || !check.cosine))
         return result;

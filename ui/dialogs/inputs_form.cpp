@@ -95,7 +95,7 @@ InputsForm::InputsForm(Model model, const InputOptions& chosen)
     form_->addRow(preview_);
     form_->setRowVisible(preview_, false);
     for (const ValueId id : model_[Model::mainGraph].inputs)
-        if (const Value& input = model_[id]; !input.stored)
+        if (const Value& input = model_[id]; !input.stored && !cacheAxisOf(input)) // a cache has dozens of inputs
             named_[input.name] = addFileRow(*form_, "Input " + plain(input.name), plain(input.facts.text()),
                                             "Tensors (*.npy *.pb);;" + QString(inputFilter));
 

@@ -48,10 +48,10 @@ void VerifyPanel::ask(const QStringList& files) {
                 report = "<h3>" + Page::text(verdictOn(found, revision, reference)) +
                          "</h3><p style='white-space: pre-wrap'>" + escaped(safeText(text)) + "</p>",
                 samples = found.quality ? worstSamplesHtml(*found.quality) : QString()] {
-            report_->showPage(report);
-            samples_->showPage(samples);
             samples_->setVisible(!samples.isEmpty());
             show();
+            report_->showPage(report);
+            samples_->showPage(samples);
             if (place)
                 document_.navigation().goTo({.value = place});
         };

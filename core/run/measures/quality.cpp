@@ -344,7 +344,7 @@ std::string Quality::figuresText() const {
 
 std::string Quality::worstTitle() const {
     return worst.front().change ? "First choices that changed the most"
-                                : "Inputs with the lowest cosine of " + quote(worst.front().output);
+                                : "Lowest cosines of " + quote(worst.front().output);
 }
 
 std::string Quality::worstText() const {
