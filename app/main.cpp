@@ -81,9 +81,10 @@ Report runCommand(const Command& command, const Arguments& arguments) {
     if (runs || arguments.has(option::runtime) || arguments.has(option::provider))
         chooseRuntime(arguments);
     Report report = command.run(arguments);
+    const bool hasRun = runs && !report.json.contains("runtime"); // a command that needed none has set it to null
     if (command.runsModels)
         report.json["runtime"] = nullptr;
-    if (const RuntimeChoice::Ptr choice = RuntimeChoice::current(); runs) {
+    if (const RuntimeChoice::Ptr choice = RuntimeChoice::current(); hasRun) {
         const auto& [name, version, provider] = choice->about;
         report.json["runtime"] = {{"name", name}, {"version", version}, {"provider", provider}};
         report.text += formatted("Runtime: {}\n", choice->text());

@@ -66,6 +66,22 @@ void shootEditing() {
     shoot(user.window, "support");
 }
 
+/// This picture stays as it is unless FUSELENS_WEBGPU_PYTHON names a Python that has WebGPU.
+void shootPlacement() {
+    const std::string python = qEnvironmentVariable("FUSELENS_WEBGPU_PYTHON").toStdString();
+    if (python.empty())
+        return;
+    const RuntimeChoice::Ptr bundled = RuntimeChoice::current();
+    RuntimeChoice::choose(RuntimeChoice{python, "webgpu"}.started());
+    Driver user;
+    user.open(projectFile("resources/samples/bert-int8.onnx"));
+    user.document().editor().perform(steps::SetTarget{"ort-webgpu"});
+    user.settle();
+    user.pick("cw");
+    shoot(user.window, "placement");
+    RuntimeChoice::choose(bundled);
+}
+
 void shootNumbers() {
     Driver user;
     user.open(projectFile("tests/models/zoo/vit-op14.onnx"));
@@ -140,6 +156,7 @@ int main(int argc, char** argv) try {
     fuselens::tests::shootNumbers();
     fuselens::tests::shootInputs();
     fuselens::tests::shootTour();
+    fuselens::tests::shootPlacement();
 } catch (const std::exception& failure) {
     std::cerr << failure.what() << '\n';
     return 1;

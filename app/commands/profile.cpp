@@ -29,6 +29,7 @@ Report profile(const Arguments& arguments) {
                   {{"sizes", times.sizes},
                    {"latencies", Json::array()},
                    {"nodes", Json::array()},
+                   {"elsewhere", times.elsewhere},
                    {"by_definition", times.byDefinition}}};
     for (const Latency& latency : times.latencies)
         report.json["latencies"].push_back({{"median", latency.median},
@@ -38,13 +39,15 @@ Report profile(const Arguments& arguments) {
                                             {"ratio", latency.ratio},
                                             {"ratio_interval", latency.ratioInterval}});
     const Model& model = models.back();
-    const double total = std::max(times.total(), 1e-12);
-    for (const auto& [node, seconds] : times.nodes | std::views::take(listed))
-        report.text += formatted("  {:>9} {:5.1f}%  {:24} {}\n", durationText(seconds), 100 * seconds / total,
-                                 printable(model[node].op), model.label(node));
-    for (const auto& [node, seconds] : times.nodes)
-        report.json["nodes"].push_back(
-            {{"node", model.label(node)}, {"operator", model[node].op}, {"seconds", seconds}});
+    for (const Profile::NodeTime& time : times.nodes | std::views::take(listed))
+        report.text += formatted("  {:>9} {:5.1f}%  {:34} {}\n", durationText(time.seconds),
+                                 100 * time.seconds / times.total(), time.what(), model.label(time.node));
+    for (const auto& [node, seconds, fused, kernel] : times.nodes)
+        report.json["nodes"].push_back({{"node", model.label(node)},
+                                        {"operator", model[node].op},
+                                        {"seconds", seconds},
+                                        {"kernel", kernel},
+                                        {"fused", labelsOf(model, fused)}});
     addInputs(report, *options.origins);
     return report;
 }

@@ -18,6 +18,33 @@ std::string hintFor(const Edit& edit) {
     return "--json gives it as a step for a recipe";
 }
 
+/// Adds what the runtime did, if it has answered.
+void addPlacement(Report& report, const Model& model, const Support& found) {
+    constexpr std::size_t named = 5;
+    const Placement placement = found.placement.value_or(Placement());
+    const auto orNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    report.json["answered_by"] = found.placement ? "runtime" : "table";
+    report.json["not_asked"] = orNull(found.notAsked);
+    report.json["refusal"] = orNull(placement.refusal);
+    report.json["on_device"] = labelsOf(model, placement.onDevice);
+    report.json["crossings"] = Json::array();
+    if (!found.placement)
+        report.json["runtime"] = nullptr;
+    report.text += found.source() + "\n";
+    for (const bool isToCpu : {true, false}) {
+        const std::string side = isToCpu ? "CPU" : placement.provider;
+        std::vector<std::string> names;
+        for (const Placement::Crossing& crossing : placement.crossings)
+            if (crossing.isToCpu == isToCpu) {
+                names.push_back(printable(model[crossing.value].name));
+                report.json["crossings"].push_back({{"value", model[crossing.value].name}, {"to", side}});
+            }
+        if (!names.empty())
+            report.text += formatted("  To {}: {}{}\n", side, joined(names | std::views::take(named), ", "),
+                                     names.size() > named ? ", …" : "");
+    }
+}
+
 Report support(const Arguments& arguments) {
     const EditSession session = FusionOptions(arguments).open();
     const Model& model = session.model();
@@ -25,6 +52,8 @@ Report support(const Arguments& arguments) {
     ProgressBar bar;
     Support found = Support::of(model, target, bar.progress());
     found.findRemedies(model, target, bar.progress());
+    if (!arguments.has(option::noVerify) && Support::canAsk(*RuntimeChoice::current(), target))
+        found.ask(model, {.runtime = modestLimits(), .progress = bar.progress()});
 
     Report report{"",
                   {{"target", target.name},
@@ -40,7 +69,7 @@ Report support(const Arguments& arguments) {
             report.json[group.isOnHost ? "on_cpu" : "unsupported"].push_back({{"node", model.label(id)},
                                                                               {"operator", group.op},
                                                                               {"reason", group.lack.reason},
-                                                                              {"cause", nameOf(group.lack.cause)}});
+                                                                              {"cause", group.cause()}});
         constexpr std::size_t named = 3;
         report.text +=
             formatted("{}: {} {}, as {}\n  {}{}\n", group.isOnHost ? "On the CPU" : "Cannot run", group.nodes.size(),
@@ -56,6 +85,7 @@ Report support(const Arguments& arguments) {
             {{"operator", group.op}, {"reason", group.lack.reason}, {"step", editToJson(*group.remedy)}});
     }
     report.text += found.verdict(target) + "\n";
+    addPlacement(report, model, found);
     if (!target.about.empty())
         report.text += formatted("The target: {}\n", printable(target.about, 1000));
     return report;
@@ -64,8 +94,10 @@ Report support(const Arguments& arguments) {
 const BuiltIn<Command> supportCommand([] {
     return Command{"support",
                    "List the nodes that a runtime cannot run, or hands to the CPU",
-                   {option::model, option::target()},
-                   support};
+                   {option::model, option::target(),
+                    option::noVerify.withHelp("Answer from the target's table, without loading the model")},
+                   support,
+                   /*runsModels=*/true};
 });
 
 } // namespace

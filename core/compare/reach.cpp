@@ -77,9 +77,8 @@ GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::v
     const LoadedModel loaded(model, {.runtime = options});
     for (const Feed& feed : feeds) {
         try {
-            loaded.trace(feed, progress, [&](std::string_view event) {
-                std::erase_if(bodies, [&](GraphId body) { return event.contains(markOf(body)); });
-            });
+            for (const Execution::Event& event : loaded.trace(feed, progress, RunMode::Traced).events)
+                std::erase_if(bodies, [&](GraphId body) { return event.name.contains(markOf(body)); });
         } catch (const Error&) {
             continue;
         }

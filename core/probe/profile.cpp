@@ -1,45 +1,107 @@
 #include "core/probe/profile.h"
 
-#include "core/base/json.h"
+#include "core/base/sort_unique.h"
 #include "core/files/read.h"
+#include "core/probe/kernel_map.h"
 #include "core/run/samples/model_inputs.h"
+#include "core/run/samples/realistic_sizes.h"
 
 #include <algorithm>
+#include <unordered_set>
+#include <utility>
 
 namespace fuselens {
 namespace {
 
-/// The nodes' times, slowest first. A node in a function or a Loop gets the sum over all its executions.
-std::vector<Profile::NodeTime> nodeTimes(const Model& model, const LoadedModel& traced, const Feed& feed,
-                                         const Progress& progress) {
-    std::map<NodeId, std::vector<double>> runs;
-    std::size_t finished = 0;
-    traced.trace(feed, progress, [&](std::string_view text) {
-        const Json event = Json::parse(text.begin(), text.end(), nullptr, false);
-        const std::string name = event.is_object() ? event.value("name", "") : "";
-        finished += name == "model_run" ? 1 : 0;
-        if (const NodeId node = Runnable::nodeInTrace(name); name.ends_with("_kernel_time") && model.has(node)) {
-            std::vector<double>& times = runs[node];
-            times.resize(finished + 1);
-            times.back() += event.value("dur", 0.0) / 1e6;
-        }
-    });
-    std::vector<Profile::NodeTime> nodes;
-    for (const auto& [node, times] : runs)
-        nodes.push_back({node, Latency::of(times).median});
-    std::ranges::stable_sort(nodes, std::greater(), &Profile::NodeTime::seconds);
-    return nodes;
+using KernelsByKey = std::unordered_map<std::string_view, std::vector<std::size_t>>;
+
+/// The two branches of an If may have kernels with the same key. So this leaves out each body that has kernels with
+/// keys of their own, of which none has run.
+KernelsByKey kernelsThatMayHaveRun(const std::vector<Execution::Kernel>& kernels,
+                                   const std::vector<Execution::Event>& events) {
+    KernelsByKey byKey;
+    for (const auto [index, kernel] : std::views::enumerate(kernels))
+        byKey[kernel.key()].push_back(index);
+    std::unordered_set<std::size_t> idleGraphs;
+    for (const std::vector<std::size_t>& indexes : byKey | std::views::values)
+        if (indexes.size() == 1)
+            idleGraphs.insert(kernels[indexes.front()].graph);
+    for (const Execution::Event& event : events)
+        if (const auto found = byKey.find(event.key()); found != byKey.end() && found->second.size() == 1)
+            idleGraphs.erase(kernels[found->second.front()].graph);
+    for (std::vector<std::size_t>& indexes : byKey | std::views::values)
+        std::erase_if(indexes, [&](std::size_t index) { return idleGraphs.contains(kernels[index].graph); });
+    return byKey;
 }
 
-std::set<NodeId> nodesWithoutTime(const Model& model, const std::vector<Profile::NodeTime>& times) {
-    std::set<NodeId> nodes(std::from_range, model.nodes());
-    std::erase_if(nodes, [&](NodeId id) { return model[id].is("Constant") || !model[id].domain.empty(); });
-    for (const Profile::NodeTime& time : times)
-        nodes.erase(time.node);
-    return nodes;
+/// For each group the median over the runs of its kernels' times together, and last that of the kernels without one.
+std::vector<double> timesOfGroups(const KernelMap& map, const std::vector<Execution::Kernel>& kernels,
+                                  const std::vector<Execution::Event>& events) {
+    const KernelsByKey byKey = kernelsThatMayHaveRun(kernels, events);
+    const std::size_t none = map.groups.size();
+    std::vector<std::vector<double>> runs(none + 1);
+    std::size_t next = 0;
+    std::size_t run = 0;
+    for (const Execution::Event& event : events) {
+        next = std::exchange(run, event.run) == event.run ? next : 0;
+        if (event.seconds == 0)
+            continue;
+        std::size_t group = none;
+        if (const auto found = byKey.find(event.key()); found != byKey.end() && !found->second.empty()) {
+            // Kernels run in the order of the graph, so of several with one key, it is the next.
+            const auto kernel = std::ranges::lower_bound(found->second, next);
+            next = 1 + (kernel == found->second.end() ? found->second.back() : *kernel);
+            group = map.groupOfKernel[next - 1].value_or(none);
+        }
+        runs[group].resize(run + 1);
+        runs[group].back() += event.seconds;
+    }
+    const auto median = [](const std::vector<double>& times) { return times.empty() ? 0 : Latency::of(times).median; };
+    return {std::from_range, runs | std::views::transform(median)};
+}
+
+/// Fills in `nodes` and `elsewhere`. A node in a function or a Loop gets the sum over all its executions.
+void timeNodes(Profile& profile, const Model& model, const Runtime& runtime, const Feed& feed,
+               const Progress& progress) {
+    const InlinedModel inlined(model);
+    const Execution execution =
+        LoadedModel(Runnable::marked(inlined.model(), progress), runtime).trace(feed, progress, RunMode::Profiled);
+    const std::vector<Execution::Kernel> kernels = kernelsOf(execution);
+    const KernelMap map = KernelMap::of(inlined.model(), kernels);
+    const std::vector<double> times = timesOfGroups(map, kernels, execution.events);
+    // The profiler slows a run down, and does not see the time between kernels, so it gives only the shares.
+    const double scale = profile.total() / std::max(std::ranges::fold_left(times, 0.0, std::plus()), 1e-12);
+    profile.elsewhere = scale * times.back();
+
+    std::map<NodeId, Profile::NodeTime> byNode;
+    for (const auto [group, seconds] : std::views::zip(map.groups, times)) {
+        std::vector<NodeId> nodes;
+        for (const NodeId id : group.nodes)
+            if (const NodeId original = inlined.originalOf(id))
+                nodes.push_back(original);
+        profile.elsewhere += nodes.empty() ? scale * seconds : 0;
+        if (nodes.empty() || seconds == 0)
+            continue;
+        Profile::NodeTime& time = byNode.try_emplace(nodes.front(), nodes.front()).first->second;
+        time.seconds += scale * seconds;
+        time.fused.append_range(nodes);
+        time.kernel = group.op;
+    }
+    for (Profile::NodeTime& time : byNode | std::views::values) {
+        sortUnique(time.fused);
+        std::erase(time.fused, time.node);
+        if (time.fused.empty())
+            time.kernel = model[time.node].op;
+        profile.nodes.push_back(std::move(time));
+    }
+    std::ranges::stable_sort(profile.nodes, std::greater(), &Profile::NodeTime::seconds);
 }
 
 } // namespace
+
+std::string Profile::NodeTime::what() const {
+    return printable(kernel) + (fused.empty() ? "" : formatted(" ({} nodes)", fused.size() + 1));
+}
 
 Profile Profile::of(const std::vector<Model>& models, const RunSettings& settings) {
     const Runtime runtime(settings.runtime);
@@ -54,28 +116,19 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
     profile.device = provider == "CPU" ? "the CPU" : provider;
     const Progress progress = settings.progress.as("Profiling");
     const Feed given = settings.inputs.empty() ? Feed() : settings.inputs.front();
+    const InputStyle style{.settings = realisticSettings(models.front())};
     Feed feed;
-    profile.sizes = firstThatRuns(
-        realisticSizes(models.front(), fixedSizes(models.front(), models.back(), settings.dims, given)), "the model",
-        [&](const Sizes& sizes) { loaded.back().time(feed = generateInputs(models.front(), sizes, given), progress); });
-
-    const auto trace = [&](const std::set<NodeId>& spelledOut) {
-        return nodeTimes(models.back(), {Runnable::traced(models.back(), spelledOut, progress), runtime}, feed,
-                         progress);
-    };
-    // Only ONNX Runtime gives the times of nodes.
-    if (settings.runtime.choice->isOnnxRuntime()) {
-        profile.nodes = trace({});
-        if (const std::set<NodeId> missing = nodesWithoutTime(models.back(), profile.nodes); !missing.empty())
-            profile.nodes = trace(missing);
-    }
+    profile.sizes =
+        firstThatRuns(realisticSizes(models.front(), fixedSizes(models.front(), models.back(), settings.dims, given)),
+                      "the model", [&](const Sizes& sizes) {
+                          loaded.back().time(feed = generateInputs(models.front(), sizes, given, style), progress);
+                      });
 
     profile.latencies = latenciesOf(loaded, feed, progress);
+    // Only ONNX Runtime gives the times of nodes.
+    if (settings.runtime.choice->isOnnxRuntime())
+        timeNodes(profile, models.back(), runtime, feed, progress);
     return profile;
-}
-
-double Profile::total() const {
-    return std::ranges::fold_left(nodes | std::views::transform(&NodeTime::seconds), 0.0, std::plus());
 }
 
 std::string Profile::summary(const std::vector<std::string>& names) const {
@@ -84,6 +137,9 @@ std::string Profile::summary(const std::vector<std::string>& names) const {
         text += formatted("  {}: {}\n", name, latency.text());
     if (latencies.size() > 1)
         text += formatted("  Change: {}\n", latencies.back().changeText());
+    if (elsewhere >= 0.005 * total())
+        text += formatted("{} of the time is in kernels that belong to no single node.\n",
+                          percentText(elsewhere / total()));
     if (!byDefinition.empty())
         text += formatted("Without a CPU kernel, {} ran as its definition, so its time says nothing of a GPU.\n",
                           joined(byDefinition, ", "));

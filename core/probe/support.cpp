@@ -5,6 +5,7 @@
 #include "core/edits/cuts.h"
 #include "core/files/convert/conversion.h"
 #include "core/files/convert/expansion.h"
+#include "core/fuse/registry.h"
 #include "core/model/graph/source.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
@@ -165,6 +166,46 @@ std::vector<Edit> candidatesFor(const Model& model, const Target& target, const 
     return all;
 }
 
+void sortByWeight(std::vector<Support::Group>& groups) {
+    std::ranges::stable_sort(
+        groups, {}, [](const Support::Group& group) { return std::pair(group.isOnHost, -std::ssize(group.nodes)); });
+}
+
+/// Drops from the table's groups the nodes that a runtime which has loaded the model shows to be no trouble.
+void dropDisproved(std::vector<Support::Group>& groups, const Placement& placement) {
+    for (Support::Group& group : groups)
+        // A kernel may look at its attributes and inputs only when it runs, so loading does not clear those.
+        if (group.isOnHost || group.lack.cause != Cause::Attribute)
+            std::erase_if(group.nodes, [&](NodeId id) { return !std::ranges::binary_search(placement.onCpu, id); });
+    std::erase_if(groups, [](const Support::Group& group) { return group.nodes.empty(); });
+    for (Support::Group& group : groups)
+        group.isOnHost |= group.lack.cause != Cause::Attribute;
+}
+
+/// Groups for the nodes that the runtime refuses or leaves to the CPU, and that are not in the `known` ones.
+std::vector<Support::Group> groupsBeyond(const std::vector<Support::Group>& known, const Model& model,
+                                         const Placement& placement) {
+    std::set<NodeId> listed;
+    for (const Support::Group& group : known)
+        listed.insert_range(group.nodes);
+    const bool loads = placement.refusal.empty();
+    std::map<std::pair<std::string, std::string>, Support::Group> groups;
+    for (const NodeId id : loads ? placement.onCpu : placement.refused) {
+        if (listed.contains(id))
+            continue;
+        const Node& node = model[id];
+        const Facts result = node.output(0) ? model[node.output(0)].facts : Facts();
+        std::string reason = "the runtime refuses it";
+        if (loads)
+            reason = isShapeType(result.type) && result.rank().value_or(2) <= 1
+                         ? "the runtime keeps arithmetic on sizes there"
+                         : formatted("{} did not take it", placement.provider);
+        const Support::Group first{loads, node.fullOp(), {.reason = reason}, {}, {}, /*isInTable=*/false};
+        groups.try_emplace({first.op, reason}, first).first->second.nodes.push_back(id);
+    }
+    return {std::from_range, groups | std::views::values};
+}
+
 } // namespace
 
 Support Support::of(const Model& original, const Target& target, const Progress& progress) {
@@ -202,8 +243,7 @@ Support Support::of(const Model& original, const Target& target, const Progress&
     for (const ValueId id : model[Model::mainGraph].outputs)
         if (model[id].kind == Value::Kind::Undefined)
             support.problem = formatted("nothing defines its output {}", quote(model[id].name));
-    std::ranges::stable_sort(support.groups, {},
-                             [](const Group& group) { return std::pair(group.isOnHost, -std::ssize(group.nodes)); });
+    sortByWeight(support.groups);
     const bool keepsIrVersion = !model.handEdits() || !model.handEdits()->setsOpset;
     for (const Target* each : {&target, target.onlyStandard ? nullptr : target.host.get()})
         if (each && keepsIrVersion && model.source().irVersion > each->newestIrVersion)
@@ -238,6 +278,28 @@ void Support::findRemedies(const Model& model, const Target& target, const Progr
     }
 }
 
+bool Support::canAsk(const RuntimeChoice& runtime, const Target& target) {
+    const Registry& registry = *Registry::builtIn();
+    const auto own = registry.target(registry.targetFor(runtime));
+    const auto releaseOf = [](const Target& one) { return one.release.value_or(Release::newest()).index; };
+    return target.ownText.empty() && target.baseName() == own->baseName() && releaseOf(target) == releaseOf(*own);
+}
+
+void Support::ask(const Model& model, const RunSettings& settings) {
+    if (!problem.empty())
+        return;
+    try {
+        placement = Placement::of(model, settings);
+    } catch (const Error& failure) {
+        notAsked = failure.what();
+        return;
+    }
+    if (placement->refusal.empty())
+        dropDisproved(groups, *placement);
+    groups.append_range(groupsBeyond(groups, model, *placement));
+    sortByWeight(groups);
+}
+
 std::size_t Support::count(bool isOnHost) const {
     std::size_t nodes = 0;
     for (const Group& group : groups)
@@ -246,11 +308,15 @@ std::size_t Support::count(bool isOnHost) const {
 }
 
 std::string Support::verdict(const Target& target) const {
-    const std::string name = printable(target.name);
+    // A provider without a target of its own has that of the CPU.
+    const bool lacksTarget = placement && placement->provider != "CPU" && !target.host;
+    const std::string name = lacksTarget ? placement->provider : printable(target.name);
     const std::string handed =
         count(true) == 0 ? "" : formatted("{} would go to the CPU", counted(count(true), "node"));
     if (!problem.empty())
         return formatted("It will not run on {}: {}.", name, problem);
+    if (!runs() && count(false) == 0)
+        return formatted("It will not run on {}: it does not load.", name);
     if (!runs())
         return formatted("It will not run on {}: {} cannot{}{}.", name, counted(count(false), "node"),
                          handed.empty() ? "" : ", and ", handed);
@@ -258,9 +324,24 @@ std::string Support::verdict(const Target& target) const {
                           : formatted("It can run on {}, but {}.", name, handed);
 }
 
-std::string_view nameOf(Target::Lack::Cause cause) {
+std::string Support::source() const {
+    if (!placement)
+        return notAsked.empty()
+                   ? "This answer is from the target's table."
+                   : formatted("This answer is from the target's table, as the runtime gave none: {}.", notAsked);
+    if (!placement->refusal.empty())
+        return formatted("The runtime was asked, and refused the model. {}.", placement->refusal);
+    if (placement->provider == "CPU")
+        return "The runtime was asked, and loaded the model.";
+    const std::size_t toCpu = std::ranges::count(placement->crossings, true, &Placement::Crossing::isToCpu);
+    return formatted("The runtime was asked. {0} took {1}. Values copied: {2} to the CPU, {3} to {0}.",
+                     placement->provider, counted(placement->onDevice.size(), "node"), toCpu,
+                     placement->crossings.size() - toCpu);
+}
+
+std::string_view Support::Group::cause() const {
     constexpr std::array names{"operator", "opset", "type", "attribute"};
-    return names.at(static_cast<std::size_t>(cause));
+    return isInTable ? names.at(static_cast<std::size_t>(lack.cause)) : "runtime";
 }
 
 } // namespace fuselens

@@ -1,7 +1,5 @@
 #include "core/run/loaded_model.h"
 
-#include <fstream>
-
 namespace fuselens {
 
 LoadedModel::LoadedModel(const Model& model, const RunSettings& settings, const std::vector<std::string>& probes)
@@ -15,17 +13,18 @@ double LoadedModel::time(const Feed& feed, const Progress& progress) const {
     return runtime_.run(runnable_.model, feed, progress, RunMode::Timed).seconds;
 }
 
-void LoadedModel::trace(const Feed& feed, const Progress& progress,
-                        const std::function<void(std::string_view)>& onEvent) const {
-    runtime_.run(runnable_.model, feed, progress, RunMode::Traced);
-    // The runner writes the trace beside the model. It has one event on each line, and may be hundreds of megabytes.
-    for (const std::filesystem::path& file : std::filesystem::directory_iterator(runnable_.folder->path()))
-        if (file.extension() == ".json") {
-            std::ifstream events(file);
-            for (std::string line; std::getline(events, line);)
-                onEvent(std::string_view(line).substr(0, line.rfind('}') + 1));
-            std::filesystem::remove(file);
-        }
+Execution LoadedModel::trace(const Feed& feed, const Progress& progress, RunMode mode) const {
+    runtime_.run(runnable_.model, feed, progress, mode);
+    return Execution::collect(runnable_.model.substr(1));
+}
+
+Execution LoadedModel::place(const Progress& progress) const {
+    const Outputs words = runtime_.run(runnable_.model, {}, progress, RunMode::Placed).outputs;
+    Execution execution = Execution::collect(runnable_.model.substr(1));
+    for (std::size_t at = 0; at + 2 < words.size(); at += 3)
+        execution.events.push_back(
+            {words[at].bytes(), words[at + 1].bytes(), shortProviderName(words[at + 2].bytes())});
+    return execution;
 }
 
 } // namespace fuselens

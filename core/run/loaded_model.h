@@ -1,6 +1,7 @@
 // The one way to run a model. Checks, exports, profiles, values and the search of `shrink` all go through it.
 #pragma once
 
+#include "core/run/runtime/execution.h"
 #include "core/run/runtime/runnable.h"
 #include "core/run/settings.h"
 
@@ -19,8 +20,11 @@ public:
     Outputs run(const Feed& feed, const Progress& progress = {}, RunMode mode = RunMode::Plain) const;
     /// The seconds that one run takes with the runtime's own optimisations on.
     double time(const Feed& feed, const Progress& progress) const;
-    /// Runs the model a few times under ONNX Runtime's profiler, and calls `onEvent` with each event as JSON text.
-    void trace(const Feed& feed, const Progress& progress, const std::function<void(std::string_view)>& onEvent) const;
+    /// Runs the model, which must be in a file, under ONNX Runtime's profiler. `mode` is Traced or Profiled.
+    Execution trace(const Feed& feed, const Progress& progress, RunMode mode) const;
+    /// Only loads the model, which must be in a file. The events say which provider took each kernel. There are none if
+    /// the runtime does not tell.
+    Execution place(const Progress& progress) const;
 
     /// The operators that have no CPU kernel, and run as their definitions in other operators.
     const std::vector<std::string>& byDefinition() const { return runnable_.byDefinition; }

@@ -290,7 +290,8 @@ std::string Shrinking::summary(const Model& model) const {
         text = formatted("{} in {}, and {} kept in float32\nWeights: {} → {}\n", counted(lowered.size(), "node"), name,
                          kept.size(), byteSize(before.bytes), byteSize(after.bytes));
     if (after.latency)
-        text += formatted("Latency on this CPU: {} → {}\n", before.latency->text(), after.latency->text());
+        text += formatted("Latency: {} → {}\n  Change: {}\n", durationText(before.latency->median),
+                          durationText(after.latency->median), after.latency->changeText());
     if (edit && precision->traits.isSimulated)
         text += formatted("On a CPU, {} saves space and no time. The error is measured with the rounding of a GPU.\n",
                           name);

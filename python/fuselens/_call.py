@@ -194,6 +194,8 @@ class Call:
             return [[self._written, OVERVIEW]]
         if self._command in ("verify", "diff"):
             return [self._models, [self._models[1], OVERVIEW]]
+        if self._command == "support":
+            own = [flag for flag in own if flag.startswith("--target=")]
         if self._command in ("matches", "support"):
             return [[*self._models, *own, OVERVIEW]]
         if self._command == "render":

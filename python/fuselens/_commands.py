@@ -431,16 +431,29 @@ def support(
     model: Model,
     *,
     target: File | None = None,
+    verify: bool = True,
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Support:
     """List the nodes that a runtime cannot run, or hands to the CPU.
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
         tensorrt, or a file; ort-cpu@1.22 names a release.
+    verify=False (--no-verify): Answer from the target's table, without loading the model.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("support")
     call.model("MODEL", model)
     call.name_or_file("--target", target)
+    call.flag("--no-verify", not verify)
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Support)
 
 

@@ -29,10 +29,12 @@ class BeforeAndAfter:
 
 @dataclass(frozen=True, kw_only=True)
 class Latency:
-    """In seconds, if it was measured."""
+    """In seconds, if it was measured. `ratio` is the time after over that before, from runs in turns."""
 
     before: float | None
     after: float | None
+    ratio: float | None
+    ratio_interval: list[float] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,8 +189,16 @@ class Remedy:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Support(Report):
-    """It is true if the model runs."""
+class Crossing:
+    """A value that is copied `to` the CPU, or to the other provider."""
+
+    value: str
+    to: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Support(RunReport):
+    """It is true if the model runs. Only an answer of the runtime has a `refusal`, `on_device` or `crossings`."""
 
     target: str
     about: str
@@ -197,6 +207,11 @@ class Support(Report):
     unsupported: list[Lack]
     on_cpu: list[Lack]
     remedies: list[Remedy]
+    answered_by: Literal["runtime", "table"]
+    not_asked: str | None
+    refusal: str | None
+    on_device: list[str]
+    crossings: list[Crossing]
 
     def __bool__(self) -> bool:
         return self.runs
@@ -304,9 +319,13 @@ class Timing:
 
 @dataclass(frozen=True, kw_only=True)
 class NodeTime:
+    """The time includes that of the `fused` nodes, with which this one ran as the operator `kernel`."""
+
     node: str
     operator: str
     seconds: float
+    kernel: str
+    fused: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -316,6 +335,7 @@ class Profile(RunReport):
     sizes: dict[str, int]
     latencies: list[Timing]
     nodes: list[NodeTime]
+    elsewhere: float
     by_definition: list[str]
 
 

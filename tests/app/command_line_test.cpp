@@ -170,7 +170,10 @@ private slots:
         QCOMPARE(both["sizes"]["seq"].toInt(), 5);
         QCOMPARE(both["latencies"].toArray().size(), 2);
         QCOMPARE_LE(both["latencies"][1]["lower_quartile"].toDouble(), both["latencies"][1]["median"].toDouble());
-        QCOMPARE(both["nodes"].toArray().size(), static_cast<qsizetype>(readModel(out).operatorCount()));
+        double sum = both["elsewhere"].toDouble();
+        for (const QJsonValue node : both["nodes"].toArray())
+            sum += node["seconds"].toDouble();
+        QCOMPARE(sum, both["latencies"][1]["median"].toDouble());
     }
 
     void aProfileLeavesNoNodeOut() {

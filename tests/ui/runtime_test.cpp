@@ -11,12 +11,15 @@ namespace fuselens::tests {
 class RuntimeTest : public QObject {
     Q_OBJECT
 
-    static void chooseRuntime(Driver& user, const QString& python) {
+    static void chooseRuntime(Driver& user, const QString& python, const QString& provider = "cpu") {
         QTest::mouseClick(&user.widget<QToolButton>("Runtime"), Qt::LeftButton);
         auto& field = user.widget<QLineEdit>("Python");
         QTest::keySequence(&field, QKeySequence::SelectAll);
         QTest::keyClick(&field, Qt::Key_Delete);
         QTest::keyClicks(&field, python);
+        QLineEdit* providerField = user.widget<QComboBox>("Provider").lineEdit();
+        QTest::keySequence(providerField, QKeySequence::SelectAll);
+        QTest::keyClicks(providerField, provider);
         user.clickButton("OK", QApplication::activeModalWidget());
     }
 
@@ -40,6 +43,29 @@ private slots:
         chooseRuntime(user, "");
         user.settle();
         QCOMPARE(user.widget<QComboBox>("Target").currentText(), "ort-cpu");
+    }
+
+    void theGraphShowsWhereTheRuntimePutsEachNode() {
+        if (qEnvironmentVariableIsEmpty("FUSELENS_PYTHON"))
+            QSKIP("./run test brings the Python");
+        Driver user;
+        user.open(
+            writeFile(scratchFile("m.onnxtxt"),
+                      modelText("g (float[4] x) => (float[4] y) { before = Sin(x) s = Selu(before) y = Cos(s) }")));
+        user.pick("cw");
+        TRY_CONTAINS(user.text("Support"), "The runtime was asked, and loaded the model");
+        chooseRuntime(user, qt(projectFile("tests/support/toy-python").string()), "toy");
+        TRY_CONTAINS(user.text("Support"), "It can run on Toy, but 1 node would go to the CPU");
+        QTRY_COMPARE(user.cards("Graph", ui::theme::added), QStringList({"Cos", "Sin"}));
+        QCOMPARE(user.cards("Graph", ui::theme::doubt), QStringList{"Selu"});
+        const ValueId before = valueNamed(user.document().model(), "before");
+        QVERIFY(user.canvas().marks().crossings.contains(before));
+        user.clickLink("before", "Support");
+        QVERIFY(user.document().selection().items().value == before);
+
+        chooseRuntime(user, "");
+        TRY_CONTAINS(user.text("Support"), "All of it can run on ort-cpu.");
+        user.settle();
     }
 
     void oneThatDoesNotStartIsNotChosen() {

@@ -25,6 +25,8 @@ struct Marks {
     /// Tints and search hits are both keyed by `Outline::Item::key`.
     std::unordered_map<std::uint32_t, Tint> tints;
     std::unordered_set<std::uint32_t> hits;
+    /// The values that are copied between providers. Their wires stand out.
+    std::unordered_set<ValueId> crossings;
     /// The colour that stands for a band's marks when the view is zoomed far out.
     std::unordered_map<const Band*, QColor> bands;
     /// Whether only the tints matter: other cards are then grey, and findings are highlighted only when selected.

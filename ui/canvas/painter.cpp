@@ -185,8 +185,10 @@ private:
     }
 
     void paintWire(const Wire& wire) {
-        const bool isEmphasized = wire.value == options_.selected.value || isLit(wire.value);
-        const QColor colour = isEmphasized ? palette_.legible(theme::selection) : palette_.wire;
+        const bool isPicked = wire.value == options_.selected.value || isLit(wire.value);
+        const bool isEmphasized = isPicked || options_.marks.crossings.contains(wire.value);
+        const QColor emphasis = isPicked ? theme::selection : theme::removed;
+        const QColor colour = isEmphasized ? palette_.legible(emphasis) : palette_.wire;
         // Hairlines are much quicker to draw.
         if (isEmphasized || options_.zoom > 1)
             painter_.strokePath(wire.path, QPen(colour, isEmphasized ? 2.4 : 1));

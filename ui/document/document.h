@@ -83,6 +83,7 @@ signals:
     void ruleRequested(const std::string& fusion);
     void summarised(const LastAction& lastAction);
     void busyChanged();
+    void runtimeChanged();
     void progressed(const QString& stage, int percent);
     /// Carries a message for the status bar.
     void noted(const QString& text);

@@ -13,14 +13,26 @@ namespace {
 
 constexpr double gripRadius = 5;
 
-void markSupport(Marks& marks, const Snapshot& snapshot, const Support& support) {
-    const Model& model = snapshot.revision.model;
+/// The card of the node, or else of the innermost node that has it in a body.
+Scene::Spot spotAround(const Scene& scene, NodeId node) {
+    const Model& model = scene.outline().model();
+    for (; model.has(node); node = model[model[node].graph].owner)
+        if (const Scene::Spot spot = scene.spotOf(node))
+            return spot;
+    return {};
+}
+
+void markSupport(Marks& marks, const Scene& scene, const Support& support) {
+    if (const auto& placement = support.placement) {
+        for (const NodeId id : placement->onDevice)
+            marks.tint(scene.spotOf(id), {theme::added});
+        marks.crossings.insert_range(placement->crossings | std::views::transform(&Placement::Crossing::value));
+    }
     // The nodes that cannot run are marked last, so that a fold with any of them gets their colour.
     for (const Support::Group& group : support.groups | std::views::reverse)
         for (const NodeId id : group.nodes)
-            for (const NodeId node : {id, model.has(id) ? model.ownerIn(snapshot.viewpoint.graph, id) : NodeId()})
-                marks.tint(snapshot.scene.spotOf(node), group.isOnHost ? Marks::Tint{theme::doubt, "CPU"}
-                                                                       : Marks::Tint{theme::removed, "cannot run"});
+            marks.tint(spotAround(scene, id),
+                       group.isOnHost ? Marks::Tint{theme::doubt, "CPU"} : Marks::Tint{theme::removed, "cannot run"});
     marks.isExclusive = true;
 }
 
@@ -28,7 +40,7 @@ Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
     const Model& model = snapshot.revision.model;
     Marks marks;
     if (overlay.support)
-        markSupport(marks, snapshot, *overlay.support);
+        markSupport(marks, snapshot.scene, *overlay.support);
     else if (overlay.heat)
         overlay.heat->mark(marks, snapshot.scene);
     for (const Hit& hit : overlay.hits ? std::span(*overlay.hits) : std::span<const Hit>())
@@ -47,8 +59,7 @@ QColor Heat::colourAt(double strength) {
     return theme::mix(theme::unchanged, theme::removed, static_cast<float>(std::clamp(strength, 0.0, 1.0)));
 }
 
-Heat Heat::ofShares(std::vector<std::pair<NodeId, double>> nodes) {
-    const double total = std::ranges::fold_left(nodes | std::views::values, 0.0, std::plus());
+Heat Heat::ofShares(std::vector<std::pair<NodeId, double>> nodes, double total) {
     return {std::move(nodes), Combine::Sum, [total](double part) {
                 const double percent = 100 * part / total;
                 return percent >= 0.1 ? QString("%1%").arg(percent, 0, 'f', percent < 10 ? 1 : 0) : "";
@@ -58,7 +69,7 @@ Heat Heat::ofShares(std::vector<std::pair<NodeId, double>> nodes) {
 void Heat::mark(Marks& marks, const Scene& scene) const {
     std::unordered_map<int, double> byItem;
     for (const auto& [node, number] : nodes)
-        if (const Scene::Spot spot = scene.outline().model().has(node) ? scene.spotOf(node) : Scene::Spot())
+        if (const Scene::Spot spot = spotAround(scene, node))
             byItem[spot.item] =
                 combine == Combine::Sum ? byItem[spot.item] + number : std::max(byItem[spot.item], number);
     // The largest number is marked last, so that its band gets its colour.

@@ -11,7 +11,7 @@ namespace fuselens::ui {
 
 /// A heat map: a number for each of some nodes, shown as colours from grey to red.
 struct Heat {
-    /// How a folded module gets its number from the numbers of its nodes.
+    /// How a folded module, or a node whose body is not shown, gets its number from the numbers of its nodes.
     enum class Combine { Sum, Largest };
 
     std::vector<std::pair<NodeId, double>> nodes;
@@ -23,7 +23,7 @@ struct Heat {
 
     static QColor colourAt(double strength);
     /// A heat map that labels each node with its percentage of the total.
-    static Heat ofShares(std::vector<std::pair<NodeId, double>> nodes);
+    static Heat ofShares(std::vector<std::pair<NodeId, double>> nodes, double total);
     void mark(Marks& marks, const Scene& scene) const;
 };
 

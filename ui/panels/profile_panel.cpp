@@ -15,15 +15,18 @@ std::vector<TimeRow> TimeTable::rowsOf(const Model& model, const Profile& profil
                                                                : std::vector<NodeId>());
     std::vector<TimeRow> rows;
     std::map<std::string, TimeRow> groups;
-    for (const auto& [node, seconds] : profile.nodes) {
+    for (const Profile::NodeTime& time : profile.nodes) {
+        const NodeId node = time.node;
+        std::vector<NodeId> together = time.fused;
+        together.push_back(node);
         const auto addTo = [&](const std::string& name) {
-            groups[name].seconds += seconds;
-            groups[name].nodes.push_back(node);
+            groups[name].seconds += time.seconds;
+            groups[name].nodes.append_range(together);
         };
         if (grouping == Grouping::Nodes)
-            rows.push_back({qt(model.label(node)), plain(model[node].op), seconds, 0, {node}});
+            rows.push_back({qt(model.label(node)), qt(time.what()), time.seconds, 0, together});
         else if (grouping == Grouping::Operators)
-            addTo(model[node].op);
+            addTo(time.kernel);
         for (int module = modules.of(node); module != 0; module = modules.all()[module].parent)
             if (modules.all()[module].repeats == 0)
                 addTo(modules.all()[module].path);
@@ -34,8 +37,8 @@ std::vector<TimeRow> TimeTable::rowsOf(const Model& model, const Profile& profil
         row.name = plain(name).remove(family);
         rows.push_back(std::move(row));
     }
-    for (const double total = std::max(profile.total(), 1e-12); TimeRow& row : rows)
-        row.share = row.seconds / total;
+    for (TimeRow& row : rows)
+        row.share = row.seconds / profile.total();
     return rows;
 }
 
@@ -66,7 +69,8 @@ ProfilePanel::ProfilePanel(Document& document, GraphView& graph) : Panel(documen
                                                          : SelectedItems{.group = {std::from_range, row.nodes}});
     });
     view->sortByColumn(TimeTable::Time, Qt::DescendingOrder);
-    view->header()->resizeSection(TimeTable::Detail, fontMetrics().horizontalAdvance("SkipLayerNormalization "));
+    view->header()->resizeSection(TimeTable::Detail,
+                                  fontMetrics().horizontalAdvance("SkipLayerNormalization (10 nodes) "));
 
     auto* top = new QHBoxLayout;
     top->setContentsMargins(8, 4, 8, 0);
@@ -95,7 +99,8 @@ void ProfilePanel::ask() {
             summary_->setText(qt(summary).trimmed());
             profile_ = profile;
             const auto pairOf = [](const Profile::NodeTime& time) { return std::pair(time.node, time.seconds); };
-            setHeat(Heat::ofShares({std::from_range, profile->nodes | std::views::transform(pairOf)}));
+            setHeat(
+                Heat::ofShares({std::from_range, profile->nodes | std::views::transform(pairOf)}, profile->total()));
             show();
             regroup();
         };

@@ -15,7 +15,7 @@ struct TimeRow {
     /// Empty for a group of nodes.
     QString op;
     double seconds = 0;
-    /// The row's share of the time of all nodes, from 0 to 1.
+    /// The row's share of the model's time, from 0 to 1.
     double share = 0;
     std::vector<NodeId> nodes;
 };

@@ -1,14 +1,32 @@
 #include "ui/panels/support_panel.h"
 
 #include "core/edits/cuts.h"
+#include "ui/canvas/theme.h"
 #include "ui/dialogs/edit_dialog.h"
 
 #include <algorithm>
 
 namespace fuselens::ui {
+namespace {
+
+QString legendFor(const Placement& placement) {
+    const auto entry = [](const QColor& colour, const QString& sign, std::string_view words) {
+        return "<span style='color:" + theme::current().legible(colour).name() + "'>" + sign + "</span>&nbsp;" +
+               Page::text(words) + " &nbsp; ";
+    };
+    return "<p style='margin-bottom:6px'>" + entry(theme::added, "■", placement.provider) +
+           entry(theme::doubt, "■", "CPU") + entry(theme::unchanged, "■", "not run") +
+           entry(theme::removed, "━", "copied") + "</p>";
+}
+
+} // namespace
 
 SupportPanel::SupportPanel(Document& document, GraphView& graph) : Panel(document, graph) {
     connect(&document, &Document::snapshotChanged, this, &SupportPanel::examine);
+    connect(&document, &Document::runtimeChanged, this, [this] {
+        revision_.reset();
+        examine();
+    });
     connect(&document.selection(), &Selection::changed, this, &SupportPanel::showList);
     connect(list_, &QTextBrowser::anchorClicked, this, &SupportPanel::follow);
 }
@@ -31,15 +49,37 @@ void SupportPanel::examine() {
         return;
     revision_ = now;
     setSupport(nullptr);
-    // The marks come at once, and the remedies when they have been tried.
-    worker_.start([this, now](const Progress& progress) {
-        return [this, now, support = std::make_shared<Support>(Support::of(now.model, now.targetEntry(), progress))] {
+    const RunSettings settings{.runtime = modestLimits()};
+    isAsking_ = Support::canAsk(*settings.runtime.choice, now.targetEntry());
+    const auto findRemedies = [now](Support& support, const Progress& progress) {
+        support.findRemedies(now.model, now.targetEntry(), progress);
+    };
+    const auto ask = [now, settings](Support& support, const Progress& progress) {
+        support.ask(now.model, {.runtime = settings.runtime, .progress = progress});
+    };
+    // The table's marks come at once, then the remedies when they have been tried, and last the runtime's answer.
+    worker_.start([=, this](const Progress& progress) {
+        return [=, this, support = std::make_shared<Support>(Support::of(now.model, now.targetEntry(), progress))] {
             setSupport(support);
-            worker_.start([this, now, support](const Progress& again) {
-                const auto remedied = std::make_shared<Support>(*support);
-                remedied->findRemedies(now.model, now.targetEntry(), again);
-                return [this, remedied] { setSupport(remedied); };
+            refine(findRemedies, [=, this] {
+                if (isAsking_)
+                    refine(ask, [this] {
+                        isAsking_ = false;
+                        showList();
+                    });
             });
+        };
+    });
+}
+
+void SupportPanel::refine(const std::function<void(Support&, const Progress&)>& improve,
+                          const std::function<void()>& next) {
+    worker_.start([=, this, shown = graph_.overlay().support](const Progress& progress) {
+        const auto improved = std::make_shared<Support>(*shown);
+        improve(*improved, progress);
+        return [=, this] {
+            setSupport(improved);
+            next();
         };
     });
 }
@@ -59,6 +99,10 @@ void SupportPanel::showList() {
     }
     const Target& target = *revision_->registry->target(revision_->target);
     Page page(revision_->model, support->verdict(target));
+    page.wideRow("<p style='margin-bottom:6px'>" + Page::text(support->source()) +
+                 (isAsking_ ? " The runtime is being asked…" : "") + "</p>");
+    if (support->placement && !support->placement->onDevice.empty())
+        page.wideRow(legendFor(*support->placement));
     // The reason for the picked node comes first.
     std::vector<std::uint32_t> order(std::from_range, std::views::iota(0UZ, support->groups.size()));
     std::ranges::stable_partition(order, [&](std::size_t index) {
@@ -74,6 +118,13 @@ void SupportPanel::showList() {
                      (group.remedy ? "<br>Remedy: " + Page::link("remedy", index, group.remedy->description()) : "") +
                      "</p>");
     }
+    if (support->placement) {
+        page.section("Copied between the two");
+        for (const auto [value, isToCpu] : support->placement->crossings)
+            page.wideRow(Page::text("To " + (isToCpu ? "CPU" : support->placement->provider) + ": ") +
+                         page.link(value));
+        page.section("");
+    }
     page.wideRow("<span class='faint'>" + Page::text(target.about) + "</span>");
     list_->showPage(page.html());
 }
@@ -82,6 +133,10 @@ void SupportPanel::follow(const QUrl& link) {
     const auto support = graph_.overlay().support;
     if (!support || document_.isBusy())
         return;
+    if (link.scheme() == "value") {
+        document_.navigation().goTo({.value = {link.path().toUInt()}});
+        return;
+    }
     const Support::Group& group = support->groups.at(link.path().toUInt());
     if (link.scheme() == "group") {
         // Each click goes on to the next of its nodes.

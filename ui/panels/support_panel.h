@@ -1,4 +1,5 @@
-// Lists what the target cannot run, with remedies, and marks it on the graph for as long as the panel is shown.
+// Lists what the target cannot run, with remedies, and marks it on the graph for as long as the panel is shown. If the
+// chosen runtime is the target's, it also shows where that has put each node.
 #pragma once
 
 #include "core/probe/support.h"
@@ -25,6 +26,8 @@ protected:
 
 private:
     void examine();
+    /// Improves the answer that is shown, in the background, and then goes on to `next`.
+    void refine(const std::function<void(Support&, const Progress&)>& improve, const std::function<void()>& next);
     void setSupport(std::shared_ptr<const Support> support);
     void showList();
     void follow(const QUrl& link);
@@ -32,6 +35,8 @@ private:
     PageView* list_ = new PageView("Support", this);
     /// The revision that has been examined, or is being examined.
     std::optional<Revision> revision_;
+    /// Whether the runtime's answer is still to come.
+    bool isAsking_ = false;
 };
 
 } // namespace fuselens::ui

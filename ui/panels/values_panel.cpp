@@ -236,8 +236,8 @@ void ValuesPanel::measureTimes() {
         std::unordered_map<NodeId, double> times;
         RunSettings settings = values->firstRun;
         settings.progress = progress;
-        for (const auto& [node, seconds] : Profile::of({model}, settings).nodes)
-            times[node] = seconds;
+        for (const Profile::NodeTime& time : Profile::of({model}, settings).nodes)
+            times[model.ownerIn(Model::mainGraph, time.node)] += time.seconds;
         return [=, this] {
             if (values != values_)
                 return;

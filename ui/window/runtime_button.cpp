@@ -107,6 +107,7 @@ void RuntimeButton::follow(const RuntimeChoice& earlier) {
     if (!document_.snapshot())
         return;
     document_.checks().restart();
+    emit document_.runtimeChanged();
     if (const Registry& registry = *Registry::builtIn(); registry.targetFor(*now) != registry.targetFor(earlier))
         document_.jobs().whenIdle(
             [this, step = steps::SetTarget{registry.targetFor(*now)}] { document_.editor().perform(step); });

@@ -75,6 +75,29 @@ ValueId withLowestAsInfinity(Formula& f, ValueId mask) {
     return f("Where", {f("Greater", {mask, lowest}), mask, -HUGE_VAL});
 }
 
+/// The standard's function body, if any, for a node that is written as `call` at `opset`. Attributes that `call` lacks
+/// are added to it with their defaults, since the body may refer to them.
+std::optional<onnx::FunctionProto> standardFunctionOf(const Node& node, const std::vector<const Facts*>& inputs,
+                                                      onnx::NodeProto& call, int opset) {
+    const onnx::OpSchema* schema = node.domain.empty() && !node.hasReferences() ? schemaOf(node.op, opset) : nullptr;
+    if (!schema)
+        return {};
+    std::vector<onnx::TypeProto> types;
+    for (const Facts* input : inputs)
+        types.push_back(input ? typeProto(*input, &Dim::text) : onnx::TypeProto());
+    onnx::FunctionProto function;
+    if (const onnx::FunctionProto* fixed = schema->HasFunction() ? schema->GetFunction(opset) : nullptr)
+        function = *fixed;
+    else if (!schema->HasContextDependentFunction() ||
+             !schema->BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types), function, opset))
+        return {};
+    for (const auto& [name, attribute] : schema->attributes())
+        if (attribute.default_value.has_type() &&
+            !std::ranges::contains(call.attribute(), name, &onnx::AttributeProto::name))
+            *call.add_attribute() = attribute.default_value;
+    return function;
+}
+
 Definition transcribed(const Node& node, const std::vector<const Facts*>& inputs, Formula& formula) {
     onnx::NodeProto call = nodeProto(node);
     for (const Facts* input : inputs)
@@ -220,27 +243,6 @@ std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition
                                    {operands.at(place)},
                                    {add({.redefines = result})}});
     return transaction.apply(patch).added;
-}
-
-std::optional<onnx::FunctionProto> standardFunctionOf(const Node& node, const std::vector<const Facts*>& inputs,
-                                                      onnx::NodeProto& call, int opset) {
-    const onnx::OpSchema* schema = node.domain.empty() && !node.hasReferences() ? schemaOf(node.op, opset) : nullptr;
-    if (!schema)
-        return {};
-    std::vector<onnx::TypeProto> types;
-    for (const Facts* input : inputs)
-        types.push_back(input ? typeProto(*input, &Dim::text) : onnx::TypeProto());
-    onnx::FunctionProto function;
-    if (const onnx::FunctionProto* fixed = schema->HasFunction() ? schema->GetFunction(opset) : nullptr)
-        function = *fixed;
-    else if (!schema->HasContextDependentFunction() ||
-             !schema->BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types), function, opset))
-        return {};
-    for (const auto& [name, attribute] : schema->attributes())
-        if (attribute.default_value.has_type() &&
-            !std::ranges::contains(call.attribute(), name, &onnx::AttributeProto::name))
-            *call.add_attribute() = attribute.default_value;
-    return function;
 }
 
 } // namespace fuselens

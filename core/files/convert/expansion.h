@@ -6,7 +6,6 @@
 #include "core/model/transaction/transaction.h"
 
 namespace onnx {
-class FunctionProto;
 class GraphProto;
 } // namespace onnx
 
@@ -32,10 +31,5 @@ void requireResults(const Model& model, const Node& node, const Definition& defi
 /// inputs are the node's, followed by `more`. Throws as `requireResults` does.
 std::vector<NodeId> expand(Transaction& transaction, NodeId id, const Definition& definition,
                            const std::vector<ValueId>& more = {});
-
-/// The standard's function body, if any, for a node that is written as `call` at `opset`. Attributes that `call` lacks
-/// are added to it with their defaults, since the body may refer to them.
-std::optional<onnx::FunctionProto> standardFunctionOf(const Node& node, const std::vector<const Facts*>& inputs,
-                                                      onnx::NodeProto& call, int opset);
 
 } // namespace fuselens

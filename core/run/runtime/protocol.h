@@ -20,10 +20,18 @@ enum class RunMode {
     Deployed,
     /// Like Deployed, but no outputs come back.
     Timed,
-    /// Like Plain, but runs several times and writes a profiler trace beside the model. No outputs come back.
+    /// Like Once, but leaves the profiler's trace beside the file MODEL, as MODEL.trace*. No outputs come back.
     Traced,
     /// Runs nothing. Three strings come back: the name of the runtime, its version and its provider.
     Describe,
+    /// Like Traced, but runs several times with all optimisations. If it can, it also leaves the optimised graph in
+    /// MODEL.optimised, with its weights in optimised.data.
+    Profiled,
+    /// Loads the model as it would be deployed, and runs nothing. A runtime that may split it between providers leaves
+    /// the optimised graph as for Profiled. If it tells where nodes went, three strings come back for each: its name,
+    /// its
+    /// operator and its provider, which is empty if none takes it.
+    Placed,
 };
 
 enum class Loading { Failed, LacksKernel, Done };

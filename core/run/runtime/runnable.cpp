@@ -2,17 +2,16 @@
 
 #include "core/files/binary_format.h"
 #include "core/files/convert/conversion.h"
-#include "core/files/convert/expansion.h"
 #include "core/files/definitions.h"
 #include "core/files/read.h"
 #include "core/model/operators/coverage.h"
 #include "core/model/operators/formula.h"
 #include "core/run/runtime/choice.h"
+#include "core/run/runtime/node_marks.h"
 
 #include <onnx/defs/parser.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <random>
 #include <unordered_set>
@@ -21,7 +20,6 @@ namespace fuselens {
 namespace {
 
 constexpr const char* definitionDomain = "fuselens.definitions";
-constexpr std::string_view traceMark = "fuselens node ";
 
 /// Whether the node's operator has no CPU kernel, and a definition to run instead. Another provider gets the node
 /// itself.
@@ -158,8 +156,8 @@ Model atLoadableOpset(Model model) {
     return model;
 }
 
-/// Writes the model, with a call of a defining function for each node that needs one. `expanded` is set for a trace.
-onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<NodeId>* expanded = nullptr) {
+/// Writes the model, with a call of a defining function for each node that needs one.
+onnx::ModelProto prepare(const Model& given, Runnable& runnable, bool hasMarks = false) {
     const Model model = withFunctions(atLoadableOpset(given));
     const int opset = model.requiredOpset();
     std::vector<onnx::FunctionProto> functions;
@@ -167,8 +165,8 @@ onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<
         const Node& node = model[id];
         // ONNX Runtime refuses repeated names.
         call.set_name(call.output().empty() ? "" : call.output(0));
-        if (expanded)
-            call.set_name(formatted("{}{}:", traceMark, id.index));
+        if (hasMarks)
+            call.set_name(NodeMark{id}.text());
         call.clear_doc_string();
         call.clear_metadata_props();
         ensureSeed(model, call);
@@ -178,9 +176,6 @@ onnx::ModelProto prepare(const Model& given, Runnable& runnable, const std::set<
             call.clear_attribute();
             if (!std::ranges::contains(runnable.byDefinition, node.op))
                 runnable.byDefinition.push_back(node.op);
-        } else if (expanded) {
-            function =
-                expanded->contains(id) ? standardFunctionOf(node, model.inputFacts(node), call, opset) : std::nullopt;
         } else if (drawsRandomNumbers(model, node)) {
             function = repeatableDefinitionOf(model, node, call, opset);
             runnable.needsReloading |= !function;
@@ -241,17 +236,20 @@ Runnable Runnable::inFile(onnx::ModelProto&& proto, const Model& model, const Pr
     return writtenToFile({}, std::move(proto), model, progress);
 }
 
-Runnable Runnable::traced(const Model& model, const std::set<NodeId>& expanded, const Progress& progress) {
+Runnable Runnable::marked(const Model& model, const Progress& progress) {
     Runnable runnable;
-    onnx::ModelProto proto = prepare(model, runnable, &expanded);
+    onnx::ModelProto proto = prepare(model, runnable, true);
+    markResults(*proto.mutable_graph(), model);
     return writtenToFile(runnable, std::move(proto), model, progress);
 }
 
-NodeId Runnable::nodeInTrace(std::string_view event) {
-    NodeId node;
-    if (const std::size_t mark = event.rfind(traceMark); mark != std::string_view::npos)
-        std::from_chars(event.begin() + mark + traceMark.size(), event.end(), node.index);
-    return node;
+Runnable Runnable::asExported(const Model& model, bool hasMarks, const Progress& progress) {
+    if (!hasMarks)
+        return inFile(modelProto(model), model, progress);
+    onnx::ModelProto proto =
+        modelProto(model, [](NodeId id, onnx::NodeProto& node) { node.set_name(NodeMark{id}.text()); });
+    markResults(*proto.mutable_graph(), model);
+    return inFile(std::move(proto), model, progress);
 }
 
 std::optional<Runnable> Runnable::asRead(const Model& model) {

@@ -7,8 +7,6 @@
 #include "core/model/graph/model.h"
 #include "core/model/graph/source.h"
 
-#include <set>
-
 namespace fuselens {
 
 struct Runnable {
@@ -29,12 +27,10 @@ struct Runnable {
                            const std::vector<ValueId>& exposed = {});
     /// Writes a message that was derived from `runnableProto(model)` to a temporary file.
     static Runnable inFile(onnx::ModelProto&& proto, const Model& model, const Progress& progress);
-    /// Writes a temporary file whose node names identify the nodes in a profiler trace. When ONNX Runtime expands a
-    /// standard operator into its definition, the parts lose that name, so the `expanded` nodes are expanded
-    /// beforehand.
-    static Runnable traced(const Model& model, const std::set<NodeId>& expanded, const Progress& progress);
-    /// The node that an event of such a trace belongs to. None for nodes that ONNX Runtime has added.
-    static NodeId nodeInTrace(std::string_view event);
+    /// Like `inFile`, but nodes and their results are named by the marks of node_marks.h.
+    static Runnable marked(const Model& model, const Progress& progress);
+    /// Writes the model as an export would, without any of the changes that help it to run, and perhaps with marks.
+    static Runnable asExported(const Model& model, bool hasMarks, const Progress& progress);
     /// The file that the model was read from, unless that needs a change to run.
     static std::optional<Runnable> asRead(const Model& model);
 };

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import glob
 import importlib
 import io
 import os
@@ -20,7 +21,7 @@ import time
 from collections import OrderedDict
 from typing import Any
 
-PLAIN, ONCE, DEPLOYED, TIMED, TRACED, DESCRIBE = range(6)
+PLAIN, ONCE, DEPLOYED, TIMED, TRACED, DESCRIBE, PROFILED, PLACED = range(8)
 FAILED, LACKS_KERNEL, LOADED = range(3)
 STRING = 8
 # By ONNX's numbers. NumPy has no others.
@@ -107,15 +108,36 @@ class OnnxRuntime:
         return [one for one in self._ort.get_ep_devices() if one.ep_name.lower().startswith(provider)][:1]
 
     def load(self, model: str | bytes, mode: int) -> Any:
+        if mode == PROFILED or (mode == PLACED and self.provider != "CPU"):
+            graph = f"{model!s}.optimised"
+            try:
+                return self._open(model, mode, graph)
+            except Exception:  # noqa: BLE001  # it cannot write a graph of which a provider has compiled a part
+                for leftover in glob.glob(glob.escape(graph)) + glob.glob(glob.escape(f"{model!s}.trace") + "*"):
+                    os.remove(leftover)
+        return self._open(model, mode, "")
+
+    def place(self, model: str) -> list[tuple[str, str, str]]:
+        session = self.load(model, PLACED)
+        parts: list[Any] = getattr(session, "get_provider_graph_assignment_info", list)()  # from 1.24 on
+        return [(node.name, node.op_type, part.ep_name) for part in parts for node in part.get_nodes()]
+
+    def _open(self, model: str | bytes, mode: int, optimised_graph: str) -> Any:
         options, levels = self._ort.SessionOptions(), self._ort.GraphOptimizationLevel
-        options.graph_optimization_level = (
-            levels.ORT_ENABLE_ALL if mode in (DEPLOYED, TIMED) else levels.ORT_DISABLE_ALL
-        )
+        optimises = mode not in (PLAIN, ONCE, TRACED)
+        options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimises else levels.ORT_DISABLE_ALL
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # sessions take turns
-        options.enable_cpu_mem_arena = mode in (TIMED, TRACED)
+        options.enable_cpu_mem_arena = mode in (TIMED, TRACED, PROFILED)
         options.intra_op_num_threads = self._threads if isinstance(model, str) else 1
-        if mode == TRACED:
+        if mode in (TRACED, PROFILED):
             options.enable_profiling, options.profile_file_prefix = True, f"{model!s}.trace"
+        if mode == PLACED:
+            options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+        if optimised_graph:
+            options.optimized_model_filepath = optimised_graph
+            options.add_session_config_entry(
+                "session.optimized_model_external_initializers_file_name", "optimised.data"
+            )
         if self._devices:
             options.add_provider_for_devices(self._devices, {})
         session = self._ort.InferenceSession(model, options, providers=None if self._devices else [self._full_name])
@@ -150,6 +172,18 @@ class OpenVino:
         # The small model of a match states no shapes, and OpenVINO cannot read most fused operators without them.
         with_shapes = functools.lru_cache(None)(functools.partial(self._with_shapes, model))
         return lambda feed: with_shapes(tuple((name, array.shape) for name, array in feed.items()))
+
+    def place(self, model: str) -> list[tuple[str, str, str]]:
+        """OpenVINO loads a model whole or not at all, so this gives only the nodes whose operator it lacks."""
+        try:
+            self.load(model, PLACED)
+        except RuntimeError:
+            nodes = self._reader.convert_partially(self._reader.load(model)).get_ordered_ops()
+            left = [node.get_friendly_name() for node in nodes if node.get_type_name().endswith("FrameworkNode")]
+            if not left:
+                raise
+            return [(name, "", "") for name in left]
+        return []
 
     def _with_shapes(self, model: bytes, shapes: tuple[tuple[str, tuple[int, ...]], ...]) -> Any:
         source = self._reader.load(io.BytesIO(model))
@@ -196,7 +230,7 @@ class Runner:
         session = self._sessions.pop(key, None)
         if session is None or anew:
             session = self.runtime().load(os.fsdecode(model[1:]) if model.startswith(b"@") else model, mode)
-        if mode not in (ONCE, TRACED):
+        if mode not in (ONCE, TRACED, PROFILED):
             self._sessions[key] = session
         if len(self._sessions) > SESSIONS_KEPT:
             self._sessions.popitem(last=False)
@@ -207,6 +241,9 @@ class Runner:
         runtime.run(runtime.load(PROBE, PLAIN), {"x": array_of(1, [1], bytes(4))})
         return [[STRING, 0, word.encode()] for word in (runtime.name, runtime.version, runtime.provider)]
 
+    def place(self, model: bytes) -> list[list[int | bytes]]:
+        return [[STRING, 0, word.encode()] for node in self.runtime().place(os.fsdecode(model[1:])) for word in node]
+
     def answer(self, channel: Channel) -> None:
         mode, anew, model = channel.number(), channel.number(), channel.text()
         inputs = {channel.text(): channel.tensor() for _ in range(channel.number())}
@@ -214,14 +251,16 @@ class Runner:
         try:
             if mode == DESCRIBE:
                 outputs, loading = self.describe(), LOADED
+            elif mode == PLACED:
+                outputs, loading = self.place(model), LOADED
             else:
                 session, loading = self.session(mode, model, bool(anew)), LOADED
                 feed = {name.decode(): array_of(*tensor) for name, tensor in inputs.items()}
-                for _ in range(6 if mode == TRACED else 1):
+                for _ in range(6 if mode == PROFILED else 1):
                     start = time.perf_counter_ns()
                     results = self.runtime().run(session, feed)
                     elapsed = time.perf_counter_ns() - start
-                if mode == TRACED and hasattr(session, "end_profiling"):
+                if mode in (TRACED, PROFILED) and hasattr(session, "end_profiling"):
                     session.end_profiling()
                 if mode in (PLAIN, ONCE, DEPLOYED):
                     outputs = [fields_of(result) for result in results]

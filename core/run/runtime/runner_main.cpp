@@ -48,13 +48,17 @@ private:
 
     Ort::Session open(RunMode mode, const std::string& model) {
         Ort::SessionOptions options;
-        const bool optimises = mode == RunMode::Deployed || mode == RunMode::Timed;
+        const bool optimises = mode != RunMode::Plain && mode != RunMode::Once && mode != RunMode::Traced;
         options.SetGraphOptimizationLevel(optimises ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
         options.AddConfigEntry("session.intra_op.allow_spinning", "0"); // sessions take turns
         if (givesOutputs(mode))
             options.DisableCpuMemArena();
-        if (mode == RunMode::Traced)
+        if (mode == RunMode::Traced || mode == RunMode::Profiled)
             options.EnableProfiling((model.substr(1) + ".trace").c_str());
+        if (mode == RunMode::Profiled) {
+            options.SetOptimizedModelFilePath((model.substr(1) + ".optimised").c_str());
+            options.AddConfigEntry("session.optimized_model_external_initializers_file_name", "optimised.data");
+        }
         options.SetIntraOpNumThreads(threads_);
         if (model.starts_with('@'))
             return {environment_, model.substr(1).c_str(), options};
@@ -134,14 +138,14 @@ void answer(Channel& channel, Sessions& sessions) {
     try {
         Ort::Session& session = sessions.get(mode, std::move(model), anew);
         loading = Loading::Done;
-        for (int extra = 0; mode == RunMode::Traced && extra < 5; ++extra)
+        for (int extra = 0; mode == RunMode::Profiled && extra < 5; ++extra)
             run(session, names, inputs);
         const auto start = std::chrono::steady_clock::now();
-        const auto results = run(session, names, inputs);
+        const auto results = mode == RunMode::Placed ? std::vector<Ort::Value>() : run(session, names, inputs);
         elapsed = std::chrono::steady_clock::now() - start;
         if (givesOutputs(mode))
             outputs.append_range(results | std::views::transform(tensorOf));
-        if (mode == RunMode::Traced || mode == RunMode::Once)
+        if (mode != RunMode::Plain && mode != RunMode::Deployed && mode != RunMode::Timed)
             sessions.close();
     } catch (const std::exception& failure) {
         error = failure.what();

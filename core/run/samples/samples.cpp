@@ -4,6 +4,7 @@
 #include "core/run/inputs/input_files.h"
 #include "core/run/samples/decoder.h"
 #include "core/run/samples/model_inputs.h"
+#include "core/run/samples/realistic_sizes.h"
 
 #include <algorithm>
 

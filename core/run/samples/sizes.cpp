@@ -217,17 +217,6 @@ Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past) {
     return hasPast ? sizes : Sizes();
 }
 
-std::vector<Sizes> realisticSizes(const Model& model, const Sizes& fixed) {
-    using enum AxisRole;
-    const Dimensions dimensions(model, fixed);
-    std::vector<Sizes> candidates = dimensions.candidates(0);
-    const Sizes batchOfOne = dimensions.with(candidates.front(), Batch, 1);
-    candidates.insert(candidates.begin(), dimensions.with(dimensions.with(batchOfOne, Length, 64), Past, 64));
-    if (const Sizes step = decoderSizes(model, 1, 128); !step.empty() && fixed.empty())
-        candidates.insert(candidates.begin(), Dimensions(model, step).candidates(0).front());
-    return candidates;
-}
-
 Sizes firstThatRuns(const std::vector<Sizes>& candidates, std::string_view subject,
                     const std::function<void(const Sizes&)>& run) {
     std::string firstRefusal;

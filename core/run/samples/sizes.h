@@ -31,6 +31,8 @@ public:
     Sizes with(const Sizes& sizes, AxisRole role, std::int64_t size) const;
     /// Sets the cache lengths to 0, as on a decoder's first step, unless they are constrained.
     Sizes withEmptyCaches(const Sizes& sizes) const;
+    /// Corrects the sizes that are fixed, or that must follow from others.
+    Sizes constrained(Sizes sizes) const;
 
 private:
     struct Dimension {
@@ -44,7 +46,6 @@ private:
 
     void learnConstraints(const Model& model);
     Sizes choose(Scheme scheme, std::int64_t unit, int round) const;
-    Sizes constrained(Sizes sizes) const;
     bool areSmall(const Sizes& sizes) const;
 
     std::vector<Dimension> open_;
@@ -63,10 +64,6 @@ Sizes decoderSizes(const Model& model, std::int64_t tokens, std::int64_t past);
 
 /// Sets each dimension that looks like a batch size to 1.
 Sizes batchOfOne(const Model& model);
-
-/// Sizes to try in turn, with the most realistic first: one sample of 64 tokens, or one step of a decoder. An image
-/// stays small.
-std::vector<Sizes> realisticSizes(const Model& model, const Sizes& fixed);
 
 /// Thrown if a model loads, but fails at all the sizes that were tried.
 class NoSizeRuns : public Error {

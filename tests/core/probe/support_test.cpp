@@ -73,8 +73,8 @@ private slots:
         Support support = Support::of(revision.model, revision.targetEntry());
         support.findRemedies(revision.model, revision.targetEntry());
         const auto text = [](const Support::Group& group) {
-            return formatted("{}, {}: {}. {}", group.isOnHost ? "host" : "cannot", nameOf(group.lack.cause),
-                             group.lack.reason, group.remedy ? group.remedy->description() : "");
+            return formatted("{}, {}: {}. {}", group.isOnHost ? "host" : "cannot", group.cause(), group.lack.reason,
+                             group.remedy ? group.remedy->description() : "");
         };
         QCOMPARE(qt(joined(support.groups, "\n", text)).trimmed(), found);
         if (target == "ort-cpu")
@@ -102,6 +102,30 @@ private slots:
                 QVERIFY2(after.runs() && after.count(true) <= before.count(true),
                          formatted("{} {}", file, after.groups.empty() ? "" : after.groups[0].lack.reason).c_str());
             }
+    }
+
+    void theRuntimeCorrectsTheTable() {
+        const Target& cpu = *Registry::builtIn()->target("ort-cpu");
+        QVERIFY(Support::canAsk({}, cpu) && !Support::canAsk({}, *Registry::builtIn()->target("ort-cuda")));
+        const auto asked = [&](const Model& model, const RunSettings& settings = {}) {
+            Support support = Support::of(model, cpu);
+            support.ask(model, settings);
+            return support;
+        };
+        // There is no kernel for the Erf, but the runtime drops it with its branch.
+        const Model dead = modelOf(R"(g (double[2] x) => (double[2] y) <bool no = {0}> {
+            y = If(no) <then_branch = t () => (double[2] a) { a = Erf(x) },
+                        else_branch = e () => (double[2] b) { b = Neg(x) }> })");
+        QVERIFY(!Support::of(dead, cpu).runs() && asked(dead).runs());
+
+        const Model misfit = modelOf("g (float[2, 3] x) => (float[2, 3] y) { [square] y = MatMul(x, x) }");
+        QVERIFY(Support::of(misfit, cpu).runs());
+        QCOMPARE(asked(misfit).verdict(cpu), "It will not run on ort-cpu: it does not load.");
+        VERIFY_CONTAINS(qt(asked(misfit).source()), "square");
+
+        const Support unanswered = asked(misfit, {.runtime = {.runner = "/bin/false"}});
+        QVERIFY(unanswered.runs() && !unanswered.placement);
+        VERIFY_CONTAINS(qt(unanswered.source()), "from the target's table, as the runtime gave none");
     }
 
     void aRecipeHoldsItsTarget() {
