@@ -125,7 +125,7 @@ void OutputFile::write(std::string_view bytes) {
         size_ += count;
     }
     // The disk works while we copy, so that little is left for `commit` to wait for.
-    if (constexpr std::uint64_t batch = 8 << 20; size_ - flushed_ >= batch) {
+    if (constexpr std::uint64_t batch = 8 << 20; !isScratch_ && size_ - flushed_ >= batch) {
         ::sync_file_range(descriptor_, static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
         flushed_ = size_;
     }
@@ -148,9 +148,12 @@ void OutputFile::claimName() {
 
 void OutputFile::commit() {
     const std::filesystem::path parent = std::filesystem::absolute(path_).parent_path(); // nothing may fail afterwards
-    if (staged_ != path_ && (::fsync(descriptor_) != 0 || ::rename(staged_.c_str(), path_.c_str()) != 0))
+    if (staged_ != path_ &&
+        ((!isScratch_ && ::fsync(descriptor_) != 0) || ::rename(staged_.c_str(), path_.c_str()) != 0))
         throwSystemError();
     staged_.clear();
+    if (isScratch_)
+        return;
     // A model must not reach the disk before the name of its data file has.
     const int folder = ::open(parent.c_str(), O_RDONLY | O_CLOEXEC);
     ::fsync(folder);

@@ -77,6 +77,8 @@ public:
     std::uint64_t size() const { return size_; }
     /// Where what has been written can be read until `commit`.
     const std::filesystem::path& stagedPath() const { return staged_; }
+    /// For a file that is soon deleted: it need not reach the disk, so nothing waits for that.
+    void makeScratch() { isScratch_ = true; }
     void write(std::string_view bytes);
     /// Moves the file to its name, which must be free, early. Unless `commit` follows, the destructor still deletes it.
     void claimName();
@@ -88,6 +90,7 @@ private:
     int descriptor_ = -1;
     std::uint64_t size_ = 0;
     std::uint64_t flushed_ = 0;
+    bool isScratch_ = false;
 };
 
 /// A private folder that is deleted with all it holds.

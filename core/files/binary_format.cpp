@@ -59,18 +59,20 @@ private:
     bool takesInitializers_ = true;
 };
 
-void writeRope(const Rope& rope, OutputFile& file, const Progress& progress) {
+void writeRope(const Rope& rope, OutputFile& file, const ExportOptions& options) {
+    if (options.isScratch)
+        file.makeScratch();
     for (const auto& piece : rope.pieces) {
         const auto* span = std::get_if<FileSpan>(&piece);
         if (!span)
             file.write(std::get<std::string>(piece));
         const std::uint64_t chunk = span ? span->file->chunkSize() : 0;
         for (std::uint64_t done = 0; span && done < span->length; done += chunk) {
-            progress("Writing", file.size(), rope.size);
+            options.progress("Writing", file.size(), rope.size);
             file.write(span->file->read(span->offset + done, std::min(chunk, span->length - done)));
         }
     }
-    progress("Writing", rope.size, rope.size);
+    options.progress("Writing", rope.size, rope.size);
 }
 
 /// Points the weights at `location`, and returns what that file must hold.
@@ -117,7 +119,7 @@ void writeBinary(onnx::ModelProto proto, const Model& model, const ExportOptions
         (options.weights == Weights::Automatic && (model.source().hasExternalData() || bytes.size >= INT_MAX))) {
         const fs::path dataPath = freeDataPath(report.path);
         if (const Rope data = moveToExternalData(proto, storages, dataPath.filename()); data.size > 0) {
-            writeRope(data, dataFile.emplace(dataPath, ".tmp", sources), options.progress);
+            writeRope(data, dataFile.emplace(dataPath, ".tmp", sources), options);
             report.dataPath = dataPath;
             bytes = serializeWithWeights(proto, storages);
         }
@@ -125,7 +127,7 @@ void writeBinary(onnx::ModelProto proto, const Model& model, const ExportOptions
     if (bytes.size >= INT_MAX)
         throw Error("it would be {}, and one ONNX file holds at most 2 GB; keep the weights beside it",
                     byteSize(bytes.size));
-    writeRope(bytes, file, options.progress);
+    writeRope(bytes, file, options);
     report.bytes = file.size() + (dataFile ? dataFile->size() : 0);
     if (dataFile)
         dataFile->claimName();

@@ -23,6 +23,8 @@ struct ExportOptions {
     /// Is called with the finished export, under a temporary name in the target's folder and with its data file in
     /// place. If it throws, the export is deleted.
     std::function<void(const std::filesystem::path& staged)> approve;
+    /// Whether the files are soon deleted, so that they need not reach the disk.
+    bool isScratch = false;
 };
 
 /// What an export wrote, and how it differs from the model as it was opened.

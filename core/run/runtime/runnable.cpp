@@ -201,7 +201,7 @@ Runnable writtenToFile(Runnable runnable, onnx::ModelProto&& proto, const Model&
     runnable.folder = std::make_shared<TemporaryFolder>();
     ExportReport report{.path = runnable.folder->path() / "model.onnx"};
     runnable.model = "@" + report.path.string();
-    writeBinary(std::move(proto), model, {.progress = progress}, report);
+    writeBinary(std::move(proto), model, {.progress = progress, .isScratch = true}, report);
     return runnable;
 }
 
