@@ -52,9 +52,8 @@ std::vector<ValueId> innerResultsOf(const Model& model) {
 
 PairRunner::PairRunner(const Model& first, const Model& second, const std::vector<std::string>& probes,
                        const ComparisonOptions& options)
-    : first_(first), options_(options), probes_(probes), runtime_(options.run.runtime),
-      a_(Runnable::inFile(first, options.run.progress, probes), runtime_),
-      b_(runnableOfSecond(second, probes, options), runtime_) {
+    : first_(first), options_(options), probes_(probes), a_(Runnable::inFile(first, options.run.progress, probes)),
+      b_(runnableOfSecond(second, probes, options)), runtimes_(first, options.run) {
     const auto& outputs = second[Model::mainGraph].outputs;
     std::unordered_map<std::string_view, std::size_t> places;
     for (const auto [place, id] : std::views::enumerate(outputs))
@@ -64,26 +63,31 @@ PairRunner::PairRunner(const Model& first, const Model& second, const std::vecto
     placeInSecond_.append_range(std::views::iota(outputs.size(), outputs.size() + probes.size()));
 }
 
-Outputs PairRunner::run(const LoadedModel& model, const Feed& feed, RunMode mode) {
-    options_.run.progress("Running both models", 0, 0);
-    return model.run(feed, options_.run.progress.as("Running both models"), mode);
+bool PairRunner::triesBothModes() const {
+    return options_.alsoDeployed && secondMode_ == RunMode::Plain && firstRunsDeployed_;
 }
 
 Outputs PairRunner::runFirst(const Feed& feed) {
+    runtimes_.startSecond(b_, feed,
+                          triesBothModes() ? std::vector{RunMode::Plain, RunMode::Deployed} : std::vector{secondMode_});
+    return runFirstAlone(feed);
+}
+
+Outputs PairRunner::runFirstAlone(const Feed& feed) {
     try {
-        return run(a_, feed, firstMode_);
+        return runtimes_.runFirst(a_, feed, firstMode_);
     } catch (const LoadRefusal&) {
         if (std::exchange(firstMode_, RunMode::Deployed) == RunMode::Deployed)
             throw;
         secondMode_ = RunMode::Deployed;
-        return run(a_, feed, firstMode_);
+        return runtimes_.runFirst(a_, feed, firstMode_);
     }
 }
 
 Outputs PairRunner::runSecond(const Feed& feed, RunMode mode) {
     const std::string_view how = mode == firstMode_ ? "" : whenDeployed;
     try {
-        const Outputs got = run(b_, feed, mode);
+        const Outputs got = runtimes_.runSecond(b_, feed, mode);
         return {std::from_range,
                 placeInSecond_ | std::views::transform([&](std::size_t place) { return got.at(place); })};
     } catch (const LoadRefusal& refusal) {
@@ -105,16 +109,16 @@ Outputs PairRunner::runFirstPerturbed(const Feed& feed, int noiseRun) {
     const bool isDeployed = noiseRun == 1 && firstMode_ == RunMode::Plain && firstRunsDeployed_;
     try {
         if (isDeployed)
-            return run(a_, feed, RunMode::Deployed);
+            return runtimes_.runFirst(a_, feed, RunMode::Deployed);
         if (!withWeightInputs_) {
             const std::vector<ValueId> exposed = earlyWeightsOf(first_);
             for (const ValueId id : exposed)
                 weights_[first_[id].name] = first_[id].stored;
-            withWeightInputs_.emplace(Runnable::inFile(first_, options_.run.progress, probes_, exposed), runtime_);
+            withWeightInputs_ = Runnable::inFile(first_, options_.run.progress, probes_, exposed);
         }
         Feed all = perturbed(weights_, noiseRun);
         all.insert_range(feed);
-        return run(*withWeightInputs_, all, firstMode_);
+        return runtimes_.runFirst(*withWeightInputs_, all, firstMode_);
     } catch (const Error&) {
         firstRunsDeployed_ &= !isDeployed;
         return {};
@@ -123,7 +127,7 @@ Outputs PairRunner::runFirstPerturbed(const Feed& feed, int noiseRun) {
 
 std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& want, const JudgingRules& rules,
                                              RunMode mode) {
-    const RunPair pair{[&](const Feed& values) { return runFirst(values); },
+    const RunPair pair{[&](const Feed& values) { return runFirstAlone(values); },
                        [&](const Feed& values) { return runSecond(values, std::max(mode, secondMode_)); },
                        [&](const Feed& values, int noiseRun) {
                            Outputs again = runFirstPerturbed(values, noiseRun);
@@ -136,8 +140,7 @@ std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& wa
 
 std::vector<CheckResult> PairRunner::compare(const Feed& feed, const Outputs& want, const JudgingRules& rules) {
     std::vector<CheckResult> checks = compare(feed, want, rules, RunMode::Plain);
-    if (options_.alsoDeployed && secondMode_ == RunMode::Plain && firstRunsDeployed_ &&
-        !std::ranges::contains(checks, CheckResult::Answer::Differs, &CheckResult::answer))
+    if (triesBothModes() && !std::ranges::contains(checks, CheckResult::Answer::Differs, &CheckResult::answer))
         compareDeployed(feed, want, rules, checks);
     return checks;
 }
@@ -166,9 +169,13 @@ void PairRunner::compareDeployed(const Feed& feed, const Outputs& want, JudgingR
 }
 
 void PairRunner::requireSecondLoads() {
-    const auto refusalOf = [this](const LoadedModel& model, RunMode mode) -> std::optional<LoadRefusal> {
+    const auto refusalOf = [this](const Runnable& model, RunMode mode) -> std::optional<LoadRefusal> {
         try {
-            run(model, {{"", Tensor::of({0})}}, mode); // no input has this name, so it stops once it has loaded
+            const Feed unknown{{"", Tensor::of({0})}}; // no input has this name, so it stops once it has loaded
+            if (&model == &a_)
+                runtimes_.runFirst(model, unknown, mode);
+            else
+                runtimes_.runSecond(model, unknown, mode);
         } catch (const LoadRefusal& refusal) {
             return refusal;
         } catch (const Refusal&) {
@@ -185,8 +192,8 @@ void PairRunner::requireSecondLoads() {
 
 std::vector<std::string> PairRunner::remarks() const {
     std::vector<std::string> remarks;
-    std::set<std::string> defined(std::from_range, a_.byDefinition());
-    defined.insert_range(b_.byDefinition());
+    std::set<std::string> defined(std::from_range, a_.byDefinition);
+    defined.insert_range(b_.byDefinition);
     if (!defined.empty())
         remarks.push_back(formatted("without a CPU kernel, {} ran as its definition", joined(defined, ", ")));
     if (secondMode_ == RunMode::Deployed)

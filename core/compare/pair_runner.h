@@ -3,7 +3,7 @@
 
 #include "core/compare/compare_models.h"
 #include "core/compare/judge.h"
-#include "core/run/loaded_model.h"
+#include "core/compare/runtime_pair.h"
 
 namespace fuselens {
 
@@ -13,8 +13,10 @@ public:
     PairRunner(const Model& first, const Model& second, const std::vector<std::string>& probes,
                const ComparisonOptions& options);
 
-    /// Throws as Runtime does.
+    /// Meanwhile the second model starts on the same inputs, for `compare`. Throws as Runtime does.
     Outputs runFirst(const Feed& feed);
+    /// For inputs that the second model is unlikely to get.
+    Outputs runFirstAlone(const Feed& feed);
     /// Runs the first model with different internal rounding for each `noiseRun`. Returns no outputs if that fails.
     Outputs runFirstPerturbed(const Feed& feed, int noiseRun);
     /// Throws SecondFails and OverLimit.
@@ -23,29 +25,30 @@ public:
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules);
     /// Throws SecondFails if the second model does not load in a mode in which the first does. No inputs are needed.
     void requireSecondLoads();
-    void setTimeout(std::chrono::milliseconds timeout) { runtime_.setTimeout(timeout); }
+    void setTimeout(std::chrono::milliseconds timeout) { runtimes_.setTimeout(timeout); }
 
     /// Notes for users on any workaround that running the models needed.
     std::vector<std::string> remarks() const;
 
 private:
-    Outputs run(const LoadedModel& model, const Feed& feed, RunMode mode);
+    /// Whether the second model runs with the optimisations on, as well as off.
+    bool triesBothModes() const;
     std::vector<CheckResult> compare(const Feed& feed, const Outputs& want, const JudgingRules& rules, RunMode mode);
     void compareDeployed(const Feed& feed, const Outputs& want, JudgingRules rules, std::vector<CheckResult>& checks);
 
     const Model& first_;
     const ComparisonOptions& options_;
     const std::vector<std::string> probes_;
-    Runtime runtime_;
-    LoadedModel a_;
-    LoadedModel b_;
+    const Runnable a_;
+    const Runnable b_;
+    RuntimePair runtimes_;
     std::vector<std::size_t> placeInSecond_;
     /// A mode becomes Deployed if a model loads only with ONNX Runtime's optimisations on.
     RunMode firstMode_ = RunMode::Plain;
     RunMode secondMode_ = RunMode::Plain;
     bool firstRunsDeployed_ = true;
     /// The first model with some early weights turned into inputs, so that they can be perturbed. It is made on demand.
-    std::optional<LoadedModel> withWeightInputs_;
+    std::optional<Runnable> withWeightInputs_;
     Feed weights_;
 };
 

@@ -141,7 +141,7 @@ private:
     /// Inputs for one batch. Later batches get random positions and masks, if the model accepts them.
     Feed batchUnlikeOthers(const Sizes& sizes, int batch) try {
         Feed wild = generateInputs(fixed_, sizes, {}, {.index = batch, .isIrregular = batch > 0});
-        runner_.runFirst(wild);
+        runner_.runFirstAlone(wild);
         return wild;
     } catch (const Refusal&) {
         return generateInputs(fixed_, sizes, {}, {.index = batch});
@@ -149,7 +149,7 @@ private:
 
     Feed largeFeed() {
         const Sizes sizes = firstThatRuns(Dimensions(fixed_, {}).candidates(0), "the model", [this](const Sizes& some) {
-            single_ = runner_.runFirst(generateInputs(fixed_, some, {}));
+            single_ = runner_.runFirstAlone(generateInputs(fixed_, some, {}));
         });
         Feed feed = generateInputs(fixed_, sizes, {});
         std::map<std::string, std::vector<Tensor>> rows;
@@ -171,7 +171,8 @@ private:
             for (auto& [name, tensor] : part)
                 if (inputAxes_.contains(name))
                     tensor = batchOf(*tensor, inputAxes_[name], batch);
-            for (Outputs results = noiseRun == 0 ? runner_.runFirst(part) : runner_.runFirstPerturbed(part, noiseRun);
+            for (Outputs results = noiseRun == 0 ? runner_.runFirstAlone(part)
+                                                 : runner_.runFirstPerturbed(part, noiseRun);
                  auto [list, result] : std::views::zip(rows, results))
                 list.push_back(std::move(result));
         }

@@ -65,7 +65,7 @@ Runtime::Answer Runtime::run(const std::string& model, const Feed& feed, const P
     Channel channel(runner->socket(), name, [&] {
         progress("Running the model", 0, 0);
         if (options.memory && runner->residentBytes() > *options.memory + 2 * inputBytes)
-            throw OverLimit("{} needs more than {} for it", name, byteSize(*options.memory));
+            throw OverMemory("{} needs more than {} for it", name, byteSize(*options.memory));
         if (std::chrono::steady_clock::now() > deadline)
             throw OverLimit("{} did not answer within {:g} s", name,
                             std::chrono::duration<double>(options.timeout).count());

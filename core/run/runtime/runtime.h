@@ -45,6 +45,12 @@ public:
     using Error::Error;
 };
 
+/// The limit was that of memory.
+class OverMemory : public OverLimit {
+public:
+    using OverLimit::OverLimit;
+};
+
 using Outputs = std::vector<Tensor>;
 
 /// Copies share their processes. Several threads may run models at once, and each then gets a process of its own.
