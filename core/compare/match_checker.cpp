@@ -99,39 +99,50 @@ SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std
     return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizeSets, &cache};
 }
 
+MatchChecker::Prepared alreadyKnown(CheckResult result) {
+    return [result = std::move(result)](const Progress& /*progress*/) { return result; };
+}
+
 } // namespace
 
-CheckResult MatchChecker::check(const Model& model, const Match& match, const Progress& progress) {
+MatchChecker::Prepared MatchChecker::prepare(const Model& model, const Match& match) try {
     if (match.patch.needsNoCheck)
-        return {CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"};
-    try {
-        std::unique_lock lock(mutex_);
-        if (const auto chosen = RuntimeChoice::current(); std::exchange(options_.choice, chosen) != chosen) {
-            runtime_ = Runtime(options_);
-            ++generation_;
-            runnables_.clear();
-        }
-        const Runtime runtime = runtime_;
-        if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
-            sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? batchOfOne(model) : Sizes());
-            sizedFor_ = wanted;
-            runnables_.clear();
-        }
-        const SubgraphCheck subgraphs = subgraphCheckFor(model, match, sizeSets_, runnables_);
-        Family& family = families_[mix(subgraphs.hashWithoutWeights(), generation_)];
-        const std::size_t weights = subgraphs.hashOfWeights();
-        if (family.byWeights.contains(weights))
-            return family.byWeights[weights];
-        using enum SubgraphCheck::Effort;
-        const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
-        lock.unlock(); // other threads may check their matches while this one runs
-        const CheckResult result = subgraphs.run(runtime, progress, isRoutine ? OneRun : AllSizesAndScales);
-        lock.lock();
-        family.areAllSame &= result.answer == CheckResult::Answer::Same;
-        return family.byWeights[weights] = result;
-    } catch (const Error& error) {
-        return {CheckResult::Answer::NotChecked, 0, error.what()};
+        return alreadyKnown({CheckResult::Answer::Same, 0, "no computation changes, so nothing was run"});
+    const std::scoped_lock lock(mutex_);
+    if (const auto chosen = RuntimeChoice::current(); std::exchange(options_.choice, chosen) != chosen) {
+        runtime_ = Runtime(options_);
+        ++generation_;
+        runnables_.clear();
     }
+    if (const std::pair wanted{model.factsStamp(), match.key.fusion->isForOneSequence}; sizedFor_ != wanted) {
+        sizeSets_ = ConcreteSizes::plausibleFor(model, wanted.second ? batchOfOne(model) : Sizes());
+        sizedFor_ = wanted;
+        runnables_.clear();
+    }
+    return
+        [this, subgraphs = subgraphCheckFor(model, match, sizeSets_, runnables_), runtime = runtime_,
+         generation = generation_](const Progress& progress) { return run(subgraphs, runtime, generation, progress); };
+} catch (const Error& error) {
+    return alreadyKnown({CheckResult::Answer::NotChecked, 0, error.what()});
+}
+
+CheckResult MatchChecker::run(const SubgraphCheck& subgraphs, const Runtime& runtime, std::size_t generation,
+                              const Progress& progress) try {
+    const std::size_t structure = mix(subgraphs.hashWithoutWeights(), generation);
+    const std::size_t weights = subgraphs.hashOfWeights();
+    std::unique_lock lock(familiesMutex_);
+    Family& family = families_[structure];
+    if (family.byWeights.contains(weights))
+        return family.byWeights[weights];
+    using enum SubgraphCheck::Effort;
+    const bool isRoutine = family.areAllSame && family.byWeights.size() >= thoroughChecks;
+    lock.unlock(); // other threads may check their matches while this one runs
+    const CheckResult result = subgraphs.run(runtime, progress, isRoutine ? OneRun : AllSizesAndScales);
+    lock.lock();
+    family.areAllSame &= result.answer == CheckResult::Answer::Same;
+    return family.byWeights[weights] = result;
+} catch (const Error& error) {
+    return {CheckResult::Answer::NotChecked, 0, error.what()};
 }
 
 } // namespace fuselens

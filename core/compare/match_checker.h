@@ -11,10 +11,17 @@ namespace fuselens {
 
 class MatchChecker {
 public:
+    /// Needs the model no longer, so it may run on another thread while that changes. It needs its MatchChecker.
+    using Prepared = std::function<CheckResult(const Progress&)>;
+
     explicit MatchChecker(Runtime::Options options = {}) : options_(std::move(options)) {}
 
     /// Any Error makes the answer "not checked".
-    CheckResult check(const Model& model, const Match& match, const Progress& progress = {});
+    CheckResult check(const Model& model, const Match& match, const Progress& progress = {}) {
+        return prepare(model, match)(progress);
+    }
+    /// Does the part of `check` that reads the model, and returns the rest.
+    Prepared prepare(const Model& model, const Match& match);
 
 private:
     /// Matches that differ only in their weights, as those in the layers of a model do.
@@ -23,6 +30,10 @@ private:
         bool areAllSame = true;
     };
 
+    CheckResult run(const SubgraphCheck& subgraphs, const Runtime& runtime, std::size_t generation,
+                    const Progress& progress);
+
+    /// Guards all but the families.
     std::mutex mutex_;
     Runtime::Options options_;
     Runtime runtime_{options_};
@@ -32,6 +43,7 @@ private:
     std::optional<std::pair<std::uint64_t, bool>> sizedFor_;
     std::vector<ConcreteSizes> sizeSets_;
     SubgraphCheck::RunnableCache runnables_;
+    std::mutex familiesMutex_;
     /// The key is `SubgraphCheck::hashWithoutWeights`.
     std::unordered_map<std::size_t, Family> families_;
 };

@@ -6,6 +6,18 @@
 
 namespace fuselens {
 
+void Outcome::record(const MatchCheck& checked) {
+    if (checked.check.answer == CheckResult::Answer::Differs) {
+        leftOut.push_back(checked);
+        return;
+    }
+    if (checked.check.answer == CheckResult::Answer::NotChecked)
+        unchecked.push_back(checked);
+    else
+        ++confirmed;
+    largestError = std::max(largestError, checked.check.error);
+}
+
 void Outcome::merge(const Outcome& later) {
     for (const auto& [fusion, count] : later.applied)
         applied[fusion] += count;

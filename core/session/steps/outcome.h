@@ -53,6 +53,8 @@ struct Outcome {
     bool changesModel() const { return !trail.empty() || dropped != Dropped(); }
     /// For example, "Dropped 2 unread constants (1 MB)". Empty if nothing was dropped.
     std::string droppedText() const;
+    /// Counts the match as confirmed, or lists it as unchecked or left out.
+    void record(const MatchCheck& checked);
     void merge(const Outcome& later);
     std::string summary() const;
 };

@@ -6,6 +6,7 @@
 #include "core/fuse/match/site_index.h"
 #include "core/model/transaction/assumptions.h"
 #include "core/model/transaction/transaction.h"
+#include "core/session/steps/pending_checks.h"
 #include "core/session/steps/step.h"
 
 #include <algorithm>
@@ -80,10 +81,24 @@ Outcome::Edited performEdit(Revision& revision, const Edit& edit, bool checks, c
 
 class Performer {
 public:
-    Performer(Revision& revision, MatchChecker* checker, const Progress& progress)
-        : revision_(revision), checker_(checker), progress_(progress), finder_(revision.searchOptions()) {}
+    /// With `checksFirst`, a match is applied only once it has passed. Otherwise its check runs meanwhile.
+    Performer(Revision& revision, MatchChecker* checker, const Progress& progress, bool checksFirst)
+        : revision_(revision), checker_(checker), progress_(progress), checksFirst_(checksFirst),
+          finder_(revision.searchOptions()) {}
 
-    Outcome outcome;
+    /// Throws PendingChecks::Failed.
+    Outcome take(const Step& step) {
+        try {
+            std::visit(*this, step);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (...) {
+            pending_.finish(progress_); // a wrong match may be the cause
+            throw;
+        }
+        pending_.finish(progress_);
+        return std::move(outcome_);
+    }
 
     void operator()(const SetTarget& step) { revision_.target = revision_.registry->target(step.target)->name; }
     void operator()(const KeepOpset& step) { revision_.keepOpset = step.keep; }
@@ -108,7 +123,7 @@ public:
     }
 
     void operator()(const Edit& step) {
-        outcome.edits.push_back(performEdit(revision_, step, checker_ != nullptr, progress_));
+        outcome_.edits.push_back(performEdit(revision_, step, checker_ != nullptr, progress_));
     }
 
     void operator()(const Except& step) {
@@ -138,7 +153,7 @@ public:
             applyToFixedPoint(transaction, early);
             if (applyToFixedPoint(transaction, leftovers))
                 continue;
-            if (std::exchange(inferredAfter, outcome.trail.size()) < outcome.trail.size() &&
+            if (std::exchange(inferredAfter, outcome_.trail.size()) < outcome_.trail.size() &&
                 hasVagueFacts(transaction.model()))
                 transaction.reinferAllFacts();
             else if (!sweeps || !sweep(transaction))
@@ -165,7 +180,7 @@ private:
     /// Repeats each fusion while it applies, and cycles through them until none does. Returns whether any was applied.
     bool applyToFixedPoint(Transaction& transaction, const std::vector<const Fusion*>& fusions) {
         const Model& model = transaction.model();
-        const std::size_t before = outcome.trail.size();
+        const std::size_t before = outcome_.trail.size();
         for (std::size_t next = 0, idle = 0; idle < fusions.size() && revision_.budget != 0; next += idle > 0 ? 1 : 0) {
             const Fusion* fusion = fusions[next % fusions.size()];
             progress_(fusion->name, 0, 0);
@@ -178,20 +193,20 @@ private:
             if (idle == 0)
                 sites_.reset();
         }
-        return outcome.trail.size() > before;
+        return outcome_.trail.size() > before;
     }
 
     /// Drops unused and duplicate weights, functions and imports. Returns whether that may have enabled new matches.
     bool sweep(Transaction& transaction) {
         const Dropped dropped = transaction.sweep(progress_);
-        outcome.dropped = outcome.dropped + dropped;
+        outcome_.dropped = outcome_.dropped + dropped;
         return dropped.equalWeights > 0 || dropped.functions > 0;
     }
 
     bool isExcepted(const Model& model, const Match& match) {
         const MatchPlace* exclusion = revision_.excluded.recordMatch(model, match);
         if (exclusion)
-            outcome.excepted.insert(*exclusion);
+            outcome_.excepted.insert(*exclusion);
         return exclusion != nullptr;
     }
 
@@ -223,7 +238,7 @@ private:
     /// Applies the matches in order, rechecking each, since an earlier one may change it or rule it out. Apply all
     /// passes the match it `found` for each key, and rewired nodes are then tried too. Returns whether any was applied.
     bool apply(Transaction& transaction, std::vector<MatchKey> keys, const std::vector<MatchPtr>& found) {
-        const std::size_t before = outcome.trail.size();
+        const std::size_t before = outcome_.trail.size();
         const Model& model = transaction.model();
         for (std::size_t index = 0; index < keys.size() && revision_.budget != 0; ++index) {
             const MatchKey key = keys[index];
@@ -237,8 +252,8 @@ private:
                 continue;
             if (revision_.onMatch && !checker_)
                 revision_.onMatch(model, *match, {.note = "that was not asked for"});
-            outcome.trail.push_back({MatchPlace::of(model, key), key.result});
-            ++outcome.applied[key.fusion->name];
+            outcome_.trail.push_back({MatchPlace::of(model, key), key.result});
+            ++outcome_.applied[key.fusion->name];
             const PatchEffect effect = transaction.apply(match->patch);
             revision_.excluded.follow(match->patch.site, effect.added);
             countRewrite(model, *match, effect);
@@ -249,7 +264,7 @@ private:
                 --*revision_.budget;
         }
         transaction.settle();
-        return outcome.trail.size() > before;
+        return outcome_.trail.size() > before;
     }
 
     /// Detects fusions that never terminate: their rewrites pile up on the descendants of one original node.
@@ -269,27 +284,27 @@ private:
                         fusions.size() == 1 ? "it matches its own result" : "each matches what another makes");
     }
 
+    /// A match whose check is pending counts as passed.
     bool passes(const Model& model, const Match& match, const Progress& progress) {
-        const Outcome::MatchCheck checked{match.key.fusion->name, model.label(match.patch.site),
-                                          checker_->check(model, match, progress)};
-        if (revision_.onMatch)
-            revision_.onMatch(model, match, checked.check);
-        if (checked.check.answer == CheckResult::Answer::Differs) {
-            outcome.leftOut.push_back(checked);
-            refused_.insert(match.key);
-            return false;
+        if (!checksFirst_) {
+            pending_.add(*checker_, model, match, progress);
+            return true;
         }
-        if (checked.check.answer == CheckResult::Answer::NotChecked)
-            outcome.unchecked.push_back(checked);
-        else
-            ++outcome.confirmed;
-        outcome.largestError = std::max(outcome.largestError, checked.check.error);
-        return true;
+        const CheckResult check = checker_->check(model, match, progress);
+        if (revision_.onMatch)
+            revision_.onMatch(model, match, check);
+        outcome_.record({match.key.fusion->name, model.label(match.patch.site), check});
+        if (check.answer == CheckResult::Answer::Differs)
+            refused_.insert(match.key);
+        return check.answer != CheckResult::Answer::Differs;
     }
 
     Revision& revision_;
     MatchChecker* checker_;
     const Progress& progress_;
+    const bool checksFirst_;
+    Outcome outcome_;
+    PendingChecks pending_{outcome_};
     Finder finder_;
     std::optional<SiteIndex> sites_;
     std::set<MatchKey> refused_;
@@ -304,12 +319,18 @@ private:
 Outcome perform(Revision& revision, const Step& step, MatchChecker* checker, const Progress& progress) {
     if (revision.budget == 0)
         return {};
-    Revision changed = revision;
-    Performer performer(changed, checker, progress);
-    std::visit(performer, step);
-    changed.baseline.hasFusedSince |= performer.outcome.changesModel();
-    revision = std::move(changed);
-    return std::move(performer.outcome);
+    const auto attempt = [&](bool checksFirst) {
+        Revision changed = revision;
+        Outcome outcome = Performer(changed, checker, progress, checksFirst).take(step);
+        changed.baseline.hasFusedSince |= outcome.changesModel();
+        revision = std::move(changed);
+        return outcome;
+    };
+    try {
+        return attempt(/*checksFirst=*/revision.onMatch != nullptr);
+    } catch (const PendingChecks::Failed&) {
+        return attempt(/*checksFirst=*/true); // the checker remembers the results so far
+    }
 }
 
 ApplyMatches stillMatching(const Revision& revision, const ApplyMatches& step) {

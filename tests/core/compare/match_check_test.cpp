@@ -125,6 +125,24 @@ private slots:
         QCOMPARE(revision.model.operatorCount(), 9);
     }
 
+    void aMatchThatDiffersLeavesNoTraceInTheMatchesAfterIt() {
+        // The rule is wrong at “bad”, and applying it there would make another match.
+        const Pattern x = patterns::value("x");
+        const Fusion fusion{
+            .name = "unsigned",
+            .pattern = patterns::op("Abs", {patterns::op("Neg", {x})}),
+            .replacement = [=](Rewrite& r) { return r.make(r.model[r[x]].name == "bad" ? "Neg" : "Abs", {x}); }};
+        Revision revision{.model = modelOf(R"(g (float[n] a, float[n] bad) => (float[n] y, float[n] z) {
+            na = Neg(a) y = Abs(na) nb = Neg(bad) [wrong] first = Abs(nb) z = Abs(first) })"),
+                          .registry = registryWith(fusion)};
+        const Outcome outcome = perform(revision, steps::ApplyAll{{"unsigned"}}, &checker_);
+        QCOMPARE(outcome.appliedCount(), 1);
+        QCOMPARE(outcome.confirmed, 1);
+        QCOMPARE(outcome.leftOut.size(), 1);
+        QCOMPARE(outcome.leftOut.front().node, "wrong");
+        QCOMPARE(countOf(revision.model, "Abs"), 3);
+    }
+
     void anOperatorWithoutKernelRunsAsItsDefinition() {
         const CheckResult check =
             checkOf(readModel(caseFile("qgelu_plain")), *fusionNamed("qordered-gelu"), checker_, "ort-cuda");
