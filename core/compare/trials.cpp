@@ -1,6 +1,9 @@
 #include "core/compare/trials.h"
 
+#include "core/run/samples/size_constraints.h"
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -39,20 +42,69 @@ std::set<std::int64_t> sizeThresholdsOf(const Model& model) {
     return sizes;
 }
 
+/// Whether each of the `large` sizes is the small one, or a power of two times it while that is above 1.
+bool areInProportion(const std::vector<Dim>& small, const std::vector<Dim>& large) {
+    return std::ranges::equal(small, large, [](const Dim& one, const Dim& other) {
+        const auto less = one.value();
+        const auto more = other.value();
+        return less && more &&
+               (less == more ||
+                (*less > 1 && *more % *less == 0 && std::has_single_bit(static_cast<std::uint64_t>(*more / *less))));
+    });
+}
+
+/// Whether inference shows that the model does the same at both sets of sizes, only at another scale. It does not if a
+/// size is rounded, cut off, unknown or down to 1, or if a branch may depend on one.
+bool onlyScales(const Model& model, const Sizes& small, const Sizes& large) {
+    if (model.graphs().size() > 1)
+        return false;
+    const auto at = [&](const Sizes& sizes) {
+        return withInputSizes(model, [&](const Value& input, std::size_t axis) -> Dim {
+            const auto found = sizes.find(dimensionName(input, axis));
+            return found == sizes.end() ? (*input.facts.shape)[axis] : found->second;
+        });
+    };
+    const Model atSmall = at(small);
+    const Model atLarge = at(large);
+    return std::ranges::all_of(model.values(), [&](ValueId id) {
+        const Facts& less = atSmall[id].facts;
+        const Facts& more = atLarge[id].facts;
+        return less.shape && more.shape && areInProportion(*less.shape, *more.shape) &&
+               areInProportion(less.elements.value_or(Shape()), more.elements.value_or(Shape()));
+    });
+}
+
+/// `large` with the sides of its pictures halved, once upright and once turned. Empty unless that still gives each side
+/// another size than the usual one.
+std::vector<Sizes> withHalvedSides(const Dimensions& dimensions, const Sizes& large, const Sizes& usual) {
+    Sizes sides;
+    for (const auto& [name, size] : dimensions.with(large, AxisRole::Side, 1))
+        if (size != large.at(name))
+            sides[name] = large.at(name) / 2;
+    if (sides.empty())
+        return {};
+    const auto [shortest, longest] = std::ranges::minmax(sides | std::views::values);
+    Sizes upright = large;
+    Sizes turned = large;
+    for (const auto& [name, size] : sides) {
+        upright[name] = size;
+        turned[name] = shortest + longest - size;
+        if (upright[name] == usual.at(name) && turned[name] == usual.at(name))
+            return {};
+    }
+    return {upright, turned};
+}
+
 class TrialPlanner {
 public:
     TrialPlanner(const Dimensions& dimensions, const Sizes& usual) : dimensions_(dimensions), usual_(usual) {}
 
     std::vector<Trial> trials;
 
-    void addOrdinary() {
+    void addOrdinary(const Model& first, const Model& second) {
         for (const int index : {0, 1, 2})
             trials.push_back({{usual_}, {index}});
-        std::vector<Sizes> others = dimensions_.candidates(1);
-        if (others.size() > 1)
-            std::erase(others, usual_);
-        for (const int index : {3, 4, 5})
-            trials.push_back({others, {index}});
+        addOtherSizes(first, second);
         const Sizes oneRow = dimensions_.with(usual_, Batch, 1);
         for (const Sizes& edge : {oneRow, dimensions_.with(usual_, Length, 1), dimensions_.with(oneRow, Length, 1),
                                   dimensions_.with(usual_, Past, 0), dimensions_.withEmptyCaches(usual_)})
@@ -114,6 +166,22 @@ public:
 private:
     static constexpr std::int64_t longest = 2048;
 
+    /// These trials give every dynamic axis a second size. A run costs as much as the picture's area, and with
+    /// attention its square. So where half the sides show the same, the full ones count as extreme.
+    void addOtherSizes(const Model& first, const Model& second) {
+        std::vector<Sizes> others = dimensions_.candidates(1);
+        if (others.size() > 1)
+            std::erase(others, usual_);
+        const std::vector<Sizes> halved = withHalvedSides(dimensions_, others.front(), usual_);
+        const bool areHalvesEnough = !halved.empty() && onlyScales(second, halved.front(), others.front()) &&
+                                     onlyScales(first, halved.front(), others.front());
+        for (const int index : {3, 4, 5}) {
+            if (areHalvesEnough)
+                trials.emplace_back(std::vector{halved[index % 2]}, InputStyle{index}).sizes.append_range(others);
+            trials.push_back({others, {index}, areHalvesEnough});
+        }
+    }
+
     const Dimensions& dimensions_;
     const Sizes& usual_;
 };
@@ -123,7 +191,7 @@ private:
 std::vector<Trial> planTrials(const Model& first, const Model& second, const Dimensions& dimensions, const Sizes& usual,
                               const std::vector<ChangedRows>& changedRows) {
     TrialPlanner planner(dimensions, usual);
-    planner.addOrdinary();
+    planner.addOrdinary(first, second);
     planner.addSettings(first, second);
     planner.addRows(changedRows);
     const auto hasFloat16 = [](const Model& model) {

@@ -2,6 +2,8 @@
 #include "core/compare/diff/difference.h"
 #include "tests/support/models.h"
 
+#include <thread>
+
 namespace fuselens::tests {
 namespace {
 
@@ -14,6 +16,22 @@ const std::string chain = R"(g (float[batch, seq] x) => (float[batch, seq] y) <f
 CheckResult::Answer answerFor(const std::string& text, const std::string& from, const std::string& to,
                               const ComparisonOptions& options = {}) {
     return compareModels(modelOf(text), modelOf(replaced(text, from, to)), options).check.answer;
+}
+
+/// Ends the graph with so many nodes from `z` to `y` that each model gets a process of its own.
+Model lengthened(std::string graph) {
+    graph += " z0 = Neg(z)";
+    for (int i = 1; i < 100; ++i)
+        graph += std::format(" z{} = Neg(z{})", i, i - 1);
+    return modelOf(graph + " y = Neg(z99) }");
+}
+
+/// It needs `megabytes` whatever its input, and for long enough to be noticed.
+Model needingMemory(int megabytes) {
+    return lengthened(std::format(R"(g (float[1] x) => (float[1] y) <int64[2] rest = {{{}, 125000}}> {{
+        one = Shape(x) size = Concat <axis = 0> (one, rest) all = Expand(x, size)
+        a = Sin(all) b = Sin(a) c = Sin(b) d = Sin(c) e = Sin(d) m = ReduceMax <keepdims = 0> (e) z = Add(x, m))",
+                                  megabytes));
 }
 
 } // namespace
@@ -46,6 +64,69 @@ private slots:
             compareModels(modelOf(replaced(text, "DEPTH", "1")), second, {{.runtime = {.memory = 400'000'000}}});
         QCOMPARE(comparison.check.answer, CheckResult::Answer::NotChecked);
         VERIFY_CONTAINS(qt(comparison.summary(second)), "but then ONNX Runtime needs more than 400 MB");
+    }
+
+    void eitherModelMayTakeAllOfTheMemoryLimit() {
+        const ComparisonOptions options{.run = {.inputs = {{{"x", Tensor::of(ElementType::Float32, {1}, {1})}}},
+                                                .runtime = {.memory = 300'000'000}},
+                                        .searches = false};
+        const Model small = needingMemory(1);
+        const Model large = needingMemory(180);
+        QCOMPARE(compareModels(small, large, options).check.answer, CheckResult::Answer::Same);
+        QCOMPARE(compareModels(large, small, options).check.answer, CheckResult::Answer::Same);
+        VERIFY_CONTAINS(errorOf([&] { compareModels(small, needingMemory(800), options); }), "more than 300 MB");
+    }
+
+    void aSecondModelThatNeverEndsCanBeCancelled() {
+        const std::string text = R"(g (float[2] x) => (float[2] y) <int64 rounds = {ROUNDS}> {
+            z = Loop(rounds, "", x) <body = b (int64 i, bool go, float[2] sum) => (bool on, float[2] next) {
+                on = Identity(go) next = Neg(sum) }>)";
+        int reports = 0;
+        const Progress impatient{[&, own = std::this_thread::get_id()](std::string_view stage, auto... /*counts*/) {
+            QCOMPARE(std::this_thread::get_id(), own);
+            if (stage == "Running both models" && ++reports == 10)
+                throw Cancelled();
+        }};
+        QVERIFY_THROWS_EXCEPTION(Cancelled, compareModels(lengthened(replaced(text, "ROUNDS", "2")),
+                                                          lengthened(replaced(text, "ROUNDS", "1000000000000")),
+                                                          {{.progress = impatient}}));
+    }
+
+    void anExportGetsSmallerPicturesOnlyIfTheyShowTheSame_data() {
+        QTest::addColumn<QString>("nodes");
+        QTest::addColumn<int>("height");
+        QTest::newRow("in proportion") << "y = MaxPool <kernel_shape = [8, 8], strides = [8, 8]> (x)" << 24;
+        QTest::newRow("down to 1") << "y = MaxPool <kernel_shape = [1, 1], strides = [1, 16]> (x)" << 48;
+        QTest::newRow("cut off") << "y = Slice(x, zero, bound, two)" << 48;
+        QTest::newRow("compared")
+            << "h = Shape <start = 2, end = 3> (x) b = Less(h, bound) n = Neg(x) y = Where(b, x, n)" << 48;
+    }
+
+    void anExportGetsSmallerPicturesOnlyIfTheyShowTheSame() {
+        QFETCH(QString, nodes);
+        QFETCH(int, height);
+        const Model model = modelOf(std::format(R"(g (float[1, 1, height, width] x) => (float[1, 1, ?, ?] y)
+            <int64[1] zero = {{0}}, int64[1] bound = {{40}}, int64[1] two = {{2}}> {{ {} }})",
+                                                nodes.toStdString()));
+        const auto tallest = [&](bool searches) {
+            const auto heightOf = [](const Comparison::Round& round) { return round.sizes.at("height"); };
+            const Comparison comparison = compareModels(model, model, {.searches = searches});
+            return std::ranges::max(comparison.rounds | std::views::transform(heightOf));
+        };
+        QCOMPARE(tallest(false), height);
+        QCOMPARE(tallest(true), 48);
+    }
+
+    void anExportThatMixesUpOrFixesTheSidesDiffers() {
+        const std::string text = R"(g (float[1, 1, height, width] x) => (float[1, 1, ?, ?] y)
+            <int64[1] zero = {0}, int64[1] two = {2}, int64[1] three = {3}, int64[1] usual = {16}, int64[1] more = {40}> {
+            h = Shape <start = 2, end = 3> (x) w = Shape <start = 3> (x)
+            rows = Slice(x, zero, h, two) y = Slice(rows, zero, w, three) })";
+        for (const auto& [from, to] : {std::pair{"h, two", "w, two"},
+                                       {"w, three", "h, three"},
+                                       {"w, three", "usual, three"},
+                                       {"h, two", "more, two"}})
+            QCOMPARE(answerFor(text, from, to, {.searches = false}), CheckResult::Answer::Differs);
     }
 
     void padsMasksOnEitherSide() {

@@ -50,14 +50,17 @@ class MutantsTest : public QObject {
 private slots:
     void noFaultPassesAsTheSame_data() {
         QTest::addColumn<QString>("name");
+        QTest::addColumn<bool>("isExport");
         for (const char* name : {"bert-op11", "bert-fp16-op14", "bert-dynamo-op18", "clip-text-op14", "gpt2-op14",
                                  "llama-cache-op14", "t5-encoder-op13", "vit-op14"})
-            QTest::newRow(name) << name;
+            QTest::newRow(name) << name << false;
+        QTest::newRow("vit-op14 as an export") << "vit-op14" << true;
     }
 
     /// FUSELENS_MUTANTS sets how many there are of each model.
     void noFaultPassesAsTheSame() {
         QFETCH(QString, name);
+        QFETCH(bool, isExport);
         const Model model = readModel(projectFile("tests/models/zoo/" + name.toStdString() + ".onnx"));
         const int count = std::max(qEnvironmentVariableIntValue("FUSELENS_MUTANTS"), 10);
         std::mt19937 random(model.operatorCount());
@@ -65,7 +68,8 @@ private slots:
         for (int number = 0; number < count; ++number) {
             const Mutant mutant = broken(model, random);
             const Model second = readModel(mutant.path);
-            const Comparison comparison = compareModels(model, second);
+            const Comparison comparison =
+                compareModels(model, second, {.searches = !isExport, .alsoDeployed = isExport});
             const bool shows = someInputShows(model, mutant);
             const std::string account =
                 std::format("mutant {}, in {}: {}", number, mutant.change, comparison.summary(second));
