@@ -19,7 +19,7 @@ public:
 /// What an option takes.
 struct OptionType {
     /// `CommaList` may be repeated too. `InOrder` keeps its place among the other options of that arity.
-    enum class Arity { None, One, Repeated, CommaList, InOrder };
+    enum class Arity { One, Repeated, CommaList, InOrder };
 
     /// The method of `Call` in the Python package that turns a Python value into the option's text.
     std::string_view name;
@@ -28,7 +28,7 @@ struct OptionType {
 
 namespace takes {
 using enum OptionType::Arity;
-inline constexpr OptionType nothing{"flag", None};
+inline constexpr OptionType nothing{"flag"};
 inline constexpr OptionType text{"text"};
 inline constexpr OptionType number{"number"};
 inline constexpr OptionType count{"count"};

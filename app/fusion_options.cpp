@@ -29,8 +29,7 @@ FusionOptions::FusionOptions(const Arguments& arguments)
     registry_ = own;
     for (const std::string& path : arguments.list(option::rules))
         own->addRules(path, readRules(path));
-    const bool isBuiltIn = std::ranges::contains(own->targets(), target_.substr(0, target_.find('@')), &Target::name);
-    if (!isBuiltIn || (target_.contains('@') && std::filesystem::exists(target_))) {
+    if (!own->baseTarget(target_) || (target_.contains('@') && std::filesystem::exists(target_))) {
         if (!target_.contains('/') && (!target_.contains('.') || target_.contains('@')) &&
             !std::filesystem::exists(target_))
             throw UsageError("--target takes a file or one of {}, and not {}.",

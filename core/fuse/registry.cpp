@@ -157,9 +157,8 @@ const Fusion& Registry::fusion(std::string_view name) const {
 const TargetPtr& Registry::target(std::string_view name) const {
     if (const auto found = std::ranges::find(targets_, name, &Target::name); found != targets_.end())
         return *found;
-    const std::size_t at = name.rfind('@');
-    const auto base = std::ranges::find(targets_, name.substr(0, at), &Target::name);
-    if (base == targets_.end() || !(*base)->ownText.empty())
+    const Target* base = baseTarget(name);
+    if (!base || !base->ownText.empty())
         throw Error("there is no target {}. There are {}", quote(name),
                     printable(joined(targets_, ", ", &Target::name), 1000));
     // Targets at a release are made when they are first named, and are the same for all registries.
@@ -167,8 +166,13 @@ const TargetPtr& Registry::target(std::string_view name) const {
     static std::map<std::string, TargetPtr, std::less<>> made;
     const std::scoped_lock lock(mutex);
     if (!made.contains(name))
-        made.emplace(name, std::make_shared<Target>((*base)->at(name.substr(at + 1))));
+        made.emplace(name, std::make_shared<Target>(base->at(name.substr(base->name.size() + 1))));
     return made.find(name)->second;
+}
+
+const Target* Registry::baseTarget(std::string_view name) const {
+    const auto found = std::ranges::find(targets_, name.substr(0, name.rfind('@')), &Target::name);
+    return found == targets_.end() ? nullptr : found->get();
 }
 
 std::string Registry::targetFor(const RuntimeChoice& runtime, std::string wanted) const {

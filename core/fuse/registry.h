@@ -51,6 +51,8 @@ public:
     // These throw Error if there is none.
     const Fusion& fusion(std::string_view name) const;
     const TargetPtr& target(std::string_view name) const;
+    /// The target that the name stands for, apart from its release: ort-cpu for "ort-cpu@1.22". Null if there is none.
+    const Target* baseTarget(std::string_view name) const;
     /// The name of the target to fuse for when models run in `runtime`: `wanted`, or if that is empty the runtime's own
     /// target. A target of ONNX Runtime gets the release of an older runtime, as in "ort-cpu@1.20". Throws Error.
     std::string targetFor(const RuntimeChoice& runtime, std::string wanted = {}) const;
