@@ -43,6 +43,7 @@ std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const F
     constexpr int warmUps = 2;
     constexpr std::size_t fewestRounds = 7;
     constexpr std::size_t fewestIfSure = 30;
+    constexpr std::size_t roundsPerLook = 10; // each look sorts all times
     constexpr double narrow = 0.02;
     constexpr double secondsToSpend = 3;
     const std::size_t mostRounds = models.size() > 1 ? 1000 : 300;
@@ -60,14 +61,16 @@ std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const F
             const std::size_t model = (round + turn) % models.size();
             spent += times[model].emplace_back(timeOf(model));
         }
+        const bool isOver = round == mostRounds || (round >= fewestRounds && spent >= secondsToSpend);
+        if (!isOver && (models.size() == 1 || round < fewestIfSure || round % roundsPerLook != 0))
+            continue;
         std::vector<Latency> latencies(std::from_range, times | std::views::transform(Latency::of));
         for (auto [latency, own] : std::views::zip(latencies, times))
             latency.compare(own, times.front());
-        const bool isSure =
-            models.size() > 1 && round >= fewestIfSure && std::ranges::all_of(latencies, [](const Latency& one) {
-                return one.ratioInterval[1] - one.ratioInterval[0] < narrow * one.ratio;
-            });
-        if (isSure || round == mostRounds || (round >= fewestRounds && spent >= secondsToSpend))
+        const auto isSure = [](const Latency& one) {
+            return one.ratioInterval[1] - one.ratioInterval[0] < narrow * one.ratio;
+        };
+        if (isOver || std::ranges::all_of(latencies, isSure))
             return latencies;
     }
 }
