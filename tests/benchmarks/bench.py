@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -50,8 +50,13 @@ def run(*command: object, limit: float = 900) -> Run:
         return Run(started, seconds, usage.ru_maxrss / 1024, out.read(), status == 0)
 
 
+def median_of(runs: Iterable[Run]) -> Run:
+    ranked = sorted(runs, key=lambda one: one.seconds)
+    return ranked[len(ranked) // 2]
+
+
 def median_run(*command: object) -> Run:
-    return sorted((run(*command) for _ in range(5)), key=lambda one: one.seconds)[2]
+    return median_of(run(*command) for _ in range(5))
 
 
 def python(code: str) -> str:
@@ -103,8 +108,6 @@ class Bench:
         yield [
             "model",
             "`fuse --no-verify`",
-            "`fuse --check matches`",
-            "`fuse`",
             "ONNX Runtime, C++",
             "OnnxSlim",
             "ONNX Runtime, Python",
@@ -112,11 +115,21 @@ class Bench:
             "synced copy",
         ]
         for name in LARGE:
-            ours = [median_run(*self.fuse(name, "--no-verify")), run(*self.fuse(name, "--check", "matches"))]
+            ours = median_run(*self.fuse(name, "--no-verify"))
             peers = [self.peer(tool, name) for tool in ("ort_cpp", "onnxslim", "ort_python")]
-            ratios = ", ".join(f"{min(peer.seconds for peer in peers) / one.seconds:.1f}" for one in ours)
+            ratio = min(peer.seconds for peer in peers) / ours.seconds
             copy = median_run("dd", f"if={self.model(name)}", f"of={self.out}", "bs=1M", "conv=fsync")
-            yield [name, *map(str, [*ours, run(*self.fuse(name)), *peers]), ratios, f"{copy.seconds:.2f} s"]
+            yield [name, *map(str, [ours, *peers]), f"{ratio:.1f}", f"{copy.seconds:.2f} s"]
+
+    def checks(self) -> Rows:
+        yield ["model", "`fuse --check matches`", "`fuse`", "ONNX Runtime, C++", "`fuse` ÷ ONNX Runtime"]
+        for name in LARGE:
+            rounds = [
+                (run(*self.fuse(name, "--check", "matches")), run(*self.fuse(name)), self.peer("ort_cpp", name))
+                for _ in range(5)
+            ]
+            matches, whole, theirs = map(median_of, zip(*rounds))
+            yield [name, *map(str, (matches, whole, theirs)), f"{whole.seconds / theirs.seconds:.1f}"]
 
     def picture(self) -> Rows:
         yield ["model", "start to picture", "peak memory", "Netron's layout alone", "ratio"]
@@ -313,8 +326,8 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["peers", "picture", "scale", "rules", "awkward", "weights", "latency", "published", "simplifications"]
-    parts += ["values", "conversion", "shrink"]
+    parts = ["peers", "checks", "picture", "scale", "rules", "awkward", "weights", "latency", "published"]
+    parts += ["simplifications", "values", "conversion", "shrink"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)
