@@ -94,7 +94,7 @@ class RunReport(Report):
     """`runtime` is what ran the models, or None if nothing was run."""
 
     runtime: Runtime | None
-    given_inputs: GivenInputs
+    given_inputs: GivenInputs | None = None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -294,7 +294,8 @@ def test_sound_is_mixed_resampled_and_normalised(tmp_path, seen):
 def test_a_long_sound_is_cut_to_the_length_that_the_model_takes(tmp_path, seen):
     settings(tmp_path, sampling_rate=8000)
     want = tone(tmp_path / "a.wav", rate=8000)
-    assert np.allclose(seen("float[n,3000,1] x", tmp_path / "a.wav")[0, :, 0], want[:3000])
+    got, rate = seen("float[n,3000,1] x, int64 sr", tmp_path / "a.wav")
+    assert np.allclose(got[0, :, 0], want[:3000]) and rate == 8000
     assert seen.report.given_inputs.sets == 3
 
 

@@ -82,6 +82,10 @@ bool holdsPositions(const Value& input) {
     return mentions(input.name, {"position"});
 }
 
+bool isSampleRate(const Value& input) {
+    return !input.stored && (input.name == "sr" || mentions(input.name, {"sample_rate", "sampling_rate"}));
+}
+
 bool holdsTokenTypes(const Value& input) {
     return mentions(input.name, {"token_type", "segment", "type_ids"});
 }

@@ -27,6 +27,8 @@ bool isNameOfCacheLength(const std::string& dimension);
 bool isMask(const Value& input);
 /// Whether the input, which holds integers, gives the position of each token.
 bool holdsPositions(const Value& input);
+/// Whether the input tells a model for sound how many samples make a second.
+bool isSampleRate(const Value& input);
 /// Whether the input says which of two sentences each token belongs to.
 bool holdsTokenTypes(const Value& input);
 /// For an input that holds a part of a decoder's cache: the axis of its tokens.

@@ -201,10 +201,16 @@ private:
             wave = logMel_->run(feed, context_.options.progress.as("Reading the inputs")).at(0).numbers();
         }
         Feed feed{{context_.input.name, spooled(*Tensor::of(context_.input.facts.type, dims, wave), context_.spool)}};
-        for (const ValueId id : context_.model[Model::mainGraph].inputs)
-            if (const Value& input = context_.model[id];
-                !logMel_ && input.name == "attention_mask" && input.facts.rank() == 2 && isNumeric(input.facts.type))
+        for (const ValueId id : context_.model[Model::mainGraph].inputs) {
+            const Value& input = context_.model[id];
+            if (input.stored || !isNumeric(input.facts.type))
+                continue;
+            if (!logMel_ && input.name == "attention_mask" && input.facts.rank() == 2)
                 feed[input.name] = spooled(*Tensor::of(input.facts.type, {1, length}, mask), context_.spool);
+            if (isSampleRate(input) && input.facts.sizes().and_then(elementCount) == 1)
+                feed[input.name] =
+                    Tensor::of(input.facts.type, *input.facts.sizes(), {static_cast<double>(settings_.rate)});
+        }
         return feed;
     }
 

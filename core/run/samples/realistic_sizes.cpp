@@ -41,10 +41,6 @@ std::int64_t sampleRateOf(const Model& model) {
     return rate.empty() ? 16'000 : rate.front();
 }
 
-bool isSampleRate(const Value& input) {
-    return !input.stored && (input.name == "sr" || mentions(input.name, {"sample_rate", "sampling_rate"}));
-}
-
 /// Whether the last axis of the input counts the samples of a sound.
 bool isWaveform(const Model& model, ValueId id, const Integers& dims) {
     const Value& input = model[id];
