@@ -158,13 +158,13 @@ std::vector<Feed> ArrayReader::readArchive(const Path& path) {
 
 Feed ArrayReader::readTestData(const Path& folder) {
     Feed set;
-    for (const auto [index, file] : std::views::enumerate(tensorFilesIn(folder)))
+    for (const Path& file : tensorFilesIn(folder))
         withFileInErrors("read", file, [&] {
             auto [name, tensor] = readProto(file);
-            if (!inputs_.contains(name) && index >= std::ssize(required_))
+            if (!inputs_.contains(name) && set.size() >= required_.size())
                 throw Error("the model takes only {}", counted(required_.size(), "input"));
             if (!inputs_.contains(name))
-                name = required_[index];
+                name = required_[set.size()];
             if (!set.emplace(name, spooled(*convertedFor(tensor, *inputs_.at(name)), spool_)).second)
                 throw Error("it is the second tensor for the input {}", quote(name));
         });

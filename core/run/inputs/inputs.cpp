@@ -35,8 +35,11 @@ const Value& inputFor(const FileOfInputs& file, const Medium& medium, const Mode
     return model[ids.front()];
 }
 
-/// Stacks tensors along their first axis, and repeats the last until there are `count`.
-TensorPtr stackedRows(std::vector<TensorPtr> rows, std::size_t count) {
+/// Stacks the samples' tensors for one input along their first axis, and repeats the last until there are `count`.
+TensorPtr stackedRows(std::span<const Sample> samples, const std::string& input, std::size_t count) {
+    std::vector<TensorPtr> rows;
+    for (const Sample& sample : samples)
+        rows.push_back(sample.feed.at(input));
     rows.resize(count, rows.back());
     Integers dims = rows.front()->dims;
     dims.front() = static_cast<std::int64_t>(count);
@@ -178,10 +181,8 @@ private:
             for (const auto batch : alike | std::views::chunk(size)) {
                 Feed& set = sets.emplace_back(batch.front().feed);
                 for (auto& [input, tensor] : set)
-                    if (size > 1 && tensor->dims.size() > 1) {
-                        const auto ownTensor = [&](const Sample& sample) { return sample.feed.at(input); };
-                        tensor = stackedRows({std::from_range, batch | std::views::transform(ownTensor)}, size);
-                    }
+                    if (size > 1 && tensor->dims.size() > 1)
+                        tensor = stackedRows(batch, input, size);
                 std::vector<SampleOrigin>& origins = result_.origins[set.at(name)];
                 origins.assign_range(batch | std::views::transform(&Sample::origin));
                 origins.resize(size, origins.back());

@@ -37,7 +37,7 @@ Tensor croppedTo(const Tensor& pixels, PictureSettings::Sides crop) {
     const std::int64_t width = pixels.dims[2];
     const std::int64_t top = (height - crop[0]) >> 1;
     const std::int64_t left = (width - crop[1]) >> 1;
-    const std::string& all = std::get<std::string>(pixels.data);
+    const auto& all = std::get<std::string>(pixels.data);
     std::string part(pixels.dims[0] * crop[0] * crop[1], '\0');
     for (std::int64_t channel = 0; channel < pixels.dims[0]; ++channel)
         for (std::int64_t y = std::max(top, 0Z); y < std::min(top + crop[0], height); ++y)
