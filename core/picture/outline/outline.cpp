@@ -56,11 +56,30 @@ bool renamesInputOrOutput(const Model& before, const Model& after, const Changes
     });
 }
 
+/// The values that the bodies read, at any depth, from any of the graphs around them.
+std::vector<ValueId> outerValuesOf(const Model& model, std::vector<GraphId> bodies) {
+    std::vector<ValueId> reads;
+    std::set<GraphId> graphs;
+    while (!bodies.empty()) {
+        const GraphId body = bodies.back();
+        bodies.pop_back();
+        graphs.insert(body);
+        reads.append_range(model[body].outputs);
+        for (const NodeId id : model.nodesOfBody(body)) {
+            reads.append_range(model[id].inputs);
+            bodies.append_range(model[id].bodies());
+        }
+    }
+    std::erase_if(reads, [&](ValueId value) { return !value || graphs.contains(model[value].graph); });
+    sortUnique(reads);
+    return reads;
+}
+
 } // namespace
 
 std::vector<ValueId> readsOf(const Model& model, NodeId id) {
     std::vector<ValueId> reads = model[id].inputs;
-    reads.append_range(model.capturesOf(id));
+    reads.append_range(outerValuesOf(model, model[id].bodies()));
     return reads;
 }
 
@@ -86,10 +105,7 @@ Outline::Outline(Model shown, const Viewpoint& viewpoint) : model_(std::move(sho
         if (!isShown[id.index] || !isDrawn(id))
             continue;
         std::vector<ValueId> reads = model_[id].inputs;
-        if (viewpoint.openBodies.empty())
-            reads.append_range(order.captures(id));
-        else
-            addReadsOfBodies(id, reads);
+        addReadsOfBodies(id, reads);
         addNode(id, reads);
     }
     for (const auto [group, item] : itemOfFold_)
@@ -104,12 +120,13 @@ Outline::Outline(Model shown, const Viewpoint& viewpoint) : model_(std::move(sho
 
 /// A node reads the outputs of its open bodies, and the values that its closed bodies capture.
 void Outline::addReadsOfBodies(NodeId owner, std::vector<ValueId>& reads) {
-    const std::vector<GraphId> bodies = model_[owner].bodies();
-    for (const GraphId body : bodies)
+    std::vector<GraphId> closed;
+    for (const GraphId body : model_[owner].bodies())
         if (grouping_->of(body) != 0)
             reads.append_range(model_[body].outputs);
-    if (std::ranges::any_of(bodies, [this](GraphId body) { return grouping_->of(body) == 0; }))
-        reads.append_range(model_.capturesOf(owner));
+        else
+            closed.push_back(body);
+    reads.append_range(outerValuesOf(model_, closed));
 }
 
 void Outline::addOutputsOfFocus(const std::vector<bool>& isShown) {
