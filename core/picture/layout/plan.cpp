@@ -8,6 +8,7 @@
 #include "core/picture/layout/plan.h"
 
 #include "core/base/sort_unique.h"
+#include "core/picture/layout/reading_order.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -23,56 +24,6 @@ constexpr int mostUnbundledInputs = 16;
 /// A box with more readers than this reaches the distant ones through tags, since so many long wires hide the rest.
 constexpr std::size_t mostDirectReaders = 12;
 constexpr int nearDistance = 6;
-
-/// The boxes in an order that keeps producers near their readers: a post-order from the deepest box, longest branch
-/// first, so that a short branch comes just before its reader. A box that the deepest one does not need, such as a side
-/// output, follows its last input.
-std::vector<int> readingOrder(const Diagram& diagram) {
-    const int count = diagram.size();
-    std::vector<int> depth(count);
-    std::vector<bool> isRead(count);
-    for (int box = 0; box < count; ++box)
-        for (const Link link : diagram[box].incoming) {
-            depth[box] = std::max(depth[box], depth[link.from] + 1);
-            isRead[link.from] = true;
-        }
-    // Boxes that are read are reached from their readers, unless they lie on a cycle.
-    std::vector<int> starts(count);
-    std::ranges::iota(starts, 0);
-    const auto rest = std::ranges::stable_partition(starts, [&](int box) { return !isRead[box]; });
-    std::ranges::stable_sort(starts.begin(), rest.begin(), std::greater(), [&](int box) { return depth[box]; });
-
-    constexpr int unseen = -1;
-    std::vector<int> order;
-    std::vector<int> place(count, unseen);
-    // Each box is pushed twice: to visit its inputs, and then as ~box to be appended to the order.
-    std::vector<int> stack;
-    for (const int start : starts) {
-        const std::size_t first = order.size();
-        int attachment = -1;
-        for (stack.push_back(start); !stack.empty();) {
-            const int box = stack.back();
-            stack.pop_back();
-            if (box < 0) {
-                order.push_back(~box);
-            } else if (place[box] == unseen) {
-                place[box] = count;
-                stack.push_back(~box);
-                const auto opened = std::ssize(stack);
-                for (const Link link : diagram[box].incoming | std::views::reverse)
-                    stack.push_back(link.from);
-                std::ranges::sort(stack.begin() + opened, stack.end(), {},
-                                  [&](int input) { return std::pair(depth[input], -input); });
-            } else if (place[box] < count) {
-                attachment = std::max(attachment, place[box]);
-            }
-        }
-        for (std::size_t i = first; i < order.size(); ++i)
-            place[order[i]] = attachment < 0 ? static_cast<int>(i) : attachment;
-    }
-    std::ranges::stable_sort(order, {}, [&](int box) { return place[box]; });
-    return order;
-}
 
 /// The cost of a cut after each place in the order. Long links are free, since they become tags wherever the cuts are.
 std::vector<int> costsOfCuts(const Diagram& diagram, const std::vector<int>& order, const Plan::GroupOf& groupOf) {
