@@ -4,10 +4,12 @@
 //
 // So each node gets a *stage*: the largest number of links, on any path to the node, that cross into another group or
 // start at a node that cannot be folded. Union-find then joins linked nodes only if their stages are equal. Above, a
-// has stage 0 and b has stage 2, so they stay apart.
+// has stage 0 and b has stage 2, so they stay apart. A folded module counts as one node, since it is one card.
 #include "core/picture/outline/grouping.h"
 
 #include "core/base/text.h"
+#include "core/picture/outline/dataflow.h"
+#include "core/picture/outline/structure.h"
 
 #include <algorithm>
 #include <numeric>
@@ -25,7 +27,7 @@ std::string keyOfModule(GraphId graph, const Module& module) {
 }
 
 /// Whether each module starts open: if it holds nearly the whole graph or, with `Base::Repeats`, if it is the first of
-/// a large series of repeated blocks or encloses that block.
+/// a large series of repeated blocks and has submodules to show, or encloses that block.
 std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base base) {
     const std::size_t total = all.front().nodeCount;
     std::vector<bool> isOpen(all.size());
@@ -37,8 +39,9 @@ std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base ba
         isRepeated[index] = isRepeated[module.parent] || module.repeats > 0;
         isOpen[index] = base == Folding::Base::Nothing || module.nodeCount < 2 ||
                         (!isRepeated[index] && module.nodeCount * 4 > total * 3);
+        const bool hasSubmodules = index + 1 < all.size() && std::cmp_equal(all[index + 1].parent, index);
         if (base == Folding::Base::Repeats && parent.repeats > 0 && !isRepeated[parent.parent] &&
-            !hasChild[module.parent] && parent.nodeCount * 5 > total) {
+            !hasChild[module.parent] && hasSubmodules && parent.nodeCount * 5 > total) {
             isOpen[index] = true;
             for (int around = parent.parent; around != 0; around = all[around].parent)
                 isOpen[around] = true;
@@ -48,13 +51,32 @@ std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base ba
     return isOpen;
 }
 
+/// Whether each module dwarfs its many siblings, as the head of a detector does its other steps. As one card among
+/// them, it would hide much of the network.
+std::vector<bool> outsizedModules(const std::vector<Module>& all) {
+    std::vector<std::size_t> childCounts(all.size());
+    for (const Module& module : all | std::views::drop(1))
+        ++childCounts[module.parent];
+    std::vector<bool> isOutsized(all.size());
+    std::vector<bool> isRepeated(all.size());
+    for (std::size_t index = 1; index < all.size(); ++index) {
+        const Module& module = all[index];
+        const Module& parent = all[module.parent];
+        isRepeated[index] = isRepeated[module.parent] || module.repeats > 0;
+        isOutsized[index] = !isRepeated[index] && childCounts[module.parent] >= 8 &&
+                            module.nodeCount * childCounts[module.parent] > 3 * parent.nodeCount &&
+                            module.nodeCount * 6 > all.front().nodeCount;
+    }
+    return isOutsized;
+}
+
 /// Adds folds and frames inside `frame` for the modules of one graph. `nodes` must not be empty.
 class ModuleGrouper {
 public:
     ModuleGrouper(Grouping& grouping, int frame, const Model& model, const std::vector<NodeId>& nodes,
                   const Modules& modules, const Folding& folding)
         : grouping_(grouping), model_(model), nodes_(nodes), folding_(folding), graph_(model[nodes.front()].graph) {
-        const std::vector<int> groups = groupsOf(modules.all(), frame);
+        const std::vector<int> groups = groupsOf(modules, frame);
         for (const NodeId id : nodes) {
             groups_.push_back(groups[modules.of(id)]);
             placeOf_[id] = groups_.size() - 1;
@@ -72,8 +94,11 @@ public:
     }
 
 private:
-    std::vector<int> groupsOf(const std::vector<Module>& all, int frame) {
+    std::vector<int> groupsOf(const Modules& modules, int frame) {
+        const std::vector<Module>& all = modules.all();
         const std::vector<bool> isOpen = openByDefault(all, folding_.base);
+        const std::vector<bool> isOutsized = outsizedModules(all);
+        const std::vector<std::string> titles = titlesOf(modules);
         std::vector<int> groups(all.size(), frame);
         for (std::size_t index = 1; index < all.size(); ++index) {
             const Module& module = all[index];
@@ -90,20 +115,67 @@ private:
             // The first of the repeated blocks directly follows their parent in `all`.
             const bool lacksSample = folding_.base == Folding::Base::Repeats && module.repeats > 0 &&
                                      isOpen[index + 1] && all[index + 1].nodeCount > 1;
-            if (folding_.isFolded(key, !isOpen[index]))
-                groups[index] = grouping_.add({key, lacksSample ? restOf(module) : module.title(), around, true});
+            const bool startsFramed = folding_.base == Folding::Base::Repeats && isOutsized[index] && !isOpen[index];
+            const bool isChosen = folding_.chosen.contains(key) && folding_.base != Folding::Base::Nothing;
+            if (folding_.isFolded(key, !isOpen[index] && !startsFramed))
+                groups[index] = grouping_.add({key, lacksSample ? restOf(module) : titles[index], around, true});
             else if (isSample)
                 groups[index] =
                     grouping_.add({key, formatted("{}, first of {}", module.title(), parent.repeats), around});
-            else if (folding_.chosen.contains(key) && folding_.base != Folding::Base::Nothing && module.nodeCount > 1)
+            else if (module.nodeCount > 1 && (isChosen || startsFramed))
                 groups[index] = grouping_.add({key, module.title(), around});
         }
         return groups;
     }
 
+    /// A number says nothing about a module that is no repeat, so its card names its operators: "model.2 · 4 Conv".
+    std::vector<std::string> titlesOf(const Modules& modules) const {
+        constexpr std::size_t longest = 29;
+        const std::vector<Module>& all = modules.all();
+        std::vector<std::vector<NodeId>> members(all.size());
+        for (const NodeId id : nodes_)
+            for (int module = modules.of(id); module != 0; module = all[module].parent)
+                members[module].push_back(id);
+        std::vector<std::string> titles;
+        for (std::size_t index = 0; index < all.size(); ++index) {
+            std::string& title = titles.emplace_back(all[index].title());
+            const std::size_t dot = title.find_last_not_of("0123456789");
+            if (all[all[index].parent].repeats > 0 || title.size() > longest || dot == std::string::npos ||
+                title[dot] != '.')
+                continue;
+            if (const std::string work = mainOperatorsOf(model_, members[index], longest - title.size()); !work.empty())
+                title += " · " + work;
+        }
+        return titles;
+    }
+
     static std::string restOf(Module blocks) {
         --blocks.repeats;
         return blocks.title() + " more";
+    }
+
+    /// Each folded module and each other node, as indices into `nodes_`, in topological order.
+    std::vector<std::vector<int>> cardsInOrder() const {
+        std::vector<int> folds;
+        for (const int group : groups_)
+            folds.push_back(grouping_[group].isFolded ? group : 0);
+        return acyclicParts(dataflowOf(model_, nodes_),
+                            {std::from_range, std::views::iota(0, static_cast<int>(nodes_.size()))}, folds);
+    }
+
+    /// The nodes from which wires lead to those at the `places`.
+    std::vector<std::size_t> producersOf(const std::vector<int>& places, const Chips& chips) const {
+        std::vector<ValueId> reads;
+        for (const int place : places) {
+            reads.append_range(model_[nodes_[place]].inputs);
+            reads.append_range(model_.capturesOf(nodes_[place]));
+        }
+        std::vector<std::size_t> producers;
+        for (const ValueId read : reads)
+            if (const ValueId source = chips.sourceOf(model_, read);
+                source && placeOf_.contains(model_[source].producer))
+                producers.push_back(placeOf_.at(model_[source].producer));
+        return producers;
     }
 
     /// The runs, as indices into `nodes_`, keyed by the first index of each.
@@ -122,20 +194,19 @@ private:
                    node.bodies().empty() && !chips.hides(model_, node.output(0));
         };
         std::vector<int> stages(nodes_.size());
-        for (std::size_t place = 0; place < nodes_.size(); ++place) {
-            std::vector<std::size_t> producers;
-            for (const ValueId input : model_[nodes_[place]].inputs)
-                if (const ValueId source = chips.sourceOf(model_, input);
-                    source && placeOf_.contains(model_[source].producer))
-                    producers.push_back(placeOf_.at(model_[source].producer));
+        for (const std::vector<int>& card : cardsInOrder()) {
+            const std::size_t first = card.front();
+            const std::vector<std::size_t> producers = producersOf(card, chips);
+            int stage = 0;
             for (const std::size_t producer : producers)
-                stages[place] =
-                    std::max(stages[place],
-                             stages[producer] + (isFoldable(producer) && groups_[producer] == groups_[place] ? 0 : 1));
+                stage = std::max(stage, stages[producer] +
+                                            (isFoldable(producer) && groups_[producer] == groups_[first] ? 0 : 1));
+            for (const int place : card)
+                stages[place] = stage;
             for (const std::size_t producer : producers)
-                if (isFoldable(place) && stages[producer] == stages[place]) {
+                if (isFoldable(first) && stages[producer] == stage) {
                     const std::size_t one = rootOf(producer);
-                    const std::size_t other = rootOf(place);
+                    const std::size_t other = rootOf(first);
                     parents[std::max(one, other)] = std::min(one, other);
                 }
         }

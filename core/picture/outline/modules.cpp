@@ -1,10 +1,15 @@
+// The tree is built from the top. At each level, `acyclicParts` puts the submodules and the module's own nodes in an
+// order in which no link leads back, and a *series* is a stretch of that order from one repeat to the last like it. So
+// every module is a stretch of one topological order, and whichever of them are folded, the picture has no cycle.
 #include "core/picture/outline/modules.h"
 
 #include "core/base/text.h"
 #include "core/model/proto/schema.h"
+#include "core/picture/outline/blocks.h"
+#include "core/picture/outline/dataflow.h"
+#include "core/picture/outline/structure.h"
 
 #include <algorithm>
-#include <set>
 #include <span>
 
 namespace fuselens {
@@ -42,54 +47,152 @@ std::string wildcardOf(const std::string& name) {
     return name.empty() || !isDigit(name.back()) ? "" : name.substr(0, name.find_last_not_of("0123456789") + 1) + "*";
 }
 
-/// The bounds of the longest run of blocks that have the same operators in the same order. Each block starts at an
-/// occurrence of `anchor`, which it may hold several times.
-std::vector<std::size_t> longestRun(const std::vector<std::string_view>& operators, std::string_view anchor) {
-    std::vector<std::size_t> places;
-    for (const auto [place, op] : std::views::enumerate(operators))
-        if (op == anchor)
-            places.push_back(place);
-    std::vector<std::size_t> best{0, 0};
-    for (std::size_t stride = 1; stride <= 4; ++stride) {
-        std::vector<std::size_t> run;
-        const auto endRun = [&] {
-            if (run.size() > fewestRepeats && run.back() - run.front() > best.back() - best.front())
-                best = run;
-        };
-        for (const std::size_t place : places | std::views::stride(stride)) {
-            const auto block = [&](std::size_t from, std::size_t to) {
-                return std::span(operators).subspan(from, to - from);
-            };
-            if (run.size() >= 2 && !std::ranges::equal(block(run[0], run[1]), block(run.back(), place))) {
-                endRun();
-                run = {run.back()};
-            }
-            run.push_back(place);
-        }
-        endRun();
-    }
-    return best;
+bool liesInside(const ModulePath& inner, const ModulePath& outer) {
+    return inner.size() > outer.size() && std::equal(outer.begin(), outer.end(), inner.begin());
 }
 
-/// For a graph without module names, puts the longest run of repeated blocks in modules "block.1", "block.2" and so on.
-void nameRepeatedBlocks(const Model& model, const std::vector<NodeId>& nodes, std::vector<ModulePath>& paths) {
-    std::vector<std::string_view> operators;
-    std::map<std::string_view, std::size_t> counts;
-    for (const NodeId id : nodes)
-        ++counts[operators.emplace_back(model[id].op)];
-    std::vector<std::pair<std::size_t, std::string_view>> anchors;
-    for (const auto& [op, count] : counts)
-        if (count > fewestRepeats)
-            anchors.emplace_back(count, op);
-    std::ranges::sort(anchors);
-    std::vector<std::size_t> best{0, 0};
-    for (const std::string_view anchor : anchors | std::views::values | std::views::take(16))
-        if (auto run = longestRun(operators, anchor); run.back() - run.front() > best.back() - best.front())
-            best = std::move(run);
-    for (std::size_t block = 1; block < best.size(); ++block)
-        for (std::size_t place = best[block - 1]; place < best[block]; ++place)
-            paths[place] = {formatted("block.{}", block)};
+/// For each box, the nearest box upstream or downstream whose module lies inside its own, or else the box itself.
+std::vector<int> innerNeighbours(const layout::Diagram& dataflow, const std::vector<ModulePath>& paths,
+                                 bool isUpstream) {
+    std::vector<int> found(paths.size());
+    for (int step = 0; step < dataflow.size(); ++step) {
+        const int box = isUpstream ? step : dataflow.size() - 1 - step;
+        found[box] = box;
+        for (const layout::Link link : isUpstream ? dataflow[box].incoming : dataflow[box].outgoing)
+            if (const int other = found[isUpstream ? link.from : link.to];
+                liesInside(paths[other], paths[box]) &&
+                (found[box] == box || std::abs(other - box) < std::abs(found[box] - box)))
+                found[box] = other;
+    }
+    return found;
 }
+
+/// Moves a node that lies between two nodes of a module into that module. An exporter leaves the module out of a
+/// node's name if, for example, the node comes from a scripted function.
+void adoptEnclosedNodes(const layout::Diagram& dataflow, std::vector<ModulePath>& paths) {
+    const std::vector<int> before = innerNeighbours(dataflow, paths, true);
+    const std::vector<int> after = innerNeighbours(dataflow, paths, false);
+    std::vector<std::pair<int, ModulePath>> moves;
+    for (int box = 0; box < dataflow.size(); ++box)
+        if (const ModulePath& path = paths[before[box]]; before[box] != box && after[box] != box)
+            moves.emplace_back(box, ModulePath(path.begin(), std::ranges::mismatch(path, paths[after[box]]).in1));
+    for (auto& [box, path] : moves)
+        paths[box] = std::move(path);
+}
+
+/// Fills in the modules of `nodes`, and the module of each. A node is known here by its box in the dataflow.
+class ModuleTreeBuilder {
+public:
+    ModuleTreeBuilder(const Model& model, const std::vector<NodeId>& nodes, std::vector<Modules::Module>& modules,
+                      std::vector<int>& moduleOf)
+        : model_(model), nodes_(nodes), dataflow_(dataflowOf(model, nodes)), modules_(modules), moduleOf_(moduleOf) {
+        for (const NodeId id : nodes)
+            paths_.push_back(modulePathOf(model, id));
+        if (!std::ranges::all_of(paths_, &ModulePath::empty)) {
+            adoptEnclosedNodes(dataflow_, paths_);
+            return;
+        }
+        for (std::size_t box = 0; const int block : blocksOf(model, nodes, dataflow_))
+            paths_[box++] = block == 0 ? ModulePath() : ModulePath{formatted("block.{}", block)};
+    }
+
+    /// Puts the boxes, whose paths agree in the first `depth` names, in the module and in new modules below it.
+    void fill(int module, const std::vector<int>& boxes, std::size_t depth) {
+        const std::vector<Part> parts = partsOf(boxes, depth);
+        std::map<std::string, int> seriesCounts;
+        for (std::span<const Part> rest = parts; !rest.empty();) {
+            const auto [length, repeats] = seriesAtStartOf(rest);
+            int parent = module;
+            if (repeats > 0) {
+                // A second series of "layers.*" has the path "2*/layers.*".
+                const std::string wildcard = wildcardOf(rest.front().name);
+                const int number = ++seriesCounts[wildcard];
+                parent = add(module, number == 1 ? wildcard : formatted("{}*/{}", number, wildcard));
+                modules_[parent].repeats = repeats;
+            }
+            for (const Part& part : rest.first(length))
+                if (part.name.empty())
+                    put(part.boxes.front(), parent);
+                else
+                    fill(add(parent, part.name), part.boxes, depth + 1);
+            rest = rest.subspan(length);
+        }
+    }
+
+private:
+    /// A submodule, or without a name one of the module's own nodes.
+    struct Part {
+        std::string name;
+        std::vector<int> boxes;
+    };
+
+    /// A submodule that the data leaves and enters again, such as one that is called twice, gives "act" and "act (2)".
+    std::vector<Part> partsOf(const std::vector<int>& boxes, std::size_t depth) const {
+        const auto nameOfBox = [&](int box) { return depth < paths_[box].size() ? paths_[box][depth] : std::string(); };
+        std::map<std::string, int> labelOfName{{"", 0}};
+        std::vector<int> labels;
+        for (const int box : boxes)
+            labels.push_back(labelOfName.try_emplace(nameOfBox(box), labelOfName.size()).first->second);
+        std::vector<Part> parts;
+        std::map<std::string, int> counts;
+        for (std::vector<int>& members : acyclicParts(dataflow_, boxes, labels)) {
+            std::string name = nameOfBox(members.front());
+            if (const int number = ++counts[name]; number > 1 && !name.empty())
+                name += formatted(" ({})", number);
+            parts.push_back({std::move(name), std::move(members)});
+        }
+        return parts;
+    }
+
+    /// How many of the parts belong to the series that the first one starts, and how many of those are its repeats.
+    /// The others are single nodes between the repeats. Without a series, the answer is 1 and 0.
+    std::pair<std::size_t, std::size_t> seriesAtStartOf(std::span<const Part> parts) const {
+        const std::string wildcard = wildcardOf(parts.front().name);
+        std::optional<Structure> first;
+        std::size_t length = 1;
+        std::size_t repeats = 1;
+        for (std::size_t next = 1; next < parts.size() && !wildcard.empty(); ++next) {
+            if (parts[next].name.empty())
+                continue;
+            if (wildcardOf(parts[next].name) != wildcard)
+                break;
+            if (!first)
+                first = structureOf(parts.front());
+            if (!first->isLike(structureOf(parts[next])))
+                break;
+            length = next + 1;
+            ++repeats;
+        }
+        if (repeats < (wildcard.ends_with(".*") ? fewestRepeats : fewestWithoutDot))
+            return {1, 0};
+        return {length, repeats};
+    }
+
+    Structure structureOf(const Part& part) const {
+        std::vector<NodeId> members;
+        for (const int box : part.boxes)
+            members.push_back(nodes_[box]);
+        return {model_, members};
+    }
+
+    int add(int parent, const std::string& name) {
+        modules_.push_back({modules_[parent].path + '/' + name, parent});
+        return static_cast<int>(modules_.size()) - 1;
+    }
+
+    void put(int box, int module) {
+        moduleOf_[nodes_[box].index] = module;
+        for (; module != 0; module = modules_[module].parent)
+            ++modules_[module].nodeCount;
+    }
+
+    const Model& model_;
+    const std::vector<NodeId>& nodes_;
+    layout::Diagram dataflow_;
+    std::vector<ModulePath> paths_;
+    std::vector<Modules::Module>& modules_;
+    std::vector<int>& moduleOf_;
+};
 
 } // namespace
 
@@ -113,41 +216,9 @@ std::string Modules::Module::title() const {
 Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleOf_(model.nodeIdLimit()) {
     const auto operations = nodes | std::views::filter([&](NodeId id) { return !model[id].is("Constant"); }) |
                             std::ranges::to<std::vector>();
-    std::vector<ModulePath> paths(
-        std::from_range, operations | std::views::transform([&](NodeId id) { return modulePathOf(model, id); }));
-    if (std::ranges::all_of(paths, &ModulePath::empty))
-        nameRepeatedBlocks(model, operations, paths);
-
-    std::map<std::string, std::set<std::string>> siblings;
-    for (const ModulePath& path : paths)
-        for (std::string parent; const std::string& name : path) {
-            if (const std::string wildcard = wildcardOf(name); !wildcard.empty())
-                siblings[(parent + '/').append(wildcard)].insert(name);
-            (parent += '/') += name;
-        }
-
-    std::unordered_map<std::string, int> byPath;
-    const auto enter = [&](int parent, const std::string& name) {
-        const auto [entry, isNew] = byPath.try_emplace(modules_[parent].path + '/' + name, modules_.size());
-        if (isNew)
-            modules_.push_back({entry->first, parent});
-        ++modules_[entry->second].nodeCount;
-        return entry->second;
-    };
     modules_.front().nodeCount = operations.size();
-    for (const auto [id, path] : std::views::zip(operations, paths)) {
-        int& module = moduleOf_[id.index];
-        for (std::string parent; const std::string& name : path) {
-            if (const auto found = siblings.find(parent + '/' + wildcardOf(name));
-                found != siblings.end() &&
-                found->second.size() >= (found->first.ends_with(".*") ? fewestRepeats : fewestWithoutDot)) {
-                module = enter(module, wildcardOf(name));
-                modules_[module].repeats = found->second.size();
-            }
-            module = enter(module, name);
-            (parent += '/') += name;
-        }
-    }
+    ModuleTreeBuilder(model, operations, modules_, moduleOf_)
+        .fill(0, {std::from_range, std::views::iota(0, static_cast<int>(operations.size()))}, 0);
 }
 
 } // namespace fuselens

@@ -1,5 +1,5 @@
 // Recovers the tree of modules, as in PyTorch, that a graph's nodes came from: from the exporter's metadata, else from
-// node names, else from repeating operators. Numbered siblings, such as layers, get a parent of their own.
+// node names, else from its structure. Numbered siblings that are alike, such as layers, get a parent of their own.
 #pragma once
 
 #include "core/model/graph/order.h"
@@ -14,7 +14,7 @@ public:
         int parent = 0;
         /// The number of nodes at any depth, without Constant nodes.
         std::size_t nodeCount = 0;
-        /// For the parent of numbered siblings, how many there are.
+        /// For the parent of such a series of repeats, how many there are.
         std::size_t repeats = 0;
 
         /// "layers.0", or "layers.* ×80".
