@@ -153,14 +153,11 @@ private slots:
     }
 
     void aGraphWithoutNamesIsCutBeforeItsLayers() {
-        const QStringList activations{"Relu", "Tanh", "Neg", "Abs", "Exp", "Sigmoid", "Softplus"};
-        std::mt19937 random(activations.size());
+        // Twenty layers of five nodes each, no two of them equal.
         QStringList steps;
-        for (int layer = 0; layer < 20; ++layer) {
-            steps.append(" MatMul square");
-            for (int step = 0; step < 4; ++step)
-                steps.append(" " + activations[random() % activations.size()]);
-        }
+        for (const char* activation : {" Relu", " Tanh", " Elu", " Sigmoid", " Softplus"})
+            for (const char* last : {" Neg", " Abs", " Exp", " Sin"})
+                steps += {" MatMul square", activation, activation, activation, last};
         const Outline outline = overviewOf(chainOfModules(steps));
         QCOMPARE(foldTitlesOf(outline).size(), 5);
         for (int item = 0; item < outline.diagram().size(); ++item)
