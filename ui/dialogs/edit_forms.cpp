@@ -34,10 +34,6 @@ ValueId valueOf(const Model& model, const Picked& picked) {
     return picked.value || !picked.node ? picked.value : model[picked.node].output(0);
 }
 
-std::vector<NodeId> nodesOf(const Picked& picked) {
-    return picked.group.empty() && picked.node ? std::vector{picked.node} : std::vector(std::from_range, picked.group);
-}
-
 bool isOutput(const Model& model, ValueId id) {
     return id && model[id].outputCount > 0 && std::ranges::contains(model[Model::mainGraph].outputs, id);
 }
@@ -47,13 +43,38 @@ bool isInMainGraph(const Model& model, const Picked& picked) {
 }
 
 /// A model can be cut at a value of the main graph, or of a branch of an If there.
-bool canCutAt(const Model& model, const Picked& picked) {
-    if (!valueOf(model, picked))
-        return false;
-    GraphId graph = model[valueOf(model, picked)].graph;
+bool canCutAt(const Model& model, ValueId value) {
+    GraphId graph = model[value].graph;
     while (model[graph].owner && model[model[graph].owner].is("If"))
         graph = model[model[graph].owner].graph;
     return graph == Model::mainGraph;
+}
+
+/// The values at which the selection cuts the model. Of several nodes, these are the results that are read outside
+/// them.
+std::vector<ValueId> cutValues(const Model& model, const Picked& picked) {
+    const auto isOutside = [&](Use use) { return !picked.group.contains(use.node); };
+    std::vector<ValueId> values;
+    if (const ValueId only = valueOf(model, picked))
+        values = {only};
+    else
+        for (const NodeId node : picked.group)
+            for (const ValueId id : model[node].outputs)
+                if (id && !model[id].stored &&
+                    (model[id].outputCount > 0 || std::ranges::any_of(model.usesOf(id), isOutside)))
+                    values.push_back(id);
+    std::erase_if(values, [&](ValueId id) { return !canCutAt(model, id); });
+    return values;
+}
+
+/// The selected nodes that can compute in another type. Arithmetic on sizes counts only when it is selected alone.
+std::vector<NodeId> retypableAmong(const Model& model, const Picked& picked) {
+    std::vector<NodeId> nodes(std::from_range, picked.group);
+    std::erase_if(nodes, [&](NodeId id) {
+        const ValueId result = model[id].output(0);
+        return !canComputeInAnotherType(model[id]) || (!picked.node && result && model[result].facts.elements);
+    });
+    return nodes;
 }
 
 bool isInput(const Model& model, const Picked& picked) {
@@ -134,9 +155,10 @@ EditForm typeForm(const Model& model, const Picked& picked) {
 }
 
 EditForm computingForm(const Model& model, const Picked& picked) {
-    return {"Compute in another type, between Casts", {typeField(ElementType::Unknown)}, [=](const Texts& texts) {
-                return edits::ComputeIn{Place::of(model, nodesOf(picked)), texts[0]};
-            }};
+    const std::vector<NodeId> nodes = retypableAmong(model, picked);
+    return {qt(formatted("Compute {} in another type, between Casts", counted(nodes.size(), "node"))),
+            {typeField(ElementType::Unknown)},
+            [=](const Texts& texts) { return edits::ComputeIn{Place::of(model, nodes), texts[0]}; }};
 }
 
 /// The form for an edit of the picked value that has no fields.
@@ -148,16 +170,24 @@ EditForm valueForm(const Model& model, const Picked& picked) {
 /// A model may be cut at several values at once.
 template <typename Kind>
 EditForm cutForm(const Model& model, const Picked& picked) {
-    const Place first = Place::of(model, valueOf(model, picked));
-    return {
-        qt(describe(Edit(Kind{{first}}))),
-        {{.label = "Values", .text = qt(first.name), .kind = Field::Kind::Paragraph, .help = "One name on each line"}},
-        [first](const Texts& texts) {
-            Kind cut;
-            for (const QString& line : qt(texts[0]).split('\n', Qt::SkipEmptyParts))
-                cut.values.push_back(line == qt(first.name) ? first : Place{line.trimmed().toStdString()});
-            return cut;
-        }};
+    Kind proposed;
+    for (const ValueId id : cutValues(model, picked))
+        proposed.values.push_back(Place::of(model, id));
+    return {qt(describe(Edit(proposed))),
+            {{.label = "Values",
+              .text = qt(joined(proposed.values, "\n", &Place::name)),
+              .kind = Field::Kind::Paragraph,
+              .help = "One name on each line"}},
+            [proposed](const Texts& texts) {
+                // A proposed place also knows which value is meant, if several have its name.
+                std::map<QString, Place> known;
+                for (const Place& place : proposed.values)
+                    known.emplace(qt(place.name), place);
+                Kind cut;
+                for (const QString& line : qt(texts[0]).split('\n', Qt::SkipEmptyParts))
+                    cut.values.push_back(known.contains(line) ? known.at(line) : Place{line.trimmed().toStdString()});
+                return cut;
+            }};
 }
 
 Field attributeField(const Node& node, const std::string& name, const AttributeSpecification& specification) {
@@ -292,7 +322,7 @@ EditForm opsetForm(const Model& model, const Picked& /*picked*/) {
 }
 
 std::vector<NodeId> fusedAmong(const Model& model, const Picked& picked) {
-    std::vector<NodeId> nodes = nodesOf(picked);
+    std::vector<NodeId> nodes(std::from_range, picked.group);
     // ONNX also has definitions of plain operators such as Relu. These are unfused only when selected alone.
     std::erase_if(nodes, [&, isOne = nodes.size() == 1](NodeId id) {
         return !canUnfuse(model, model[id]) ||
@@ -376,13 +406,17 @@ const std::vector<EditCommand>& editCommands() {
          }},
         {"&Compute in…", "", Subject::Selection,
          [](const Model& model, const Picked& picked) {
-             return picked.node && !picked.value && canComputeInAnotherType(model[picked.node]);
+             return !picked.value && !retypableAmong(model, picked).empty();
          },
          computingForm},
         {"&Begin here…", "", Subject::Selection,
-         [](const Model& model, const Picked& picked) { return canCutAt(model, picked) && !isInput(model, picked); },
+         [](const Model& model, const Picked& picked) {
+             return !cutValues(model, picked).empty() && !isInput(model, picked);
+         },
          cutForm<edits::CutAtInputs>},
-        {"&End here…", "", Subject::Selection, canCutAt, cutForm<edits::CutAtOutputs>},
+        {"&End here…", "", Subject::Selection,
+         [](const Model& model, const Picked& picked) { return !cutValues(model, picked).empty(); },
+         cutForm<edits::CutAtOutputs>},
         {"Ma&ke an output…", "", Subject::Selection,
          [](const Model& model, const Picked& picked) {
              return isInMainGraph(model, picked) && !isOutput(model, valueOf(model, picked));

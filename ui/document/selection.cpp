@@ -6,9 +6,9 @@ void Selection::set(SelectedItems items) {
     const Model& model = snapshot_->revision.model;
     items_ = std::move(items);
     std::erase_if(items_.findings, [this](MatchKey key) { return !snapshot_->survey.find(key); });
+    items_.group.insert(items_.node);
     std::erase_if(items_.group, [&](NodeId node) { return !model.has(node); });
-    if (!model.has(items_.node))
-        items_.node = {};
+    items_.node = items_.group.size() == 1 ? *items_.group.begin() : NodeId();
     if (!model.has(items_.value))
         items_.value = {};
     emit changed();
@@ -44,10 +44,9 @@ std::vector<MatchKey> Selection::applicable() const {
 
 std::vector<NodeId> Selection::nodes() const {
     std::set<NodeId> nodes = items_.group;
-    if (items_.node)
-        nodes.insert(items_.node);
-    for (const MatchKey key : items_.findings)
-        nodes.insert_range(snapshot_->survey.find(key)->nodes);
+    if (nodes.empty())
+        for (const MatchKey key : items_.findings)
+            nodes.insert_range(snapshot_->survey.find(key)->nodes);
     const Model& model = snapshot_->revision.model;
     const auto isShown = [&](NodeId node) { return model[node].graph == snapshot_->viewpoint.graph; };
     const GraphId graph =

@@ -13,8 +13,9 @@ class Selection : public QObject {
 
 public:
     const SnapshotPtr& snapshot() const { return snapshot_; }
+    /// Its `group` holds every selected node. Its `node` is set as well if there is exactly one.
     const SelectedItems& items() const { return items_; }
-    /// Replaces the selection. Items that the snapshot does not have are dropped.
+    /// Replaces the selection. A node may be given as `node` or in `group`. Items that the snapshot lacks are dropped.
     void set(SelectedItems items);
     /// Switches to another snapshot, with nothing selected. This emits no signal, so `set` must follow.
     void follow(SnapshotPtr snapshot);
@@ -27,7 +28,7 @@ public:
     std::string fusionName() const;
     /// The chosen matches that can be applied.
     std::vector<MatchKey> applicable() const;
-    /// The selected nodes and those of the chosen findings, limited to one graph. The shown graph is preferred.
+    /// The selected nodes, or else those of the chosen findings, limited to one graph. The shown graph is preferred.
     std::vector<NodeId> nodes() const;
 
 signals:

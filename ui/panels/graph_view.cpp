@@ -22,6 +22,26 @@ Scene::Spot spotAround(const Scene& scene, NodeId node) {
     return {};
 }
 
+/// The selection after a Ctrl+click, which adds the `clicked` nodes or takes them out again. The `finding` under the
+/// pointer, which may be null, stays chosen as long as one of its nodes is selected.
+SelectedItems toggledIn(const SelectedItems& before, const SelectedItems& clicked, const Finding* finding) {
+    SelectedItems after{.findings = before.findings, .group = before.group};
+    const auto isSelected = [&](NodeId node) { return after.group.contains(node); };
+    const bool adds = clicked.group.empty() ? finding && !before.findings.contains(finding->key)
+                                            : !std::ranges::all_of(clicked.group, isSelected);
+    if (adds)
+        after.group.insert_range(clicked.group);
+    else
+        std::erase_if(after.group, [&](NodeId node) { return clicked.group.contains(node); });
+    if (finding && adds)
+        after.findings.insert(finding->key);
+    else if (finding && std::ranges::none_of(finding->nodes, isSelected))
+        after.findings.erase(finding->key);
+    if (after.group.empty())
+        after.value = clicked.value;
+    return after;
+}
+
 void markSupport(Marks& marks, const Scene& scene, const Support& support) {
     if (const auto& placement = support.placement) {
         for (const NodeId id : placement->onDevice)
@@ -133,8 +153,6 @@ Scene::Spot GraphView::selectedSpot() const {
         const auto kind = value.outputCount > 0 ? Outline::Item::Kind::Output : Outline::Item::Kind::Input;
         return scene().spotOf(Outline::Item{kind, Outline::keyOf(picked.value) + 1, {}, picked.value});
     }
-    if (picked.node)
-        return scene().spotOf(picked.node);
     for (const NodeId node : picked.group)
         if (const Scene::Spot spot = scene().spotOf(node))
             return spot;
@@ -145,7 +163,16 @@ SelectedItems GraphView::itemsAt(const Scene::Spot& spot) const {
     if (spot.card->isFold())
         return {.group = {std::from_range, scene().outline().nodesOf(spot.item)}};
     return spot.card->isTerminal() ? SelectedItems{.value = spot.card->item.value}
-                                   : SelectedItems{.node = spot.card->item.node};
+                                   : SelectedItems{.group = {spot.card->item.node}};
+}
+
+bool GraphView::isSelectedAt(QPointF point) const {
+    const SelectedItems& picked = selected();
+    if (picked.group.empty() && picked.findings.size() > 1)
+        return std::ranges::any_of(scene().findingsAt(point),
+                                   [&](MatchKey key) { return picked.findings.contains(key); });
+    return std::ranges::any_of(itemsAt(scene().spotAt(point)).group,
+                               [&](NodeId node) { return picked.group.contains(node); });
 }
 
 void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
@@ -162,12 +189,7 @@ void GraphView::selectAt(QPointF point, Qt::KeyboardModifiers modifiers) {
     const SelectedItems& before = document_.selection().items();
     const std::vector<MatchKey> here = scene().findingsAt(point);
     if (modifiers.testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier)) {
-        picked.findings = before.findings;
-        picked.group.insert_range(before.group);
-        if (before.node && before.findings.empty())
-            picked.group.insert(before.node);
-        if (!here.empty() && picked.findings.erase(here.front()) == 0)
-            picked.findings.insert(here.front());
+        picked = toggledIn(before, picked, here.empty() ? nullptr : document_.snapshot()->survey.find(here.front()));
     } else if (!here.empty()) {
         // Where matches overlap, each further click takes the next.
         const auto current = std::ranges::find_if(here, [&](MatchKey key) { return before.findings.contains(key); });
@@ -281,10 +303,9 @@ void GraphView::mousePressEvent(QMouseEvent* event) {
         return;
     }
     // The context menu is about the card under the pointer, unless that is part of what is selected.
-    const Scene::Spot spot = scene().spotAt(toScene(event->position()));
-    if (event->button() == Qt::RightButton && spot &&
-        !document_.selection().items().group.contains(spot.card->item.node))
-        selectAt(toScene(event->position()), {});
+    const QPointF point = toScene(event->position());
+    if (event->button() == Qt::RightButton && scene().spotAt(point) && !isSelectedAt(point))
+        selectAt(point, {});
     Canvas::mousePressEvent(event);
 }
 

@@ -75,6 +75,8 @@ private:
 
     Scene::Spot selectedSpot() const;
     SelectedItems itemsAt(const Scene::Spot& spot) const;
+    /// Whether the card at this point is among the selected nodes, or lies in one of several chosen matches.
+    bool isSelectedAt(QPointF point) const;
     void showSnapshot(bool isSameView);
     void selectAt(QPointF point, Qt::KeyboardModifiers modifiers);
     void selectIn(const QRectF& frame);

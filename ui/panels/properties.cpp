@@ -144,7 +144,7 @@ QString nodePage(const Model& model, NodeId id, const Values* values) {
     if (const GraphId function = model.calledBy(node))
         page.row("function", Page::link("graph", function.index, "step in"));
     page.row("fusions", Page::link("why", 0, "Why not here?"));
-    addEdits(page, model, {.node = id});
+    addEdits(page, model, {.node = id, .group = {id}});
     addRun(page, values, node.output(0));
     page.section("Attributes");
     for (const Attribute& attribute : node.attributes) {

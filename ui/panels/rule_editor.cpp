@@ -59,14 +59,8 @@ void RuleEditor::arrange() {
 }
 
 void RuleEditor::makeFromSelection() {
-    // Nodes that are collapsed into chips were selected unseen, so they are left out of the rule. A click on a node
-    // also chooses its match, whose nodes count only if no node is selected.
-    const SelectedItems& picked = document_.selection().items();
-    std::vector<NodeId> nodes(std::from_range, picked.group);
-    if (picked.node)
-        nodes.push_back(picked.node);
-    if (nodes.empty())
-        nodes = document_.selection().nodes();
+    // Nodes that are collapsed into chips were selected unseen, so they are left out of the rule.
+    std::vector<NodeId> nodes = document_.selection().nodes();
     const SnapshotPtr snapshot = document_.snapshot();
     std::erase_if(nodes, [&](NodeId id) {
         return snapshot->scene.outline().chips().hides(document_.model(), document_.model()[id].output(0));

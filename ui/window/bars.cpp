@@ -26,13 +26,16 @@ QString countsOf(const Document& document) {
 StatusBar::StatusBar(Document& document) {
     auto* bar = new QProgressBar;
     auto* cancel = new QToolButton;
+    auto* selected = new QLabel;
     auto* counts = new QLabel;
     auto* delay = new QTimer(this);
     bar->setFixedWidth(260);
     cancel->setText("Cancel");
+    selected->setObjectName("selected");
     counts->setObjectName("counts");
     addPermanentWidget(bar);
     addPermanentWidget(cancel);
+    addPermanentWidget(selected);
     addPermanentWidget(counts);
     bar->hide();
     cancel->hide();
@@ -64,6 +67,10 @@ StatusBar::StatusBar(Document& document) {
     connect(cancel, &QToolButton::clicked, &document, &Document::cancel);
     connect(&document, &Document::noted, this, [this](const QString& text) { showMessage(text, 15'000); });
     connect(&document, &Document::snapshotChanged, this, [=, &document] { counts->setText(countsOf(document)); });
+    connect(&document.selection(), &Selection::changed, this, [=, &document] {
+        const std::size_t count = document.selection().items().group.size();
+        selected->setText(count == 0 ? "" : QString("%1 selected ·").arg(count));
+    });
 }
 
 Banner::Banner() {

@@ -10,7 +10,7 @@
 
 namespace fuselens::ui {
 
-/// Shows the last message, the progress of the running job, and the number of nodes before and after.
+/// Shows the last message, the progress of the running job, and how many nodes there are and are selected.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 

@@ -150,7 +150,7 @@ void Commands::copyName() {
     if (picked.value)
         names.append(qt(model[picked.value].name));
     else
-        for (const NodeId id : picked.node ? std::vector{picked.node} : selection_.nodes())
+        for (const NodeId id : selection_.nodes())
             names.append(
                 qt(model[id].name.empty() && model[id].output(0) ? model[model[id].output(0)].name : model[id].name));
     QGuiApplication::clipboard()->setText(names.join('\n'));

@@ -95,7 +95,7 @@ private:
     const Condition isIdle_ = [this] { return !document_.isBusy(); };
     const Condition hasNodes_ = [this] {
         const SelectedItems& picked = selection_.items();
-        return isIdle_() && (picked.node || !picked.group.empty() || !picked.findings.empty());
+        return isIdle_() && (!picked.group.empty() || !picked.findings.empty());
     };
 };
 

@@ -23,7 +23,10 @@ void Commands::addModelMenu() {
     auto* context = new QMenu("Edit", &window_);
     for (const EditCommand& command : editCommands()) {
         const bool isOfSelection = command.subject == EditCommand::Subject::Selection;
-        const auto picked = [=, this] { return isOfSelection ? selection_.items() : SelectedItems(); };
+        const auto picked = [=, this]() -> const SelectedItems& {
+            static const SelectedItems nothing;
+            return isOfSelection ? selection_.items() : nothing;
+        };
         if (isOfSelection && context->isEmpty())
             menu->addSeparator();
         QAction* entry = add(
