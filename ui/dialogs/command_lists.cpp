@@ -15,6 +15,8 @@
 namespace fuselens::ui {
 namespace {
 
+constexpr auto keywordsProperty = "keywords";
+
 struct Command {
     /// The way through the menus, as in "View › Show › Names".
     QString path;
@@ -68,8 +70,11 @@ public:
 
     QTreeWidget* list = new QTreeWidget;
 
-    void add(const QString& name, const QString& keys) const {
-        list->addTopLevelItem(new QTreeWidgetItem({name, keys}));
+    /// The `keywords` are not shown, but the filter finds each by its first letters.
+    QTreeWidgetItem* add(const QString& name, const QString& keys, const QString& keywords = {}) const {
+        auto* item = new QTreeWidgetItem(list, {name, keys});
+        item->setData(0, Qt::UserRole, " " + keywords);
+        return item;
     }
 
     void applyFilter(const QString& text) const {
@@ -78,9 +83,11 @@ public:
         for (int row = 0; row < list->topLevelItemCount(); ++row) {
             QTreeWidgetItem* item = list->topLevelItem(row);
             const QString line = item->text(0) + " " + item->text(1);
-            item->setHidden(!std::ranges::all_of(
-                words, [&](const QString& word) { return line.contains(word, Qt::CaseInsensitive); }));
-            if (!item->isHidden() && !list->currentItem())
+            const QString keywords = item->data(0, Qt::UserRole).toString();
+            item->setHidden(!std::ranges::all_of(words, [&](const QString& word) {
+                return line.contains(word, Qt::CaseInsensitive) || keywords.contains(" " + word, Qt::CaseInsensitive);
+            }));
+            if (!item->isHidden() && !item->isDisabled() && !list->currentItem())
                 list->setCurrentItem(item);
         }
     }
@@ -99,18 +106,24 @@ protected:
 private:
     QTreeWidgetItem* neighbour(bool isBelow) const {
         QTreeWidgetItem* next = isBelow ? list->itemBelow(list->currentItem()) : list->itemAbove(list->currentItem());
-        return next ? next : list->currentItem();
+        return next && !next->isDisabled() ? next : list->currentItem();
     }
 };
 
 } // namespace
 
+QAction* withKeywords(const QString& keywords, QAction* action) {
+    action->setProperty(keywordsProperty, keywords);
+    return action;
+}
+
 void openPalette(QMainWindow& window) {
     std::vector<Command> commands = commandsOf(window);
-    std::erase_if(commands, [](const Command& command) { return !command.action->isEnabled(); });
+    std::ranges::stable_partition(commands, &QAction::isEnabled, &Command::action);
     auto* palette = new FilteredList("Commands", &window);
     for (const Command& command : commands)
-        palette->add(command.path, command.keys());
+        palette->add(command.path, command.keys(), command.action->property(keywordsProperty).toString())
+            ->setDisabled(!command.action->isEnabled());
     palette->applyFilter("");
     QObject::connect(palette->list, &QTreeWidget::itemClicked, palette, [=](QTreeWidgetItem* item) {
         palette->accept();

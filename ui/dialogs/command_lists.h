@@ -5,7 +5,11 @@
 
 namespace fuselens::ui {
 
-/// Opens a list of the commands that can be used now. Typing narrows it, and Return runs one.
+/// Gives a command further words by which the palette finds it, with spaces between them. Returns `action`.
+QAction* withKeywords(const QString& keywords, QAction* action);
+
+/// Opens a list of all commands, in which those that cannot be used now are grey and come last. Typing narrows it, and
+/// Return runs one.
 void openPalette(QMainWindow& window);
 /// Opens a list of all keys and gestures.
 void listKeys(QMainWindow& window);

@@ -363,10 +363,10 @@ const std::vector<EditCommand>& editCommands() {
     constexpr auto always = [](const Model& /*model*/, const Picked& /*picked*/) { return true; };
     constexpr auto hasNode = [](const Model& /*model*/, const Picked& picked) { return picked.node && !picked.value; };
     static const std::vector<EditCommand> commands{
-        {"Input &shapes…", "", Subject::Model, always, shapesForm},
+        {"Input &shapes…", "", Subject::Model, always, shapesForm, "dynamic static batch"},
         {"Rename a &dimension…", "", Subject::Model,
          [](const Model& model, const Picked& /*picked*/) { return !dimensionsOf(model).empty(); }, dimensionForm},
-        {"&Opset…", "", Subject::Model, always, opsetForm},
+        {"&Opset…", "", Subject::Model, always, opsetForm, "convert upgrade downgrade"},
         {"Unfuse a&ll…", "", Subject::Model, always,
          [](const Model& /*model*/, const Picked& /*picked*/) { return formFor(edits::Unfuse()); }},
         {"&Metadata…", "", Subject::Model, always, metadataForm},
@@ -413,10 +413,10 @@ const std::vector<EditCommand>& editCommands() {
          [](const Model& model, const Picked& picked) {
              return !cutValues(model, picked).empty() && !isInput(model, picked);
          },
-         cutForm<edits::CutAtInputs>},
+         cutForm<edits::CutAtInputs>, "cut extract split"},
         {"&End here…", "", Subject::Selection,
          [](const Model& model, const Picked& picked) { return !cutValues(model, picked).empty(); },
-         cutForm<edits::CutAtOutputs>},
+         cutForm<edits::CutAtOutputs>, "cut extract split"},
         {"Ma&ke an output…", "", Subject::Selection,
          [](const Model& model, const Picked& picked) {
              return isInMainGraph(model, picked) && !isOutput(model, valueOf(model, picked));

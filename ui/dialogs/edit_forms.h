@@ -41,6 +41,8 @@ struct EditCommand {
     Subject subject;
     bool (*isUsable)(const Model&, const SelectedItems&);
     EditForm (*form)(const Model&, const SelectedItems&);
+    /// Further words by which the command palette finds the edit.
+    const char* keywords = "";
 };
 
 const std::vector<EditCommand>& editCommands();

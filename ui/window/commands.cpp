@@ -88,8 +88,9 @@ void Commands::addFileMenu() {
     addChoice(menu, "&Your operators in exports", {"With their &bodies", "Without, for a &plugin"}, 0,
               [this](int index) { document_.exporter().choices.hasBodies = index == 0; });
     add(menu, "Save repor&t…", {}, [this] { files_.saveReport(); }, isIdle_);
-    graph_.addAction(
-        add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_));
+    QAction* part =
+        add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_);
+    graph_.addAction(withKeywords("cut extract subgraph", part));
     add(
         menu, "Export &picture…", QKeySequence("Ctrl+P"),
         [this] {

@@ -1,5 +1,6 @@
 // Defines the menus that change or check the model: Model, Fuse and Check.
 #include "ui/canvas/text.h"
+#include "ui/dialogs/command_lists.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
@@ -33,12 +34,15 @@ void Commands::addModelMenu() {
             menu, command.text, QKeySequence(command.keys),
             [=, this] { new EditDialog(document_, command.form(document_.model(), picked()), &window_); },
             [=, this] { return isIdle_() && command.isUsable(document_.model(), picked()); });
+        withKeywords(command.keywords, entry);
         if (isOfSelection)
             context->addAction(entry);
     }
     menu->addSeparator();
+    QAction* shrink =
+        add(menu, "Shrink in si&ze…", QKeySequence("Ctrl+Shift+L"), [this] { panels_.shrink.ask(); }, isIdle_);
     context->addAction(
-        add(menu, "Shrink in si&ze…", QKeySequence("Ctrl+Shift+L"), [this] { panels_.shrink.ask(); }, isIdle_));
+        withKeywords("quantize quantise quantization int8 int4 fp16 float16 half precision compress", shrink));
     graph_.addAction(context->menuAction());
     connect(&graph_, &GraphView::rewired, this, [this](Use use, ValueId value) {
         if (isIdle_())
@@ -78,7 +82,7 @@ void Commands::addFuseMenu() {
                               group.front()->key.fusion->assumes.empty();
                    });
         });
-    add(menu, "Tid&y up", {}, [this] { editor_.tidy(); }, isIdle_);
+    withKeywords("simplify clean", add(menu, "Tid&y up", {}, [this] { editor_.tidy(); }, isIdle_));
     const auto addExclusion = [&](const QString& text, const char* keys, bool isExcepted, Editor::Then then) {
         return add(
             menu, text, QKeySequence(keys), [=, this] { editor_.toggleExclusion(*selection_.match(), then); },
@@ -99,7 +103,7 @@ void Commands::addFuseMenu() {
     addRuleEntries(menu);
     menu->addSeparator();
     addTargetChoice(menu);
-    withIcon("apply-all", all);
+    withIcon("apply-all", withKeywords("optimize optimise", all));
 }
 
 void Commands::addRuleEntries(QMenu* menu) {
@@ -178,13 +182,15 @@ void Commands::addCheckMenu() {
         menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
         [this] { return isIdle_() && document_.history().canUndo(); });
     compare->setIconText("Compare");
-    add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
+    withKeywords("difference", add(
+                                   menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"),
+                                   [this] { files_.compareWithFile(); }, isIdle_));
     add(menu, "&Will it run there?", QKeySequence("Ctrl+Shift+R"), [this] { emit panels_.support.wanted(); });
     menu->addSeparator();
     add(menu, "&Runtime…", {}, [this] { runtime_->ask(); }, isIdle_);
-    withIcon("verify", verify);
-    withIcon("profile", profile);
-    withIcon("compare", compare);
+    withIcon("verify", withKeywords("validate accuracy", verify));
+    withIcon("profile", withKeywords("benchmark latency speed", profile));
+    withIcon("compare", withKeywords("difference", compare));
 }
 
 } // namespace fuselens::ui
