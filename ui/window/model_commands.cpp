@@ -143,8 +143,9 @@ void Commands::addTargetChoice(QMenu* menu) {
                 return isIdle_() && now.usesOnnxRuntime() && now.ownText.empty();
             });
     add(targets, "From a &file…", {}, [this] { files_.chooseTarget(); }, isIdle_);
-    connect(target_, &QComboBox::activated, this,
-            [=, this](int index) { choose(target_->itemData(index).toString().toStdString()); });
+    connect(target_, &QComboBox::activated, this, [=, this](int index) {
+        document_.jobs().whenIdle([=, name = target_->itemData(index).toString().toStdString()] { choose(name); });
+    });
     connect(targets, &QMenu::triggered, this, &Commands::update);
     keepOpset_ = add(
         menu, "&Keep opset", {},
@@ -152,8 +153,9 @@ void Commands::addTargetChoice(QMenu* menu) {
     keepOpset_->setCheckable(true);
     keepOpset_->setToolTip("Leave out the matches that need a newer opset");
     updates_.emplace_back([=, this] {
-        target_->setEnabled(keepOpset_->isEnabled());
-        if (document_.isBusy())
+        // The box stays enabled during a job, since disabling it would pass its focus on to the next widget.
+        target_->setEnabled(document_.snapshot() != nullptr);
+        if (!keepOpset_->isEnabled())
             return;
         const Revision& settings = document_.session().revision();
         std::vector<TargetPtr> known = settings.registry->targets();
