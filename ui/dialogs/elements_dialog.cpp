@@ -23,6 +23,15 @@ double elementAt(const Tensor& tensor, std::int64_t index) {
     return numbersOf(tensor, index - index % 8, 8).at(index % 8);
 }
 
+/// The axes that the dialog shows. Those of size 1 are left out while more than two remain, so 64×64×1×1 is a matrix.
+std::vector<std::size_t> shownAxes(const Integers& dims) {
+    std::vector<std::size_t> axes(std::from_range, std::views::iota(0UZ, dims.size()));
+    for (std::size_t axis = dims.size(); axis-- > 0 && axes.size() > 2;)
+        if (dims[axis] == 1)
+            std::erase(axes, axis);
+    return axes;
+}
+
 /// A table of the last two axes of a tensor, at one index of the axes before them.
 class MatrixTable : public QAbstractTableModel {
 public:
@@ -60,8 +69,9 @@ private:
 };
 
 /// Draws the lowest element black, the highest white, and NaN and infinity magenta. Three channels, first or last, are
-/// RGB. A large image is subsampled. The result is null if the tensor does not form an image.
-QImage imageOf(const Tensor& tensor, std::int64_t matrix) {
+/// RGB. A large image is subsampled. Of a batch, this is the image that holds the given `element`. The result is
+/// null if the tensor does not form an image.
+QImage imageOf(const Tensor& tensor, std::int64_t element) {
     const Integers& dims = tensor.dims;
     const bool isLast = dims.size() > 2 && (dims.back() == 3 || dims.back() == 1);
     const bool isFirst = !isLast && dims.size() > 2 && dims.end()[-3] == 3;
@@ -70,7 +80,7 @@ QImage imageOf(const Tensor& tensor, std::int64_t matrix) {
     const std::int64_t height = dims.end()[isLast ? -3 : -2];
     const std::int64_t width = dims.end()[isLast ? -2 : -1];
     const std::int64_t channels = isFirst || (isLast && dims.back() == 3) ? 3 : 1;
-    const std::int64_t first = matrix / (isLast ? height : channels) * height * width * channels;
+    const std::int64_t first = element - element % (height * width * channels);
     const std::int64_t step = std::max(height, width) / 320 + 1;
     if (std::min(height, width) < 2 * step)
         return {};
@@ -104,7 +114,10 @@ void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor)
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle(name +
                            qt(formatted(": {} {}", nameOf(tensor->type), shapeText({std::from_range, tensor->dims}))));
-    auto* slice = new MatrixTable(tensor, dialog);
+    const std::vector<std::size_t> shown = shownAxes(tensor->dims);
+    const TensorPtr squeezed = tensor->reshaped(
+        {std::from_range, shown | std::views::transform([&](std::size_t axis) { return tensor->dims[axis]; })});
+    auto* slice = new MatrixTable(squeezed, dialog);
     auto* table = new QTableView;
     table->setAccessibleName("Elements");
     if (tensor->count() > 0)
@@ -117,7 +130,8 @@ void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor)
     tabs->addTab(picture, "Image");
     auto* axes = new QHBoxLayout;
     std::vector<QSpinBox*> boxes;
-    for (std::size_t axis = 0; axis + 2 < tensor->dims.size() && tensor->count() > 0; ++axis) {
+    for (std::size_t index = 0; index + 2 < shown.size() && tensor->count() > 0; ++index) {
+        const std::size_t axis = shown[index];
         QSpinBox* box = boxes.emplace_back(new QSpinBox);
         box->setPrefix(QString("axis %1: ").arg(axis));
         box->setAccessibleName(QString("axis %1").arg(axis));
@@ -125,12 +139,18 @@ void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor)
         axes->addWidget(box);
     }
     axes->addStretch();
+    if (tensor->dims.size() > 2)
+        axes->addWidget(new QLabel(QString("rows: axis %1, columns: axis %2").arg(shown.end()[-2]).arg(shown.back())));
     const auto follow = [=] {
         std::int64_t matrix = 0;
-        for (const auto [box, size] : std::views::zip(boxes, tensor->dims))
+        for (const auto [box, size] : std::views::zip(boxes, squeezed->dims))
             matrix = matrix * size + box->value();
         slice->show(matrix);
-        const QImage image = imageOf(*tensor, matrix);
+        // The axes of size 1 tell a batch of three grey images from one in colour, so they are tried first.
+        const std::int64_t element = matrix * slice->rowCount({}) * slice->columnCount({});
+        QImage image = imageOf(*tensor, element);
+        if (image.isNull())
+            image = imageOf(*squeezed, element);
         tabs->setTabVisible(1, !image.isNull());
         picture->setPixmap(image.isNull() ? QPixmap()
                                           : QPixmap::fromImage(image).scaled(640, 440, Qt::KeepAspectRatio));

@@ -1,4 +1,4 @@
-// The dialog that shows the elements of a tensor: as a table of its last two axes, and as an image if they form one.
+// The dialog that shows the elements of a tensor: as a table of two of its axes, and as an image if they form one.
 #pragma once
 
 #include "core/model/graph/tensor.h"
