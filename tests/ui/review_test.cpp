@@ -134,6 +134,8 @@ private slots:
 
         user.press(QKeySequence::Find);
         user.type("max");
+        user.press(QKeySequence::SelectAll);
+        user.press(Qt::Key_Backspace);
         QCOMPARE(countsOf(user, "layer-norm"), "3 1 1");
     }
 

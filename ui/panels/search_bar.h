@@ -1,7 +1,8 @@
-// The search box. It searches as the user types, marks all hits on the graph, and steps through them.
+// The search box. It searches as the user types, lists the hits, marks them on the graph, and steps through them.
 #pragma once
 
 #include "ui/panels/graph_view.h"
+#include "ui/panels/hit_list.h"
 
 #include <QLabel>
 #include <QLineEdit>
@@ -12,7 +13,7 @@ class SearchBar : public QWidget {
     Q_OBJECT
 
 public:
-    SearchBar(Document& document, GraphView& graph);
+    SearchBar(Document& document, GraphView& graph, HitList& list);
 
     void begin();
     bool hasHits() const { return graph_.overlay().hits && !graph_.overlay().hits->empty(); }
@@ -21,20 +22,22 @@ public:
 
 signals:
     void hitsChanged();
+    /// The user has changed the query, or emptied it.
+    void typed(bool hasQuery);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     void search(bool showsFirst);
+    void goToHit(int row);
     void showCount();
 
     Document& document_;
     GraphView& graph_;
+    HitList& list_;
     QLineEdit* text_;
     QLabel* count_;
-    /// The index of the hit that was last visited, or -1.
-    std::ptrdiff_t current_ = -1;
     Worker worker_;
 };
 

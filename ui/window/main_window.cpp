@@ -109,10 +109,11 @@ QWidget* MainWindow::workspace() {
     auto* shrink = new ShrinkPanel(document_, stage->graph());
     auto* rules = new RuleEditor(document_, files_.rules);
     connect(rules, &RuleEditor::focusReleased, stage, [stage] { stage->canvas().setFocus(); });
-    commands_ =
-        std::make_unique<Commands>(*this, files_,
-                                   Commands::Panels{*stage, *list, *properties, *verify, *profile, *support, *values,
-                                                    *shrink, *rules, *new SearchBar(document_, stage->graph())});
+    auto* hits = new HitList;
+    auto* search = new SearchBar(document_, stage->graph(), *hits);
+    commands_ = std::make_unique<Commands>(
+        *this, files_,
+        Commands::Panels{*stage, *list, *properties, *verify, *profile, *support, *values, *shrink, *rules, *search});
 
     auto* lists = new QTabWidget;
     lists->setDocumentMode(true);
@@ -120,6 +121,15 @@ QWidget* MainWindow::workspace() {
     lists->addTab(list, "Fusions");
     lists->addTab(support, "Support");
     lists->addTab(historyPanel(), "History");
+    const int hitsTab = lists->addTab(hits, "Hits");
+    lists->setTabVisible(hitsTab, false);
+    connect(search, &SearchBar::typed, lists, [=](bool hasQuery) {
+        if (!hasQuery && lists->currentIndex() == hitsTab)
+            lists->setCurrentWidget(list);
+        lists->setTabVisible(hitsTab, hasQuery);
+        if (hasQuery)
+            lists->setCurrentIndex(hitsTab);
+    });
     connect(support, &SupportPanel::wanted, lists, [=] { lists->setCurrentWidget(support); });
     QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
     QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
