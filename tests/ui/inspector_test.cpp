@@ -209,7 +209,7 @@ private slots:
         user.applyRow("gelu");
         user.clickButton("Compare");
         auto& window = *user.window.findChild<ui::CompareWindow*>();
-        QCOMPARE(user.widget<QListView>("Changes").model()->rowCount(), 2);
+        VERIFY_CONTAINS(user.text("totals"), "Changes: 2 replaced");
         QCOMPARE(user.cards("First model", ui::theme::removed).size(), 10);
         QCOMPARE(user.cards("Second model", ui::theme::added), QStringList({"Gelu", "Gelu"}));
         user.clickButton("Next change");

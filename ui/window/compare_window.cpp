@@ -6,21 +6,40 @@
 #include "ui/dialogs/dialogs.h"
 #include "ui/document/preview.h"
 
+#include <QHeaderView>
 #include <QMenuBar>
 #include <QScopedValueRollback>
 #include <QStatusBar>
-#include <QStringListModel>
 #include <QToolBar>
 
 namespace fuselens::ui {
+namespace {
+
+/// The nodes and weights of both models, and the number of changes of each kind.
+QString totalsOf(const std::array<Model, 2>& models, const Difference& difference) {
+    const auto both = [&](const auto& measure) {
+        const std::string first = measure(models[0]);
+        const std::string second = measure(models[1]);
+        return first == second ? first : first + " → " + second;
+    };
+    std::map<Difference::Entry::Kind, std::size_t> counts;
+    for (const Difference::Entry& entry : difference.entries)
+        ++counts[entry.kind];
+    const std::string kinds =
+        joined(counts, ", ", [](const auto& count) { return formatted("{} {}", count.second, nameOf(count.first)); });
+    return qt(formatted("Nodes: {}\nWeights: {}\nChanges: {}",
+                        both([](const Model& model) { return std::to_string(model.operatorCount()); }),
+                        both([](const Model& model) { return byteSize(Parameters::of(model).bytes); }),
+                        kinds.empty() ? "none" : kinds));
+}
+
+} // namespace
 
 CompareWindow::Content::Content(std::array<Model, 2> models, const Progress& progress)
     : models(std::move(models)), difference(this->models[0], this->models[1], progress),
+      groups(groupChanges(difference, this->models[1])), totals(totalsOf(this->models, difference)),
       sheets(std::make_shared<std::array<Sheet, 2>>(
-          comparisonSheets(this->models, difference, {Model::mainGraph, Model::mainGraph}, progress))) {
-    for (const Difference::Entry& entry : difference.entries)
-        lines.append(qt(entry.text) + "\n" + qt(nameOf(entry.kind)) + " · " + qt(entry.place));
-}
+          comparisonSheets(this->models, difference, {Model::mainGraph, Model::mainGraph}, progress))) {}
 
 CompareWindow::CompareWindow(std::shared_ptr<const Content> content, const std::array<QString, 2>& names,
                              QWidget* parent)
@@ -29,16 +48,22 @@ CompareWindow::CompareWindow(std::shared_ptr<const Content> content, const std::
     setWindowTitle(QString(names[0] + " and " + names[1]).replace("[*]", "[*][*]") + " — Fuselens");
     resize(parent->size());
     list_->setAccessibleName("Changes");
-    list_->setModel(new QStringListModel(content_->lines, this));
-    list_->setUniformItemSizes(true);
-    list_->setAlternatingRowColors(true);
-    list_->setEditTriggers({});
-    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    detail_->setMargin(8);
-    detail_->setMinimumWidth(1);
+    list_->setModel(tree_);
+    list_->setUniformRowHeights(true);
+    list_->setHeaderHidden(true);
+    list_->setTextElideMode(Qt::ElideMiddle);
+    list_->header()->setStretchLastSection(false);
+    list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    list_->header()->resizeSection(1, fontMetrics().horizontalAdvance("999 interface "));
+    QLabel* totals = wrappingLabel("totals", Qt::PlainText);
+    totals->setText(content_->totals);
+    for (QLabel* label : {totals, detail_}) {
+        label->setMargin(8);
+        label->setMinimumWidth(1);
+    }
 
-    const QString count = content_->lines.empty() ? "No changes" : qt(counted(content_->lines.size(), "change"));
-    QList<QWidget*> parts{titled(count, {list_, detail_})};
+    const std::size_t count = content_->difference.entries.size();
+    QList<QWidget*> parts{titled(count == 0 ? "No changes" : qt(counted(count, "change")), {totals, list_, detail_})};
     for (const std::size_t side : {0, 1}) {
         Canvas* canvas = canvases_.at(side);
         canvas->setAccessibleName(side == 0 ? "First model" : "Second model");
@@ -51,20 +76,23 @@ CompareWindow::CompareWindow(std::shared_ptr<const Content> content, const std::
     setCentralWidget(split(Qt::Horizontal, parts, {340, 550, 550}));
 
     QMenu* menu = menuBar()->addMenu("&Comparison");
-    menu->addAction("&Next change", Qt::Key_F8, this, [this] { step(1); });
-    menu->addAction("&Previous change", QKeySequence("Shift+F8"), this, [this] { step(-1); });
+    menu->addAction("&Next change", Qt::Key_F8, this, [this] { choose(tree_->neighbour(list_->currentIndex(), 1)); });
+    menu->addAction("&Previous change", QKeySequence("Shift+F8"), this,
+                    [this] { choose(tree_->neighbour(list_->currentIndex(), -1)); });
     QAction* picture = menu->addAction("&Export picture…", QKeySequence("Ctrl+P"), this, &CompareWindow::exportPicture);
     addToolBar("Tools")->addActions(menu->actions());
     menu->addAction("&Close", QKeySequence("Ctrl+W"), this, &QWidget::close);
-    connect(list_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-            [this](const QModelIndex& index) { showEntry(index.row()); });
+    connect(list_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
+        if (index.isValid())
+            showEntry(tree_->entryAt(index));
+    });
     for (const Worker* worker : {&worker_, &writer_})
         connect(worker, &Worker::failed, this,
                 [this](const QString& text) { showMessage(this, QMessageBox::Critical, text); });
     connect(&writer_, &Worker::busyChanged, this, [=, this] { picture->setDisabled(writer_.isBusy()); });
     show();
     showSheets(content_->sheets);
-    step(1);
+    choose(tree_->index(0, 0, {}));
 }
 
 void CompareWindow::showSheets(std::shared_ptr<const std::array<Sheet, 2>> sheets) {
@@ -74,14 +102,15 @@ void CompareWindow::showSheets(std::shared_ptr<const std::array<Sheet, 2>> sheet
         canvas->setSheet(sheets_, sheet);
 }
 
-void CompareWindow::step(int direction) {
-    if (const auto count = static_cast<int>(content_->lines.size()); count > 0)
-        list_->setCurrentIndex(list_->model()->index((list_->currentIndex().row() + direction + count) % count, 0));
+void CompareWindow::choose(const QModelIndex& row) {
+    if (!row.isValid())
+        return;
+    list_->setCurrentIndex(row);
+    list_->scrollTo(row);
 }
 
-void CompareWindow::showEntry(int row) {
-    const Difference::Entry& entry = content_->difference.entries.at(row);
-    detail_->setText(content_->lines[row]);
+void CompareWindow::showEntry(const Difference::Entry& entry) {
+    detail_->setText(qt(entry.text) + "\n" + qt(nameOf(entry.kind)) + " · " + qt(entry.place));
     std::array graphs = graphs_;
     for (const auto& [first, second] : content_->difference.alignment.graphs)
         if (entry.first.empty() ? !entry.second.empty() && content_->models[1][entry.second.front()].graph == second
@@ -117,10 +146,10 @@ void CompareWindow::showNodes(const Difference::Entry& entry) {
 }
 
 void CompareWindow::chooseEntryAt(std::size_t side, QPointF point) {
-    const Scene::Spot spot = canvases_.at(side)->scene().spotAt(point);
-    for (const auto [row, entry] : std::views::enumerate(content_->difference.entries))
-        if (spot && std::ranges::contains(side == 0 ? entry.first : entry.second, spot.card->item.node))
-            list_->setCurrentIndex(list_->model()->index(static_cast<int>(row), 0));
+    if (const Scene::Spot spot = canvases_.at(side)->scene().spotAt(point))
+        choose(tree_->find([&](const Difference::Entry& entry) {
+            return std::ranges::contains(side == 0 ? entry.first : entry.second, spot.card->item.node);
+        }));
 }
 
 void CompareWindow::follow(std::size_t leader) {

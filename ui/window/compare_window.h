@@ -1,13 +1,13 @@
-// The window that shows two models side by side in linked views, with the list of their differences.
+// The window that shows two models side by side in linked views, with the totals and groups of their differences.
 #pragma once
 
-#include "core/compare/diff/difference.h"
 #include "ui/canvas/canvas.h"
 #include "ui/dialogs/panes.h"
 #include "ui/document/worker.h"
+#include "ui/panels/change_tree.h"
 
-#include <QListView>
 #include <QMainWindow>
+#include <QTreeView>
 
 namespace fuselens::ui {
 
@@ -21,7 +21,8 @@ public:
 
         std::array<Model, 2> models;
         Difference difference;
-        QStringList lines;
+        std::vector<ChangeGroup> groups;
+        QString totals;
         /// The pictures of the two main graphs.
         std::shared_ptr<const std::array<Sheet, 2>> sheets;
     };
@@ -30,19 +31,20 @@ public:
 
 private:
     void showSheets(std::shared_ptr<const std::array<Sheet, 2>> sheets);
-    void showEntry(int row);
+    void showEntry(const Difference::Entry& entry);
     void showNodes(const Difference::Entry& entry);
     void chooseEntryAt(std::size_t side, QPointF point);
     /// Moves the other view so that corresponding nodes are at the same position in both.
     void follow(std::size_t leader);
-    void step(int direction);
+    void choose(const QModelIndex& row);
     void exportPicture();
 
     std::shared_ptr<const Content> content_;
     std::shared_ptr<const std::array<Sheet, 2>> sheets_;
     std::array<GraphId, 2> graphs_{Model::mainGraph, Model::mainGraph};
     std::array<Canvas*, 2> canvases_{new Canvas, new Canvas};
-    QListView* list_ = new QListView;
+    ChangeTree* tree_ = new ChangeTree(content_->groups, this);
+    QTreeView* list_ = new QTreeView;
     QLabel* detail_ = wrappingLabel("change", Qt::PlainText);
     bool isFollowing_ = false;
     Worker worker_;
