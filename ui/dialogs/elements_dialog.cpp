@@ -32,15 +32,14 @@ std::vector<std::size_t> shownAxes(const Integers& dims) {
     return axes;
 }
 
-/// A table of the last two axes of a tensor, at one index of the axes before them.
+/// A table of the last two axes of a tensor that is read with the shape `dims`, at one index of the axes before them.
 class MatrixTable : public QAbstractTableModel {
 public:
-    MatrixTable(TensorPtr tensor, QObject* parent) : QAbstractTableModel(parent), tensor_(std::move(tensor)) {}
+    MatrixTable(TensorPtr tensor, Integers dims, QObject* parent)
+        : QAbstractTableModel(parent), tensor_(std::move(tensor)), dims_(std::move(dims)) {}
 
-    int rowCount(const QModelIndex& /*parent*/) const override { return sizeFromEnd(tensor_->dims.size() > 1 ? 2 : 1); }
-    int columnCount(const QModelIndex& /*parent*/) const override {
-        return tensor_->dims.size() > 1 ? sizeFromEnd(1) : 1;
-    }
+    int rowCount(const QModelIndex& /*parent*/) const override { return sizeFromEnd(dims_.size() > 1 ? 2 : 1); }
+    int columnCount(const QModelIndex& /*parent*/) const override { return dims_.size() > 1 ? sizeFromEnd(1) : 1; }
     QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override {
         return role == Qt::DisplayRole ? section : QVariant();
     }
@@ -60,19 +59,18 @@ public:
 
 private:
     int sizeFromEnd(int back) const {
-        return tensor_->dims.empty() ? 1
-                                     : static_cast<int>(std::min<std::int64_t>(tensor_->dims.end()[-back], INT_MAX));
+        return dims_.empty() ? 1 : static_cast<int>(std::min<std::int64_t>(dims_.end()[-back], INT_MAX));
     }
 
     TensorPtr tensor_;
+    Integers dims_;
     std::int64_t matrix_ = 0;
 };
 
 /// Draws the lowest element black, the highest white, and NaN and infinity magenta. Three channels, first or last, are
 /// RGB. A large image is subsampled. Of a batch, this is the image that holds the given `element`. The result is
 /// null if the tensor does not form an image.
-QImage imageOf(const Tensor& tensor, std::int64_t element) {
-    const Integers& dims = tensor.dims;
+QImage imageOf(const Tensor& tensor, const Integers& dims, std::int64_t element) {
     const bool isLast = dims.size() > 2 && (dims.back() == 3 || dims.back() == 1);
     const bool isFirst = !isLast && dims.size() > 2 && dims.end()[-3] == 3;
     if (dims.size() < 2 || tensor.count() == 0)
@@ -115,9 +113,9 @@ void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor)
     dialog->setWindowTitle(name +
                            qt(formatted(": {} {}", nameOf(tensor->type), shapeText({std::from_range, tensor->dims}))));
     const std::vector<std::size_t> shown = shownAxes(tensor->dims);
-    const TensorPtr squeezed = tensor->reshaped(
-        {std::from_range, shown | std::views::transform([&](std::size_t axis) { return tensor->dims[axis]; })});
-    auto* slice = new MatrixTable(squeezed, dialog);
+    const Integers squeezed(std::from_range,
+                            shown | std::views::transform([&](std::size_t axis) { return tensor->dims[axis]; }));
+    auto* slice = new MatrixTable(tensor, squeezed, dialog);
     auto* table = new QTableView;
     table->setAccessibleName("Elements");
     if (tensor->count() > 0)
@@ -143,14 +141,14 @@ void showElements(QWidget* parent, const QString& name, const TensorPtr& tensor)
         axes->addWidget(new QLabel(QString("rows: axis %1, columns: axis %2").arg(shown.end()[-2]).arg(shown.back())));
     const auto follow = [=] {
         std::int64_t matrix = 0;
-        for (const auto [box, size] : std::views::zip(boxes, squeezed->dims))
+        for (const auto [box, size] : std::views::zip(boxes, squeezed))
             matrix = matrix * size + box->value();
         slice->show(matrix);
         // The axes of size 1 tell a batch of three grey images from one in colour, so they are tried first.
         const std::int64_t element = matrix * slice->rowCount({}) * slice->columnCount({});
-        QImage image = imageOf(*tensor, element);
+        QImage image = imageOf(*tensor, tensor->dims, element);
         if (image.isNull())
-            image = imageOf(*squeezed, element);
+            image = imageOf(*tensor, squeezed, element);
         tabs->setTabVisible(1, !image.isNull());
         picture->setPixmap(image.isNull() ? QPixmap()
                                           : QPixmap::fromImage(image).scaled(640, 440, Qt::KeepAspectRatio));

@@ -184,9 +184,9 @@ void Commands::addCheckMenu() {
         menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
         [this] { return isIdle_() && document_.history().canUndo(); });
     compare->setIconText("Compare");
-    withKeywords("difference", add(
-                                   menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"),
-                                   [this] { files_.compareWithFile(); }, isIdle_));
+    QAction* withFile =
+        add(menu, "Compare with a &file…", QKeySequence("Ctrl+Shift+D"), [this] { files_.compareWithFile(); }, isIdle_);
+    withKeywords("difference", withFile);
     add(menu, "&Will it run there?", QKeySequence("Ctrl+Shift+R"), [this] { emit panels_.support.wanted(); });
     menu->addSeparator();
     add(menu, "&Runtime…", {}, [this] { runtime_->ask(); }, isIdle_);
