@@ -213,8 +213,9 @@ private slots:
         VERIFY_CONTAINS(user.text("totals"),
                         qt(formatted("Nodes: {} → {}", before, user.document().model().operatorCount())));
         auto& list = user.widget<QTreeView>("Changes");
-        QCOMPARE(column(list, 1), QStringList({"5 replaced", "2 replaced"}));
-        for (int step = 0; step < 6; ++step)
+        QCOMPARE(column(list, 1), QStringList({"1 interface", "5 replaced", "2 replaced"}));
+        QCOMPARE(column(list).front(), "opset: 14 → 17");
+        for (int step = 0; step < 7; ++step)
             user.clickButton("Next change");
         VERIFY_CONTAINS(user.text("change"), "Gelu");
         VERIFY_CONTAINS(list.currentIndex().data().toString(), "layer.1");

@@ -20,7 +20,9 @@ std::vector<ChangeGroup> groupChanges(const Difference& difference, const Model&
         if (isNew)
             groups.emplace_back();
         ChangeGroup& group = groups[number->second];
-        group.title = qt(isNew ? entry.text : title);
+        // A change of the interface, such as "14 → 17", says little without its place.
+        const std::string alone = entry.kind == Kind::Interface ? entry.place + ": " + entry.text : entry.text;
+        group.title = qt(isNew ? alone : title);
         group.entries.push_back(&entry);
     }
     std::ranges::stable_sort(groups, std::greater(), [](const ChangeGroup& group) {

@@ -14,7 +14,7 @@ class HitTable : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
-    enum Column { Name, Operator, Type, Count };
+    enum Column { Name, Operator, Sizes, Count };
 
     void setHits(const Model& model, std::shared_ptr<const std::vector<Hit>> hits) {
         // Going to a hit may unfold a module, which repeats the search. The list must then stay where it is.
@@ -41,10 +41,11 @@ public:
 private:
     QStringList cellsOf(Hit hit) const {
         const ValueId value = hit.node ? model_[hit.node].output(0) : hit.value;
-        const QString type = value ? plain(model_[value].facts.text()) : QString();
+        const QString shape =
+            value && model_[value].facts.shape ? plain(shapeText(*model_[value].facts.shape)) : QString();
         if (hit.node)
-            return {plain(model_.label(hit.node)), plain(model_[hit.node].op), type};
-        return {plain(model_[value].name), model_[value].isStoredConstant() ? "weight" : "input", type};
+            return {plain(model_.label(hit.node)), plain(model_[hit.node].op), shape};
+        return {plain(model_[value].name), model_[value].isStoredConstant() ? "weight" : "input", shape};
     }
 
     Model model_;
@@ -61,7 +62,7 @@ HitList::HitList() : table_(new HitTable(this)) {
     view_->header()->setStretchLastSection(false);
     view_->header()->setSectionResizeMode(HitTable::Name, QHeaderView::Stretch);
     view_->header()->resizeSection(HitTable::Operator, fontMetrics().horizontalAdvance("ReduceMean  "));
-    view_->header()->resizeSection(HitTable::Type, fontMetrics().horizontalAdvance("float32 1×64×56×56  "));
+    view_->header()->resizeSection(HitTable::Sizes, fontMetrics().horizontalAdvance("batch×seq×768  "));
     hint_->setMargin(6);
     hint_->setForegroundRole(QPalette::PlaceholderText);
     auto* column = new QVBoxLayout(this);
@@ -80,7 +81,7 @@ HitList::HitList() : table_(new HitTable(this)) {
 void HitList::setHits(const Model& model, std::shared_ptr<const std::vector<Hit>> hits, const QString& problem) {
     table_->setHits(model, std::move(hits));
     view_->viewport()->update();
-    hint_->setText(problem.isEmpty() ? "Try op:Conv  attr:group=2  type:int8  shape:*x768  or ~regex" : problem);
+    hint_->setText(problem.isEmpty() ? "op:Conv  attr:axis=1  type:int8  shape:*x64  ~regex" : problem);
 }
 
 void HitList::setCurrent(int row) {
