@@ -5,11 +5,17 @@
 #include "core/run/inputs/tokenizer.h"
 #include "core/run/samples/token_inputs.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <cmath>
 #include <utility>
 
 namespace fuselens {
 namespace {
+
+std::string onOneLine(const std::string& text) {
+    return absl::StrReplaceAll(text, {{"\n", "↵"}});
+}
 
 SampleOrigin originOf(const WorstSample& sample, std::span<const SampleOrigin> rows) {
     if (rows.empty() || (!sample.change && rows.size() > 1)) {
@@ -40,7 +46,7 @@ void describeToken(WorstSample& sample, const Tensor& ids, const TokenInputs& to
         (shown <= position ? "…" : "") + tokenizer.decode({end - static_cast<std::ptrdiff_t>(shown), end});
     if (std::cmp_equal(sample.change->classes, tokens.vocabulary()))
         for (auto [choice, answer] : std::views::zip(sample.change->choices, sample.answers))
-            answer = quote(tokenizer.decode({static_cast<std::int64_t>(choice)}));
+            answer = quote(onOneLine(tokenizer.decode({static_cast<std::int64_t>(choice)})));
 }
 
 void describeTokens(std::vector<WorstSample>& samples, const Model& model, const std::vector<Feed>& sets,
@@ -84,6 +90,8 @@ void describeSamples(std::vector<WorstSample>& samples, const Model& model, cons
                 answer = nameOfClass(labels, choice, sample.change->classes);
     }
     describeTokens(samples, model, sets, inputs.publisher, settings.progress);
+    for (WorstSample& sample : samples)
+        sample.origin.text = onOneLine(sample.origin.text);
 }
 
 } // namespace fuselens
