@@ -72,7 +72,9 @@ for file in "$own"/libonnx{,_proto}.so*; do
     cmake -DFILE="$file" -P "$packaging/scripts/relative_rpath.cmake" >/dev/null
 done
 cp -r "$environment"/share/added-licences/* "$licences"
-wanted=$(printf '"%s"\n' "${files[@]}" include/CLI/CLI.hpp include/nlohmann/json.hpp include/inja/inja.hpp include/utf8.h | grep -v libonnx)
+# These belong to packages too: the headers that are compiled in, and the file behind another package's link.
+others=(include/CLI/CLI.hpp include/nlohmann/json.hpp include/inja/inja.hpp include/utf8.h lib/libgomp.so.1.0.0)
+wanted=$(printf '"%s"\n' "${files[@]}" "${others[@]}" | grep -v libonnx)
 grep -lF "$wanted" "$environment"/conda-meta/*.json | while read -r record; do copy_licence "$record"; done
 # Qt's LGPL and GCC's runtime exception both add to the GPL, whose text neither package has.
 cp "$(texts_of "$environment"/conda-meta/ld_impl_*.json)/COPYING3" "$licences/GPL-3.0.txt" ||
