@@ -92,13 +92,8 @@ private:
 
     /// The sides that the input or else `dims` fixes.
     PictureSettings::Sides wantedSides(const Sizes& dims) const {
-        const Shape& shape = *context_.input.facts.shape;
-        PictureSettings::Sides sides{};
-        for (std::size_t axis = shape.size() - (layout_.areChannelsLast ? 3 : 2); std::int64_t& side : sides) {
-            const auto chosen = dims.find(dimensionName(context_.input, axis));
-            side = shape[axis++].value().value_or(chosen == dims.end() ? 0 : chosen->second);
-        }
-        return sides;
+        const std::size_t height = context_.input.facts.shape->size() - (layout_.areChannelsLast ? 3 : 2);
+        return {sizeOfAxis(height, dims), sizeOfAxis(height + 1, dims)};
     }
 
     Tensor resized(Tensor pixels) const {

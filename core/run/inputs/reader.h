@@ -42,6 +42,12 @@ public:
     virtual std::string description(std::size_t count) const = 0;
 
 protected:
+    /// The size that the model gives this axis of the input, or else the one in `dims`. It is 0 if neither has one.
+    std::int64_t sizeOfAxis(std::size_t axis, const Sizes& dims) const {
+        const auto chosen = dims.find(dimensionName(context_.input, axis));
+        return (*context_.input.facts.shape)[axis].value().value_or(chosen == dims.end() ? 0 : chosen->second);
+    }
+
     Context context_;
 };
 

@@ -138,9 +138,7 @@ public:
             logMel_ =
                 preparingGraph(formatted(logMelGraph, settings_.window / 2, settings_.window / 2 - 1, settings_.hop));
         } else {
-            const auto chosen = context.options.dims.find(dimensionName(context.input, timeAxisOf(shape)));
-            length_ =
-                shape[timeAxisOf(shape)].value().value_or(chosen == context.options.dims.end() ? 0 : chosen->second);
+            length_ = sizeOfAxis(timeAxisOf(shape), context.options.dims);
             dims_.assign(shape.size(), 1);
             dims_[timeAxisOf(shape)] = length_;
         }

@@ -46,10 +46,6 @@ std::filesystem::path tokenizerFileOf(const Publisher& publisher) {
 class TextReader final : public SampleReader {
 public:
     explicit TextReader(const Context& context) : SampleReader(context) {
-        const auto chosen =
-            context.options.dims.find(dimensionName(context.input, context.input.facts.shape->size() - 1));
-        fixedLength_ = context.input.facts.shape->back().value().value_or(
-            chosen == context.options.dims.end() ? 0 : chosen->second);
         lower(limit_, tokens_.mostTokens());
         lower(limit_, isRunningText_ ? tokensInPiece : tokenizer_.ownLimit);
         for (const auto& [file, key] : {std::pair{"tokenizer_config.json", "model_max_length"},
@@ -143,7 +139,7 @@ private:
     const TokenInputs tokens_{context_.model, context_.input.name};
     const bool isRunningText_ = isDecoder();
     /// The length of every sample, and the most tokens in one. Each is 0 if there is none.
-    std::int64_t fixedLength_ = 0;
+    const std::int64_t fixedLength_ = sizeOfAxis(context_.input.facts.shape->size() - 1, context_.options.dims);
     std::int64_t limit_ = 0;
     std::int64_t padding_ = 0;
     std::size_t count_ = 0;
