@@ -26,17 +26,24 @@ std::string keyOfModule(GraphId graph, const Module& module) {
     return std::to_string(graph.index) + module.path;
 }
 
+/// Whether each module is a series of repeats, or lies inside one.
+std::vector<bool> repeatedModules(const std::vector<Module>& all) {
+    std::vector<bool> isRepeated(all.size());
+    for (std::size_t index = 1; index < all.size(); ++index)
+        isRepeated[index] = isRepeated[all[index].parent] || all[index].repeats > 0;
+    return isRepeated;
+}
+
 /// Whether each module starts open: if it holds nearly the whole graph or, with `Base::Repeats`, if it is the first of
 /// a large series of repeated blocks and has submodules to show, or encloses that block.
 std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base base) {
     const std::size_t total = all.front().nodeCount;
     std::vector<bool> isOpen(all.size());
-    std::vector<bool> isRepeated(all.size());
+    const std::vector<bool> isRepeated = repeatedModules(all);
     std::vector<bool> hasChild(all.size());
     for (std::size_t index = 1; index < all.size(); ++index) {
         const Module& module = all[index];
         const Module& parent = all[module.parent];
-        isRepeated[index] = isRepeated[module.parent] || module.repeats > 0;
         isOpen[index] = base == Folding::Base::Nothing || module.nodeCount < 2 ||
                         (!isRepeated[index] && module.nodeCount * 4 > total * 3);
         const bool hasSubmodules = index + 1 < all.size() && std::cmp_equal(all[index + 1].parent, index);
@@ -58,11 +65,10 @@ std::vector<bool> outsizedModules(const std::vector<Module>& all) {
     for (const Module& module : all | std::views::drop(1))
         ++childCounts[module.parent];
     std::vector<bool> isOutsized(all.size());
-    std::vector<bool> isRepeated(all.size());
+    const std::vector<bool> isRepeated = repeatedModules(all);
     for (std::size_t index = 1; index < all.size(); ++index) {
         const Module& module = all[index];
         const Module& parent = all[module.parent];
-        isRepeated[index] = isRepeated[module.parent] || module.repeats > 0;
         isOutsized[index] = !isRepeated[index] && childCounts[module.parent] >= 8 &&
                             module.nodeCount * childCounts[module.parent] > 3 * parent.nodeCount &&
                             module.nodeCount * 6 > all.front().nodeCount;
