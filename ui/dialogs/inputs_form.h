@@ -28,8 +28,6 @@ public:
     void setFiles(const QStringList& files);
     /// Passes on what other rows of the dialog say, as InputOptions has it.
     void setContext(const Sizes& dims, const std::filesystem::path& otherModel);
-    /// Whether the preview is behind the rows.
-    bool isBusy() const { return pause_.isActive() || worker_.isBusy(); }
 
 private:
     QLineEdit* addFilesRow();

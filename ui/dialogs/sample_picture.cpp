@@ -1,8 +1,8 @@
 #include "ui/dialogs/sample_picture.h"
 
+#include "ui/canvas/image_html.h"
 #include "ui/canvas/theme.h"
 
-#include <QBuffer>
 #include <QImage>
 #include <QPainter>
 
@@ -54,12 +54,7 @@ QString samplePicture(const SampleOrigin& origin, int height) {
     const QImage image =
         origin.picture ? imageOfPixels(*origin.picture).scaled(room, Qt::KeepAspectRatio, Qt::SmoothTransformation)
                        : imageOfWave(*origin.sound, room);
-    QBuffer png;
-    image.save(&png, "PNG");
-    return QString("<img width=%1 height=%2 src='data:image/png;base64,%3'>")
-        .arg(image.width() / sampleDensity)
-        .arg(image.height() / sampleDensity)
-        .arg(png.data().toBase64());
+    return imageHtml(image, {image.width() / sampleDensity, image.height() / sampleDensity});
 }
 
 } // namespace fuselens::ui

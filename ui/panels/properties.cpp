@@ -10,12 +10,12 @@
 #include "core/picture/outline/grouping.h"
 #include "core/picture/outline/wording.h"
 #include "core/session/survey/survey.h"
+#include "ui/canvas/image_html.h"
 #include "ui/canvas/theme.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/elements_dialog.h"
 
-#include <QBuffer>
 #include <QDir>
 #include <QFileInfo>
 #include <QLocale>
@@ -51,12 +51,7 @@ QString histogramOf(const std::vector<std::int64_t>& counts) {
         if (const double height = std::max(3.0, image.height() * count / most); count > 0)
             painter.fillRect(QRectF(bin * width, image.height() - height, width - 1, height), theme::selection);
     painter.end();
-    QBuffer png;
-    image.save(&png, "PNG");
-    return QString("<img width=%1 height=%2 src='data:image/png;base64,%3'>")
-        .arg(size.width())
-        .arg(size.height())
-        .arg(png.data().toBase64());
+    return imageHtml(image, size);
 }
 
 /// Converts an operator's documentation from Markdown to HTML, without its dead links and its source's indentation.
