@@ -2,7 +2,10 @@
 
 #include "ui/canvas/text.h"
 
+#include <QComboBox>
 #include <QFileDialog>
+#include <QGridLayout>
+#include <QLabel>
 #include <QPushButton>
 #include <QScreen>
 
@@ -36,10 +39,24 @@ void askFolder(QWidget* parent, const QString& title, PathAction then) {
 }
 
 void askFileToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
-                   PathAction then) {
+                   PathAction then, const std::vector<FileOption>& options) {
     auto* dialog = new QFileDialog(parent, title, suggestion, filter);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
+    // The desktop's own dialog has no room for our rows.
+    dialog->setOption(QFileDialog::DontUseNativeDialog, !options.empty());
+    for (const FileOption& option : options) {
+        auto* answers = new QComboBox;
+        answers->setAccessibleName(option.label);
+        answers->addItems(option.answers);
+        answers->setCurrentIndex(option.chosen);
+        auto* grid = qobject_cast<QGridLayout*>(dialog->layout());
+        const int row = grid->rowCount();
+        grid->addWidget(new QLabel(option.label + ":"), row, 0);
+        grid->addWidget(answers, row, 1);
+        QObject::connect(dialog, &QFileDialog::fileSelected,
+                         [answers, choose = option.choose] { choose(answers->currentIndex()); });
+    }
     openFileDialog(dialog, std::move(then));
 }
 

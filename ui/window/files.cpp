@@ -1,5 +1,6 @@
 #include "ui/window/files.h"
 
+#include "core/files/definitions.h"
 #include "core/files/read.h"
 #include "core/files/submodel.h"
 #include "core/model/graph/source.h"
@@ -22,6 +23,13 @@ constexpr auto recentKey = "recentFiles";
 constexpr qsizetype recentLimit = 10;
 
 constexpr auto recipeFilter = "Recipes (*.json)";
+
+FileOption weightsOption(Exporter::Choices& choices) {
+    return {"Weights",
+            {"As in the source", "Inside the model", "Beside the model"},
+            static_cast<int>(choices.weights),
+            [&choices](int index) { choices.weights = static_cast<Weights>(index); }};
+}
 
 } // namespace
 
@@ -61,18 +69,32 @@ void Files::chooseAndOpen() {
 }
 
 void Files::exportModel(const std::function<void()>& then) {
-    askFileToSave(window_, "Export the model", besideModel("-fused.onnx"), modelFilter,
-                  [this, then](const auto& path) { document_.exporter().exportTo(path, then); });
+    Exporter::Choices& choices = document_.exporter().choices;
+    std::vector<FileOption> options{weightsOption(choices),
+                                    {"Check",
+                                     {"The whole model, against the source", "Just the matches"},
+                                     choices.runsModel ? 0 : 1,
+                                     [&choices](int index) { choices.runsModel = index == 0; }}};
+    if (hasDefinitions(document_.model()))
+        options.push_back({"Your operators",
+                           {"With their bodies", "Without their bodies, for a plugin"},
+                           choices.hasBodies ? 0 : 1,
+                           [&choices](int index) { choices.hasBodies = index == 0; }});
+    askFileToSave(
+        window_, "Export the model", besideModel("-fused.onnx"), modelFilter,
+        [this, then](const auto& path) { document_.exporter().exportTo(path, then); }, options);
 }
 
 void Files::exportSelection() {
-    askFileToSave(window_, "Export the selection", besideModel("-part.onnx"), modelFilter, [this](const auto& path) {
+    const auto write = [this](const std::filesystem::path& path) {
         document_.jobs().write(path, [path, form = document_.exporter().choices.weights, model = document_.model(),
                                       nodes = document_.selection().nodes()](const Progress& progress) {
             const Model part = submodel(model, nodes);
             fuselens::exportModel(part, part, path, {.progress = progress, .weights = form});
         });
-    });
+    };
+    askFileToSave(window_, "Export the selection", besideModel("-part.onnx"), modelFilter, write,
+                  {weightsOption(document_.exporter().choices)});
 }
 
 void Files::exportPicture(const Marks& marks, bool isOfSelection) {
