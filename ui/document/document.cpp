@@ -184,9 +184,11 @@ void Document::show(SnapshotPtr snapshot) {
     auto [picked, isRevealed] =
         std::exchange(navigation_.nextSelection_, {}).value_or(std::pair(selection_.items(), false));
     SnapshotPtr old = std::exchange(snapshot_, std::move(snapshot));
-    isSnapshotBehind_ = false;
+    const bool hasNewStep = std::exchange(isSnapshotBehind_, false);
     selection_.follow(snapshot_);
     checks_.follow(snapshot_);
+    if (hasNewStep)
+        totals_.follow();
     emit snapshotChanged(isSameView);
     selection_.set(std::move(picked));
     if (isRevealed)

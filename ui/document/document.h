@@ -15,6 +15,7 @@
 #include "ui/document/last_action.h"
 #include "ui/document/match_checks.h"
 #include "ui/document/navigation.h"
+#include "ui/document/totals.h"
 
 namespace fuselens::ui {
 
@@ -31,6 +32,7 @@ public:
     Editor& editor() { return editor_; }
     Exporter& exporter() { return exporter_; }
     MatchChecks& checks() { return checks_; }
+    Totals& totals() { return totals_; }
     /// While the document is busy, the snapshot may be out of date, and edits are ignored.
     bool isBusy() const { return jobs_.isRunning() || snapshotMaker_.isBusy(); }
 
@@ -84,6 +86,7 @@ signals:
     void summarised(const LastAction& lastAction);
     void busyChanged();
     void runtimeChanged();
+    void runChoicesChanged();
     void progressed(const QString& stage, int percent);
     /// Carries a message for the status bar.
     void noted(const QString& text);
@@ -116,6 +119,7 @@ private:
     std::shared_ptr<MatchChecker> checker_ = std::make_shared<MatchChecker>();
     MatchChecks checks_{*checker_};
     // The workers come last, so that their jobs end before the members that they use are destroyed.
+    Totals totals_{*this};
     Jobs jobs_;
     Worker snapshotMaker_;
     Worker problemFinder_;

@@ -27,6 +27,7 @@ public:
     void prioritize(MatchKey key) { urgent_ = key; }
     /// While paused, the checker is free for an edit.
     void setPaused(bool isPaused);
+    bool isBusy() const { return worker_.isBusy(); }
 
 signals:
     void changed();
