@@ -55,7 +55,7 @@ void shootEditing() {
     Revision fixed{vit};
     replay(fixed, {{steps::FixDimension{"batch", 1}, applyAll()}}, nullptr);
     user.open(exported(fixed.model, vit, "vit.onnx").source().path);
-    user.clickLink("Input shapes");
+    user.pickEdit("Input shapes");
     user.clickButton("Dynamic batch");
     shoot(*QApplication::activeModalWidget(), "edit");
     user.clickButton("Cancel", QApplication::activeModalWidget());
@@ -141,7 +141,7 @@ void shootTour() {
     user.press(Qt::Key_Escape);
     user.pick("vtd");
     user.press(QKeySequence("Ctrl+T"));
-    user.clickButton("Profile", QApplication::activeModalWidget());
+    user.clickButton("Run", QApplication::activeModalWidget());
     user.press(QKeySequence("Ctrl+2"));
     shoot(user.window, "profile");
 }

@@ -1,4 +1,4 @@
-// What `verify` and the window's Verify report: whether two models are the same, and if not, how much is kept.
+// What `verify` and the window's Run report: whether two models are the same, and if not, how much is kept.
 #pragma once
 
 #include "core/compare/compare_models.h"

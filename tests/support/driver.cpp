@@ -1,6 +1,7 @@
 #include "tests/support/driver.h"
 
 #include "ui/dialogs/edit_dialog.h"
+#include "ui/panels/drawer.h"
 #include "ui/panels/fusion_list.h"
 #include "ui/panels/panel.h"
 #include "ui/panels/rule_editor.h"
@@ -14,6 +15,7 @@
 #include <QKeySequence>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMessageBox>
 #include <QTextBrowser>
 #include <QTextCursor>
@@ -233,6 +235,35 @@ void Driver::clickLink(const QString& text, const QString& panel) {
     page.setTextCursor(found);
     QTest::mouseClick(page.viewport(), Qt::LeftButton, {}, page.cursorRect().center() + QPoint(3, 0));
     settle();
+}
+
+void Driver::pickEdit(const QString& text) {
+    clickLink("Edit");
+    waitUntil("a menu", [] { return qobject_cast<QMenu*>(QApplication::activePopupWidget()) != nullptr; });
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    const QList<QAction*> entries = menu->actions();
+    const auto entry =
+        std::ranges::find_if(entries, [&](const QAction* one) { return one->text().remove('&').startsWith(text); });
+    if (entry == entries.end())
+        throw std::runtime_error("the menu has no " + text.toStdString());
+    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*entry).center());
+    settle();
+}
+
+void Driver::clickTab(const QString& title) {
+    auto& tabs = widget<QTabBar>("Drawer");
+    for (int index = 0; index < tabs.count(); ++index)
+        if (tabs.isTabVisible(index) && tabs.tabText(index) == title) {
+            QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(index).topLeft() + QPoint(12, 10));
+            settle();
+            return;
+        }
+    throw std::runtime_error("the drawer has no tab " + title.toStdString());
+}
+
+QString Driver::frontTab() {
+    const auto* tabs = window.findChild<ui::Drawer*>()->findChild<QTabBar*>(Qt::FindDirectChildrenOnly);
+    return tabs->isVisible() ? tabs->tabText(tabs->currentIndex()) : "";
 }
 
 void Driver::chooseFile(const Path& path, bool replaces) {

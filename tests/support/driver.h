@@ -68,6 +68,12 @@ public:
     void pick(const QString& letters);
     /// Clicks the link with this text in a panel.
     void clickLink(const QString& text, const QString& panel = "Properties");
+    /// Picks an entry of the Edit menu of Properties.
+    void pickEdit(const QString& text);
+    /// Clicks a tab of the drawer.
+    void clickTab(const QString& title);
+    /// The title of the drawer's page in front, or "" if the drawer is closed.
+    QString frontTab();
     /// Types a path into the file dialog that is open.
     void chooseFile(const Path& path, bool replaces = false);
     /// Clicks a button of the message box that is open, and gives the box's text.

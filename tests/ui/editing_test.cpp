@@ -45,7 +45,7 @@ private slots:
     void aConstantThatMayBeTheOldSizeIsMarkedAndAskedAbout() {
         Editor user(R"(g (float[1,6] x) => (float[1,1] y) <int64[1] time = {1}, float six = {6}> {
             sum = ReduceSum(x, time) [mean] y = Div(sum, six) })");
-        user.clickLink("Input shapes");
+        user.pickEdit("Input shapes");
         user.fill("x", "1, seq");
         QCOMPARE(user.cards("Before the edit", ui::theme::doubt), QStringList{"Div"});
         QVERIFY(!QApplication::activeModalWidget()->findChild<QPushButton*>("primary")->isEnabled());
@@ -60,7 +60,7 @@ private slots:
 
     void theBatchBecomesDynamicAndUndoLeadsBack() {
         Editor user;
-        user.clickLink("Input shapes");
+        user.pickEdit("Input shapes");
         user.clickButton("Dynamic batch");
         QCOMPARE(user.cards("After the edit", ui::theme::doubt), QStringList{"Reshape"});
         QCOMPARE(user.typeOf("y"), "float32 1×2");
@@ -71,7 +71,7 @@ private slots:
         user.fill("Name", "rows");
         user.apply();
         user.clickOn("ids");
-        user.clickLink("Type");
+        user.pickEdit("Type");
         VERIFY_CONTAINS(user.apply(), "for numbers that both int64 and int32 hold");
         const Path out = scratchFile("out.onnx");
         user.press(QKeySequence::Save);
@@ -104,10 +104,10 @@ private slots:
     void theModelIsCutAtBothEnds() {
         Editor user;
         user.pickNodeOf("b");
-        user.clickLink("Make an output");
+        user.pickEdit("Make an output");
         user.apply();
         user.pickNodeOf("y");
-        user.clickLink("Drop from outputs");
+        user.pickEdit("Drop from outputs");
         VERIFY_CONTAINS(user.apply(), "5 → 3 nodes");
         user.pickNodeOf("x");
         user.pick("mb");
@@ -132,20 +132,20 @@ private slots:
         QCOMPARE(user.rowsOf("Elu"), QStringList{"alpha = 0.5"});
 
         user.pickNodeOf("y");
-        user.clickLink("Attributes");
+        user.pickEdit("Attributes");
         QTest::keyClick(&user.widget<QCheckBox>("keepdims"), Qt::Key_Space);
         user.fill("axes", "1");
         user.apply();
         QCOMPARE(user.typeOf("y"), "float32 1×1×2");
         user.pickNodeOf("a");
-        user.clickLink("Compute in");
+        user.pickEdit("Compute in");
         QTest::keyClicks(&user.widget<QComboBox>("Type"), "float64");
         user.settle();
         user.apply();
         QCOMPARE(countOf(user.model(), "Cast"), 3);
 
         user.press(QKeySequence("Ctrl+R"));
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("Verification"), "Both models give the same results");
     }
 
@@ -177,7 +177,7 @@ private slots:
         writeNpy(*Tensor::of(ElementType::Float32, {4}, {1, 2, 3, 4}), file);
         user.pickNodeOf("a");
         user.clickLink("gain");
-        user.clickLink("Replace data");
+        user.pickEdit("Replace data");
         user.fill("File", qt(file.string()));
         user.apply();
         QCOMPARE(user.typeOf("gain"), "float32 4");
@@ -193,7 +193,7 @@ private slots:
     void aNodeIsUnfusedAndTheOpsetSet() {
         Editor user;
         user.pickNodeOf("b");
-        user.clickLink("Unfuse");
+        user.pickEdit("Unfuse");
         QCOMPARE(user.cards("After the edit", ui::theme::added), QStringList({"Mul", "Mul", "Sigmoid"}));
         user.apply();
         QCOMPARE(user.finding("quick-gelu").kind, Finding::Kind::Applicable);

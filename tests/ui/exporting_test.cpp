@@ -8,11 +8,11 @@
 namespace fuselens::tests {
 namespace {
 
-/// Fills in one field of the Verify dialog, and gives the report.
+/// Fills in one field of the Run dialog, and gives the report.
 QString verifyWith(Driver& user, const QString& field, const QString& text) {
     user.press(QKeySequence("Ctrl+R"));
     QTest::keyClicks(&user.widget<QLineEdit>(field), text);
-    user.clickButton("Verify", QApplication::activeModalWidget());
+    user.clickButton("Run", QApplication::activeModalWidget());
     return QApplication::activeModalWidget() ? user.answer() : user.text("Verification");
 }
 
@@ -34,8 +34,8 @@ private slots:
         user.press(QKeySequence::Save);
         user.chooseFile(scratchFile("out.onnx"));
         VERIFY_CONTAINS(user.summary(), "against the source: same result");
-        user.pick("fkm");
-        user.press(QKeySequence::Save);
+        user.clickButton("Export…");
+        QTest::keyClick(&user.widget<QComboBox>("Check"), Qt::Key_Down);
         user.chooseFile(scratchFile("out.onnx"));
         VERIFY_CONTAINS(user.summary(), "against the source: not checked");
     }
@@ -89,7 +89,7 @@ private slots:
         user.press(QKeySequence("Ctrl+R"));
         QTest::keyClicks(&user.widget<QLineEdit>("Compare with"), other);
         QTest::keyClicks(&user.widget<QLineEdit>("Tolerance"), "2e-2");
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("Verification"), "Both models give the same results");
     }
 

@@ -50,13 +50,13 @@ private slots:
         QCOMPARE(user.canvas().selected().findings.size(), 1);
         for (const char* result : {"m", "t"})
             user.clickNode(producerOf(model, result), Qt::ControlModifier);
-        QCOMPARE(user.text("selected"), "3 selected ·");
+        QCOMPARE(user.text("selected"), "3 selected");
         VERIFY_CONTAINS(user.text("Properties"), "3 nodes");
         QCOMPARE(user.canvas().selected().findings.size(), 1);
 
         for (const char* result : {"s", "t"}) {
             QTest::mouseClick(&user.canvas(), Qt::RightButton, {}, user.scrollTo(producerOf(model, result)));
-            QCOMPARE(user.text("selected"), "3 selected ·");
+            QCOMPARE(user.text("selected"), "3 selected");
         }
         for (const char* result : {"s", "m"})
             user.clickNode(producerOf(model, result), Qt::ControlModifier);
@@ -85,7 +85,7 @@ private slots:
         user.press(QKeySequence::Undo);
 
         pickNodes(user, {"s", "m", "t"});
-        user.clickLink("End here");
+        user.pickEdit("End here");
         user.clickButton("Apply", QApplication::activeModalWidget());
         const Model& model = user.document().model();
         QCOMPARE(joined(model[Model::mainGraph].outputs, " ", [&](ValueId id) { return model[id].name; }), "m t");
@@ -107,7 +107,7 @@ private slots:
                                             {"cut", "Export selection"},
                                             {"extract end", "End here"},
                                             {"dynamic", "Input shapes"},
-                                            {"benchmark", "Profile"}}) {
+                                            {"benchmark", "times"}}) {
             QTest::keySequence(&filter, QKeySequence::SelectAll);
             QTest::keyClicks(&filter, word);
             QVERIFY2(list.currentItem(), word);

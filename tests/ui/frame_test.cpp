@@ -21,22 +21,22 @@ private slots:
     void theGraphHasMostOfASmallWindow() {
         Driver user({1280, 720});
         user.open(bert);
-        QCOMPARE_GT(user.canvas().height(), 600);
+        QCOMPARE_GT(user.canvas().height(), 580);
         user.clickNode(user.finding("gelu").nodes.front());
         user.clickButton("Apply all");
         QCOMPARE(user.window.size(), QSize(1280, 720));
         QCOMPARE_GE(user.canvas().width(), 1280 * 6 / 10);
     }
 
-    void verifyAndProfileShareTheirSizes() {
+    void aRunRemembersItsSizes() {
         Driver user;
         user.open(projectFile("tests/models/zoo/llama-cache-op14.onnx"));
         user.press(QKeySequence("Ctrl+R"));
         QVERIFY(
             user.window.screen()->availableGeometry().contains(QRect({}, QApplication::activeModalWidget()->size())));
         QTest::keyClick(&user.widget<QComboBox>("Sizes"), Qt::Key_Down);
-        user.clickButton("Verify", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.text("Verification"), "=128");
+        user.clickButton("Run", QApplication::activeModalWidget());
+        VERIFY_CONTAINS(user.text("latency"), "=128");
 
         user.press(QKeySequence("Ctrl+T"));
         QCOMPARE(user.widget<QComboBox>("Sizes").currentText(), "One token after 128");

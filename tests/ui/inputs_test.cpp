@@ -64,7 +64,7 @@ private slots:
         VERIFY_CONTAINS(user.text("First samples"), "image 1×3×8×8");
         dropOn(*QApplication::activeModalWidget(), {source_});
         QTest::keyClicks(&user.widget<QLineEdit>("Lowest first choices kept"), "0.9");
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
 
         for (const char* part : {"misses a budget", "66.7% over 3 samples", "1 file could not be read", "broken.jpg"})
             VERIFY_CONTAINS(user.text("Verification"), part);
@@ -78,7 +78,8 @@ private slots:
         user.open(rounded_);
         dropOn(user.window, {photos_ / "sky.png", photos_ / "a \"lemon\".png"});
         QTest::keyClicks(user.widget<QComboBox>("Preparation").lineEdit(), "bytes");
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
+        user.clickButton("Results");
         VERIFY_CONTAINS(user.text("Verification"), "2 pictures, as --preprocess bytes says");
         user.press(QKeySequence("Ctrl+I"));
         TRY_CONTAINS(user.text("First samples"), "sky.png");

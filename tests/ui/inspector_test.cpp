@@ -243,7 +243,7 @@ private slots:
         user.open(bert);
         user.applyRow("gelu");
         user.press(QKeySequence("Ctrl+T"));
-        user.clickButton("Profile", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("latency"), "Before");
         VERIFY_CONTAINS(user.text("latency"), "runs within");
         auto& table = user.widget<QTreeView>("Times");

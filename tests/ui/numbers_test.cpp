@@ -1,7 +1,7 @@
 // Values on the graph, and shrinking, with real clicks.
 #include "core/files/npy.h"
 #include "tests/support/driver.h"
-#include "ui/panels/values_panel.h"
+#include "ui/panels/values_view.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -47,9 +47,6 @@ private slots:
 
         QTest::keyClicks(&user.widget<QComboBox>("Colour by"), "m");
         QTRY_COMPARE(labelOn(user, "r"), "768 bytes");
-        QTest::keyClick(&user.widget<QComboBox>("Colour by"), Qt::Key_Home);
-        QTest::keyClick(&user.widget<QComboBox>("Colour by"), Qt::Key_Down);
-        TRY_CONTAINS(labelOn(user, "r"), QRegularExpression(R"(^[\d.]+ [nµm]?s\b)"));
     }
 
     void shrinkingShowsWhatIsKeptAndIsUndone() {
@@ -64,7 +61,7 @@ private slots:
         QCOMPARE(countOf(user.document().model(), "Cast"), 4);
         QTRY_COMPARE(labelOn(user, "big"), "kept");
         user.press(QKeySequence("Ctrl+R"));
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("Verification"), "against the model as it was opened");
 
         user.press(QKeySequence("Ctrl+I"));
@@ -72,7 +69,7 @@ private slots:
         QCOMPARE(user.widget<QComboBox>("Colour by").currentText(), "Error");
         user.press(QKeySequence::Undo);
         QCOMPARE(countOf(user.document().model(), "Cast"), 0);
-        QVERIFY(!user.window.findChild<ui::ValuesPanel*>()->values());
+        QVERIFY(!user.window.findChild<ui::ValuesView*>()->values());
     }
 };
 

@@ -30,6 +30,7 @@ private slots:
         QTest::keyClick(&user.widget<QComboBox>("b2"), Qt::Key_End);
         user.settle();
         VERIFY_CONTAINS(ruleShown(user), "acme.Gate<b2 = b2>(x)");
+        user.clickTab("Match");
         user.clickButton("Apply 2 matches");
         user.answer("Apply");
         user.clickButton("Keep");
@@ -49,8 +50,8 @@ private slots:
              {"my-gate: 2 applied", "against the source: same result", "--recipe recipe.json", "&quot;rules&quot;:"})
             VERIFY_CONTAINS(qt(bytesOf(report)), part);
 
-        user.pick("fyp");
         user.press(QKeySequence::Save);
+        QTest::keyClick(&user.widget<QWidget>("Your operators"), Qt::Key_Down);
         user.chooseFile(out, true);
         QCOMPARE(readModel(out).graphs().size(), 1);
         user.press(QKeySequence::Undo);

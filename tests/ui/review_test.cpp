@@ -163,7 +163,7 @@ private slots:
         user.open(projectFile("resources/samples/near-misses.onnxtxt"));
         user.clickButton("Apply all");
         for (const char* part : {"0 → 2\nLayerNormalization", "the same result. The largest difference is",
-                                 "has not been run", "is 4, and must be 2"})
+                                 "has not been checked yet", "is 4, and must be 2"})
             VERIFY_CONTAINS(user.summary(), part);
         user.clickLink("layer-norm, 1 missed", "Left");
         VERIFY_CONTAINS(user.text("title"), "near miss");

@@ -35,7 +35,7 @@ private slots:
         QCOMPARE(user.widget<QComboBox>("Target").currentText(), "ort-cpu@1.24");
         user.press(QKeySequence("Ctrl+R"));
         QTest::keyClicks(&user.widget<QLineEdit>("Lowest cosine"), "0.99");
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         const QString report = user.text("Verification");
         VERIFY_CONTAINS(report, "The model meets the budgets");
         VERIFY_CONTAINS(report, "Runtime: ONNX Runtime 1.24.2, CPU");

@@ -62,7 +62,7 @@ private slots:
 
         user.clickButton("Apply all");
         QCOMPARE(count("Erf") + count("ReduceMean"), 0);
-        VERIFY_CONTAINS(user.text("counts"), "153 → 35 nodes");
+        TRY_CONTAINS(user.text("Total nodes"), "153 → 35");
 
         const Path out = scratchFile("fused.onnx");
         user.press(QKeySequence::Save);
@@ -158,13 +158,13 @@ private slots:
         user.open(nearMisses);
         user.clickButton("Apply all");
         user.press(QKeySequence("Ctrl+R"));
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("Verification"), "Both models give the same results");
 
         const Path other = writeFile(scratchFile("other.onnxtxt"), replaced(bytesOf(nearMisses), "Erf(", "Tanh("));
         user.press(QKeySequence("Ctrl+R"));
         QTest::keyClicks(&user.widget<QLineEdit>("Compare with"), qt(other.string()));
-        user.clickButton("Verify", QApplication::activeModalWidget());
+        user.clickButton("Run", QApplication::activeModalWidget());
         VERIFY_CONTAINS(user.text("Verification"), "The first value that diverges is “e”");
         QCOMPARE(user.document().model()[user.document().selection().items().value].name, "e");
     }

@@ -13,6 +13,8 @@ struct SelectedItems {
     ValueId value;
     /// Nodes that were selected together: with a rectangle, as a fold, or as a row of a table.
     std::set<NodeId> group;
+
+    bool operator==(const SelectedItems&) const = default;
 };
 
 struct Marks {

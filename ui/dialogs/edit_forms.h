@@ -32,7 +32,7 @@ struct EditForm {
 };
 
 struct EditCommand {
-    /// Decides which page of the properties panel offers the edit: that of the model, or of the selection.
+    /// Decides where the properties panel offers the edit: on the page of the model, or of the selection.
     enum class Subject { Model, Selection };
 
     /// The text of the menu entry, with "&" before its mnemonic.

@@ -21,14 +21,14 @@
 
 namespace fuselens::ui {
 
-SizesForm::SizesForm(const Model& model, const Sizes& chosen, const QString& automatic) {
+SizesForm::SizesForm(const Model& model, const Sizes& chosen) {
     auto* form = new QFormLayout(this);
     form->setContentsMargins({});
     for (const std::string& name : openDimensions(model)) {
         auto* box = boxes_[name] = new QSpinBox;
         box->setAccessibleName(plain(name));
         box->setRange(-1, INT_MAX);
-        box->setSpecialValueText(automatic);
+        box->setSpecialValueText("automatic");
         form->addRow(formLabel(plain(name)), box);
         connect(box, &QSpinBox::valueChanged, this, &SizesForm::changed);
     }
@@ -66,9 +66,9 @@ void SizesForm::setSizes(const Sizes& sizes) {
         box->setValue(sizes.contains(name) ? static_cast<int>(sizes.at(name)) : -1);
 }
 
-RunDialog::RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent)
-    : QDialog(parent), document_(document), job_(std::move(job)), form_(new QFormLayout(new QWidget(this))),
-      sizes_(new SizesForm(document.model(), document.runChoices.options.dims, openSizes)),
+RunDialog::RunDialog(Document& document, const QString& verb, std::function<void(const Run&)> then, QWidget* parent)
+    : QDialog(parent), document_(document), then_(std::move(then)), form_(new QFormLayout(new QWidget(this))),
+      sizes_(new SizesForm(document.model(), document.runChoices.options.dims)),
       inputs_(new InputsForm(document.model(), document.runChoices.options)) {
     setAcceptDrops(true);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -108,13 +108,12 @@ void RunDialog::dropEvent(QDropEvent* event) {
         setFiles(files);
 }
 
-void RunDialog::addLimitRows(std::shared_ptr<Budgets> budgets) {
+void RunDialog::addLimitRows() {
     tolerance_ = new QLineEdit;
     tolerance_->setAccessibleName("Tolerance");
     tolerance_->setPlaceholderText("by the model's own noise");
     tolerance_->setToolTip("An element may be off by this times (1 + its size)");
     form_->addRow(formLabel("Tolerance"), tolerance_);
-    budgets_ = std::move(budgets);
     for (const MeasureTraits& traits : allMeasures()) {
         const QString label = QString(traits.isHigherBetter ? "Lowest " : "Highest ") + traits.title;
         auto* row = budgetRows_[traits.measure] = new QLineEdit;
@@ -151,40 +150,34 @@ void RunDialog::replaceReferenceRow(const std::vector<std::pair<QString, QWidget
 }
 
 void RunDialog::start() {
-    ComparisonOptions chosen{{.dims = sizes_->sizes()}};
+    const EditSession& session = document_.session();
+    Run chosen{session, document_.history().version(), session.reference(), {{.dims = sizes_->sizes()}}};
     document_.runChoices.options = inputs_->options();
     try {
-        chosen.tolerance = numberIn(tolerance_, {0, HUGE_VAL});
+        chosen.options.tolerance = numberIn(tolerance_, {0, HUGE_VAL});
         for (const auto& [measure, row] : budgetRows_)
             if (const auto limit = numberIn(row, traitsOf(measure).range))
-                (*budgets_)[measure] = *limit;
+                chosen.budgets[measure] = *limit;
     } catch (const Error& error) {
         emit document_.failed(qt(error.what()));
         return;
     }
-    const auto run = [&document = document_, job = job_, version = document_.history().version()](
-                         const Model& reference, const ComparisonOptions& options) {
-        document.runChoices.inputs = options.run.inputs;
-        document.jobs().run([=, &history = document.history()](const Progress& progress) {
-            ComparisonOptions own = options;
-            own.run.progress = progress;
-            return [&history, version, finish = job(reference, own)] {
-                if (version == history.version())
-                    finish();
-            };
-        });
-    };
     // The inputs are read in a job of their own, so that edits and exports have them even if the run fails.
-    document_.jobs().run(
-        [chosen, run, how = inputs_->options(), original = document_.session().reference()](const Progress& progress) {
-            const Model reference = how.otherModel.empty() ? original : readModel(how.otherModel);
-            InputOptions reading = how;
-            reading.progress = progress;
-            ComparisonOptions options = chosen;
-            options.run.origins = Inputs::read(reading, original);
-            options.run.inputs = options.run.origins->sets;
-            return [=] { run(reference, options); };
-        });
+    chosen.start(document_,
+                 [&document = document_, chosen, then = then_, how = inputs_->options()](const Progress& progress) {
+                     Run run = chosen;
+                     if (!how.otherModel.empty())
+                         run.reference = readModel(how.otherModel);
+                     InputOptions reading = how;
+                     reading.progress = progress;
+                     run.options.run.origins = Inputs::read(reading, chosen.reference);
+                     run.options.run.inputs = run.options.run.origins->sets;
+                     return [&document, then, run] {
+                         document.runChoices.inputs = run.options.run.inputs;
+                         emit document.runChoicesChanged();
+                         then(run);
+                     };
+                 });
 }
 
 } // namespace fuselens::ui

@@ -1,9 +1,9 @@
 // The dialog that comes before any run of the whole model. It asks for sizes, inputs and a model to compare with.
 #pragma once
 
-#include "core/compare/verification.h"
 #include "ui/dialogs/inputs_form.h"
 #include "ui/document/document.h"
+#include "ui/document/run.h"
 
 #include <QDialog>
 
@@ -18,8 +18,7 @@ class SizesForm : public QWidget {
     Q_OBJECT
 
 public:
-    /// `automatic` is the text of a box in which the user has set no size.
-    SizesForm(const Model& model, const Sizes& chosen, const QString& automatic);
+    SizesForm(const Model& model, const Sizes& chosen);
 
     /// The sizes that the user has set.
     Sizes sizes() const;
@@ -33,19 +32,15 @@ private:
     std::map<std::string, QSpinBox*> boxes_;
 };
 
-/// Accepting the dialog starts the job, whose result is dropped if the model has changed meanwhile.
 class RunDialog : public QDialog {
     Q_OBJECT
 
 public:
-    using Job = std::function<Worker::Finish(const Model& reference, const ComparisonOptions& options)>;
+    /// `then` is called once the dialog has been accepted and the inputs have been read.
+    RunDialog(Document& document, const QString& verb, std::function<void(const Run&)> then, QWidget* parent);
 
-    /// `openSizes` tells the user what the job does about a size that is not set, such as "several sizes".
-    RunDialog(Document& document, const QString& verb, const QString& openSizes, Job job, QWidget* parent);
-
-    /// Adds rows for ComparisonOptions::tolerance and for a budget of each measure. `budgets` is set before the job
-    /// starts.
-    void addLimitRows(std::shared_ptr<Budgets> budgets);
+    /// Adds rows for ComparisonOptions::tolerance and for a budget of each measure.
+    void addLimitRows();
     /// Shows these rows in place of "Compare with", for a job that needs no second model.
     void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
     /// Takes these files and folders as the inputs.
@@ -61,12 +56,11 @@ private:
     void start();
 
     Document& document_;
-    Job job_;
+    std::function<void(const Run&)> then_;
     QFormLayout* form_;
     QLineEdit* reference_ = nullptr;
     QLineEdit* tolerance_ = nullptr;
     std::map<Measure, QLineEdit*> budgetRows_;
-    std::shared_ptr<Budgets> budgets_;
     SizesForm* sizes_;
     InputsForm* inputs_;
 };

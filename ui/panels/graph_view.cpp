@@ -125,8 +125,7 @@ void GraphView::setOverlay(Overlay overlay) {
 void GraphView::setHeat(const QObject* owner, std::shared_ptr<const Heat> heat) {
     if (!heat && owner != heatOwner_)
         return;
-    if (const QObject* earlier = std::exchange(heatOwner_, heat ? owner : nullptr); earlier && earlier != owner)
-        emit heatTakenFrom(earlier);
+    heatOwner_ = heat ? owner : nullptr;
     overlay_.heat = std::move(heat);
     setOverlay(overlay_);
 }

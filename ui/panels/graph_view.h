@@ -50,8 +50,6 @@ public:
     void foldAround();
 
 signals:
-    /// Another panel's heat map has replaced that of `owner`.
-    void heatTakenFrom(const QObject* owner);
     /// The end of a wire has been dragged to another value.
     void rewired(Use use, ValueId value);
 

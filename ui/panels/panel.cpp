@@ -1,6 +1,6 @@
 #include "ui/panels/panel.h"
 
-#include <QPushButton>
+#include <QEvent>
 
 #include <utility>
 
@@ -8,10 +8,6 @@ namespace fuselens::ui {
 
 Panel::Panel(Document& document, GraphView& graph) : document_(document), graph_(graph) {
     connect(&worker_, &Worker::failed, &document, &Document::failed);
-    connect(&graph, &GraphView::heatTakenFrom, this, [this](const QObject* owner) {
-        if (owner == this)
-            dismiss();
-    });
     connect(&document.history(), &History::modifiedChanged, this, [this, &history = document.history()] {
         if (std::exchange(version_, history.version()) != history.version())
             onModelChanged();
@@ -21,13 +17,23 @@ Panel::Panel(Document& document, GraphView& graph) : document_(document), graph_
 void Panel::dismiss() {
     hide();
     worker_.cancel();
-    graph_.setHeat(this, nullptr);
+    heat_ = nullptr;
 }
 
-QPushButton* Panel::closeButton() const {
-    auto* button = new QPushButton("Close");
-    connect(button, &QPushButton::clicked, this, &Panel::dismiss);
-    return button;
+bool Panel::event(QEvent* event) {
+    if (heat_ && (event->type() == QEvent::Show || event->type() == QEvent::Hide))
+        colourGraph();
+    return QWidget::event(event);
+}
+
+void Panel::open() {
+    show();
+    emit wanted();
+}
+
+void Panel::setHeat(Heat heat) {
+    heat_ = std::make_shared<Heat>(std::move(heat));
+    colourGraph();
 }
 
 } // namespace fuselens::ui

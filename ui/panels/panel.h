@@ -1,10 +1,9 @@
 // The base class of the panels beside and below the graph. A panel owns its background job and its result. It may
-// colour the graph, and by default it closes when the model changes, since its result is then out of date.
+// colour the graph while it is in view, and by default it closes when the model changes, since its result is then out
+// of date.
 #pragma once
 
 #include "ui/panels/graph_view.h"
-
-class QPushButton;
 
 namespace fuselens::ui {
 
@@ -13,23 +12,31 @@ class Panel : public QWidget {
 
 public:
     bool isBusy() const { return worker_.isBusy(); }
+    /// Hides the panel, stops its job and takes its colours off the graph.
+    virtual void dismiss();
+
+signals:
+    /// The panel asks to be brought to the front.
+    void wanted();
 
 protected:
     Panel(Document& document, GraphView& graph);
 
-    /// Hides the panel, stops its job and takes its colours off the graph.
-    virtual void dismiss();
     virtual void onModelChanged() { dismiss(); }
+    bool event(QEvent* event) override;
 
-    QPushButton* closeButton() const;
-    /// Colours the graph. A panel whose colours these replace is dismissed.
-    void setHeat(Heat heat) { graph_.setHeat(this, std::make_shared<Heat>(std::move(heat))); }
+    /// Shows the panel in front of the others.
+    void open();
+    void setHeat(Heat heat);
 
     Document& document_;
     GraphView& graph_;
     Worker worker_;
 
 private:
+    void colourGraph() { graph_.setHeat(this, isVisible() ? heat_ : nullptr); }
+
+    std::shared_ptr<const Heat> heat_;
     int version_ = 0;
 };
 

@@ -19,6 +19,7 @@
 #include <QDir>
 #include <QFileInfo>
 #include <QLocale>
+#include <QMenu>
 #include <QPainter>
 #include <QRegularExpression>
 #include <QUrl>
@@ -116,14 +117,21 @@ void addTensor(Page& page, ValueId id, const Tensor& tensor, bool statistics, co
     }
 }
 
-void addEdits(Page& page, const Model& model, const SelectedItems& picked,
-              EditCommand::Subject subject = EditCommand::Subject::Selection) {
-    QStringList links;
-    for (const auto [index, command] : std::views::enumerate(editCommands()))
-        if (command.subject == subject && command.isUsable(model, picked))
-            links.append(Page::link("edit", index, QString(command.text).remove('&').chopped(1).toStdString()));
-    if (!links.empty())
-        page.row("edit", links.join(" · "));
+/// The edits of the selection, or those of the whole model if nothing is selected.
+std::vector<const EditCommand*> editsFor(const Model& model, const SelectedItems& picked) {
+    using Subject = EditCommand::Subject;
+    std::vector<const EditCommand*> usable;
+    for (const EditCommand& command : editCommands())
+        if (command.subject == (picked.value || !picked.group.empty() ? Subject::Selection : Subject::Model) &&
+            command.isUsable(model, picked))
+            usable.push_back(&command);
+    return usable;
+}
+
+void addEdits(Page& page, const Model& model, const SelectedItems& picked) {
+    if (!editsFor(model, picked).empty())
+        page.wideRow(Page::link("edit", 0, "Edit ▾") +
+                     (picked.node ? " &nbsp;·&nbsp; " + Page::link("why", 0, "Why not here?") : ""));
 }
 
 /// The links in the pages have the schemes that Properties::follow handles. `values` may be null.
@@ -138,7 +146,6 @@ QString nodePage(const Model& model, NodeId id, const Values* values) {
         page.row("fused by", Page::text(node.origin->fusion));
     if (const GraphId function = model.calledBy(node))
         page.row("function", Page::link("graph", function.index, "step in"));
-    page.row("fusions", Page::link("why", 0, "Why not here?"));
     addEdits(page, model, {.node = id, .group = {id}});
     addRun(page, values, node.output(0));
     page.section("Attributes");
@@ -210,7 +217,7 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
         page.row(name, Page::text(value));
     const Parameters parameters = Parameters::of(model);
     page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
-    addEdits(page, model, {}, EditCommand::Subject::Model);
+    addEdits(page, model, {});
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [heading, values] : {std::pair{"Inputs", &graph.inputs}, {"Outputs", &graph.outputs}}) {
         page.section(heading);
@@ -234,14 +241,14 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
 
 } // namespace
 
-Properties::Properties(Document& document, GraphView& graph, const ValuesPanel& lastRun)
+Properties::Properties(Document& document, GraphView& graph, const ValuesView& lastRun)
     : Panel(document, graph), lastRun_(lastRun) {
     connect(&document.selection(), &Selection::changed, this, &Properties::refresh);
     connect(&document, &Document::problemsChecked, this, [this] {
         if (!document_.problems().empty())
             refresh();
     });
-    connect(&lastRun, &ValuesPanel::valuesChanged, this, &Properties::refresh);
+    connect(&lastRun, &ValuesView::valuesChanged, this, &Properties::refresh);
     connect(page_, &QTextBrowser::anchorClicked, this, &Properties::follow);
 }
 
@@ -312,9 +319,20 @@ void Properties::follow(const QUrl& link) {
         showElementsOf({index});
     else if (link.scheme() == "why")
         askWhyNotHere();
-    else if (link.scheme() == "edit" && !document_.isBusy())
-        new EditDialog(document_, editCommands().at(index).form(document_.model(), document_.selection().items()),
-                       window());
+    else if (link.scheme() == "edit")
+        offerEdits();
+}
+
+void Properties::offerEdits() {
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (const EditCommand* command : editsFor(document_.model(), document_.selection().items()))
+        menu->addAction(command->text, this, [this, command] {
+            if (const SelectedItems& picked = document_.selection().items();
+                !document_.isBusy() && command->isUsable(document_.model(), picked))
+                new EditDialog(document_, command->form(document_.model(), picked), window());
+        });
+    menu->popup(page_->viewport()->mapToGlobal(page_->cursorRect().bottomLeft()));
 }
 
 std::function<TensorPtr(const Progress&)> Properties::fetcherOf(ValueId id) const {

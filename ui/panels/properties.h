@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/panels/page_view.h"
-#include "ui/panels/values_panel.h"
+#include "ui/panels/values_view.h"
 
 namespace fuselens::ui {
 
@@ -10,7 +10,7 @@ class Properties : public Panel {
     Q_OBJECT
 
 public:
-    Properties(Document& document, GraphView& graph, const ValuesPanel& lastRun);
+    Properties(Document& document, GraphView& graph, const ValuesView& lastRun);
 
     /// Shows what each fusion has to say about the selected node.
     void askWhyNotHere();
@@ -24,12 +24,13 @@ private:
     void describeValue(bool statistics);
     void showCurrent(const QString& html);
     void follow(const QUrl& link);
+    void offerEdits();
     /// Returns a function for a job to call, which reads a constant's data or runs the model as far as the value.
     std::function<TensorPtr(const Progress&)> fetcherOf(ValueId id) const;
     void saveTensor(ValueId id);
     void showElementsOf(ValueId id);
 
-    const ValuesPanel& lastRun_;
+    const ValuesView& lastRun_;
     PageView* page_ = new PageView("Properties", this);
     /// False while the page is about to be replaced, and its links may lead nowhere.
     bool isCurrent_ = false;

@@ -87,6 +87,8 @@ void RuleEditor::showFusion(const std::string& name) {
         emit document_.noted("The rule " + plain(name) + " is no longer loaded.");
     else if (isHidden() || fusion->source.empty() || fusion->source != source_)
         begin(fusion->source, fusion->source.empty() ? fusion->text : registry.ruleTexts().at(fusion->source));
+    else
+        emit wanted();
 }
 
 std::string RuleEditor::unusedSource(std::string_view stem) const {
@@ -111,6 +113,7 @@ void RuleEditor::begin(const std::string& source, const std::string& text) {
     close_->setText(source.empty() ? "Close" : "Discard changes");
     showStatus(source.empty() ? "This fusion is built in." : "", false);
     show();
+    emit wanted();
 }
 
 void RuleEditor::showChoices() {

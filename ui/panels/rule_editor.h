@@ -24,7 +24,12 @@ public:
     void writeNew();
     bool isBusy() const { return typing_.isActive(); }
 
+    /// False while a built-in rule is shown.
+    bool isEditable() const { return !source_.empty(); }
+
 signals:
+    /// The editor asks to be brought to the front.
+    void wanted();
     /// The editor is about to close while it has the keyboard focus.
     void focusReleased();
 

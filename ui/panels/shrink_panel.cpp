@@ -16,7 +16,7 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     apply_->setObjectName("primary");
     auto* buttons = new QVBoxLayout;
     buttons->setContentsMargins(0, 6, 8, 6);
-    for (QPushButton* button : {apply_, preview_, closeButton()})
+    for (QPushButton* button : {apply_, preview_})
         buttons->addWidget(button);
     buttons->addStretch();
     auto* row = new QHBoxLayout(this);
@@ -24,7 +24,6 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     row->addWidget(report_, 1);
     row->addWidget(samples_, 1);
     row->addLayout(buttons);
-    hide();
 
     connect(apply_, &QPushButton::clicked, this, [this] {
         isApplying_ = true;
@@ -60,14 +59,16 @@ void ShrinkPanel::ask() {
     scope->addItem("The whole model");
 
     const auto chosen = std::make_shared<ShrinkOptions>();
-    const auto search = [this, chosen, revision = document_.session().revision()](
-                            const Model& /*reference*/, const ComparisonOptions& run) -> Worker::Finish {
-        ShrinkOptions options = *chosen;
-        options.run = run.run;
-        const Shrinking found = Shrinking::find(revision.model, revision.targetEntry(), options);
-        return [=, this, samples = found.quality ? worstSamplesHtml(*found.quality) : QString()] {
-            present(found, revision.model, options.run.origins->summary(), samples);
-        };
+    const auto search = [this, chosen](const Run& run) {
+        run.start(document_, [this, run, wanted = *chosen](const Progress& progress) -> Worker::Finish {
+            ShrinkOptions options = wanted;
+            options.run = run.optionsWith(progress).run;
+            const Model& model = run.session.model();
+            const Shrinking found = Shrinking::find(model, run.session.revision().targetEntry(), options);
+            return [=, this, samples = found.quality ? worstSamplesHtml(*found.quality) : QString()] {
+                present(found, model, options.run.origins->summary(), samples);
+            };
+        });
     };
     const auto note = [=] {
         *chosen = {precision->currentText().toStdString(), budget->value(),
@@ -77,7 +78,7 @@ void ShrinkPanel::ask() {
     connect(precision, &QComboBox::currentIndexChanged, this, note);
     connect(scope, &QComboBox::currentIndexChanged, this, note);
     connect(budget, &QDoubleSpinBox::valueChanged, this, note);
-    auto* dialog = new RunDialog(document_, "Shrink", "automatic", search, this);
+    auto* dialog = new RunDialog(document_, "Shrink", search, window());
     dialog->setWindowTitle("Shrink within a budget");
     dialog->replaceReferenceRow({{"To", precision}, {"Lowest cosine", budget}, {"Of", scope}});
     dialog->open();
@@ -113,7 +114,7 @@ void ShrinkPanel::present(const Shrinking& found, const Model& model, const std:
     apply_->setEnabled(edit_.has_value());
     preview_->setEnabled(edit_.has_value());
     setHeat(std::move(heat));
-    show();
+    open();
 }
 
 } // namespace fuselens::ui

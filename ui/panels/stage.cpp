@@ -16,8 +16,6 @@ Stage::Stage(Document& document)
     grid->addWidget(graph_, 0, 0);
     grid->addWidget(minimap_, 0, 1);
     grid->addWidget(sides_, 0, 0, 1, 2);
-    grid->addWidget(bar_, 1, 0, 1, 2);
-    grid->setRowStretch(0, 1);
     grid->setColumnStretch(0, 1);
     sides_->hide();
 
@@ -54,8 +52,6 @@ void Stage::showChosenView() {
     bar_->setComparing(isComparing);
     if (hadFocus)
         canvas().setFocus();
-    // The layout is updated now, so that the next scroll to the selection uses the new size.
-    layout()->activate();
 }
 
 } // namespace fuselens::ui

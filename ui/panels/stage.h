@@ -1,4 +1,4 @@
-// The middle of the window. It shows either the graph or the chosen match before and after, with the MatchBar below.
+// The middle of the window. It shows either the graph or the chosen match before and after.
 #pragma once
 
 #include "ui/panels/before_after.h"
@@ -14,6 +14,8 @@ public:
     explicit Stage(Document& document);
 
     GraphView& graph() { return *graph_; }
+    /// The bar that describes the chosen match. The caller gives it its place in the window.
+    QWidget& matchBar() { return *bar_; }
     QWidget& minimap() { return *minimap_; }
     /// The canvas that is currently visible.
     Canvas& canvas() { return isComparing() ? sides_->canvas() : *graph_; }

@@ -3,7 +3,6 @@
 #include "ui/report/summary.h"
 
 #include <QGridLayout>
-#include <QPushButton>
 
 namespace fuselens::ui {
 namespace {
@@ -28,18 +27,14 @@ SummaryPanel::SummaryPanel(Document& document, GraphView& graph)
     headline_->setObjectName("headline");
     headline_->setTextFormat(Qt::PlainText);
     headline_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto* close = closeButton();
-    close->setFocusPolicy(Qt::TabFocus);
     auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(0, 4, 0, 0);
+    grid->setContentsMargins({});
     grid->setSpacing(2);
     grid->addWidget(headline_, 0, 0, 1, 3);
-    grid->addWidget(close, 0, 2, Qt::AlignRight);
     for (const int column : {0, 1, 2}) {
         grid->addWidget(columns_.at(column), 1, column);
         grid->setColumnStretch(column, column == 0 ? 6 : 5);
     }
-    hide();
 
     connect(columns_[2], &PageView::anchorClicked, this,
             [this](const QUrl& link) { document_.navigation().goTo({{places_.at(link.path().toUInt())}}); });
@@ -56,7 +51,7 @@ void SummaryPanel::summarise(const LastAction& lastAction) {
             places_ = summary.places;
             headline_->setText(qt(summary.headline));
             headline_->setToolTip(path.isEmpty() ? path : tooltip(path));
-            show();
+            open();
             for (const auto [view, column] : std::views::zip(columns_, summary.columns))
                 view->showPage(pageOf(snapshot->revision.model, column));
         };

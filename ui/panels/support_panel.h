@@ -14,10 +14,6 @@ class SupportPanel : public Panel {
 public:
     SupportPanel(Document& document, GraphView& graph);
 
-signals:
-    /// Asks the window to show this panel.
-    void wanted();
-
 protected:
     void showEvent(QShowEvent* /*event*/) override { examine(); }
     void hideEvent(QHideEvent* event) override;

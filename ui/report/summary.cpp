@@ -65,7 +65,7 @@ Lines checkLines(const Outcome& record, const LastAction& lastAction) {
         lines.push_back(
             doubt(formatted("{} at {} is applied, but {}.", match.fusion, quote(match.node), match.check.text())));
     if (!lastAction.exported)
-        lines.push_back({.remark = "The whole model has not been run. Export and Verify do that."});
+        lines.push_back({.remark = "The file has not been checked yet. Export does that."});
     return lines;
 }
 

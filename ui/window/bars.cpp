@@ -9,34 +9,18 @@
 #include <QToolButton>
 
 namespace fuselens::ui {
-namespace {
-
-QString countsOf(const Document& document) {
-    const std::size_t count = document.model().operatorCount();
-    const std::size_t originalCount = document.session().original().operatorCount();
-    const int opset = document.model().requiredOpset();
-    const int ownOpset = document.model()[Model::mainGraph].opset;
-    const QString before = count == originalCount ? "" : QString("%1 → ").arg(originalCount);
-    return before + qt(counted(count, "node")) + (opset == ownOpset ? " · opset " : " · exports as opset ") +
-           QString::number(opset);
-}
-
-} // namespace
 
 StatusBar::StatusBar(Document& document) {
     auto* bar = new QProgressBar;
     auto* cancel = new QToolButton;
     auto* selected = new QLabel;
-    auto* counts = new QLabel;
     auto* delay = new QTimer(this);
     bar->setFixedWidth(260);
     cancel->setText("Cancel");
     selected->setObjectName("selected");
-    counts->setObjectName("counts");
     addPermanentWidget(bar);
     addPermanentWidget(cancel);
     addPermanentWidget(selected);
-    addPermanentWidget(counts);
     bar->hide();
     cancel->hide();
 
@@ -66,10 +50,9 @@ StatusBar::StatusBar(Document& document) {
     });
     connect(cancel, &QToolButton::clicked, &document, &Document::cancel);
     connect(&document, &Document::noted, this, [this](const QString& text) { showMessage(text, 15'000); });
-    connect(&document, &Document::snapshotChanged, this, [=, &document] { counts->setText(countsOf(document)); });
     connect(&document.selection(), &Selection::changed, this, [=, &document] {
         const std::size_t count = document.selection().items().group.size();
-        selected->setText(count == 0 ? "" : QString("%1 selected ·").arg(count));
+        selected->setText(count == 0 ? "" : QString("%1 selected").arg(count));
     });
 }
 

@@ -10,7 +10,7 @@
 
 namespace fuselens::ui {
 
-/// Shows the last message, the progress of the running job, and how many nodes there are and are selected.
+/// Shows the last message, the progress of the running job, and how many nodes are selected.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 

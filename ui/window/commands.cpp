@@ -81,12 +81,6 @@ void Commands::addFileMenu() {
         sampleMenu->addAction(sample.title, this, [this, &sample] { files_.open(sample.unpack()); });
     menu->addSeparator();
     withIcon("export", add(menu, "&Export…", QKeySequence::Save, [this] { files_.exportModel(); }, isIdle_));
-    addChoice(menu, "&Weights in exports", {"&As in the source", "&Inside the model", "&Beside the model"}, 0,
-              [this](int index) { document_.exporter().choices.weights = static_cast<Weights>(index); });
-    addChoice(menu, "Chec&k in exports", {"The &whole model", "Just the &matches"}, 0,
-              [this](int index) { document_.exporter().choices.runsModel = index == 0; });
-    addChoice(menu, "&Your operators in exports", {"With their &bodies", "Without, for a &plugin"}, 0,
-              [this](int index) { document_.exporter().choices.hasBodies = index == 0; });
     add(menu, "Save repor&t…", {}, [this] { files_.saveReport(); }, isIdle_);
     QAction* part =
         add(menu, "E&xport selection…", QKeySequence("Ctrl+Shift+S"), [this] { files_.exportSelection(); }, hasNodes_);
@@ -183,13 +177,12 @@ void Commands::fillToolBar() {
         }
         bar->addSeparator();
     };
-    addTools({"open", "export"}, Qt::ToolButtonIconOnly);
-    addTools({"undo", "redo"}, Qt::ToolButtonIconOnly);
+    addTools({"open", "undo", "redo"}, Qt::ToolButtonIconOnly);
     bar->addWidget(target_);
     bar->addWidget(runtime_);
     bar->addAction(keepOpset_);
     addTools({"apply-all", "make"}, Qt::ToolButtonTextBesideIcon);
-    addTools({"verify", "profile", "compare"}, Qt::ToolButtonTextBesideIcon);
+    addTools({"run", "compare"}, Qt::ToolButtonTextBesideIcon);
     addTools({"overview", "fit", "details", "commands"}, Qt::ToolButtonIconOnly);
     bar->addWidget(&panels_.search);
 }

@@ -12,15 +12,13 @@ namespace fuselens::ui {
 
 class GraphView;
 class MainWindow;
-class ProfilePanel;
 class Properties;
 class RuleEditor;
+class RunPanel;
 class SearchBar;
 class ShrinkPanel;
 class Stage;
 class SupportPanel;
-class ValuesPanel;
-class VerifyPanel;
 
 class Commands : public QObject {
     Q_OBJECT
@@ -30,10 +28,8 @@ public:
         Stage& stage;
         QWidget& list;
         Properties& properties;
-        VerifyPanel& verify;
-        ProfilePanel& profile;
+        RunPanel& run;
         SupportPanel& support;
-        ValuesPanel& values;
         ShrinkPanel& shrink;
         RuleEditor& rules;
         SearchBar& search;
@@ -42,6 +38,7 @@ public:
     Commands(MainWindow& window, Files& files, const Panels& panels);
 
     QAction* openAction() const { return tools_.at("open"); }
+    QAction* exportAction() const { return tools_.at("export"); }
     /// The actions in the tool bar of the history panel.
     const QList<QAction*>& recipeActions() const { return recipeActions_; }
     const QList<QAction*>& backAndForward() const { return backAndForward_; }
@@ -52,7 +49,7 @@ private:
     /// Adds an entry that is enabled while a model is open and `isUsable` holds.
     QAction* add(QMenu* menu, const QString& text, const QKeySequence& keys, const std::function<void()>& action,
                  const Condition& isUsable = {});
-    /// Gives the entry the icon of that name, and with it a place in the tool bar.
+    /// Gives the entry the icon of that name, by which the tool bar finds it.
     QAction* withIcon(const QString& icon, QAction* entry);
     /// Adds a submenu in which exactly one entry is ticked.
     static void addChoice(QMenu* menu, const QString& title, const QStringList& entries, int chosen,

@@ -7,19 +7,14 @@
 #include "ui/dialogs/panes.h"
 #include "ui/panels/fusion_list.h"
 #include "ui/panels/place_bar.h"
-#include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
-#include "ui/panels/rule_editor.h"
 #include "ui/panels/search_bar.h"
-#include "ui/panels/shrink_panel.h"
-#include "ui/panels/stage.h"
-#include "ui/panels/summary_panel.h"
 #include "ui/panels/support_panel.h"
-#include "ui/panels/values_panel.h"
-#include "ui/panels/verify_panel.h"
 #include "ui/panels/welcome.h"
+#include "ui/panels/workspace.h"
 #include "ui/window/bars.h"
 #include "ui/window/commands.h"
+#include "ui/window/totals_strip.h"
 
 #include <QCloseEvent>
 #include <QDragEnterEvent>
@@ -67,7 +62,7 @@ MainWindow::MainWindow() : banner_(new Banner) {
         resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(4, 32)));
 
     auto* pages = new QStackedWidget;
-    pages->addWidget(workspace());
+    pages->addWidget(modelPage());
     auto* welcome = new Welcome(commands_->openAction(), Files::recent());
     pages->setCurrentIndex(pages->addWidget(welcome));
     setCentralWidget(stacked({banner_, pages}));
@@ -98,22 +93,18 @@ MainWindow* MainWindow::openNew() {
     return window;
 }
 
-QWidget* MainWindow::workspace() {
-    auto* stage = new Stage(document_);
+QWidget* MainWindow::modelPage() {
+    auto* workspace = new Workspace(document_, files_.rules);
+    Stage& stage = workspace->stage();
     auto* list = new FusionList(document_);
-    auto* verify = new VerifyPanel(document_, stage->graph());
-    auto* profile = new ProfilePanel(document_, stage->graph());
-    auto* support = new SupportPanel(document_, stage->graph());
-    auto* values = new ValuesPanel(document_, stage->graph());
-    auto* properties = new Properties(document_, stage->graph(), *values);
-    auto* shrink = new ShrinkPanel(document_, stage->graph());
-    auto* rules = new RuleEditor(document_, files_.rules);
-    connect(rules, &RuleEditor::focusReleased, stage, [stage] { stage->canvas().setFocus(); });
+    auto* support = new SupportPanel(document_, stage.graph());
+    auto* properties = new Properties(document_, stage.graph(), workspace->run().values());
     auto* hits = new HitList;
-    auto* search = new SearchBar(document_, stage->graph(), *hits);
-    commands_ = std::make_unique<Commands>(
-        *this, files_,
-        Commands::Panels{*stage, *list, *properties, *verify, *profile, *support, *values, *shrink, *rules, *search});
+    auto* search = new SearchBar(document_, stage.graph(), *hits);
+    commands_ = std::make_unique<Commands>(*this, files_,
+                                           Commands::Panels{stage, *list, *properties, workspace->run(), *support,
+                                                            workspace->shrink(), workspace->rules(), *search});
+    workspace->addBar(new PlaceBar(document_, commands_->backAndForward()));
 
     auto* lists = new QTabWidget;
     lists->setDocumentMode(true);
@@ -132,11 +123,8 @@ QWidget* MainWindow::workspace() {
     });
     connect(support, &SupportPanel::wanted, lists, [=] { lists->setCurrentWidget(support); });
     QWidget* side = remembered("side", split(Qt::Vertical, {lists, properties}, {400, 400}));
-    QWidget* picture = stacked({new PlaceBar(document_, commands_->backAndForward()), stage});
-    QWidget* middle = split(
-        Qt::Vertical, {picture, new SummaryPanel(document_, stage->graph()), verify, profile, values, shrink, rules},
-        {540, 250, 360, 280, 260, 220, 220});
-    return remembered("columns", split(Qt::Horizontal, {side, middle}, {380, 1060}));
+    return stacked({remembered("columns", split(Qt::Horizontal, {side, workspace}, {380, 1060})),
+                    new TotalsStrip(document_, commands_->exportAction())});
 }
 
 QWidget* MainWindow::historyPanel() {
@@ -253,7 +241,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
     QStringList files = droppedFiles(*event->mimeData());
     if (document_.snapshot() && std::ranges::all_of(files, isInputFile)) {
-        document_.jobs().whenIdle([=, this] { findChild<VerifyPanel*>()->ask(files); });
+        document_.jobs().whenIdle([=, this] { findChild<RunPanel*>()->ask({}, files); });
         return;
     }
     files_.open(files.takeFirst());

@@ -33,7 +33,7 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    QWidget* workspace();
+    QWidget* modelPage();
     QWidget* historyPanel();
     void connectMessages();
     void offerReload();

@@ -2,14 +2,12 @@
 #include "ui/canvas/text.h"
 #include "ui/dialogs/command_lists.h"
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/panels/profile_panel.h"
 #include "ui/panels/properties.h"
 #include "ui/panels/rule_editor.h"
+#include "ui/panels/run_panel.h"
 #include "ui/panels/shrink_panel.h"
 #include "ui/panels/stage.h"
 #include "ui/panels/support_panel.h"
-#include "ui/panels/values_panel.h"
-#include "ui/panels/verify_panel.h"
 #include "ui/window/commands.h"
 #include "ui/window/main_window.h"
 
@@ -177,9 +175,15 @@ void Commands::addTargetChoice(QMenu* menu) {
 
 void Commands::addCheckMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&Check");
-    QAction* verify = add(menu, "&Verify…", QKeySequence("Ctrl+R"), [this] { panels_.verify.ask(); }, isIdle_);
-    QAction* profile = add(menu, "&Profile…", QKeySequence("Ctrl+T"), [this] { panels_.profile.ask(); }, isIdle_);
-    add(menu, "&Look at the values…", QKeySequence("Ctrl+I"), [this] { panels_.values.ask(); }, isIdle_);
+    using View = RunPanel::View;
+    QAction* run = add(menu, "R&un…", QKeySequence("Ctrl+R"), [this] { panels_.run.ask(); }, isIdle_);
+    withKeywords(
+        "profile benchmark latency speed",
+        add(menu, "Run for the &times…", QKeySequence("Ctrl+T"), [this] { panels_.run.ask(View::Times); }, isIdle_));
+    withKeywords(
+        "nan overflow",
+        add(menu, "Run for the &values…", QKeySequence("Ctrl+I"), [this] { panels_.run.ask(View::Values); }, isIdle_));
+    menu->addSeparator();
     QAction* compare = add(
         menu, "Compare before and &after", QKeySequence("Ctrl+D"), [this] { files_.compareWithOriginal(); },
         [this] { return isIdle_() && document_.history().canUndo(); });
@@ -190,8 +194,7 @@ void Commands::addCheckMenu() {
     add(menu, "&Will it run there?", QKeySequence("Ctrl+Shift+R"), [this] { emit panels_.support.wanted(); });
     menu->addSeparator();
     add(menu, "&Runtime…", {}, [this] { runtime_->ask(); }, isIdle_);
-    withIcon("verify", withKeywords("validate accuracy", verify));
-    withIcon("profile", withKeywords("benchmark latency speed", profile));
+    withIcon("run", withKeywords("verify validate accuracy", run));
     withIcon("compare", withKeywords("difference", compare));
 }
 

@@ -1,9 +1,9 @@
-// Runs the model and shows every value, as a table and as colours on the graph. Buttons jump to the first NaN, the
+// Shows every value of a run, as a table and as colours on the graph. Buttons jump to the first NaN, the
 // first overflow and the like.
 #pragma once
 
 #include "core/probe/values.h"
-#include "ui/panels/panel.h"
+#include "ui/panels/run_view.h"
 #include "ui/panels/table.h"
 
 #include <QComboBox>
@@ -13,7 +13,7 @@
 namespace fuselens::ui {
 
 struct ValueRow {
-    enum Column { Order, Name, Operator, Shape, Lowest, Highest, Mean, NaN, Infinite, Flops, Memory, Time, Error };
+    enum Column { Order, Name, Operator, Shape, Lowest, Highest, Mean, NaN, Infinite, Flops, Memory, Error };
 
     ValueId value;
     NodeId node;
@@ -37,35 +37,30 @@ protected:
     bool isLess(const ValueRow& a, const ValueRow& b, int column) const override;
 };
 
-class ValuesPanel : public Panel {
+class ValuesView : public RunView {
     Q_OBJECT
 
 public:
-    ValuesPanel(Document& document, GraphView& graph);
+    ValuesView(Document& document, GraphView& graph);
 
-    /// Asks for sizes and inputs, then runs the model.
-    void ask();
-    /// The result of the last run. Null while the panel is closed.
+    Worker::Finish measure(const Run& run, const Progress& progress) override;
+    void dismiss() override;
+    /// The result of the last run. Null if there is none.
     const std::shared_ptr<const Values>& values() const { return values_; }
 
 signals:
     void valuesChanged();
 
-protected:
-    void dismiss() override;
-
 private:
     void addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const);
     void present(std::shared_ptr<const Values> values);
     void updateHeat();
-    void measureTimes();
 
     QComboBox* colouring_ = new QComboBox;
     QLabel* legend_ = new QLabel;
     ValueTable table_;
     QTreeView* view_;
     std::shared_ptr<const Values> values_;
-    bool hasTimes_ = false;
 };
 
 } // namespace fuselens::ui

@@ -1,11 +1,9 @@
-#include "ui/panels/profile_panel.h"
+#include "ui/panels/times_view.h"
 
 #include "core/picture/outline/modules.h"
 #include "ui/canvas/text.h"
-#include "ui/dialogs/run_dialog.h"
 
 #include <QBoxLayout>
-#include <QPushButton>
 #include <QRegularExpression>
 
 namespace fuselens::ui {
@@ -61,7 +59,7 @@ bool TimeTable::isLess(const TimeRow& a, const TimeRow& b, int column) const {
     return column == Name ? a.name < b.name : a.seconds < b.seconds;
 }
 
-ProfilePanel::ProfilePanel(Document& document, GraphView& graph) : Panel(document, graph) {
+TimesView::TimesView(Document& document, GraphView& graph) : RunView(document, graph) {
     grouping_->setAccessibleName("Grouping");
     grouping_->addItems({"By node", "By operator", "By module"});
     QTreeView* view = table_.newView("Times", TimeTable::Name, [&document](const TimeRow& row) {
@@ -69,51 +67,50 @@ ProfilePanel::ProfilePanel(Document& document, GraphView& graph) : Panel(documen
                                                          : SelectedItems{.group = {std::from_range, row.nodes}});
     });
     view->sortByColumn(TimeTable::Time, Qt::DescendingOrder);
-    view->header()->resizeSection(TimeTable::Detail,
-                                  fontMetrics().horizontalAdvance("SkipLayerNormalization (10 nodes) "));
+    view->header()->resizeSection(TimeTable::Detail, fontMetrics().horizontalAdvance("FusedConv (10 nodes) "));
+    for (const int column : {TimeTable::Time, TimeTable::Share})
+        view->header()->resizeSection(column, fontMetrics().horizontalAdvance(" 0.123 ms "));
 
-    auto* top = new QHBoxLayout;
-    top->setContentsMargins(8, 4, 8, 0);
-    top->addWidget(summary_, 1);
-    top->addWidget(grouping_, 0, Qt::AlignBottom);
-    top->addWidget(closeButton(), 0, Qt::AlignBottom);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addLayout(top);
-    column->addWidget(view, 1);
-    hide();
+    summary_->setAlignment(Qt::AlignTop);
+    summary_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 
-    connect(grouping_, &QComboBox::currentIndexChanged, this, &ProfilePanel::regroup);
+    auto* left = new QVBoxLayout;
+    left->setContentsMargins(4, 6, 0, 6);
+    left->addWidget(summary_, 1);
+    left->addWidget(grouping_, 0, Qt::AlignRight);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->addLayout(left, 3);
+    row->addWidget(view, 5);
+
+    connect(grouping_, &QComboBox::currentIndexChanged, this, &TimesView::regroup);
 }
 
-void ProfilePanel::ask() {
-    const auto measure = [this, model = document_.model(), hasChanged = document_.history().canUndo()](
-                             const Model& reference, const ComparisonOptions& options) -> Worker::Finish {
-        const bool compares = hasChanged || &reference.source() != &model.source();
-        const auto profile = std::make_shared<Profile>(
-            Profile::of(compares ? std::vector{reference, model} : std::vector{model}, options.run));
-        using Names = std::vector<std::string>;
-        return [=, this,
-                summary = profile->summary(compares ? Names{"Before", "Now"} : Names{"Latency"}) +
-                          "Runtime: " + options.run.runtime.choice->text()] {
-            summary_->setText(qt(summary).trimmed());
-            profile_ = profile;
-            const auto pairOf = [](const Profile::NodeTime& time) { return std::pair(time.node, time.seconds); };
-            setHeat(
-                Heat::ofShares({std::from_range, profile->nodes | std::views::transform(pairOf)}, profile->total()));
-            show();
-            regroup();
-        };
+Worker::Finish TimesView::measure(const Run& run, const Progress& progress) {
+    const Model& model = run.session.model();
+    const bool compares = run.comparesTwoModels();
+    const auto profile = std::make_shared<Profile>(
+        Profile::of(compares ? std::vector{run.reference, model} : std::vector{model}, run.optionsWith(progress).run));
+    using Names = std::vector<std::string>;
+    return [this, profile,
+            summary = profile->summary(compares ? Names{"Before", "Now"} : Names{"Latency"}) +
+                      "Runtime: " + run.options.run.runtime.choice->text()] {
+        summary_->setText(qt(summary).trimmed());
+        summary_->setToolTip(tooltip(summary_->text()));
+        profile_ = profile;
+        const auto pairOf = [](const Profile::NodeTime& time) { return std::pair(time.node, time.seconds); };
+        setHeat(Heat::ofShares({std::from_range, profile->nodes | std::views::transform(pairOf)}, profile->total()));
+        regroup();
     };
-    (new RunDialog(document_, "Profile", "automatic", measure, this))->open();
 }
 
-void ProfilePanel::dismiss() {
+void TimesView::dismiss() {
     Panel::dismiss();
     table_.setRows({});
 }
 
-void ProfilePanel::regroup() {
+void TimesView::regroup() {
     table_.setRows({});
     const auto grouping = static_cast<TimeTable::Grouping>(grouping_->currentIndex());
     worker_.start([this, grouping, profile = profile_, model = document_.model()](const Progress& /*progress*/) {

@@ -3,7 +3,7 @@
 
 #include "core/probe/profile.h"
 #include "ui/dialogs/panes.h"
-#include "ui/panels/panel.h"
+#include "ui/panels/run_view.h"
 #include "ui/panels/table.h"
 
 #include <QComboBox>
@@ -34,16 +34,13 @@ protected:
     bool isLess(const TimeRow& a, const TimeRow& b, int column) const override;
 };
 
-class ProfilePanel : public Panel {
+class TimesView : public RunView {
     Q_OBJECT
 
 public:
-    ProfilePanel(Document& document, GraphView& graph);
+    TimesView(Document& document, GraphView& graph);
 
-    /// Asks for sizes and inputs, then runs the model.
-    void ask();
-
-protected:
+    Worker::Finish measure(const Run& run, const Progress& progress) override;
     void dismiss() override;
 
 private:

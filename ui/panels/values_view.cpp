@@ -1,11 +1,9 @@
-#include "ui/panels/values_panel.h"
+#include "ui/panels/values_view.h"
 
 #include "core/compare/compare_models.h"
 #include "core/model/graph/draft.h"
 #include "core/probe/cost.h"
-#include "core/probe/profile.h"
 #include "ui/canvas/text.h"
-#include "ui/dialogs/run_dialog.h"
 
 #include <QPushButton>
 
@@ -17,7 +15,7 @@ namespace fuselens::ui {
 namespace {
 
 /// The order is that of the entries in the combo box.
-enum class Colouring { Range, Time, Flops, Memory, Error };
+enum class Colouring { Range, Flops, Memory, Error };
 
 /// Maps `lowest` to 0 and `highest` to 1 on a logarithmic scale.
 std::function<double(double)> logScale(double lowest, double highest) {
@@ -50,10 +48,6 @@ std::tuple<Heat, QString, QString> heatAndLegend(const std::vector<ValueRow>& ro
                      }),
                      Heat::Combine::Largest, figure, logScale(1, 65504)},
                 "up to 1", "beyond float16"};
-    case Colouring::Time:
-        return {Heat{column(ValueTable::Time), Heat::Combine::Sum,
-                     [](double seconds) { return qt(durationText(seconds)); }},
-                "0", "the slowest"};
     case Colouring::Flops:
         return {Heat{column(ValueTable::Flops), Heat::Combine::Sum,
                      [](double flops) { return flops > 0 ? qt(magnitudeText(flops)) : ""; }},
@@ -71,8 +65,7 @@ std::tuple<Heat, QString, QString> heatAndLegend(const std::vector<ValueRow>& ro
 } // namespace
 
 ValueTable::ValueTable()
-    : Table({"#", "Value", "From", "Shape", "Lowest", "Highest", "Mean", "NaN", "Infinite", "FLOPs", "Memory", "Time",
-             "Error"},
+    : Table({"#", "Value", "From", "Shape", "Lowest", "Highest", "Mean", "NaN", "Infinite", "FLOPs", "Memory", "Error"},
             Lowest) {}
 
 std::vector<ValueRow> ValueTable::rowsOf(const Model& model, const Values& values) {
@@ -114,8 +107,6 @@ QString ValueTable::text(const ValueRow& row, int column) const {
         return qt(magnitudeText(number));
     case Memory:
         return qt(byteSize(static_cast<std::uint64_t>(number)));
-    case Time:
-        return qt(durationText(number));
     default:
         const bool isCount = column == Order || column == NaN || column == Infinite;
         return isCount || (std::abs(number) >= 1e3 && std::abs(number) < 1e6) ? QString::number(number, 'f', 0)
@@ -130,12 +121,12 @@ bool ValueTable::isLess(const ValueRow& a, const ValueRow& b, int column) const 
     return std::fmax(a.numbers.at(key), -HUGE_VAL) < std::fmax(b.numbers.at(key), -HUGE_VAL);
 }
 
-ValuesPanel::ValuesPanel(Document& document, GraphView& graph)
-    : Panel(document, graph), view_(table_.newView("Values", ValueTable::Name, [&document](const ValueRow& row) {
+ValuesView::ValuesView(Document& document, GraphView& graph)
+    : RunView(document, graph), view_(table_.newView("Values", ValueTable::Name, [&document](const ValueRow& row) {
           document.navigation().goTo({.value = row.value});
       })) {
     colouring_->setAccessibleName("Colour by");
-    colouring_->addItems({"Range", "Time", "FLOPs", "Memory", "Error"});
+    colouring_->addItems({"Range", "FLOPs", "Memory", "Error"});
     legend_->setObjectName("legend");
     legend_->setTextFormat(Qt::RichText);
     legend_->setMinimumWidth(1);
@@ -152,20 +143,18 @@ ValuesPanel::ValuesPanel(Document& document, GraphView& graph)
     addJump(top, "First NaN", &Values::firstNaN);
     addJump(top, "First overflow", &Values::firstOverflow);
     addJump(top, "Where they part", &Values::firstParting);
-    top->addWidget(closeButton());
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addLayout(top);
     column->addWidget(view_, 1);
-    hide();
 
-    connect(colouring_, &QComboBox::currentIndexChanged, this, &ValuesPanel::updateHeat);
+    connect(colouring_, &QComboBox::currentIndexChanged, this, &ValuesView::updateHeat);
 }
 
-void ValuesPanel::addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const) {
+void ValuesView::addJump(QHBoxLayout* row, const QString& title, const Values::Record* (Values::*first)() const) {
     auto* button = new QPushButton(title);
     row->addWidget(button);
-    connect(this, &ValuesPanel::valuesChanged, button,
+    connect(this, &ValuesView::valuesChanged, button,
             [=, this] { button->setEnabled(values_ && (*values_.*first)()); });
     connect(button, &QPushButton::clicked, this, [=, this] {
         const ValueId value = (*values_.*first)()->value;
@@ -174,39 +163,33 @@ void ValuesPanel::addJump(QHBoxLayout* row, const QString& title, const Values::
     });
 }
 
-void ValuesPanel::ask() {
-    const auto run = [this, session = document_.session()](const Model& reference,
-                                                           const ComparisonOptions& options) -> Worker::Finish {
-        const Model& model = session.model();
-        // The effect of shrinking is only visible against the model as it was opened.
-        const bool isOwn = &reference.source() == &model.source();
-        const Model& other =
-            isOwn && interfaceOf(session.original()) == interfaceOf(model) ? session.original() : reference;
-        const bool compares = !isOwn || !model.changesSince(other).empty();
-        return
-            [=, this, values = std::make_shared<Values>(Values::of(model, compares ? &other : nullptr, options.run))] {
-                colouring_->setCurrentIndex(static_cast<int>(compares ? Colouring::Error : Colouring::Range));
-                present(values);
-            };
+Worker::Finish ValuesView::measure(const Run& run, const Progress& progress) {
+    const Model& model = run.session.model();
+    const Model& original = run.session.original();
+    // The effect of an edit is only visible against the model as it was opened.
+    const Model& other =
+        run.hasOwnReference() && interfaceOf(original) == interfaceOf(model) ? original : run.reference;
+    const bool compares = !run.hasOwnReference() || !model.changesSince(other).empty();
+    return [=, this,
+            values = std::make_shared<Values>(
+                Values::of(model, compares ? &other : nullptr, run.optionsWith(progress).run))] {
+        colouring_->setCurrentIndex(static_cast<int>(compares ? Colouring::Error : Colouring::Range));
+        present(values);
     };
-    (new RunDialog(document_, "Run", "automatic", run, this))->open();
 }
 
-void ValuesPanel::dismiss() {
+void ValuesView::dismiss() {
     Panel::dismiss();
     table_.setRows({});
     if (std::exchange(values_, nullptr))
         emit valuesChanged();
 }
 
-void ValuesPanel::present(std::shared_ptr<const Values> values) {
+void ValuesView::present(std::shared_ptr<const Values> values) {
     values_ = std::move(values);
     emit valuesChanged();
-    hasTimes_ = false;
     table_.setRows({});
-    show();
     view_->setColumnHidden(ValueTable::Error, !values_->isCompared);
-    view_->setColumnHidden(ValueTable::Time, true);
     worker_.start([this, model = document_.session().model(), values = values_](const Progress& /*progress*/) {
         return [this, rows = ValueTable::rowsOf(model, *values)] {
             table_.setRows(rows);
@@ -215,12 +198,10 @@ void ValuesPanel::present(std::shared_ptr<const Values> values) {
     });
 }
 
-void ValuesPanel::updateHeat() {
+void ValuesView::updateHeat() {
     if (!values_)
         return;
     const auto colouring = static_cast<Colouring>(colouring_->currentIndex());
-    if (colouring == Colouring::Time && !hasTimes_)
-        measureTimes();
     const auto [heat, least, most] = heatAndLegend(table_.rows(), colouring);
     QString swatches;
     for (int step = 0; step <= 6; ++step)
@@ -229,28 +210,6 @@ void ValuesPanel::updateHeat() {
                          ? "Run again, and name a model to compare with"
                          : least + " " + swatches + " " + most);
     setHeat(heat);
-}
-
-void ValuesPanel::measureTimes() {
-    document_.jobs().run([this, model = document_.session().model(), values = values_](const Progress& progress) {
-        std::unordered_map<NodeId, double> times;
-        RunSettings settings = values->firstRun;
-        settings.progress = progress;
-        for (const Profile::NodeTime& time : Profile::of({model}, settings).nodes)
-            times[model.ownerIn(Model::mainGraph, time.node)] += time.seconds;
-        return [=, this] {
-            if (values != values_)
-                return;
-            std::vector<ValueRow> rows = table_.rows();
-            for (ValueRow& row : rows)
-                if (row.node && times.contains(row.node) && model[row.node].output(0) == row.value)
-                    row.numbers[ValueTable::Time] = times.at(row.node);
-            table_.setRows(std::move(rows));
-            view_->setColumnHidden(ValueTable::Time, false);
-            hasTimes_ = true;
-            updateHeat();
-        };
-    });
 }
 
 } // namespace fuselens::ui

@@ -2,18 +2,17 @@
 #pragma once
 
 #include "ui/panels/page_view.h"
-#include "ui/panels/panel.h"
+#include "ui/panels/run_view.h"
 
 namespace fuselens::ui {
 
-class VerifyPanel : public Panel {
+class ResultsView : public RunView {
     Q_OBJECT
 
 public:
-    VerifyPanel(Document& document, GraphView& graph);
+    ResultsView(Document& document, GraphView& graph);
 
-    /// Asks for the other model, the budgets and the inputs, of which `files` are the first choice. Then it compares.
-    void ask(const QStringList& files = {});
+    Worker::Finish measure(const Run& run, const Progress& progress) override;
 
 private:
     PageView* report_ = new PageView("Verification");
