@@ -32,6 +32,8 @@ struct Side {
         Hash weights = 0;
         /// The result name of a node with bodies. An If has few edges to go by, since its branches capture values.
         Hash bodies = 0;
+        /// The names of the values that the node reads and gives, other than constants.
+        Hash names = 0;
     };
 
     const Model& model;
@@ -57,6 +59,9 @@ struct Side {
         own.upstreamContents = own.upstream = own.downstream = hashOf(node.domain + node.op);
         if (!node.bodies().empty() && node.output(0))
             own.bodies = hashOf(model[node.output(0)].name);
+        for (const auto* values : {&node.inputs, &node.outputs})
+            for (const ValueId value : *values)
+                own.names = mix(own.names, value && !model[value].stored ? hashOf(model[value].name) : 0);
         for (const Attribute& attribute : node.attributes)
             own.upstreamContents += hashOf(attribute.name + attribute.text());
         for (const auto [index, input] : std::views::enumerate(node.inputs)) {
@@ -118,6 +123,9 @@ public:
         propagate();
         pairBy(&Hashes::bodies, true);
         propagate();
+        // A node between two changed parts has nothing but its names to go by, which say nothing of its neighbours.
+        pairBy(&Hashes::names, true);
+        worklist_.clear();
     }
 
 private:

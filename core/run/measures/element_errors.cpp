@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <ranges>
 
 namespace fuselens {
 namespace {
@@ -27,6 +29,11 @@ double smallMagnitudeOf(const std::vector<double>& numbers) {
                     3e-3 * std::min(magnitudes.back(), 1.0));
 }
 
+/// Attention masks multiply by the lowest float32, where one rounding error is 2e+31 and means nothing.
+bool isRoundingOfMask(double number, double error) {
+    return std::abs(number) > 1e30 && std::abs(error) <= 4 * 0x1p-24 * std::numeric_limits<float>::max();
+}
+
 } // namespace
 
 ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool hasFloorOfOne) {
@@ -47,8 +54,9 @@ ElementErrors ElementErrors::between(const Tensor& want, const Tensor& got, bool
         for (std::size_t i = 0; i < a.size(); ++i)
             errors.elements[i] = static_cast<double>(static_cast<long double>(q[i]) - static_cast<long double>(p[i]));
     }
-    for (const double error : errors.elements)
-        errors.largest = std::isfinite(error) ? std::max(errors.largest, std::abs(error)) : errors.largest;
+    for (const auto [error, number] : std::views::zip(errors.elements, a))
+        if (std::isfinite(error) && !isRoundingOfMask(number, error))
+            errors.largest = std::max(errors.largest, std::abs(error));
     if ((!isFloating(want.type) && !hasFloorOfOne) ||
         std::ranges::all_of(errors.elements, [](double error) { return error == 0; }))
         return errors;

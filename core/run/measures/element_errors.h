@@ -8,7 +8,8 @@ namespace fuselens {
 struct ElementErrors {
     /// The signed errors. One is infinite where only one side is finite. A tensor of strings counts as one element.
     std::vector<double> elements;
-    /// The largest absolute difference, unscaled, among the elements that are finite on both sides.
+    /// The largest absolute difference, unscaled, among the elements that are finite on both sides. The rounding of
+    /// a mask, whose elements lie near the limit of float32, does not count.
     double largest = 0;
 
     /// The tensors must have the same type and shape. A float's error is divided by |want| plus the magnitude of a

@@ -1,5 +1,6 @@
 #include "core/compare/compare_models.h"
 #include "core/compare/diff/difference.h"
+#include "core/compare/match_checker.h"
 #include "tests/support/models.h"
 
 #include <thread>
@@ -206,6 +207,20 @@ private slots:
         const Model model = modelOf(text);
         QCOMPARE(differences(model, fused(model)), "");
         QCOMPARE_NE(differences(model, modelOf(replaced(text, "s = Sigmoid(x)", "t = Mul(x, k) s = Sigmoid(t)"))), "");
+    }
+
+    void aNodeBetweenTwoChangesIsNotReplacedByItself() {
+        const Model model = readModel(bert);
+        for (const Difference::Entry& entry : Difference(model, exported(fused(model), model)).entries)
+            QVERIFY2(entry.text != "Sub → Sub" && entry.text != "Mul → Mul", entry.place.c_str());
+    }
+
+    void theRoundingOfAMaskIsNoLargestDifference() {
+        MatchChecker checker;
+        Revision revision{readModel(bert), "onnx"};
+        const Outcome outcome = perform(revision, applyAll(), &checker);
+        QCOMPARE(outcome.applied.at("scales-in-a-row"), 1);
+        QCOMPARE_LT(outcome.largestError, 1e-3);
     }
 
     void aBranchThatWasInlinedIsNoDifference() {
