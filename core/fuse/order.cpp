@@ -31,10 +31,6 @@ const std::vector<OrderConstraint>& orderConstraints() {
          "In a decoder with a cache, chains of Reshapes shorten further once their targets are constant."},
         {"reshape", "rotary-embedding",
          "In a decoder with a cache, the attention after an early RotaryEmbedding is no longer recognised."},
-        {"cleanup", "skip-layer-norm",
-         "In T5 and Llama, some residual Adds stay outside the fused norms if no-ops are removed only afterwards."},
-        {"rotary-embedding", "attention",
-         "Fused attention wants its heads merged, so a rotation that is fused later keeps Transposes around it."},
     };
     return constraints;
 }

@@ -30,6 +30,17 @@ Condition isNoVector(const Pattern& addend) {
     };
 }
 
+/// Lets the new node give the sum too, if others read it. They may do so before or after a Cast that changes nothing.
+void replaceSumIfRead(Rewrite& r, ValueId sum) {
+    bool isRead = isReadOnlyHere(r, sum, false).has_value();
+    while (r.model.isPassThrough(*r.model.producerOf(sum))) {
+        sum = r.model.producerOf(sum)->input(0);
+        isRead |= isReadOnlyHere(r, sum, false).has_value();
+    }
+    if (isRead)
+        r.replaceWithOutput(3, sum);
+}
+
 const BuiltIn<Fusion> skipLayerNormFusion([] -> Fusion {
     const Pattern x = value("x");
     const Pattern skip = value("skip");
@@ -59,7 +70,7 @@ const BuiltIn<Fusion> skipLayerNormFusion([] -> Fusion {
                                                             {x, skip, gamma, beta, bias}, {*r.attribute(epsilon)})
                                                    : r.make("com.microsoft.SkipSimplifiedLayerNormalization",
                                                             {x, skip, gamma, bias}, {*r.attribute(epsilon)});
-                r.replaceIfRead(3, total);
+                replaceSumIfRead(r, r.node(norm).input(0));
                 return normed;
             }};
 });

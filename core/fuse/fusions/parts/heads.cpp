@@ -1,6 +1,7 @@
 #include "core/fuse/fusions/parts/heads.h"
 
 #include "core/base/sort_unique.h"
+#include "core/fuse/fusions/parts/rotation.h"
 #include "core/fuse/match/matcher.h"
 #include "core/model/graph/order.h"
 
@@ -138,6 +139,13 @@ Operand takeBiases(Rewrite& r, const std::array<Operand*, 3>& projections) {
     return hasAny ? r.constant(Tensor::of(r.factsOf(*projections[0]).type, {std::ssize(numbers)}, numbers)) : Operand();
 }
 
+/// Whether the value is a rotary embedding that is still written out. Once that is fused, it gives its heads merged.
+bool isUnfusedRotation(const Model& model, ValueId value) {
+    static const Rotation rotation;
+    static const Fusion rotated{.pattern = oneOf({rotation.wide, rotation.narrow}), .where = rotation.conditions()};
+    return model.producerOf(value) && matchAt(model, rotated, value);
+}
+
 } // namespace
 
 bool fitsScale(double factor) {
@@ -249,12 +257,20 @@ AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, c
     const auto costOf = [&](const auto& form) {
         return keys.cost(form.first, form.second) + values.cost(form.first, form.second);
     };
-    const auto [isMerged, repeats] =
+    const auto [isBestMerged, repeats] =
         forms.cache ? std::pair{false, forms.cache->repeats} : std::ranges::min(choices, {}, costOf);
+    // If attention is fused before the rotation of its keys, it takes the form that will be best afterwards.
+    const bool mergesKeys =
+        !isBestMerged && !forms.cache && values.sourceOf(true, repeats) && isUnfusedRotation(r.model, keys.earliest());
+    const bool isMerged = isBestMerged || mergesKeys;
 
     AttentionOperands operands{.repeats = repeats};
     operands.q = queries.take(r, isMerged || !isStandard, 1, operands.scale);
-    operands.k = keys.take(r, isMerged, repeats, operands.scale);
+    operands.k = keys.take(r, isBestMerged, repeats, operands.scale);
+    if (const std::int64_t count = heads.count / repeats; mergesKeys)
+        operands.k = r.arranged(operands.k, {{heads.batch, count, heads.keys, heads.size},
+                                             {0, 2, 1, 3},
+                                             {heads.batch, heads.keys, count * heads.size}});
     operands.v = values.take(r, isMerged, repeats, operands.scale);
     if (const auto& cache = forms.cache) {
         r.premises.append_range(
