@@ -99,6 +99,8 @@ struct Command {
     Report (*run)(const Arguments&) = nullptr;
     /// Such a command also gets --runtime, --provider and --threads, and its report names the runtime.
     bool runsModels = false;
+    /// If it is set, models are run only when this option is given.
+    const Option* runsOnlyWith = nullptr;
 };
 
 } // namespace fuselens::app

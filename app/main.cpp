@@ -77,7 +77,8 @@ void chooseRuntime(const Arguments& arguments) {
 }
 
 Report runCommand(const Command& command, const Arguments& arguments) {
-    const bool runs = command.runsModels && !arguments.has(option::noVerify);
+    const bool runs = command.runsModels && !arguments.has(option::noVerify) &&
+                      (!command.runsOnlyWith || arguments.has(*command.runsOnlyWith));
     if (runs || arguments.has(option::runtime) || arguments.has(option::provider))
         chooseRuntime(arguments);
     Report report = command.run(arguments);

@@ -20,7 +20,7 @@ file(GLOB catalogue CONFIGURE_DEPENDS fuse/fusions/*.cpp fuse/rules/*.cpp)
 get_target_property(engine fuselens_fuse SOURCES)
 list(REMOVE_ITEM engine ${catalogue})
 set_target_properties(fuselens_fuse PROPERTIES SOURCES "${engine}")
-set_source_files_properties(fuse/fusion_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(fuse/built_in_rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(fuselens_catalogue OBJECT ${catalogue})
 target_link_libraries(fuselens_catalogue PRIVATE fuselens_fuse)
 list(APPEND wings fuselens_catalogue)
@@ -38,16 +38,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS model/targets/ort
 file(CONFIGURE OUTPUT generated/ort_releases.inc CONTENT "R\"json(@text@)json\"\n" @ONLY)
 target_include_directories(fuselens_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# So do the fusions' files: a rule to be compiled at the start, and each to be shown in the window.
-file(GLOB fusion_files CONFIGURE_DEPENDS fuse/fusions/*.rule fuse/fusions/*.cpp)
-set(built_in_fusions "")
-foreach(file IN LISTS fusion_files)
+# So do the built-in rules, which are compiled at the start.
+file(GLOB rule_files CONFIGURE_DEPENDS fuse/fusions/*.rule)
+set(built_in_rules "")
+foreach(file IN LISTS rule_files)
     file(READ ${file} text)
-    cmake_path(GET file FILENAME name)
-    string(APPEND built_in_fusions "{\"${name}\", R\"file(${text})file\"},\n")
+    string(APPEND built_in_rules "R\"file(${text})file\",\n")
 endforeach()
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fusion_files})
-file(CONFIGURE OUTPUT generated/built_in_fusions.inc CONTENT "@built_in_fusions@" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_files})
+file(CONFIGURE OUTPUT generated/built_in_rules.inc CONTENT "@built_in_rules@" @ONLY)
 target_include_directories(fuselens_fuse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # These hold the loops over all nodes. Elsewhere -O2 buys little, and takes half as long again to compile as -O1.

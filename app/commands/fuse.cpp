@@ -38,15 +38,17 @@ std::map<std::string, std::size_t> offers(const Revision& revision, const std::v
 }
 
 void writeReport(EditSession session, const Arguments& arguments, const FusionOptions& chosen, const Delivery& delivery,
-                 const Progress& progress) {
+                 const std::vector<Feed>& inputs, const Progress& progress) {
     // The export may have left out further matches.
     for (const MatchPlace& place : delivery.revision.excluded.places())
         if (std::ranges::contains(delivery.outcome.leftOut, place.fusion, &Outcome::MatchCheck::fusion) &&
             !session.revision().excluded.contains(place))
             session.perform(steps::Except{place});
     session.perform(chosen.work(session.revision()), progress);
+    MatchTimer timer({.inputs = inputs});
     ui::writeReportWithoutDisplay(session, chosen.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,
-                                  arguments.text(reportFile), progress);
+                                  arguments.has(option::noVerify) ? nullptr : &timer, arguments.text(reportFile),
+                                  progress);
 }
 
 Report fuse(const Arguments& arguments) {
@@ -75,7 +77,7 @@ Report fuse(const Arguments& arguments) {
     bool hasReport = !page.empty();
     if (hasReport)
         try {
-            writeReport(session, arguments, chosen, {revision, outcome, exported}, bar.progress());
+            writeReport(session, arguments, chosen, {revision, outcome, exported}, options.inputs, bar.progress());
         } catch (const Error& failure) {
             exported.report.warnings.emplace_back(failure.what());
             hasReport = false;

@@ -1,12 +1,11 @@
 #include "core/compare/match_checker.h"
 
 #include "core/base/hash.h"
+#include "core/compare/match_subgraphs.h"
 #include "core/files/submodel.h"
-#include "core/model/transaction/transaction.h"
 #include "core/run/samples/model_inputs.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 namespace fuselens {
@@ -15,73 +14,11 @@ namespace {
 /// Once this many matches of a family have passed at all sizes and scales, each further one gets a single run.
 constexpr std::size_t thoroughChecks = 256;
 
-/// The nodes that compute `outputs`, in topological order: those in `within`, and the nearest shape arithmetic that
-/// they read. Running the arithmetic too tests what shape inference concluded from it.
-std::vector<NodeId> nodesComputing(const Model& model, const std::vector<ValueId>& outputs,
-                                   const std::unordered_set<NodeId>& within) {
-    const GraphId graph = model[outputs.front()].graph;
-    std::vector<NodeId> order;
-    std::unordered_set<NodeId> seen;
-    std::vector<std::pair<NodeId, std::size_t>> stack;
-    // The match of the last reader of a long chain of shape arithmetic holds the whole chain, hence the limits.
-    int ownArithmeticLeft = 256;
-    int otherArithmeticLeft = 32;
-    const auto isWanted = [&](ValueId id) {
-        const bool isOwn = within.contains(model[id].producer);
-        return model[id].facts.elements ? (isOwn ? ownArithmeticLeft : otherArithmeticLeft)-- > 0 : isOwn;
-    };
-    const auto enter = [&](ValueId id) {
-        const NodeId producer = id && !model[id].stored ? model[id].producer : NodeId();
-        if (producer && !seen.contains(producer) && model[id].graph == graph && model[producer].bodies().empty() &&
-            isWanted(id)) {
-            seen.insert(producer);
-            stack.emplace_back(producer, 0);
-        }
-    };
-    for (const ValueId output : outputs)
-        for (enter(output); !stack.empty();)
-            if (const auto [node, next] = stack.back(); next < model[node].inputs.size()) {
-                ++stack.back().second;
-                enter(model[node].inputs[next]);
-            } else {
-                order.push_back(node);
-                stack.pop_back();
-            }
-    return order;
-}
-
-/// Turns a patch that only forwards a value into one that adds an Identity, so that both sides define the same value.
-Patch withIdentityForForward(const Model& model, Patch patch) {
-    if (const auto forward = std::exchange(patch.forward, {})) {
-        patch.nodes.push_back({{.op = "Identity", .opset = model[model[patch.site].graph].opset},
-                               {forward->to},
-                               {Patch::New{patch.values.size()}}});
-        patch.values.push_back({.redefines = forward->from});
-    }
-    return patch;
-}
-
 SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std::vector<ConcreteSizes>& sizeSets,
                                SubgraphCheck::RunnableCache& cache) {
-    const Patch patch = withIdentityForForward(model, match.patch);
-    Transaction trial = Transaction::trialOn(model);
-    const Model& changed = trial.model();
-    std::unordered_set<NodeId> within(std::from_range, match.nodes);
-    within.insert_range(match.premises);
-    within.insert_range(trial.apply(patch).added);
-
-    std::vector<ValueId> outputs;
-    for (const Patch::NewValue& value : patch.values)
-        if (value.redefines)
-            outputs.push_back(value.redefines);
-    for (const Patch::Move& move : patch.moves) {
-        if (within.insert(move.use.node);
-            std::ranges::none_of(outputs, [&](ValueId id) { return model[id].producer == move.use.node; }))
-            outputs.append_range(model[move.use.node].outputs | std::views::filter(&ValueId::operator bool));
-    }
-
-    std::array<SubgraphCheck::Part, 2> parts{{{model, nodesComputing(model, outputs, within), {}, outputs},
-                                              {changed, nodesComputing(changed, outputs, within), {}, outputs}}};
+    const MatchSubgraphs cut(model, match, MatchSubgraphs::Extent::WithPremises);
+    std::array<SubgraphCheck::Part, 2> parts{
+        {{model, cut.nodes[0], {}, cut.outputs}, {cut.changed, cut.nodes[1], {}, cut.outputs}}};
     std::vector<SubgraphCheck::Input> inputs;
     std::unordered_map<ValueId, std::size_t> places;
     for (SubgraphCheck::Part& part : parts)
@@ -96,7 +33,7 @@ SubgraphCheck subgraphCheckFor(const Model& model, const Match& match, const std
                 inputs[places[id]].facts.fill = 1;
             part.fed.emplace_back(id, places[id]);
         }
-    return {parts[0], parts[1], std::move(inputs), model[patch.site].graph, sizeSets, &cache};
+    return {parts[0], parts[1], std::move(inputs), model[match.patch.site].graph, sizeSets, &cache};
 }
 
 MatchChecker::Prepared alreadyKnown(CheckResult result) {

@@ -2,7 +2,7 @@
 
 #include "core/base/built_in.h"
 #include "core/base/error.h"
-#include "core/fuse/fusion_files.h"
+#include "core/fuse/built_in_rules.h"
 #include "core/fuse/order.h"
 #include "core/fuse/rules/compile.h"
 #include "core/model/proto/schema.h"
@@ -20,16 +20,13 @@ const RegistryPtr& Registry::builtIn() {
         for (const std::string_view file : Target::builtInFiles())
             registry->addTarget(file);
         std::vector<Fusion> fusions = BuiltIn<Fusion>::all();
-        for (const auto& [name, text] : builtInFusionFiles()) {
-            for (rules::Rule& rule : name.ends_with(".rule") ? rules::parse(text) : std::vector<rules::Rule>())
+        for (const std::string_view text : builtInRules())
+            for (rules::Rule& rule : rules::parse(text))
                 fusions.push_back(rules::compile(std::move(rule), {*registry->operators_}));
-            for (Fusion& fusion : fusions)
-                if (fusion.text.empty() && text.contains(".name = \"" + fusion.name + '"'))
-                    fusion.text = text;
-        }
         std::ranges::sort(fusions, {}, &Fusion::name);
         for (Fusion& fusion : fusions) {
             fusion.rank = rankOfBuiltIn(fusion.name);
+            fusion.isThreadSafe = true;
             registry->add(std::move(fusion));
         }
         return registry;

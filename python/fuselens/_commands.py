@@ -221,6 +221,9 @@ def matches(
     model: Model,
     *,
     near_misses: bool = False,
+    time: bool = False,
+    inputs: Inputs | None = None,
+    preprocess: File | None = None,
     target: File | None = None,
     only: Names | None = None,
     skip: Names | None = None,
@@ -228,11 +231,17 @@ def matches(
     dims: Mapping[str, int] | None = None,
     keep_opset: bool = False,
     freeze_initializers: bool = False,
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
 ) -> results.Matches:
     """List where fusions match.
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     near_misses (--near-misses): Also list where they nearly match, and why not.
+    time (--time): Time each match before and after, and list the best fusion first.
+    inputs (--input): Time the matches at the sizes of these inputs.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
     target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
         tensorrt, or a file; ort-cpu@1.22 names a release.
     only (--only): Use just these fusions.
@@ -241,10 +250,17 @@ def matches(
     dims (--dim): Fix a named dimension of the inputs.
     keep_opset (--keep-opset): Leave out matches that need a newer opset.
     freeze_initializers (--freeze-initializers): Make constants of the inputs that have a default.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
     """
     call = Call("matches")
     call.model("MODEL", model)
     call.flag("--near-misses", near_misses)
+    call.flag("--time", time)
+    call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
     call.name_or_file("--target", target)
     call.texts("--only", only)
     call.texts("--skip", skip)
@@ -252,6 +268,9 @@ def matches(
     call.sizes("--dim", dims)
     call.flag("--keep-opset", keep_opset)
     call.flag("--freeze-initializers", freeze_initializers)
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
     return call.result(results.Matches)
 
 
@@ -357,6 +376,7 @@ def rule(
     output: File,
     as_input: Names | None = None,
     as_attribute: Names | None = None,
+    free: Names | None = None,
 ) -> results.Rule:
     """Write the rule that makes some nodes one operator.
 
@@ -366,6 +386,7 @@ def rule(
     output (--output): The .rule file to write.
     as_input (--as-input): Make these constants inputs.
     as_attribute (--as-attribute): Make these constants attributes.
+    free (--free): Let these attributes of the nodes have any value, or all.
     """
     call = Call("rule")
     call.model("MODEL", model)
@@ -374,6 +395,7 @@ def rule(
     call.file("--output", output)
     call.texts("--as-input", as_input)
     call.texts("--as-attribute", as_attribute)
+    call.texts("--free", free)
     return call.result(results.Rule)
 
 

@@ -135,6 +135,8 @@ def from_json(kind: Any, json: Any) -> Any:
         return from_json(get_args(kind)[0], json)
     if get_origin(kind) is list:
         return [from_json(get_args(kind)[0], item) for item in json]
+    if get_origin(kind) is dict:
+        return {name: from_json(get_args(kind)[1], value) for name, value in json.items()}
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = _hints_of(kind)
         return kind(**{name: from_json(hints[name], value) for name, value in json.items() if name in hints})

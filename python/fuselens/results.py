@@ -63,6 +63,23 @@ class Fused(Written):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MatchTime:
+    """In seconds, if it was timed, and else `note` says why not. The interval is that of `after` minus `before`."""
+
+    verdict: Literal["faster", "slower", "no clear difference", "not timed"]
+    before: float | None
+    after: float | None
+    change_interval: list[float] | None
+    note: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rival:
+    fusion: str
+    result: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Match:
     fusion: str
     result: str
@@ -71,13 +88,20 @@ class Match:
     reason: str | None = None
     blocker: str | None = None
     remedies: list[str] = field(default_factory=list)
+    time: MatchTime | None = None
+    instead_of: Rival | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Matches(Report):
+class Matches(RunReport):
+    """With `time`, `times` has the sum for each fusion, at these `sizes`."""
+
     target: str
     matches: list[Match]
+    alternatives: list[Match]
     near_misses: list[Match]
+    times: dict[str, MatchTime] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,24 @@ private slots:
         QCOMPARE((Run{"rule", model, "--nodes", "erf", "--emit", "a.B", "-o", scratchFile("m.onnx")}.code), 2);
     }
 
+    void matchesAreTimedOnlyIfAsked() {
+        QVERIFY((Run{"matches", bert, "--json"}["runtime"].isNull()));
+        QCOMPARE((Run{"matches", bert, "--input", "x.npz"}.code), 2);
+        const Run timed{"matches", bert, "--only", "gelu,bias-add", "--time", "--dim", "seq=16", "--json"};
+        const QJsonArray matches = timed["matches"].toArray();
+        const double each = matches[0]["time"]["before"].toDouble();
+        QCOMPARE_GT(each, 0);
+        QCOMPARE(timed["times"]["gelu"]["before"].toDouble(), 2 * each);
+        QVERIFY(matches.last()["time"].isUndefined());
+        VERIFY_CONTAINS(timed["summary"].toString(), "Times at batch=1\ngelu: 2 matches, ");
+        QCOMPARE(timed["runtime"]["provider"].toString(), "CPU");
+
+        const Path report = scratchFile("report.html");
+        QCOMPARE((Run{"fuse", bert, "--only", "gelu", "-o", scratchFile("out.onnx"), "--report", report}.code), 0);
+        VERIFY_CONTAINS(qt(bytesOf(report)), "timed by itself, at batch=1, seq=64, on ONNX Runtime");
+        VERIFY_CONTAINS(qt(bytesOf(report)), ">Time: ");
+    }
+
     void aBrowserShowsTheReportWithNamesAsText() {
         if (!Browser::isThere())
             QSKIP("./run test brings the browser");

@@ -50,6 +50,12 @@ def test_a_model_in_memory_is_fused_and_left_as_it_was(swish):
     assert swish.SerializeToString() == before
 
 
+def test_matches_are_timed(swish):
+    assert fuselens.matches(swish).matches[0].time is None
+    timed = fuselens.matches(swish, time=True)
+    assert timed.matches[0].time.before > 0 and timed.times == {"quick-gelu": timed.matches[0].time}
+
+
 def test_a_file_is_fused_to_a_file_whatever_their_names(swish, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     onnx.save(swish, "-é m.onnx")

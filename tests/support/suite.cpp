@@ -1,8 +1,10 @@
 #include "tests/support/suite.h"
 
 #include "ui/canvas/theme.h"
+#include "ui/document/match_times.h"
 
 #include <QApplication>
+#include <QSettings>
 
 namespace fuselens::tests {
 
@@ -26,6 +28,8 @@ Sandbox::Sandbox(int& argc, char** argv) {
     application_.emplace(argc, argv);
     QApplication::setOrganizationName("fuselens");
     QApplication::setStyle("Fusion");
+    // The order of the list would depend on measured speed.
+    QSettings().setValue(ui::MatchTimes::settingKey, false);
     ui::theme::choose(ui::theme::Choice::Light);
 }
 

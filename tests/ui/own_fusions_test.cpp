@@ -109,15 +109,19 @@ private slots:
         QCOMPARE(count(), 2);
     }
 
-    void theRuleBehindAnyMatchIsShown() {
+    void theRuleBehindAMatchIsShownIfItHasOne() {
         Driver user;
         user.open(bert);
         user.clickRow(qt(user.finding("gelu").label(user.document().model())));
-        user.press(Qt::Key_R);
-        QVERIFY(ruleShown(user).startsWith("rule gelu"));
-        user.clickRow(qt(user.finding("layer-norm").label(user.document().model())));
         user.clickButton("Rule");
-        VERIFY_CONTAINS(ruleShown(user), ".name = \"layer-norm\"");
+        QVERIFY(ruleShown(user).startsWith("rule gelu"));
+        user.clickButton("Close");
+        user.press(Qt::Key_R);
+        const QWidget& text = user.widget<QPlainTextEdit>("Rule");
+        user.clickButton("Close");
+        user.clickRow(qt(user.finding("layer-norm").label(user.document().model())));
+        user.press(Qt::Key_R);
+        QVERIFY(!text.isVisible());
     }
 };
 

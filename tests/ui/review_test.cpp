@@ -2,6 +2,7 @@
 #include "tests/support/driver.h"
 #include "ui/panels/fusion_list.h"
 
+#include <QRegularExpression>
 #include <QTreeView>
 
 namespace fuselens::tests {
@@ -14,12 +15,10 @@ QModelIndex rowNamed(Driver& user, const QString& name) {
     return model.match(model.index(0, 0), Qt::DisplayRole, name, 1, Qt::MatchExactly | Qt::MatchRecursive).value(0);
 }
 
-/// Found, applied and left.
+/// How many matches are to apply, applied and left out, as the tip of the count says.
 QString countsOf(Driver& user, const QString& fusion) {
-    QStringList counts;
-    for (const int column : {ui::FusionModel::Found, ui::FusionModel::Applied, ui::FusionModel::Left})
-        counts.append(QString::number(rowNamed(user, fusion).siblingAtColumn(column).data().toInt()));
-    return counts.join(' ');
+    const QString tip = rowNamed(user, fusion).siblingAtColumn(ui::FusionModel::Count).data(Qt::ToolTipRole).toString();
+    return QString(tip).remove(QRegularExpression("[^0-9,]")).replace(',', ' ');
 }
 
 bool isComparing(Driver& user) {

@@ -91,7 +91,8 @@ struct Highlight {
     /// The badge lies at the foot of the last card. Null for a minor fusion, which has none.
     QRectF badgeRect;
 
-    bool isMinor() const { return key.fusion->isMinor; }
+    /// Like tidying, an alternative stands out only while it is selected.
+    bool isMinor() const { return key.fusion->isMinor || kind == Finding::Kind::Alternative; }
 };
 
 /// The top of a band is at y = 0. Scenes share the bands that an edit left unchanged.

@@ -1,7 +1,5 @@
 #include "ui/canvas/theme.h"
 
-#include "core/fuse/registry.h"
-
 #include <QApplication>
 #include <QPalette>
 #include <QSettings>
@@ -90,17 +88,13 @@ void choose(Choice choice) {
     QApplication::setPalette(widgets);
 }
 
-QColor colourOf(const Fusion& fusion) {
-    if (fusion.isMinor)
-        return unchanged;
-    constexpr std::array<QRgb, 21> colours{0xd9730d, 0x2f6fde, 0x0e9aa7, 0x7b4fd6, 0x5f9a1c, 0xc93a8c, 0xa08000,
-                                           0x3949ab, 0xc2492e, 0x00897b, 0x9c3fb0, 0x8d6e3f, 0x0a84c0, 0xb0405c,
-                                           0x2e8b47, 0x6667c4, 0xb86b4b, 0x557a8a, 0xb8860b, 0x1f7a8c, 0x8a5a9e};
-    // Built-in fusions cycle through the colours, so that few share one. Any other gets its colour from its name.
-    static const std::vector<const Fusion*> builtIn = Registry::builtIn()->fusions();
-    const auto found = std::ranges::find(builtIn, &fusion);
-    return colours.at((found != builtIn.end() ? found - builtIn.begin() : std::hash<std::string>()(fusion.name)) %
-                      colours.size());
+QColor colourOf(const Fusion& fusion, const Survey& survey) {
+    // The earlier ones are the easiest to tell apart.
+    constexpr std::array<QRgb, 16> colours{0xd9730d, 0x2f6fde, 0x2e8b47, 0xc93a8c, 0x7b4fd6, 0x0e9aa7,
+                                           0x9a8400, 0x8a5a44, 0xc62828, 0x2c387e, 0x6b9e0a, 0x7a1f5c,
+                                           0x4f7285, 0x0b5d4e, 0xb565c9, 0xd9695f};
+    const auto number = survey.numberOf(fusion);
+    return number ? QColor(colours.at(*number % colours.size())) : QColor(unchanged);
 }
 
 QColor colourOf(const Node& node) {

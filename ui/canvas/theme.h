@@ -1,7 +1,7 @@
 // The colours, fonts and sizes of the canvas, and the choice between the light theme and the dark one.
 #pragma once
 
-#include "core/fuse/match/fusion.h"
+#include "core/session/survey/survey.h"
 
 #include <QColor>
 #include <QFont>
@@ -51,7 +51,8 @@ inline constexpr double titleHeight = 22;
 inline constexpr double rowHeight = 16;
 inline constexpr double padding = 8;
 
-QColor colourOf(const Fusion& fusion);
+/// The fusions that occur in one model have different colours, and keep them from step to step. The others are grey.
+QColor colourOf(const Fusion& fusion, const Survey& survey);
 /// The colour of the operator's category, such as normalization or activation.
 QColor colourOf(const Node& node);
 /// The colour of the category that the name suggests, such as attention for "self_attn".

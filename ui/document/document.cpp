@@ -26,6 +26,10 @@ Document::Document() {
         emit busyChanged();
     };
     connect(&jobs_, &Jobs::busyChanged, this, onBusyChanged);
+    const auto yieldTimes = [this] { times_.setWaiting(isBusy() || checks_.isBusy()); };
+    connect(this, &Document::busyChanged, this, yieldTimes);
+    connect(&checks_, &MatchChecks::busyChanged, this, yieldTimes);
+    connect(this, &Document::runtimeChanged, this, &Document::retimeMatches);
     connect(&jobs_, &Jobs::progressed, this, &Document::progressed);
     connect(&jobs_, &Jobs::failed, this, &Document::failed);
     connect(&jobs_, &Jobs::noted, this, &Document::noted);
@@ -40,8 +44,10 @@ Document::Document() {
     });
     connect(&navigation_, &Navigation::changed, this, &Document::refresh);
     connect(&selection_, &Selection::changed, this, [this] {
-        if (const Finding* finding = selection_.finding())
+        if (const Finding* finding = selection_.finding()) {
             checks_.prioritize(finding->key);
+            times_.prioritize(finding->key);
+        }
     });
 }
 
@@ -90,6 +96,7 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
             navigation_.restart(first->viewpoint);
             afterSnapshot_.clear();
             runChoices = {};
+            retimeMatches();
             findProblems();
             show(first);
             emit opened();
@@ -112,6 +119,10 @@ void Document::reloadAndReplay() {
             };
         });
     });
+}
+
+void Document::retimeMatches() {
+    times_.restart({.dims = runChoices.options.dims, .inputs = runChoices.inputs});
 }
 
 void Document::findProblems() {
@@ -189,6 +200,7 @@ void Document::show(SnapshotPtr snapshot) {
     checks_.follow(snapshot_);
     if (hasNewStep)
         totals_.follow();
+    times_.follow(snapshot_);
     emit snapshotChanged(isSameView);
     selection_.set(std::move(picked));
     if (isRevealed)

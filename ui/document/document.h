@@ -14,6 +14,7 @@
 #include "ui/document/jobs.h"
 #include "ui/document/last_action.h"
 #include "ui/document/match_checks.h"
+#include "ui/document/match_times.h"
 #include "ui/document/navigation.h"
 #include "ui/document/totals.h"
 
@@ -33,6 +34,7 @@ public:
     Exporter& exporter() { return exporter_; }
     MatchChecks& checks() { return checks_; }
     Totals& totals() { return totals_; }
+    MatchTimes& times() { return times_; }
     /// While the document is busy, the snapshot may be out of date, and edits are ignored.
     bool isBusy() const { return jobs_.isRunning() || snapshotMaker_.isBusy(); }
 
@@ -76,6 +78,8 @@ public:
         InputOptions options;
         std::vector<Feed> inputs;
     } runChoices;
+    /// Times the matches anew, at the sizes of `runChoices`. Call it whenever those change.
+    void retimeMatches();
 
 signals:
     void opened();
@@ -118,6 +122,7 @@ private:
     std::vector<Problem> problems_;
     std::shared_ptr<MatchChecker> checker_ = std::make_shared<MatchChecker>();
     MatchChecks checks_{*checker_};
+    MatchTimes times_;
     // The workers come last, so that their jobs end before the members that they use are destroyed.
     Totals totals_{*this};
     Jobs jobs_;

@@ -32,20 +32,29 @@ void Editor::change(const Task& task, const std::function<void(const Outcome&)>&
 }
 
 void Editor::perform(const Step& step, Then then) {
-    const auto task = [step](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
-        return session.perform(step, progress, afterStep);
+    performAll({step}, then);
+}
+
+void Editor::performAll(const std::vector<Step>& all, Then then) {
+    if (all.empty())
+        return;
+    const auto task = [all](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+        Outcome outcome = session.perform(all.front(), progress, afterStep);
+        for (const Step& step : all | std::views::drop(1))
+            outcome.merge(session.perform(step, progress, afterStep));
+        return outcome;
     };
-    change(task, [this, step, then](const Outcome& outcome) {
+    change(task, [this, step = all.back(), then](const Outcome& outcome) {
         const Model& now = document_.session().model();
         if (const Finding* chosen = document_.selection().finding();
             chosen && then == Then::GoOn && document_.isSnapshotBehind()) {
             // If the step also removes the next finding, go to the one that has moved up into this position.
-            const Survey& before = document_.snapshot()->survey;
-            const std::size_t index = before.indexOf(*chosen);
-            document_.whenShown([this, index, next = before.listed()[(index + 1) % before.listed().size()]->key] {
-                const Survey& after = document_.snapshot()->survey;
-                if (const auto& left = after.listed(); !left.empty())
-                    document_.navigation().goTo({{after.find(next) ? next : left[index % left.size()]->key}});
+            const std::vector<const Finding*> before = document_.navigation().findingsInOrder();
+            const std::size_t index = std::ranges::find(before, chosen) - before.begin();
+            document_.whenShown([this, index, next = before[(index + 1) % before.size()]->key] {
+                if (const auto left = document_.navigation().findingsInOrder(); !left.empty())
+                    document_.navigation().goTo(
+                        {{document_.snapshot()->survey.find(next) ? next : left[index % left.size()]->key}});
             });
         }
         if (std::holds_alternative<steps::ApplyMatches>(step) && outcome.trail.size() == 1 &&
@@ -80,40 +89,51 @@ void Editor::applyAll() {
 }
 
 void Editor::apply(const std::vector<MatchKey>& matches, Then then) {
-    const Fusion* fusion = matches.empty() ? nullptr : matches.front().fusion;
-    // A step that covers all of a fusion names no node, so that it can be replayed on any export.
-    if (matches.size() > 1 && std::ranges::count(matches, fusion, &MatchKey::fusion) == std::ssize(matches) &&
-        document_.snapshot()->survey.applicable(fusion).size() == matches.size())
-        confirmAndPerform(steps::ApplyAll{{fusion->name}}, matches, then);
-    else if (fusion)
-        confirmAndPerform(steps::ApplyMatches::of(document_.model(), matches), matches, then);
+    if (matches.empty())
+        return;
+    const Fusion* fusion = matches.front().fusion;
+    const auto all = document_.snapshot()->survey.applicable(fusion) | std::views::transform(&Finding::key);
+    if (matches.size() > 1 && std::ranges::equal(matches, all))
+        applyListed({fusion}, then);
+    else
+        confirmAndPerform(
+            [matches](const Survey& survey, const Progress& /*progress*/) {
+                return std::vector<Step>{steps::ApplyMatches::of(survey.revision().model, matches)};
+            },
+            matches, then);
 }
 
 void Editor::applyAllOf(const Fusion* fusion) {
-    const auto findings = document_.snapshot()->survey.applicable(fusion);
-    confirmAndPerform(steps::ApplyAll{{fusion->name}},
-                      {std::from_range, findings | std::views::transform(&Finding::key)});
+    applyListed({fusion}, Then::Stay);
 }
 
 void Editor::tidy() {
     std::vector<const Fusion*> minor = document_.fusions();
-    std::erase_if(minor, [](const Fusion* fusion) { return !fusion->isMinor; });
-    std::vector<MatchKey> matches;
-    for (const Fusion* fusion : minor)
-        matches.append_range(document_.snapshot()->survey.applicable(fusion) | std::views::transform(&Finding::key));
-    confirmAndPerform(steps::ApplyAll{withoutAssumptions(minor)}, matches);
+    std::erase_if(minor, [](const Fusion* fusion) { return !fusion->isMinor || !fusion->assumes.empty(); });
+    applyListed(minor, Then::Stay);
 }
 
-void Editor::confirmAndPerform(const Step& step, const std::vector<MatchKey>& matches, Then then) {
+void Editor::applyListed(const std::vector<const Fusion*>& fusions, Then then) {
+    std::vector<MatchKey> matches;
+    for (const Fusion* fusion : fusions)
+        matches.append_range(document_.snapshot()->survey.applicable(fusion) | std::views::transform(&Finding::key));
+    confirmAndPerform(
+        [fusions](const Survey& survey, const Progress& progress) { return stepsApplying(survey, fusions, progress); },
+        matches, then);
+}
+
+void Editor::confirmAndPerform(const std::function<std::vector<Step>(const Survey&, const Progress&)>& stepsFor,
+                               const std::vector<MatchKey>& matches, Then then) {
     if (refusesEdits() || document_.isBusy())
         return;
-    document_.jobs().run([this, step, matches, then, snapshot = document_.snapshot()](const Progress& /*progress*/) {
-        return [this, step, then, loss = ruledOutText(snapshot->survey, matches)] {
-            if (loss.empty())
-                perform(step, then);
-            else
-                emit document_.askedToConfirm(qt(loss), [this, step, then] { perform(step, then); });
-        };
+    document_.jobs().run([=, this, snapshot = document_.snapshot()](const Progress& progress) {
+        return
+            [this, then, all = stepsFor(snapshot->survey, progress), loss = ruledOutText(snapshot->survey, matches)] {
+                if (loss.empty())
+                    performAll(all, then);
+                else
+                    emit document_.askedToConfirm(qt(loss), [this, all, then] { performAll(all, then); });
+            };
     });
 }
 

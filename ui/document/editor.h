@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/session/edit_session.h"
-#include "core/session/survey/finding.h"
+#include "core/session/survey/survey.h"
 
 namespace fuselens::ui {
 
@@ -40,7 +40,12 @@ private:
     bool refusesEdits();
     /// Runs the task in the background, adds its steps to the history, and calls `then`.
     void change(const Task& task, const std::function<void(const Outcome&)>& then);
-    void confirmAndPerform(const Step& step, const std::vector<MatchKey>& matches, Then then = Then::Stay);
+    void performAll(const std::vector<Step>& all, Then then);
+    /// Applies the applicable matches of these fusions, and none of their alternatives.
+    void applyListed(const std::vector<const Fusion*>& fusions, Then then);
+    /// `stepsFor` is called in the background, and gives the steps that apply the `matches`.
+    void confirmAndPerform(const std::function<std::vector<Step>(const Survey&, const Progress&)>& stepsFor,
+                           const std::vector<MatchKey>& matches, Then then);
     void reportOutcome(const Outcome& outcome);
 
     Document& document_;

@@ -40,7 +40,7 @@ FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
             branches_[parent].findings = group;
             groups_.push_back(parent);
         } else {
-            branches_[parent].misses += group.size();
+            (group.front()->rival.fusion ? branches_[parent].alternatives : branches_[parent].misses) += group.size();
             groups_.push_back(addBranch({Row::Kind::Reason, fusion, group, parent}));
         }
     }

@@ -3,6 +3,7 @@
 //     gelu                      Fusion
 //         1. layer.0            Site: an applicable match
 //         Near miss: …          Reason, with a Site for each finding that shares it
+//         Alternative to …      Reason, with a Site for each match that yields to that fusion
 //     tidying                   Tidying, with a Fusion for each minor fusion
 //     9 fusions find nothing    Unmatched, with a Fusion for each of those
 //
@@ -29,7 +30,8 @@ public:
         /// The children that are branches have consecutive ids, starting here.
         int firstBranch = 0;
         int branchCount = 0;
-        /// How many of a fusion's findings are not applicable.
+        /// How many of a fusion's findings are alternatives, and how many others are not applicable.
+        std::size_t alternatives = 0;
         std::size_t misses = 0;
         std::size_t applied = 0;
 

@@ -13,7 +13,9 @@ class MatchChecks : public QObject {
     Q_OBJECT
 
 public:
-    explicit MatchChecks(MatchChecker& checker) : checker_(checker) {}
+    explicit MatchChecks(MatchChecker& checker) : checker_(checker) {
+        connect(&worker_, &Worker::busyChanged, this, &MatchChecks::busyChanged);
+    }
 
     /// The result for this finding, or null until it has been checked.
     const CheckResult* of(const Finding& finding) const;
@@ -31,6 +33,7 @@ public:
 
 signals:
     void changed();
+    void busyChanged();
 
 private:
     void checkNextBatch();

@@ -1,5 +1,6 @@
 #include "ui/document/navigation.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace fuselens::ui {
@@ -34,6 +35,7 @@ void Navigation::restart(const Viewpoint& viewpoint) {
     entries_ = {{viewpoint}};
     current_ = 0;
     autoOpenedChips_.clear();
+    fusionOrder_.clear();
     nextSelection_.emplace();
 }
 
@@ -76,13 +78,27 @@ void Navigation::setDetails(const Details& details) {
         emit changed();
 }
 
-void Navigation::goToNext(int direction) {
-    const Survey& survey = selection_.snapshot()->survey;
+std::vector<const Finding*> Navigation::findingsInOrder() const {
+    auto groups = selection_.snapshot()->survey.groups();
+    std::ranges::stable_sort(groups, {}, [this](const auto& group) {
+        return std::ranges::find(fusionOrder_, group.front()->key.fusion->name);
+    });
     const Finding* chosen = selection_.finding();
-    const auto count = std::ssize(survey.listed());
-    const auto current = chosen ? static_cast<std::ptrdiff_t>(survey.indexOf(*chosen)) : std::min(0, -direction);
+    std::vector<const Finding*> findings;
+    for (const auto group : groups)
+        if (!group.front()->rival.fusion || (chosen && chosen->isInGroupOf(*group.front())))
+            findings.append_range(group);
+    return findings;
+}
+
+void Navigation::goToNext(int direction) {
+    const std::vector<const Finding*> findings = findingsInOrder();
+    const Finding* chosen = selection_.finding();
+    const auto count = std::ssize(findings);
+    const std::ptrdiff_t current =
+        chosen ? std::ranges::find(findings, chosen) - findings.begin() : std::min(0, -direction);
     if (count > 0)
-        goTo({{survey.listed()[(current + direction + count) % count]->key}});
+        goTo({{findings[(current + direction + count) % count]->key}});
 }
 
 void Navigation::goTo(const SelectedItems& selection) {

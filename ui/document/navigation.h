@@ -29,6 +29,11 @@ public:
     void goTo(const SelectedItems& selection);
     /// Goes to the next finding of the list, or with -1 to the one before.
     void goToNext(int direction);
+    /// The findings in the order of the list, as stepping visits them. Alternatives count only while one is selected.
+    std::vector<const Finding*> findingsInOrder() const;
+    /// The names of the fusions that the list shows first, in its order. The others follow as in the survey.
+    const std::vector<std::string>& fusionOrder() const { return fusionOrder_; }
+    void setFusionOrder(std::vector<std::string> names) { fusionOrder_ = std::move(names); }
     /// Selects the items once the next snapshot is shown, and scrolls to them if `reveals` is set.
     void selectLater(const SelectedItems& selection, bool reveals = true) { nextSelection_ = {selection, reveals}; }
 
@@ -55,6 +60,7 @@ private:
     std::vector<Entry> entries_{1};
     int current_ = 0;
     Details details_;
+    std::vector<std::string> fusionOrder_;
     std::optional<std::pair<SelectedItems, bool>> nextSelection_;
     /// The chips that `goTo` last had to open. They close again when it has to open others.
     std::vector<ValueId> autoOpenedChips_;

@@ -34,10 +34,15 @@ std::string Selection::fusionName() const {
     return origin ? origin->fusion : "";
 }
 
+bool Selection::hasRule() const {
+    const Fusion* fusion = snapshot_ ? snapshot_->revision.registry->findFusion(fusionName()) : nullptr;
+    return fusion && !fusion->text.empty();
+}
+
 std::vector<MatchKey> Selection::applicable() const {
     std::vector<MatchKey> keys;
     for (const MatchKey key : items_.findings)
-        if (snapshot_->survey.find(key)->kind == Finding::Kind::Applicable)
+        if (snapshot_->survey.find(key)->canBeApplied())
             keys.push_back(key);
     return keys;
 }

@@ -26,6 +26,8 @@ public:
     const Finding* match() const;
     /// The fusion of the first chosen finding, or else the fusion that made the selected node, or "".
     std::string fusionName() const;
+    /// Whether that fusion is written as a rule, which can be shown.
+    bool hasRule() const;
     /// The chosen matches that can be applied.
     std::vector<MatchKey> applicable() const;
     /// The selected nodes, or else those of the chosen findings, limited to one graph. The shown graph is preferred.

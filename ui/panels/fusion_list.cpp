@@ -3,6 +3,7 @@
 #include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
 
+#include <QAction>
 #include <QHeaderView>
 #include <QPainter>
 #include <QScopedValueRollback>
@@ -17,7 +18,7 @@ namespace {
 
 using Kind = FindingTree::Row::Kind;
 
-/// Blanks the name of every row but a fusion's. `drawRow` draws those names, so that they can span the empty counts.
+/// Blanks the name of every row but a fusion's. `drawRow` draws those names, so that they can be elided in the middle.
 class NameDelegate : public QStyledItemDelegate {
 public:
     NameDelegate(const FusionModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
@@ -38,7 +39,47 @@ private:
 void FusionModel::refresh() {
     beginResetModel();
     snapshot_ = document_.snapshot();
+    arrange();
     endResetModel();
+}
+
+void FusionModel::arrange() {
+    const FindingTree& tree = snapshot_->tree;
+    const std::vector<std::string>& order = document_.navigation().fusionOrder();
+    const int first = tree.branch(0).firstBranch;
+    topRows_.assign_range(std::views::iota(first, first + tree.branch(0).branchCount));
+    std::ranges::stable_sort(topRows_, {}, [&](int id) {
+        const Fusion* fusion = tree.branch(id).fusion;
+        return fusion ? std::ranges::find(order, fusion->name) : order.end();
+    });
+}
+
+void FusionModel::sortByTime() {
+    if (!snapshot_)
+        return;
+    const FindingTree& tree = snapshot_->tree;
+    std::vector<int> ids = topRows_;
+    std::erase_if(ids, [&](int id) { return !tree.branch(id).fusion; });
+    std::ranges::sort(ids, {}, [&](int id) {
+        const FindingTree::Row& row = tree.branch(id);
+        return std::tuple(row.findings.empty(), timeOf(row).value_or(MatchTime()).clearChange(), id);
+    });
+    std::vector<std::string> order;
+    order.reserve(ids.size());
+    for (const int id : ids)
+        order.push_back(tree.branch(id).fusion->name);
+    if (order == document_.navigation().fusionOrder())
+        return;
+
+    emit layoutAboutToBeChanged();
+    const QModelIndexList held = persistentIndexList();
+    const std::vector rows(std::from_range,
+                           held | std::views::transform([this](const QModelIndex& index) { return rowAt(index); }));
+    document_.navigation().setFusionOrder(order);
+    arrange();
+    for (const auto [index, row] : std::views::zip(held, rows))
+        changePersistentIndex(index, createIndex(indexOfRow(row).row(), index.column(), index.internalId()));
+    emit layoutChanged();
 }
 
 bool FusionModel::offersAction(const QModelIndex& index) const {
@@ -52,11 +93,17 @@ bool FusionModel::offersAction(const QModelIndex& index) const {
 
 FindingTree::Row FusionModel::rowAt(const QModelIndex& index) const {
     const FindingTree& tree = snapshot_->tree;
-    return index.isValid() ? tree.child(static_cast<int>(index.internalId()), index.row()) : tree.branch(0);
+    if (!index.isValid())
+        return tree.branch(0);
+    return index.internalId() == 0 ? tree.branch(topRows_.at(index.row()))
+                                   : tree.child(static_cast<int>(index.internalId()), index.row());
 }
 
 QModelIndex FusionModel::indexOfRow(const FindingTree::Row& row) const {
-    return row.kind == Kind::Root ? QModelIndex() : createIndex(row.placeInParent, Name, row.parent);
+    if (row.kind == Kind::Root)
+        return {};
+    const auto place = row.parent == 0 ? std::ranges::find(topRows_, row.id) - topRows_.begin() : row.placeInParent;
+    return createIndex(static_cast<int>(place), Name, row.parent);
 }
 
 QModelIndex FusionModel::index(int row, int column, const QModelIndex& parent) const {
@@ -77,10 +124,9 @@ Qt::ItemFlags FusionModel::flags(const QModelIndex& index) const {
 }
 
 QVariant FusionModel::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
-    constexpr std::array titles{"", "found", "applied", "left", ""};
-    constexpr std::array meanings{"", "Matches that can be applied", "Matches that have been applied",
-                                  "Left out: near misses, and matches that are blocked, excepted or change the result",
-                                  ""};
+    constexpr std::array titles{"", "count", "time", ""};
+    constexpr std::array meanings{"", "The matches that can be applied. In brackets, those that are left out.",
+                                  "What applying them changes in the time of one run. Click to sort by it.", ""};
     if (role == Qt::DisplayRole || role == Qt::ToolTipRole)
         return (role == Qt::DisplayRole ? titles : meanings).at(section);
     return role == Qt::TextAlignmentRole ? static_cast<int>(Qt::AlignCenter) : QVariant();
@@ -92,10 +138,10 @@ QVariant FusionModel::data(const QModelIndex& index, int role) const {
         return row.kind == Kind::Fusion ? fusionData(row, role) : nameData(row, role);
     if (role == Qt::TextAlignmentRole)
         return static_cast<int>(Qt::AlignCenter);
-    if (index.column() == Left && row.kind == Kind::Site)
-        return checkData(row, role);
-    if (index.column() != Action)
-        return countData(row, index.column(), role);
+    if (index.column() == Count)
+        return row.kind == Kind::Site ? checkData(row, role) : countData(row, role);
+    if (index.column() == Time)
+        return timeData(row, role);
     if (role == Qt::DisplayRole && offersAction(index))
         return row.kind == Kind::Site && row.findings.front()->kind == Finding::Kind::Excepted ? "Allow" : "Apply";
     return role == Qt::ForegroundRole ? theme::current().legible(theme::selection) : QVariant();
@@ -108,7 +154,7 @@ QVariant FusionModel::fusionData(const FindingTree::Row& row, int role) const {
     case Qt::ToolTipRole:
         return tooltip(qt(row.fusion->formula + "\n→ " + row.fusion->becomes + "\n" + row.fusion->caveat()).trimmed());
     case Qt::DecorationRole:
-        return theme::colourOf(*row.fusion);
+        return theme::colourOf(*row.fusion, snapshot_->survey);
     case Qt::CheckStateRole:
         return std::ranges::contains(document_.fusions(), row.fusion) ? Qt::Checked : Qt::Unchecked;
     default:
@@ -122,7 +168,9 @@ QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
     if (row.kind == Kind::Tidying)
         return role == Qt::DisplayRole ? "tidying" : QVariant();
     if (role == Qt::ForegroundRole && row.kind != Kind::Site)
-        return row.kind == Kind::Unmatched ? theme::current().faintInk : theme::current().legible(theme::doubt);
+        return row.kind == Kind::Unmatched || row.findings.front()->rival.fusion
+                   ? theme::current().faintInk
+                   : theme::current().legible(theme::doubt);
     if (row.kind == Kind::Unmatched)
         return role == Qt::DisplayRole ? qt(counted(row.childCount(), "fusion finds", "fusions find")) + " nothing"
                                        : QVariant();
@@ -136,22 +184,67 @@ QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
         return QString("%1.  ").arg(row.placeInParent + 1) + qt(snapshot_->placeOf(first));
     if (first.kind == Finding::Kind::Excepted)
         return "Never here";
+    if (first.rival.fusion)
+        return "Alternative to " + qt(first.rival.fusion->name);
     return (first.kind == Finding::Kind::Blocked ? "Blocked: " : "Near miss: ") + qt(first.reason);
 }
 
-QVariant FusionModel::countData(const FindingTree::Row& row, int column, int role) const {
-    if (role == Qt::ForegroundRole && column != Found)
-        return theme::current().legible(column == Applied ? theme::added : theme::doubt);
-    if (role != Qt::DisplayRole)
-        return {};
-    std::size_t count = row.kind == Kind::Reason && column == Left ? row.findings.size() : 0;
+/// One number: the matches that can be applied, or else those that have been, or else those that are left out.
+QVariant FusionModel::countData(const FindingTree::Row& row, int role) const {
+    std::size_t found = 0;
+    std::size_t applied = 0;
+    std::size_t left = row.kind == Kind::Reason ? row.findings.size() : 0;
     for (const FindingTree::Row& each : snapshot_->tree.fusionsOf(row))
         if (each.kind == Kind::Fusion) {
             const std::size_t differing = document_.checks().countDiffering(each.fusion);
-            count +=
-                std::array{each.findings.size() - differing, each.applied, each.misses + differing}.at(column - Found);
+            found += each.findings.size() - differing;
+            applied += each.applied;
+            left += each.misses + each.alternatives + differing;
         }
-    return count == 0 ? QVariant() : QString::number(count);
+    if (found + applied + left == 0)
+        return {};
+    if (role == Qt::ToolTipRole && row.kind != Kind::Reason)
+        return QString("%1 to apply, %2 applied, %3 left out").arg(found).arg(applied).arg(left);
+    if (found > 0)
+        return role == Qt::DisplayRole ? QString::number(found) : QVariant();
+    if (role == Qt::DisplayRole)
+        return applied > 0 ? QString("✓ %1").arg(applied) : QString("(%1)").arg(left);
+    if (role == Qt::ForegroundRole)
+        return applied > 0 ? theme::current().legible(theme::added) : theme::current().faintInk;
+    return {};
+}
+
+std::optional<MatchTime> FusionModel::timeOf(const FindingTree::Row& row) const {
+    if (row.kind == Kind::Site) {
+        const MatchTime* time = document_.times().of(*row.findings.front());
+        return time ? std::optional(*time) : std::nullopt;
+    }
+    std::optional<MatchTime> sum;
+    for (const FindingTree::Row& each : snapshot_->tree.fusionsOf(row))
+        if (each.kind == Kind::Fusion && !each.findings.empty()) {
+            const auto total = document_.times().totalOf(each.fusion);
+            if (!total)
+                return {};
+            (sum ? *sum : sum.emplace()).add(*total);
+        }
+    return sum;
+}
+
+QVariant FusionModel::timeData(const FindingTree::Row& row, int role) const {
+    const MatchTimes& times = document_.times();
+    const std::optional<MatchTime> time = timeOf(row);
+    if (role == Qt::ForegroundRole)
+        return TimeStyle(time.value_or(MatchTime())).colour;
+    if (role == Qt::ToolTipRole && time)
+        return tooltip(qt(time->text() + "\n" + times.conditions()));
+    if (role != Qt::DisplayRole)
+        return {};
+    if (time)
+        return TimeStyle(*time).brief;
+    const auto awaitsTime = [](const FindingTree::Row& each) {
+        return each.kind != Kind::Reason && !each.findings.empty() && each.findings.front()->canBeApplied();
+    };
+    return times.isEnabled() && std::ranges::any_of(snapshot_->tree.fusionsOf(row), awaitsTime) ? "…" : QVariant();
 }
 
 QVariant FusionModel::checkData(const FindingTree::Row& row, int role) const {
@@ -185,12 +278,26 @@ FusionList::FusionList(Document& document) : document_(document), model_(documen
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
     header()->setSectionsMovable(false);
-    for (const auto& [column, widest] : {std::pair{FusionModel::Found, "found"},
-                                         {FusionModel::Applied, "applied"},
-                                         {FusionModel::Left, "000"},
-                                         {FusionModel::Action, "Apply"}})
+    header()->setSectionsClickable(true);
+    for (const auto& [column, widest] :
+         {std::pair{FusionModel::Count, "✓ 000"}, {FusionModel::Time, "−0.00 ms"}, {FusionModel::Action, "Apply"}})
         header()->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 10);
+    auto* timing = new QAction("&Time the matches", this);
+    timing->setCheckable(true);
+    timing->setChecked(document.times().isEnabled());
+    addAction(timing);
 
+    connect(timing, &QAction::triggered, &document.times(), &MatchTimes::setEnabled);
+    connect(&document.times(), &MatchTimes::changed, this, [this] {
+        viewport()->update();
+        sortIfUndisturbed();
+    });
+    // The connection is queued, since the selection is empty for a moment between one match and the next.
+    connect(&document.selection(), &Selection::changed, this, &FusionList::sortIfUndisturbed, Qt::QueuedConnection);
+    connect(header(), &QHeaderView::sectionClicked, this, [this](int column) {
+        if (column == FusionModel::Time)
+            model_.sortByTime();
+    });
     connect(&document, &Document::snapshotChanged, this, &FusionList::refresh);
     connect(&document.selection(), &Selection::changed, this, &FusionList::selectChosenRows);
     connect(&document.checks(), &MatchChecks::changed, viewport(), qOverload<>(&QWidget::update));
@@ -204,14 +311,24 @@ void FusionList::drawRow(QPainter* painter, const QStyleOptionViewItem& option, 
     if (kind == Kind::Fusion)
         return;
     const QModelIndex name = index.siblingAtColumn(FusionModel::Name);
-    const QRect room =
-        (visualRect(name) | visualRect(index.siblingAtColumn(FusionModel::Applied))).adjusted(4, 0, 0, 0);
+    const QRect room = visualRect(name).adjusted(4, 0, 0, 0);
     const QVariant colour = name.data(Qt::ForegroundRole);
     painter->setPen(colour.isValid() ? colour.value<QColor>() : palette().text().color());
     // The names of sites differ at both ends, so they are elided in the middle.
     painter->drawText(room, Qt::AlignVCenter | Qt::TextSingleLine,
                       fontMetrics().elidedText(name.data().toString(),
                                                kind == Kind::Site ? Qt::ElideMiddle : Qt::ElideRight, room.width()));
+}
+
+void FusionList::leaveEvent(QEvent* event) {
+    QTreeView::leaveEvent(event);
+    sortIfUndisturbed();
+}
+
+void FusionList::sortIfUndisturbed() {
+    if (document_.times().isComplete() && !document_.isBusy() && !underMouse() &&
+        document_.selection().items().findings.empty() && model_.snapshot() == document_.snapshot())
+        model_.sortByTime();
 }
 
 std::map<std::string, QModelIndex> FusionList::branches() const {

@@ -12,12 +12,14 @@ class FusionModel : public QAbstractItemModel {
     Q_OBJECT
 
 public:
-    enum Column { Name, Found, Applied, Left, Action, ColumnCount };
+    enum Column { Name, Count, Time, Action, ColumnCount };
 
     explicit FusionModel(Document& document) : document_(document) {}
 
     /// Switches to the document's current snapshot.
     void refresh();
+    /// Puts the fusions that save most time first, and those that cost time last. Selected and open rows stay so.
+    void sortByTime();
     FindingTree::Row rowAt(const QModelIndex& index) const;
     QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->tree.rowOf(*snapshot_->survey.find(key))); }
     /// The internal id of an index is the id of its parent branch.
@@ -38,12 +40,19 @@ public:
 
 private:
     QVariant fusionData(const FindingTree::Row& row, int role) const;
-    QVariant countData(const FindingTree::Row& row, int column, int role) const;
+    QVariant countData(const FindingTree::Row& row, int role) const;
+    QVariant timeData(const FindingTree::Row& row, int role) const;
     QVariant nameData(const FindingTree::Row& row, int role) const;
     QVariant checkData(const FindingTree::Row& row, int role) const;
+    /// The time of a site, or the sum under a fusion or under tidying. Empty until all of it is known.
+    std::optional<MatchTime> timeOf(const FindingTree::Row& row) const;
+    /// Arranges `topRows_` in the navigation's order of fusions.
+    void arrange();
 
     Document& document_;
     SnapshotPtr snapshot_;
+    /// The ids of the root's branches, in the order in which they are shown.
+    std::vector<int> topRows_;
 };
 
 /// The view keeps its selection and the document's in sync.
@@ -55,9 +64,12 @@ public:
 
 protected:
     void drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override;
+    void leaveEvent(QEvent* event) override;
 
 private:
     void refresh();
+    /// Rows move only once all times are known, and never under the pointer or while a match is selected.
+    void sortIfUndisturbed();
     void chooseSelectedRows();
     void selectChosenRows();
     void runAction(const QModelIndex& index);

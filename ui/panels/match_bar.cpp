@@ -27,13 +27,14 @@ QString coloured(const QColor& colour, const QString& html) {
 
 QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
     const FindingTree::Row row = snapshot.tree.rowOf(finding);
-    constexpr std::array kinds{"match", "blocked match", "near miss", "left alone"};
+    constexpr std::array kinds{"match", "blocked match", "near miss", "left alone", "alternative"};
     const QString place = QString("%1 %2 of %3")
                               .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
                               .arg(row.placeInParent + 1)
                               .arg(snapshot.tree.branch(row.parent).findings.size());
-    return coloured(theme::colourOf(*finding.key.fusion), "<b>" + escaped(finding.key.fusion->name) + "</b>") + " · " +
-           escaped(printable(snapshot.placeOf(finding), 70)) + " · " + place +
+    return coloured(theme::colourOf(*finding.key.fusion, snapshot.survey),
+                    "<b>" + escaped(finding.key.fusion->name) + "</b>") +
+           " · " + escaped(printable(snapshot.placeOf(finding), 70)) + " · " + place +
            (chosen > 1 ? QString(" · %1 chosen").arg(chosen) : "");
 }
 
@@ -72,11 +73,11 @@ MatchBar::MatchBar(Document& document)
         connect(steps_.at(index), &QPushButton::clicked, this,
                 [=, this] { document_.navigation().goToNext(2 * index - 1); });
     }
-    connect(details_, &QLabel::linkHovered, this,
-            [this](const QString& link) { emit hovered(link.isEmpty() ? ValueId() : ValueId{link.toUInt()}); });
-    connect(details_, &QLabel::linkActivated, this, [this](const QString& link) {
-        document_.selection().set({.findings = document_.selection().items().findings, .value = {link.toUInt()}});
+    connect(details_, &QLabel::linkHovered, this, [this](const QString& link) {
+        emit hovered(link.isEmpty() || link.startsWith('#') ? ValueId() : ValueId{link.toUInt()});
     });
+    connect(details_, &QLabel::linkActivated, this, &MatchBar::followLink);
+    connect(&document.times(), &MatchTimes::changed, this, &MatchBar::showTime);
     connect(&document.selection(), &Selection::changed, this, &MatchBar::refresh);
     connect(&document.checks(), &MatchChecks::changed, this, &MatchBar::showCheck);
     connect(&worker_, &Worker::failed, &document, &Document::failed);
@@ -90,6 +91,8 @@ void MatchBar::arrange() {
     setObjectName("matchBar");
     setAttribute(Qt::WA_StyledBackground);
     apply_->setObjectName("primary");
+    time_->setObjectName("matchTime");
+    time_->setTextFormat(Qt::RichText);
     details_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
     steps_[0]->setToolTip("The match before this one (P)");
     steps_[1]->setToolTip("The next match (N)");
@@ -100,12 +103,11 @@ void MatchBar::arrange() {
     auto* top = new QHBoxLayout;
     top->setSpacing(0);
     top->addWidget(title_, 1);
-    auto* rule = new QPushButton("Rule");
-    rule->setObjectName("view");
-    rule->setToolTip("Show the rule behind this (R)");
-    connect(rule, &QPushButton::clicked, this,
+    rule_->setObjectName("view");
+    rule_->setToolTip("Show the rule behind this (R)");
+    connect(rule_, &QPushButton::clicked, this,
             [this] { emit document_.ruleRequested(document_.selection().fusionName()); });
-    top->addWidget(rule);
+    top->addWidget(rule_);
     top->addSpacing(8);
     for (QPushButton* view : views_) {
         view->setObjectName("view");
@@ -114,6 +116,7 @@ void MatchBar::arrange() {
         top->addWidget(view);
     }
     auto* bottom = new QHBoxLayout;
+    bottom->addWidget(time_);
     bottom->addWidget(check_, 1);
     bottom->addStretch();
     for (QWidget* control : std::initializer_list<QWidget*>{remedies_, steps_[0], steps_[1], never_, apply_})
@@ -146,7 +149,7 @@ void MatchBar::refresh() {
     if (chosen) {
         const Fusion& fusion = *chosen->key.fusion;
         title_->setText(titleOf(*document_.snapshot(), *chosen, selection.items().findings.size()));
-        explanation_->setText(chosen->reason.empty() ? escaped(fusion.formula + "  →  " + fusion.becomes)
+        explanation_->setText(chosen->canBeApplied() ? escaped(fusion.formula + "  →  " + fusion.becomes)
                                                      : sentence(chosen->reason));
     } else if (origin) {
         title_->setText("<b>" + escaped(origin->fusion) + "</b> · applied");
@@ -159,7 +162,9 @@ void MatchBar::refresh() {
     never_->setVisible(selection.match());
     for (QWidget* part : std::initializer_list<QWidget*>{views_[0], views_[1], details_})
         part->setVisible(hasChange());
+    rule_->setVisible(selection.hasRule());
     showCheck();
+    showTime();
     showRemedies(chosen && chosen->kind != Finding::Kind::Excepted ? chosen->remedies : std::vector<Remedy>());
     setVisible(chosen || origin);
 
@@ -187,18 +192,36 @@ void MatchBar::findChange() {
         const Model& model = subject.snapshot->revision.model;
         const auto change = std::make_shared<Change>(subject.match ? Change::of(model, *subject.match)
                                                                    : Change::of(model, subject.fused));
-        return [this, change, loss = ruledOutText(subject.snapshot->survey, subject.applicable)] {
-            showChange(*change, qt(loss));
+        const Survey& survey = subject.snapshot->survey;
+        std::vector<MatchKey> competitors;
+        if (const Finding* chosen = subject.match ? survey.find(subject.match->key) : nullptr;
+            chosen && chosen->rival.fusion)
+            competitors.push_back(chosen->rival);
+        else if (chosen)
+            competitors.append_range(survey.alternativesTo(*chosen) | std::views::transform(&Finding::key));
+        return [this, change, competitors, loss = ruledOutText(survey, subject.applicable)] {
+            showChange(*change, qt(loss), competitors);
             emit changeFound(change);
         };
     });
 }
 
-void MatchBar::showChange(const Change& change, const QString& loss) {
+void MatchBar::showChange(const Change& change, const QString& loss, const std::vector<MatchKey>& competitors) {
+    constexpr std::size_t mostLinks = 3;
+    competitors_ = competitors;
     QStringList lines{qt(formatted("{} → {}", counted(change.countOn(0), "node"), change.countOn(1)))};
     if (!change.bindings.empty())
         lines[0] += ", with " + bindingsOf(change);
-    for (const QString& warning : {loss, finding() ? qt(finding()->key.fusion->caveat()) : QString()})
+    QStringList links;
+    for (const MatchKey key : competitors | std::views::take(mostLinks))
+        links.append(QString("<a href='#%1'>%2</a>").arg(QString::number(links.size()), escaped(key.fusion->name)));
+    const bool isAlternative = finding() && finding()->rival.fusion && !links.empty();
+    if (isAlternative)
+        lines.append(coloured(theme::doubt, "Apply all takes " + links.front() + " here, which this would rule out."));
+    else if (!links.empty())
+        lines[0] += (links.size() > 1 ? " · Alternatives: " : " · Alternative: ") + links.join(", ");
+    for (const QString& warning :
+         {isAlternative ? QString() : loss, finding() ? qt(finding()->key.fusion->caveat()) : QString()})
         if (!warning.isEmpty())
             lines.append(coloured(theme::doubt, warning.toHtmlEscaped()));
     details_->setText(lines.join("<br>"));
@@ -210,6 +233,26 @@ void MatchBar::showCheck() {
     if (const CheckStyle style(chosen ? document_.checks().of(*chosen) : nullptr); chosen)
         check_->setText(QString("<span style='color:%1'>%2 %3</span>")
                             .arg(style.colour.name(), style.mark, style.text.toHtmlEscaped()));
+}
+
+void MatchBar::showTime() {
+    const MatchTimes& times = document_.times();
+    const Finding* chosen = finding();
+    const MatchTime* time = chosen ? times.of(*chosen) : nullptr;
+    time_->setVisible(time || (chosen && chosen->canBeApplied() && times.isEnabled()));
+    time_->setToolTip(time ? tooltip(qt(time->text() + "\n" + times.conditions())) : QString());
+    QString text = "timing…";
+    if (time)
+        text = time->timed > 0 ? escaped(time->text()) : "not timed";
+    time_->setText(QString("<span style='color:%1'>%2</span> &nbsp;·")
+                       .arg(TimeStyle(time ? *time : MatchTime()).colour.name(), text));
+}
+
+void MatchBar::followLink(const QString& link) {
+    if (link.startsWith('#'))
+        document_.navigation().goTo({{competitors_.at(link.sliced(1).toUInt())}});
+    else
+        document_.selection().set({.findings = document_.selection().items().findings, .value = {link.toUInt()}});
 }
 
 void MatchBar::showRemedies(const std::vector<Remedy>& remedies) {

@@ -1,5 +1,5 @@
-// The bar below the graph. It says what the chosen match would do and how its check went, why a near miss does not
-// match, or what a fused node replaced. It is hidden while none of these is selected.
+// The bar below the graph. It says what the chosen match would do, how its check went and how long it takes, why
+// a near miss does not match, or what a fused node replaced. It is hidden while none of these is selected.
 #pragma once
 
 #include "core/picture/preview/change.h"
@@ -43,18 +43,24 @@ private:
     void arrange();
     void refresh();
     void findChange();
-    void showChange(const Change& change, const QString& loss);
+    void showChange(const Change& change, const QString& loss, const std::vector<MatchKey>& competitors);
     void showCheck();
+    void showTime();
+    void followLink(const QString& link);
     void findRemedies(const Finding& miss);
     void showRemedies(const std::vector<Remedy>& remedies);
     void remedy(const Step& step);
 
     Document& document_;
     Subject subject_;
+    /// The matches that compete with the chosen one: its alternatives, or the match to which it is one.
+    std::vector<MatchKey> competitors_;
     QLabel* title_;
     QLabel* explanation_;
     QLabel* details_;
     QLabel* check_;
+    QLabel* time_ = new QLabel;
+    QPushButton* rule_ = new QPushButton("Rule");
     QWidget* remedies_ = new QWidget;
     std::array<QPushButton*, 2> views_{new QPushButton("Graph"), new QPushButton("Before and after")};
     std::array<QPushButton*, 2> steps_{new QPushButton("Previous"), new QPushButton("Next")};

@@ -37,19 +37,29 @@ inja::json introductionOf(const Model& model, const Match& match) {
 }
 
 /// Lists what each fusion did. The session keeps no matches, so its steps are replayed.
-std::vector<inja::json> fusionsOf(const EditSession& session, const Progress& progress) {
+std::vector<inja::json> fusionsOf(const EditSession& session, MatchTimer* timer, const Progress& progress) {
     std::vector<inja::json> fusions;
+    std::map<std::string, MatchTime> totals;
     const auto note = [&](const Model& model, const Match& match, const CheckResult& check) {
         const std::string name = line(match.key.fusion->name);
         auto fusion = std::ranges::find_if(fusions, [&](const inja::json& one) { return one.at("name") == name; });
         if (fusion == fusions.end())
-            fusion = fusions.insert(fusion, inja::json{{"name", name}, {"applied", 0}, {"leftOut", 0}});
+            fusion = fusions.insert(fusion, inja::json{{"name", name}, {"applied", 0}, {"leftOut", 0}, {"time", ""}});
         const bool differs = check.answer == CheckResult::Answer::Differs;
         const int count = ++fusion->at(differs ? "leftOut" : "applied").get_ref<std::int64_t&>();
         if (!differs && count == 1)
             fusion->update(introductionOf(model, match));
+        std::optional<MatchTime> time;
+        if (timer && !differs) {
+            time = timer->time(model, match, progress);
+            totals[name].add(*time);
+            fusion->update({{"time", line(totals[name].text())},
+                            {"isSlower", totals[name].verdict() == MatchTime::Verdict::Slower}});
+        }
         (*fusion)["checks"].push_back({{"node", line(model.label(match.patch.site))},
+                                       {"time", time ? line(time->text()) : ""},
                                        {"text", (differs ? "left out: " : "") + line(check.text())},
+                                       {"isSlower", time && time->slower > 0},
                                        {"isDoubt", check.answer != CheckResult::Answer::Same}});
     };
     session.retrace(note, progress);
@@ -74,7 +84,8 @@ QString commandLine(const std::vector<std::string>& arguments) {
 }
 
 void writeReport(const EditSession& session, const std::vector<const Fusion*>& fusions, const LastAction& lastAction,
-                 const std::vector<std::string>& command, const std::filesystem::path& path, const Progress& progress) {
+                 const std::vector<std::string>& command, MatchTimer* timer, const std::filesystem::path& path,
+                 const Progress& progress) {
     std::vector<const Fusion*> own = session.registry().fusions();
     std::erase_if(
         own, [&](const Fusion* fusion) { return fusion->source.empty() && !std::ranges::contains(fusions, fusion); });
@@ -82,7 +93,8 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     const inja::json data{{"title", line(session.original().source().path.filename().string())},
                           {"headline", summary.headline},
                           {"columns", summary.columns | std::views::transform(jsonOf) | std::ranges::to<std::vector>()},
-                          {"fusions", fusionsOf(session, progress)},
+                          {"fusions", fusionsOf(session, timer, progress)},
+                          {"conditions", timer ? line(timer->conditionsFor(session.model(), progress)) : ""},
                           {"command", lines(commandLine(command).toStdString())},
                           {"recipe", lines(session.recipe().text())},
                           {"version", FUSELENS_VERSION}};

@@ -113,9 +113,9 @@ void renderComparison(const std::array<Model, 2>& models, const std::filesystem:
 }
 
 void writeReportWithoutDisplay(const EditSession& session, const std::vector<const Fusion*>& fusions,
-                               const LastAction& lastAction, const std::vector<std::string>& command,
+                               const LastAction& lastAction, const std::vector<std::string>& command, MatchTimer* timer,
                                const std::filesystem::path& path, const Progress& progress) {
-    withoutDisplay([&] { writeReport(session, fusions, lastAction, command, path, progress); });
+    withoutDisplay([&] { writeReport(session, fusions, lastAction, command, timer, path, progress); });
 }
 
 } // namespace fuselens::ui

@@ -1,6 +1,7 @@
 // The functions through which the command line opens windows and draws pictures. This header includes nothing of Qt.
 #pragma once
 
+#include "core/compare/match_timer.h"
 #include "core/picture/outline/viewpoint.h"
 #include "core/session/edit_session.h"
 #include "ui/document/last_action.h"
@@ -20,7 +21,7 @@ void renderMatch(const Revision& revision, const MatchPlace& place, const Detail
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
                       const Progress& progress);
 void writeReportWithoutDisplay(const EditSession& session, const std::vector<const Fusion*>& fusions,
-                               const LastAction& lastAction, const std::vector<std::string>& command,
+                               const LastAction& lastAction, const std::vector<std::string>& command, MatchTimer* timer,
                                const std::filesystem::path& path, const Progress& progress);
 
 } // namespace fuselens::ui

@@ -177,11 +177,12 @@ void Files::saveReport() {
             const EditSession& session = document_.session();
             const auto flags = session.recipe().flags(session.original());
             document_.jobs().write(
-                path,
-                [path, session, fusions = document_.fusions(),
-                 lastAction = LastAction{.exported = document_.exporter().lastExport()},
-                 command = fuseArguments(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
-                    const Progress& progress) { writeReport(session, fusions, lastAction, command, path, progress); });
+                path, [path, session, fusions = document_.fusions(), timer = document_.times().timer(),
+                       lastAction = LastAction{.exported = document_.exporter().lastExport()},
+                       command = fuseArguments(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
+                          const Progress& progress) {
+                    writeReport(session, fusions, lastAction, command, timer.get(), path, progress);
+                });
         });
 }
 

@@ -109,7 +109,7 @@ void Commands::addRuleEntries(QMenu* menu) {
         add(menu, "&Make fusion…", QKeySequence("Ctrl+G"), [this] { panels_.rules.makeFromSelection(); }, hasNodes_);
     QAction* show = add(
         menu, "Show the &rule", Qt::Key_R, [this] { emit document_.ruleRequested(selection_.fusionName()); },
-        [this] { return !selection_.fusionName().empty(); });
+        [this] { return selection_.hasRule(); });
     add(menu, "Wr&ite a rule…", {}, [this] { panels_.rules.writeNew(); }, isIdle_);
     add(menu, "Loa&d rules…", QKeySequence("Ctrl+L"), [this] { files_.chooseRules(); }, isIdle_);
     withIcon("make", make);

@@ -63,13 +63,13 @@ struct Fusion {
     /// Returns what replaces the pattern's value: a new node's output, a constant, or an existing value.
     std::function<Operand(Rewrite&)> replacement;
 
-    /// The source that is shown to users: a rule, or the C++ file of a built-in fusion.
+    /// The rule that it was compiled from. It is empty for a fusion in C++.
     std::string text;
     /// For a user's rule, where it came from, which is usually a file's path.
     std::string source;
+    /// Whether several threads may match it at once. Only the conditions in a user's C++ need not allow that.
+    bool isThreadSafe = false;
 
-    /// Only a fusion from a user's C++ has no text, and its conditions need not be thread-safe.
-    bool isThreadSafe() const { return !text.empty(); }
     /// A sentence on what it assumes, or "".
     std::string caveat() const {
         return assumes.empty() ? "" : "It runs only when chosen, since it assumes that " + assumes + ".";

@@ -90,11 +90,14 @@ std::vector<MatchPtr> outermost(const std::vector<MatchPtr>& matches) {
 
 bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isInnerBlocked) {
     const Fusion& fusion = *outer.key.fusion;
-    const auto covers = [&](NodeId id) { return std::ranges::binary_search(outer.nodes, id); };
+    const Fusion& other = *inner.key.fusion;
+    const bool goesFirst =
+        other.phase == Phase::Own || (other.phase != Phase::Tidying && !other.isMinor &&
+                                      std::pair(other.phase, other.rank) < std::pair(fusion.phase, fusion.rank));
+    const auto covers = [&](NodeId id) { return outer.has(id); };
     return inner.nodes.size() < outer.nodes.size() && (!isOuterBlocked || isInnerBlocked) &&
-           ((fusion.assumes.empty() && inner.key.fusion->phase != Phase::Own) || &fusion == inner.key.fusion) &&
-           (!fusion.isMinor || inner.key.fusion->isMinor) && covers(inner.patch.site) &&
-           std::ranges::all_of(inner.nodes, covers);
+           ((fusion.assumes.empty() && !goesFirst) || &fusion == &other) && (!fusion.isMinor || other.isMinor) &&
+           covers(inner.patch.site) && std::ranges::all_of(inner.nodes, covers);
 }
 
 std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& patch, const Target& target) {
@@ -133,9 +136,12 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
                 uncoveredPartOf(model.operatorOf(model[id]), model[id], model.inputFacts(model[id]));
             !part.empty())
             match.block = Match::Block{lackOfCoverage(quote(model.label(id)), part)};
-    site->visited.append_range(nodesRemovedBy(model, match.patch));
+    std::vector<NodeId> removed = nodesRemovedBy(model, match.patch);
+    std::ranges::sort(removed);
+    site->visited.append_range(removed);
     match.nodes = site->nodes();
     std::erase_if(match.nodes, [&](NodeId id) { return model[id].is("Constant"); });
+    std::ranges::set_difference(match.nodes, removed, std::back_inserter(match.kept));
     return match;
 }
 
@@ -162,7 +168,7 @@ std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, cons
                 }
     };
     Finder second = *this;
-    const bool isShared = candidates.size() > 90 && fusion->isThreadSafe();
+    const bool isShared = candidates.size() > 90 && fusion->isThreadSafe;
     auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, search, std::ref(second));
     search(*this);
     helper.get();

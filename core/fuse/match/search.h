@@ -4,6 +4,8 @@
 #include "core/fuse/match/common_subexpressions.h"
 #include "core/fuse/match/matcher.h"
 
+#include <algorithm>
+
 namespace fuselens {
 
 struct SearchOptions {
@@ -37,6 +39,8 @@ struct Match {
     MatchKey key;
     /// The matched nodes and those that become dead code with them, sorted by id and without Constant nodes.
     std::vector<NodeId> nodes;
+    /// Those of `nodes` that stay, since something else reads them. They are sorted by id.
+    std::vector<NodeId> kept;
     Patch patch;
     /// Other nodes that the patch relies on.
     std::vector<NodeId> premises;
@@ -47,6 +51,8 @@ struct Match {
     std::vector<Piece> read;
     std::uint64_t stamp = 0;
 
+    bool has(NodeId node) const { return std::ranges::binary_search(nodes, node); }
+    bool keeps(NodeId node) const { return std::ranges::binary_search(kept, node); }
     /// Whether the match is known to be still valid in a later revision, since nothing that it read has changed.
     bool holdsIn(const Model& model) const { return !read.empty() && model.stampOf(read) == stamp; }
 };
@@ -54,8 +60,8 @@ struct Match {
 using MatchPtr = std::shared_ptr<const Match>;
 
 /// Whether `inner` lies within `outer` and is not worth offering beside it, like a layer norm without its bias beside
-/// the whole one. A match that Apply all would skip hides none that it would apply, a minor fusion hides only minor
-/// ones, and no other fusion hides a user's rule.
+/// the whole one. A match that Apply all would skip hides none that it would apply, and a minor fusion hides only minor
+/// ones. No other fusion hides a user's rule, and none hides one that Apply all tries earlier, other than tidying.
 bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isInnerBlocked);
 
 /// Finds matches in revisions of one model, with one set of options. Copies share their CommonSubexpressions.

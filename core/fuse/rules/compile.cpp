@@ -273,7 +273,8 @@ Fusion compile(Rule rule, const Vocabulary& vocabulary) {
                   .pattern = *written.results.front().handle,
                   .throughCasts = written.casts.has_value(),
                   .hallmarks = scope->hallmarks(),
-                  .text = written.text};
+                  .text = written.text,
+                  .isThreadSafe = true};
     for (const Expression& result : written.results | std::views::drop(1))
         fusion.companions.push_back(*result.handle);
     for (const Expression& condition : written.given)

@@ -52,6 +52,16 @@ Finding Finding::of(const MatchPtr& match, const MatchPlace& exclusion) {
             .group = "excepted " + match->key.fusion->name};
 }
 
+Finding Finding::alternative(const MatchPtr& match, MatchKey rival) {
+    return {.kind = Kind::Alternative,
+            .key = match->key,
+            .nodes = match->nodes,
+            .match = match,
+            .rival = rival,
+            .reason = formatted("{} comes first, and needs some of the same nodes", rival.fusion->name),
+            .group = rival.fusion->name};
+}
+
 void addRemedies(const Revision& revision, std::span<Finding> findings) {
     auto misses = findings | std::views::filter([](const Finding& finding) { return !finding.match; });
     std::vector<Step> candidates;

@@ -26,6 +26,8 @@ struct Finding {
         NearMiss,
         /// The fusion matches, but the user has excluded the match.
         Excepted,
+        /// The match can be applied, but that would rule out its `rival`, which Apply all takes instead.
+        Alternative,
     };
 
     Kind kind = Kind::Applicable;
@@ -34,6 +36,8 @@ struct Finding {
     std::vector<NodeId> nodes;
     /// Null for a near miss.
     MatchPtr match;
+    /// For an alternative, the match that Apply all takes here.
+    MatchKey rival;
     /// Why the fusion is not applicable, in one sentence.
     std::string reason;
     /// The node that stands in a near miss's way, or none.
@@ -50,7 +54,9 @@ struct Finding {
     static Finding of(const MatchPtr& match);
     static Finding of(const Attempt& miss);
     static Finding of(const MatchPtr& match, const MatchPlace& exclusion);
+    static Finding alternative(const MatchPtr& match, MatchKey rival);
 
+    bool canBeApplied() const { return kind == Kind::Applicable || kind == Kind::Alternative; }
     bool isInGroupOf(const Finding& other) const {
         return key.fusion == other.key.fusion && kind == other.kind && group == other.group;
     }

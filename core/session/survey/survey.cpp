@@ -6,6 +6,36 @@
 #include <algorithm>
 
 namespace fuselens {
+namespace {
+
+/// Whether applying the fusions until none matches loses a match that Apply all would take before theirs. Only a trial
+/// can tell, since each match may lead to another, as when one scale after another goes into a Conv.
+bool displacesEarlier(const Survey& survey, const std::vector<const Fusion*>& fusions, const Progress& progress) {
+    std::vector<MatchKey> earlier;
+    for (const auto group : survey.groups()) {
+        const Fusion* other = group.front()->key.fusion;
+        const auto comesLater = [&](const Fusion* fusion) {
+            return fusion->assumes.empty() &&
+                   std::pair(other->phase, other->rank) < std::pair(fusion->phase, fusion->rank);
+        };
+        if (group.front()->kind == Finding::Kind::Applicable && other->phase != Phase::Tidying &&
+            other->assumes.empty() && !std::ranges::contains(fusions, other) &&
+            std::ranges::any_of(fusions, comesLater))
+            earlier.append_range(group | std::views::transform(&Finding::key));
+    }
+    if (earlier.empty())
+        return false;
+    Revision trial = survey.revision();
+    perform(trial, steps::ApplyAll{{std::from_range, fusions | std::views::transform(&Fusion::name)}}, nullptr,
+            progress);
+    Finder finder(trial.searchOptions());
+    return std::ranges::any_of(earlier, [&](MatchKey key) {
+        progress("Matching", 0, 0);
+        return !trial.model.has(key.result) || !finder.at(trial.model, key);
+    });
+}
+
+} // namespace
 
 std::vector<Finding> Survey::findings() const {
     return {std::from_range, listed() | std::views::transform([](const Finding* finding) { return *finding; })};
@@ -50,6 +80,61 @@ std::vector<const Finding*> Survey::at(NodeId node) const {
     return found;
 }
 
+std::vector<const Finding*> Survey::alternativesTo(const Finding& finding) const {
+    std::vector<const Finding*> found;
+    for (const NodeId node : finding.nodes)
+        for (const ValueId value : known_.involved.get(node))
+            for (const auto& other : known_.results[value].findings)
+                if (other->rival == finding.key && !std::ranges::contains(found, other.get()))
+                    found.push_back(other.get());
+    std::ranges::sort(found, Finding::precedes);
+    return found;
+}
+
+std::optional<std::size_t> Survey::numberOf(const Fusion& fusion) const {
+    const auto found = std::ranges::find(numbered_, fusion.name);
+    return found == numbered_.end() ? std::nullopt : std::optional<std::size_t>(found - numbered_.begin());
+}
+
+void Survey::numberFusions(const Survey* earlier) {
+    if (earlier && &earlier->revision_.model.source() == &revision_.model.source())
+        numbered_ = earlier->numbered_;
+    // A rule that is being typed has one name after another, and each takes over the number of the last.
+    const auto isGone = [this](const std::string& name) { return !revision_.registry->findFusion(name); };
+    for (const auto group : groups())
+        if (const Fusion& fusion = *group.front()->key.fusion; !fusion.isMinor && !numberOf(fusion)) {
+            const auto free = std::ranges::find_if(numbered_, isGone);
+            (free == numbered_.end() ? numbered_.emplace_back() : *free) = fusion.name;
+        }
+}
+
+std::vector<Step> stepsApplying(const Survey& survey, const std::vector<const Fusion*>& fusions,
+                                const Progress& progress) {
+    // Tidying renames the results of matches, so a trial would take those for lost.
+    std::vector<const Fusion*> tried = fusions;
+    std::erase_if(tried, [](const Fusion* fusion) { return fusion->phase == Phase::Tidying; });
+    std::set<const Fusion*> contested;
+    if (displacesEarlier(survey, tried, progress))
+        contested.insert_range(tried);
+    for (const auto group : survey.groups())
+        if (group.front()->kind == Finding::Kind::Alternative)
+            contested.insert(group.front()->key.fusion);
+
+    steps::ApplyAll whole;
+    std::vector<MatchKey> matches;
+    for (const Fusion* fusion : fusions)
+        if (contested.contains(fusion))
+            matches.append_range(survey.applicable(fusion) | std::views::transform(&Finding::key));
+        else
+            whole.fusions.push_back(fusion->name);
+    std::vector<Step> all;
+    if (!matches.empty())
+        all.emplace_back(steps::ApplyMatches::of(survey.revision().model, matches));
+    if (!whole.fusions.empty())
+        all.emplace_back(std::move(whole));
+    return all;
+}
+
 std::vector<Finding> survey(const Revision& revision, const std::vector<const Fusion*>& fusions,
                             const Progress& progress) {
     std::vector<Finding> findings = Survey(revision, fusions, nullptr, progress).findings();
@@ -59,13 +144,17 @@ std::vector<Finding> survey(const Revision& revision, const std::vector<const Fu
 
 std::string ruledOutText(const Survey& survey, const std::vector<MatchKey>& matches) {
     const std::set<MatchKey> chosen(matches.begin(), matches.end());
+    // A user's own rule comes first only because it is theirs, so they are told what it displaces.
+    const auto isWanted = [](const Finding& other) {
+        return other.kind == Finding::Kind::Applicable ||
+               (other.rival.fusion && other.rival.fusion->phase == Phase::Own);
+    };
     std::vector<const Finding*> lost;
     for (const MatchKey key : matches)
         if (const Finding* finding = survey.find(key))
             for (const NodeId node : finding->nodes)
                 for (const Finding* other : survey.at(node))
-                    if (other->kind == Finding::Kind::Applicable && !other->key.fusion->isMinor &&
-                        !chosen.contains(other->key))
+                    if (isWanted(*other) && !other->key.fusion->isMinor && !chosen.contains(other->key))
                         lost.push_back(other);
     if (lost.empty())
         return "";
@@ -77,8 +166,14 @@ std::string ruledOutText(const Survey& survey, const std::vector<MatchKey>& matc
         if (const auto match = finder.at(after, key))
             trial.apply(match->patch);
     sortUnique(lost);
-    std::erase_if(lost,
-                  [&](const Finding* other) { return !after.has(other->key.result) || finder.at(after, other->key); });
+    // A match whose result has gone is done with, unless that is because one of its alternatives was taken.
+    std::set<MatchKey> rivals;
+    for (const MatchKey key : matches)
+        if (const Finding* finding = survey.find(key))
+            rivals.insert(finding->rival);
+    std::erase_if(lost, [&](const Finding* other) {
+        return after.has(other->key.result) ? finder.at(after, other->key).has_value() : !rivals.contains(other->key);
+    });
     if (lost.empty())
         return "";
     const Finding& first = *std::ranges::min(lost, Finding::precedes);

@@ -30,6 +30,11 @@ public:
     std::size_t indexOf(const Finding& finding) const;
     /// The findings that contain the node, in the order of the list.
     std::vector<const Finding*> at(NodeId node) const;
+    /// The matches that Apply all passes over in favour of this one.
+    std::vector<const Finding*> alternativesTo(const Finding& finding) const;
+    /// Numbers the fusions other than minor ones from 0, in the order in which they first had a finding. A survey keeps
+    /// the numbers of the `earlier` one, so they suit the choice of colours. Empty for a fusion that never had one.
+    std::optional<std::size_t> numberOf(const Fusion& fusion) const;
     /// The nodes whose findings may differ from the earlier survey's. Empty if this survey was made from scratch.
     const std::optional<std::vector<NodeId>>& changedNodes() const { return changedNodes_; }
 
@@ -43,6 +48,10 @@ private:
             std::optional<MatchPlace> exclusion;
             /// Whether no larger match hides it.
             bool isShown = false;
+            /// For a shown match, the one that Apply all takes instead, if there is one.
+            MatchKey rival;
+
+            bool isPassedOver() const { return match->block || exclusion; }
         };
         struct Missed {
             AttemptPtr attempt;
@@ -68,16 +77,24 @@ private:
 
     /// The values to match again. Empty if starting from scratch is necessary, or quicker.
     std::optional<std::vector<ValueId>> staleSince(const Survey& earlier) const;
+    void numberFusions(const Survey* earlier);
 
     Revision revision_;
     std::vector<const Fusion*> fusions_;
     Knowledge known_;
     std::optional<std::vector<NodeId>> changedNodes_;
+    /// The name of the fusion that has each number.
+    std::vector<std::string> numbered_;
 };
 
 /// The findings of a new survey, with all remedies.
 std::vector<Finding> survey(const Revision& revision, const std::vector<const Fusion*>& fusions,
                             const Progress& progress = {});
+
+/// The steps that apply the applicable matches of these fusions. So that they can be replayed on any export, they name
+/// no node, unless going on to all further matches would rule out one that Apply all takes earlier.
+std::vector<Step> stepsApplying(const Survey& survey, const std::vector<const Fusion*>& fusions,
+                                const Progress& progress = {});
 
 /// A sentence on the other applicable findings that applying `matches` would rule out, or "".
 std::string ruledOutText(const Survey& survey, const std::vector<MatchKey>& matches);

@@ -1,8 +1,9 @@
 // This file builds a Survey. Matching a large model again after every edit would be too slow, so the matcher reads the
 // model through a log, and each value keeps its read set. After an edit, only the values whose read sets changed are
-// stale. An update has five stages, each of which tells the next what it changed: match at the stale values, hide
-// matches that lie inside larger ones, seek near misses where no match is, choose among near misses that compete for
-// the same nodes, and patch the sorted list. A first survey is the same update with every value stale.
+// stale. An update has six stages, each of which tells the next what it changed: match at the stale values, hide
+// matches that lie inside larger ones, choose among matches that compete for the same nodes, seek near misses where no
+// match is, choose among those too, and patch the sorted list. A first survey is the same update with every value
+// stale.
 //
 // Example: fusing one Gelu makes stale only the few values whose matching had read its nodes. All other layers keep
 // their findings.
@@ -24,12 +25,15 @@ public:
             for (const Fusion* fusion : survey.fusions_)
                 if (fusion->isMinor == minor)
                     ranks_.emplace(fusion, static_cast<int>(ranks_.size()));
+        for (const Fusion* fusion : survey.fusions_)
+            turns_.emplace(fusion, std::tuple(fusion->phase, fusion->rank, turns_.size()));
     }
 
     /// Returns the nodes whose findings have changed.
     std::vector<NodeId> run(const std::vector<ValueId>& stale) {
         findMatches(stale);
         hideNestedMatches();
+        chooseMatches();
         findNearMisses();
         chooseNearMisses();
         return updateList();
@@ -89,8 +93,7 @@ private:
     bool isTaken(NodeId node) const {
         for (const ValueId value : known_.involved.get(node))
             for (const Results::Found& found : known_.results.get(value).matches)
-                if (found.isShown && !found.match->key.fusion->isMinor &&
-                    std::ranges::binary_search(found.match->nodes, node))
+                if (found.isShown && !found.match->key.fusion->isMinor && found.match->has(node))
                     return true;
         return false;
     }
@@ -165,11 +168,10 @@ private:
 
     void hideNestedMatches() {
         // Like a blocked match, an excluded one hides no match that Apply all would apply.
-        const auto isPassedOver = [](const Results::Found& found) { return found.match->block || found.exclusion; };
         const auto isHidden = [&](const Results::Found& inner) {
             for (const ValueId value : known_.involved.get(inner.match->patch.site))
                 for (const Results::Found& outer : known_.results.get(value).matches)
-                    if (hides(*outer.match, isPassedOver(outer), *inner.match, isPassedOver(inner)))
+                    if (hides(*outer.match, outer.isPassedOver(), *inner.match, inner.isPassedOver()))
                         return true;
             return false;
         };
@@ -187,6 +189,65 @@ private:
         sortUnique(retaken_);
     }
 
+    /// Whether Apply all would apply the match, if no other were in its way.
+    static bool contends(const Results::Found& found) {
+        return found.isShown && !found.isPassedOver() && found.match->key.fusion->assumes.empty();
+    }
+
+    /// The first match that Apply all takes before it comes to this one, and that needs a node which this one removes.
+    /// Tidying is no rival, since other fusions match before it as well as after it.
+    MatchKey rivalOf(const Match& match) const {
+        std::pair best(turns_.at(match.key.fusion), MatchKey());
+        for (const NodeId node : match.nodes | std::views::filter([&](NodeId id) { return !match.keeps(id); }))
+            for (const ValueId value : known_.involved.get(node))
+                for (const Results::Found& found : known_.results.get(value).matches)
+                    if (const MatchKey key = found.match->key; key.fusion != match.key.fusion &&
+                                                               key.fusion->phase != Phase::Tidying && contends(found) &&
+                                                               !found.rival.fusion && found.match->has(node))
+                        best = std::min(best, std::pair(turns_.at(key.fusion), key));
+        return best.second;
+    }
+
+    /// A match that yields to a rival is itself none, which may free a later one. So each round looks around the
+    /// changes of the round before. There are at most as many rounds as fusions.
+    void chooseMatches() {
+        for (std::vector<NodeId> nodes = retaken_; !nodes.empty();) {
+            std::vector<ValueId> values;
+            for (const NodeId node : std::exchange(nodes, {}))
+                if (const std::vector<ValueId>& here = known_.involved.get(node);
+                    !here.empty() && (values.empty() || here.size() > 1 || here.front() != values.back()))
+                    values.append_range(here);
+            sortUnique(values);
+            for (const ValueId value : values)
+                for (std::size_t index = 0; index < known_.results.get(value).matches.size(); ++index) {
+                    const Results::Found& found = known_.results[value].matches[index];
+                    if (const MatchKey rival = contends(found) ? rivalOf(*found.match) : MatchKey();
+                        rival != found.rival) {
+                        nodes.append_range(found.match->nodes);
+                        known_.results.edit(value).matches[index].rival = rival;
+                        changed_.push_back(value);
+                    }
+                }
+            sortUnique(nodes);
+        }
+    }
+
+    /// Whether a near miss is of use to anyone. A built-in simplification has no formula that the model's author may
+    /// have meant, so its near miss counts only if a remedy may exist: it reads an input with a default, or needs sizes
+    /// that have names. Whoever asks about one fusion alone hears of all.
+    bool isWorthListing(const Attempt& miss) const {
+        const Fusion& fusion = *miss.fusion;
+        if ((fusion.phase != Phase::Tidying && fusion.phase != Phase::Leftovers) || !fusion.source.empty() ||
+            !fusion.assumes.empty() || survey_.fusions_.size() == 1)
+            return true;
+        if (const ValueId fault = miss.objection.value;
+            fault && logged_[fault].stored && !logged_[fault].facts.constant)
+            return true;
+        const auto& shape = logged_[miss.result].facts.shape;
+        return miss.objection.isUnknown && shape &&
+               std::ranges::none_of(*shape, [](const Dim& size) { return size.text() == "?"; });
+    }
+
     void findNearMisses() {
         std::vector<ValueId> values = resultsOf(retaken_);
         values.append_range(changed_);
@@ -201,7 +262,7 @@ private:
                 continue;
             std::vector<Results::Missed> misses;
             for (const Fusion* fusion : fusionsEndingAt(value))
-                if (AttemptPtr attempt = nearMissAt(logged_, {fusion, value})) {
+                if (AttemptPtr attempt = nearMissAt(logged_, {fusion, value}); attempt && isWorthListing(*attempt)) {
                     contested_.append_range(attempt->hallmarks);
                     misses.push_back({std::move(attempt)});
                 }
@@ -267,7 +328,9 @@ private:
                 added.push_back(findings.emplace_back(std::make_shared<Finding>(std::move(finding))).get());
             };
             for (const Results::Found& found : results.matches)
-                if (found.isShown)
+                if (found.rival.fusion)
+                    add(Finding::alternative(found.match, found.rival));
+                else if (found.isShown)
                     add(found.exclusion ? Finding::of(found.match, *found.exclusion) : Finding::of(found.match));
             for (const Results::Missed& missed : results.misses.value_or(std::vector<Results::Missed>()))
                 if (missed.isShown)
@@ -294,7 +357,9 @@ private:
     ReadLog log_;
     /// Fusions read the model through this copy, which logs each read.
     const Model logged_ = model_.loggingTo(&log_);
+    /// The place of each fusion in the list, and in the order of Apply all.
     std::unordered_map<const Fusion*, int> ranks_;
+    std::unordered_map<const Fusion*, std::tuple<Phase, int, std::size_t>> turns_;
     std::unordered_map<std::string, std::vector<const Fusion*>> fusionsByOperator_;
 
     /// The values whose results have changed.
@@ -311,15 +376,16 @@ Survey::Survey(Revision revision, std::vector<const Fusion*> fusions, const Surv
     if (const auto stale = earlier ? staleSince(*earlier) : std::nullopt) {
         known_ = earlier->known_;
         changedNodes_ = Update(*this, progress).run(*stale);
-        return;
+    } else {
+        const Model& model = revision_.model;
+        known_.finder.subexpressions().moveTo(model);
+        std::vector<ValueId> results;
+        for (const ValueId id : model.values())
+            if (model[id].producer)
+                results.push_back(id);
+        Update(*this, progress).run(results);
     }
-    const Model& model = revision_.model;
-    known_.finder.subexpressions().moveTo(model);
-    std::vector<ValueId> results;
-    for (const ValueId id : model.values())
-        if (model[id].producer)
-            results.push_back(id);
-    Update(*this, progress).run(results);
+    numberFusions(earlier);
 }
 
 std::optional<std::vector<ValueId>> Survey::staleSince(const Survey& earlier) const {

@@ -44,6 +44,14 @@ private slots:
         QCOMPARE(reasonsOf(missesOf({model}, "-")), "");
     }
 
+    void aSimplificationIsListedOnlyIfItMayHaveARemedy() {
+        const Revision shared{readModel(projectFile("tests/models/simplify/conv_shift_before_padding.onnxtxt"))};
+        QCOMPARE(missesOf(shared, "scale-before-conv").size(), 1);
+        QCOMPARE(reasonsOf(missesOf(shared, "-")), "");
+        const auto misses = missesOf({readModel(caseFile("reshape_dims_swapped"))}, "-");
+        QCOMPARE(misses.at(0).remedies.at(0).flag(), "--dim batch=SIZE");
+    }
+
     void aModelThatFusesFullyHasNone() {
         const Model model = readModel(bert);
         QCOMPARE(reasonsOf(missesOf({model, "ort-cuda"}, "gelu,layer-norm,layer-norm-nchw,layer-norm-tf")), "");

@@ -12,6 +12,8 @@ QStringList findingsOf(const Survey& survey) {
     for (const Finding* finding : survey.listed()) {
         QString line =
             qt(finding->key.fusion->name + " " + finding->reason) + " at " + QString::number(finding->key.result.index);
+        if (finding->rival.fusion)
+            line += " for " + QString::number(finding->rival.result.index) + ":";
         for (const NodeId node : finding->nodes)
             line += " " + QString::number(node.index);
         lines.append(line);
