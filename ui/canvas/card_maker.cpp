@@ -37,7 +37,8 @@ CardMaker::CardMaker(const Outline& outline, const SceneOptions& options)
         return;
     for (const Finding* finding : options.survey->listed())
         if (const int last = outline.itemOf(finding->key.result);
-            last >= 0 && outline[last].kind == Outline::Item::Kind::Fold && !finding->key.fusion->isMinor)
+            last >= 0 && outline[last].kind == Outline::Item::Kind::Fold && !finding->key.fusion->isMinor &&
+            !finding->rival.fusion)
             ++(finding->kind == Finding::Kind::Applicable ? countsOfFold_[last].matches : countsOfFold_[last].misses);
 }
 
@@ -130,7 +131,7 @@ void CardMaker::describeNode(Card& card) const {
     card.colour = theme::colourOf(node);
     addOperands(card, node);
     // In a preview, a removed or kept node shows only its title and its chips.
-    if (card.fate == Card::Fate::Removed || card.fate == Card::Fate::Kept) {
+    if (card.fate != Card::Fate::None && (card.fate != Card::Fate::Added || options_.isBrief(card.item.node))) {
         const auto isWeight = [](const Card::Row& row) { return !row.handle; };
         if (std::ranges::count_if(card.rows, isWeight) == 1)
             card.title += "  " + shortened(std::ranges::find_if(card.rows, isWeight)->text, 12);

@@ -68,6 +68,7 @@ std::array<Scene, 2> Scene::beforeAndAfter(const Change& change, const Sides& si
         own.fateOf = [&change, changed = fate](NodeId id) {
             return change.kept.contains(id) ? Card::Fate::Kept : changed;
         };
+        own.isBrief = [&change](NodeId id) { return change.isBrief(id); };
         draft = makers.emplace_back(scene.outline_, scene.plan_, own).draft(0, {});
         for (layout::Block& block : draft.blocks | std::views::take(sides.inputCount))
             block.row = layout::Row::First;

@@ -15,6 +15,8 @@ struct SceneOptions {
     Progress progress;
     /// Set only for one side of a before/after preview, whose cards are briefer and whose wires show no shapes.
     std::function<Card::Fate(NodeId)> fateOf;
+    /// In a preview, the added nodes that are drawn as briefly as the removed ones.
+    std::function<bool(NodeId)> isBrief;
 };
 
 class Scene {

@@ -12,7 +12,7 @@ Preview Preview::fitting(const Change& change, QSizeF room, const Details& detai
         Preview preview(change, coarseness, {.details = details});
         const QSizeF size = preview.sheets[0].scene.bounds().size() * theme::readableZoom;
         // In a small window, a fusion's parts say more than larger text does.
-        const double tolerance = coarseness >= 3 && !change.parts.empty() && room.height() < 700 ? 1.4 : 1;
+        const double tolerance = coarseness >= 3 && !change.parts[0].empty() && room.height() < 700 ? 1.4 : 1;
         if (coarseness == Sides::coarsest ||
             (size.width() <= room.width() * tolerance && size.height() <= room.height() * tolerance))
             return preview;

@@ -1,5 +1,6 @@
 #include "core/picture/preview/change.h"
 
+#include "core/model/proto/schema.h"
 #include "core/model/transaction/transaction.h"
 #include "core/picture/outline/outline.h"
 
@@ -77,6 +78,25 @@ void findResults(Change& change, const Change::Side& side) {
         }
 }
 
+/// The usual word for what a pattern or a specification calls an input.
+std::string roleName(std::string name) {
+    static const std::map<std::string, std::string> usual{{"Q", "query"},
+                                                          {"K", "key"},
+                                                          {"Kᵀ", "key"},
+                                                          {"V", "value"},
+                                                          {"past K", "past key"},
+                                                          {"past V", "past value"},
+                                                          {"attn_mask", "mask"},
+                                                          {"attention_bias", "mask"},
+                                                          {"cos_cache", "cos"},
+                                                          {"sin_cache", "sin"},
+                                                          {"X", "x"}};
+    if (usual.contains(name))
+        return usual.at(name);
+    std::ranges::replace(name, '_', ' ');
+    return printable(name);
+}
+
 void readSite(Change& change, const Site& site, const Fusion& fusion) {
     using enum PatternData::Kind;
     for (const auto& binding : site.bindings) {
@@ -103,8 +123,62 @@ void readSite(Change& change, const Site& site, const Fusion& fusion) {
                 if (rest.take(use.node))
                     nodes.push_back(use.node);
         std::erase_if(nodes, [&](NodeId id) { return change.kept.contains(id); });
-        change.parts.push_back({part.title, nodes});
+        change.parts[0].push_back({part.title, nodes});
     }
+}
+
+/// Of the added nodes that do more than arithmetic on elements and moving them about, the one with the most inputs.
+NodeId fusedNodeOf(const Change& change) {
+    const Model& model = change.sides[1].model;
+    NodeId fused;
+    for (const NodeId id : change.sides[1].nodes)
+        if (const Node& node = model[id]; !change.kept.contains(id) && node.inputs.size() > 1 && !node.is("Range") &&
+                                          !model.operatorOf(node).has(trait::elementwise | trait::movesElements |
+                                                                      trait::computesNothing | trait::reduces) &&
+                                          (!fused || node.inputs.size() >= model[fused].inputs.size()))
+            fused = id;
+    return fused;
+}
+
+/// Follows each input of the fused node back through the added nodes, and its results forward.
+void readAroundFused(Change& change) {
+    const auto& [model, nodes] = change.sides[1];
+    const Node& fused = model[change.fused];
+    const auto addPart = [&](std::string title, std::vector<NodeId> part) {
+        std::erase_if(part, [&](NodeId id) { return change.kept.contains(id); });
+        change.parts[1].push_back({std::move(title), std::move(part)});
+    };
+    for (const auto [index, input] : std::views::enumerate(fused.inputs))
+        if (const std::string name = inputName(model, fused, index); input && name != std::to_string(index))
+            change.roles.try_emplace(input, roleName(name));
+    Subgraph rest(model, nodes);
+    for (const ValueId input : fused.inputs)
+        if (change.roles.contains(input))
+            addPart("prepare " + change.roles[input], rest.takeUpTo(rest.producerOf(input)));
+    for (const NodeId id : nodes | std::views::reverse)
+        if (const auto role = change.roles.find(model[id].output(0));
+            role != change.roles.end() && !model[role->first].facts.elements)
+            for (const ValueId input : model[id].inputs)
+                if (input && !model[input].facts.elements && !model[id].is("Shape"))
+                    change.roles.try_emplace(input, role->second);
+
+    std::vector<NodeId> following;
+    std::unordered_set<ValueId> derived(std::from_range, fused.outputs);
+    derived.erase(ValueId());
+    for (const NodeId id : nodes)
+        if (std::ranges::any_of(model[id].inputs, [&](ValueId input) { return derived.contains(input); })) {
+            derived.insert_range(model[id].outputs | std::views::filter(&ValueId::operator bool));
+            following.push_back(id);
+        }
+    addPart("finish result", following);
+}
+
+void findRoles(Change& change) {
+    if (change.fused = fusedNodeOf(change); change.fused)
+        readAroundFused(change);
+    // The pattern's own names come first, since the formula uses them.
+    for (const Change::Binding& binding : change.bindings | std::views::reverse)
+        change.roles[binding.value] = roleName(binding.name);
 }
 
 } // namespace
@@ -127,6 +201,7 @@ Change Change::of(const Model& model, const Match& match) {
     if (const auto site =
             match.key.fusion->isMinor ? std::nullopt : matchAt(model, *match.key.fusion, match.key.result))
         readSite(change, *site, *match.key.fusion);
+    findRoles(change);
     return change;
 }
 
@@ -137,6 +212,7 @@ Change Change::of(const Model& model, NodeId fused) {
         {sideOf(model, model[fused].graph, origin->replaced),
          sideOf(model, model[fused].graph, {std::from_range, model.nodes() | std::views::filter(isSibling)})}};
     findResults(change, change.sides[1]);
+    findRoles(change);
     return change;
 }
 

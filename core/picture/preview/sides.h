@@ -14,8 +14,9 @@ struct Sides {
     int inputCount = 0;
     int outputCount = 0;
 
-    /// At `coarseness` 0, each node has a card. At 1, shape arithmetic becomes chips. From 2 on, the fusion's parts are
-    /// folded, and then more and more of the rest. The `viewpoint` says which chips and folds the user has opened.
+    /// At `coarseness` 0, each node has a card. At 1, shape arithmetic becomes chips. From 2 on, the parts of both
+    /// sides are folded, and then more and more of the rest. The `viewpoint` says which chips and folds the user has
+    /// opened.
     Sides(const Change& change, int coarseness, const Viewpoint& viewpoint);
 
     /// The lowest coarseness that is worth laying out for a change of this size.
