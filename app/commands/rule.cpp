@@ -24,6 +24,7 @@ const Option ruleFile{
     .name = "-o,--output", .type = takes::file, .help = "The .rule file to write", .isRequired = true};
 const Option asInput{"--as-input", takes::texts, "A,B", "Make these constants inputs"};
 const Option asAttribute{"--as-attribute", takes::texts, "A,B", "Make these constants attributes"};
+const Option freeAttributes{"--free", takes::words, "A,B", "Let these attributes of the nodes have any value, or all"};
 
 /// Finds each node by its name, or else by the name of one of its results.
 std::vector<NodeId> nodesNamed(const Model& model, const std::vector<std::string>& names) {
@@ -62,6 +63,17 @@ void assign(rules::Selection& selection, const std::vector<std::string>& names, 
     }
 }
 
+void setFree(rules::Selection& selection, const std::vector<std::string>& names) {
+    using Entry = rules::Selection::NodeAttribute;
+    for (const std::string& name : names) {
+        if (name != "all" && !std::ranges::contains(selection.attributes, name, &Entry::attribute))
+            throw Error("The nodes have no attribute {}. They have {}.", quote(name),
+                        selection.attributes.empty() ? "none" : joined(selection.attributes, ", ", &Entry::attribute));
+        for (Entry& entry : selection.attributes)
+            entry.isFree |= name == "all" || entry.attribute == name;
+    }
+}
+
 Report makeRule(const Arguments& arguments) {
     const std::string output = arguments.text(ruleFile);
     if (!output.ends_with(".rule"))
@@ -71,6 +83,7 @@ Report makeRule(const Arguments& arguments) {
     rules::Selection selection(model, nodesNamed(model, names.listsIn(arguments.list(ruleNodes))));
     assign(selection, names.listsIn(arguments.list(asInput)), rules::Selection::Role::Input);
     assign(selection, names.listsIn(arguments.list(asAttribute)), rules::Selection::Role::Attribute);
+    setFree(selection, arguments.list(freeAttributes));
     const std::string text = selection.rule(arguments.text(emitted));
 
     Revision revision{model};
@@ -87,7 +100,7 @@ Report makeRule(const Arguments& arguments) {
 const BuiltIn<Command> ruleCommand([] {
     return Command{"rule",
                    "Write the rule that makes some nodes one operator",
-                   {option::model, ruleNodes, emitted, ruleFile, asInput, asAttribute},
+                   {option::model, ruleNodes, emitted, ruleFile, asInput, asAttribute, freeAttributes},
                    makeRule};
 });
 

@@ -5,10 +5,10 @@
 #include "ui/canvas/theme.h"
 #include "ui/dialogs/dialogs.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDir>
 #include <QFontDatabase>
-#include <QFormLayout>
 #include <QTextBlock>
 
 #include <utility>
@@ -83,9 +83,7 @@ void RuleEditor::writeNew() {
 void RuleEditor::showFusion(const std::string& name) {
     const Registry& registry = *document_.snapshot()->revision.registry;
     const Fusion* fusion = registry.findFusion(name);
-    if (!fusion)
-        emit document_.noted("The rule " + plain(name) + " is no longer loaded.");
-    else if (isHidden() || fusion->source.empty() || fusion->source != source_)
+    if (fusion && (isHidden() || fusion->source.empty() || fusion->source != source_))
         begin(fusion->source, fusion->source.empty() ? fusion->text : registry.ruleTexts().at(fusion->source));
     else
         emit wanted();
@@ -123,6 +121,7 @@ void RuleEditor::showChoices() {
     operator_->setAccessibleName("Operator");
     form->addRow("Operator", operator_);
     connect(operator_, &QLineEdit::textEdited, this, &RuleEditor::regenerateText);
+    addAttributeChoices(*form);
     for (const auto [index, constant] : std::views::enumerate(selection_->constants)) {
         const Value& value = selection_->model()[constant.value];
         auto* role = new QComboBox;
@@ -141,6 +140,35 @@ void RuleEditor::showChoices() {
     choices_->show();
     operator_->setFocus();
     operator_->selectAll();
+}
+
+void RuleEditor::addAttributeChoices(QFormLayout& form) {
+    if (selection_->attributes.empty())
+        return;
+    auto* all = new QCheckBox("Any attributes");
+    all->setToolTip("Match whatever values the attributes have, and pass those on to the new node");
+    form.addRow(all);
+    std::vector<QCheckBox*> boxes;
+    for (const auto& attribute : selection_->attributes) {
+        auto* box = boxes.emplace_back(new QCheckBox(literal("any " + attribute.name)));
+        const std::string here = attribute.text.empty() ? "absent" : attribute.text;
+        box->setToolTip(tooltip(qt(
+            formatted("{} of {} is {} here", attribute.attribute, selection_->model().label(attribute.node), here))));
+        form.addRow(box);
+    }
+    const auto takeChoices = [=, this] {
+        for (const auto [attribute, box] : std::views::zip(selection_->attributes, boxes))
+            attribute.isFree = box->isChecked();
+        all->setChecked(std::ranges::all_of(boxes, &QCheckBox::isChecked));
+        regenerateText();
+    };
+    for (const QCheckBox* box : boxes)
+        connect(box, &QCheckBox::clicked, this, takeChoices);
+    connect(all, &QCheckBox::clicked, this, [=](bool isChecked) {
+        for (QCheckBox* box : boxes)
+            box->setChecked(isChecked);
+        takeChoices();
+    });
 }
 
 void RuleEditor::regenerateText() {

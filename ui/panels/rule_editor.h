@@ -6,6 +6,7 @@
 #include "ui/dialogs/panes.h"
 #include "ui/document/watchers.h"
 
+#include <QFormLayout>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
@@ -40,6 +41,7 @@ private:
     void begin(const std::string& source, const std::string& text);
     std::string unusedSource(std::string_view stem) const;
     void showChoices();
+    void addAttributeChoices(QFormLayout& form);
     void regenerateText();
     void useAsDraft();
     void showStatus(const QString& text, bool isMistake, std::optional<QPoint> place = {});

@@ -92,6 +92,8 @@ std::optional<Mismatch::Kind> leafMismatch(const Model& model, const Pattern& pa
 const AttributePattern* mismatchedAttribute(const Site& site, const Pattern& pattern, const Node& node) {
     for (const AttributePattern& handle : pattern->attributes) {
         const auto own = handle.of(node);
+        if (!own && handle.data->isOptional)
+            continue;
         const auto wanted = wantedOf(site, handle);
         if (!own || (wanted && wanted->value != own->value))
             return &handle;

@@ -21,6 +21,8 @@ struct AttributePattern {
         std::optional<Attribute::Value> wanted;
         /// Whether the fallback is the default of the node's operator at its opset.
         bool takesDefault = false;
+        /// Whether a node that has neither the attribute nor a fallback fits as well.
+        bool isOptional = false;
     };
 
     std::shared_ptr<const Data> data;

@@ -131,7 +131,7 @@ private:
     ValueId addCall(const Expression& call, std::size_t outputs) {
         Node step = nodeNamed(call.text);
         for (const Setting& setting : call.attributes)
-            if (const AttributePattern* bound = scope_.attribute(setting.value); !bound)
+            if (const AttributePattern* bound = scope_.attribute(firstOf(setting.value)); !bound)
                 step.attributes.push_back({setting.name, valueOf(setting.value)});
             else if (const std::optional<Attribute> own = site_.attribute(*bound); own)
                 step.attributes.push_back(*own);

@@ -17,7 +17,7 @@ bool isWhole(const Expression& number) {
 /// A whole number becomes a float where one is wanted.
 void fitAttribute(Expression& value, const Attribute::Value& wanted, const std::string& name) {
     using enum Expression::Kind;
-    if (value.is(Name) || std::holds_alternative<Attribute::Opaque>(wanted))
+    if (value.is(Name) || value.is(Omitted) || std::holds_alternative<Attribute::Opaque>(wanted))
         return;
     if (value.is(Choice)) {
         for (Expression& alternative : value.parts)

@@ -111,7 +111,7 @@ private:
     void add(NodeId id) {
         constexpr std::size_t longest = 44;
         const Node& node = model_[id];
-        const Written written = spell(node);
+        const Written written = spell(id);
         const ValueId first = node.output(0);
         const auto readers =
             std::ranges::count_if(model_.usesOf(first), [this](Use use) { return own_.has(use.node); });
@@ -125,15 +125,25 @@ private:
                           joined(node.outputs, ", ", [this](ValueId output) { return textOf(output); }), written.text);
     }
 
-    Written spell(const Node& node) {
+    Written spell(NodeId id) {
+        const Node& node = model_[id];
         static const std::map<std::string, const char*> signs{{"Add", "+"}, {"Sub", "-"}, {"Mul", "*"}, {"Div", "/"}};
         if (signs.contains(node.fullOp()) && node.inputs.size() == 2)
             return {
                 formatted("{} {} {}", textOf(node.inputs[0], true), signs.at(node.op), textOf(node.inputs[1], true)),
                 true};
         std::vector<std::string> settings;
+        std::set<std::string> free;
+        for (const NodeAttribute& attribute : own_.attributes)
+            if (attribute.node == id && attribute.isFree) {
+                free.insert(attribute.attribute);
+                const bool hasDefault =
+                    !std::holds_alternative<Attribute::Opaque>(defaultOf(node, attribute.attribute).value);
+                settings.push_back(attribute.attribute + " = " + attribute.name + (hasDefault ? "" : " | _"));
+            }
+        // A value that cannot be written gets a name, and matches any.
         for (const Attribute& attribute : node.attributes)
-            if (!isDefaultAttribute(node, attribute)) // a value that cannot be written gets a name, and matches any
+            if (!isDefaultAttribute(node, attribute) && !free.contains(attribute.name))
                 settings.push_back(
                     attribute.name + " = " +
                     std::visit(AttributeText(), attribute.value).value_or(formatted("any_{}", ++unspelled_)));
@@ -161,6 +171,7 @@ Selection::Selection(Model model, std::vector<NodeId> nodes) : model_(std::move(
     requireOneNode();
     findResults();
     nameValues();
+    findAttributes();
 }
 
 bool Selection::has(NodeId id) const {
@@ -223,16 +234,35 @@ void Selection::findResults() {
     }
 }
 
+std::string Selection::unusedName(const std::string& wish) {
+    const std::string stem = isIdentifier(wish) && !isKeyword(inLowerCase(wish, '_')) ? inLowerCase(wish, '_') : "c";
+    std::string word = stem;
+    for (int count = 2; !taken_.insert(word).second; ++count)
+        word = stem + std::to_string(count);
+    return word;
+}
+
+void Selection::findAttributes() {
+    // For each operator, the attributes that some node sets, and that a rule can pass on.
+    std::map<std::string, std::set<std::string>> used;
+    for (const NodeId id : nodes_)
+        used.try_emplace(model_[id].fullOp());
+    for (const NodeId id : model_.nodes())
+        if (const auto entry = used.find(model_[id].fullOp()); entry != used.end())
+            for (const Attribute& attribute : model_[id].attributes)
+                if (!entry->second.contains(attribute.name) && isIdentifier(attribute.name) &&
+                    std::visit(AttributeText(), attribute.value) && !isDefaultAttribute(model_[id], attribute))
+                    entry->second.insert(attribute.name);
+    for (const NodeId id : nodes_)
+        for (const Node& node = model_[id]; const std::string& name : used[node.fullOp()]) {
+            const auto own = std::ranges::find(node.attributes, name, &Attribute::name);
+            const Attribute here = own == node.attributes.end() ? defaultOf(node, name) : *own;
+            attributes.push_back({id, name, unusedName(name), std::visit(AttributeText(), here.value).value_or("")});
+        }
+}
+
 void Selection::nameValues() {
-    std::set<std::string> taken{"inf", "opset", "standard"};
-    const auto name = [&](ValueId id, const std::string& wish) {
-        const std::string stem =
-            isIdentifier(wish) && !isKeyword(inLowerCase(wish, '_')) ? inLowerCase(wish, '_') : "c";
-        std::string word = stem;
-        for (int count = 2; !taken.insert(word).second; ++count)
-            word = stem + std::to_string(count);
-        return names_[id] = word;
-    };
+    const auto name = [this](ValueId id, const std::string& wish) { return names_[id] = unusedName(wish); };
     for (const NodeId id : nodes_) {
         const Node& node = model_[id];
         for (const auto [index, input] : std::views::enumerate(node.inputs)) {
@@ -276,6 +306,9 @@ std::string Selection::rule(const std::string& op) const {
         if (constant.role != Role::Fixed)
             conditions.push_back("constant(" + constant.name + ")");
     }
+    for (const NodeAttribute& attribute : attributes)
+        if (attribute.isFree)
+            settings.push_back(attribute.name + " = " + attribute.name);
     const Writer writer(*this);
     return formatted("rule my-{}\n{}  match {}\n{}  emit  {}{}({})\n", inLowerCase(made.op, '-'), writer.lets,
                      joined(results_, ", ", [&](ValueId result) { return writer.textOf(result); }),

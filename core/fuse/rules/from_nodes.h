@@ -3,6 +3,8 @@
 
 #include "core/model/graph/model.h"
 
+#include <set>
+
 namespace fuselens::rules {
 
 class Selection {
@@ -19,11 +21,25 @@ public:
         Role role = Role::Input;
     };
 
+    /// An attribute that one of the nodes has, or another node of the same operator in the model.
+    struct NodeAttribute {
+        NodeId node;
+        std::string attribute;
+        /// What the rule calls it if it is free.
+        std::string name;
+        /// Its value here, or "" if it is absent.
+        std::string text;
+        /// A free attribute matches any value, and the new node gets that value as an attribute of its own.
+        bool isFree = false;
+    };
+
     /// Throws Error with the reason if the nodes cannot be one node.
     Selection(Model model, std::vector<NodeId> nodes);
 
     /// In the order in which they are read. Single numbers and short lists of integers start as Fixed.
     std::vector<Constant> constants;
+    /// In the order of the nodes. None starts as free.
+    std::vector<NodeAttribute> attributes;
 
     const Model& model() const { return model_; }
     /// The text of a rule that replaces the nodes by `op`, such as "acme.Gate". Throws Error if that name is invalid.
@@ -36,6 +52,9 @@ private:
     void requireOneNode() const;
     void findResults();
     void nameValues();
+    void findAttributes();
+    /// A name like `wish` that the rule does not use yet.
+    std::string unusedName(const std::string& wish);
 
     Model model_;
     /// In topological order.
@@ -45,6 +64,7 @@ private:
     /// The values that the nodes read from outside, without constants.
     std::vector<ValueId> inputs_;
     std::map<ValueId, std::string> names_;
+    std::set<std::string> taken_{"inf", "opset", "standard"};
 };
 
 } // namespace fuselens::rules

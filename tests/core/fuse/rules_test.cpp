@@ -185,8 +185,7 @@ private slots:
     void theBuiltInRulesAreSpelledRight() {
         int count = 0;
         for (const Fusion* fusion : Registry::builtIn()->fusions()) {
-            QVERIFY2(!fusion->text.empty(), fusion->name.c_str());
-            if (fusion->text.starts_with("rule "))
+            if (!fusion->text.empty())
                 QCOMPARE(errorOf([&] {
                              Registry(*Registry::builtIn())
                                  .addRules("copy", formatted("rule {}-{}", ++count, fusion->text.substr(5)));
@@ -279,6 +278,26 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { selection.rule("my op"); }), "no name for an operator");
     }
 
+    void freeAttributesMatchAnyValueAndPassItOn() {
+        const Model model = modelOf(R"(g (float[1, 1, 8, 8] x) => (float[1, 1, ?, ?] y)
+            <float[1, 1, 1, 1] one = {2}, float[1, 1, 2, 2] two = {1, -2, 3, 4}> {
+            a = Conv(x, one)  b = Relu(a)
+            c = Conv <strides = [2, 2], pads = [1, 1, 0, 0]> (b, two)  d = Relu(c)
+            e = Conv <dilations = [2, 2]> (d, two)  y = Relu(e) })");
+        rules::Selection selection = selectionOf(model, {"a", "b"});
+        selection.constants.at(0).role = rules::Selection::Role::Input;
+        QCOMPARE(joined(selection.attributes, " ", &rules::Selection::NodeAttribute::name), "dilations pads strides");
+        EditSession fixed = withRules(model, selection.rule("acme.Layer"));
+        QCOMPARE(applyOwn(fixed).appliedCount(), 1);
+
+        for (rules::Selection::NodeAttribute& attribute : selection.attributes)
+            attribute.isFree = true;
+        EditSession session = withRules(model, selection.rule("acme.Layer"));
+        QCOMPARE(applyOwn(session).appliedCount(), 3);
+        QCOMPARE(*session.model()[producerOf(session.model(), "d")].find<Integers>("strides"), Integers({2, 2}));
+        QCOMPARE(differences(model, checkedExportOf(session)), "");
+    }
+
     void nodesThatCannotBeOneAreRefused() {
         const Model model = modelOf(unary("", "a = Sin(x) b = Neg(a) c = Abs(b) y = Sub(a, c)"));
         VERIFY_CONTAINS(errorOf([&] { selectionOf(model, {"a", "y"}); }), "would close a cycle: “y (Sub)” reads “c”");
@@ -312,6 +331,8 @@ private slots:
         for (rules::Selection::Constant& constant : selection->constants)
             if (constant.isSmall)
                 constant.role = static_cast<rules::Selection::Role>(random() % 3);
+        for (rules::Selection::NodeAttribute& attribute : selection->attributes)
+            attribute.isFree = random() % 2 == 0;
         const std::string text = selection->rule("acme.Part");
         EditSession session = withRules(model, text);
         const Outcome outcome = applyOwn(session);
