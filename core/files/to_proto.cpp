@@ -187,6 +187,8 @@ private:
         onnx::NodeProto proto = nodeProto(node);
         if (!node.source)
             proto.set_name(nodeNames_.unique(node.name.empty() ? node.op : node.name));
+        if (node.inherited)
+            *proto.mutable_metadata_props() = node.inherited->metadata_props();
         if (!node.domain.empty() && (!node.source || node.editedSource))
             domains_.insert(node.domain);
         for (const ValueId input : node.inputs)

@@ -63,6 +63,8 @@ struct Node {
     const onnx::NodeProto* source = nullptr;
     /// Owns `source` once that has been edited.
     std::shared_ptr<const onnx::NodeProto> editedSource;
+    /// For a node that a step has made, the message that holds the metadata of the node that it stands for.
+    std::shared_ptr<const onnx::NodeProto> inherited;
     std::shared_ptr<const Origin> origin;
     /// Set only if a user's rule made the node, with an operator that is otherwise unknown.
     std::shared_ptr<const Definition> definition;

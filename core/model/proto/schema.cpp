@@ -186,18 +186,17 @@ ElementType typeForNumber(const Node& node, std::size_t index, const std::vector
 
 std::vector<std::pair<std::string, std::string>> notesOf(const Node& node) {
     std::vector<std::pair<std::string, std::string>> notes;
-    if (!node.source)
-        return notes;
-    if (!node.source->doc_string().empty())
+    if (node.source && !node.source->doc_string().empty())
         notes.emplace_back("description", node.source->doc_string());
-    for (const auto& entry : node.source->metadata_props())
-        notes.emplace_back(entry.key(), entry.value());
+    if (const onnx::NodeProto* proto = node.inherited ? node.inherited.get() : node.source)
+        for (const auto& entry : proto->metadata_props())
+            notes.emplace_back(entry.key(), entry.value());
     return notes;
 }
 
 std::string metadataOf(const Node& node, std::string_view key) {
-    if (node.source)
-        for (const auto& entry : node.source->metadata_props())
+    if (const onnx::NodeProto* proto = node.inherited ? node.inherited.get() : node.source)
+        for (const auto& entry : proto->metadata_props())
             if (entry.key() == key)
                 return entry.value();
     return "";

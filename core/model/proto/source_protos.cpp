@@ -49,6 +49,17 @@ Node withName(Node node, const std::string& name) {
     return node;
 }
 
+std::string modulePrefixOf(const std::string& name) {
+    return name.substr(0, name.rfind('/') + 1);
+}
+
+void inheritMetadata(Node& node, const Node& old) {
+    const auto hasOwn = [](const Node& one) { return one.source && one.source->metadata_props_size() > 0; };
+    if (!hasOwn(node) && !node.inherited)
+        node.inherited =
+            hasOwn(old) ? std::shared_ptr<const onnx::NodeProto>(old.editedSource, old.source) : old.inherited;
+}
+
 Node withAttribute(Node node, const std::string& name, const std::optional<Attribute::Value>& value) {
     std::erase_if(node.attributes, [&](const Attribute& old) { return old.name == name; });
     if (value)

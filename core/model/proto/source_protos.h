@@ -7,6 +7,10 @@
 namespace fuselens {
 
 Node withName(Node node, const std::string& name);
+/// The modules in a node's name: "/layer.0/output/" for "/layer.0/output/Add_1".
+std::string modulePrefixOf(const std::string& name);
+/// Gives a new node the metadata of `old`, such as an exporter's name scopes, unless it has metadata of its own.
+void inheritMetadata(Node& node, const Node& old);
 /// Sets an attribute, or removes it if `value` is empty.
 Node withAttribute(Node node, const std::string& name, const std::optional<Attribute::Value>& value);
 /// Resolves the attribute references of a function's node, from the attributes of `call` or the function's defaults.

@@ -10,6 +10,18 @@
 namespace fuselens {
 namespace {
 
+Node identityInPlaceOf(const Node& old, ValueId input, ValueId output, int opset) {
+    Node node{.op = "Identity",
+              .name = old.name.empty() ? "" : old.name + "_Identity",
+              .inputs = {input},
+              .outputs = {output},
+              .graph = old.graph,
+              .opset = opset,
+              .position = old.position};
+    inheritMetadata(node, old);
+    return node;
+}
+
 class Inliner {
 public:
     Inliner(Draft& model, const Node& call, std::unordered_map<NodeId, NodeId>& originals)
@@ -28,12 +40,7 @@ public:
         for (const NodeId id : nodes)
             copyNode(id);
         for (const auto& [inner, result] : passed)
-            model_.add(Node{.op = "Identity",
-                            .inputs = {copyOf(inner)},
-                            .outputs = {result},
-                            .graph = call_.graph,
-                            .opset = model_[call_.graph].opset,
-                            .position = call_.position});
+            model_.add(identityInPlaceOf(call_, copyOf(inner), result, model_[call_.graph].opset));
     }
 
 private:
@@ -73,6 +80,7 @@ private:
         Node node = asCalledBy(model_[id], call_, model_);
         if (!call_.name.empty() && !model_[node.graph].owner)
             node = withName(node, call_.name + "/" + (node.name.empty() ? node.op : node.name));
+        inheritMetadata(node, call_);
         for (std::vector<ValueId>* values : {&node.inputs, &node.outputs})
             for (ValueId& value : *values)
                 value = copyOf(value);
@@ -176,12 +184,7 @@ void Transaction::inlineBranch(const Patch& patch, PatchEffect& effect) {
         if (draft_[result].outputCount == 0 || isFree)
             forward(result, given, effect);
         else
-            effect.added.push_back(draft_.add(Node{.op = "Identity",
-                                                   .inputs = {given},
-                                                   .outputs = {result},
-                                                   .graph = site.graph,
-                                                   .opset = site.opset,
-                                                   .position = site.position}));
+            effect.added.push_back(draft_.add(identityInPlaceOf(site, given, result, site.opset)));
     }
     hasInlined_ = isAllStale_ = true; // more is known of what follows an If
 }

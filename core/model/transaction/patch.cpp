@@ -1,6 +1,7 @@
 #include "core/model/transaction/patch.h"
 
 #include "core/model/graph/order.h"
+#include "core/model/proto/source_protos.h"
 #include "core/model/transaction/transaction.h"
 
 #include <algorithm>
@@ -92,9 +93,17 @@ private:
     std::pmr::vector<NodeId> candidates_{&memory_};
 };
 
-/// The module path of a name such as "/layer.0/output/Add_1", so that a fused node stays in its module.
-std::string moduleOf(const std::string& name) {
-    return name.substr(0, name.rfind('/') + 1);
+/// The node that each new one stands for: the removed node whose name it has, or else the site.
+std::vector<NodeId> predecessorsIn(const Model& model, const Patch& patch, const std::vector<NodeId>& removed) {
+    std::unordered_map<std::string_view, NodeId> byName;
+    if (std::ranges::any_of(patch.nodes, [](const Patch::NewNode& added) { return !added.node.name.empty(); }))
+        for (const NodeId id : removed)
+            if (!model[id].name.empty())
+                byName.emplace(model[id].name, id);
+    std::vector<NodeId> predecessors;
+    for (const Patch::NewNode& added : patch.nodes)
+        predecessors.push_back(byName.contains(added.node.name) ? byName[added.node.name] : patch.site);
+    return predecessors;
 }
 
 void moveReaders(Draft& model, ValueId from, ValueId to, PatchEffect& effect) {
@@ -198,10 +207,12 @@ PatchEffect Transaction::apply(const Patch& patch) {
     };
 
     const auto origin = patch.fusion.empty() ? nullptr : std::make_shared<Origin>(patch.fusion, effect.removed);
-    for (const Patch::NewNode& added : patch.nodes) {
+    for (const auto [added, predecessor] :
+         std::views::zip(patch.nodes, predecessorsIn(draft_, patch, effect.removed))) {
         Node node = added.node;
+        inheritMetadata(node, draft_[predecessor]);
         if (node.name.empty())
-            node.name = node.op == site.op ? site.name : moduleOf(site.name) + node.op;
+            node.name = node.op == site.op ? site.name : modulePrefixOf(site.name) + node.op;
         node.graph = site.graph;
         node.position = site.position;
         node.origin = origin;

@@ -40,7 +40,7 @@ struct Patch {
 
     /// The name of the fusion that made the patch, or "".
     std::string fusion;
-    /// The node whose graph, position and name the new nodes take.
+    /// The node whose graph, position, module and metadata the new nodes take.
     NodeId site;
     std::vector<NewValue> values;
     /// Producers before readers.

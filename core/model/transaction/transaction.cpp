@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/model/graph/order.h"
 #include "core/model/graph/source.h"
+#include "core/model/proto/source_protos.h"
 #include "core/model/shapes/inference.h"
 #include "core/model/transaction/names.h"
 
@@ -64,6 +65,7 @@ NodeId Transaction::addNode(Node node, const std::vector<std::string>& results) 
         markProducerStale(input);
     }
     stale_.push_back(id);
+    added_.push_back(id);
     return id;
 }
 
@@ -238,6 +240,7 @@ void Transaction::useOperators(std::shared_ptr<const Operators> operators) {
 
 void Transaction::settle() {
     removeUnread();
+    putAddedNodesInModules();
     for (const ValueId id : std::exchange(droppedInputs_, {})) {
         if (draft_.isRead(id))
             throw Error("{} is still read, so it must stay an input", quote(draft_[id].name));
@@ -304,6 +307,31 @@ void Transaction::markProducerStale(ValueId value) {
 
 void Transaction::markReadersStale(ValueId value) {
     stale_.append_range(dependentsOf(draft_, value));
+}
+
+/// This waits for `settle`, since a node that reads a weight or a graph input has no neighbour until it is read.
+void Transaction::putAddedNodesInModules() {
+    std::erase_if(added_, [this](NodeId id) { return !draft_.has(id); });
+    std::unordered_set<NodeId> waiting(std::from_range, added_);
+    const auto join = [&](NodeId id, NodeId neighbour) {
+        if (!neighbour || draft_[neighbour].graph != draft_[id].graph || draft_[neighbour].is("Constant") ||
+            waiting.contains(neighbour) || waiting.erase(id) == 0)
+            return;
+        Node node = draft_[id];
+        inheritMetadata(node, draft_[neighbour]);
+        // The result's name keeps the node's name apart from those that recipes may refer to.
+        if (const std::string module = modulePrefixOf(draft_[neighbour].name); node.name.empty() && !module.empty()) {
+            const std::string& result = node.output(0) ? draft_[node.output(0)].name : node.op;
+            node.name = module + result.substr(modulePrefixOf(result).size());
+        }
+        draft_.replace(id, std::move(node));
+    };
+    for (const NodeId id : added_)
+        if (const ValueId input = draft_[id].input(0))
+            join(id, draft_[input].producer);
+    for (const NodeId id : std::exchange(added_, {}) | std::views::reverse)
+        if (const ValueId result = draft_[id].output(0); result && !draft_.usesOf(result).empty())
+            join(id, std::ranges::min(draft_.usesOf(result), {}, &Use::node).node);
 }
 
 void Transaction::removeUnread() {

@@ -50,6 +50,7 @@ public:
     ValueId addInput(const std::string& name, Facts facts);
     ValueId addConstant(const std::string& name, const TensorPtr& tensor, GraphId graph = Model::mainGraph);
     /// `node` gives the operator, inputs, attributes and graph. Its outputs are new values with the names in `results`.
+    /// The node joins the module of the node before it, or else of the one after it, and gets that node's metadata.
     NodeId addNode(Node node, const std::vector<std::string>& results);
     /// Adds an empty local function, to be filled by `addNode` and `setOutputs`.
     GraphId addFunction(const std::string& domain, const std::string& name, const std::vector<std::string>& inputs);
@@ -115,12 +116,15 @@ private:
     void markProducerStale(ValueId value);
     void markReadersStale(ValueId value);
     void removeUnread();
+    void putAddedNodesInModules();
 
     Model* target_;
     Draft draft_;
     std::size_t initialGraphCount_;
     /// The nodes whose facts must be inferred again.
     std::vector<NodeId> stale_;
+    /// The nodes from `addNode` that have yet to join a module.
+    std::vector<NodeId> added_;
     bool isAllStale_ = false;
     bool hasInlined_ = false;
     bool hasFrozen_ = false;
