@@ -2,9 +2,12 @@
 
 #include "core/base/sort_unique.h"
 #include "core/files/read.h"
+#include "core/model/transaction/names.h"
+#include "core/model/transaction/transaction.h"
 #include "core/probe/kernel_map.h"
 #include "core/run/samples/model_inputs.h"
 #include "core/run/samples/realistic_sizes.h"
+#include "core/run/samples/size_constraints.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -117,7 +120,7 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
     const Progress progress = settings.progress.as("Profiling");
     const Feed given = settings.inputs.empty() ? Feed() : settings.inputs.front();
     const InputStyle style{.settings = realisticSettings(models.front())};
-    Feed feed;
+    Feed& feed = profile.feed;
     profile.sizes =
         firstThatRuns(realisticSizes(models.front(), fixedSizes(models.front(), models.back(), settings.dims, given)),
                       "the model", [&](const Sizes& sizes) {
@@ -129,6 +132,38 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
     if (settings.runtime.choice->isOnnxRuntime())
         timeNodes(profile, models.back(), runtime, feed, progress);
     return profile;
+}
+
+std::unordered_map<ValueId, Integers> Profile::shapesIn(const Model& model, const RunSettings& settings) const {
+    const Model sized = withInputSizes(model, [&](const Value& input, std::size_t axis) {
+        const auto given = feed.find(input.name);
+        return given != feed.end() && axis < given->second->dims.size() ? Dim(given->second->dims[axis])
+                                                                        : (*input.facts.shape)[axis];
+    });
+    std::unordered_map<ValueId, Integers> shapes;
+    // The model itself takes the shape of each other value, so that no large tensor leaves the runtime.
+    Transaction trial = Transaction::trialOn(model);
+    std::vector<ValueId> measured;
+    std::vector<std::string> probes;
+    for (const ValueId id : model.values())
+        if (const Facts& facts = sized[id].facts; const auto known = facts.sizes()) {
+            shapes[id] = *known;
+        } else if (model[id].graph == Model::mainGraph && model[id].producer && model.isRead(id) &&
+                   facts.type != ElementType::Unknown && !facts.container) {
+            measured.push_back(id);
+            trial.addNode({.op = "Shape", .inputs = {id}, .graph = Model::mainGraph},
+                          {probes.emplace_back(freeName(trial.model(), formatted("shape {}", probes.size())))});
+        }
+    if (measured.empty())
+        return shapes;
+    try {
+        const Outputs outputs = LoadedModel(trial.model(), settings, probes).run(feed, settings.progress);
+        for (const auto [id, shape] :
+             std::views::zip(measured, outputs | std::views::drop(outputs.size() - probes.size())))
+            shapes[id] = shape.integers();
+    } catch (const Refusal&) { // NOLINT(bugprone-empty-catch): those wires then keep their inferred shapes
+    }
+    return shapes;
 }
 
 std::string Profile::summary(const std::vector<std::string>& names) const {

@@ -19,6 +19,8 @@ struct Profile {
     };
 
     Sizes sizes;
+    /// The inputs of the runs.
+    Feed feed;
     /// One for each model. All times are taken with the runtime's own optimisations on.
     std::vector<Latency> latencies;
     /// The nodes of the last model, slowest first. One that did not run has no entry, and nor has one such as If, whose
@@ -33,6 +35,9 @@ struct Profile {
 
     /// Throws Error if a model does not run.
     static Profile of(const std::vector<Model>& models, const RunSettings& settings = {});
+    /// The shape that each value of the last model, which is `model`, has in these runs. Where the sizes do not tell,
+    /// the model runs once more; such a value in a body is left out.
+    std::unordered_map<ValueId, Integers> shapesIn(const Model& model, const RunSettings& settings) const;
     /// A report for users. `names` has a name for each model.
     std::string summary(const std::vector<std::string>& names) const;
     double total() const { return latencies.back().median; }

@@ -36,6 +36,16 @@ private slots:
                  QStringList({"product+sum+r", "y"}));
     }
 
+    void theShapesOfARunIncludeThoseThatDependOnData() {
+        const Model model = modelOf(R"(g (float[n, 2] x) => (int64[2, m] y) {
+            r = Relu(x) places = NonZero(r) y = Neg(places) })");
+        const RunSettings settings{.inputs = {{{"x", Tensor::of(ElementType::Float32, {3, 2}, {1, -1, 2, 3, -4, 5})}}}};
+        const auto shapes = Profile::of({model}, settings).shapesIn(model, settings);
+        QCOMPARE(shapes.at(valueNamed(model, "r")), Integers({3, 2}));
+        QCOMPARE(shapes.at(valueNamed(model, "places")), Integers({2, 4}));
+        QCOMPARE(shapes.at(valueNamed(model, "y")), Integers({2, 4}));
+    }
+
     void aBodyCountsOnceAndOnlyIfItRuns() {
         const Model model = modelOf(R"(g (float[4] x, bool c) => (float[4] y) <int64 rounds = {3}> {
             i = If(c) <then_branch = t () => (float[4] o) { [taken] m = Mish(x) [sine] o = Sin(m) },
