@@ -4,7 +4,6 @@
 // layer, so that a Conv stays with its activation.
 #include "core/picture/outline/blocks.h"
 
-#include "core/base/hash.h"
 #include "core/picture/layout/reading_order.h"
 #include "core/picture/outline/structure.h"
 
@@ -87,6 +86,40 @@ std::vector<int> widthsOf(const layout::Diagram& dataflow, const std::vector<int
     return widths;
 }
 
+/// Where one more period starts that ends at `end`, if a few other nodes may lie among its own, or else `end`. The
+/// first layer of a transformer is such a period, since it also computes the mask.
+int startOfLoosePeriod(const std::vector<std::uint64_t>& kinds, int end, int period) {
+    int wanted = end + period - 1;
+    for (int place = end - 1; place >= std::max(0, end - period - period / 4); --place)
+        if (kinds[place] == kinds[wanted] && wanted-- == end)
+            return place;
+    return end;
+}
+
+/// The cuts before, between and after the periods. Of the places where fewest values cross, they take the one that
+/// gives the most periods.
+std::vector<int> cutsOf(const Repetition& repetition, const std::vector<std::uint64_t>& kinds,
+                        const std::vector<int>& costs) {
+    const int period = repetition.period;
+    // The costs are those of the second period, since the first may read graph inputs, which cost nothing.
+    const auto costOf = [&](int start) { return costs[start + period]; };
+    std::vector starts(std::from_range, std::views::iota(repetition.start, repetition.start + period));
+    std::ranges::stable_sort(starts, {}, costOf);
+    std::vector<int> best;
+    for (const int start : starts | std::views::take(8)) {
+        if (costOf(start) / 2 > costOf(starts.front()) / 2)
+            break;
+        std::vector<int> cuts;
+        if (const int earlier = startOfLoosePeriod(kinds, start, period); earlier < start)
+            cuts.push_back(earlier);
+        for (int cut = start; cut <= repetition.end; cut += period)
+            cuts.push_back(cut);
+        if (cuts.size() > best.size())
+            best = std::move(cuts);
+    }
+    return best;
+}
+
 /// Adds cuts after the last of the `cuts`, up to one at `end`. Of equally cheap cuts it takes the latest.
 void cutUpTo(int end, const std::vector<int>& costs, std::vector<int>& cuts) {
     while (end - cuts.back() > largestBlock) {
@@ -109,19 +142,16 @@ std::vector<int> blocksOf(const Model& model, const std::vector<NodeId>& nodes, 
     for (std::size_t place = 0; place < order.size(); ++place) {
         const NodeId id = nodes[order[place]];
         const std::uint64_t layer = layerHashOf(model, id);
-        kinds.push_back(mix(layer, std::hash<std::string>()(model[id].op)));
+        kinds.push_back(layer != 0 ? layer : std::hash<std::string>()(model[id].op));
         costs[place] = 2 * costs[place] + (layer == 0);
     }
 
     std::vector cuts{0};
     const Repetition repetition = longestRepetition(kinds);
-    if (const int period = repetition.period; period > 0) {
-        // The costs are those of the second period, since the first may read graph inputs, which cost nothing.
-        const auto second = costs.begin() + repetition.start + period;
-        const int start = repetition.start + static_cast<int>(std::min_element(second, second + period) - second);
-        cutUpTo(start, costs, cuts);
-        while (cuts.back() + period <= repetition.end)
-            cuts.push_back(cuts.back() + period);
+    if (repetition.period > 0) {
+        const std::vector<int> periods = cutsOf(repetition, kinds, costs);
+        cutUpTo(periods.front(), costs, cuts);
+        cuts.append_range(periods | std::views::drop(1));
     }
     cutUpTo(static_cast<int>(order.size()), costs, cuts);
 

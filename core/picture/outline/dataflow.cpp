@@ -92,18 +92,20 @@ private:
 
 } // namespace
 
-layout::Diagram dataflowOf(const Model& model, const std::vector<NodeId>& nodes) {
+layout::Diagram dataflowOf(const Model& model, const std::vector<NodeId>& nodes, const QuantizedLayers& layers) {
     layout::Diagram dataflow;
-    std::unordered_map<NodeId, int> boxOf;
+    std::vector boxOf(model.nodeIdLimit(), -1);
     for (const NodeId id : nodes) {
         const int box = dataflow.add(id.index);
-        const auto linkFrom = [&](ValueId value) {
-            if (const auto producer = value ? boxOf.find(model[value].producer) : boxOf.end(); producer != boxOf.end())
-                dataflow.link({producer->second, box, value.index});
+        const auto linkFrom = [&](ValueId read) {
+            const ValueId value = layers.unquantized(model, read);
+            if (const NodeId producer = value ? layers.mainOf(model[value].producer) : NodeId();
+                producer && boxOf[producer.index] >= 0)
+                dataflow.link({boxOf[producer.index], box, value.index});
         };
         std::ranges::for_each(model[id].inputs, linkFrom);
         std::ranges::for_each(model.capturesOf(id), linkFrom);
-        boxOf[id] = box;
+        boxOf[id.index] = box;
     }
     return dataflow;
 }

@@ -26,6 +26,10 @@ std::string keyOfModule(GraphId graph, const Module& module) {
     return std::to_string(graph.index) + module.path;
 }
 
+std::string keyOfLayer(const Model& model, NodeId main) {
+    return formatted("layer of value {}", model[main].output(0).index);
+}
+
 /// Whether each module is a series of repeats, or lies inside one.
 std::vector<bool> repeatedModules(const std::vector<Module>& all) {
     std::vector<bool> isRepeated(all.size());
@@ -34,18 +38,28 @@ std::vector<bool> repeatedModules(const std::vector<Module>& all) {
     return isRepeated;
 }
 
+/// Whether each module has so many submodules and nodes of its own that opening it would spoil the overview.
+std::vector<bool> crowdedModules(const std::vector<Module>& all) {
+    constexpr std::size_t mostParts = 40;
+    std::vector parts(std::from_range, all | std::views::transform(&Module::nodeCount));
+    for (const Module& module : all | std::views::drop(1))
+        parts[module.parent] -= module.nodeCount - 1;
+    return {std::from_range, parts | std::views::transform([](std::size_t count) { return count > mostParts; })};
+}
+
 /// Whether each module starts open: if it holds nearly the whole graph or, with `Base::Repeats`, if it is the first of
 /// a large series of repeated blocks and has submodules to show, or encloses that block.
 std::vector<bool> openByDefault(const std::vector<Module>& all, Folding::Base base) {
     const std::size_t total = all.front().nodeCount;
     std::vector<bool> isOpen(all.size());
     const std::vector<bool> isRepeated = repeatedModules(all);
+    const std::vector<bool> isCrowded = crowdedModules(all);
     std::vector<bool> hasChild(all.size());
     for (std::size_t index = 1; index < all.size(); ++index) {
         const Module& module = all[index];
         const Module& parent = all[module.parent];
         isOpen[index] = base == Folding::Base::Nothing || module.nodeCount < 2 ||
-                        (!isRepeated[index] && module.nodeCount * 4 > total * 3);
+                        (!isRepeated[index] && module.nodeCount * 100 > total * (isCrowded[index] ? 90 : 75));
         const bool hasSubmodules = index + 1 < all.size() && std::cmp_equal(all[index + 1].parent, index);
         if (base == Folding::Base::Repeats && parent.repeats > 0 && !isRepeated[parent.parent] &&
             !hasChild[module.parent] && hasSubmodules && parent.nodeCount * 5 > total) {
@@ -64,28 +78,31 @@ std::vector<bool> outsizedModules(const std::vector<Module>& all) {
     std::vector<std::size_t> childCounts(all.size());
     for (const Module& module : all | std::views::drop(1))
         ++childCounts[module.parent];
+    const std::vector<bool> isCrowded = crowdedModules(all);
     std::vector<bool> isOutsized(all.size());
     const std::vector<bool> isRepeated = repeatedModules(all);
     for (std::size_t index = 1; index < all.size(); ++index) {
         const Module& module = all[index];
         const Module& parent = all[module.parent];
-        isOutsized[index] = !isRepeated[index] && childCounts[module.parent] >= 8 &&
+        isOutsized[index] = !isRepeated[index] && childCounts[module.parent] >= 8 && !isCrowded[index] &&
                             module.nodeCount * childCounts[module.parent] > 3 * parent.nodeCount &&
                             module.nodeCount * 6 > all.front().nodeCount;
     }
     return isOutsized;
 }
 
-/// Adds folds and frames inside `frame` for the modules of one graph. `nodes` must not be empty.
+/// Adds folds and frames inside `frame` for the modules of one graph. `nodes` must not be empty, and hold no
+/// auxiliaries of quantized layers.
 class ModuleGrouper {
 public:
     ModuleGrouper(Grouping& grouping, int frame, const Model& model, const std::vector<NodeId>& nodes,
                   const Modules& modules, const Folding& folding)
-        : grouping_(grouping), model_(model), nodes_(nodes), folding_(folding), graph_(model[nodes.front()].graph) {
+        : grouping_(grouping), model_(model), nodes_(nodes), folding_(folding), graph_(model[nodes.front()].graph),
+          placeOf_(model.nodeIdLimit(), nodes.size()) {
         const std::vector<int> groups = groupsOf(modules, frame);
         for (const NodeId id : nodes) {
             groups_.push_back(groups[modules.of(id)]);
-            placeOf_[id] = groups_.size() - 1;
+            placeOf_[id.index] = groups_.size() - 1;
         }
     }
 
@@ -104,7 +121,7 @@ private:
         const std::vector<Module>& all = modules.all();
         const std::vector<bool> isOpen = openByDefault(all, folding_.base);
         const std::vector<bool> isOutsized = outsizedModules(all);
-        const std::vector<std::string> titles = titlesOf(modules);
+        const std::vector<std::vector<NodeId>> members = membersOf(modules);
         std::vector<int> groups(all.size(), frame);
         for (std::size_t index = 1; index < all.size(); ++index) {
             const Module& module = all[index];
@@ -124,7 +141,8 @@ private:
             const bool startsFramed = folding_.base == Folding::Base::Repeats && isOutsized[index] && !isOpen[index];
             const bool isChosen = folding_.chosen.contains(key) && folding_.base != Folding::Base::Nothing;
             if (folding_.isFolded(key, !isOpen[index] && !startsFramed))
-                groups[index] = grouping_.add({key, lacksSample ? restOf(module) : titles[index], around, true});
+                groups[index] = grouping_.add(
+                    {key, lacksSample ? restOf(module) : titleOf(module, parent, members[index]), around, true});
             else if (isSample)
                 groups[index] =
                     grouping_.add({key, formatted("{}, first of {}", module.title(), parent.repeats), around});
@@ -134,25 +152,23 @@ private:
         return groups;
     }
 
-    /// A number says nothing about a module that is no repeat, so its card names its operators: "model.2 · 4 Conv".
-    std::vector<std::string> titlesOf(const Modules& modules) const {
-        constexpr std::size_t longest = 29;
-        const std::vector<Module>& all = modules.all();
-        std::vector<std::vector<NodeId>> members(all.size());
+    std::vector<std::vector<NodeId>> membersOf(const Modules& modules) const {
+        std::vector<std::vector<NodeId>> members(modules.all().size());
         for (const NodeId id : nodes_)
-            for (int module = modules.of(id); module != 0; module = all[module].parent)
+            for (int module = modules.of(id); module != 0; module = modules.all()[module].parent)
                 members[module].push_back(id);
-        std::vector<std::string> titles;
-        for (std::size_t index = 0; index < all.size(); ++index) {
-            std::string& title = titles.emplace_back(all[index].title());
-            const std::size_t dot = title.find_last_not_of("0123456789");
-            if (all[all[index].parent].repeats > 0 || title.size() > longest || dot == std::string::npos ||
-                title[dot] != '.')
-                continue;
-            if (const std::string work = mainOperatorsOf(model_, members[index], longest - title.size()); !work.empty())
-                title += " · " + work;
-        }
-        return titles;
+        return members;
+    }
+
+    /// A number says nothing about a module that is no repeat, so its card names its operators: "model.2 · 4 Conv".
+    std::string titleOf(const Module& module, const Module& parent, const std::vector<NodeId>& members) const {
+        constexpr std::size_t longest = 29;
+        std::string title = module.title();
+        const std::size_t dot = title.find_last_not_of("0123456789");
+        if (parent.repeats > 0 || title.size() > longest || dot == std::string::npos || title[dot] != '.')
+            return title;
+        const std::string work = mainOperatorsOf(model_, members, longest - title.size());
+        return work.empty() ? title : title + " · " + work;
     }
 
     static std::string restOf(Module blocks) {
@@ -165,7 +181,7 @@ private:
         std::vector<int> folds;
         for (const int group : groups_)
             folds.push_back(grouping_[group].isFolded ? group : 0);
-        return acyclicParts(dataflowOf(model_, nodes_),
+        return acyclicParts(dataflowOf(model_, nodes_, grouping_.layers()),
                             {std::from_range, std::views::iota(0, static_cast<int>(nodes_.size()))}, folds);
     }
 
@@ -177,10 +193,12 @@ private:
             reads.append_range(model_.capturesOf(nodes_[place]));
         }
         std::vector<std::size_t> producers;
+        const QuantizedLayers& layers = grouping_.layers();
         for (const ValueId read : reads)
-            if (const ValueId source = chips.sourceOf(model_, read);
-                source && placeOf_.contains(model_[source].producer))
-                producers.push_back(placeOf_.at(model_[source].producer));
+            if (const ValueId source = chips.sourceOf(model_, layers.unquantized(model_, read)))
+                if (const NodeId producer = layers.mainOf(model_[source].producer);
+                    producer && placeOf_[producer.index] < nodes_.size())
+                    producers.push_back(placeOf_[producer.index]);
         return producers;
     }
 
@@ -199,6 +217,8 @@ private:
             return !group.isFolded && !folding_.chosen.contains(group.key) && !node.is("Constant") &&
                    node.bodies().empty() && !chips.hides(model_, node.output(0));
         };
+        if (std::ranges::count_if(parents, isFoldable) < std::ptrdiff_t{shortestRun})
+            return {};
         std::vector<int> stages(nodes_.size());
         for (const std::vector<int>& card : cardsInOrder()) {
             const std::size_t first = card.front();
@@ -243,7 +263,8 @@ private:
     GraphId graph_;
     /// The group of each of `nodes_`.
     std::vector<int> groups_;
-    std::unordered_map<NodeId, std::size_t> placeOf_;
+    /// The index in `nodes_` for each node's id, or the size of `nodes_` for a node that is not among them.
+    std::vector<std::size_t> placeOf_;
 };
 
 } // namespace
@@ -259,22 +280,46 @@ int Grouping::add(Group group) {
 
 void Grouping::put(NodeId node, int group) {
     nodes_.push_back(node);
-    if (group != 0)
-        groupOf_[node] = group;
+    assign(node, group);
     if (groups_[group].isFolded)
         groups_[group].nodes.push_back(node);
+}
+
+void Grouping::assign(NodeId node, int group) {
+    if (group == 0)
+        return;
+    groupOf_.resize(std::max(groupOf_.size(), node.index + 1UZ));
+    groupOf_[node.index] = group;
 }
 
 void Grouping::addGraph(const Model& model, const Order& order, const Viewpoint& viewpoint, const Chips& chips,
                         int frame) {
     const GraphId graph = frame == 0 ? viewpoint.graph : groups_[frame].body;
     const std::vector<NodeId>& own = order.nodesOf(graph);
-    std::vector groups(own.size(), frame);
+    layers_.find(model, own);
+    std::vector<NodeId> mains = own;
+    std::erase_if(mains, [this](NodeId id) { return layers_.isAuxiliary(id); });
+    std::vector groups(mains.size(), frame);
     if (viewpoint.folding.foldsModules() && !own.empty())
-        groups = ModuleGrouper(*this, frame, model, own, modules_.try_emplace(graph, model, own).first->second,
-                               viewpoint.folding)
+        groups = ModuleGrouper(*this, frame, model, mains,
+                               modules_.try_emplace(graph, model, own, layers_).first->second, viewpoint.folding)
                      .withRunsFolded(chips);
-    for (const auto [id, group] : std::views::zip(own, groups)) {
+    const Details& details = viewpoint.details;
+    for (auto [id, group] : std::views::zip(mains, groups)) {
+        // Where quantize/dequantize pairs are chips, a layer that has no other auxiliaries is one card already.
+        if (layers_.hasAuxiliaries(id) && !groups_[group].isFolded && !details.quantisedNodes &&
+            (details.quantisers || !layers_.isQdq(id))) {
+            const std::string key = keyOfLayer(model, id);
+            group = add({.key = key,
+                         .title = printable(model[id].op),
+                         .parent = group,
+                         .isFolded = viewpoint.folding.isFolded(key, true),
+                         .layer = id});
+        }
+        assign(id, group);
+    }
+    for (const NodeId id : own) {
+        const int group = of(layers_.mainOf(id));
         if (!viewpoint.openBodies.empty() && !viewpoint.focus && !groups_[group].isFolded)
             for (const GraphId body : model[id].bodies())
                 if (viewpoint.openBodies.contains(body))
@@ -286,6 +331,10 @@ void Grouping::addGraph(const Model& model, const Order& order, const Viewpoint&
 }
 
 Folding Grouping::unfoldedAround(const Model& model, NodeId node, Folding folding) const {
+    if (layers_.hasAuxiliaries(node))
+        folding.chosen[keyOfLayer(model, layers_.mainOf(node))] = false;
+    if (groups_[of(node)].layer)
+        return folding;
     const GraphId graph = model[node].graph;
     const Modules& modules = modules_.at(graph);
     const std::string& fold = groups_[of(node)].key;

@@ -1,5 +1,6 @@
 // Groups the nodes of a picture into a tree. A folded group (a *fold*) is drawn as one card, and an open group as a
-// *frame* around its cards. Similar graph inputs and outputs are grouped too, into families.
+// *frame* around its cards. A group is a module, a run of nodes between modules, a quantized layer or a body.
+// Similar graph inputs and outputs are grouped too, into families.
 #pragma once
 
 #include "core/picture/outline/chips.h"
@@ -18,6 +19,8 @@ public:
         bool isFolded = false;
         /// Set if the group is the frame around a body, such as a branch of an If.
         GraphId body;
+        /// Set if the group is a quantized layer: its main node.
+        NodeId layer;
         /// The members, which are listed only for a fold.
         std::vector<NodeId> nodes;
 
@@ -25,7 +28,7 @@ public:
     };
 
     Grouping() = default;
-    /// Groups the nodes of the viewpoint's graph and of its open bodies, by body and by module.
+    /// Groups the nodes of the viewpoint's graph and of its open bodies, by body, by module and by quantized layer.
     Grouping(const Model& model, const Order& order, const Viewpoint& viewpoint, const Chips& chips);
 
     int add(Group group);
@@ -35,20 +38,24 @@ public:
     const Group& operator[](int group) const { return groups_[group]; }
     bool hasGroups() const { return groups_.size() > 1; }
     const std::vector<NodeId>& nodes() const { return nodes_; }
+    const QuantizedLayers& layers() const { return layers_; }
     /// The fold that holds the node, or else its frame.
-    int of(NodeId node) const { return groupOf_.contains(node) ? groupOf_.at(node) : 0; }
+    int of(NodeId node) const { return node.index < groupOf_.size() ? groupOf_[node.index] : 0; }
     /// The frame of an open body, or 0.
     int of(GraphId body) const { return frameOf_.contains(body) ? frameOf_.at(body) : 0; }
 
-    /// Returns `folding` changed to reveal a folded node: its fold is open, and so are the inner modules around it.
+    /// Returns `folding` changed to reveal a folded node: its fold is open, and so are the inner groups around it.
     Folding unfoldedAround(const Model& model, NodeId node, Folding folding) const;
 
 private:
     void addGraph(const Model& model, const Order& order, const Viewpoint& viewpoint, const Chips& chips, int frame);
+    void assign(NodeId node, int group);
 
     std::vector<Group> groups_{1};
     std::vector<NodeId> nodes_;
-    std::unordered_map<NodeId, int> groupOf_;
+    /// Indexed by the ids of nodes.
+    std::vector<int> groupOf_;
+    QuantizedLayers layers_;
     std::unordered_map<GraphId, int> frameOf_;
     std::unordered_map<GraphId, Modules> modules_;
 };

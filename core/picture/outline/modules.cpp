@@ -83,9 +83,10 @@ void adoptEnclosedNodes(const layout::Diagram& dataflow, std::vector<ModulePath>
 /// Fills in the modules of `nodes`, and the module of each. A node is known here by its box in the dataflow.
 class ModuleTreeBuilder {
 public:
-    ModuleTreeBuilder(const Model& model, const std::vector<NodeId>& nodes, std::vector<Modules::Module>& modules,
-                      std::vector<int>& moduleOf)
-        : model_(model), nodes_(nodes), dataflow_(dataflowOf(model, nodes)), modules_(modules), moduleOf_(moduleOf) {
+    ModuleTreeBuilder(const Model& model, const std::vector<NodeId>& nodes, const QuantizedLayers& layers,
+                      std::vector<Modules::Module>& modules, std::vector<int>& moduleOf)
+        : model_(model), nodes_(nodes), dataflow_(dataflowOf(model, nodes, layers)), modules_(modules),
+          moduleOf_(moduleOf) {
         for (const NodeId id : nodes)
             paths_.push_back(modulePathOf(model, id));
         if (!std::ranges::all_of(paths_, &ModulePath::empty)) {
@@ -98,6 +99,11 @@ public:
 
     /// Puts the boxes, whose paths agree in the first `depth` names, in the module and in new modules below it.
     void fill(int module, const std::vector<int>& boxes, std::size_t depth) {
+        if (std::ranges::all_of(boxes, [&](int box) { return paths_[box].size() <= depth; })) {
+            for (const int box : boxes)
+                put(box, module);
+            return;
+        }
         const std::vector<Part> parts = partsOf(boxes, depth);
         std::map<std::string, int> seriesCounts;
         for (std::span<const Part> rest = parts; !rest.empty();) {
@@ -128,15 +134,17 @@ private:
 
     /// A submodule that the data leaves and enters again, such as one that is called twice, gives "act" and "act (2)".
     std::vector<Part> partsOf(const std::vector<int>& boxes, std::size_t depth) const {
-        const auto nameOfBox = [&](int box) { return depth < paths_[box].size() ? paths_[box][depth] : std::string(); };
-        std::map<std::string, int> labelOfName{{"", 0}};
+        const auto nameOfBox = [&](int box) {
+            return depth < paths_[box].size() ? paths_[box][depth] : std::string_view();
+        };
+        std::unordered_map<std::string_view, int> labelOfName{{"", 0}};
         std::vector<int> labels;
         for (const int box : boxes)
             labels.push_back(labelOfName.try_emplace(nameOfBox(box), labelOfName.size()).first->second);
         std::vector<Part> parts;
         std::map<std::string, int> counts;
         for (std::vector<int>& members : acyclicParts(dataflow_, boxes, labels)) {
-            std::string name = nameOfBox(members.front());
+            std::string name(nameOfBox(members.front()));
             if (const int number = ++counts[name]; number > 1 && !name.empty())
                 name += formatted(" ({})", number);
             parts.push_back({std::move(name), std::move(members)});
@@ -168,12 +176,7 @@ private:
         return {length, repeats};
     }
 
-    Structure structureOf(const Part& part) const {
-        std::vector<NodeId> members;
-        for (const int box : part.boxes)
-            members.push_back(nodes_[box]);
-        return {model_, members};
-    }
+    Structure structureOf(const Part& part) const { return {model_, dataflow_, part.boxes}; }
 
     int add(int parent, const std::string& name) {
         modules_.push_back({modules_[parent].path + '/' + name, parent});
@@ -197,11 +200,10 @@ private:
 } // namespace
 
 ModulePath modulePathOf(const Model& model, NodeId id) {
-    while (model[id].origin && !model[id].origin->replaced.empty())
-        id = model[id].origin->replaced.front();
     if (const std::string scopes = metadataOf(model[id], "pkg.torch.onnx.name_scopes"); !scopes.empty())
         return pathFromScopes(scopes);
-    const std::string_view name = model[id].name;
+    // TensorFlow Lite names a node after all those that it was made from, with semicolons between them.
+    const std::string_view name = std::string_view(model[id].name).substr(0, model[id].name.find(';'));
     ModulePath path;
     for (const auto part : name.substr(0, name.rfind('/') + 1) | std::views::split('/') | std::views::take(deepestPath))
         if (!part.empty())
@@ -213,12 +215,17 @@ std::string Modules::Module::title() const {
     return path.substr(path.rfind('/') + 1) + (repeats > 0 ? formatted(" ×{}", repeats) : "");
 }
 
-Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : moduleOf_(model.nodeIdLimit()) {
-    const auto operations = nodes | std::views::filter([&](NodeId id) { return !model[id].is("Constant"); }) |
-                            std::ranges::to<std::vector>();
+Modules::Modules(const Model& model, const std::vector<NodeId>& nodes) : Modules(model, nodes, {model, nodes}) {}
+
+Modules::Modules(const Model& model, const std::vector<NodeId>& nodes, const QuantizedLayers& layers)
+    : moduleOf_(model.nodeIdLimit()) {
+    std::vector<NodeId> operations = nodes;
+    std::erase_if(operations, [&](NodeId id) { return model[id].is("Constant") || layers.isAuxiliary(id); });
     modules_.front().nodeCount = operations.size();
-    ModuleTreeBuilder(model, operations, modules_, moduleOf_)
+    ModuleTreeBuilder(model, operations, layers, modules_, moduleOf_)
         .fill(0, {std::from_range, std::views::iota(0, static_cast<int>(operations.size()))}, 0);
+    for (const NodeId id : nodes)
+        moduleOf_[id.index] = of(layers.mainOf(id));
 }
 
 } // namespace fuselens

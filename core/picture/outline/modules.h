@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/graph/order.h"
+#include "core/picture/outline/quantized_layers.h"
 
 namespace fuselens {
 
@@ -12,7 +13,7 @@ public:
         /// Identifies the module across edits: "/model/layers.*/layers.0".
         std::string path;
         int parent = 0;
-        /// The number of nodes at any depth, without Constant nodes.
+        /// The number of nodes at any depth, without Constant nodes. A quantized layer counts as one.
         std::size_t nodeCount = 0;
         /// For the parent of such a series of repeats, how many there are.
         std::size_t repeats = 0;
@@ -21,7 +22,9 @@ public:
         std::string title() const;
     };
 
+    /// `nodes` are those of one graph, in topological order. A quantized layer lies in the module of its main node.
     Modules(const Model& model, const std::vector<NodeId>& nodes);
+    Modules(const Model& model, const std::vector<NodeId>& nodes, const QuantizedLayers& layers);
 
     /// Parents come before their children, and module 0 is the whole graph.
     const std::vector<Module>& all() const { return modules_; }

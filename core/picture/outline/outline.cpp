@@ -95,7 +95,7 @@ Outline::Outline(Model shown, const Viewpoint& viewpoint) : model_(std::move(sho
     chips_ = Chips(model_, viewpoint.details, viewpoint.openChips);
     grouping_ = std::make_shared<Grouping>(model_, order, viewpoint, chips_);
     if (!viewpoint.focus && !viewpoint.folding.foldsModules() && !grouping_->hasGroups() &&
-        viewpoint.details.quantisers)
+        grouping_->layers().empty() && viewpoint.details.quantisers)
         wholeGraph_ = viewpoint.graph;
 
     if (!viewpoint.focus)
@@ -148,10 +148,10 @@ void Outline::addInput(const Family& family) {
 
 void Outline::addNode(NodeId id, const std::vector<ValueId>& reads) {
     for (const ValueId value : reads)
-        if (const ValueId source = chips_.sourceOf(model_, value))
+        if (const ValueId source = sourceOf(value, id))
             ensureProducer(source);
     place(id);
-    connect(itemOf(id), reads);
+    connect(id, reads);
 }
 
 void Outline::addOutput(const Family& family, const std::vector<ValueId>& sources) {
@@ -226,11 +226,21 @@ void Outline::place(NodeId id) {
             itemOfValue_.edit(output).item = item;
 }
 
-void Outline::connect(int reader, std::span<const ValueId> reads) {
+/// A quantizer that several layers share lies in the fold of the first. The others get their wires from before it.
+ValueId Outline::sourceOf(ValueId read, NodeId reader) const {
+    const QuantizedLayers& layers = grouping_->layers();
+    const auto isFolded = [this](NodeId id) { return grouping()[grouping_->of(id)].isFolded; };
+    if (const NodeId producer = read && !layers.empty() ? model_[read].producer : NodeId();
+        producer && layers.mainOf(producer) != layers.mainOf(reader) && (isFolded(producer) || isFolded(reader)))
+        read = layers.unquantized(model_, read);
+    return chips_.sourceOf(model_, read);
+}
+
+void Outline::connect(NodeId reader, std::span<const ValueId> reads) {
     for (std::size_t index = 0; index < reads.size(); ++index)
-        if (const ValueId source = chips_.sourceOf(model_, reads[index]);
+        if (const ValueId source = sourceOf(reads[index], reader);
             source && !std::ranges::contains(reads.first(index).last(std::min(index, recent)), reads[index]))
-            link({ensureProducer(source), reader, source.index});
+            link({ensureProducer(source), itemOf(reader), source.index});
 }
 
 /// One link between two cards is enough where either is a fold, and two where either is a family.
@@ -254,6 +264,9 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
         std::ssize(changes.nodes) > 256 + diagram_.size() / 4)
         return {};
     const Affected affected(model_, next, wholeGraph_, changes);
+    if (std::ranges::any_of(affected.nodes,
+                            [&](NodeId id) { return next.has(id) && QuantizedLayers::mayStartAt(next, next[id]); }))
+        return {};
 
     // A node that only reads a changed value gets its own item back, so the links to its readers stay.
     std::vector<int> touched;
@@ -288,8 +301,10 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
             ensureProducer(id);
     for (const NodeId id : nodes)
         place(id);
-    for (const NodeId id : nodes)
-        connect(readers.emplace_back(itemOf(id)), readsOf(model_, id));
+    for (const NodeId id : nodes) {
+        readers.push_back(itemOf(id));
+        connect(id, readsOf(model_, id));
+    }
     for (const int output : outputs)
         reconnectOutput(output);
     for (const int reader : readers) {

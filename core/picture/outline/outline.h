@@ -75,7 +75,9 @@ private:
     /// Whether the node has a card. Constants and the producers of chips have none.
     bool isDrawn(NodeId id) const;
     void place(NodeId id);
-    void connect(int reader, std::span<const ValueId> reads);
+    /// The value from which the reader's wire for `read` starts, or none if there is no wire.
+    ValueId sourceOf(ValueId read, NodeId reader) const;
+    void connect(NodeId reader, std::span<const ValueId> reads);
     void reconnectOutput(int item);
     void link(layout::Link link);
     /// Detaches the item from its node and values. The next item that is added with its key reuses its number.
@@ -85,7 +87,7 @@ private:
     Viewpoint viewpoint_;
     Chips chips_;
     std::shared_ptr<const Grouping> grouping_ = std::make_shared<Grouping>();
-    /// The graph that is shown, if it is shown whole, without folds, frames or quantizer chips. `moveTo` needs that.
+    /// The graph that is shown, if it is shown whole, without folds, frames or quantized layers. `moveTo` needs that.
     GraphId wholeGraph_;
     layout::Diagram diagram_;
     Arena<Id<Item>, Item> items_;

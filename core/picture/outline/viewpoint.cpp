@@ -83,6 +83,14 @@ Viewpoint Viewpoint::on(const Model& model, GraphId graph) {
     return viewpoint;
 }
 
+Viewpoint Viewpoint::firstOn(const Model& model) {
+    constexpr std::size_t mostUnfoldedNodes = 40;
+    Viewpoint viewpoint = on(model);
+    if (model.operatorCount() > mostUnfoldedNodes)
+        viewpoint.folding.base = Folding::Base::Repeats;
+    return viewpoint;
+}
+
 Viewpoint Viewpoint::toggled(const Handle& handle) const {
     Viewpoint next = *this;
     const auto toggle = [&](auto& open, auto id) { handle.isOpen ? void(open.erase(id)) : void(open.insert(id)); };

@@ -7,7 +7,12 @@
 
 namespace fuselens {
 
-/// Which kinds of information the picture shows.
+/// The direction in which the data flows. `Columns` is `Vertical`, but continues a tall overview in further columns.
+enum class Orientation { Vertical, Horizontal, Columns };
+/// The names of the orientations in `render --layout` and in the settings.
+inline constexpr std::array orientationNames{"vertical", "horizontal", "columns"};
+
+/// Which kinds of information the picture shows, and how it is arranged.
 struct Details {
     bool names = false;
     bool shapes = true;
@@ -16,6 +21,9 @@ struct Details {
     /// Whether these two kinds of node have cards of their own. Otherwise they are chips (see chips.h).
     bool shapeArithmetic = false;
     bool quantisers = true;
+    /// Whether each node of a quantized layer has a card. Otherwise they share one (see quantized_layers.h).
+    bool quantisedNodes = false;
+    Orientation orientation = Orientation::Vertical;
 
     bool operator==(const Details&) const = default;
 };
@@ -33,6 +41,7 @@ inline constexpr std::array allDetails{
     Detail{"attributes", &Details::attributes},
     Detail{"shape-arithmetic", &Details::shapeArithmetic},
     Detail{"quantisers", &Details::quantisers},
+    Detail{"quantised-nodes", &Details::quantisedNodes},
 };
 
 /// Restricts the picture to some nodes and the nodes that they reach.
@@ -81,9 +90,13 @@ struct Viewpoint {
     std::set<ValueId> openChips;
     /// An open body is drawn in a frame just before the node that holds it.
     std::set<GraphId> openBodies;
+    /// The shapes that values had in a run, which replace the inferred ones on wires. Null if there has been no run.
+    std::shared_ptr<const std::unordered_map<ValueId, Integers>> runShapes;
 
     /// The initial view of a graph. If one node's bodies hold nearly all of the graph, they start open.
     static Viewpoint on(const Model& model, GraphId graph = Model::mainGraph);
+    /// The first screen of a model. It is the overview, unless the model is small enough to be read node by node.
+    static Viewpoint firstOn(const Model& model);
 
     Viewpoint toggled(const Handle& handle) const;
     /// Whether the two show the same part of the model, at about the same scale.

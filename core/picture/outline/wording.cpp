@@ -50,16 +50,35 @@ std::string shortName(std::string_view name) {
     return printable(name);
 }
 
-SizeNames::SizeNames(const Model& model) {
+SizeNames::SizeNames(const Model& model) : replacements_{{"batch_size", "batch"}, {"sequence_length", "seq"}} {
+    constexpr std::size_t longest = 14;
+    constexpr std::size_t mostReplacements = 64;
+    std::vector<std::string> names;
+    for (const std::string& name : openDimensions(model))
+        names.push_back(printable(name, 40));
+    // Of two names that start alike, the longer must be replaced first.
+    std::ranges::stable_sort(names, std::greater(), &std::string::size);
+    for (const std::string& name : names)
+        if (const std::string text = abbreviate(name);
+            text.size() > longest && replacements_.size() < mostReplacements) {
+            const std::string number = text.substr(text.find_last_not_of("0123456789") + 1);
+            replacements_.emplace_back(text, number.empty() || number.size() > 4 ? printable(text, longest - 2)
+                                                                                 : "d" + number);
+        }
     std::set<std::string> seen;
-    shortens_ = std::ranges::all_of(openDimensions(model),
-                                    [&](const std::string& name) { return seen.insert(abbreviate(name)).second; });
+    const auto areDistinct = [&] {
+        seen.clear();
+        return std::ranges::all_of(names,
+                                   [&](const std::string& name) { return seen.insert(abbreviate(name)).second; });
+    };
+    for (const std::size_t count : {2UZ, 0UZ})
+        if (!areDistinct())
+            replacements_.resize(count);
 }
 
 std::string SizeNames::abbreviate(std::string text) const {
-    using Pair = std::pair<std::string_view, std::string_view>;
-    for (const auto& [name, brief] : {Pair{"batch_size", "batch"}, Pair{"sequence_length", "seq"}})
-        for (std::size_t at = text.find(name); shortens_ && at != std::string::npos; at = text.find(name, at))
+    for (const auto& [name, brief] : replacements_)
+        for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + brief.size()))
             text.replace(at, name.size(), brief);
     return text;
 }

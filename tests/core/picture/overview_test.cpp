@@ -1,7 +1,12 @@
 // The overview is true: its repeats are alike, its folds make no cycle, and every value that is read has a wire.
 // FUSELENS_MODELS=A:B tries other models.
+#include "core/model/proto/schema.h"
 #include "core/picture/outline/outline.h"
+#include "core/picture/outline/structure.h"
+#include "core/picture/outline/wording.h"
+#include "core/shrink/forms/precision.h"
 #include "tests/support/models.h"
+#include "tests/support/overview.h"
 
 #include <QDir>
 
@@ -43,19 +48,6 @@ QStringList foldTitlesOf(const Outline& outline) {
     return titles;
 }
 
-bool isAcyclic(const layout::Diagram& diagram) {
-    std::vector<std::size_t> arrived(diagram.size());
-    std::vector<int> reached;
-    for (int box = 0; box < diagram.size(); ++box)
-        if (diagram[box].incoming.empty())
-            reached.push_back(box);
-    for (std::size_t next = 0; next < reached.size(); ++next)
-        for (const layout::Link link : diagram[reached[next]].outgoing)
-            if (++arrived[link.to] == diagram[link.to].incoming.size())
-                reached.push_back(link.to);
-    return std::ssize(reached) == diagram.size();
-}
-
 /// Starts from both overviews, and opens the folds one level at a time.
 bool everyFoldingIsAcyclic(const Model& model) {
     for (const Folding::Base base : {Folding::Base::Repeats, Folding::Base::Everything})
@@ -71,20 +63,39 @@ bool everyFoldingIsAcyclic(const Model& model) {
     return true;
 }
 
-/// The path of a repeat that has another number of Conv, Gemm or MatMul nodes than the first of its series, or "".
-QString unlikeRepeatIn(const Model& model) {
-    const std::vector<NodeId> nodes = Order(model).nodesOf(Model::mainGraph);
-    const Modules modules(model, nodes);
-    const std::vector<Modules::Module>& all = modules.all();
-    std::vector<int> products(all.size());
-    for (const NodeId id : nodes)
-        if (model[id].is("Conv") || model[id].is("Gemm") || model[id].is("MatMul"))
-            for (int module = modules.of(id); module != 0; module = all[module].parent)
-                ++products[module];
-    for (std::size_t index = 1; index < all.size(); ++index)
-        if (const int series = all[index].parent; all[series].repeats > 0 && products[index] != products[series + 1])
-            return qt(all[index].path);
-    return "";
+/// The operator of each card, with the precision of a quantized layer, and "▸" if it is folded.
+QString cardsOf(const Outline& outline) {
+    QStringList cards;
+    for (int item = 0; item < outline.diagram().size(); ++item)
+        if (const NodeId node = outline[item].node)
+            cards.append(qt((outline[item].kind == Outline::Item::Kind::Fold ? "▸" : "") +
+                            outline.model()[outline.grouping().layers().mainOf(node)].op + " " +
+                            outline.grouping().layers().formatOf(node))
+                             .trimmed());
+    return cards.join(", ");
+}
+
+/// With every node that can take the precision, or with every `step`th of those.
+Model lowered(Model model, const char* name, int step = 1) {
+    const Precision& precision = Precision::named(name);
+    const std::vector<NodeId> candidates = precision.candidatesIn(model, {});
+    Transaction transaction(model);
+    precision.apply(transaction, {.nodes = {std::from_range, candidates | std::views::stride(step)}});
+    transaction.commit();
+    return model;
+}
+
+/// The sorted names of the overview's cards. A node or a quantized layer is just "node".
+QStringList overviewCardsOf(const Model& model) {
+    const Outline outline = overviewOf(model, Folding::Base::Repeats);
+    QStringList titles;
+    for (int item = 0; item < outline.diagram().size(); ++item)
+        if (outline[item].node) {
+            const Grouping::Group& group = outline.grouping()[outline[item].group];
+            titles.append(group.isFolded && !group.layer ? qt(group.title).section(" · ", 0, 0) : "node");
+        }
+    titles.sort();
+    return titles;
 }
 
 } // namespace
@@ -192,6 +203,105 @@ private slots:
             QCOMPARE(outline.diagram()[state].outgoing.size(), 1);
             QCOMPARE(outline.diagram()[state].outgoing.front().to, outline.itemOf(inner));
         }
+    }
+
+    void attentionToAnotherInputIsNoRepeatOfSelfAttention() {
+        const auto blocksWithKeysFrom = [](const std::string& source) {
+            return foldTitlesOf(overviewOf(modelOf(R"(g (float[2, 2] x, float[2, 2] memory) => (float[2, 2] y)
+                <float[2, 2] w = {1, 2, 3, 4}> {
+                ["/l.0/n"] n0 = Tanh(x) ["/l.0/k"] k0 = MatMul(n0, w) ["/l.0/s"] a = Mul(n0, k0)
+                ["/l.1/n"] n1 = Tanh(a) ["/l.1/k"] k1 = MatMul()" +
+                                                   source + R"(, w) ["/l.1/s"] y = Mul(n1, k1) })")));
+        };
+        QCOMPARE(blocksWithKeysFrom("n1"), QStringList{"l.* ×2"});
+        QCOMPARE(blocksWithKeysFrom("memory").size(), 2);
+    }
+
+    void aNodeWithSeveralNamesLiesInTheModuleOfTheFirst() {
+        QCOMPARE(foldTitlesOf(overviewOf(chainOfModules({"a/x;b Relu", "a/y;c Neg", "d/x;b Abs", "d Exp"}))).join(" "),
+                 "a d");
+    }
+
+    void newNodesKeepTheMetadataOfWhatTheyReplace() {
+        const Model raw = readModel(projectFile("tests/models/zoo/llama-dynamo-op18.onnx"));
+        const auto countWithoutScopes = [](const Model& model) {
+            return std::ranges::count_if(
+                model.nodes(), [&](NodeId id) { return metadataOf(model[id], "pkg.torch.onnx.name_scopes").empty(); });
+        };
+        for (const Model& changed : {fused(raw), lowered(raw, "int8"), lowered(raw, "float16")}) {
+            const Model written = exported(changed, raw);
+            QVERIFY(written.operatorCounts() != raw.operatorCounts());
+            QCOMPARE(countWithoutScopes(written), countWithoutScopes(raw));
+        }
+    }
+
+    void quantizingLeavesTheOverviewAsItWas() {
+        for (const Path& file : {bert, projectFile("tests/models/zoo/llama-dynamo-op18.onnx")})
+            for (const Model raw = readModel(file); const Model& model : {raw, fused(raw)})
+                for (const Model& shrunk :
+                     {lowered(model, "int8"), lowered(model, "int8", 3), lowered(model, "int4")}) {
+                    QCOMPARE_LT(Parameters::of(shrunk).bytes, Parameters::of(model).bytes);
+                    QCOMPARE(overviewCardsOf(shrunk), overviewCardsOf(model));
+                    QCOMPARE(overviewCardsOf(exported(shrunk, raw)), overviewCardsOf(model));
+                    QVERIFY(everyFoldingIsAcyclic(shrunk));
+                }
+    }
+
+    void layersThatShareAQuantizerDoNotFeedEachOther() {
+        const Model model = modelOf(R"(g (float[1, 2] x) => (float[1, 2] y)
+            <int8[2, 2] w = {1, 2, 3, 4}, float[2] ws = {0.5, 0.25}, float[2] bias = {1, 2}> {
+            codes, scale, zero = DynamicQuantizeLinear(x)
+            s1 = Mul(scale, ws) p1 = MatMulInteger(codes, w, zero) f1 = Cast<to = 1>(p1) m1 = Mul(f1, s1) q = Add(bias, m1)
+            s2 = Mul(scale, ws) p2 = MatMulInteger(codes, w, zero) f2 = Cast<to = 1>(p2) k = Mul(f2, s2)
+            y = Add(q, k) })");
+        const Outline outline(model, {});
+        QCOMPARE(cardsOf(outline), "▸MatMulInteger int8, ▸MatMulInteger int8, Add");
+        QCOMPARE(outline.diagram()[outline.itemOf(valueNamed(model, "x"))].outgoing.size(), 2);
+        const int query = outline.itemOf(valueNamed(model, "q"));
+        QCOMPARE(outline.diagram()[query].outgoing.size(), 1);
+        const Parameters weights = parametersOf(model, outline.nodesOf(query), outline.grouping().layers());
+        QCOMPARE(weights.count, 4 + 2);
+        QCOMPARE(weights.bytes, 4 + 8 + 8);
+        QCOMPARE(Outline(model, {.details = {.quantisedNodes = true}}).diagram().size(), 11 + 2);
+        QCOMPARE(Outline(model, Viewpoint().toggled(*outline.handleOf(query))).diagram().size(), 6 + 2 + 2);
+    }
+
+    void eachFormOfAQuantizedLayerIsOneCard() {
+        const auto cards = [](const std::string& nodes) {
+            return cardsOf(Outline(modelOf(R"(g (float[1, 1, 2, 2] x, int64[1] i) => (float[a, b, c, d] y)
+                <int8[1, 1, 1, 1] w = {3}, uint8[2, 2] table = {1, 2, 3, 4}, float s = {0.5}, int8 z = {0},
+                 float[1] bias = {1}, int64[4] rows = {1, -1, 1, 1}> {)" +
+                                           nodes + "}"),
+                                   {}));
+        };
+        QCOMPARE(
+            cards(
+                "c, cs, cz = DynamicQuantizeLinear(x) b = Reshape(bias, rows) t = Mul(cs, s) p = ConvInteger(c, w, cz) "
+                "f = Cast<to = 1>(p) m = Mul(f, t) a = Add(m, b) y = Relu(a)"),
+            "▸ConvInteger int8, Relu");
+        QCOMPARE(cards("q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) k = DequantizeLinear(w, s, z) "
+                       "c = Conv(d, k) q2 = QuantizeLinear(c, s, z) d2 = DequantizeLinear(q2, s, z) "
+                       "g = Sigmoid(d2) q3 = QuantizeLinear(g, s, z) d3 = DequantizeLinear(q3, s, z) y = Neg(d3)"),
+                 "▸Conv int8, ▸Sigmoid int8, Neg");
+        QCOMPARE(
+            cards("q = QuantizeLinear(x, s, z) c = QLinearConv(q, s, z, w, s, z, s, z) y = DequantizeLinear(c, s, z)"),
+            "▸QLinearConv int8");
+        QCOMPARE(cards("g = Gather(table, i) d = DequantizeLinear(g, s) y = Add(x, d)"), "▸Gather int8, Add");
+        QCOMPARE(cards("q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) y = Neg(d)"),
+                 "▸QuantizeLinear int8, Neg");
+        // A mask of bytes is no layer.
+        QCOMPARE(cards("g = Gather(table, i) m = Cast<to = 9>(g) y = Where(m, x, s)"), "Gather, Cast, Where");
+        VERIFY_CONTAINS(cardsOf(Outline(lowered(readModel(bert), "int4"), {})), ", MatMulNBits int4");
+    }
+
+    void longNamesOfSizesAreShortenedUnlessThatConfusesThem() {
+        const auto shortened = [](const std::string& sizes) {
+            const Model model = modelOf("g (float[" + sizes + "] x) => (float[a, b] y) { y = Neg(x) }");
+            return qt(SizeNames(model).abbreviate(shapeText(*model[valueNamed(model, "x")].facts.shape)));
+        };
+        QCOMPARE(shortened("p2o_DynamicDimension_1, p2o_DynamicDimension_12"), "d1×d12");
+        QCOMPARE(shortened("batch_size, number_of_detected_boxes"), "batch×number_of_de…");
+        QCOMPARE(shortened("a_long_first_name_1, a_long_other_name_1"), "a_long_first_name_1×a_long_other_name_1");
     }
 
     void realModelsHaveNoCyclesAndNoUnlikeRepeats() {
