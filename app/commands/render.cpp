@@ -23,7 +23,7 @@ const Option beside{.name = "MODEL_B",
                     .type = takes::model,
                     .help = "Draw this beside it, with the differences marked",
                     .keyword = "other",
-                    .excludes = {"--graph", "--fold", "--nodes", "--match", "--show", "--hide"}};
+                    .excludes = {"--graph", "--fold", "--nodes", "--match", "--show", "--hide", "--layout"}};
 const Option pictureFile{
     .name = "-o,--output", .type = takes::file, .help = "The .svg, .png or .pdf file to write", .isRequired = true};
 const Option drawnGraph{"--graph", takes::text, "", "Draw this body or function instead of the main graph"};
@@ -31,12 +31,17 @@ const Option fold{.name = "--fold",
                   .type = takes::text,
                   .help = "Draw each module as one card; with repeats, the first repeated block is open",
                   .choices = {"repeats", "modules"}};
+const Option drawnLayout{
+    .name = "--layout",
+    .type = takes::text,
+    .help = "The direction of the data; with columns, a tall folded graph continues in further columns",
+    .choices = {std::from_range, orientationNames}};
 const Option drawnNodes{"--nodes", takes::texts, "A,B", "Draw just the nodes whose names start so"};
 const Option drawnMatch{.name = "--match",
                         .type = takes::text,
                         .form = "FUSION@VALUE",
                         .help = "Draw this match before and after",
-                        .excludes = {"--graph", "--fold", "--nodes"}};
+                        .excludes = {"--graph", "--fold", "--nodes", "--layout"}};
 const Option show = detailsOption("--show", "Draw these too");
 const Option hide = detailsOption("--hide", "Leave these out");
 
@@ -71,6 +76,9 @@ Report render(const Arguments& arguments) {
                                     !std::ranges::contains(arguments.list(hide), name);
     if (arguments.has(fold))
         viewpoint.folding.base = arguments.text(fold) == "repeats" ? Folding::Base::Repeats : Folding::Base::Everything;
+    if (arguments.has(drawnLayout))
+        viewpoint.details.orientation = static_cast<Orientation>(
+            std::ranges::find(orientationNames, arguments.text(drawnLayout)) - orientationNames.begin());
     if (arguments.has(drawnNodes))
         viewpoint.focus =
             selectionOf(revision.model, viewpoint.graph, Names(revision.model).listsIn(arguments.list(drawnNodes)));
@@ -87,8 +95,8 @@ Report render(const Arguments& arguments) {
 
 const BuiltIn<Command> renderCommand([] {
     return Command{"render", "Draw a model with its matches highlighted",
-                   option::withSearchOptions(
-                       {option::model, beside, pictureFile, drawnGraph, fold, drawnNodes, drawnMatch, show, hide}),
+                   option::withSearchOptions({option::model, beside, pictureFile, drawnGraph, fold, drawnNodes,
+                                              drawnMatch, show, hide, drawnLayout}),
                    render};
 });
 

@@ -320,6 +320,7 @@ def render(
     match: str | None = None,
     show: Names | None = None,
     hide: Names | None = None,
+    layout: Literal["vertical", "horizontal", "columns"] | None = None,
     target: File | None = None,
     only: Names | None = None,
     skip: Names | None = None,
@@ -339,6 +340,7 @@ def render(
     match (--match): Draw this match before and after.
     show (--show): Draw these too.
     hide (--hide): Leave these out.
+    layout (--layout): The direction of the data; with columns, a tall folded graph continues in further columns.
     target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
         tensorrt, or a file; ort-cpu@1.22 names a release.
     only (--only): Use just these fusions.
@@ -358,6 +360,7 @@ def render(
     call.text("--match", match)
     call.texts("--show", show)
     call.texts("--hide", hide)
+    call.text("--layout", layout)
     call.name_or_file("--target", target)
     call.texts("--only", only)
     call.texts("--skip", skip)

@@ -235,6 +235,9 @@ private slots:
             QCOMPARE((Run{"render", caseFile("ln_plain"), "-o", folder / name}.code), 0);
         VERIFY_CONTAINS(qt(bytesOf(folder / "m.svg")), "layer-norm");
         QCOMPARE_GT(QImage(qt((folder / "m.png").string())).height(), 500);
+        QCOMPARE((Run{"render", caseFile("ln_plain"), "-o", folder / "wide.png", "--layout", "horizontal"}.code), 0);
+        const QImage wide(qt((folder / "wide.png").string()));
+        QCOMPARE_GT(wide.width(), 3 * wide.height());
         QVERIFY(bytesOf(folder / "m.pdf").starts_with("%PDF"));
     }
 };

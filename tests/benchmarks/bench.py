@@ -151,7 +151,7 @@ class Bench:
             ]
 
     def scale(self) -> Rows:
-        steps = ["open", "frame", "apply", "undo", "apply_all", "export"]
+        steps = ["open", "first_match", "frame", "apply", "undo", "apply_all", "export"]
         yield ["nodes", *(step.replace("_", " ") for step in steps), "peak memory", "`fuse --no-verify`"]
         for count in (1000, 10_500, 105_000):
             window = run(self.window, self.model(f"blocks-{count}"), "all")

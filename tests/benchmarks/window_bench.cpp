@@ -52,11 +52,15 @@ double slowestFrame(ui::Canvas& canvas) {
 
 void measureEdits(Driver& user, QJsonObject& times) {
     ui::Document& document = user.document();
-    times["frame"] = slowestFrame(user.canvas());
     std::vector<double> clicks;
     std::vector<double> undos;
     for (std::size_t click = 0; click < 5; ++click) {
-        document.navigation().goTo({{user.finding("gelu", click).key}});
+        const double seconds = secondsOf([&] {
+            document.navigation().goTo({{user.finding("gelu", click).key}});
+            finish(user);
+        });
+        if (click == 0)
+            times["first_match"] = seconds;
         Driver::waitUntil("the proof", [&] { return document.checks().of(user.finding("gelu", click)) != nullptr; });
         clicks.push_back(secondsOf([&] {
             document.editor().apply(document.selection().applicable());
@@ -69,6 +73,9 @@ void measureEdits(Driver& user, QJsonObject& times) {
     }
     times["apply"] = medianOf(clicks);
     times["undo"] = medianOf(undos);
+    document.navigation().fold({});
+    finish(user);
+    times["frame"] = slowestFrame(user.canvas());
     times["apply_all"] = secondsOf([&] {
         document.editor().perform(applyAll());
         finish(user);

@@ -93,6 +93,14 @@ const Finding& Driver::finding(const std::string& fusion, std::size_t index) {
 }
 
 void Driver::open(const Path& path) {
+    openToFirstScreen(path);
+    if (document().snapshot() && document().snapshot()->viewpoint.folding.base != Folding::Base::Nothing) {
+        document().navigation().fold({});
+        settle();
+    }
+}
+
+void Driver::openToFirstScreen(const Path& path) {
     press(QKeySequence::Open);
     chooseFile(path);
 }
@@ -159,11 +167,11 @@ QPoint Driver::find(const QString& text, const QString& canvasName) {
     std::vector<std::pair<QString, QRectF>> parts;
     for (const ui::Scene::PlacedBand& placed : view.scene().bands()) {
         for (const ui::Frame& frame : placed.band->frames)
-            parts.emplace_back(frame.title, frame.label.translated(0, placed.top));
+            parts.emplace_back(frame.title, frame.label.translated(placed.origin));
         for (const ui::Card& card : placed.band->cards) {
-            parts.emplace_back(card.title, card.rowRect(-1).translated(0, placed.top - 4));
+            parts.emplace_back(card.title, card.rowRect(-1).translated(placed.origin - QPointF(0, 4)));
             for (const auto [index, row] : std::views::enumerate(card.rows))
-                parts.emplace_back(row.text, card.rowRect(index).translated(0, placed.top));
+                parts.emplace_back(row.text, card.rowRect(index).translated(placed.origin));
         }
     }
     const auto found = std::ranges::find_if(parts, [&](const auto& part) { return part.first.contains(text); });

@@ -38,7 +38,9 @@ public:
     QStringList cards(const QString& canvasName, const QColor& colour);
     const Finding& finding(const std::string& fusion, std::size_t index = 0);
 
+    /// Opens a model, and unfolds it if it starts in the overview.
     void open(const Path& path);
+    void openToFirstScreen(const Path& path);
     void press(const QKeySequence& keys);
     void clickButton(const QString& text, const QWidget* within = nullptr);
     /// Clicks the list's row whose text starts so, in this column.

@@ -1,5 +1,7 @@
-// Nothing in a picture covers anything else, and every match can be read. FUSELENS_MODELS=A:B tries other models.
+// Nothing in a picture covers anything else, no picture has a cycle or unlike repeats, and every match can be read.
+// FUSELENS_MODELS=A:B tries other models.
 #include "tests/support/driver.h"
+#include "tests/support/overview.h"
 
 #include <QDir>
 
@@ -40,8 +42,7 @@ QStringList collisionsIn(const ui::Band& band) {
     for (const ui::Tag& tag : band.tags)
         boxes.emplace_back("tag " + tag.text, tag.rect);
     for (const auto [index, box] : std::views::enumerate(boxes)) {
-        // A band's neighbours lie above and below it.
-        if (box.second.top() < -0.5 || box.second.bottom() > band.bounds.bottom() + 0.5)
+        if (!ui::grown(band.bounds, 0.5).contains(box.second))
             faults.append(box.first + " leaves its band");
         for (const auto& other : boxes | std::views::take(index))
             if (box.second.intersects(other.second))
@@ -58,6 +59,17 @@ QString collisionsIn(const ui::Scene& scene) {
     QStringList faults;
     for (const ui::Scene::PlacedBand& placed : scene.bands())
         faults += collisionsIn(*placed.band);
+    for (const auto [before, placed] : scene.bands() | std::views::pairwise) {
+        if (ui::grown(before.rect(), -0.5).intersects(placed.rect()))
+            faults.append("two bands overlap");
+        const std::vector<ui::Wire> joins = scene.joinsInto(placed);
+        if (joins.size() != before.band->outPorts.size() || joins.size() != placed.band->inPorts.size())
+            faults.append("a wire ends between two bands");
+        for (const ui::Wire& join : joins)
+            for (const ui::Scene::Spot& spot : scene.spotsIn(ui::grown(join.path.controlPointRect(), 1)))
+                if (crosses(join.path, spot.rect))
+                    faults.append("a wire between two bands crosses " + spot.card->title);
+    }
     return faults.mid(0, 5).join("; ");
 }
 
@@ -102,9 +114,15 @@ private slots:
             viewpoints[3].details = {.names = true, .shapeArithmetic = true};
             viewpoints[4].details.quantisers = false;
             viewpoints[4].openBodies.insert_range(model.graphs());
-            for (const Viewpoint& viewpoint : viewpoints)
-                QCOMPARE(collisionsIn(ui::Scene(Outline(model, viewpoint), {.survey = &survey})), "");
+            for (Viewpoint& viewpoint : viewpoints)
+                for (const Orientation orientation : {Orientation::Columns, Orientation::Horizontal}) {
+                    viewpoint.details.orientation = orientation;
+                    const ui::Scene scene(Outline(model, viewpoint), {.survey = &survey});
+                    QCOMPARE(collisionsIn(scene), "");
+                    QVERIFY(isAcyclic(scene.outline().diagram()));
+                }
         }
+        QCOMPARE(unlikeRepeatIn(raw), "");
     }
 
     void everyMatchCanBeRead_data() { addModels(); }

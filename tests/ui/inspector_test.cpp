@@ -134,7 +134,7 @@ private slots:
         QCOMPARE_LT(user.titles().size(), 20);
         QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().bounds()));
         QCOMPARE(around()->title, "▸ layer.* ×2");
-        const auto matches = [&] { return around()->rows.front().name.section(' ', 3, 3).toInt(); };
+        const auto matches = [&] { return static_cast<int>(around()->matchCount); };
         const int ofBoth = matches();
         QCOMPARE_GT(ofBoth, 0);
         doubleClick(user, erf);

@@ -7,6 +7,7 @@
 
 #include <QPainterPath>
 #include <QPolygonF>
+#include <QTransform>
 
 namespace fuselens::ui {
 
@@ -26,6 +27,12 @@ struct Card {
     QString title;
     std::vector<Row> rows;
     int badgeCount = 0;
+    /// The precision of quantized layers, such as "int8", which is shown beside the title.
+    QString precision;
+    /// The number of matches inside a fold, which is shown on its corner.
+    std::size_t matchCount = 0;
+    /// Whether the end of the last row is kept free for the card's share of the model's time.
+    bool showsTime = false;
     QString tooltip;
     QColor colour;
     Fate fate = Fate::None;
@@ -55,6 +62,7 @@ struct Wire {
     QRectF bounds;
     /// The arrowhead, which is empty unless the wire ends at a card.
     QPolygonF arrow;
+    /// The value's shape, and after a run its element type too if that has changed.
     QString shape;
     /// Where `shape` is written. Null if it is left out.
     QRectF label;
@@ -95,7 +103,7 @@ struct Highlight {
     bool isMinor() const { return key.fusion->isMinor || kind == Finding::Kind::Alternative; }
 };
 
-/// The top of a band is at y = 0. Scenes share the bands that an edit left unchanged.
+/// A band starts at y = 0, or in a horizontal layout at x = 0. Scenes share the bands that an edit left unchanged.
 struct Band {
     QRectF bounds;
     std::vector<Card> cards;
@@ -103,10 +111,13 @@ struct Band {
     std::vector<Tag> tags;
     std::vector<Frame> frames;
     std::vector<Highlight> highlights;
-    /// Where values come in from the band above, and leave for the one below.
+    /// Where values come in from the band before, and leave for the next.
     std::map<ValueId, QPointF> inPorts;
     std::map<ValueId, QPointF> outPorts;
 };
+
+/// Swaps x and y. It turns a horizontal layout into a vertical one, and back.
+inline const QTransform transposition(0, 1, 1, 0, 0, 0);
 
 /// How far a highlight reaches beyond its cards.
 inline constexpr double highlightMargin = 9;

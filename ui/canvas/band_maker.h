@@ -20,6 +20,10 @@ public:
     std::vector<const Finding*> findingsIn(int segment) const;
     /// A hash of all inputs of the band that an edit or a click can change.
     std::size_t signatureOf(int segment, const std::vector<const Finding*>& findings) const;
+    /// Whether the data flows to the right. A before/after preview is always vertical.
+    bool isHorizontal() const {
+        return !options_.fateOf && outline_.viewpoint().details.orientation == Orientation::Horizontal;
+    }
     Draft draft(int segment, const std::vector<const Finding*>& findings);
     Band finish(Draft draft, const layout::Segment& geometry);
 
@@ -29,6 +33,7 @@ private:
     Highlight highlightOf(const Finding& finding, int segment) const;
     void placeHighlights(Band& band, const layout::Segment& geometry, int segment) const;
     const QString& textOf(const Shape& shape);
+    QString labelOf(layout::Link link);
     Wire wireOf(const layout::Route& route);
     Tag tagOf(const layout::Tag& tag);
     void placeLabels(Band& band, const layout::Segment& geometry, int segment);

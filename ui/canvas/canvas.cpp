@@ -30,17 +30,22 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
 
 void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     scene_ = std::move(scene);
-    const QRectF& bounds = scene_->bounds();
-    // Centre the view on the inputs near the top, or else on the highest card.
-    const auto first = scene_->spotsIn({bounds.topLeft(), QSizeF(bounds.width(), 300)});
+    // Centre the view on the inputs near the top, or else on the highest card. All of this is as the data flows.
+    const QTransform flow = scene_->flow();
+    const QRectF bounds = flow.mapRect(scene_->bounds());
+    const double room = flow.mapRect(QRectF(rect())).width();
+    auto first = scene_->spotsIn(flow.mapRect(QRectF(bounds.topLeft(), QSizeF(bounds.width(), 300))));
+    for (Scene::Spot& spot : first)
+        spot.rect = flow.mapRect(spot.rect);
     QRectF start = first.empty()
                        ? bounds
                        : std::ranges::min(first, {}, [](const Scene::Spot& spot) { return spot.rect.top(); }).rect;
     const double top = start.top();
     for (QRectF inputs; const Scene::Spot& spot : first)
-        if (spot.card->isTerminal() && (inputs | spot.rect).width() < width())
+        if (spot.card->isTerminal() && (inputs | spot.rect).width() < room)
             start = inputs |= spot.rect;
-    pin({(bounds.width() < width() ? bounds : start).center().x(), top}, {width() / 2.0, 3 * border}, 1);
+    pin(flow.map(QPointF((bounds.width() < room ? bounds : start).center().x(), top)),
+        flow.map(QPointF(room / 2, 3 * border)), 1);
     emit contentChanged();
 }
 
@@ -116,9 +121,12 @@ void Canvas::reveal(const QRectF& area) {
     if (visibleArea().contains(area) && zoom_ >= std::min(fitting, theme::readableZoom))
         return;
     const double zoom = std::max(zoom_ < theme::readableZoom ? fitting : std::min(zoom_, fitting), theme::readableZoom);
-    // If the area is too tall to fit, show its bottom, which matters most.
-    const double y = std::max(area.center().y(), area.bottom() - (height() / 2.0 - border) / zoom);
-    pin({area.center().x(), y}, QRectF(rect()).center(), zoom);
+    // If the area is too long to fit, show its end, which matters most.
+    const QTransform flow = scene_->flow();
+    const QRectF wanted = flow.mapRect(area);
+    const double room = flow.mapRect(QRectF(rect())).height();
+    const double y = std::max(wanted.center().y(), wanted.bottom() - (room / 2 - border) / zoom);
+    pin(flow.map(QPointF(wanted.center().x(), y)), QRectF(rect()).center(), zoom);
 }
 
 QString Canvas::tooltipAt(QPointF inScene) const {
@@ -163,8 +171,8 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
 void Canvas::resizeEvent(QResizeEvent* event) {
     if (isFitted_)
         fit();
-    else if (event->oldSize().isValid())
-        panBy({(width() - event->oldSize().width()) / 2.0, 0});
+    else if (const QSizeF growth = size() - event->oldSize(); event->oldSize().isValid())
+        panBy(scene_->isHorizontal() ? QPointF(0, growth.height() / 2) : QPointF(growth.width() / 2, 0));
 }
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
@@ -232,23 +240,24 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
 
 void Canvas::wheelEvent(QWheelEvent* event) {
     const QPointF pixels = event->pixelDelta().isNull() ? event->angleDelta() : event->pixelDelta();
+    // A mouse's wheel, unlike a touchpad, has one direction, and that should follow the data.
+    const bool isTurned = scene_->isHorizontal() && event->pixelDelta().isNull() && pixels.x() == 0;
     if (event->modifiers().testFlag(Qt::ControlModifier))
         pin(toScene(event->position()), event->position(), zoom_ * std::pow(1.0018, event->angleDelta().y()));
     else
-        panBy(event->modifiers().testFlag(Qt::ShiftModifier) ? pixels.transposed() : pixels);
+        panBy(event->modifiers().testFlag(Qt::ShiftModifier) != isTurned ? pixels.transposed() : pixels);
 }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
-    const double page = 0.85 * height();
-    const double whole = scene_->bounds().height() * zoom_;
-    const std::map<int, QPointF> moves{{Qt::Key_Up, {0, 60}},
-                                       {Qt::Key_Down, {0, -60}},
-                                       {Qt::Key_Left, {60, 0}},
-                                       {Qt::Key_Right, {-60, 0}},
-                                       {Qt::Key_PageUp, {0, page}},
-                                       {Qt::Key_PageDown, {0, -page}},
-                                       {Qt::Key_Home, {0, topLeft_.y() * zoom_}},
-                                       {Qt::Key_End, {0, topLeft_.y() * zoom_ - whole + page}}};
+    const QTransform flow = scene_->flow();
+    const double page = 0.85 * flow.mapRect(QRectF(rect())).height();
+    const double whole = flow.mapRect(scene_->bounds()).height() * zoom_;
+    const double passed = flow.map(topLeft_).y() * zoom_;
+    const auto back = [&](double pixels) { return flow.map(QPointF(0, pixels)); };
+    const std::map<int, QPointF> moves{{Qt::Key_Up, {0, 60}},        {Qt::Key_Down, {0, -60}},
+                                       {Qt::Key_Left, {60, 0}},      {Qt::Key_Right, {-60, 0}},
+                                       {Qt::Key_PageUp, back(page)}, {Qt::Key_PageDown, back(-page)},
+                                       {Qt::Key_Home, back(passed)}, {Qt::Key_End, back(passed - whole + page)}};
     if (moves.contains(event->key()))
         panBy(moves.at(event->key()));
     else

@@ -20,7 +20,7 @@ public:
     explicit Canvas(QWidget* parent = nullptr);
 
     const Scene& scene() const { return *scene_; }
-    /// Shows a new scene from its top.
+    /// Shows a new scene from its start.
     void setScene(std::shared_ptr<const Scene> scene);
     /// Shows another revision of the same graph, and keeps what is in view where it is.
     void replaceScene(std::shared_ptr<const Scene> scene);

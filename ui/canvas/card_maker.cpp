@@ -2,15 +2,20 @@
 
 #include "core/base/hash.h"
 #include "core/model/proto/schema.h"
+#include "core/picture/outline/structure.h"
+#include "core/probe/cost.h"
 #include "ui/canvas/text.h"
 
 #include <algorithm>
+#include <set>
 
 namespace fuselens::ui {
 namespace {
 
 constexpr std::size_t mostOperands = 6;
 constexpr std::size_t mostAttributes = 4;
+/// So few numbers are settings, such as the scales of a Resize.
+constexpr std::uint64_t fewParameters = 8;
 
 QString arrow(bool isOpen) {
     return isOpen ? "▾ " : "▸ ";
@@ -47,12 +52,7 @@ Card CardMaker::cardOf(int item) const {
     if (options_.fateOf && card.item.node)
         card.fate = options_.fateOf(card.item.node);
     if (card.isFold()) {
-        const QString title = qt(outline_.grouping()[card.item.group].title);
-        card.title = arrow(false) + shortened(title);
-        card.tooltip = title + (options_.fateOf ? "\nClick to unfold" : "\nDouble-click to unfold");
-        card.colour = theme::colourOfModule(title);
-        card.isStack = true;
-        card.rows.push_back({summaryOfFold(item)});
+        describeFold(card, item);
     } else if (card.isTerminal()) {
         describeTerminal(card, item);
     } else {
@@ -69,9 +69,13 @@ Card CardMaker::cardOf(int item) const {
 
 double CardMaker::widthOf(const Card& card) {
     double width = std::max(30.0, titleWidths_.widthOf(card.title));
-    for (const Card::Row& row : card.rows)
-        width = std::max(width, rowWidths_.widthOf(row.name) + rowWidths_.widthOf(row.text) +
-                                    (row.text.isEmpty() ? 0 : theme::padding) + (row.handle ? theme::padding : 0));
+    if (!card.precision.isEmpty())
+        width += rowWidths_.widthOf(card.precision) + theme::padding;
+    for (const Card::Row& row : card.rows) {
+        const QString text = card.showsTime && &row == &card.rows.back() ? "99%" : row.text;
+        width = std::max(width, rowWidths_.widthOf(row.name) + rowWidths_.widthOf(text) +
+                                    (text.isEmpty() ? 0 : theme::padding) + (row.handle ? theme::padding : 0));
+    }
     return width + 2 * theme::padding;
 }
 
@@ -80,10 +84,12 @@ std::uint64_t CardMaker::signatureOf(int item) const {
     Hash hash;
     hash.add(entry.key, entry.node, entry.value ? model_.stampOf(entry.value) : 0, outline_.familyOf(item) != nullptr);
     if (entry.kind == Outline::Item::Kind::Fold) {
-        hash.add(outline_.grouping()[entry.group].title, summaryOfFold(item));
+        const Card card = cardOf(item);
+        hash.add(card.title, card.precision, card.tooltip, card.rows.front().name);
     } else if (entry.node) {
         const Node& node = model_[entry.node];
-        hash.add(model_.stampOf(entry.node), model_.calledBy(node));
+        hash.add(model_.stampOf(entry.node), model_.calledBy(node), outline_.grouping().layers().formatOf(entry.node),
+                 briefNameOf(entry.node, entry.group));
         for (const ValueId input : node.inputs)
             hash.add(input ? model_.stampOf(input) : 0, outline_.viewpoint().openChips.contains(input));
         for (const GraphId body : node.bodies())
@@ -92,16 +98,51 @@ std::uint64_t CardMaker::signatureOf(int item) const {
     return hash.value;
 }
 
-QString CardMaker::summaryOfFold(int item) const {
-    const std::vector<NodeId>& nodes = outline_.grouping()[outline_[item].group].nodes;
+void CardMaker::describeFold(Card& card, int item) const {
+    const Grouping::Group& group = outline_.grouping()[card.item.group];
+    const QString title = qt(group.title);
     const FindingCounts counts = countsOfFold_.contains(item) ? countsOfFold_.at(item) : FindingCounts();
-    std::string text =
-        counted(std::ranges::count_if(nodes, [this](NodeId id) { return !model_[id].is("Constant"); }), "node");
-    if (counts.matches > 0)
-        text += " · " + counted(counts.matches, "match", "matches");
-    if (counts.misses > 0)
-        text += formatted(" · {} missed", counts.misses);
-    return qt(text);
+    const QString size = qt(
+        counted(std::ranges::count_if(group.nodes, [this](NodeId id) { return !model_[id].is("Constant"); }), "node"));
+    card.title = arrow(false) + shortened(title);
+    card.colour = group.layer ? theme::colourOf(model_[group.layer]) : theme::colourOfModule(title);
+    card.isStack = true;
+    if (options_.fateOf) {
+        card.tooltip = title + "\nClick to unfold";
+        card.rows.push_back({size});
+        return;
+    }
+    card.tooltip = QString("%1\n%2, %3, %4 missed\nDouble-click to unfold")
+                       .arg(group.layer ? qt(model_.label(group.layer)) : title, size,
+                            qt(counted(counts.matches, "match", "matches")), QString::number(counts.misses));
+    std::set<std::string> formats;
+    for (const NodeId id : group.nodes)
+        if (const std::string& format = outline_.grouping().layers().formatOf(id); !format.empty())
+            formats.insert(format);
+    card.precision = qt(joined(formats, " "));
+    const QString weights = weightsOf(group.nodes);
+    if (const QString name = group.layer && !weights.isEmpty() ? briefNameOf(group.layer, group.parent) : "";
+        !name.isEmpty())
+        card.title = arrow(false) + name + " · " + shortened(title);
+    card.rows.push_back({weights.isEmpty() ? size : weights});
+    card.matchCount = counts.matches;
+    card.showsTime = true;
+}
+
+QString CardMaker::weightsOf(const std::vector<NodeId>& nodes) const {
+    const Parameters weights = parametersOf(model_, nodes, outline_.grouping().layers());
+    if (weights.count <= fewParameters)
+        return {};
+    const auto brief = [](std::uint64_t number) { return qt(magnitudeText(static_cast<double>(number))); };
+    return brief(weights.count).remove(' ') + " params · " + brief(weights.bytes) + (weights.bytes < 1000 ? " B" : "B");
+}
+
+QString CardMaker::briefNameOf(NodeId node, int frame) const {
+    const Folding& folding = outline_.viewpoint().folding;
+    if (folding.base == Folding::Base::Nothing || folding.chosen.contains(outline_.grouping()[frame].key))
+        return {};
+    const std::vector<std::string> path = modulePathOf(model_, node);
+    return path.empty() ? QString() : shortened(qt(path.back()));
 }
 
 void CardMaker::describeTerminal(Card& card, int item) const {
@@ -129,6 +170,8 @@ void CardMaker::describeNode(Card& card) const {
     card.title = shortened(plain(node.op));
     card.tooltip = qt(model_.label(card.item.node));
     card.colour = theme::colourOf(node);
+    if (const QuantizedLayers& layers = outline_.grouping().layers(); !layers.isAuxiliary(card.item.node))
+        card.precision = qt(layers.formatOf(card.item.node));
     addOperands(card, node);
     // In a preview, a removed or kept node shows only its title and its chips.
     if (card.fate != Card::Fate::None && (card.fate != Card::Fate::Added || options_.isBrief(card.item.node))) {
@@ -138,11 +181,14 @@ void CardMaker::describeNode(Card& card) const {
         std::erase_if(card.rows, isWeight);
         return;
     }
-    // Among folded modules, a node with operand rows shows just the name of its module, to be as brief as a fold.
-    if (const Folding& folding = outline_.viewpoint().folding;
-        folding.base != Folding::Base::Nothing && !folding.chosen.contains(outline_.grouping()[card.item.group].key) &&
-        !card.rows.empty() && node.bodies().empty() && !modulePathOf(model_, card.item.node).empty()) {
-        card.rows = {{shortened(qt(modulePathOf(model_, card.item.node).back()))}};
+    // Among folded modules, a node of a module is as brief as a fold. Only one with weights has a row.
+    if (const QString name = briefNameOf(card.item.node, card.item.group); !name.isEmpty() && node.bodies().empty()) {
+        card.rows.clear();
+        if (const QString weights = weightsOf({card.item.node}); !weights.isEmpty()) {
+            card.title.prepend(name + " · ");
+            card.rows.push_back({weights});
+            card.showsTime = true;
+        }
         return;
     }
     if (details_.names && !node.name.empty())

@@ -42,9 +42,14 @@ private:
         std::size_t misses = 0;
     };
 
-    QString summaryOfFold(int item) const;
+    void describeFold(Card& card, int item) const;
+    /// The name of the module around a node, if the node's card should be as brief as the folds around it. Otherwise
+    /// "".
+    QString briefNameOf(NodeId node, int frame) const;
     void describeTerminal(Card& card, int item) const;
     void describeNode(Card& card) const;
+    /// "591 k params · 2.4 MB", or "" for nodes without weights.
+    QString weightsOf(const std::vector<NodeId>& nodes) const;
     void addOperands(Card& card, const Node& node) const;
 
     const Model& model_;

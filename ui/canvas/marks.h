@@ -24,9 +24,11 @@ struct Marks {
         QString label;
     };
 
-    /// Tints and search hits are both keyed by `Outline::Item::key`.
+    /// Tints, search hits and shares are keyed by `Outline::Item::key`.
     std::unordered_map<std::uint32_t, Tint> tints;
     std::unordered_set<std::uint32_t> hits;
+    /// Each card's share of the model's time, from 0 to 1, for the cards that have a place for it.
+    std::unordered_map<std::uint32_t, double> timeShares;
     /// The values that are copied between providers. Their wires stand out.
     std::unordered_set<ValueId> crossings;
     /// The colour that stands for a band's marks when the view is zoomed far out.

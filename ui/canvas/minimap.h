@@ -14,6 +14,8 @@ class Minimap : public QWidget {
 public:
     explicit Minimap(Canvas& canvas);
 
+    QSize sizeHint() const override { return {44, 44}; }
+
 protected:
     void paintEvent(QPaintEvent* event) override;
     void changeEvent(QEvent* /*event*/) override { forgetPicture(); }
@@ -27,5 +29,8 @@ private:
     Canvas& canvas_;
     QPixmap picture_;
 };
+
+/// A widget with the minimap to the right of the canvas, or below it while the canvas shows a horizontal layout.
+QWidget* withMinimap(Canvas& canvas, QWidget& minimap);
 
 } // namespace fuselens::ui

@@ -20,8 +20,9 @@ constexpr double corner = 5;
 /// Paints a view that is zoomed far out: cards as rectangles and wires as lines, or each band as one block.
 class FarPainter {
 public:
-    FarPainter(QPainter& painter, const PaintOptions& options)
-        : painter_(painter), options_(options), pixel_(1 / painter.transform().m11(), 1 / painter.transform().m22()),
+    FarPainter(QPainter& painter, const QTransform& flow, const PaintOptions& options)
+        : painter_(painter), options_(options), flow_(flow),
+          pixel_(1 / painter.transform().m11(), 1 / painter.transform().m22()),
           grey_(options.palette.tint(theme::unchanged, 0.45F)) {}
 
     void paintCards(const Band& band) {
@@ -41,9 +42,10 @@ public:
     /// Paints a band as one block. If it starts in the same row of pixels as the last one, only its marks are painted.
     void paintBlock(const Scene::PlacedBand& placed) {
         const Band& band = *placed.band;
-        if (const double row = std::floor(placed.top / pixel_.height()); std::exchange(lastRow_, row) != row) {
+        const double pixel = flow_.mapRect(QRectF({}, pixel_)).height();
+        if (const double row = std::floor(flow_.map(placed.origin).y() / pixel); std::exchange(lastRow_, row) != row) {
             fill(band.bounds, grey_, 0.5);
-            paintHighlights(band, 0.8F, 1 + static_cast<std::size_t>(band.bounds.height() / pixel_.height() / 2));
+            paintHighlights(band, 0.8F, 1 + static_cast<std::size_t>(flow_.mapRect(band.bounds).height() / pixel / 2));
         }
         if (const auto mark = options_.marks.bands.find(&band); mark != options_.marks.bands.end())
             fill(band.bounds, mark->second, 1);
@@ -65,6 +67,7 @@ private:
 
     QPainter& painter_;
     const PaintOptions& options_;
+    QTransform flow_;
     QSizeF pixel_;
     QColor grey_;
     double lastRow_ = -1;
@@ -102,16 +105,9 @@ public:
             isQuiet(*highlight) ? paintMinor(*highlight) : paintBlocker(*highlight);
     }
 
-    /// Continues the wires that leave the band above, whose top is at `top`.
-    void paintJoins(const Band& above, double top) {
-        for (const auto& [value, end] : band_.inPorts)
-            if (const auto port = above.outPorts.find(value); port != above.outPorts.end()) {
-                const QPointF start = port->second + QPointF(0, top);
-                const QPointF bend(0, (end.y() - start.y()) / 2);
-                Wire join{value, QPainterPath(start)};
-                join.path.cubicTo(start + bend, end - bend, end);
-                paintWire(join);
-            }
+    void paintJoins(const std::vector<Wire>& joins) {
+        for (const Wire& join : joins)
+            paintWire(join);
     }
 
 private:
@@ -222,10 +218,18 @@ private:
         if (!card.isTerminal())
             painter_.setBrush(isHollow ? palette_.tint(colour, isRemoved ? 0.14F : 0) : colour);
         paintBox(rect, radius);
-        const QRectF title(rect.topLeft(), QSizeF(rect.width(), theme::titleHeight));
+        QRectF title(rect.topLeft(), QSizeF(rect.width(), theme::titleHeight));
+        if (!card.precision.isEmpty() && hasText()) {
+            const double width = QFontMetricsF(rowFont_).horizontalAdvance(card.precision) + theme::padding;
+            title.setRight(title.right() - width);
+            paintPill({title.right() - 4, title.top() + 4, width, title.height() - 8}, card.precision, Qt::white,
+                      colour.darker(130), Qt::NoPen);
+        }
         paintText(title, card.title, titleFont_, card.isTerminal() || isHollow ? palette_.ink : Qt::white,
                   Qt::AlignHCenter);
         paintRows(card);
+        if (card.matchCount > 0 && hasText() && !options_.marks.isExclusive)
+            paintMatchCount(card);
         if (const auto tint = options_.marks.tints.find(card.item.key);
             tint != options_.marks.tints.end() && !tint->second.label.isEmpty())
             paintLabel(rect, tint->second.label, colour.darker(150));
@@ -247,6 +251,9 @@ private:
         painter_.drawRect(body.adjusted(0, 0, 0, hasText() && foot == 0 ? -corner : 0));
         if (!hasText())
             return;
+        if (const auto share = options_.marks.timeShares.find(card.item.key);
+            card.showsTime && share != options_.marks.timeShares.end())
+            paintTimeShare(card.rowRect(std::ssize(card.rows) - 1), share->second);
         for (const auto [index, row] : std::views::enumerate(card.rows)) {
             const QRectF line = card.rowRect(index).adjusted(theme::padding, 0, -theme::padding, 0);
             paintText(line, row.name, rowFont_, palette_.faintInk, Qt::AlignLeft);
@@ -259,6 +266,23 @@ private:
             paintPill(line.adjusted(name - 3, 0.5, 3, -0.5), row.text, palette_.tint(theme::selection, 0.16F),
                       palette_.ink, Qt::NoPen);
         }
+    }
+
+    void paintMatchCount(const Card& card) {
+        const QString text = QString::number(card.matchCount);
+        const double width = std::max(14.0, QFontMetricsF(rowFont_).horizontalAdvance(text) + 6);
+        paintPill({card.rect.right() + 9 - width, card.rect.top() - 6, width, 14}, text, theme::added, Qt::white,
+                  QPen(palette_.paper, 1));
+    }
+
+    /// Paints a bar that grows from the right, and the percentage.
+    void paintTimeShare(const QRectF& row, double share) {
+        QRectF bar = row.adjusted(3, 1, -3, -1);
+        bar.setLeft(bar.right() - bar.width() * std::clamp(share, 0.0, 1.0));
+        painter_.fillRect(bar, theme::mix(palette_.card, theme::removed, 0.3F));
+        paintText(row.adjusted(0, 0, -theme::padding / 2, 0),
+                  share < 0.01 ? "<1%" : QString("%1%").arg(qRound(100 * share)), rowFont_, palette_.ink,
+                  Qt::AlignRight);
     }
 
     /// Paints a small label on the card's top left corner.
@@ -315,15 +339,15 @@ void paintScene(QPainter& painter, const Scene& scene, const QRectF& area, const
     const bool isFar = options.zoom < curvesFromZoom;
     const QTransform transform = painter.transform();
     painter.setRenderHint(QPainter::Antialiasing, !isFar);
-    FarPainter far(painter, options);
+    FarPainter far(painter, scene.flow(), options);
     for (const Scene::PlacedBand& placed : bands) {
-        painter.translate(0, placed.top);
         if (isFar) {
+            painter.translate(placed.origin);
             cards > mostCards ? far.paintBlock(placed) : far.paintCards(*placed.band);
         } else {
-            NearPainter near(painter, *placed.band, area.translated(0, -placed.top), options);
-            if (&placed != scene.bands().data())
-                near.paintJoins(*std::prev(&placed)->band, std::prev(&placed)->top - placed.top);
+            NearPainter near(painter, *placed.band, area.translated(-placed.origin), options);
+            near.paintJoins(scene.joinsInto(placed));
+            painter.translate(placed.origin);
             near.paint();
         }
         painter.setTransform(transform);

@@ -1,6 +1,8 @@
 #include "ui/canvas/scene.h"
 
+#include "core/picture/layout/columns.h"
 #include "ui/canvas/band_maker.h"
+#include "ui/canvas/joins.h"
 
 #include <QPainterPathStroker>
 #include <QScopeGuard>
@@ -12,8 +14,29 @@ namespace fuselens::ui {
 
 namespace {
 
-constexpr int rowGap = 36;
 constexpr int rowGapOfChange = 20;
+/// The graph's area in a window of 1280×720, less its borders.
+constexpr QSizeF smallScreen(856, 536);
+
+/// An overview is denser than a graph of nodes, and a horizontal wire must be as long as its label.
+layout::Style styleOf(const Viewpoint& viewpoint) {
+    layout::Style style;
+    if (viewpoint.folding.base != Folding::Base::Nothing)
+        style = {.rowGap = 26, .tagWidth = 96};
+    if (viewpoint.details.orientation == Orientation::Horizontal) {
+        style.direction = layout::Direction::Right;
+        style.rowGap = viewpoint.details.shapes ? 112 : style.rowGap;
+    }
+    return style;
+}
+
+double zoomOnSmallScreen(const QRectF& bounds) {
+    return std::min(smallScreen.width() / bounds.width(), smallScreen.height() / bounds.height());
+}
+
+layout::Rect layoutRectOf(const QRectF& rect) {
+    return {rect.x(), rect.y(), rect.width(), rect.height()};
+}
 
 QRectF around(QPointF point) {
     return grown({point, point}, 2 * highlightMargin);
@@ -41,9 +64,12 @@ layout::Plan::GroupOf matchesAsGroups(const Outline& outline, const Survey* surv
 Scene::Scene(Outline outline, const SceneOptions& options)
     : outline_(std::move(outline)), plan_(outline_.diagram(), matchesAsGroups(outline_, options.survey)) {
     makeBands(nullptr, {}, options);
+    wrapIntoColumns(options);
 }
 
 Scene::Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlier, const SceneOptions& options) {
+    if (earlier && earlier->orientation_ == Orientation::Columns)
+        earlier = nullptr;
     const auto different =
         earlier && earlier->outline_.viewpoint() == viewpoint ? updateFrom(*earlier, model, options) : std::nullopt;
     if (!different) {
@@ -51,8 +77,10 @@ Scene::Scene(const Model& model, const Viewpoint& viewpoint, const Scene* earlie
         plan_ = layout::Plan(outline_.diagram(), matchesAsGroups(outline_, options.survey),
                              earlier ? earlier->plan_.cuts() : layout::Plan::Cuts());
     }
-    makeBands(earlier && earlier->outline_.viewpoint().details == viewpoint.details ? earlier : nullptr, different,
-              options);
+    const bool looksAlike = earlier && earlier->outline_.viewpoint().details == viewpoint.details &&
+                            earlier->outline_.viewpoint().runShapes == viewpoint.runShapes;
+    makeBands(looksAlike ? earlier : nullptr, different, options);
+    wrapIntoColumns(options);
 }
 
 std::array<Scene, 2> Scene::beforeAndAfter(const Change& change, const Sides& sides) {
@@ -106,6 +134,9 @@ void Scene::makeBands(const Scene* earlier, const std::optional<std::vector<int>
         for (const PlacedBand& placed : earlier->bands_)
             known[placed.signature] = placed.band;
 
+    const Viewpoint& viewpoint = outline_.viewpoint();
+    if (viewpoint.details.orientation == Orientation::Horizontal)
+        orientation_ = Orientation::Horizontal;
     bands_.resize(plan_.segmentCount());
     std::vector<int> pending;
     for (int segment = 0; segment < plan_.segmentCount(); ++segment)
@@ -127,7 +158,7 @@ void Scene::makeBands(const Scene* earlier, const std::optional<std::vector<int>
                 continue;
             }
             BandMaker::Draft draft = maker.draft(pending[next], findings);
-            const layout::Segment geometry = layout::arrange(plan_, pending[next], draft.blocks, rowGap);
+            const layout::Segment geometry = layout::arrange(plan_, pending[next], draft.blocks, styleOf(viewpoint));
             placed.band = std::make_shared<Band>(maker.finish(std::move(draft), geometry));
         }
     };
@@ -138,19 +169,79 @@ void Scene::makeBands(const Scene* earlier, const std::optional<std::vector<int>
         work(options.progress);
     }
     helper.get();
+    placeBands();
+}
 
-    for (double top = 0; PlacedBand& placed : bands_) {
-        placed.top = top;
-        top = placed.bottom();
-        bounds_ |= placed.band->bounds.translated(0, placed.top);
+void Scene::placeBands() {
+    bounds_ = {};
+    double end = 0;
+    for (PlacedBand& placed : bands_) {
+        if (orientation_ == Orientation::Columns) {
+            placed.origin = {end + gutterBefore(*placed.band) - placed.band->bounds.left(), 0};
+            end = placed.rect().right();
+            for (const Wire& join : joinsInto(placed))
+                bounds_ |= join.path.controlPointRect();
+        } else {
+            placed.origin = flow().map(QPointF(0, end));
+            end = flow().mapRect(placed.rect()).bottom();
+        }
+        bounds_ |= placed.rect();
+    }
+}
+
+void Scene::wrapIntoColumns(const SceneOptions& options) {
+    constexpr int mostCards = 80;
+    constexpr int mostColumns = 4;
+    const Viewpoint& viewpoint = outline_.viewpoint();
+    if (viewpoint.details.orientation != Orientation::Columns || viewpoint.folding.base == Folding::Base::Nothing ||
+        std::ranges::contains(viewpoint.folding.chosen | std::views::values, false) || bands_.size() != 1 ||
+        outline_.diagram().size() > mostCards)
+        return;
+    std::vector<layout::Rect> boxes;
+    for (int item = 0; item < outline_.diagram().size(); ++item)
+        boxes.push_back(layoutRectOf(spotOf(item).rect));
+    std::vector<layout::Rect> frames;
+    for (const Frame& frame : bands_.front().band->frames)
+        frames.push_back(layoutRectOf(frame.rect));
+    // Columns are harder to follow, so they must gain a good deal, and each further one a little more.
+    double wanted = std::max(1.2 * zoomOnSmallScreen(bounds_), 1.1 * theme::legibleZoom);
+    for (int count = 2; count <= mostColumns && zoomOnSmallScreen(bounds_) < 0.9 * theme::readableZoom; ++count) {
+        const auto columns = layout::columnsOf(outline_.diagram(), boxes, frames, count);
+        if (columns.empty())
+            return;
+        Scene wrapped = *this;
+        wrapped.orientation_ = Orientation::Columns;
+        wrapped.plan_ = layout::Plan::cutInto(outline_.diagram(), columns);
+        wrapped.makeBands(nullptr, {}, options);
+        if (const double zoom = zoomOnSmallScreen(wrapped.bounds_); zoom > wanted) {
+            wanted = 1.04 * zoom;
+            *this = std::move(wrapped);
+        }
     }
 }
 
 std::span<const Scene::PlacedBand> Scene::bandsIn(const QRectF& area) const {
-    const auto first =
-        std::ranges::partition_point(bands_, [&](const PlacedBand& b) { return b.bottom() < area.top(); });
-    return {first,
-            std::partition_point(first, bands_.end(), [&](const PlacedBand& b) { return b.top <= area.bottom(); })};
+    if (orientation_ == Orientation::Columns)
+        return bands_;
+    const QTransform downwards = flow();
+    const QRectF wanted = downwards.mapRect(area);
+    const auto first = std::ranges::partition_point(
+        bands_, [&](const PlacedBand& b) { return downwards.mapRect(b.rect()).bottom() < wanted.top(); });
+    return {first, std::partition_point(first, bands_.end(), [&](const PlacedBand& b) {
+                return downwards.map(b.origin).y() <= wanted.bottom();
+            })};
+}
+
+std::vector<Wire> Scene::joinsInto(const PlacedBand& placed) const {
+    if (&placed == bands_.data())
+        return {};
+    const PlacedBand& before = *std::prev(&placed);
+    std::vector<Join> joins;
+    for (const auto& [value, end] : placed.band->inPorts)
+        if (const auto port = before.band->outPorts.find(value); port != before.band->outPorts.end())
+            joins.push_back({value, port->second + before.origin, end + placed.origin});
+    return orientation_ == Orientation::Columns ? wiresThroughGutter(joins, before.rect().right())
+                                                : wiresAcrossGap(joins, flow());
 }
 
 Scene::Spot Scene::spotOf(int item) const {
@@ -158,7 +249,7 @@ Scene::Spot Scene::spotOf(int item) const {
         return {};
     const PlacedBand& placed = bands_[plan_.segmentOf(item)];
     const Card& card = placed.band->cards[plan_.placeOf(item)];
-    return {&card, placed.band.get(), card.rect.translated(0, placed.top), item};
+    return {&card, placed.band.get(), card.rect.translated(placed.origin), item};
 }
 
 Scene::Spot Scene::spotOf(const Outline::Item& item) const {
@@ -194,8 +285,9 @@ Scene::Spot Scene::spotAt(QPointF point) const {
 
 Scene::Spot Scene::spotNear(QPointF point, const std::function<bool(const Spot&)>& accepts) const {
     constexpr double reach = 4000;
-    const double y = std::clamp(point.y(), bounds_.top(), bounds_.bottom());
-    std::vector<Spot> spots = spotsIn({bounds_.left(), y - reach, bounds_.width(), 2 * reach});
+    const QRectF all = flow().mapRect(bounds_);
+    const double y = std::clamp(flow().map(point).y(), all.top(), all.bottom());
+    std::vector<Spot> spots = spotsIn(flow().mapRect(QRectF(all.left(), y - reach, all.width(), 2 * reach)));
     std::erase_if(spots, std::not_fn(accepts));
     const auto distance = [&](const Spot& spot) { return (spot.rect.center() - point).manhattanLength(); };
     return spots.empty() ? Spot() : std::ranges::min(spots, {}, distance);
@@ -203,7 +295,7 @@ Scene::Spot Scene::spotNear(QPointF point, const std::function<bool(const Spot&)
 
 const Handle* Scene::handleAt(QPointF point) const {
     for (const PlacedBand& placed : bandsIn(around(point))) {
-        const QPointF local = point - QPointF(0, placed.top);
+        const QPointF local = point - placed.origin;
         for (const Frame& frame : placed.band->frames)
             if (frame.label.contains(local))
                 return &frame.handle;
@@ -218,7 +310,7 @@ const Handle* Scene::handleAt(QPointF point) const {
 const MatchKey* Scene::badgeAt(QPointF point) const {
     for (const PlacedBand& placed : bandsIn(around(point)))
         for (const Highlight& highlight : placed.band->highlights)
-            if (highlight.badgeRect.contains(point - QPointF(0, placed.top)))
+            if (highlight.badgeRect.contains(point - placed.origin))
                 return &highlight.key;
     return nullptr;
 }
@@ -226,14 +318,14 @@ const MatchKey* Scene::badgeAt(QPointF point) const {
 const Tag* Scene::tagAt(QPointF point) const {
     for (const PlacedBand& placed : bandsIn(around(point)))
         for (const Tag& tag : placed.band->tags)
-            if (tag.rect.contains(point - QPointF(0, placed.top)))
+            if (tag.rect.contains(point - placed.origin))
                 return &tag;
     return nullptr;
 }
 
 const Wire* Scene::wireAt(QPointF point) const {
     for (const PlacedBand& placed : bandsIn(around(point)))
-        for (const QPointF local = point - QPointF(0, placed.top); const Wire& wire : placed.band->wires)
+        for (const QPointF local = point - placed.origin; const Wire& wire : placed.band->wires)
             if (wire.label.contains(local) || (wire.bounds.contains(local) && isNear(wire.path, local, 4)))
                 return &wire;
     return nullptr;
@@ -242,7 +334,7 @@ const Wire* Scene::wireAt(QPointF point) const {
 std::vector<MatchKey> Scene::findingsAt(QPointF point) const {
     std::multimap<std::tuple<bool, Finding::Kind, std::size_t>, MatchKey> found;
     for (const PlacedBand& placed : bandsIn(around(point))) {
-        const QPointF local = point - QPointF(0, placed.top);
+        const QPointF local = point - placed.origin;
         const auto covers = [&](int card) {
             return grown(placed.band->cards[card].rect, highlightMargin).contains(local);
         };

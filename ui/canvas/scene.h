@@ -1,4 +1,4 @@
-// A Scene is a graph that is laid out and ready to paint, as a stack of bands, with look-ups by node and by position.
+// A Scene is a graph that is laid out and ready to paint, as a series of bands, with look-ups by node and by position.
 // It is built off the UI thread, and never changes afterwards.
 #pragma once
 
@@ -23,11 +23,12 @@ class Scene {
 public:
     struct PlacedBand {
         std::shared_ptr<const Band> band;
-        double top = 0;
+        /// Where the band's own origin lies in the scene.
+        QPointF origin;
         /// Equal for bands that look the same.
         std::size_t signature = 0;
 
-        double bottom() const { return top + band->bounds.bottom(); }
+        QRectF rect() const { return band->bounds.translated(origin); }
     };
 
     /// A card with its rectangle in scene coordinates. Converts to false if there is no card.
@@ -53,9 +54,16 @@ public:
     const Outline& outline() const { return outline_; }
 
     const QRectF& bounds() const { return bounds_; }
-    /// The bands from top to bottom.
+    /// Whether the data flows to the right, and not downwards.
+    bool isHorizontal() const { return orientation_ == Orientation::Horizontal; }
+    /// Maps the scene to coordinates in which the data flows downwards, and back.
+    QTransform flow() const { return isHorizontal() ? transposition : QTransform(); }
+    /// The bands in the order of the data.
     const std::vector<PlacedBand>& bands() const { return bands_; }
+    /// The bands that may reach into the area.
     std::span<const PlacedBand> bandsIn(const QRectF& area) const;
+    /// The wires from the ports of the band before to those of this one, in the scene's coordinates.
+    std::vector<Wire> joinsInto(const PlacedBand& placed) const;
 
     Spot spotOf(int item) const;
     /// The node's card, or the fold that holds it.
@@ -85,12 +93,18 @@ private:
     std::optional<std::vector<int>> updateFrom(const Scene& earlier, const Model& model, const SceneOptions& options);
     /// Makes the bands of the `different` segments, or of all segments, reusing any equal band of `earlier`.
     void makeBands(const Scene* earlier, const std::optional<std::vector<int>>& different, const SceneOptions& options);
+    /// Sets the origin of each band, and the bounds.
+    void placeBands();
+    /// Continues a small, tall overview in up to four columns, if it can then be shown larger on a laptop's screen.
+    void wrapIntoColumns(const SceneOptions& options);
 
     Outline outline_;
     layout::Plan plan_;
 
     std::vector<PlacedBand> bands_;
     QRectF bounds_;
+    /// How the bands lie. Unlike in the viewpoint, this is `Columns` only if there are several.
+    Orientation orientation_ = Orientation::Vertical;
 };
 
 } // namespace fuselens::ui

@@ -47,6 +47,8 @@ inline constexpr QColor hit{0xff, 0xc4, 0x00};
 inline constexpr int rowTextHeight = 11;
 /// From this zoom on, all text is at least 9 pixels high.
 inline constexpr double readableZoom = 9.0 / rowTextHeight + 0.001;
+/// Below this zoom, even titles are too small to be made out, so an overview is not shown whole.
+inline constexpr double legibleZoom = 0.42;
 inline constexpr double titleHeight = 22;
 inline constexpr double rowHeight = 16;
 inline constexpr double padding = 8;

@@ -39,6 +39,7 @@ Document::Document() {
     connect(&history_, &History::sessionChanged, this, [this] {
         if (draft_ && draftBase_ != session().revision().registry)
             draft_.reset();
+        navigation_.runShapes_.reset();
         isSnapshotBehind_ = true;
         refresh();
     });
@@ -87,7 +88,7 @@ void Document::load(const std::filesystem::path& path, const std::filesystem::pa
             path, registry->targetFor(*RuntimeChoice::current(), target == Target::cpu ? "" : target), registry);
         if (shownPath != path)
             revision.model = movedTo(revision.model, shownPath);
-        Viewpoint start = Viewpoint::on(revision.model);
+        Viewpoint start = Viewpoint::firstOn(revision.model);
         start.details = details;
         return [this, then, first = std::make_shared<Snapshot>(revision, enabled, start, nullptr, progress)] {
             snapshotMaker_.cancel();
@@ -167,7 +168,7 @@ void Document::setDraft(const std::optional<steps::UseRules>& rules) {
 void Document::refresh() {
     Revision revision = session().revision();
     revision.registry = draft_ ? draft_->second : revision.registry;
-    navigation_.entries_[navigation_.current_].viewpoint.details = navigation_.details();
+    navigation_.updateViewpoint();
     snapshotMaker_.start([this, earlier = snapshot_, revision = std::move(revision), enabled = fusions(),
                           shown = navigation_.viewpoint(),
                           applied = session().record().applied](const Progress& progress) {

@@ -29,6 +29,26 @@ std::vector<ValueId> chipsOver(const Snapshot& snapshot, const SelectedItems& se
     return values;
 }
 
+/// `folding`, changed so that the selection's node has a card of its own, and so have all nodes of its match.
+Folding unfoldedFor(const Snapshot& snapshot, const SelectedItems& selection, NodeId node, Folding folding) {
+    // With folded modules, each edit outlines the whole graph anew, which one would notice above this size.
+    constexpr std::size_t mostNodesAmongFolds = 5000;
+    const Model& model = snapshot.revision.model;
+    const Grouping& grouping = snapshot.scene.outline().grouping();
+    std::vector nodes{node};
+    if (selection.findings.size() == 1) {
+        const Finding& finding = *snapshot.survey.find(*selection.findings.begin());
+        nodes.append_range(finding.nodes);
+        nodes.push_back(finding.blocker);
+    }
+    std::erase_if(nodes, [&](NodeId id) { return !grouping[grouping.of(id)].isFolded; });
+    for (const NodeId id : nodes)
+        folding = grouping.unfoldedAround(model, id, std::move(folding));
+    if (!nodes.empty() && model.operatorCount() > mostNodesAmongFolds)
+        folding.base = Folding::Base::Nothing;
+    return folding;
+}
+
 } // namespace
 
 void Navigation::restart(const Viewpoint& viewpoint) {
@@ -36,7 +56,13 @@ void Navigation::restart(const Viewpoint& viewpoint) {
     current_ = 0;
     autoOpenedChips_.clear();
     fusionOrder_.clear();
+    runShapes_.reset();
     nextSelection_.emplace();
+}
+
+void Navigation::updateViewpoint() {
+    entries_[current_].viewpoint.details = details_;
+    entries_[current_].viewpoint.runShapes = runShapes_;
 }
 
 void Navigation::revertToShown() {
@@ -76,6 +102,13 @@ void Navigation::setDetails(const Details& details) {
     details_ = details;
     if (selection_.snapshot())
         emit changed();
+}
+
+void Navigation::showShapes(std::unordered_map<ValueId, Integers> shapes) {
+    if (shapes.empty() && !runShapes_)
+        return;
+    runShapes_ = shapes.empty() ? nullptr : std::make_shared<std::unordered_map<ValueId, Integers>>(std::move(shapes));
+    emit changed();
 }
 
 std::vector<const Finding*> Navigation::findingsInOrder() const {
@@ -119,9 +152,7 @@ void Navigation::goTo(const SelectedItems& selection) {
             next.openChips.erase(id);
         next.openChips.insert_range(chips);
     }
-    const int group = outline.grouping().of(node);
-    if (outline.grouping()[group].isFolded)
-        next.folding = outline.grouping().unfoldedAround(model, node, next.folding);
+    next.folding = unfoldedFor(*snapshot, picked, node, next.folding);
 
     if (graph != snapshot->viewpoint.graph && outline.grouping().of(graph) == 0) {
         visit({.graph = graph, .openChips = next.openChips}, picked);

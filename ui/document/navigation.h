@@ -22,6 +22,9 @@ public:
     /// The details apply to every viewpoint and every model.
     const Details& details() const { return details_; }
     void setDetails(const Details& details);
+    /// Labels the wires with the shapes of a run of the current model (see `Profile::shapesIn`), and with element types
+    /// where those change. They go when the model changes, or when `shapes` is empty.
+    void showShapes(std::unordered_map<ValueId, Integers> shapes);
     /// `direction` is -1 for back and 1 for forward.
     bool canGo(int direction) const { return current_ + direction >= 0 && current_ + direction < std::ssize(entries_); }
     void go(int direction);
@@ -53,6 +56,8 @@ private:
 
     /// Starts a new history, for a model that has just been opened.
     void restart(const Viewpoint& viewpoint);
+    /// Gives the current viewpoint what all viewpoints share: the details and the shapes of a run.
+    void updateViewpoint();
     /// Returns to the viewpoint that is shown, since the snapshot of the new one was cancelled.
     void revertToShown();
 
@@ -61,6 +66,7 @@ private:
     int current_ = 0;
     Details details_;
     std::vector<std::string> fusionOrder_;
+    std::shared_ptr<const std::unordered_map<ValueId, Integers>> runShapes_;
     std::optional<std::pair<SelectedItems, bool>> nextSelection_;
     /// The chips that `goTo` last had to open. They close again when it has to open others.
     std::vector<ValueId> autoOpenedChips_;

@@ -63,6 +63,10 @@ Marks marksOf(const Snapshot& snapshot, const GraphView::Overlay& overlay) {
         markSupport(marks, snapshot.scene, *overlay.support);
     else if (overlay.heat)
         overlay.heat->mark(marks, snapshot.scene);
+    if (overlay.timeShares)
+        for (const auto& [node, share] : *overlay.timeShares)
+            if (const Scene::Spot spot = spotAround(snapshot.scene, node); spot && spot.card->showsTime)
+                marks.timeShares[spot.card->item.key] += share;
     for (const Hit& hit : overlay.hits ? std::span(*overlay.hits) : std::span<const Hit>())
         if (model.has(hit.value) && model[hit.value].isStoredConstant()) {
             for (const Use use : model.usesOf(hit.value))
@@ -130,15 +134,27 @@ void GraphView::setHeat(const QObject* owner, std::shared_ptr<const Heat> heat) 
     setOverlay(overlay_);
 }
 
+void GraphView::setTimeShares(std::vector<std::pair<NodeId, double>> shares) {
+    timedVersion_ = document_.history().version();
+    overlay_.timeShares = std::make_shared<std::vector<std::pair<NodeId, double>>>(std::move(shares));
+    setOverlay(overlay_);
+}
+
 void GraphView::showSnapshot(bool isSameView) {
     const SnapshotPtr& snapshot = document_.snapshot();
     alternatives_.clear();
+    if (timedVersion_ != document_.history().version())
+        overlay_.timeShares.reset();
+    const double fittedZoom = isFitted() ? zoom() : 0;
     if (isSameView)
         replaceScene({snapshot, &snapshot->scene});
     else
         setScene({snapshot, &snapshot->scene});
-    const bool isOverview = snapshot->viewpoint.focus || snapshot->viewpoint.folding.base != Folding::Base::Nothing;
-    if (!isSameView && isOverview && fittingZoom(scene().bounds()) > 0.15)
+    // An overview or a focus starts out whole, and stays whole as long as that does not make it much smaller.
+    const bool isOverview = snapshot->viewpoint.folding.base != Folding::Base::Nothing;
+    const double fitting = fittingZoom(scene().bounds());
+    if (isSameView ? isOverview && fittedZoom > 0 && fitting >= std::min(0.85 * fittedZoom, theme::readableZoom)
+                   : (isOverview && fitting >= theme::legibleZoom) || (snapshot->viewpoint.focus && fitting > 0.15))
         fit();
     setOverlay(overlay_);
 }
@@ -273,6 +289,13 @@ void GraphView::keyPressEvent(QKeyEvent* event) {
 }
 
 void GraphView::walk(const Scene::Spot& from, int key) {
+    // In a horizontal layout, left and right lead along the wires, as up and down do otherwise.
+    static const std::map<int, int> turned{{Qt::Key_Left, Qt::Key_Up},
+                                           {Qt::Key_Right, Qt::Key_Down},
+                                           {Qt::Key_Up, Qt::Key_Left},
+                                           {Qt::Key_Down, Qt::Key_Right}};
+    if (scene().isHorizontal())
+        key = turned.at(key);
     int next = -1;
     if (key == Qt::Key_Up || key == Qt::Key_Down) {
         const layout::Diagram::Box& box = scene().outline().diagram()[from.item];
@@ -280,7 +303,8 @@ void GraphView::walk(const Scene::Spot& from, int key) {
         for (const layout::Link link : key == Qt::Key_Up ? box.incoming : box.outgoing)
             alternatives_.push_back(key == Qt::Key_Up ? link.from : link.to);
         const auto centre = [this](int item) { return scene().spotOf(item).rect.center(); };
-        std::ranges::sort(alternatives_, {}, [&](int item) { return std::pair(centre(item).x(), item); });
+        std::ranges::sort(alternatives_, {},
+                          [&](int item) { return std::pair(scene().flow().map(centre(item)).x(), item); });
         if (!alternatives_.empty())
             next = std::ranges::min(alternatives_, {},
                                     [&](int item) { return (centre(item) - from.rect.center()).manhattanLength(); });

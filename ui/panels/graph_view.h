@@ -36,6 +36,7 @@ public:
         std::shared_ptr<const std::vector<Hit>> hits;
         std::shared_ptr<const Heat> heat;
         std::shared_ptr<const Support> support;
+        std::shared_ptr<const std::vector<std::pair<NodeId, double>>> timeShares;
     };
 
     explicit GraphView(Document& document);
@@ -44,6 +45,9 @@ public:
     void setOverlay(Overlay overlay);
     /// One panel at a time owns the heat map. A null `heat` removes it, but only if `owner` is that panel.
     void setHeat(const QObject* owner, std::shared_ptr<const Heat> heat);
+    /// Labels each folded card with the sum of its nodes' shares of the time, which are from 0 to 1. It needs no new
+    /// layout. The labels go when the model changes, or when `shares` is empty.
+    void setTimeShares(std::vector<std::pair<NodeId, double>> shares);
     /// Steps into the selected node's body or function, unfolds the selected fold, or follows an outer value.
     void enter();
     /// Folds the module around the selected card.
@@ -85,7 +89,9 @@ private:
     Document& document_;
     Overlay overlay_;
     const QObject* heatOwner_ = nullptr;
-    /// The items that the last step up or down could have led to. Left and right move among them.
+    /// The version of the model, in the history, that the time shares are of.
+    int timedVersion_ = 0;
+    /// The items that the last step along a wire could have led to. The other two arrow keys move among them.
     std::vector<int> alternatives_;
     /// The grip that is being dragged, and the pointer's position in the view.
     std::optional<std::pair<Grip, QPointF>> drag_;

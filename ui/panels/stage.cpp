@@ -13,8 +13,7 @@ Stage::Stage(Document& document)
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     grid->setSpacing(0);
-    grid->addWidget(graph_, 0, 0);
-    grid->addWidget(minimap_, 0, 1);
+    grid->addWidget(withMinimap(*graph_, *minimap_), 0, 0, 1, 2);
     grid->addWidget(sides_, 0, 0, 1, 2);
     grid->setColumnStretch(0, 1);
     sides_->hide();

@@ -93,12 +93,13 @@ Worker::Finish TimesView::measure(const Run& run, const Progress& progress) {
     const auto profile = std::make_shared<Profile>(
         Profile::of(compares ? std::vector{run.reference, model} : std::vector{model}, run.optionsWith(progress).run));
     using Names = std::vector<std::string>;
-    return [this, profile,
+    return [this, profile, shapes = profile->shapesIn(model, run.optionsWith(progress).run),
             summary = profile->summary(compares ? Names{"Before", "Now"} : Names{"Latency"}) +
                       "Runtime: " + run.options.run.runtime.choice->text()] {
         summary_->setText(qt(summary).trimmed());
         summary_->setToolTip(tooltip(summary_->text()));
         profile_ = profile;
+        document_.navigation().showShapes(shapes);
         const auto pairOf = [](const Profile::NodeTime& time) { return std::pair(time.node, time.seconds); };
         setHeat(Heat::ofShares({std::from_range, profile->nodes | std::views::transform(pairOf)}, profile->total()));
         regroup();
@@ -107,6 +108,7 @@ Worker::Finish TimesView::measure(const Run& run, const Progress& progress) {
 
 void TimesView::dismiss() {
     Panel::dismiss();
+    document_.navigation().showShapes({});
     table_.setRows({});
 }
 

@@ -7,7 +7,21 @@
 #include <QMenuBar>
 #include <QSettings>
 
+#include <utility>
+
 namespace fuselens::ui {
+namespace {
+
+constexpr auto orientationKey = "layout";
+
+/// The index of the orientation that the settings name. The default is `Columns`.
+int storedOrientation() {
+    const auto* const found = std::ranges::find(orientationNames, QSettings().value(orientationKey).toString());
+    return static_cast<int>(found == orientationNames.end() ? std::to_underlying(Orientation::Columns)
+                                                            : found - orientationNames.begin());
+}
+
+} // namespace
 
 void Commands::addViewMenu() {
     QMenu* menu = window_.menuBar()->addMenu("&View");
@@ -22,6 +36,17 @@ void Commands::addViewMenu() {
     addFoldEntries(menu);
     menu->addSeparator();
     addDetailEntries(menu->addMenu("&Show"));
+    const auto orient = [this](int index) {
+        Details details = navigation_.details();
+        details.orientation = static_cast<Orientation>(index);
+        navigation_.setDetails(details);
+    };
+    orient(storedOrientation());
+    addChoice(menu, "&Layout", {"&Vertical", "&Horizontal", "Vertical, with the overview in &columns"},
+              storedOrientation(), [=](int index) {
+                  QSettings().setValue(orientationKey, orientationNames.at(index));
+                  orient(index);
+              });
     QAction* minimap = add(menu, "Mi&nimap", QKeySequence("Ctrl+M"),
                            [&stage] { stage.minimap().setVisible(stage.minimap().isHidden()); });
     minimap->setCheckable(true);
@@ -53,7 +78,8 @@ void Commands::addDetailEntries(QMenu* menu) {
          {"&Weights", ""},
          {"&Attributes", ""},
          {"S&hape arithmetic", "Ctrl+H"},
-         {"&Quantise and dequantise", "Ctrl+J"}}};
+         {"&Quantise and dequantise", "Ctrl+J"},
+         {"Nodes of quantised &layers", ""}}};
     Details stored;
     for (const auto [detail, entry] : std::views::zip(allDetails, entries)) {
         const QString key = QString("show/") + detail.name;

@@ -13,6 +13,7 @@ namespace fuselens::layout {
 namespace {
 
 constexpr double pointsPerInch = 72;
+constexpr int widestGapInRow = 36;
 constexpr std::size_t rememberedGraphs = 4096;
 
 GVC_t* context() {
@@ -32,7 +33,7 @@ DotLayout runDot(const DotGraph& input) {
     agseterr(AGMAX); // keeps warnings off the terminal
     const std::unique_ptr<Agraph_t, decltype(&agclose)> graph(agopen(nullptr, Agdirected, nullptr), agclose);
     set(graph.get(), "ranksep", formatted("{}", input.rowGap / pointsPerInch));
-    set(graph.get(), "nodesep", formatted("{}", input.rowGap * 0.9 / pointsPerInch));
+    set(graph.get(), "nodesep", formatted("{}", std::min(input.rowGap, widestGapInRow) * 0.9 / pointsPerInch));
     // These limit dot's iterations, which matters for tangled segments.
     set(graph.get(), "nslimit", "4");
     set(graph.get(), "mclimit", "0.5");

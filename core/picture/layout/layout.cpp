@@ -9,7 +9,6 @@
 namespace fuselens::layout {
 namespace {
 
-constexpr int tagWidth = 136;
 constexpr int tagHeight = 18;
 /// A box with more outgoing links than this gets one tag for all its outputs.
 constexpr std::size_t mostTags = 8;
@@ -18,8 +17,8 @@ constexpr double segmentGap = 34;
 /// Translates one segment into a DotGraph, with extra boxes for ports and tags, and the layout back into a Segment.
 class Arranger {
 public:
-    Arranger(const Plan& plan, const std::vector<int>& boxes, const std::vector<Block>& blocks, int rowGap)
-        : plan_(plan), input_{.rowGap = rowGap} {
+    Arranger(const Plan& plan, const std::vector<int>& boxes, const std::vector<Block>& blocks, const Style& style)
+        : plan_(plan), style_(style), input_{.rowGap = style.rowGap} {
         std::multimap<std::pair<Row, double>, int> ranked;
         for (const auto [box, block] : std::views::zip(boxes, blocks)) {
             dotBoxOf_[box] = addBox({static_cast<int>(std::ceil(block.width)),
@@ -118,7 +117,8 @@ private:
     void addTag(std::pair<int, std::int64_t> key, Link link, bool isIncoming, int end) {
         const auto [entry, isNew] = tagByKey_.try_emplace(key, segment_.tags.size());
         if (isNew) {
-            const int dotBox = tagBoxes_.emplace_back(addBox({tagWidth, tagHeight, Row::Any, input_.boxes[end].frame}));
+            const int dotBox =
+                tagBoxes_.emplace_back(addBox({style_.tagWidth, tagHeight, Row::Any, input_.boxes[end].frame}));
             segment_.tags.push_back({.isIncoming = isIncoming});
             addEdge(isIncoming ? dotBox : end, isIncoming ? end : dotBox, {link, {}, isIncoming});
         }
@@ -126,6 +126,8 @@ private:
     }
 
     int addBox(DotGraph::Box dotBox) {
+        if (style_.direction == Direction::Right)
+            std::swap(dotBox.width, dotBox.height);
         input_.boxes.push_back(dotBox);
         return static_cast<int>(input_.boxes.size()) - 1;
     }
@@ -148,6 +150,7 @@ private:
     }
 
     const Plan& plan_;
+    Style style_;
     Segment segment_;
     DotGraph input_;
     std::map<int, int> dotBoxOf_;
@@ -172,6 +175,29 @@ void shift(Segment& segment, Point by) {
     for (Route& route : segment.routes)
         for (Point& point : route.points)
             point = {point.x + by.x, point.y + by.y};
+}
+
+void transpose(Point& point) {
+    std::swap(point.x, point.y);
+}
+
+void transpose(Rect& rect) {
+    rect = {rect.y, rect.x, rect.height, rect.width};
+}
+
+void transpose(Segment& segment) {
+    const auto transposeAll = [](auto&& parts) {
+        for (auto& part : parts)
+            transpose(part);
+    };
+    transpose(segment.bounds);
+    transposeAll(segment.boxes);
+    transposeAll(segment.tags | std::views::transform(&Tag::rect));
+    transposeAll(segment.frames | std::views::values);
+    transposeAll(segment.inPorts | std::views::values);
+    transposeAll(segment.outPorts | std::views::values);
+    for (Route& route : segment.routes)
+        transposeAll(route.points);
 }
 
 double middleOf(const Rect& rect) {
@@ -203,8 +229,11 @@ std::vector<std::size_t> inOuterRows(const std::vector<Block>& blocks) {
 
 } // namespace
 
-Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap) {
-    return Arranger(plan, plan.boxesOf(segment), blocks, rowGap).place();
+Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, const Style& style) {
+    Segment geometry = Arranger(plan, plan.boxesOf(segment), blocks, style).place();
+    if (style.direction == Direction::Right)
+        transpose(geometry);
+    return geometry;
 }
 
 // Each side is laid out with its first and last rows shrunk to the height of ports. The real rows are then put above
@@ -219,10 +248,10 @@ std::array<Segment, 2> arrangeAligned(const std::array<const Plan*, 2>& plans, s
         rowHeight = std::max(rowHeight, full[first].height);
         blocks[0][first].height = blocks[1][second].height = 2;
     }
-    std::array<Segment, 2> sides{arrange(*plans[0], 0, blocks[0], rowGap)};
+    std::array<Segment, 2> sides{arrange(*plans[0], 0, blocks[0], {rowGap})};
     for (const auto& [first, second] : outerPairs)
         blocks[1][second].rank = middleOf(sides[0].boxes[first]);
-    sides[1] = arrange(*plans[1], 0, blocks[1], rowGap);
+    sides[1] = arrange(*plans[1], 0, blocks[1], {rowGap});
 
     // A segment starts with a gap, in which the wires from the first row bend.
     const double inner = std::max(sides[0].bounds.height, sides[1].bounds.height);

@@ -29,6 +29,9 @@ struct Rect {
 
 enum class Row { Any, First, Last };
 
+/// The direction in which links lead. For `Right`, a segment is laid out downwards, and then mirrored at its diagonal.
+enum class Direction { Down, Right };
+
 /// A box's size and its constraints on the layout.
 struct Block {
     double width = 0;
@@ -55,7 +58,8 @@ struct Tag {
     bool isIncoming = false;
 };
 
-/// The geometry of one segment. Its top is at y = 0, and the picture's centre line at x = 0.
+/// The geometry of one segment. Its top is at y = 0, and the picture's centre line at x = 0, or the other way round if
+/// its links lead to the right.
 struct Segment {
     Rect bounds;
     /// The boxes are in the order of `Plan::boxesOf`.
@@ -68,8 +72,15 @@ struct Segment {
     std::map<std::uint32_t, Point> outPorts;
 };
 
-/// Lays out one segment. `blocks` describe the segment's boxes, and `rowGap` is the space between two rows.
-Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, int rowGap);
+struct Style {
+    /// The space between two rows.
+    int rowGap = 36;
+    int tagWidth = 136;
+    Direction direction = Direction::Down;
+};
+
+/// Lays out one segment. `blocks` describe the segment's boxes.
+Segment arrange(const Plan& plan, int segment, const std::vector<Block>& blocks, const Style& style);
 
 /// Lays out two uncut plans with equal bounds, so that their first rows coincide and their last rows do too. Each of
 /// those rows must have the same blocks on both sides, in the same order.

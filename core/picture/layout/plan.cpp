@@ -69,13 +69,22 @@ Plan::Plan(Diagram diagram, const GroupOf& groupOf, const Cuts& earlier) : diagr
 }
 
 Plan Plan::uncut(Diagram diagram) {
-    Plan plan;
+    const std::vector boxes(std::from_range, std::views::iota(0, diagram.size()));
+    Plan plan = cutInto(std::move(diagram), {boxes});
     plan.isUncut_ = true;
-    plan.segments_ = {{0, std::make_shared<std::vector<int>>(std::from_range, std::views::iota(0, diagram.size()))}};
-    plan.indexOfSegment_ = {0};
-    for (int box = 0; box < diagram.size(); ++box)
-        plan.locations_.add({0, box});
+    return plan;
+}
+
+Plan Plan::cutInto(Diagram diagram, const std::vector<std::vector<int>>& segments) {
+    Plan plan;
     plan.diagram_ = std::move(diagram);
+    for (const std::vector<int>& boxes : segments) {
+        const int id = plan.segmentCount();
+        plan.segments_.push_back({id, std::make_shared<std::vector<int>>(boxes)});
+        plan.indexOfSegment_.push_back(id);
+        for (int place = 0; place < std::ssize(boxes); ++place)
+            plan.locations_.edit({static_cast<std::uint32_t>(boxes[place])}) = {id, place};
+    }
     return plan;
 }
 

@@ -26,6 +26,8 @@ public:
     explicit Plan(Diagram diagram, const GroupOf& groupOf = {}, const Cuts& earlier = {});
     /// One segment with the boxes in the order of their numbers, in which every link is direct.
     static Plan uncut(Diagram diagram);
+    /// Has exactly these segments, which together list each box once, in topological order.
+    static Plan cutInto(Diagram diagram, const std::vector<std::vector<int>>& segments);
 
     /// Updates the plan to a later state of the diagram, in which the `touched` boxes are new, removed, relinked or
     /// regrouped. All other boxes keep their order. Returns the sorted segments that may look different. Returns

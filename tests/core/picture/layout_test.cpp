@@ -58,7 +58,7 @@ private slots:
             std::vector<layout::Block> sizes;
             for (const int box : plan.boxesOf(index))
                 sizes.push_back({60.0 + 10 * (box % 3), 22});
-            const layout::Segment segment = arrange(plan, index, sizes, 36);
+            const layout::Segment segment = arrange(plan, index, sizes, {});
             for (const auto [place, box] : std::views::enumerate(segment.boxes)) {
                 QVERIFY(rectOf(segment.bounds).adjusted(-1, -1, 1, 1).contains(rectOf(box)));
                 for (const layout::Rect& other : segment.boxes | std::views::take(place))
