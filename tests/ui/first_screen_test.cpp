@@ -110,20 +110,15 @@ private slots:
         auto& graph = user.widget<ui::GraphView>("Graph");
         const ui::SnapshotPtr snapshot = user.document().snapshot();
         const ui::Scene::Spot fold = graph.scene().spotAt(graph.toScene(user.find("▸ attention")));
-        const std::vector<NodeId> nodes = graph.scene().outline().nodesOf(fold.item);
         const QImage plain = graph.grab().toImage();
-        graph.setTimeShares({{nodes.front(), 0.25}, {nodes.back(), 0.125}});
-        QTRY_COMPARE(graph.marks().timeShares.size(), 1);
-        QCOMPARE(graph.marks().timeShares.at(fold.card->item.key), 0.375);
+        Driver::waitUntil("the times", [&] { return !graph.marks().timeShares.empty(); });
+        const double share = graph.marks().timeShares.at(fold.card->item.key);
+        QVERIFY(share > 0 && share < 1);
         QVERIFY(user.document().snapshot() == snapshot && !graph.marks().isExclusive && graph.marks().tints.empty());
         QVERIFY(graph.grab().toImage() != plain);
-        graph.setTimeShares({});
-        QTRY_COMPARE(graph.grab().toImage(), plain);
 
-        graph.setTimeShares({{nodes.front(), 1}});
-        QTRY_COMPARE(graph.marks().timeShares.size(), 1);
         user.applyRow("gelu");
-        QTRY_VERIFY(graph.marks().timeShares.empty());
+        QVERIFY(!graph.overlay().timeShares);
     }
 
     void aHorizontalLayoutIsWalkedSidewaysAndRemembered() {
@@ -157,16 +152,18 @@ private slots:
         user.open(writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[n, 2] x) => (int32[n, 2] y) {
             i = Identity(x) r = Relu(i) y = Cast<to = 6>(r) })")));
         QCOMPARE(wireLabelsOf(user.canvas().scene()), QStringList(4, "n×2"));
-        const auto profile = [&] {
-            user.press(QKeySequence("Ctrl+T"));
-            user.clickButton("Profile", QApplication::activeModalWidget());
+        const auto run = [&](const char* keys) {
+            user.press(QKeySequence(keys));
+            user.clickButton("Run", QApplication::activeModalWidget());
         };
-        profile();
+        run("Ctrl+T");
         const QString labels = wireLabelsOf(user.canvas().scene()).join(", ");
         QVERIFY2(labels.contains(QRegularExpression(R"(^float32 (\d+×2), \1, \1, int32 \1$)")), qUtf8Printable(labels));
-        user.clickButton("Close");
+        QTest::mouseClick(&user.widget<QWidget>("Close Run"), Qt::LeftButton);
+        user.settle();
         QCOMPARE(wireLabelsOf(user.canvas().scene()), QStringList(4, "n×2"));
-        profile();
+        run("Ctrl+I");
+        VERIFY_CONTAINS(wireLabelsOf(user.canvas().scene()).join(", "), "int32");
         user.document().editor().perform(applyAll());
         user.settle();
         QCOMPARE(wireLabelsOf(user.canvas().scene()), QStringList(3, "n×2"));

@@ -175,7 +175,6 @@ void RunDialog::start() {
                      return [&document, then, run] {
                          document.runChoices.inputs = run.options.run.inputs;
                          emit document.runChoicesChanged();
-                         document.retimeMatches();
                          then(run);
                      };
                  });

@@ -26,10 +26,12 @@ Document::Document() {
         emit busyChanged();
     };
     connect(&jobs_, &Jobs::busyChanged, this, onBusyChanged);
-    const auto yieldTimes = [this] { times_.setWaiting(isBusy() || checks_.isBusy()); };
+    const auto yieldTimes = [this] { times_.setWaiting(isBusy() || checks_.isBusy() || !totals_.isComplete()); };
     connect(this, &Document::busyChanged, this, yieldTimes);
     connect(&checks_, &MatchChecks::busyChanged, this, yieldTimes);
+    connect(&totals_, &Totals::changed, this, yieldTimes);
     connect(this, &Document::runtimeChanged, this, &Document::retimeMatches);
+    connect(this, &Document::runChoicesChanged, this, &Document::retimeMatches);
     connect(&jobs_, &Jobs::progressed, this, &Document::progressed);
     connect(&jobs_, &Jobs::failed, this, &Document::failed);
     connect(&jobs_, &Jobs::noted, this, &Document::noted);

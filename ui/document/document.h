@@ -78,8 +78,6 @@ public:
         InputOptions options;
         std::vector<Feed> inputs;
     } runChoices;
-    /// Times the matches anew, at the sizes of `runChoices`. Call it whenever those change.
-    void retimeMatches();
 
 signals:
     void opened();
@@ -102,6 +100,7 @@ signals:
 private:
     void load(const std::filesystem::path& path, const std::filesystem::path& shownPath,
               const std::function<void()>& then);
+    void retimeMatches();
     void findProblems();
     void refresh();
     void show(SnapshotPtr snapshot);

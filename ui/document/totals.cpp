@@ -2,6 +2,7 @@
 
 #include "core/files/dry_export.h"
 #include "core/model/transaction/assumptions.h"
+#include "core/probe/profile.h"
 #include "core/run/inputs/arrays.h"
 #include "ui/document/document.h"
 
@@ -34,11 +35,15 @@ Totals::Timing timingOf(const Model& original, const Model& model, Totals::Subje
     std::erase_if(settings.dims, [&](const auto& size) { return !std::ranges::contains(open, size.first); });
     settings.inputs = inputsThatFit(settings.inputs, models.back());
 
-    Totals::Timing timing{Profile::of(models, settings)};
-    const Latency& shown = timing.profile.latencies.back();
+    const Profile profile = Profile::of(models, settings);
+    const auto shares = std::make_shared<std::vector<std::pair<NodeId, double>>>();
+    for (const Profile::NodeTime& time : profile.nodes)
+        shares->emplace_back(time.node, time.seconds / profile.total());
+    Totals::Timing timing{shares};
+    const Latency& shown = profile.latencies.back();
     timing.after = shown.median;
-    timing.details = formatted("With {}, in {}", sizesText(timing.profile.sizes), settings.runtime.choice->text());
-    for (const auto& [name, latency] : std::views::zip(names, timing.profile.latencies))
+    timing.details = formatted("With {}, in {}", sizesText(profile.sizes), settings.runtime.choice->text());
+    for (const auto& [name, latency] : std::views::zip(names, profile.latencies))
         timing.details += formatted("\n{}: {}", name, latency.text());
     if (models.size() > 1) {
         // The ratio of turns taken together is steadier than that of the two medians.

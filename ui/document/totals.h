@@ -5,7 +5,6 @@
 #pragma once
 
 #include "core/model/targets/releases.h"
-#include "core/probe/profile.h"
 #include "core/session/steps/revision.h"
 #include "ui/document/worker.h"
 
@@ -36,8 +35,8 @@ public:
     };
 
     struct Timing {
-        /// The times of nodes in this are those of the model that the window shows.
-        Profile profile;
+        /// The share of the time, from 0 to 1, for nodes of the model that the window shows.
+        std::shared_ptr<const std::vector<std::pair<NodeId, double>>> shares;
         /// The latency before is missing if the model has not changed, or now takes other inputs.
         std::optional<double> before;
         double after = 0;

@@ -114,6 +114,7 @@ GraphView::GraphView(Document& document) : document_(document) {
     connect(this, &Canvas::doubleClicked, this, &GraphView::enter);
     connect(this, &Canvas::toggled, this, &GraphView::toggle);
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
+    connect(&document.totals(), &Totals::changed, this, &GraphView::showTimeShares);
     connect(&document.navigation(), &Navigation::revealRequested, this, &GraphView::revealSelection);
     connect(&document.selection(), &Selection::changed, this, [this] { setSelected(document_.selection().items()); });
 }
@@ -134,17 +135,16 @@ void GraphView::setHeat(const QObject* owner, std::shared_ptr<const Heat> heat) 
     setOverlay(overlay_);
 }
 
-void GraphView::setTimeShares(std::vector<std::pair<NodeId, double>> shares) {
-    timedVersion_ = document_.history().version();
-    overlay_.timeShares = std::make_shared<std::vector<std::pair<NodeId, double>>>(std::move(shares));
-    setOverlay(overlay_);
+void GraphView::showTimeShares() {
+    const auto& timing = document_.totals().figures().timing;
+    auto shares = timing && *timing ? (*timing)->shares : nullptr;
+    if (std::exchange(overlay_.timeShares, shares) != shares)
+        setOverlay(overlay_);
 }
 
 void GraphView::showSnapshot(bool isSameView) {
     const SnapshotPtr& snapshot = document_.snapshot();
     alternatives_.clear();
-    if (timedVersion_ != document_.history().version())
-        overlay_.timeShares.reset();
     const double fittedZoom = isFitted() ? zoom() : 0;
     if (isSameView)
         replaceScene({snapshot, &snapshot->scene});

@@ -45,9 +45,6 @@ public:
     void setOverlay(Overlay overlay);
     /// One panel at a time owns the heat map. A null `heat` removes it, but only if `owner` is that panel.
     void setHeat(const QObject* owner, std::shared_ptr<const Heat> heat);
-    /// Labels each folded card with the sum of its nodes' shares of the time, which are from 0 to 1. It needs no new
-    /// layout. The labels go when the model changes, or when `shares` is empty.
-    void setTimeShares(std::vector<std::pair<NodeId, double>> shares);
     /// Steps into the selected node's body or function, unfolds the selected fold, or follows an outer value.
     void enter();
     /// Folds the module around the selected card.
@@ -80,6 +77,8 @@ private:
     /// Whether the card at this point is among the selected nodes, or lies in one of several chosen matches.
     bool isSelectedAt(QPointF point) const;
     void showSnapshot(bool isSameView);
+    /// Labels each folded card with its share of the latency that the document's Totals have measured.
+    void showTimeShares();
     void selectAt(QPointF point, Qt::KeyboardModifiers modifiers);
     void selectIn(const QRectF& frame);
     void walk(const Scene::Spot& from, int key);
@@ -89,8 +88,6 @@ private:
     Document& document_;
     Overlay overlay_;
     const QObject* heatOwner_ = nullptr;
-    /// The version of the model, in the history, that the time shares are of.
-    int timedVersion_ = 0;
     /// The items that the last step along a wire could have led to. The other two arrow keys move among them.
     std::vector<int> alternatives_;
     /// The grip that is being dragged, and the pointer's position in the view.

@@ -68,6 +68,7 @@ void RunPanel::dismiss() {
     Panel::dismiss();
     for (RunView* view : views_)
         view->dismiss();
+    document_.navigation().showShapes({});
     isMeasured_ = {};
     run_ = nullptr;
 }

@@ -108,7 +108,6 @@ Worker::Finish TimesView::measure(const Run& run, const Progress& progress) {
 
 void TimesView::dismiss() {
     Panel::dismiss();
-    document_.navigation().showShapes({});
     table_.setRows({});
 }
 

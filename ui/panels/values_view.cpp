@@ -191,7 +191,11 @@ void ValuesView::present(std::shared_ptr<const Values> values) {
     table_.setRows({});
     view_->setColumnHidden(ValueTable::Error, !values_->isCompared);
     worker_.start([this, model = document_.session().model(), values = values_](const Progress& /*progress*/) {
-        return [this, rows = ValueTable::rowsOf(model, *values)] {
+        std::unordered_map<ValueId, Integers> shapes;
+        for (const Values::Record& record : values->records)
+            shapes[record.value] = record.dims;
+        return [this, shapes, rows = ValueTable::rowsOf(model, *values)] {
+            document_.navigation().showShapes(shapes);
             table_.setRows(rows);
             updateHeat();
         };
