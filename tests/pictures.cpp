@@ -13,6 +13,14 @@ void shoot(QWidget& window, const std::string& name) {
     window.grab().save(qt(projectFile("docs/pictures/" + name + ".png").string()), nullptr, 0);
 }
 
+/// Waits for the figures of the strip and the list, which come in the background.
+void shoot(Driver& user, const std::string& name) {
+    ui::Document& document = user.document();
+    document.times().setEnabled(true);
+    Driver::waitUntil("the figures", [&] { return document.totals().isComplete() && document.times().isComplete(); });
+    shoot(user.window, name);
+}
+
 void chooseFirst(Driver& user, const std::string& fusion) {
     user.document().navigation().goTo({{user.finding(fusion).key}});
     user.settle();
@@ -40,11 +48,11 @@ void shootMakingOf(Driver& user) {
     user.frame({std::from_range, user.finding("gelu").nodes | std::views::take(3)});
     user.clickButton("Make fusion");
     user.type("acme.Gate");
-    shoot(user.window, "make-fusion");
+    shoot(user, "make-fusion");
     user.clickButton("Keep");
     chooseFirst(user, "my-gate");
     user.press(Qt::Key_B);
-    shoot(user.window, "own-operator");
+    shoot(user, "own-operator");
     user.press(Qt::Key_B);
     user.press(QKeySequence::Undo);
 }
@@ -63,7 +71,7 @@ void shootEditing() {
     user.settle();
     user.pick("cw");
     user.clickLink("2 MultiHeadAttention", "Support");
-    shoot(user.window, "support");
+    shoot(user, "support");
 }
 
 /// This picture stays as it is unless FUSELENS_WEBGPU_PYTHON names a Python that has WebGPU.
@@ -78,8 +86,24 @@ void shootPlacement() {
     user.document().editor().perform(steps::SetTarget{"ort-webgpu"});
     user.settle();
     user.pick("cw");
-    shoot(user.window, "placement");
+    shoot(user, "placement");
     RuntimeChoice::choose(bundled);
+}
+
+/// These pictures stay as they are unless FUSELENS_WALKTHROUGH_MODEL names the model that the walk-through exports.
+void shootWalkthrough() {
+    const std::string model = qEnvironmentVariable("FUSELENS_WALKTHROUGH_MODEL").toStdString();
+    if (model.empty())
+        return;
+    Driver user;
+    user.openToFirstScreen(model);
+    shoot(user, "walkthrough-opened");
+    chooseFirst(user, "attention");
+    user.clickButton("Before and after");
+    shoot(user, "walkthrough-attention");
+    user.press(Qt::Key_Escape);
+    user.clickButton("Apply all");
+    shoot(user, "walkthrough-applied");
 }
 
 void shootNumbers() {
@@ -91,12 +115,12 @@ void shootNumbers() {
     QTest::keyClicks(&user.widget<QWidget>("Lowest cosine"), "0.9999");
     user.clickButton("Shrink", QApplication::activeModalWidget());
     user.clickLink("MatMul", "Shrinking");
-    shoot(user.window, "shrinking");
+    shoot(user, "shrinking");
     user.clickButton("Apply");
     user.press(QKeySequence("Ctrl+I"));
     user.clickButton("Run", QApplication::activeModalWidget());
     user.clickButton("Where they part");
-    shoot(user.window, "values");
+    shoot(user, "values");
 }
 
 void shootInputs() {
@@ -114,19 +138,18 @@ void shootTour() {
     Driver user;
     user.open(projectFile("resources/samples/near-misses.onnxtxt"));
     chooseFirst(user, "layer-norm");
-    shoot(user.window, "near-miss");
+    shoot(user, "near-miss");
 
-    user.open(projectFile("tests/models/zoo/llama-cache-op14.onnx"));
-    user.press(QKeySequence("Ctrl+2"));
-    shoot(user.window, "overview");
+    user.openToFirstScreen(projectFile("tests/models/zoo/llama-cache-op14.onnx"));
+    shoot(user, "overview");
 
     user.open(bert);
     chooseFirst(user, "attention");
     user.clickButton("Before and after");
-    shoot(user.window, "attention");
+    shoot(user, "attention");
     user.clickButton("Graph");
     chooseFirst(user, "gelu");
-    shoot(user.window, "match");
+    shoot(user, "match");
 
     shootMakingOf(user);
     user.applyRow("gelu");
@@ -143,7 +166,7 @@ void shootTour() {
     user.press(QKeySequence("Ctrl+T"));
     user.clickButton("Run", QApplication::activeModalWidget());
     user.press(QKeySequence("Ctrl+2"));
-    shoot(user.window, "profile");
+    shoot(user, "profile");
 }
 
 } // namespace
@@ -154,6 +177,7 @@ int main(int argc, char** argv) try {
     fuselens::tests::shootSamples();
     fuselens::tests::shootEditing();
     fuselens::tests::shootNumbers();
+    fuselens::tests::shootWalkthrough();
     fuselens::tests::shootInputs();
     fuselens::tests::shootTour();
     fuselens::tests::shootPlacement();
