@@ -100,8 +100,8 @@ class Matches(RunReport):
     matches: list[Match]
     alternatives: list[Match]
     near_misses: list[Match]
-    times: dict[str, MatchTime] = field(default_factory=dict)
-    sizes: dict[str, int] = field(default_factory=dict)
+    times: dict[str, MatchTime] | None = None
+    sizes: dict[str, int] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,7 +51,7 @@ void toggleTiming(Driver& user) {
 }
 
 void awaitTimes(Driver& user) {
-    Driver::waitUntil("the times", [&] { return user.document().times().isComplete(); });
+    Driver::waitUntil("the times", [&] { return !user.document().times().isBusy(); });
     user.settle();
 }
 
@@ -122,6 +122,21 @@ private slots:
         user.pick("ft");
         user.chooseFile(report);
         VERIFY_CONTAINS(qt(bytesOf(report)), qt(each.text()));
+    }
+
+    void theListSortsItselfOnceNothingIsSelected() {
+        Driver user;
+        user.open(projectFile("resources/samples/near-misses.onnxtxt"));
+        const QStringList unsorted = topRowsOf(user);
+        QCOMPARE(unsorted.front(), "gelu");
+        user.press(Qt::Key_N);
+        toggleTiming(user);
+        awaitTimes(user);
+        QTest::mouseMove(user.window.windowHandle(), user.window.rect().center());
+        QCOMPARE(topRowsOf(user), unsorted);
+        user.press(Qt::Key_Escape);
+        // The Gelu is only a near miss.
+        QTRY_VERIFY(topRowsOf(user).front().startsWith("layer-norm-"));
     }
 
     void steppingFollowsTheOrderOfTheList() {

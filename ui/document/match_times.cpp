@@ -9,7 +9,13 @@
 
 namespace fuselens::ui {
 
-MatchTimes::MatchTimes() : isEnabled_(QSettings().value(settingKey, true).toBool()) {}
+MatchTimes::MatchTimes() : isEnabled_(QSettings().value(settingKey, true).toBool()) {
+    // Nobody has asked for the times, so a failure only ends the measuring until the next snapshot.
+    connect(&worker_, &Worker::failed, this, [this] {
+        isComplete_ = true;
+        emit changed();
+    });
+}
 
 const MatchTime* MatchTimes::of(const Finding& finding) const {
     const auto found = times_.find(finding.key);
@@ -75,14 +81,17 @@ void MatchTimes::timeNextBatch() {
         return;
     const std::vector<const Finding*>& findings = snapshot_->survey.listed();
     const auto isUntimed = [&](const Finding* finding) { return finding->canBeApplied() && !of(*finding); };
-    while (next_ < findings.size() && !isUntimed(findings[next_]))
-        ++next_;
     std::vector<MatchPtr> batch;
     if (const Finding* urgent = snapshot_->survey.find(urgent_); urgent && isUntimed(urgent))
         batch.push_back(urgent->match);
-    for (const Finding* finding :
-         findings | std::views::drop(next_) | std::views::take(1000) | std::views::filter(isUntimed))
-        batch.push_back(finding->match);
+    // The list is gone through twice, since the sums need no alternative.
+    constexpr std::size_t mostInBatch = 1000;
+    for (std::size_t place = next_; place < 2 * findings.size() && batch.size() < mostInBatch; ++place)
+        if (const Finding* finding = findings[place % findings.size()];
+            (finding->kind == Finding::Kind::Alternative) == (place >= findings.size()) && isUntimed(finding))
+            batch.push_back(finding->match);
+        else if (place == next_)
+            ++next_;
     if (isComplete_ = batch.empty(); isComplete_) {
         emit changed();
         return;

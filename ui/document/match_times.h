@@ -41,8 +41,6 @@ public:
     void setPaused(bool isPaused);
     /// The document has the times wait for its own jobs and checks.
     void setWaiting(bool isWaiting);
-    /// Whether every match that can be applied has its time.
-    bool isComplete() const { return isEnabled_ && isComplete_; }
     /// Whether matches are left to time, unless that is paused or switched off.
     bool isBusy() const { return isEnabled_ && !isPaused_ && !isComplete_; }
 
@@ -61,7 +59,7 @@ private:
     mutable std::map<const Fusion*, std::optional<MatchTime>> totals_;
     std::string conditions_;
     MatchKey urgent_;
-    /// The findings before this index in the survey's list need no further measurement.
+    /// How far two passes over the survey's list have come. The second is for the alternatives.
     std::size_t next_ = 0;
     bool isEnabled_;
     bool isPaused_ = false;

@@ -54,6 +54,13 @@ void FusionModel::arrange() {
     });
 }
 
+bool FusionModel::hasAllTimes() const {
+    return document_.times().isEnabled() && std::ranges::all_of(topRows_, [this](int id) {
+               const FindingTree::Row& row = snapshot_->tree.branch(id);
+               return row.findings.empty() || timeOf(row);
+           });
+}
+
 void FusionModel::sortByTime() {
     if (!snapshot_)
         return;
@@ -326,8 +333,8 @@ void FusionList::leaveEvent(QEvent* event) {
 }
 
 void FusionList::sortIfUndisturbed() {
-    if (document_.times().isComplete() && !document_.isBusy() && !underMouse() &&
-        document_.selection().items().findings.empty() && model_.snapshot() == document_.snapshot())
+    if (!document_.isBusy() && !underMouse() && document_.selection().items().findings.empty() &&
+        model_.snapshot() == document_.snapshot() && model_.hasAllTimes())
         model_.sortByTime();
 }
 

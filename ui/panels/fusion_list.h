@@ -20,6 +20,8 @@ public:
     void refresh();
     /// Puts the fusions that save most time first, and those that cost time last. Selected and open rows stay so.
     void sortByTime();
+    /// Whether each fusion that `sortByTime` moves has its time.
+    bool hasAllTimes() const;
     FindingTree::Row rowAt(const QModelIndex& index) const;
     QModelIndex indexOf(MatchKey key) const { return indexOfRow(snapshot_->tree.rowOf(*snapshot_->survey.find(key))); }
     /// The internal id of an index is the id of its parent branch.

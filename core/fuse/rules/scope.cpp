@@ -52,12 +52,10 @@ Condition hasOutputs(const Pattern& handle, std::size_t count) {
     };
 }
 
-/// The name in `name | _`, which binds an attribute that may be absent. Any other value is returned as it is.
-const Expression& boundNameIn(const Expression& value) {
+/// Whether the value is `name | _`, which binds an attribute that may be absent.
+bool isOptionalName(const Expression& value) {
     using enum Expression::Kind;
-    const bool isOptional =
-        value.is(Choice) && value.parts.size() == 2 && value.parts[0].is(Name) && value.parts[1].is(Omitted);
-    return isOptional ? value.parts[0] : value;
+    return value.is(Choice) && value.parts.size() == 2 && value.parts[0].is(Name) && value.parts[1].is(Omitted);
 }
 
 } // namespace
@@ -166,10 +164,11 @@ Pattern Scope::compileCall(Expression& call) {
 }
 
 AttributePattern Scope::compileSetting(const Setting& setting) {
-    const Expression& value = boundNameIn(setting.value);
-    AttributePattern::Data data{.name = setting.name, .takesDefault = true, .isOptional = &value != &setting.value};
+    const bool isOptional = isOptionalName(setting.value);
+    const Expression& value = isOptional ? setting.value.parts[0] : setting.value;
+    AttributePattern::Data data{.name = setting.name, .takesDefault = true, .isOptional = isOptional};
     if (attributes_.contains(value.text) && value.is(Expression::Kind::Name) &&
-        (data.isOptional || attributes_.at(value.text).data->isOptional))
+        (isOptional || attributes_.at(value.text).data->isOptional))
         throw Mistake(value.place, "{} may be absent, so the pattern can name it only once", quote(value.text));
     if (!value.is(Expression::Kind::Name)) {
         data.wanted = valueOf(value);
