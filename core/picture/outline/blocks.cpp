@@ -90,9 +90,12 @@ std::vector<int> widthsOf(const layout::Diagram& dataflow, const std::vector<int
 /// first layer of a transformer is such a period, since it also computes the mask.
 int startOfLoosePeriod(const std::vector<std::uint64_t>& kinds, int end, int period) {
     int wanted = end + period - 1;
-    for (int place = end - 1; place >= std::max(0, end - period - period / 4); --place)
-        if (kinds[place] == kinds[wanted] && wanted-- == end)
+    for (int place = end - 1; place >= std::max(0, end - period - period / 4); --place) {
+        if (kinds[place] == kinds[wanted])
+            --wanted;
+        if (wanted < end)
             return place;
+    }
     return end;
 }
 

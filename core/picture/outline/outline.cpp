@@ -56,6 +56,11 @@ bool renamesInputOrOutput(const Model& before, const Model& after, const Changes
     });
 }
 
+bool mayQuantize(const Model& model, const std::vector<NodeId>& nodes) {
+    return std::ranges::any_of(
+        nodes, [&](NodeId id) { return model.has(id) && QuantizedLayers::mayStartAt(model, model[id]); });
+}
+
 /// The values that the bodies read, at any depth, from any of the graphs around them.
 std::vector<ValueId> outerValuesOf(const Model& model, std::vector<GraphId> bodies) {
     std::vector<ValueId> reads;
@@ -264,8 +269,7 @@ std::optional<std::vector<int>> Outline::moveTo(const Model& next) {
         std::ssize(changes.nodes) > 256 + diagram_.size() / 4)
         return {};
     const Affected affected(model_, next, wholeGraph_, changes);
-    if (std::ranges::any_of(affected.nodes,
-                            [&](NodeId id) { return next.has(id) && QuantizedLayers::mayStartAt(next, next[id]); }))
+    if (mayQuantize(next, affected.nodes))
         return {};
 
     // A node that only reads a changed value gets its own item back, so the links to its readers stay.
