@@ -85,6 +85,13 @@ private slots:
         QCOMPARE(user.canvas().scene().bands().size(), 1);
     }
 
+    void theFirstModelOfAWindowIsFittedToo() {
+        QSettings().setValue("layout", "vertical");
+        Driver user({1280, 720});
+        user.openToFirstScreen(towerOf(16));
+        QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().bounds()));
+    }
+
     void aQuantizedLayerIsOneCardThatOpens() {
         Driver user;
         user.open(writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[1, 2] x) => (float[1, 2] y)

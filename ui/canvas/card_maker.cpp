@@ -25,6 +25,11 @@ QString cutShort(const QString& text, qsizetype limit) {
     return text.size() <= limit ? text : text.first(limit - 1) + "…";
 }
 
+/// "lm_head · MatMul", or the module alone if both would make the card wide.
+QString withOperator(const QString& module, const QString& op) {
+    return module.size() + op.size() > 24 ? module : module + " · " + op;
+}
+
 void addAttributes(Card& card, const Node& node) {
     const auto isListed = [&](const Attribute& attribute) {
         return !std::holds_alternative<std::vector<GraphId>>(attribute.value) && !isDefaultAttribute(node, attribute);
@@ -123,7 +128,7 @@ void CardMaker::describeFold(Card& card, int item) const {
     const QString weights = weightsOf(group.nodes);
     if (const QString name = group.layer && !weights.isEmpty() ? briefNameOf(group.layer, group.parent) : "";
         !name.isEmpty())
-        card.title = arrow(false) + name + " · " + shortened(title);
+        card.title = arrow(false) + withOperator(name, title);
     card.rows.push_back({weights.isEmpty() ? size : weights});
     card.matchCount = counts.matches;
     card.showsTime = true;
@@ -185,7 +190,7 @@ void CardMaker::describeNode(Card& card) const {
     if (const QString name = briefNameOf(card.item.node, card.item.group); !name.isEmpty() && node.bodies().empty()) {
         card.rows.clear();
         if (const QString weights = weightsOf({card.item.node}); !weights.isEmpty()) {
-            card.title.prepend(name + " · ");
+            card.title = withOperator(name, card.title);
             card.rows.push_back({weights});
             card.showsTime = true;
         }

@@ -30,10 +30,6 @@ layout::Style styleOf(const Viewpoint& viewpoint) {
     return style;
 }
 
-double zoomOnSmallScreen(const QRectF& bounds) {
-    return std::min(smallScreen.width() / bounds.width(), smallScreen.height() / bounds.height());
-}
-
 layout::Rect layoutRectOf(const QRectF& rect) {
     return {rect.x(), rect.y(), rect.width(), rect.height()};
 }
@@ -189,6 +185,10 @@ void Scene::placeBands() {
     }
 }
 
+double Scene::zoomOnSmallScreen() const {
+    return std::min(smallScreen.width() / bounds_.width(), smallScreen.height() / bounds_.height());
+}
+
 void Scene::wrapIntoColumns(const SceneOptions& options) {
     constexpr int mostCards = 80;
     constexpr int mostColumns = 4;
@@ -204,8 +204,8 @@ void Scene::wrapIntoColumns(const SceneOptions& options) {
     for (const Frame& frame : bands_.front().band->frames)
         frames.push_back(layoutRectOf(frame.rect));
     // Columns are harder to follow, so they must gain a good deal, and each further one a little more.
-    double wanted = std::max(1.2 * zoomOnSmallScreen(bounds_), 1.1 * theme::legibleZoom);
-    for (int count = 2; count <= mostColumns && zoomOnSmallScreen(bounds_) < 0.9 * theme::readableZoom; ++count) {
+    double wanted = std::max(1.2 * zoomOnSmallScreen(), 1.1 * theme::legibleZoom);
+    for (int count = 2; count <= mostColumns && zoomOnSmallScreen() < 0.9 * theme::readableZoom; ++count) {
         const auto columns = layout::columnsOf(outline_.diagram(), boxes, frames, count);
         if (columns.empty())
             return;
@@ -213,7 +213,7 @@ void Scene::wrapIntoColumns(const SceneOptions& options) {
         wrapped.orientation_ = Orientation::Columns;
         wrapped.plan_ = layout::Plan::cutInto(outline_.diagram(), columns);
         wrapped.makeBands(nullptr, {}, options);
-        if (const double zoom = zoomOnSmallScreen(wrapped.bounds_); zoom > wanted) {
+        if (const double zoom = wrapped.zoomOnSmallScreen(); zoom > wanted) {
             wanted = 1.04 * zoom;
             *this = std::move(wrapped);
         }

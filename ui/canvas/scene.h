@@ -54,6 +54,8 @@ public:
     const Outline& outline() const { return outline_; }
 
     const QRectF& bounds() const { return bounds_; }
+    /// The zoom at which the whole scene fits into a window of 1280×720.
+    double zoomOnSmallScreen() const;
     /// Whether the data flows to the right, and not downwards.
     bool isHorizontal() const { return orientation_ == Orientation::Horizontal; }
     /// Maps the scene to coordinates in which the data flows downwards, and back.

@@ -153,8 +153,10 @@ void GraphView::showSnapshot(bool isSameView) {
     // An overview or a focus starts out whole, and stays whole as long as that does not make it much smaller.
     const bool isOverview = snapshot->viewpoint.folding.base != Folding::Base::Nothing;
     const double fitting = fittingZoom(scene().bounds());
+    // When the first model opens, this widget does not have its size yet.
+    const bool isLegible = std::max(fitting, scene().zoomOnSmallScreen()) >= theme::legibleZoom;
     if (isSameView ? isOverview && fittedZoom > 0 && fitting >= std::min(0.85 * fittedZoom, theme::readableZoom)
-                   : (isOverview && fitting >= theme::legibleZoom) || (snapshot->viewpoint.focus && fitting > 0.15))
+                   : (isOverview && isLegible) || (snapshot->viewpoint.focus && fitting > 0.15))
         fit();
     setOverlay(overlay_);
 }
