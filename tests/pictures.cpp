@@ -17,7 +17,7 @@ void shoot(QWidget& window, const std::string& name) {
 void shoot(Driver& user, const std::string& name) {
     ui::Document& document = user.document();
     document.times().setEnabled(true);
-    Driver::waitUntil("the figures", [&] { return document.totals().isComplete() && document.times().isComplete(); });
+    Driver::waitUntil("the figures", [&] { return document.totals().isComplete() && !document.times().isBusy(); });
     shoot(user.window, name);
 }
 

@@ -32,7 +32,7 @@ private slots:
         user.pick("mz");
         user.clickButton("Shrink", QApplication::activeModalWidget());
         user.press(Qt::Key_N);
-        user.press(Qt::Key_R);
+        user.pick("ui");
         for (const char* title : {"Match", "Rule", "Run", "Shrink", "Summary"}) {
             user.clickTab(title);
             QCOMPARE(user.frontTab(), title);

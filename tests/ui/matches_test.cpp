@@ -93,11 +93,7 @@ private slots:
         ui::MatchTimes& times = user.document().times();
         const QStringList unsorted = topRowsOf(user);
         user.press(Qt::Key_N);
-        times.setPaused(true);
         toggleTiming(user);
-        QVERIFY(times.isEnabled() && !times.isBusy());
-        QCOMPARE(cellOf(user, "gelu", ui::FusionModel::Time), "…");
-        times.setPaused(false);
         QVERIFY(times.isBusy() && !user.document().isBusy());
         awaitTimes(user);
 

@@ -61,11 +61,6 @@ void MatchTimes::setEnabled(bool isEnabled) {
     emit changed();
 }
 
-void MatchTimes::setPaused(bool isPaused) {
-    if (std::exchange(isPaused_, isPaused) != isPaused)
-        resume();
-}
-
 void MatchTimes::setWaiting(bool isWaiting) {
     if (std::exchange(isWaiting_, isWaiting) != isWaiting)
         resume();

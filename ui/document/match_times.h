@@ -37,12 +37,10 @@ public:
     bool isEnabled() const { return isEnabled_; }
     /// Takes the user's choice, and remembers it.
     void setEnabled(bool isEnabled);
-    /// Pausing leaves the machine to another measurement.
-    void setPaused(bool isPaused);
-    /// The document has the times wait for its own jobs and checks.
+    /// The document has the times wait for its jobs, its checks and its totals.
     void setWaiting(bool isWaiting);
-    /// Whether matches are left to time, unless that is paused or switched off.
-    bool isBusy() const { return isEnabled_ && !isPaused_ && !isComplete_; }
+    /// Whether matches are left to time, unless that is switched off.
+    bool isBusy() const { return isEnabled_ && !isComplete_; }
 
 signals:
     void changed();
@@ -62,7 +60,6 @@ private:
     /// How far two passes over the survey's list have come. The second is for the alternatives.
     std::size_t next_ = 0;
     bool isEnabled_;
-    bool isPaused_ = false;
     bool isWaiting_ = false;
     bool isComplete_ = true;
     Worker worker_;
