@@ -23,6 +23,14 @@ constexpr auto normBetweenTransposes = R"(g (float[1, 4, n] x) => (float[1, 4, n
     b = Add(s, bias)
     y = Transpose <perm = [0, 2, 1]> (b) })";
 
+/// A broadcast as JAX writes it. Only the Reshape's target says that the Expand does nothing.
+constexpr auto reshapeAndExpand = R"(g (float[n] x, float[b, 4] z) => (float[b, 4] y) <int64[1] one = {1}> {
+    rows = Shape <end = 1> (z)
+    target = Concat <axis = 0> (rows, one)
+    r = Reshape(x, target)
+    e = Expand(r, target)
+    y = Sub(z, e) })";
+
 QString findingsIn(const Survey& survey) {
     return qt(joined(survey.listed(), ", ", [](const Finding* finding) {
         return finding->key.fusion->name + (finding->rival.fusion ? " or " + finding->rival.fusion->name : "");
@@ -146,6 +154,7 @@ private slots:
         QTest::addColumn<QString>("graph");
         QTest::addColumn<QString>("target");
         QTest::newRow("norm between transposes") << normBetweenTransposes << Target::cpu;
+        QTest::newRow("reshape and expand") << reshapeAndExpand << Target::cpu;
         for (const Fusion* fusion : Registry::builtIn()->fusions())
             for (const FusionCases::Case& one : FusionCases::read(fusion->name).cases)
                 if (one.becomes)
