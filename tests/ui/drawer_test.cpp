@@ -31,8 +31,8 @@ private slots:
         run(user, "Ctrl+I");
         user.pick("mz");
         user.clickButton("Shrink", QApplication::activeModalWidget());
-        user.press(Qt::Key_N);
         user.pick("ui");
+        user.clickNode(user.finding("layer-norm").nodes.back());
         for (const char* title : {"Match", "Rule", "Run", "Shrink", "Summary"}) {
             user.clickTab(title);
             QCOMPARE(user.frontTab(), title);
