@@ -111,6 +111,16 @@ private slots:
         user.pick("vsl");
     }
 
+    void applyAllShowsTheWholeOverviewAgain() {
+        Driver user;
+        user.openToFirstScreen(bert);
+        user.press(Qt::Key_N);
+        user.press(QKeySequence::ZoomIn);
+        QVERIFY(!user.canvas().isFitted());
+        user.clickButton("Apply all");
+        QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene().bounds()));
+    }
+
     void sharesOfTheTimeNeedNoNewSnapshot() {
         Driver user;
         user.openToFirstScreen(bert);

@@ -115,6 +115,11 @@ GraphView::GraphView(Document& document) : document_(document) {
     connect(this, &Canvas::toggled, this, &GraphView::toggle);
     connect(&document, &Document::snapshotChanged, this, &GraphView::showSnapshot);
     connect(&document.totals(), &Totals::changed, this, &GraphView::showTimeShares);
+    // Apply all changes the graph everywhere, so an overview is shown whole again.
+    connect(&document, &Document::summarised, this, [this](const LastAction& lastAction) {
+        if (!lastAction.outcome.applied.empty() && isLegibleOverview())
+            fit();
+    });
     connect(&document.navigation(), &Navigation::revealRequested, this, &GraphView::revealSelection);
     connect(&document.selection(), &Selection::changed, this, [this] { setSelected(document_.selection().items()); });
 }
@@ -142,6 +147,12 @@ void GraphView::showTimeShares() {
         setOverlay(overlay_);
 }
 
+bool GraphView::isLegibleOverview() const {
+    // When the first model opens, this widget does not have its size yet.
+    return document_.snapshot()->viewpoint.folding.base != Folding::Base::Nothing &&
+           std::max(fittingZoom(scene().bounds()), scene().zoomOnSmallScreen()) >= theme::legibleZoom;
+}
+
 void GraphView::showSnapshot(bool isSameView) {
     const SnapshotPtr& snapshot = document_.snapshot();
     alternatives_.clear();
@@ -153,10 +164,8 @@ void GraphView::showSnapshot(bool isSameView) {
     // An overview or a focus starts out whole, and stays whole as long as that does not make it much smaller.
     const bool isOverview = snapshot->viewpoint.folding.base != Folding::Base::Nothing;
     const double fitting = fittingZoom(scene().bounds());
-    // When the first model opens, this widget does not have its size yet.
-    const bool isLegible = std::max(fitting, scene().zoomOnSmallScreen()) >= theme::legibleZoom;
     if (isSameView ? isOverview && fittedZoom > 0 && fitting >= std::min(0.85 * fittedZoom, theme::readableZoom)
-                   : (isOverview && isLegible) || (snapshot->viewpoint.focus && fitting > 0.15))
+                   : isLegibleOverview() || (snapshot->viewpoint.focus && fitting > 0.15))
         fit();
     setOverlay(overlay_);
 }

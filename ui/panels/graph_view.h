@@ -76,6 +76,8 @@ private:
     SelectedItems itemsAt(const Scene::Spot& spot) const;
     /// Whether the card at this point is among the selected nodes, or lies in one of several chosen matches.
     bool isSelectedAt(QPointF point) const;
+    /// Whether an overview is shown whose text can be read when all of it is in view.
+    bool isLegibleOverview() const;
     void showSnapshot(bool isSameView);
     /// Labels each folded card with its share of the latency that the document's Totals have measured.
     void showTimeShares();

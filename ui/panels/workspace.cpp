@@ -61,7 +61,7 @@ bool Workspace::event(QEvent* event) {
 /// The graph keeps half of the window's height.
 void Workspace::shareRoom() {
     constexpr int least = 120;
-    constexpr int most = 400;
+    constexpr int most = 300;
     const int aboveGraph = bar_ && !bar_->isHidden() ? bar_->sizeHint().height() : 0;
     drawer_->setRoom(std::clamp(height() - aboveGraph - (window()->height() + 1) / 2, least, most));
 }
