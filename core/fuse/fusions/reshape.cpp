@@ -30,7 +30,7 @@ std::expected<Integers, Objection> fixedTarget(const Site& site, const Pattern& 
                                        open, Sentence::detail(shapeText(*output)),
                                        Sentence::detail(site.facts(data).text())));
     // A -1 forgets that the size is the target's, which shows that an Expand to the same target does nothing.
-    const auto readsTarget = [&](Use use) { return std::ranges::contains(site.model[use.node].inputs, site[target]); };
+    const auto readsTarget = [&](Use use) { return site.model[use.node].input(1) == site[target]; };
     if (open == 1 && std::ranges::any_of(site.model.usesOf(site.result), readsTarget))
         return std::unexpected(no(site[target], "the node that reads the result needs the same shape"));
     const auto own = std::ranges::find(*written, -1);
