@@ -35,7 +35,7 @@ private slots:
         user.chooseFile(scratchFile("out.onnx"));
         VERIFY_CONTAINS(user.summary(), "against the source: same result");
         user.clickButton("Export…");
-        QTest::keyClick(&user.widget<QComboBox>("Check"), Qt::Key_Down);
+        QTest::keyClick(&user.widget<QWidget>("Check"), Qt::Key_Down);
         user.chooseFile(scratchFile("out.onnx"));
         VERIFY_CONTAINS(user.summary(), "against the source: not checked");
     }

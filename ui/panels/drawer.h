@@ -29,13 +29,11 @@ public:
     void bringToFront(const QWidget* page);
     /// Makes the drawer this high, unless an aside is in front.
     void setRoom(int height);
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
 signals:
     /// The page that had the focus is about to go.
     void focusReleased();
-
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     int indexOf(const QObject* page) const;

@@ -1,5 +1,6 @@
 #include "ui/window/totals_strip.h"
 
+#include "core/run/measures/latency.h"
 #include "ui/canvas/text.h"
 #include "ui/canvas/theme.h"
 
