@@ -190,6 +190,8 @@ void ValuesView::present(std::shared_ptr<const Values> values) {
     emit valuesChanged();
     table_.setRows({});
     view_->setColumnHidden(ValueTable::Error, !values_->isCompared);
+    for (const int column : {ValueTable::NaN, ValueTable::Infinite})
+        view_->setColumnHidden(column, !values_->firstNotFinite());
     worker_.start([this, model = document_.session().model(), values = values_](const Progress& /*progress*/) {
         std::unordered_map<ValueId, Integers> shapes;
         for (const Values::Record& record : values->records)
