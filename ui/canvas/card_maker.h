@@ -48,7 +48,7 @@ private:
     QString briefNameOf(NodeId node, int frame) const;
     void describeTerminal(Card& card, int item) const;
     void describeNode(Card& card) const;
-    /// "591 k params · 2.4 MB", or "" for nodes without weights.
+    /// "591k params · 2.36 MB", or "" for nodes without weights.
     QString weightsOf(const std::vector<NodeId>& nodes) const;
     void addOperands(Card& card, const Node& node) const;
 

@@ -18,9 +18,12 @@ struct Run {
     ComparisonOptions options;
     Budgets budgets;
 
-    bool hasOwnReference() const { return &reference.source() == &session.model().source(); }
+    /// Whether the reference is the open model at some point of its history, and not another file.
+    bool isAgainstEarlierRevision() const { return &reference.source() == &session.model().source(); }
     /// False if the reference is the very model that runs.
-    bool comparesTwoModels() const { return !hasOwnReference() || !session.model().changesSince(reference).empty(); }
+    bool comparesTwoModels() const {
+        return !isAgainstEarlierRevision() || !session.model().changesSince(reference).empty();
+    }
     ComparisonOptions optionsWith(const Progress& progress) const;
     /// Runs a job that the user waits for. Its result is dropped if the model has changed meanwhile.
     void start(Document& document, const Worker::Job& job) const;

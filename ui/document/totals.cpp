@@ -119,7 +119,7 @@ void Totals::runAgain() {
     emit changed();
 }
 
-void Totals::takeNoteOf(const CheckResult& check) {
+void Totals::recordDifference(const CheckResult& check) {
     if (figures_.subject != Subject::Changed || check.answer != CheckResult::Answer::Differs)
         return;
     figures_.check = check;
@@ -171,6 +171,8 @@ void Totals::forecast() {
         return [this, changes, revision = changes ? applied : snapshot->revision] {
             figures_.subject = changes ? Subject::Forecast : Subject::Unchanged;
             figures_.revision = revision;
+            if (!changes)
+                figures_.after = figures_.before;
             emit changed();
             proceed();
         };

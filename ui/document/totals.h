@@ -62,7 +62,7 @@ public:
     /// Starts anew for the document's snapshot, which has a new step or other fusions.
     void follow();
     /// Takes over the verdict of a longer comparison with the same reference, if that has found a difference.
-    void takeNoteOf(const CheckResult& check);
+    void recordDifference(const CheckResult& check);
 
 signals:
     void changed();

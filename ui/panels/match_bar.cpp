@@ -88,8 +88,6 @@ MatchBar::MatchBar(Document& document)
 }
 
 void MatchBar::arrange() {
-    setObjectName("matchBar");
-    setAttribute(Qt::WA_StyledBackground);
     apply_->setObjectName("primary");
     time_->setObjectName("matchTime");
     time_->setTextFormat(Qt::RichText);

@@ -1,4 +1,4 @@
-// The bar below the graph. It says what the chosen match would do, how its check went and how long it takes, why
+// The Match page of the drawer. It says what the chosen match would do, how its check went and how long it takes, why
 // a near miss does not match, or what a fused node replaced. It is hidden while none of these is selected.
 #pragma once
 

@@ -128,10 +128,14 @@ std::vector<const EditCommand*> editsFor(const Model& model, const SelectedItems
     return usable;
 }
 
-void addEdits(Page& page, const Model& model, const SelectedItems& picked) {
+void addCommands(Page& page, const Model& model, const SelectedItems& picked) {
+    QStringList links;
     if (!editsFor(model, picked).empty())
-        page.wideRow(Page::link("edit", 0, "Edit ▾") +
-                     (picked.node ? " &nbsp;·&nbsp; " + Page::link("why", 0, "Why not here?") : ""));
+        links.append(Page::link("edit", 0, "Edit ▾"));
+    if (picked.node)
+        links.append(Page::link("why", 0, "Why not here?"));
+    if (!links.empty())
+        page.wideRow(links.join(" &nbsp;·&nbsp; "));
 }
 
 /// The links in the pages have the schemes that Properties::follow handles. `values` may be null.
@@ -146,7 +150,7 @@ QString nodePage(const Model& model, NodeId id, const Values* values) {
         page.row("fused by", Page::text(node.origin->fusion));
     if (const GraphId function = model.calledBy(node))
         page.row("function", Page::link("graph", function.index, "step in"));
-    addEdits(page, model, {.node = id, .group = {id}});
+    addCommands(page, model, {.node = id, .group = {id}});
     addRun(page, values, node.output(0));
     page.section("Attributes");
     for (const Attribute& attribute : node.attributes) {
@@ -181,7 +185,7 @@ QString valuePage(const Model& model, ValueId id, const Values* values, bool sta
         page.row("graph", Page::link("graph", value.graph.index, model.label(value.graph)));
     if (value.producer)
         page.row("from", page.link(value.producer));
-    addEdits(page, model, {.value = id});
+    addCommands(page, model, {.value = id});
     addRun(page, values, id);
     page.section(value.kind == Value::Kind::Input ? "Default" : "Data");
     if (const TensorPtr tensor = tensorOf(value))
@@ -199,7 +203,7 @@ QString groupPage(const Model& model, const std::set<NodeId>& nodes) {
     std::map<std::string_view, std::size_t> counts;
     for (const NodeId node : nodes)
         ++counts[model[node].op];
-    addEdits(page, model, {.group = nodes});
+    addCommands(page, model, {.group = nodes});
     page.section("Operators");
     for (const auto& [op, count] : counts)
         page.row(std::to_string(count), Page::text(op));
@@ -217,7 +221,7 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
         page.row(name, Page::text(value));
     const Parameters parameters = Parameters::of(model);
     page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
-    addEdits(page, model, {});
+    addCommands(page, model, {});
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [heading, values] : {std::pair{"Inputs", &graph.inputs}, {"Outputs", &graph.outputs}}) {
         page.section(heading);

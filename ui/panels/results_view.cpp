@@ -13,7 +13,7 @@ std::string verdictOn(const Verification& found, const Run& run) {
     const CheckResult& check = found.comparison.check;
     if (const auto isMet = found.meetsBudgets())
         return *isMet ? "The model meets the budgets" : "The model misses a budget";
-    if (revision.baseline.exact && run.hasOwnReference() && check.cosine)
+    if (revision.baseline.exact && run.isAgainstEarlierRevision() && check.cosine)
         return formatted("The shrunk model has a cosine of {} against {}", cosineText(*check.cosine),
                          revision.referenceName());
     constexpr std::array titles{"Both models give the same results", "The results differ",
@@ -39,7 +39,7 @@ Worker::Finish ResultsView::measure(const Run& run, const Progress& progress) {
         (found.quality ? found.quality->figuresText() + "\n" : "") + run.options.run.origins->summary() +
         (found.meetsBudgets() ? formatted("Overall: {}\n", comparison.check.text()) : comparison.summary(model)) +
         "Runtime: " + run.options.run.runtime.choice->text();
-    return [this, check = comparison.check, isOfTotals = run.hasOwnReference() && !run.options.tolerance,
+    return [this, check = comparison.check, isOfTotals = run.isAgainstEarlierRevision() && !run.options.tolerance,
             place = comparison.firstDivergence ? comparison.firstDivergence : comparison.unreached,
             report = "<h3>" + Page::text(verdictOn(found, run)) + "</h3><p style='white-space: pre-wrap'>" +
                      escaped(safeText(text)) + "</p>",
@@ -48,7 +48,7 @@ Worker::Finish ResultsView::measure(const Run& run, const Progress& progress) {
         report_->showPage(report);
         samples_->showPage(samples);
         if (isOfTotals)
-            document_.totals().takeNoteOf(check);
+            document_.totals().recordDifference(check);
         if (place)
             document_.navigation().goTo({.value = place});
     };

@@ -12,10 +12,8 @@ Stage::Stage(Document& document)
     // The graph stays laid out beneath the before-and-after view, so that it is at the match when that view closes.
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
-    grid->setSpacing(0);
-    grid->addWidget(withMinimap(*graph_, *minimap_), 0, 0, 1, 2);
-    grid->addWidget(sides_, 0, 0, 1, 2);
-    grid->setColumnStretch(0, 1);
+    grid->addWidget(withMinimap(*graph_, *minimap_), 0, 0);
+    grid->addWidget(sides_, 0, 0);
     sides_->hide();
 
     connect(bar_, &MatchBar::changeFound, sides_, &BeforeAfter::setChange);

@@ -168,8 +168,8 @@ Worker::Finish ValuesView::measure(const Run& run, const Progress& progress) {
     const Model& original = run.session.original();
     // The effect of an edit is only visible against the model as it was opened.
     const Model& other =
-        run.hasOwnReference() && interfaceOf(original) == interfaceOf(model) ? original : run.reference;
-    const bool compares = !run.hasOwnReference() || !model.changesSince(other).empty();
+        run.isAgainstEarlierRevision() && interfaceOf(original) == interfaceOf(model) ? original : run.reference;
+    const bool compares = !run.isAgainstEarlierRevision() || !model.changesSince(other).empty();
     return [=, this,
             values = std::make_shared<Values>(
                 Values::of(model, compares ? &other : nullptr, run.optionsWith(progress).run))] {

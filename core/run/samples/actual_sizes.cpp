@@ -12,12 +12,9 @@ namespace fuselens {
 namespace {
 
 bool isCheapToLoad(const Model& model) {
-    constexpr std::int64_t mostBytes = 1'000'000'000;
+    constexpr std::uint64_t mostBytes = 1'000'000'000;
     constexpr std::size_t mostNodes = 20'000;
-    std::int64_t bytes = 0;
-    for (const ValueId id : model.values())
-        bytes += model[id].stored ? model[id].stored->byteCount() : 0;
-    return bytes <= mostBytes && model.operatorCount() <= mostNodes;
+    return Parameters::of(model).bytes <= mostBytes && model.operatorCount() <= mostNodes;
 }
 
 /// Results of the main graph whose shapes together hold every open size, and those of unknown rank.

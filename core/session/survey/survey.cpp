@@ -66,10 +66,6 @@ const Finding* Survey::find(MatchKey key) const {
     return nullptr;
 }
 
-std::size_t Survey::indexOf(const Finding& finding) const {
-    return std::lower_bound(listed().begin(), listed().end(), &finding, Finding::precedes) - listed().begin();
-}
-
 std::vector<const Finding*> Survey::at(NodeId node) const {
     std::vector<const Finding*> found;
     for (const ValueId value : known_.involved.get(node))

@@ -27,7 +27,6 @@ public:
     std::span<const Finding* const> applicable(const Fusion* fusion) const;
     /// Null if there is none.
     const Finding* find(MatchKey key) const;
-    std::size_t indexOf(const Finding& finding) const;
     /// The findings that contain the node, in the order of the list.
     std::vector<const Finding*> at(NodeId node) const;
     /// The matches that Apply all passes over in favour of this one.
