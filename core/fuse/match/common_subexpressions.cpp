@@ -87,12 +87,14 @@ void CommonSubexpressions::indexAll(const Model& model) {
 ValueId CommonSubexpressions::of(const Model& model, ValueId value) {
     const std::scoped_lock lock(*mutex_);
     if (entryByValue_.empty())
-        indexAll(model);
+        indexAll(model.loggingTo(nullptr));
+    if (isModelUnchanged && !(entryByValue_[value.index] && followsEqualHash(*entryByValue_[value.index])))
+        return {};
     if (!index(model, value))
         return {};
     const auto own = *entryByValue_[value.index];
     const std::string description = description_;
-    while (own != entries_.begin() && std::prev(own)->hash == own->hash) {
+    while (followsEqualHash(own)) {
         const Entry first = *entries_.lower_bound({own->hash, 0, NodeId{0}, ValueId{0}});
         if (!index(model, first.value) || **entryByValue_[first.value.index] != first)
             continue;
@@ -120,7 +122,7 @@ std::vector<ValueId> CommonSubexpressions::affectedBy(const Changes& changes) co
         if (id.index >= entryByValue_.size() || !entryByValue_[id.index])
             continue;
         const auto own = *entryByValue_[id.index];
-        if ((own == entries_.begin() || std::prev(own)->hash != own->hash) && seen.insert(own->hash).second)
+        if (!followsEqualHash(own) && seen.insert(own->hash).second)
             for (auto duplicate = own; duplicate != entries_.end() && duplicate->hash == own->hash; ++duplicate)
                 values.push_back(duplicate->value);
     }

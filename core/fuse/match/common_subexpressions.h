@@ -21,6 +21,9 @@ public:
     /// The values for which `of` may have a new answer after these changes, which led to the indexed revision.
     std::vector<ValueId> affectedBy(const Changes& changes) const;
 
+    /// While the caller promises this, `of` trusts the index for a value that has no duplicate, which is far quicker.
+    bool isModelUnchanged = false;
+
 private:
     struct Entry {
         /// The hash of the value's description.
@@ -33,6 +36,9 @@ private:
     };
 
     void indexAll(const Model& model);
+    bool followsEqualHash(std::set<Entry>::iterator entry) const {
+        return entry != entries_.begin() && std::prev(entry)->hash == entry->hash;
+    }
     /// Also leaves the value's description in `description_`. Nothing if the value cannot have a duplicate.
     std::optional<Entry> entryOf(const Model& model, ValueId value);
     /// Updates the value's entry and `description_`. Returns whether the value has an entry.

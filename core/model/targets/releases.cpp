@@ -34,12 +34,11 @@ public:
         const auto has = [&](std::size_t input) { return input < facts.size() && facts[input]; };
         std::size_t first = 0;
         const auto need = [&](const Json& version) { first = std::max(first, indexOf(version)); };
-        const std::string type = has(0) ? nameOf(facts[0]->type) : "";
         for (const auto [begin, end] = kernels_.equal_range(op);
-             const Json* row : std::ranges::subrange(begin, end) | std::views::values)
-            if (const std::string types = formatted(" {} ", row->at(4).get<std::string>());
-                row->at(1) <= opset && opset <= row->at(2) && (types == " any " || types.contains(" " + type + " ")))
-                need(row->at(3));
+             const Kernel& kernel : std::ranges::subrange(begin, end) | std::views::values)
+            if (kernel.firstOpset <= opset && opset <= kernel.lastOpset &&
+                (kernel.types == " any " || (has(0) && kernel.types.contains(" " + nameOf(facts[0]->type) + " "))))
+                first = std::max(first, kernel.release);
         if (const Json* signature = signatureOf(op)) {
             need(signature->at(1));
             const std::size_t inputs =
@@ -49,8 +48,9 @@ public:
                 if (signature->at(3).contains(attribute.name))
                     need(signature->at(3)[attribute.name]);
         }
-        for (const Json& row : file_["mended"])
-            if (row["op"] == op && (!row.contains("unless") || !formNamed(row["unless"])(node, facts)) &&
+        for (const Json& row : mended_)
+            if (row["op"].get_ref<const std::string&>() == op &&
+                (!row.contains("unless") || !formNamed(row["unless"])(node, facts)) &&
                 (!row.contains("input") || has(row["input"])) &&
                 (!row.contains("attribute") || node.real(row["attribute"].get<std::string>(), 0) != 0))
                 need(row["in"]);
@@ -58,9 +58,17 @@ public:
     }
 
 private:
+    struct Kernel {
+        int firstOpset = 0;
+        int lastOpset = 0;
+        std::size_t release = 0;
+        /// The names of the types, each between spaces.
+        std::string types;
+    };
+
     ReleaseTable() {
         for (const Json& row : file_["kernels"])
-            kernels_.emplace(row[0], &row);
+            kernels_.emplace(row[0], Kernel{row[1], row[2], indexOf(row[3]), " " + row[4].get<std::string>() + " "});
         for (const Json& row : file_["signatures"])
             signatures_.emplace(row[0], &row);
     }
@@ -77,7 +85,8 @@ private:
 #include "ort_releases.inc"
     );
     const Json& releases_ = file_["releases"];
-    std::unordered_multimap<std::string, const Json*> kernels_;
+    const Json& mended_ = file_["mended"];
+    std::unordered_multimap<std::string, Kernel> kernels_;
     std::unordered_map<std::string, const Json*> signatures_;
 };
 
