@@ -111,6 +111,8 @@ EditSession::Work FusionOptions::work(const Revision& start) const {
         if (arguments_.has(option::only) || fusion->assumes.empty() ||
             std::ranges::contains(arguments_.list(option::with), fusion->name))
             all.fusions.push_back(fusion->name);
+    if (!arguments_.has(option::only))
+        all.evenIfSlower = arguments_.list(option::with);
     return all;
 }
 

@@ -92,6 +92,11 @@ Report fuse(const Arguments& arguments) {
     for (const auto& [name, count] : offered)
         text += formatted("--with {} would apply {} more, if {}.\n", name, count,
                           printable(revision.registry->fusion(name).assumes, 1000));
+    Json slower = Json::object();
+    for (const auto& [name, left] : outcome.slower) {
+        text += formatted("--with {} would apply {} more, but {}.\n", name, left.count, left.reason);
+        slower[name] = {{"count", left.count}, {"reason", left.reason}};
+    }
     const Dropped& dropped = outcome.dropped;
     Report report{text,
                   {{"output", written.path.string()},
@@ -105,6 +110,7 @@ Report fuse(const Arguments& arguments) {
                      {"functions", dropped.functions},
                      {"imports", dropped.imports}}},
                    {"offered", offered},
+                   {"slower", slower},
                    {"proven", outcome.confirmed},
                    {"largest_difference", outcome.largestError},
                    {"unchecked", checksJson(outcome.unchecked)},

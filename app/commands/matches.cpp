@@ -41,6 +41,8 @@ Json findingJson(const Model& model, const Finding& finding, const TimesByMatch&
         json["time"] = timeJson(times.at(finding.key));
     if (finding.rival.fusion)
         json["instead_of"] = {{"fusion", finding.rival.fusion->name}, {"result", model[finding.rival.result].name}};
+    if (finding.kind == Finding::Kind::Slower)
+        json["slower"] = finding.reason;
     if (finding.canBeApplied())
         return json;
     json["reason"] = finding.reason;
@@ -49,7 +51,7 @@ Json findingJson(const Model& model, const Finding& finding, const TimesByMatch&
     return json;
 }
 
-std::string groupText(const Model& model, std::span<const Finding> group, const TimesByMatch& times) {
+std::string groupText(const Revision& revision, std::span<const Finding> group, const TimesByMatch& times) {
     const Finding& first = group.front();
     std::string text = first.key.fusion->name + ": ";
     if (first.kind == Finding::Kind::NearMiss)
@@ -62,13 +64,19 @@ std::string groupText(const Model& model, std::span<const Finding> group, const 
         text += ", " + total->text();
     if (!first.canBeApplied())
         text += formatted("\n  Why: {}", first.reason);
+    if (first.kind == Finding::Kind::Slower)
+        text += formatted("\n  Applied only when chosen, since {}.", first.reason);
+    else if (const std::string benefit = first.key.fusion->benefitOn(revision.targetEntry());
+             first.match && !benefit.empty())
+        text += "\n  " + benefit;
     for (const Remedy& remedy : first.remedies)
         text += formatted("\n  {}: {}", remedy.text(), remedy.flag());
     if (!first.key.fusion->assumes.empty())
         text += "\n  " + first.key.fusion->caveat();
-    const std::size_t listed = first.key.fusion->isMinor || first.rival.fusion ? 3 : group.size();
+    const std::size_t listed = first.key.fusion->isMinor || first.isOptional() ? 3 : group.size();
     for (const Finding& finding : group | std::views::take(listed))
-        text += formatted("\n    {} ({}){}", printable(finding.label(model)), counted(finding.nodes.size(), "node"),
+        text += formatted("\n    {} ({}){}", printable(finding.label(revision.model)),
+                          counted(finding.nodes.size(), "node"),
                           times.contains(finding.key) ? ": " + times.at(finding.key).text() : "");
     return text + (group.size() > listed ? "\n    …\n" : "\n");
 }
@@ -123,7 +131,7 @@ Report listMatches(const Arguments& arguments) {
         return std::pair(group.front().key.fusion->isMinor, changes[group.front().key.fusion]);
     });
     for (const auto group : groups)
-        report.text += groupText(revision.model, group, times);
+        report.text += groupText(revision, group, times);
     for (const Finding& finding : findings) {
         if (finding.match)
             report.json[finding.rival.fusion ? "alternatives" : "matches"].push_back(

@@ -13,7 +13,9 @@ int rankOfBuiltIn(std::string_view fusion) {
         {"conv-batch-norm", "rotary-embedding", "attention"},
         {"qordered-gelu", "qordered-layer-norm", "bias-split-gelu", "bias-gelu", "embed-layer-norm", "skip-layer-norm"},
         {"group-query-attention", "slices-in-a-row", "slices-to-split", "transposes", "pad-into-window",
-         "scale-after-layer", "gemm", "scale-before-conv", "scales-in-a-row", "nested-concats"},
+         "scale-after-layer", "gemm", "scale-before-conv", "scales-in-a-row", "nested-concats", "one-hot-lookup",
+         "convs-in-a-row", "residual-gate"},
+        {"sum-before-norm", "stft-as-conv", "conv-2d", "widen-conv", "scale-as-batch-norm", "inner-softmax"},
     };
     for (const auto& names : phases)
         if (const auto found = std::ranges::find(names, fusion); found != names.end())

@@ -46,8 +46,7 @@ void Registry::add(Fusion fusion) {
 
 void Registry::insert(const std::shared_ptr<const Fusion>& fusion) {
     std::erase_if(fusions_, [&](const auto& other) { return other->name == fusion->name; });
-    const auto placeOf = [](const auto& one) { return std::pair(one->phase, one->rank); };
-    fusions_.insert(std::ranges::upper_bound(fusions_, placeOf(fusion), {}, placeOf), fusion);
+    fusions_.insert(std::ranges::upper_bound(fusions_, fusion->turn(), {}, &Fusion::turn), fusion);
 }
 
 void Registry::addRules(const std::string& source, const std::string& text) {
@@ -105,6 +104,9 @@ void requireKnownNames(const Target& own, const Target& cpu) {
     std::ranges::for_each(own.kernels | std::views::keys, attributesOf);
     std::ranges::for_each(own.fused | std::views::keys, attributesOf);
     std::ranges::for_each(own.lostAt | std::views::keys, attributesOf);
+    for (const std::string& form : own.slow | std::views::keys)
+        if (!cpu.slow.contains(form))
+            attributesOf(form);
     // One row may be for several operators, of which only some have the attribute.
     std::map<std::pair<std::string, std::string>, bool> isKnown;
     for (const auto& [op, restrictions] : own.restrictions)

@@ -45,12 +45,21 @@ class MatchProof:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Slower:
+    """Matches of one fusion that were left, since the target would run them more slowly."""
+
+    count: int
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Fused(Written):
     """The matches in `left_out` gave other results, and are not in the model."""
 
     target: str
     applied: dict[str, int]
     offered: dict[str, int]
+    slower: dict[str, Slower]
     dropped: dict[str, Any]
     proven: int
     largest_difference: float | None
@@ -90,6 +99,7 @@ class Match:
     remedies: list[str] = field(default_factory=list)
     time: MatchTime | None = None
     instead_of: Rival | None = None
+    slower: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -99,10 +99,21 @@ private slots:
         QCOMPARE(verify("-1"), 2);
     }
 
+    void slowerMatchesAreAppliedOnlyWhenChosen() {
+        const Path out = scratchFile("out.onnx");
+        const Run plain{"fuse", bert, "-o", out, "--no-verify", "--json"};
+        QCOMPARE(plain["slower"]["skip-layer-norm"]["count"].toInt(), 5);
+        VERIFY_CONTAINS((Run{"matches", out}.out), "Applied only when chosen, since in ONNX Runtime 1.30 to 1.32");
+        const Run chosen{"fuse", bert, "-o", out, "--no-verify", "--with", "skip-layer-norm", "--json"};
+        QCOMPARE(chosen["applied"]["skip-layer-norm"].toInt(), 5);
+        QVERIFY(chosen["slower"].toObject().isEmpty());
+    }
+
     void exceptLeavesOneMatchAlone() {
         const Path out = scratchFile("out.onnx");
         const auto applied = [&](const std::string& exception, const char* fusion) {
-            return Run{"fuse", bert, "-o", out, "--no-verify", "--except", exception, "--json"}["applied"][fusion]
+            return Run{"fuse",  bert, "-o", out, "--no-verify", "--except", exception, "--with", "skip-layer-norm",
+                       "--json"}["applied"][fusion]
                 .toInt();
         };
         const std::string result =

@@ -29,7 +29,7 @@ RegistryPtr withMoreRules(std::size_t total) {
 double secondsOfApplyAll(const std::filesystem::path& model, const RegistryPtr& registry) {
     EditSession session(EditSession::read(model, Target::cpu, registry));
     const auto start = std::chrono::steady_clock::now();
-    session.perform(Step(steps::ApplyAll{registry->defaultFusions()}));
+    session.perform(Step(steps::ApplyAll::byDefault(registry->fusions())));
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 

@@ -66,6 +66,8 @@ steps::ApplyAll applyAll(const std::string& fusions) {
     steps::ApplyAll step;
     for (const Fusion* fusion : fusionsNamed(fusions))
         step.fusions.push_back(fusion->name);
+    if (fusions == "-")
+        step.evenIfSlower.emplace();
     return step;
 }
 

@@ -63,6 +63,23 @@ class MatchesTest : public QObject {
 private slots:
     static void cleanup() { QSettings().setValue(ui::MatchTimes::settingKey, false); }
 
+    void aSlowerMatchWaitsToBeChosen() {
+        Driver user;
+        user.open(writeFile(scratchFile("m.onnxtxt"), modelText(R"(g (float[b, n, 4] x, float[b, n, 4] skip) =>
+            (float[b, n, 4] y) <float[4] w = {1, 2, 3, 4}> { total = Add(x, skip) y = LayerNormalization(total, w, w) })")));
+        QCOMPARE(cellOf(user, "skip-layer-norm", ui::FusionModel::Time), "slower");
+        user.clickRow("sum-before-norm");
+        TRY_CONTAINS(user.text("details"), "It pays since in ONNX Runtime 1.30 to 1.32");
+        user.clickButton("Apply all");
+        QCOMPARE(countOf(user.document().model(), "Sum"), 1);
+        VERIFY_CONTAINS(user.summary(), "skip-layer-norm, 1 slower");
+
+        user.clickRow("Slower: in ONNX Runtime");
+        TRY_CONTAINS(user.text("details"), "Apply all leaves this, since");
+        user.applyRow("Slower: in ONNX Runtime");
+        QCOMPARE(countOf(user.document().model(), "SkipLayerNormalization"), 1);
+    }
+
     void aRowAppliesNoAlternative() {
         Driver user;
         user.open(writeFile(scratchFile("m.onnxtxt"), modelText(contestedTransposes)));

@@ -29,7 +29,7 @@ private slots:
         };
         const QStringList forecast = cells();
         QCOMPARE(total(user, "model"), "Apply all would give");
-        QCOMPARE(total(user, "nodes"), "153 → 35");
+        QCOMPARE(total(user, "nodes"), "153 → 44");
         QCOMPARE(total(user, "error"), "✓ same results");
         VERIFY_CONTAINS(total(user, "latency"), QRegularExpression(R"(^[\d.]+ [µm]?s\b)"));
         QVERIFY(!user.document().history().canUndo());
@@ -46,7 +46,7 @@ private slots:
         user.press(QKeySequence::Undo);
         QCOMPARE(total(user, "model"), "Apply all would give");
         user.toggleFusion("gelu");
-        QCOMPARE_NE(total(user, "nodes"), "153 → 35");
+        QCOMPARE_NE(total(user, "nodes"), "153 → 44");
     }
 
     void aModelWithNothingToApplyHasNoForecast() {

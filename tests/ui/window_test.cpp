@@ -62,7 +62,7 @@ private slots:
 
         user.clickButton("Apply all");
         QCOMPARE(count("Erf") + count("ReduceMean"), 0);
-        TRY_CONTAINS(user.text("Total nodes"), "153 → 35");
+        TRY_CONTAINS(user.text("Total nodes"), "153 → 44");
 
         const Path out = scratchFile("fused.onnx");
         user.press(QKeySequence::Save);

@@ -100,7 +100,9 @@ struct Highlight {
     QRectF badgeRect;
 
     /// Like tidying, an alternative stands out only while it is selected.
-    bool isMinor() const { return key.fusion->isMinor || kind == Finding::Kind::Alternative; }
+    bool isMinor() const {
+        return key.fusion->isMinor || kind == Finding::Kind::Alternative || kind == Finding::Kind::Slower;
+    }
 };
 
 /// A band starts at y = 0, or in a horizontal layout at x = 0. Scenes share the bands that an edit left unchanged.

@@ -194,7 +194,7 @@ void BandMaker::placeLabels(Band& band, const layout::Segment& geometry, int seg
 }
 
 Highlight BandMaker::highlightOf(const Finding& finding, int segment) const {
-    constexpr std::array endings{"", " · blocked", " · near miss", " · never here", ""};
+    constexpr std::array endings{"", " · blocked", " · near miss", " · never here", "", " · slower"};
     Highlight highlight{finding.key, finding.kind, theme::colourOf(*finding.key.fusion, *options_.survey),
                         qt(finding.key.fusion->name) + endings.at(static_cast<std::size_t>(finding.kind))};
     const auto placeOf = [&](NodeId node) {

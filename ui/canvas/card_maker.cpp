@@ -48,7 +48,7 @@ CardMaker::CardMaker(const Outline& outline, const SceneOptions& options)
     for (const Finding* finding : options.survey->listed())
         if (const int last = outline.itemOf(finding->key.result);
             last >= 0 && outline[last].kind == Outline::Item::Kind::Fold && !finding->key.fusion->isMinor &&
-            !finding->rival.fusion)
+            !finding->isOptional())
             ++(finding->kind == Finding::Kind::Applicable ? countsOfFold_[last].matches : countsOfFold_[last].misses);
 }
 

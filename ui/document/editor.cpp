@@ -79,7 +79,7 @@ void Editor::edit(const Edit& edit) {
 }
 
 void Editor::applyAll() {
-    const auto task = [step = Step(steps::ApplyAll{withoutAssumptions(document_.fusions())})](
+    const auto task = [step = Step(steps::ApplyAll::byDefault(document_.fusions()))](
                           EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
         Outcome outcome = session.perform(step, progress, afterStep);
         outcome.trail.clear();

@@ -40,7 +40,11 @@ FindingTree::FindingTree(const Survey& survey, const Counts& applied) {
             branches_[parent].findings = group;
             groups_.push_back(parent);
         } else {
-            (group.front()->rival.fusion ? branches_[parent].alternatives : branches_[parent].misses) += group.size();
+            Row& row = branches_[parent];
+            if (group.front()->kind == Finding::Kind::Slower)
+                row.slower += group.size();
+            else
+                (group.front()->rival.fusion ? row.alternatives : row.misses) += group.size();
             groups_.push_back(addBranch({Row::Kind::Reason, fusion, group, parent}));
         }
     }

@@ -30,8 +30,9 @@ public:
         /// The children that are branches have consecutive ids, starting here.
         int firstBranch = 0;
         int branchCount = 0;
-        /// How many of a fusion's findings are alternatives, and how many others are not applicable.
+        /// How many of a fusion's findings are alternatives, how many are slower, and how many are not applicable.
         std::size_t alternatives = 0;
+        std::size_t slower = 0;
         std::size_t misses = 0;
         std::size_t applied = 0;
 

@@ -83,7 +83,7 @@ void MatchTimes::timeNextBatch() {
     constexpr std::size_t mostInBatch = 1000;
     for (std::size_t place = next_; place < 2 * findings.size() && batch.size() < mostInBatch; ++place)
         if (const Finding* finding = findings[place % findings.size()];
-            (finding->kind == Finding::Kind::Alternative) == (place >= findings.size()) && isUntimed(finding))
+            finding->isOptional() == (place >= findings.size()) && isUntimed(finding))
             batch.push_back(finding->match);
         else if (place == next_)
             ++next_;

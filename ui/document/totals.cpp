@@ -163,7 +163,7 @@ void Totals::forecast() {
         Revision applied = snapshot->revision;
         bool changes = false;
         try {
-            const steps::ApplyAll all{withoutAssumptions(snapshot->survey.fusions())};
+            const auto all = steps::ApplyAll::byDefault(snapshot->survey.fusions());
             changes = perform(applied, all, nullptr, progress).appliedCount() > 0;
         } catch (const Error&) {
             changes = false; // Apply all itself will say what is wrong

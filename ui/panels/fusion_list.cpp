@@ -94,8 +94,11 @@ bool FusionModel::offersAction(const QModelIndex& index) const {
     if (row.kind == Kind::Tidying)
         return std::ranges::any_of(snapshot_->tree.fusionsOf(row),
                                    [](const FindingTree::Row& each) { return !each.findings.empty(); });
-    return !row.findings.empty() && (row.findings.front()->kind == Finding::Kind::Applicable ||
-                                     (row.findings.front()->kind == Finding::Kind::Excepted && row.kind == Kind::Site));
+    if (row.findings.empty())
+        return false;
+    using enum Finding::Kind;
+    const Finding::Kind kind = row.findings.front()->kind;
+    return kind == Applicable || kind == Slower || (kind == Excepted && row.kind == Kind::Site);
 }
 
 FindingTree::Row FusionModel::rowAt(const QModelIndex& index) const {
@@ -191,6 +194,8 @@ QVariant FusionModel::nameData(const FindingTree::Row& row, int role) const {
         return QString("%1.  ").arg(row.placeInParent + 1) + qt(snapshot_->placeOf(first));
     if (first.kind == Finding::Kind::Excepted)
         return "Never here";
+    if (first.kind == Finding::Kind::Slower)
+        return "Slower: " + qt(first.reason);
     if (first.rival.fusion)
         return "Alternative to " + qt(first.rival.fusion->name);
     return (first.kind == Finding::Kind::Blocked ? "Blocked: " : "Near miss: ") + qt(first.reason);
@@ -206,7 +211,7 @@ QVariant FusionModel::countData(const FindingTree::Row& row, int role) const {
             const std::size_t differing = document_.checks().countDiffering(each.fusion);
             found += each.findings.size() - differing;
             applied += each.applied;
-            left += each.misses + each.alternatives + differing;
+            left += each.misses + each.alternatives + each.slower + differing;
         }
     if (found + applied + left == 0)
         return {};
@@ -240,6 +245,8 @@ std::optional<MatchTime> FusionModel::timeOf(const FindingTree::Row& row) const 
 QVariant FusionModel::timeData(const FindingTree::Row& row, int role) const {
     const MatchTimes& times = document_.times();
     const std::optional<MatchTime> time = timeOf(row);
+    if (row.slower > 0 && row.findings.empty() && role == Qt::DisplayRole)
+        return "slower";
     if (role == Qt::ForegroundRole)
         return TimeStyle(time.value_or(MatchTime())).colour;
     if (role == Qt::ToolTipRole && time)
@@ -407,7 +414,7 @@ void FusionList::runAction(const QModelIndex& index) {
     else if (row.findings.front()->kind == Finding::Kind::Excepted)
         document_.editor().toggleExclusion(*row.findings.front());
     else
-        document_.editor().apply({row.findings.front()->key});
+        document_.editor().apply({std::from_range, row.findings | std::views::transform(&Finding::key)});
 }
 
 } // namespace fuselens::ui

@@ -27,7 +27,7 @@ QString coloured(const QColor& colour, const QString& html) {
 
 QString titleOf(const Snapshot& snapshot, const Finding& finding, std::size_t chosen) {
     const FindingTree::Row row = snapshot.tree.rowOf(finding);
-    constexpr std::array kinds{"match", "blocked match", "near miss", "left alone", "alternative"};
+    constexpr std::array kinds{"match", "blocked match", "near miss", "left alone", "alternative", "slower match"};
     const QString place = QString("%1 %2 of %3")
                               .arg(kinds.at(static_cast<std::size_t>(finding.kind)))
                               .arg(row.placeInParent + 1)
@@ -218,6 +218,10 @@ void MatchBar::showChange(const Change& change, const QString& loss, const std::
         lines.append(coloured(theme::doubt, "Apply all takes " + links.front() + " here, which this would rule out."));
     else if (!links.empty())
         lines[0] += (links.size() > 1 ? " · Alternatives: " : " · Alternative: ") + links.join(", ");
+    if (finding() && finding()->kind == Finding::Kind::Slower)
+        lines.append(coloured(theme::doubt, escaped("Apply all leaves this, since " + finding()->reason + ".")));
+    else if (finding() && !finding()->key.fusion->avoids.empty())
+        lines.append(escaped(finding()->key.fusion->benefitOn(subject_.snapshot->revision.targetEntry())));
     for (const QString& warning :
          {isAlternative ? QString() : loss, finding() ? qt(finding()->key.fusion->caveat()) : QString()})
         if (!warning.isEmpty())

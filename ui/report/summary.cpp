@@ -84,7 +84,7 @@ Lines remainingLines(const Survey& survey, Outcome record, const LastAction& las
     for (const auto group : survey.groups()) {
         const Finding& first = *group.front();
         const Fusion& fusion = *first.key.fusion;
-        constexpr std::array kinds{"found", "blocked", "missed", "left alone", "passed over"};
+        constexpr std::array kinds{"found", "blocked", "missed", "left alone", "passed over", "slower"};
         const std::string title =
             formatted("{}, {} {}", fusion.name, group.size(), kinds.at(static_cast<std::size_t>(first.kind)));
         lines.push_back({.text = first.kind == Finding::Kind::Applicable ? reasonOf(fusion, record) : first.reason,

@@ -73,7 +73,9 @@ const BuiltIn<Fusion> embedLayerNormFusion([] -> Fusion {
     const Lookup segment;
     const Pattern gamma = value("scale");
     const Pattern beta = value("shift");
-    const Pattern total = oneOf({sum({word.rows, position.rows, segment.rows}), word.rows + position.rows});
+    const Pattern total =
+        oneOf({addOrSum(word.rows + segment.rows, position.rows), addOrSum(word.rows + position.rows, segment.rows),
+               addOrSum(position.rows + segment.rows, word.rows), addOrSum(word.rows, position.rows)});
     const auto skipNorm = [&](const Pattern& x, const Pattern& skip) {
         return msOp("SkipLayerNormalization", {x, skip, gamma, beta});
     };

@@ -52,15 +52,10 @@ const BuiltIn<Fusion> scalesInARowFusion([] -> Fusion {
             .where = {isFloat(x), sameShape(x, scaled), succeeds(scaling), savesNodes},
             .replacement = [=](Rewrite& r) {
                 const Scaling all = *scaling(r);
+                if (hasNorm(r))
+                    return all.asBatchNorm(r, x);
                 const std::size_t rank = r.shape(x).size();
-                const auto [axis, count] = channelsOf(r, r.shape(x));
-                const auto vector = [&](const std::vector<double>& numbers) {
-                    return r.constant(Tensor::of(r.facts(x).type, {std::ssize(numbers)}, numbers));
-                };
-                if (hasNorm(r)) // this variance and the default epsilon add up to 1
-                    return r.make("BatchNormalization",
-                                  {x, vector(all.gains), vector(all.shifts), vector(std::vector(count, 0.0)),
-                                   vector(std::vector(count, 1 - 1e-5))});
+                const std::size_t axis = channelsOf(r, r.shape(x)).axis;
                 const Operand product =
                     all.hasGains() || !all.hasShifts() ? r.make("Mul", {x, perChannel(r, all.gains, axis, rank)}) : x;
                 return all.hasShifts() ? r.make("Add", {product, perChannel(r, all.shifts, axis, rank)}) : product;

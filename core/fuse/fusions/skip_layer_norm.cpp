@@ -50,7 +50,7 @@ const BuiltIn<Fusion> skipLayerNormFusion([] -> Fusion {
     const Pattern both = x + skip;
     const Pattern biasedX = x + bias;
     const Pattern biasedSkip = skip + bias;
-    const Pattern total = oneOf({biasedX + skip, x + biasedSkip, both + bias, x + skip});
+    const Pattern total = oneOf({addOrSum(biasedX, skip), addOrSum(x, biasedSkip), both + bias, addOrSum(x, skip)});
     const AttributePattern epsilon = attribute("epsilon", 1e-5F);
     const Pattern full = with(op("LayerNormalization", {total, gamma, optional(beta)}), {epsilon});
     const Pattern norm = oneOf({full, with(op("SimplifiedLayerNormalization", {total, gamma}), {epsilon}),

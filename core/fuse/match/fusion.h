@@ -19,6 +19,8 @@ enum class Phase {
     Extensions,
     /// Fusions that take nodes which others could use better. They wait until no earlier phase finds anything.
     Leftovers,
+    /// Rewrites that avoid what one target is slow on. They may add nodes and hide formulas, so they come last.
+    Tuning,
 };
 
 /// A piece of a large pattern, which the preview may fold into one card.
@@ -41,6 +43,8 @@ struct Fusion {
     std::string becomes;
     /// What the fusion assumes beyond a valid model. With any assumption, it runs only when chosen.
     std::string assumes;
+    /// The slow form that it gets rid of. If this is set, it applies only for targets whose file lists that form.
+    std::string avoids;
     /// Whether it assumes one sequence without padding. Checks then use only such inputs.
     bool isForOneSequence = false;
     /// Whether it is a small simplification. Its many matches are shown less prominently, and it has no near misses.
@@ -70,6 +74,14 @@ struct Fusion {
     /// Whether several threads may match it at once. Only the conditions in a user's C++ need not allow that.
     bool isThreadSafe = false;
 
+    /// Fusions with a lower turn are tried earlier by Apply all.
+    std::pair<Phase, int> turn() const { return {phase, rank}; }
+    /// False if it only avoids a form that the target is not slow on.
+    bool suits(const Target& target) const { return avoids.empty() || !target.whySlow(avoids).empty(); }
+    /// A sentence on why it pays on the target, or "".
+    std::string benefitOn(const Target& target) const {
+        return avoids.empty() || !suits(target) ? "" : "It pays since " + target.whySlow(avoids) + ".";
+    }
     /// A sentence on what it assumes, or "".
     std::string caveat() const {
         return assumes.empty() ? "" : "It runs only when chosen, since it assumes that " + assumes + ".";

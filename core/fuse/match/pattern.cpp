@@ -165,6 +165,10 @@ Pattern sum(const std::vector<Pattern>& terms) {
     return anyGrouping("Add", terms);
 }
 
+Pattern addOrSum(const Pattern& a, const Pattern& b) {
+    return oneOf({a + b, op("Sum", {a, b})});
+}
+
 Pattern opWith(Traits traits, std::vector<Pattern> inputs) {
     return Pattern(Data{.kind = Kind::Operator, .parts = std::move(inputs), .isOpen = true, .traits = traits});
 }

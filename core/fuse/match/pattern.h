@@ -117,6 +117,8 @@ Pattern scaledValue(std::string name);
 Pattern suchThat(const Pattern& pattern, PatternData::Test test);
 /// `x` after zero to `limit` steps. `steps` gives the alternatives for one step after a value.
 Pattern repeated(const Pattern& x, int limit, const std::function<std::vector<Pattern>(const Pattern&)>& steps);
+/// An Add, or the Sum that `sum-before-norm` makes of one.
+Pattern addOrSum(const Pattern& a, const Pattern& b);
 /// Any of the Gelu operators.
 Pattern geluOf(const Pattern& x);
 

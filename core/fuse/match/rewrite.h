@@ -35,6 +35,8 @@ public:
     std::vector<NodeId> premises;
     /// Inputs of the model that the replacement assumes to be all ones.
     std::vector<ValueId> ones;
+    /// The name of a form that the replacement has and that a target may be slow on. New operators need not be named.
+    std::string form;
 
     /// The standard opset that new nodes may rely on. In a function, that is the lower of its own and the model's.
     int opset() const;

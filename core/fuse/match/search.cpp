@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <future>
 #include <set>
 #include <unordered_set>
@@ -19,7 +20,18 @@ Match matchFor(const Fusion& fusion, const Site& site, const Target& target) {
     return {.key = {&fusion, site.result},
             .patch = rewrite.finish(fusion.name, value),
             .premises = rewrite.premises,
-            .ones = rewrite.ones};
+            .ones = rewrite.ones,
+            .slowness = target.whySlow(rewrite.form)};
+}
+
+/// Why the target is slow on an operator that the patch brings in, or "".
+std::string slowOperatorIn(const Model& model, const Patch& patch, const std::vector<NodeId>& removed,
+                           const Target& target) {
+    for (const Patch::NewNode& added : patch.nodes)
+        if (std::string reason = target.whySlow(added.node.fullOp());
+            !reason.empty() && std::ranges::none_of(removed, [&](NodeId id) { return model[id].op == added.node.op; }))
+            return reason;
+    return "";
 }
 
 /// Objects if a new node would fall back to the host (usually the CPU) where the target ran the old nodes itself. Nodes
@@ -79,7 +91,7 @@ std::vector<MatchPtr> outermost(const std::vector<MatchPtr>& matches) {
     for (const MatchPtr& outer : matches)
         for (const NodeId node : outer->nodes)
             for (auto [inner, end] = endingAt.equal_range(node); inner != end; ++inner)
-                if (hides(*outer, outer->block.has_value(), *inner->second, inner->second->block.has_value()))
+                if (hides(*outer, outer->isPassedOver(), *inner->second, inner->second->isPassedOver()))
                     hidden.insert(inner->second);
     std::vector<MatchPtr> shown = matches;
     std::erase_if(shown, [&](const MatchPtr& match) { return hidden.contains(match.get()); });
@@ -92,15 +104,17 @@ bool hides(const Match& outer, bool isOuterBlocked, const Match& inner, bool isI
     const Fusion& fusion = *outer.key.fusion;
     const Fusion& other = *inner.key.fusion;
     const bool goesFirst =
-        other.phase == Phase::Own || (other.phase != Phase::Tidying && !other.isMinor &&
-                                      std::pair(other.phase, other.rank) < std::pair(fusion.phase, fusion.rank));
+        other.phase == Phase::Own || (other.phase != Phase::Tidying && !other.isMinor && other.turn() < fusion.turn());
     const auto covers = [&](NodeId id) { return outer.has(id); };
     return inner.nodes.size() < outer.nodes.size() && (!isOuterBlocked || isInnerBlocked) &&
            ((fusion.assumes.empty() && !goesFirst) || &fusion == &other) && (!fusion.isMinor || other.isMinor) &&
            covers(inner.patch.site) && std::ranges::all_of(inner.nodes, covers);
 }
 
-std::optional<Match::Block> Finder::obstacle(const Model& model, const Patch& patch, const Target& target) {
+std::optional<Match::Block> Finder::obstacle(const Model& model, const Match& match, const Target& target) {
+    const Patch& patch = match.patch;
+    if (!match.key.fusion->suits(target))
+        return Match::Block{formatted("it is not known to be faster on {}", target.name)};
     if (std::string reason = missingKernel(model, patch, target); !reason.empty())
         return Match::Block{std::move(reason)};
     const int modelOpset = model[Model::mainGraph].opset;
@@ -126,10 +140,10 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
     if (!site)
         return {};
     Match match = matchFor(*key.fusion, *site, *options_.target);
-    match.block = obstacle(model, match.patch, *options_.target);
+    match.block = obstacle(model, match, *options_.target);
     if (match.block)
         for (const TargetPtr& other : options_.targets)
-            if (other != options_.target && !obstacle(model, matchFor(*key.fusion, *site, *other).patch, *other))
+            if (other != options_.target && !obstacle(model, matchFor(*key.fusion, *site, *other), *other))
                 match.block->targets.push_back(other->name);
     for (const NodeId id : match.premises)
         if (const std::string part =
@@ -138,6 +152,8 @@ std::optional<Match> Finder::at(const Model& model, MatchKey key) {
             match.block = Match::Block{lackOfCoverage(quote(model.label(id)), part)};
     std::vector<NodeId> removed = nodesRemovedBy(model, match.patch);
     std::ranges::sort(removed);
+    if (match.slowness.empty())
+        match.slowness = slowOperatorIn(model, match.patch, removed, *options_.target);
     site->visited.append_range(removed);
     match.nodes = site->nodes();
     std::erase_if(match.nodes, [&](NodeId id) { return model[id].is("Constant"); });
@@ -153,11 +169,12 @@ std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, cons
         return {};
     std::vector<MatchPtr> matches(candidates.size());
     std::atomic<std::size_t> next = 0;
-    const auto search = [&](Finder& finder) {
-        constexpr std::size_t together = 8;
+    using Clock = std::chrono::steady_clock;
+    const auto search = [&](Finder& finder, Clock::time_point until) {
+        constexpr std::size_t together = 4;
         ReadLog log;
         const Model watched = model.loggingTo(&log);
-        for (std::size_t first = 0; (first = next.fetch_add(together)) < candidates.size();)
+        for (std::size_t first = 0; Clock::now() < until && (first = next.fetch_add(together)) < candidates.size();)
             for (std::size_t index = first; index < std::min(first + together, candidates.size()); ++index)
                 if (auto match = finder.at(watched, {fusion, candidates[index]})) {
                     match->read = log.take();
@@ -167,12 +184,17 @@ std::vector<MatchPtr> Finder::all(const Model& model, const Fusion* fusion, cons
                     log.clear();
                 }
     };
-    Finder second = *this;
-    const bool isShared = candidates.size() > 90 && fusion->isThreadSafe;
-    auto helper = std::async(isShared ? std::launch::async : std::launch::deferred, search, std::ref(second));
-    search(*this);
-    helper.get();
-    learnFrom(second);
+    subexpressions_->isModelUnchanged = true;
+    // Most searches end sooner than a thread starts on a busy machine, so a second one joins only those that last.
+    search(*this, fusion->isThreadSafe ? Clock::now() + std::chrono::microseconds(700) : Clock::time_point::max());
+    if (next < candidates.size()) {
+        Finder second = *this;
+        auto helper = std::async(std::launch::async, search, std::ref(second), Clock::time_point::max());
+        search(*this, Clock::time_point::max());
+        helper.get();
+        learnFrom(second);
+    }
+    subexpressions_->isModelUnchanged = false;
     std::erase(matches, nullptr);
     return outermost(matches);
 }

@@ -47,10 +47,14 @@ struct Match {
     std::optional<Block> block;
     /// Inputs of the model that the patch assumes to be all ones.
     std::vector<ValueId> ones;
+    /// Why the target would run the replacement more slowly, or "". Such a match is applied only when chosen.
+    std::string slowness;
     /// From `Finder::all`: the pieces of the model that were read to find the match, and their stamp at that time.
     std::vector<Piece> read;
     std::uint64_t stamp = 0;
 
+    /// Whether Apply all leaves the match alone.
+    bool isPassedOver() const { return block || !slowness.empty(); }
     bool has(NodeId node) const { return std::ranges::binary_search(nodes, node); }
     bool keeps(NodeId node) const { return std::ranges::binary_search(kept, node); }
     /// Whether the match is known to be still valid in a later revision, since nothing that it read has changed.
@@ -80,7 +84,7 @@ public:
     bool opsetObstaclesHold(const Model& model, const std::vector<NodeId>& changed) const;
 
 private:
-    std::optional<Match::Block> obstacle(const Model& model, const Patch& patch, const Target& target);
+    std::optional<Match::Block> obstacle(const Model& model, const Match& match, const Target& target);
 
     SearchOptions options_;
     std::shared_ptr<CommonSubexpressions> subexpressions_ = std::make_shared<CommonSubexpressions>();

@@ -32,21 +32,29 @@ OperatorDigest operatorsBefore(const Model& model, ValueId value) {
     return digest;
 }
 
-SiteIndex::SiteIndex(const Model& model) : operators_(model.operators()) {
+void SiteIndex::update(const Model& model) {
+    operators_ = model.operators();
+    for (; nodeIdLimit_ < model.nodeIdLimit(); ++nodeIdLimit_)
+        nodes_.push_back({nodeIdLimit_});
+    std::erase_if(nodes_, [&](NodeId id) { return !model.has(id); });
+    for (List& list : byOperator_ | std::views::values)
+        list.entries.clear();
+
     std::vector<std::pair<ValueId, std::vector<Entry>*>> results;
     std::vector<std::pair<ValueId, ValueId>> reads;
     std::vector<std::uint64_t> operators(model.valueIdLimit());
-    for (const NodeId id : model.nodes()) {
+    for (const NodeId id : nodes_) {
         const Node& node = model[id];
-        List& list = byOperator_[node.fullOp()];
-        if (list.sample.op.empty())
-            list.sample = {.op = node.op, .domain = node.domain};
+        List& list = node.domain.empty() ? byOperator_[node.op] : byOperator_[node.fullOp()];
+        if (list.bits == 0)
+            list = {{.op = node.op, .domain = node.domain}, bitOfOperator(node.op)};
+        const bool hidesInputs = isOpaque(node);
         for (const ValueId output : node.outputs) {
             if (!output)
                 continue;
-            operators[output.index] = isOpaque(node) ? ~0ULL : bitOfOperator(node.op);
+            operators[output.index] = hidesInputs ? ~0ULL : list.bits;
             results.emplace_back(output, &list.entries);
-            for (std::size_t input = 0; !isOpaque(node) && input < node.inputs.size(); ++input)
+            for (std::size_t input = 0; !hidesInputs && input < node.inputs.size(); ++input)
                 if (node.inputs[input])
                     reads.emplace_back(output, node.inputs[input]);
         }
@@ -64,7 +72,7 @@ std::vector<ValueId> SiteIndex::candidatesFor(const Fusion& fusion) const {
     const std::uint64_t needs = fusion.pattern->needs.back();
     std::vector<ValueId> values;
     for (const auto& [op, list] : byOperator_)
-        if (fusion.pattern->mayEndIn(&list.sample, *operators_))
+        if (!list.entries.empty() && fusion.pattern->mayEndIn(&list.sample, *operators_))
             for (const Entry& entry : list.entries)
                 if ((entry.operators & needs) == needs)
                     values.push_back(entry.value);

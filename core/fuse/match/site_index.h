@@ -11,7 +11,11 @@ OperatorDigest operatorsBefore(const Model& model, ValueId value);
 
 class SiteIndex {
 public:
-    explicit SiteIndex(const Model& model);
+    SiteIndex() = default;
+    explicit SiteIndex(const Model& model) { update(model); }
+
+    /// Indexes a later state of the same model, without looking again at the nodes that had gone before.
+    void update(const Model& model);
 
     /// The values at which the fusion may match, sorted by id.
     std::vector<ValueId> candidatesFor(const Fusion& fusion) const;
@@ -26,11 +30,15 @@ private:
     struct List {
         /// A node that has only the operator and its domain.
         Node sample;
+        /// The operator's part in a digest.
+        std::uint64_t bits = 0;
         std::vector<Entry> entries;
     };
 
     std::shared_ptr<const Operators> operators_;
     std::unordered_map<std::string, List> byOperator_;
+    std::vector<NodeId> nodes_;
+    std::uint32_t nodeIdLimit_ = 0;
 };
 
 } // namespace fuselens

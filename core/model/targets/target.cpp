@@ -67,6 +67,15 @@ bool Target::runs(const std::string& op, int opset, const Inputs& inputs) const 
     return found != kernels.end() && std::ranges::any_of(found->second, fits);
 }
 
+std::string Target::whySlow(const std::string& form) const {
+    const auto row = slow.find(form);
+    if (row == slow.end())
+        return "";
+    const auto [first, last] = row->second.releases;
+    const std::size_t own = release ? release->index : Release::newest().index;
+    return own >= first && own <= last ? row->second.reason : "";
+}
+
 Target Target::at(std::string_view version) const {
     if (!usesOnnxRuntime())
         throw Error("{} is not ONNX Runtime, so it takes no release", printable(name));

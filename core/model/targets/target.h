@@ -50,6 +50,14 @@ struct Target {
         std::vector<Types> inputs;
     };
 
+    /// A way to write a computation that the target runs more slowly than another way.
+    struct SlowForm {
+        /// What was measured, as in "in ONNX Runtime 1.30 to 1.32, SkipLayerNormalization takes …".
+        std::string reason;
+        /// The indexes of the first and the last release in which it is slow.
+        std::array<std::size_t, 2> releases{0, SIZE_MAX};
+    };
+
     /// Why the target has no kernel of its own for a node.
     struct Lack {
         enum class Cause { Operator, Opset, Type, Attribute };
@@ -81,6 +89,8 @@ struct Target {
     std::optional<Lack> lackOf(const Operator& op, const Node& node, const Inputs& inputs) const;
     /// Why the target runs the node at the node's own opset but not at the later `opset`, or "".
     std::string lossAt(int opset, const Operator& op, const Node& node) const;
+    /// Why the target is slow on an operator, or on a form that docs/targets.md names, or "".
+    std::string whySlow(const std::string& form) const;
     /// Whether the target is ONNX Runtime, or falls back to it.
     bool usesOnnxRuntime() const { return name == cpu || release || (host && host->usesOnnxRuntime()); }
     /// Whether the target has a kernel of its own. An input that is omitted, or of unknown type, is no obstacle.
@@ -105,6 +115,8 @@ struct Target {
     std::unordered_map<std::string, std::vector<Restriction>> restrictions;
     /// The first opset at which the operator no longer has a kernel.
     std::unordered_map<std::string, int> lostAt;
+    /// By the name of an operator or a form.
+    std::unordered_map<std::string, SlowForm> slow;
     /// The domains that occur in `kernels`. Operators of any other are assumed to come with a library of the user's.
     std::vector<std::string> domains;
     int newestOpset = 0;

@@ -1,5 +1,6 @@
 // Reads a Target from its JSON file. docs/targets.md has the format.
 #include "core/base/json.h"
+#include "core/base/text.h"
 #include "core/model/targets/forms.h"
 
 #include <absl/strings/str_split.h>
@@ -9,19 +10,24 @@ namespace {
 
 using Test = Restriction::Test;
 
-ElementType typeNamed(std::string_view name) {
-    for (int number = 1; number <= static_cast<int>(ElementType::BFloat16) || bitsOf(ElementType{number}) > 0; ++number)
-        if (nameOf(ElementType{number}) == name)
-            return ElementType{number};
-    if (name != "other")
+ElementType typeNamed(const std::string& name) {
+    static const auto types = [] {
+        std::unordered_map<std::string, ElementType> all{{"other", ElementType::Unknown}};
+        for (int number = 1; number <= static_cast<int>(ElementType::BFloat16) || bitsOf(ElementType{number}) > 0;
+             ++number)
+            all.emplace(nameOf(ElementType{number}), ElementType{number});
+        return all;
+    }();
+    const auto found = types.find(name);
+    if (found == types.end())
         throw Error("there is no type {}", quote(name));
-    return ElementType::Unknown;
+    return found->second;
 }
 
 /// From "Add Mul" or "Add, Mul", or from a list of such texts.
 std::vector<std::string> wordsIn(const Json& json) {
     std::vector<std::string> words;
-    for (const Json& text : json.is_array() ? json : Json::array({json}))
+    for (const Json& text : json) // a single value is a range of itself
         words.append_range(std::vector<std::string>(
             absl::StrSplit(text.get_ref<const std::string&>(), absl::ByAnyChar(" ,\t\r\n"), absl::SkipEmpty())));
     return words;
@@ -62,6 +68,18 @@ void addKernel(Target& target, const Json& row) {
     if (const std::string domain = op.contains('.') ? op.substr(0, op.rfind('.')) : "";
         !std::ranges::contains(target.domains, domain))
         target.domains.push_back(domain);
+}
+
+void addSlowForm(Target& target, const Json& row) {
+    allowOnly(row, {"form", "releases", "because"});
+    Target::SlowForm& form = target.slow[row.at("form")];
+    std::string where = target.runtime;
+    if (row.contains("releases")) {
+        const auto [first, last] = row["releases"].get<std::array<std::string, 2>>();
+        form.releases = {Release::named(first).index, Release::named(last).index};
+        where += formatted(" {} to {}", first, last);
+    }
+    form.reason = printable(formatted("in {}, {}", where, row.at("because").get<std::string>()), 1000);
 }
 
 /// The short way to list kernels.
@@ -181,7 +199,7 @@ Target Target::parse(std::string_view json, const std::function<TargetPtr(const 
     const Json file = parseShallow(json, "a target");
     allowOnly(file, {"name", "about", "runtime", "only_standard", "host", "widens_float16", "runs_definitions",
                      "opsets", "newest_ir_version", "lacks_types", "interface_types", "fused", "lost", "kernels",
-                     "operators", "restrictions"});
+                     "operators", "restrictions", "slow"});
     Target target{.name = file.at("name"),
                   .about = file.value("about", ""),
                   .runtime = file.value("runtime", file.at("name").get<std::string>()),
@@ -207,6 +225,8 @@ Target Target::parse(std::string_view json, const std::function<TargetPtr(const 
     for (const Json& row : rows("lost"))
         for (const std::string& op : wordsIn(row.at("ops")))
             target.lostAt[op] = row.at("opset");
+    for (const Json& row : rows("slow"))
+        addSlowForm(target, row);
     return target;
 } catch (const Json::exception& failure) {
     throw Error("{}", causeOfJsonFailure(failure));

@@ -119,8 +119,8 @@ Session::Report Session::apply(const Match& match) {
 }
 
 Session::Report Session::applyAll(const std::vector<std::string>& fusions) {
-    return State::perform(state_,
-                          steps::ApplyAll{fusions.empty() ? state_->session.registry().defaultFusions() : fusions});
+    return State::perform(state_, fusions.empty() ? steps::ApplyAll::byDefault(state_->session.registry().fusions())
+                                                  : steps::ApplyAll{fusions});
 }
 
 Session::Report Session::verify() const {

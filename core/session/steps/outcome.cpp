@@ -23,6 +23,7 @@ void Outcome::merge(const Outcome& later) {
         applied[fusion] += count;
     unchecked.append_range(later.unchecked);
     leftOut.append_range(later.leftOut);
+    slower = later.slower;
     trail.append_range(later.trail);
     excepted.insert_range(later.excepted);
     skipped.append_range(later.skipped);

@@ -30,12 +30,20 @@ struct Outcome {
         bool operator==(const Applied&) const = default;
     };
 
+    /// The matches of one fusion that Apply all has left, since the target would run them more slowly.
+    struct Slower {
+        std::size_t count = 0;
+        std::string reason;
+    };
+
     /// The number of applied matches of each fusion.
     std::map<std::string, std::size_t> applied;
     /// The matches that were applied although they could not be checked.
     std::vector<MatchCheck> unchecked;
     /// The matches that were left out because their results differ.
     std::vector<MatchCheck> leftOut;
+
+    std::map<std::string, Slower> slower;
 
     /// Every applied match, in order. A step may name more, since one match can rule out another.
     std::vector<Applied> trail;

@@ -84,7 +84,7 @@ public:
     /// With `checksFirst`, a match is applied only once it has passed. Otherwise its check runs meanwhile.
     Performer(Revision& revision, MatchChecker* checker, const Progress& progress, bool checksFirst)
         : revision_(revision), checker_(checker), progress_(progress), checksFirst_(checksFirst),
-          finder_(revision.searchOptions()) {}
+          finder_({revision.registry->target(revision.target), {}, revision.keepOpset}) {}
 
     /// Throws PendingChecks::Failed.
     Outcome take(const Step& step) {
@@ -142,24 +142,29 @@ public:
     void operator()(const ApplyAll& step) {
         std::vector<const Fusion*> early;
         std::vector<const Fusion*> leftovers;
+        std::vector<const Fusion*> tuning;
         bool sweeps = false;
         for (const std::string& name : step.fusions) {
             const Fusion& fusion = fusionNamed(name);
-            (fusion.phase == Phase::Leftovers ? leftovers : early).push_back(&fusion);
+            if (fusion.phase != Phase::Tuning)
+                (fusion.phase == Phase::Leftovers ? leftovers : early).push_back(&fusion);
+            else if (fusion.suits(revision_.targetEntry()))
+                tuning.push_back(&fusion);
             sweeps |= fusion.sweeps;
         }
+        evenIfSlower_ = step.evenIfSlower;
         Transaction transaction(revision_.model);
         for (std::size_t inferredAfter = 0; revision_.budget != 0;) {
             applyToFixedPoint(transaction, early);
             if (applyToFixedPoint(transaction, leftovers))
                 continue;
-            if (std::exchange(inferredAfter, outcome_.trail.size()) < outcome_.trail.size() &&
-                hasVagueFacts(transaction.model()))
+            if (inferredAfter < outcome_.trail.size() && hasVagueFacts(transaction.model()))
                 transaction.reinferAllFacts();
-            else if (!sweeps || !sweep(transaction))
+            else if (!(sweeps && sweep(transaction)) && !applyToFixedPoint(transaction, tuning))
                 break;
+            inferredAfter = outcome_.trail.size(); // tuning settles no shapes, so it calls for no new inference
             transaction.settle();
-            sites_.reset();
+            areSitesStale_ = true;
         }
         transaction.commit();
     }
@@ -184,16 +189,33 @@ private:
         for (std::size_t next = 0, idle = 0; idle < fusions.size() && revision_.budget != 0; next += idle > 0 ? 1 : 0) {
             const Fusion* fusion = fusions[next % fusions.size()];
             progress_(fusion->name, 0, 0);
-            if (!sites_)
-                sites_.emplace(model);
-            std::vector<MatchPtr> found = finder_.all(model, fusion, sites_->candidatesFor(*fusion));
+            if (std::exchange(areSitesStale_, false))
+                sites_.update(model);
+            std::vector<MatchPtr> found = finder_.all(model, fusion, sites_.candidatesFor(*fusion));
             std::erase_if(found, [&](const MatchPtr& match) { return isExcepted(model, *match) || match->block; });
+            passOverSlower(*fusion, found);
             idle =
                 apply(transaction, {std::from_range, found | std::views::transform(&Match::key)}, found) ? 0 : idle + 1;
-            if (idle == 0)
-                sites_.reset();
+            areSitesStale_ = idle == 0;
         }
         return outcome_.trail.size() > before;
+    }
+
+    bool isTooSlow(const Match& match) const {
+        return !match.slowness.empty() && evenIfSlower_ &&
+               !std::ranges::contains(*evenIfSlower_, match.key.fusion->name);
+    }
+
+    /// Removes the slower matches that were not chosen. The outcome keeps those of the fusion's last search.
+    void passOverSlower(const Fusion& fusion, std::vector<MatchPtr>& found) {
+        outcome_.slower.erase(fusion.name);
+        std::erase_if(found, [&](const MatchPtr& match) {
+            if (!isTooSlow(*match))
+                return false;
+            Outcome::Slower& slower = outcome_.slower[fusion.name];
+            slower = {slower.count + 1, match->slowness};
+            return true;
+        });
     }
 
     /// Drops unused and duplicate weights, functions and imports. Returns whether that may have enabled new matches.
@@ -247,7 +269,7 @@ private:
                 finder_.subexpressions() = {};
             progress_(key.fusion->name, index, keys.size());
             const MatchPtr match = matchNow(model, key, index < found.size() ? found[index] : nullptr);
-            if (!match || isExcepted(model, *match) || match->block ||
+            if (!match || isExcepted(model, *match) || match->block || isTooSlow(*match) ||
                 (checker_ && !passes(model, *match, progress_.as(key.fusion->name, index, keys.size()))))
                 continue;
             if (revision_.onMatch && !checker_)
@@ -305,9 +327,13 @@ private:
     const bool checksFirst_;
     Outcome outcome_;
     PendingChecks pending_{outcome_};
+    /// It knows no other targets, since nobody asks here where a blocked match would apply.
     Finder finder_;
-    std::optional<SiteIndex> sites_;
+    SiteIndex sites_;
+    bool areSitesStale_ = true;
     std::set<MatchKey> refused_;
+    /// As in ApplyAll. A step that names its matches has chosen them all.
+    std::optional<std::vector<std::string>> evenIfSlower_;
     /// For each added node, the one that was at its site before the step.
     std::unordered_map<NodeId, NodeId> ancestors_;
     /// For each ancestor: the number of rewrites, and the fusions that made the later ones.

@@ -30,7 +30,12 @@ struct ToJson {
     Json operator()(const KeepOpset& step) const { return {{"keep_opset", step.keep}}; }
     Json operator()(const FreezeInitializers& /*step*/) const { return {{"freeze_initializers", true}}; }
     Json operator()(const FixDimension& step) const { return {{"dimension", step.name}, {"size", step.size}}; }
-    Json operator()(const ApplyAll& step) const { return {{"apply_all", step.fusions}}; }
+    Json operator()(const ApplyAll& step) const {
+        Json json{{"apply_all", step.fusions}};
+        if (step.evenIfSlower)
+            json["even_if_slower"] = *step.evenIfSlower;
+        return json;
+    }
     Json operator()(const ApplyMatches& step) const {
         return {{"apply", step.places | std::views::transform(jsonOf) | std::ranges::to<std::vector>()}};
     }
@@ -45,6 +50,18 @@ MatchPlace placeOf(const Json& json, const Registry& registry) {
     allowOnly(json, {"fusion", "at", "graph", "made_for"});
     return {registry.fusion(json.at("fusion").get<std::string>()).name, json.at("at"), GraphId{json.value("graph", 0U)},
             json.value("made_for", "")};
+}
+
+ApplyAll applyAllOf(const Json& json, const Registry& registry) {
+    allowOnly(json, {"apply_all", "even_if_slower"});
+    const auto fusionsAt = [&](const char* key) {
+        std::vector<std::string> names;
+        for (const Json& name : listAt(json, key))
+            names.push_back(registry.fusion(name.get<std::string>()).name);
+        return names;
+    };
+    return {fusionsAt("apply_all"),
+            json.contains("even_if_slower") ? std::optional(fusionsAt("even_if_slower")) : std::nullopt};
 }
 
 /// Parses one step. Rules and targets that it defines are added to `registry`, so that later steps can name them.
@@ -65,6 +82,8 @@ Step stepOf(const Json& json, Registry& registry) {
             throw Error("the size must be a whole number");
         return FixDimension{json.at("dimension"), json.at("size")};
     }
+    if (json.contains("apply_all"))
+        return applyAllOf(json, registry);
     if (!json.is_object() || json.size() != 1)
         throw Error("a step is an object with one key");
     const std::string& key = json.begin().key();
@@ -78,12 +97,6 @@ Step stepOf(const Json& json, Registry& registry) {
         return KeepOpset{json[key]};
     if (key == "freeze_initializers" && json[key] == true)
         return FreezeInitializers{};
-    if (key == "apply_all") {
-        ApplyAll all;
-        for (const Json& name : listAt(json, "apply_all"))
-            all.fusions.push_back(registry.fusion(name.get<std::string>()).name);
-        return all;
-    }
     if (key == "except")
         return Except{placeOf(json[key], registry)};
     if (key == "allow")
@@ -210,8 +223,18 @@ std::optional<std::vector<std::string>> Recipe::flags(const Model& model) const 
     flags.append_range(std::array<std::string, 2>{"--target", settings.target});
     if (settings.keepOpset)
         flags.emplace_back("--keep-opset");
-    if (all->fusions != settings.registry->defaultFusions())
-        flags.append_range(std::array<std::string, 2>{"--only", joined(all->fusions, ",")});
+    const auto addList = [&](const char* flag, const std::vector<std::string>& names) {
+        if (!names.empty())
+            flags.append_range(std::array<std::string, 2>{flag, joined(names, ",")});
+    };
+    if (all->evenIfSlower) {
+        std::vector<std::string> skipped = settings.registry->defaultFusions();
+        std::erase_if(skipped, [&](const std::string& name) { return std::ranges::contains(all->fusions, name); });
+        addList("--skip", skipped);
+        addList("--with", *all->evenIfSlower);
+    } else {
+        addList("--only", all->fusions);
+    }
     return flags;
 }
 

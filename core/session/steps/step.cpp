@@ -36,6 +36,10 @@ struct Describer {
 
 } // namespace
 
+ApplyAll ApplyAll::byDefault(const std::vector<const Fusion*>& fusions) {
+    return {withoutAssumptions(fusions), std::vector<std::string>()};
+}
+
 ApplyMatches ApplyMatches::of(const Model& model, const std::vector<MatchKey>& matches) {
     ApplyMatches step;
     for (const MatchKey& match : matches)

@@ -38,6 +38,11 @@ struct UseRules {
 /// Applies every match of these fusions, until none is left.
 struct ApplyAll {
     std::vector<std::string> fusions;
+    /// The fusions whose matches are applied even if the target would run them more slowly. Without a list, all are.
+    std::optional<std::vector<std::string>> evenIfSlower;
+
+    /// The step that chooses nothing: it leaves out the fusions that assume something, and the slower matches.
+    static ApplyAll byDefault(const std::vector<const Fusion*>& fusions);
 };
 struct ApplyMatches {
     std::vector<MatchPlace> places;

@@ -27,6 +27,10 @@ Finding Finding::of(const MatchPtr& match) {
         std::ranges::stable_partition(targets, [](const std::string& name) { return name == Target::cpu; });
         for (const std::string& target : targets)
             finding.remedies.push_back({SetTarget{target}});
+    } else if (!match->slowness.empty()) {
+        finding.kind = Kind::Slower;
+        finding.reason = match->slowness;
+        finding.group = match->slowness;
     }
     return finding;
 }

@@ -28,6 +28,8 @@ struct Finding {
         Excepted,
         /// The match can be applied, but that would rule out its `rival`, which Apply all takes instead.
         Alternative,
+        /// The match can be applied, but the target would run it more slowly, so Apply all leaves it.
+        Slower,
     };
 
     Kind kind = Kind::Applicable;
@@ -56,7 +58,9 @@ struct Finding {
     static Finding of(const MatchPtr& match, const MatchPlace& exclusion);
     static Finding alternative(const MatchPtr& match, MatchKey rival);
 
-    bool canBeApplied() const { return kind == Kind::Applicable || kind == Kind::Alternative; }
+    bool canBeApplied() const { return kind == Kind::Applicable || kind == Kind::Alternative || kind == Kind::Slower; }
+    /// Whether it can be applied, but only by the user's own choice.
+    bool isOptional() const { return kind == Kind::Alternative || kind == Kind::Slower; }
     bool isInGroupOf(const Finding& other) const {
         return key.fusion == other.key.fusion && kind == other.kind && group == other.group;
     }

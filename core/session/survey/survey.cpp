@@ -15,8 +15,7 @@ bool displacesEarlier(const Survey& survey, const std::vector<const Fusion*>& fu
     for (const auto group : survey.groups()) {
         const Fusion* other = group.front()->key.fusion;
         const auto comesLater = [&](const Fusion* fusion) {
-            return fusion->assumes.empty() &&
-                   std::pair(other->phase, other->rank) < std::pair(fusion->phase, fusion->rank);
+            return fusion->assumes.empty() && other->turn() < fusion->turn();
         };
         if (group.front()->kind == Finding::Kind::Applicable && other->phase != Phase::Tidying &&
             other->assumes.empty() && !std::ranges::contains(fusions, other) &&
@@ -113,7 +112,7 @@ std::vector<Step> stepsApplying(const Survey& survey, const std::vector<const Fu
     if (displacesEarlier(survey, tried, progress))
         contested.insert_range(tried);
     for (const auto group : survey.groups())
-        if (group.front()->kind == Finding::Kind::Alternative)
+        if (group.front()->isOptional())
             contested.insert(group.front()->key.fusion);
 
     steps::ApplyAll whole;

@@ -50,7 +50,7 @@ private:
             /// For a shown match, the one that Apply all takes instead, if there is one.
             MatchKey rival;
 
-            bool isPassedOver() const { return match->block || exclusion; }
+            bool isPassedOver() const { return match->isPassedOver() || exclusion; }
         };
         struct Missed {
             AttemptPtr attempt;

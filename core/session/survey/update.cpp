@@ -26,7 +26,7 @@ public:
                 if (fusion->isMinor == minor)
                     ranks_.emplace(fusion, static_cast<int>(ranks_.size()));
         for (const Fusion* fusion : survey.fusions_)
-            turns_.emplace(fusion, std::tuple(fusion->phase, fusion->rank, turns_.size()));
+            turns_.emplace(fusion, std::pair(fusion->turn(), turns_.size()));
     }
 
     /// Returns the nodes whose findings have changed.
@@ -46,7 +46,8 @@ private:
         std::vector<Piece> read;
     };
 
-    /// The fusions whose pattern may end in the node that gives the value.
+    /// The fusions whose pattern may end in the node that gives the value. One that only helps other targets is left
+    /// out, unless it was asked about alone.
     const std::vector<const Fusion*>& fusionsEndingAt(ValueId value) {
         static const std::vector<const Fusion*> none;
         const Node* node = logged_.has(value) && !logged_[value].stored ? logged_.producerOf(value) : nullptr;
@@ -55,7 +56,8 @@ private:
         const auto [entry, isNew] = fusionsByOperator_.try_emplace(node->fullOp());
         if (isNew)
             for (const Fusion* fusion : survey_.fusions_)
-                if (fusion->pattern->mayEndIn(node, *model_.operators()))
+                if (fusion->pattern->mayEndIn(node, *model_.operators()) &&
+                    (fusion->suits(survey_.revision_.targetEntry()) || survey_.fusions_.size() == 1))
                     entry->second.push_back(fusion);
         return entry->second;
     }
@@ -237,7 +239,7 @@ private:
     /// that have names. Whoever asks about one fusion alone hears of all.
     bool isWorthListing(const Attempt& miss) const {
         const Fusion& fusion = *miss.fusion;
-        if ((fusion.phase != Phase::Tidying && fusion.phase != Phase::Leftovers) || !fusion.source.empty() ||
+        if ((fusion.phase != Phase::Tidying && fusion.phase < Phase::Leftovers) || !fusion.source.empty() ||
             !fusion.assumes.empty() || survey_.fusions_.size() == 1)
             return true;
         if (const ValueId fault = miss.objection.value;
@@ -359,7 +361,7 @@ private:
     const Model logged_ = model_.loggingTo(&log_);
     /// The place of each fusion in the list, and in the order of Apply all.
     std::unordered_map<const Fusion*, int> ranks_;
-    std::unordered_map<const Fusion*, std::tuple<Phase, int, std::size_t>> turns_;
+    std::unordered_map<const Fusion*, std::pair<std::pair<Phase, int>, std::size_t>> turns_;
     std::unordered_map<std::string, std::vector<const Fusion*>> fusionsByOperator_;
 
     /// The values whose results have changed.

@@ -75,8 +75,7 @@ private slots:
             };
             QStringList targets;
             for (const TargetPtr& target : Registry::builtIn()->targets())
-                if (survey({example, target->name}, {fusion}).at(0).kind == Finding::Kind::Applicable ||
-                    hasCaseFor(target->name))
+                if (survey({example, target->name}, {fusion}).at(0).canBeApplied() || hasCaseFor(target->name))
                     targets.append(qt(target->name));
             VERIFY_CONTAINS(section, "Targets: " + targets.join(", ") + "\n");
         }

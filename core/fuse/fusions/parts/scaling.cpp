@@ -169,6 +169,15 @@ std::expected<Scaling, Objection> Scaling::between(const Site& site, const Patte
     return scaling;
 }
 
+Operand Scaling::asBatchNorm(Rewrite& r, const Pattern& x) const {
+    const auto vector = [&](const std::vector<double>& numbers) {
+        return r.constant(Tensor::of(r.facts(x).type, {std::ssize(numbers)}, numbers));
+    };
+    // This variance and the default epsilon add up to 1.
+    return r.make("BatchNormalization", {x, vector(gains), vector(shifts), vector(std::vector(gains.size(), 0.0)),
+                                         vector(std::vector(gains.size(), 1 - 1e-5))});
+}
+
 Operand perChannel(Rewrite& r, const Numbers& numbers, std::size_t axis, std::size_t rank) {
     const ElementType type = r.model[r.result].facts.type;
     if (std::ranges::count(numbers, numbers.front()) == std::ssize(numbers))

@@ -28,6 +28,9 @@ struct Scaling {
     static std::expected<Scaling, Objection> between(const Site& site, const Pattern& from, const Pattern& to,
                                                      Channels channels);
 
+    /// Makes a batch norm that scales and shifts the channels on axis 1 of `x` in this way.
+    Operand asBatchNorm(Rewrite& r, const Pattern& x) const;
+
     bool hasGains() const { return std::ranges::count(gains, 1) < std::ssize(gains); }
     bool hasShifts() const { return std::ranges::count(shifts, 0) < std::ssize(shifts); }
 };
