@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+import forms
 import published
 
 HERE = Path(__file__).parent
@@ -190,12 +191,22 @@ class Bench:
             f"{run(self.program, 'verify', model, self.out).seconds:.0f} s",
         ]
 
-    def timings(self, files: list[Path], given: object, optimised: bool = True, threads: int = 0) -> list[list[str]]:
+    def timings(
+        self, files: list[Path], given: object, optimised: bool = True, threads: int = 0, release: str = ""
+    ) -> list[list[str]]:
         """For each file: its latency as text, its median, and the seconds that it takes to load."""
         call = f"latency.measure({files!r}, {optimised}, {given}, {threads})"
+        choice = f"sys.path.insert(0, {str(self.runtime(release))!r}); " if release else ""
         return json.loads(
-            python(f"import json, latency; print(json.dumps([[str(t), t.median, t.load] for t in {call}]))")
+            python(f"{choice}import json, latency; print(json.dumps([[str(t), t.median, t.load] for t in {call}]))")
         )
+
+    def runtime(self, release: str) -> Path:
+        """A folder that holds this release of ONNX Runtime."""
+        folder = self.models / f"onnxruntime-{release}"
+        if not folder.exists():
+            run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder, f"onnxruntime=={release}")
+        return folder
 
     def export(self, model: Path, name: str, *flags: str) -> Path:
         path = self.out.with_name(f"{name}.onnx")
@@ -256,10 +267,46 @@ class Bench:
     def simplifications(self) -> Rows:
         yield ["fusion", "runtime's optimisations on", "off"]
         for name in python("import simplifications; print(*simplifications.GRAPHS)").split():
-            python(f"import simplifications; simplifications.make({name!r}, {self.out!r})")
+            python(f"from simplifications import *; make(GRAPHS[{name!r}], {self.out!r})")
             files = [self.out, self.export(self.out, "ours", "--only", name)]
             pairs = [self.timings(files, {}, optimised, threads=1) for optimised in (True, False)]
             yield [name, *(f"{float(before[1]) / float(after[1]):.2f}" for before, after in pairs)]
+
+    def forms(self) -> Rows:
+        columns = [(release, 1) for release in forms.RELEASES] + [(forms.RELEASES[-1], 2)]
+        yield ["graph", "fusion", *(release[:4] + ", 2 threads" * (threads > 1) for release, threads in columns)]
+        for label, (fusion, graph) in forms.GRAPHS.items():
+            python(f"import simplifications; simplifications.make({graph!r}, {self.out!r})")
+            files = [self.out, self.export(self.out, "ours", "--only", fusion)]
+            pairs = [self.timings(files, {}, threads=threads, release=release) for release, threads in columns]
+            yield [label, fusion, *(f"{float(before[1]) / float(after[1]):.2f}" for before, after in pairs)]
+
+    def gains(self) -> Rows:
+        yield ["model", "speed", "on 2 threads", "what each fusion adds"]
+        for name, (_, _, given) in published.MODELS.items():
+            yield [name, *self.gains_on(self.downloaded(name), given)]
+        for name in ("MiniLM", "PP-OCR detector"):
+            model = self.out.with_name("int8.onnx")
+            run(self.program, "shrink", self.downloaded(name), "-o", model, "--to", "int8", "--no-verify")
+            yield [f"{name}, int8", *self.gains_on(model, published.MODELS[name][2])]
+
+    def gains_on(self, model: Path, given: object) -> list[str]:
+        """Each applied fusion is left out in turn, and each slower one is added."""
+        report = json.loads(run(self.program, "fuse", model, "-o", self.out, "--no-verify", "--json").out)
+        speeds = [self.timings([model, self.out], given, threads=threads) for threads in (1, 2)]
+        gains = {}
+        for flag, key in (("--skip", "applied"), ("--with", "slower")):
+            for name in report[key]:
+                files = [self.out, self.export(model, "other", flag, name)]
+                ours, other = (float(ms) for _, ms, _ in self.timings(files, given, threads=1))
+                gains[name if flag == "--skip" else f"`--with {name}`"] = (
+                    other / ours if flag == "--skip" else ours / other
+                )
+        clear = sorted((name for name in gains if abs(gains[name] - 1) >= 0.02), key=lambda name: -gains[name])
+        return [
+            *(f"{float(before[1]) / float(after[1]):.2f}" for before, after in speeds),
+            ", ".join(f"{name} {gains[name]:.2f}" for name in clear),
+        ]
 
     def values(self) -> Rows:
         yield ["SmolLM2-135M, 512 tokens", "time, and peak memory of the largest process"]
@@ -327,7 +374,7 @@ class Bench:
 
 def main() -> None:
     parts = ["peers", "checks", "picture", "scale", "rules", "awkward", "weights", "latency", "published"]
-    parts += ["simplifications", "values", "conversion", "shrink"]
+    parts += ["gains", "forms", "simplifications", "values", "conversion", "shrink"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)

@@ -9,12 +9,12 @@ dependencies:
   - transformers=4.57
   - diffusers
   - onnx
-  - onnxruntime=1.24.2=*cpu*
   - onnxscript
   - nodejs
   - pip
   - pip:
       - netron
+      - onnxruntime==1.32.0
       - onnxslim
       - onnxsim
       - optimum-onnx==0.1.0

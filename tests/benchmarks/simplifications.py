@@ -54,12 +54,19 @@ GRAPHS = {
         "int64[1] i = {0}, int64[1] j = {384}, int64[1] k = {768}, int64[1] last = {2}",
         "a = Slice(x, i, j, last) b = Slice(x, j, k, last) y = Mul(a, b)",
     ),
+    "one-hot-lookup": (
+        "int64[1,2048,1] x",
+        f"int64[257] range = {{{','.join(map(str, range(257)))}}}",
+        "a = Equal(x, range) b = Cast <to = 1> (a) y = MatMul(b, w257x64)",
+    ),
+    "convs-in-a-row": (IMAGE, NUMBERS, "a = Conv(x, w128x64x1x1) y = Conv(a, w64x128x1x1)"),
+    "residual-gate": (IMAGE, NUMBERS, "a = GlobalAveragePool(x) b = Sigmoid(a) c = Mul(x, b) y = Add(x, c)"),
     "nested-concats": (IMAGE, NUMBERS, "a = Concat <axis = 1> (x, x) y = Concat <axis = 1> (a, x)"),
 }
 
 
-def make(name: str, path: Path) -> None:
-    inputs, constants, nodes = GRAPHS[name]
+def make(graph: tuple[str, str, str], path: Path) -> None:
+    inputs, constants, nodes = graph
     model = onnx.parser.parse_model(
         f'<ir_version: 8, opset_import: ["": 17]> g ({inputs}) => (float y) <{constants}> {{ {nodes} }}'
     )
