@@ -119,12 +119,11 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
     profile.device = provider == "CPU" ? "the CPU" : provider;
     const Progress progress = settings.progress.as("Profiling");
     const Feed given = settings.inputs.empty() ? Feed() : settings.inputs.front();
-    const InputStyle style{.settings = realisticSettings(models.front())};
     Feed& feed = profile.feed;
     profile.sizes =
         firstThatRuns(realisticSizes(models.front(), fixedSizes(models.front(), models.back(), settings.dims, given)),
                       "the model", [&](const Sizes& sizes) {
-                          loaded.back().time(feed = generateInputs(models.front(), sizes, given, style), progress);
+                          loaded.back().time(feed = realisticInputs(models.front(), sizes, given), progress);
                       });
 
     profile.latencies = latenciesOf(loaded, feed, progress);

@@ -86,6 +86,11 @@ bool isSampleRate(const Value& input) {
     return !input.stored && (input.name == "sr" || mentions(input.name, {"sample_rate", "sampling_rate"}));
 }
 
+bool holdsLengths(const Value& input) {
+    return !input.stored && !isFloating(input.facts.type) && input.facts.rank() == 1 &&
+           mentions(input.name, {"length", "lens"}) && !mentions(input.name, {"max", "min", "past", "cache"});
+}
+
 bool holdsTokenTypes(const Value& input) {
     return mentions(input.name, {"token_type", "segment", "type_ids"});
 }

@@ -29,6 +29,8 @@ bool isMask(const Value& input);
 bool holdsPositions(const Value& input);
 /// Whether the input tells a model for sound how many samples make a second.
 bool isSampleRate(const Value& input);
+/// Whether the input gives the length of each sequence of a batch, without its padding.
+bool holdsLengths(const Value& input);
 /// Whether the input says which of two sentences each token belongs to.
 bool holdsTokenTypes(const Value& input);
 /// For an input that holds a part of a decoder's cache: the axis of its tokens.

@@ -70,10 +70,9 @@ void ActualSizes::observe(const Model& model, const std::vector<Sizes>& candidat
         proto.mutable_graph()->add_output()->set_name(shape.output(0));
     }
     const LoadedModel loaded(Runnable::inFile(std::move(proto), model, settings.progress), Runtime(settings.runtime));
-    const InputStyle style{.settings = realisticSettings(model)};
     Outputs outputs;
     inputs_ = firstThatRuns(candidates, "the model", [&](const Sizes& sizes) {
-        outputs = loaded.run(generateInputs(model, sizes, given, style), settings.progress);
+        outputs = loaded.run(realisticInputs(model, sizes, given), settings.progress);
     });
     for (const auto [id, shape] : std::views::zip(values | std::views::reverse, outputs | std::views::reverse))
         record(model[id].facts, id, shape.integers());

@@ -6,6 +6,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <set>
 
 namespace fuselens {
 namespace {
@@ -113,6 +114,17 @@ std::optional<Sizes> withSounds(const Model& model, const Sizes& sizes, std::int
     });
 }
 
+/// The length of the model's sequences. Nothing if it has none, or if they differ.
+std::optional<std::int64_t> sequenceLength(const Model& model, const Sizes& sizes) {
+    std::set<std::int64_t> lengths;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (std::int64_t axis = 1; axis < model[id].facts.rank().value_or(0); ++axis)
+            if (const auto size = sizes.find(dimensionName(model[id], axis));
+                size != sizes.end() && roleOf(model[id], axis) == AxisRole::Length)
+                lengths.insert(size->second);
+    return lengths.size() == 1 ? std::optional(*lengths.begin()) : std::nullopt;
+}
+
 } // namespace
 
 std::vector<Sizes> realisticSizes(const Model& model, const Sizes& fixed) {
@@ -143,12 +155,13 @@ std::vector<Sizes> realisticSizes(const Model& model, const Sizes& fixed) {
     return candidates;
 }
 
-std::map<std::string, double> realisticSettings(const Model& model) {
-    std::map<std::string, double> settings;
+Feed realisticInputs(const Model& model, const Sizes& sizes, const Feed& given, InputStyle style) {
     for (const ValueId id : model[Model::mainGraph].inputs)
         if (isSampleRate(model[id]))
-            settings[model[id].name] = static_cast<double>(sampleRateOf(model));
-    return settings;
+            style.settings[model[id].name] = static_cast<double>(sampleRateOf(model));
+        else if (const auto length = holdsLengths(model[id]) ? sequenceLength(model, sizes) : std::nullopt)
+            style.settings[model[id].name] = static_cast<double>(*length);
+    return generateInputs(model, sizes, given, style);
 }
 
 } // namespace fuselens

@@ -31,11 +31,11 @@ std::vector<Feed> samplesFor(const Model& model, const RunSettings& settings, in
             if (!loaded)
                 loaded.emplace(model, settings);
             sizes = firstThatRuns(candidates, "the model", [&](const Sizes& some) {
-                loaded->run(generateInputs(model, some, given), settings.progress.as("Choosing sizes"));
+                loaded->run(realisticInputs(model, some, given), settings.progress.as("Choosing sizes"));
             });
         }
         for (style.index = 0; style.index < (settings.inputs.empty() ? count : 1); ++style.index)
-            sets.push_back(generateInputs(model, sizes, given, style));
+            sets.push_back(realisticInputs(model, sizes, given, style));
     }
     return sets;
 }

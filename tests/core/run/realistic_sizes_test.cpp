@@ -41,7 +41,12 @@ private slots:
         QCOMPARE(first("g (float[n, t] x) => (float[n, t] y) { y = Neg(x) }"), "n=1, t=64");
         const std::string withRate = "g (float[n, t] x, int64 sr) => (float[n, t] y) { y = Neg(x) }";
         QCOMPARE(first(withRate), "n=1, t=16000");
-        QCOMPARE(realisticSettings(modelOf(withRate)).at("sr"), 16000);
+        QCOMPARE(realisticInputs(modelOf(withRate), {{"n", 1}, {"t", 8}}, {}).at("sr")->integers(), Integers{16000});
+    }
+
+    void lengthsAreThoseOfTheSequence() {
+        const Model model = modelOf("g (float[n, t] x, int64[n] x_lengths) => (float[n, t] y) { y = Neg(x) }");
+        QCOMPARE(realisticInputs(model, {{"n", 2}, {"t", 40}}, {}).at("x_lengths")->integers(), Integers(2, 40));
     }
 };
 
