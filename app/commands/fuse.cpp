@@ -1,5 +1,6 @@
 // `fuselens fuse` applies fusions until none matches, checks each and the whole, and writes the model.
 #include "app/fusion_options.h"
+#include "app/unapplied.h"
 #include "core/fuse/match/site_index.h"
 #include "ui/window/entry.h"
 
@@ -97,6 +98,9 @@ Report fuse(const Arguments& arguments) {
         text += formatted("--with {} would apply {} more, but {}.\n", name, left.count, left.reason);
         slower[name] = {{"count", left.count}, {"reason", left.reason}};
     }
+    const auto unapplied = reasonsForUnapplied(arguments, chosen, session.revision(), revision, outcome);
+    for (const auto& [name, reason] : unapplied)
+        text += formatted("{} was applied nowhere: {}.\n", name, reason);
     const Dropped& dropped = outcome.dropped;
     Report report{text,
                   {{"output", written.path.string()},
@@ -111,6 +115,7 @@ Report fuse(const Arguments& arguments) {
                      {"imports", dropped.imports}}},
                    {"offered", offered},
                    {"slower", slower},
+                   {"not_applied", unapplied},
                    {"proven", outcome.confirmed},
                    {"largest_difference", outcome.largestError},
                    {"unchecked", checksJson(outcome.unchecked)},

@@ -60,6 +60,7 @@ class Fused(Written):
     applied: dict[str, int]
     offered: dict[str, int]
     slower: dict[str, Slower]
+    not_applied: dict[str, str]
     dropped: dict[str, Any]
     proven: int
     largest_difference: float | None

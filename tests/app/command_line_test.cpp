@@ -47,6 +47,17 @@ private slots:
         QCOMPARE((Run{"fuse", bert, "-o", out, "--keep-opset", "--json"}["opset"]["after"].toInt()), 14);
     }
 
+    void fuseSaysWhyANamedFusionWasAppliedNowhere() {
+        const Path llama = projectFile("tests/models/zoo/llama-cache-op14.onnx");
+        const Path out = scratchFile("out.onnx");
+        const Run run{"fuse",     llama,  "-o",          out,     "--only", "rms-norm,mish,quick-gelu",
+                      "--target", "onnx", "--no-verify", "--json"};
+        QCOMPARE(run["not_applied"].toObject().keys(), QStringList({"mish", "quick-gelu"}));
+        VERIFY_CONTAINS(run["not_applied"]["mish"].toString(), "nothing in the model comes close");
+        VERIFY_CONTAINS(run["not_applied"]["quick-gelu"].toString(), "and 1 other place, QuickGelu is not a standard");
+        VERIFY_CONTAINS(run["summary"].toString(), "mish was applied nowhere: ");
+    }
+
     void fuseOffersWhatRunsOnlyWhenChosen() {
         const Path llama = projectFile("tests/models/zoo/llama-cache-op14.onnx");
         const Path out = scratchFile("out.onnx");
