@@ -10,7 +10,7 @@ const BuiltIn<Fusion> rotaryEmbeddingFusion([] -> Fusion {
     const Pattern whole = value("whole");
     const Pattern rest = partOf(whole);
     const Pattern partly = suchThat(op("Concat", {rotated, rest}), [=](const Site& site, ValueId) {
-        return rotation.isFrontOf(site, site[whole], site[rest]);
+        return isFrontOf(site, site[rotation.x], site[whole], site[rest]);
     });
     return {.name = "rotary-embedding",
             .phase = Phase::Blocks,

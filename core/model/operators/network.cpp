@@ -201,6 +201,12 @@ void attention(Call& call) {
                          ? values->back()
                          : values->back() / (call.node.domain.empty() ? call.node.integer("kv_num_heads", 1) : heads);
     shape->back() = shape->size() == 4 ? size : heads * size;
+    // The standard operator's present keys and values are the past ones, extended by the new ones.
+    for (std::size_t index = 1; call.node.domain.empty() && index < std::min(call.outputs.size(), 3UZ); ++index)
+        if (const Facts& past = call.in(index + 3); past.rank() == 4 && call.in(index).rank() >= 3) {
+            call.outputs[index] = {past.type, past.shape};
+            (*call.outputs[index].shape)[2] = (*past.shape)[2] + call.in(index).shape->end()[-2];
+        }
 }
 
 } // namespace fuselens::shapes

@@ -1,22 +1,13 @@
 #include "core/fuse/fusions/parts/attention_block.h"
 
-#include <algorithm>
-
 namespace fuselens::patterns {
 namespace {
 
 /// Whether the nodes after the second product put the heads side by side, and serve nothing else.
 bool mergesHeads(const Site& site, const AttentionBlock& block, ValueId id) {
     const auto heads = block.heads(site);
-    const auto order = site.view(block.merged);
-    if (!heads || !order)
-        return !heads; // a condition then says what is wrong with the heads
-    const Shape& shape = *site.model[id].facts.shape;
-    const Shape split{heads->batch, heads->count, site.shape(block.context).end()[-2], heads->valueSize};
-    const auto isInner = [&](Use use) { return !isReadOnlyHere(site, site.model[use.node].inputs[use.input], true); };
-    return (shape == heads->merged() || shape == Shape{heads->batch * heads->queries, heads->merged().back()}) &&
-           (order == ElementOrder(site.shape(block.context)).transposed(split, {0, 2, 1, 3})) &&
-           std::ranges::all_of(site.path(site[block.context], id), isInner);
+    // Without heads, a condition says what is wrong with them.
+    return !heads || putsHeadsSideBySide(site, *heads, block.context, block.merged, id);
 }
 
 /// Objects if a mask may broadcast the scores to a larger shape, which the shape of the result would show.

@@ -10,80 +10,13 @@
 namespace fuselens::patterns {
 namespace {
 
-/// One of Q, Kᵀ and V, which a fused operator can take with its heads merged or split.
-class HeadOperand {
-public:
-    HeadOperand(const Model& model, std::vector<View> views, Shape split, bool isTransposed)
-        : model_(model), split_(std::move(split)), isTransposed_(isTransposed), views_(std::move(views)) {
-        std::erase_if(views_, [](const View& view) { return !fitsScale(view.factor); });
-    }
+HeadOperand transposedKeys(const Site& site, const Heads& heads, const Pattern& kt) {
+    return {site.model, site.views(kt), {heads.batch, heads.count, heads.size, heads.keys}, true};
+}
 
-    static HeadOperand keys(const Site& site, const Heads& heads, const Pattern& kt) {
-        return {site.model, site.views(kt), {heads.batch, heads.count, heads.size, heads.keys}, true};
-    }
-    static HeadOperand values(const Site& site, const Heads& heads, const Pattern& v) {
-        return {site.model, site.views(v), {heads.batch, heads.count, heads.keys, heads.valueSize}, false};
-    }
-    static HeadOperand newPart(const Model& model, const Cache::Part& part) {
-        return {model, viewsBehind(model, part.added), *model[part.added].facts.shape, false};
-    }
-
-    ValueId earliest() const { return views_.back().source; }
-    std::int64_t repeats() const { return isBroadcast() ? *split_[1].value() : views_.back().order.repeats(); }
-
-    /// The layout B×S×N·H if `isMerged`, and else B×N×S×H. Of each `repeats` equal heads, one is kept.
-    Arrangement form(bool isMerged, std::int64_t repeats) const {
-        const Dim heads = split_[1] / repeats;
-        const std::int64_t rows = isTransposed_ ? 3 : 2;
-        const std::int64_t columns = 5 - rows;
-        const Shape shape = isMerged ? Shape{split_[0], split_[rows], heads * split_[columns]}
-                                     : Shape{split_[0], heads, split_[rows], split_[columns]};
-        if (repeats == 1 || isBroadcast())
-            return {{split_[0], heads, split_[2], split_[3]},
-                    isMerged ? Integers{0, rows, 1, columns} : Integers{0, 1, rows, columns},
-                    shape};
-        return {{split_[0], heads, repeats, split_[2], split_[3]},
-                isMerged ? Integers{2, 0, rows + 1, 1, columns + 1} : Integers{2, 0, 1, rows + 1, columns + 1},
-                shape};
-    }
-
-    const View* sourceOf(bool isMerged, std::int64_t repeats) const {
-        return sourceArranged(model_, views_, form(isMerged, repeats));
-    }
-
-    /// How many nodes this layout adds, minus the nodes that it bypasses.
-    int cost(bool isMerged, std::int64_t repeats) const {
-        if (const View* view = sourceOf(isMerged, repeats))
-            return -static_cast<int>(view->nodes.size());
-        constexpr int impossible = 1000;
-        return repeats > 1 && !isBroadcast() ? impossible : 2;
-    }
-
-    Operand take(Rewrite& r, bool isMerged, std::int64_t repeats, double& scale) const {
-        const Arrangement wanted = form(isMerged, repeats);
-        if (const View* view = sourceArranged(model_, views_, wanted)) {
-            scale *= view->factor;
-            return r.sourceOf(*view, wanted.shape);
-        }
-        const Shape& own = *model_[views_.front().source].facts.shape;
-        const View& unscaled = *sourceArranged(
-            model_, views_, {own, Integers(std::from_range, std::views::iota(0Z, std::ssize(own))), own});
-        scale *= unscaled.factor;
-        Operand operand = r.sourceOf(unscaled, own);
-        if (isBroadcast() && repeats == 1)
-            operand = r.make("Expand", {operand, r.ints({1, *split_[1].value(), 1, 1})});
-        return r.arranged(operand, wanted);
-    }
-
-private:
-    /// Whether one key head is broadcast to all query heads, without being repeated.
-    bool isBroadcast() const { return product(*model_[views_.front().source].facts.shape) != product(split_); }
-
-    const Model& model_;
-    Shape split_;
-    bool isTransposed_;
-    std::vector<View> views_;
-};
+HeadOperand splitValues(const Site& site, const Heads& heads, const Pattern& v) {
+    return {site.model, site.views(v), {heads.batch, heads.count, heads.keys, heads.valueSize}, false};
+}
 
 /// With B·N as one axis, any N that divides it is right. The width before the split reveals the N that was meant.
 std::int64_t countOfHeads(const Site& site, const Pattern& q) {
@@ -94,10 +27,6 @@ std::int64_t countOfHeads(const Site& site, const Pattern& q) {
                 count > 1 && exactQuotient(shape[0], *count))
                 return *count;
     return 1;
-}
-
-std::int64_t sharedRepeats(const Heads& heads, const HeadOperand& keys, const HeadOperand& values) {
-    return heads.count % keys.repeats() == 0 && values.repeats() == keys.repeats() ? keys.repeats() : 1;
 }
 
 std::optional<Cache::Part> cachePart(const Model& model, const View* view, const Shape& shape) {
@@ -148,10 +77,6 @@ bool isUnfusedRotation(const Model& model, ValueId value) {
 
 } // namespace
 
-bool fitsScale(double factor) {
-    return factor >= 1e-12 && factor <= 1e12;
-}
-
 bool Heads::isPrefixOf(const Shape& shape) const {
     return shape.size() == 4 ? shape[0] == batch && shape[1] == count : shape.size() == 3 && shape[0] == batch * count;
 }
@@ -190,23 +115,44 @@ std::expected<Heads, Objection> Heads::of(const Site& site, const Pattern& q, co
     return heads;
 }
 
+std::int64_t sharedRepeats(const Heads& heads, const HeadOperand& keys, const HeadOperand& values) {
+    return heads.count % keys.repeats() == 0 && values.repeats() == keys.repeats() ? keys.repeats() : 1;
+}
+
+bool putsHeadsSideBySide(const Site& site, const Heads& heads, const Pattern& context, const Pattern& merged,
+                         ValueId id) {
+    const auto order = site.view(merged);
+    if (!order)
+        return false;
+    const Shape& shape = *site.model[id].facts.shape;
+    const Shape split{heads.batch, heads.count, site.shape(context).end()[-2], heads.valueSize};
+    const auto isInner = [&](Use use) { return !isReadOnlyHere(site, site.model[use.node].inputs[use.input], true); };
+    return (shape == heads.merged() || shape == Shape{heads.batch * heads.queries, heads.merged().back()}) &&
+           (order == ElementOrder(site.shape(context)).transposed(split, {0, 2, 1, 3})) &&
+           std::ranges::all_of(site.path(site[context], id), isInner);
+}
+
 std::int64_t repeatsOf(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v) {
-    return sharedRepeats(heads, HeadOperand::keys(site, heads, kt), HeadOperand::values(site, heads, v));
+    return sharedRepeats(heads, transposedKeys(site, heads, kt), splitValues(site, heads, v));
 }
 
 std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v,
                                std::vector<ValueId> needed) {
+    return of(site, heads, transposedKeys(site, heads, kt), splitValues(site, heads, v), std::move(needed));
+}
+
+std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const HeadOperand& k, const HeadOperand& v,
+                               std::vector<ValueId> needed) {
     const Model& model = site.model;
-    const std::array inputs{HeadOperand::keys(site, heads, kt), HeadOperand::values(site, heads, v)};
     const auto startsAtConcat = [&](const HeadOperand& input) {
         const Node* first = model.producerOf(input.earliest());
         return first && first->is("Concat");
     };
-    if (!std::ranges::all_of(inputs, startsAtConcat))
+    if (!startsAtConcat(k) || !startsAtConcat(v))
         return {};
-    const std::int64_t repeats = sharedRepeats(heads, inputs[0], inputs[1]);
+    const std::int64_t repeats = sharedRepeats(heads, k, v);
     const Shape shape{heads.batch, heads.count / repeats, heads.keys, heads.size};
-    const std::array views{inputs[0].sourceOf(false, repeats), inputs[1].sourceOf(false, repeats)};
+    const std::array views{k.sourceOf(false, repeats), v.sourceOf(false, repeats)};
     const auto keys = cachePart(model, views[0], shape);
     const auto values = cachePart(model, views[1], shape);
     if (!keys || !values || keys->present == values->present ||
@@ -245,8 +191,8 @@ std::optional<Cache> Cache::of(const Site& site, const Heads& heads, const Patte
 AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, const Pattern& kt, const Pattern& v,
                              const OperandForms& forms) {
     const HeadOperand queries(r.model, r.views(q), {heads.batch, heads.count, heads.queries, heads.size}, false);
-    const HeadOperand keys = HeadOperand::keys(r, heads, kt);
-    const HeadOperand values = HeadOperand::values(r, heads, v);
+    const HeadOperand keys = transposedKeys(r, heads, kt);
+    const HeadOperand values = splitValues(r, heads, v);
 
     // The standard operator takes all three in one form. ONNX Runtime's want Q merged.
     const bool isStandard = r.target.onlyStandard;
@@ -275,8 +221,8 @@ AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, c
     if (const auto& cache = forms.cache) {
         r.premises.append_range(
             std::array{r.model[cache->keys.present].producer, r.model[cache->values.present].producer});
-        operands.k = HeadOperand::newPart(r.model, cache->keys).take(r, true, 1, operands.scale);
-        operands.v = HeadOperand::newPart(r.model, cache->values).take(r, true, 1, operands.scale);
+        operands.k = HeadOperand::of(r.model, cache->keys.added).take(r, true, 1, operands.scale);
+        operands.v = HeadOperand::of(r.model, cache->values.added).take(r, true, 1, operands.scale);
     }
     if (forms.mayAddBiases && isMerged && repeats == 1)
         operands.bias = takeBiases(r, {&operands.q, &operands.k, &operands.v});

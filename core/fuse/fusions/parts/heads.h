@@ -2,8 +2,8 @@
 // is the batch, N the number of heads, H their size, S the number of queries and T the number of keys.
 #pragma once
 
+#include "core/fuse/fusions/parts/head_operand.h"
 #include "core/fuse/match/conditions.h"
-#include "core/fuse/match/rewrite.h"
 
 namespace fuselens::patterns {
 
@@ -46,6 +46,8 @@ struct Cache {
     /// node reads those values and produces the cache, so that would close a cycle.
     static std::optional<Cache> of(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v,
                                    std::vector<ValueId> needed);
+    static std::optional<Cache> of(const Site& site, const Heads& heads, const HeadOperand& k, const HeadOperand& v,
+                                   std::vector<ValueId> needed);
 };
 
 struct AttentionOperands {
@@ -75,13 +77,15 @@ AttentionOperands operandsOf(Rewrite& r, const Heads& heads, const Pattern& q, c
 
 /// How often each head of K and V is repeated.
 std::int64_t repeatsOf(const Site& site, const Heads& heads, const Pattern& kt, const Pattern& v);
+std::int64_t sharedRepeats(const Heads& heads, const HeadOperand& keys, const HeadOperand& values);
+
+/// Whether `id`, the value of `merged`, is the heads of `context` side by side, by nodes that serve nothing else.
+bool putsHeadsSideBySide(const Site& site, const Heads& heads, const Pattern& context, const Pattern& merged,
+                         ValueId id);
 
 /// Stacks the G query heads that share a key head as further rows of one head: B×S×N·H becomes B×G·S×N/G·H.
 Arrangement alongSequence(const Heads& heads, std::int64_t repeats);
 /// Undoes `alongSequence` on the result.
 Arrangement sideBySide(const Heads& heads, std::int64_t repeats);
-
-/// Whether a factor can go into the fused operators' scale, which is a positive float32, together with a few others.
-bool fitsScale(double factor);
 
 } // namespace fuselens::patterns

@@ -52,15 +52,15 @@ std::vector<Condition> Rotation::conditions() const {
             isNeverEmpty(x)};
 }
 
-bool Rotation::isFrontOf(const Site& site, ValueId whole, ValueId rest) const {
-    const Node* cut = site.model.producerOf(site[x]);
+bool isFrontOf(const Site& site, ValueId front, ValueId whole, ValueId rest) {
+    const Node* cut = site.model.producerOf(front);
     const auto& shape = site.model[whole].facts.shape;
     if (!cut || !(cut->is("Slice") || cut->is("Split")) || cut->input(0) != whole ||
         cut->graph != site.model[rest].graph || !shape || shape != site.model[site.result].facts.shape)
         return false;
-    const auto front = strideOfPart(site.model, site[x]);
-    return front && *front == Stride{0, front->count} &&
-           strideOfPart(site.model, rest) == Stride{front->count, shape->back().value().value_or(0) - front->count};
+    const auto first = strideOfPart(site.model, front);
+    return first && *first == Stride{0, first->count} &&
+           strideOfPart(site.model, rest) == Stride{first->count, shape->back().value().value_or(0) - first->count};
 }
 
 /// The table as a matrix with one element of each pair, which is half as wide as x.

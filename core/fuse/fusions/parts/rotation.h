@@ -25,8 +25,6 @@ struct Rotation {
     static Pattern joined(const Pattern& a, const Pattern& b);
 
     std::vector<Condition> conditions() const;
-    /// Whether x is the start of the last axis of `whole`, and `rest` the rest.
-    bool isFrontOf(const Site& site, ValueId whole, ValueId rest) const;
     /// The fused operator on `whole`, which is x or starts with it.
     Operand make(Rewrite& r, const Pattern& whole) const;
 
@@ -40,5 +38,8 @@ private:
     Operand halfRows(Rewrite& r, const Pattern& table) const;
     Operand positions(Rewrite& r, const Operand& input, const Shape& tokens) const;
 };
+
+/// Whether `front` is the start of the last axis of `whole`, `rest` the rest, and the site's result as large as both.
+bool isFrontOf(const Site& site, ValueId front, ValueId whole, ValueId rest);
 
 } // namespace fuselens::patterns
