@@ -1,6 +1,7 @@
 // Fuses written-out attention into MultiHeadAttention, or into the standard Attention.
 #include "core/fuse/fusions/parts/attention_block.h"
 #include "core/fuse/fusions/parts/fusion_file.h"
+#include "core/fuse/match/finite_scores.h"
 
 namespace fuselens::fusions {
 namespace {
@@ -14,7 +15,7 @@ bool isGiven(const Operand& operand) {
 std::optional<CausalMask> causalMask(const Site& site, const AttentionBlock& block, const Dim& newKeys) {
     const Heads heads = *block.heads(site);
     const auto mask = block.scores.causal(site, heads, CausalMask::Padding::Possible);
-    return mask && (mask->hidden == 0 || newKeys == heads.queries) ? mask : std::nullopt;
+    return mask && mask->window == 0 && (mask->hidden == 0 || newKeys == heads.queries) ? mask : std::nullopt;
 }
 
 /// ONNX Runtime's kernel holds the products in float16 before it scales them, and garbles shared heads in that type.
@@ -102,8 +103,29 @@ Operand multiHeadAttention(Rewrite& r, const AttentionBlock& block) {
     return in.repeats > 1 ? r.arranged(out, sideBySide(heads, in.repeats)) : out;
 }
 
+/// Whether each query has a finite score, because the masks are finite or leave it its own key.
+bool hasFiniteScores(Rewrite& r, const AttentionBlock& block) {
+    if (areFiniteScores(r.model, r[block.scores.masked]))
+        return true;
+    const Heads heads = *block.heads(r);
+    const auto mask = block.scores.causal(r, heads, CausalMask::Padding::Possible);
+    if (!mask || (mask->hidden != 0 && !(heads.keys - heads.queries).isAtLeast(0)))
+        return false;
+    r.premises.append_range(mask->nodes);
+    return true;
+}
+
+/// MultiHeadAttention has no cap. The standard operator has one, which ONNX Runtime applied after the mask until 1.27.
+MaybeObjection objectionToCap(const Site& site, const Pattern& capped) {
+    if (!site.has(capped))
+        return {};
+    return no(site[capped], "{} caps the scores, which only group-query-attention can fuse", site.nodeName(capped));
+}
+
 const BuiltIn<Fusion> attentionFusion([] -> Fusion {
     const AttentionBlock block;
+    std::vector<Condition> conditions = block.conditions();
+    conditions.emplace_back([=](const Site& site) { return objectionToCap(site, block.scores.capped); });
     return {.name = "attention",
             .phase = Phase::Blocks,
             .formula = "softmax(scale · Q·Kᵀ + mask) · V, with its split into heads, its cache and their merge",
@@ -111,10 +133,10 @@ const BuiltIn<Fusion> attentionFusion([] -> Fusion {
             .pattern = block.pattern(),
             .hallmarks = {block.scores.softmax},
             .parts = block.parts(),
-            .where = block.conditions(),
+            .where = conditions,
             .replacement = [=](Rewrite& r) {
                 Operand out = r.target.onlyStandard ? standardAttention(r, block) : multiHeadAttention(r, block);
-                if (r.has(block.scores.withoutNaN))
+                if (r.has(block.scores.withoutNaN) && !hasFiniteScores(r, block))
                     out = r.make("Where",
                                  {r.make("IsNaN", {out}), r.constant(Tensor::of(r.facts(block.q).type, {}, {0})), out});
                 return block.finish(r, out);

@@ -3,7 +3,7 @@
 //
 // The evaluation walks backwards from the mask. Each node that moves data (Expand, Unsqueeze, Slice) maps the indices
 // into its input, and each elementwise node combines the elements of its inputs. An element is either affine in i and
-// j, or a threshold function of j − i. Anything else ends the proof.
+// j, or a threshold function of j − i, which for a sliding window has two steps. Anything else ends the proof.
 //
 // Example: Where(Range(0, T) <= Unsqueeze(Range(T − S, T), 1), 0, -∞). The Ranges give j and i + T − S. The comparison
 // gives "1 if j − i ≤ T − S, else 0", and the Where "0 if j − i ≤ T − S, else -∞". That limit makes it causal.
@@ -29,13 +29,20 @@ struct Affine {
     }
 };
 
-/// `low` where j − i is at most `limit`, and else `high`.
+/// `low` where j − i is at most `limit`, and else `high`. With a `window`, only so many values of j − i give `low`.
 struct Threshold {
     double low = 0;
     double high = 0;
     Dim limit;
+    std::int64_t window = 0;
 
     bool isFlat() const { return low == high; }
+    /// The values of j − i after which the element changes, in rising order.
+    std::vector<Dim> limits() const {
+        if (isFlat())
+            return {};
+        return window > 0 ? std::vector{limit - window, limit} : std::vector{limit};
+    }
 };
 
 /// One element of a tensor as a function of i and j. The monostate means that it has neither form.
@@ -49,6 +56,8 @@ Element atMostZero(const Affine& affine, double then, double otherwise) {
         return Threshold{then, otherwise, affine.offset * -1};
     if (affine.keys == -1 && affine.queries == 1)
         return Threshold{otherwise, then, affine.offset - 1};
+    if (affine.keys <= 0 && affine.queries <= 0 && (affine.offset * -1).isAtLeast(0))
+        return Threshold{then, then};
     return {};
 }
 
@@ -115,6 +124,47 @@ Indices beforeReshape(const Indices& indices, const Shape& from, const Shape& ow
     return result;
 }
 
+/// The limits of all the thresholds in rising order. Nothing if their order is not known.
+std::optional<std::vector<Dim>> sortedLimits(const std::vector<Element>& thresholds) {
+    std::vector<Dim> sorted;
+    for (const Element& threshold : thresholds)
+        for (const Dim& limit : std::get<Threshold>(threshold).limits()) {
+            const auto place =
+                std::ranges::find_if(sorted, [&](const Dim& own) { return !(limit - own).isAtLeast(0); });
+            if (place != sorted.end() && !(*place - limit).isAtLeast(0))
+                return {};
+            if (!std::ranges::contains(sorted, limit))
+                sorted.insert(place, limit);
+        }
+    return sorted;
+}
+
+/// The threshold's element up to each of the `limits`, which include its own, and after the last.
+std::vector<double> samplesOf(const Threshold& threshold, const std::vector<Dim>& limits) {
+    const std::vector<Dim> own = threshold.limits();
+    bool isLow = own.size() < 2;
+    std::vector samples{isLow ? threshold.low : threshold.high};
+    for (const Dim& limit : limits) {
+        isLow ^= std::ranges::contains(own, limit);
+        samples.push_back(isLow ? threshold.low : threshold.high);
+    }
+    return samples;
+}
+
+/// The inverse of `samplesOf`.
+Element thresholdThrough(const std::vector<double>& samples, const std::vector<Dim>& limits) {
+    std::vector<std::size_t> changes;
+    for (std::size_t index = 0; index < limits.size(); ++index)
+        if (samples[index] != samples[index + 1])
+            changes.push_back(index);
+    if (changes.size() < 2)
+        return Threshold{samples.front(), samples.back(), changes.empty() ? 0 : limits[changes[0]]};
+    const auto window = (limits[changes[1]] - limits[changes[0]]).value();
+    if (changes.size() > 2 || samples.front() != samples.back() || !window)
+        return {};
+    return Threshold{samples[changes[1]], samples.back(), limits[changes[1]], *window};
+}
+
 class MaskEvaluator {
 public:
     MaskEvaluator(const Model& model, GraphId graph, CausalMask::Padding padding)
@@ -178,7 +228,27 @@ private:
         if (node.is("ScatterND") && node.input(2) && padding_ == CausalMask::Padding::AssumedAway &&
             shapeOf(node.input(2)).size() == indices.size())
             return read(node.input(2), indices);
-        return op.has(trait::movesElements) ? read(x, Indices(shapeOf(x).size())) : Element();
+        // Without indices, only a tensor whose elements are all equal can be read.
+        const bool looksUp = node.is("GatherND") || node.is("GatherElements");
+        if (looksUp)
+            addNodesBehind(node.input(1));
+        return looksUp || op.has(trait::movesElements) ? read(x, Indices(shapeOf(x).size())) : Element();
+    }
+
+    /// Adds the nodes that compute some indices. A check of the match would otherwise draw those at random.
+    void addNodesBehind(ValueId picks) {
+        std::vector open{picks};
+        for (std::size_t next = 0; next < open.size() && found.nodes.size() < mostNodes; ++next) {
+            const Node* node = open[next] ? model_.producerOf(open[next]) : nullptr;
+            if (!node || node->graph != graph_ || !node->domain.empty() || !node->bodies().empty())
+                continue;
+            const Value& value = model_[open[next]];
+            if (!isShapeType(value.facts.type) || value.facts.elements || value.facts.constant ||
+                std::ranges::contains(found.nodes, value.producer))
+                continue;
+            found.nodes.push_back(value.producer);
+            open.append_range(node->inputs);
+        }
     }
 
     Indices beforeSlice(const Node& node, Indices indices) const {
@@ -219,7 +289,9 @@ private:
         const Element second = read(concat.input(1), indices);
         const auto* a = std::get_if<Threshold>(&first);
         const auto* b = std::get_if<Threshold>(&second);
-        return a && b && a->isFlat() && a->low == b->low && (b->isFlat() || b->limit == past) ? second : Element();
+        return a && b && a->isFlat() && a->low == b->low && (b->isFlat() || (b->limit == past && b->window == 0))
+                   ? second
+                   : Element();
     }
 
     Element compute(const Node& node, const Indices& indices) {
@@ -261,25 +333,17 @@ private:
         return atMostZero(terms[smaller].plus(terms[1 - smaller], -1).plus({.offset = isStrict ? 1 : 0}, 1), 1, 0);
     }
 
-    /// Evaluates the node on three samples: below, between and above the limits of its inputs, which may have two.
+    /// Evaluates the node on one sample from each stretch between the limits of its inputs.
     Element computeThreshold(const Node& node, const std::vector<Element>& inputs) const {
-        std::vector<Dim> limits;
-        for (const Element& input : inputs)
-            if (const auto& threshold = std::get<Threshold>(input);
-                !threshold.isFlat() && !std::ranges::contains(limits, threshold.limit))
-                limits.push_back(threshold.limit);
-        limits.resize(std::max(limits.size(), 2UZ), limits.empty() ? 0 : limits.front());
-        if ((limits[0] - limits[1]).isAtLeast(0))
-            std::swap(limits[0], limits[1]);
-        if (limits.size() > 2 || !(limits[1] - limits[0]).isAtLeast(0))
+        const auto limits = sortedLimits(inputs);
+        if (!limits)
             return {};
         std::vector<Facts> samples;
         for (const auto [input, id] : std::views::zip(inputs, node.inputs)) {
-            const auto& [low, high, limit] = std::get<Threshold>(input);
             if (!isNumeric(model_[id].facts.type))
                 return {};
-            samples.push_back(
-                Facts::of(Tensor::of(model_[id].facts.type, {3}, {low, limit == limits[1] ? low : high, high})));
+            const std::vector<double> numbers = samplesOf(std::get<Threshold>(input), *limits);
+            samples.push_back(Facts::of(Tensor::of(model_[id].facts.type, {std::ssize(numbers)}, numbers)));
         }
         std::vector<const Facts*> given;
         for (const Facts& sample : samples)
@@ -288,9 +352,7 @@ private:
         const TensorPtr result =
             inferred.tensor() ? inferred.tensor() : evaluate(model_.operatorOf(node), node, given, inferred);
         const std::vector<double> numbers = result ? result->numbers() : std::vector<double>();
-        if (numbers.size() != 3 || (numbers[1] != numbers[0] && numbers[1] != numbers[2]))
-            return {};
-        return Threshold{numbers[0], numbers[2], limits[numbers[1] == numbers[0] ? 1 : 0]};
+        return numbers.size() == limits->size() + 1 ? thresholdThrough(numbers, *limits) : Element();
     }
 
     const Model& model_;
@@ -313,6 +375,7 @@ std::optional<CausalMask> CausalMask::of(const Model& model, ValueId mask, Graph
         return {};
     evaluator.found.shown = threshold->low;
     evaluator.found.hidden = threshold->high;
+    evaluator.found.window = threshold->isFlat() ? 0 : threshold->window;
     return evaluator.found;
 } catch (const std::out_of_range&) {
     return {}; // a node is malformed

@@ -1,4 +1,5 @@
-// Proves that an attention mask hides exactly the keys after each query, however the graph computes it.
+// Proves that an attention mask hides just the keys after each query or outside its window, however the graph computes
+// it.
 #pragma once
 
 #include "core/model/graph/model.h"
@@ -16,6 +17,8 @@ struct CausalMask {
     /// The element for a query's own and earlier keys, and the element for later keys. The two may be equal.
     double shown = 0;
     double hidden = 0;
+    /// If this is not 0, a query is shown only so many keys, which end with its own. Those before count as later ones.
+    std::int64_t window = 0;
     /// The nodes that compute the mask, except for arithmetic on sizes.
     std::vector<NodeId> nodes;
     /// The model inputs that were assumed to be all ones.

@@ -6,40 +6,67 @@
 namespace fuselens::patterns {
 namespace {
 
-/// The RotaryEmbedding that gives the operand, if the first rows of its tables are those of the first sequence.
-const Node* rotaryOf(const Model& model, const Operand& operand) {
+/// A RotaryEmbedding whose tables start with the rows for the tokens of the first sequence.
+struct TokenRotary {
+    const Node* node = nullptr;
+    std::array<ValueId, 2> tables;
+    ValueId positions;
+};
+
+std::optional<TokenRotary> rotaryOf(const Model& model, const Operand& operand) {
     const auto* id = std::get_if<ValueId>(&operand);
     const Node* node = id ? model.producerOf(*id) : nullptr;
-    if (!node || node->fullOp() != "com.microsoft.RotaryEmbedding" || node->inputs.size() != 4 ||
-        node->hasReferences() || !std::ranges::all_of(node->inputs, &ValueId::operator bool) ||
+    if (!node || node->hasReferences() || !std::ranges::all_of(node->inputs, &ValueId::operator bool))
+        return {};
+    if (node->is("RotaryEmbedding") && node->inputs.size() == 3 && model[node->input(1)].facts.rank() == 3 &&
+        model[node->input(1)].facts.shape->back().value() &&
+        model[node->input(2)].facts.shape == model[node->input(1)].facts.shape)
+        return TokenRotary{node, {node->input(1), node->input(2)}};
+    if (node->fullOp() != "com.microsoft.RotaryEmbedding" || node->inputs.size() != 4 ||
         model[node->input(2)].facts.rank() != 2)
-        return nullptr;
+        return {};
     const Node* reshape = model.producerOf(node->input(1));
     const Node* range = reshape && reshape->is("Reshape") ? model.producerOf(reshape->input(0)) : nullptr;
     const bool counts = range && range->is("Range") && range->inputs.size() == 3 &&
                         model[range->input(0)].facts.number() == 0 && model[range->input(2)].facts.number() == 1;
-    return counts || model[node->input(1)].facts.integers() == Integers{0} ? node : nullptr;
+    if (!counts && model[node->input(1)].facts.integers() != Integers{0})
+        return {};
+    return TokenRotary{node, {node->input(2), node->input(3)}, node->input(1)};
 }
 
-bool rotateAlike(const Model& model, const Node* a, const Node* b, const Heads& heads) {
+bool rotateAlike(const Model& model, const TokenRotary& a, const TokenRotary& b, const Heads& heads) {
     constexpr std::int64_t unit = 16;
-    return a && b && a->input(2) == b->input(2) && a->input(3) == b->input(3) &&
-           a->integer("interleaved", 0) == b->integer("interleaved", 0) && heads.size % unit == 0 &&
-           exactQuotient(model[a->input(2)].facts.shape->back() * 2, unit) &&
-           a->integer("rotary_embedding_dim", 0) == b->integer("rotary_embedding_dim", 0);
+    const auto agree = [&](const char* name) { return a.node->integer(name, 0) == b.node->integer(name, 0); };
+    const Dim width = model[a.tables[0]].facts.shape->back() * 2;
+    const std::int64_t stated = a.node->integer("rotary_embedding_dim", 0);
+    const auto hasTheseHeads = [&](const Node* node) {
+        const Facts& x = model[node->input(0)].facts;
+        return stated > 0 ? x.rank() == 3 && x.shape->back() == Dim(node->integer("num_heads", 0)) * heads.size
+                          : width == heads.size;
+    };
+    return a.tables == b.tables && agree("interleaved") && agree("rotary_embedding_dim") && heads.size % unit == 0 &&
+           exactQuotient(width, unit) && (stated == 0 || width == stated) && hasTheseHeads(a.node) &&
+           hasTheseHeads(b.node);
+}
+
+/// The table as the kernel wants it, which looks for the rows of the new tokens after as many as the cache has.
+Operand afterCachedRows(Rewrite& r, ValueId table, const std::optional<Operand>& pads) {
+    const Shape& shape = *r.model[table].facts.shape;
+    const Operand rows = shape.size() == 2 ? table : r.make("Reshape", {table, r.ints({-1, *shape.back().value()})});
+    return pads ? r.makeNode({.op = "Pad", .opset = 11}, {rows, *pads}) : rows;
 }
 
 } // namespace
 
 Operand GroupedQueries::make(Rewrite& r) const {
-    const Node* rotaryQ = rotaryOf(r.model, q);
-    const Node* rotaryK = rotaryOf(r.model, k);
+    const auto rotaryQ = rotaryOf(r.model, q);
+    const auto rotaryK = rotaryOf(r.model, k);
     const Node withRotary{
         .op = "GroupQueryAttention", .domain = std::string(microsoftDomain), .attributes = {{"do_rotary", 1}}};
-    const bool fusesRotary = rotateAlike(r.model, rotaryQ, rotaryK, heads) &&
+    const bool fusesRotary = rotaryQ && rotaryK && rotateAlike(r.model, *rotaryQ, *rotaryK, heads) &&
                              !r.target.brokenRestriction(r.model.operatorOf(withRotary), withRotary, {});
     const Operand past = cache ? cache->keys.past : ValueId();
-    std::vector<Operand> sized{fusesRotary ? rotaryK->input(0) : k};
+    std::vector<Operand> sized{fusesRotary ? rotaryK->node->input(0) : k};
     if (cache)
         sized.push_back(past);
     const Operand total = r.cast(r.sizes({heads.keys}, sized).value(), ElementType::Int32);
@@ -53,22 +80,28 @@ Operand GroupedQueries::make(Rewrite& r) const {
                        total};
     std::vector<Attribute> attributes{
         {"num_heads", heads.count}, {"kv_num_heads", heads.count / repeats}, {"scale", static_cast<float>(scale)}};
+    if (cap > 0)
+        attributes.push_back({"softcap", static_cast<float>(cap)});
+    // Up to 1.23, ONNX Runtime takes the window as one key longer. Those releases refuse the second attribute.
+    if (window > 0)
+        attributes.insert(attributes.end(), {{"local_window_size", window}, {"k_quant_type", "NONE"}});
 
     if (fusesRotary) {
-        for (const Node* node : {rotaryQ, rotaryK}) {
-            inputs[node == rotaryQ ? 0 : 1] = node->input(0);
-            r.premises.push_back(r.model[node->output(0)].producer);
+        inputs[0] = rotaryQ->node->input(0);
+        inputs[1] = rotaryK->node->input(0);
+        for (const TokenRotary& rotary : {*rotaryQ, *rotaryK}) {
+            r.premises.push_back(r.model[rotary.node->output(0)].producer);
             for (const ValueId id :
-                 chainBehind(r.model, node->input(1), 2, [](const Node& step) { return step.input(0); }))
+                 chainBehind(r.model, rotary.positions, 2, [](const Node& step) { return step.input(0); }))
                 if (r.model[id].producer)
                     r.premises.push_back(r.model[id].producer);
         }
-        // The tables have just the rows of the new tokens, which the kernel looks for after those of the cache.
-        const Operand pads = r.sizes({heads.keys - heads.queries, 0, 0, 0}, sized).value();
-        for (const ValueId table : {rotaryQ->input(2), rotaryQ->input(3)})
-            inputs.push_back(cache ? r.makeNode({.op = "Pad", .opset = 11}, {table, pads}) : table);
+        const auto pads =
+            cache ? std::optional(r.sizes({heads.keys - heads.queries, 0, 0, 0}, sized).value()) : std::nullopt;
+        for (const ValueId table : rotaryQ->tables)
+            inputs.push_back(afterCachedRows(r, table, pads));
         attributes.insert(attributes.end(),
-                          {{"do_rotary", 1}, {"rotary_interleaved", rotaryQ->integer("interleaved", 0)}});
+                          {{"do_rotary", 1}, {"rotary_interleaved", rotaryQ->node->integer("interleaved", 0)}});
     }
     const Operand out = r.make("com.microsoft.GroupQueryAttention", inputs, attributes);
     if (cache)
@@ -123,7 +156,8 @@ std::optional<CausalMask> CachedAttention::causal(const Site& site) const {
         return {};
     auto mask = CausalMask::of(site.model, all.repeats > 1 ? tile->input(0) : site[bias], site.node(node).graph,
                                all.heads.queries, all.heads.keys, CausalMask::Padding::AssumedAway);
-    const bool isCausal = mask && mask->shown == 0 && (mask->hidden <= maskingScore || all.heads.queries == 1);
+    const bool isCausal =
+        mask && mask->shown == 0 && (mask->hidden <= maskingScore || (all.heads.queries == 1 && mask->window == 0));
     if (!isCausal)
         return {};
     if (all.repeats > 1)

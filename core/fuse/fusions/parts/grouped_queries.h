@@ -1,4 +1,4 @@
-// Builds a GroupQueryAttention from a decoder's attention, which is either written out or a MultiHeadAttention.
+// Builds a GroupQueryAttention from a decoder's attention, which is written out or already one node.
 #pragma once
 
 #include "core/fuse/fusions/parts/attention_block.h"
@@ -14,6 +14,9 @@ struct GroupedQueries {
     Heads heads;
     std::int64_t repeats = 1;
     double scale = 1;
+    /// See `Scores::cap` and `CausalMask::window`.
+    double cap = 0;
+    std::int64_t window = 0;
 
     /// Makes the node, and fuses the rotary embeddings of Q and K into it if it can compute them.
     Operand make(Rewrite& r) const;

@@ -22,6 +22,10 @@ std::vector<Pattern> changesOfForm(const Pattern& x) {
     return {op("Cast", {x}), openOp("Reshape", {x}), openOp("QuantizeLinear", {x}), openOp("DequantizeLinear", {x})};
 }
 
+std::vector<Pattern> stepsBeforeCap(const Pattern& x) {
+    return {x * scalar("scale"), x / scalar("divisor")};
+}
+
 std::vector<Pattern> stepsBeforeSoftmax(const Pattern& x) {
     std::vector steps{x + value("mask"),
                       x * scalar("scale"),
@@ -64,6 +68,13 @@ std::vector<ScoreStep> stepsBetween(const Site& site, const Pattern& from, const
     for (const Use use : site.path(site[from], site[to]))
         steps.push_back({site.model, use});
     return steps;
+}
+
+double factorOf(const std::vector<ScoreStep>& steps) {
+    double factor = 1;
+    for (const ScoreStep& step : steps)
+        factor *= step.scales() ? step.factor() : 1;
+    return factor;
 }
 
 /// Swin splits the batch into images and windows, to give each window its own mask.
@@ -225,7 +236,8 @@ Operand spreadOverScores(Rewrite& r, const Operand& bias, const Heads& heads, co
 } // namespace
 
 Scores::Scores(const Pattern& product)
-    : product(product), masked(repeated(product, 7, stepsBeforeSoftmax)),
+    : product(product), capped(op("Tanh", {repeated(product, 2, stepsBeforeCap)})),
+      masked(repeated(oneOf({product, capped}), 7, stepsBeforeSoftmax)),
       weights(repeated(oneOf({softmax, withoutNaN}), 4, stepsAfterSoftmax)) {}
 
 std::int64_t Scores::headsShown(const Site& site) const {
@@ -258,7 +270,7 @@ MaybeObjection Scores::objection(const Site& site, const Heads& heads) const {
         isMasked |= static_cast<bool>(step.mask());
         isFilled |= fills;
     }
-    if (!fitsScale(scale(site)))
+    if (!fitsScale(scale(site)) || (site.has(capped) && !fitsScale(cap(site))))
         return no(site[masked], "the scores are scaled by {:g}, which is too extreme for the fused operator",
                   scale(site));
     if (site.facts(masked).rank() == 5)
@@ -299,6 +311,8 @@ std::optional<CausalMask> Scores::causal(const Site& site, const Heads& heads, C
         if (mask->shown != 0 || !hidesOrNot)
             return {};
         all.hidden += mask->hidden;
+        if (mask->hidden != 0 && mask->window > 0)
+            all.window = all.window > 0 ? std::min(all.window, mask->window) : mask->window;
         all.nodes.append_range(mask->nodes);
         all.ones.append_range(mask->ones);
     }
@@ -313,10 +327,11 @@ bool Scores::masksEachHead(const Site& site) const {
 }
 
 double Scores::scale(const Site& site) const {
-    double scale = 1;
-    for (const ScoreStep& step : stepsBetween(site, product, masked))
-        scale *= step.scales() ? step.factor() : 1;
-    return scale;
+    return factorOf(stepsBetween(site, product, masked));
+}
+
+double Scores::cap(const Site& site) const {
+    return site.has(capped) ? factorOf(stepsBetween(site, capped, masked)) : 0;
 }
 
 Operand Scores::bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const {

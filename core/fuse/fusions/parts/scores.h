@@ -23,6 +23,8 @@ struct Scores {
     explicit Scores(const Pattern& product);
 
     Pattern product;
+    /// The Tanh with which Gemma 2 limits its scores.
+    Pattern capped;
     Pattern masked;
     Pattern softmax = op("Softmax", {masked});
     /// PyTorch turns the NaN of a row that is all -∞ into zeros.
@@ -32,14 +34,16 @@ struct Scores {
 
     /// The number of heads that a Reshape on the way shows, or 0.
     std::int64_t headsShown(const Site& site) const;
-    /// Why the steps do not amount to softmax(scale · product + bias) over the last axis.
+    /// Why the steps do not amount to softmax(scale · product + bias) over the last axis, with any cap.
     MaybeObjection objection(const Site& site, const Heads& heads) const;
     /// Whether a mask may differ between the heads.
     bool masksEachHead(const Site& site) const;
     double scale(const Site& site) const;
+    /// The c in c · tanh(scale · product / c), or 0 if the scores are not capped.
+    double cap(const Site& site) const;
     /// The values that go into the bias.
     std::vector<ValueId> masks(const Site& site) const;
-    /// All masks as one added mask, if together they hide exactly the keys after each query, or none.
+    /// All masks as one added mask, if together they hide just the keys after each query or its window, or none.
     std::optional<CausalMask> causal(const Site& site, const Heads& heads, CausalMask::Padding padding) const;
     /// Makes the bias as the kernels want it: (B or 1)×(N or 1)×S×T. S and T are read off the shapes of `sized`.
     Operand bias(Rewrite& r, const Heads& heads, const std::vector<Operand>& sized, BiasForm form) const;
