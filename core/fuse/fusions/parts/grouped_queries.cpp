@@ -49,11 +49,9 @@ bool rotateAlike(const Model& model, const TokenRotary& a, const TokenRotary& b,
            hasTheseHeads(b.node);
 }
 
-/// The table as the kernel wants it, which looks for the rows of the new tokens after as many as the cache has.
-Operand afterCachedRows(Rewrite& r, ValueId table, const std::optional<Operand>& pads) {
+Operand tableAsMatrix(Rewrite& r, ValueId table) {
     const Shape& shape = *r.model[table].facts.shape;
-    const Operand rows = shape.size() == 2 ? table : r.make("Reshape", {table, r.ints({-1, *shape.back().value()})});
-    return pads ? r.makeNode({.op = "Pad", .opset = 11}, {rows, *pads}) : rows;
+    return shape.size() == 2 ? table : r.make("Reshape", {table, r.ints({-1, *shape.back().value()})});
 }
 
 } // namespace
@@ -96,10 +94,12 @@ Operand GroupedQueries::make(Rewrite& r) const {
                 if (r.model[id].producer)
                     r.premises.push_back(r.model[id].producer);
         }
-        const auto pads =
-            cache ? std::optional(r.sizes({heads.keys - heads.queries, 0, 0, 0}, sized).value()) : std::nullopt;
-        for (const ValueId table : rotaryQ->tables)
-            inputs.push_back(afterCachedRows(r, table, pads));
+        // The tables have just the rows of the new tokens, which the kernel looks for after those of the cache.
+        const Operand pads = cache ? r.sizes({heads.keys - heads.queries, 0, 0, 0}, sized).value() : Operand();
+        for (const ValueId table : rotaryQ->tables) {
+            const Operand rows = tableAsMatrix(r, table);
+            inputs.push_back(cache ? r.makeNode({.op = "Pad", .opset = 11}, {rows, pads}) : rows);
+        }
         attributes.insert(attributes.end(),
                           {{"do_rotary", 1}, {"rotary_interleaved", rotaryQ->node->integer("interleaved", 0)}});
     }
