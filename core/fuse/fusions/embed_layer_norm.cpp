@@ -47,10 +47,15 @@ struct Lookup {
     Pattern rows = with(op("Gather", {table, ids}), {attributeIs("axis", 0, 0)});
 
     Condition fits(const Pattern& gamma) const {
-        return allOf({hasRank(table, 2), hasRank(ids, 2), isReadOnlyHere(rows, true),
-                      ifMatched(table, spansLastAxisOf(gamma, table))});
+        return allOf({hasRank(table, 2), isReadOnlyHere(rows, true), ifMatched(table, spansLastAxisOf(gamma, table))});
     }
-    Operand ids32(Rewrite& r) const { return r.has(ids) ? r.cast(ids, ElementType::Int32) : Operand(); }
+    /// The ids as an int32 matrix.
+    Operand ids32(Rewrite& r) const {
+        if (!r.has(ids))
+            return {};
+        const Operand narrow = r.cast(ids, ElementType::Int32);
+        return r.facts(ids).rank() == 1 ? r.reshaped(narrow, {1, r.shape(ids)[0]}) : narrow;
+    }
     /// The fusion's assumption covers a caller's ids only where the kernel checks them, which excludes positions.
     Operand nonNegativeIds(Rewrite& r, const Operand& int32Ids, bool isChecked) const {
         const Sign sign = r.has(ids) ? signOfIds(r.model, r[ids]) : Sign::NeverNegative;
@@ -61,8 +66,11 @@ struct Lookup {
 
 Condition servesEachRow(const Pattern& positions, const Pattern& words) {
     return [=](const Site& site) {
-        const Shape& own = site.shape(positions);
-        const bool fits = (own[0] == 1 || own[0] == site.shape(words)[0]) && coincide(own[1], site.shape(words)[1]);
+        Shape own = site.facts(positions).shape.value_or(Shape());
+        if (own.size() == 1)
+            own.insert(own.begin(), 1);
+        const bool fits = own.size() == 2 && (own[0] == 1 || own[0] == site.shape(words)[0]) &&
+                          coincide(own[1], site.shape(words)[1]);
         return fits ? MaybeObjection() : sameShape(positions, words)(site);
     };
 }
@@ -88,9 +96,10 @@ const BuiltIn<Fusion> embedLayerNormFusion([] -> Fusion {
             .becomes = "EmbedLayerNormalization",
             .assumes = "no id is negative: Gather counts those from the end, and the fused operator fails",
             .pattern = norm,
-            .where = {word.fits(gamma), position.fits(gamma), segment.fits(gamma), sameShape(segment.ids, word.ids),
-                      servesEachRow(position.ids, word.ids), normalizesLastAxis(norm, word.rows),
-                      givesNothingElse(norm, 3), isConstant(gamma), isConstantVectorFor(beta, word.table)},
+            .where = {word.fits(gamma), position.fits(gamma), segment.fits(gamma), hasRank(word.ids, 2),
+                      sameShape(segment.ids, word.ids), servesEachRow(position.ids, word.ids),
+                      normalizesLastAxis(norm, word.rows), givesNothingElse(norm, 3), isConstant(gamma),
+                      isConstantVectorFor(beta, word.table)},
             .replacement = [=](Rewrite& r) {
                 const std::array ids{word.ids32(r), segment.ids32(r), position.ids32(r)};
                 const Operand normed = r.make("com.microsoft.EmbedLayerNormalization",

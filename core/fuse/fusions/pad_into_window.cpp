@@ -3,8 +3,30 @@
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 
+#include <set>
+
 namespace fuselens::fusions {
 namespace {
+
+/// The pads of a Pad for all axes, also where it lists only some. Empty if they are not known.
+Integers padsOfAllAxes(const Model& model, const Node& pad, std::int64_t rank) {
+    Integers given = listOf(model, pad, "pads").value_or(Integers());
+    if (!pad.input(3))
+        return given;
+    const auto axes = model[pad.input(3)].facts.integers();
+    if (!axes || given.size() != 2 * axes->size())
+        return {};
+    Integers all(2 * rank);
+    std::set<std::int64_t> seen;
+    for (const auto [index, written] : std::views::enumerate(*axes)) {
+        const std::int64_t axis = written < 0 ? written + rank : written;
+        if (axis < 0 || axis >= rank || !seen.insert(axis).second)
+            return {};
+        all[axis] = given[index];
+        all[axis + rank] = given[index + axes->size()];
+    }
+    return all;
+}
 
 /// The window's own pads, plus those of the Pad.
 std::expected<Integers, Objection> joinedPads(const Site& site, const Pattern& pad, const Pattern& transpose,
@@ -12,10 +34,10 @@ std::expected<Integers, Objection> joinedPads(const Site& site, const Pattern& p
     const Node& node = site.node(pad);
     const Shape shape = site.model[node.input(0)].facts.shape.value_or(Shape());
     const std::size_t rank = shape.size();
-    const Integers given = listOf(site.model, node, "pads").value_or(Integers());
+    const Integers given = padsOfAllAxes(site.model, node, std::ssize(shape));
     const auto order = site.has(transpose) ? permutationOf(site.node(transpose), rank)
                                            : Integers(std::from_range, std::views::iota(0Z, std::ssize(shape)));
-    if (rank < 3 || given.size() != 2 * rank || node.input(3) || !order)
+    if (rank < 3 || given.size() != 2 * rank || !order)
         return std::unexpected(unknown(site[pad], "the pads of {} must be known for every axis", site.nodeName(pad)));
     auto pads = explicitPadding(site.node(window), 2 * (rank - 2));
     if (!pads)

@@ -24,11 +24,18 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
                 ? last.is("Add") || last.is("Sub") || last.is("BatchNormalization")
                 : site.has(layer.convolution) && last.is("BatchNormalization") && last.input(0) == site[layer.any];
         const bool makesGemm = site.has(layer.matMul) && site.facts(layer.x).rank() == 2 && !last.is("Add");
-        if (!isForOthers || makesGemm || std::ranges::count_if(site.visited, isArithmetic) > 2)
+        // The Reshapes around a batch norm go with it.
+        const bool isFlattened =
+            last.is("BatchNormalization") && site.facts(scaled).shape != site.facts(layer.any).shape;
+        if (!isForOthers || makesGemm || isFlattened || std::ranges::count_if(site.visited, isArithmetic) > 2)
             return {};
         return no(site.result, "folding {} would save no node", site.nodeName(scaled));
     };
     const auto copiesNoWeights = [=](const Site& site) { return layer.copiesNoWeights(site, *scaling(site)); };
+    // The shape of a MatMul's result can be read off its input instead.
+    const auto isReadOnlyHereOrMeasured = [=](const Site& site) {
+        return isReadOnlyHere(site, site[layer.any], site.has(layer.matMul));
+    };
     const auto keepsShape = [=](const Site& site) {
         const bool isSimple =
             site.shape(scaled) == site.shape(layer.any) || isOneStep(site.shape(layer.any), site.shape(scaled));
@@ -42,8 +49,9 @@ const BuiltIn<Fusion> scaleAfterLayerFusion([] -> Fusion {
         .becomes = "that layer, with other weights and bias",
         .pattern = scaled,
         .given = {savesNodes, isFloat(layer.weights)},
-        .where = {layer.isPlain(layer.any), isReadOnlyHere(layer.any), succeeds(scaling), copiesNoWeights, keepsShape},
+        .where = {layer.isPlain(layer.any), isReadOnlyHereOrMeasured, succeeds(scaling), copiesNoWeights, keepsShape},
         .replacement = [=](Rewrite& r) {
+            r.rebuildShapeReaders();
             return r.reshaped(r.shapedLike(layer.withScaling(r, layer.any, *scaling(r)), layer.any), r.shape(scaled));
         }};
 });

@@ -16,7 +16,8 @@ const BuiltIn<Fusion> sequencesFusion([] -> Fusion {
             return false;
         if (site.has(picked))
             return known->indexOf(static_cast<std::int64_t>(site.number(position))).has_value();
-        return site.has(joined) ? known->canJoin(site.model) : known->length() && site.model[id].outputCount == 0;
+        return site.has(joined) ? known->canJoin(site.model, site.node(joined))
+                                : known->length() && site.model[id].outputCount == 0;
     };
     return {
         .name = "sequences",

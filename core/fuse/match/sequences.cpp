@@ -1,27 +1,41 @@
 #include "core/fuse/match/sequences.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace fuselens {
+namespace {
+
+/// Does what a SequenceInsert does. Returns false unless its position is a constant within the sequence.
+bool insertElement(const Model& model, const Node& insert, std::vector<ValueId>& elements) {
+    const auto length = static_cast<double>(elements.size());
+    const double position = insert.input(2) ? model[insert.input(2)].facts.number().value_or(INFINITY) : length;
+    if (std::abs(position) > length)
+        return false;
+    elements.insert((position < 0 ? elements.end() : elements.begin()) + static_cast<std::ptrdiff_t>(position),
+                    insert.input(1));
+    return true;
+}
+
+} // namespace
 
 std::optional<KnownSequence> KnownSequence::of(const Model& model, ValueId sequence) {
     constexpr std::size_t longest = 256;
-    const auto appendsTo = [](const Node& node) {
-        return node.is("SequenceInsert") && node.input(1) && !node.input(2) ? node.input(0) : ValueId();
+    const auto insertsInto = [](const Node& node) {
+        return node.is("SequenceInsert") && node.input(1) ? node.input(0) : ValueId();
     };
     KnownSequence known;
-    for (const ValueId id : chainBehind(model, sequence, longest, appendsTo) | std::views::reverse) {
+    for (const ValueId id : chainBehind(model, sequence, longest, insertsInto) | std::views::reverse) {
         const Node* node = model.producerOf(id);
         if (!node || node->hasReferences() || node->graph != model[sequence].graph || known.split_)
             return {};
-        if (!known.nodes_.empty())
-            known.elements_.push_back(node->input(1));
-        else if (node->is("SequenceConstruct") || node->is("SequenceEmpty"))
+        const bool isFirst = known.nodes_.empty();
+        if (isFirst && (node->is("SequenceConstruct") || node->is("SequenceEmpty")))
             known.elements_ = node->inputs;
-        else if (node->is("SplitToSequence") && node->input(0))
+        else if (isFirst && node->is("SplitToSequence") && node->input(0))
             known.split_ = node;
-        else
+        else if (isFirst || !insertElement(model, *node, known.elements_))
             return {};
         known.nodes_.push_back(model[id].producer);
     }
@@ -54,10 +68,20 @@ std::optional<std::int64_t> KnownSequence::indexOf(std::int64_t position) const 
     return index >= 0 && index < length_.value_or(INT32_MAX) ? std::optional(index) : std::nullopt;
 }
 
-bool KnownSequence::canJoin(const Model& model) const {
-    return !elements_.empty() && std::ranges::all_of(elements_, [&](ValueId id) {
-        return id && model[id].facts.shape && !mayBeEmpty(*model[id].facts.shape);
-    });
+bool KnownSequence::canJoin(const Model& model, const Node& join) const {
+    std::vector<Shape> shapes;
+    for (const ValueId id : elements_) {
+        if (!id || !model[id].facts.shape)
+            return false;
+        shapes.push_back(*model[id].facts.shape);
+    }
+    if (std::ranges::none_of(shapes, mayBeEmpty))
+        return !shapes.empty();
+    const std::int64_t axis = join.integer("axis", 0);
+    for (Shape& shape : shapes)
+        if (join.integer("new_axis", 0) == 0 && axis >= -std::ssize(shape) && axis < std::ssize(shape))
+            (axis < 0 ? shape.end() : shape.begin())[axis] = 0;
+    return std::ranges::count(shapes, shapes.front()) == std::ssize(shapes);
 }
 
 Operand KnownSequence::element(Rewrite& r, std::int64_t index) const {

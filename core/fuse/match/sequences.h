@@ -16,9 +16,9 @@ public:
     Operand element(Rewrite& r, std::int64_t index) const;
     /// Whether the elements are values of the graph already, and not parts of a split.
     bool isList() const { return !split_; }
-    /// Whether a Concat can join the elements. None may be empty, since ONNX Runtime lets an empty element have any
-    /// shape, and ONNX's checker does not.
-    bool canJoin(const Model& model) const;
+    /// Whether a Concat can do what this ConcatFromSequence does. If an element may be empty, the shapes must provably
+    /// fit, since ONNX Runtime lets an empty element have any shape, and ONNX's checker does not.
+    bool canJoin(const Model& model, const Node& join) const;
 
 private:
     /// The nodes that build the sequence.
