@@ -1,4 +1,4 @@
-// Fuses a written-out layer norm over the channels of an image, by moving those to the last axis and back.
+// Fuses a written-out layer norm over the channels of an image or a signal, by moving those to the last axis and back.
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/fusions/parts/norms.h"
 
@@ -9,24 +9,30 @@ const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
     const Pattern x = moments.x;
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
+    // On a signal of fewer channels, the Transposes cost more than the fused norm saves.
+    const auto isImageOrWideSignal = [=](const Site& site) {
+        constexpr std::int64_t fewestChannels = 32;
+        const bool isWideSignal = site.facts(x).rank() == 3 && site.shape(x)[1].isAtLeast(fewestChannels);
+        return isWideSignal ? MaybeObjection() : hasRank(x, 4)(site);
+    };
     return {.name = "layer-norm-nchw",
             .phase = Phase::Formulas,
-            .formula = "layer-norm over axis 1 of N×C×H×W",
+            .formula = "layer-norm over axis 1 of N×C×H×W or N×C×L",
             .becomes = "Transpose, LayerNormalization, Transpose",
             .pattern = standardized(moments, scale, bias),
             .throughCasts = true,
             .hallmarks = {moments.average, moments.variance},
-            .given = {hasRank(x, 4), reduceAlike(x, {moments.average, moments.variance, moments.meanOfSquares}),
-                      reducesAxis(x, moments.average, 1)},
+            .given = {isImageOrWideSignal, reduceAlike(moments), reducesAxis(x, moments.average, 1)},
             .where = {hasNormTypes(x, scale, bias), isPerChannel(scale, x), isPerChannel(bias, x),
                       hasOrImpliesScale(scale, x, moments.average)},
             .replacement = [=](Rewrite& r) {
-                const Operand channelsLast = r.transposed(x, {0, 2, 3, 1});
+                const Integers order = r.facts(x).rank() == 4 ? Integers{0, 2, 3, 1} : Integers{0, 2, 1};
+                const Operand channelsLast = r.transposed(x, order);
                 const Operand gain = r.has(scale) ? flattened(r, scale) : scaleOrOnes(r, scale, x, moments.average);
                 const Operand normed =
                     r.make("LayerNormalization", {channelsLast, gain, flattened(r, bias)},
                            {{"axis", -1}, {"epsilon", static_cast<float>(r.number(moments.epsilon))}});
-                return r.transposed(normed, {0, 3, 1, 2});
+                return r.transposed(normed, inverseOf(order));
             }};
 });
 

@@ -10,7 +10,7 @@ const BuiltIn<Fusion> layerNormTfFusion([] -> Fusion {
     const Pattern bias = value("bias");
     const Pattern inverse = inverseRoot(moments.plusEpsilon);
     const Pattern gain = oneOf({inverse * scale, scale / sqrt(moments.plusEpsilon), inverse});
-    const Pattern whole = moments.x * gain + (bias - moments.average * gain);
+    const Pattern whole = moments.x * gain + (bias - moments.centre * gain);
     return {.name = "layer-norm-tf",
             .phase = Phase::Formulas,
             .formula = "x·g + (bias − m·g), with m = mean(x) and g = scale / √(mean((x − m)²) + ε)",

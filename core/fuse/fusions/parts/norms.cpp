@@ -27,6 +27,56 @@ std::string axesText(const Site& site, const Pattern& x, const Pattern& mean) {
            joined(axes, ", ", [&](std::int64_t axis) { return std::to_string(axis + rank); });
 }
 
+Condition keepAxes(const std::vector<Pattern>& means, bool isWanted) {
+    return [=](const Site& site) -> MaybeObjection {
+        for (const Pattern& mean : means)
+            if (site.has(mean) && (site.node(mean).integer("keepdims", 1) != 0) != isWanted)
+                return isWanted ? no(site[mean], "{} drops the axes that it reduces, and must keep them",
+                                     site.nodeName(mean))
+                                : no(site[mean], "{} keeps its axes, and a mean is reshaped all the same",
+                                     site.nodeName(mean));
+        return {};
+    };
+}
+
+Condition haveSameAxes(const Pattern& x, const std::vector<Pattern>& means) {
+    return [=](const Site& site) -> MaybeObjection {
+        for (const Pattern& mean : means | std::views::filter([&](const Pattern& each) { return site.has(each); })) {
+            const Node& node = site.node(mean);
+            const Sentence label = site.nodeName(mean);
+            const auto axes = axesFromEnd(site, x, mean);
+            if (node.input(1) && !site.model[node.input(1)].facts.integers())
+                return no(node.input(1), "the axes of {} are known only at run time, and must be constant", label);
+            if (!axes)
+                return unknown(site[x], "the rank of {} is not known, so neither are the axes of {}", site.name(x),
+                               label);
+            if (axes->empty() || axes->back() >= 0 || -axes->front() > site.facts(x).rank().value_or(INT32_MAX))
+                return no(site[mean], "{} reduces no axis that {} has", label, site.name(x));
+            if (axes != axesFromEnd(site, x, means.front()))
+                return no(site[mean], "{} reduces {} and {} reduces {}, and they must agree", label,
+                          axesText(site, x, mean), site.nodeName(means.front()), axesText(site, x, means.front()));
+        }
+        return {};
+    };
+}
+
+/// The mean and the variance are both reshaped to what they would be if their axes had been kept.
+Condition getAxesBack(const Moments& moments) {
+    return [=](const Site& site) -> MaybeObjection {
+        if (!site.facts(moments.x).shape)
+            return unknown(site[moments.x], "the shape of {} is not known", site.name(moments.x));
+        Shape kept = site.shape(moments.x);
+        for (const std::int64_t axis : reducedAxes(site, moments.x, moments.average))
+            kept.end()[axis] = 1;
+        for (const auto& [moment, restored] :
+             {std::pair{moments.average, moments.restoredAverage}, {moments.spread, moments.restoredSpread}})
+            if (!site.has(restored) || site.facts(restored).shape != kept)
+                return no(site[moment], "{} lacks the axes that were reduced, and must be reshaped to {}",
+                          site.name(moment), shapeText(kept));
+        return {};
+    };
+}
+
 std::optional<Integers> normalizedSizes(const Site& site, const Pattern& x, const Pattern& mean) {
     const auto& shape = site.facts(x).shape;
     if (!shape)
@@ -99,7 +149,7 @@ Pattern dividedByRoot(const Pattern& x, const Pattern& square, const Pattern& sc
 
 Pattern standardized(const Moments& moments, const Pattern& scale, const Pattern& bias) {
     // The difference has a handle of its own, since old PyTorch subtracts the mean a second time.
-    const Pattern scaled = dividedByRoot(moments.x - moments.average, moments.plusEpsilon, scale);
+    const Pattern scaled = dividedByRoot(moments.x - moments.centre, moments.plusEpsilon, scale);
     const Pattern whole = oneOf({scaled + bias, scaled});
     return oneOf({whole, op("Cast", {whole})});
 }
@@ -114,25 +164,17 @@ Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bi
 }
 
 Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means) {
-    return [=](const Site& site) -> MaybeObjection {
-        for (const Pattern& mean : means | std::views::filter([&](const Pattern& each) { return site.has(each); })) {
-            const Node& node = site.node(mean);
-            const Sentence label = site.nodeName(mean);
-            const auto axes = axesFromEnd(site, x, mean);
-            if (node.integer("keepdims", 1) == 0)
-                return no(site[mean], "{} drops the axes that it reduces, and must keep them", label);
-            if (node.input(1) && !site.model[node.input(1)].facts.integers())
-                return no(node.input(1), "the axes of {} are known only at run time, and must be constant", label);
-            if (!axes)
-                return unknown(site[x], "the rank of {} is not known, so neither are the axes of {}", site.name(x),
-                               label);
-            if (axes->empty() || axes->back() >= 0 || -axes->front() > site.facts(x).rank().value_or(INT32_MAX))
-                return no(site[mean], "{} reduces no axis that {} has", label, site.name(x));
-            if (axes != axesFromEnd(site, x, means.front()))
-                return no(site[mean], "{} reduces {} and {} reduces {}, and they must agree", label,
-                          axesText(site, x, mean), site.nodeName(means.front()), axesText(site, x, means.front()));
-        }
-        return {};
+    return allOf({keepAxes(means, true), haveSameAxes(x, means)});
+}
+
+Condition reduceAlike(const Moments& moments) {
+    const std::vector means{moments.average, moments.variance, moments.meanOfSquares};
+    const Condition asUsual = reduceAlike(moments.x, means);
+    const Condition afterDropping =
+        allOf({keepAxes(means, false), haveSameAxes(moments.x, means), getAxesBack(moments)});
+    return [=](const Site& site) {
+        const bool isReshaped = site.has(moments.restoredAverage) || site.has(moments.restoredSpread);
+        return isReshaped ? afterDropping(site) : asUsual(site);
     };
 }
 
@@ -191,14 +233,17 @@ Condition isPerChannel(const Pattern& weights, const Pattern& x) {
     return [=](const Site& site) -> MaybeObjection {
         if (!site.has(weights))
             return {};
-        const Shape shape = site.facts(weights).shape.value_or(Shape());
-        const Dim& channels = site.shape(x).at(1);
-        const Dim own = shape.size() >= 3 ? shape.end()[-3] : 1;
-        const bool fits = own == channels || (!channels.value() && own != 1);
-        if (fits && (shape == Shape{own, 1, 1} || shape == Shape{1, own, 1, 1}))
+        Shape shape = site.facts(weights).shape.value_or(Shape());
+        if (shape.size() == site.shape(x).size() && shape.front() == 1)
+            shape.erase(shape.begin());
+        Shape wanted(site.shape(x).size() - 1, 1);
+        wanted.front() = site.shape(x).at(1);
+        if (!wanted.front().value() && shape.size() == wanted.size() && shape.front() != 1)
+            shape.front() = wanted.front();
+        if (shape == wanted)
             return {};
-        return no(site[weights], "the {} {} is {}, and must be {}×1×1", weights->name, site.name(weights),
-                  site.facts(weights).text(), channels.text());
+        return no(site[weights], "the {} {} is {}, and must be {}", weights->name, site.name(weights),
+                  site.facts(weights).text(), shapeText(wanted));
     };
 }
 
@@ -262,12 +307,8 @@ Attribute epsilonOf(const Node& norm) {
 std::vector<Condition> layerNormConditions(const Moments& moments, const Pattern& scale, const Pattern& bias) {
     const Pattern& x = moments.x;
     const Pattern& mean = moments.average;
-    return {hasNormTypes(x, scale, bias),
-            reduceAlike(x, {mean, moments.variance, moments.meanOfSquares}),
-            reducesTrailingAxes(x, mean),
-            fitsNorm(scale, x, mean),
-            fitsNorm(bias, x, mean),
-            hasOrImpliesScale(scale, x, mean),
+    return {hasNormTypes(x, scale, bias),       reduceAlike(moments),    reducesTrailingAxes(x, mean),
+            fitsNorm(scale, x, mean),           fitsNorm(bias, x, mean), hasOrImpliesScale(scale, x, mean),
             normalizesSomething(scale, x, mean)};
 }
 

@@ -10,13 +10,17 @@ namespace fuselens::patterns {
 struct Moments {
     Pattern x = value("x");
     Pattern average = mean(x);
-    Pattern variance = mean(square(x - average));
+    /// JAX's means drop the axes that they reduce, and a Reshape puts those back where they are needed.
+    Pattern restoredAverage = opWith(trait::keepsOrder, {average});
+    Pattern centre = oneOf({average, restoredAverage});
+    Pattern variance = mean(square(x - centre));
     /// Flax computes the variance as mean(x²) − mean(x)², and clamps that at 0 against rounding.
     Pattern meanOfSquares = mean(square(x));
     Pattern difference = meanOfSquares - square(average);
     Pattern epsilon = scalar("epsilon");
-    Pattern plusEpsilon =
-        oneOf({variance, difference, op("Max", {difference, 0.0}), op("Relu", {difference})}) + epsilon;
+    Pattern spread = oneOf({variance, difference, op("Max", {difference, 0.0}), op("Relu", {difference})});
+    Pattern restoredSpread = opWith(trait::keepsOrder, {spread});
+    Pattern plusEpsilon = oneOf({spread, restoredSpread}) + epsilon;
 };
 
 /// x / √square · scale, in any grouping. The scale may be missing.
@@ -29,6 +33,8 @@ Condition hasNormTypes(const Pattern& x, const Pattern& scale, const Pattern& bi
 
 /// The means keep their dimensions and reduce the same constant axes.
 Condition reduceAlike(const Pattern& x, const std::vector<Pattern>& means);
+/// The same for all means of the moments, which may also drop their dimensions if those are put back.
+Condition reduceAlike(const Moments& moments);
 /// The axes of a mean that `reduceAlike` has accepted: sorted, and counted from the end.
 Integers reducedAxes(const Site& site, const Pattern& x, const Pattern& mean);
 Condition reducesTrailingAxes(const Pattern& x, const Pattern& mean);
@@ -36,7 +42,7 @@ Condition reducesAxis(const Pattern& x, const Pattern& mean, std::int64_t axis);
 
 /// `weights` broadcast to `x` without widening it.
 Condition fitsNorm(const Pattern& weights, const Pattern& x, const Pattern& mean);
-/// `weights` are C×1×1 or 1×C×1×1 for `x` of rank 4.
+/// `weights` vary only along axis 1 of `x`, whose rank must be known, as C×1×1 and 1×C×1×1 do at rank 4.
 Condition isPerChannel(const Pattern& weights, const Pattern& x);
 /// There is a scale, or the sizes are known for a scale of all ones.
 Condition hasOrImpliesScale(const Pattern& scale, const Pattern& x, const Pattern& mean);
