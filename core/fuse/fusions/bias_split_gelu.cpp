@@ -2,6 +2,7 @@
 #include "core/fuse/fusions/parts/fusion_file.h"
 #include "core/fuse/match/halves.h"
 #include "core/model/operators/definitions.h"
+#include "core/model/operators/rows.h"
 
 namespace fuselens::fusions {
 
@@ -17,7 +18,12 @@ const BuiltIn<Operator> biasSplitGeluOperator([] {
         return f.giving(
             {f("Mul", {f.slice(biased, 2, 0, half), definitions::geluOf(f, f.slice(biased, 2, half, 2 * half))})});
     };
-    return Operator{"com.microsoft.BiasSplitGelu", halved, trait::lacksCpuKernel, 0, {"X", "bias"}, definition};
+    return Operator{.name = "com.microsoft.BiasSplitGelu",
+                    .shapeRule = halved,
+                    .traits = trait::lacksCpuKernel,
+                    .inputs = {"X", "bias"},
+                    .definition = definition,
+                    .rowInputs = rows::first<1>};
 });
 
 const BuiltIn<Fusion> biasSplitGeluFusion([] -> Fusion {

@@ -98,6 +98,9 @@ struct Operator {
     Successor successor;
     /// Counts operations, where there is more than one per output element. May throw if a shape is unknown.
     Dim (*flops)(const shapes::Call&) = nullptr;
+    /// For a layer that computes each row of its results, along the last axis, from the same row of its first inputs:
+    /// how many inputs those are. They may broadcast. It returns 0 for a node that mixes the rows.
+    std::size_t (*rowInputs)(const shapes::Call&) = nullptr;
 
     /// Whether the operator has at least one of these traits.
     bool has(Traits some) const { return (traits & some) != 0; }

@@ -31,6 +31,7 @@ Definition dynamicQuantizeMatMul(Formula& f);
 Definition matMulIntegerToFloat(Formula& f);
 Definition matMulNBits(Formula& f);
 Definition gatherBlockQuantized(Formula& f);
+Definition mixtureOfExperts(Formula& f);
 
 // attention_definitions.cpp
 Definition packedAttention(Formula& f);

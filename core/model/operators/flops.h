@@ -40,11 +40,27 @@ inline Dim recurrence(const Call& call) {
            (elementsOf(call.in(1)) + elementsOf(call.in(2))) * 2;
 }
 
-/// For the standard Attention, whose queries and keys have rank 4, or rank 3 with the heads side by side.
-inline Dim attention(const Call& call) {
+/// For an attention whose queries and keys have rank 4, or rank 3 with the heads side by side.
+template <std::size_t pastInput>
+Dim attention(const Call& call) {
     const Shape& keys = call.in(1).shape.value();
-    const Dim past = call.has(4) ? call.in(4).shape.value().at(2) : 0;
+    const Dim past = call.has(pastInput) ? call.in(pastInput).shape.value().at(2) : 0;
     return (elementsOf(call.in(0)) + elementsOf(call.outputs.at(0))) * (keys.at(keys.size() - 2) + past) * 2;
+}
+
+/// Without keys, the first input holds the heads of the queries, the keys and the values.
+inline Dim groupQueryAttention(const Call& call) {
+    if (call.has(1))
+        return attention<3>(call);
+    const Dim heads = call.node.integer("num_heads", 1);
+    const Dim queries = elementsOf(call.in(0)) / (heads + Dim(call.node.integer("kv_num_heads", 1)) * 2) * heads;
+    return queries * (call.in(0).shape->at(1) + (call.has(3) ? call.in(3).shape.value().at(2) : 0)) * 4;
+}
+
+/// Each token meets the weights of `k` experts.
+inline Dim mixtureOfExperts(const Call& call) {
+    const Dim weights = perFeature(call.in(2)) + perFeature(call.in(4)) + (call.has(6) ? perFeature(call.in(6)) : 0);
+    return call.in(1).shape.value().at(0) * call.node.integer("k", 1) * weights * 2;
 }
 
 /// Each letter of the equation is a loop.

@@ -1,4 +1,5 @@
 // The entries of operators that index, slice, split and concatenate. Their shape rules also evaluate shape tensors.
+#include "core/model/operators/rows.h"
 #include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
@@ -205,7 +206,7 @@ const BuiltIn<Operator> indexingOperators([] {
         {"Shape", shapeOf, computesNothing},
         {"Size", sizeOf},
         {"Gather", gather, copiesElements},
-        {"Slice", slice, copiesElements, 10},
+        {.name = "Slice", .shapeRule = slice, .traits = copiesElements, .opset = 10, .rowInputs = rows::ofSlice},
         {"Concat", concat, worksAlongAxis | computesNothing},
         {"Split", split, worksAlongAxis | computesNothing},
         {.name = "NonZero", .traits = selects},

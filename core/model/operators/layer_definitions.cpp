@@ -233,4 +233,37 @@ Definition gatherBlockQuantized(Formula& f) {
         {f("Gather", {dequantized(f, codes, f.required(2), f.in(3), f.size(codes, 0), width), f.required(1)})});
 }
 
+Definition mixtureOfExperts(Formula& f) {
+    if (f.node.text("activation_type", "") != "swiglu" || f.node.integer("swiglu_fusion", 0) != 1 || f.in(6) ||
+        f.node.find<float>("swiglu_limit") || f.node.integer("use_sparse_mixer", 0) != 0)
+        throw Error("its experts are no plain SwiGLU with interleaved weights, or it has a sparse mixer");
+    const ValueId x = f.required(0);
+    const std::int64_t width = f.size(x, -1);
+    if (f.size(f.required(2), 2) != width)
+        throw Error("its weights are transposed");
+    const ValueId probabilities = f("Softmax", {f.required(1)}, {{"axis", 1}});
+    const std::vector<ValueId> top = f.add({.op = "TopK",
+                                            .inputs = {probabilities, f.ints({f.node.integer("k", 1)})},
+                                            .opset = std::max(f.node.opset, 11)},
+                                           2);
+    const auto sum = [&](ValueId terms) { return f("ReduceSum", {terms}, {}, {{"axes", Integers{1}}}); };
+    const ValueId shares =
+        f.node.integer("normalize_routing_weights", 0) != 0 ? f("Div", {top[0], sum(top[0])}) : top[0];
+    // Each value from here on is tokens × choices × width × 1.
+    const auto layer = [&](std::size_t weights, ValueId columns) {
+        const ValueId product = f("MatMul", {f("Gather", {f.required(weights), top[1]}), columns});
+        return f.in(weights + 1) ? f.plus(product, f.unsqueeze(f("Gather", {f.in(weights + 1), top[1]}), {3}))
+                                 : product;
+    };
+    const ValueId both = layer(2, f.reshape(x, {-1, 1, width, 1}));
+    const auto everyOther = [&](std::int64_t start) {
+        return f("Slice", {both, f.ints({start}), f.ints({INT64_MAX}), f.ints({2}), f.ints({2})});
+    };
+    const ValueId gate = everyOther(0);
+    const ValueId opened = f("Mul", {gate, f("Sigmoid", {f("Mul", {gate, f.node.real("activation_alpha", 1)})})});
+    const ValueId hidden = f("Mul", {opened, f("Add", {everyOther(1), f.node.real("activation_beta", 0)})});
+    const ValueId mixed = sum(f("Mul", {layer(4, hidden), f.unsqueeze(shares, {2, 3})}));
+    return f.giving({f("Reshape", {mixed, f("Shape", {x})})});
+}
+
 } // namespace fuselens::definitions

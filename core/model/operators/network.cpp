@@ -1,6 +1,7 @@
 // The entries of the layers of neural networks: matrix products, reductions, norms and attention.
 #include "core/model/operators/definitions.h"
 #include "core/model/operators/flops.h"
+#include "core/model/operators/rows.h"
 #include "core/model/operators/shape_rules.h"
 
 #include <algorithm>
@@ -140,8 +141,16 @@ const BuiltIn<Operator> networkOperators([] {
     using namespace trait;
     const std::vector<Attribute> ofNorm{{"axis"}, {"epsilon"}, {"stash_type", 1}};
     std::vector<Operator> all{
-        {.name = "MatMul", .shapeRule = matMul, .traits = hasOneType, .flops = flops::matMul},
-        {.name = "Gemm", .shapeRule = gemm, .uncoveredForm = operandsOfOtherRanks, .flops = flops::matMul},
+        {.name = "MatMul",
+         .shapeRule = matMul,
+         .traits = hasOneType,
+         .flops = flops::matMul,
+         .rowInputs = rows::ofProduct},
+        {.name = "Gemm",
+         .shapeRule = gemm,
+         .uncoveredForm = operandsOfOtherRanks,
+         .flops = flops::matMul,
+         .rowInputs = rows::ofProduct},
         {.name = "Einsum", .shapeRule = einsum, .flops = flops::einsum},
         {"ReduceMean", reduce, keepsType | reduces | reducesInSteps},
         {"ReduceL2", reduce, reduces},
@@ -152,26 +161,29 @@ const BuiltIn<Operator> networkOperators([] {
          .opset = 17,
          .inputs = {"X", "Scale", "B"},
          .definition = definitions::layerNorm,
-         .attributes = ofNorm},
+         .attributes = ofNorm,
+         .rowInputs = rows::ofNorm},
         {.name = "RMSNormalization",
          .shapeRule = simplifiedNorm,
          .opset = 23,
          .inputs = {"X", "scale"},
          .definition = definitions::rmsNorm,
-         .attributes = ofNorm},
+         .attributes = ofNorm,
+         .rowInputs = rows::ofNorm},
         {.name = "RotaryEmbedding", .shapeRule = likeInput, .opset = 23, .definition = definitions::rotaryEmbedding},
-        {.name = "Attention", .shapeRule = attention, .opset = 23, .flops = flops::attention},
+        {.name = "Attention", .shapeRule = attention, .opset = 23, .flops = flops::attention<4>},
         {.name = "Trilu", .definition = definitions::trilu},
         {.name = "SimplifiedLayerNormalization",
          .shapeRule = simplifiedNorm,
          .traits = notStandard,
          .inputs = {"X", "scale"},
          .definition = definitions::rmsNorm,
-         .attributes = ofNorm},
+         .attributes = ofNorm,
+         .rowInputs = rows::ofNorm},
         {"InstanceNormalization", likeInput},
+        {.name = "MatMulInteger", .flops = flops::matMul, .rowInputs = rows::ofIntegerProduct},
+        {.name = "QLinearMatMul", .flops = flops::matMul},
     };
-    for (const char* op : {"MatMulInteger", "QLinearMatMul"})
-        all.push_back({.name = op, .flops = flops::matMul});
     for (const char* op : {"RNN", "GRU", "LSTM"})
         all.push_back({.name = op, .flops = flops::recurrence});
     for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin"})

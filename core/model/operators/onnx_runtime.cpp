@@ -2,8 +2,10 @@
 #include "core/base/error.h"
 #include "core/model/operators/definitions.h"
 #include "core/model/operators/flops.h"
+#include "core/model/operators/rows.h"
 #include "core/model/operators/shape_rules.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace fuselens::shapes {
@@ -167,6 +169,30 @@ const BuiltIn<Operator> onnxRuntimeOperators([] {
         .flops = flops::matMul;
     add("GatherBlockQuantized", gatherBlockQuantized, d::gatherBlockQuantized,
         {"data", "indices", "scales", "zero_points"}, {{"bits"}, {"block_size"}, {"gather_axis"}, {"quantize_axis"}});
+    add("MoE", likeInput, d::mixtureOfExperts,
+        {"input", "router_probs", "fc1_experts_weights", "fc1_experts_bias", "fc2_experts_weights", "fc2_experts_bias",
+         "fc3_experts_weights", "fc3_experts_bias"},
+        {{"k"},
+         {"normalize_routing_weights"},
+         {"use_sparse_mixer"},
+         {"activation_type"},
+         {"activation_alpha"},
+         {"activation_beta"},
+         {"swiglu_fusion"},
+         {"swiglu_limit"},
+         {"swiglu_limit_after_activation", 0}})
+        .flops = flops::mixtureOfExperts;
+
+    const auto named = [&](const std::string& name) -> Operator& {
+        return *std::ranges::find(all, "com.microsoft." + name, &Operator::name);
+    };
+    named("MultiHeadAttention").flops = flops::attention<6>;
+    named("GroupQueryAttention").flops = flops::groupQueryAttention;
+    for (const char* name : {"FastGelu", "BiasGelu", "MatMulNBits"})
+        named(name).rowInputs = rows::first<1>;
+    for (const char* name : {"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"})
+        named(name).rowInputs = rows::first<2>;
+    named("BiasAdd").rowInputs = rows::first<3>;
     return all;
 });
 
