@@ -13,6 +13,7 @@
 #include "core/compare/subgraph_pair.h"
 #include "core/compare/weight_changes.h"
 #include "core/fuse/match/halves.h"
+#include "core/fuse/match/signs.h"
 #include "core/model/proto/source_protos.h"
 
 #include <algorithm>
@@ -205,9 +206,10 @@ private:
     }
 
     /// The values that must be computed rather than drawn at random, because a rewrite may rely on their structure: a
-    /// rotary table with equal halves, of which one model reads just one, or a Relu result, padded with zeros.
+    /// rotary table with equal halves, of which one model reads just one, a Relu result, padded with zeros, or what a
+    /// router gives.
     std::set<ValueId> premisesOf(const SubgraphPair& subgraphs) const {
-        std::set<ValueId> values;
+        std::set<ValueId> values = routingOf(subgraphs);
         for (const ValueId leaf : subgraphs.leaves(0))
             for (const auto pairing : {patterns::Pairing::Halves, patterns::Pairing::Neighbours})
                 for (const NodeId id : patterns::provePairsEqual(a_, leaf, pairing).value_or(std::vector<NodeId>()))
@@ -216,6 +218,21 @@ private:
             if (const Node* producer = a_.producerOf(leaf); producer && producer->is("Relu"))
                 values.insert(equalities_.leaderOf(0, leaf));
         values.erase(ValueId());
+        return values;
+    }
+
+    /// Where the indexes of a TopK are read, they are distinct, and the shares beside them may be known not to be
+    /// negative.
+    std::set<ValueId> routingOf(const SubgraphPair& subgraphs) const {
+        std::set<ValueId> values;
+        for (const ValueId leaf : subgraphs.leaves(0))
+            if (const Node* producer = a_.producerOf(leaf);
+                producer && producer->is("TopK") && producer->output(1) == leaf)
+                values.insert(equalities_.leaderOf(0, leaf));
+        if (!values.empty())
+            for (const ValueId leaf : subgraphs.leaves(0))
+                for (const NodeId id : proveNeverNegative(a_, leaf).value_or(std::vector<NodeId>()))
+                    values.insert(equalities_.leaderOf(0, a_[id].output(0)));
         return values;
     }
 

@@ -1,5 +1,6 @@
 // What the files in tests/core/fuse/fusions cannot say about the fusions.
 #include "core/files/write.h"
+#include "core/fuse/fusions/parts/interleaved_rows.h"
 #include "core/model/transaction/transaction.h"
 #include "tests/support/fusion_cases.h"
 #include "tests/support/models.h"
@@ -49,6 +50,17 @@ private slots:
         const Model squares = modelOf(R"(g (float16[2] x) => (float16[2] y) <float real = {300}> {
             large = Cast <to = 10> (real) square = Mul(large, large) y = Div(x, square) })");
         QCOMPARE(countOf(fused(squares), "Mul"), 1);
+    }
+
+    void theWeightsOfExpertsAreInterleavedInAnyChunks() {
+        const TensorPtr stack = Tensor::of({std::from_range, std::views::iota(0Z, 24Z)})->reshaped({2, 6, 2});
+        const TensorPtr interleaved = patterns::withInterleavedRows(stack);
+        QCOMPARE(interleaved->integers(),
+                 (Integers{0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11, 12, 13, 18, 19, 14, 15, 20, 21, 16, 17, 22, 23}));
+        const std::string whole = interleaved->bytes();
+        for (std::size_t offset = 0; offset < whole.size(); offset += 7)
+            for (std::size_t length = 0; offset + length <= whole.size(); length += 11)
+                QCOMPARE(interleaved->bytes(offset, length), whole.substr(offset, length));
     }
 
     void everyFusionHasCases() {
