@@ -62,6 +62,22 @@ GRAPHS = {
     "convs-in-a-row": (IMAGE, NUMBERS, "a = Conv(x, w128x64x1x1) y = Conv(a, w64x128x1x1)"),
     "residual-gate": (IMAGE, NUMBERS, "a = GlobalAveragePool(x) b = Sigmoid(a) c = Mul(x, b) y = Add(x, c)"),
     "nested-concats": (IMAGE, NUMBERS, "a = Concat <axis = 1> (x, x) y = Concat <axis = 1> (a, x)"),
+    "clip": (IMAGE, NUMBERS, "a = Max(x, zero) y = Min(a, six)"),
+    "one-token": (
+        TOKENS,
+        "int64 first = {0}",
+        "a = MatMul(x, w768x768) b = Add(a, x) c = LayerNormalization(b, w768) y = Gather <axis = 1> (c, first)",
+    ),
+    "mixture-of-experts": (
+        "float[16,512] x",
+        """int64[1] k = {2}, int64[1] i = {1}, int64[1] j = {2}, int64[3] twice = {1,2,1}, int64[1] all = {-1},
+        int64[3] columns = {-1,512,1}, int64[3] tokens = {-1,2,512}""",
+        """l = MatMul(x, w512x8) p = Softmax(l) s, e = TopK(p, k) n = Reshape(e, all) a = Unsqueeze(x, i)
+        b = Expand(a, twice) c = Reshape(b, columns) u = Gather(w8x512x512, n) d = MatMul(u, c) f = Squeeze(d, j)
+        g, h = Split <axis = 1> (f) m = Sigmoid(g) o = Mul(g, m) q = Mul(o, h) r = Unsqueeze(q, j)
+        v = Gather(w8x512x256, n) t = MatMul(v, r) t2 = Reshape(t, tokens) s2 = Unsqueeze(s, j) z = Mul(t2, s2)
+        y = ReduceSum <keepdims = 0> (z, i)""",
+    ),
 }
 
 
