@@ -4,6 +4,7 @@
 #include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
 #include "core/edits/edit_json.h"
+#include "core/edits/last_token.h"
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/shapes.h"
@@ -88,6 +89,8 @@ const std::vector<EditFlag> editFlags{
      [](const FlagText& given) { return AddOutput{{given.text}}; }},
     {{"--drop-output", takes::edit, "VALUE", "Drop this output, and what only it needs", "drop_outputs"},
      [](const FlagText& given) { return DropOutput{{given.text}}; }},
+    {{"--last-token", takes::bareEdit, "", "Make a decoder compute only its last token's logits"},
+     [](const FlagText&) { return KeepLastToken(); }},
     {{"--remove", takes::edit, "NODE", "Remove a node and join its neighbours"},
      [](const FlagText& given) { return RemoveNode{{given.text}}; }},
     {{"--set", takes::edit, "NODE.ATTRIBUTE=VALUE", "Set an attribute, or remove it with no value", "attributes"},

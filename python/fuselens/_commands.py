@@ -34,6 +34,7 @@ def edit(
     cut_outputs: Names | None = None,
     add_outputs: Names | None = None,
     drop_outputs: Names | None = None,
+    last_token: bool = False,
     remove: Names | None = None,
     attributes: Mapping[str, Mapping[str, object]] | None = None,
     constants: Arrays | None = None,
@@ -62,6 +63,7 @@ def edit(
     cut_outputs (--outputs): End the model at these values.
     add_outputs (--add-output): Make this an output too.
     drop_outputs (--drop-output): Drop this output, and what only it needs.
+    last_token (--last-token): Make a decoder compute only its last token's logits.
     remove (--remove): Remove a node and join its neighbours.
     attributes (--set): Set an attribute, or remove it with no value. They are given by node, and None removes one.
     constants (--constant): Replace a constant by a file, or by numbers. Give an array for each name.
@@ -91,6 +93,7 @@ def edit(
     call.edit_cut_outputs("--outputs", cut_outputs)
     call.texts("--add-output", add_outputs)
     call.texts("--drop-output", drop_outputs)
+    call.flag("--last-token", last_token)
     call.texts("--remove", remove)
     call.edit_attributes("--set", attributes)
     call.edit_constants("--constant", constants)

@@ -58,6 +58,17 @@ private slots:
         VERIFY_CONTAINS(qt(user.document().session().recipe().text()), R"("baked":{"mean":"follow"})");
     }
 
+    void aDecoderKeepsOnlyItsLastToken() {
+        Editor user(R"(g (float[b, s, 2] x) => (float[b, s, 2] hidden, float[b, s, 3] logits)
+            <float[2, 3] w = {1, 2, 3, 4, 5, 6}> { hidden = Relu(x) logits = MatMul(hidden, w) })");
+        user.pickEdit("Last token only");
+        VERIFY_CONTAINS(user.apply(), "Output logits is float32 b×1×3");
+        QCOMPARE(user.model()[producerOf(user.model(), "logits")].op, "MatMul");
+        QCOMPARE(user.typeOf("hidden"), "float32 b×s×2");
+        user.press(QKeySequence::Undo);
+        QCOMPARE(user.typeOf("logits"), "float32 b×s×3");
+    }
+
     void theBatchBecomesDynamicAndUndoLeadsBack() {
         Editor user;
         user.pickEdit("Input shapes");

@@ -2,6 +2,7 @@
 
 #include "core/edits/conversions.h"
 #include "core/edits/cuts.h"
+#include "core/edits/last_token.h"
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/parsing.h"
@@ -321,6 +322,18 @@ EditForm opsetForm(const Model& model, const Picked& /*picked*/) {
             [](const Texts& texts) { return edits::SetOpset{std::stoi(texts[0])}; }};
 }
 
+EditForm lastTokenForm(const Model& model, const Picked& /*picked*/) {
+    const QStringList outputs =
+        listOf(edits::outputsWithTokens(model) | std::views::transform([&](ValueId id) { return model[id].name; }));
+    return {"Compute only the last token",
+            {{.label = "Output",
+              .text = outputs.value(0),
+              .kind = Field::Kind::Choice,
+              .choices = outputs,
+              .help = "It becomes batch × 1 × width, so pad a batch on the left"}},
+            [](const Texts& texts) { return edits::KeepLastToken{{texts[0]}}; }};
+}
+
 std::vector<NodeId> fusedAmong(const Model& model, const Picked& picked) {
     std::vector<NodeId> nodes(std::from_range, picked.group);
     // ONNX also has definitions of plain operators such as Relu. These are unfused only when selected alone.
@@ -369,6 +382,9 @@ const std::vector<EditCommand>& editCommands() {
         {"&Opset…", "", Subject::Model, always, opsetForm, "convert upgrade downgrade"},
         {"Unfuse a&ll…", "", Subject::Model, always,
          [](const Model& /*model*/, const Picked& /*picked*/) { return formFor(edits::Unfuse()); }},
+        {"Last token onl&y…", "", Subject::Model,
+         [](const Model& model, const Picked& /*picked*/) { return !edits::outputsWithTokens(model).empty(); },
+         lastTokenForm, "decoder logits prompt prefill generate"},
         {"&Metadata…", "", Subject::Model, always, metadataForm},
         {"Re&name…", "F2", Subject::Selection,
          [](const Model& /*model*/, const Picked& picked) { return picked.node || picked.value; }, renamingForm},

@@ -27,6 +27,36 @@ class EditsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aDecoderComputesOnlyItsLastToken() {
+        const Model original = readModel(projectFile("tests/models/zoo/llama-cache-op14.onnx"));
+        for (const Model& start : {original, fused(original)}) {
+            const EditSession session = sessionAfter(start, R"({"edit": "last_token"})");
+            QCOMPARE(session.record().edits.at(0).check.value().answer, CheckResult::Answer::Same);
+            const Model& model = session.model();
+            const ValueId logits = model[Model::mainGraph].outputs.front();
+            QCOMPARE(model[logits].facts.shape.value().at(1), 1);
+            QVERIFY(!model.producerOf(logits)->is("Slice"));
+        }
+        provenExportOf(sessionAfter(original, R"({"edit": "last_token"})"));
+    }
+
+    void theLastTokenNeedsOneOutputOfTokens() {
+        const auto refusal = [](const std::string& graph) {
+            return errorOf([&] { sessionAfter(modelOf(graph), R"({"edit": "last_token"})"); });
+        };
+        VERIFY_CONTAINS(refusal(chainGraph), "no output of batch × tokens × width");
+        VERIFY_CONTAINS(
+            refusal("g (float[b, s, 2] x) => (float[b, s, 2] y, float[b, s, 2] z) { y = Neg(x) z = Abs(x) }"),
+            "may be “y” or “z”");
+        VERIFY_CONTAINS(refusal("g (float[b, s, 2] x) => (float[b, s, 2] y, int64[3] z) { y = Neg(x) z = Shape(y) }"),
+                        "needs all tokens");
+        const EditSession mixed =
+            sessionAfter(modelOf("g (float[b, s, 2] x) => (float[b, s, 2] y) { y = Softmax <axis = 1> (x) }"),
+                         R"({"edit": "last_token"})");
+        VERIFY_CONTAINS(qt(mixed.record().edits.at(0).warnings.at(0)), "are still computed");
+        QCOMPARE(provenExportOf(mixed).operatorCount(), 2);
+    }
+
     void anEditGivesTheModelThatWasMeant_data() {
         QTest::addColumn<QString>("graph");
         QTest::addColumn<QString>("steps");
