@@ -2,6 +2,7 @@
 #include "app/fusion_options.h"
 #include "app/unapplied.h"
 #include "core/fuse/match/site_index.h"
+#include "core/session/unfused.h"
 #include "ui/window/entry.h"
 
 #include <algorithm>
@@ -101,6 +102,12 @@ Report fuse(const Arguments& arguments) {
     const auto unapplied = reasonsForUnapplied(arguments, chosen, session.revision(), revision, outcome);
     for (const auto& [name, reason] : unapplied)
         text += formatted("{} was applied nowhere: {}.\n", name, reason);
+    Json unfused = Json::array();
+    for (const Unfused& left : costlyUnfused(revision, chosen.fusions())) {
+        text += left.text() + "\n";
+        unfused.push_back(
+            {{"fusion", left.fusion}, {"count", left.count}, {"node", left.node}, {"reason", left.reason}});
+    }
     const Dropped& dropped = outcome.dropped;
     Report report{text,
                   {{"output", written.path.string()},
@@ -116,6 +123,7 @@ Report fuse(const Arguments& arguments) {
                    {"offered", offered},
                    {"slower", slower},
                    {"not_applied", unapplied},
+                   {"unfused", unfused},
                    {"proven", outcome.confirmed},
                    {"largest_difference", outcome.largestError},
                    {"unchecked", checksJson(outcome.unchecked)},

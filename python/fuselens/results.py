@@ -53,6 +53,16 @@ class Slower:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unfused:
+    """Costly blocks of one kind that are still written out. `node` and `reason` are those of the first."""
+
+    fusion: str
+    count: int
+    node: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Fused(Written):
     """The matches in `left_out` gave other results, and are not in the model."""
 
@@ -61,6 +71,7 @@ class Fused(Written):
     offered: dict[str, int]
     slower: dict[str, Slower]
     not_applied: dict[str, str]
+    unfused: list[Unfused]
     dropped: dict[str, Any]
     proven: int
     largest_difference: float | None

@@ -157,6 +157,17 @@ private slots:
         VERIFY_CONTAINS(user.summary(), "rotary-embedding is switched off");
     }
 
+    void theSummaryBeginsWithTheCostlyBlocksThatAreLeft() {
+        Driver user;
+        user.open(writeFile(scratchFile("model.onnxtxt"), modelText(R"(
+            g (float[b, 2, s, 4] q, float[b, 2, 4, s] k) => (float[b, 2, s, 4] y, float[b, 2, s, s] p) {
+            same = Identity(q) scores = MatMul(same, k) [look] p = Softmax(scores) y = MatMul(p, q) })")));
+        user.clickButton("Apply all");
+        VERIFY_CONTAINS(user.summary(), "Left unfused: 1 attention block, at “look”");
+        user.clickLink("attention, 1 missed", "Left");
+        VERIFY_CONTAINS(user.text("title"), "near miss");
+    }
+
     void theSummarySaysWhatChangedWasCheckedAndIsLeft() {
         Driver user;
         user.open(projectFile("resources/samples/near-misses.onnxtxt"));

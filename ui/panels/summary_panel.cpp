@@ -9,11 +9,11 @@ namespace {
 
 QString pageOf(const Model& model, const Summary::Column& column) {
     Page page(model, column.title);
-    for (const auto [index, line] : std::views::enumerate(column.lines))
+    for (int groups = 0; const Summary::Line& line : column.lines)
         if (!line.count.empty())
             page.row(line.count, Page::text(line.text));
         else if (!line.group.empty())
-            page.wideRow(Page::link("place", index, line.group) + ": " + Page::text(line.text));
+            page.wideRow(Page::link("place", groups++, line.group) + ": " + Page::text(line.text));
         else
             page.wideRow(QString(line.isDoubt ? "<span class='doubt'>" : "<span>") + Page::text(line.text) +
                          "</span> <span class='faint'>" + Page::text(line.remark) + "</span>");

@@ -1,6 +1,7 @@
 #include "ui/report/summary.h"
 
 #include "core/base/text.h"
+#include "core/session/unfused.h"
 
 #include <algorithm>
 
@@ -81,6 +82,8 @@ Lines remainingLines(const Survey& survey, Outcome record, const LastAction& las
                      std::vector<MatchKey>& places) {
     record.leftOut.insert_range(record.leftOut.begin(), lastAction.outcome.leftOut);
     Lines lines;
+    for (const Unfused& left : costlyUnfused(survey.revision(), survey.fusions()))
+        lines.push_back(doubt(left.text()));
     for (const auto group : survey.groups()) {
         const Finding& first = *group.front();
         const Fusion& fusion = *first.key.fusion;

@@ -27,7 +27,7 @@ struct Summary {
     Summary(const EditSession& session, const Survey& survey, const LastAction& lastAction);
 
     std::string headline;
-    /// The first finding of each remaining group, in the order of the lines of the last column.
+    /// The first finding of each remaining group, in the order in which the last column has the groups.
     std::vector<MatchKey> places;
     /// The columns are the operator counts, the checks that were run, and the findings that remain.
     std::array<Column, 3> columns;
