@@ -5,7 +5,10 @@
 #include "core/files/metadata.h"
 #include "core/files/read.h"
 #include "core/model/graph/model.h"
+#include "core/picture/outline/grouping.h"
 #include "core/probe/cost.h"
+
+#include <map>
 
 namespace fuselens::app {
 namespace {
@@ -15,6 +18,31 @@ Json shapeJson(const Facts& facts) {
     for (const Dim& dim : facts.shape.value_or(Shape()))
         sizes.push_back(dim.value() ? Json(*dim.value()) : Json(dim.text()));
     return sizes;
+}
+
+/// Fusions do not rely on a declared shape, but it is all there is to show where none is inferred.
+const Facts& factsToShow(const Model& model, ValueId id) {
+    const auto& declared = model.source().declared;
+    return !model[id].facts.shape && declared.contains(id) ? declared.at(id) : model[id].facts;
+}
+
+/// Numbered values are grouped as in the window, and those of a group that have one type and shape share a line.
+std::string linesOfValues(const Model& model, const std::vector<ValueId>& values) {
+    std::string lines;
+    for (const Family& family : familiesOf(model, values, {})) {
+        std::map<std::string, std::vector<ValueId>> alike;
+        for (const ValueId id : family.values)
+            alike[factsToShow(model, id).text()].push_back(id);
+        for (const ValueId id : family.values) {
+            const std::string facts = factsToShow(model, id).text();
+            const std::vector<ValueId>& same = alike.at(facts);
+            const std::string rest = formatted(" … {} ({})", printable(model[same.back()].name), same.size());
+            if (id == same.front())
+                lines +=
+                    formatted("  {}{}: {}\n", printable(model[id].name), same.size() > 1 ? rest : "", printable(facts));
+        }
+    }
+    return lines;
 }
 
 void addCosts(Report& report, const Model& model) {
@@ -57,15 +85,11 @@ Report info(const Arguments& arguments) {
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [title, key, values] :
          {std::tuple{"Inputs", "inputs", &graph.inputs}, {"Outputs", "outputs", &graph.outputs}}) {
-        report.text += formatted("{}\n", title);
+        report.text += formatted("{}\n{}", title, linesOfValues(model, *values));
         for (const ValueId id : *values) {
-            const Value& value = model[id];
-            // Fusions do not rely on a declared shape, but it is all there is to show where none is inferred.
-            const auto& declared = model.source().declared;
-            const Facts& facts = !value.facts.shape && declared.contains(id) ? declared.at(id) : value.facts;
-            report.text += formatted("  {}: {}\n", printable(value.name), printable(facts.text()));
+            const Facts& facts = factsToShow(model, id);
             report.json[key].push_back(
-                {{"name", value.name}, {"type", nameOf(facts.type)}, {"shape", shapeJson(facts)}});
+                {{"name", model[id].name}, {"type", nameOf(facts.type)}, {"shape", shapeJson(facts)}});
         }
     }
     report.text += counted(model.operatorCount(), "node") + "\n";

@@ -3,10 +3,12 @@
 #include "core/model/graph/order.h"
 #include "core/model/operators/formula.h"
 #include "core/model/operators/shape_rules.h"
+#include "core/model/shapes/input_roles.h"
 #include "core/run/samples/size_constraints.h"
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace fuselens {
 namespace {
@@ -22,6 +24,9 @@ Dim flopsOfStep(const Operator& op, const Node& node, const std::vector<const Fa
         return 0;
     if (op.flops)
         return op.flops({node, inputs, {result}});
+    // Masks and positions are no floating-point work, and their many small terms would make the formula too long.
+    if (isShapeType(result.type))
+        return 0;
     return op.has(trait::reduces) ? countOf(inputs.at(0)) : countOf(&result);
 } catch (const std::exception&) {
     return Dim::unknownSize(); // a shape is not known
@@ -46,6 +51,16 @@ Dim flopsOfDefinition(const Model& model, Node call) try {
     return total;
 } catch (const Error&) {
     return Dim::unknownSize();
+}
+
+/// The names of the dynamic axes of inputs that have this role.
+std::set<std::string> dimensionsWithRole(const Model& model, AxisRole role) {
+    std::set<std::string> names;
+    for (const ValueId id : model[Model::mainGraph].inputs)
+        for (const auto& [axis, size] : std::views::enumerate(model[id].facts.shape.value_or(Shape())))
+            if (!size.value() && roleOf(model[id], axis) == role)
+                names.insert(dimensionName(model[id], axis));
+    return names;
 }
 
 class FlopCounter {
@@ -87,9 +102,18 @@ private:
 
 Model withSizes(const Model& model, const Sizes& sizes) {
     const Sizes fixed = fixedSizes(model, model, sizes, {});
+    const auto sizeNamed = [&](const std::string& name) {
+        return fixed.contains(name) ? Dim(fixed.at(name)) : Dim::named(name);
+    };
+    const std::set<std::string> pasts = dimensionsWithRole(model, AxisRole::Past);
+    const std::set<std::string> lengths = dimensionsWithRole(model, AxisRole::Length);
     return withInputSizes(model, [&](const Value& input, std::size_t axis) {
         const std::string name = dimensionName(input, axis);
-        return fixed.contains(name) ? Dim(fixed.at(name)) : Dim::named(name);
+        // The file does not say that a decoder's mask covers its past and new tokens, and no formula follows without
+        // that.
+        const bool isSum =
+            !fixed.contains(name) && roleOf(input, axis) == AxisRole::Total && pasts.size() == 1 && lengths.size() == 1;
+        return isSum ? sizeNamed(*pasts.begin()) + sizeNamed(*lengths.begin()) : sizeNamed(name);
     });
 }
 

@@ -8,8 +8,8 @@ namespace fuselens {
 /// The model with these input sizes fixed and its shapes inferred again. Throws Error for an unknown dimension.
 Model withSizes(const Model& model, const Sizes& sizes);
 
-/// A multiply-add counts as two operations, other arithmetic as one for each element, and moving data as none. Each
-/// body counts once. The result is an unknown size if a shape is not known.
+/// A multiply-add counts as two operations, other arithmetic as one for each element, and moving data or computing
+/// masks and indexes as none. Each body counts once. The result is an unknown size if a shape is not known.
 Dim flopsOf(const Model& model, NodeId node);
 Dim flopsOf(const Model& model);
 

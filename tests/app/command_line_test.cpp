@@ -58,6 +58,39 @@ private slots:
         VERIFY_CONTAINS(run["summary"].toString(), "mish was applied nowhere: ");
     }
 
+    void fuseNamesTheCostlyBlocksThatItLeaves() {
+        const Path out = scratchFile("out.onnx");
+        const auto unfused = [&](const std::string& graph) {
+            const Path model = writeFile(scratchFile("model.onnxtxt"), modelText(graph));
+            return Run{"fuse", model, "-o", out, "--no-verify"}.out;
+        };
+        QVERIFY((Run{"fuse", bert, "-o", out, "--no-verify", "--json"}["unfused"].toArray().isEmpty()));
+        const Run blocked{"fuse", bert, "-o", out, "--no-verify", "--target", "onnx", "--keep-opset", "--json"};
+        QCOMPARE(blocked["unfused"][0]["fusion"], "attention");
+        QCOMPARE(blocked["unfused"][0]["count"], 2);
+        VERIFY_CONTAINS(blocked["unfused"][0]["reason"].toString(), "Attention needs opset 23");
+        VERIFY_CONTAINS(
+            unfused(R"(g (float[b, 2, s, 4] q, float[b, 2, 4, s] k) => (float[b, 2, s, 4] y, float[b, 2, s, s] p) {
+            scores = MatMul(q, k) [look] p = Softmax(scores) y = MatMul(p, q) })"),
+            "Left unfused: 1 attention block, at “look”: all 3 nodes match, but “p” is also an output");
+        VERIFY_CONTAINS(unfused(R"(g (float[n, 2] x) => (float[n, 2] y)
+            <float[2, 2] r = {1, 2, 3, 5}, float[2, 2, 2] w = {1, 2, 3, 4, 5, 6, 7, 8}, int64[1] k = {1}, int64[1] first = {0},
+             int64[1] last = {2}> {
+            l = MatMul(x, r) p = Softmax(l) best, ids = TopK(p, k) shape = Shape(p) zeros = ConstantOfShape(shape)
+            shares = ScatterElements <axis = 1> (zeros, ids, best) t = Transpose(shares) u = Unsqueeze(t, last)
+            all = MatMul(x, w) weighted = Mul(all, u) y = ReduceSum <keepdims = 0> (weighted, first) })"),
+                        "1 dense mixture of experts");
+        QVERIFY(!unfused("g (float[n, 2] x) => (float[n, 2] y) { p = MatMul(x, x) y = Softmax(p) }").contains("Left"));
+    }
+
+    void infoGroupsNumberedValues() {
+        const Path model = writeFile(scratchFile("model.onnxtxt"), modelText(R"(
+            g (float[2] p0k, float[2] p0v, float[3] p1k, float[2] p1v, float[2] x1, float[2] x2) => (float[2] y) { y = Neg(x1) })"));
+        VERIFY_CONTAINS((Run{"info", model}.out),
+                        "  p0k … p1v (3): float32 2\n  p1k: float32 3\n  x1: float32 2\n  x2: float32 2\n");
+        QCOMPARE((Run{"info", model, "--json"}["inputs"].toArray().size()), 6);
+    }
+
     void fuseOffersWhatRunsOnlyWhenChosen() {
         const Path llama = projectFile("tests/models/zoo/llama-cache-op14.onnx");
         const Path out = scratchFile("out.onnx");

@@ -71,6 +71,17 @@ private slots:
         const auto flops = [](const Model& some) { return static_cast<double>(flopsOf(some).value().value()); };
         QCOMPARE_LT(std::abs(flops(fused(original)) / flops(original) - 1), 0.05);
     }
+
+    void aDecoderHasAFormulaHoweverItsAttentionIsWritten() {
+        const Model original = readModel(projectFile("tests/models/zoo/llama-cache-op14.onnx"));
+        const auto flops = [](const Model& some) {
+            const Dim formula = flopsOf(withSizes(some, {}));
+            return formula.text() == "?" ? 0 : formula.magnitudeAt(64);
+        };
+        for (const Model& model :
+             {fused(original), fused(original, "-", "onnx"), fused(fused(original), "group-query-attention")})
+            QCOMPARE_LT(std::abs(flops(model) / flops(original) - 1), 0.2);
+    }
 };
 
 const Suite<ValuesTest> valuesTest;
