@@ -36,13 +36,21 @@ bool isSlight(const Model& model, const Node& node) {
                                       trait::quantizes | trait::random);
 }
 
-/// Whether only slight nodes lie between the value and a product, whose second operand is constant or is not.
+/// Whether the value is a constant, perhaps after it has been dequantised, cast or transposed.
+bool isWeight(const Model& model, ValueId value) {
+    const auto source = [&](const Node& node) {
+        const bool converts = node.is("Cast") || model.operatorOf(node).has(trait::quantizes | trait::rearranges);
+        return converts ? node.input(0) : ValueId();
+    };
+    return model[chainBehind(model, value, 4, source).back()].facts.constant != nullptr;
+}
+
+/// Whether only slight nodes lie between the value and a product, whose second operand is a weight or is not.
 bool isNextToProduct(const Model& model, ValueId value, Towards side, bool hasWeights) {
     const auto passes = [&](const Node& node) { return isSlight(model, node); };
     return std::ranges::any_of(nodesNear(model, value, side, passes), [&](NodeId id) {
         const Node& node = model[id];
-        return model.operatorOf(node).flops && node.input(1) &&
-               (model[node.input(1)].facts.constant != nullptr) == hasWeights;
+        return model.operatorOf(node).flops && node.input(1) && isWeight(model, node.input(1)) == hasWeights;
     });
 }
 

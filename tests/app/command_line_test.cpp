@@ -80,7 +80,10 @@ private slots:
             shares = ScatterElements <axis = 1> (zeros, ids, best) t = Transpose(shares) u = Unsqueeze(t, last)
             all = MatMul(x, w) weighted = Mul(all, u) y = ReduceSum <keepdims = 0> (weighted, first) })"),
                         "1 dense mixture of experts");
-        QVERIFY(!unfused("g (float[n, 2] x) => (float[n, 2] y) { p = MatMul(x, x) y = Softmax(p) }").contains("Left"));
+        const QString withWeights =
+            unfused(R"(g (float[2, 2] x) => (float[2, 2] y) <int8[2, 2] codes = {1, 2, 3, 4}, float unit = {2}> {
+            w = DequantizeLinear(codes, unit) p = MatMul(x, x) s = Softmax(p) y = MatMul(s, w) })");
+        QVERIFY(withWeights.contains("Wrote") && !withWeights.contains("Left"));
     }
 
     void infoGroupsNumberedValues() {
