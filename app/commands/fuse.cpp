@@ -27,14 +27,14 @@ Json checksJson(const std::vector<Outcome::MatchCheck>& doubts) {
     return list;
 }
 
-/// By name, how often the fusions that run only when chosen could still be applied.
+/// By name, how often the fusions that run only when chosen could still be applied, other than to be slower.
 std::map<std::string, std::size_t> offers(const Revision& revision, const std::vector<const Fusion*>& fusions) {
     std::map<std::string, std::size_t> counts;
     const SiteIndex sites(revision.model);
     for (Finder finder(revision.searchOptions()); const Fusion* fusion : fusions)
         if (!fusion->assumes.empty())
             for (const MatchPtr& match : finder.all(revision.model, fusion, sites.candidatesFor(*fusion)))
-                if (!match->block && !revision.excluded.against(revision.model, *match))
+                if (!match->isPassedOver() && !revision.excluded.against(revision.model, *match))
                     ++counts[fusion->name];
     return counts;
 }

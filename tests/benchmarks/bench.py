@@ -286,9 +286,16 @@ class Bench:
         for name, (_, _, given) in published.MODELS.items():
             yield [name, *self.gains_on(self.downloaded(name), given)]
         for name in ("MiniLM", "PP-OCR detector"):
-            model = self.out.with_name("int8.onnx")
-            run(self.program, "shrink", self.downloaded(name), "-o", model, "--to", "int8", "--no-verify")
-            yield [f"{name}, int8", *self.gains_on(model, published.MODELS[name][2])]
+            source, model, given = self.downloaded(name), self.out.with_name("int8.onnx"), published.MODELS[name][2]
+            inputs = self.inputs_for(source, given)
+            run(self.program, "shrink", source, "-o", model, "--to", "int8", "--input", inputs, "--no-verify")
+            yield [f"{name}, int8", *self.gains_on(model, given)]
+
+    def inputs_for(self, model: Path, given: object) -> Path:
+        path = self.out.with_name("inputs.npz")
+        feed = f"latency.feed_for(latency.ort.InferenceSession({str(model)!r}), {given})"
+        python(f"import latency, numpy; numpy.savez({path!r}, **{feed})")
+        return path
 
     def gains_on(self, model: Path, given: object) -> list[str]:
         """Each applied fusion is left out in turn, and each slower one is added."""
@@ -312,9 +319,8 @@ class Bench:
         yield ["SmolLM2-135M, 512 tokens", "time, and peak memory of the largest process"]
         model = self.smollm2()
         given = {"sequence_length": 512, "past_sequence_length": 0, "attention_mask": (1, 512)}
-        inputs = self.out.with_name("inputs.npz")
+        inputs = self.inputs_for(model, given)
         session = f"import latency, numpy; session = latency.ort.InferenceSession({str(model)!r})"
-        python(f"{session}; numpy.savez({inputs!r}, **latency.feed_for(session, {given}))")
         once = f"import sys; sys.path.insert(0, {str(HERE)!r}); {session}; session.run(None, dict(numpy.load({str(inputs)!r})))"
         yield ["one run in ONNX Runtime", str(run(sys.executable, "-B", "-c", once))]
         yield ["`values`", str(run(self.program, "values", model, "--input", inputs))]

@@ -17,6 +17,23 @@ GRAPHS = {
         "skip-layer-norm",
         (RESIDUAL, NONE, "s = Add(x, skip) y = SimplifiedLayerNormalization(s, w384)"),
     ),
+    "two tables and a layer norm, 128×384": (
+        "embed-layer-norm",
+        (
+            "int64[1,128] x, int64[1,128] places",
+            NONE,
+            "a = Gather(w1000x384, x) b = Gather(w512x384, places) s = Sum(a, b) y = LayerNormalization(s, w384, w384)",
+        ),
+    ),
+    "layer norm over 8 channels of 128×128": (
+        "layer-norm-nchw",
+        (
+            "float[1,8,128,128] x",
+            "float eps = {1e-5}",
+            """m = ReduceMean <axes = [1]> (x) d = Sub(x, m) p = Mul(d, d) v = ReduceMean <axes = [1]> (p)
+            e = Add(v, eps) r = Sqrt(e) n = Div(d, r) s = Mul(n, w8x1x1) y = Add(s, w8x1x1)""",
+        ),
+    ),
     "depthwise Conv, 31 taps on 256×300": (
         "conv-2d",
         ("float[1,256,300] x", NONE, "y = Conv <group = 256, pads = [15,15]> (x, w256x1x31)"),

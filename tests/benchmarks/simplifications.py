@@ -1,4 +1,4 @@
-"""A graph of a realistic size for each small rule, to see that fewer nodes are not slower."""
+"""A graph of a realistic size for each fusion that is small enough to write down, to see that fewer nodes are not slower."""
 
 import re
 from pathlib import Path
@@ -9,8 +9,27 @@ import onnx
 IMAGE = "float[1,64,56,56] x"
 TOKENS = "float[1,128,768] x"
 NUMBERS = "float three = {3}, float zero = {0}, float six = {6}"
+FORMULA = "float half = {0.5}, float one = {1}, float two = {2}, float root = {1.4142135}, float eps = {1e-5}"
+CENTRED = "m = ReduceMean <axes = [AXIS]> (x) d = Sub(x, m) p = Pow(d, two) v = ReduceMean <axes = [AXIS]> (p)"
+NORMED = f"{CENTRED} e = Add(v, eps) r = Sqrt(e) n = Div(d, r) s = Mul(n, SCALE) y = Add(s, SCALE)"
 # The inputs, the constants and the nodes. "w64x64" stands for random weights of that shape.
 GRAPHS = {
+    "gelu": (TOKENS, FORMULA, "a = Div(x, root) b = Erf(a) c = Add(b, one) d = Mul(x, c) y = Mul(d, half)"),
+    "fast-gelu": (
+        TOKENS,
+        f"{FORMULA}, float three = {{3}}, float k = {{0.044715}}, float gain = {{0.7978846}}",
+        """a = Pow(x, three) b = Mul(a, k) c = Add(x, b) d = Mul(c, gain) e = Tanh(d) f = Add(e, one)
+        h = Mul(x, half) y = Mul(h, f)""",
+    ),
+    "layer-norm": (TOKENS, FORMULA, NORMED.replace("AXIS", "-1").replace("SCALE", "w768")),
+    "layer-norm-nchw": (IMAGE, FORMULA, NORMED.replace("AXIS", "1").replace("SCALE", "w64x1x1")),
+    "rms-norm": (
+        TOKENS,
+        FORMULA,
+        "p = Pow(x, two) v = ReduceMean <axes = [-1]> (p) e = Add(v, eps) r = Sqrt(e) n = Div(x, r) y = Mul(n, w768)",
+    ),
+    "quick-gelu": (IMAGE, NUMBERS, "a = Conv(x, w64x64x1x1) b = Sigmoid(a) c = Mul(a, b) y = Conv(c, w64x64x1x1)"),
+    "bias-gelu": (TOKENS, NUMBERS, "a = Add(x, w768) y = com.microsoft.Gelu(a)"),
     "hard-swish": (IMAGE, NUMBERS, "a = Add(x, three) b = Clip(a, zero, six) c = Mul(x, b) y = Div(c, six)"),
     "hard-sigmoid": (IMAGE, NUMBERS, "a = Add(x, three) b = Clip(a, zero, six) y = Div(b, six)"),
     "mish": (IMAGE, NUMBERS, "a = Softplus(x) b = Tanh(a) y = Mul(x, b)"),
@@ -84,7 +103,7 @@ GRAPHS = {
 def make(graph: tuple[str, str, str], path: Path) -> None:
     inputs, constants, nodes = graph
     model = onnx.parser.parse_model(
-        f'<ir_version: 8, opset_import: ["": 17]> g ({inputs}) => (float y) <{constants}> {{ {nodes} }}'
+        f'<ir_version: 8, opset_import: ["": 17, "com.microsoft": 1]> g ({inputs}) => (float y) <{constants}> {{ {nodes} }}'
     )
     model.graph.output[0].type.tensor_type.ClearField("shape")
     for weight in set(re.findall(r"\bw[\dx]+", nodes)):

@@ -78,6 +78,9 @@ private slots:
         TRY_CONTAINS(user.text("details"), "Apply all leaves this, since");
         user.applyRow("Slower: in ONNX Runtime");
         QCOMPARE(countOf(user.document().model(), "SkipLayerNormalization"), 1);
+        user.press(QKeySequence::Undo);
+        user.applyRow("skip-layer-norm");
+        QCOMPARE(countOf(user.document().model(), "SkipLayerNormalization"), 1);
     }
 
     void aRowAppliesNoAlternative() {

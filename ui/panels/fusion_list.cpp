@@ -95,7 +95,7 @@ bool FusionModel::offersAction(const QModelIndex& index) const {
         return std::ranges::any_of(snapshot_->tree.fusionsOf(row),
                                    [](const FindingTree::Row& each) { return !each.findings.empty(); });
     if (row.findings.empty())
-        return false;
+        return row.slower > 0;
     using enum Finding::Kind;
     const Finding::Kind kind = row.findings.front()->kind;
     return kind == Applicable || kind == Slower || (kind == Excepted && row.kind == Kind::Site);

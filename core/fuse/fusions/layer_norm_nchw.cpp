@@ -9,11 +9,8 @@ const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
     const Pattern x = moments.x;
     const Pattern scale = value("scale");
     const Pattern bias = value("bias");
-    // On a signal of fewer channels, the Transposes cost more than the fused norm saves.
-    const auto isImageOrWideSignal = [=](const Site& site) {
-        constexpr std::int64_t fewestChannels = 32;
-        const bool isWideSignal = site.facts(x).rank() == 3 && site.shape(x)[1].isAtLeast(fewestChannels);
-        return isWideSignal ? MaybeObjection() : hasRank(x, 4)(site);
+    const auto isImageOrSignal = [=](const Site& site) {
+        return site.facts(x).rank() == 3 ? MaybeObjection() : hasRank(x, 4)(site);
     };
     return {.name = "layer-norm-nchw",
             .phase = Phase::Formulas,
@@ -22,10 +19,15 @@ const BuiltIn<Fusion> layerNormNchwFusion([] -> Fusion {
             .pattern = standardized(moments, scale, bias),
             .throughCasts = true,
             .hallmarks = {moments.average, moments.variance},
-            .given = {isImageOrWideSignal, reduceAlike(moments), reducesAxis(x, moments.average, 1)},
+            .given = {isImageOrSignal, reduceAlike(moments), reducesAxis(x, moments.average, 1)},
             .where = {hasNormTypes(x, scale, bias), isPerChannel(scale, x), isPerChannel(bias, x),
                       hasOrImpliesScale(scale, x, moments.average)},
             .replacement = [=](Rewrite& r) {
+                const Shape& shape = r.shape(x);
+                // On a tiny tensor, the number of nodes matters more than the Transposes do.
+                if (shape[1].value().value_or(32) < 32 &&
+                    product(Shape(shape.begin() + 2, shape.end())).magnitudeAt(1024) >= 1024)
+                    r.form = "norm_over_few_channels";
                 const Integers order = r.facts(x).rank() == 4 ? Integers{0, 2, 3, 1} : Integers{0, 2, 1};
                 const Operand channelsLast = r.transposed(x, order);
                 const Operand gain = r.has(scale) ? flattened(r, scale) : scaleOrOnes(r, scale, x, moments.average);
