@@ -10,7 +10,7 @@ int rankOfBuiltIn(std::string_view fusion) {
         {"gelu", "fast-gelu", "layer-norm", "layer-norm-nchw", "layer-norm-tf", "rms-norm", "group-norm", "quick-gelu",
          "hard-swish", "hard-sigmoid", "mish", "softmax"},
         {"constant-if", "reshape", "constant-fold", "cleanup", "sequences", "reductions", "zero-state", "conv-size"},
-        {"conv-batch-norm", "rotary-embedding", "attention", "rotary-layout", "attention-layout", "mixture-of-experts"},
+        {"conv-batch-norm", "rotary-embedding", "attention", "rotary-layout", "attention-layout"},
         {"qordered-gelu", "qordered-layer-norm", "bias-split-gelu", "bias-gelu", "embed-layer-norm", "skip-layer-norm"},
         {"group-query-attention", "slices-in-a-row", "slices-to-split", "transposes", "pad-into-window",
          "scale-after-layer", "gemm", "scale-before-conv", "scales-in-a-row", "nested-concats", "one-hot-lookup",

@@ -147,7 +147,7 @@ Operand mixture(Rewrite& r, const Experts& experts) {
 const BuiltIn<Fusion> mixtureOfExpertsFusion([] -> Fusion {
     const Experts e;
     return {.name = "mixture-of-experts",
-            .phase = Phase::Blocks,
+            .phase = Phase::Formulas, // before quick-gelu, whose nodes it contains
             .formula =
                 "Σ share · down · (SiLU(gate · x) · (up · x)), with the weights of the experts that a TopK chose",
             .becomes = "MoE, after the model's own router",
