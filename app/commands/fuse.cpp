@@ -1,8 +1,6 @@
 // `fuselens fuse` applies fusions until none matches, checks each and the whole, and writes the model.
 #include "app/fusion_options.h"
-#include "app/unapplied.h"
-#include "core/fuse/match/site_index.h"
-#include "core/session/unfused.h"
+#include "app/left_over.h"
 #include "ui/window/entry.h"
 
 #include <algorithm>
@@ -25,18 +23,6 @@ Json checksJson(const std::vector<Outcome::MatchCheck>& doubts) {
     for (const Outcome::MatchCheck& doubt : doubts)
         list.push_back({{"fusion", doubt.fusion}, {"node", doubt.node}, {"proof", jsonOf(doubt.check)}});
     return list;
-}
-
-/// By name, how often the fusions that run only when chosen could still be applied, other than to be slower.
-std::map<std::string, std::size_t> offers(const Revision& revision, const std::vector<const Fusion*>& fusions) {
-    std::map<std::string, std::size_t> counts;
-    const SiteIndex sites(revision.model);
-    for (Finder finder(revision.searchOptions()); const Fusion* fusion : fusions)
-        if (!fusion->assumes.empty())
-            for (const MatchPtr& match : finder.all(revision.model, fusion, sites.candidatesFor(*fusion)))
-                if (!match->isPassedOver() && !revision.excluded.against(revision.model, *match))
-                    ++counts[fusion->name];
-    return counts;
 }
 
 void writeReport(EditSession session, const Arguments& arguments, const FusionOptions& chosen, const Delivery& delivery,
@@ -88,26 +74,6 @@ Report fuse(const Arguments& arguments) {
     std::string text = outcome.summary() + exported.summary();
     if (hasReport)
         text += formatted("Wrote {}\n", printable(page, 1000));
-    const auto offered = !arguments.has(option::recipe) && outcome.leftOut.empty()
-                             ? offers(revision, chosen.fusions())
-                             : std::map<std::string, std::size_t>();
-    for (const auto& [name, count] : offered)
-        text += formatted("--with {} would apply {} more, if {}.\n", name, count,
-                          printable(revision.registry->fusion(name).assumes, 1000));
-    Json slower = Json::object();
-    for (const auto& [name, left] : outcome.slower) {
-        text += formatted("--with {} would apply {} more, but {}.\n", name, left.count, left.reason);
-        slower[name] = {{"count", left.count}, {"reason", left.reason}};
-    }
-    const auto unapplied = reasonsForUnapplied(arguments, chosen, session.revision(), revision, outcome);
-    for (const auto& [name, reason] : unapplied)
-        text += formatted("{} was applied nowhere: {}.\n", name, reason);
-    Json unfused = Json::array();
-    for (const Unfused& left : costlyUnfused(revision, chosen.fusions())) {
-        text += left.text() + "\n";
-        unfused.push_back(
-            {{"fusion", left.fusion}, {"count", left.count}, {"node", left.node}, {"reason", left.reason}});
-    }
     const Dropped& dropped = outcome.dropped;
     Report report{text,
                   {{"output", written.path.string()},
@@ -120,10 +86,6 @@ Report fuse(const Arguments& arguments) {
                      {"bytes", dropped.bytes},
                      {"functions", dropped.functions},
                      {"imports", dropped.imports}}},
-                   {"offered", offered},
-                   {"slower", slower},
-                   {"not_applied", unapplied},
-                   {"unfused", unfused},
                    {"proven", outcome.confirmed},
                    {"largest_difference", outcome.largestError},
                    {"unchecked", checksJson(outcome.unchecked)},
@@ -134,6 +96,7 @@ Report fuse(const Arguments& arguments) {
                    {"whole_model", jsonOf(exported.wholeModel)},
                    {"warnings", written.warnings}},
                   outcome.leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addLeftOver(report, arguments, chosen, session.revision(), revision, outcome);
     addInputs(report, *inputs);
     addNeeds(report.json, exported, revision);
     return report;

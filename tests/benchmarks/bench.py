@@ -182,12 +182,15 @@ class Bench:
             ]
 
     def weights(self) -> Rows:
-        yield ["model", "open in the window", "`fuse --no-verify`", "`verify`"]
+        yield ["model", "open in the window", "`fuse --no-verify`", "synced copy", "`verify`"]
         model = self.model("heavy-5")
+        copy = run("dd", f"if={model}.data", f"of={self.out}", "bs=1M", "conv=fsync")
+        self.out.unlink()
         yield [
             "5 GB of weights",
             str(run(self.window, model)),
             str(run(*self.fuse("heavy-5", "--no-verify"))),
+            f"{copy.seconds:.2f} s",
             f"{run(self.program, 'verify', model, self.out).seconds:.0f} s",
         ]
 
