@@ -104,7 +104,19 @@ void Editor::apply(const std::vector<MatchKey>& matches, Then then) {
 }
 
 void Editor::applyAllOf(const Fusion* fusion) {
-    applyListed({fusion}, Then::Stay);
+    const Survey& survey = document_.snapshot()->survey;
+    if (!survey.applicable(fusion).empty()) {
+        applyListed({fusion}, Then::Stay);
+        return;
+    }
+    // With nothing else to apply, the user means the slower matches.
+    std::vector<MatchKey> slower;
+    for (const Finding* finding : survey.listed())
+        if (finding->key.fusion == fusion && finding->kind == Finding::Kind::Slower)
+            slower.push_back(finding->key);
+    confirmAndPerform([step = Step(steps::ApplyAll{{fusion->name}})](
+                          const Survey& /*survey*/, const Progress& /*progress*/) { return std::vector{step}; },
+                      slower, Then::Stay);
 }
 
 void Editor::tidy() {

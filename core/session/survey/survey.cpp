@@ -111,10 +111,8 @@ std::vector<Step> stepsApplying(const Survey& survey, const std::vector<const Fu
     std::set<const Fusion*> contested;
     if (displacesEarlier(survey, tried, progress))
         contested.insert_range(tried);
-    // Whoever asks for just one fusion, all of whose matches are slower, has chosen those.
-    const bool meansSlower = fusions.size() == 1 && survey.applicable(fusions.front()).empty();
     for (const auto group : survey.groups())
-        if (group.front()->rival.fusion || (group.front()->kind == Finding::Kind::Slower && !meansSlower))
+        if (group.front()->isOptional())
             contested.insert(group.front()->key.fusion);
 
     steps::ApplyAll whole;
