@@ -106,7 +106,7 @@ std::string Profile::NodeTime::what() const {
     return printable(kernel) + (fused.empty() ? "" : formatted(" ({} nodes)", fused.size() + 1));
 }
 
-Profile Profile::of(const std::vector<Model>& models, const RunSettings& settings) {
+Profile Profile::of(const std::vector<Model>& models, const RunSettings& settings, double seconds) {
     const Runtime runtime(settings.runtime);
     std::vector<LoadedModel> loaded;
     for (const Model& model : models) {
@@ -126,7 +126,7 @@ Profile Profile::of(const std::vector<Model>& models, const RunSettings& setting
                           loaded.back().time(feed = realisticInputs(models.front(), sizes, given), progress);
                       });
 
-    profile.latencies = latenciesOf(loaded, feed, progress);
+    profile.latencies = latenciesOf(loaded, feed, progress, seconds);
     // Only ONNX Runtime gives the times of nodes.
     if (settings.runtime.choice->isOnnxRuntime())
         timeNodes(profile, models.back(), runtime, feed, progress);

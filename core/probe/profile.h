@@ -33,8 +33,8 @@ struct Profile {
     /// "the CPU", or the name of another provider.
     std::string device;
 
-    /// Throws Error if a model does not run.
-    static Profile of(const std::vector<Model>& models, const RunSettings& settings = {});
+    /// The latencies take about so many `seconds`. Throws Error if a model does not run.
+    static Profile of(const std::vector<Model>& models, const RunSettings& settings = {}, double seconds = 3);
     /// The shape that each value of the last model, which is `model`, has in these runs. Where the sizes do not tell,
     /// the model runs once more; such a value in a body is left out.
     std::unordered_map<ValueId, Integers> shapesIn(const Model& model, const RunSettings& settings) const;

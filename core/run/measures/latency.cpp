@@ -39,13 +39,13 @@ std::string Latency::changeText() const {
     return formatted("{} (95% interval: {} to {})", verdict, percent(low), percent(high));
 }
 
-std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const Feed& feed, const Progress& progress) {
+std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const Feed& feed, const Progress& progress,
+                                 double seconds) {
     constexpr int warmUps = 2;
     constexpr std::size_t fewestRounds = 7;
     constexpr std::size_t fewestIfSure = 30;
     constexpr std::size_t roundsPerLook = 10; // each look sorts all times
     constexpr double narrow = 0.02;
-    constexpr double secondsToSpend = 3;
     const std::size_t mostRounds = models.size() > 1 ? 1000 : 300;
     const auto timeOf = [&](std::size_t model) {
         progress("Timing", 0, 0);
@@ -61,7 +61,7 @@ std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const F
             const std::size_t model = (round + turn) % models.size();
             spent += times[model].emplace_back(timeOf(model));
         }
-        const bool isOver = round == mostRounds || (round >= fewestRounds && spent >= secondsToSpend);
+        const bool isOver = round == mostRounds || (round >= fewestRounds && spent >= seconds);
         if (!isOver && (models.size() == 1 || round < fewestIfSure || round % roundsPerLook != 0))
             continue;
         std::vector<Latency> latencies(std::from_range, times | std::views::transform(Latency::of));

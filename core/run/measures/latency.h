@@ -26,8 +26,9 @@ struct Latency {
 };
 
 /// After a warm-up, the models take turns, so that a busy machine slows all alike. That goes on until each ratio is
-/// known within 1%, or for about three seconds.
-std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const Feed& feed, const Progress& progress);
+/// known within 1%, or for about so many `seconds`.
+std::vector<Latency> latenciesOf(const std::vector<LoadedModel>& models, const Feed& feed, const Progress& progress,
+                                 double seconds = 3);
 
 /// "12.1 ms".
 std::string durationText(double seconds);
