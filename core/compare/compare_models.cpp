@@ -305,7 +305,7 @@ private:
         if (audit.ranAll)
             tally_.markAudited();
         for (const auto [model, bodies] : std::views::zip(std::array{&plainFirst_, &plainSecond_}, audit.mustRun))
-            if (const GraphId body = bodyNotRun(*model, bodies, feeds_, options_.run.runtime, progress))
+            for (const GraphId body : bodiesNotRun(*model, bodies, feeds_, options_.run.runtime, progress))
                 return Suspicion{formatted("the two differ in the {}", model->label(body)),
                                  model == &plainSecond_ ? (*model)[(*model)[body].owner].output(0) : ValueId()};
         return {};

@@ -57,8 +57,8 @@ bool quantises(const Model& model) {
     return std::ranges::any_of(model.nodes(), [&](NodeId id) { return model[id].op.contains("Quantize"); });
 }
 
-GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
-                   const Runtime::Options& options, const Progress& progress) {
+std::set<GraphId> bodiesNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
+                               const Runtime::Options& options, const Progress& progress) {
     if (bodies.empty())
         return {};
     Draft model(original);
@@ -85,7 +85,7 @@ GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::v
         if (bodies.empty())
             return {};
     }
-    return *bodies.begin();
+    return bodies;
 }
 
 } // namespace fuselens

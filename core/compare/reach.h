@@ -15,8 +15,8 @@ std::set<std::string> outputsDependingOn(const Model& model, const std::function
 
 bool quantises(const Model& model);
 
-/// One of the `bodies` that none of the `feeds` makes the model run, or none.
-GraphId bodyNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
-                   const Runtime::Options& options, const Progress& progress);
+/// Those of the `bodies` that none of the `feeds` makes the model run.
+std::set<GraphId> bodiesNotRun(const Model& original, std::set<GraphId> bodies, const std::vector<Feed>& feeds,
+                               const Runtime::Options& options, const Progress& progress);
 
 } // namespace fuselens
