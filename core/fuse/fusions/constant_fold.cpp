@@ -11,11 +11,19 @@ constexpr std::int64_t negligible = 1024;
 /// The most elements that one folded node reads from a tensor or gives, which bounds time and memory.
 constexpr std::int64_t budget = 1 << 22;
 
+/// ONNX Runtime gives wrong results for a MatMulNBits with constant codes and computed scales.
+bool mustStayComputed(const Model& model, ValueId id) {
+    return model[id].facts.type == ElementType::UInt8 && std::ranges::any_of(model.usesOf(id), [&](Use use) {
+               const Node& reader = model[use.node];
+               return reader.op == "MatMulNBits" && reader.input(2) && !model[reader.input(2)].isStoredConstant();
+           });
+}
+
 /// An Identity is left to `cleanup`, which copies no data. A graph output keeps its node.
 bool mayFold(const Model& model, ValueId id) {
     const Node& node = *model.producerOf(id);
     return !node.is("Constant") && !model.isPassThrough(node) && model[id].outputCount == 0 &&
-           model.hasMoreUsesThan(id, 0);
+           model.hasMoreUsesThan(id, 0) && !mustStayComputed(model, id);
 }
 
 bool readsOnlyConstants(const Model& model, const Node& node) {
