@@ -131,6 +131,7 @@ Restriction::Test formNamed(const std::string& name) {
         {"back_to_the_start", slicesBackToTheStart},
         {"whole_skip", hasWholeSkip},
         {"whole_blocks", hasWholeBlocks},
+        {"four_bits", [](const Node& node, const Target::Inputs& /*inputs*/) { return node.integer("bits", 4) == 4; }},
         {"stated_zero_points", hasStatedZeroPoints},
         {"fixed_sizes", hasFixedSizes},
         {"fixed_axis", hasFixedAxis},
