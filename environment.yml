@@ -11,6 +11,7 @@ dependencies:
   - nlohmann_json=3
   - inja=3
   - miniz=3
+  - eigen=5
   - utfcpp
   - libsndfile=1
   - soxr=0.1
