@@ -8,6 +8,7 @@
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/shapes.h"
+#include "core/edits/traces.h"
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
@@ -91,6 +92,8 @@ const std::vector<EditFlag> editFlags{
      [](const FlagText& given) { return DropOutput{{given.text}}; }},
     {{"--last-token", takes::bareEdit, "", "Make a decoder compute only its last token's logits"},
      [](const FlagText&) { return KeepLastToken(); }},
+    {{"--drop-traces", takes::bareEdit, "", "Drop the exporter's stack traces"},
+     [](const FlagText&) { return DropTraces(); }},
     {{"--remove", takes::edit, "NODE", "Remove a node and join its neighbours"},
      [](const FlagText& given) { return RemoveNode{{given.text}}; }},
     {{"--set", takes::edit, "NODE.ATTRIBUTE=VALUE", "Set an attribute, or remove it with no value", "attributes"},

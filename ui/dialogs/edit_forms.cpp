@@ -7,6 +7,7 @@
 #include "core/edits/nodes.h"
 #include "core/edits/parsing.h"
 #include "core/edits/shapes.h"
+#include "core/edits/traces.h"
 #include "core/files/convert/expansion.h"
 #include "core/files/metadata.h"
 #include "core/model/graph/elements.h"
@@ -386,6 +387,10 @@ const std::vector<EditCommand>& editCommands() {
          [](const Model& model, const Picked& /*picked*/) { return !edits::outputsWithTokens(model).empty(); },
          lastTokenForm, "decoder logits prompt prefill generate"},
         {"&Metadata…", "", Subject::Model, always, metadataForm},
+        {"Drop stac&k traces…", "", Subject::Model,
+         [](const Model& model, const Picked& /*picked*/) { return edits::hasTraces(model); },
+         [](const Model& /*model*/, const Picked& /*picked*/) { return formFor(edits::DropTraces()); },
+         "strip paths privacy exporter notes"},
         {"Re&name…", "F2", Subject::Selection,
          [](const Model& /*model*/, const Picked& picked) { return picked.node || picked.value; }, renamingForm},
         {"S&hape…", "", Subject::Selection, isInput, shapesForm},
