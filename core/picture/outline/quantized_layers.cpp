@@ -41,7 +41,7 @@ std::optional<Use> soleUseOf(const Model& model, ValueId id) {
 /// Collects the nodes that turn the integer result of a main node into floats: a Cast, a Mul by each scale, and a bias.
 class Rescaling {
 public:
-    Rescaling(const Model& model, const Node& main) : model_(model), main_(main) {
+    Rescaling(const Model& model, const Node& main) : model_(model) {
         const auto use = soleUseOf(model, main.output(0));
         if (!use || !model[use->node].is("Cast") || isFloating(model[main.output(0)].facts.type))
             return;
@@ -66,11 +66,9 @@ private:
         if (!other)
             return {};
         if (!isSetting(other)) {
-            // The scales of a table are looked up by the same indices as its codes.
-            const auto isKnown = [&](ValueId id) { return isSetting(id) || (op == "Mul" && id == main_.input(1)); };
             const Node* side = model_.producerOf(other);
             if (!side || !soleUseOf(model_, other) || side->outputs.size() != 1 || !side->bodies().empty() ||
-                !std::ranges::all_of(side->inputs, isKnown))
+                !std::ranges::all_of(side->inputs, [this](ValueId id) { return isSetting(id); }))
                 return {};
             nodes.push_back(model_[other].producer);
         }
@@ -85,8 +83,51 @@ private:
     }
 
     const Model& model_;
-    const Node& main_;
 };
+
+/// The few nodes that compute a value from constants alone, or else from those and the `indices`. Empty if there is no
+/// such set, or a quantizer is in it.
+std::vector<NodeId> preparationOf(const Model& model, ValueId value, ValueId indices = {}) {
+    constexpr std::size_t most = 20;
+    std::vector<NodeId> nodes;
+    for (std::vector open{value}; !open.empty();) {
+        const ValueId id = open.back();
+        open.pop_back();
+        if (!id || id == indices || model[id].isStoredConstant() || std::ranges::contains(nodes, model[id].producer))
+            continue;
+        const Node* producer = model.producerOf(id);
+        if (!producer || producer->graph != model[value].graph || !producer->bodies().empty() ||
+            isQuantizer(model, producer) || nodes.size() == most)
+            return {};
+        nodes.push_back(model[id].producer);
+        open.append_range(producer->inputs);
+    }
+    return nodes;
+}
+
+/// The nodes that turn the codes from a Gather into floats. They end with a Mul by scales that are looked up alike, and
+/// for a table in blocks with the Reshape and any Slice that join those.
+std::vector<NodeId> restoringAfter(const Model& model, const Node& gather) {
+    constexpr int longest = 8;
+    ValueId value = gather.output(0);
+    for (int step = 0; step < longest && !model.usesOf(value).empty() && model[value].outputCount == 0; ++step) {
+        const Use use = model.usesOf(value).front();
+        const Node& node = model[use.node];
+        if (node.graph != gather.graph ||
+            !std::ranges::contains(std::array{"Cast", "Concat", "Floor", "Mul", "Sub"}, std::string_view(node.op)))
+            return {};
+        value = node.output(0);
+        const std::vector<NodeId> side = preparationOf(model, node.input(1 - use.input), gather.input(1));
+        if (!node.is("Mul") || side.empty() || !model[side.back()].is("Gather"))
+            continue;
+        for (const char* op : {"Reshape", "Slice"})
+            if (const auto next = soleUseOf(model, value);
+                next && model[next->node].is(op) && model[gather.input(0)].facts.rank() == 3)
+                value = model[next->node].output(0);
+        return preparationOf(model, value, gather.input(1));
+    }
+    return {};
+}
 
 /// Whether a node that reads codes computes with them, as opposed to moving a mask around.
 bool computesWithCodes(const Model& model, const Node& node) {
@@ -182,6 +223,7 @@ void QuantizedLayers::join(NodeId id, NodeId main) {
 void QuantizedLayers::startAt(const Model& model, NodeId id, bool mayReadQuantizers) {
     const Node& node = model[id];
     ValueId codes = codesReadBy(model, node);
+    const bool isPrepared = !codes && (codes = preparedCodesOf(node));
     if ((!codes && !mayReadQuantizers) || !node.output(0) || !node.bodies().empty() || mainOf_.contains(id))
         return;
     if (const Node* producer = model.producerOf(node.input(0));
@@ -194,14 +236,33 @@ void QuantizedLayers::startAt(const Model& model, NodeId id, bool mayReadQuantiz
         }
         return;
     }
-    const Rescaling rescaling(model, node);
-    if (rescaling.nodes.empty() && !computesWithCodes(model, node))
+    if (!preparationOf(model, node.output(0)).empty()) {
+        prepared_[node.output(0)] = codes;
         return;
+    }
+    std::vector<NodeId> steps = node.is("Gather") ? restoringAfter(model, node) : Rescaling(model, node).nodes;
+    const bool isRescaled = !steps.empty();
+    for (const ValueId input : node.inputs)
+        if (input && model[input].graph == node.graph)
+            steps.append_range(preparationOf(model, input));
+    const auto has = [&](const char* op) {
+        return std::ranges::any_of(steps, [&](NodeId step) { return model[step].is(op); });
+    };
     const auto* bits = node.find<std::int64_t>("bits");
-    layers_[id] = {bits ? formatted("int{}", *bits) : formatOfCodes(model, codes)};
+    if (!isRescaled && !bits && !(isPrepared ? has("Mul") : computesWithCodes(model, node)))
+        return;
+    // A Floor takes two codes out of a byte.
+    layers_[id] = {bits || has("Floor") ? formatted("int{}", bits ? *bits : 4) : formatOfCodes(model, codes)};
     join(id, id);
-    for (const NodeId step : rescaling.nodes)
+    for (const NodeId step : steps)
         join(step, id);
+}
+
+ValueId QuantizedLayers::preparedCodesOf(const Node& node) const {
+    for (const ValueId input : node.inputs)
+        if (const auto found = prepared_.empty() ? prepared_.end() : prepared_.find(input); found != prepared_.end())
+            return found->second;
+    return {};
 }
 
 void QuantizedLayers::joinReader(const Model& model, NodeId quantizer) {

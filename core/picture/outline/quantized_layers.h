@@ -2,7 +2,8 @@
 // replaced. The *main* node does the work, and its *auxiliaries* convert between floats and integer codes:
 //   - DynamicQuantizeLinear before a MatMulInteger or ConvInteger, and the Cast, the Mul by the scales and the bias
 //   after;
-//   - the DequantizeLinear of a Conv's weights, and the quantize/dequantize pair after the Conv.
+//   - the DequantizeLinear of a Conv's weights, and the quantize/dequantize pair after the Conv;
+//   - the arithmetic that restores weights from codes, before any node or after the Gather of a table.
 // A layer such as MatMulNBits or QLinearConv needs no auxiliaries.
 #pragma once
 
@@ -47,6 +48,8 @@ private:
     const Layer& layerOf(NodeId id) const;
     void join(NodeId id, NodeId main);
     void startAt(const Model& model, NodeId id, bool mayReadQuantizers);
+    /// The codes behind an operand that is computed from constants, or none.
+    ValueId preparedCodesOf(const Node& node) const;
     void joinReader(const Model& model, NodeId quantizer);
 
     /// Keyed by the main node.
@@ -54,6 +57,8 @@ private:
     std::unordered_map<NodeId, NodeId> mainOf_;
     /// The quantizers in front of their layers.
     std::unordered_set<NodeId> leading_;
+    /// For each value that is computed from constants with codes among them, those codes.
+    std::unordered_map<ValueId, ValueId> prepared_;
 };
 
 /// The node's operand that is a stored matrix or kernel of at most 8 bits an element, or none.

@@ -134,7 +134,7 @@ Parameters parametersOf(const Model& model, std::vector<NodeId> nodes, const Qua
             all.bytes += weights->byteCount();
             const ValueId codes =
                 model.operatorOf(node).has(trait::quantizes) ? node.input(0) : codesReadBy(model, node);
-            if (codes ? input == codes : !layers.isAuxiliary(id) || !node.is("Mul"))
+            if (codes ? input == codes : !layers.isAuxiliary(id) || node.is("Add"))
                 all.count += weightCountOf(node, *weights);
         }
     }
