@@ -28,6 +28,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(inja CONFIG REQUIRED)
 find_package(miniz CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 
 # Most of the time of a build goes into the same headers and templates, so the files of a wing are compiled as one.
 # Names that are private to a file must therefore differ within its unit. Lint compiles each file alone.

@@ -27,6 +27,25 @@ Sizes sizesIn(const Arguments& arguments) {
     return sizes;
 }
 
+std::vector<Option> option::budgets() {
+    std::vector<Option> options;
+    for (const MeasureTraits& traits : allMeasures())
+        options.push_back({.name = traits.option(),
+                           .type = takes::number,
+                           .form = traits.form,
+                           .help = traits.help,
+                           .range = traits.range});
+    return options;
+}
+
+Budgets budgetsIn(const Arguments& arguments) {
+    Budgets budgets;
+    for (const auto [traits, own] : std::views::zip(allMeasures(), option::budgets()))
+        if (const auto limit = arguments.number(own))
+            budgets[traits.measure] = *limit;
+    return budgets;
+}
+
 std::shared_ptr<const Inputs> inputsIn(const Arguments& arguments, const Model& model, const Progress& progress) {
     const std::vector<std::string> inputs = arguments.list(option::inputs);
     for (const std::string& text : inputs)

@@ -3,6 +3,7 @@
 
 #include "app/command.h"
 #include "core/run/inputs/inputs.h"
+#include "core/run/measures/quality.h"
 #include "core/session/edit_session.h"
 
 namespace fuselens::app {
@@ -46,6 +47,9 @@ inline const Option threads{.name = "--threads",
                             .help = "The threads of one run; by default the runtime decides",
                             .range = {1, 1024}};
 
+/// One for each measure, such as --min-top1.
+std::vector<Option> budgets();
+
 /// Every command has it.
 inline const Option json{"--json", takes::nothing, "", "Report as JSON"};
 
@@ -56,6 +60,7 @@ void keepUntilExit(const Model& model);
 
 /// The sizes of --dim.
 Sizes sizesIn(const Arguments& arguments);
+Budgets budgetsIn(const Arguments& arguments);
 /// What --input gives `model`.
 std::shared_ptr<const Inputs> inputsIn(const Arguments& arguments, const Model& model, const Progress& progress);
 RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress);

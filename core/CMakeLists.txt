@@ -49,12 +49,22 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_files})
 file(CONFIGURE OUTPUT generated/built_in_rules.inc CONTENT "@built_in_rules@" @ONLY)
 target_include_directories(fuselens_fuse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+# Only one file includes Eigen. It is a unit of its own, since it takes long to compile and seldom changes.
+get_target_property(shrinking fuselens_shrink SOURCES)
+list(FILTER shrinking EXCLUDE REGEX "/matrix.cpp$")
+set_target_properties(fuselens_shrink PROPERTIES SOURCES "${shrinking}")
+add_library(fuselens_algebra OBJECT shrink/rounding/matrix.cpp)
+target_link_libraries(fuselens_algebra PRIVATE fuselens_shrink Eigen3::Eigen)
+list(APPEND wings fuselens_algebra)
+
 # These hold the loops over all nodes. Elsewhere -O2 buys little, and takes half as long again to compile as -O1.
 # Inlining larger functions would add an eighth to that.
 foreach(wing IN ITEMS model run fuse session)
     target_compile_options(fuselens_${wing} PRIVATE "$<$<CONFIG:Release>:-O2;-fno-inline-functions>")
 endforeach()
-target_compile_options(fuselens_shrink PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
+foreach(wing IN ITEMS shrink algebra)
+    target_compile_options(fuselens_${wing} PRIVATE $<$<CONFIG:Release>:-O3>) # loops over all elements
+endforeach()
 
 find_library(GRAPHVIZ_DOT_LAYOUT gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 add_library(fuselens_core SHARED)

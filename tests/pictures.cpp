@@ -110,11 +110,10 @@ void shootNumbers() {
     Driver user;
     user.open(projectFile("tests/models/zoo/vit-op14.onnx"));
     user.pick("mz");
-    QTest::keyClick(&user.widget<QWidget>("To"), Qt::Key_End);
-    QTest::keySequence(&user.widget<QWidget>("Lowest cosine"), QKeySequence::SelectAll);
     QTest::keyClicks(&user.widget<QWidget>("Lowest cosine"), "0.9999");
     user.clickButton("Shrink", QApplication::activeModalWidget());
-    user.clickLink("MatMul", "Shrinking");
+    QTest::keyClick(&user.widget<QWidget>("Layers"), Qt::Key_Down);
+    QTest::keyClick(&user.widget<QWidget>("Layers"), Qt::Key_Down);
     shoot(user, "shrinking");
     user.clickButton("Apply");
     user.press(QKeySequence("Ctrl+I"));

@@ -1,93 +1,153 @@
-// `fuselens shrink` lowers the precision of as many nodes as a budget of error allows.
+// `fuselens shrink` fuses a model, and then gives each layer the lowest precision that the budgets allow.
+#include "app/fusion_options.h"
 #include "app/names.h"
-#include "app/options.h"
+#include "core/base/progress_parts.h"
 #include "core/model/graph/source.h"
-#include "core/shrink/forms/precision.h"
-#include "core/shrink/shrinking.h"
+#include "core/shrink/shrinker.h"
+
+#include <algorithm>
 
 namespace fuselens::app {
 namespace {
 
-Option precisionOption() {
-    const auto nameOf = [](const Precision* precision) { return precision->traits.name; };
-    return {.name = "--to",
-            .type = takes::text,
-            .help = "The precision",
-            .isRequired = true,
-            .choices = {std::from_range, Precision::all() | std::views::transform(nameOf)}};
+const Option precisionOption{
+    .name = "--to",
+    .type = takes::text,
+    .help = "The lowest precision to use; without it, all that the target runs are mixed",
+    .choices = {std::from_range, precisionNames | std::views::transform([](auto name) { return std::string(name); })}};
+const Option maxSize{.name = "--max-size",
+                     .type = takes::text,
+                     .form = "SIZE",
+                     .help = "The most that all written files may take, as in 105MB",
+                     .excludes = {"--no-verify"}};
+const Option shrunkNodes{"--nodes", takes::texts, "A,B", "Shrink just these nodes, and fuse nothing"};
+const Option pinOption{"--pin", takes::texts, "NODE=FORM", "Give this node's layer a form, or keep it with float32",
+                       "pins"};
+const Option noFuse{"--no-fuse", takes::nothing, "", "Shrink the graph as it is, without fusing first"};
+const Option saveRecipe{"--save-recipe", takes::file, "FILE", "Also write the steps, for `fuselens edit --recipe`"};
+
+/// The options that need no model.
+ShrinkOptions wishesIn(const Arguments& arguments) {
+    ShrinkOptions options{.precision = arguments.text(precisionOption),
+                          .budgets = budgetsIn(arguments),
+                          .maxBytes = parseByteSize(arguments.text(maxSize)),
+                          .fileName = arguments.text(option::output),
+                          .weights = exportOptionsIn(arguments, {}).file.weights,
+                          .runs = !arguments.has(option::noVerify)};
+    if (arguments.has(maxSize) && !options.maxBytes)
+        throw UsageError("--max-size takes a size such as 105MB or 1.5GB, and not {}.", quote(arguments.text(maxSize)));
+    if (!options.runs && options.precision.empty())
+        throw UsageError("--no-verify measures nothing to choose forms by, so it needs --to.");
+    return options;
 }
 
-const Option minCosine{.name = "--min-cosine",
-                       .type = takes::number,
-                       .form = "C",
-                       .help = "What every output must keep; 0.99 by default",
-                       .range = {0, 1},
-                       .excludes = {"--no-verify"}};
-const Option shrunkNodes{"--nodes", takes::texts, "A,B", "Shrink just these nodes"};
+void addNamedNodes(ShrinkOptions& options, const Arguments& arguments, const Model& model) {
+    const Names names(model);
+    for (const std::string& name : names.listsIn(arguments.list(shrunkNodes)))
+        options.nodes.push_back(Place{name}.nodeIn(model));
+    for (const std::string& text : arguments.list(pinOption)) {
+        const std::size_t equals = text.rfind('=');
+        if (equals == std::string::npos)
+            throw UsageError("--pin takes a node and a form, as in lm_head=int8-blocks, and not {}.", quote(text));
+        options.pins[Place{text.substr(0, equals)}.nodeIn(model)] = text.substr(equals + 1);
+    }
+}
 
-Report shrink(const Arguments& arguments) {
-    // Unlike in `fuse`, --dim says what to run with, and fixes nothing.
-    EditSession session(
-        EditSession::read(arguments.text(option::model), Registry::builtIn()->targetFor(*RuntimeChoice::current())));
-    const Model model = session.model();
-    ProgressBar bar;
-    ShrinkOptions options{
-        arguments.text(precisionOption()), arguments.number(minCosine).value_or(ShrinkOptions::usualMinCosine),
-        nodesAt(model,
-                {std::from_range, Names(model).listsIn(arguments.list(shrunkNodes)) |
-                                      std::views::transform([](const std::string& name) { return Place{name}; })}),
-        !arguments.has(option::noVerify), runSettingsIn(arguments, model, bar.progress())};
-    const Shrinking found = withFileInErrors("shrink", arguments.text(option::model), [&] {
-        return Shrinking::find(model, session.revision().targetEntry(), options);
-    });
+Json latencyJson(const Shrinking& found) {
+    const std::optional<Latency>& after = found.after.latency;
+    return {{"before", after ? Json(found.before.latency->median) : Json()},
+            {"after", after ? Json(after->median) : Json()},
+            {"ratio", after ? Json(after->ratio) : Json()},
+            {"ratio_interval", after ? Json(after->ratioInterval) : Json()}};
+}
 
-    const auto seconds = [](const Shrinking::Figures& figures) {
-        return figures.latency ? Json(figures.latency->median) : Json();
-    };
+/// Lists the layers that did not get the lowest form, and the nodes that had no choice.
+void addLayers(Report& report, const Shrinking& found, const Model& model) {
+    constexpr std::size_t listed = 10;
+    std::vector<std::string> lines;
+    for (const Shrinking::Part& part : found.parts) {
+        report.json["layers"].push_back({{"nodes", labelsOf(model, part.nodes)},
+                                         {"form", part.form},
+                                         {"bytes", part.bytes},
+                                         {"share", part.share ? Json(*part.share) : Json()},
+                                         {"reason", part.reason}});
+        if (part.isLowered && !part.reason.empty())
+            lines.push_back(formatted("{} is {}: {}\n", model.label(part.nodes.front()), part.form, part.reason));
+    }
+    std::vector<std::string> keptLines;
+    for (const auto& [node, reason] : found.kept()) {
+        report.json["kept"].push_back(model.label(node));
+        report.json["reasons"].push_back(reason);
+        keptLines.push_back(formatted("Kept {}: {}\n", model.label(node), reason));
+    }
+    for (const auto* some : {&lines, &keptLines})
+        report.text += joined(*some | std::views::take(listed) | std::ranges::to<std::vector>(), "") +
+                       (some->size() > listed ? formatted("… and {} more\n", some->size() - listed) : "");
+}
+
+Report reportOf(const Shrinking& found, const Model& model, const Inputs& inputs) {
     std::uint64_t bytes = 0;
     for (const auto& file : model.source().files)
         bytes += file->size();
-    Report report{found.summary(model),
+    Report report{found.summary(),
                   {{"output", nullptr},
                    {"data", nullptr},
-                   {"cosine", found.cosine ? Json(*found.cosine) : Json()},
+                   {"cosine", found.cosine() ? Json(*found.cosine()) : Json()},
                    {"weak", !found.weakness().empty()},
-                   {"narrowed", labelsOf(model, found.lowered)},
+                   {"narrowed", labelsOf(model, found.lowered())},
                    {"kept", Json::array()},
                    {"reasons", Json::array()},
+                   {"layers", Json::array()},
                    {"bytes", {{"before", bytes}, {"after", nullptr}}},
-                   {"latency",
-                    {{"before", seconds(found.before)},
-                     {"after", seconds(found.after)},
-                     {"ratio", found.after.latency ? Json(found.after.latency->ratio) : Json()},
-                     {"ratio_interval", found.after.latency ? Json(found.after.latency->ratioInterval) : Json()}}},
+                   {"latency", latencyJson(found)},
                    {"warnings", Json::array()},
                    {"needs_runtime", nullptr},
                    {"needs_onnx_runtime", nullptr}},
-                  found.edit ? ExitCode::Done : ExitCode::ResultsDiffer};
-    addInputs(report, *options.run.origins);
+                  found.isMet ? ExitCode::Done : ExitCode::ResultsDiffer};
+    addInputs(report, inputs);
     addMeasures(report.json, found.quality.value_or(Quality()));
     if (found.quality)
         report.text += found.quality->worstText();
-    constexpr std::ptrdiff_t listed = 10;
-    for (const auto [index, kept] : std::views::enumerate(found.kept)) {
-        report.json["kept"].push_back(model.label(kept.node));
-        report.json["reasons"].push_back(kept.reason);
-        if (index <= listed)
-            report.text += index == listed ? formatted("… and {} more\n", found.kept.size() - listed)
-                                           : formatted("Kept {}: {}\n", model.label(kept.node), kept.reason);
+    addLayers(report, found, model);
+    return report;
+}
+
+/// Throws WrongExport if a match turns out to make the whole model wrong.
+Report fuseAndShrink(EditSession session, ShrinkOptions options, const Arguments& arguments, const Progress& progress) {
+    std::string prepared;
+    if (!arguments.has(noFuse) && !arguments.has(shrunkNodes)) {
+        const Progress fusing = partOf(progress, 0.02, 0.06);
+        for (const Edit& edit : editsBeforeShrinking(session.model(), options)) {
+            session.perform(edit, fusing);
+            prepared += formatted("First: {}\n", edit.description());
+        }
+        if (wantsFusing(options, session.revision().targetEntry()))
+            session.perform(steps::ApplyAll::byDefault(session.registry().fusions()), fusing);
     }
-    if (!found.edit) {
+    const Model model = session.model();
+    const std::size_t matches = std::ranges::fold_left(session.record().applied | std::views::values, 0UZ, std::plus());
+    addNamedNodes(options, arguments, model);
+    options.run.progress = partOf(progress, 0.06, 0.9);
+    const Shrinking found = withFileInErrors("shrink", arguments.text(option::model), [&] {
+        return Shrinker(model, session.revision().targetEntry(), options).find();
+    });
+    Report report = reportOf(found, model, *options.run.origins);
+    if (!found.isMet) {
         report.text += "Nothing was written.\n";
         return report;
     }
-    session.perform(*found.edit, bar.progress());
-    CheckedExportOptions how = exportOptionsIn(arguments, bar.progress());
+    const Progress writing = partOf(progress, 0.9, 1);
+    if (found.edit)
+        session.perform(*found.edit, writing.as("Rewriting the layers"));
+    CheckedExportOptions how = exportOptionsIn(arguments, writing);
     how.inputs = {std::from_range, options.run.inputs | std::views::take(1)};
     how.measuresShrinking = false;
     const CheckedExport exported = session.exportTo(arguments.text(option::output), how);
-    report.text += exported.report.summary() + formatted("{}\nThe file against the shrunk model: {}\n",
-                                                         exported.needsText, exported.wholeModel.text());
+    if (matches > 0)
+        prepared += formatted("First: Apply all, with {}\n", counted(matches, "match", "matches"));
+    report.text +=
+        prepared + exported.report.summary() +
+        formatted("{}\nThe file against the shrunk model: {}\n", exported.needsText, exported.wholeModel.text());
     addNeeds(report.json, exported, session.revision());
     report.json["output"] = exported.report.path.string();
     report.json["data"] = exported.report.dataPath.empty() ? Json() : Json(exported.report.dataPath.string());
@@ -95,16 +155,44 @@ Report shrink(const Arguments& arguments) {
     report.json["warnings"] = exported.report.warnings;
     if (!found.emptyOutputs.empty())
         report.json["warnings"].push_back(found.weakness());
+    if (arguments.has(saveRecipe)) {
+        session.recipe().write(arguments.text(saveRecipe));
+        report.text += formatted("Wrote {}\n", printable(arguments.text(saveRecipe), 1000));
+    }
     return report;
 }
 
+Report shrink(const Arguments& arguments) {
+    ShrinkOptions options = wishesIn(arguments);
+    // Unlike in `fuse`, --dim says what to run with, and fixes nothing.
+    Arguments withoutSizes = arguments;
+    std::erase_if(withoutSizes.given, [](const auto& entry) { return entry.first == option::dims.name; });
+    EditSession session = FusionOptions(withoutSizes).open(/*checks=*/true);
+    if (arguments.has(saveRecipe))
+        refuseToReplace(arguments, arguments.text(saveRecipe), {&session.original()});
+    ProgressBar bar;
+    options.run = runSettingsIn(arguments, session.model(), partOf(bar.progress(), 0, 0.02));
+    session.checkOn({std::from_range, options.run.inputs | std::views::take(1)});
+    for (;;)
+        try {
+            return fuseAndShrink(session, options, arguments, bar.progress());
+        } catch (const WrongExport& wrong) {
+            if (session.revision().excluded.contains(wrong.culprit().place))
+                throw;
+            session.perform(steps::Except{wrong.culprit().place});
+        }
+}
+
 const BuiltIn<Command> shrinkCommand([] {
-    return Command{"shrink",
-                   "Lower the precision as far as a budget of error allows",
-                   {option::model, option::output, precisionOption(), minCosine, shrunkNodes, option::inputs,
-                    option::preprocess, option::dims,
-                    option::noVerify.withHelp("Shrink all, without measuring or checking"), option::weights},
-                   shrink,
+    std::vector options{option::model, option::output, precisionOption, option::inputs, option::preprocess};
+    for (Option budget : option::budgets()) {
+        budget.excludes = {"--no-verify"};
+        options.push_back(std::move(budget));
+    }
+    options.append_range(std::vector{
+        maxSize, option::target(), shrunkNodes, pinOption, noFuse, option::dims, option::freezeInitializers,
+        option::noVerify.withHelp("Shrink all, without measuring or checking"), option::weights, saveRecipe});
+    return Command{"shrink", "Lower the precision as far as a budget of error or size allows", options, shrink,
                    /*runsModels=*/true};
 });
 

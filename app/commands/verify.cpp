@@ -9,22 +9,6 @@ namespace {
 
 const Option tolerance{"--tolerance", takes::number, "T", "Let an element be off by T times (1 + its size)"};
 
-Option budgetOption(const MeasureTraits& traits) {
-    return {.name = traits.option(),
-            .type = takes::number,
-            .form = traits.form,
-            .help = traits.help,
-            .range = traits.range};
-}
-
-Budgets budgetsIn(const Arguments& arguments) {
-    Budgets budgets;
-    for (const MeasureTraits& traits : allMeasures())
-        if (const auto limit = arguments.number(budgetOption(traits)))
-            budgets[traits.measure] = *limit;
-    return budgets;
-}
-
 Json outputsJson(const std::vector<Comparison::Output>& outputs) {
     Json list = Json::array();
     for (const Comparison::Output& output : outputs)
@@ -74,7 +58,7 @@ Report verify(const Arguments& arguments) {
 
 const BuiltIn<Command> verifyCommand([] {
     std::vector options{option::original, option::changed, option::inputs, option::preprocess, option::dims, tolerance};
-    options.append_range(allMeasures() | std::views::transform(budgetOption));
+    options.append_range(option::budgets());
     return Command{"verify", "Run two models on the same inputs and compare", options, verify, /*runsModels=*/true};
 });
 

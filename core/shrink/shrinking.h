@@ -1,84 +1,57 @@
-// Lowers as much of a model to a smaller precision as a budget of error allows. docs/shrinking.md is the user's view.
-//
-// Trying every subset of layers is impossible, and a few layers usually cause most of the error. So if lowering all of
-// them misses the budget, each is lowered alone and ranked by its error (1 - cosine) per gain. A binary search finds
-// how many of the worst must stay in float32: if the worst 2 of 50 are too few and the worst 3 suffice, 47 are lowered.
-// These trials switch layers at run time in one loaded model. The result is then run as it would be deployed, also on
-// input sets that were held out, and more layers are kept until it meets the budget there too.
+// The result of a search: the form of each layer, what the model then loses and gains, and the edit that makes it so.
 #pragma once
 
-#include "core/edits/edit.h"
-#include "core/model/targets/target.h"
 #include "core/run/measures/latency.h"
-#include "core/run/measures/quality.h"
-#include "core/shrink/forms/precision.h"
+#include "core/shrink/options.h"
+#include "core/shrink/shrink_edit.h"
 
 namespace fuselens {
 
-namespace edits {
-
-/// The edit that a search yields. It lowers nodes to the precision named `to`; if `nodes` is empty, all that it can.
-struct Shrink {
-    static constexpr auto key = "shrink";
-    std::string to;
-    std::vector<Place> nodes;
-    /// The calibrated range of each value, by name, as in "[-1.5, 6]".
-    Texts ranges;
-
-    Fields fields() { return {{"to", &to}, {"nodes", &nodes}, {"ranges", &ranges}}; }
-    std::string description() const {
-        return formatted("Shrink {} to {}", nodes.empty() ? "all" : namesOrCount(nodes, "node"), printable(to));
-    }
-};
-Claim apply(Model& model, const Shrink& edit);
-
-} // namespace edits
-
-struct ShrinkOptions {
-    static constexpr double usualMinCosine = 0.99;
-
-    /// The name of a Precision.
-    std::string precision = "float16";
-    /// The cosine similarity to the original that every output must keep, on every set of inputs.
-    double minCosine = usualMinCosine;
-    /// The nodes that may be lowered. Empty for the whole model.
-    std::vector<NodeId> nodes;
-    /// If false, the error is not measured, and every layer is lowered.
-    bool runs = true;
-    RunSettings run;
-};
-
-/// The result of a search.
 struct Shrinking {
-    struct Kept {
-        NodeId node;
-        std::string reason;
-        /// The layer's share of the summed errors of all layers. Empty if the node stays for a reason other than error.
+    /// A layer, or with `--to float16` a run of nodes.
+    struct Part {
+        std::vector<NodeId> nodes;
+        /// The name of a Form, or of a type.
+        std::string form;
+        bool isLowered = false;
+        std::int64_t bytesBefore = 0;
+        std::int64_t bytes = 0;
+        /// Its estimated share of the result's error.
         std::optional<double> share;
+        /// Why it has no lower form, or "".
+        std::string reason;
+        /// What it can be pinned to without rounding anew. The last is the type that it has.
+        std::vector<std::string> offered;
+        bool isPinned = false;
     };
     struct Figures {
-        std::uint64_t bytes = 0;
+        std::uint64_t weightBytes = 0;
         std::optional<Latency> latency;
     };
 
-    /// Throws Error if the model does not run.
-    static Shrinking find(const Model& model, const Target& target, const ShrinkOptions& options);
-    /// The report that `fuselens shrink` prints, before the worst samples.
-    std::string summary(const Model& model) const;
-    /// Why the cosine says little about real use, or "".
+    std::vector<NodeId> lowered() const;
+    /// The nodes that stay as they are, each with its reason.
+    std::vector<KeptNode> kept() const;
+    /// The lowest cosine of any output.
+    std::optional<double> cosine() const;
+    /// Why the figures say little about real use, or "".
     std::string weakness() const;
+    /// The report that `fuselens shrink` prints, before the worst samples and the layers.
+    std::string summary() const;
 
-    const Precision* precision = nullptr;
-    double minCosine = 0;
-    /// Nothing if no node can be lowered within the budget.
+    std::string precision;
+    /// Those that were stated, or else the usual ones.
+    Budgets budgets;
+    std::optional<std::uint64_t> maxBytes;
+    /// False if no mix meets the budgets. A model that has the size already meets them without an edit.
+    bool isMet = false;
     std::optional<Edit> edit;
-    std::vector<NodeId> lowered;
-    std::vector<Kept> kept;
-    /// The lowest cosine of any output, on the held-out sets if there are any.
-    std::optional<double> cosine;
-    /// All measures of the outputs, on the same sets.
+    /// In topological order.
+    std::vector<Part> parts;
+    /// The nodes that stay for another reason than their error.
+    std::vector<KeptNode> fixed;
+    /// All measures of the outputs, on the held-out sets if there are any.
     std::optional<Quality> quality;
-    std::size_t searchedSets = 0;
     std::size_t heldOutSets = 0;
     /// Whether any input was generated, and whether all were.
     bool hasGeneratedInputs = false;
@@ -87,9 +60,12 @@ struct Shrinking {
     std::vector<std::string> emptyOutputs;
     /// The inner values that were also measured, because an output is empty or not a float.
     std::vector<std::string> standIns;
-    /// The size of the weights and the latency, before and after.
+    /// The size of an export. If the budgets are not met, that of the smallest mix that meets the others, or 0.
+    std::uint64_t fileBytes = 0;
     Figures before;
     Figures after;
+    /// If the latencies are those of a decoder's single token: how many came before it.
+    std::int64_t timedAfterTokens = 0;
 };
 
 } // namespace fuselens

@@ -35,6 +35,7 @@ def edit(
     add_outputs: Names | None = None,
     drop_outputs: Names | None = None,
     last_token: bool = False,
+    drop_traces: bool = False,
     remove: Names | None = None,
     attributes: Mapping[str, Mapping[str, object]] | None = None,
     constants: Arrays | None = None,
@@ -64,6 +65,7 @@ def edit(
     add_outputs (--add-output): Make this an output too.
     drop_outputs (--drop-output): Drop this output, and what only it needs.
     last_token (--last-token): Make a decoder compute only its last token's logits.
+    drop_traces (--drop-traces): Drop the exporter's stack traces.
     remove (--remove): Remove a node and join its neighbours.
     attributes (--set): Set an attribute, or remove it with no value. They are given by node, and None removes one.
     constants (--constant): Replace a constant by a file, or by numbers. Give an array for each name.
@@ -94,6 +96,7 @@ def edit(
     call.texts("--add-output", add_outputs)
     call.texts("--drop-output", drop_outputs)
     call.flag("--last-token", last_token)
+    call.flag("--drop-traces", drop_traces)
     call.texts("--remove", remove)
     call.edit_attributes("--set", attributes)
     call.edit_constants("--constant", constants)
@@ -409,30 +412,49 @@ def shrink(
     model: Model,
     output: File | None = None,
     *,
-    to: Literal["float16", "int8", "int4"],
-    min_cosine: float | None = None,
-    nodes: Names | None = None,
+    to: Literal["float16", "int8", "int4"] | None = None,
     inputs: Inputs | None = None,
     preprocess: File | None = None,
+    min_top1: float | None = None,
+    max_kl: float | None = None,
+    min_cosine: float | None = None,
+    min_snr: float | None = None,
+    max_size: str | None = None,
+    target: File | None = None,
+    nodes: Names | None = None,
+    pins: Names | None = None,
+    fuse: bool = True,
     dims: Mapping[str, int] | None = None,
+    freeze_initializers: bool = False,
     verify: bool = True,
     weights: Literal["auto", "inside", "beside"] = "auto",
+    save_recipe: File | None = None,
     runtime: File | bool | None = None,
     provider: str = "cpu",
     threads: int | None = None,
 ) -> results.Shrunk:
-    """Lower the precision as far as a budget of error allows.
+    """Lower the precision as far as a budget of error or size allows.
 
     model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
     output (--output): The .onnx or .onnxtxt file to write.
-    to (--to): The precision.
-    min_cosine (--min-cosine): What every output must keep; 0.99 by default.
-    nodes (--nodes): Shrink just these nodes.
+    to (--to): The lowest precision to use; without it, all that the target runs are mixed.
     inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
     preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
+    min_top1 (--min-top1): The share of samples whose most likely class must stay.
+    max_kl (--max-kl): The highest mean KL divergence of the class scores.
+    min_cosine (--min-cosine): The cosine that every output must keep on every set of inputs.
+    min_snr (--min-snr): The ratio of signal to noise that every output must keep on every set of inputs.
+    max_size (--max-size): The most that all written files may take, as in 105MB.
+    target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
+        tensorrt, or a file; ort-cpu@1.22 names a release.
+    nodes (--nodes): Shrink just these nodes, and fuse nothing.
+    pins (--pin): Give this node's layer a form, or keep it with float32.
+    fuse=False (--no-fuse): Shrink the graph as it is, without fusing first.
     dims (--dim): Run with this size for a named dimension.
+    freeze_initializers (--freeze-initializers): Make constants of the inputs that have a default.
     verify=False (--no-verify): Shrink all, without measuring or checking.
     weights (--weights): Keep the weights inside the model or in a file beside it.
+    save_recipe (--save-recipe): Also write the steps, for `fuselens edit --recipe`.
     runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
         running.
     provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
@@ -442,13 +464,22 @@ def shrink(
     call.model("MODEL", model)
     call.output_model("--output", output)
     call.text("--to", to)
-    call.number("--min-cosine", min_cosine)
-    call.texts("--nodes", nodes)
     call.inputs("--input", inputs)
     call.name_or_file("--preprocess", preprocess)
+    call.number("--min-top1", min_top1)
+    call.number("--max-kl", max_kl)
+    call.number("--min-cosine", min_cosine)
+    call.number("--min-snr", min_snr)
+    call.text("--max-size", max_size)
+    call.name_or_file("--target", target)
+    call.texts("--nodes", nodes)
+    call.texts("--pin", pins)
+    call.flag("--no-fuse", not fuse)
     call.sizes("--dim", dims)
+    call.flag("--freeze-initializers", freeze_initializers)
     call.flag("--no-verify", not verify)
     call.text("--weights", weights, "auto")
+    call.file("--save-recipe", save_recipe)
     call.python("--runtime", runtime)
     call.text("--provider", provider, "cpu")
     call.count("--threads", threads)

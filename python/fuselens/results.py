@@ -290,6 +290,17 @@ class Values(RunReport):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Layer:
+    """`share` is its estimated part of the error, and `reason` says why it has no lower form."""
+
+    nodes: list[str]
+    form: str
+    bytes: int
+    share: float | None
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Shrunk(Written):
     """`reasons` has one entry for each node in `kept`."""
 
@@ -298,6 +309,7 @@ class Shrunk(Written):
     narrowed: list[str]
     kept: list[str]
     reasons: list[str]
+    layers: list[Layer]
     bytes: BeforeAndAfter
     latency: Latency
     measures: list[Measure]

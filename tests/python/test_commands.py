@@ -148,7 +148,7 @@ def test_shrinking_keeps_its_budget_or_fails(layer, tmp_path):
     sets = [{"x": x} for x in np.random.default_rng(1).normal(size=(4, 2, 64)).astype(np.float32)]
     small = fuselens.shrink(layer, to="int8", inputs=sets, min_cosine=0.999)
     assert small.cosine >= 0.999 and not small.weak and small.bytes.after < small.bytes.before / 2
-    with pytest.raises(fuselens.Error, match="Nothing can be int4") as failure:
+    with pytest.raises(fuselens.Error, match="Nothing can take int4") as failure:
         fuselens.shrink(layer, tmp_path / "out.onnx", to="int4", min_cosine=0.99999)
     assert failure.value.exit_code == 3 and not (tmp_path / "out.onnx").exists()
 

@@ -36,6 +36,13 @@ def test_a_model_is_fused_and_shrunk_in_the_users_runtime(bert, provider):
     assert not fuselens.verify(bert, small, **own)
 
 
+@pytest.mark.parametrize("wish", [{"to": "int4", "min_cosine": 0.9}, {"max_size": "42kB"}])
+def test_blocks_for_openvino_run_there(bert, wish):
+    small = fuselens.shrink(bert, target="openvino", **wish)
+    assert any(layer.form.startswith("int4") for layer in small.layers)
+    assert fuselens.verify(bert, small, min_cosine=0.9, runtime=True, provider="openvino")
+
+
 def test_the_bundled_runtime_is_the_default(bert):
     assert fuselens.values(bert, runtime=True).runtime.version == onnxruntime.__version__
     assert fuselens.values(bert).runtime.version != onnxruntime.__version__

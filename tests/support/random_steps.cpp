@@ -5,7 +5,7 @@
 #include "core/edits/names.h"
 #include "core/edits/nodes.h"
 #include "core/edits/shapes.h"
-#include "core/shrink/shrinking.h"
+#include "core/shrink/shrink_edit.h"
 #include "tests/support/models.h"
 
 namespace fuselens::tests {

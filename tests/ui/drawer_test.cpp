@@ -30,6 +30,7 @@ private slots:
         user.pick("us");
         run(user, "Ctrl+I");
         user.pick("mz");
+        QTest::keyClick(&user.widget<QWidget>("Of"), Qt::Key_End);
         user.clickButton("Shrink", QApplication::activeModalWidget());
         user.pick("ui");
         user.clickNode(user.finding("layer-norm").nodes.back());

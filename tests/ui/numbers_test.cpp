@@ -1,12 +1,14 @@
 // Values on the graph, and shrinking, with real clicks.
 #include "core/files/npy.h"
 #include "tests/support/driver.h"
+#include "tests/support/shrinking.h"
 #include "ui/panels/values_view.h"
 
 #include <QComboBox>
 #include <QLabel>
 #include <QTabBar>
 #include <QTableView>
+#include <QTreeWidget>
 
 namespace fuselens::tests {
 
@@ -53,8 +55,11 @@ private slots:
         Driver user;
         user.open(writeFile(scratchFile("finite.onnxtxt"), replaced(bytesOf(model_), "Sqrt", "Abs")));
         user.pick("mz");
+        QTest::keyClicks(&user.widget<QWidget>("To"), "float16");
+        QTest::keyClick(&user.widget<QWidget>("Of"), Qt::Key_End);
         user.clickButton("Shrink", QApplication::activeModalWidget());
-        VERIFY_CONTAINS(user.text("Shrinking"), "too much for float16");
+        const auto& layers = user.widget<QTreeWidget>("Layers");
+        VERIFY_CONTAINS(layers.findItems("grow", Qt::MatchExactly).at(0)->text(4), "too much for float16");
         QTRY_COMPARE(labelOn(user, "big"), "kept");
         QCOMPARE(labelOn(user, "a"), "float16");
         user.clickButton("Apply");
@@ -70,6 +75,31 @@ private slots:
         user.press(QKeySequence::Undo);
         QCOMPARE(countOf(user.document().model(), "Cast"), 0);
         QVERIFY(!user.window.findChild<ui::ValuesView*>()->values());
+    }
+
+    void aLayerShowsItsFormAndCanBePinned() {
+        Driver user;
+        user.open(writeFile(
+            scratchFile("layers.onnxtxt"),
+            modelText(formatted("g (float[16, 64] x) => (float[16, 64] y) <{}, {}> {{ same = Identity(x) [first] "
+                                "h = MatMul(same, v) [second] y = MatMul(h, w) }}",
+                                weightsText("v", {64, 64}), weightsText("w", {64, 64})))));
+        user.pick("mz");
+        QTest::keyClicks(&user.widget<QWidget>("Lowest cosine"), "0.97");
+        user.clickButton("Shrink", QApplication::activeModalWidget());
+        QTRY_VERIFY(labelOn(user, "h").contains(QRegularExpression(R"(^int4-coarse · 2\.\d+ kB · \d+%$)")));
+        QCOMPARE(countOf(user.document().model(), "Identity"), 0);
+        const QString before = user.text("Shrinking");
+
+        user.clickNode(producerOf(user.document().model(), "h"));
+        QCOMPARE(user.widget<QTreeWidget>("Layers").currentItem()->text(0), "first");
+        QTest::keyClick(&user.widget<QWidget>("Form of the layer"), Qt::Key_End);
+        QTRY_COMPARE(labelOn(user, "h"), "float32 · 16.4 kB");
+        QVERIFY(labelOn(user, "y").endsWith("100%") && user.text("Shrinking") != before);
+
+        user.clickButton("Apply");
+        QCOMPARE(countOf(user.document().model(), "MatMulNBits"), 1);
+        QTRY_VERIFY(labelOn(user, "y").startsWith("int4-coarse"));
     }
 };
 

@@ -114,15 +114,19 @@ void RunDialog::addLimitRows() {
     tolerance_->setPlaceholderText("by the model's own noise");
     tolerance_->setToolTip("An element may be off by this times (1 + its size)");
     form_->addRow(formLabel("Tolerance"), tolerance_);
+    addBudgetRows("no budget", form_->rowCount());
+    resizeWithinScreen(*this, {640, 600});
+}
+
+void RunDialog::addBudgetRows(const char* unset, int row) {
     for (const MeasureTraits& traits : allMeasures()) {
         const QString label = QString(traits.isHigherBetter ? "Lowest " : "Highest ") + traits.title;
-        auto* row = budgetRows_[traits.measure] = new QLineEdit;
-        row->setAccessibleName(label);
-        row->setPlaceholderText(qt(formatted("no budget; from {:g} to {:g}", traits.range[0], traits.range[1])));
-        row->setToolTip(traits.help);
-        form_->addRow(formLabel(label), row);
+        auto* field = budgetRows_[traits.measure] = new QLineEdit;
+        field->setAccessibleName(label);
+        field->setPlaceholderText(qt(formatted("{}; from {:g} to {:g}", unset, traits.range[0], traits.range[1])));
+        field->setToolTip(traits.help);
+        form_->insertRow(row++, formLabel(label), field);
     }
-    resizeWithinScreen(*this, {640, 600});
 }
 
 std::optional<double> RunDialog::numberIn(const QLineEdit* row, std::array<double, 2> range) {

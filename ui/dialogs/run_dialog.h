@@ -41,6 +41,8 @@ public:
 
     /// Adds rows for ComparisonOptions::tolerance and for a budget of each measure.
     void addLimitRows();
+    /// Adds just the rows of the budgets, from this row on. `unset` says what holds without any.
+    void addBudgetRows(const char* unset, int row);
     /// Shows these rows in place of "Compare with", for a job that needs no second model.
     void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
     /// Takes these files and folders as the inputs.

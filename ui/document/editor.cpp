@@ -88,6 +88,17 @@ void Editor::applyAll() {
     change(task, [this](const Outcome& outcome) { document_.summarise({outcome}); });
 }
 
+void Editor::prepare(const std::function<std::vector<Step>(const Revision&)>& stepsFor,
+                     const std::function<void()>& then) {
+    const auto task = [stepsFor](EditSession& session, const Progress& progress,
+                                 const EditSession::Listener& afterStep) {
+        for (const Step& step : stepsFor(session.revision()))
+            session.perform(step, progress, afterStep);
+        return Outcome();
+    };
+    change(task, [then](const Outcome& /*outcome*/) { then(); });
+}
+
 void Editor::apply(const std::vector<MatchKey>& matches, Then then) {
     if (matches.empty())
         return;
@@ -158,7 +169,9 @@ void Editor::toggleExclusion(const Finding& finding, Then then) {
 }
 
 void Editor::replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then) {
-    const auto task = [recipe](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+    const auto task = [recipe, inputs = document_.runChoices.inputs](EditSession& session, const Progress& progress,
+                                                                     const EditSession::Listener& afterStep) {
+        session.checkOn(inputs);
         session.perform(Recipe{settingSteps(session.revision(), Revision())}, progress, afterStep);
         return session.perform(recipe(session.revision()), progress, afterStep);
     };

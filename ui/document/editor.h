@@ -21,6 +21,9 @@ public:
     void edit(const Edit& edit);
     /// Applies all fusions that are switched on and assume nothing.
     void applyAll();
+    /// Takes steps as the start of a longer task, and calls `then` in place of a report. `stepsFor` runs in the
+    /// background.
+    void prepare(const std::function<std::vector<Step>(const Revision&)>& stepsFor, const std::function<void()>& then);
     /// These three ask for confirmation if other matches would be lost. `tidy` applies all minor fusions.
     void apply(const std::vector<MatchKey>& matches, Then then = Then::Stay);
     void applyAllOf(const Fusion* fusion);

@@ -92,17 +92,20 @@ Heat Heat::ofShares(std::vector<std::pair<NodeId, double>> nodes, double total) 
 
 void Heat::mark(Marks& marks, const Scene& scene) const {
     std::unordered_map<int, double> byItem;
+    std::unordered_map<int, std::vector<NodeId>> nodesOfItems;
     for (const auto& [node, number] : nodes)
-        if (const Scene::Spot spot = spotAround(scene, node))
+        if (const Scene::Spot spot = spotAround(scene, node)) {
             byItem[spot.item] =
                 combine == Combine::Sum ? byItem[spot.item] + number : std::max(byItem[spot.item], number);
+            nodesOfItems[spot.item].push_back(node);
+        }
     // The largest number is marked last, so that its band gets its colour.
     std::vector<std::pair<int, double>> items(std::from_range, byItem);
     std::ranges::sort(items, {}, &std::pair<int, double>::second);
     for (const auto& [item, number] : items)
         marks.tint(scene.spotOf(item),
                    {colourAt(strength ? strength(number) : std::sqrt(number / std::max(items.back().second, 1e-30))),
-                    label(number)});
+                    labelOfNodes ? labelOfNodes(nodesOfItems[item]) : label(number)});
     marks.isExclusive = true;
 }
 

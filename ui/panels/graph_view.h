@@ -20,6 +20,8 @@ struct Heat {
     std::function<QString(double)> label;
     /// Maps a number to a colour strength from 0 to 1. The default is sqrt(number / largest number).
     std::function<double(double)> strength;
+    /// If set, it gives the label of a card from the card's nodes, in place of `label`.
+    std::function<QString(const std::vector<NodeId>&)> labelOfNodes;
 
     static QColor colourAt(double strength);
     /// A heat map that labels each node with its percentage of the total.

@@ -1,120 +1,236 @@
 #include "ui/panels/shrink_panel.h"
 
+#include "core/shrink/shrinker.h"
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/dialogs/run_dialog.h"
+#include "ui/dialogs/shrink_dialog.h"
 #include "ui/panels/worst_samples.h"
 
-#include <QComboBox>
-#include <QDoubleSpinBox>
 #include <QHBoxLayout>
 
+#include <algorithm>
 #include <utility>
 
 namespace fuselens::ui {
+namespace {
+
+/// A row of the list of layers. It sorts by the numbers behind its texts.
+class LayerRow : public QTreeWidgetItem {
+public:
+    enum Column { Name, FormName, Bytes, Share, Reason };
+
+    LayerRow(NodeId node, const QStringList& texts, double bytes, double share)
+        : QTreeWidgetItem(texts), node(node), bytes_(bytes), share_(share) {
+        for (const Column column : {Name, Reason})
+            setToolTip(column, "<qt>" + text(column).toHtmlEscaped());
+        for (const Column column : {Bytes, Share})
+            setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+    }
+
+    bool operator<(const QTreeWidgetItem& item) const override {
+        const auto& other = dynamic_cast<const LayerRow&>(item);
+        if (treeWidget()->sortColumn() == Bytes)
+            return bytes_ < other.bytes_;
+        return treeWidget()->sortColumn() == Share ? share_ < other.share_ : QTreeWidgetItem::operator<(item);
+    }
+
+    const NodeId node;
+
+private:
+    double bytes_;
+    double share_;
+};
+
+/// "int4 · 190 kB · 3.1%", for the layers that one card holds.
+QString labelOfLayers(const std::set<const Shrinking::Part*>& parts) {
+    std::set<std::string> forms;
+    std::int64_t bytes = 0;
+    double share = 0;
+    for (const Shrinking::Part* part : parts) {
+        forms.insert(part->form);
+        bytes += part->bytes;
+        share += part->share.value_or(0);
+    }
+    std::string label = forms.size() == 1 ? *forms.begin() : counted(forms.size(), "form");
+    if (bytes > 0)
+        label += " · " + byteSize(bytes);
+    return parts.empty() ? "kept" : qt(share > 0 ? label + " · " + percentText(share) : label);
+}
+
+} // namespace
 
 ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document, graph) {
     apply_->setObjectName("primary");
+    form_->setAccessibleName("Form of the layer");
+    form_->setToolTip("Pins the selected layer to a form. The others are chosen anew.");
+    layers_->setAccessibleName("Layers");
+    layers_->setHeaderLabels({"Layer", "Form", "Size", "Error", "Why not lower"});
+    layers_->setRootIsDecorated(false);
+    layers_->setUniformRowHeights(true);
+    layers_->setTextElideMode(Qt::ElideMiddle);
+    layers_->setSortingEnabled(true);
+    layers_->sortByColumn(LayerRow::Share, Qt::DescendingOrder);
+    for (const auto [column, width] : std::views::enumerate(std::array{170, 120, 64, 58}))
+        layers_->setColumnWidth(static_cast<int>(column), width);
     auto* buttons = new QVBoxLayout;
     buttons->setContentsMargins(0, 6, 8, 6);
-    for (QPushButton* button : {apply_, preview_})
-        buttons->addWidget(button);
+    for (QWidget* widget : std::initializer_list<QWidget*>{apply_, preview_, form_})
+        buttons->addWidget(widget);
     buttons->addStretch();
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
-    row->addWidget(report_, 1);
-    row->addWidget(samples_, 1);
+    row->addWidget(report_, 2);
+    row->addWidget(layers_, 3);
+    row->addWidget(samples_, 2);
     row->addLayout(buttons);
 
     connect(apply_, &QPushButton::clicked, this, [this] {
         isApplying_ = true;
-        document_.editor().edit(*edit_);
+        document_.editor().edit(*found_.edit);
     });
-    connect(preview_, &QPushButton::clicked, this, [this] { new EditDialog(document_, formFor(*edit_), window()); });
-    connect(report_, &QTextBrowser::anchorClicked, this,
-            [this](const QUrl& link) { document_.navigation().goTo({.node = {link.path().toUInt()}}); });
+    connect(preview_, &QPushButton::clicked, this,
+            [this] { new EditDialog(document_, formFor(*found_.edit), window()); });
+    connect(form_, &QComboBox::activated, this, &ShrinkPanel::pin);
+    connect(layers_, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
+        if (const auto* own = dynamic_cast<const LayerRow*>(item))
+            document_.navigation().goTo({.node = nodeNow(own->node)});
+    });
+    connect(&document_.selection(), &Selection::changed, this, &ShrinkPanel::followSelection);
+}
+
+void ShrinkPanel::dismiss() {
+    Panel::dismiss();
+    const QSignalBlocker quiet(layers_);
+    layers_->clear();
+    search_.reset();
+    found_ = {};
 }
 
 void ShrinkPanel::onModelChanged() {
-    apply_->setEnabled(false);
-    preview_->setEnabled(false);
     // The report and the colours stay if the change is the panel's own Apply.
-    if (!std::exchange(isApplying_, false))
+    if (!std::exchange(isApplying_, false) || !search_) {
         dismiss();
+        return;
+    }
+    search_->shrinker.reset();
+    for (QWidget* widget : std::initializer_list<QWidget*>{apply_, preview_, form_})
+        widget->setEnabled(false);
+    setHeat(heatOfLayers());
 }
 
 void ShrinkPanel::ask() {
-    auto* precision = new QComboBox;
-    for (const Precision* one : Precision::all())
-        precision->addItem(qt(one->traits.name));
-    auto* budget = new QDoubleSpinBox;
-    budget->setDecimals(7);
-    budget->setRange(0, 1);
-    budget->setSingleStep(0.001);
-    budget->setValue(ShrinkOptions::usualMinCosine);
-    budget->setToolTip("What every output must keep, on every set of inputs");
-    const std::vector<NodeId> picked = document_.selection().nodes();
-    auto* scope = new QComboBox;
-    if (!picked.empty())
-        scope->addItem(qt(formatted("The {} picked", counted(picked.size(), "node"))));
-    scope->addItem("The whole model");
-
-    const auto chosen = std::make_shared<ShrinkOptions>();
-    const auto search = [this, chosen](const Run& run) {
-        run.start(document_, [this, run, wanted = *chosen](const Progress& progress) -> Worker::Finish {
-            ShrinkOptions options = wanted;
-            options.run = run.optionsWith(progress).run;
-            const Model& model = run.session.model();
-            const Shrinking found = Shrinking::find(model, run.session.revision().targetEntry(), options);
-            return [=, this, samples = found.quality ? worstSamplesHtml(*found.quality) : QString()] {
-                present(found, model, options.run.origins->summary(), samples);
-            };
-        });
+    const auto start = [this](const Run& run, ShrinkOptions options) {
+        options.run = run.options.run;
+        search({run, std::make_shared<Shrinker>(run.session.model(), run.session.revision().targetEntry(), options)});
     };
-    const auto note = [=] {
-        *chosen = {precision->currentText().toStdString(), budget->value(),
-                   scope->currentIndex() == 0 ? picked : std::vector<NodeId>()};
-    };
-    note();
-    connect(precision, &QComboBox::currentIndexChanged, this, note);
-    connect(scope, &QComboBox::currentIndexChanged, this, note);
-    connect(budget, &QDoubleSpinBox::valueChanged, this, note);
-    auto* dialog = new RunDialog(document_, "Shrink", search, window());
-    dialog->setWindowTitle("Shrink within a budget");
-    dialog->replaceReferenceRow({{"To", precision}, {"Lowest cosine", budget}, {"Of", scope}});
-    dialog->open();
+    askHowToShrink(document_, start, window());
 }
 
-void ShrinkPanel::present(const Shrinking& found, const Model& model, const std::string& inputs,
-                          const QString& worstSamples) {
+void ShrinkPanel::search(const Search& wanted) {
+    wanted.run.start(document_, [this, wanted](const Progress& progress) -> Worker::Finish {
+        const Shrinking found = wanted.shrinker->find(wanted.pins, progress);
+        return [=, this, samples = found.quality ? worstSamplesHtml(*found.quality) : QString()] {
+            search_ = wanted;
+            found_ = found;
+            present(samples);
+        };
+    });
+}
+
+void ShrinkPanel::present(const QString& worstSamples) {
     samples_->showPage(worstSamples);
     samples_->setVisible(!worstSamples.isEmpty());
-    const QStringList lines = qt(found.summary(model) + inputs).trimmed().split('\n');
-    Page page(model, lines.front().toStdString());
+    const std::string size = found_.edit ? formatted("File: {}\n", byteSize(found_.fileBytes)) : "";
+    QStringList lines = qt(found_.summary() + search_->run.options.run.origins->summary()).trimmed().split('\n');
+    lines.insert(1, qt(size).trimmed());
+    lines.removeAll("");
+    Page page(search_->run.session.model(), lines.front().toStdString());
     for (const QString& line : lines.mid(1))
         page.wideRow("<span style='white-space: pre-wrap'>" + line.toHtmlEscaped() + "</span>");
-    page.section("Kept in float32");
-    // A kept node's heat is its share of the error. A lowered node gets 0, and one kept for another reason gets 2.
-    Heat heat{.label =
-                  [name = qt(found.precision->traits.name)](double share) {
-                      if (share > 1.5)
-                          return QString("kept");
-                      const int decimals = share < 0.1 ? 1 : 0;
-                      return share == 0 ? name : QString("kept: %1%").arg(100 * share, 0, 'f', decimals);
-                  },
-              .strength = [](double share) { return share == 0 ? 0 : 0.5 + share; }};
-    for (const NodeId id : found.lowered)
-        heat.nodes.emplace_back(id, 0);
-    for (const Shrinking::Kept& kept : found.kept) {
-        page.wideRow(page.link(kept.node) + ": " + Page::text(kept.reason));
-        heat.nodes.emplace_back(kept.node, std::max(kept.share.value_or(2), 1e-12));
-    }
     report_->showPage(page.html());
-    edit_ = found.edit;
     isApplying_ = false;
-    apply_->setEnabled(edit_.has_value());
-    preview_->setEnabled(edit_.has_value());
-    setHeat(std::move(heat));
+    apply_->setEnabled(found_.edit.has_value());
+    preview_->setEnabled(found_.edit.has_value());
+    fillList();
+    followSelection();
+    setHeat(heatOfLayers());
     open();
+}
+
+void ShrinkPanel::fillList() {
+    const Model& model = search_->run.session.model();
+    QList<QTreeWidgetItem*> rows;
+    for (const Shrinking::Part& part : found_.parts)
+        rows.append(new LayerRow(part.nodes.front(),
+                                 {qt(model.label(part.nodes.front())), qt(part.form), qt(byteSize(part.bytes)),
+                                  part.share ? qt(percentText(*part.share)) : "", qt(part.reason)},
+                                 static_cast<double>(part.bytes), part.share.value_or(0)));
+    for (const auto& [node, reason] : found_.fixed)
+        rows.append(new LayerRow(node, {qt(model.label(node)), "kept", "", "", qt(reason)}, 0, -1));
+    const QSignalBlocker quiet(layers_);
+    layers_->clear();
+    layers_->addTopLevelItems(rows);
+}
+
+const Shrinking::Part* ShrinkPanel::selectedPart() const {
+    const NodeId selected = document_.selection().items().node;
+    const auto part = std::ranges::find_if(found_.parts, [&](const Shrinking::Part& one) {
+        return std::ranges::any_of(one.nodes, [&](NodeId id) { return nodeNow(id) == selected; });
+    });
+    return selected && part != found_.parts.end() ? &*part : nullptr;
+}
+
+void ShrinkPanel::followSelection() {
+    const Shrinking::Part* part = selectedPart();
+    form_->clear();
+    form_->setEnabled(part && search_->shrinker);
+    form_->addItem(part ? "Form: any" : "Form: select a layer");
+    if (!part)
+        return;
+    for (const std::string& name : part->offered)
+        form_->addItem(qt(name));
+    if (search_->pins.contains(part->nodes.front()))
+        form_->setCurrentText(qt(search_->pins.at(part->nodes.front())));
+    const QSignalBlocker quiet(layers_);
+    for (int index = 0; index < layers_->topLevelItemCount(); ++index)
+        if (auto* row = dynamic_cast<LayerRow*>(layers_->topLevelItem(index)); row->node == part->nodes.front())
+            layers_->setCurrentItem(row);
+}
+
+void ShrinkPanel::pin(int index) {
+    Search wanted = *search_;
+    const NodeId node = selectedPart()->nodes.front();
+    wanted.pins.erase(node);
+    if (index > 0)
+        wanted.pins[node] = form_->itemText(index).toStdString();
+    if (wanted.pins != search_->pins)
+        search(wanted);
+}
+
+NodeId ShrinkPanel::nodeNow(NodeId searched) const {
+    const Model& now = document_.session().model();
+    const ValueId result = search_->run.session.model()[searched].output(0);
+    return now.has(searched) || !now.has(result) ? searched : now[result].producer;
+}
+
+Heat ShrinkPanel::heatOfLayers() const {
+    const auto parts = std::make_shared<const std::vector<Shrinking::Part>>(found_.parts);
+    std::multimap<NodeId, const Shrinking::Part*> byNode;
+    Heat heat;
+    for (const Shrinking::Part& part : *parts)
+        for (const NodeId id : part.nodes) {
+            byNode.emplace(nodeNow(id), &part);
+            heat.nodes.emplace_back(nodeNow(id), part.share.value_or(0) / static_cast<double>(part.nodes.size()));
+        }
+    for (const KeptNode& kept : found_.fixed)
+        heat.nodes.emplace_back(nodeNow(kept.node), 0);
+    heat.labelOfNodes = [parts, byNode](const std::vector<NodeId>& nodes) {
+        std::set<const Shrinking::Part*> own;
+        for (const NodeId id : nodes)
+            for (auto [entry, end] = byNode.equal_range(id); entry != end; ++entry)
+                own.insert(entry->second);
+        return labelOfLayers(own);
+    };
+    return heat;
 }
 
 } // namespace fuselens::ui

@@ -4,7 +4,7 @@
 #include "core/picture/outline/outline.h"
 #include "core/picture/outline/structure.h"
 #include "core/picture/outline/wording.h"
-#include "core/shrink/forms/precision.h"
+#include "core/shrink/shrink_edit.h"
 #include "tests/support/models.h"
 #include "tests/support/overview.h"
 
@@ -77,11 +77,17 @@ QString cardsOf(const Outline& outline) {
 
 /// With every node that can take the precision, or with every `step`th of those.
 Model lowered(Model model, const char* name, int step = 1) {
-    const Precision& precision = Precision::named(name);
-    const std::vector<NodeId> candidates = precision.candidatesIn(model, {});
-    Transaction transaction(model);
-    precision.apply(transaction, {.nodes = {std::from_range, candidates | std::views::stride(step)}});
-    transaction.commit();
+    edits::Shrink edit{.to = name, .scales = "float16"};
+    if (std::vector<KeptNode> kept; !std::ranges::contains(precisionNames, edit.to)) {
+        edit.to.clear();
+        for (const std::vector<Layer> layers = layersOf(model, kept);
+             const Layer& layer : layers | std::views::stride(step))
+            if (const Form& form = Form::named(name); !form.takes || form.takes(model, layer)) {
+                edit.weights.push_back(Place::of(model, layer.weights));
+                edit.forms.push_back(form.name);
+            }
+    }
+    Edit(edit).applyTo(model);
     return model;
 }
 
@@ -238,8 +244,8 @@ private slots:
     void quantizingLeavesTheOverviewAsItWas() {
         for (const Path& file : {bert, projectFile("tests/models/zoo/llama-dynamo-op18.onnx")})
             for (const Model raw = readModel(file); const Model& model : {raw, fused(raw)})
-                for (const Model& shrunk :
-                     {lowered(model, "int8"), lowered(model, "int8", 3), lowered(model, "int4")}) {
+                for (const Model& shrunk : {lowered(model, "int8"), lowered(model, "int4"),
+                                            lowered(model, "int8-blocks", 3), lowered(model, "int4-weights")}) {
                     QCOMPARE_LT(Parameters::of(shrunk).bytes, Parameters::of(model).bytes);
                     QCOMPARE(overviewCardsOf(shrunk), overviewCardsOf(model));
                     QCOMPARE(overviewCardsOf(exported(shrunk, raw)), overviewCardsOf(model));
@@ -291,7 +297,7 @@ private slots:
                  "▸QuantizeLinear int8, Neg");
         // A mask of bytes is no layer.
         QCOMPARE(cards("g = Gather(table, i) m = Cast<to = 9>(g) y = Where(m, x, s)"), "Gather, Cast, Where");
-        VERIFY_CONTAINS(cardsOf(Outline(lowered(readModel(bert), "int4"), {})), ", MatMulNBits int4");
+        VERIFY_CONTAINS(cardsOf(Outline(lowered(readModel(bert), "int4"), {})), "MatMulNBits int4");
     }
 
     void longNamesOfSizesAreShortenedUnlessThatConfusesThem() {

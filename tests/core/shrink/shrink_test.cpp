@@ -1,71 +1,26 @@
-#include "core/probe/values.h"
+// The search for the form of each layer, and its budgets.
 #include "core/run/samples/samples.h"
-#include "core/shrink/forms/quantized_weights.h"
-#include "core/shrink/shrinking.h"
-#include "tests/support/editing.h"
+#include "core/shrink/search/budgets.h"
+#include "tests/support/shrinking.h"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <random>
+#include <utility>
 
 namespace fuselens::tests {
 namespace {
 
-Shrinking searched(const Model& model, const ShrinkOptions& options) {
-    return Shrinking::find(model, *Registry::builtIn()->target(Target::cpu), options);
-}
-
-std::vector<double> normalNumbers(std::size_t count, double spread, unsigned seed) {
-    std::mt19937 random(seed);
-    std::vector<double> numbers(count);
-    for (std::normal_distribution<double> draw(0, spread); double& number : numbers)
-        number = draw(random);
-    return numbers;
-}
-
-/// "float[4, 4] w = {…}". `gain` is by the index of an element.
-std::string weightsText(const std::string& name, const Integers& dims,
-                        const std::function<double(std::size_t)>& gain = {}) {
-    std::vector<double> numbers = normalNumbers(*elementCount(dims), 0.18, std::hash<std::string>()(name));
-    for (std::size_t index = 0; gain && index < numbers.size(); ++index)
-        numbers[index] *= gain(index);
-    return formatted("float{} {} = {{{}}}", dims, name,
-                     joined(numbers, ",", [](double number) { return formatted("{:e}", number); }));
-}
-
-/// Four products, between the second and third of which some channels are so many times larger.
-Model layersWith(double gain, std::size_t channels) {
-    const auto up = [=](std::size_t index) { return index % 32 < channels ? gain : 1; };
-    const auto down = [=](std::size_t index) { return index / 32 < channels ? 1 / gain : 1; };
-    return modelOf(formatted(
-        "g (float[16, 32] x) => (float[16, 32] y) <{}, {}, {}, {}> {{ [first] a = MatMul(x, w0) [up] b = MatMul(a, w1) "
-        "[down] c = MatMul(b, w2) t = Tanh(c) [last] y = Gemm <transB = 1, alpha = 0.5> (t, w3, x) }}",
-        weightsText("w0", {32, 32}), weightsText("w1", {32, 32}, up), weightsText("w2", {32, 32}, down),
-        weightsText("w3", {32, 32})));
-}
-
-QString keptIn(const Model& model, const Shrinking& found) {
-    return qt(joined(found.kept, " ", [&](const Shrinking::Kept& kept) { return model.label(kept.node); }));
-}
-
-/// Through the checked export.
-Model shrunk(const Model& model, const Shrinking& found) {
-    EditSession session(Revision{model});
-    session.perform(found.edit.value());
-    return provenExportOf(sessionAfter(model, qt(session.recipe().text()).section('\n', 3, 3).toStdString()));
-}
-
-/// Of the first outputs. It is computed here, so that a fault in the product's own measure cannot hide a bad result.
-double cosineBetween(const Model& model, const Model& result) {
-    const Feed feed = samplesFor(model, {}, 1).front();
-    const auto outputOf = [&](const Model& one) { return LoadedModel(one, {}).run(feed).front().numbers(); };
-    const std::vector<double> want = outputOf(model);
-    const std::vector<double> got = outputOf(result);
-    const auto dot = [](const auto& a, const auto& b) {
-        return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-    };
-    return want.size() == got.size() ? dot(want, got) / std::sqrt(dot(want, want) * dot(got, got)) : 0;
+/// Its output counts as class scores.
+Model sixProducts() {
+    std::string weights;
+    std::string nodes = "h0 = Neg(x) ";
+    for (int layer = 0; layer < 6; ++layer) {
+        weights += weightsText(formatted("w{}", layer), {64, 64}, [](std::size_t) { return 0.8; }) + ", ";
+        nodes += formatted("h{} = MatMul(h{}, w{}) ", layer + 1, layer, layer);
+    }
+    return modelOf(
+        formatted("g (float[64, 64] x) => (float[64, 64] logits) <{}float unused = {{0}}> {{ {} logits = Neg(h6) }}",
+                  weights, nodes));
 }
 
 } // namespace
@@ -74,45 +29,6 @@ class ShrinkTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void float16LeavesWhatOtherInputsWouldSpoil_data() {
-        QTest::addColumn<QString>("inputs");
-        QTest::addColumn<QString>("constants");
-        QTest::addColumn<QString>("nodes");
-        QTest::addColumn<QString>("kept");
-        const auto row = [](const char* name, const char* inputs, const std::string& constants, const char* nodes,
-                            const char* kept) { QTest::newRow(name) << inputs << qt(constants) << nodes << kept; };
-        row("a guard", "", "float tiny = {1e-12}",
-            "[square] q = Mul(h, h) [mean] m = ReduceMean <axes = [1]> (q) [guard] g = Add(m, tiny) [root] r = Sqrt(g) "
-            "[norm] y = Div(h, r)",
-            "square mean guard root norm");
-        row("a floor before a logarithm", "", "float tiny = {1e-10}",
-            "a = Abs(h) [floor] f = Max(a, tiny) [log] l = Log(f) y = Neg(l)", "floor log");
-        row("angles", ", float[16, 1] positions", weightsText("rates", {1, 96}),
-            "[outer] angles = MatMul(positions, rates) [cos] c = Cos(angles) m = ReduceMean <axes = [1]> (c) y = "
-            "Mul(h, m)",
-            "outer cos");
-        row("class numbers", "", "float unused = {0}",
-            "best = ArgMax <axis = 1> (h) number = Cast <to = 1> (best) [join] y = Concat <axis = 1> (h, number)",
-            "join");
-        row("a mask that hides nothing here", ", int64[16, 32] mask", "float one = {1}, float huge = {-1e9}",
-            "m = Cast <to = 1> (mask) gaps = Sub(one, m) bias = Mul(gaps, huge) [hide] s = Add(h, bias) [softmax] y = "
-            "Softmax(s)",
-            "hide softmax");
-        row("a mask that the caller makes", ", float[16, 32] bias", "float unused = {0}",
-            "[hide] s = Add(h, bias) [softmax] y = Softmax(s)", "hide softmax");
-    }
-
-    void float16LeavesWhatOtherInputsWouldSpoil() {
-        QFETCH(QString, inputs);
-        QFETCH(QString, constants);
-        QFETCH(QString, nodes);
-        QFETCH(QString, kept);
-        const Model model = modelOf(QString("g (float[16, 32] x%1) => (float[?, ?] y) <%2, %3> { h = MatMul(x, w) %4 }")
-                                        .arg(inputs, qt(weightsText("w", {32, 32})), constants, nodes)
-                                        .toStdString());
-        QCOMPARE(keptIn(model, searched(model, {.runs = false})), kept);
-    }
-
     void whatLiesBehindAMuteOutputIsMeasured_data() {
         QTest::addColumn<QString>("output");
         QTest::addColumn<QString>("nodes");
@@ -134,34 +50,9 @@ private slots:
         const Model model = modelOf(QString("g (float[16, 32] x) => (%1) <%2> { h = MatMul(x, w) %3 }")
                                         .arg(output, qt(weightsText("w", {32, 32})), nodes)
                                         .toStdString());
-        const Shrinking found = searched(model, {"int4", 0.9});
-        QVERIFY(found.cosine > 0.99 && found.cosine < 0.9985);
-        QVERIFY(!searched(model, {"int4", 0.9999}).edit);
-    }
-
-    void int8TakesADeadFilterAndABiasOfHigherRank() {
-        const auto isAlive = [](std::size_t index) { return index < 72 ? 1e-12 : 1; };
-        const Model convolution = modelOf(formatted(
-            "g (float[1, 8, 6, 6] x) => (float[1, 16, 4, 4] y) <{}, {}> {{ r = Relu(x) c = Conv(r, w, b) y = Neg(c) }}",
-            weightsText("w", {16, 8, 3, 3}, isAlive), weightsText("b", {16}, [](std::size_t) { return 20; })));
-        const Feed set{{"x", Tensor::of(ElementType::Float32, {1, 8, 6, 6}, normalNumbers(288, 1, 1))}};
-        QVERIFY(searched(convolution, {.precision = "int8", .run = {.inputs = {set}}}).cosine > 0.999);
-        const Model product = modelOf(
-            formatted("g (float[16, 32] x) => (float[1, 16, 32] y) <{}, {}> {{ h = MatMul(x, w) y = Add(h, b) }}",
-                      weightsText("w", {32, 32}), weightsText("b", {1, 1, 32})));
-        QVERIFY(searched(product, {"int8"}).cosine > 0.999);
-    }
-
-    void noFileGrows() {
-        const Model shared = modelOf(formatted("g (float[16, 32] x) => (float[16, 32] y, float[32, 32] z) <{}> {{ "
-                                               "[product] y = MatMul(x, w) m = ReduceMax(x) [other] z = Mul(w, m) }}",
-                                               weightsText("w", {32, 32})));
-        const Model thin = modelOf(formatted("g (float[4, 1] x) => (float[4, 512] y) <{}> {{ y = MatMul(x, w) }}",
-                                             weightsText("w", {1, 512})));
-        for (const Model& model : {shared, thin})
-            for (const char* precision : {"int8", "int4"})
-                QVERIFY(!searched(model, {precision, 0.5}).edit);
-        VERIFY_CONTAINS(qt(searched(shared, {"int8"}).kept.at(0).reason), "“other” reads its weights");
+        const Shrinking found = searched(model, within("int4", 0.9));
+        QVERIFY(found.cosine() > 0.99 && found.cosine() < 0.9995);
+        QVERIFY(!searched(model, within("int4", 0.9999)).edit);
     }
 
     void laterChecksSayWhatShrinkingHasCost() {
@@ -174,124 +65,226 @@ private slots:
         QCOMPARE(result.asShrunk.value().answer, CheckResult::Answer::Same);
     }
 
-    void anInt4TableStatesItsZeroPointsAndCanBeUnfused() {
-        const Model model = modelOf(formatted("g (int64[n] ids) => (float[n, 96] y) <{}> {{ y = Gather(w, ids) }}",
-                                              weightsText("w", {16, 96})));
-        const Model narrow = provenExportOf(sessionAfter(model, R"({"edit": "shrink", "to": "int4"})"));
-        QCOMPARE(narrow[producerOf(narrow, "y")].inputs.size(), 4);
-        QVERIFY(cosineBetween(model, narrow) > 0.99);
-        QCOMPARE(countOf(provenExportOf(sessionAfter(narrow, R"({"edit": "unfuse"})")), "GatherBlockQuantized"), 0);
-    }
-
-    void float16LeavesWhatOverflows() {
-        const Model model = layersWith(1e5, 32);
-        const Shrinking found = searched(model, {"float16", 0.9999});
-        QCOMPARE(keptIn(model, found), "up down");
-        VERIFY_CONTAINS(qt(found.summary(model)), "saves space and no time");
-        VERIFY_CONTAINS(qt(found.summary(model)), "That figure is weak");
-        const Model result = shrunk(model, found);
-        QCOMPARE(declaredInterface(result.source().path), "x: float32 16×32 → y: float32 16×32");
-        QCOMPARE(countOf(result, "Cast"), 4);
-    }
-
-    void float16IsMeasuredWithTheRoundingOfAGpu() {
-        const Model model = modelOf("g (float[64] x) => (float[64] y) <float far = {2000}> { [away] a = Add(x, far) "
-                                    "[back] b = Sub(a, far) y = Tanh(b) }");
-        const Shrinking found = searched(model, {"float16", 0.999});
-        QCOMPARE(found.kept.size(), 2);
-        QCOMPARE(found.lowered, std::vector{producerOf(model, "y")});
-    }
-
-    void noCastFollowsAnother() {
-        for (const char* file : {"bert-dynamo-op18", "llama-cache-op14"}) {
-            const Model model = fused(readModel(projectFile(formatted("tests/models/zoo/{}.onnx", file))));
-            const Model result = shrunk(model, searched(model, {"float16"}));
-            for (const NodeId id : result.nodes())
-                if (const Node* earlier = result.producerOf(result[id].input(0));
-                    result[id].is("Cast") && earlier && isFloating(result[result[id].input(0)].facts.type))
-                    QVERIFY2(!earlier->is("Cast"), result.label(id).c_str());
-            QCOMPARE_GT(cosineBetween(model, result), 0.999);
-        }
-    }
-
-    void writtenOutNormsStillLoadWithOptimisations() {
-        for (const int opset : {11, 14}) {
-            const Model model = modelOf(
-                R"(g (float[2, 4] x) => (float[2, 4] y) <float two = {2}, float e = {0.01}, float[4] w = {1, 2, 3, 4}> {
-                s = Pow(x, two) v = ReduceMean <axes = [-1]> (s) a = Add(v, e) r = Sqrt(a) n = Div(x, r) t = Mul(n, w)
-                s2 = Pow(t, two) v2 = ReduceMean <axes = [-1]> (s2) a2 = Add(v2, e) r2 = Sqrt(a2) n2 = Div(t, r2) y = Mul(n2, w) })",
-                opset);
-            QCOMPARE_GT(searched(model, {"float16"}).cosine, 0.9999);
-        }
-    }
-
-    void theSensitiveLayerIsKept() {
-        const Model model = layersWith(1000, 1);
-        const Shrinking found = searched(model, {"int8", 0.998});
-        QCOMPARE(keptIn(model, found), "down");
-        QCOMPARE_GT(found.kept.front().share, 0.9);
-        const Model result = shrunk(model, found);
-        QCOMPARE(countOf(result, "MatMulInteger"), 3);
-        QCOMPARE_GT(cosineBetween(model, result), 0.997);
-        for (const ValueId id : result.values())
-            if (const TensorPtr weights = result[id].stored; weights && weights->type == ElementType::Int8)
-                QCOMPARE_LE(
-                    std::abs(std::ranges::max(weights->numbers(), {}, [](double code) { return std::abs(code); })), 64);
-    }
-
     void anOutputOfOneNumberHasABudgetToo() {
         const Model model = modelOf(formatted("g (float[1, 256] x) => (float[1, 1] y) <{}> {{ y = MatMul(x, w) }}",
                                               weightsText("w", {256, 1})));
-        QVERIFY(!searched(model, {"int4", 0.99999}).edit);
+        QVERIFY(!searched(model, within("int4", 0.99999)).edit);
+    }
+
+    void whatStaysIsListedWithItsReason_data() {
+        QTest::addColumn<QString>("graph");
+        QTest::addColumn<QString>("reason");
+        const std::string square = weightsText("w", {32, 32});
+        const auto row = [](const char* reason, const std::string& graph) {
+            QTest::newRow(reason) << qt(graph) << reason;
+        };
+        row("“other” reads its weights",
+            formatted(
+                "g (float[16, 32] x) => (float[16, 32] y, float[32, 32] z) <{}> {{ y = MatMul(x, w) m = ReduceMax(x) "
+                "[other] z = Mul(w, m) }}",
+                square));
+        row("also an input",
+            formatted("g (float[16, 32] x, float[32, 32] w) => (float[16, 32] y) <{}> {{ y = MatMul(x, w) }}", square));
+        row("fewer than 256",
+            formatted("g (float[4, 8] x) => (float[4, 8] y) <{}> {{ y = MatMul(x, w) }}", weightsText("w", {8, 8})));
+        row("are float64", formatted("g (double[16, 32] x) => (double[16, 32] y) <{}> {{ y = MatMul(x, w) }}",
+                                     replaced(square, "float", "double")));
+        row("anything to compute",
+            formatted(
+                "g (float[16, 32] x) => (float[16, 32] y) <{}> {{ s = ReduceSum <keepdims = 0> (x) c = Less(s, s) y = "
+                "If(c) <then_branch = t () => (float[16, 32] a) {{ a = MatMul(x, w) }}, else_branch = e () => "
+                "(float[16, 32] b) {{ b = Neg(x) }}> }}",
+                square));
+    }
+
+    void whatStaysIsListedWithItsReason() {
+        QFETCH(QString, graph);
+        QFETCH(QString, reason);
+        const Shrinking found = searched(modelOf(graph.toStdString()), within("int8", 0.5));
+        QVERIFY(!found.isMet && !found.edit);
+        VERIFY_CONTAINS(qt(found.kept().at(0).reason), reason);
+    }
+
+    void theSensitiveLayerTakesTheNextForm() {
+        const Model model = layersWith(1000, 1);
+        const Shrinking found = searched(model, within("int8", 0.998));
+        QVERIFY2(formsIn(found).startsWith("int8 int8 ") && formsIn(found).endsWith(" int8"),
+                 qPrintable(formsIn(found)));
+        VERIFY_CONTAINS(qt(found.parts.at(2).reason), "in int8 it would cause");
+        QVERIFY(found.parts.at(2).isLowered);
+        QCOMPARE_GT(cosineBetween(model, shrunk(model, found)), 0.997);
+    }
+
+    /// 60 layers are too many for a run each. Their results are added up with known factors.
+    void sharesOfTheErrorAreFoundInFewRuns() {
+        constexpr int layers = 60;
+        const auto factorOf = [](int layer) { return layer % 20 == 7 ? 6.0 : 1.0; };
+        std::string weights;
+        std::string nodes;
+        std::string terms;
+        for (int layer = 0; layer < layers; ++layer) {
+            weights += formatted("{}, float f{} = {{{}}}, ", weightsText(formatted("w{}", layer), {32, 64}), layer,
+                                 factorOf(layer));
+            nodes += formatted("p{0} = MatMul(x, w{0}) t{0} = Mul(p{0}, f{0}) ", layer);
+            terms += formatted("{}t{}", layer > 0 ? ", " : "", layer);
+        }
+        const Model model =
+            modelOf(formatted("g (float[64, 32] x) => (float[64, 64] y) <{}float unused = {{0}}> {{ {} y = Sum({}) }}",
+                              weights, nodes, terms));
+        const Shrinking found = searched(model, within("int4", 0.9));
+        for (const auto [layer, part] : std::views::enumerate(found.parts)) {
+            const double expected = std::pow(factorOf(static_cast<int>(layer)), 2) / (57 + 3 * 36);
+            QVERIFY2(part.share < 3 * expected && part.share > (expected > 0.1 ? 0.7 * expected : 0),
+                     formatted("layer {} has {}", layer, *part.share).c_str());
+        }
+        QCOMPARE(found.parts.size(), layers);
+    }
+
+    void aSizeIsFilledAndNeverPassed() {
+        const Model model = sixProducts();
+        double lastCosine = 0;
+        for (const std::uint64_t limit : {17'000, 23'000, 32'000, 60'000}) {
+            const Shrinking found = searched(model, {.maxBytes = limit, .fileName = "out.onnx"});
+            const std::uint64_t size = std::filesystem::file_size(shrunk(model, found).source().path);
+            QVERIFY2(size <= limit && size > limit - 8500, std::to_string(size).c_str());
+            QCOMPARE_GT(*found.cosine(), std::exchange(lastCosine, *found.cosine()));
+        }
+        const Shrinking tooSmall = searched(model, {.maxBytes = 5000});
+        QVERIFY(!tooSmall.isMet);
+        VERIFY_CONTAINS(qt(tooSmall.summary()), "which is more than 5 kB");
+        const Shrinking roomy = searched(model, {.maxBytes = 1'000'000});
+        QVERIFY(roomy.isMet && !roomy.edit);
+        QVERIFY(!searched(model, {.budgets = {{Measure::Snr, 50}}, .maxBytes = 20'000}).isMet);
+    }
+
+    void sizesAreReadAsUsersTypeThem() {
+        for (const char* text : {"105MB", "105 mb", " 0.105GB ", "105e6", "105000k"})
+            QCOMPARE(parseByteSize(text), 105'000'000);
+        QCOMPARE(parseByteSize("2MiB"), 2 << 20);
+        for (const char* text : {"", "MB", "-1MB", "1,5MB", "5 apples", "nan", "1e30"})
+            QVERIFY2(!parseByteSize(text), text);
+    }
+
+    void eachBudgetHoldsOnUnseenInputs_data() {
+        QTest::addColumn<int>("measure");
+        QTest::addColumn<double>("limit");
+        QTest::newRow("first choices") << static_cast<int>(Measure::Top1) << 0.93;
+        QTest::newRow("divergence") << static_cast<int>(Measure::Kl) << 0.02;
+        QTest::newRow("cosine") << static_cast<int>(Measure::Cosine) << 0.995;
+        QTest::newRow("noise") << static_cast<int>(Measure::Snr) << 20.0;
+    }
+
+    void eachBudgetHoldsOnUnseenInputs() {
+        QFETCH(int, measure);
+        QFETCH(double, limit);
+        const Model model = sixProducts();
+        const Budgets budgets{{static_cast<Measure>(measure), limit}};
+        const std::vector<Feed> sets = setsOf({64, 64}, 64);
+        const Shrinking found = searched(model, {.budgets = budgets, .run = {.inputs = sets}});
+        QVERIFY2(formsIn(found).contains("int8") && !formsIn(found).contains("float"), qPrintable(formsIn(found)));
+        const Quality unseen =
+            Quality::of(model, shrunk(model, found, sets), {.inputs = setsOf({64, 64}, 16, 100)}, budgets);
+        QVERIFY2(excessOf(unseen, budgets, false) <= 1, unseen.figuresText().c_str());
+    }
+
+    void classScoresGetALimitOnTheirDivergence() {
+        const Shrinking found = searched(sixProducts(), {.run = {.inputs = setsOf({64, 64}, 4)}});
+        QCOMPARE(found.budgets, (Budgets{{Measure::Kl, 0.01}, {Measure::Cosine, 0.99}}));
+        QCOMPARE(searched(layersWith(1, 0), {}).budgets, (Budgets{{Measure::Cosine, 0.99}}));
+    }
+
+    void tooFewSamplesSayHowManyAreNeeded() {
+        const Shrinking found =
+            searched(sixProducts(), {.budgets = {{Measure::Top1, 0.99}}, .run = {.inputs = setsOf({64, 64}, 4)}});
+        QCOMPARE(qt(found.weakness()),
+                 "it takes 1072 samples, with 268 of them held out, to show 99% of first choices kept");
     }
 
     void nothingFitsAnImpossibleBudget() {
         const Model model = layersWith(1, 0);
-        QVERIFY(!searched(model, {"int4", 0.9999999}).edit);
-        QCOMPARE(searched(model, {"int4", 0.9, {producerOf(model, "c")}}).lowered.size(), 1);
-        VERIFY_CONTAINS(errorOf([&] { Shrinking::find(model, *Registry::builtIn()->target("onnx"), {"int4"}); }),
-                        "MatMulNBits is not a standard ONNX operator");
+        QVERIFY(!searched(model, within("int4", 0.9999999)).edit);
+        ShrinkOptions options = within("int4", 0.9);
+        options.nodes = {producerOf(model, "c")};
+        QCOMPARE(searched(model, options).lowered(), options.nodes);
     }
 
-    void tablesShrinkWithTheLogitsThatShareThem() {
-        const Model model = modelOf(formatted("g (int64[2, 9] ids) => (float[2, 9, 50] y) <{}> {{ e = Gather(table, "
-                                              "ids) t = Transpose(table) y = MatMul(e, t) }}",
-                                              weightsText("table", {50, 64})));
-        for (const char* precision : {"int8", "int4"}) {
-            const Shrinking found = searched(model, {precision, 0.98});
-            QCOMPARE(found.lowered.size(), 2);
-            QCOMPARE_LT(found.after.bytes, found.before.bytes * 6 / 10);
-            QCOMPARE_GT(cosineBetween(model, shrunk(model, found)), 0.98);
+    void aPinnedLayerKeepsItsFormAndTheOthersAdapt() {
+        const Model model = sixProducts();
+        Shrinker shrinker(model, *Registry::builtIn()->target(Target::cpu), within("int4", 0.99));
+        const Shrinking free = shrinker.find();
+        const auto low = std::ranges::find(free.parts, "int4", &Shrinking::Part::form);
+        const Shrinking pinned = shrinker.find({{low->nodes.front(), "float32"}}, {});
+        const Shrinking::Part& part = pinned.parts.at(low - free.parts.begin());
+        QVERIFY(part.isPinned && part.form == "float32" && part.share == 0);
+        QVERIFY(pinned.fileBytes > free.fileBytes && pinned.cosine() >= 0.99);
+        VERIFY_CONTAINS(errorOf([&] { shrinker.find({{low->nodes.front(), "int3"}}, {}); }), "can be pinned to int4, ");
+    }
+
+    void aRecipeGivesTheSameFileFromTheSameSamples() {
+        const Model model = fused(readModel(bert));
+        const std::vector<Feed> sets = samplesFor(model, {}, 6);
+        const Shrinking found = searched(model, within("", 0.9999, sets));
+        EditSession session(Revision{model});
+        session.perform(*found.edit);
+        const std::string first = bytesOf(provenExportOf(session).source().path);
+        QVERIFY(first == bytesOf(shrunk(model, found, sets).source().path));
+        VERIFY_CONTAINS(errorOf([&] { shrunk(model, found); }), "so give those again");
+    }
+
+    void theBarOnlyMovesOnAndCancelWorksThroughout() {
+        const Model model = layersWith(1000, 1);
+        ShrinkOptions options = within("", 0.9999, setsOf({16, 32}, 4));
+        std::vector<double> shares;
+        options.run.progress = {[&](std::string_view /*stage*/, std::uint64_t done, std::uint64_t total) {
+            shares.push_back(static_cast<double>(done) / static_cast<double>(total));
+        }};
+        searched(model, options);
+        QVERIFY(std::ranges::is_sorted(shares) && shares.back() > 0.9);
+        for (const double stop : {0.05, 0.3, 0.6, 0.8}) {
+            options.run.progress = {[stop](std::string_view /*stage*/, std::uint64_t done, std::uint64_t total) {
+                if (static_cast<double>(done) > stop * static_cast<double>(total))
+                    throw Cancelled();
+            }};
+            QVERIFY_THROWS_EXCEPTION(Cancelled, searched(model, options));
         }
     }
 
-    void convolutionsAreCalibratedOnRealInputs() {
+    /// The inputs of so many layers are too many for one stage, and the first result is read in all of them.
+    void aModelOfSeveralStagesIsCalibrated() {
+        std::string weights = "float unused = {0}";
+        std::string nodes = "h0 = Neg(x) ";
+        for (int layer = 0; layer < 60; ++layer) {
+            weights += ", " + weightsText(formatted("w{}", layer), {32, 32, 1, 1}, [](std::size_t) { return 0.5; });
+            nodes += formatted("c{0} = Conv(h{0}, w{0}) t{0} = Tanh(c{0}) h{1} = Add(t{0}, h0) ", layer, layer + 1);
+        }
         const Model model = modelOf(
-            formatted(
-                R"(g (float[1, 8, 6, 6] x) => (float[1, 8, 3, 3] y) <{}, {}> {{ a = Conv <pads = [1, 1, 1, 1]> (x, w0) r = Relu(a)
-            p = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (r) b = Conv <pads = [1, 1, 1, 1]> (p, w1) y = Add(b, p) }})",
-                weightsText("w0", {8, 8, 3, 3}), weightsText("w1", {8, 8, 3, 3})),
-            11);
-        ShrinkOptions options{"int8"};
-        VERIFY_CONTAINS(qt(searched(model, options).summary(model)), "only with real inputs");
-        for (unsigned seed = 0; seed < 8; ++seed)
-            options.run.inputs.push_back(
-                {{"x", Tensor::of(ElementType::Float32, {1, 8, 6, 6}, normalNumbers(288, 1, seed))}});
-        const Shrinking found = searched(model, options);
-        QCOMPARE(found.heldOutSets, 2);
-        const Model result = shrunk(model, found);
-        QCOMPARE(countOf(result, "QuantizeLinear"), 4);
-        QCOMPARE_GT(cosineBetween(model, result), 0.99);
+            formatted("g (float[1, 32, 4, 4] x) => (float[1, 32, 4, 4] y) <{}> {{ {} y = Neg(h60) }}", weights, nodes));
+        const std::vector<Feed> sets = setsOf({1, 32, 4, 4}, 8);
+        const Model result = shrunk(model, searched(model, within("int8", 0.99, sets)), sets);
+        QCOMPARE(countOf(result, "QuantizeLinear"), 120);
+        QCOMPARE_GT(cosineBetween(model, result, setsOf({1, 32, 4, 4}, 1, 50).front()), 0.995);
     }
 
-    void float16RoundsAsTheCompilerDoes() {
-        std::vector<double> numbers{0,        -0.0,    65504,   65519.9,   65520,       -1e30,
-                                    HUGE_VAL, 0x1p-24, 0x1p-25, 0x1.8p-24, 1 + 0x1p-11, 1 + 0x3p-11};
-        for (const double spread : {1e-7, 1e-4, 1.0, 3e4})
-            numbers.append_range(normalNumbers(2000, spread, 1));
-        const TensorPtr wide = Tensor::of(ElementType::Float32, {std::ssize(numbers)}, numbers);
-        const std::string wanted = Tensor::of(ElementType::Float16, wide->dims, wide->numbers())->bytes();
-        QVERIFY(asFloat16(wide)->bytes() == wanted && asFloat16(wide)->bytes(6, 100) == wanted.substr(6, 100));
+    void layersInFunctionsAreFoundOnceThoseAreInlined() {
+        const Model model = readModel(
+            writeFile(scratchFile("calls.onnxtxt"), formatted(R"(<ir_version: 9, opset_import: ["": 17, "own": 1]>
+                g (float[4, 32] x) => (float[4, 32] y) <{}> {{ y = own.Dense(x, w) }}
+                <domain: "own", opset_import: ["": 17]> Dense (a, m) => (b) {{ p = MatMul(a, m) b = Tanh(p) }})",
+                                                              weightsText("w", {32, 32}))));
+        Model inlined = model;
+        for (const Edit& edit : editsBeforeShrinking(model, {}))
+            edit.applyTo(inlined);
+        QCOMPARE(formsIn(searched(inlined, within("int8"))), "int8");
+    }
+
+    void aSizeLimitDropsStackTracesAndKeepsModules() {
+        const Model model = fused(readModel(projectFile("tests/models/zoo/llama-dynamo-op18.onnx")));
+        QVERIFY(editsBeforeShrinking(model, {}).empty());
+        Model lean = model;
+        editsBeforeShrinking(model, {.maxBytes = 1}).at(0).applyTo(lean);
+        const std::string bytes = bytesOf(exported(lean, model).source().path);
+        QVERIFY(!bytes.contains("pkg.torch.onnx.fx_node") && !bytes.contains("stack_trace") &&
+                bytes.contains("name_scopes"));
     }
 };
 

@@ -1,16 +1,15 @@
-// float16: nodes compute in half precision, with Casts where they meet nodes that stay in float32.
+#include "core/shrink/float16/rewrite.h"
+
 #include "core/fuse/registry.h"
 #include "core/model/graph/order.h"
 #include "core/model/operators/shape_rules.h"
 #include "core/model/proto/schema.h"
 #include "core/model/transaction/names.h"
-#include "core/probe/values.h"
-#include "core/shrink/forms/float16_hazards.h"
-#include "core/shrink/forms/precision.h"
-#include "core/shrink/forms/quantized_weights.h"
+#include "core/shrink/float16/hazards.h"
+#include "core/shrink/forms/layer_writer.h"
+#include "core/shrink/rounding/halves.h"
 
 #include <algorithm>
-#include <cmath>
 #include <deque>
 #include <set>
 
@@ -34,8 +33,8 @@ std::vector<ValueId> halvedResultsOf(const Model& model, const Node& node) {
     const Operator& op = model.operatorOf(node);
     // A Cast from float16 to float16 keeps ONNX Runtime from loading a model.
     if (node.op.starts_with("Cast") || !node.bodies().empty() || node.definition || model.calledBy(node) ||
-        op.has(trait::quantizes | trait::random) || (!isStandard(node) && !cpu.fused.contains(node.fullOp())) ||
-        !node.output(0))
+        node.graph != Model::mainGraph || op.has(trait::quantizes | trait::random) ||
+        (!isStandard(node) && !cpu.fused.contains(node.fullOp())) || !node.output(0))
         return {};
     if (node.is("Pow") && node.opset < 12) // its exponent cannot have a type of its own
         return {};
@@ -55,20 +54,40 @@ std::vector<ValueId> halvedResultsOf(const Model& model, const Node& node) {
     return halved;
 }
 
+/// The inputs at which the node reads stored float32 weights, or the scales of quantized ones.
+std::vector<std::uint32_t> wideWeightsAt(const Model& model, const Node& node) {
+    std::vector<std::uint32_t> inputs = weightInputsOf(node);
+    if (node.op == "MatMulNBits" || node.op == "GatherBlockQuantized")
+        inputs.push_back(2);
+    std::erase_if(inputs, [&](std::uint32_t index) {
+        const ValueId id = node.input(index);
+        return !id || !model[id].isStoredConstant() || model[id].facts.type != ElementType::Float32 ||
+               model[id].stored->count() < fewestWeights;
+    });
+    return inputs;
+}
+
 class Float16Rewriter {
 public:
     Float16Rewriter(Transaction& transaction, const std::vector<NodeId>& nodes)
         : transaction_(transaction), before_(transaction.model()), hazards_(float16Hazards(before_)),
           chosen_(std::from_range, nodes) {
+        for (const NodeId id : nodes)
+            if (halvedResultsOf(before_, before_[id]).empty())
+                storesOnly_.insert(id);
         std::erase_if(chosen_, [this](NodeId id) { return hazards_.contains(id) && !hazards_.at(id).weights; });
     }
 
     void halve(NodeId id) {
         const Node& node = before_[id];
         if (hazards_.contains(id)) {
-            if (const ValueId weights = hazards_.at(id).weights; weights && isStoredInHalf(weights))
-                transaction_.setInput(
-                    {id, 1}, add(castOf(halfOf(weights), ElementType::Float32), before_[weights].name + "_float32"));
+            if (hazards_.at(id).weights)
+                storeInHalf({id, 1});
+            return;
+        }
+        if (storesOnly_.contains(id)) {
+            for (const std::uint32_t index : wideWeightsAt(before_, node))
+                storeInHalf({id, index});
             return;
         }
         for (std::uint32_t index = 0; index < node.inputs.size(); ++index)
@@ -80,7 +99,34 @@ public:
     }
 
 private:
-    ValueId add(const Node& node, const std::string& name) { return addMainNode(transaction_, node, name); }
+    ValueId add(const Node& node, const std::string& name) { return addNamedNode(transaction_, node, name); }
+
+    /// Gives a node that computes in float32 its weights from float16.
+    void storeInHalf(Use use) {
+        const ValueId weights = before_[use.node].input(use.input);
+        if (!isStoredInHalf(weights))
+            return;
+        ValueId& restored = restored_[weights];
+        if (!restored)
+            restored = addNamedNode(transaction_, castOf(halfOf(weights), ElementType::Float32),
+                                    before_[weights].name + "_float32", before_[weights].graph);
+        transaction_.setInput(use, restored);
+        if (const Node& node = transaction_.model()[use.node]; node.op == "MatMulNBits")
+            computeCodes(node.input(1));
+    }
+
+    /// A MatMulNBits whose scales are computed needs its codes computed too, as forms/blocks.cpp explains.
+    void computeCodes(ValueId codes) {
+        const Model& model = transaction_.model();
+        const TensorPtr stored = model[codes].stored;
+        if (!model[codes].isStoredConstant())
+            return;
+        const std::string name = model[codes].name;
+        const ValueId shape = transaction_.addConstant(freeName(model, name + "_shape"), Tensor::of(stored->dims));
+        transaction_.setConstant(codes,
+                                 stored->reshaped({stored->dims.front(), stored->count() / stored->dims.front()}));
+        transaction_.interpose(codes, {.op = "Reshape", .inputs = {codes, shape}}, freeName(model, name + "_blocks"));
+    }
 
     /// Weights that another node still reads in float32 are not stored twice.
     bool isStoredInHalf(ValueId id) const {
@@ -121,8 +167,8 @@ private:
             const bool takesAnyType =
                 reader.is("Shape") || reader.is("Size") ||
                 (reader.is("Cast") && before_[reader.output(0)].facts.type != ElementType::Float16);
-            if (takesAnyType ||
-                (chosen_.contains(use.node) && !hazards_.contains(use.node) && becomesHalf(before_, reader, use.input)))
+            if (takesAnyType || (chosen_.contains(use.node) && !hazards_.contains(use.node) &&
+                                 !storesOnly_.contains(use.node) && becomesHalf(before_, reader, use.input)))
                 continue;
             wide = wide ? wide : add(castOf(id, ElementType::Float32), name + "_float32");
             transaction_.setInput(use, wide);
@@ -133,22 +179,26 @@ private:
     const Model before_;
     const std::map<NodeId, Float16Hazard> hazards_;
     std::set<NodeId> chosen_;
+    /// The chosen nodes that have no float16 form.
+    std::set<NodeId> storesOnly_;
     std::unordered_map<ValueId, ValueId> halves_;
+    std::unordered_map<ValueId, ValueId> restored_;
 };
 
-/// Simulates float16 for the search. ONNX Runtime's CPU provider would neither round nor overflow, so the nodes stay in
-/// float32, and a switch sends each of their values through a Cast to float16 and back.
-void roundLikeFloat16(Transaction& transaction, const Quantization& how) {
+} // namespace
+
+void simulateFloat16(Transaction& transaction, const std::vector<std::pair<NodeId, ValueId>>& switches) {
     const Model before = transaction.model();
     const Model& model = transaction.model();
     const auto add = [&](const Node& node) {
-        return addMainNode(transaction, node, formatted("trial {}", model.valueIdLimit()));
+        return addNamedNode(transaction, node, formatted("trial {}", model.valueIdLimit()));
     };
     const auto rounded = [&](ValueId value) {
         return add(castOf(add(castOf(value, ElementType::Float16)), ElementType::Float32));
     };
-    for (const auto hazards = float16Hazards(before); const NodeId id : how.nodes) {
-        const ValueId isOn = how.switches.at(id);
+    for (const auto hazards = float16Hazards(before); const auto& [id, isOn] : switches) {
+        if (halvedResultsOf(before, before[id]).empty())
+            continue;
         const auto hazard = hazards.find(id);
         for (std::uint32_t index = 0; index < before[id].inputs.size(); ++index)
             if (const ValueId input = model[id].inputs[index];
@@ -167,90 +217,30 @@ void roundLikeFloat16(Transaction& transaction, const Quantization& how) {
     }
 }
 
-/// Why a value at the node is too large for float16, or "". Half of the range is left for inputs that were not seen.
-std::string overflowAt(const Model& model, const Node& node, Ranges& ranges) {
-    for (const auto* values : {&node.outputs, &node.inputs})
-        for (const ValueId id : *values) {
-            if (!id || model[id].facts.type != ElementType::Float32)
-                continue;
-            const TensorPtr weights = model[id].stored;
-            if (weights && weights->count() > 0 && !ranges.contains(id))
-                ranges[id] = {0, largestMagnitudeOf(weights)};
-            const double largest = ranges.contains(id) ? std::max(-ranges[id][0], ranges[id][1]) : 0;
-            if (largest > (weights ? 65504 : 65504 / 2) && largest != HUGE_VAL)
-                return formatted("{} reaches {:.3g}, too much for float16", quote(model[id].name), largest);
-        }
-    return "";
+std::vector<NodeId> float16CandidatesIn(const Model& model) {
+    std::vector<bool> isData(model.valueIdLimit());
+    for (const ValueId id : model.values())
+        isData[id.index] = model[id].facts.type == ElementType::Float32 &&
+                           (model[id].stored ? model[id].stored->count() > Facts::elementLimit : !model[id].producer);
+    std::vector<NodeId> nodes;
+    for (const Order order(model); const NodeId id : nodesWithBodies(model)) {
+        const Node& node = model[id];
+        const auto holdsData = [&](ValueId input) { return input && isData[input.index]; };
+        if (node.is("Shape") || node.is("Size") ||
+            (std::ranges::none_of(node.inputs, holdsData) && std::ranges::none_of(order.captures(id), holdsData)))
+            continue;
+        for (const ValueId output : node.outputs)
+            if (output)
+                isData[output.index] = true;
+        if (!halvedResultsOf(model, node).empty() || !wideWeightsAt(model, node).empty())
+            nodes.push_back(id);
+    }
+    return nodes;
 }
 
-class Float16Precision : public Precision {
-public:
-    Float16Precision() : Precision({.name = "float16", .bits = 16, .isSimulated = true, .mustSaveBytes = false}) {}
+void computeInFloat16(Transaction& transaction, const std::vector<NodeId>& nodes) {
+    for (Float16Rewriter rewriter(transaction, nodes); const NodeId id : nodes)
+        rewriter.halve(id);
+}
 
-    Ranges measure(const Model& model, const RunSettings& samples, bool /*areReal*/) const override {
-        Ranges ranges;
-        for (const Values values = Values::of(model, nullptr, samples); const Values::Record& record : values.records)
-            if (isFloating(record.type) && record.statistics.finite > 0)
-                ranges[record.value] = {record.statistics.lowest, record.statistics.highest};
-        return ranges;
-    }
-
-    /// Only nodes that depend on a float input or on weights count. Others compute sizes, positions or masks.
-    std::vector<NodeId> candidatesIn(const Model& model, const Ranges& /*ranges*/) const override {
-        std::vector<bool> isData(model.valueIdLimit());
-        for (const ValueId id : model.values())
-            isData[id.index] =
-                model[id].facts.type == ElementType::Float32 &&
-                (model[id].stored ? model[id].stored->count() > Facts::elementLimit : !model[id].producer);
-        std::vector<NodeId> nodes;
-        for (const Order order(model); const NodeId id : order.nodesOf(Model::mainGraph)) {
-            const Node& node = model[id];
-            const auto holdsData = [&](ValueId input) { return input && isData[input.index]; };
-            if (node.is("Shape") || node.is("Size") ||
-                (std::ranges::none_of(node.inputs, holdsData) && std::ranges::none_of(order.captures(id), holdsData)))
-                continue;
-            for (const ValueId output : node.outputs)
-                if (output)
-                    isData[output.index] = true;
-            if (!halvedResultsOf(model, node).empty())
-                nodes.push_back(id);
-        }
-        return nodes;
-    }
-
-    /// A few nodes in a row share a layer, so that there are not too many to try.
-    std::vector<Layer> layersOf(const Model& model, const Quantization& how, const Keep& keep,
-                                const Progress& progress) const override {
-        constexpr std::size_t mostLayers = 256;
-        std::vector<NodeId> nodes = how.nodes;
-        const auto keepWhere = [&](const auto& reasonOf) {
-            std::erase_if(nodes, [&](NodeId id) {
-                progress("Reading the weights", 0, 0);
-                const std::string reason = reasonOf(id);
-                if (!reason.empty())
-                    keep(id, reason);
-                return !reason.empty();
-            });
-        };
-        Ranges ranges = how.ranges;
-        keepWhere([&](NodeId id) { return overflowAt(model, model[id], ranges); });
-        keepWhere([hazards = float16Hazards(model, progress)](NodeId id) {
-            return hazards.contains(id) && !hazards.at(id).weights ? hazards.at(id).reason : "";
-        });
-        return nodes | std::views::chunk(nodes.size() / mostLayers + 1) | std::ranges::to<std::vector<Layer>>();
-    }
-
-private:
-    void rewrite(Transaction& transaction, const Quantization& how) const override {
-        if (!how.switches.empty())
-            roundLikeFloat16(transaction, how);
-        else
-            for (Float16Rewriter rewriter(transaction, how.nodes); const NodeId id : how.nodes)
-                rewriter.halve(id);
-    }
-};
-
-const BuiltIn<const Precision*> float16Precision(Precision::instance<Float16Precision>);
-
-} // namespace
 } // namespace fuselens

@@ -1,9 +1,9 @@
-#include "core/shrink/forms/float16_hazards.h"
+#include "core/shrink/float16/hazards.h"
 
 #include "core/model/graph/elements.h"
 #include "core/model/graph/order.h"
 #include "core/model/proto/schema.h"
-#include "core/shrink/forms/quantized_weights.h"
+#include "core/shrink/rounding/halves.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,78 @@
+#include "core/shrink/search/mix.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace fuselens {
+
+MixChain::MixChain(const std::vector<Choice>& choices, const std::map<std::size_t, std::size_t>& pinned)
+    : choices_(choices) {
+    for (const auto [index, choice] : std::views::enumerate(choices)) {
+        const auto cheapest = std::ranges::min_element(
+            choice.options, {}, [](const Choice::Option& option) { return std::pair(option.price, option.loss); });
+        cheapest_.push_back(pinned.contains(index) ? pinned.at(index) : cheapest - choice.options.begin());
+        if (!pinned.contains(index))
+            addUpgradesOf(index);
+    }
+    std::ranges::stable_sort(upgrades_, std::greater(), &Upgrade::lossPerPrice);
+    Picks picks = cheapest_;
+    prices_.push_back(totalOf(choices, picks, &Choice::Option::price));
+    std::vector<double> gains;
+    for (const Upgrade& upgrade : upgrades_) {
+        const std::vector<Choice::Option>& options = choices[upgrade.choice].options;
+        const Choice::Option& old = options[std::exchange(picks[upgrade.choice], upgrade.option)];
+        prices_.push_back(prices_.back() + options[upgrade.option].price - old.price);
+        gains.push_back(old.loss - options[upgrade.option].loss);
+    }
+    // From the end, since the small losses there would vanish in a difference of large ones.
+    losses_.push_back(totalOf(choices, picks, &Choice::Option::loss));
+    for (const double gain : gains | std::views::reverse)
+        losses_.push_back(losses_.back() + gain);
+    std::ranges::reverse(losses_);
+}
+
+/// Follows the lower convex hull of the options, so each upgrade of a layer pays less than the one before.
+void MixChain::addUpgradesOf(std::size_t choice) {
+    const std::vector<Choice::Option>& options = choices_[choice].options;
+    for (Upgrade now{choice, cheapest_[choice], HUGE_VAL};;) {
+        const Choice::Option& from = options[now.option];
+        std::optional<Upgrade> best;
+        for (const auto [index, to] : std::views::enumerate(options)) {
+            const double rate = (from.loss - to.loss) / (to.price - from.price);
+            if (to.price > from.price && to.loss <= from.loss && (!best || rate > best->lossPerPrice))
+                best = {choice, static_cast<std::size_t>(index), rate};
+        }
+        if (!best)
+            return;
+        best->lossPerPrice = std::min(best->lossPerPrice, now.lossPerPrice);
+        now = upgrades_.emplace_back(*best);
+    }
+}
+
+Picks MixChain::picksAt(std::size_t mix) const {
+    Picks picks = cheapest_;
+    for (const Upgrade& upgrade : upgrades_ | std::views::take(mix))
+        picks[upgrade.choice] = upgrade.option;
+    return picks;
+}
+
+std::size_t MixChain::firstWithLoss(double loss) const {
+    return std::min<std::size_t>(std::ranges::lower_bound(losses_, loss, std::greater()) - losses_.begin(), last());
+}
+
+Picks MixChain::picksWithin(std::int64_t bytes) const {
+    Picks picks = cheapest_;
+    bytes -= totalOf(choices_, picks, &Choice::Option::bytes);
+    for (const Upgrade& upgrade : upgrades_) {
+        const std::vector<Choice::Option>& options = choices_[upgrade.choice].options;
+        if (const std::int64_t more = options[upgrade.option].bytes - options[picks[upgrade.choice]].bytes;
+            more <= bytes) {
+            bytes -= more;
+            picks[upgrade.choice] = upgrade.option;
+        }
+    }
+    return picks;
+}
+
+} // namespace fuselens

@@ -1,0 +1,385 @@
+#include "core/shrink/shrinker.h"
+
+#include "core/base/progress_parts.h"
+#include "core/edits/conversions.h"
+#include "core/edits/traces.h"
+#include "core/files/binary_format.h"
+#include "core/files/to_proto.h"
+#include "core/files/wire.h"
+#include "core/shrink/search/budgets.h"
+#include "core/shrink/search/slower_layers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace fuselens {
+namespace {
+
+/// Timing loads the whole source, which nothing else here does.
+constexpr std::uint64_t largestTimed = 1'500'000'000;
+/// With fewer multiplications, a run shows the runtime's overhead and not the layers.
+constexpr double leastWorkTimed = 5e6;
+/// A model must take at most this share of another's time to count as faster.
+constexpr double clearlyFaster = 0.97;
+/// This many held-out samples settle a mean, so the searched sets need not be run too.
+constexpr std::size_t plentyOfSamples = 1000;
+
+/// Narrows down the first mix of a chain that meets the budgets. It takes the excess to follow the estimated loss.
+class MixSearch {
+public:
+    MixSearch(const MixChain& chain, std::size_t last, double firstExcess)
+        : chain_(chain), last_(last), missed_{0, firstExcess} {}
+
+    /// The mix to measure next, or none if that would gain little.
+    std::optional<std::size_t> next() const {
+        const double lossMissed = chain_.lossAt(missed_.mix);
+        if (!met_) {
+            const double factor = std::isfinite(missed_.excess) ? missed_.excess * std::pow(1.1, trials_ + 1) : 4;
+            const std::size_t stride = trials_ < 3 ? 1 : (last_ - missed_.mix + 1) / 2;
+            const std::size_t mix = std::max(chain_.firstWithLoss(lossMissed / factor), missed_.mix + stride);
+            return missed_.mix < last_ ? std::optional(std::min(mix, last_)) : std::nullopt;
+        }
+        if (met_->mix == missed_.mix + 1 || met_->excess > 0.9 || trials_ >= mostTrials ||
+            chain_.priceAt(missed_.mix) > 0.99 * chain_.priceAt(met_->mix))
+            return {};
+        const double way = std::clamp((missed_.excess - 0.95) / (missed_.excess - met_->excess), 0.1, 0.9);
+        const double loss = std::lerp(lossMissed, chain_.lossAt(met_->mix), std::isfinite(missed_.excess) ? way : 0.9);
+        const std::size_t gap = (met_->mix - missed_.mix + 7) / 8;
+        return std::clamp(chain_.firstWithLoss(loss), missed_.mix + gap, met_->mix - gap);
+    }
+
+    void note(std::size_t mix, double excess) {
+        ++trials_;
+        if (excess <= 1)
+            met_ = {mix, excess};
+        else
+            missed_ = {mix, excess};
+    }
+
+    static constexpr int mostTrials = 6;
+
+private:
+    struct Point {
+        std::size_t mix = 0;
+        double excess = 0;
+    };
+
+    const MixChain& chain_;
+    std::size_t last_;
+    Point missed_;
+    std::optional<Point> met_;
+    int trials_ = 0;
+};
+
+} // namespace
+
+Shrinker::Shrinker(Model model, Target target, ShrinkOptions options)
+    : model_(std::move(model)), target_(std::move(target)), options_(std::move(options)) {}
+
+void Shrinker::prepare(const Progress& progress) {
+    ShrinkOptions options = options_;
+    options.run.progress = partOf(progress, 0, 0.02);
+    const bool isFloat16 = options.precision == "float16";
+    const bool needsSamples = options.runs || (!isFloat16 && !options.run.inputs.empty());
+    const ShrinkSamples samples = needsSamples ? ShrinkSamples::of(model_, options.run) : ShrinkSamples();
+    known_ = {.precision = options.precision,
+              .maxBytes = options.maxBytes,
+              .heldOutSets = samples.heldOut.size(),
+              .hasGeneratedInputs = samples.hasGenerated,
+              .lacksRealInputs = !samples.areReal,
+              .before = {Parameters::of(model_).bytes}};
+    if (options.runs) {
+        options.run.progress = partOf(progress, 0.02, 0.08);
+        reference_.emplace(model_, samples, options.run, options.budgets);
+        known_.emptyOutputs = reference_->emptyOutputs;
+        known_.standIns = reference_->probes;
+        if (budgets_.empty() && !options.maxBytes)
+            budgets_ = usualBudgets(!reference_->classScores.empty());
+        known_.budgets = budgets_;
+    }
+    options.run.progress = partOf(progress, 0.08, 0.55);
+    const std::set<NodeId> idle = reference_ ? reference_->idle : std::set<NodeId>();
+    auto lowering = isFloat16 ? float16Lowering(model_, options, samples, idle)
+                              : layerLowering(model_, target_, options, samples, idle);
+    if (reference_ && !isFloat16)
+        lowering->estimateLosses(*reference_, partOf(progress, 0.55, 1));
+    known_.fixed = lowering->kept;
+    lowering_ = std::move(lowering);
+}
+
+Shrinker::Pinned Shrinker::pinnedOptions(const Pins& pins) const {
+    Pinned pinned;
+    Pins unused = pins;
+    for (const auto [index, choice] : std::views::enumerate(lowering_->choices))
+        for (const NodeId id : choice.nodes) {
+            if (!pins.contains(id))
+                continue;
+            const auto option = std::ranges::find(choice.options, pins.at(id), &Choice::Option::name);
+            if (option == choice.options.end())
+                throw Error("{} can be pinned to {}, and not to {}", quote(model_.label(id)),
+                            joined(choice.options, ", ", &Choice::Option::name), quote(pins.at(id)));
+            pinned[index] = option - choice.options.begin();
+            unused.erase(id);
+        }
+    for (const auto& [id, form] : unused)
+        if (form != "float32")
+            throw Error("{} has no form to choose, so it cannot be pinned to {}", quote(model_.label(id)), quote(form));
+    return pinned;
+}
+
+bool Shrinker::isLowered(const Picks& picks, std::size_t choice) const {
+    return picks[choice] + 1 < lowering_->choices[choice].options.size();
+}
+
+/// Whether some layer has the precision that was asked for. Only if no layer is offered that does any lower form count.
+bool Shrinker::hasPrecision(const Picks& picks) const {
+    const auto fits = [this](const Choice::Option& option) { return option.name.starts_with(options_.precision); };
+    const std::vector<Choice>& choices = lowering_->choices;
+    const bool isOffered =
+        std::ranges::any_of(choices, [&](const Choice& choice) { return std::ranges::any_of(choice.options, fits); });
+    return std::ranges::any_of(std::views::iota(0UZ, picks.size()), [&](std::size_t index) {
+        return isLowered(picks, index) && (!isOffered || fits(choices[index].options[picks[index]]));
+    });
+}
+
+Shrinker::Trial Shrinker::write(Picks picks, const Progress& progress) const {
+    Trial trial{std::move(picks), model_};
+    if (std::ranges::any_of(std::views::iota(0UZ, trial.picks.size()),
+                            [&](std::size_t index) { return isLowered(trial.picks, index); }))
+        edits::apply(trial.model, lowering_->editFor(trial.picks), {.progress = progress.as("Rewriting the layers")});
+    return trial;
+}
+
+void Shrinker::measure(Trial& trial, const Progress& progress) {
+    const LoadedModel loaded = reference_->load(trial.model, progress);
+    const Lowering::Simulation simulation = lowering_->simulationOf(trial.picks, *reference_, progress);
+    const auto qualityOn = [&](const std::vector<std::size_t>& sets, const Progress& part) {
+        Quality quality = reference_->measure(loaded, sets, part);
+        if (!simulation.model)
+            return quality;
+        Quality simulated = reference_->measure(*simulation.model, sets, part, simulation.switches);
+        const Budgets& scale = budgets_.empty() ? usualBudgets(false) : budgets_;
+        return excessOf(simulated, scale, false) > excessOf(quality, scale, false) ? simulated : quality;
+    };
+    trial.quality = qualityOn(reference_->judgedSets(), partOf(progress, 0, 0.4));
+    trial.excess = excessOf(*trial.quality, budgets_, /*leavesMargin=*/true);
+    const bool isSettled = std::ranges::all_of(trial.quality->figures, [this](const Quality::Figure& figure) {
+        return !budgets_.contains(figure.measure) ||
+               ((figure.measure == Measure::Top1 || figure.measure == Measure::Kl) &&
+                figure.samples >= plentyOfSamples);
+    });
+    if (trial.excess <= 1 && !isSettled && !reference_->samples.heldOut.empty())
+        trial.excess =
+            std::max(trial.excess, excessOf(qualityOn(reference_->samples.searched, partOf(progress, 0.4, 1)), budgets_,
+                                            /*leavesMargin=*/false));
+}
+
+/// Only a limit needs the exact figure, which takes an export.
+std::uint64_t Shrinker::fileSizeOf(const Model& model, const Progress& progress) const {
+    if (options_.maxBytes)
+        return exportModel(model, model_, TemporaryFolder().path() / options_.fileName.filename(),
+                           {false, progress.as("Fitting the size"), options_.weights, {}, /*isScratch=*/true})
+            .bytes;
+    onnx::ModelProto proto = modelProto(model);
+    return serializeWithWeights(proto, storagesOf(model)).size;
+}
+
+std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Pinned& pinned, const Progress& progress) {
+    // How many trials it will take is not known, so each gets half of what is left of the bar.
+    double done = 0;
+    const auto tryOut = [&](Picks picks) {
+        const Progress part = partOf(progress, done, (1 + done) / 2);
+        done = (1 + done) / 2;
+        Trial trial = write(std::move(picks), part);
+        if (reference_)
+            measure(trial, part);
+        return trial;
+    };
+    const Trial cheapest = tryOut(MixChain(lowering_->choices, pinned).picksAt(0));
+    if (cheapest.excess <= 1)
+        return cheapest;
+    lowering_->estimateLosses(*reference_, partOf(progress, done, done));
+    const MixChain chain(lowering_->choices, pinned);
+    const auto mixes = std::views::iota(1UZ, chain.last() + 1);
+    const auto isWanted = [&](std::size_t mix) { return hasPrecision(chain.picksAt(mix)); };
+    MixSearch search(chain, std::ranges::partition_point(mixes, isWanted) - mixes.begin(), cheapest.excess);
+    std::optional<Trial> best;
+    while (const auto mix = search.next()) {
+        Trial trial = tryOut(chain.picksAt(*mix));
+        search.note(*mix, trial.excess);
+        if (trial.excess <= 1)
+            best = std::move(trial);
+    }
+    return best;
+}
+
+/// If no mix has the size, it gives the smallest.
+Shrinker::Trial Shrinker::closestWithinSize(const Pinned& pinned, const Progress& progress) {
+    constexpr int attemptsToFill = 3;
+    const std::vector<Choice>& choices = lowering_->choices;
+    const auto limit = static_cast<std::int64_t>(*options_.maxBytes);
+    lowering_->estimateLosses(*reference_, progress);
+    const MixChain chain(choices, pinned);
+    Trial best = write(chain.picksAt(0), progress);
+    std::int64_t room = limit - static_cast<std::int64_t>(fileSizeOf(best.model, progress));
+    if (room < 0)
+        return best;
+    // The options do not know the bytes of the rest of the file, so each export corrects what they may take.
+    Picks last = best.picks;
+    for (int attempt = 0; attempt < attemptsToFill ? std::abs(room) > limit / 1000 || room < 0 : room < 0; ++attempt) {
+        const std::int64_t allowed = totalOf(choices, last, &Choice::Option::bytes) +
+                                     (attempt < attemptsToFill ? room : room << (attempt - attemptsToFill + 1));
+        if (Picks picks = chain.picksWithin(allowed); std::exchange(last, picks) == picks && room >= 0)
+            break;
+        Trial trial = write(last, progress);
+        room = limit - static_cast<std::int64_t>(fileSizeOf(trial.model, progress));
+        if (room >= 0 &&
+            totalOf(choices, last, &Choice::Option::loss) <= totalOf(choices, best.picks, &Choice::Option::loss))
+            best = std::move(trial);
+    }
+    return best;
+}
+
+/// The source's latency comes first.
+std::vector<Latency> Shrinker::latenciesBeside(const std::vector<Model>& lowered, const Progress& progress) const {
+    const RunSettings settings = reference_->settingsWith(progress.as("Timing"));
+    std::vector<LoadedModel> loaded{{model_, settings}};
+    for (const Model& model : lowered)
+        loaded.emplace_back(model, settings);
+    return latenciesOf(loaded, reference_->timedFeed().first, settings.progress, /*seconds=*/1.5);
+}
+
+/// Lets the layers that integers slow down compute as before, on restored weights. Returns their choices.
+std::set<std::size_t> Shrinker::spareSlowerLayers(Trial& trial, const Pinned& pinned, const Progress& progress) {
+    std::vector<std::size_t> inIntegers;
+    std::vector<std::vector<NodeId>> nodes;
+    Picks restored = trial.picks;
+    double work = 0;
+    for (const auto [index, choice] : std::views::enumerate(lowering_->choices)) {
+        const Form* form = choice.options[trial.picks[index]].form;
+        work += choice.work;
+        if (!form || form->time == 1 || pinned.contains(index))
+            continue;
+        inIntegers.push_back(index);
+        nodes.push_back(choice.nodes);
+        const auto isAsBefore = [](const Choice::Option& option) { return !option.form || option.form->time == 1; };
+        restored[index] = std::ranges::find_if(choice.options, isAsBefore) - choice.options.begin();
+    }
+    if (nodes.empty() || work < leastWorkTimed)
+        return {};
+    RunSettings settings = reference_->settingsWith(progress.as("Timing the layers"));
+    settings.inputs = {reference_->timedFeed().first};
+    Picks some = trial.picks;
+    for (const std::size_t layer : slowerLayers(model_, trial.model, nodes, settings))
+        some[inIntegers[layer]] = restored[inIntegers[layer]];
+    if (some == trial.picks)
+        return {};
+    // Sparing a layer adds conversions at its borders, so only whole models can tell what pays.
+    const std::vector<Trial> rivals{trial, write(some, progress), write(restored, progress)};
+    const std::vector<Latency> latencies =
+        latenciesBeside({std::from_range, rivals | std::views::transform(&Trial::model)}, progress);
+    Trial fastest = rivals[std::ranges::min_element(latencies | std::views::drop(1), {}, &Latency::ratio) -
+                           (latencies.begin() + 1)];
+    if (std::ranges::min(latencies | std::views::drop(1), {}, &Latency::ratio).ratio >
+        clearlyFaster * latencies[1].ratio)
+        return {};
+    measure(fastest, progress.as("Measuring the error"));
+    if (fastest.excess > 1)
+        return {};
+    std::erase_if(inIntegers, [&](std::size_t index) { return fastest.picks[index] == trial.picks[index]; });
+    trial = std::move(fastest);
+    return {std::from_range, inIntegers};
+}
+
+std::vector<Shrinking::Part> Shrinker::partsOf(const Picks& picks, const Pinned& pinned,
+                                               const std::set<std::size_t>& slower) const {
+    const std::vector<Choice>& choices = lowering_->choices;
+    const Picks cheapest = MixChain(choices, {}).picksAt(0);
+    const double loss = totalOf(choices, picks, &Choice::Option::loss);
+    const double lossOfCheapest = totalOf(choices, cheapest, &Choice::Option::loss);
+    std::vector<Shrinking::Part> parts;
+    for (const auto [index, choice] : std::views::enumerate(choices)) {
+        const Choice::Option& own = choice.options[picks[index]];
+        const Choice::Option& lowest = choice.options[cheapest[index]];
+        Shrinking::Part& part =
+            parts.emplace_back(choice.nodes, own.name, isLowered(picks, index), choice.options.back().bytes, own.bytes);
+        part.offered.assign_range(choice.options | std::views::transform(&Choice::Option::name));
+        part.isPinned = pinned.contains(index);
+        if (loss > 0)
+            part.share = own.loss / loss;
+        if (part.isPinned)
+            part.reason = "it is pinned";
+        else if (slower.contains(index))
+            part.reason = "it is slower in integers";
+        else if (&own != &lowest && lossOfCheapest > 0)
+            part.reason = formatted("in {} it would cause {} of the error", lowest.name,
+                                    percentText(lowest.loss / lossOfCheapest));
+        else if (&own != &lowest)
+            part.reason = "the file would be no smaller";
+    }
+    return parts;
+}
+
+Shrinking Shrinker::find(const Pins& pins, const Progress& progress) {
+    const double start = lowering_ ? 0 : 0.75;
+    if (!lowering_)
+        prepare(partOf(progress, 0, start));
+    const Progress choosing = partOf(progress, start, 0.93);
+    const Progress ending = partOf(progress, 0.93, 1);
+    const Pinned pinned = pinnedOptions(pins);
+    Shrinking found = known_;
+    std::optional<Trial> trial;
+    if (!lowering_->choices.empty())
+        trial = options_.maxBytes && budgets_.empty() ? closestWithinSize(pinned, choosing.as("Fitting the size"))
+                                                      : cheapestWithinBudgets(pinned, choosing);
+    else if (options_.maxBytes)
+        trial = write({}, choosing);
+    if (trial)
+        found.fileBytes = fileSizeOf(trial->model, choosing);
+    // float16 is also wanted for a GPU's speed, so it need not save anything.
+    const bool mustSave = options_.precision != "float16";
+    found.isMet = trial && (options_.maxBytes ? found.fileBytes <= *options_.maxBytes
+                                              : !mustSave || found.fileBytes < fileSizeOf(model_, choosing));
+    if (!found.isMet) {
+        const auto lastOf = [](const Choice& choice) { return choice.options.size() - 1; };
+        found.parts = partsOf({std::from_range, lowering_->choices | std::views::transform(lastOf)}, {}, {});
+        return found;
+    }
+    const bool isTimed = reference_ && known_.before.weightBytes <= largestTimed;
+    std::set<std::size_t> slower;
+    if (isTimed && options_.aimsAtSpeed() && target_.baseName() == RuntimeChoice::current()->targetName())
+        slower = spareSlowerLayers(*trial, pinned, ending);
+    found.parts = partsOf(trial->picks, pinned, slower);
+    if (found.lowered().empty()) {
+        found.isMet = options_.maxBytes.has_value();
+        return found;
+    }
+    if (reference_ && !trial->quality)
+        measure(*trial, choosing);
+    found.edit = lowering_->editFor(trial->picks);
+    found.quality = trial->quality;
+    found.after.weightBytes = Parameters::of(trial->model).bytes;
+    if (isTimed) {
+        const std::vector<Latency> latencies = latenciesBeside({trial->model}, ending);
+        found.before.latency = latencies.front();
+        found.after.latency = latencies.back();
+        found.timedAfterTokens = reference_->timedFeed().second;
+    }
+    return found;
+}
+
+bool wantsFusing(const ShrinkOptions& options, const Target& target) {
+    return options.precision != "float16" || target.baseName() != Target::cpu;
+}
+
+std::vector<Edit> editsBeforeShrinking(const Model& model, const ShrinkOptions& options) {
+    std::vector<Edit> all;
+    if (const std::vector<NodeId> calls = callsWithWeights(model); !calls.empty())
+        all.emplace_back(edits::Unfuse{Place::of(model, calls)});
+    if (options.maxBytes && edits::hasTraces(model))
+        all.emplace_back(edits::DropTraces());
+    return all;
+}
+
+} // namespace fuselens

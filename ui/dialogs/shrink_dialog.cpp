@@ -1,0 +1,81 @@
+#include "ui/dialogs/shrink_dialog.h"
+
+#include "core/shrink/shrinker.h"
+#include "ui/canvas/text.h"
+#include "ui/dialogs/run_dialog.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+
+namespace fuselens::ui {
+namespace {
+
+/// What the dialog's own rows said when it closed.
+struct ShrinkAnswers {
+    ShrinkOptions options;
+    std::string size;
+    bool fusesFirst = false;
+};
+
+using ShrinkStart = std::function<void(const Run&, const ShrinkOptions&)>;
+
+void fuseFirst(Document& document, const Run& run, const ShrinkOptions& options, const ShrinkStart& then) {
+    const auto stepsFor = [options, all = steps::ApplyAll::byDefault(document.fusions())](const Revision& revision) {
+        std::vector<Step> first(std::from_range, editsBeforeShrinking(revision.model, options));
+        if (wantsFusing(options, revision.targetEntry()))
+            first.emplace_back(all);
+        return first;
+    };
+    document.editor().prepare(stepsFor, [&document, run, options, then] {
+        Run fused = run;
+        fused.session = document.session();
+        fused.version = document.history().version();
+        then(fused, options);
+    });
+}
+
+} // namespace
+
+void askHowToShrink(Document& document, const std::function<void(const Run&, const ShrinkOptions&)>& then,
+                    QWidget* parent) {
+    auto* precision = new QComboBox;
+    precision->addItem("Any mix that the target runs");
+    for (const std::string_view name : precisionNames)
+        precision->addItem(qt(name));
+    auto* size = new QLineEdit;
+    size->setPlaceholderText("no limit, or a size such as 105 MB");
+    size->setToolTip("Without another budget, this asks for the closest model of that size");
+    const std::vector<NodeId> picked = document.selection().nodes();
+    auto* scope = new QComboBox;
+    if (!picked.empty())
+        scope->addItem(qt(formatted("The {} picked", counted(picked.size(), "node"))));
+    scope->addItem("The whole model, fused first where that helps");
+    scope->addItem("The whole model as it is");
+
+    const auto answers = std::make_shared<ShrinkAnswers>();
+    const auto go = [&document, answers, then](const Run& run) {
+        ShrinkOptions options = answers->options;
+        options.budgets = run.budgets;
+        options.maxBytes = parseByteSize(answers->size);
+        if (!answers->size.empty() && !options.maxBytes)
+            emit document.failed(qt(formatted("A size is written as 105 MB, and not as {}.", quote(answers->size))));
+        else if (answers->fusesFirst)
+            fuseFirst(document, run, options, then);
+        else
+            then(run, options);
+    };
+    auto* dialog = new RunDialog(document, "Shrink", go, parent);
+    QObject::connect(dialog, &QDialog::accepted, dialog, [=] {
+        const int fromLast = scope->count() - 1 - scope->currentIndex();
+        *answers = {{.precision = precision->currentIndex() == 0 ? "" : precision->currentText().toStdString(),
+                     .nodes = fromLast == 2 ? picked : std::vector<NodeId>()},
+                    size->text().trimmed().toStdString(),
+                    fromLast == 1};
+    });
+    dialog->setWindowTitle("Shrink within a budget");
+    dialog->addBudgetRows("by the kind of the outputs", 0);
+    dialog->replaceReferenceRow({{"To", precision}, {"Of", scope}, {"Largest size", size}});
+    dialog->open();
+}
+
+} // namespace fuselens::ui
