@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -291,7 +291,19 @@ class Bench:
         for name in ("MiniLM", "PP-OCR detector"):
             source, model, given = self.downloaded(name), self.out.with_name("int8.onnx"), published.MODELS[name][2]
             inputs = self.inputs_for(source, given)
-            run(self.program, "shrink", source, "-o", model, "--to", "int8", "--input", inputs, "--no-verify")
+            run(
+                self.program,
+                "shrink",
+                source,
+                "-o",
+                model,
+                "--to",
+                "int8",
+                "--input",
+                inputs,
+                "--no-verify",
+                "--no-fuse",
+            )
             yield [f"{name}, int8", *self.gains_on(model, given)]
 
     def inputs_for(self, model: Path, given: object) -> Path:
@@ -329,56 +341,94 @@ class Bench:
         yield ["`values`", str(run(self.program, "values", model, "--input", inputs))]
 
     def conversion(self) -> Rows:
-        yield ["5 GB of weights", "`shrink --no-verify`"]
-        for to in ("float16", "int8", "int4"):
-            yield [
-                to,
-                str(run(self.program, "shrink", self.model("heavy-5"), "-o", self.out, "--to", to, "--no-verify")),
-            ]
-            for path in self.out.parent.iterdir():
+        yield ["5 GB of weights", "time, and peak memory of the largest process"]
+        model = self.model("heavy-5")
+        inputs = self.out.with_name("inputs")
+        python(f"import graphs; graphs.write_inputs({inputs!r})")
+        rows: list[list[object]] = [["--to", to, "--no-verify"] for to in ("float16", "int8", "int4")]
+        for flags in [*rows, ["--to", "int8", "--min-cosine", 0.9, "--input", inputs]]:
+            made = run(self.program, "shrink", model, "-o", self.out, "--no-fuse", *flags, limit=3600)
+            yield [f"`{' '.join(map(str, flags)).replace(str(inputs), 'inputs/')}`", str(made)]
+            for path in self.out.parent.glob("out.*"):
                 path.unlink()
 
     def shrink(self) -> Rows:
-        yield ["model", "to", "by", "size", "speed", "lowest cosine", "same first choice", "time to make"]
-        token = {"sequence_length": 1, "past_sequence_length": 32, "attention_mask": (1, 33)}
+        inputs = self.models / "shrinking"
+        if not (inputs / "unseen").exists():
+            python(f"import shrinking; shrinking.write_inputs({inputs!r})")
+        texts = inputs / "given.txt", inputs / "unseen.txt"
+        columns = ["by", "size", "speed", "KL", "first choices kept", "cosine", "time to make"]
+        yield ["in int8", *columns]
+        minilm = self.exported("minilm", "sentence-transformers/all-MiniLM-L6-v2", "feature-extraction")
         resnet = self.exported("resnet50", "microsoft/resnet-50", "image-classification")
-        for name, model, given, precisions in (
-            ("MiniLM", self.downloaded("MiniLM"), {"sequence_length": 128}, ("float16", "int8", "int4")),
-            ("ResNet-50", resnet, {"pixel_values": (1, 3, 224, 224)}, ("float16", "int8")),
-            ("SmolLM2", self.smollm2(), token, ("float16", "int8", "int4")),
+        for name, job in (
+            ("MiniLM", ShrinkJob(self, minilm, *texts, {"sequence_length": 32})),
+            (
+                "ResNet-50",
+                ShrinkJob(self, resnet, inputs / "given", inputs / "unseen", {"pixel_values": (1, 3, 224, 224)}),
+            ),
         ):
-            inputs = self.models / f"{name} inputs"
-            if not (inputs / "unseen").exists():
-                python(f"import shrinking; shrinking.write_inputs({name!r}, {inputs!r})")
-            for to in precisions:
-                yield from ([name, to, *row] for row in self.shrunk(model, to, inputs, given))
+            yield [name, "ONNX Runtime", *job.by_onnx_runtime("int8")]
+            yield [name, "Fuselens", *job.by_fuselens("--to", "int8", *job.half_the_loss())]
+        yield []
+        yield ["SmolLM2-135M", *columns]
+        token = {"sequence_length": 1, "past_sequence_length": 256, "attention_mask": (1, 257)}
+        job = ShrinkJob(self, self.smollm2(), *texts, token)
+        for to in ("int8", "int4"):
+            yield [to, "ONNX Runtime", *job.by_onnx_runtime(to)]
+        arguments = "HuggingFaceTB/SmolLM2-135M-Instruct", *texts, ["Q8_0", "Q4_K_M", "IQ4_NL"], self.out.parent
+        for form, theirs in json.loads(python(f"import llama_cpp; print(llama_cpp.measure{arguments!r})")).items():
+            yield [form, "llama.cpp", *ShrinkJob.cells(theirs)]
+            yield ["that size", "Fuselens", *job.by_fuselens("--max-size", theirs["bytes"])]
 
-    def shrunk(self, model: Path, to: str, inputs: Path, given: object) -> Rows:
-        theirs, everything, within = (self.out.with_name(f"{index}.onnx") for index in range(3))
-        shrink = [self.program, "shrink", model, "--to", to, "--input", inputs / "given"]
-        convert = f"import shrinking; print(shrinking.convert({to!r}, {model!r}, {theirs!r}, {inputs / 'given'!r}))"
-        made = {
-            theirs: ("ONNX Runtime", float(python(convert).split()[-1])),
-            everything: ("Fuselens, all", run(*shrink, "-o", everything, "--no-verify").seconds),
-            within: ("Fuselens, 0.99", run(*shrink, "-o", within, "--min-cosine", 0.99).seconds),
+
+@dataclass
+class ShrinkJob:
+    """A model with the inputs that a tool gets, those that judge its result, and the sizes at which that is timed."""
+
+    bench: Bench
+    model: Path
+    given: Path
+    unseen: Path
+    sizes: object
+    figures: dict[str, float] = field(default_factory=dict)
+
+    def by_onnx_runtime(self, to: str) -> list[str]:
+        arguments = to, self.model, self.bench.out, self.given
+        return self.judged(float(python(f"import shrinking; print(shrinking.quantise{arguments!r})").split()[-1]))
+
+    def by_fuselens(self, *flags: object) -> list[str]:
+        made = run(self.bench.program, "shrink", self.model, "-o", self.bench.out, "--input", self.given, *flags)
+        return self.judged(made.seconds)
+
+    def half_the_loss(self) -> list[object]:
+        """The budget that asks for half the loss of the last result."""
+        if "kl" in self.figures:
+            return ["--max-kl", self.figures["kl"] / 2]
+        return ["--min-cosine", (1 + self.figures["cosine"]) / 2]
+
+    def judged(self, seconds: float) -> list[str]:
+        out = self.bench.out
+        (_, before, _), (_, after, _) = self.bench.timings([self.model, out], self.sizes, threads=1)
+        self.figures = json.loads(
+            python(f"import shrinking; print(shrinking.losses{(self.model, out, self.unseen)!r})")
+        )
+        return self.cells(
+            self.figures | {"bytes": out.stat().st_size, "speed": float(before) / float(after), "seconds": seconds}
+        )
+
+    @staticmethod
+    def cells(figures: dict[str, float]) -> list[str]:
+        figures = figures | {"MB": figures["bytes"] / 1e6}
+        forms = {
+            "MB": "{:.1f} MB",
+            "speed": "{:.2f}×",
+            "kl": "{:.2g}",
+            "top1": "{:.1%}",
+            "cosine": "{:.4f}",
+            "seconds": "{:.0f} s",
         }
-        if refusal := python(f"import shrinking; print(shrinking.refusal({theirs!r}))").strip():
-            by, seconds = made.pop(theirs)
-            yield [by, "", refusal, "", "", f"{seconds:.2f} s"]
-        (_, original, _), *timings = self.timings([model, *made], given, threads=1)
-        for (path, (by, seconds)), (_, ms, _) in zip(made.items(), timings):
-            code = f"import shrinking; print(*shrinking.closeness({model!r}, {path!r}, {inputs / 'unseen'!r}))"
-            cosine, same = map(float, python(code).split())
-            share = path.stat().st_size / model.stat().st_size
-            choice = "" if model.stem == "MiniLM" else f"{same:.0%}"
-            yield [
-                by,
-                f"{share:.0%}",
-                f"{float(original) / float(ms):.2f}×",
-                f"{cosine:.5f}",
-                choice,
-                f"{seconds:.2f} s",
-            ]
+        return [form.format(figures[key]) if key in figures else "" for key, form in forms.items()]
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ dependencies:
   - nodejs
   - pip
   - pip:
+      - gguf
       - netron
       - onnxruntime==1.32.0
       - onnxslim

@@ -111,6 +111,13 @@ def heavy(path: Path, gigabytes: int) -> None:
     graph.save(x, path)
 
 
+def write_inputs(folder: Path) -> None:
+    """Eight sets of 32 rows, for the model that `heavy` makes."""
+    folder.mkdir()
+    for seed in range(8):
+        np.savez(folder / f"{seed}.npz", x=np.random.default_rng(seed).normal(size=(1, 32, 4096)).astype(np.float32))
+
+
 def make(name: str, path: Path) -> None:
     """`name` is a function of this file and its count, as in "chain-100000"."""
     kind, count = name.split("-")

@@ -1,93 +1,94 @@
-"""Real inputs for three published models, ONNX Runtime's own converters, and how close a smaller model is."""
+"""Real inputs for published models, ONNX Runtime's own quantisers, and what a smaller model loses on other inputs."""
 
+import json
+import re
 import time
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import numpy as np
 import onnxruntime as ort
 
-SETS = 8
-TOKENS = 64
-SOURCES = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "SmolLM2": "HuggingFaceTB/SmolLM2-135M-Instruct"}
+PIECE, PIECES = 256, 16
+PHOTOS = {
+    "given": ["astronaut.png", "chelsea.png", "rocket.jpg", "motorcycle_left.png"],
+    "unseen": ["coffee.png", "motorcycle_right.png", "hubble_deep_field.jpg", "retina.jpg"],
+}
 Feed = dict[str, np.ndarray]
 
 
-def texts(name: str, count: int) -> list[Feed]:
-    """Passages of the GPL, which is English prose that every system has."""
-    from transformers import AutoTokenizer
-
-    words = " ".join(Path("/usr/share/common-licenses/GPL-3").read_text().split())
-    ids = np.array(AutoTokenizer.from_pretrained(SOURCES[name])(words, verbose=False)["input_ids"])
-    feeds = []
-    for row in ids[: count * TOKENS].reshape(count, 1, TOKENS):
-        feed = {"input_ids": row, "attention_mask": np.ones_like(row)}
-        if name == "MiniLM":
-            feed["token_type_ids"] = np.zeros_like(row)
-        else:
-            feed["position_ids"] = np.arange(TOKENS)[None]
-            empty = np.zeros((1, 3, 0, 64), np.float32)
-            feed |= {f"past_key_values.{layer}.{kind}": empty for layer in range(30) for kind in ("key", "value")}
-        feeds.append(feed)
-    return feeds
+def sentences(text: str, count: int) -> str:
+    found = re.split(r"(?<=\.) ", " ".join(text.split()))
+    return "\n".join([line for line in found if re.fullmatch(r"[A-Z][\w ,.;()'-]{40,300}", line)][:count]) + "\n"
 
 
-def pictures(folder: Path, count: int) -> list[Feed]:
-    """Crops of the two photographs that come with scikit-learn."""
+def write_inputs(folder: Path) -> None:
+    """The tools get what is called `given`, and are judged on `unseen`. The texts come with Python and with Debian."""
     import published
     from PIL import Image
 
-    with zipfile.ZipFile(published.wheel("scikit-learn==1.7.2", folder)) as wheel:
-        photos = [
-            np.array(Image.open(wheel.open(f"sklearn/datasets/images/{name}.jpg"))) for name in ("china", "flower")
-        ]
-    random = np.random.default_rng(0)
-    feeds = []
-    for index in range(count):
-        top, left = random.integers(200), random.integers(410)
-        crop = (photos[index % 2][top : top + 224, left : left + 224] / 255 - [0.485, 0.456, 0.406]) / [
-            0.229,
-            0.224,
-            0.225,
-        ]
-        feeds.append({"pixel_values": crop.transpose(2, 0, 1)[None].astype(np.float32)})
-    return feeds
-
-
-def write_inputs(name: str, folder: Path) -> None:
-    """The tools get the sets in `given`, and are judged on those in `unseen`."""
     folder.mkdir(exist_ok=True)
-    for index, feed in enumerate(texts(name, 2 * SETS) if name in SOURCES else pictures(folder, 2 * SETS)):
-        part = folder / ("given" if index < SETS else "unseen")
-        part.mkdir(exist_ok=True)
-        np.savez(part / f"{index}.npz", allow_pickle=False, **feed)
+    licences = [Path("/usr/share/common-licenses", name).read_text() for name in ("GPL-3", "GFDL-1.3", "MPL-2.0")]
+    (folder / "given.txt").write_text(sentences(" ".join(topics.values()), 440))
+    (folder / "unseen.txt").write_text(sentences(" ".join(licences), 220))
+    random = np.random.default_rng(0)
+    with zipfile.ZipFile(published.wheel("scikit-image==0.25.2", folder)) as wheel:
+        for part, names in PHOTOS.items():
+            (folder / part).mkdir(exist_ok=True)
+            for index in range(100):
+                photo = Image.open(wheel.open(f"skimage/data/{names[index % len(names)]}")).convert("RGB")
+                side = int(min(photo.size) * random.uniform(0.3, 1))
+                left, top = (int(random.integers(size - side + 1)) for size in photo.size)
+                crop = np.array(photo.crop((left, top, left + side, top + side)).resize((224, 224)))
+                pixels = (crop / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+                np.savez(folder / part / f"{index}.npz", pixel_values=pixels.transpose(2, 0, 1)[None].astype("float32"))
 
 
-def feeds_in(folder: Path) -> list[Feed]:
-    return [dict(np.load(path)) for path in sorted(folder.glob("*.npz"))]
+def feeds(model: Path, inputs: Path) -> Iterator[Feed]:
+    """A folder holds arrays. A text gives a sample for each line, or for a decoder pieces of running text."""
+    from tokenizers import Tokenizer
+
+    if inputs.is_dir():
+        yield from (dict(np.load(path)) for path in sorted(inputs.glob("*.npz")))
+        return
+    tokenizer = Tokenizer.from_file(str(model.with_name("tokenizer.json")))
+    tokenizer.no_padding()
+    shapes = {value.name: value.shape for value in ort.InferenceSession(model).get_inputs()}
+    cache = {name: np.zeros((1, dims[1], 0, dims[3]), np.float32) for name, dims in shapes.items() if "past" in name}
+    if cache:
+        rows = list(np.array(tokenizer.encode(inputs.read_text()).ids[: PIECE * PIECES]).reshape(PIECES, PIECE))
+    else:
+        rows = [np.array(tokenizer.encode(line).ids) for line in inputs.read_text().splitlines()]
+    for ids in rows:
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(len(ids)),
+        }
+        yield cache | {name: numbers[None] for name, numbers in known.items() if name in shapes}
 
 
-def convert(to: str, model: Path, out: Path, given: Path) -> float:
+def quantise(to: str, model: Path, out: Path, given: Path) -> float:
     """With ONNX Runtime's tools. Gives the seconds that it takes, without the imports."""
     import onnx
     from onnxruntime import quantization
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-    from onnxruntime.transformers.float16 import convert_float_to_float16
 
     class Reader(quantization.CalibrationDataReader):
-        feeds = iter(feeds_in(given))
+        sets = feeds(model, given)
 
         def get_next(self) -> Feed | None:
-            return next(self.feeds, None)
+            return next(self.sets, None)
 
     start = time.perf_counter()
-    if to == "float16":
-        onnx.save(convert_float_to_float16(onnx.load(model), keep_io_types=True), out)
-    elif to == "int4":
+    if to == "int4":
         quantiser = MatMulNBitsQuantizer(onnx.load(model), block_size=32, is_symmetric=True, accuracy_level=4)
         quantiser.process()
         onnx.save(quantiser.model.model, out)
-    elif "pixel_values" in feeds_in(given)[0]:
+    elif given.is_dir():
         codes = quantization.QuantType.QUInt8
         quantization.quantize_static(model, out, Reader(), per_channel=True, reduce_range=True, activation_type=codes)
     else:
@@ -95,22 +96,23 @@ def convert(to: str, model: Path, out: Path, given: Path) -> float:
     return time.perf_counter() - start
 
 
-def refusal(model: Path) -> str:
-    try:
-        ort.InferenceSession(model)
-    except ort.capi.onnxruntime_pybind11_state.Fail:
-        return "does not load"
-    return ""
+def log_softmax(scores: np.ndarray) -> np.ndarray:
+    scores = scores - scores.max(-1, keepdims=True)
+    return scores - np.log(np.exp(scores).sum(-1, keepdims=True))
 
 
-def closeness(model: Path, other: Path, folder: Path) -> tuple[float, float]:
-    """The lowest cosine of any output on any set, and how often the first output has the same largest element."""
+def losses(model: Path, other: Path, unseen: Path) -> str:
+    """As JSON: the cosine at the 5th percentile, and for class scores the mean divergence and the first choices kept."""
     sessions = [ort.InferenceSession(path) for path in (model, other)]
-    cosines, same = [], []
-    for feed in feeds_in(folder):
-        want, got = (session.run(None, feed) for session in sessions)
-        for a, b in zip(want, got):
-            a, b = a.astype(float).ravel(), b.astype(float).ravel()
-            cosines.append(np.nan_to_num(a @ b / np.linalg.norm(a) / np.linalg.norm(b)))
-        same.append(np.mean(want[0].argmax(-1) == got[0].argmax(-1)))
-    return float(min(cosines)), float(np.mean(same))
+    output = sessions[0].get_outputs()[0].name
+    rows = []
+    for feed in feeds(model, unseen):
+        want, got = (np.atleast_2d(session.run([output], feed)[0][0]) for session in sessions)
+        if len(want) == PIECE:  # as llama.cpp counts
+            want, got = want[PIECE // 2 : -1], got[PIECE // 2 : -1]
+        p, q = log_softmax(want), log_softmax(got)
+        cosine = np.vdot(want, got) / np.linalg.norm(want) / np.linalg.norm(got)
+        rows.append((cosine, (np.exp(p) * (p - q)).sum(-1).mean(), np.mean(p.argmax(-1) == q.argmax(-1))))
+    cosines, divergences, kept = np.array(rows, float).T
+    scores = {"kl": divergences.mean(), "top1": kept.mean()} if output == "logits" else {}
+    return json.dumps({"cosine": np.percentile(cosines, 5)} | scores)
