@@ -65,15 +65,17 @@ Json latencyJson(const Shrinking& found) {
 void addLayers(Report& report, const Shrinking& found, const Model& model) {
     constexpr std::size_t listed = 10;
     std::vector<std::string> lines;
-    for (const Shrinking::Part& part : found.parts) {
+    for (const Shrinking::Part& part : found.parts)
         report.json["layers"].push_back({{"nodes", labelsOf(model, part.nodes)},
                                          {"form", part.form},
                                          {"bytes", part.bytes},
                                          {"share", part.share ? Json(*part.share) : Json()},
                                          {"reason", part.reason}});
+    std::vector<Shrinking::Part> sensitive = found.parts;
+    std::ranges::stable_sort(sensitive, std::greater(), &Shrinking::Part::shareAtLowest);
+    for (const Shrinking::Part& part : sensitive)
         if (part.isLowered && !part.reason.empty())
             lines.push_back(formatted("{} is {}: {}\n", model.label(part.nodes.front()), part.form, part.reason));
-    }
     std::vector<std::string> keptLines;
     for (const auto& [node, reason] : found.kept()) {
         report.json["kept"].push_back(model.label(node));

@@ -22,55 +22,10 @@ constexpr std::uint64_t largestTimed = 1'500'000'000;
 constexpr double leastWorkTimed = 5e6;
 /// A model must take at most this share of another's time to count as faster.
 constexpr double clearlyFaster = 0.97;
+/// A model that takes at most this share of its old time has no slower layers to speak of.
+constexpr double fastEnough = 0.8;
 /// This many held-out samples settle a mean, so the searched sets need not be run too.
 constexpr std::size_t plentyOfSamples = 1000;
-
-/// Narrows down the first mix of a chain that meets the budgets. It takes the excess to follow the estimated loss.
-class MixSearch {
-public:
-    MixSearch(const MixChain& chain, std::size_t last, double firstExcess)
-        : chain_(chain), last_(last), missed_{0, firstExcess} {}
-
-    /// The mix to measure next, or none if that would gain little.
-    std::optional<std::size_t> next() const {
-        const double lossMissed = chain_.lossAt(missed_.mix);
-        if (!met_) {
-            const double factor = std::isfinite(missed_.excess) ? missed_.excess * std::pow(1.1, trials_ + 1) : 4;
-            const std::size_t stride = trials_ < 3 ? 1 : (last_ - missed_.mix + 1) / 2;
-            const std::size_t mix = std::max(chain_.firstWithLoss(lossMissed / factor), missed_.mix + stride);
-            return missed_.mix < last_ ? std::optional(std::min(mix, last_)) : std::nullopt;
-        }
-        if (met_->mix == missed_.mix + 1 || met_->excess > 0.9 || trials_ >= mostTrials ||
-            chain_.priceAt(missed_.mix) > 0.99 * chain_.priceAt(met_->mix))
-            return {};
-        const double way = std::clamp((missed_.excess - 0.95) / (missed_.excess - met_->excess), 0.1, 0.9);
-        const double loss = std::lerp(lossMissed, chain_.lossAt(met_->mix), std::isfinite(missed_.excess) ? way : 0.9);
-        const std::size_t gap = (met_->mix - missed_.mix + 7) / 8;
-        return std::clamp(chain_.firstWithLoss(loss), missed_.mix + gap, met_->mix - gap);
-    }
-
-    void note(std::size_t mix, double excess) {
-        ++trials_;
-        if (excess <= 1)
-            met_ = {mix, excess};
-        else
-            missed_ = {mix, excess};
-    }
-
-    static constexpr int mostTrials = 6;
-
-private:
-    struct Point {
-        std::size_t mix = 0;
-        double excess = 0;
-    };
-
-    const MixChain& chain_;
-    std::size_t last_;
-    Point missed_;
-    std::optional<Point> met_;
-    int trials_ = 0;
-};
 
 } // namespace
 
@@ -132,6 +87,11 @@ bool Shrinker::isLowered(const Picks& picks, std::size_t choice) const {
     return picks[choice] + 1 < lowering_->choices[choice].options.size();
 }
 
+bool Shrinker::lowersAny(const Picks& picks) const {
+    return std::ranges::any_of(std::views::iota(0UZ, picks.size()),
+                               [&](std::size_t index) { return isLowered(picks, index); });
+}
+
 /// Whether some layer has the precision that was asked for. Only if no layer is offered that does any lower form count.
 bool Shrinker::hasPrecision(const Picks& picks) const {
     const auto fits = [this](const Choice::Option& option) { return option.name.starts_with(options_.precision); };
@@ -145,8 +105,7 @@ bool Shrinker::hasPrecision(const Picks& picks) const {
 
 Shrinker::Trial Shrinker::write(Picks picks, const Progress& progress) const {
     Trial trial{std::move(picks), model_};
-    if (std::ranges::any_of(std::views::iota(0UZ, trial.picks.size()),
-                            [&](std::size_t index) { return isLowered(trial.picks, index); }))
+    if (lowersAny(trial.picks))
         edits::apply(trial.model, lowering_->editFor(trial.picks), {.progress = progress.as("Rewriting the layers")});
     return trial;
 }
@@ -308,13 +267,15 @@ std::vector<Shrinking::Part> Shrinker::partsOf(const Picks& picks, const Pinned&
         part.isPinned = pinned.contains(index);
         if (loss > 0)
             part.share = own.loss / loss;
+        if (lossOfCheapest > 0)
+            part.shareAtLowest = lowest.loss / lossOfCheapest;
         if (part.isPinned)
             part.reason = "it is pinned";
         else if (slower.contains(index))
             part.reason = "it is slower in integers";
         else if (&own != &lowest && lossOfCheapest > 0)
-            part.reason = formatted("in {} it would cause {} of the error", lowest.name,
-                                    percentText(lowest.loss / lossOfCheapest));
+            part.reason =
+                formatted("in {} it would cause {} of the error", lowest.name, percentText(part.shareAtLowest));
         else if (&own != &lowest)
             part.reason = "the file would be no smaller";
     }
@@ -326,7 +287,6 @@ Shrinking Shrinker::find(const Pins& pins, const Progress& progress) {
     if (!lowering_)
         prepare(partOf(progress, 0, start));
     const Progress choosing = partOf(progress, start, 0.93);
-    const Progress ending = partOf(progress, 0.93, 1);
     const Pinned pinned = pinnedOptions(pins);
     Shrinking found = known_;
     std::optional<Trial> trial;
@@ -346,27 +306,37 @@ Shrinking Shrinker::find(const Pins& pins, const Progress& progress) {
         found.parts = partsOf({std::from_range, lowering_->choices | std::views::transform(lastOf)}, {}, {});
         return found;
     }
-    const bool isTimed = reference_ && known_.before.weightBytes <= largestTimed;
-    std::set<std::size_t> slower;
-    if (isTimed && options_.aimsAtSpeed() && target_.baseName() == RuntimeChoice::current()->targetName())
-        slower = spareSlowerLayers(*trial, pinned, ending);
-    found.parts = partsOf(trial->picks, pinned, slower);
-    if (found.lowered().empty()) {
+    if (lowersAny(trial->picks)) {
+        if (reference_ && !trial->quality)
+            measure(*trial, choosing);
+        complete(found, *trial, pinned, partOf(progress, 0.93, 1));
+    } else {
         found.isMet = options_.maxBytes.has_value();
-        return found;
+        found.parts = partsOf(trial->picks, pinned, {});
     }
-    if (reference_ && !trial->quality)
-        measure(*trial, choosing);
-    found.edit = lowering_->editFor(trial->picks);
-    found.quality = trial->quality;
-    found.after.weightBytes = Parameters::of(trial->model).bytes;
-    if (isTimed) {
-        const std::vector<Latency> latencies = latenciesBeside({trial->model}, ending);
+    return found;
+}
+
+/// Times the chosen mix, spares its slower layers, and enters it in the result.
+void Shrinker::complete(Shrinking& found, Trial trial, const Pinned& pinned, const Progress& progress) {
+    std::set<std::size_t> slower;
+    if (reference_ && known_.before.weightBytes <= largestTimed) {
+        std::vector<Latency> latencies = latenciesBeside({trial.model}, progress);
+        if (options_.aimsAtSpeed() && latencies.back().ratio > fastEnough &&
+            target_.baseName() == RuntimeChoice::current()->targetName())
+            slower = spareSlowerLayers(trial, pinned, progress);
+        if (!slower.empty()) {
+            latencies = latenciesBeside({trial.model}, progress);
+            found.fileBytes = fileSizeOf(trial.model, progress);
+        }
         found.before.latency = latencies.front();
         found.after.latency = latencies.back();
         found.timedAfterTokens = reference_->timedFeed().second;
     }
-    return found;
+    found.parts = partsOf(trial.picks, pinned, slower);
+    found.edit = lowering_->editFor(trial.picks);
+    found.quality = trial.quality;
+    found.after.weightBytes = Parameters::of(trial.model).bytes;
 }
 
 bool wantsFusing(const ShrinkOptions& options, const Target& target) {

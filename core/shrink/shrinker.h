@@ -39,6 +39,7 @@ private:
     void prepare(const Progress& progress);
     Pinned pinnedOptions(const Pins& pins) const;
     bool isLowered(const Picks& picks, std::size_t choice) const;
+    bool lowersAny(const Picks& picks) const;
     bool hasPrecision(const Picks& picks) const;
 
     Trial write(Picks picks, const Progress& progress) const;
@@ -49,6 +50,7 @@ private:
     Trial closestWithinSize(const Pinned& pinned, const Progress& progress);
     std::set<std::size_t> spareSlowerLayers(Trial& trial, const Pinned& pinned, const Progress& progress);
     std::vector<Latency> latenciesBeside(const std::vector<Model>& lowered, const Progress& progress) const;
+    void complete(Shrinking& found, Trial trial, const Pinned& pinned, const Progress& progress);
     std::vector<Shrinking::Part> partsOf(const Picks& picks, const Pinned& pinned,
                                          const std::set<std::size_t>& slower) const;
 

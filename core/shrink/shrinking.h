@@ -20,6 +20,8 @@ struct Shrinking {
         std::optional<double> share;
         /// Why it has no lower form, or "".
         std::string reason;
+        /// Its estimated share of the error if all layers had their lowest form.
+        double shareAtLowest = 0;
         /// What it can be pinned to without rounding anew. The last is the type that it has.
         std::vector<std::string> offered;
         bool isPinned = false;

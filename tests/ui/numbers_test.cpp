@@ -87,14 +87,14 @@ private slots:
         user.pick("mz");
         QTest::keyClicks(&user.widget<QWidget>("Lowest cosine"), "0.97");
         user.clickButton("Shrink", QApplication::activeModalWidget());
-        QTRY_VERIFY(labelOn(user, "h").contains(QRegularExpression(R"(^int4-coarse · 2\.\d+ kB · \d+%$)")));
+        QTRY_VERIFY(labelOn(user, "h").contains(QRegularExpression(R"(^int4-coarse\n2\.\d+ kB · \d+%$)")));
         QCOMPARE(countOf(user.document().model(), "Identity"), 0);
         const QString before = user.text("Shrinking");
 
         user.clickNode(producerOf(user.document().model(), "h"));
         QCOMPARE(user.widget<QTreeWidget>("Layers").currentItem()->text(0), "first");
         QTest::keyClick(&user.widget<QWidget>("Form of the layer"), Qt::Key_End);
-        QTRY_COMPARE(labelOn(user, "h"), "float32 · 16.4 kB");
+        QTRY_COMPARE(labelOn(user, "h"), "float32\n16.4 kB");
         QVERIFY(labelOn(user, "y").endsWith("100%") && user.text("Shrinking") != before);
 
         user.clickButton("Apply");

@@ -286,9 +286,15 @@ private:
     }
 
     /// Paints a small label on the card's top left corner.
+    /// One line lies at the card's corner. Two lie on its upper and lower edge, where they cover no neighbour.
     void paintLabel(const QRectF& card, const QString& text, const QColor& fill) {
-        const double width = std::max(15.0, QFontMetricsF(rowFont_).horizontalAdvance(text) + 6);
-        paintPill({card.left() + 7 - width, card.top() - 9, width, 14}, text, fill, Qt::white, Qt::NoPen);
+        const QStringList lines = text.split('\n');
+        for (double top = card.top() - 9; const QString& line : lines) {
+            const double width = std::max(15.0, QFontMetricsF(rowFont_).horizontalAdvance(line) + 6);
+            const double left = card.left() + (lines.size() == 1 ? 7 - width : -7);
+            paintPill({left, top, width, 14}, line, fill, Qt::white, Qt::NoPen);
+            top = card.bottom() - 4;
+        }
     }
 
     void paintBorder(const QRectF& rect, const QPen& pen, double radius = corner) {

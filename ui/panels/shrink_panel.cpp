@@ -1,5 +1,6 @@
 #include "ui/panels/shrink_panel.h"
 
+#include "core/picture/outline/modules.h"
 #include "core/shrink/shrinker.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/shrink_dialog.h"
@@ -40,7 +41,13 @@ private:
     double share_;
 };
 
-/// "int4 · 190 kB · 3.1%", for the layers that one card holds.
+/// The node's module, such as "encoder.layer.3.attention.self.key", or else its own name.
+QString nameOfLayer(const Model& model, NodeId id) {
+    const std::vector<std::string> path = modulePathOf(model, id);
+    return qt(path.empty() ? model.label(id) : joined(path, "."));
+}
+
+/// "int4" and below it "190 kB · 3.1%", for the layers that one card holds.
 QString labelOfLayers(const std::set<const Shrinking::Part*>& parts) {
     std::set<std::string> forms;
     std::int64_t bytes = 0;
@@ -52,7 +59,7 @@ QString labelOfLayers(const std::set<const Shrinking::Part*>& parts) {
     }
     std::string label = forms.size() == 1 ? *forms.begin() : counted(forms.size(), "form");
     if (bytes > 0)
-        label += " · " + byteSize(bytes);
+        label += "\n" + byteSize(bytes);
     return parts.empty() ? "kept" : qt(share > 0 ? label + " · " + percentText(share) : label);
 }
 
@@ -66,10 +73,10 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     layers_->setHeaderLabels({"Layer", "Form", "Size", "Error", "Why not lower"});
     layers_->setRootIsDecorated(false);
     layers_->setUniformRowHeights(true);
-    layers_->setTextElideMode(Qt::ElideMiddle);
+    layers_->setTextElideMode(Qt::ElideLeft);
     layers_->setSortingEnabled(true);
     layers_->sortByColumn(LayerRow::Share, Qt::DescendingOrder);
-    for (const auto [column, width] : std::views::enumerate(std::array{170, 120, 64, 58}))
+    for (const auto [column, width] : std::views::enumerate(std::array{180, 112, 64, 58}))
         layers_->setColumnWidth(static_cast<int>(column), width);
     auto* buttons = new QVBoxLayout;
     buttons->setContentsMargins(0, 6, 8, 6);
@@ -80,7 +87,6 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     row->setContentsMargins({});
     row->addWidget(report_, 2);
     row->addWidget(layers_, 3);
-    row->addWidget(samples_, 2);
     row->addLayout(buttons);
 
     connect(apply_, &QPushButton::clicked, this, [this] {
@@ -137,16 +143,14 @@ void ShrinkPanel::search(const Search& wanted) {
 }
 
 void ShrinkPanel::present(const QString& worstSamples) {
-    samples_->showPage(worstSamples);
-    samples_->setVisible(!worstSamples.isEmpty());
-    const std::string size = found_.edit ? formatted("File: {}\n", byteSize(found_.fileBytes)) : "";
     QStringList lines = qt(found_.summary() + search_->run.options.run.origins->summary()).trimmed().split('\n');
-    lines.insert(1, qt(size).trimmed());
-    lines.removeAll("");
+    if (found_.edit)
+        lines.prepend(
+            qt(byteSize(found_.fileBytes) + (found_.cosine() ? ", cosine " + cosineText(*found_.cosine()) : "")));
     Page page(search_->run.session.model(), lines.front().toStdString());
     for (const QString& line : lines.mid(1))
         page.wideRow("<span style='white-space: pre-wrap'>" + line.toHtmlEscaped() + "</span>");
-    report_->showPage(page.html());
+    report_->showPage(page.html() + worstSamples);
     isApplying_ = false;
     apply_->setEnabled(found_.edit.has_value());
     preview_->setEnabled(found_.edit.has_value());
@@ -161,11 +165,11 @@ void ShrinkPanel::fillList() {
     QList<QTreeWidgetItem*> rows;
     for (const Shrinking::Part& part : found_.parts)
         rows.append(new LayerRow(part.nodes.front(),
-                                 {qt(model.label(part.nodes.front())), qt(part.form), qt(byteSize(part.bytes)),
+                                 {nameOfLayer(model, part.nodes.front()), qt(part.form), qt(byteSize(part.bytes)),
                                   part.share ? qt(percentText(*part.share)) : "", qt(part.reason)},
                                  static_cast<double>(part.bytes), part.share.value_or(0)));
     for (const auto& [node, reason] : found_.fixed)
-        rows.append(new LayerRow(node, {qt(model.label(node)), "kept", "", "", qt(reason)}, 0, -1));
+        rows.append(new LayerRow(node, {nameOfLayer(model, node), "kept", "", "", qt(reason)}, 0, -1));
     const QSignalBlocker quiet(layers_);
     layers_->clear();
     layers_->addTopLevelItems(rows);

@@ -51,7 +51,6 @@ private:
     Heat heatOfLayers() const;
 
     PageView* report_ = new PageView("Shrinking");
-    PageView* samples_ = new PageView("Worst samples");
     QTreeWidget* layers_ = new QTreeWidget;
     QComboBox* form_ = new QComboBox;
     QPushButton* preview_ = new QPushButton("Before and after…");

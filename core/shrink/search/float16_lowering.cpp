@@ -62,7 +62,7 @@ public:
     }
 
     void estimateLosses(Reference& reference, const Progress& progress) override {
-        if (std::exchange(hasLosses, true))
+        if (hasLosses)
             return;
         const auto lossOf = [&](const Picks& picks, std::size_t set, const Progress& now) {
             const Simulation simulation = simulationOf(picks, reference, now);
@@ -80,10 +80,12 @@ public:
         for (auto [index, choice] : std::views::enumerate(choices)) {
             Picks alone(choices.size(), 1);
             alone[index] = 0;
+            choice.options.front().loss = 0;
             for (const std::size_t set : worstSets | std::views::values | std::views::take(choices.size() > 64 ? 1 : 3))
                 choice.options.front().loss +=
                     lossOf(alone, set, progress.as("Weighing the layers", index, choices.size())) + 1e-30;
         }
+        hasLosses = true;
     }
 
     edits::Shrink editFor(const Picks& picks) const override {

@@ -75,4 +75,34 @@ Picks MixChain::picksWithin(std::int64_t bytes) const {
     return picks;
 }
 
+void MixSearch::note(std::size_t mix, double excess) {
+    ++trials_;
+    if (excess <= 1)
+        met_ = {mix, excess};
+    else
+        missed_ = {mix, excess};
+}
+
+/// Aims a little further each time. If the estimates keep failing, it halves what is left of the chain.
+std::optional<std::size_t> MixSearch::nextBeyond() const {
+    constexpr int trustedTrials = 3;
+    if (missed_.mix >= last_)
+        return {};
+    const double factor = std::isfinite(missed_.excess) ? missed_.excess * std::pow(1.1, trials_ + 1) : 4;
+    const std::size_t least = missed_.mix + (trials_ < trustedTrials ? 1 : (last_ - missed_.mix + 1) / 2);
+    return std::clamp(chain_.firstWithLoss(chain_.lossAt(missed_.mix) / factor), least, last_);
+}
+
+/// Interpolates between the last miss and the best hit, and stays off both ends.
+std::optional<std::size_t> MixSearch::nextBetween() const {
+    constexpr int mostTrials = 6;
+    if (met_->mix == missed_.mix + 1 || met_->excess > 0.9 || trials_ >= mostTrials ||
+        chain_.priceAt(missed_.mix) > 0.99 * chain_.priceAt(met_->mix))
+        return {};
+    const double way = std::isfinite(missed_.excess) ? (missed_.excess - 0.95) / (missed_.excess - met_->excess) : 1;
+    const double loss = std::lerp(chain_.lossAt(missed_.mix), chain_.lossAt(met_->mix), std::clamp(way, 0.1, 0.9));
+    const std::size_t gap = (met_->mix - missed_.mix + 7) / 8;
+    return std::clamp(chain_.firstWithLoss(loss), missed_.mix + gap, met_->mix - gap);
+}
+
 } // namespace fuselens

@@ -41,6 +41,34 @@ private:
     std::vector<double> prices_;
 };
 
+/// Narrows down the first mix of a chain that meets the budgets. A mix's *excess* is its measured loss over the allowed
+/// one, and is taken to follow the estimated loss.
+class MixSearch {
+public:
+    /// Mix 0 has missed the budgets by `firstExcess`, and no mix after `last` is wanted.
+    MixSearch(const MixChain& chain, std::size_t last, double firstExcess)
+        : chain_(chain), last_(last), missed_{0, firstExcess} {}
+
+    /// The mix to measure next, or none if that would gain little.
+    std::optional<std::size_t> next() const { return met_ ? nextBetween() : nextBeyond(); }
+    void note(std::size_t mix, double excess);
+
+private:
+    struct Point {
+        std::size_t mix = 0;
+        double excess = 0;
+    };
+
+    std::optional<std::size_t> nextBeyond() const;
+    std::optional<std::size_t> nextBetween() const;
+
+    const MixChain& chain_;
+    std::size_t last_;
+    Point missed_;
+    std::optional<Point> met_;
+    int trials_ = 0;
+};
+
 /// The sum of a member over the picked options.
 template <typename Number>
 Number totalOf(const std::vector<Choice>& choices, const Picks& picks, Number Choice::Option::* member) {
