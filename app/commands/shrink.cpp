@@ -119,7 +119,7 @@ Report fuseAndShrink(EditSession session, ShrinkOptions options, const Arguments
     std::string prepared;
     if (!arguments.has(noFuse) && !arguments.has(shrunkNodes)) {
         const Progress fusing = partOf(progress, 0.02, 0.06);
-        for (const Edit& edit : editsBeforeShrinking(session.model(), options)) {
+        for (const Edit& edit : editsBeforeShrinking(session.model())) {
             session.perform(edit, fusing);
             prepared += formatted("First: {}\n", edit.description());
         }

@@ -13,7 +13,7 @@
 namespace fuselens {
 namespace {
 
-constexpr std::size_t mostCalibrationSets = 256;
+constexpr std::size_t mostCalibrationSets = 128;
 
 /// The layers that share their observations: the products of one input, or else a single layer.
 struct LayerGroup {

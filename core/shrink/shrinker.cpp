@@ -343,11 +343,11 @@ bool wantsFusing(const ShrinkOptions& options, const Target& target) {
     return options.precision != "float16" || target.baseName() != Target::cpu;
 }
 
-std::vector<Edit> editsBeforeShrinking(const Model& model, const ShrinkOptions& options) {
+std::vector<Edit> editsBeforeShrinking(const Model& model) {
     std::vector<Edit> all;
     if (const std::vector<NodeId> calls = callsWithWeights(model); !calls.empty())
         all.emplace_back(edits::Unfuse{Place::of(model, calls)});
-    if (options.maxBytes && edits::hasTraces(model))
+    if (edits::hasTraces(model))
         all.emplace_back(edits::DropTraces());
     return all;
 }

@@ -69,7 +69,7 @@ private:
 bool wantsFusing(const ShrinkOptions& options, const Target& target);
 
 /// The edits that come before fusing and shrinking. They inline the local functions with weights, so that those show as
-/// layers. If there is a size to meet, they also drop the exporter's stack traces, whose bytes the weights can use.
-std::vector<Edit> editsBeforeShrinking(const Model& model, const ShrinkOptions& options);
+/// layers, and drop the exporter's stack traces, which each new node would repeat.
+std::vector<Edit> editsBeforeShrinking(const Model& model);
 
 } // namespace fuselens

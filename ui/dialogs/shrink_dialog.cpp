@@ -21,7 +21,7 @@ using ShrinkStart = std::function<void(const Run&, const ShrinkOptions&)>;
 
 void fuseFirst(Document& document, const Run& run, const ShrinkOptions& options, const ShrinkStart& then) {
     const auto stepsFor = [options, all = steps::ApplyAll::byDefault(document.fusions())](const Revision& revision) {
-        std::vector<Step> first(std::from_range, editsBeforeShrinking(revision.model, options));
+        std::vector<Step> first(std::from_range, editsBeforeShrinking(revision.model));
         if (wantsFusing(options, revision.targetEntry()))
             first.emplace_back(all);
         return first;

@@ -61,9 +61,9 @@ void Deviation::add(HashedVector& sketch, std::size_t index, float number) const
         sketch[hash % sketchSize] += hash >> 63 != 0 ? gain_ * number : -gain_ * number;
 }
 
-void Deviation::addTo(HashedVector& sketch, const Tensor& disturbed) const {
-    if (disturbed.dims != dims_) // a detector has found more or less, which says little about how far off it is
-        return;
+bool Deviation::addTo(HashedVector& sketch, const Tensor& disturbed) const {
+    if (disturbed.dims != dims_)
+        return false;
     const std::vector<float> got = asFloats(disturbed);
     for (std::size_t index = 0; likely_.empty() && index < got.size(); ++index)
         add(sketch, index, got[index] - exact_[index]);
@@ -79,6 +79,7 @@ void Deviation::addTo(HashedVector& sketch, const Tensor& disturbed) const {
         for (const auto [one, change] : std::views::zip(likely, changes))
             add(sketch, next++, std::sqrt(one.probability) * (change - mean));
     }
+    return true;
 }
 
 } // namespace fuselens

@@ -17,7 +17,8 @@ public:
     /// the relative squared error. Results that go into one sketch need different seeds.
     Deviation(const Tensor& exact, bool hasClasses, std::uint64_t seed);
 
-    void addTo(HashedVector& sketch, const Tensor& disturbed) const;
+    /// Adds nothing, and returns false, if the result has another shape.
+    bool addTo(HashedVector& sketch, const Tensor& disturbed) const;
 
 private:
     struct Likely {

@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/progress_parts.h"
+#include "core/model/graph/order.h"
 #include "core/model/transaction/names.h"
 #include "core/model/transaction/transaction.h"
 #include "core/run/measures/quality_meter.h"
@@ -77,6 +78,9 @@ public:
         return estimates();
     }
 
+    /// Whether some run gave a result of another shape, which then said nothing about its layers.
+    bool changesShapes = false;
+
 private:
     /// Weights that lie in a body or in a Constant node become initializers of the main graph.
     void exposeWeights() {
@@ -123,7 +127,7 @@ private:
 
     /// The deviation of each run from an undisturbed one, which comes first.
     std::vector<HashedVector> sketchesOf(const std::vector<std::array<std::size_t, 2>>& pairs,
-                                         const std::vector<std::size_t>& sets, const Progress& progress) const {
+                                         const std::vector<std::size_t>& sets, const Progress& progress) {
         std::vector<std::vector<std::size_t>> layersOfRuns(runs_ + 1);
         for (const auto [layer, pair] : std::views::enumerate(pairs))
             for (const std::size_t run : std::set(std::from_range, pair))
@@ -143,7 +147,7 @@ private:
                         if (run == 0)
                             deviations.try_emplace({set, id}, *result, values_.at(id), mix(set, id.index));
                         else
-                            deviations.at({set, id}).addTo(sketches[run - 1], *result);
+                            changesShapes |= !deviations.at({set, id}).addTo(sketches[run - 1], *result);
         }
         return sketches;
     }
@@ -201,13 +205,52 @@ private:
     std::vector<double> weights_;
 };
 
+/// The nodes whose floats go into integers or into a selection, and so may decide a size, as the durations of a speech
+/// synthesiser do.
+std::set<NodeId> nodesBeforeDecisions(const Model& model) {
+    const Order order(model);
+    std::set<NodeId> found;
+    for (const NodeId id : order.nodesOf(Model::mainGraph) | std::views::reverse) {
+        const Node& node = model[id];
+        const bool decides = model.operatorOf(node).has(trait::selects) ||
+                             (node.is("Cast") && node.output(0) && !isFloating(model[node.output(0)].facts.type));
+        if ((!decides && !found.contains(id)) || node.is("Shape") || node.is("Size"))
+            continue;
+        for (const auto* values : {&node.inputs, &order.captures(id)})
+            for (const ValueId input : *values)
+                if (input && model[input].producer)
+                    found.insert(model[input].producer);
+    }
+    return found;
+}
+
 } // namespace
 
 std::vector<double> lossesOf(const std::vector<Disturbance>& disturbances, const Reference& reference,
                              bool byClassScores, double work, const Progress& progress) {
     if (disturbances.empty())
         return {};
-    return SensitivityTrials(disturbances, reference, byClassScores, work).losses(progress);
+    SensitivityTrials trials(disturbances, reference, byClassScores, work);
+    std::vector<double> losses = trials.losses(progress);
+    if (!trials.changesShapes)
+        return losses;
+    // The other layers are weighed again without those that may have changed the shapes, which then rank above all.
+    const std::set<NodeId> deciding = nodesBeforeDecisions(reference.model);
+    const auto decides = [&](const Disturbance& one) {
+        return std::ranges::any_of(one.layer->nodes(), [&](NodeId id) {
+            return deciding.contains(reference.model.ownerIn(Model::mainGraph, id));
+        });
+    };
+    const std::vector others(std::from_range, disturbances | std::views::filter(std::not_fn(decides)));
+    if (others.empty() || others.size() == disturbances.size())
+        return losses;
+    const std::vector<double> own =
+        SensitivityTrials(others, reference, byClassScores, work).losses(progress.as("Weighing the layers"));
+    constexpr double farAbove = 1e12;
+    const double highest = farAbove * std::ranges::max(own);
+    for (auto next = own.begin(); auto [loss, one] : std::views::zip(losses, disturbances))
+        loss = decides(one) ? highest : *next++;
+    return losses;
 }
 
 } // namespace fuselens

@@ -265,6 +265,19 @@ private slots:
         QCOMPARE_GT(cosineBetween(model, result, setsOf({1, 32, 4, 4}, 1, 50).front()), 0.995);
     }
 
+    /// As in a speech synthesiser, one layer predicts how long the output is.
+    void aLayerThatDecidesASizeDoesNotHideTheOthers() {
+        const Model model = modelOf(formatted(
+            R"(g (float[16, 64] x) => (float[?, 64] y) <{}, {}, {}, float many = {{300}}, int64[1] zero = {{0}}, int64[1] one = {{1}}> {{
+            [length] d = MatMul(x, u) a = Abs(d) s = ReduceMax <keepdims = 0> (a) f = Mul(s, many) n = Cast <to = 7> (f)
+            end = Reshape(n, one) h = MatMul(x, v) p = MatMul(h, w) r = Tile(p, repeats) y = Slice(r, zero, end) }})",
+            weightsText("u", {64, 64}), weightsText("v", {64, 64}),
+            weightsText("w", {64, 64}) + ", int64[2] repeats = {200, 1}"));
+        const Shrinking found = searched(model, within("int4", 0.95, setsOf({16, 64}, 8)));
+        QVERIFY2(formsIn(found).startsWith("float") && formsIn(found).endsWith(" int4 int4"),
+                 qPrintable(formsIn(found)));
+    }
+
     void layersInFunctionsAreFoundOnceThoseAreInlined() {
         const Model model = readModel(
             writeFile(scratchFile("calls.onnxtxt"), formatted(R"(<ir_version: 9, opset_import: ["": 17, "own": 1]>
@@ -272,16 +285,15 @@ private slots:
                 <domain: "own", opset_import: ["": 17]> Dense (a, m) => (b) {{ p = MatMul(a, m) b = Tanh(p) }})",
                                                               weightsText("w", {32, 32}))));
         Model inlined = model;
-        for (const Edit& edit : editsBeforeShrinking(model, {}))
+        for (const Edit& edit : editsBeforeShrinking(model))
             edit.applyTo(inlined);
         QCOMPARE(formsIn(searched(inlined, within("int8"))), "int8");
     }
 
-    void aSizeLimitDropsStackTracesAndKeepsModules() {
+    void stackTracesAreDroppedFirstAndModulesStay() {
         const Model model = fused(readModel(projectFile("tests/models/zoo/llama-dynamo-op18.onnx")));
-        QVERIFY(editsBeforeShrinking(model, {}).empty());
         Model lean = model;
-        editsBeforeShrinking(model, {.maxBytes = 1}).at(0).applyTo(lean);
+        editsBeforeShrinking(model).at(0).applyTo(lean);
         const std::string bytes = bytesOf(exported(lean, model).source().path);
         QVERIFY(!bytes.contains("pkg.torch.onnx.fx_node") && !bytes.contains("stack_trace") &&
                 bytes.contains("name_scopes"));
