@@ -24,7 +24,8 @@ const Option shrunkNodes{"--nodes", takes::texts, "A,B", "Shrink just these node
 const Option pinOption{"--pin", takes::texts, "NODE=FORM", "Give this node's layer a form, or keep it with float32",
                        "pins"};
 const Option noFuse{"--no-fuse", takes::nothing, "", "Shrink the graph as it is, without fusing first"};
-const Option saveRecipe{"--save-recipe", takes::file, "FILE", "Also write the steps, for `fuselens edit --recipe`"};
+const Option saveRecipe{"--save-recipe", takes::file, "FILE.json",
+                        "Also write the steps, for `fuselens edit --recipe`"};
 
 /// The options that need no model.
 ShrinkOptions wishesIn(const Arguments& arguments) {
@@ -36,6 +37,8 @@ ShrinkOptions wishesIn(const Arguments& arguments) {
                           .runs = !arguments.has(option::noVerify)};
     if (arguments.has(maxSize) && !options.maxBytes)
         throw UsageError("--max-size takes a size such as 105MB or 1.5GB, and not {}.", quote(arguments.text(maxSize)));
+    if (arguments.has(saveRecipe) && !arguments.text(saveRecipe).ends_with(".json"))
+        throw UsageError("The name of a recipe ends in .json, and {} does not.", quote(arguments.text(saveRecipe)));
     if (!options.runs && options.precision.empty())
         throw UsageError("--no-verify measures nothing to choose forms by, so it needs --to.");
     return options;

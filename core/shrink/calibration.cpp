@@ -78,10 +78,11 @@ private:
             const Progress now = progress.as("Calibrating", set, feeds_.size());
             const Stages::Results values = stages.run(set, {}, now);
             std::vector<std::function<void()>> tasks;
-            for (const auto& [id, tensor] : values) {
+            for (const ValueId id : std::views::keys(values)) {
                 unseen_.erase(id);
                 if (ranged_.contains(id))
-                    tasks.emplace_back([tensor, &histogram = histograms_[id]] { histogram.add(floatsOf(*tensor)); });
+                    tasks.emplace_back(
+                        [tensor = values.at(id), &histogram = histograms_[id]] { histogram.add(floatsOf(*tensor)); });
             }
             for (LayerGroup& group : waiting_)
                 if (const auto input = values.find(group.input); input != values.end())

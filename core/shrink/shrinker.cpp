@@ -155,7 +155,7 @@ std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Pinned& pin
             measure(trial, part);
         return trial;
     };
-    const Trial cheapest = tryOut(MixChain(lowering_->choices, pinned).picksAt(0));
+    Trial cheapest = tryOut(MixChain(lowering_->choices, pinned).picksAt(0));
     if (cheapest.excess <= 1)
         return cheapest;
     lowering_->estimateLosses(*reference_, partOf(progress, done, done));

@@ -144,6 +144,15 @@ def test_a_remedy_makes_a_model_run(swish):
     assert fuselens.support(fuselens.edit(fused, steps=[remedy.step for remedy in found.remedies]), target="onnx")
 
 
+def test_a_saved_shrink_gives_the_same_file_on_the_same_inputs(bert, tmp_path):
+    sets = [{"input_ids": np.random.default_rng(seed).integers(0, 50, (1, 12))} for seed in range(8)]
+    first, again, recipe = (tmp_path / name for name in ("first.onnx", "again.onnx", "steps.json"))
+    small = fuselens.shrink(bert, first, inputs=sets, max_size="45kB", save_recipe=recipe)
+    assert first.stat().st_size <= 45_000 and len({layer.form for layer in small.layers}) > 1
+    fuselens.edit(bert, again, recipe=recipe, inputs=sets)
+    assert again.read_bytes() == first.read_bytes()
+
+
 def test_shrinking_keeps_its_budget_or_fails(layer, tmp_path):
     sets = [{"x": x} for x in np.random.default_rng(1).normal(size=(4, 2, 64)).astype(np.float32)]
     small = fuselens.shrink(layer, to="int8", inputs=sets, min_cosine=0.999)

@@ -223,7 +223,9 @@ void QuantizedLayers::join(NodeId id, NodeId main) {
 void QuantizedLayers::startAt(const Model& model, NodeId id, bool mayReadQuantizers) {
     const Node& node = model[id];
     ValueId codes = codesReadBy(model, node);
-    const bool isPrepared = !codes && (codes = preparedCodesOf(node));
+    const bool isPrepared = !codes && preparedCodesOf(node);
+    if (isPrepared)
+        codes = preparedCodesOf(node);
     if ((!codes && !mayReadQuantizers) || !node.output(0) || !node.bodies().empty() || mainOf_.contains(id))
         return;
     if (const Node* producer = model.producerOf(node.input(0));

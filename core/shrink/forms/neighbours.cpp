@@ -137,8 +137,9 @@ void smoothInputs(std::span<LayerWriter> layers) {
             const NodeId id = writer.layer.observedReader(model)->node;
             groups[{model[id].input(0), writer.rounded.gains}].push_back(id);
         }
-    for (const GainFolder folder(layers); const auto& [key, products] : groups) {
-        const auto& [input, gains] = key;
+    for (const GainFolder folder(layers); const auto& group : groups) {
+        const auto& [input, gains] = group.first;
+        const std::vector<NodeId>& products = group.second;
         const auto needsOldValue = [&](Use use) {
             return !model[use.node].is("Shape") && !std::ranges::contains(products, use.node);
         };

@@ -74,7 +74,7 @@ std::string bytesOf(std::span<const float> numbers, ElementType type) {
     std::string bytes(numbers.size() * bitsOf(type) / 8, '\0');
     char* __restrict const out = bytes.data();
     if (type == ElementType::Float32 && !bytes.empty())
-        std::memcpy(out, numbers.data(), bytes.size());
+        std::memcpy(out, numbers.data(), numbers.size_bytes());
     for (std::size_t index = 0; type == ElementType::Float16 && index < numbers.size(); ++index) {
         const std::uint16_t half = halfOf(numbers[index]);
         std::memcpy(out + 2 * index, &half, 2);

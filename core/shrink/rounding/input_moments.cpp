@@ -1,5 +1,6 @@
 #include "core/shrink/rounding/input_moments.h"
 
+#include "core/base/hash.h"
 #include "core/shrink/rounding/halves.h"
 
 #include <algorithm>
@@ -63,11 +64,15 @@ InputMoments::InputMoments(std::int64_t width, std::size_t sets, bool compensate
     }
 }
 
+std::int64_t InputMoments::drawBelow(std::int64_t count) {
+    return static_cast<std::int64_t>(mix(0, draws_++) % static_cast<std::uint64_t>(count));
+}
+
 std::vector<std::int64_t> InputMoments::pickAmong(std::int64_t count) {
     const std::int64_t wanted = std::min(count, (mostRowsObserved - 1) / static_cast<std::int64_t>(sets_) + 1);
     Integers picked;
     for (std::int64_t index = 0; index < wanted; ++index)
-        picked.push_back((index * count + static_cast<std::int64_t>(random_()) % count) / wanted);
+        picked.push_back((index * count + drawBelow(count)) / wanted);
     return picked;
 }
 
@@ -141,7 +146,7 @@ void InputMoments::add(Matrix rows, bool limitsNorms) {
     const float limit = limitsNorms ? mostSquaredNorm * medianOf(norms) : 0;
     const auto weightOf = [&](std::int64_t index) { return limit > 0 ? std::min(1.F, limit / norms[index]) : 1.F; };
     while (examples.size() * std::min(sets_, setsWithExtremes) < examplesKept * extremes.size()) {
-        const std::int64_t index = static_cast<std::int64_t>(random_()) % rows.columns;
+        const std::int64_t index = drawBelow(rows.columns);
         examples.emplace_back(std::vector(std::from_range, rows.column(index)), extremes.size() - 1, weightOf(index));
     }
     for (std::int64_t index = 0; index < rows.columns; ++index)
@@ -153,7 +158,8 @@ void InputMoments::add(Matrix rows, bool limitsNorms) {
         }
     count_ += static_cast<double>(rows.columns);
     pending_.numbers.append_range(rows.numbers);
-    if ((pending_.columns += rows.columns) >= 256)
+    pending_.columns += rows.columns;
+    if (pending_.columns >= 256)
         flush();
 }
 

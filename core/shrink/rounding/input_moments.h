@@ -7,8 +7,6 @@
 #include "core/model/graph/model.h"
 #include "core/shrink/rounding/matrix.h"
 
-#include <random>
-
 namespace fuselens {
 
 class InputMoments {
@@ -58,6 +56,8 @@ public:
     std::array<std::vector<float>, 2> overallExtremes;
 
 private:
+    /// A number below `count` that looks random, and is the same in every calibration.
+    std::int64_t drawBelow(std::int64_t count);
     /// The indices of the rows that count, out of a set's `count`.
     std::vector<std::int64_t> pickAmong(std::int64_t count);
     void add(Matrix rows, bool limitsNorms);
@@ -68,7 +68,7 @@ private:
     std::int64_t width_;
     std::size_t sets_;
     std::size_t setsSeen_ = 0;
-    std::minstd_rand random_{1};
+    std::uint64_t draws_ = 0;
     double count_ = 0;
     std::vector<double> sums_;
     std::vector<double> sumsOfSquares_;

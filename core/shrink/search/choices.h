@@ -1,6 +1,7 @@
 // What the search chooses among. It knows layers only as lists of options, each with a price and an estimated loss.
 #pragma once
 
+#include "core/model/targets/target.h"
 #include "core/run/loaded_model.h"
 #include "core/shrink/options.h"
 #include "core/shrink/shrink_edit.h"

@@ -116,8 +116,8 @@ private:
         }
         if (!own.forms.empty())
             return;
-        const std::string obstacle = ladders.obstacleTo(Form::named("int8-weights"), layer);
-        keep(layer, isIdle ? idleReason : (obstacle.empty() ? "the target runs no lower form of it" : obstacle));
+        const std::string reason = isIdle ? idleReason : ladders.obstacleTo(Form::named("int8-weights"), layer);
+        keep(layer, reason.empty() ? "the target runs no lower form of it" : reason);
     }
 
     void addChoice(const CalibratedLayer& own) {

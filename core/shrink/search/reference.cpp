@@ -91,8 +91,8 @@ void Reference::computeMissing(const std::vector<std::size_t>& sets, const Progr
 
 std::vector<ValueId> Reference::muteOutputs() const {
     std::vector<ValueId> mute;
-    for (const auto [place, id] : std::views::enumerate(model[Model::mainGraph].outputs))
-        if (std::ranges::all_of(expected_ | std::views::values, [&](const Outputs& outputs) {
+    for (const ValueId id : model[Model::mainGraph].outputs)
+        if (std::ranges::all_of(expected_ | std::views::values, [place = placeOf(id)](const Outputs& outputs) {
                 return !isFloating(outputs[place].type) || outputs[place].count() == 0;
             }))
             mute.push_back(id);

@@ -291,10 +291,10 @@ private slots:
     }
 
     void stackTracesAreDroppedFirstAndModulesStay() {
-        const Model model = fused(readModel(projectFile("tests/models/zoo/llama-dynamo-op18.onnx")));
-        Model lean = model;
-        editsBeforeShrinking(model).at(0).applyTo(lean);
-        const std::string bytes = bytesOf(exported(lean, model).source().path);
+        const Model original = fused(readModel(projectFile("tests/models/zoo/llama-dynamo-op18.onnx")));
+        Model model = original;
+        editsBeforeShrinking(original).at(0).applyTo(model);
+        const std::string bytes = bytesOf(exported(model, original).source().path);
         QVERIFY(!bytes.contains("pkg.torch.onnx.fx_node") && !bytes.contains("stack_trace") &&
                 bytes.contains("name_scopes"));
     }
