@@ -230,13 +230,13 @@ private:
         paintRows(card);
         if (card.matchCount > 0 && hasText() && !options_.marks.isExclusive)
             paintMatchCount(card);
-        if (const auto tint = options_.marks.tints.find(card.item.key);
-            tint != options_.marks.tints.end() && !tint->second.label.isEmpty())
-            paintLabel(rect, tint->second.label, colour.darker(150));
         const SelectedItems& selected = options_.selected;
         if (card.isTerminal() ? card.item.value == selected.value || isLit(card.item.value)
                               : card.item.node == selected.node || selected.group.contains(card.item.node))
             paintBorder(rect, QPen(palette_.legible(theme::selection), 2.2), radius);
+        if (const auto tint = options_.marks.tints.find(card.item.key);
+            tint != options_.marks.tints.end() && !tint->second.label.isEmpty())
+            paintLabel(rect, tint->second.label, colour.darker(150));
     }
 
     void paintRows(const Card& card) {

@@ -41,10 +41,10 @@ private:
     double share_;
 };
 
-/// The node's module, such as "encoder.layer.3.attention.self.key", or else its own name.
+/// The end of the node's module path, such as "layer.3.attention.self.key", or else its own name.
 QString nameOfLayer(const Model& model, NodeId id) {
     const std::vector<std::string> path = modulePathOf(model, id);
-    return qt(path.empty() ? model.label(id) : joined(path, "."));
+    return qt(path.empty() ? model.label(id) : joined(path | std::views::drop(std::max(path.size(), 4UZ) - 4), "."));
 }
 
 /// "int4" and below it "190 kB · 3.1%", for the layers that one card holds.
@@ -73,10 +73,10 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     layers_->setHeaderLabels({"Layer", "Form", "Size", "Error", "Why not lower"});
     layers_->setRootIsDecorated(false);
     layers_->setUniformRowHeights(true);
-    layers_->setTextElideMode(Qt::ElideLeft);
+    layers_->setTextElideMode(Qt::ElideMiddle);
     layers_->setSortingEnabled(true);
     layers_->sortByColumn(LayerRow::Share, Qt::DescendingOrder);
-    for (const auto [column, width] : std::views::enumerate(std::array{180, 112, 64, 58}))
+    for (const auto [column, width] : std::views::enumerate(std::array{180, 104, 78, 58}))
         layers_->setColumnWidth(static_cast<int>(column), width);
     auto* buttons = new QVBoxLayout;
     buttons->setContentsMargins(0, 6, 8, 6);
