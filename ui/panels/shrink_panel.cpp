@@ -71,6 +71,9 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     form_->setToolTip("Pins the selected layer to a form. The others are chosen anew.");
     layers_->setAccessibleName("Layers");
     layers_->setHeaderLabels({"Layer", "Form", "Size", "Error", "Why not lower"});
+    reason_->setAccessibleName("Why not lower");
+    reason_->setTextFormat(Qt::PlainText);
+    reason_->setWordWrap(true);
     layers_->setRootIsDecorated(false);
     layers_->setUniformRowHeights(true);
     layers_->setTextElideMode(Qt::ElideMiddle);
@@ -86,7 +89,10 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->addWidget(report_, 2);
-    row->addWidget(layers_, 3);
+    auto* list = new QVBoxLayout;
+    list->addWidget(layers_);
+    list->addWidget(reason_);
+    row->addLayout(list, 3);
     row->addLayout(buttons);
 
     connect(apply_, &QPushButton::clicked, this, [this] {
@@ -100,6 +106,7 @@ ShrinkPanel::ShrinkPanel(Document& document, GraphView& graph) : Panel(document,
         if (const auto* own = dynamic_cast<const LayerRow*>(item))
             document_.navigation().goTo({.node = nodeNow(own->node)});
     });
+    connect(layers_, &QTreeWidget::itemSelectionChanged, this, &ShrinkPanel::showReason);
     connect(&document_.selection(), &Selection::changed, this, &ShrinkPanel::followSelection);
 }
 
@@ -173,6 +180,7 @@ void ShrinkPanel::fillList() {
     const QSignalBlocker quiet(layers_);
     layers_->clear();
     layers_->addTopLevelItems(rows);
+    showReason();
 }
 
 const Shrinking::Part* ShrinkPanel::selectedPart() const {
@@ -198,6 +206,14 @@ void ShrinkPanel::followSelection() {
     for (int index = 0; index < layers_->topLevelItemCount(); ++index)
         if (auto* row = dynamic_cast<LayerRow*>(layers_->topLevelItem(index)); row->node == part->nodes.front())
             layers_->setCurrentItem(row);
+    showReason();
+}
+
+/// The column is too narrow for a whole reason in a small window.
+void ShrinkPanel::showReason() {
+    const QString reason = layers_->currentItem() ? layers_->currentItem()->text(LayerRow::Reason) : "";
+    reason_->setText("Why not lower: " + reason);
+    reason_->setVisible(!reason.isEmpty());
 }
 
 void ShrinkPanel::pin(int index) {

@@ -8,6 +8,7 @@
 #include "ui/panels/panel.h"
 
 #include <QComboBox>
+#include <QLabel>
 #include <QPushButton>
 #include <QTreeWidget>
 
@@ -42,6 +43,7 @@ private:
     void present(const QString& worstSamples);
     void fillList();
     void followSelection();
+    void showReason();
     /// Pins the selected layer to the form at this index of the box, or frees it.
     void pin(int index);
     /// The part that the first selected node belongs to, or null.
@@ -52,6 +54,7 @@ private:
 
     PageView* report_ = new PageView("Shrinking");
     QTreeWidget* layers_ = new QTreeWidget;
+    QLabel* reason_ = new QLabel;
     QComboBox* form_ = new QComboBox;
     QPushButton* preview_ = new QPushButton("Before and after…");
     QPushButton* apply_ = new QPushButton("Apply");
