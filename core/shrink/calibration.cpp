@@ -128,24 +128,24 @@ private:
     void round(const LayerGroup& group, const Progress& progress) {
         const InputMoments* moments = group.moments ? &*group.moments : nullptr;
         const bool canSmooth = adapts_ && moments && !moments->examples.empty();
-        std::vector<WeightOutline> outlines;
+        std::vector<WeightSample> weightSamples;
         for (const CalibratedLayer* member : group.members)
             if (canSmooth && group.members.size() > 1)
-                outlines.emplace_back(LayerWeights(member->layer));
+                weightSamples.emplace_back(LayerWeights(member->layer));
         std::map<std::pair<const Form*, std::int64_t>, Gains> gains;
         for (CalibratedLayer* member : group.members) {
             if (member->forms.empty())
                 continue;
             const LayerWeights weights(member->layer);
-            if (canSmooth && outlines.empty())
-                outlines.emplace_back(weights);
+            if (canSmooth && weightSamples.empty())
+                weightSamples.emplace_back(weights);
             member->work = moments ? moments->rowsPerSet * static_cast<double>(member->layer.stored->count()) : 0;
             for (const Form* form : member->forms) {
                 const Grid grid = form->gridFor(member->layer);
                 const auto [own, isNew] = gains.try_emplace({form, grid.block});
                 if (isNew && canSmooth && form->smooths)
-                    own->second =
-                        smoothingFor(*moments, outlines, grid, mayFoldGains(model_, group.input, group.members.size()));
+                    own->second = smoothingFor(*moments, weightSamples, grid,
+                                               mayFoldGains(model_, group.input, group.members.size()));
                 member->rounded[form] = roundTo(weights, {grid, moments, own->second}, progress);
             }
         }

@@ -96,7 +96,7 @@ private:
         const Node& node = model_[use.node];
         Integers dims = model_[view.value].facts.sizes().value_or(layer.stored->dims);
         if (!std::ranges::contains(weightInputsOf(node), use.input) || dims.size() < 2 || !node.output(0)) {
-            strangers.push_back(use.node);
+            otherReaders.push_back(use.node);
             return;
         }
         const auto [role, axes] = weightUseOf(node, use.input, dims.size());
@@ -117,7 +117,7 @@ private:
 public:
     Layer layer;
     /// The nodes that read the tensor, and not as weights.
-    std::vector<NodeId> strangers;
+    std::vector<NodeId> otherReaders;
     std::string obstacle;
 };
 
@@ -132,9 +132,9 @@ std::string obstacleToLowering(const Model& model, const LayerTracer& traced) {
         return "the file of its weights is missing";
     if (value.stored->count() < fewestWeights)
         return formatted("it has fewer than {} weights", fewestWeights);
-    if (!traced.strangers.empty())
+    if (!traced.otherReaders.empty())
         return formatted("{} reads its weights as they are, so the file would hold them twice",
-                         quote(model.label(traced.strangers.front())));
+                         quote(model.label(traced.otherReaders.front())));
     return traced.obstacle;
 }
 
@@ -185,11 +185,9 @@ std::vector<std::uint32_t> weightInputsOf(const Node& node) {
 
 std::array<ValueId, 2> calibratedValuesOf(const Model& model, const Node& node) {
     const ValueId result = node.output(0);
-    const Node* reader = model.usesOf(result).size() == 1 && model[result].outputCount == 0
-                             ? &model[model.usesOf(result).front().node]
-                             : nullptr;
-    const bool isClipped = reader && reader->graph == node.graph && (reader->is("Relu") || reader->is("Clip"));
-    return {node.input(0), isClipped ? reader->output(0) : result};
+    const auto use = model.soleUseOf(result);
+    const bool isClipped = use && (model[use->node].is("Relu") || model[use->node].is("Clip"));
+    return {node.input(0), isClipped ? model[use->node].output(0) : result};
 }
 
 std::vector<NodeId> nodesWithBodies(const Model& model) {
@@ -218,9 +216,9 @@ std::vector<Layer> layersOf(const Model& model, std::vector<KeptNode>& kept) {
         std::vector<Layer::Reader>& readers = traced.layer.readers;
         std::ranges::sort(readers, {}, [&](const Layer::Reader& reader) { return places[reader.node.index]; });
         if (readers.empty()) {
-            if (!traced.strangers.empty() && value.stored->count() >= 16 * fewestWeights &&
+            if (!traced.otherReaders.empty() && value.stored->count() >= 16 * fewestWeights &&
                 value.stored->count() > std::ranges::max(value.stored->dims))
-                kept.emplace_back(traced.strangers.front(),
+                kept.emplace_back(traced.otherReaders.front(),
                                   formatted("{} holds no weights of a layer", quote(value.name)));
         } else if (const std::string obstacle = obstacleToLowering(model, traced); obstacle.empty()) {
             layers.push_back(std::move(traced.layer));

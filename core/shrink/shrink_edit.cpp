@@ -3,8 +3,8 @@
 #include "core/edits/parsing.h"
 #include "core/fuse/registry.h"
 #include "core/shrink/float16/rewrite.h"
-#include "core/shrink/forms/ladder.h"
 #include "core/shrink/forms/neighbours.h"
+#include "core/shrink/forms/offers.h"
 
 #include <algorithm>
 #include <cmath>
@@ -42,7 +42,7 @@ ValueRanges rangesIn(const Model& model, const edits::Shrink& edit) {
     return ranges;
 }
 
-void giveListedForms(const Model& model, const edits::Shrink& edit, const Ladders& ladders,
+void giveListedForms(const Model& model, const edits::Shrink& edit, const FormOffers& offers,
                      std::vector<CalibratedLayer>& layers) {
     std::map<ValueId, CalibratedLayer*> byWeights;
     for (CalibratedLayer& own : layers)
@@ -52,12 +52,12 @@ void giveListedForms(const Model& model, const edits::Shrink& edit, const Ladder
         if (!own)
             throw Error("{} holds no weights that can shrink", quote(place.name));
         own->forms = {&Form::named(name)};
-        if (const std::string obstacle = ladders.obstacleTo(Form::named(name), own->layer); !obstacle.empty())
+        if (const std::string obstacle = offers.obstacleTo(Form::named(name), own->layer); !obstacle.empty())
             throwNoForm(model, own->layer.readers.front().node, name, obstacle);
     }
 }
 
-void giveUsualForms(const Model& model, const edits::Shrink& edit, Ladders& ladders,
+void giveUsualForms(const Model& model, const edits::Shrink& edit, FormOffers& offers,
                     std::vector<CalibratedLayer>& layers, const Progress& progress) {
     const std::set<NodeId> named(std::from_range, nodesAt(model, edit.nodes));
     std::set<NodeId> untouched = named;
@@ -65,7 +65,7 @@ void giveUsualForms(const Model& model, const edits::Shrink& edit, Ladders& ladd
         const std::vector<NodeId> nodes = own.layer.nodes();
         const bool isWanted =
             named.empty() || std::ranges::any_of(nodes, [&](NodeId id) { return named.contains(id); });
-        if (const Form* form = isWanted ? ladders.unmeasuredForm(edit.to, own.layer, progress) : nullptr) {
+        if (const Form* form = isWanted ? offers.unmeasuredForm(edit.to, own.layer, progress) : nullptr) {
             own.forms = {form};
             for (const NodeId id : nodes)
                 untouched.erase(id);
@@ -78,7 +78,7 @@ void giveUsualForms(const Model& model, const edits::Shrink& edit, Ladders& ladd
 /// All layers of the model, each with the form that the edit gives it, if any.
 std::vector<CalibratedLayer> layersWithForms(const Model& model, const edits::Shrink& edit, const ValueRanges& ranges,
                                              const Progress& progress) {
-    Ladders ladders(model, *Registry::builtIn()->target(Target::cpu), !edit.scales.empty(), [&](const Layer& layer) {
+    FormOffers offers(model, *Registry::builtIn()->target(Target::cpu), !edit.scales.empty(), [&](const Layer& layer) {
         const auto hasRange = [&](ValueId id) { return ranges.contains(id); };
         return !edit.samples.empty() || std::ranges::all_of(layer.nodes(), [&](NodeId id) {
             return std::ranges::all_of(calibratedValuesOf(model, model[id]), hasRange);
@@ -89,9 +89,9 @@ std::vector<CalibratedLayer> layersWithForms(const Model& model, const edits::Sh
     for (Layer& layer : layersOf(model, kept))
         layers.emplace_back(std::move(layer));
     if (edit.weights.empty())
-        giveUsualForms(model, edit, ladders, layers, progress);
+        giveUsualForms(model, edit, offers, layers, progress);
     else
-        giveListedForms(model, edit, ladders, layers);
+        giveListedForms(model, edit, offers, layers);
     return layers;
 }
 

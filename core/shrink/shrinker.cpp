@@ -264,12 +264,11 @@ std::vector<Shrinking::Part> Shrinker::partsOf(const Picks& picks, const Pinned&
         Shrinking::Part& part =
             parts.emplace_back(choice.nodes, own.name, isLowered(picks, index), choice.options.back().bytes, own.bytes);
         part.offered.assign_range(choice.options | std::views::transform(&Choice::Option::name));
-        part.isPinned = pinned.contains(index);
         if (loss > 0)
             part.share = own.loss / loss;
         if (lossOfCheapest > 0)
             part.shareAtLowest = lowest.loss / lossOfCheapest;
-        if (part.isPinned)
+        if (pinned.contains(index))
             part.reason = "it is pinned";
         else if (slower.contains(index))
             part.reason = "it is slower in integers";

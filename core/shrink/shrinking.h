@@ -24,7 +24,6 @@ struct Shrinking {
         double shareAtLowest = 0;
         /// What it can be pinned to without rounding anew. The last is the type that it has.
         std::vector<std::string> offered;
-        bool isPinned = false;
     };
     struct Figures {
         std::uint64_t weightBytes = 0;

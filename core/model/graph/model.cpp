@@ -8,6 +8,14 @@
 
 namespace fuselens {
 
+std::optional<Use> Model::soleUseOf(ValueId id) const {
+    if (!id || usesOf(id).size() != 1 || (*this)[id].outputCount > 0)
+        return {};
+    const Use use = usesOf(id).front();
+    const Node& reader = (*this)[use.node];
+    return reader.graph == (*this)[id].graph && reader.output(0) ? std::optional(use) : std::nullopt;
+}
+
 bool Model::hasMoreUsesThan(ValueId id, std::int64_t count) const {
     return std::ssize(read(count < fewReaders ? PieceKind::Value : PieceKind::Readers, values_, id).uses) > count;
 }

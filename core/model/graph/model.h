@@ -136,6 +136,8 @@ public:
     const std::vector<Use>& usesOf(ValueId id) const { return read(PieceKind::Readers, values_, id).uses; }
     /// Unlike `usesOf`, this does not log the readers as read for a small `count`, so fewer cached results expire.
     bool hasMoreUsesThan(ValueId id, std::int64_t count) const;
+    /// The value's only use, if it is no output, and a node of its own graph computes something from it.
+    std::optional<Use> soleUseOf(ValueId id) const;
     /// Whether a node reads the value, or the value is a graph output.
     bool isRead(ValueId id) const { return hasMoreUsesThan(id, 0) || (*this)[id].outputCount > 0; }
     /// The node that gives the value, or null.

@@ -30,19 +30,11 @@ std::string formatOfCodes(const Model& model, ValueId codes) {
     return name.starts_with("uint") ? name.substr(1) : name;
 }
 
-/// The value's only use, if that is in the value's own graph.
-std::optional<Use> soleUseOf(const Model& model, ValueId id) {
-    if (!id || model.usesOf(id).size() != 1 || model[id].outputCount > 0)
-        return {};
-    const Use use = model.usesOf(id).front();
-    return model[use.node].graph == model[id].graph && model[use.node].output(0) ? std::optional(use) : std::nullopt;
-}
-
 /// Collects the nodes that turn the integer result of a main node into floats: a Cast, a Mul by each scale, and a bias.
 class Rescaling {
 public:
     Rescaling(const Model& model, const Node& main) : model_(model) {
-        const auto use = soleUseOf(model, main.output(0));
+        const auto use = model.soleUseOf(main.output(0));
         if (!use || !model[use->node].is("Cast") || isFloating(model[main.output(0)].facts.type))
             return;
         nodes.push_back(use->node);
@@ -61,13 +53,13 @@ public:
 private:
     /// Takes the next node if it has this operator and a setting as its other operand, which is then returned.
     ValueId extend(std::string_view op) {
-        const auto use = soleUseOf(model_, model_[nodes.back()].output(0));
+        const auto use = model_.soleUseOf(model_[nodes.back()].output(0));
         const ValueId other = use && model_[use->node].is(op) ? model_[use->node].input(1 - use->input) : ValueId();
         if (!other)
             return {};
         if (!isSetting(other)) {
             const Node* side = model_.producerOf(other);
-            if (!side || !soleUseOf(model_, other) || side->outputs.size() != 1 || !side->bodies().empty() ||
+            if (!side || !model_.soleUseOf(other) || side->outputs.size() != 1 || !side->bodies().empty() ||
                 !std::ranges::all_of(side->inputs, [this](ValueId id) { return isSetting(id); }))
                 return {};
             nodes.push_back(model_[other].producer);
@@ -121,7 +113,7 @@ std::vector<NodeId> restoringAfter(const Model& model, const Node& gather) {
         if (!node.is("Mul") || side.empty() || !model[side.back()].is("Gather"))
             continue;
         for (const char* op : {"Reshape", "Slice"})
-            if (const auto next = soleUseOf(model, value);
+            if (const auto next = model.soleUseOf(value);
                 next && model[next->node].is(op) && model[gather.input(0)].facts.rank() == 3)
                 value = model[next->node].output(0);
         return preparationOf(model, value, gather.input(1));
@@ -132,7 +124,7 @@ std::vector<NodeId> restoringAfter(const Model& model, const Node& gather) {
 /// Whether a node that reads codes computes with them, as opposed to moving a mask around.
 bool computesWithCodes(const Model& model, const Node& node) {
     const auto isScale = [&](ValueId id) { return id && model[id].stored && isFloating(model[id].facts.type); };
-    const auto use = soleUseOf(model, node.output(0));
+    const auto use = model.soleUseOf(node.output(0));
     return model.operatorOf(node).flops || std::ranges::any_of(node.inputs, isScale) ||
            (use && isDequantizer(model, &model[use->node]));
 }

@@ -13,16 +13,6 @@ namespace {
 
 constexpr std::size_t worstListed = 5;
 /// How many standard deviations a 95% interval reaches to each side.
-constexpr double z95 = 1.96;
-
-/// Wilson's interval, which stays honest for few samples and for shares near 1.
-std::array<double, 2> intervalOfShare(double share, double count) {
-    const double pull = z95 * z95 / count;
-    const double reach = z95 * std::sqrt(share * (1 - share) / count + pull / (4 * count));
-    return {std::max(0.0, (share + pull / 2 - reach) / (1 + pull)),
-            std::min(1.0, (share + pull / 2 + reach) / (1 + pull))};
-}
-
 /// Turns scores into probabilities with a softmax, unless they are probabilities already.
 std::vector<double> probabilitiesOf(std::vector<double> scores, bool areProbabilities) {
     if (!areProbabilities)
@@ -31,10 +21,6 @@ std::vector<double> probabilitiesOf(std::vector<double> scores, bool areProbabil
     for (const double sum = std::reduce(scores.begin(), scores.end()); double& score : scores)
         score /= sum;
     return scores;
-}
-
-bool sumsToOne(const std::vector<double>& scores) {
-    return std::ranges::min(scores) >= 0 && std::abs(std::reduce(scores.begin(), scores.end()) - 1) < 0.01;
 }
 
 const Node* softmaxOf(const Model& model, ValueId output) {
@@ -59,6 +45,13 @@ std::vector<double> tokenMaskFor(const Model& model, const Feed& feed, const Ten
 }
 
 } // namespace
+
+std::array<double, 2> intervalOfShare(double share, double count, double z) {
+    const double pull = z * z / count;
+    const double reach = z * std::sqrt(share * (1 - share) / count + pull / (4 * count));
+    return {std::max(0.0, (share + pull / 2 - reach) / (1 + pull)),
+            std::min(1.0, (share + pull / 2 + reach) / (1 + pull))};
+}
 
 std::size_t classAxisOf(const Model& model, ValueId scores, std::int64_t rank) {
     const Node* softmax = softmaxOf(model, scores);
@@ -102,7 +95,7 @@ public:
         const std::string& name = model_[output_].name;
         if (const auto count = static_cast<double>(samples_); samples_ > 0) {
             const double share = static_cast<double>(kept_) / count;
-            quality.figures.push_back({name, Measure::Top1, share, intervalOfShare(share, count), samples_});
+            quality.figures.push_back({name, Measure::Top1, share, intervalOfShare(share, count, z95), samples_});
             const double mean = divergences_ / count;
             const double variance = std::max(0.0, squares_ / count - mean * mean);
             const double reach = samples_ > 1 && std::isfinite(mean) ? z95 * std::sqrt(variance / (count - 1)) : 0;

@@ -3,7 +3,21 @@
 
 #include "core/run/measures/quality.h"
 
+#include <algorithm>
+#include <numeric>
+
 namespace fuselens {
+
+/// The standard errors that a 95% confidence interval reaches to each side.
+inline constexpr double z95 = 1.96;
+
+/// Wilson's interval of `z` standard errors, which stays honest for few samples and for shares near 1.
+std::array<double, 2> intervalOfShare(double share, double count, double z);
+
+/// Whether the scores of one sample are probabilities already.
+bool sumsToOne(const std::ranges::range auto& scores) {
+    return std::ranges::min(scores) >= 0 && std::abs(std::reduce(scores.begin(), scores.end(), 0.0) - 1) < 0.01;
+}
 
 /// The values that hold class scores. If none says so and a budget asks for them, that is the first of floats.
 std::vector<ValueId> classScoresAmong(const Model& model, std::vector<ValueId> values, const Budgets& budgets);

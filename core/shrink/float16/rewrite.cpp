@@ -16,10 +16,6 @@
 namespace fuselens {
 namespace {
 
-Node castOf(ValueId value, ElementType type) {
-    return {.op = "Cast", .inputs = {value}, .attributes = {{"to", static_cast<std::int64_t>(type)}}};
-}
-
 bool becomesHalf(const Model& model, const Node& node, std::size_t index) {
     // ONNX Runtime's optimiser fails on a decomposed norm whose exponent is float16.
     const bool isExponent = node.is("Pow") && index == 1;

@@ -23,11 +23,8 @@ std::vector<ValueId> roundAtRunTime(Transaction& transaction, const Node& produc
     const Model& model = transaction.model();
     const std::string name = model[product.input(0)].name;
     ValueId x = product.input(0);
-    if (model[product.input(1)].facts.type != ElementType::Float32) {
-        const Attribute type{"to", static_cast<std::int64_t>(ElementType::Float32)};
-        x = addNamedNode(transaction, {.op = "Cast", .inputs = {x}, .attributes = {type}}, name + "_float32",
-                         product.graph);
-    }
+    if (model[product.input(1)].facts.type != ElementType::Float32)
+        x = addNamedNode(transaction, castOf(x, ElementType::Float32), name + "_float32", product.graph);
     const std::vector results{freeName(model, name + "_codes"), freeName(model, name + "_scale"),
                               freeName(model, name + "_zero")};
     return model[transaction.addNode(

@@ -19,8 +19,6 @@ struct Form {
     /// Throws Error if no form has the name.
     static const Form& named(std::string_view name);
 
-    /// "int4", "int8" or "float16".
-    std::string precision() const { return formatted("{}{}", grid.bits == 16 ? "float" : "int", grid.bits); }
     Grid gridFor(const Layer& layer) const { return adaptGrid ? adaptGrid(grid, layer) : grid; }
     /// About what the layer takes in a file.
     std::int64_t bytesOf(const Layer& layer, bool hasHalfScales) const;

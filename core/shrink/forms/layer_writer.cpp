@@ -181,6 +181,10 @@ TensorPtr packedInPairs(const TensorPtr& matrix) {
     });
 }
 
+Node castOf(ValueId value, ElementType type) {
+    return {.op = "Cast", .inputs = {value}, .attributes = {{"to", static_cast<std::int64_t>(type)}}};
+}
+
 Node conversionNode(const Model& model, const char* op, std::vector<ValueId> inputs,
                     std::vector<Attribute> attributes) {
     Node node{.op = op,

@@ -61,6 +61,8 @@ TensorPtr transposedMatrix(const TensorPtr& matrix);
 /// Packs the elements of a matrix of uint8 two in a byte, the first in the low half. Rows are padded to whole bytes.
 TensorPtr packedInPairs(const TensorPtr& matrix);
 
+Node castOf(ValueId value, ElementType type);
+
 /// Makes a QuantizeLinear or DequantizeLinear, in ONNX Runtime's domain if that lacks the standard's at this opset.
 Node conversionNode(const Model& model, const char* op, std::vector<ValueId> inputs,
                     std::vector<Attribute> attributes = {});

@@ -27,10 +27,6 @@ void changeChannels(Transaction& transaction, Use use, const std::vector<float>&
                                                       Tensor::of(old.stored->type, old.stored->dims, numbers)));
 }
 
-bool hasOneReader(const Model& model, ValueId id) {
-    return model.usesOf(id).size() == 1 && model[id].outputCount == 0;
-}
-
 /// Whether the node ends by multiplying with its second input, and adding any third.
 bool isScaledNorm(const Node& node) {
     return node.is("LayerNormalization") || node.is("RMSNormalization") || node.is("SimplifiedLayerNormalization");
@@ -55,8 +51,8 @@ public:
         constexpr int deepest = 4;
         const Node* node = model_.producerOf(value);
         const auto& shape = model_[value].facts.shape;
-        if (!node || node->output(0) != value || depth > deepest || (depth > 0 && !hasOneReader(model_, value)) ||
-            !shape || shape->empty() || shape->back() != Dim(static_cast<std::int64_t>(channels)))
+        if (!node || node->output(0) != value || depth > deepest || (depth > 0 && !model_.soleUseOf(value)) || !shape ||
+            shape->empty() || shape->back() != Dim(static_cast<std::int64_t>(channels)))
             return {};
         const NodeId id = model_[value].producer;
         const auto product = products_.find(id);
@@ -112,10 +108,8 @@ void correctBias(const LayerWriter& writer) {
     const NodeId id = writer.layer.observedReader(model)->node;
     const Node& node = model[id];
     Use bias{id, 2};
-    if (node.is("MatMul") && hasOneReader(model, node.output(0))) {
-        const Use next = model.usesOf(node.output(0)).front();
-        bias = model[next.node].is("Add") ? Use{next.node, 1 - next.input} : bias;
-    }
+    if (const auto next = model.soleUseOf(node.output(0)); next && node.is("MatMul") && model[next->node].is("Add"))
+        bias = {next->node, 1 - next->input};
     // The samples of a convolution in groups do not tell the groups apart.
     if (node.real("alpha", 1) == 1 && node.real("beta", 1) == 1 && node.integer("group", 1) == 1 &&
         channelVectorAt(model, bias, shifts.size()))

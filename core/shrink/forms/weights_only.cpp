@@ -23,8 +23,7 @@ void writeRestored(LayerWriter& writer) {
 
 void writeHalved(LayerWriter& writer) {
     const ValueId half = writer.constant("_float16", asFloat16(writer.layer.stored));
-    const Attribute type{"to", static_cast<std::int64_t>(ElementType::Float32)};
-    writer.redirectWeightsTo(writer.add({.op = "Cast", .inputs = {half}, .attributes = {type}}, "_restored"));
+    writer.redirectWeightsTo(writer.add(castOf(half, ElementType::Float32), "_restored"));
 }
 
 const BuiltIn<Form> weightsOnlyForms([] {

@@ -12,7 +12,7 @@ namespace {
 
 /// Of all sets together.
 constexpr std::int64_t mostRowsObserved = 8192;
-/// A wider layer is cut into stretches, so that time and memory grow only in proportion to its weights.
+/// A wider layer is cut into panels, so that time and memory grow only in proportion to its weights.
 constexpr std::int64_t widestStretch = 1536;
 constexpr std::size_t examplesKept = 128;
 constexpr std::size_t setsWithExtremes = 32;
@@ -60,7 +60,7 @@ InputMoments::InputMoments(std::int64_t width, std::size_t sets, bool compensate
     const auto startOf = [&](std::int64_t index) { return std::min(width, index * groups / count * columnsInGroup); };
     for (std::int64_t index = 0; index < count; ++index) {
         const auto columns = std::views::iota(startOf(index), startOf(index + 1));
-        stretches.emplace_back(Integers(std::from_range, columns), Matrix(std::ssize(columns), std::ssize(columns)));
+        panels.emplace_back(Integers(std::from_range, columns), Matrix(std::ssize(columns), std::ssize(columns)));
     }
 }
 
@@ -164,9 +164,9 @@ void InputMoments::add(Matrix rows, bool limitsNorms) {
 }
 
 void InputMoments::flush() {
-    for (Stretch& stretch : stretches)
+    for (Panel& panel : panels)
         if (pending_.columns > 0)
-            addOuterProducts(stretch.shares, pending_, stretch.columns.front());
+            addOuterProducts(panel.shares, pending_, panel.columns.front());
     pending_ = Matrix(width_, 0);
 }
 
@@ -184,8 +184,8 @@ void InputMoments::finish() {
     for (float& square : squares)
         square += floor;
     importance = squares;
-    for (Stretch& stretch : stretches)
-        isUsable &= factorise(stretch, stretch.columns.front());
+    for (Panel& panel : panels)
+        isUsable &= factorise(panel, panel.columns.front());
 }
 
 void InputMoments::sortByImportance(Integers& columns) const {
@@ -198,32 +198,32 @@ void InputMoments::sortByImportance(Integers& columns) const {
     });
 }
 
-bool InputMoments::factorise(Stretch& stretch, std::int64_t first) {
-    const std::int64_t size = stretch.shares.rows;
+bool InputMoments::factorise(Panel& panel, std::int64_t first) {
+    const std::int64_t size = panel.shares.rows;
     // The fewer rows there were for each column, the more of the correlations are chance, and the less they count.
     const auto damping = static_cast<float>(0.02 + 1.2 * static_cast<double>(size) / count_);
-    sortByImportance(stretch.columns);
+    sortByImportance(panel.columns);
     std::vector<float> deviations;
-    for (const std::int64_t column : stretch.columns)
+    for (const std::int64_t column : panel.columns)
         deviations.push_back(std::sqrt(squares[column]));
     Matrix factor(size, size);
     for (std::int64_t k = 0; k < size; ++k) {
         const auto gain = static_cast<float>(1 / (count_ * deviations[k] * (1 + damping)));
         factor[k, k] = 1;
         for (std::int64_t j = k + 1; j < size; ++j) {
-            const auto [low, high] = std::minmax(stretch.columns[j], stretch.columns[k]);
-            factor[j, k] = stretch.shares[high - first, low - first] * gain / deviations[j];
+            const auto [low, high] = std::minmax(panel.columns[j], panel.columns[k]);
+            factor[j, k] = panel.shares[high - first, low - first] * gain / deviations[j];
         }
     }
     if (!fuselens::factorise(factor))
         return false;
     for (std::int64_t k = 0; k < size; ++k) {
         const float pivot = factor[k, k] * deviations[k];
-        importance[stretch.columns[k]] = pivot * pivot;
+        importance[panel.columns[k]] = pivot * pivot;
         for (std::int64_t j = k + 1; j < size; ++j)
             factor[j, k] *= deviations[j] / pivot;
     }
-    stretch.shares = std::move(factor);
+    panel.shares = std::move(factor);
     return true;
 }
 

@@ -14,8 +14,8 @@ public:
     /// The largest block of any grid. A block is rounded in one go, since its scale is chosen when its turn comes.
     static constexpr std::int64_t columnsInGroup = 64;
 
-    /// A stretch of columns within which errors are compensated, with the Cholesky factor of their part of H.
-    struct Stretch {
+    /// A panel of columns within which errors are compensated, with the Cholesky factor of their part of H.
+    struct Panel {
         /// From the least to the most important, and each group and half of one together. They are rounded in the
         /// reverse order, so the important ones are made up for by the most others.
         std::vector<std::int64_t> columns;
@@ -49,7 +49,7 @@ public:
     /// What is left of `squares` once the columns that are rounded later have made up for the error.
     std::vector<float> importance;
     /// Empty unless it compensates.
-    std::vector<Stretch> stretches;
+    std::vector<Panel> panels;
     std::vector<Example> examples;
     /// The lowest and the highest number of each column of a product's input, for some sets and for all.
     std::vector<std::array<std::vector<float>, 2>> extremes;
@@ -63,7 +63,7 @@ private:
     void add(Matrix rows, bool limitsNorms);
     void flush();
     void sortByImportance(Integers& columns) const;
-    bool factorise(Stretch& stretch, std::int64_t first);
+    bool factorise(Panel& panel, std::int64_t first);
 
     std::int64_t width_;
     std::size_t sets_;
@@ -72,7 +72,7 @@ private:
     double count_ = 0;
     std::vector<double> sums_;
     std::vector<double> sumsOfSquares_;
-    /// Rows that are not yet in the stretches. Many at once are quicker to add.
+    /// Rows that are not yet in the panels. Many at once are quicker to add.
     Matrix pending_;
 };
 

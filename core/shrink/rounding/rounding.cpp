@@ -44,11 +44,11 @@ struct BlockScales {
     }
 };
 
-/// The shares of a block's full range that are tried as the range of its codes.
+/// The shares of a block's range that are tried as the range of its codes, after the whole range has been.
 std::vector<float> clippingsFor(const Grid& grid) {
     if (grid.bits == 4)
         return {1.03F, 1, 0.97F, 0.94F, 0.91F, 0.87F, 0.83F, 0.78F, 0.72F};
-    return grid.block > 0 ? std::vector{1.F} : std::vector{1.F, 0.92F, 0.84F, 0.75F, 0.65F, 0.5F};
+    return grid.block > 0 ? std::vector<float>() : std::vector{0.92F, 0.84F, 0.75F, 0.65F, 0.5F};
 }
 
 /// What the tiles of a layer fill in, each for its own rows.
@@ -65,7 +65,7 @@ public:
     TileRounder(const LayerWeights& weights, std::int64_t first, const RoundingTask& task, RoundedRows& out)
         : task_(task), grid_(task.grid), first_(first), count_(std::min(rowsInTile, weights.layer.rows() - first)),
           width_(weights.layer.width), block_(grid_.blockIn(width_)), weights_(weights.rows(first, count_)),
-          compensates_(task.input && !task.input->stretches.empty()), out_(out) {}
+          compensates_(task.input && !task.input->panels.empty()), out_(out) {}
 
     void round() {
         for (std::int64_t column = 0; column < width_; ++column)
@@ -75,8 +75,8 @@ public:
                 for (const auto [weight, error] : std::views::zip(weights_.column(column), errors_))
                     error += squareOf(column) * (weight - nearestHalf(weight)) * (weight - nearestHalf(weight));
         } else if (compensates_) {
-            for (const InputMoments::Stretch& stretch : task_.input->stretches)
-                roundWithCompensation(stretch);
+            for (const InputMoments::Panel& panel : task_.input->panels)
+                roundWithCompensation(panel);
         } else {
             Lanes lost{};
             for (std::int64_t column = 0; column < width_; ++column)
@@ -185,25 +185,25 @@ private:
     }
 
     /// Within a group of columns each error is passed on at once. The other columns get all of them in one product.
-    void roundWithCompensation(const InputMoments::Stretch& stretch) {
+    void roundWithCompensation(const InputMoments::Panel& panel) {
         constexpr std::int64_t group = InputMoments::columnsInGroup;
-        Matrix targets(count_, std::ssize(stretch.columns));
-        for (const auto [index, column] : std::views::enumerate(stretch.columns)) {
+        Matrix targets(count_, std::ssize(panel.columns));
+        for (const auto [index, column] : std::views::enumerate(panel.columns)) {
             std::ranges::copy(weights_.column(column), targets.column(index).begin());
             sources_[column] = targets.column(index);
         }
         Matrix lost(count_, group);
         for (std::int64_t first = targets.columns; first > 0;) {
             const std::int64_t end = first;
-            first -= std::min(group, width_ - stretch.columns[end - 1] / group * group);
+            first -= std::min(group, width_ - panel.columns[end - 1] / group * group);
             for (std::int64_t j = end - 1; j >= first; --j) {
-                roundColumn(stretch.columns[j], targets.column(j), lost.column(j - first));
+                roundColumn(panel.columns[j], targets.column(j), lost.column(j - first));
                 for (std::int64_t k = first; k < j; ++k)
-                    for (const float share = stretch.shares[j, k];
+                    for (const float share = panel.shares[j, k];
                          auto [target, error] : std::views::zip(targets.column(k), lost.column(j - first)))
                         target += share * error;
             }
-            addProductBefore(targets, lost, stretch.shares, first, end);
+            addProductBefore(targets, lost, panel.shares, first, end);
         }
     }
 
@@ -295,7 +295,7 @@ RoundedLayer roundLayer(const LayerWeights& weights, const RoundingTask& task, S
     rounded.codes = spooled({ElementType::UInt8, {rows, width}, std::move(out.codes)}, spool);
     rounded.scales = spooled({ElementType::Float32, {rows, blocks}, bytesOf(out.scales, ElementType::Float32)}, spool);
     rounded.zeroPoints = spooled({ElementType::UInt8, {rows, blocks}, std::move(out.zeroPoints)}, spool);
-    if (task.input && !task.input->stretches.empty())
+    if (task.input && !task.input->panels.empty())
         rounded.biasShifts = std::move(out.biasShifts);
     return rounded;
 }

@@ -19,7 +19,7 @@ ValueRange rangeAfter(const std::array<std::vector<float>, 2>& extremes, const G
 }
 
 /// The error of rounding the weights, if each is off by a random part of its block's step.
-double weightNoiseOf(const WeightOutline& layer, const InputMoments& input, const Gains& gains, const Grid& grid) {
+double weightNoiseOf(const WeightSample& layer, const InputMoments& input, const Gains& gains, const Grid& grid) {
     const Matrix& weights = layer.someRows;
     const std::int64_t block = grid.blockIn(weights.columns);
     double error = 0;
@@ -44,11 +44,11 @@ double weightNoiseOf(const WeightOutline& layer, const InputMoments& input, cons
 }
 
 /// The estimated error of each layer.
-std::vector<double> errorsWith(const Gains& gains, const InputMoments& input, const std::vector<WeightOutline>& layers,
+std::vector<double> errorsWith(const Gains& gains, const InputMoments& input, const std::vector<WeightSample>& layers,
                                const Grid& grid) {
     const std::vector<float> noise = inputNoiseOf(input, gains, grid);
     std::vector<double> errors;
-    for (const WeightOutline& layer : layers)
+    for (const WeightSample& layer : layers)
         errors.push_back(weightNoiseOf(layer, input, gains, grid) +
                          std::inner_product(noise.begin(), noise.end(), layer.columnSquares.begin(), 0.0));
     return errors;
@@ -66,14 +66,13 @@ std::vector<float> logsOverTypical(std::vector<float> sizes) {
 
 } // namespace
 
-WeightOutline::WeightOutline(const LayerWeights& weights)
+WeightSample::WeightSample(const LayerWeights& weights)
     : rows(weights.layer.rows()), columnSquares(weights.columnSquares) {
     const std::int64_t count = std::min(rows, 96Z);
     someRows = weights.rows(0, count, rows / count);
 }
 
-Gains smoothingFor(const InputMoments& input, const std::vector<WeightOutline>& layers, const Grid& grid,
-                   bool mayFold) {
+Gains smoothingFor(const InputMoments& input, const std::vector<WeightSample>& layers, const Grid& grid, bool mayFold) {
     // The share of the error that may be left.
     const double worthwhile = mayFold ? 0.98 : 0.8;
     const std::size_t width = input.squares.size();
@@ -82,9 +81,7 @@ Gains smoothingFor(const InputMoments& input, const std::vector<WeightOutline>& 
     for (std::size_t channel = 0; channel < width; ++channel) {
         inputSizes[0].push_back(std::sqrt(input.squares[channel]));
         inputSizes[1].push_back(std::max(-input.overallExtremes[0][channel], input.overallExtremes[1][channel]));
-        const auto addSquare = [=](float sum, const WeightOutline& layer) {
-            return sum + layer.columnSquares[channel];
-        };
+        const auto addSquare = [=](float sum, const WeightSample& layer) { return sum + layer.columnSquares[channel]; };
         weightSizes.push_back(std::sqrt(std::ranges::fold_left(layers, 0.F, addSquare)));
     }
     const std::vector<float> weightLogs = logsOverTypical(weightSizes);

@@ -17,8 +17,8 @@ namespace fuselens {
 using Gains = std::vector<float>;
 
 /// As much of a layer's weights as the search needs.
-struct WeightOutline {
-    explicit WeightOutline(const LayerWeights& weights);
+struct WeightSample {
+    explicit WeightSample(const LayerWeights& weights);
 
     Matrix someRows;
     std::int64_t rows = 0;
@@ -26,7 +26,7 @@ struct WeightOutline {
 };
 
 /// The gains that suit all the layers that read one input. Unless they `mayFold`, they cost a Mul and must gain more.
-Gains smoothingFor(const InputMoments& input, const std::vector<WeightOutline>& layers, const Grid& grid, bool mayFold);
+Gains smoothingFor(const InputMoments& input, const std::vector<WeightSample>& layers, const Grid& grid, bool mayFold);
 
 /// The mean squared error that the grid's rounding causes in each channel of the input, measured before the gains.
 std::vector<float> inputNoiseOf(const InputMoments& input, const Gains& gains, const Grid& grid);

@@ -1,5 +1,7 @@
 #include "core/shrink/search/budgets.h"
 
+#include "core/run/measures/quality_meter.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -30,14 +32,12 @@ double lossWithMargin(const Quality::Figure& figure, double budget) {
     const auto count = static_cast<double>(figure.samples);
     const double value = figure.value;
     if (figure.measure == Measure::Top1) {
-        // This is the lower end of Wilson's interval. Too few samples must all keep their choice.
-        const double pull = margin * margin;
-        const double lowest =
-            (count * value + pull / 2 - margin * std::sqrt(count * value * (1 - value) + pull / 4)) / (count + pull);
+        // Too few samples must all keep their choice.
+        const double lowest = intervalOfShare(value, count, margin)[0];
         return value == 1 && count < samplesToShow(budget) ? 0 : lossOf(Measure::Top1, lowest);
     }
     if (figure.measure == Measure::Kl)
-        return std::isfinite(value) ? value + (figure.interval[1] - value) * margin / 1.96 : value;
+        return std::isfinite(value) ? value + (figure.interval[1] - value) * margin / z95 : value;
     const double worst = lossOf(figure.measure, value);
     return worst + (worst - lossOf(figure.measure, figure.interval[1])) / count;
 }

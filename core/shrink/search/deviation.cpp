@@ -1,6 +1,7 @@
 #include "core/shrink/search/deviation.h"
 
 #include "core/base/hash.h"
+#include "core/run/measures/quality_meter.h"
 #include "core/shrink/rounding/halves.h"
 
 #include <algorithm>
@@ -35,8 +36,7 @@ Deviation::Deviation(const Tensor& exact, bool hasClasses, std::uint64_t seed)
 
 void Deviation::findLikelyClasses(std::int64_t classes) {
     constexpr float furthestBehind = 10;
-    const auto first = std::span(exact_).first(classes);
-    areProbabilities_ = std::ranges::min(first) >= 0 && std::abs(std::reduce(first.begin(), first.end()) - 1) < 0.01F;
+    areProbabilities_ = sumsToOne(std::span(exact_).first(classes));
     std::vector<float> kept;
     for (std::size_t start = 0; start < exact_.size(); start += classes) {
         const auto scores = std::span(exact_).subspan(start, classes);
@@ -56,13 +56,13 @@ void Deviation::findLikelyClasses(std::int64_t classes) {
     gain_ = 1 / std::sqrt(2 * static_cast<float>(likely_.size()));
 }
 
-void Deviation::add(HashedVector& sketch, std::size_t index, float number) const {
+void Deviation::add(CountSketch& sketch, std::size_t index, float number) const {
     const std::uint64_t hash = mix(seed_, index);
     if (std::isfinite(number))
         sketch[hash % sketchSize] += hash >> 63 != 0 ? gain_ * number : -gain_ * number;
 }
 
-bool Deviation::addTo(HashedVector& sketch, const Tensor& disturbed) const {
+bool Deviation::addTo(CountSketch& sketch, const Tensor& disturbed) const {
     if (disturbed.dims != dims_)
         return false;
     const std::vector<float> got = asFloats(disturbed);

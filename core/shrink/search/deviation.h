@@ -7,7 +7,8 @@
 
 namespace fuselens {
 
-using HashedVector = std::vector<float>;
+/// A count sketch: each element of a long vector is added to one of these, with a random sign.
+using CountSketch = std::vector<float>;
 
 class Deviation {
 public:
@@ -18,7 +19,7 @@ public:
     Deviation(const Tensor& exact, bool hasClasses, std::uint64_t seed);
 
     /// Adds nothing, and returns false, if the result has another shape.
-    bool addTo(HashedVector& sketch, const Tensor& disturbed) const;
+    bool addTo(CountSketch& sketch, const Tensor& disturbed) const;
 
 private:
     struct Likely {
@@ -27,7 +28,7 @@ private:
     };
 
     void findLikelyClasses(std::int64_t classes);
-    void add(HashedVector& sketch, std::size_t index, float number) const;
+    void add(CountSketch& sketch, std::size_t index, float number) const;
 
     Integers dims_;
     std::uint64_t seed_;

@@ -73,8 +73,7 @@ public:
             return loss;
         };
         std::vector<std::pair<double, std::size_t>> worstSets;
-        for (const std::size_t set :
-             spreadOver(std::vector(std::from_range, std::views::iota(0UZ, reference.samples.sets.size())), 32))
+        for (const std::size_t set : spreadOver(reference.samples.searched, 32))
             worstSets.emplace_back(lossOf(Picks(choices.size(), 0), set, progress.as("Weighing the layers")), set);
         std::ranges::sort(worstSets, std::greater());
         for (auto [index, choice] : std::views::enumerate(choices)) {

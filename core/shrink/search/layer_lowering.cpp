@@ -1,6 +1,6 @@
 // Offers each layer its forms, rounded in advance. A form's loss is the error that it leaves in the layer's own result,
 // times how much the outputs suffer from an error there.
-#include "core/shrink/forms/ladder.h"
+#include "core/shrink/forms/offers.h"
 #include "core/shrink/search/choices.h"
 #include "core/shrink/search/sensitivity.h"
 
@@ -20,13 +20,13 @@ public:
                             options.budgets.contains(Measure::Kl)),
           fingerprint_(samples.areReal ? samples.fingerprint() : "") {
         calibration_->samples = samples;
-        Ladders ladders(model, target, hasHalfScales_, [&](const Layer& /*layer*/) { return samples.areReal; });
+        FormOffers offers(model, target, hasHalfScales_, [&](const Layer& /*layer*/) { return samples.areReal; });
         const std::set<NodeId> chosen(std::from_range, options.nodes);
         const auto isChosen = [&](NodeId id) { return chosen.empty() || chosen.contains(id); };
         for (Layer& layer : layersOf(model, kept)) {
             CalibratedLayer& own = calibration_->layers.emplace_back(std::move(layer));
             if (std::ranges::any_of(own.layer.nodes(), isChosen))
-                offerForms(own, ladders, options, idle);
+                offerForms(own, offers, options, idle);
         }
         std::erase_if(kept, [&](const KeptNode& one) { return !isChosen(one.node); });
         calibrate(model, calibration_->layers, samples, options.run);
@@ -80,11 +80,11 @@ private:
             kept.emplace_back(id, reason);
     }
 
-    std::vector<const Form*> ladderOf(const Layer& layer, Ladders& ladders, const ShrinkOptions& options) const {
+    std::vector<const Form*> formsFor(const Layer& layer, FormOffers& offers, const ShrinkOptions& options) const {
         using enum Form::Tier;
-        const auto formIn = [&](Form::Tier tier) { return ladders.formIn(tier, layer, options.run.progress); };
+        const auto formIn = [&](Form::Tier tier) { return offers.formIn(tier, layer, options.run.progress); };
         if (!options.runs)
-            return {ladders.unmeasuredForm(precision_, layer, options.run.progress)};
+            return {offers.unmeasuredForm(precision_, layer, options.run.progress)};
         const Form* blocks = formIn(Int8Blocks);
         // Restored weights would often be the most exact for their size, but they are as slow as before.
         return {precision_ != "int8" && hasHalfScales_ ? formIn(CoarseInt4) : nullptr,
@@ -95,28 +95,28 @@ private:
                 formIn(Float16Weights)};
     }
 
-    void offerForms(CalibratedLayer& own, Ladders& ladders, const ShrinkOptions& options,
+    void offerForms(CalibratedLayer& own, FormOffers& offers, const ShrinkOptions& options,
                     const std::set<NodeId>& idle) {
         const Layer& layer = own.layer;
         const bool isIdle = std::ranges::all_of(layer.nodes(), [&](NodeId id) { return idle.contains(id); });
         if (!isIdle)
-            own.forms = ladderOf(layer, ladders, options);
+            own.forms = formsFor(layer, offers, options);
         std::erase(own.forms, nullptr);
         for (const NodeId id : layer.nodes()) {
             const auto pin = options.pins.find(id);
             if (pin == options.pins.end() || pin->second == nameOf(layer.stored->type))
                 continue;
             const Form& form = Form::named(pin->second);
-            if (const std::string obstacle = ladders.obstacleTo(form, layer); !obstacle.empty())
+            if (const std::string obstacle = offers.obstacleTo(form, layer); !obstacle.empty())
                 throw Error("{} cannot be pinned: {}", quote(model_.label(id)), obstacle);
-            if (!ladders.runs(form, layer, options.run.progress))
+            if (!offers.runs(form, layer, options.run.progress))
                 throw Error("{} cannot be pinned: the target does not run {}", quote(model_.label(id)), form.name);
             if (!std::ranges::contains(own.forms, &form))
                 own.forms.push_back(&form);
         }
         if (!own.forms.empty())
             return;
-        const std::string reason = isIdle ? idleReason : ladders.obstacleTo(Form::named("int8-weights"), layer);
+        const std::string reason = isIdle ? idleReason : offers.obstacleTo(Form::named("int8-weights"), layer);
         keep(layer, reason.empty() ? "the target runs no lower form of it" : reason);
     }
 

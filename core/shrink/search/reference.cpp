@@ -49,7 +49,7 @@ Reference::Reference(Model model, ShrinkSamples samples, const RunSettings& sett
     settings_.inputs = this->samples.sets;
     settings_.progress = {};
     computeMissing(judgedSets(), settings.progress);
-    if (!muteOutputs().empty())
+    if (!outputsWithoutFloats().empty())
         addProbes(settings.progress);
     findIdleBodies(settings.progress);
     for (const ValueId id : watched_)
@@ -89,22 +89,22 @@ void Reference::computeMissing(const std::vector<std::size_t>& sets, const Progr
     expected_.merge(found);
 }
 
-std::vector<ValueId> Reference::muteOutputs() const {
-    std::vector<ValueId> mute;
+std::vector<ValueId> Reference::outputsWithoutFloats() const {
+    std::vector<ValueId> uninformative;
     for (const ValueId id : model[Model::mainGraph].outputs)
         if (std::ranges::all_of(expected_ | std::views::values, [place = placeOf(id)](const Outputs& outputs) {
                 return !isFloating(outputs[place].type) || outputs[place].count() == 0;
             }))
-            mute.push_back(id);
-    return mute;
+            uninformative.push_back(id);
+    return uninformative;
 }
 
 void Reference::addProbes(const Progress& progress) {
     computeMissing(samples.searched, progress);
-    const std::vector<ValueId> mute = muteOutputs();
-    if (mute.empty())
+    const std::vector<ValueId> uninformative = outputsWithoutFloats();
+    if (uninformative.empty())
         return;
-    for (const ValueId id : mute)
+    for (const ValueId id : uninformative)
         if (std::ranges::all_of(expected_ | std::views::values, [place = placeOf(id)](const Outputs& outputs) {
                 return outputs[place].type != ElementType::Unknown && outputs[place].count() == 0;
             }))
@@ -113,7 +113,7 @@ void Reference::addProbes(const Progress& progress) {
     for (const Values::Record& record : values.records)
         if (isFloating(record.type) && record.statistics.finite == 0 && record.isFinite())
             idle.insert(model[record.value].producer);
-    for (const ValueId id : upstreamFloats(model, mute, values)) {
+    for (const ValueId id : upstreamFloats(model, uninformative, values)) {
         watched_.push_back(id);
         probes.push_back(model[id].name);
         expected_.clear();

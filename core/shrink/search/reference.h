@@ -47,7 +47,7 @@ public:
 
 private:
     void computeMissing(const std::vector<std::size_t>& sets, const Progress& progress);
-    std::vector<ValueId> muteOutputs() const;
+    std::vector<ValueId> outputsWithoutFloats() const;
     void addProbes(const Progress& progress);
     void findIdleBodies(const Progress& progress);
     std::size_t placeOf(ValueId value) const;

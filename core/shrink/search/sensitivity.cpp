@@ -126,15 +126,15 @@ private:
     }
 
     /// The deviation of each run from an undisturbed one, which comes first.
-    std::vector<HashedVector> sketchesOf(const std::vector<std::array<std::size_t, 2>>& pairs,
-                                         const std::vector<std::size_t>& sets, const Progress& progress) {
+    std::vector<CountSketch> sketchesOf(const std::vector<std::array<std::size_t, 2>>& pairs,
+                                        const std::vector<std::size_t>& sets, const Progress& progress) {
         std::vector<std::vector<std::size_t>> layersOfRuns(runs_ + 1);
         for (const auto [layer, pair] : std::views::enumerate(pairs))
             for (const std::size_t run : std::set(std::from_range, pair))
                 layersOfRuns[run + 1].push_back(layer);
         const std::vector feeds(std::from_range,
                                 std::views::repeat(reference_.samples.feedsAt(sets), runs_ + 1) | std::views::join);
-        std::vector<HashedVector> sketches(runs_, HashedVector(Deviation::sketchSize));
+        std::vector<CountSketch> sketches(runs_, CountSketch(Deviation::sketchSize));
         Stages stages(model_, {std::from_range, values_ | std::views::keys}, feeds, reference_.settingsWith({}),
                       {std::from_range, exposed_});
         while (stages.loadNext(progress)) {
@@ -152,7 +152,7 @@ private:
         return sketches;
     }
 
-    void addEstimates(const std::vector<std::array<std::size_t, 2>>& pairs, const std::vector<HashedVector>& sketches,
+    void addEstimates(const std::vector<std::array<std::size_t, 2>>& pairs, const std::vector<CountSketch>& sketches,
                       std::size_t sets) {
         const auto productOf = [&](std::size_t a, std::size_t b) {
             return std::inner_product(sketches[a].begin(), sketches[a].end(), sketches[b].begin(), 0.0) /

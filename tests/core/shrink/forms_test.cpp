@@ -1,7 +1,7 @@
 // Each form on each kind of layer that it takes, and the forms that each target gets.
 #include "core/probe/support.h"
 #include "core/run/samples/samples.h"
-#include "core/shrink/forms/ladder.h"
+#include "core/shrink/forms/offers.h"
 #include "tests/support/shrinking.h"
 
 #include <algorithm>
@@ -14,9 +14,9 @@ namespace {
 Model inForm(const Model& model, const Form& form) {
     std::vector<KeptNode> kept;
     edits::Shrink edit{.scales = "float16", .samples = "any"};
-    const Ladders ladders(model, {}, true, [](const Layer& /*layer*/) { return true; });
+    const FormOffers offers(model, {}, true, [](const Layer& /*layer*/) { return true; });
     for (const Layer& layer : layersOf(model, kept))
-        if (ladders.obstacleTo(form, layer).empty()) {
+        if (offers.obstacleTo(form, layer).empty()) {
             edit.weights.push_back(Place::of(model, layer.weights));
             edit.forms.push_back(form.name);
         }

@@ -47,11 +47,17 @@ private slots:
     void whatLiesBehindAMuteOutputIsMeasured() {
         QFETCH(QString, output);
         QFETCH(QString, nodes);
-        const Model model = modelOf(QString("g (float[16, 32] x) => (%1) <%2> { h = MatMul(x, w) %3 }")
-                                        .arg(output, qt(weightsText("w", {32, 32})), nodes)
-                                        .toStdString());
-        const Shrinking found = searched(model, within("int4", 0.9));
-        QVERIFY(found.cosine() > 0.99 && found.cosine() < 0.9995);
+        const auto endingIn = [](const QString& declared, const QString& last) {
+            return modelOf(QString("g (float[16, 32] x) => (%1) <%2> { h = MatMul(x, w) %3 }")
+                               .arg(declared, qt(weightsText("w", {32, 32})), last)
+                               .toStdString());
+        };
+        const auto lossOf = [](const Model& model) {
+            return 1 - searched(model, within("int4", 0.9)).cosine().value();
+        };
+        const Model model = endingIn(output, nodes);
+        const double share = lossOf(model) / lossOf(endingIn("float[16, 32] y", "y = Neg(h)"));
+        QVERIFY2(share > 0.7 && share < 1.4, qPrintable(QString::number(share)));
         QVERIFY(!searched(model, within("int4", 0.9999)).edit);
     }
 
@@ -63,6 +69,16 @@ private slots:
         QVERIFY(result.wholeModel.cosine < 0.9999 && result.wholeModel.cosine > 0.9);
         QCOMPARE(result.wholeModel.answer, CheckResult::Answer::Differs);
         QCOMPARE(result.asShrunk.value().answer, CheckResult::Answer::Same);
+    }
+
+    void aThinMatrixDoesNotGrow() {
+        const Model thin = modelOf(formatted("g (float[4, 1] x) => (float[4, 512] y) <{}> {{ y = MatMul(x, w) }}",
+                                             weightsText("w", {1, 512})));
+        for (const char* precision : {"int8", "int4"}) {
+            const Shrinking found = searched(thin, within(precision, 0.5));
+            QCOMPARE(formsIn(found), "float16-weights");
+            QCOMPARE_LT(found.fileBytes, std::filesystem::file_size(exported(thin, thin).source().path));
+        }
     }
 
     void anOutputOfOneNumberHasABudgetToo() {
@@ -215,7 +231,7 @@ private slots:
         const auto low = std::ranges::find(free.parts, "int4", &Shrinking::Part::form);
         const Shrinking pinned = shrinker.find({{low->nodes.front(), "float32"}}, {});
         const Shrinking::Part& part = pinned.parts.at(low - free.parts.begin());
-        QVERIFY(part.isPinned && part.form == "float32" && part.share == 0);
+        QVERIFY(part.reason == "it is pinned" && part.form == "float32" && part.share == 0);
         QVERIFY(pinned.fileBytes > free.fileBytes && pinned.cosine() >= 0.99);
         VERIFY_CONTAINS(errorOf([&] { shrinker.find({{low->nodes.front(), "int3"}}, {}); }), "can be pinned to int4, ");
     }

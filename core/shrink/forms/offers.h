@@ -6,10 +6,10 @@
 
 namespace fuselens {
 
-class Ladders {
+class FormOffers {
 public:
     /// Calibrated forms are offered only to the layers for which `canCalibrate` holds.
-    Ladders(Model model, Target target, bool hasHalfScales, std::function<bool(const Layer&)> canCalibrate);
+    FormOffers(Model model, Target target, bool hasHalfScales, std::function<bool(const Layer&)> canCalibrate);
 
     /// Null if the tier has no form for the layer, or none that would save space.
     const Form* formIn(Form::Tier tier, const Layer& layer, const Progress& progress);

@@ -1,4 +1,4 @@
-#include "core/shrink/forms/ladder.h"
+#include "core/shrink/forms/offers.h"
 
 #include "core/probe/support.h"
 
@@ -6,18 +6,18 @@
 
 namespace fuselens {
 
-Ladders::Ladders(Model model, Target target, bool hasHalfScales, std::function<bool(const Layer&)> canCalibrate)
+FormOffers::FormOffers(Model model, Target target, bool hasHalfScales, std::function<bool(const Layer&)> canCalibrate)
     : model_(std::move(model)), target_(std::move(target)), hasHalfScales_(hasHalfScales),
       canCalibrate_(std::move(canCalibrate)) {}
 
-const Form* Ladders::formIn(Form::Tier tier, const Layer& layer, const Progress& progress) {
+const Form* FormOffers::formIn(Form::Tier tier, const Layer& layer, const Progress& progress) {
     for (const Form& form : Form::all())
         if (form.tier == tier && obstacleTo(form, layer).empty() && !isSlow(form) && runs(form, layer, progress))
             return &form;
     return nullptr;
 }
 
-const Form* Ladders::unmeasuredForm(const std::string& precision, const Layer& layer, const Progress& progress) {
+const Form* FormOffers::unmeasuredForm(const std::string& precision, const Layer& layer, const Progress& progress) {
     using enum Form::Tier;
     // Convolutions and recurrent layers often break in 4 bits, so they get those only after a measurement.
     const bool mayTakeFourBits = precision == "int4" && layer.hasOnly({Layer::Role::Product, Layer::Role::Table});
@@ -27,7 +27,7 @@ const Form* Ladders::unmeasuredForm(const std::string& precision, const Layer& l
     return nullptr;
 }
 
-std::string Ladders::obstacleTo(const Form& form, const Layer& layer) const {
+std::string FormOffers::obstacleTo(const Form& form, const Layer& layer) const {
     if (form.takes && !form.takes(model_, layer))
         return formatted("{} is not for such a layer", form.name);
     if (form.grid.isCalibrated() && !canCalibrate_(layer))
@@ -39,13 +39,13 @@ std::string Ladders::obstacleTo(const Form& form, const Layer& layer) const {
     return "";
 }
 
-bool Ladders::isSlow(const Form& form) const {
+bool FormOffers::isSlow(const Form& form) const {
     // The target `onnx` has no kernels of its own, and stands for its host.
     const Target& runtime = target_.onlyStandard && target_.host ? *target_.host : target_;
     return !runtime.whySlow(form.slowAs).empty();
 }
 
-bool Ladders::runs(const Form& form, const Layer& layer, const Progress& progress) {
+bool FormOffers::runs(const Form& form, const Layer& layer, const Progress& progress) {
     const Progress looking = progress.as("Choosing forms for the target");
     if (!unsupported_) {
         const Support support = Support::of(model_, target_, looking);
@@ -54,8 +54,13 @@ bool Ladders::runs(const Form& form, const Layer& layer, const Progress& progres
             nodesOnHost_.insert_range(group.nodes);
     }
     std::set<std::string> readers;
-    for (const auto [id, role] : layer.readers)
-        readers.insert(formatted("{} {} {}", model_[id].op, static_cast<int>(role), nodesOnHost_.contains(id)));
+    for (const auto [id, role] : layer.readers) {
+        const Node& node = model_[id];
+        const Facts& result = model_[node.output(0)].facts;
+        readers.insert(formatted("{} {} {} {} {} {} {}", node.op, static_cast<int>(role), nodesOnHost_.contains(id),
+                                 node.graph == Model::mainGraph, nameOf(result.type), result.rank().value_or(-1),
+                                 result.sizes().has_value()));
+    }
     const Grid grid = form.gridFor(layer);
     const auto [verdict, isNew] =
         verdicts_.try_emplace(formatted("{} {} {} {} {}", form.name, joined(readers, " "), nameOf(layer.stored->type),
