@@ -35,8 +35,8 @@ const BuiltIn<Edit> dropTracesEdit([] { return Edit(DropTraces()); });
 
 } // namespace
 
-bool hasTraces(const Model& model) {
-    return std::ranges::any_of(model.nodes(), [&](NodeId id) {
+std::size_t nodesWithTraces(const Model& model) {
+    return std::ranges::count_if(model.nodes(), [&](NodeId id) {
         return holdsTrace(model[id].source) || holdsTrace(model[id].inherited.get());
     });
 }

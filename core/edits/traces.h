@@ -14,7 +14,7 @@ struct DropTraces {
 };
 Claim apply(Model& model, const DropTraces& edit);
 
-/// Whether the edit would drop anything.
-bool hasTraces(const Model& model);
+/// How many nodes the edit would drop something from.
+std::size_t nodesWithTraces(const Model& model);
 
 } // namespace fuselens::edits

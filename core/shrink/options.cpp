@@ -1,11 +1,22 @@
 #include "core/shrink/options.h"
 
+#include "core/base/file.h"
+#include "core/files/dry_export.h"
+
 #include <absl/strings/ascii.h>
 
 #include <charconv>
 #include <cmath>
 
 namespace fuselens {
+
+std::uint64_t fileSizeOf(const Model& model, const ShrinkOptions& options, const Progress& progress) {
+    if (!options.maxBytes)
+        return DryExport::of(model).bytes;
+    return exportModel(model, model, TemporaryFolder().path() / options.fileName.filename(),
+                       {false, progress.as("Fitting the size"), options.weights, {}, /*isScratch=*/true})
+        .bytes;
+}
 
 std::optional<std::uint64_t> parseByteSize(std::string_view text) {
     static const std::map<std::string, double> units{

@@ -3,11 +3,9 @@
 #include "core/base/progress_parts.h"
 #include "core/edits/conversions.h"
 #include "core/edits/traces.h"
-#include "core/files/binary_format.h"
-#include "core/files/to_proto.h"
-#include "core/files/wire.h"
 #include "core/shrink/search/budgets.h"
 #include "core/shrink/search/slower_layers.h"
+#include "core/shrink/tied_weights.h"
 
 #include <algorithm>
 #include <cmath>
@@ -63,8 +61,8 @@ void Shrinker::prepare(const Progress& progress) {
     lowering_ = std::move(lowering);
 }
 
-Shrinker::Pinned Shrinker::pinnedOptions(const Pins& pins) const {
-    Pinned pinned;
+void Shrinker::pin(const Pins& pins) {
+    pinned_.clear();
     Pins unused = pins;
     for (const auto [index, choice] : std::views::enumerate(lowering_->choices))
         for (const NodeId id : choice.nodes) {
@@ -74,13 +72,12 @@ Shrinker::Pinned Shrinker::pinnedOptions(const Pins& pins) const {
             if (option == choice.options.end())
                 throw Error("{} can be pinned to {}, and not to {}", quote(model_.label(id)),
                             joined(choice.options, ", ", &Choice::Option::name), quote(pins.at(id)));
-            pinned[index] = option - choice.options.begin();
+            pinned_[index] = option - choice.options.begin();
             unused.erase(id);
         }
     for (const auto& [id, form] : unused)
         if (form != "float32")
             throw Error("{} has no form to choose, so it cannot be pinned to {}", quote(model_.label(id)), quote(form));
-    return pinned;
 }
 
 bool Shrinker::isLowered(const Picks& picks, std::size_t choice) const {
@@ -96,8 +93,9 @@ bool Shrinker::lowersAny(const Picks& picks) const {
 bool Shrinker::hasPrecision(const Picks& picks) const {
     const auto fits = [this](const Choice::Option& option) { return option.name.starts_with(options_.precision); };
     const std::vector<Choice>& choices = lowering_->choices;
-    const bool isOffered =
-        std::ranges::any_of(choices, [&](const Choice& choice) { return std::ranges::any_of(choice.options, fits); });
+    const bool isOffered = !options_.aim && std::ranges::any_of(choices, [&](const Choice& choice) {
+        return std::ranges::any_of(choice.options, fits);
+    });
     return std::ranges::any_of(std::views::iota(0UZ, picks.size()), [&](std::size_t index) {
         return isLowered(picks, index) && (!isOffered || fits(choices[index].options[picks[index]]));
     });
@@ -111,8 +109,9 @@ Shrinker::Trial Shrinker::write(Picks picks, const Progress& progress) const {
 }
 
 void Shrinker::measure(Trial& trial, const Progress& progress) {
-    const LoadedModel loaded = reference_->load(trial.model, progress);
-    const Lowering::Simulation simulation = lowering_->simulationOf(trial.picks, *reference_, progress);
+    const Progress measuring = partOf(progress, 0, onMix ? 0.7 : 1);
+    const LoadedModel loaded = reference_->load(trial.model, measuring);
+    const Lowering::Simulation simulation = lowering_->simulationOf(trial.picks, *reference_, measuring);
     const auto qualityOn = [&](const std::vector<std::size_t>& sets, const Progress& part) {
         Quality quality = reference_->measure(loaded, sets, part);
         if (!simulation.model)
@@ -121,7 +120,7 @@ void Shrinker::measure(Trial& trial, const Progress& progress) {
         const Budgets& scale = budgets_.empty() ? usualBudgets(false) : budgets_;
         return excessOf(simulated, scale, false) > excessOf(quality, scale, false) ? simulated : quality;
     };
-    trial.quality = qualityOn(reference_->judgedSets(), partOf(progress, 0, 0.4));
+    trial.quality = qualityOn(reference_->judgedSets(), partOf(measuring, 0, 0.4));
     trial.excess = excessOf(*trial.quality, budgets_, /*leavesMargin=*/true);
     const bool isSettled = std::ranges::all_of(trial.quality->figures, [this](const Quality::Figure& figure) {
         return !budgets_.contains(figure.measure) ||
@@ -129,22 +128,20 @@ void Shrinker::measure(Trial& trial, const Progress& progress) {
                 figure.samples >= plentyOfSamples);
     });
     if (trial.excess <= 1 && !isSettled && !reference_->samples.heldOut.empty())
-        trial.excess =
-            std::max(trial.excess, excessOf(qualityOn(reference_->samples.searched, partOf(progress, 0.4, 1)), budgets_,
-                                            /*leavesMargin=*/false));
+        trial.excess = std::max(trial.excess,
+                                excessOf(qualityOn(reference_->samples.searched, partOf(measuring, 0.4, 1)), budgets_,
+                                         /*leavesMargin=*/false));
+    if (const Progress rest = partOf(progress, 0.7, 1); onMix && lowersAny(trial.picks))
+        onMix(resultOf(trial, rest), trial.model, rest);
 }
 
-/// Only a limit needs the exact figure, which takes an export.
-std::uint64_t Shrinker::fileSizeOf(const Model& model, const Progress& progress) const {
-    if (options_.maxBytes)
-        return exportModel(model, model_, TemporaryFolder().path() / options_.fileName.filename(),
-                           {false, progress.as("Fitting the size"), options_.weights, {}, /*isScratch=*/true})
-            .bytes;
-    onnx::ModelProto proto = modelProto(model);
-    return serializeWithWeights(proto, storagesOf(model)).size;
+std::int64_t Shrinker::sizeOf(Trial& trial, const Progress& progress) const {
+    if (trial.fileBytes == 0)
+        trial.fileBytes = fileSizeOf(trial.model, options_, progress);
+    return static_cast<std::int64_t>(trial.fileBytes);
 }
 
-std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Pinned& pinned, const Progress& progress) {
+std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Progress& progress) {
     // How many trials it will take is not known, so each gets half of what is left of the bar.
     double done = 0;
     const auto tryOut = [&](Picks picks) {
@@ -155,11 +152,11 @@ std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Pinned& pin
             measure(trial, part);
         return trial;
     };
-    Trial cheapest = tryOut(MixChain(lowering_->choices, pinned).picksAt(0));
+    Trial cheapest = tryOut(MixChain(lowering_->choices, pinned_).picksAt(0));
     if (cheapest.excess <= 1)
         return cheapest;
     lowering_->estimateLosses(*reference_, partOf(progress, done, done));
-    const MixChain chain(lowering_->choices, pinned);
+    const MixChain chain(lowering_->choices, pinned_);
     const auto mixes = std::views::iota(1UZ, chain.last() + 1);
     const auto isWanted = [&](std::size_t mix) { return hasPrecision(chain.picksAt(mix)); };
     MixSearch search(chain, std::ranges::partition_point(mixes, isWanted) - mixes.begin(), cheapest.excess);
@@ -174,25 +171,26 @@ std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Pinned& pin
 }
 
 /// If no mix has the size, it gives the smallest.
-Shrinker::Trial Shrinker::closestWithinSize(const Pinned& pinned, const Progress& progress) {
+Shrinker::Trial Shrinker::closestWithinSize(const Progress& progress) {
     constexpr int attemptsToFill = 3;
     const std::vector<Choice>& choices = lowering_->choices;
     const auto limit = static_cast<std::int64_t>(*options_.maxBytes);
     lowering_->estimateLosses(*reference_, progress);
-    const MixChain chain(choices, pinned);
+    const MixChain chain(choices, pinned_);
     Trial best = write(chain.picksAt(0), progress);
-    std::int64_t room = limit - static_cast<std::int64_t>(fileSizeOf(best.model, progress));
+    std::int64_t room = limit - sizeOf(best, progress);
     if (room < 0)
         return best;
-    // The options do not know the bytes of the rest of the file, so each export corrects what they may take.
+    // The options do not know the bytes of the rest of the file, so each export corrects what they may take. Once the
+    // attempts to fill the room are used up, each correction is twice the last, until the file fits.
     Picks last = best.picks;
-    for (int attempt = 0; attempt < attemptsToFill ? std::abs(room) > limit / 1000 || room < 0 : room < 0; ++attempt) {
-        const std::int64_t allowed = totalOf(choices, last, &Choice::Option::bytes) +
-                                     (attempt < attemptsToFill ? room : room << (attempt - attemptsToFill + 1));
-        if (Picks picks = chain.picksWithin(allowed); std::exchange(last, picks) == picks && room >= 0)
+    for (int attempt = 0; room < 0 || (attempt < attemptsToFill && room > limit / 1000); ++attempt) {
+        const std::int64_t correction = room << std::max(0, attempt + 1 - attemptsToFill);
+        const Picks picks = chain.picksWithin(totalOf(choices, last, &Choice::Option::bytes) + correction);
+        if (picks == last && room >= 0)
             break;
-        Trial trial = write(last, progress);
-        room = limit - static_cast<std::int64_t>(fileSizeOf(trial.model, progress));
+        Trial trial = write(last = picks, progress);
+        room = limit - sizeOf(trial, progress);
         if (room >= 0 &&
             totalOf(choices, last, &Choice::Option::loss) <= totalOf(choices, best.picks, &Choice::Option::loss))
             best = std::move(trial);
@@ -209,8 +207,8 @@ std::vector<Latency> Shrinker::latenciesBeside(const std::vector<Model>& lowered
     return latenciesOf(loaded, reference_->timedFeed().first, settings.progress, /*seconds=*/1.5);
 }
 
-/// Lets the layers that integers slow down compute as before, on restored weights. Returns their choices.
-std::set<std::size_t> Shrinker::spareSlowerLayers(Trial& trial, const Pinned& pinned, const Progress& progress) {
+/// Lets the layers that integers slow down compute as before, on restored weights.
+void Shrinker::spareSlowerLayers(Trial& trial, const Progress& progress) {
     std::vector<std::size_t> inIntegers;
     std::vector<std::vector<NodeId>> nodes;
     Picks restored = trial.picks;
@@ -218,7 +216,7 @@ std::set<std::size_t> Shrinker::spareSlowerLayers(Trial& trial, const Pinned& pi
     for (const auto [index, choice] : std::views::enumerate(lowering_->choices)) {
         const Form* form = choice.options[trial.picks[index]].form;
         work += choice.work;
-        if (!form || form->time == 1 || pinned.contains(index))
+        if (!form || form->time == 1 || pinned_.contains(index))
             continue;
         inIntegers.push_back(index);
         nodes.push_back(choice.nodes);
@@ -226,33 +224,31 @@ std::set<std::size_t> Shrinker::spareSlowerLayers(Trial& trial, const Pinned& pi
         restored[index] = std::ranges::find_if(choice.options, isAsBefore) - choice.options.begin();
     }
     if (nodes.empty() || work < leastWorkTimed)
-        return {};
+        return;
     RunSettings settings = reference_->settingsWith(progress.as("Timing the layers"));
     settings.inputs = {reference_->timedFeed().first};
     Picks some = trial.picks;
     for (const std::size_t layer : slowerLayers(model_, trial.model, nodes, settings))
         some[inIntegers[layer]] = restored[inIntegers[layer]];
     if (some == trial.picks)
-        return {};
+        return;
     // Sparing a layer adds conversions at its borders, so only whole models can tell what pays.
     const std::vector<Trial> rivals{trial, write(some, progress), write(restored, progress)};
     const std::vector<Latency> latencies =
         latenciesBeside({std::from_range, rivals | std::views::transform(&Trial::model)}, progress);
-    Trial fastest = rivals[std::ranges::min_element(latencies | std::views::drop(1), {}, &Latency::ratio) -
-                           (latencies.begin() + 1)];
-    if (std::ranges::min(latencies | std::views::drop(1), {}, &Latency::ratio).ratio >
-        clearlyFaster * latencies[1].ratio)
-        return {};
+    const auto lowest = std::ranges::min_element(latencies | std::views::drop(1), {}, &Latency::ratio);
+    if (lowest->ratio > clearlyFaster * latencies[1].ratio)
+        return;
+    Trial fastest = rivals[lowest - latencies.begin() - 1];
+    for (const std::size_t index : inIntegers)
+        if (fastest.picks[index] != trial.picks[index])
+            fastest.slower.insert(index);
     measure(fastest, progress.as("Measuring the error"));
-    if (fastest.excess > 1)
-        return {};
-    std::erase_if(inIntegers, [&](std::size_t index) { return fastest.picks[index] == trial.picks[index]; });
-    trial = std::move(fastest);
-    return {std::from_range, inIntegers};
+    if (fastest.excess <= 1)
+        trial = std::move(fastest);
 }
 
-std::vector<Shrinking::Part> Shrinker::partsOf(const Picks& picks, const Pinned& pinned,
-                                               const std::set<std::size_t>& slower) const {
+std::vector<Shrinking::Part> Shrinker::partsOf(const Picks& picks, const std::set<std::size_t>& slower) const {
     const std::vector<Choice>& choices = lowering_->choices;
     const Picks cheapest = MixChain(choices, {}).picksAt(0);
     const double loss = totalOf(choices, picks, &Choice::Option::loss);
@@ -268,7 +264,7 @@ std::vector<Shrinking::Part> Shrinker::partsOf(const Picks& picks, const Pinned&
             part.share = own.loss / loss;
         if (lossOfCheapest > 0)
             part.shareAtLowest = lowest.loss / lossOfCheapest;
-        if (pinned.contains(index))
+        if (pinned_.contains(index))
             part.reason = "it is pinned";
         else if (slower.contains(index))
             part.reason = "it is slower in integers";
@@ -286,56 +282,66 @@ Shrinking Shrinker::find(const Pins& pins, const Progress& progress) {
     if (!lowering_)
         prepare(partOf(progress, 0, start));
     const Progress choosing = partOf(progress, start, 0.93);
-    const Pinned pinned = pinnedOptions(pins);
-    Shrinking found = known_;
+    pin(pins);
     std::optional<Trial> trial;
     if (!lowering_->choices.empty())
-        trial = options_.maxBytes && budgets_.empty() ? closestWithinSize(pinned, choosing.as("Fitting the size"))
-                                                      : cheapestWithinBudgets(pinned, choosing);
+        trial = options_.maxBytes && budgets_.empty() ? closestWithinSize(choosing.as("Fitting the size"))
+                                                      : cheapestWithinBudgets(choosing);
     else if (options_.maxBytes)
         trial = write({}, choosing);
+    Shrinking found = known_;
     if (trial)
-        found.fileBytes = fileSizeOf(trial->model, choosing);
+        found.fileBytes = sizeOf(*trial, choosing);
     // float16 is also wanted for a GPU's speed, so it need not save anything.
     const bool mustSave = options_.precision != "float16";
     found.isMet = trial && (options_.maxBytes ? found.fileBytes <= *options_.maxBytes
-                                              : !mustSave || found.fileBytes < fileSizeOf(model_, choosing));
+                                              : !mustSave || found.fileBytes < fileSizeOf(model_, options_, choosing));
     if (!found.isMet) {
         const auto lastOf = [](const Choice& choice) { return choice.options.size() - 1; };
-        found.parts = partsOf({std::from_range, lowering_->choices | std::views::transform(lastOf)}, {}, {});
+        pinned_.clear();
+        found.parts = partsOf({std::from_range, lowering_->choices | std::views::transform(lastOf)});
         return found;
     }
-    if (lowersAny(trial->picks)) {
-        if (reference_ && !trial->quality)
-            measure(*trial, choosing);
-        complete(found, *trial, pinned, partOf(progress, 0.93, 1));
-    } else {
+    if (!lowersAny(trial->picks)) {
         found.isMet = options_.maxBytes.has_value();
-        found.parts = partsOf(trial->picks, pinned, {});
+        found.parts = partsOf(trial->picks);
+        return found;
     }
+    if (reference_ && !trial->quality)
+        measure(*trial, choosing);
+    return finish(*trial, partOf(progress, 0.93, 1));
+}
+
+/// Times the chosen mix, and spares its slower layers.
+Shrinking Shrinker::finish(Trial trial, const Progress& progress) {
+    const bool canTime = reference_ && known_.before.weightBytes <= largestTimed;
+    const bool maySpare = canTime && options_.aimsAtSpeed() && options_.precision == "int8" &&
+                          target_.baseName() == RuntimeChoice::current()->targetName();
+    std::vector<Latency> latencies;
+    if (canTime && !onMix)
+        latencies = latenciesBeside({trial.model}, progress);
+    if (maySpare && (onMix || latencies.back().ratio > fastEnough))
+        spareSlowerLayers(trial, progress);
+    Shrinking found = resultOf(trial, progress);
+    if (latencies.empty())
+        return found;
+    if (!trial.slower.empty())
+        latencies = latenciesBeside({trial.model}, progress);
+    found.before.latency = latencies.front();
+    found.after.latency = latencies.back();
+    found.timedAfterTokens = reference_->timedFeed().second;
     return found;
 }
 
-/// Times the chosen mix, spares its slower layers, and enters it in the result.
-void Shrinker::complete(Shrinking& found, Trial trial, const Pinned& pinned, const Progress& progress) {
-    std::set<std::size_t> slower;
-    if (reference_ && known_.before.weightBytes <= largestTimed) {
-        std::vector<Latency> latencies = latenciesBeside({trial.model}, progress);
-        if (options_.aimsAtSpeed() && latencies.back().ratio > fastEnough &&
-            target_.baseName() == RuntimeChoice::current()->targetName())
-            slower = spareSlowerLayers(trial, pinned, progress);
-        if (!slower.empty()) {
-            latencies = latenciesBeside({trial.model}, progress);
-            found.fileBytes = fileSizeOf(trial.model, progress);
-        }
-        found.before.latency = latencies.front();
-        found.after.latency = latencies.back();
-        found.timedAfterTokens = reference_->timedFeed().second;
-    }
-    found.parts = partsOf(trial.picks, pinned, slower);
+Shrinking Shrinker::resultOf(Trial& trial, const Progress& progress) const {
+    Shrinking found = known_;
+    found.fileBytes = sizeOf(trial, progress);
+    found.isMet = trial.excess <= 1 && found.fileBytes <= options_.maxBytes.value_or(UINT64_MAX);
+    found.parts = partsOf(trial.picks, trial.slower);
     found.edit = lowering_->editFor(trial.picks);
     found.quality = trial.quality;
     found.after.weightBytes = Parameters::of(trial.model).bytes;
+    return found;
 }
 
 bool wantsFusing(const ShrinkOptions& options, const Target& target) {
@@ -346,7 +352,9 @@ std::vector<Edit> editsBeforeShrinking(const Model& model) {
     std::vector<Edit> all;
     if (const std::vector<NodeId> calls = callsWithWeights(model); !calls.empty())
         all.emplace_back(edits::Unfuse{Place::of(model, calls)});
-    if (edits::hasTraces(model))
+    if (edits::hasTiedWeights(model))
+        all.emplace_back(edits::TieWeights());
+    if (edits::nodesWithTraces(model) > 0)
         all.emplace_back(edits::DropTraces());
     return all;
 }

@@ -25,6 +25,10 @@ public:
     /// After the first search, a pin must be among the layer's `offered` forms.
     Shrinking find(const Pins& pins, const Progress& progress);
 
+    /// If set, this gets each mix that has been measured, whether or not it meets the budgets, with the model that it
+    /// gives. The listener can then time them, so the result of the search has no latencies.
+    std::function<void(const Shrinking&, const Model&, const Progress&)> onMix;
+
 private:
     /// A mix that has been written, and perhaps measured.
     struct Trial {
@@ -33,26 +37,29 @@ private:
         std::optional<Quality> quality;
         /// As `excessOf` gives it.
         double excess = 0;
+        /// The size of an export, or 0 until that is needed.
+        std::uint64_t fileBytes = 0;
+        /// The choices that do not compute in integers, since that would be slower.
+        std::set<std::size_t> slower;
     };
-    using Pinned = std::map<std::size_t, std::size_t>;
 
     void prepare(const Progress& progress);
-    Pinned pinnedOptions(const Pins& pins) const;
+    void pin(const Pins& pins);
     bool isLowered(const Picks& picks, std::size_t choice) const;
     bool lowersAny(const Picks& picks) const;
     bool hasPrecision(const Picks& picks) const;
 
     Trial write(Picks picks, const Progress& progress) const;
     void measure(Trial& trial, const Progress& progress);
-    std::uint64_t fileSizeOf(const Model& model, const Progress& progress) const;
+    std::int64_t sizeOf(Trial& trial, const Progress& progress) const;
 
-    std::optional<Trial> cheapestWithinBudgets(const Pinned& pinned, const Progress& progress);
-    Trial closestWithinSize(const Pinned& pinned, const Progress& progress);
-    std::set<std::size_t> spareSlowerLayers(Trial& trial, const Pinned& pinned, const Progress& progress);
+    std::optional<Trial> cheapestWithinBudgets(const Progress& progress);
+    Trial closestWithinSize(const Progress& progress);
+    void spareSlowerLayers(Trial& trial, const Progress& progress);
     std::vector<Latency> latenciesBeside(const std::vector<Model>& lowered, const Progress& progress) const;
-    void complete(Shrinking& found, Trial trial, const Pinned& pinned, const Progress& progress);
-    std::vector<Shrinking::Part> partsOf(const Picks& picks, const Pinned& pinned,
-                                         const std::set<std::size_t>& slower) const;
+    Shrinking finish(Trial trial, const Progress& progress);
+    Shrinking resultOf(Trial& trial, const Progress& progress) const;
+    std::vector<Shrinking::Part> partsOf(const Picks& picks, const std::set<std::size_t>& slower = {}) const;
 
     const Model model_;
     const Target target_;
@@ -62,6 +69,8 @@ private:
     Shrinking known_;
     std::optional<Reference> reference_;
     std::unique_ptr<Lowering> lowering_;
+    /// The option of each pinned choice.
+    std::map<std::size_t, std::size_t> pinned_;
 };
 
 /// Whether to fuse before shrinking, since fusions look for float nodes. float16 is meant for other devices than the
@@ -69,7 +78,7 @@ private:
 bool wantsFusing(const ShrinkOptions& options, const Target& target);
 
 /// The edits that come before fusing and shrinking. They inline the local functions with weights, so that those show as
-/// layers, and drop the exporter's stack traces, which each new node would repeat.
+/// layers, store tied weights once, and drop the exporter's stack traces, which each new node would repeat.
 std::vector<Edit> editsBeforeShrinking(const Model& model);
 
 } // namespace fuselens

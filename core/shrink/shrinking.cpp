@@ -7,20 +7,19 @@
 namespace fuselens {
 namespace {
 
-/// "12 layers in int4, 3 in int8-blocks, and 1 node kept as it is".
-std::string formsText(const Shrinking& found) {
-    const bool countsNodes = found.precision == "float16";
+const char* unitOf(const Shrinking& found) {
+    return found.precision == "float16" ? "node" : "layer";
+}
+
+/// The commonest comes first.
+std::vector<std::pair<std::string, std::size_t>> countsOfForms(const Shrinking& found) {
     std::map<std::string, std::size_t> counts;
     for (const Shrinking::Part& part : found.parts)
         if (part.isLowered)
-            counts[part.form] += countsNodes ? part.nodes.size() : 1;
+            counts[part.form] += found.precision == "float16" ? part.nodes.size() : 1;
     std::vector<std::pair<std::string, std::size_t>> sorted(std::from_range, counts);
     std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
-    std::string text;
-    for (const auto& [form, count] : sorted)
-        text += formatted("{} in {}, ",
-                          text.empty() ? counted(count, countsNodes ? "node" : "layer") : formatted("{}", count), form);
-    return text + formatted("and {} unchanged\n", found.kept().size());
+    return sorted;
 }
 
 std::string failureText(const Shrinking& found) {
@@ -88,6 +87,19 @@ std::optional<double> Shrinking::cosine() const {
     return lowest;
 }
 
+std::string Shrinking::formsText() const {
+    std::string text;
+    for (const auto& [form, count] : countsOfForms(*this))
+        text += formatted("{} in {}, ", text.empty() ? counted(count, unitOf(*this)) : formatted("{}", count), form);
+    return text + formatted("and {} unchanged", kept().size());
+}
+
+std::string Shrinking::title() const {
+    const auto [form, count] = countsOfForms(*this).front();
+    const std::size_t all = precision == "float16" ? lowered().size() + kept().size() : parts.size();
+    return formatted("{}{} in {}", count < all ? formatted("{} of ", count) : "", counted(all, unitOf(*this)), form);
+}
+
 std::string Shrinking::weakness() const {
     if (!emptyOutputs.empty())
         return formatted("the output {} is empty for every set", quote(emptyOutputs.front()));
@@ -104,7 +116,7 @@ std::string Shrinking::summary() const {
     if (!edit)
         return formatted("The model has {}, so nothing is rounded\n", byteSize(fileBytes));
     std::string text =
-        formsText(*this) + formatted("Weights: {} → {}\n", byteSize(before.weightBytes), byteSize(after.weightBytes));
+        formatted("{}\nWeights: {} → {}\n", formsText(), byteSize(before.weightBytes), byteSize(after.weightBytes));
     if (after.latency)
         text += formatted("Latency{}: {} → {}\n  Change: {}\n",
                           timedAfterTokens > 0 ? formatted(" of one token after {}", timedAfterTokens) : "",

@@ -35,6 +35,10 @@ struct Shrinking {
     std::vector<KeptNode> kept() const;
     /// The lowest cosine of any output.
     std::optional<double> cosine() const;
+    /// "12 layers in int4, 3 in int8-blocks, and 1 unchanged".
+    std::string formsText() const;
+    /// Just the commonest form, as in "12 of 16 layers in int4". Some layer must be lowered.
+    std::string title() const;
     /// Why the figures say little about real use, or "".
     std::string weakness() const;
     /// The report that `fuselens shrink` prints, before the worst samples and the layers.

@@ -13,6 +13,7 @@
 #include "core/model/graph/elements.h"
 #include "core/model/proto/schema.h"
 #include "core/model/transaction/assumptions.h"
+#include "core/shrink/tied_weights.h"
 #include "ui/canvas/text.h"
 
 #include <algorithm>
@@ -388,9 +389,13 @@ const std::vector<EditCommand>& editCommands() {
          lastTokenForm, "decoder logits prompt prefill generate"},
         {"&Metadata…", "", Subject::Model, always, metadataForm},
         {"Drop stac&k traces…", "", Subject::Model,
-         [](const Model& model, const Picked& /*picked*/) { return edits::hasTraces(model); },
+         [](const Model& model, const Picked& /*picked*/) { return edits::nodesWithTraces(model) > 0; },
          [](const Model& /*model*/, const Picked& /*picked*/) { return formFor(edits::DropTraces()); },
          "strip paths privacy exporter notes"},
+        {"Tie wei&ghts…", "", Subject::Model,
+         [](const Model& model, const Picked& /*picked*/) { return edits::mayHaveTiedWeights(model); },
+         [](const Model& /*model*/, const Picked& /*picked*/) { return formFor(edits::TieWeights()); },
+         "share embeddings duplicate lm_head"},
         {"Re&name…", "F2", Subject::Selection,
          [](const Model& /*model*/, const Picked& picked) { return picked.node || picked.value; }, renamingForm},
         {"S&hape…", "", Subject::Selection, isInput, shapesForm},

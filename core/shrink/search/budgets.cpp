@@ -13,14 +13,6 @@ constexpr double fewestForMean = 20;
 /// In standard errors. The true mean is worse than that in one case in twenty.
 constexpr double margin = 1.645;
 
-double lossOf(Measure measure, double value) {
-    if (measure == Measure::Top1)
-        return (1 - value) * (1 - value);
-    if (measure == Measure::Snr)
-        return std::pow(10, -value / 10);
-    return measure == Measure::Cosine ? 1 - value : value;
-}
-
 /// With fewer, the margin alone would miss the budget, even if all first choices stayed.
 double samplesToShow(double share) {
     return std::ceil(margin * margin * share / (1 - share));
@@ -43,6 +35,14 @@ double lossWithMargin(const Quality::Figure& figure, double budget) {
 }
 
 } // namespace
+
+double lossOf(Measure measure, double value) {
+    if (measure == Measure::Top1)
+        return (1 - value) * (1 - value);
+    if (measure == Measure::Snr)
+        return std::pow(10, -value / 10);
+    return measure == Measure::Cosine ? 1 - value : value;
+}
 
 Budgets usualBudgets(bool hasClassScores) {
     Budgets budgets{{Measure::Cosine, 0.99}};

@@ -5,12 +5,14 @@
 
 namespace fuselens {
 
+/// A figure as a loss, which is 0 for the same results and grows about as the squared errors of the layers do.
+double lossOf(Measure measure, double value);
+
 /// What a model must keep if the user has stated nothing. A cosine alone would let a decoder change one first choice
 /// in eight, so class scores also get a limit on their KL divergence.
 Budgets usualBudgets(bool hasClassScores);
 
-/// The largest loss of any figure over what its budget allows, so 1 or less meets all budgets. It grows about in
-/// proportion to the squared errors of the layers.
+/// The largest loss of any figure over what its budget allows, so 1 or less meets all budgets.
 double excessOf(const Quality& quality, const Budgets& budgets, bool leavesMargin);
 
 /// If the figures rest on too few samples to show a budget: how many they would need. Else "".

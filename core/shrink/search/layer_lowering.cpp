@@ -85,14 +85,16 @@ private:
         const auto formIn = [&](Form::Tier tier) { return offers.formIn(tier, layer, options.run.progress); };
         if (!options.runs)
             return {offers.unmeasuredForm(precision_, layer, options.run.progress)};
+        const Form* fourBits = precision_ != "int8" ? formIn(Int4) : nullptr;
+        if (options.aimsAtSpeed() && fourBits && fourBits->time == 1)
+            fourBits = nullptr;
+        const bool needsSpeedInInt8 = options.aimsAtSpeed() && !fourBits;
+        const bool mayTakeFastInt8 = precision_ == "int8" || (precision_.empty() && !options.maxBytes);
         const Form* blocks = formIn(Int8Blocks);
         // Restored weights would often be the most exact for their size, but they are as slow as before.
-        return {precision_ != "int8" && hasHalfScales_ ? formIn(CoarseInt4) : nullptr,
-                precision_ != "int8" ? formIn(Int4) : nullptr,
-                precision_ == "int8" || (precision_.empty() && !options.maxBytes) ? formIn(FastInt8) : nullptr,
-                blocks,
-                !blocks || options.aimsAtSpeed() ? formIn(Int8Weights) : nullptr,
-                formIn(Float16Weights)};
+        return {precision_ != "int8" && hasHalfScales_ ? formIn(CoarseInt4) : nullptr, fourBits,
+                mayTakeFastInt8 || needsSpeedInInt8 ? formIn(FastInt8) : nullptr,      blocks,
+                !blocks || needsSpeedInInt8 ? formIn(Int8Weights) : nullptr,           formIn(Float16Weights)};
     }
 
     void offerForms(CalibratedLayer& own, FormOffers& offers, const ShrinkOptions& options,

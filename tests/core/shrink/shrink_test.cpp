@@ -306,6 +306,26 @@ private slots:
         QCOMPARE(formsIn(searched(inlined, within("int8"))), "int8");
     }
 
+    void aTableThatIsAlsoStoredTransposedBecomesOneLayer() {
+        const std::vector<double> numbers = normalNumbers(40 * 32UZ, 1, 1);
+        std::vector<double> transposed;
+        for (std::size_t index = 0; index < numbers.size(); ++index)
+            transposed.push_back(numbers[index % 40 * 32 + index / 40]);
+        const auto decoderWith = [&](const std::vector<double>& scorer) {
+            const auto text = [](double number) { return formatted("{:.3f}", number); };
+            return modelOf(formatted(
+                "g (int64[8] ids) => (float[8, 40] y) <float[40, 32] table = {{{}}}, float[32, 40] w = {{{}}}> "
+                "{{ e = Gather(table, ids) t = Tanh(e) y = MatMul(t, w) }}",
+                joined(numbers, ",", text), joined(scorer, ",", text)));
+        };
+        EditSession session(Revision{decoderWith(transposed)});
+        session.perform(editsBeforeShrinking(session.model()).at(0));
+        QCOMPARE(Parameters::of(provenExportOf(session)).count, 40 * 32);
+        QCOMPARE(searched(fused(session.model()), within("int8", 0.9)).parts.size(), 1);
+        transposed.back() += 0.01;
+        QVERIFY(editsBeforeShrinking(decoderWith(transposed)).empty());
+    }
+
     void stackTracesAreDroppedFirstAndModulesStay() {
         const Model original = fused(readModel(projectFile("tests/models/zoo/llama-dynamo-op18.onnx")));
         Model model = original;
