@@ -1,6 +1,7 @@
 // `fuselens info` describes a model without running it.
 #include "app/options.h"
 #include "core/base/text.h"
+#include "core/edits/traces.h"
 #include "core/files/check.h"
 #include "core/files/metadata.h"
 #include "core/files/read.h"
@@ -65,6 +66,7 @@ void addCosts(Report& report, const Model& model) {
 Report info(const Arguments& arguments) {
     const Model model = readModel(arguments.text(option::model));
     const Parameters parameters = Parameters::of(model);
+    const std::size_t traces = edits::nodesWithTraces(model);
     Report report{formatted("{}\n", printable(arguments.text(option::model), 1000)),
                   {{"path", arguments.text(option::model)},
                    {"ir_version", model.source().irVersion},
@@ -75,6 +77,7 @@ Report info(const Arguments& arguments) {
                    {"inputs", Json::array()},
                    {"outputs", Json::array()},
                    {"parameters", parameters.count},
+                   {"traces", traces},
                    {"problems", Json::array()}}};
     for (const auto& [name, value] : propertiesOf(model)) {
         report.text += formatted("  {}: {}\n", printable(name), printable(value));
@@ -95,6 +98,10 @@ Report info(const Arguments& arguments) {
     report.text += counted(model.operatorCount(), "node") + "\n";
     for (const auto& [op, count] : model.operatorCounts())
         report.text += formatted("  {:>6} {}\n", count, printable(op));
+    if (traces > 0)
+        report.text += formatted("The exporter's stack traces are in {}, and may hold paths of its machine. "
+                                 "`optimize` and `edit --drop-traces` drop them.\n",
+                                 counted(traces, "node"));
     for (const auto& [text, node] : problemsOf(model)) {
         report.text += formatted("Problem{}: {}\n", node ? " at " + quote(model.label(node)) : "", text);
         report.json["problems"].push_back({{"text", text}, {"node", node ? Json(model.label(node)) : Json()}});

@@ -1,6 +1,7 @@
 #include "ui/panels/properties.h"
 
 #include "core/base/error.h"
+#include "core/edits/traces.h"
 #include "core/files/metadata.h"
 #include "core/files/npy.h"
 #include "core/model/graph/elements.h"
@@ -221,6 +222,9 @@ QString modelPage(const Model& model, const Model& original, const std::vector<P
         page.row(name, Page::text(value));
     const Parameters parameters = Parameters::of(model);
     page.row("parameters", grouped(parameters.count) + " in " + qt(byteSize(parameters.bytes)));
+    if (const std::size_t traces = edits::nodesWithTraces(model); traces > 0)
+        page.row("stack traces", "<span class='doubt'>in " + qt(counted(traces, "node")) +
+                                     ", which may hold paths of the exporter's machine. Optimize drops them.</span>");
     addCommands(page, model, {});
     const Graph& graph = model[Model::mainGraph];
     for (const auto& [heading, values] : {std::pair{"Inputs", &graph.inputs}, {"Outputs", &graph.outputs}}) {
