@@ -146,6 +146,14 @@ void OutputFile::claimName() {
     staged_ = path_;
 }
 
+void writeWhole(const std::filesystem::path& path, std::string_view bytes) {
+    withFileInErrors("write", path, [&] {
+        OutputFile file(path);
+        file.write(bytes);
+        file.commit();
+    });
+}
+
 void OutputFile::commit() {
     const std::filesystem::path parent = std::filesystem::absolute(path_).parent_path(); // nothing may fail afterwards
     if (staged_ != path_ &&

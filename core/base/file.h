@@ -93,6 +93,9 @@ private:
     bool isScratch_ = false;
 };
 
+/// Writes an OutputFile in one piece. Throws Error naming the file and the cause.
+void writeWhole(const std::filesystem::path& path, std::string_view bytes);
+
 /// A private folder that is deleted with all it holds.
 class TemporaryFolder {
 public:

@@ -36,6 +36,16 @@ std::uint64_t physicalMemory() {
     return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize();
 }
 
+std::string machineText() {
+    std::string processor;
+    std::ifstream lines("/proc/cpuinfo");
+    for (std::string line; processor.empty() && std::getline(lines, line);)
+        if (line.starts_with("model name"))
+            processor = line.substr(line.find(':') + 2) + ", ";
+    return formatted("{}{}, {} of memory", processor, counted(std::thread::hardware_concurrency(), "core"),
+                     byteSize(physicalMemory()));
+}
+
 void explainLackOfMemory() {
     struct LackOfMemory : std::bad_alloc {
         const char* what() const noexcept override { return "there is not enough memory"; }

@@ -16,6 +16,9 @@ void keepFreedMemory();
 /// In bytes.
 std::uint64_t physicalMemory();
 
+/// "AMD EPYC, 2 cores, 25.2 GB of memory".
+std::string machineText();
+
 /// Gives std::bad_alloc a message for users. If nothing can catch it, the program prints that message and exits with
 /// code 1. Call from `main`.
 void explainLackOfMemory();

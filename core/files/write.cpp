@@ -154,6 +154,13 @@ std::string ExportReport::summary() const {
     return text;
 }
 
+void requireDestination(const Model& model, const fs::path& path) {
+    withFileInErrors("write", path, [&] {
+        checkDestination(model, path);
+        const OutputFile trial(path);
+    });
+}
+
 ExportReport exportModel(const Model& model, const Model& original, const fs::path& path,
                          const ExportOptions& options) {
     Model written = model;

@@ -56,6 +56,9 @@ public:
     using Error::Error;
 };
 
+/// Throws the Error that an export to `path` would throw about that name or folder. Call it before long work.
+void requireDestination(const Model& model, const std::filesystem::path& path);
+
 /// Writes `model` as `.onnx`, or as text if the name ends in `.onnxtxt`. `original` is the model as it was opened: a
 /// checker complaint is only a warning if the original fails too. On failure this throws Error naming the file and the
 /// cause, and existing files are untouched.

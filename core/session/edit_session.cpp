@@ -84,7 +84,10 @@ Outcome EditSession::takeBack(const Culprit& culprit, const Progress& progress, 
 void EditSession::retrace(const decltype(Revision::onMatch)& onMatch, const Progress& progress) const {
     Revision revision = start_;
     revision.onMatch = onMatch;
-    for (const auto id : taken_.ids())
+    std::size_t count = stepCount();
+    while (count > 0 && !appliesMatches(step(count - 1)))
+        --count; // a shrink at the end would take minutes
+    for (const auto id : taken_.ids() | std::views::take(count))
         repeat(revision, taken_[id], progress);
 }
 

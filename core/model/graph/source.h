@@ -37,6 +37,14 @@ struct Source {
 
     bool hasExternalData() const { return files.size() > 1; }
 
+    /// The size of all files.
+    std::uint64_t bytes() const {
+        std::uint64_t sum = 0;
+        for (const auto& file : files)
+            sum += file->size();
+        return sum;
+    }
+
     std::vector<std::filesystem::path> paths() const {
         std::vector<std::filesystem::path> all;
         for (const auto& storage : files)
