@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(Fuselens VERSION 0.3.0 DESCRIPTION "Inspect and fuse ONNX graphs" LANGUAGES CXX)
+project(Fuselens VERSION 0.3.0 DESCRIPTION "Inspect and optimize ONNX graphs" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

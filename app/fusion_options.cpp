@@ -74,7 +74,7 @@ MatchPlace FusionOptions::placeNamed(const std::string& text, const Option& opti
     return {knownFusion(text.substr(0, at)), text.substr(at + 1), GraphId()};
 }
 
-EditSession FusionOptions::open(bool checks) const {
+EditSession FusionOptions::open(bool checks, bool fixesSizes) const {
     Revision start = EditSession::read(arguments_.text(option::model), target_, registry_);
     start.keepOpset = arguments_.has(option::keepOpset);
     keepUntilExit(start.model);
@@ -82,7 +82,7 @@ EditSession FusionOptions::open(bool checks) const {
                         checks && !arguments_.has(option::noVerify) ? std::make_shared<MatchChecker>() : nullptr);
     if (arguments_.has(option::freezeInitializers))
         session.perform(steps::FreezeInitializers());
-    for (const auto& [name, size] : sizesIn(arguments_))
+    for (const auto& [name, size] : fixesSizes ? sizesIn(arguments_) : Sizes())
         session.perform(steps::FixDimension{name, size});
     for (const std::string& text : arguments_.list(option::except))
         session.perform(steps::Except{placeNamed(text, option::except)});
@@ -114,6 +114,22 @@ EditSession::Work FusionOptions::work(const Revision& start) const {
     if (!arguments_.has(option::only))
         all.evenIfSlower = arguments_.list(option::with);
     return all;
+}
+
+Report withoutWrongMatches(EditSession& session, const std::function<Report()>& work) {
+    for (std::string leftOut;;)
+        try {
+            Report report = work();
+            report.text += leftOut;
+            return report;
+        } catch (const WrongExport& wrong) {
+            const MatchPlace& place = wrong.culprit().place;
+            if (session.revision().excluded.contains(place))
+                throw;
+            session.perform(steps::Except{place});
+            leftOut += formatted("Left out {}: with it, the whole model {}.\n", place.text(),
+                                 wrong.culprit().doubt.check.text());
+        }
 }
 
 } // namespace fuselens::app

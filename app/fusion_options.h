@@ -37,8 +37,8 @@ public:
     /// Reads FUSION@VALUE, which was given to `option`.
     MatchPlace placeNamed(const std::string& text, const Option& option) const;
     /// The model with the target, the assumptions and the excluded matches that were asked for. With `checks`, its
-    /// steps are checked unless --no-verify was given.
-    EditSession open(bool checks = false) const;
+    /// steps are checked unless --no-verify was given. Without `fixesSizes`, --dim only says what to run with.
+    EditSession open(bool checks = false, bool fixesSizes = true) const;
     /// The recipe, or else Apply all of the chosen fusions.
     EditSession::Work work(const Revision& start) const;
 
@@ -51,5 +51,9 @@ private:
     std::string target_;
     std::vector<const Fusion*> fusions_;
 };
+
+/// Calls `work`, which fuses and exports a copy of `session`. If a match makes that export wrong, the session excludes
+/// it, and the work starts again.
+Report withoutWrongMatches(EditSession& session, const std::function<Report()>& work);
 
 } // namespace fuselens::app

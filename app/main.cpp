@@ -102,14 +102,14 @@ int runProgram(int argc, char** argv) {
     Arguments arguments{.typed = {argv + 1, argv + argc}};
     std::vector<std::string> models;
 
-    CLI::App program{"Inspect and fuse ONNX graphs. Without a subcommand, this opens the window.", "fuselens"};
+    CLI::App program{"Inspect and optimize ONNX graphs. Without a subcommand, this opens the window.", "fuselens"};
     program.set_version_flag("--version", "fuselens " FUSELENS_VERSION);
     const CLI::Option* describes = program.add_flag("--commands", "List the subcommands and their options as JSON");
     program.add_option("MODEL", models, "Models to open, each in a window: .onnx, or .onnxtxt for ONNX text");
     addOption(program, option::rules, arguments);
     program.require_subcommand(0, 1);
-    program.footer(
-        "Exit codes: 0 done, 1 failed, 2 wrong usage, 3 results differ, a node cannot run, or nothing can shrink.");
+    program.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 results differ, a node cannot run, or no model "
+                   "meets the budgets.");
     for (const Command& command : commands)
         addCommand(program, command, arguments);
     try {

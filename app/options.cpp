@@ -46,6 +46,16 @@ Budgets budgetsIn(const Arguments& arguments) {
     return budgets;
 }
 
+ShrinkOptions limitsIn(const Arguments& arguments) {
+    const std::string size = arguments.text(option::maxSize);
+    if (arguments.has(option::maxSize) && !parseByteSize(size))
+        throw UsageError("--max-size takes a size such as 105MB or 1.5GB, and not {}.", quote(size));
+    return {.budgets = budgetsIn(arguments),
+            .maxBytes = parseByteSize(size),
+            .fileName = arguments.text(option::output),
+            .weights = exportOptionsIn(arguments, {}).file.weights};
+}
+
 std::shared_ptr<const Inputs> inputsIn(const Arguments& arguments, const Model& model, const Progress& progress) {
     const std::vector<std::string> inputs = arguments.list(option::inputs);
     for (const std::string& text : inputs)
@@ -73,6 +83,18 @@ void refuseToReplace(const Arguments& arguments, const std::filesystem::path& fi
                 throw Error("it is one of the files that this command reads");
         const OutputFile trial(file);
     });
+}
+
+void requireFurtherFile(const Arguments& arguments, const Option& option, std::string_view kind, const Model& model) {
+    const std::filesystem::path file = arguments.text(option);
+    const std::string ending = std::filesystem::path(option.form).extension();
+    if (file.empty())
+        return;
+    if (file.extension() != ending && (ending != ".html" || file.extension() != ".htm"))
+        throw UsageError("The name of a {} ends in {}, and {} does not.", kind, ending, quote(file.string()));
+    refuseToReplace(arguments, file, {&model});
+    if (weakly_canonical(absolute(file)) == weakly_canonical(std::filesystem::absolute(arguments.text(option::output))))
+        throw UsageError("The model and the {} need a name each.", kind);
 }
 
 RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress) {

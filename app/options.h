@@ -5,6 +5,7 @@
 #include "core/run/inputs/inputs.h"
 #include "core/run/measures/quality.h"
 #include "core/session/edit_session.h"
+#include "core/shrink/options.h"
 
 namespace fuselens::app {
 
@@ -34,6 +35,15 @@ inline const Option weights{.name = "--weights",
                             .choices = {"auto", "inside", "beside"}};
 inline const Option noVerify{"--no-verify", takes::nothing, "", "Skip the ONNX checker and every run"};
 
+inline const Option maxSize{.name = "--max-size",
+                            .type = takes::text,
+                            .form = "SIZE",
+                            .help = "The most that all written files may take, as in 105MB",
+                            .excludes = {"--no-verify"}};
+inline const Option report{"--report", takes::file, "FILE.html", "Also write a page for a reviewer"};
+inline const Option saveRecipe{"--save-recipe", takes::file, "FILE.json",
+                               "Also write the steps, for `fuselens edit --recipe`"};
+
 inline const Option runtime{"--runtime", takes::python, "PYTHON",
                             "Run models in the ONNX Runtime or OpenVINO of this Python"};
 inline const Option provider{.name = "--provider",
@@ -61,6 +71,8 @@ void keepUntilExit(const Model& model);
 /// The sizes of --dim.
 Sizes sizesIn(const Arguments& arguments);
 Budgets budgetsIn(const Arguments& arguments);
+/// The budgets, --max-size, and the name and form of the file that it holds for.
+ShrinkOptions limitsIn(const Arguments& arguments);
 /// What --input gives `model`.
 std::shared_ptr<const Inputs> inputsIn(const Arguments& arguments, const Model& model, const Progress& progress);
 RunSettings runSettingsIn(const Arguments& arguments, const Model& model, const Progress& progress);
@@ -69,5 +81,8 @@ CheckedExportOptions exportOptionsIn(const Arguments& arguments, const Progress&
 /// Throws Error if `file` cannot be written, or is one that the models or the inputs are `read` from.
 void refuseToReplace(const Arguments& arguments, const std::filesystem::path& file,
                      const std::vector<const Model*>& read);
+/// Throws before any work is done if `option` names a file that cannot be written beside the output, or whose name
+/// lacks the ending in the option's form. `kind` is what messages call the file, such as "report".
+void requireFurtherFile(const Arguments& arguments, const Option& option, std::string_view kind, const Model& model);
 
 } // namespace fuselens::app

@@ -50,10 +50,29 @@ Json jsonOf(ExportReport::Count count) {
     return {{"before", count.before}, {"after", count.after}};
 }
 
-void addNeeds(Json& json, const CheckedExport& exported, const Revision& revision) {
+void addWritten(Json& json, const CheckedExport& exported, const Revision& revision) {
+    const ExportReport& written = exported.report;
+    json["output"] = written.path.string();
+    json["data"] = written.dataPath.empty() ? Json() : Json(written.dataPath.string());
+    json["warnings"] = written.warnings;
     const bool hasRelease = revision.targetEntry().usesOnnxRuntime() && !exported.needs.release.empty();
     json["needs_runtime"] = hasRelease ? Json(exported.needs.release) : Json();
     json["needs_onnx_runtime"] = !exported.needs.ownOperators.empty();
+}
+
+void addNothingWritten(Report& report) {
+    for (const char* key : {"output", "data", "needs_runtime", "needs_onnx_runtime"})
+        report.json[key] = nullptr;
+    report.json["warnings"] = Json::array();
+    report.text += "Nothing was written.\n";
+    report.exitCode = ExitCode::ResultsDiffer;
+}
+
+Json latencyJson(double before, const std::optional<Latency>& after) {
+    return {{"before", after ? Json(before) : Json()},
+            {"after", after ? Json(after->median) : Json()},
+            {"ratio", after ? Json(after->ratio) : Json()},
+            {"ratio_interval", after ? Json(after->ratioInterval) : Json()}};
 }
 
 void addInputs(Report& report, const Inputs& inputs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/run/measures/latency.h"
 #include "core/run/measures/quality.h"
 #include "core/session/checked_export.h"
 
@@ -26,8 +27,13 @@ struct Report {
 
 Json jsonOf(const CheckResult& check);
 Json jsonOf(ExportReport::Count count);
-/// Adds what the export needs of a runtime. The release is null unless the target is ONNX Runtime.
-void addNeeds(Json& json, const CheckedExport& exported, const Revision& revision);
+/// Adds the names of the written files, their warnings, and what they need of a runtime. The release is null unless the
+/// target is ONNX Runtime.
+void addWritten(Json& json, const CheckedExport& exported, const Revision& revision);
+/// Gives those keys null or an empty list, says so in the text, and sets the exit code for a missed budget.
+void addNothingWritten(Report& report);
+/// `before` is in seconds. Without `after`, all members are null.
+Json latencyJson(double before, const std::optional<Latency>& after);
 /// Starts the text with how the user's inputs were prepared, and which could not be read.
 void addInputs(Report& report, const Inputs& inputs);
 void addMeasures(Json& json, const Quality& quality);

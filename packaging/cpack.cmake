@@ -8,7 +8,7 @@ endif()
 set(CPACK_PACKAGE_NAME fuselens)
 set(CPACK_PACKAGE_VERSION $ENV{VERSION})
 set(CPACK_PACKAGE_FILE_NAME fuselens-$ENV{VERSION}-linux-$ENV{MACHINE})
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Inspect and fuse ONNX graphs")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Inspect and optimize ONNX graphs")
 set(CPACK_PACKAGE_DESCRIPTION "Draws an ONNX model, shows and checks each fusion, and exports the result.")
 set(CPACK_THREADS 0)
 

@@ -122,6 +122,24 @@ void shootNumbers() {
     shoot(user, "values");
 }
 
+/// This picture stays as it is unless FUSELENS_CLASSIFIER names a trained model, beside its settings and a folder of
+/// pictures called "photos".
+void shootOptimizing() {
+    const Path model = qEnvironmentVariable("FUSELENS_CLASSIFIER").toStdString();
+    if (model.empty())
+        return;
+    Driver user;
+    user.openToFirstScreen(model);
+    std::filesystem::current_path(model.parent_path());
+    user.clickButton("Optimize");
+    QTest::keyClicks(&user.widget<QWidget>("Inputs"), "photos");
+    QTest::keyClicks(&user.widget<QWidget>("Highest KL divergence"), "0.005");
+    QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Return);
+    for (QTest::qWait(1000); user.document().isBusy();)
+        QTest::qWait(1000); // it takes longer than a Driver waits
+    shoot(user, "optimize");
+}
+
 void shootInputs() {
     Driver user;
     user.open(projectFile("resources/samples/convnext.onnx"));
@@ -177,6 +195,7 @@ int main(int argc, char** argv) try {
     fuselens::tests::shootEditing();
     fuselens::tests::shootNumbers();
     fuselens::tests::shootWalkthrough();
+    fuselens::tests::shootOptimizing();
     fuselens::tests::shootInputs();
     fuselens::tests::shootTour();
     fuselens::tests::shootPlacement();

@@ -230,17 +230,15 @@ Report edit(const Arguments& arguments) {
     }
     warnings.append_range(written.warnings);
     Report report{session.record().summary() + exported.summary(),
-                  {{"output", written.path.string()},
-                   {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
-                   {"edits", list},
+                  {{"edits", list},
                    {"nodes", jsonOf(written.nodes)},
                    {"opset", jsonOf(written.opset)},
                    {"passed_checker", written.passedChecker},
-                   {"whole_model", jsonOf(wholeModel)},
-                   {"warnings", warnings}},
+                   {"whole_model", jsonOf(wholeModel)}},
                   session.record().leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
     addInputs(report, *inputs);
-    addNeeds(report.json, exported, session.revision());
+    addWritten(report.json, exported, session.revision());
+    report.json["warnings"] = warnings;
     return report;
 }
 

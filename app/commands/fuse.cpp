@@ -16,7 +16,6 @@ const Option checkLevel{.name = "--check",
                         .excludes = {"--no-verify"}};
 const Option noBodies{"--no-bodies", takes::nothing, "",
                       "Write your own operators without their functions, for a plugin"};
-const Option reportFile{"--report", takes::file, "FILE.html", "Also write a page for a reviewer"};
 
 Json checksJson(const std::vector<Outcome::MatchCheck>& doubts) {
     Json list = Json::array();
@@ -35,22 +34,15 @@ void writeReport(EditSession session, const Arguments& arguments, const FusionOp
     session.perform(chosen.work(session.revision()), progress);
     MatchTimer timer({.inputs = inputs});
     ui::writeReportWithoutDisplay(session, chosen.fusions(), {delivery.outcome, delivery.exported}, arguments.typed,
-                                  arguments.has(option::noVerify) ? nullptr : &timer, arguments.text(reportFile),
+                                  arguments.has(option::noVerify) ? nullptr : &timer, arguments.text(option::report),
                                   progress);
 }
 
 Report fuse(const Arguments& arguments) {
-    const std::string page = arguments.text(reportFile);
-    if (!page.empty() && !page.ends_with(".html") && !page.ends_with(".htm"))
-        throw UsageError("The name of a report ends in .html, and {} does not.", quote(page));
+    const std::string page = arguments.text(option::report);
     const FusionOptions chosen(arguments);
     EditSession session = chosen.open(/*checks=*/true);
-    if (!page.empty()) {
-        refuseToReplace(arguments, page, {&session.original()});
-        if (std::filesystem::weakly_canonical(std::filesystem::absolute(page)) ==
-            std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.text(option::output))))
-            throw UsageError("The model and the report need a name each.");
-    }
+    requireFurtherFile(arguments, option::report, "report", session.original());
     ProgressBar bar;
     CheckedExportOptions options = exportOptionsIn(arguments, bar.progress());
     options.runsModel &= arguments.text(checkLevel) == "model";
@@ -76,9 +68,7 @@ Report fuse(const Arguments& arguments) {
         text += formatted("Wrote {}\n", printable(page, 1000));
     const Dropped& dropped = outcome.dropped;
     Report report{text,
-                  {{"output", written.path.string()},
-                   {"data", written.dataPath.empty() ? Json() : Json(written.dataPath.string())},
-                   {"target", revision.target},
+                  {{"target", revision.target},
                    {"applied", outcome.applied},
                    {"dropped",
                     {{"unread_weights", dropped.unreadWeights},
@@ -93,12 +83,11 @@ Report fuse(const Arguments& arguments) {
                    {"nodes", jsonOf(written.nodes)},
                    {"opset", jsonOf(written.opset)},
                    {"passed_checker", written.passedChecker},
-                   {"whole_model", jsonOf(exported.wholeModel)},
-                   {"warnings", written.warnings}},
+                   {"whole_model", jsonOf(exported.wholeModel)}},
                   outcome.leftOut.empty() ? ExitCode::Done : ExitCode::ResultsDiffer};
     addLeftOver(report, arguments, chosen, session.revision(), revision, outcome);
     addInputs(report, *inputs);
-    addNeeds(report.json, exported, revision);
+    addWritten(report.json, exported, revision);
     return report;
 }
 
@@ -106,7 +95,7 @@ const BuiltIn<Command> fuseCommand([] {
     return Command{"fuse", "Apply fusions, check each, and write the result",
                    option::withSearchOptions({option::model, option::output, option::inputs, option::preprocess,
                                               option::recipe, option::with, option::except, checkLevel,
-                                              option::noVerify, option::weights, noBodies, reportFile}),
+                                              option::noVerify, option::weights, noBodies, option::report}),
                    fuse, /*runsModels=*/true};
 });
 

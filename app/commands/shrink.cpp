@@ -15,30 +15,16 @@ const Option precisionOption{
     .type = takes::text,
     .help = "The lowest precision to use; without it, all that the target runs are mixed",
     .choices = {std::from_range, precisionNames | std::views::transform([](auto name) { return std::string(name); })}};
-const Option maxSize{.name = "--max-size",
-                     .type = takes::text,
-                     .form = "SIZE",
-                     .help = "The most that all written files may take, as in 105MB",
-                     .excludes = {"--no-verify"}};
 const Option shrunkNodes{"--nodes", takes::texts, "A,B", "Shrink just these nodes, and fuse nothing"};
 const Option pinOption{"--pin", takes::texts, "NODE=FORM", "Give this node's layer a form, or keep it with float32",
                        "pins"};
 const Option noFuse{"--no-fuse", takes::nothing, "", "Shrink the graph as it is, without fusing first"};
-const Option saveRecipe{"--save-recipe", takes::file, "FILE.json",
-                        "Also write the steps, for `fuselens edit --recipe`"};
 
 /// The options that need no model.
 ShrinkOptions wishesIn(const Arguments& arguments) {
-    ShrinkOptions options{.precision = arguments.text(precisionOption),
-                          .budgets = budgetsIn(arguments),
-                          .maxBytes = parseByteSize(arguments.text(maxSize)),
-                          .fileName = arguments.text(option::output),
-                          .weights = exportOptionsIn(arguments, {}).file.weights,
-                          .runs = !arguments.has(option::noVerify)};
-    if (arguments.has(maxSize) && !options.maxBytes)
-        throw UsageError("--max-size takes a size such as 105MB or 1.5GB, and not {}.", quote(arguments.text(maxSize)));
-    if (arguments.has(saveRecipe) && !arguments.text(saveRecipe).ends_with(".json"))
-        throw UsageError("The name of a recipe ends in .json, and {} does not.", quote(arguments.text(saveRecipe)));
+    ShrinkOptions options = limitsIn(arguments);
+    options.precision = arguments.text(precisionOption);
+    options.runs = !arguments.has(option::noVerify);
     if (!options.runs && options.precision.empty())
         throw UsageError("--no-verify measures nothing to choose forms by, so it needs --to.");
     return options;
@@ -54,14 +40,6 @@ void addNamedNodes(ShrinkOptions& options, const Arguments& arguments, const Mod
             throw UsageError("--pin takes a node and a form, as in lm_head=int8-blocks, and not {}.", quote(text));
         options.pins[Place{text.substr(0, equals)}.nodeIn(model)] = text.substr(equals + 1);
     }
-}
-
-Json latencyJson(const Shrinking& found) {
-    const std::optional<Latency>& after = found.after.latency;
-    return {{"before", after ? Json(found.before.latency->median) : Json()},
-            {"after", after ? Json(after->median) : Json()},
-            {"ratio", after ? Json(after->ratio) : Json()},
-            {"ratio_interval", after ? Json(after->ratioInterval) : Json()}};
 }
 
 /// Lists the layers that did not get the lowest form, and the nodes that had no choice.
@@ -91,24 +69,15 @@ void addLayers(Report& report, const Shrinking& found, const Model& model) {
 }
 
 Report reportOf(const Shrinking& found, const Model& model, const Inputs& inputs) {
-    std::uint64_t bytes = 0;
-    for (const auto& file : model.source().files)
-        bytes += file->size();
     Report report{found.summary(),
-                  {{"output", nullptr},
-                   {"data", nullptr},
-                   {"cosine", found.cosine() ? Json(*found.cosine()) : Json()},
+                  {{"cosine", found.cosine() ? Json(*found.cosine()) : Json()},
                    {"weak", !found.weakness().empty()},
                    {"narrowed", labelsOf(model, found.lowered())},
                    {"kept", Json::array()},
                    {"reasons", Json::array()},
                    {"layers", Json::array()},
-                   {"bytes", {{"before", bytes}, {"after", nullptr}}},
-                   {"latency", latencyJson(found)},
-                   {"warnings", Json::array()},
-                   {"needs_runtime", nullptr},
-                   {"needs_onnx_runtime", nullptr}},
-                  found.isMet ? ExitCode::Done : ExitCode::ResultsDiffer};
+                   {"bytes", {{"before", model.source().bytes()}, {"after", nullptr}}},
+                   {"latency", latencyJson(found.before.latency.value_or(Latency()).median, found.after.latency)}}};
     addInputs(report, inputs);
     addMeasures(report.json, found.quality.value_or(Quality()));
     if (found.quality)
@@ -138,7 +107,7 @@ Report fuseAndShrink(EditSession session, ShrinkOptions options, const Arguments
     });
     Report report = reportOf(found, model, *options.run.origins);
     if (!found.isMet) {
-        report.text += "Nothing was written.\n";
+        addNothingWritten(report);
         return report;
     }
     const Progress writing = partOf(progress, 0.9, 1);
@@ -153,39 +122,26 @@ Report fuseAndShrink(EditSession session, ShrinkOptions options, const Arguments
     report.text +=
         prepared + exported.report.summary() +
         formatted("{}\nThe file against the shrunk model: {}\n", exported.needsText, exported.wholeModel.text());
-    addNeeds(report.json, exported, session.revision());
-    report.json["output"] = exported.report.path.string();
-    report.json["data"] = exported.report.dataPath.empty() ? Json() : Json(exported.report.dataPath.string());
+    addWritten(report.json, exported, session.revision());
     report.json["bytes"]["after"] = exported.report.bytes;
-    report.json["warnings"] = exported.report.warnings;
     if (!found.emptyOutputs.empty())
         report.json["warnings"].push_back(found.weakness());
-    if (arguments.has(saveRecipe)) {
-        session.recipe().write(arguments.text(saveRecipe));
-        report.text += formatted("Wrote {}\n", printable(arguments.text(saveRecipe), 1000));
+    if (arguments.has(option::saveRecipe)) {
+        session.recipe().write(arguments.text(option::saveRecipe));
+        report.text += formatted("Wrote {}\n", printable(arguments.text(option::saveRecipe), 1000));
     }
     return report;
 }
 
 Report shrink(const Arguments& arguments) {
     ShrinkOptions options = wishesIn(arguments);
-    // Unlike in `fuse`, --dim says what to run with, and fixes nothing.
-    Arguments withoutSizes = arguments;
-    std::erase_if(withoutSizes.given, [](const auto& entry) { return entry.first == option::dims.name; });
-    EditSession session = FusionOptions(withoutSizes).open(/*checks=*/true);
-    if (arguments.has(saveRecipe))
-        refuseToReplace(arguments, arguments.text(saveRecipe), {&session.original()});
+    EditSession session = FusionOptions(arguments).open(/*checks=*/true, /*fixesSizes=*/false);
+    requireDestination(session.original(), arguments.text(option::output));
+    requireFurtherFile(arguments, option::saveRecipe, "recipe", session.original());
     ProgressBar bar;
     options.run = runSettingsIn(arguments, session.model(), partOf(bar.progress(), 0, 0.02));
     session.checkOn({std::from_range, options.run.inputs | std::views::take(1)});
-    for (;;)
-        try {
-            return fuseAndShrink(session, options, arguments, bar.progress());
-        } catch (const WrongExport& wrong) {
-            if (session.revision().excluded.contains(wrong.culprit().place))
-                throw;
-            session.perform(steps::Except{wrong.culprit().place});
-        }
+    return withoutWrongMatches(session, [&] { return fuseAndShrink(session, options, arguments, bar.progress()); });
 }
 
 const BuiltIn<Command> shrinkCommand([] {
@@ -195,8 +151,8 @@ const BuiltIn<Command> shrinkCommand([] {
         options.push_back(std::move(budget));
     }
     options.append_range(std::vector{
-        maxSize, option::target(), shrunkNodes, pinOption, noFuse, option::dims, option::freezeInitializers,
-        option::noVerify.withHelp("Shrink all, without measuring or checking"), option::weights, saveRecipe});
+        option::maxSize, option::target(), shrunkNodes, pinOption, noFuse, option::dims, option::freezeInitializers,
+        option::noVerify.withHelp("Shrink all, without measuring or checking"), option::weights, option::saveRecipe});
     return Command{"shrink", "Lower the precision as far as a budget of error or size allows", options, shrink,
                    /*runsModels=*/true};
 });

@@ -3,7 +3,7 @@
   <id>org.fuselens.fuselens</id>
   <metadata_license>CC0-1.0</metadata_license>
   <name>Fuselens</name>
-  <summary>Inspect and fuse ONNX graphs</summary>
+  <summary>Inspect and optimize ONNX graphs</summary>
   <description>
     <p>
       Fuselens draws an ONNX model, highlights the subgraph that each fusion matches, shows it before and after, checks

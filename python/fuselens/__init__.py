@@ -1,10 +1,10 @@
-"""Inspect and fuse ONNX graphs, with every change checked.
+"""Inspect and optimize ONNX graphs, with every change checked.
 
     import fuselens
 
-    fused = fuselens.fuse("model.onnx", "fused.onnx")
-    print(fused)
-    fuselens.show(fused)
+    fast = fuselens.optimize("model.onnx", "fast.onnx")
+    print(fast)
+    fuselens.show(fast)
 
 Each function runs the `fuselens` program that comes with this package, and gives its report as a dataclass.
 """
@@ -17,6 +17,7 @@ from fuselens._commands import (
     fusions,
     info,
     matches,
+    optimize,
     profile,
     render,
     rule,
@@ -33,6 +34,7 @@ from fuselens.results import (
     Fusions,
     Info,
     Matches,
+    Optimized,
     Profile,
     Proof,
     Rendered,
@@ -51,6 +53,7 @@ __all__ = [
     "Fusions",
     "Info",
     "Matches",
+    "Optimized",
     "Profile",
     "Proof",
     "Rendered",
@@ -65,6 +68,7 @@ __all__ = [
     "fusions",
     "info",
     "matches",
+    "optimize",
     "profile",
     "render",
     "rule",

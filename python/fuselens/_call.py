@@ -54,6 +54,7 @@ class Call:
         self._models: list[str] = []
         self._flags: list[str] = []
         self._written: str | None = None
+        self._plot: str | None = None
 
     def flag(self, name: str, given: bool) -> None:
         if given:
@@ -112,6 +113,11 @@ class Call:
         """It overrides `check`."""
         if given:
             self._flags = [*(flag for flag in self._flags if not flag.startswith("--check=")), name]
+
+    def optimize_plot(self, name: str, given: File | None) -> None:
+        """It is also the picture of the result."""
+        self._plot = word_for(given or self._files.new("plot.svg"))
+        self.text(name, self._plot)
 
     def edit_steps(self, _name: str, given: Iterable[Mapping[str, Any]] | None) -> None:
         """These are the steps of a recipe, for any other edit or order."""
@@ -176,6 +182,8 @@ class Call:
         answer = json.loads(self.run())
         if answer.get("output", "") is None:
             raise _program.Error(answer["summary"].rstrip(), 3)
+        if self._plot and Path(self._plot).exists():
+            drawing.svg = Path(self._plot).read_text("utf-8")
         report: AnyReport = from_json(kind, answer)
         object.__setattr__(report, "_drawing", drawing)
         return report

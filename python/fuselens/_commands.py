@@ -280,6 +280,96 @@ def matches(
     return call.result(results.Matches)
 
 
+def optimize(
+    model: Model,
+    output: File | None = None,
+    *,
+    inputs: Inputs | None = None,
+    preprocess: File | None = None,
+    min_top1: float | None = None,
+    max_kl: float | None = None,
+    min_cosine: float | None = None,
+    min_snr: float | None = None,
+    max_size: str | None = None,
+    aim: Literal["speed", "size"] = "speed",
+    target: File | None = None,
+    dims: Mapping[str, int] | None = None,
+    time_limit: float | None = None,
+    report: File | None = None,
+    plot: File | None = None,
+    save_recipe: File | None = None,
+    with_: Names | None = None,
+    skip: Names | None = None,
+    except_: Names | None = None,
+    rules: File | Iterable[File] | None = None,
+    keep_opset: bool = False,
+    freeze_initializers: bool = False,
+    weights: Literal["auto", "inside", "beside"] = "auto",
+    runtime: File | bool | None = None,
+    provider: str = "cpu",
+    threads: int | None = None,
+) -> results.Optimized:
+    """Write the fastest model that is still right, chosen by measuring.
+
+    model (MODEL): An .onnx file, or .onnxtxt for ONNX text.
+    output (--output): The .onnx or .onnxtxt file to write.
+    inputs (--input): Run on a picture, a sound, FILE.txt, FILE.npz, NAME=FILE.npy, or a folder of such files.
+    preprocess (--preprocess): How those become tensors: imagenet, unit, bytes, or a file or folder of settings.
+    min_top1 (--min-top1): The share of samples whose most likely class must stay.
+    max_kl (--max-kl): The highest mean KL divergence of the class scores.
+    min_cosine (--min-cosine): The cosine that every output must keep on every set of inputs.
+    min_snr (--min-snr): The ratio of signal to noise that every output must keep on every set of inputs.
+    max_size (--max-size): The most that all written files may take, as in 105MB.
+    aim (--for): Whether to choose the fastest model that meets the budgets, or the smallest.
+    target (--target): The runtime: onnx, openvino, ort-coreml, ort-cpu, ort-cuda, ort-directml, ort-qnn, ort-webgpu,
+        tensorrt, or a file; ort-cpu@1.22 names a release.
+    dims (--dim): Run with this size for a named dimension.
+    time_limit (--time-limit): End the search after this time, and write the best model so far.
+    report (--report): Also write a page for a reviewer.
+    plot (--plot): Also write the plot of the candidates. It is also the picture of the result.
+    save_recipe (--save-recipe): Also write the steps, for `fuselens edit --recipe`.
+    with_ (--with): Also apply these, which run only when chosen.
+    skip (--skip): Leave out these fusions.
+    except_ (--except): Leave alone the match that gives this value.
+    rules (--rules): Add the rules in this file to the fusions.
+    keep_opset (--keep-opset): Leave out matches that need a newer opset.
+    freeze_initializers (--freeze-initializers): Make constants of the inputs that have a default.
+    weights (--weights): Keep the weights inside the model or in a file beside it.
+    runtime (--runtime): Run models in the ONNX Runtime or OpenVINO of this Python. True stands for the Python that is
+        running.
+    provider (--provider): The provider of that runtime: cpu, cuda, webgpu and so on, or openvino.
+    threads (--threads): The threads of one run; by default the runtime decides.
+    """
+    call = Call("optimize")
+    call.model("MODEL", model)
+    call.output_model("--output", output)
+    call.inputs("--input", inputs)
+    call.name_or_file("--preprocess", preprocess)
+    call.number("--min-top1", min_top1)
+    call.number("--max-kl", max_kl)
+    call.number("--min-cosine", min_cosine)
+    call.number("--min-snr", min_snr)
+    call.text("--max-size", max_size)
+    call.text("--for", aim, "speed")
+    call.name_or_file("--target", target)
+    call.sizes("--dim", dims)
+    call.number("--time-limit", time_limit)
+    call.file("--report", report)
+    call.optimize_plot("--plot", plot)
+    call.file("--save-recipe", save_recipe)
+    call.texts("--with", with_)
+    call.texts("--skip", skip)
+    call.texts("--except", except_)
+    call.files("--rules", rules)
+    call.flag("--keep-opset", keep_opset)
+    call.flag("--freeze-initializers", freeze_initializers)
+    call.text("--weights", weights, "auto")
+    call.python("--runtime", runtime)
+    call.text("--provider", provider, "cpu")
+    call.count("--threads", threads)
+    return call.result(results.Optimized)
+
+
 def profile(
     model: Model,
     other: Model | None = None,

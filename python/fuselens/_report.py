@@ -61,7 +61,7 @@ class Report:
         box = '<div style="max-height: {}em; overflow: auto">{}</div>'.format
         try:
             encoded = base64.b64encode(self.picture().encode()).decode()
-            picture = f'<img alt="The graph" style="max-width: 100%" src="data:image/svg+xml;base64,{encoded}">'
+            picture = f'<img alt="The result" style="max-width: 100%" src="data:image/svg+xml;base64,{encoded}">'
         except _program.Error as error:
             picture = f"<p>{html.escape(str(error))}</p>"
         return box(20, f"<pre>{html.escape(str(self))}</pre>") + box(45, picture)

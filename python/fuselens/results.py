@@ -332,6 +332,46 @@ class Problem:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """`latency` is in seconds, and `speed` is the source's time over its own. Both are None if nothing was timed."""
+
+    name: str
+    bytes: int
+    latency: float | None
+    speed: float | None
+    measures: list[Measure]
+    meets_budgets: bool
+    assumes: str
+    chosen: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """A change of the fusions, timed against the best exact model until then."""
+
+    change: str
+    speed: float
+    taken: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Optimized(Written):
+    """`latencies` has a token and a prompt for a decoder, and `latency` is the first. Its picture is the plot."""
+
+    bytes: BeforeAndAfter
+    latency: Latency
+    latencies: dict[str, Latency]
+    measures: list[Measure]
+    worst_samples: list[WorstSample]
+    weak: bool
+    whole_model: Proof
+    candidates: list[Candidate]
+    trials: list[Trial]
+    traces: int
+    complete: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Info(Report):
     """`flops` and `peak_bytes` are formulas while they depend on a dynamic size."""
 
@@ -346,6 +386,7 @@ class Info(Report):
     peak_bytes: int | str | None
     inputs: list[Port]
     outputs: list[Port]
+    traces: int
     problems: list[Problem]
 
 
@@ -416,6 +457,7 @@ OF_COMMAND: dict[str, type[Report]] = {
     "fusions": Fusions,
     "info": Info,
     "matches": Matches,
+    "optimize": Optimized,
     "profile": Profile,
     "render": Rendered,
     "rule": Rule,

@@ -162,6 +162,15 @@ def test_shrinking_keeps_its_budget_or_fails(layer, tmp_path):
     assert failure.value.exit_code == 3 and not (tmp_path / "out.onnx").exists()
 
 
+def test_optimize_gives_its_candidates_and_a_notebook_their_plot(layer):
+    small = fuselens.optimize(layer, aim="size", min_cosine=0.9)
+    (chosen,) = (candidate for candidate in small.candidates if candidate.chosen)
+    assert chosen.measures == small.measures and small.bytes.after < small.bytes.before / 2
+    assert small.whole_model and "MatMulNBits" in [node.op_type for node in small.model.graph.node]
+    picture = ElementTree.fromstring(base64.b64decode(re.search('base64,([^"]*)', small._repr_html_())[1]))
+    assert {"budget", "cosine"} <= set("".join(picture.itertext()).split())
+
+
 def test_failures_have_the_programs_message(swish, tmp_path, monkeypatch):
     with pytest.raises(fuselens.Error, match="missing.onnx"):
         fuselens.fuse(tmp_path / "missing.onnx")

@@ -78,12 +78,9 @@ QByteArray pictureOf(std::span<const Sheet> sheets, const QString& suffix) {
 }
 
 void writePicture(std::span<const Sheet> sheets, const std::filesystem::path& path) {
-    withFileInErrors("write", path, [&] {
-        const QByteArray bytes = pictureOf(sheets, qt(path.extension().string()).toLower());
-        OutputFile file(path);
-        file.write({bytes.begin(), bytes.end()});
-        file.commit();
-    });
+    const QByteArray bytes =
+        withFileInErrors("write", path, [&] { return pictureOf(sheets, qt(path.extension().string()).toLower()); });
+    writeWhole(path, {bytes.begin(), bytes.end()});
 }
 
 } // namespace fuselens::ui

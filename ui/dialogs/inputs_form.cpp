@@ -1,9 +1,9 @@
 #include "ui/dialogs/inputs_form.h"
 
 #include "ui/canvas/icons.h"
+#include "ui/canvas/sample_picture.h"
 #include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
-#include "ui/dialogs/sample_picture.h"
 
 #include <QAction>
 #include <QComboBox>

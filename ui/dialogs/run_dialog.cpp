@@ -2,6 +2,7 @@
 
 #include "core/files/read.h"
 #include "core/model/transaction/assumptions.h"
+#include "core/shrink/options.h"
 #include "ui/canvas/text.h"
 #include "ui/dialogs/dialogs.h"
 
@@ -144,7 +145,12 @@ std::optional<double> RunDialog::numberIn(const QLineEdit* row, std::array<doubl
                 quote(text.toStdString()));
 }
 
-void RunDialog::replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows) {
+void RunDialog::askForBudgets(std::vector<std::pair<QString, QWidget*>> rows, const char* unset) {
+    size_ = new QLineEdit;
+    size_->setPlaceholderText("no limit, or a size such as 105 MB");
+    size_->setToolTip("Without another budget, this asks for the closest model of that size");
+    rows.emplace_back("Largest size", size_);
+    addBudgetRows(unset, 0);
     form_->setRowVisible(reference_, false);
     for (const auto& [label, widget] : rows | std::views::reverse) {
         widget->setAccessibleName(label);
@@ -162,6 +168,10 @@ void RunDialog::start() {
         for (const auto& [measure, row] : budgetRows_)
             if (const auto limit = numberIn(row, traitsOf(measure).range))
                 chosen.budgets[measure] = *limit;
+        const std::string size = size_ ? size_->text().trimmed().toStdString() : "";
+        chosen.maxBytes = parseByteSize(size);
+        if (!size.empty() && !chosen.maxBytes)
+            throw Error("A size is written as 105 MB, and not as {}.", quote(size));
     } catch (const Error& error) {
         emit document_.failed(qt(error.what()));
         return;

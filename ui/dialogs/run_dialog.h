@@ -41,10 +41,9 @@ public:
 
     /// Adds rows for ComparisonOptions::tolerance and for a budget of each measure.
     void addLimitRows();
-    /// Adds just the rows of the budgets, from this row on. `unset` says what holds without any.
-    void addBudgetRows(const char* unset, int row);
-    /// Shows these rows in place of "Compare with", for a job that needs no second model.
-    void replaceReferenceRow(const std::vector<std::pair<QString, QWidget*>>& rows);
+    /// For a job that changes the model within budgets: shows these rows, a largest size and the budgets, in place of
+    /// "Compare with". `unset` says what holds without any budget.
+    void askForBudgets(std::vector<std::pair<QString, QWidget*>> rows, const char* unset);
     /// Takes these files and folders as the inputs.
     void setFiles(const QStringList& files) { inputs_->setFiles(files); }
 
@@ -55,6 +54,7 @@ protected:
 private:
     /// The number in a row, if it has one. Throws Error if its text is no number within `range`.
     static std::optional<double> numberIn(const QLineEdit* row, std::array<double, 2> range);
+    void addBudgetRows(const char* unset, int row);
     void start();
 
     Document& document_;
@@ -62,6 +62,7 @@ private:
     QFormLayout* form_;
     QLineEdit* reference_ = nullptr;
     QLineEdit* tolerance_ = nullptr;
+    QLineEdit* size_ = nullptr;
     std::map<Measure, QLineEdit*> budgetRows_;
     SizesForm* sizes_;
     InputsForm* inputs_;

@@ -5,7 +5,6 @@
 #include "ui/dialogs/run_dialog.h"
 
 #include <QComboBox>
-#include <QLineEdit>
 
 namespace fuselens::ui {
 namespace {
@@ -13,7 +12,6 @@ namespace {
 /// What the dialog's own rows said when it closed.
 struct ShrinkAnswers {
     ShrinkOptions options;
-    std::string size;
     bool fusesFirst = false;
 };
 
@@ -42,9 +40,6 @@ void askHowToShrink(Document& document, const std::function<void(const Run&, con
     precision->addItem("Any mix that the target runs");
     for (const std::string_view name : precisionNames)
         precision->addItem(qt(name));
-    auto* size = new QLineEdit;
-    size->setPlaceholderText("no limit, or a size such as 105 MB");
-    size->setToolTip("Without another budget, this asks for the closest model of that size");
     const std::vector<NodeId> picked = document.selection().nodes();
     auto* scope = new QComboBox;
     if (!picked.empty())
@@ -56,10 +51,8 @@ void askHowToShrink(Document& document, const std::function<void(const Run&, con
     const auto go = [&document, answers, then](const Run& run) {
         ShrinkOptions options = answers->options;
         options.budgets = run.budgets;
-        options.maxBytes = parseByteSize(answers->size);
-        if (!answers->size.empty() && !options.maxBytes)
-            emit document.failed(qt(formatted("A size is written as 105 MB, and not as {}.", quote(answers->size))));
-        else if (answers->fusesFirst)
+        options.maxBytes = run.maxBytes;
+        if (answers->fusesFirst)
             fuseFirst(document, run, options, then);
         else
             then(run, options);
@@ -69,12 +62,10 @@ void askHowToShrink(Document& document, const std::function<void(const Run&, con
         const int fromLast = scope->count() - 1 - scope->currentIndex();
         *answers = {{.precision = precision->currentIndex() == 0 ? "" : precision->currentText().toStdString(),
                      .nodes = fromLast == 2 ? picked : std::vector<NodeId>()},
-                    size->text().trimmed().toStdString(),
                     fromLast == 1};
     });
     dialog->setWindowTitle("Shrink within a budget");
-    dialog->addBudgetRows("by the kind of the outputs", 0);
-    dialog->replaceReferenceRow({{"To", precision}, {"Of", scope}, {"Largest size", size}});
+    dialog->askForBudgets({{"To", precision}, {"Of", scope}}, "by the kind of the outputs");
     dialog->open();
 }
 

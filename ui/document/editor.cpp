@@ -1,5 +1,6 @@
 #include "ui/document/editor.h"
 
+#include "core/optimize/optimization.h"
 #include "core/session/survey/survey.h"
 #include "ui/canvas/text.h"
 #include "ui/document/document.h"
@@ -193,6 +194,24 @@ void Editor::takeBack(const Culprit& culprit, const std::function<void()>& then)
         reportOutcome(outcome);
         then();
     });
+}
+
+void Editor::applyCandidate(const std::shared_ptr<const Optimization>& found, std::size_t candidate) {
+    const auto task = [=](EditSession& session, const Progress& progress, const EditSession::Listener& afterStep) {
+        session = found->apply(candidate, progress, afterStep);
+        return Outcome();
+    };
+    change(task, [=, this](const Outcome& /*outcome*/) {
+        // A candidate without steps has replaced none.
+        document_.history().setIndex(static_cast<int>(found->stepCountOf(candidate)));
+        const auto taken = std::make_shared<Optimization>(*found);
+        taken->chosen = candidate;
+        applied_ = {taken, document_.history().version()};
+    });
+}
+
+std::shared_ptr<const Optimization> Editor::appliedOptimization() const {
+    return applied_.second == document_.history().version() ? applied_.first : nullptr;
 }
 
 void Editor::reportOutcome(const Outcome& outcome) {

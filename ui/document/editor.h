@@ -4,6 +4,7 @@
 
 #include "core/session/edit_session.h"
 #include "core/session/survey/survey.h"
+#include "ui/document/last_action.h"
 
 namespace fuselens::ui {
 
@@ -34,6 +35,10 @@ public:
     void replay(const std::function<Recipe(const Revision&)>& recipe, const std::function<void()>& then = {});
     /// Replays the history with the match excluded, and calls `then` on success.
     void takeBack(const Culprit& culprit, const std::function<void()>& then);
+    /// Takes the steps of a candidate, in place of any that came after the optimization's start.
+    void applyCandidate(const std::shared_ptr<const Optimization>& found, std::size_t candidate);
+    /// The optimization that the present model is the chosen candidate of, or null.
+    std::shared_ptr<const Optimization> appliedOptimization() const;
 
 private:
     /// A task changes a copy of the session, and calls the listener after each step.
@@ -52,6 +57,8 @@ private:
     void reportOutcome(const Outcome& outcome);
 
     Document& document_;
+    /// With the History::version that it has led to.
+    std::pair<std::shared_ptr<const Optimization>, int> applied_;
 };
 
 } // namespace fuselens::ui

@@ -17,6 +17,7 @@ struct Run {
     Model reference;
     ComparisonOptions options;
     Budgets budgets;
+    std::optional<std::uint64_t> maxBytes;
 
     /// Whether the reference is the open model at some point of its history, and not another file.
     bool isAgainstEarlierRevision() const { return &reference.source() == &session.model().source(); }

@@ -4,6 +4,7 @@
 #include "core/shrink/shrinker.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/shrink_dialog.h"
+#include "ui/panels/layer_heat.h"
 #include "ui/panels/worst_samples.h"
 
 #include <QHBoxLayout>
@@ -45,22 +46,6 @@ private:
 QString nameOfLayer(const Model& model, NodeId id) {
     const std::vector<std::string> path = modulePathOf(model, id);
     return qt(path.empty() ? model.label(id) : joined(path | std::views::drop(std::max(path.size(), 4UZ) - 4), "."));
-}
-
-/// "int4" and below it "190 kB · 3.1%", for the layers that one card holds.
-QString labelOfLayers(const std::set<const Shrinking::Part*>& parts) {
-    std::set<std::string> forms;
-    std::int64_t bytes = 0;
-    double share = 0;
-    for (const Shrinking::Part* part : parts) {
-        forms.insert(part->form);
-        bytes += part->bytes;
-        share += part->share.value_or(0);
-    }
-    std::string label = forms.size() == 1 ? *forms.begin() : counted(forms.size(), "form");
-    if (bytes > 0)
-        label += "\n" + byteSize(bytes);
-    return parts.empty() ? "kept" : qt(share > 0 ? label + " · " + percentText(share) : label);
 }
 
 } // namespace
@@ -127,7 +112,7 @@ void ShrinkPanel::onModelChanged() {
     search_->shrinker.reset();
     for (QWidget* widget : std::initializer_list<QWidget*>{apply_, preview_, form_})
         widget->setEnabled(false);
-    setHeat(heatOfLayers());
+    colourLayers();
 }
 
 void ShrinkPanel::ask() {
@@ -163,7 +148,7 @@ void ShrinkPanel::present(const QString& worstSamples) {
     preview_->setEnabled(found_.edit.has_value());
     fillList();
     followSelection();
-    setHeat(heatOfLayers());
+    colourLayers();
     open();
 }
 
@@ -227,30 +212,11 @@ void ShrinkPanel::pin(int index) {
 }
 
 NodeId ShrinkPanel::nodeNow(NodeId searched) const {
-    const Model& now = document_.session().model();
-    const ValueId result = search_->run.session.model()[searched].output(0);
-    return now.has(searched) || !now.has(result) ? searched : now[result].producer;
+    return counterpartOf(searched, search_->run.session.model(), document_.session().model());
 }
 
-Heat ShrinkPanel::heatOfLayers() const {
-    const auto parts = std::make_shared<const std::vector<Shrinking::Part>>(found_.parts);
-    std::multimap<NodeId, const Shrinking::Part*> byNode;
-    Heat heat;
-    for (const Shrinking::Part& part : *parts)
-        for (const NodeId id : part.nodes) {
-            byNode.emplace(nodeNow(id), &part);
-            heat.nodes.emplace_back(nodeNow(id), part.share.value_or(0) / static_cast<double>(part.nodes.size()));
-        }
-    for (const KeptNode& kept : found_.fixed)
-        heat.nodes.emplace_back(nodeNow(kept.node), 0);
-    heat.labelOfNodes = [parts, byNode](const std::vector<NodeId>& nodes) {
-        std::set<const Shrinking::Part*> own;
-        for (const NodeId id : nodes)
-            for (auto [entry, end] = byNode.equal_range(id); entry != end; ++entry)
-                own.insert(entry->second);
-        return labelOfLayers(own);
-    };
-    return heat;
+void ShrinkPanel::colourLayers() {
+    setHeat(heatOfLayers(found_, search_->run.session.model(), document_.session().model()));
 }
 
 } // namespace fuselens::ui

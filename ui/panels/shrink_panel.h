@@ -50,7 +50,7 @@ private:
     const Shrinking::Part* selectedPart() const;
     /// The node that now stands for one of the searched model.
     NodeId nodeNow(NodeId searched) const;
-    Heat heatOfLayers() const;
+    void colourLayers();
 
     PageView* report_ = new PageView("Shrinking");
     QTreeWidget* layers_ = new QTreeWidget;

@@ -44,7 +44,9 @@ Welcome::Welcome(QAction* open, const QStringList& recentFiles) {
     page->setMaximumWidth(920);
     auto* column = new QVBoxLayout(page);
     column->addStretch(1);
-    column->addWidget(new QLabel("<h1>Fuselens</h1><p>See, check and apply the fusions in an ONNX model.</p>"));
+    column->addWidget(
+        new QLabel("<h1>Fuselens</h1><p>Open an ONNX model and click <b>Optimize</b>. You get the fastest model "
+                   "that is still right, and see every step on the graph.</p>"));
     column->addSpacing(10);
     column->addLayout(top);
     column->addSpacing(10);

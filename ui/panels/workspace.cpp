@@ -10,10 +10,12 @@
 namespace fuselens::ui {
 
 Workspace::Workspace(Document& document, RuleFiles& ruleFiles)
-    : stage_(new Stage(document)), run_(new RunPanel(document, stage_->graph())),
-      shrink_(new ShrinkPanel(document, stage_->graph())), rules_(new RuleEditor(document, ruleFiles)) {
+    : stage_(new Stage(document)), optimize_(new OptimizePanel(document, stage_->graph())),
+      run_(new RunPanel(document, stage_->graph())), shrink_(new ShrinkPanel(document, stage_->graph())),
+      rules_(new RuleEditor(document, ruleFiles)) {
     auto* summary = new SummaryPanel(document, stage_->graph());
     drawer_ = new Drawer({{"Match", &stage_->matchBar(), [&document] { document.selection().set({}); }, true},
+                          {"Optimize", optimize_, [this] { optimize_->dismiss(); }},
                           {"Rule", rules_},
                           {"Run", run_, [this] { run_->dismiss(); }},
                           {"Shrink", shrink_, [this] { shrink_->dismiss(); }},
@@ -31,7 +33,7 @@ Workspace::Workspace(Document& document, RuleFiles& ruleFiles)
     connect(drawer_, &Drawer::focusReleased, this, focusGraph);
     connect(rules_, &RuleEditor::focusReleased, this, focusGraph);
     connect(rules_, &RuleEditor::wanted, this, [this] { drawer_->bringToFront(rules_); });
-    for (const Panel* panel : std::initializer_list<Panel*>{run_, shrink_, summary})
+    for (const Panel* panel : std::initializer_list<Panel*>{optimize_, run_, shrink_, summary})
         connect(panel, &Panel::wanted, this, [this, panel] { drawer_->bringToFront(panel); });
     connect(&document, &Document::snapshotChanged, this, [this] { isSnapshotNew_ = true; });
     connect(&document.selection(), &Selection::changed, this,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ui/panels/drawer.h"
+#include "ui/panels/optimize_panel.h"
 #include "ui/panels/rule_editor.h"
 #include "ui/panels/run_panel.h"
 #include "ui/panels/shrink_panel.h"
@@ -18,6 +19,7 @@ public:
 
     Stage& stage() { return *stage_; }
     RunPanel& run() { return *run_; }
+    OptimizePanel& optimize() { return *optimize_; }
     ShrinkPanel& shrink() { return *shrink_; }
     RuleEditor& rules() { return *rules_; }
     /// Puts a bar above the graph.
@@ -31,6 +33,7 @@ private:
     void shareRoom();
 
     Stage* stage_;
+    OptimizePanel* optimize_;
     RunPanel* run_;
     ShrinkPanel* shrink_;
     RuleEditor* rules_;

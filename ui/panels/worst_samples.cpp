@@ -1,6 +1,6 @@
 #include "ui/panels/worst_samples.h"
 
-#include "ui/dialogs/sample_picture.h"
+#include "ui/canvas/sample_picture.h"
 #include "ui/panels/page_view.h"
 
 namespace fuselens::ui {

@@ -1,11 +1,16 @@
 #include "ui/report/report.h"
 
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/model/graph/source.h"
+#include "core/optimize/evidence.h"
+#include "ui/canvas/image_html.h"
 #include "ui/canvas/picture.h"
+#include "ui/canvas/sample_picture.h"
 #include "ui/canvas/text.h"
 #include "ui/document/preview.h"
 #include "ui/report/summary.h"
+#include "ui/report/trade_off.h"
 
 #include <QResource>
 
@@ -77,6 +82,36 @@ inja::json jsonOf(const Summary::Column& column) {
     return json;
 }
 
+/// The trade-off, and the evidence for the chosen candidate.
+inja::json evidenceOf(const Optimization& found) {
+    const Candidate& best = found.candidates.at(*found.chosen);
+    const auto safe = [](const std::vector<std::string>& texts) {
+        return std::vector(std::from_range, texts | std::views::transform(line));
+    };
+    inja::json json{{"conclusion", line(conclusionOf(found))},
+                    {"plot", TradeOff::svgOf(found).toBase64().toStdString()},
+                    {"rows", tableOf(found) | std::views::transform(safe) | std::ranges::to<std::vector>()},
+                    {"gains", safe(gainsOf(found, best))},
+                    {"method", safe(methodOf(found))},
+                    {"machine", line(formatted("{}, on {}", found.runtime, machineText()))},
+                    {"loss", ""},
+                    {"worstTitle", ""},
+                    {"worst", inja::json::array()}};
+    if (!best.rounding)
+        return json;
+    const Quality& quality = *best.rounding->quality;
+    json["loss"] = lines(quality.figuresText());
+    json["worstTitle"] = quality.worst.empty() ? "" : line(quality.worstTitle());
+    for (const WorstSample& sample : quality.worst) {
+        const QImage image = sampleImage(sample.origin, 64);
+        json["worst"].push_back({{"picture", image.isNull() ? "" : base64PngOf(image).toStdString()},
+                                 {"text", line(sample.origin.text)},
+                                 {"verdict", line(sample.verdict())},
+                                 {"name", line(sample.origin.name)}});
+    }
+    return json;
+}
+
 } // namespace
 
 QString commandLine(const std::vector<std::string>& arguments) {
@@ -92,6 +127,7 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     const Summary summary(session, Survey(session.revision(), own, nullptr, progress), lastAction);
     const inja::json data{{"title", line(session.original().source().path.filename().string())},
                           {"headline", summary.headline},
+                          {"evidence", lastAction.optimization ? evidenceOf(*lastAction.optimization) : inja::json()},
                           {"columns", summary.columns | std::views::transform(jsonOf) | std::ranges::to<std::vector>()},
                           {"fusions", fusionsOf(session, timer, progress)},
                           {"conditions", timer ? line(timer->conditionsFor(session.model(), progress)) : ""},
@@ -103,11 +139,7 @@ void writeReport(const EditSession& session, const std::vector<const Fusion*>& f
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
     const std::string html = templates.render(QResource(":/report.html").uncompressedData().toStdString(), data);
-    withFileInErrors("write", path, [&] {
-        OutputFile file(path);
-        file.write(html);
-        file.commit();
-    });
+    writeWhole(path, html);
 }
 
 } // namespace fuselens::ui

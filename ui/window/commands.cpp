@@ -159,7 +159,7 @@ void Commands::addHelpMenu() {
              menu->addAction("Find a &command…", QKeySequence("Ctrl+K"), this, [this] { openPalette(window_); }));
     menu->addAction("&Keys", Qt::Key_F1, this, [this] { listKeys(window_); });
     menu->addAction("&About", this, [this] {
-        showMessage(&window_, QMessageBox::NoIcon, "Fuselens " FUSELENS_VERSION "\nInspect and fuse ONNX graphs.");
+        showMessage(&window_, QMessageBox::NoIcon, "Fuselens " FUSELENS_VERSION "\nInspect and optimize ONNX graphs.");
     });
 }
 
@@ -177,6 +177,7 @@ void Commands::fillToolBar() {
         }
         bar->addSeparator();
     };
+    addTools({"optimize"}, Qt::ToolButtonTextBesideIcon);
     addTools({"open", "undo", "redo"}, Qt::ToolButtonIconOnly);
     bar->addWidget(target_);
     bar->addWidget(runtime_);

@@ -12,6 +12,7 @@ namespace fuselens::ui {
 
 class GraphView;
 class MainWindow;
+class OptimizePanel;
 class Properties;
 class RuleEditor;
 class RunPanel;
@@ -30,6 +31,7 @@ public:
         Properties& properties;
         RunPanel& run;
         SupportPanel& support;
+        OptimizePanel& optimize;
         ShrinkPanel& shrink;
         RuleEditor& rules;
         SearchBar& search;

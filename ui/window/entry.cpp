@@ -5,6 +5,7 @@
 #include "ui/canvas/picture.h"
 #include "ui/document/preview.h"
 #include "ui/report/report.h"
+#include "ui/report/trade_off.h"
 #include "ui/window/main_window.h"
 #include "ui/window/runtime_button.h"
 
@@ -110,6 +111,10 @@ void renderComparison(const std::array<Model, 2>& models, const std::filesystem:
         const Difference difference(models[0], models[1], progress);
         writePicture(comparisonSheets(models, difference, {Model::mainGraph, Model::mainGraph}, progress), picture);
     });
+}
+
+void renderTradeOff(const Optimization& found, const std::filesystem::path& picture) {
+    withoutDisplay([&] { writeWhole(picture, TradeOff::svgOf(found).toStdString()); });
 }
 
 void writeReportWithoutDisplay(const EditSession& session, const std::vector<const Fusion*>& fusions,

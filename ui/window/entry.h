@@ -20,6 +20,8 @@ void renderMatch(const Revision& revision, const MatchPlace& place, const Detail
                  const std::filesystem::path& picture, const Progress& progress);
 void renderComparison(const std::array<Model, 2>& models, const std::filesystem::path& picture,
                       const Progress& progress);
+/// Writes the plot of the candidates as SVG.
+void renderTradeOff(const Optimization& found, const std::filesystem::path& picture);
 void writeReportWithoutDisplay(const EditSession& session, const std::vector<const Fusion*>& fusions,
                                const LastAction& lastAction, const std::vector<std::string>& command, MatchTimer* timer,
                                const std::filesystem::path& path, const Progress& progress);

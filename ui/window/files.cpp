@@ -1,5 +1,6 @@
 #include "ui/window/files.h"
 
+#include "core/edits/traces.h"
 #include "core/files/definitions.h"
 #include "core/files/read.h"
 #include "core/files/submodel.h"
@@ -89,7 +90,8 @@ void Files::exportSelection() {
     const auto write = [this](const std::filesystem::path& path) {
         document_.jobs().write(path, [path, form = document_.exporter().choices.weights, model = document_.model(),
                                       nodes = document_.selection().nodes()](const Progress& progress) {
-            const Model part = submodel(model, nodes);
+            Model part = submodel(model, nodes);
+            edits::apply(part, edits::DropTraces());
             fuselens::exportModel(part, part, path, {.progress = progress, .weights = form});
         });
     };
@@ -178,7 +180,8 @@ void Files::saveReport() {
             const auto flags = session.recipe().flags(session.original());
             document_.jobs().write(
                 path, [path, session, fusions = document_.fusions(), timer = document_.times().timer(),
-                       lastAction = LastAction{.exported = document_.exporter().lastExport()},
+                       lastAction = LastAction{.exported = document_.exporter().lastExport(),
+                                               .optimization = document_.editor().appliedOptimization()},
                        command = fuseArguments(flags.value_or(std::vector<std::string>{"--recipe", "recipe.json"}))](
                           const Progress& progress) {
                     writeReport(session, fusions, lastAction, command, timer.get(), path, progress);

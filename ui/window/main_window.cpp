@@ -103,7 +103,8 @@ QWidget* MainWindow::modelPage() {
     auto* search = new SearchBar(document_, stage.graph(), *hits);
     commands_ = std::make_unique<Commands>(*this, files_,
                                            Commands::Panels{stage, *list, *properties, workspace->run(), *support,
-                                                            workspace->shrink(), workspace->rules(), *search});
+                                                            workspace->optimize(), workspace->shrink(),
+                                                            workspace->rules(), *search});
     workspace->addBar(new PlaceBar(document_, commands_->backAndForward()));
 
     auto* lists = new QTabWidget;

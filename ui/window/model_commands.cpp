@@ -2,6 +2,7 @@
 #include "ui/canvas/text.h"
 #include "ui/dialogs/command_lists.h"
 #include "ui/dialogs/edit_dialog.h"
+#include "ui/panels/optimize_panel.h"
 #include "ui/panels/properties.h"
 #include "ui/panels/rule_editor.h"
 #include "ui/panels/run_panel.h"
@@ -50,6 +51,11 @@ void Commands::addModelMenu() {
 
 void Commands::addFuseMenu() {
     QMenu* menu = window_.menuBar()->addMenu("F&use");
+    withIcon("optimize",
+             withKeywords(
+                 "optimise fastest speed budget",
+                 add(menu, "Optimi&ze…", QKeySequence("Ctrl+Shift+O"), [this] { panels_.optimize.ask(); }, isIdle_)));
+    menu->addSeparator();
     const Condition hasFindings = [this] { return !document_.snapshot()->survey.listed().empty(); };
     add(
         menu, "&Next match", {}, [this] { navigation_.goToNext(1); }, hasFindings)
@@ -101,7 +107,7 @@ void Commands::addFuseMenu() {
     addRuleEntries(menu);
     menu->addSeparator();
     addTargetChoice(menu);
-    withIcon("apply-all", withKeywords("optimize optimise", all));
+    withIcon("apply-all", all);
 }
 
 void Commands::addRuleEntries(QMenu* menu) {

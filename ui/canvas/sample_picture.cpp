@@ -1,4 +1,4 @@
-#include "ui/dialogs/sample_picture.h"
+#include "ui/canvas/sample_picture.h"
 
 #include "ui/canvas/image_html.h"
 #include "ui/canvas/theme.h"
@@ -47,14 +47,16 @@ QImage imageOfWave(const Tensor& sound, QSize size) {
 
 } // namespace
 
-QString samplePicture(const SampleOrigin& origin, int height) {
-    if (!origin.picture && !origin.sound)
-        return {};
+QImage sampleImage(const SampleOrigin& origin, int height) {
     const QSize room = sampleDensity * QSize(height * 3 / 2, height);
-    const QImage image =
-        origin.picture ? imageOfPixels(*origin.picture).scaled(room, Qt::KeepAspectRatio, Qt::SmoothTransformation)
-                       : imageOfWave(*origin.sound, room);
-    return imageHtml(image, {image.width() / sampleDensity, image.height() / sampleDensity});
+    if (origin.picture)
+        return imageOfPixels(*origin.picture).scaled(room, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+    return origin.sound ? imageOfWave(*origin.sound, room) : QImage();
+}
+
+QString samplePicture(const SampleOrigin& origin, int height) {
+    const QImage image = sampleImage(origin, height);
+    return image.isNull() ? "" : imageHtml(image, {image.width() / sampleDensity, image.height() / sampleDensity});
 }
 
 } // namespace fuselens::ui

@@ -3,11 +3,13 @@
 
 #include "core/run/inputs/inputs.h"
 
-#include <QString>
+#include <QImage>
 
 namespace fuselens::ui {
 
-/// An <img> element of this height with the sample's picture or waveform. Empty if it has neither.
+/// The sample's picture or waveform, to be shown at this height. Null if it has neither.
+QImage sampleImage(const SampleOrigin& origin, int height);
+/// That as an <img> element, or nothing.
 QString samplePicture(const SampleOrigin& origin, int height);
 
 } // namespace fuselens::ui
