@@ -22,6 +22,11 @@ if [[ ! -d $corpus ]]; then
     for rules in "$root"/core/fuse/fusions/*.rule "$root"/tests/models/rules/*.rule; do
         sed '/^#/d; s/^rule /rule own-/' "$rules" >"$corpus/$(basename "$rules")"
     done
+    cp "$root"/tests/models/inputs/*.npz "$root"/tests/models/npu.json "$corpus"
+    # A space after the brace tells settings from a target.
+    echo '{ "size": {"shortest_edge": 8}, "do_center_crop": true, "crop_size": 6, "resample": 3, "do_normalize": true,
+        "rescale_factor": 0.5, "image_mean": [1, 2, 3], "image_std": [1, 2, 3]}' >"$corpus/pictures"
+    echo '{ "sampling_rate": 8000, "do_normalize": true, "feature_extractor_type": "Wav2Vec2FeatureExtractor"}' >"$corpus/sounds"
     printf "\x93NUMPY\x01\x00\x3b\x00{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }\nabcdefghijkl" >"$corpus/array"
 fi
 # Words for the text: the operators that have a shape rule, and numbers at the edges.

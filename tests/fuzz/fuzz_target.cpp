@@ -1,9 +1,10 @@
-// Takes its input for a model, ONNX text, a NumPy array, a recipe or rules, by its first bytes. Only an Error may come
-// of it.
+// Takes its input for a model, ONNX text, NumPy arrays, a recipe, rules, a target or the settings for pictures and
+// sounds, by its first bytes. Only an Error may come of it.
 #include "core/base/error.h"
 #include "core/files/npy.h"
 #include "core/files/read.h"
 #include "core/files/write.h"
+#include "core/run/inputs/inputs.h"
 #include "core/session/steps/recipe.h"
 #include "core/session/survey/survey.h"
 
@@ -38,6 +39,36 @@ void tryRules(std::string_view bytes) {
     exportModel(revision.model, model, folder.path() / "out.onnx", {.check = false});
 }
 
+void tryTarget(std::string_view bytes) {
+    static const Model model = readModel(fileWith("gate.onnxtxt", R"(<ir_version: 8, opset_import: ["" : 17]>
+        g (float[n, 4] x) => (float[n, 4] y) { s = Sigmoid(x) y = Mul(x, s) })"));
+    Revision revision{model};
+    perform(revision, steps::UseTarget{std::string(bytes)}, nullptr);
+    survey(revision, revision.registry->fusions());
+}
+
+/// Reads `file` as the input of a model that takes a picture, or else a sound.
+void tryInput(const std::filesystem::path& file, const std::string& preprocess = "") {
+    const std::string shape = file.extension() == ".wav" ? "n, samples" : "n, 3, height, width";
+    const std::string text = formatted(
+        R"(<ir_version: 8, opset_import: ["" : 17]> g (float[{0}] x) => (float[{0}] y) {{ y = Neg(x) }})", shape);
+    for (const auto inputs = Inputs::read({{file}, preprocess}, readModel(fileWith("taker.onnxtxt", text)));
+         const Feed& set : inputs->sets)
+        set.begin()->second->bytes();
+}
+
+void trySettings(std::string_view bytes) {
+    using namespace std::string_view_literals;
+    static const auto picture =
+        fileWith("grey.bmp", std::string("BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0\2\0\0\0\2\0\0\0\1\0\x18\0"sv) +
+                                 std::string(24, '\0') + std::string(16, 'x'));
+    static const auto sound =
+        fileWith("hum.wav",
+                 std::string("RIFF\x24\4\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x80\x3e\0\0\0\x7d\0\0\2\0\x10\0data\0\4\0\0"sv) +
+                     std::string(1024, 'x'));
+    tryInput(bytes.contains("sampling_rate") ? sound : picture, fileWith("settings.json", bytes));
+}
+
 void tryModel(std::string_view bytes) {
     static const auto weights = fileWith("beside.onnx.data", std::string(1600, '?')); // what one seed refers to
     const Model model = readModel(fileWith(bytes.starts_with('<') ? "model.onnxtxt" : "model.onnx", bytes));
@@ -61,8 +92,14 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
         fuselens::readNpy(fuselens::fileWith("array.npy", bytes))->bytes();
     else if (bytes.starts_with("rule"))
         fuselens::tryRules(bytes);
-    else if (bytes.starts_with('{'))
+    else if (bytes.starts_with("PK"))
+        fuselens::tryInput(fuselens::fileWith("arrays.npz", bytes));
+    else if (bytes.starts_with("{\"fuselens_recipe"))
         fuselens::tryRecipe(bytes);
+    else if (bytes.starts_with("{ "))
+        fuselens::trySettings(bytes);
+    else if (bytes.starts_with('{'))
+        fuselens::tryTarget(bytes);
     else
         fuselens::tryModel(bytes);
     return 0;
