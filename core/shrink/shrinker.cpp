@@ -157,9 +157,8 @@ std::optional<Shrinker::Trial> Shrinker::cheapestWithinBudgets(const Progress& p
         return cheapest;
     lowering_->estimateLosses(*reference_, partOf(progress, done, done));
     const MixChain chain(lowering_->choices, pinned_);
-    const auto mixes = std::views::iota(1UZ, chain.last() + 1);
-    const auto isWanted = [&](std::size_t mix) { return hasPrecision(chain.picksAt(mix)); };
-    MixSearch search(chain, std::ranges::partition_point(mixes, isWanted) - mixes.begin(), cheapest.excess);
+    MixSearch search(chain, chain.lastWanted([this](const Picks& picks) { return hasPrecision(picks); }),
+                     cheapest.excess);
     std::optional<Trial> best;
     while (const auto mix = search.next()) {
         Trial trial = tryOut(chain.picksAt(*mix));

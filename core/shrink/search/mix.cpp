@@ -5,6 +5,12 @@
 #include <utility>
 
 namespace fuselens {
+namespace {
+
+/// An upgrade is large if it raises the price of the model by more than this share.
+constexpr double largeUpgrade = 0.03;
+
+} // namespace
 
 MixChain::MixChain(const std::vector<Choice>& choices, const std::map<std::size_t, std::size_t>& pinned)
     : choices_(choices) {
@@ -16,20 +22,40 @@ MixChain::MixChain(const std::vector<Choice>& choices, const std::map<std::size_
             addUpgradesOf(index);
     }
     std::ranges::stable_sort(upgrades_, std::greater(), &Upgrade::lossPerPrice);
+    const std::vector<Mix> plain = plainMixes();
+    mixes_.push_back(plain.front());
+    for (const auto [before, after] : std::views::pairwise(plain)) {
+        const double price = after.price - before.price;
+        const auto mayGiveUp = [&](std::size_t upgrade) {
+            return price > largeUpgrade * before.price && upgrades_[upgrade].choice != upgrades_[before.taken].choice &&
+                   plain[upgrade].loss - before.loss < before.loss - after.loss;
+        };
+        std::size_t taken = before.taken;
+        while (taken > 0 && mayGiveUp(taken - 1))
+            --taken;
+        for (; taken < before.taken; ++taken)
+            mixes_.emplace_back(taken, after.reached, plain[taken].loss - before.loss + after.loss,
+                                plain[taken].price + price);
+        mixes_.push_back(after);
+    }
+}
+
+std::vector<MixChain::Mix> MixChain::plainMixes() const {
     Picks picks = cheapest_;
-    prices_.push_back(totalOf(choices, picks, &Choice::Option::price));
+    std::vector<Mix> mixes{{.price = totalOf(choices_, picks, &Choice::Option::price)}};
     std::vector<double> gains;
     for (const Upgrade& upgrade : upgrades_) {
-        const std::vector<Choice::Option>& options = choices[upgrade.choice].options;
+        const std::vector<Choice::Option>& options = choices_[upgrade.choice].options;
         const Choice::Option& old = options[std::exchange(picks[upgrade.choice], upgrade.option)];
-        prices_.push_back(prices_.back() + options[upgrade.option].price - old.price);
+        mixes.push_back(
+            {mixes.size(), mixes.size(), 0, mixes.back().price + options[upgrade.option].price - old.price});
         gains.push_back(old.loss - options[upgrade.option].loss);
     }
     // From the end, since the small losses there would vanish in a difference of large ones.
-    losses_.push_back(totalOf(choices, picks, &Choice::Option::loss));
-    for (const double gain : gains | std::views::reverse)
-        losses_.push_back(losses_.back() + gain);
-    std::ranges::reverse(losses_);
+    mixes.back().loss = totalOf(choices_, picks, &Choice::Option::loss);
+    for (std::size_t index = gains.size(); index-- > 0;)
+        mixes[index].loss = mixes[index + 1].loss + gains[index];
+    return mixes;
 }
 
 /// Follows the lower convex hull of the options, so each upgrade of a layer pays less than the one before.
@@ -50,15 +76,27 @@ void MixChain::addUpgradesOf(std::size_t choice) {
     }
 }
 
-Picks MixChain::picksAt(std::size_t mix) const {
+Picks MixChain::picksOf(std::size_t taken, std::size_t reached) const {
     Picks picks = cheapest_;
-    for (const Upgrade& upgrade : upgrades_ | std::views::take(mix))
+    for (const Upgrade& upgrade : upgrades_ | std::views::take(taken))
         picks[upgrade.choice] = upgrade.option;
+    if (reached > taken)
+        picks[upgrades_[reached - 1].choice] = upgrades_[reached - 1].option;
     return picks;
 }
 
+Picks MixChain::picksAt(std::size_t mix) const {
+    return picksOf(mixes_[mix].taken, mixes_[mix].reached);
+}
+
+std::size_t MixChain::lastWanted(const std::function<bool(const Picks&)>& isWanted) const {
+    const auto leadsToWanted = [&](const Mix& mix) { return isWanted(picksOf(mix.reached, mix.reached)); };
+    return std::ranges::partition_point(mixes_ | std::views::drop(1), leadsToWanted) - mixes_.begin() - 1;
+}
+
 std::size_t MixChain::firstWithLoss(double loss) const {
-    return std::min<std::size_t>(std::ranges::lower_bound(losses_, loss, std::greater()) - losses_.begin(), last());
+    const auto first = std::ranges::lower_bound(mixes_, loss, std::greater(), &Mix::loss);
+    return std::min<std::size_t>(first - mixes_.begin(), last());
 }
 
 Picks MixChain::picksWithin(std::int64_t bytes) const {

@@ -3,6 +3,10 @@
 // Losses add up, so the best mix at any price comes from starting with the cheapest option everywhere, and then always
 // taking the upgrade that removes the most loss for its price. That gives one chain of mixes, and the search only has
 // to find its place on it.
+//
+// One upgrade may cost far more than the budget calls for, as that of a decoder's table does. The chain then climbs in
+// small steps all the same: it takes the large upgrade in exchange for the latest small ones, and takes those back one
+// by one.
 #pragma once
 
 #include "core/shrink/search/choices.h"
@@ -15,10 +19,12 @@ public:
     MixChain(const std::vector<Choice>& choices, const std::map<std::size_t, std::size_t>& pinned);
 
     /// The mixes are numbered from 0 to this.
-    std::size_t last() const { return upgrades_.size(); }
+    std::size_t last() const { return mixes_.size() - 1; }
+    /// The last mix up to which all are wanted. A mix that is not wanted must stay so after any upgrade.
+    std::size_t lastWanted(const std::function<bool(const Picks&)>& isWanted) const;
     Picks picksAt(std::size_t mix) const;
-    double lossAt(std::size_t mix) const { return losses_[mix]; }
-    double priceAt(std::size_t mix) const { return prices_[mix]; }
+    double lossAt(std::size_t mix) const { return mixes_[mix].loss; }
+    double priceAt(std::size_t mix) const { return mixes_[mix].price; }
     /// The first mix with no more than this loss, or the last.
     std::size_t firstWithLoss(double loss) const;
     /// The mix with the least loss whose options have at most these bytes, or the cheapest. It passes over the upgrades
@@ -32,13 +38,23 @@ private:
         double lossPerPrice = 0;
     };
 
+    /// Has the first `taken` upgrades, and the last of the first `reached`.
+    struct Mix {
+        std::size_t taken = 0;
+        std::size_t reached = 0;
+        double loss = 0;
+        double price = 0;
+    };
+
     void addUpgradesOf(std::size_t choice);
+    /// The mixes that have no upgrades in exchange for others.
+    std::vector<Mix> plainMixes() const;
+    Picks picksOf(std::size_t taken, std::size_t reached) const;
 
     const std::vector<Choice>& choices_;
     Picks cheapest_;
     std::vector<Upgrade> upgrades_;
-    std::vector<double> losses_;
-    std::vector<double> prices_;
+    std::vector<Mix> mixes_;
 };
 
 /// Narrows down the first mix of a chain that meets the budgets. A mix's *excess* is its measured loss over the allowed
