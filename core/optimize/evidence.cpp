@@ -123,10 +123,18 @@ std::vector<std::string> gainsOf(const Optimization& found, const Candidate& can
                          to.timing ? ", " + speedText(to.timing->speed() / from.timing->speed()) + " as fast" : "");
     };
     std::vector<std::string> lines;
-    if (const std::string fusions = fused.sessions.empty() ? "" : fusionsText(fused.sessions.back(), found.start);
-        !fusions.empty())
+    const Outcome& record = found.sessionOf(fused).record();
+    const Outcome& earlier = found.sessionOf(source).record();
+    for (const Outcome::Edited& edit : record.edits | std::views::drop(earlier.edits.size()))
+        lines.push_back(formatted("First: {}.", edit.description));
+    if (const std::string fusions = fusionsText(found.sessionOf(fused), found.start); !fusions.empty())
         lines.push_back(formatted("Fusing: {} → {}, {} ({}).", source.model.operatorCount(),
                                   counted(fused.model.operatorCount(), "node"), gainText(source, fused), fusions));
+    for (const auto& [doubts, before, what] : {std::tuple{&record.leftOut, &earlier.leftOut, "Left out"},
+                                               {&record.unchecked, &earlier.unchecked, "Applied without a check"}})
+        if (const std::size_t count = doubts->size() - before->size(); count > 0)
+            lines.push_back(formatted("{}: {}, such as {} at {} ({}).", what, counted(count, "match", "matches"),
+                                      doubts->back().fusion, quote(doubts->back().node), doubts->back().check.text()));
     if (const auto& rounding = candidate.rounding) {
         lines.push_back(formatted("Rounding: {} ({}).", gainText(fused, candidate), rounding->formsText()));
         if (!rounding->weakness().empty())

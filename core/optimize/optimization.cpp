@@ -22,7 +22,7 @@ EditSession Optimization::apply(std::size_t index, const Progress& progress,
     const Candidate& candidate = candidates.at(index);
     if (afterStep)
         std::ranges::for_each(candidate.sessions, afterStep);
-    EditSession session = candidate.sessions.empty() ? start : candidate.sessions.back();
+    EditSession session = sessionOf(candidate);
     if (candidate.rounding)
         session.perform(*candidate.rounding->edit, progress.as("Rewriting the layers"), afterStep);
     return session;

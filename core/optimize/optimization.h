@@ -60,6 +60,10 @@ struct Optimization {
     /// False while the search goes on, and if it was stopped.
     bool isComplete = false;
 
+    /// The session after the candidate's steps, other than its rounding.
+    const EditSession& sessionOf(const Candidate& candidate) const {
+        return candidate.sessions.empty() ? start : candidate.sessions.back();
+    }
     /// Takes the steps of a candidate, and calls `afterStep` for each.
     EditSession apply(std::size_t index, const Progress& progress, const EditSession::Listener& afterStep = {}) const;
     /// The length of the history once the candidate has been applied.

@@ -101,7 +101,8 @@ private:
         if (found_.traces > 0)
             session.perform(Edit(edits::DropTraces()), progress, keep);
         found_.candidates.push_back(candidateOf("source", prepared_, progress));
-        for (const Edit& edit : mayRound() ? editsBeforeShrinking(session.model()) : std::vector<Edit>())
+        const bool savesSpace = mayRound() || options_.aim == Aim::Size;
+        for (const Edit& edit : savesSpace ? editsBeforeShrinking(session.model()) : std::vector<Edit>())
             session.perform(edit, progress, keep);
         Candidate fused = fusedBy(plan_, partOf(progress, 0, 0.5));
         startTiming(fused, partOf(progress, 0.5, 1));
@@ -141,19 +142,18 @@ private:
         publish();
     }
 
+    /// Those of the best fused model so far that a trial may leave out.
+    std::vector<std::string> appliedFusions() const {
+        std::vector<std::string> names;
+        for (const std::string& name : std::views::keys(found_.sessionOf(found_.candidates.back()).record().applied))
+            if (!plan_.with.contains(name) && std::ranges::contains(plan_.fusions, name))
+                names.push_back(name);
+        return names;
+    }
+
     void tuneFusions(const Progress& progress) {
         std::vector<Proposal> proposals =
             proposalsFor(plan_, unfused().revision(), *stopwatch_, partOf(progress, 0, 0.4));
-        const auto appliedFusions = [this] {
-            const Candidate& fused = found_.candidates.back();
-            std::vector<std::string> names(
-                std::from_range,
-                (fused.sessions.empty() ? found_.start : fused.sessions.back()).record().applied | std::views::keys);
-            std::erase_if(names, [&](const std::string& name) {
-                return plan_.with.contains(name) || !std::ranges::contains(plan_.fusions, name);
-            });
-            return names;
-        };
         // Tuning may store weights several times.
         for (const std::string& name : options_.aim == Aim::Size ? appliedFusions() : std::vector<std::string>())
             if (found_.start.registry().fusion(name).phase == Phase::Tuning)

@@ -1,4 +1,5 @@
 // The choices of the optimizer. Its stopwatch adds up a price for each node, so no test depends on real time.
+#include "core/compare/match_checker.h"
 #include "core/optimize/evidence.h"
 #include "core/optimize/optimizer.h"
 #include "core/shrink/search/budgets.h"
@@ -123,6 +124,16 @@ private slots:
         QCOMPARE(found.chosen, 0);
         QCOMPARE(found.apply(0, {}).stepCount(), 0);
         VERIFY_CONTAINS(qt(summaryOf(found)), "Nothing pays");
+    }
+
+    void aWrongMatchIsLeftOutAndNamed() {
+        EditSession session(Revision{readModel(bert)}, std::make_shared<MatchChecker>());
+        session.perform(steps::UseRules{"own", "rule wrong\n  match Erf(x)\n  emit Relu(x)\n"});
+        OptimizeOptions options = pricedAt({});
+        options.fusions.insert(options.fusions.begin(), "wrong");
+        const Optimization found = optimize(session, options);
+        QCOMPARE(countOf(bestOf(found).model, "Relu"), 0);
+        VERIFY_CONTAINS(qt(summaryOf(found)), "Left out: 2 matches, such as wrong at ");
     }
 
     void aFusionThatAssumesSomethingIsOfferedAndNotTaken() {
