@@ -195,6 +195,11 @@ std::vector<std::string> Files::fuseArguments(const std::vector<std::string>& fl
     words.append_range(flags);
     if (!document_.exporter().choices.hasBodies)
         words.emplace_back("--no-bodies");
+    const InputOptions& inputs = document_.runChoices.options;
+    for (const std::string& spec : inputs.specs)
+        words.append_range(std::array<std::string, 2>{"--input", spec});
+    if (!inputs.specs.empty() && !inputs.preprocess.empty())
+        words.append_range(std::array<std::string, 2>{"--preprocess", inputs.preprocess});
     const RuntimeChoice::Ptr runtime = RuntimeChoice::current();
     if (!runtime->python.empty())
         words.append_range(std::array<std::string, 4>{"--runtime", runtime->python, "--provider", runtime->provider});
