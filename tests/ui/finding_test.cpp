@@ -102,7 +102,7 @@ private slots:
                                             {"int8", "Shrink"},
                                             {"FP16", "Shrink"},
                                             {"simplify", "Tidy up"},
-                                            {"optimize", "Apply all"},
+                                            {"optimise", "Optimize"},
                                             {"diff", "Compare"},
                                             {"cut", "Export selection"},
                                             {"extract end", "End here"},
