@@ -124,16 +124,22 @@ bool Quality::meets(const Figure& figure) const {
 }
 
 std::string Quality::figuresText() const {
-    constexpr std::size_t outputsListed = 5;
+    constexpr std::ptrdiff_t outputsListed = 5;
     constexpr std::array titles{"Measures:\n", "Measures on generated inputs; your own would say more:\n",
                                 "Measures on text that the first model wrote:\n"};
     std::string text = titles.at(static_cast<std::size_t>(source));
-    std::size_t outputs = 0;
+    auto byOutput =
+        figures | std::views::chunk_by([](const Figure& a, const Figure& b) { return a.output == b.output; });
+    const auto hasClasses = [](const auto& some) {
+        return std::ranges::contains(some, Measure::Top1, &Figure::measure);
+    };
+    // A decoder has dozens of outputs for its cache, which say little beside its scores.
+    const bool listsOnlyScores = std::ranges::distance(byOutput) > outputsListed && hasClasses(figures);
+    std::ptrdiff_t outputs = 0;
     std::size_t unlisted = 0;
-    for (const auto own :
-         figures | std::views::chunk_by([](const Figure& a, const Figure& b) { return a.output == b.output; })) {
-        // A decoder has dozens of outputs for its cache.
-        if (++outputs > outputsListed && std::ranges::all_of(own, [this](const Figure& one) { return meets(one); })) {
+    for (const auto own : byOutput) {
+        const bool isListed = (!listsOnlyScores || hasClasses(own)) && ++outputs <= outputsListed;
+        if (!isListed && std::ranges::all_of(own, [this](const Figure& one) { return meets(one); })) {
             ++unlisted;
             continue;
         }

@@ -3,6 +3,8 @@
 #include "core/shrink/search/budgets.h"
 #include "tests/support/shrinking.h"
 
+#include <QRegularExpression>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -201,6 +203,15 @@ private slots:
         const Quality unseen =
             Quality::of(model, shrunk(model, found, sets), {.inputs = setsOf({64, 64}, 16, 100)}, budgets);
         QVERIFY2(excessOf(unseen, budgets, false) <= 1, unseen.figuresText().c_str());
+    }
+
+    void aCacheIsListedBesideTheScoresOnlyWhereItMissesABudget() {
+        Quality quality{.figures = {{"logits", Measure::Top1, 1}}, .budgets = {{Measure::Cosine, 0.99}}};
+        for (int layer = 0; layer < 6; ++layer)
+            quality.figures.emplace_back(formatted("present.{}", layer), Measure::Cosine, layer == 3 ? 0.9 : 1);
+        const QStringList lines = qt(quality.figuresText()).split('\n');
+        QCOMPARE(lines.filter(QRegularExpression("^  \\S")),
+                 (QStringList{"  logits", "  present.3", "  … and 5 outputs more"}));
     }
 
     void classScoresGetALimitOnTheirDivergence() {
