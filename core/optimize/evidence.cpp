@@ -11,7 +11,9 @@ using Row = std::vector<std::string>;
 
 std::string lossText(const Optimization& found, const Candidate& candidate) {
     const auto figure = candidate.figureOf(found.measure());
-    return figure ? traitsOf(found.measure()).text(*figure) : candidate.rounding ? "not measured" : "same";
+    if (figure)
+        return traitsOf(found.measure()).text(*figure);
+    return candidate.rounding ? "not measured" : "same";
 }
 
 std::string limitsText(const Optimization& found) {

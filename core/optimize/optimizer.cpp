@@ -173,7 +173,7 @@ private:
         const FusionPlan plan = proposal.madeTo(plan_);
         const Candidate& best = found_.candidates.back();
         Candidate other = fusedBy(plan, progress);
-        const std::optional<Timing> timing = timingOf(other.model, best.model, progress);
+        const std::optional<Timing> timing = confirmedTimingOf(other.model, best.model, progress);
         if (!timing)
             return;
         // A tie goes to the simpler model, but does not overrule a target that knows the form to be slower.
@@ -195,6 +195,12 @@ private:
         return stopwatch_->compare(beside, model, progress);
     } catch (const Error&) {
         return {};
+    }
+
+    /// On a busy machine a trial may win by luck, so a winner is timed again, and that figure counts.
+    std::optional<Timing> confirmedTimingOf(const Model& model, const Model& beside, const Progress& progress) {
+        const std::optional<Timing> first = timingOf(model, beside, progress);
+        return first && first->isFaster() ? timingOf(model, beside, progress) : first;
     }
 
     void round(const Progress& progress) {
@@ -250,7 +256,7 @@ private:
             options.maxBytes.reset();
         Shrinker shrinker(found_.candidates[found_.exact].model, target(), options);
         shrinker.onMix = [&](const Shrinking& mix, const Model& model, const Progress& part) {
-            Candidate candidate{mix.title(), found_.candidates[found_.exact].sessions, mix, model,
+            Candidate candidate{unusedName(mix.title()), found_.candidates[found_.exact].sessions, mix, model,
                                 options.maxBytes == limits_.maxBytes ? mix.fileBytes
                                                                      : fileSizeOf(model, limits_, part)};
             candidate.meetsBudgets = mix.isMet && candidate.bytes <= limits_.maxBytes.value_or(UINT64_MAX);
@@ -262,6 +268,14 @@ private:
             publish();
         };
         shrinker.find();
+    }
+
+    /// Two mixes have the same title if they differ only in their rarer forms.
+    std::string unusedName(const std::string& title) const {
+        std::string name = title;
+        for (int number = 2; std::ranges::contains(found_.candidates, name, &Candidate::name); ++number)
+            name = formatted("{} ({})", title, number);
+        return name;
     }
 
     /// `rounded` meets the budgets.
@@ -298,7 +312,7 @@ private:
             offer.name = proposal.text();
             offer.assumes = assumes;
             const Candidate& exact = found_.candidates[found_.exact];
-            const auto timing = stopwatch_ ? timingOf(offer.model, exact.model, now) : std::nullopt;
+            const auto timing = stopwatch_ ? confirmedTimingOf(offer.model, exact.model, now) : std::nullopt;
             if (timing && timing->isFaster())
                 offer.timing = exact.timing->followedBy(*timing);
             else if (timing)

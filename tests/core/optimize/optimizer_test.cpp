@@ -21,6 +21,8 @@ public:
     Timing compare(const Model& other, const Model& model, const Progress& /*progress*/) override {
         const double ratio = timeOf(model) / timeOf(other);
         const Latency latency{.median = timeOf(model), .ratio = ratio, .ratioInterval = {ratio, ratio}};
+        if (countOf(model, cheapOnlyOnce) > 0)
+            milliseconds_[cheapOnlyOnce] = 100;
         return {{latency}, latency};
     }
 
@@ -36,6 +38,8 @@ public:
 
     /// If false, each match alone seems to make no difference.
     bool seesMatches = true;
+    /// This operator has its price only in the first comparison of a model that has it, and a high one after that.
+    std::string cheapOnlyOnce;
 
 private:
     double timeOf(const Model& model) const {
@@ -106,6 +110,14 @@ private slots:
         };
         QCOMPARE(normsAt(0.1), 5);
         QCOMPARE(normsAt(5), 0);
+    }
+
+    void oneLuckyTimingChangesNothing() {
+        const OptimizeOptions options = pricedAt({{"SkipLayerNormalization", 0.1}});
+        dynamic_cast<PriceList&>(*options.stopwatch).cheapOnlyOnce = "SkipLayerNormalization";
+        const Optimization found = optimized(readModel(bert), options);
+        VERIFY_CONTAINS(qt(summaryOf(found)), "Tried with skip-layer-norm, and left that.");
+        QCOMPARE(countOf(bestOf(found).model, "MultiHeadAttention"), 2);
     }
 
     void aTieGoesToTheSimplerModel() {
@@ -179,6 +191,8 @@ private slots:
         QVERIFY(missed != found.candidates.end() && missed->timing->speed() > bestOf(found).timing->speed());
         QCOMPARE(verdictOn(found, missed - found.candidates.begin()), "misses the budget");
         QVERIFY(arrivals.front() <= 2 && arrivals.back() == found.candidates.size());
+        for (const Candidate& one : found.candidates)
+            QCOMPARE(std::ranges::count(found.candidates, one.name, &Candidate::name), 1);
         QVERIFY(bestOf(found).rounding);
         QCOMPARE_GT(cosineBetween(model, provenExportOf(found.apply(*found.chosen, {}))), 0.997);
     }
