@@ -27,10 +27,23 @@ struct Fault : std::exception {
     std::vector<Feed> inputs;
 };
 
+std::size_t comparisonsOf(const Revision& revision, const CheckedExportOptions& options) {
+    return revision.baseline.earlier.size() + (revision.baseline.exact && options.measuresShrinking ? 2 : 1);
+}
+
+/// Each comparison fills the bar anew, so its stages say which one it is.
+Progress progressOfComparison(std::size_t number, const Revision& revision, const CheckedExportOptions& options) {
+    const std::size_t count = comparisonsOf(revision, options);
+    return {[=, whole = options.file.progress](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+        whole(count > 1 ? formatted("{} ({} of {})", stage, number, count) : std::string(stage), done, total);
+    }};
+}
+
 /// How far shrinking has taken the model from its reference.
 CheckResult errorOfShrinking(const Revision& revision, const Model& original, const CheckedExportOptions& options) {
+    const Progress progress = progressOfComparison(comparisonsOf(revision, options), revision, options);
     CheckResult check = compareWithinLimits(revision.reference(original), revision.model,
-                                            {.run = {.inputs = options.inputs, .progress = options.file.progress},
+                                            {.run = {.inputs = options.inputs, .progress = progress},
                                              .mayLackKernels = true,
                                              .hasOneSequence = revision.isForOneSequence(),
                                              .names = {revision.referenceName(), "the shrunk model"}})
@@ -49,8 +62,10 @@ CheckResult compareWithFile(const Revision& revision, const Model& original, con
                           .mayLackKernels = !revision.isCheckedOnTarget() || !revision.targetWarnings().empty(),
                           .names = {revision.baseline.model ? "the model as edited" : "the source", "the export"}};
     CheckResult total{Same};
+    std::size_t number = 0;
     const auto compare = [&](const std::optional<Model>& from, const Model& to, bool isForOneSequence) {
         how.hasOneSequence = isForOneSequence;
+        how.run.progress = progressOfComparison(++number, revision, options);
         const Comparison comparison = compareWithinLimits(from ? *from : original, to, how);
         if (comparison.check.answer == Differs)
             throw Fault(comparison.check,

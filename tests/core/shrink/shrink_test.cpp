@@ -67,7 +67,10 @@ private slots:
         const EditSession session = sessionAfter(
             layersWith(1, 0), R"({"edit": "shrink", "to": "int4"}, {"edit": "rename", "from": "y", "to": "z"})");
         QVERIFY(session.verify().check.cosine < 0.9999);
-        const CheckedExport result = session.exportTo(scratchFile("out.onnx"), {});
+        QString stages;
+        const Progress progress{[&](std::string_view stage, auto... /*counts*/) { stages += qt(std::string(stage)); }};
+        const CheckedExport result = session.exportTo(scratchFile("out.onnx"), {.file = {.progress = progress}});
+        VERIFY_CONTAINS(stages, "Running both models (2 of ");
         QVERIFY(result.wholeModel.cosine < 0.9999 && result.wholeModel.cosine > 0.9);
         QCOMPARE(result.wholeModel.answer, CheckResult::Answer::Differs);
         QCOMPARE(result.asShrunk.value().answer, CheckResult::Answer::Same);
