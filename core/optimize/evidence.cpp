@@ -21,6 +21,14 @@ std::string limitsText(const Optimization& found) {
     return budgetsText(found.budgets) + (found.budgets.empty() || size.empty() ? "" : " and ") + size;
 }
 
+/// Whether the candidate's figures meet the limits, and only the margin for unseen inputs does not.
+bool isTooClose(const Optimization& found, const Candidate& candidate) {
+    if (candidate.meetsBudgets || candidate.bytes > found.maxBytes.value_or(UINT64_MAX))
+        return false;
+    const Quality& quality = *candidate.rounding->quality;
+    return std::ranges::all_of(quality.figures, [&](const Quality::Figure& figure) { return quality.meets(figure); });
+}
+
 /// "12 gelu, 6 attention", with the small simplifications counted together.
 std::string fusionsText(const EditSession& now, const EditSession& start) {
     std::vector<std::string> parts;
@@ -94,9 +102,7 @@ std::string verdictOn(const Optimization& found, std::size_t candidate) {
         return one.isSlower() ? "slower than the source" : "";
     if (one.bytes > found.maxBytes.value_or(UINT64_MAX))
         return "too large";
-    const Quality& quality = *one.rounding->quality;
-    const auto meets = [&](const Quality::Figure& figure) { return quality.meets(figure); };
-    return std::ranges::all_of(quality.figures, meets) ? "too close to the budget" : "misses the budget";
+    return isTooClose(found, one) ? "too close to the budget" : "misses the budget";
 }
 
 std::vector<Row> tableOf(const Optimization& found) {
@@ -165,6 +171,9 @@ std::vector<std::string> methodOf(const Optimization& found) {
                                        speedText(one.timing->speed() / found.candidates[found.exact].timing->speed()))
                            : "would fuse more",
                 printable(one.assumes, 1000)));
+    if (std::ranges::any_of(found.candidates, [&](const Candidate& one) { return isTooClose(found, one); }))
+        lines.emplace_back("The budget needs a margin for unseen inputs. More inputs would narrow it, and might admit "
+                           "a candidate that is too close now.");
     if (found.workloads.empty())
         lines.push_back(
             formatted("Nothing was timed, so the target's table has chosen the fusions: {}.", found.whyUntimed));

@@ -20,14 +20,13 @@ double samplesToShow(double share) {
 
 /// The worst of n sets gets as its margin an n-th of the distance to the best, which is about how far the next set
 /// beyond it would lie.
-double lossWithMargin(const Quality::Figure& figure, double budget) {
+double lossWithMargin(const Quality::Figure& figure) {
     const auto count = static_cast<double>(figure.samples);
     const double value = figure.value;
-    if (figure.measure == Measure::Top1) {
-        // Too few samples must all keep their choice.
-        const double lowest = intervalOfShare(value, count, margin)[0];
-        return value == 1 && count < samplesToShow(budget) ? 0 : lossOf(Measure::Top1, lowest);
-    }
+    // If all first choices stay, no mix can do better. A margin would make this one seem close to the budget, and end
+    // the search for a cheaper one.
+    if (figure.measure == Measure::Top1)
+        return value == 1 ? 0 : lossOf(Measure::Top1, intervalOfShare(value, count, margin)[0]);
     if (figure.measure == Measure::Kl)
         return std::isfinite(value) ? value + (figure.interval[1] - value) * margin / z95 : value;
     const double worst = lossOf(figure.measure, value);
@@ -57,8 +56,7 @@ double excessOf(const Quality& quality, const Budgets& budgets, bool leavesMargi
         const auto budget = budgets.find(figure.measure);
         if (budget == budgets.end())
             continue;
-        const double loss =
-            leavesMargin ? lossWithMargin(figure, budget->second) : lossOf(figure.measure, figure.value);
+        const double loss = leavesMargin ? lossWithMargin(figure) : lossOf(figure.measure, figure.value);
         if (loss != 0)
             excess = std::max(excess, std::isnan(loss) ? HUGE_VAL : loss / lossOf(figure.measure, budget->second));
     }

@@ -223,6 +223,14 @@ private slots:
         QCOMPARE(searched(layersWith(1, 0), {}).budgets, (Budgets{{Measure::Cosine, 0.99}}));
     }
 
+    void keepingAllFirstChoicesLeavesRoomForACheaperMix() {
+        const auto excessAt = [](double share) {
+            return excessOf({.figures = {{"logits", Measure::Top1, share, {}, 25}}}, {{Measure::Top1, 0.9}}, true);
+        };
+        QCOMPARE(excessAt(1), 0);
+        QCOMPARE_GT(excessAt(0.96), 1);
+    }
+
     void tooFewSamplesSayHowManyAreNeeded() {
         const Shrinking found =
             searched(sixProducts(), {.budgets = {{Measure::Top1, 0.99}}, .run = {.inputs = setsOf({64, 64}, 4)}});
