@@ -22,10 +22,25 @@ double distanceOf(Measure measure, double figure) {
     return std::sqrt(std::max(lossOf(measure, figure), 0.0));
 }
 
+QColor colourOf(const Candidate& candidate) {
+    if (!candidate.meetsBudgets)
+        return theme::removed;
+    return candidate.assumes.empty() ? theme::selection : theme::doubt;
+}
+
+/// The figure of a model that loses nothing.
+double perfectFigureOf(Measure measure) {
+    if (measure == Measure::Snr)
+        return HUGE_VAL;
+    return traitsOf(measure).isHigherBetter ? 1 : 0;
+}
+
 /// 1, 2 or 5 times a power of ten, so that the range gets two to five ticks.
 double tickStepFor(double range) {
     const double power = std::pow(10, std::floor(std::log10(range / 2)));
-    return power * (range >= 10 * power ? 5 : range >= 4 * power ? 2 : 1);
+    if (range >= 10 * power)
+        return 5 * power;
+    return range >= 4 * power ? 2 * power : power;
 }
 
 } // namespace
@@ -63,7 +78,9 @@ double TradeOff::heightOf(const Candidate& candidate) const {
 double TradeOff::xOf(std::optional<double> figure) const {
     constexpr double inset = 18;
     const double distance = figure ? distanceOf(measure_, *figure) : 0;
-    const double share = distance == 0 ? 0 : std::isfinite(distance) ? 0.85 * distance / furthest_ : 1;
+    if (distance == 0)
+        return frame_.left() + inset;
+    const double share = std::isfinite(distance) ? 0.85 * distance / furthest_ : 1;
     return frame_.left() + inset + share * (frame_.width() - inset);
 }
 
@@ -99,9 +116,7 @@ void TradeOff::paint(QPainter& painter, const theme::Palette& colours, std::opti
     for (const std::size_t index : order) {
         const Candidate& one = found_.candidates[index];
         const bool isChosen = index == found_.chosen;
-        const QColor colour = colours.legible(!one.meetsBudgets      ? theme::removed
-                                              : !one.assumes.empty() ? theme::doubt
-                                                                     : theme::selection);
+        const QColor colour = colours.legible(colourOf(one));
         painter.setPen(QPen(index == 0 && !isChosen ? colours.faintInk : colour, 1.6));
         painter.setBrush(isChosen ? colour : colours.card);
         painter.drawEllipse(placeOf(index), pointRadius, pointRadius);
@@ -137,9 +152,8 @@ void TradeOff::paintLosses(QPainter& painter, const theme::Palette& colours) con
     painter.setPen(colours.faintInk);
     painter.drawLine(QLineF(frame_.bottomLeft(), frame_.bottomRight()));
     // A rounded model may keep all first choices, and is still not the same.
-    const double perfect = measure_ == Measure::Snr ? HUGE_VAL : traits.isHigherBetter ? 1 : 0;
     const bool hasAxis = furthest_ > 0 || std::ranges::any_of(found_.candidates, &Candidate::rounds);
-    tick(xOf({}), hasAxis ? qt(traits.text(perfect)) : "same");
+    tick(xOf({}), hasAxis ? qt(traits.text(perfectFigureOf(measure_))) : "same");
     painter.drawText(QRectF(frame_.left(), frame_.bottom() + 18, frame_.width(), 15), Qt::AlignHCenter,
                      hasAxis ? traits.title : "results; a budget would allow some loss");
     const auto budget = found_.budgets.find(measure_);
