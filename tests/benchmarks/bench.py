@@ -352,39 +352,92 @@ class Bench:
             for path in self.out.parent.glob("out.*"):
                 path.unlink()
 
-    def shrink(self) -> Rows:
+    def shrink_jobs(self) -> dict[str, "ShrinkJob"]:
         inputs = self.models / "shrinking"
         if not (inputs / "unseen").exists():
             python(f"import shrinking; shrinking.write_inputs({inputs!r})")
         texts = inputs / "given.txt", inputs / "unseen.txt"
-        columns = ["by", "size", "speed", "KL", "first choices kept", "cosine", "time to make"]
-        yield ["in int8", *columns]
         minilm = self.exported("minilm", "sentence-transformers/all-MiniLM-L6-v2", "feature-extraction")
         resnet = self.exported("resnet50", "microsoft/resnet-50", "image-classification")
-        for name, job in (
-            ("MiniLM", ShrinkJob(self, minilm, *texts, {"sequence_length": 32})),
-            (
-                "ResNet-50",
-                ShrinkJob(self, resnet, inputs / "given", inputs / "unseen", {"pixel_values": (1, 3, 224, 224)}),
-            ),
-        ):
-            yield [name, "ONNX Runtime", *job.by_onnx_runtime("int8")]
-            yield [name, "Fuselens", *job.by_fuselens("--to", "int8", *job.half_the_loss())]
-        yield []
-        yield ["SmolLM2-135M", *columns]
+        picture = {"pixel_values": (1, 3, 224, 224)}
         token = {"sequence_length": 1, "past_sequence_length": 256, "attention_mask": (1, 257)}
-        job = ShrinkJob(self, self.smollm2(), *texts, token)
-        for to in ("int8", "int4"):
-            yield [to, "ONNX Runtime", *job.by_onnx_runtime(to)]
-        arguments = "HuggingFaceTB/SmolLM2-135M-Instruct", *texts, ["Q8_0", "Q4_K_M", "IQ4_NL"], self.out.parent
+        return {
+            "MiniLM": ShrinkJob(self, minilm, *texts, {"sequence_length": 32}),
+            "ResNet-50": ShrinkJob(self, resnet, inputs / "given", inputs / "unseen", picture),
+            "SmolLM2-135M": ShrinkJob(self, self.smollm2(), *texts, token),
+        }
+
+    def by_recipe(self, recipe: str, model: Path, *given: Path) -> tuple[float, str]:
+        """Runs a function of optimizers.py, and gives its seconds and its lines. Olive brings other releases of some
+        packages, so it gets an environment on top of this one."""
+        program = self.models / "olive/bin/python" if recipe.startswith("olive") else Path(sys.executable)
+        if not program.exists():
+            run(sys.executable, "-m", "venv", "--system-site-packages", self.models / "olive")
+            run(program, "-m", "pip", "install", "olive-ai==0.13.0", "opentelemetry-sdk==1.39.1")
+        made = run(program, "-B", HERE / "optimizers.py", recipe, model, self.out, *given)
+        return made.seconds, made.out.split()[-1]
+
+    def optimize(self) -> Rows:
+        yield ["same results", "ONNX Runtime", "OnnxSlim", "Olive", "Fuselens"]
+        for name, (_, _, given) in published.MODELS.items():
+            model = self.downloaded(name)
+            made = {}
+            for path in (self.out.with_name(f"{tool}.onnx") for tool in ("ort_cpp", "onnxslim")):
+                made[path] = run(sys.executable, HERE / "peers.py", path.stem, model, path).seconds
+            seconds, _ = self.by_recipe("olive_exact", model)
+            made[self.out.replace(self.out.with_name("olive.onnx"))] = seconds
+            flags = "--input", self.inputs_for(model, given), "--threads", 1
+            made[self.out] = run(self.program, "optimize", model, "-o", self.out, *flags).seconds
+            (_, before, _), *after = self.timings([model, *made], given, threads=1)
+            yield [
+                name,
+                *(
+                    f"{float(before) / float(ms):.2f}×, {path.stat().st_size / 1e6:.1f} MB, {seconds:.0f} s"
+                    for (path, seconds), (_, ms, _) in zip(made.items(), after)
+                ),
+            ]
+
+    def budgets(self) -> Rows:
+        yield ["model", "by", *ShrinkJob.COLUMNS, "lines"]
+        recipes = {
+            "MiniLM": {
+                "ONNX Runtime, fused first": "ort_fused_dynamic",
+                "Olive": "olive_int8",
+                "ONNX Runtime": "ort_dynamic",
+            },
+            "ResNet-50": {"Olive": "olive_int8", "ONNX Runtime": "ort_static"},
+            "SmolLM2-135M": {"Olive": "olive_int4", "ONNX Runtime": "ort_int4"},
+        }
+        for name, job in self.shrink_jobs().items():
+            for tool, recipe in recipes[name].items():
+                seconds, lines = self.by_recipe(recipe, job.model, job.given)
+                yield [name, tool, *job.judged(seconds), lines]
+            yield [name, "Fuselens", *job.by_fuselens("optimize", "--threads", 1, *job.half_the_loss()), "1"]
+
+    def shrink(self) -> Rows:
+        jobs = self.shrink_jobs()
+        yield ["in int8", "by", *ShrinkJob.COLUMNS]
+        for name, recipe in (("MiniLM", "ort_dynamic"), ("ResNet-50", "ort_static")):
+            job = jobs[name]
+            yield [name, "ONNX Runtime", *job.by_onnx_runtime(recipe)]
+            yield [name, "Fuselens", *job.by_fuselens("shrink", "--to", "int8", *job.half_the_loss())]
+        yield []
+        yield ["SmolLM2-135M", "by", *ShrinkJob.COLUMNS]
+        job = jobs["SmolLM2-135M"]
+        for to, recipe in (("int8", "ort_dynamic"), ("int4", "ort_int4")):
+            yield [to, "ONNX Runtime", *job.by_onnx_runtime(recipe)]
+        forms = ["Q8_0", "Q4_K_M", "IQ4_NL"]
+        arguments = "HuggingFaceTB/SmolLM2-135M-Instruct", job.given, job.unseen, forms, self.out.parent
         for form, theirs in json.loads(python(f"import llama_cpp; print(llama_cpp.measure{arguments!r})")).items():
             yield [form, "llama.cpp", *ShrinkJob.cells(theirs)]
-            yield ["that size", "Fuselens", *job.by_fuselens("--max-size", theirs["bytes"])]
+            yield ["that size", "Fuselens", *job.by_fuselens("shrink", "--max-size", theirs["bytes"])]
 
 
 @dataclass
 class ShrinkJob:
     """A model with the inputs that a tool gets, those that judge its result, and the sizes at which that is timed."""
+
+    COLUMNS = ("size", "speed", "KL", "first choices kept", "cosine", "time to make")
 
     bench: Bench
     model: Path
@@ -393,12 +446,11 @@ class ShrinkJob:
     sizes: object
     figures: dict[str, float] = field(default_factory=dict)
 
-    def by_onnx_runtime(self, to: str) -> list[str]:
-        arguments = to, self.model, self.bench.out, self.given
-        return self.judged(float(python(f"import shrinking; print(shrinking.quantise{arguments!r})").split()[-1]))
+    def by_onnx_runtime(self, recipe: str) -> list[str]:
+        return self.judged(self.bench.by_recipe(recipe, self.model, self.given)[0])
 
-    def by_fuselens(self, *flags: object) -> list[str]:
-        made = run(self.bench.program, "shrink", self.model, "-o", self.bench.out, "--input", self.given, *flags)
+    def by_fuselens(self, command: str, *flags: object) -> list[str]:
+        made = run(self.bench.program, command, self.model, "-o", self.bench.out, "--input", self.given, *flags)
         return self.judged(made.seconds)
 
     def half_the_loss(self) -> list[object]:
@@ -433,7 +485,7 @@ class ShrinkJob:
 
 def main() -> None:
     parts = ["peers", "checks", "picture", "scale", "rules", "awkward", "weights", "latency", "published"]
-    parts += ["gains", "forms", "simplifications", "values", "conversion", "shrink"]
+    parts += ["gains", "forms", "simplifications", "values", "conversion", "shrink", "optimize", "budgets"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)

@@ -1,8 +1,7 @@
-"""Real inputs for published models, ONNX Runtime's own quantisers, and what a smaller model loses on other inputs."""
+"""Real inputs for published models, and what a smaller model loses on other inputs."""
 
 import json
 import re
-import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -71,31 +70,6 @@ def feeds(model: Path, inputs: Path) -> Iterator[Feed]:
         yield cache | {name: numbers[None] for name, numbers in known.items() if name in shapes}
 
 
-def quantise(to: str, model: Path, out: Path, given: Path) -> float:
-    """With ONNX Runtime's tools. Gives the seconds that it takes, without the imports."""
-    import onnx
-    from onnxruntime import quantization
-    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-
-    class Reader(quantization.CalibrationDataReader):
-        sets = feeds(model, given)
-
-        def get_next(self) -> Feed | None:
-            return next(self.sets, None)
-
-    start = time.perf_counter()
-    if to == "int4":
-        quantiser = MatMulNBitsQuantizer(onnx.load(model), block_size=32, is_symmetric=True, accuracy_level=4)
-        quantiser.process()
-        onnx.save(quantiser.model.model, out)
-    elif given.is_dir():
-        codes = quantization.QuantType.QUInt8
-        quantization.quantize_static(model, out, Reader(), per_channel=True, reduce_range=True, activation_type=codes)
-    else:
-        quantization.quantize_dynamic(model, out, per_channel=True, reduce_range=True)
-    return time.perf_counter() - start
-
-
 def log_softmax(scores: np.ndarray) -> np.ndarray:
     scores = scores - scores.max(-1, keepdims=True)
     return scores - np.log(np.exp(scores).sum(-1, keepdims=True))
@@ -104,15 +78,15 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
 def losses(model: Path, other: Path, unseen: Path) -> str:
     """As JSON: the cosine at the 5th percentile, and for class scores the mean divergence and the first choices kept."""
     sessions = [ort.InferenceSession(path) for path in (model, other)]
-    output = sessions[0].get_outputs()[0].name
+    outputs = [session.get_outputs()[0].name for session in sessions]  # Olive renames it
     rows = []
     for feed in feeds(model, unseen):
-        want, got = (np.atleast_2d(session.run([output], feed)[0][0]) for session in sessions)
+        want, got = (np.atleast_2d(one.run([output], feed)[0][0]) for one, output in zip(sessions, outputs))
         if len(want) == PIECE:  # as llama.cpp counts
             want, got = want[PIECE // 2 : -1], got[PIECE // 2 : -1]
         p, q = log_softmax(want), log_softmax(got)
         cosine = np.vdot(want, got) / np.linalg.norm(want) / np.linalg.norm(got)
         rows.append((cosine, (np.exp(p) * (p - q)).sum(-1).mean(), np.mean(p.argmax(-1) == q.argmax(-1))))
     cosines, divergences, kept = np.array(rows, float).T
-    scores = {"kl": divergences.mean(), "top1": kept.mean()} if output == "logits" else {}
+    scores = {"kl": divergences.mean(), "top1": kept.mean()} if outputs[0] == "logits" else {}
     return json.dumps({"cosine": np.percentile(cosines, 5)} | scores)
