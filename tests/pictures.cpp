@@ -26,6 +26,15 @@ void chooseFirst(Driver& user, const std::string& fusion) {
     user.settle();
 }
 
+void optimize(Driver& user, const QString& inputs, const QString& budget, const QString& limit) {
+    user.clickButton("Optimize");
+    QTest::keyClicks(&user.widget<QWidget>("Inputs"), inputs);
+    QTest::keyClicks(&user.widget<QWidget>(budget), limit);
+    QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Return);
+    for (QTest::qWait(1000); user.document().isBusy();)
+        QTest::qWait(1000); // it takes longer than a Driver waits
+}
+
 /// Each shows a finding, at twice the size of its place on the welcome page.
 void shootSamples() {
     const std::array fusions{"gelu", "layer-norm", "qordered-gelu", "layer-norm"};
@@ -102,7 +111,9 @@ void shootWalkthrough() {
     user.clickButton("Before and after");
     shoot(user, "walkthrough-attention");
     user.press(Qt::Key_Escape);
-    user.clickButton("Apply all");
+    std::filesystem::current_path(Path(model).parent_path());
+    optimize(user, "inputs", "Lowest cosine", "0.999");
+    user.clickButton("Apply");
     shoot(user, "walkthrough-applied");
 }
 
@@ -131,12 +142,7 @@ void shootOptimizing() {
     Driver user;
     user.openToFirstScreen(model);
     std::filesystem::current_path(model.parent_path());
-    user.clickButton("Optimize");
-    QTest::keyClicks(&user.widget<QWidget>("Inputs"), "photos");
-    QTest::keyClicks(&user.widget<QWidget>("Highest KL divergence"), "0.005");
-    QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Return);
-    for (QTest::qWait(1000); user.document().isBusy();)
-        QTest::qWait(1000); // it takes longer than a Driver waits
+    optimize(user, "photos", "Highest KL divergence", "0.005");
     shoot(user, "optimize");
 }
 

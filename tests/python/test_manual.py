@@ -18,6 +18,7 @@ TASKS = [
     "fusing",
     "inputs",
     "install",
+    "optimizing",
     "recipes",
     "runtimes",
     "shrinking",
@@ -110,7 +111,7 @@ def test_the_walkthrough_prints_what_it_shows(tmp_path):
         (tmp_path / name[1]).write_text(script, encoding="utf-8")
     for block in blocks(page, "console"):
         replay(block, tmp_path)
-    assert (tmp_path / "small.onnx").stat().st_size < (tmp_path / "model.onnx").stat().st_size / 3
+    assert (tmp_path / "fast.onnx").stat().st_size < (tmp_path / "model.onnx").stat().st_size / 3
 
 
 @pytest.mark.parametrize("task", TASKS)
