@@ -68,6 +68,9 @@ private slots:
     }
 
     void eitherModelMayTakeAllOfTheMemoryLimit() {
+#if __has_feature(address_sanitizer)
+        QSKIP("the sanitizer's own memory would count against the limit");
+#endif
         const ComparisonOptions options{.run = {.inputs = {{{"x", Tensor::of(ElementType::Float32, {1}, {1})}}},
                                                 .runtime = {.memory = 300'000'000}},
                                         .searches = false};
