@@ -12,14 +12,6 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 target_compile_options(fuselens_test_support PUBLIC -O0)
 add_dependencies(fuselens_test_support fuselens)
 
-if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
-    set(prebuilt --include=${CMAKE_CURRENT_SOURCE_DIR}/support/prebuilt_protobuf.h)
-    foreach(target IN ITEMS fuselens_model fuselens_run fuselens_fuse fuselens_catalogue fuselens-checker)
-        target_compile_options(${target} PRIVATE ${prebuilt})
-    endforeach()
-    target_compile_options(fuselens_test_support PUBLIC ${prebuilt})
-endif()
-
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # One program holds all suites, since linking and the heavy headers cost more than the tests do.
@@ -38,6 +30,9 @@ foreach(file IN LISTS suites)
     if(NOT suite STREQUAL cases_test)
         add_test(NAME ${suite} COMMAND fuselens-tests ${suite})
         set_tests_properties(${suite} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 1800)
+        if(file MATCHES "/tests/ui/[^/]*$")
+            set_tests_properties(${suite} PROPERTIES LABELS ui) # ./run threads runs these
+        endif()
     endif()
 endforeach()
 
